@@ -1,0 +1,48 @@
+# Every target sets up .venv first, so a fresh clone needs only Python 3.11+ and make.
+PYTHON ?= $(shell for p in python3 python3.14 python3.13 python3.12 python3.11; do \
+	$$p -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null && echo $$p && break; done)
+BIN := .venv/bin
+
+.PHONY: demo test lint interop bench screenshots clean
+
+demo: .venv/.run
+	$(BIN)/nexus-tui --demo
+
+test: .venv/.dev
+	$(BIN)/pytest -q -n auto
+
+lint: .venv/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+# The upstream programs that tests/interop runs. Needs Node 20 or later.
+interop: .interop/.done
+
+bench: .venv/.dev
+	$(BIN)/python -m tests.benchmarks.dashboard
+
+screenshots: .venv/.dev
+	$(BIN)/python -m tests.screenshots
+
+clean:
+	rm -rf .venv .interop dist
+
+$(BIN)/python:
+	@test -n "$(PYTHON)" || { echo "nexus-tui needs Python 3.11 or later" >&2; exit 1; }
+	$(PYTHON) -m venv .venv || { rm -rf .venv; exit 1; }
+
+.venv/.run: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install -q -e .
+	@touch $@
+
+.venv/.dev: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install -q -e '.[dev]'
+	@touch $@ .venv/.run
+
+.interop/.done: tests/interop/package.json
+	mkdir -p .interop
+	cp $< .interop/
+	cd .interop && npm install --silent --no-package-lock --no-audit --no-fund --ignore-scripts
+	@touch $@

@@ -1,0 +1,5 @@
+"""Makes `python -m nexus_tui` the same as `nexus-tui`."""
+
+from nexus_tui.cli.main import main
+
+raise SystemExit(main())

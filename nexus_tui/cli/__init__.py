@@ -1,0 +1,1 @@
+"""The command line. Each handler is imported only when its command runs."""

@@ -1,0 +1,31 @@
+"""`nexus-tui` with no command: opens the dashboard, on a project or on the demo."""
+
+import sys
+from argparse import Namespace
+from contextlib import ExitStack
+
+from nexus_tui.core.base.errors import InvalidInput
+from nexus_tui.core.workspace import Workspace
+
+
+def run(args: Namespace) -> int:
+    if args.demo and args.root:
+        raise InvalidInput("--demo makes its own temporary project, so it cannot be used with --root")
+    if not (sys.stdin and sys.stdin.isatty() and sys.stdout.isatty()):
+        raise InvalidInput("the dashboard needs a terminal. In a script or a pipe, use `nexus-tui status`")
+    with ExitStack() as stack:
+        if args.demo:
+            from nexus_tui.demo.session import demo_workspace
+
+            workspace = stack.enter_context(demo_workspace(readonly=args.readonly))
+        else:
+            workspace = Workspace.open(args.root, readonly=args.readonly)
+        from nexus_tui.tui.app import Dashboard, Options
+
+        app = Dashboard(
+            workspace, Options(view=args.view, ascii=args.ascii, theme=args.theme, demo=args.demo)
+        )
+        app.run()
+    if app.crash:
+        raise app.crash
+    return app.return_code or 0

@@ -1,0 +1,71 @@
+"""Parses the command line and runs the chosen handler."""
+
+import argparse
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from nexus_tui import __version__
+from nexus_tui.cli.output import fail
+from nexus_tui.core.base.crashes import log_crash
+from nexus_tui.core.base.errors import Error
+
+VIEWS = ("now", "plan", "tasks", "runs", "specs", "history", "doctor")
+
+
+def build_parser() -> argparse.ArgumentParser:
+    # With no default here, a subcommand cannot overwrite a `--root` that came before it.
+    rooted = argparse.ArgumentParser(add_help=False)
+    rooted.add_argument("--root", metavar="DIR", default=argparse.SUPPRESS, help="the project's folder")
+
+    parser = argparse.ArgumentParser(
+        "nexus-tui",
+        parents=[rooted],
+        allow_abbrev=False,
+        description="A live dashboard for Nexus and OpenSpec projects. With no command, opens it.",
+    )
+    parser.add_argument("--version", action="version", version=f"nexus-tui {__version__}")
+    parser.add_argument(
+        "--view", choices=VIEWS, default="now", metavar="NAME", help=f"start on {', '.join(VIEWS)}"
+    )
+    parser.add_argument("--readonly", action="store_true", help="hide and refuse every write")
+    parser.add_argument(
+        "--demo", action="store_true", help="try it on a temporary project with a stand-in agent"
+    )
+    parser.add_argument("--ascii", action="store_true", help="draw with ASCII characters only")
+    parser.add_argument("--theme", choices=("dark", "light"), help="override the configured theme")
+    parser.set_defaults(handler="dashboard")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND")
+
+    def command(name: str, summary: str) -> argparse.ArgumentParser:
+        added = commands.add_parser(
+            name, parents=[rooted], help=summary, description=summary, allow_abbrev=False
+        )
+        added.set_defaults(handler=name)
+        return added
+
+    status = command("status", "say in one line what needs you")
+    status.add_argument("--json", action="store_true", help="print every item as one JSON document")
+    doctor = command("doctor", "list what is damaged, foreign or left over, with a fix for each")
+    doctor.add_argument("--json", action="store_true", help="print one JSON document")
+    doctor.add_argument("--strict", action="store_true", help="exit with 1 if any finding is an error")
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    args = build_parser().parse_args(argv, argparse.Namespace(root=None, json=False))
+    try:
+        status: int = import_module(f"nexus_tui.cli.{args.handler}").run(args)
+        sys.stdout.flush()
+    except Error as error:
+        return fail(str(error), as_json=args.json)
+    except KeyboardInterrupt:
+        return 130
+    except BrokenPipeError:
+        # Python flushes again on the way out, and would complain of the same closed pipe.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    except Exception as error:
+        return fail(log_crash(error), as_json=args.json)
+    return status

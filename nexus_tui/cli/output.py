@@ -1,0 +1,32 @@
+"""Prints results and failures, so that no text from a file can steer the terminal."""
+
+import json
+import re
+import sys
+from typing import Any, TextIO
+
+from nexus_tui.core.base.diagnostics import Diagnostic
+from nexus_tui.core.base.jsonfile import dump_json
+from nexus_tui.core.base.text import HARMFUL, clean
+
+_NOT_ASCII = re.compile(r"[^\x00-\x7e]")
+
+
+def say(text: str, stream: TextIO | None = None) -> None:
+    stream = stream or sys.stdout
+    encoding = stream.encoding or "utf-8"
+    print(clean(text).encode(encoding, "replace").decode(encoding), file=stream)
+
+
+def say_json(value: Any) -> None:
+    """One JSON document. Characters that a terminal would act on, or cannot encode, are escaped."""
+    unsafe = HARMFUL if (sys.stdout.encoding or "").lower() == "utf-8" else _NOT_ASCII
+    print(unsafe.sub(lambda found: json.dumps(found[0])[1:-1].replace("\x7f", "\\u007f"), dump_json(value)))
+
+
+def fail(message: str, *, as_json: bool = False) -> int:
+    if as_json:
+        say_json({"status": [Diagnostic("error", "command_failed", message).envelope()]})
+    else:
+        say(f"nexus-tui: {message}", sys.stderr)
+    return 1

@@ -1,0 +1,1 @@
+"""Everything the product knows and does, with no terminal or protocol attached."""

@@ -1,0 +1,227 @@
+"""The transitions that we observed. Nexus files hold no times for them, so we keep our own log."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
+from typing import Literal
+
+from nexus_tui.core.base.errors import Error
+from nexus_tui.core.base.home import digest
+from nexus_tui.core.base.jsonfile import Raw
+from nexus_tui.core.base.records import load_record, save_record
+from nexus_tui.core.base.text import count
+from nexus_tui.core.nexus.board import Board
+from nexus_tui.core.nexus.models import Cycle, Issue, Plan, Task
+
+Kind = Literal["added", "started", "done", "failed", "reopened", "decided", "removed", "closed", "lost"]
+
+_KEPT_EVENTS = 200
+_MANY = 5
+_TEXT_LIMIT = 500
+
+
+@dataclass(frozen=True, slots=True)
+class Event:
+    kind: Kind
+    text: str
+    at: float
+    about: str = ""
+    """The key of the task, issue, plan or cycle."""
+    mine: bool = False
+    serial: int = 0
+
+
+@dataclass(frozen=True, slots=True)
+class Mark:
+    """The last state seen of one task or issue."""
+
+    status: str
+    content: str
+    touched: float
+    """It has not changed since this time, though it may have been still for longer."""
+    entered: float | None = None
+    """When it took this status, if we saw that happen."""
+
+
+@dataclass(frozen=True, slots=True)
+class Activity:
+    events: tuple[Event, ...] = ()
+    looked_serial: int = 0
+    looked_at: float | None = None
+    plan: str | None = None
+    issues: Mapping[str, Mark] = field(default_factory=dict)
+    tasks: Mapping[str, Mark] = field(default_factory=dict)
+    cycles: int | None = None
+    known: tuple[str, ...] = ()
+    """Which of `plan` and `tasks` have been seen before. A first sight is not news."""
+
+    @property
+    def unseen(self) -> list[Event]:
+        """What others did since the user last looked, newest first."""
+        return [
+            event for event in reversed(self.events) if event.serial > self.looked_serial and not event.mine
+        ]
+
+
+def issue_key(plan: Plan, issue: Issue) -> str:
+    return f"{plan.key}#{issue.id}"
+
+
+class ActivityLog:
+    """Not thread-safe: the observer calls it under its lock."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self.current = self._saved = load_record(path, _parse) or Activity()
+        self._watching: set[str] = set()
+        self.own: set[str] = set()
+        """Keys of the things that the user is changing right now; `*` stands for all."""
+
+    def see_plan(self, plan: Plan | None, at: float) -> None:
+        old, events, marks = self.current, [], {}
+        same = plan is not None and plan.key == old.plan
+        if plan and not same:
+            text = f"New {plan.name}, {count(len(plan.issues), 'issue')}: {plan.topic}"
+            events.append(Event("added", text, at, plan.key))
+        elif old.plan and not plan:
+            events.append(Event("closed", "The plan ended", at))
+        for issue in plan.issues if plan else ():
+            assert plan
+            key = issue_key(plan, issue)
+            if key in marks:
+                continue
+            before = old.issues.get(key)
+            status = "decided" if issue.decided else "pending"
+            marks[key] = _next(
+                before, status, digest(issue.decision or ""), at, same and "plan" in self._watching
+            )
+            if same and marks[key] != before:
+                events.append(_issue_event(issue, before, at, key))
+        if same:
+            gone = old.issues.keys() - marks.keys()
+            events += (
+                Event("removed", f"Issue {key.rpartition('#')[2]} was removed", at, key) for key in gone
+            )
+        self._record("plan", events, replace(old, plan=plan.key if plan else None, issues=marks))
+
+    def see_tasks(self, board: Board, at: float) -> None:
+        old, marks = self.current, {}
+        events: list[Event] = []
+        for task in board.tasks:
+            if task.key in marks:
+                continue
+            before = old.tasks.get(task.key)
+            content = digest(repr(replace(task, index=0))) if task.working else _outcome(task)
+            marks[task.key] = _next(before, task.status, content, at, "tasks" in self._watching)
+            events += _task_events(board, task, before, at)
+        added = [event for event in events if event.kind == "added"]
+        if len(added) > _MANY:
+            events = [
+                Event("added", f"{len(added)} tasks were added", at),
+                *(e for e in events if e.kind != "added"),
+            ]
+        if gone := len(old.tasks.keys() - marks.keys()):
+            events.insert(
+                0, Event("removed", f"{count(gone, 'task')} left the list", at, min(old.tasks.keys() - marks))
+            )
+        self._record("tasks", events, replace(old, tasks=marks))
+
+    def see_history(self, cycles: tuple[Cycle, ...], at: float) -> None:
+        before, events = self.current.cycles, []
+        if before is not None and len(cycles) > before + 1:
+            events.append(Event("closed", f"The history grew from {before} to {len(cycles)} cycles", at))
+        elif before is not None and len(cycles) > before:
+            events.append(Event("closed", f"Archived: {cycles[-1].title}", at, cycles[-1].key))
+        elif before is not None and len(cycles) < before:
+            events.append(
+                Event("lost", f"The history shrank from {before} to {count(len(cycles), 'cycle')}", at)
+            )
+        self._append(events, replace(self.current, cycles=len(cycles)))
+
+    def mark_looked(self, now: float) -> None:
+        events = self.current.events
+        self.current = replace(self.current, looked_serial=events[-1].serial if events else 0, looked_at=now)
+
+    def save(self, activity: Activity) -> None:
+        if activity != self._saved:
+            self._saved = activity
+            # The log is a convenience. A full or read-only home must not stop the dashboard.
+            with suppress(Error):
+                save_record(self._path, asdict(activity), sync=False)
+
+    def _record(self, part: str, events: list[Event], new: Activity) -> None:
+        self._watching.add(part)
+        known = part in new.known
+        self._append(events if known else [], new if known else replace(new, known=(*new.known, part)))
+
+    def _append(self, events: list[Event], new: Activity) -> None:
+        last = new.events[-1].serial if new.events else 0
+        numbered = (
+            replace(
+                event, text=event.text[:_TEXT_LIMIT], serial=serial, mine=bool({"*", event.about} & self.own)
+            )
+            for serial, event in enumerate(events, last + 1)
+        )
+        self.current = replace(new, events=(*new.events, *numbered)[-_KEPT_EVENTS:])
+
+
+def _next(before: Mark | None, status: str, content: str, at: float, watching: bool) -> Mark:
+    if before is None or before.status != status:
+        return Mark(status, content, at, at if watching else None)
+    return before if before.content == content else Mark(status, content, at, before.entered)
+
+
+def _issue_event(issue: Issue, before: Mark | None, at: float, key: str) -> Event:
+    if issue.decided:
+        return Event("decided", f"Issue {issue.id} decided: {issue.decision or issue.title}", at, key)
+    kind: Kind = "reopened" if before else "added"
+    return Event(kind, f"Issue {issue.id} {kind}: {issue.title}", at, key)
+
+
+def _outcome(task: Task) -> str:
+    return task.result.outcome if task.result else ""
+
+
+def _task_events(board: Board, task: Task, before: Mark | None, at: float) -> Iterator[Event]:
+    def event(kind: Kind, what: str) -> Event:
+        return Event(kind, f"{task.id} {what}: {task.title}", at, task.key)
+
+    if before is None:
+        yield event("added", "added")
+    elif before.status == task.status and (task.working or before.content == _outcome(task)):
+        return
+    elif task.result and task.result.fell_short and not task.working:
+        yield event("failed", "failed" if task.result.outcome == "failure" else "partly done")
+    elif before.status == task.status:
+        return
+    elif task.done:
+        freed = " ".join(str(other.id) for other in board.feeds(task) if board.state(other) == "ready")
+        yield event("done", f"done, {freed} now ready" if freed else "done")
+    elif task.working:
+        yield event("started", f"started by {task.owner.role}" if task.owner.role else "started")
+    else:
+        yield event("reopened", f"now {task.status}")
+
+
+def _parse(raw: Raw) -> Activity:
+    # A wrong type would fail much later, on screen, so the stored values are converted here.
+    def mark(item: Raw) -> Mark:
+        entered = None if item["entered"] is None else float(item["entered"])
+        return Mark(str(item["status"]), str(item["content"]), float(item["touched"]), entered)
+
+    return Activity(
+        events=tuple(
+            Event(
+                e["kind"], str(e["text"]), float(e["at"]), str(e["about"]), bool(e["mine"]), int(e["serial"])
+            )
+            for e in raw["events"]
+        ),
+        looked_serial=int(raw["looked_serial"]),
+        looked_at=None if raw["looked_at"] is None else float(raw["looked_at"]),
+        plan=raw["plan"],
+        issues={key: mark(item) for key, item in raw["issues"].items()},
+        tasks={key: mark(item) for key, item in raw["tasks"].items()},
+        cycles=None if raw["cycles"] is None else int(raw["cycles"]),
+        known=tuple(raw["known"]),
+    )

@@ -1,0 +1,127 @@
+"""Decides what needs the user, for the Now view and for `nexus-tui status` alike."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import groupby
+from typing import Literal, NamedTuple
+
+from nexus_tui.core.activity import issue_key
+from nexus_tui.core.base.clock import from_iso
+from nexus_tui.core.base.diagnostics import Diagnostic
+from nexus_tui.core.base.text import count
+from nexus_tui.core.doctor import diagnose
+from nexus_tui.core.nexus.models import Invocation, Issue, Task
+from nexus_tui.core.openspec.changes import Change
+from nexus_tui.core.snapshot import Snapshot
+
+Kind = Literal["urgent", "decide", "failed", "quiet", "error", "close", "finished"]
+
+TRACKER_STALE_SECONDS = 2 * 3600
+
+
+class Rule(NamedTuple):
+    most: int
+    """More needs of this kind than this are folded."""
+    kept: int
+    """How many keep their own row beside the folded one."""
+    summary: str
+
+
+RULES: dict[Kind, Rule] = {
+    "urgent": Rule(3, 2, "at risk"),
+    "decide": Rule(6, 5, "to decide"),
+    "failed": Rule(3, 2, "failed"),
+    "quiet": Rule(3, 2, "quiet"),
+    "error": Rule(3, 0, "to fix"),
+    "close": Rule(1, 1, "to close"),
+    "finished": Rule(3, 0, "to archive"),
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Need:
+    kind: Kind
+    title: str
+    about: Issue | Task | Diagnostic | Change | None = None
+    since: float | None = None
+    folded: tuple["Need", ...] = ()
+
+    @property
+    def ref(self) -> str | None:
+        if isinstance(self.about, Diagnostic):
+            return self.about.target
+        return self.about.ref if self.about else None
+
+
+def needs(snapshot: Snapshot, now: float) -> list[Need]:
+    """Everything that needs the user, most pressing first."""
+    found = [*_errors(snapshot), *_issues(snapshot), *_tasks(snapshot, now), *_closable(snapshot)]
+    return sorted(found, key=lambda need: list(RULES).index(need.kind))
+
+
+def fold(found: list[Need]) -> list[Need]:
+    """The same needs in few rows: a crowd of one kind becomes one."""
+    rows = []
+    for kind, grouped in groupby(found, lambda need: need.kind):
+        group, rule = list(grouped), RULES[kind]
+        if len(group) > rule.most:
+            rest = tuple(group[rule.kept :])
+            noun = {"finished": "changes with every task done", "error": "errors"}.get(kind, "more")
+            group[rule.kept :] = [Need(kind, f"{len(rest)} {noun}", folded=rest)]
+        rows += group
+    return rows
+
+
+def tally(found: list[Need]) -> int:
+    """The number on the tab. A wholly folded crowd counts once, or it would drown the next decision."""
+    return sum(len(row.folded) if row.folded and RULES[row.kind].kept else 1 for row in fold(found))
+
+
+def quiet_since(snapshot: Snapshot, task: Task, now: float) -> float | None:
+    """When a working task last changed, if that is long ago. Tasks have no heartbeat, so it may be busy."""
+    mark = snapshot.activity.tasks.get(task.key)
+    if task.working and mark and now - mark.touched >= snapshot.config.quiet_minutes * 60:
+        return mark.touched
+    return None
+
+
+def is_running(invocation: Invocation, now: float) -> bool:
+    """A harness that crashes leaves `running` behind for ever, so an old entry is not believed."""
+    last = invocation.resumed or invocation.started
+    return invocation.status == "running" and last is not None and now - last < TRACKER_STALE_SECONDS
+
+
+def _errors(snapshot: Snapshot) -> Iterator[Need]:
+    for finding in diagnose(snapshot):
+        if finding.severity == "error":
+            yield Need("urgent" if finding.urgent else "error", finding.message, finding)
+
+
+def _issues(snapshot: Snapshot) -> Iterator[Need]:
+    if plan := snapshot.plan:
+        for issue in plan.issues:
+            if issue.awaits_decision:
+                mark = snapshot.activity.issues.get(issue_key(plan, issue))
+                yield Need("decide", issue.title, issue, (mark and mark.entered) or from_iso(plan.created_at))
+
+
+def _tasks(snapshot: Snapshot, now: float) -> Iterator[Need]:
+    for task in snapshot.board.tasks:
+        if (since := quiet_since(snapshot, task, now)) is not None:
+            yield Need("quiet", task.title, task, since)
+        elif task.result and task.result.fell_short and not task.working:
+            yield Need("failed", task.title, task, from_iso(task.result.recorded_at))
+
+
+def _closable(snapshot: Snapshot) -> Iterator[Need]:
+    state, tasks = snapshot.state, snapshot.board.tasks
+    undecided = snapshot.plan and any(issue.awaits_decision for issue in snapshot.plan.issues)
+    if (
+        tasks
+        and all(task.done for task in tasks)
+        and not (undecided or state.plan.problem or state.tasks.problem)
+    ):
+        yield Need("close", f"Every task is done ({count(len(tasks), 'task')})", since=state.tasks.modified)
+    for change in snapshot.specs.changes if snapshot.specs else ():
+        if change.finished:
+            yield Need("finished", change.name, change, change.modified)

@@ -1,0 +1,26 @@
+"""Makes text from files harmless to print, and comparable in any script."""
+
+import re
+import unicodedata
+
+HARMFUL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\u061c\u200e\u200f\u202a-\u202e\u2066-\u2069]")
+_BREAK = re.compile("\r\n?|[\u2028\u2029]")
+_BLANK = str.maketrans("\n\t", "  ")
+
+
+def clean(text: str) -> str:
+    """Replaces whatever could steer a terminal with U+FFFD. Tabs and line breaks stay."""
+    return HARMFUL.sub("\ufffd", _BREAK.sub("\n", text))
+
+
+def one_line(text: str) -> str:
+    return clean(text).translate(_BLANK)
+
+
+def searchable(text: str) -> str:
+    """`text` without the differences of case and composition that a search should ignore."""
+    return unicodedata.normalize("NFC", text.casefold())
+
+
+def count(number: int, noun: str, plural: str = "") -> str:
+    return f"{number} {noun if number == 1 else plural or noun + 's'}"

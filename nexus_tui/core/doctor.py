@@ -1,0 +1,50 @@
+"""Gathers every finding of a snapshot, and adds those that take more than one file to see."""
+
+from collections.abc import Iterator
+
+from nexus_tui.core.base.diagnostics import SEVERITIES, Diagnostic
+from nexus_tui.core.links import issue_of, stems_from
+from nexus_tui.core.snapshot import Snapshot
+
+
+def diagnose(snapshot: Snapshot) -> list[Diagnostic]:
+    """Every finding, worst first."""
+    state = snapshot.state
+    found = [
+        *(snapshot.history.diagnostics if snapshot.history else ()),
+        *state.plan.diagnostics,
+        *state.tasks.diagnostics,
+        *state.findings,
+        *_interrupted_close(snapshot),
+        *_dangling_issues(snapshot),
+        *(snapshot.specs.diagnostics if snapshot.specs else ()),
+        *snapshot.config.findings,
+    ]
+    return sorted(dict.fromkeys(found), key=lambda each: (not each.urgent, SEVERITIES.index(each.severity)))
+
+
+def _interrupted_close(snapshot: Snapshot) -> Iterator[Diagnostic]:
+    state, history, plan, tasks = snapshot.state, snapshot.history, snapshot.plan, snapshot.board.tasks
+    if not (history and history.value and (plan or tasks)) or history.modified != state.history_modified:
+        return
+    if history.problem or state.plan.problem or state.tasks.problem:
+        return
+    last = max(history.value, key=lambda cycle: cycle.index)
+    if plan in (None, last.plan) and tasks in ((), last.work.tasks):
+        yield Diagnostic(
+            "warning",
+            "close_interrupted",
+            f"A close was interrupted: “{last.title}” is in the history, but still live too",
+            "nexus.state",
+            "Close the cycle again from here; it will not be archived twice.",
+            snapshot.paths.plan if plan else snapshot.paths.tasks,
+        )
+
+
+def _dangling_issues(snapshot: Snapshot) -> Iterator[Diagnostic]:
+    plan = snapshot.plan
+    for task in snapshot.board.tasks if plan else ():
+        if plan and stems_from(task, plan) and issue_of(task, plan) is None:
+            message = f"Task {task.id} comes from issue {task.plan_issue}, which is not in the plan"
+            fix = "Correct or remove its plan_issue."
+            yield Diagnostic("info", "plan_issue_dangling", message, task.ref, fix, snapshot.paths.tasks)

@@ -1,0 +1,49 @@
+"""Text that was typed but not sent. One file each, so two dashboards never overwrite one another."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from nexus_tui.core.base import files, writes
+from nexus_tui.core.base.home import digest
+from nexus_tui.core.base.jsonfile import Raw
+from nexus_tui.core.base.records import load_record, save_record
+
+
+@dataclass(frozen=True, slots=True)
+class Draft:
+    key: str
+    label: str
+    fields: Mapping[str, str]
+    saved_at: float
+
+    @property
+    def text(self) -> str:
+        return "\n".join(value for value in self.fields.values() if value.strip())
+
+
+class Drafts:
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        loaded = (
+            load_record(Path(e.path), _parse) for e in files.entries(folder) if e.name.endswith(".json")
+        )
+        self.all: Mapping[str, Draft] = {draft.key: draft for draft in loaded if draft}
+
+    def save(self, draft: Draft) -> None:
+        """If the write fails, the draft still lasts as long as this process."""
+        self.all = {**self.all, draft.key: draft}
+        save_record(self._path(draft.key), asdict(draft), sync=False)
+
+    def discard(self, key: str) -> None:
+        if key in self.all:
+            self.all = {other: draft for other, draft in self.all.items() if other != key}
+            writes.remove(self._path(key))
+
+    def _path(self, key: str) -> Path:
+        return self._folder / f"{digest(key)}.json"
+
+
+def _parse(raw: Raw) -> Draft:
+    fields = {name: str(text) for name, text in raw["fields"].items()}
+    return Draft(str(raw["key"]), str(raw["label"]), fields, float(raw["saved_at"]))

@@ -1,0 +1,62 @@
+"""The user's recent writes, newest last, each with what is needed to undo it."""
+
+import time
+from contextlib import suppress
+from dataclasses import dataclass, fields
+from functools import partial
+from pathlib import Path
+
+from nexus_tui.core.base import files, writes
+from nexus_tui.core.base.errors import Error
+from nexus_tui.core.base.jsonfile import Raw
+from nexus_tui.core.base.records import load_record, save_record
+from nexus_tui.core.nexus.edits import CycleEdit, Edit, EntryEdit
+
+KEPT = 50
+_KINDS: dict[str, type[Edit]] = {"entry": EntryEdit, "cycle": CycleEdit}
+
+
+@dataclass(frozen=True, slots=True)
+class Step:
+    name: str
+    label: str
+    """What was done, such as `decided issue 3`."""
+    at: float
+    edit: Edit
+
+
+class Journal:
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self.recent: list[Step] = []
+        """The steps that this process took."""
+
+    def record(self, label: str, edit: Edit, at: float) -> None:
+        step = Step(f"{time.time_ns():020}.json", label, at, edit)
+        self.recent = [*self.recent, step][-KEPT:]
+        kind = next(name for name, cls in _KINDS.items() if isinstance(edit, cls))
+        content = {field.name: getattr(edit, field.name) for field in fields(edit)}
+        # The write itself has succeeded, and this process can undo it without the file.
+        with suppress(Error):
+            save_record(self._folder / step.name, {"label": label, "at": at, "kind": kind, "edit": content})
+            for name in self._names()[:-KEPT]:
+                writes.remove(self._folder / name)
+
+    def latest(self) -> Step | None:
+        """This process's last step, or else the last one stored."""
+        if self.recent:
+            return self.recent[-1]
+        stored = (load_record(self._folder / name, partial(_parse, name)) for name in reversed(self._names()))
+        return next(filter(None, stored), None)
+
+    def drop(self, step: Step) -> None:
+        self.recent = [other for other in self.recent if other.name != step.name]
+        with suppress(Error):
+            writes.remove(self._folder / step.name)
+
+    def _names(self) -> list[str]:
+        return [entry.name for entry in files.entries(self._folder) if entry.name.endswith(".json")]
+
+
+def _parse(name: str, raw: Raw) -> Step:
+    return Step(name, str(raw["label"]), float(raw["at"]), _KINDS[raw["kind"]](**raw["edit"]))

@@ -1,0 +1,45 @@
+"""How things point at each other, and at the lines of the files that hold them."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from nexus_tui.core.base.clock import from_iso
+from nexus_tui.core.base.errors import BadFile
+from nexus_tui.core.base.jsonfile import read_json
+from nexus_tui.core.base.jsontext import item_lines
+from nexus_tui.core.nexus.models import Issue, Plan, Task
+
+
+@dataclass(frozen=True, slots=True)
+class Place:
+    """A line of a file, or an entry of the JSON list `key` in it."""
+
+    file: Path
+    line: int | None = None
+    key: str | None = None
+    entry: int = 0
+
+    def find_line(self) -> int:
+        if self.key is None:
+            return self.line or 1
+        try:
+            file = read_json(self.file)
+        except BadFile as error:
+            return error.line or 1
+        lines = item_lines(file.text, self.key) if file and isinstance(file.value, dict) else []
+        return lines[self.entry] if self.entry < len(lines) else 1
+
+
+def stems_from(task: Task, plan: Plan) -> bool:
+    """False for a task made before the plan: its `plan_issue` means an issue of an earlier one."""
+    made, started = from_iso(task.created_at), from_iso(plan.created_at)
+    return task.plan_issue is not None and (made is None or started is None or made >= started)
+
+
+def issue_of(task: Task, plan: Plan | None) -> Issue | None:
+    issues = plan.issues if plan and stems_from(task, plan) else ()
+    return next((issue for issue in issues if issue.id == task.plan_issue), None)
+
+
+def tasks_of(issue: Issue, plan: Plan, tasks: tuple[Task, ...]) -> list[Task]:
+    return [task for task in tasks if task.plan_issue == issue.id and stems_from(task, plan)]

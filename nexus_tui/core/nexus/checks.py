@@ -1,0 +1,159 @@
+"""Finds what is wrong inside the plan, the tasks and the history."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from functools import cache
+from typing import NamedTuple
+
+from nexus_tui.core.base.diagnostics import Diagnostic, Severity
+from nexus_tui.core.base.errors import BadFile
+from nexus_tui.core.base.jsonfile import JsonFile
+from nexus_tui.core.base.jsontext import item_lines
+from nexus_tui.core.nexus.board import Board
+from nexus_tui.core.nexus.models import NO_ID, Cycle, Issue, Plan, Task, TaskList
+
+_CATALOGUE: dict[str, tuple[Severity, str]] = {
+    "entry_invalid": ("warning", "Make the entry an object, or remove it."),
+    "id_missing": ("warning", "Give it an id that no other entry has."),
+    "id_duplicate": ("warning", "Renumber one of them; tools reach only the first."),
+    "dependency_loop": (
+        "error",
+        "Remove one of these dependencies; until then none of them can become ready.",
+    ),
+    "dependency_dangling": (
+        "warning",
+        "Remove the id from deps, or add the task; until then it is never ready.",
+    ),
+    "task_status_unknown": ("warning", "Set it to pending, in_progress or completed."),
+    "cycle_duplicate": ("warning", "Remove the later copy."),
+}
+_AT_RISK = {
+    "history": "The Nexus server's next close will replace the whole history with one cycle",
+    "plan": "The Nexus server sees no plan, and its next start or close will discard this one",
+    "tasks": "The Nexus server sees no tasks, and its next write will discard these",
+}
+_TASK_STATUSES = ("pending", "in_progress", "completed", "blocked")
+
+
+class Flaw(NamedTuple):
+    code: str
+    entry: int
+    message: str
+    target: str
+    harmless: bool = False
+
+
+def unusable(kind: str, error: BadFile) -> Diagnostic:
+    """The finding for a plan, task or history file that cannot be read."""
+    finding = error.diagnostic(kind, f"nexus.{kind}")
+    if error.trouble != "damaged":
+        return finding
+    return replace(finding, message=f"{finding.message}. {_AT_RISK[kind]}", urgent=True)
+
+
+def check_plan(file: JsonFile, plan: Plan) -> tuple[Diagnostic, ...]:
+    return _findings(file, "plan", "issues", _id_flaws("Issue", plan.issues))
+
+
+def check_tasks(file: JsonFile, work: TaskList) -> tuple[Diagnostic, ...]:
+    statuses = (
+        Flaw(
+            "task_status_unknown",
+            task.index,
+            f"Task {task.id} has the unknown status “{task.status}”",
+            task.ref,
+        )
+        for task in work.tasks
+        if task.status not in _TASK_STATUSES
+    )
+    return _findings(file, "tasks", "tasks", [*_id_flaws("Task", work.tasks), *_graph_flaws(work), *statuses])
+
+
+def check_history(file: JsonFile, cycles: tuple[Cycle, ...]) -> tuple[Diagnostic, ...]:
+    flaws = [
+        Flaw(flaw.code, cycle.index, f"{_name(cycle)}: {flaw.message}", "nexus.history", harmless=True)
+        for cycle in cycles
+        for flaw in _graph_flaws(cycle.work)
+    ]
+    flaws += [
+        Flaw("cycle_duplicate", copy.index, f"{_name(copy)} is archived twice: {copy.title}", "nexus.history")
+        for copy in duplicates(cycles)
+    ]
+    return _findings(file, "history", "cycles", flaws)
+
+
+def duplicates(cycles: Iterable[Cycle]) -> Iterator[Cycle]:
+    """Each cycle that holds nothing but what an earlier one holds, apart from when it was closed."""
+    seen: dict[object, list[object]] = {}
+    for cycle in cycles:
+        tasks = cycle.work.tasks
+        dated = (cycle.plan and cycle.plan.created_at) or any(task.created_at for task in tasks)
+        # Without creation times, equal content may be honest repetition; then the close time must match too.
+        ignored = ("completed_at", "schema_version") if dated else ("schema_version",)
+        content = {
+            key: value for key, value in cycle.raw.items() if key not in ignored and value not in (None, [])
+        }
+        alike = seen.setdefault((cycle.plan and cycle.plan.key, tasks and tasks[0].key), [])
+        if content in alike:
+            yield cycle
+        else:
+            alike.append(content)
+
+
+def _name(cycle: Cycle) -> str:
+    return f"Cycle {cycle.index + 1}" + (f" ({cycle.completed_at[:10]})" if cycle.completed_at else "")
+
+
+def _id_flaws(noun: str, entries: Iterable[Issue | Task]) -> Iterator[Flaw]:
+    uses: Counter[object] = Counter()
+    for entry in entries:
+        uses[entry.id] += 1
+        if entry.id == NO_ID:
+            yield Flaw("id_missing", entry.index, f"{noun} “{entry.title}” has no id", entry.ref)
+        elif uses[entry.id] == 2:
+            yield Flaw("id_duplicate", entry.index, f"{noun} id {entry.id} is used more than once", entry.ref)
+
+
+def _graph_flaws(work: TaskList) -> Iterator[Flaw]:
+    board = Board(work.tasks)
+    for loop in board.graph.loops:
+        tasks = [work.tasks[node] for node in loop]
+        first, path = tasks[0], " → ".join(str(task.id) for task in tasks)
+        what = f"Task {first.id} depends on itself" if len(loop) == 2 else "Tasks depend on each other"
+        yield Flaw("dependency_loop", first.index, f"{what}: {path}", first.ref, all(t.done for t in tasks))
+    for task in work.tasks:
+        for dep in board.dangling(task):
+            message = f"Task {task.id} depends on {dep}, which does not exist"
+            yield Flaw("dependency_dangling", task.index, message, task.ref, task.done)
+
+
+def _findings(file: JsonFile, kind: str, key: str, flaws: Iterable[Flaw]) -> tuple[Diagnostic, ...]:
+    target = f"nexus.{kind}"
+    lines = cache(lambda: item_lines(file.text, key))
+    strays = (
+        Flaw(
+            "entry_invalid",
+            index,
+            f"Entry {index + 1} of “{key}” is not an object, so it is not shown",
+            target,
+        )
+        for index, entry in enumerate(file.value[key])
+        if not isinstance(entry, dict)
+    )
+    findings = []
+    if file.bom:
+        message = f"{file.path.name} starts with a byte order mark. {_AT_RISK[kind]}"
+        fix = "Save the file as UTF-8 without the mark."
+        findings.append(Diagnostic("error", f"{kind}_bom", message, target, fix, file.path, 1, urgent=True))
+    for flaw in (*strays, *flaws):
+        severity, fix = _CATALOGUE[flaw.code]
+        if flaw.harmless:
+            severity, fix = (
+                "info",
+                "Nothing waits on this any more; correct the deps only if you want them exact.",
+            )
+        findings.append(
+            Diagnostic(severity, flaw.code, flaw.message, flaw.target, fix, file.path, lines()[flaw.entry])
+        )
+    return tuple(findings)

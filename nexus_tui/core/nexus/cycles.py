@@ -1,0 +1,157 @@
+"""Moves work into the history: closing a cycle, and starting a plan in place of another."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from nexus_tui.core.base import git, writes
+from nexus_tui.core.base.clock import Clock, to_iso
+from nexus_tui.core.base.errors import Conflict, WriteFailed
+from nexus_tui.core.base.jsonfile import JsonFile, Raw, encode_json
+from nexus_tui.core.base.jsontext import append_item
+from nexus_tui.core.nexus.dialects import objects, read_cycle, read_plan, read_tasks
+from nexus_tui.core.nexus.edits import CycleEdit, Written, next_id
+from nexus_tui.core.nexus.models import Cycle, Plan, TaskList
+from nexus_tui.core.nexus.plans import same_plan
+from nexus_tui.core.nexus.store import Store
+
+SCHEMA_VERSION = "1.0"
+_CYCLE_KEYS = {"schema_version", "completed_at", "branch", "plan", "meet", "consult", "tasks"}
+
+
+@dataclass(frozen=True, slots=True)
+class SeenCycle:
+    """The live plan and tasks as a person saw them."""
+
+    plan: Plan | None
+    work: TaskList | None
+
+    def check_plan(self, plan: Plan | None) -> None:
+        if self.plan:
+            same_plan(self.plan, plan)
+        elif plan:
+            raise Conflict(f"A new plan was started: “{plan.topic}”")
+
+    def check_same_cycle(self, now: "SeenCycle") -> None:
+        """Raises unless `now` is this cycle, however far it has come."""
+        self.check_plan(now.plan)
+        tasks = {task.key for task in now.work.tasks} if now.work else set()
+        if self.work and self.work.tasks and tasks.isdisjoint(task.key for task in self.work.tasks):
+            raise Conflict("These tasks were closed or replaced")
+
+
+@dataclass(frozen=True, slots=True)
+class Closed:
+    cycle: Cycle
+    deleted: tuple[str, ...]
+    total_cycles: int
+
+
+@dataclass(frozen=True, slots=True)
+class Started:
+    plan: Plan
+    previous_archived: bool
+
+
+class Cycles:
+    def __init__(self, store: Store, clock: Clock) -> None:
+        self._store = store
+        self._clock = clock
+
+    def close(self, *, seen: SeenCycle | None = None) -> Written[Closed]:
+        """Archives first and deletes afterwards, so a close that is cut short can be repeated."""
+        store, paths = self._store, self._store.paths
+        with store.locked(paths.plan, paths.tasks, paths.history):
+            plan, tasks, history = store.plan(), store.tasks(), store.history()
+            if seen:
+                now = SeenCycle(read_plan(plan.value) if plan else None, read_tasks(tasks.value) if tasks else None)
+                seen.check_same_cycle(now)
+                if now != seen:
+                    raise Conflict("The cycle changed just now. Look at it again")
+            cycles, added = self._archive(history, plan, tasks)
+            try:
+                deleted = tuple(file.path.name for file in (plan, tasks) if file and store.remove(file))
+            except WriteFailed as error:
+                raise WriteFailed(
+                    f"{error}. The cycle is in the history; closing again finishes the job"
+                ) from error
+        edit = CycleEdit(added, history is None, _text(plan), _text(tasks))
+        return Written(Closed(read_cycle(len(cycles) - 1, cycles[-1]), deleted, len(cycles)), edit)
+
+    def start_plan(
+        self, topic: str, issues: Sequence[str], research: str, *, seen: SeenCycle | None = None
+    ) -> Written[Started]:
+        """Starts a plan, after archiving the active one. The tasks stay."""
+        store, paths = self._store, self._store.paths
+        with store.locked(paths.plan, paths.history):
+            old, history = store.plan(), store.history()
+            if seen:
+                seen.check_plan(read_plan(old.value) if old else None)
+            cycles, added = self._archive(history, old, None) if old else (_cycles(history), None)
+            earlier = [cycle.get(key) for _, cycle in objects(cycles) for key in ("plan", "meet")]
+            raw = {
+                "id": next_id(earlier),
+                "topic": topic,
+                "issues": [
+                    {"id": n, "title": title, "status": "pending"} for n, title in enumerate(issues, 1)
+                ],
+                "research_summary": research,
+                "created_at": to_iso(self._clock()),
+            }
+            data = encode_json(raw)
+            store.replace(paths.plan, old, data)
+            store.check_survived(paths.plan, data)
+        edit = CycleEdit(added, history is None, _text(old), None, started=raw)
+        return Written(Started(read_plan(raw), old is not None), edit)
+
+    def _archive(
+        self, history: JsonFile | None, plan: JsonFile | None, tasks: JsonFile | None
+    ) -> tuple[list[Raw], Raw | None]:
+        """All cycles with this one last, and the cycle itself unless it was there already."""
+        cycles = _cycles(history)
+        if cycles and is_archived(cycles[-1], plan.value if plan else None, tasks.value if tasks else None):
+            return cycles, None
+        cycle = {
+            "schema_version": SCHEMA_VERSION,
+            "completed_at": to_iso(self._clock()),
+            "branch": git.branch(self._store.paths.root) or git.NO_BRANCH,
+            "plan": plan.value if plan else None,
+            **_work(tasks.value if tasks else {"tasks": []}),
+        }
+        if history:
+            data = append_item(history.text, "cycles", cycle).encode()
+        else:
+            data = encode_json({"cycles": [cycle]})
+        for file in (plan, tasks):
+            if file and not writes.holds(file.path, file.data):
+                raise Conflict(
+                    f"Another program changed {file.path} at the same moment; nothing was archived"
+                )
+        self._store.replace(self._store.paths.history, history, data)
+        self._store.check_survived(self._store.paths.history, data)
+        return [*cycles, cycle], cycle
+
+
+def is_archived(cycle: object, plan: Raw | None, tasks: Raw | None) -> bool:
+    """True if `cycle` already holds everything in the live files, and they hold something."""
+    if not isinstance(cycle, dict) or not (plan or (tasks and tasks["tasks"])):
+        return False
+    # The server leaves the goal and decisions out of its cycles; only a different value tells.
+    same_work = tasks is None or all(cycle.get(key, value) == value for key, value in _work(tasks).items())
+    has_tasks = tasks is None or not tasks["tasks"] or "tasks" in cycle
+    return same_work and has_tasks and (plan is None or cycle.get("plan") == plan)
+
+
+def _work(tasks: Raw) -> Raw:
+    """What a cycle keeps of `tasks.json`: the tasks, and every other key that holds something."""
+    extra = {
+        key: value for key, value in tasks.items() if key not in _CYCLE_KEYS and value not in (None, "", [])
+    }
+    return {"tasks": tasks["tasks"], **extra}
+
+
+def _text(file: JsonFile | None) -> str | None:
+    return file.text if file else None
+
+
+def _cycles(history: JsonFile | None) -> list[Raw]:
+    return list(history.value["cycles"]) if history else []

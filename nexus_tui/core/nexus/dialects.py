@@ -1,0 +1,193 @@
+"""Turns the JSON of any Nexus release into models. A field of the wrong type costs only that field."""
+
+import json
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+from nexus_tui.core.base.jsonfile import Raw
+from nexus_tui.core.nexus.models import NO_ID, Cycle, Id, Issue, Owner, Plan, Position, Result, Task, TaskList
+
+TIER_OF_POLICY = {"fresh": "ephemeral", "resume_if_same_artifact": "bounded", "resume": "persistent"}
+UNASSIGNED = "unassigned"
+
+_POLICY_OF_TIER = {tier: policy for policy, tier in TIER_OF_POLICY.items()}
+_WHOLE_NUMBER = re.compile(r"\s*(-?[0-9]{1,18})(?:\.0+)?\s*")
+_SPEAKER = re.compile(r"\[([\w -]{1,30})\] +")
+
+
+def as_id(value: Any) -> Id | None:
+    """`3`, `3.0` and `"3"` are the same id."""
+    if type(value) is int:
+        return value
+    if isinstance(value, str | float):
+        number = _WHOLE_NUMBER.fullmatch(str(value))
+        return int(number[1]) if number else str(value) or None
+    return None
+
+
+def as_text(value: Any) -> str | None:
+    if value is None or isinstance(value, str):
+        return value
+    if isinstance(value, list) and all(isinstance(line, str) for line in value):
+        return "\n".join(value)
+    return json.dumps(value, ensure_ascii=False)
+
+
+def as_list(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [] if value is None else [value]
+
+
+def as_texts(value: Any) -> tuple[str, ...]:
+    return tuple(text for item in as_list(value) if (text := as_text(item)) is not None)
+
+
+def first_text(raw: Raw, *keys: str) -> str | None:
+    return next((as_text(raw[key]) for key in keys if raw.get(key) is not None), None)
+
+
+def objects(value: Any) -> Iterator[tuple[int, Raw]]:
+    """The objects in a list, each with its place in that list."""
+    return ((index, item) for index, item in enumerate(as_list(value)) if isinstance(item, dict))
+
+
+def _as_object(value: Any) -> Raw:
+    return value if isinstance(value, dict) else {}
+
+
+def _id_of(raw: Raw) -> Id:
+    found = as_id(raw.get("id"))
+    return NO_ID if found is None else found
+
+
+def read_plan(raw: Raw) -> Plan:
+    return Plan(
+        id=as_id(raw.get("id")),
+        topic=first_text(raw, "topic") or "",
+        issues=tuple(read_issue(index, issue) for index, issue in objects(raw.get("issues"))),
+        research=first_text(raw, "research_summary", "researchSummary"),
+        created_at=first_text(raw, "created_at"),
+    )
+
+
+def read_issue(index: int, raw: Raw) -> Issue:
+    return Issue(
+        index=index,
+        id=_id_of(raw),
+        title=first_text(raw, "title") or "",
+        status=first_text(raw, "status") or "pending",
+        decision=first_text(raw, "decision"),
+        positions=tuple(_positions(raw)),
+    )
+
+
+def _positions(raw: Raw) -> Iterator[Position]:
+    summaries, ids = _as_object(raw.get("how_summary")), _as_object(raw.get("how_agent_ids"))
+    for role in dict.fromkeys([*as_texts(raw.get("how_agents")), *summaries, *ids]):
+        yield Position(role, first_text(summaries, role) or "", first_text(ids, role))
+    if isinstance(raw.get("how_summary"), str):
+        yield Position("agents", raw["how_summary"])
+    for entry in (*as_list(raw.get("discussion")), *as_list(raw.get("analysis"))):
+        if isinstance(entry, dict):
+            yield Position(
+                role=first_text(entry, "role", "speaker") or "note",
+                summary=first_text(entry, "summary", "content", "message") or "",
+                agent_id=first_text(entry, "agent_id"),
+                recorded_at=first_text(entry, "recorded_at", "timestamp"),
+            )
+        elif text := as_text(entry):
+            speaker = _SPEAKER.match(text)
+            yield Position(speaker[1], text[speaker.end() :]) if speaker else Position("note", text)
+
+
+def read_tasks(raw: Raw) -> TaskList:
+    return TaskList(
+        tasks=tuple(read_task(index, task) for index, task in objects(raw.get("tasks"))),
+        goal=first_text(raw, "goal") or "",
+        decisions=read_decisions(raw.get("decisions")),
+    )
+
+
+def read_decisions(value: Any) -> tuple[str, ...]:
+    return as_texts([_decision_text(item) if isinstance(item, dict) else item for item in as_list(value)])
+
+
+def _decision_text(raw: Raw) -> str | None:
+    text = first_text(raw, "summary", "decision") or as_text(raw)
+    return f"(revoked) {text}" if raw.get("status") == "revoked" else text
+
+
+def read_task(index: int, raw: Raw) -> Task:
+    link = raw.get("plan_issue")
+    return Task(
+        index=index,
+        id=_id_of(raw),
+        title=first_text(raw, "title") or "",
+        status=first_text(raw, "status") or "pending",
+        # A dependency that is not an id still counts, as a dangling one, so the task is not called ready.
+        deps=tuple(_id_of({"id": dep}) for dep in as_list(raw.get("deps")) if dep is not None),
+        context=first_text(raw, "context") or "",
+        approach=first_text(raw, "approach"),
+        acceptance=first_text(raw, "acceptance"),
+        risk=first_text(raw, "risk"),
+        plan_issue=as_id(raw.get("meet_issue") if link is None else link),
+        owner=_owner(raw),
+        result=_result(raw.get("result")),
+        created_at=first_text(raw, "created_at"),
+    )
+
+
+def _owner(raw: Raw) -> Owner:
+    owner = raw.get("owner")
+    if not isinstance(owner, dict):
+        return Owner(as_text(owner), first_text(raw, "owner_agent_id"), first_text(raw, "owner_reuse_policy"))
+    role, tier = first_text(owner, "role"), first_text(owner, "resume_tier")
+    policy = _POLICY_OF_TIER.get(tier or "", tier)
+    return Owner(None if role == UNASSIGNED else role, first_text(owner, "agent_id"), policy)
+
+
+def _result(value: Any) -> Result | None:
+    if value is None:
+        return None
+    raw = value if isinstance(value, dict) else {"summary": value}
+    return Result(
+        outcome=first_text(raw, "outcome") or "",
+        summary=first_text(raw, "summary") or "",
+        artifacts=as_texts(raw.get("artifacts")),
+        recorded_at=first_text(raw, "recorded_at"),
+    )
+
+
+def read_cycles(raw: Raw) -> tuple[Cycle, ...]:
+    """The cycles, oldest first. One with no usable time stays behind its neighbour in the file."""
+    timed, moment = [], 0.0
+    for index, entry in objects(raw["cycles"]):
+        cycle = read_cycle(index, entry)
+        moment = cycle.closed or moment
+        timed.append((moment, index, cycle))
+    return tuple(cycle for _, _, cycle in sorted(timed))
+
+
+def read_cycle(index: int, raw: Raw) -> Cycle:
+    found = next((raw[key] for key in ("plan", "meet", "consult") if isinstance(raw.get(key), dict)), None)
+    plan = None if found is None else read_plan(found)
+    work = {**raw, **raw["tasks"]} if isinstance(raw.get("tasks"), dict) else raw
+    if plan and found is raw.get("consult"):
+        plan, unclaimed = _claim_decisions(plan, as_list(raw.get("decisions")))
+        work = {**work, "decisions": unclaimed}
+    completed_at, branch = first_text(raw, "completed_at") or "", first_text(raw, "branch") or ""
+    return Cycle(index, completed_at, branch, plan, read_tasks(work), raw)
+
+
+def _claim_decisions(plan: Plan, decisions: list[Any]) -> tuple[Plan, list[Any]]:
+    """A `consult` keeps each issue's decision in the cycle's list. Returns the others as well."""
+    texts: dict[Id | None, list[str]] = {issue.id: [] for issue in plan.issues if issue.decision is None}
+    unclaimed = []
+    for entry in decisions:
+        if isinstance(entry, dict) and (issue_id := as_id(entry.get("consult"))) in texts:
+            texts[issue_id].append(_decision_text(entry) or "")
+        else:
+            unclaimed.append(entry)
+    issues = (replace(i, decision="\n".join(texts[i.id])) if texts.get(i.id) else i for i in plan.issues)
+    return replace(plan, issues=tuple(issues)), unclaimed

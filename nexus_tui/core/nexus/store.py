@@ -1,0 +1,134 @@
+"""Opens and saves the three Nexus files by the rules that let other programs share them."""
+
+import os
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from nexus_tui.core.base import locks, writes
+from nexus_tui.core.base.errors import BadFile, NotFound, ReadOnly, WriteFailed
+from nexus_tui.core.base.jsonfile import JsonFile, Raw, encode_json, newline_of, read_json
+from nexus_tui.core.nexus.paths import Paths
+
+NO_PLAN = "No active plan session"
+NO_TASKS = "tasks.json not found"
+
+_IGNORED_BY_GIT = b"state/\n*.lock\n*.tmp.*\n"
+_CLOSE_WAIT_SECONDS = 0.5
+
+
+class Store:
+    def __init__(self, paths: Paths, *, readonly: bool = False) -> None:
+        self.paths = paths
+        self._readonly = readonly
+
+    def plan(self) -> JsonFile | None:
+        return _read(self.paths.plan, "issues", "plan", {"id", "topic", "research_summary", "created_at"})
+
+    def tasks(self) -> JsonFile | None:
+        return _read(self.paths.tasks, "tasks", "task list", {"goal", "decisions", "schema_version"})
+
+    def history(self) -> JsonFile | None:
+        return _read(self.paths.history, "cycles", "history", None)
+
+    @contextmanager
+    def edit_plan(self) -> Iterator[Raw]:
+        """Yields the plan as it is under the lock, and saves it if the block ends well."""
+        self._require(self.paths.plan, NO_PLAN)
+        with self.locked(self.paths.plan):
+            file = self.plan()
+            if file is None:
+                raise NotFound(NO_PLAN)
+            yield file.value
+            self._save_edit(self.paths.plan, file, file.value)
+
+    @contextmanager
+    def edit_tasks(self, *, create: bool = False) -> Iterator[Raw]:
+        """Like `edit_plan`. With `create`, a missing file is yielded as an empty object."""
+        if not create:
+            self._require(self.paths.tasks, NO_TASKS)
+        with self.locked(self.paths.tasks):
+            file = self.tasks()
+            if file is None and not create:
+                raise NotFound(NO_TASKS)
+            raw = file.value if file else {}
+            yield raw
+            self._save_edit(self.paths.tasks, file, raw)
+
+    @contextmanager
+    def locked(self, *paths: Path) -> Iterator[None]:
+        for path in paths:
+            self.prepare(path)
+        with locks.locked(*paths):
+            yield
+
+    def prepare(self, path: Path) -> Path:
+        """Makes the folders for `path` and returns where a write to it lands."""
+        self.check_writable()
+        target = writes.confine(self.paths.root, path)
+        writes.confine(self.paths.root, path.parent)
+        new = not os.path.lexists(self.paths.folder)
+        writes.make_folder(path.parent)
+        if new:
+            writes.write_atomic(self.paths.folder / ".gitignore", _IGNORED_BY_GIT)
+        return target
+
+    def check_writable(self) -> None:
+        if self._readonly:
+            raise ReadOnly
+
+    def replace(self, path: Path, old: JsonFile | None, data: bytes) -> None:
+        """Writes `data` over the file that was read as `old`. The caller holds the lock."""
+        writes.replace_unchanged(self.prepare(path), old.data if old else None, data)
+
+    def check_survived(self, path: Path, data: bytes) -> None:
+        if not writes.holds(path, data):
+            raise WriteFailed(
+                f"Another program replaced or removed {path} just as it was written, so the change "
+                "may be lost. Check the current plan and the history"
+            )
+
+    def remove(self, old: JsonFile) -> bool:
+        """Deletes the file unless it has changed since it was read. The caller holds the lock."""
+        return writes.remove_unchanged(self.prepare(old.path), old.data)
+
+    def _require(self, path: Path, missing: str) -> None:
+        # Checked before locking, so that a request that fails creates no folder.
+        self.check_writable()
+        with suppress(NotADirectoryError, PermissionError):
+            try:
+                os.lstat(path)
+            except FileNotFoundError:
+                raise NotFound(missing) from None
+
+    def _save_edit(self, path: Path, old: JsonFile | None, raw: Raw) -> None:
+        data = encode_json(raw, newline_of(old.text) if old else "\n")
+        self.replace(path, old, data)
+        self._outwait_close()
+        self.check_survived(path, data)
+
+    def _outwait_close(self) -> None:
+        """The server's close and plan start take only the history lock, then delete what they read."""
+        lock = locks.lock_of(self.paths.history)
+        if not os.path.exists(lock) or locks.is_stale(lock):
+            return
+        deadline = time.monotonic() + _CLOSE_WAIT_SECONDS
+        while os.path.exists(lock) and time.monotonic() < deadline:
+            time.sleep(0.01)
+        time.sleep(0.02)
+
+
+def _read(path: Path, key: str, kind: str, companions: set[str] | None) -> JsonFile | None:
+    """The file, which must hold a list under `key`, or nothing but `companions` of that list."""
+    file = read_json(path)
+    if file is None:
+        return None
+    raw = file.value
+    if isinstance(raw, dict):
+        if isinstance(raw.get(key), list):
+            return file
+        if companions and raw.get(key) is None and raw and raw.keys() <= {key, *companions}:
+            raw[key] = []
+            return file
+    raise BadFile(path, "foreign", f'is not a Nexus {kind}: it has no "{key}" list')

@@ -1,0 +1,89 @@
+"""Takes a write back, unless someone has changed the same thing since."""
+
+from pathlib import Path
+
+from nexus_tui.core.base.errors import Conflict, NotFound
+from nexus_tui.core.base.jsonfile import JsonFile, Raw
+from nexus_tui.core.base.jsontext import remove_items
+from nexus_tui.core.nexus.dialects import as_id, objects, read_plan, read_tasks
+from nexus_tui.core.nexus.edits import CycleEdit, Edit, EntryEdit
+from nexus_tui.core.nexus.store import Store
+
+
+def undo(store: Store, edit: Edit) -> None:
+    try:
+        if isinstance(edit, CycleEdit):
+            _undo_cycle(store, edit)
+        elif edit.kind == "issue":
+            _undo_issue(store, edit)
+        else:
+            _undo_task(store, edit)
+    except NotFound as error:
+        raise Conflict("Its cycle has been closed since") from error
+
+
+def _undo_issue(store: Store, edit: EntryEdit) -> None:
+    with store.edit_plan() as raw:
+        if read_plan(raw).key != edit.plan_key:
+            raise Conflict("Its plan has been replaced since")
+        _revert(raw["issues"], edit)
+
+
+def _undo_task(store: Store, edit: EntryEdit) -> None:
+    with store.edit_tasks() as raw:
+        _revert(raw["tasks"], edit)
+        if edit.before is None and edit.after:
+            added = as_id(edit.after["id"])
+            if dependent := next((task for task in read_tasks(raw).tasks if added in task.deps), None):
+                raise Conflict(f"Task {dependent.id} now depends on task {added}")
+    if edit.created_file and not any(raw.values()):
+        with store.locked(store.paths.tasks):
+            if (file := store.tasks()) and file.value == raw:
+                store.remove(file)
+
+
+def _revert(entries: list[Raw], edit: EntryEdit) -> None:
+    number = as_id((edit.after or edit.before or {}).get("id"))
+    if edit.after is None:
+        if any(as_id(entry.get("id")) == number for _, entry in objects(entries)):
+            raise Conflict(f"Another {edit.kind} has taken the id {number} since")
+        entries.insert(edit.index, edit.before or {})
+        return
+    places = [index for index, entry in enumerate(entries) if entry == edit.after]
+    if not places:
+        raise Conflict(f"Someone has changed {edit.kind} {number} since")
+    index = edit.index if edit.index in places else places[0]
+    entries[index : index + 1] = [] if edit.before is None else [edit.before]
+
+
+def _undo_cycle(store: Store, edit: CycleEdit) -> None:
+    paths = store.paths
+    with store.locked(paths.plan, paths.tasks, paths.history):
+        plan, history = store.plan(), store.history()
+        if edit.started is not None:
+            if plan is None or plan.value != edit.started:
+                raise Conflict("The new plan has changed since")
+        elif _differs(plan, edit.plan_text) or _differs(store.tasks(), edit.tasks_text):
+            raise Conflict("A new cycle has begun since")
+        cycles = history.value["cycles"] if history else []
+        if edit.archived is not None and cycles[-1:] != [edit.archived]:
+            raise Conflict("The history has changed since")
+        # The live files come back first: if this is cut short, the work is in two places, not none.
+        _restore(store, paths.plan, plan, edit.plan_text)
+        if edit.started is None:
+            _restore(store, paths.tasks, store.tasks(), edit.tasks_text)
+        if history and edit.archived is not None:
+            only_ours = edit.created_history and history.value == {"cycles": [edit.archived]}
+            text = None if only_ours else remove_items(history.text, "cycles", {len(cycles) - 1})
+            _restore(store, paths.history, history, text)
+
+
+def _differs(file: JsonFile | None, text: str | None) -> bool:
+    return file is not None and file.text != text
+
+
+def _restore(store: Store, path: Path, current: JsonFile | None, text: str | None) -> None:
+    if text is not None:
+        store.replace(path, current, text.encode())
+    elif current:
+        store.remove(current)

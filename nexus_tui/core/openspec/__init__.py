@@ -1,0 +1,1 @@
+"""OpenSpec roots: specs and the changes proposed to them, shared with the `openspec` program."""

@@ -1,0 +1,46 @@
+"""Everything known about a workspace at one moment. Immutable, so any thread may read it."""
+
+from dataclasses import dataclass, field
+
+from nexus_tui.core.activity import Activity
+from nexus_tui.core.base.config import Config
+from nexus_tui.core.nexus.board import Board
+from nexus_tui.core.nexus.cycles import SeenCycle
+from nexus_tui.core.nexus.models import Cycle, Plan, TaskList
+from nexus_tui.core.nexus.paths import Paths
+from nexus_tui.core.nexus.reader import LiveState, Source
+from nexus_tui.core.openspec.reader import SpecsState
+
+
+@dataclass(frozen=True, slots=True)
+class Snapshot:
+    number: int = field(compare=False)
+    paths: Paths
+    config: Config
+    branch: str | None
+    state: LiveState
+    board: Board = field(compare=False)
+    activity: Activity
+    history: Source[tuple[Cycle, ...]] | None = None
+    """None until it has been read. So is `specs`."""
+    specs: SpecsState | None = None
+
+    @property
+    def plan(self) -> Plan | None:
+        return self.state.plan.value
+
+    @property
+    def work(self) -> TaskList | None:
+        return self.state.tasks.value
+
+    @property
+    def live_cycle(self) -> SeenCycle:
+        return SeenCycle(self.plan, self.work)
+
+    @property
+    def cycles(self) -> tuple[Cycle, ...]:
+        return (self.history.value or ()) if self.history else ()
+
+    @property
+    def complete(self) -> bool:
+        return self.history is not None and self.specs is not None

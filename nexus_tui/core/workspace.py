@@ -1,0 +1,106 @@
+"""What every door holds: one project's roots, and the services that work on them."""
+
+import os
+import time
+from collections.abc import Callable
+from functools import cached_property
+from pathlib import Path
+from typing import TypeVar
+
+from nexus_tui.core.activity import ActivityLog
+from nexus_tui.core.base.clock import Clock
+from nexus_tui.core.base.config import Config, read_config
+from nexus_tui.core.base.errors import Conflict, InvalidInput, NotFound
+from nexus_tui.core.base.files import read_document
+from nexus_tui.core.base.home import Home
+from nexus_tui.core.drafts import Drafts
+from nexus_tui.core.journal import Journal, Step
+from nexus_tui.core.nexus.artifacts import Artifacts
+from nexus_tui.core.nexus.cycles import Cycles
+from nexus_tui.core.nexus.edits import Written
+from nexus_tui.core.nexus.history import History
+from nexus_tui.core.nexus.paths import Paths, find_root
+from nexus_tui.core.nexus.plans import Plans
+from nexus_tui.core.nexus.store import Store
+from nexus_tui.core.nexus.tasks import Tasks
+from nexus_tui.core.nexus.undo import undo
+from nexus_tui.core.observer import Observer
+
+T = TypeVar("T")
+
+
+class Workspace:
+    def __init__(
+        self,
+        root: Path,
+        *,
+        start: Path | None = None,
+        home: Home | None = None,
+        readonly: bool = False,
+        clock: Clock = time.time,
+    ) -> None:
+        """`root` holds `.nexus/`; the search for `openspec/` goes upwards from `start`."""
+        self.root, self.start, self.readonly, self.clock = root, start or root, readonly, clock
+        self._home = home
+        self._store = Store(Paths.under(root), readonly=readonly)
+        self.plans = Plans(self._store, clock)
+        self.tasks = Tasks(self._store, clock)
+        self.cycles = Cycles(self._store, clock)
+        self.history = History(self._store)
+        self.artifacts = Artifacts(self._store)
+
+    @classmethod
+    def open(cls, root: str | Path | None = None, *, readonly: bool = False) -> "Workspace":
+        """The workspace at `root`, else at `NEXUS_PROJECT_ROOT`, else around the working directory."""
+        chosen = root or os.environ.get("NEXUS_PROJECT_ROOT")
+        try:
+            start = Path(os.path.realpath(os.path.expanduser(chosen or os.getcwd())))
+        except OSError as error:
+            raise InvalidInput("The working directory no longer exists") from error
+        if not os.path.isdir(start):
+            raise InvalidInput(f"{start} is not a folder" + ("" if root else " (from NEXUS_PROJECT_ROOT)"))
+        return cls(start if chosen else find_root(start), start=start, readonly=readonly)
+
+    @cached_property
+    def home(self) -> Home:
+        return self._home or Home.find()
+
+    @cached_property
+    def config(self) -> Config:
+        return read_config(self.home.config_file)
+
+    @cached_property
+    def observer(self) -> Observer:
+        log = ActivityLog(self.home.folder_for(self.root) / "activity.json")
+        return Observer(self._store, self.start, self.config, log, self.clock)
+
+    @cached_property
+    def drafts(self) -> Drafts:
+        return Drafts(self.home.folder_for(self.root) / "drafts")
+
+    @cached_property
+    def journal(self) -> Journal:
+        return Journal(self.home.folder_for(self.root) / "undo")
+
+    def perform(self, label: str, write: Callable[[], Written[T]], about: str = "*") -> T:
+        """Runs a write as the user's own: it can be undone, and is not reported back to them as news."""
+        with self.observer.by_user(about):
+            written = write()
+        self.journal.record(label, written.edit, self.clock())
+        return written.value
+
+    def undo(self, step: Step) -> None:
+        """Takes `step` back. One that someone else has overtaken is dropped, so older ones can be reached."""
+        try:
+            with self.observer.by_user("*"):
+                undo(self._store, step.edit)
+        except Conflict:
+            self.journal.drop(step)
+            raise
+        self.journal.drop(step)
+
+    def read_document(self, path: Path) -> str:
+        text = read_document(path)
+        if text is None:
+            raise NotFound(f"{path} no longer exists")
+        return text
