@@ -20,7 +20,8 @@ def run(args: Namespace) -> int:
             workspace = stack.enter_context(demo_workspace(readonly=args.readonly))
         else:
             workspace = Workspace.open(args.root, readonly=args.readonly)
-        from nexus_tui.tui.app import Dashboard, Options
+        from nexus_tui.tui.app import Dashboard
+        from nexus_tui.tui.desk import Options
 
         app = Dashboard(
             workspace, Options(view=args.view, ascii=args.ascii, theme=args.theme, demo=args.demo)

@@ -63,7 +63,9 @@ class Cycles:
         with store.locked(paths.plan, paths.tasks, paths.history):
             plan, tasks, history = store.plan(), store.tasks(), store.history()
             if seen:
-                now = SeenCycle(read_plan(plan.value) if plan else None, read_tasks(tasks.value) if tasks else None)
+                now = SeenCycle(
+                    read_plan(plan.value) if plan else None, read_tasks(tasks.value) if tasks else None
+                )
                 seen.check_same_cycle(now)
                 if now != seen:
                     raise Conflict("The cycle changed just now. Look at it again")

@@ -1,0 +1,1 @@
+"""A believable project in a temporary folder, with a stand-in agent at work in it."""

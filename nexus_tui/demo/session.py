@@ -1,0 +1,35 @@
+"""Runs the demo for as long as the dashboard is open, and removes it afterwards."""
+
+import signal
+import sys
+import tempfile
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from nexus_tui.core.workspace import Workspace
+from nexus_tui.demo.agent import Agent
+from nexus_tui.demo.project import build
+
+
+@contextmanager
+def demo_workspace(*, readonly: bool = False) -> Iterator[Workspace]:
+    # Until the dashboard takes these over, they would end the process without the clean-up.
+    ending = (signal.SIGTERM, signal.SIGHUP)
+    before = [signal.signal(each, lambda number, _: sys.exit(128 + number)) for each in ending]
+    try:
+        with tempfile.TemporaryDirectory(prefix="nexus-tui-demo-") as folder:
+            root, home = build(Path(folder).resolve(), time.time())
+            stop = threading.Event()
+            agent = threading.Thread(target=Agent(Workspace(root, home=home)).work_until, args=(stop,))
+            agent.start()
+            try:
+                yield Workspace(root, home=home, readonly=readonly)
+            finally:
+                stop.set()
+                agent.join()
+    finally:
+        for each, handler in zip(ending, before, strict=True):
+            signal.signal(each, handler)

@@ -1,0 +1,90 @@
+"""Moving between views, rows and pages."""
+
+import sys
+from collections.abc import Hashable
+
+from nexus_tui.tui.desk import Desk
+from nexus_tui.tui.subjects.base import Note
+from nexus_tui.tui.views.tabs import TABS
+
+
+async def to_tab(desk: Desk, tab: str) -> None:
+    _stop_reading(desk)
+    desk.nav.switch(tab, to_top=tab == desk.nav.tab)
+    desk.rebuild()
+
+
+async def to_neighbour(desk: Desk, steps: int) -> None:
+    names = list(TABS)
+    await to_tab(desk, names[(names.index(desk.nav.tab) + steps) % len(names)])
+
+
+async def to_object(desk: Desk, tab: str, *keys: Hashable) -> None:
+    """Shows the object in its tab. Each key but the last is opened to find the next."""
+    _stop_reading(desk)
+    desk.nav.switch(tab, to_top=True)
+    for at, key in enumerate(keys):
+        if at and desk.subject and (inner := desk.view.inside(desk.subject)):
+            desk.nav.enter(inner)
+        if not desk.view.reveal(key, desk.scene):
+            desk.say("That is no longer here.", "warn")
+            break
+    desk.redraw()
+
+
+async def step(desk: Desk, name: str) -> None:
+    page = max(1, (desk.pager.body_height if desk.reading else desk.list.size.height) - 1)
+    steps = {
+        "down": 1,
+        "up": -1,
+        "page.down": page,
+        "page.up": -page,
+        "bottom": sys.maxsize,
+        "top": -sys.maxsize,
+    }
+    if not desk.reading:
+        desk.view.cursor.move(steps[name])
+    elif name == "bottom":
+        desk.pager.scroll_to_end()
+    else:
+        desk.pager.scroll_by(steps[name])
+
+
+async def scroll_preview(desk: Desk, direction: int) -> None:
+    desk.pager.scroll_by(direction * max(1, desk.pager.body_height // 2))
+
+
+async def open_subject(desk: Desk) -> None:
+    subject = desk.subject
+    if isinstance(subject, Note) and subject.view:
+        await to_object(desk, subject.view)
+    elif subject and (inner := desk.view.inside(subject)):
+        desk.nav.enter(inner)
+    else:
+        desk.reading = subject is not None
+    desk.rebuild()
+
+
+async def back(desk: Desk) -> None:
+    if desk.reading and desk.query_text:
+        desk.set_query("")
+    elif desk.reading:
+        _stop_reading(desk)
+    elif desk.view.narrowed:
+        desk.view.widen()
+    else:
+        desk.nav.leave()
+    desk.rebuild()
+
+
+async def start_filter(desk: Desk) -> None:
+    desk.typing = True
+
+
+async def find_next(desk: Desk) -> None:
+    if not desk.pager.find(again=True):
+        desk.say("No match.", "warn")
+
+
+def _stop_reading(desk: Desk) -> None:
+    desk.reading, desk.pager.needle = False, ""

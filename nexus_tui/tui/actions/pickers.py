@@ -1,0 +1,117 @@
+"""The palette and the help."""
+
+from collections.abc import Hashable, Iterator
+from functools import partial
+from itertools import groupby
+
+from nexus_tui.tui.actions.move import to_object
+from nexus_tui.tui.desk import Desk
+from nexus_tui.tui.dialogs.picker import Choice, Picker
+from nexus_tui.tui.keymap import COMMANDS, SYMBOLS, TEXT_BOX_KEYS, Command
+from nexus_tui.tui.present.lines import Span, dim, line
+from nexus_tui.tui.present.scene import Scene
+from nexus_tui.tui.subjects.base import Subject
+from nexus_tui.tui.subjects.plans import CycleSubject, IssueSubject
+from nexus_tui.tui.subjects.specs import ChangeSubject, SpecSubject
+from nexus_tui.tui.subjects.tasks import TaskSubject
+from nexus_tui.tui.views.base import cycle_commands
+from nexus_tui.tui.views.plan import artifact_subject
+from nexus_tui.tui.views.rows import Row, group
+
+_KEY_COLUMN = 14
+
+
+async def palette(desk: Desk) -> None:
+    aimed_at = _aim(desk)
+
+    def rows(scene: Scene) -> list[Row]:
+        actions = [
+            Row(line(each.help), line(Span(each.key_names[0], "key")), _choice(desk, each, aimed_at))
+            for each in _runnable(desk)
+            if each.where != "Moving" and each.id != "palette"
+        ]
+        objects = [
+            Row(
+                line(name),
+                line(dim(kind)),
+                Choice((tab, subject.key), partial(to_object, desk, tab, subject.key), subject.ref or ""),
+            )
+            for tab, kind, name, subject in _objects(scene)
+        ]
+        return [*group("ACTIONS", actions), *group("GO TO", objects)]
+
+    await desk.app.push_screen(Picker(desk, "Palette", "an action, issue, task, change, spec or cycle", rows))
+
+
+async def show_help(desk: Desk) -> None:
+    aimed_at = _aim(desk)
+
+    def row(keys: str, meaning: str, choice: Choice) -> Row:
+        return Row(line(Span(f"{keys} ".ljust(_KEY_COLUMN), "key"), meaning), (), choice)
+
+    def rows(scene: Scene) -> list[Row]:
+        runnable, listed = _runnable(desk), []
+        commands = (each for each in COMMANDS.values() if not (each.writes and scene.readonly))
+        for where, grouped in groupby(commands, lambda each: each.where):
+            found = [
+                row(
+                    " ".join(each.key_names[:2]),
+                    each.help,
+                    _choice(desk, each, aimed_at) if each in runnable else Choice(each.id, also=where),
+                )
+                for each in grouped
+            ]
+            listed += group(where.upper(), found)
+        for title, table in (("In a text box", TEXT_BOX_KEYS), ("Symbols", SYMBOLS)):
+            listed += group(
+                title.upper(), [row(keys, meaning, Choice(meaning, also=title)) for keys, meaning in table]
+            )
+        return listed
+
+    await desk.app.push_screen(Picker(desk, "Help", "type to search", rows))
+
+
+def _aim(desk: Desk) -> Hashable:
+    return desk.subject.key if desk.subject else None
+
+
+def _runnable(desk: Desk) -> list[Command]:
+    """What works here, and what needs no particular row."""
+    scene = desk.scene
+    anywhere = (
+        "task.new",
+        *(("issue.new",) if scene.snapshot.plan else ()),
+        "plan.start",
+        *cycle_commands(scene),
+    )
+    return list(
+        dict.fromkeys([*desk.offered(), *(COMMANDS[each] for each in anywhere if not scene.readonly)])
+    )
+
+
+def _choice(desk: Desk, command: Command, aimed_at: Hashable) -> Choice:
+    async def run() -> None:
+        if _aim(desk) != aimed_at and desk.subject and command.id in desk.subject.commands(desk.scene):
+            desk.say("The row that you were on is gone, so nothing was done.", "warn")
+        else:
+            await desk.run_command(command)
+
+    return Choice(command.id, run, f"{command.where} {command.label}")
+
+
+def _objects(scene: Scene) -> Iterator[tuple[str, str, str, Subject]]:
+    """Every object with its tab, kind and name."""
+    snapshot, specs = scene.snapshot, scene.snapshot.specs
+    if plan := snapshot.plan:
+        yield from (
+            ("plan", f"issue {each.id}", each.title, IssueSubject(each, plan)) for each in plan.issues
+        )
+    yield from (
+        ("tasks", f"task {each.id}", each.title, TaskSubject(each, snapshot.board))
+        for each in snapshot.board.tasks
+    )
+    yield from (("plan", "artifact", each.name, artifact_subject(each)) for each in snapshot.state.artifacts)
+    if specs:
+        yield from (("specs", "change", each.name, ChangeSubject(each)) for each in specs.changes)
+        yield from (("specs", "spec", each.id, SpecSubject(each)) for each in specs.specs)
+    yield from (("history", "cycle", each.title, CycleSubject(each)) for each in reversed(snapshot.cycles))

@@ -1,0 +1,1 @@
+"""Screens that take over the keyboard until they are answered."""

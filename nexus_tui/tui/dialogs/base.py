@@ -1,0 +1,46 @@
+"""What every dialog shares: it takes input in order and stays live."""
+
+from itertools import islice
+
+from textual.screen import ModalScreen
+
+from nexus_tui.tui.desk import Desk
+from nexus_tui.tui.inputs import Input
+from nexus_tui.tui.present.bars import Hint, keys_line
+from nexus_tui.tui.present.lines import Para, Span, wrap
+from nexus_tui.tui.widgets.canvas import Canvas
+
+CANCEL_KEYS = ("escape", "ctrl+c")
+_PROBLEM_LINES = 5
+
+
+class Dialog(ModalScreen[None]):
+    def __init__(self, desk: Desk) -> None:
+        super().__init__()
+        self.desk = desk
+        self.bottom = Canvas(id="bottom")
+
+    async def take(self, given: Input) -> None:
+        """A click on a key hint arrives as that key."""
+        await self.press(Input(given.command) if given.command else given)
+
+    async def press(self, given: Input) -> None:
+        raise NotImplementedError
+
+    def redraw(self) -> None:
+        raise NotImplementedError
+
+    def on_mount(self) -> None:
+        self.redraw()
+
+    def on_resize(self) -> None:
+        self.redraw()
+
+    async def leave(self) -> None:
+        await self.app.pop_screen()
+        self.desk.rebuild()
+
+    def draw_bottom(self, hints: list[Hint], problem: str = "") -> None:
+        width = self.app.size.width
+        lines = islice(wrap(Para((Span(problem, "bad"),)), width), _PROBLEM_LINES if problem else 0)
+        self.bottom.draw_whole([*lines, keys_line(hints, None, width)])

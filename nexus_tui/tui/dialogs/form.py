@@ -1,0 +1,192 @@
+"""Text boxes beside a live page of context. What is typed is kept as a draft until it has been written."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+
+from textual.app import ComposeResult
+from textual.containers import Container, VerticalScroll
+from textual.timer import Timer
+from textual.widgets import TextArea
+
+from nexus_tui.core.base.errors import Conflict, Error
+from nexus_tui.core.base.text import clean
+from nexus_tui.core.drafts import Draft
+from nexus_tui.tui.desk import WIDE, Desk
+from nexus_tui.tui.dialogs.base import CANCEL_KEYS, Dialog
+from nexus_tui.tui.editor import edit_text
+from nexus_tui.tui.inputs import Input
+from nexus_tui.tui.present.bars import Hint
+from nexus_tui.tui.present.lines import Span, dim, line, rule
+from nexus_tui.tui.present.pages import Page
+from nexus_tui.tui.present.scene import Scene
+from nexus_tui.tui.widgets.canvas import Canvas
+from nexus_tui.tui.widgets.pager import Pager
+
+_SAVE_SECONDS = 0.3
+
+
+@dataclass(frozen=True, slots=True)
+class Field:
+    name: str
+    initial: str = ""
+    required: bool = False
+    hint: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class FormSpec:
+    caption: str
+    verb: str
+    draft_key: str
+    fields: tuple[Field, ...]
+    context: Callable[[Scene], Page]
+    """Raises `Conflict` once the thing on screen has been overtaken."""
+    submit: Callable[[dict[str, str]], Awaitable[object]]
+    about: str = ""
+    """Tells later what an unsent draft was for."""
+
+
+class TextBox(TextArea):
+    async def press(self, given: Input) -> None:
+        if typed := "\n" if given.key in ("ctrl+j", "shift+enter", "alt+enter") else given.text:
+            self.replace(typed, *self.selection, maintain_selection_offset=False)
+        elif (bound := self.screen.active_bindings.get(given.key)) and bound.node is self:
+            await self.run_action(bound.binding.action)
+
+
+class Form(Dialog):
+    def __init__(self, desk: Desk, spec: FormSpec) -> None:
+        super().__init__(desk)
+        self._spec, self._page = spec, spec.context(desk.scene)
+        self._overtaken = self._failure = ""
+        self._timer: Timer | None = None
+        self._sent = False
+        draft = desk.workspace.drafts.all.get(spec.draft_key)
+        self._badge = "draft restored" if draft else ""
+        self._boxes = {
+            field.name: TextBox(
+                clean(draft.fields.get(field.name, "") if draft else field.initial),
+                compact=True,
+                highlight_cursor_line=False,
+                placeholder=field.hint,
+                classes="tall" if len(spec.fields) == 1 else "",
+            )
+            for field in spec.fields
+        }
+        self._body, self._caption = Container(id="body", classes="form"), Canvas(id="caption")
+        self._pager = Pager(desk.workspace.read_document, id="pager")
+
+    def compose(self) -> ComposeResult:
+        with self._body:
+            yield self._pager
+            with VerticalScroll(id="fields", can_focus=False):
+                yield self._caption
+                for name, box in self._boxes.items():
+                    with Container(classes="field"):
+                        if len(self._boxes) > 1:
+                            label = Canvas(classes="label")
+                            label.lines = [line(dim(f" {name.capitalize()}"))]
+                            yield label
+                        yield box
+        yield self.bottom
+
+    def on_mount(self) -> None:
+        for box in self._boxes.values():
+            box.cursor_blink = False
+            box.move_cursor(box.document.end)
+        self.set_focus(next(iter(self._boxes.values())))
+
+    def on_unmount(self) -> None:
+        self._save_draft()
+
+    def redraw(self) -> None:
+        try:
+            self._page, self._overtaken = self._spec.context(self.desk.scene), ""
+        except Conflict as conflict:
+            self._overtaken = _kept(conflict)
+        width = self.app.size.width
+        self._body.set_class(width >= WIDE, "wide")
+        self._pager.show("context", self._page)
+        caption_width = width // 2 if width >= WIDE else width
+        self._caption.draw(
+            [rule(line(Span(self._spec.caption, "head")), line(dim(self._badge)), caption_width)]
+        )
+        hints: list[Hint] = [
+            *([] if self._overtaken else [("enter", self._spec.verb, "enter")]),
+            ("esc", "keep draft", "escape"),
+            *([("tab", "next", "tab")] if len(self._boxes) > 1 else []),
+            ("^J", "line", "ctrl+j"),
+            ("^E", "$EDITOR", "ctrl+e"),
+        ]
+        self.draw_bottom(hints, self._overtaken or self._failure)
+
+    async def press(self, given: Input) -> None:
+        boxes = list(self._boxes.values())
+        box = self.focused if isinstance(self.focused, TextBox) else boxes[0]
+        self._failure = ""
+        try:
+            if given.key in CANCEL_KEYS:
+                self._save_draft()
+                await self.leave()
+                return
+            if given.key == "enter":
+                await self._submit()
+            elif given.key in ("tab", "shift+tab"):
+                self.set_focus(boxes[(boxes.index(box) + (1 if given.key == "tab" else -1)) % len(boxes)])
+            elif given.key in ("pageup", "pagedown"):
+                self._pager.scroll_by(self._pager.body_height * (1 if given.key == "pagedown" else -1))
+            elif given.key == "ctrl+e":
+                self._save_draft()
+                box.replace(clean(edit_text(self.app, box.text)), (0, 0), box.document.end)
+                box.move_cursor(box.document.end)
+            else:
+                await box.press(given)
+        except Error as error:
+            self._failure = _kept(error) if isinstance(error, Conflict) else self.desk.explain(error)
+            self.desk.rebuild()
+        if not self._sent:
+            self.redraw()
+
+    def on_text_area_changed(self) -> None:
+        self._timer = self._timer or self.set_timer(_SAVE_SECONDS, self._autosave)
+
+    def _autosave(self) -> None:
+        self._timer = None
+        self._save_draft()
+        self.redraw()
+
+    async def _submit(self) -> None:
+        self._save_draft()
+        values = {name: box.text.strip() for name, box in self._boxes.items()}
+        for field in self._spec.fields:
+            if field.required and not values[field.name]:
+                self.set_focus(self._boxes[field.name])
+                raise Error(f"The {field.name} cannot be empty.")
+        if self._overtaken:
+            return
+        await self._spec.submit(values)
+        self._sent = True
+        self._save_draft()
+        await self.leave()
+
+    def _save_draft(self) -> None:
+        spec, workspace = self._spec, self.desk.workspace
+        values = {name: box.text for name, box in self._boxes.items()}
+        untouched = all(
+            values[field.name].strip() in ("", clean(field.initial).strip()) for field in spec.fields
+        )
+        try:
+            if self._sent or untouched:
+                workspace.drafts.discard(spec.draft_key)
+                self._badge = ""
+            else:
+                workspace.drafts.save(
+                    Draft(spec.draft_key, spec.about or spec.caption, values, workspace.clock())
+                )
+                self._badge = "draft saved"
+        except Error:
+            self._badge = "draft kept until you quit"
+
+
+def _kept(conflict: Error) -> str:
+    return f"Not written, and your text is kept. {conflict}."

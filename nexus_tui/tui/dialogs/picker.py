@@ -1,0 +1,84 @@
+"""A list that narrows as the user types: the palette and the help."""
+
+from collections.abc import Awaitable, Callable, Hashable
+from dataclasses import dataclass
+
+from textual.app import ComposeResult
+
+from nexus_tui.core.base.text import searchable
+from nexus_tui.tui.desk import Desk
+from nexus_tui.tui.dialogs.base import CANCEL_KEYS, Dialog
+from nexus_tui.tui.inputs import Input, edit_query
+from nexus_tui.tui.present.lines import Span, dim, line, rule, spread
+from nexus_tui.tui.present.pages import Page
+from nexus_tui.tui.present.scene import Scene
+from nexus_tui.tui.subjects.base import Subject
+from nexus_tui.tui.views.rows import Cursor, Row, hint, keep_matching
+from nexus_tui.tui.widgets.canvas import Canvas
+from nexus_tui.tui.widgets.row_list import RowList
+
+
+@dataclass(frozen=True)
+class Choice(Subject):
+    identity: Hashable
+    run: Callable[[], Awaitable[object]] | None = None
+    also: str = ""
+
+    @property
+    def key(self) -> Hashable:
+        return self.identity
+
+    @property
+    def search_text(self) -> str:
+        return self.also
+
+    def page(self, scene: Scene) -> Page:
+        return Page("")
+
+
+class Picker(Dialog):
+    def __init__(self, desk: Desk, caption: str, prompt: str, rows: Callable[[Scene], list[Row]]) -> None:
+        super().__init__(desk)
+        self._caption, self._prompt, self._rows = caption, prompt, rows
+        self._query, self._cursor = "", Cursor()
+        self._shown: tuple[Scene, str] | None = None
+        self._top, self._list = Canvas(id="top"), RowList(id="list")
+
+    def compose(self) -> ComposeResult:
+        yield self._top
+        yield self._list
+        yield self.bottom
+
+    def on_row_list_moved(self) -> None:
+        self.redraw()
+
+    def redraw(self) -> None:
+        width, scene = self.app.size.width, self.desk.scene
+        if self._shown is None or self._shown[0] is not scene or self._shown[1] != self._query:
+            self._shown = (scene, self._query)
+            rows = keep_matching(self._rows(scene), searchable(self._query).split())
+            self._cursor.update(rows or [hint("Nothing matches.")])
+        typed = line(Span("/ ", "key"), self._query, "▏", dim("" if self._query else self._prompt))
+        self._top.draw([rule(line(Span(self._caption, "head")), (), width), spread(typed, (), width)])
+        self._list.show(self._cursor)
+        choice = self._cursor.subject
+        go = [("enter", "go", "enter")] if isinstance(choice, Choice) and choice.run else []
+        self.draw_bottom([*go, ("↑↓", "move", "down"), ("esc", "back", "escape")])
+
+    async def press(self, given: Input) -> None:
+        page = self._list.size.height - 1
+        steps = {"down": 1, "ctrl+n": 1, "tab": 1, "up": -1, "ctrl+p": -1, "pagedown": page, "pageup": -page}
+        choice = self._cursor.subject
+        if given.key in CANCEL_KEYS:
+            await self.leave()
+        elif given.key in ("enter", "open"):
+            if isinstance(choice, Choice) and choice.run:
+                # The choice must act on the row that was under the cursor, so the desk is not rebuilt first.
+                await self.app.pop_screen()
+                await choice.run()
+        else:
+            if given.key in steps:
+                self._cursor.move(steps[given.key])
+            elif (query := edit_query(self._query, given)) != self._query:
+                self._query, self._cursor = query, Cursor()
+            self.redraw()

@@ -1,0 +1,158 @@
+"""Every command with its keys. The footer, the help and the palette are all made from this table."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+_SHOWN_AS = {
+    "escape": "esc",
+    "pageup": "PgUp",
+    "pagedown": "PgDn",
+    "up": "↑",
+    "down": "↓",
+    "left": "←",
+    "right": "→",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Command:
+    id: str
+    keys: tuple[str, ...]
+    label: str
+    """For the footer. Empty keeps it out."""
+    help: str
+    handler: str
+    """`module.function` under `actions`, imported on first use."""
+    where: str = "Everywhere"
+    writes: bool = False
+    argument: str | int | None = None
+
+    @property
+    def key_names(self) -> list[str]:
+        return [_SHOWN_AS.get(key, key) for key in self.keys]
+
+
+def _tab(number: int, name: str) -> Command:
+    return Command(
+        f"view.{name}",
+        (str(number),),
+        "",
+        f"Go to {name.capitalize()}",
+        "move.to_tab",
+        "Views",
+        argument=name,
+    )
+
+
+def _move(name: str, keys: tuple[str, ...], summary: str) -> Command:
+    return Command(name, keys, "", summary, "move.step", "Moving", argument=name)
+
+
+_ALL = (
+    Command("issue.decide", ("d",), "decide", "Decide the issue", "issues.decide", "Issue", writes=True),
+    Command("issue.reopen", ("o",), "reopen", "Reopen the issue", "issues.reopen", "Issue", writes=True),
+    Command("issue.new", ("n",), "new", "Add an issue", "issues.add", "Issue", writes=True),
+    Command("issue.rename", ("R",), "rename", "Rename the issue", "issues.rename", "Issue", writes=True),
+    Command("issue.remove", ("x",), "remove", "Remove the issue", "issues.remove", "Issue", writes=True),
+    Command(
+        "task.status",
+        ("space",),
+        "status",
+        "Give the task its next status",
+        "tasks.advance",
+        "Task",
+        writes=True,
+    ),
+    Command("task.new", ("n",), "new", "Add a task", "tasks.add", "Task", writes=True),
+    Command(
+        "task.blocker", ("h", "left"), "blocker", "Go to a task that it needs", "graph.to_blocker", "Task"
+    ),
+    Command(
+        "task.dependent",
+        ("l", "right"),
+        "dependent",
+        "Go to a task that needs it",
+        "graph.to_dependent",
+        "Task",
+    ),
+    Command("task.focus", ("f",), "focus", "Show only its chain, or all again", "graph.focus", "Task"),
+    Command("task.fold", ("z",), "fold", "Fold or show done tasks", "graph.fold", "Task"),
+    Command(
+        "cycle.close",
+        ("c",),
+        "close",
+        "Close the cycle, after a preview",
+        "cycles.close",
+        "Cycle",
+        writes=True,
+    ),
+    Command("plan.start", ("N",), "new plan", "Start a new plan", "cycles.start_plan", "Cycle", writes=True),
+    Command(
+        "draft.discard", ("x",), "discard", "Discard the draft", "issues.discard_draft", "Draft", writes=True
+    ),
+    Command("seen", ("m",), "seen", "Mark the news as seen", "general.mark_seen", "Now"),
+    Command("find.next", ("n",), "next", "Go to the next match", "move.find_next", "Reader"),
+    Command("open", ("enter",), "open", "Open it, or read it full screen", "move.open_subject"),
+    Command("back", ("escape",), "back", "Go back, or clear the filter", "move.back"),
+    Command("filter", ("/",), "find", "Filter the list, or find in the reader", "move.start_filter"),
+    Command("edit", ("e",), "edit", "Open its file in $EDITOR, at the line", "general.edit", writes=True),
+    Command("copy", ("y",), "copy", "Copy its reference", "general.copy"),
+    Command("copy.text", ("Y",), "", "Copy its whole text", "general.copy_text"),
+    Command("undo", ("u",), "", "Undo your last change", "undo.undo", writes=True),
+    Command("palette", (":", "ctrl+p"), "cmd", "Find any action or object by name", "pickers.palette"),
+    Command("reload", ("r",), "", "Read the files again", "general.reload"),
+    Command("theme", ("T",), "", "Switch between dark and light", "general.switch_theme"),
+    Command("help", ("?",), "help", "Search the keys and symbols", "pickers.show_help"),
+    Command("quit", ("q", "ctrl+c", "ctrl+q"), "quit", "Quit", "general.leave"),
+    *(
+        _tab(n, name)
+        for n, name in enumerate(("now", "plan", "tasks", "runs", "specs", "history", "doctor"), 1)
+    ),
+    Command("view.next", ("]", "tab"), "", "Next view", "move.to_neighbour", "Views", argument=1),
+    Command(
+        "view.previous", ("[", "shift+tab"), "", "Previous view", "move.to_neighbour", "Views", argument=-1
+    ),
+    _move("down", ("j", "down"), "Down"),
+    _move("up", ("k", "up"), "Up"),
+    _move("page.down", ("pagedown", "ctrl+d"), "A page down"),
+    _move("page.up", ("pageup", "ctrl+u"), "A page up"),
+    _move("top", ("g", "home"), "To the top"),
+    _move("bottom", ("G", "end"), "To the end"),
+    Command(
+        "preview.down", ("J",), "", "Scroll the preview down", "move.scroll_preview", "Moving", argument=1
+    ),
+    Command("preview.up", ("K",), "", "Scroll the preview up", "move.scroll_preview", "Moving", argument=-1),
+)
+
+COMMANDS = {command.id: command for command in _ALL}
+GLOBAL = tuple(command.id for command in _ALL if command.where in ("Everywhere", "Views", "Moving"))
+
+# A narrow footer has room for only the first few.
+_FIRST = ("back", "find.next", "issue.decide", "issue.reopen", "task.status", "open", "cycle.close", "seen")
+FOOTER_ORDER = tuple(dict.fromkeys((*_FIRST, *COMMANDS)))
+
+TEXT_BOX_KEYS = (
+    ("enter", "Submit"),
+    ("ctrl+j", "Add a line"),
+    ("ctrl+e", "Write it in $EDITOR"),
+    ("tab", "Next field"),
+    ("PgUp PgDn", "Scroll the text above"),
+    ("esc", "Leave, keeping the draft"),
+)
+SYMBOLS = (
+    ("●", "Working"),
+    ("○", "Ready: all that it needs is done"),
+    ("◇", "Waiting for another task"),
+    ("✓", "Done, or decided"),
+    ("■", "Blocked, or some other status"),
+    ("*", "On the longest chain of open tasks"),
+    ("← 3 5", "Needs tasks 3 and 5"),
+    ("← 9?", "Needs a task that does not exist"),
+    ("↻", "In a dependency loop"),
+    ("quiet", "Working, but unchanged for a long time"),
+    ("5m+", "At least that long; its start was not seen"),
+)
+
+
+def command_for(key: str, offered: Iterable[Command]) -> Command | None:
+    return next((command for command in offered if key in command.keys), None)

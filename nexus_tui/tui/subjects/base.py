@@ -1,0 +1,137 @@
+"""What every subject offers, and the simple subjects."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Hashable
+from dataclasses import dataclass
+from pathlib import Path
+
+from nexus_tui.core.base.diagnostics import Diagnostic
+from nexus_tui.core.drafts import Draft
+from nexus_tui.core.links import Place
+from nexus_tui.tui.present.lines import Span, dim
+from nexus_tui.tui.present.pages import Page, field, text
+from nexus_tui.tui.present.scene import Scene
+
+SEVERITY_MARKS = {"error": Span("✗", "bad"), "warning": Span("!", "warn"), "info": Span("i", "dim")}
+
+
+class Subject(ABC):
+    @property
+    @abstractmethod
+    def key(self) -> Hashable:
+        """Its identity, which the cursor follows."""
+
+    @abstractmethod
+    def page(self, scene: Scene) -> Page: ...
+
+    @property
+    def ref(self) -> str | None:
+        """What `y` copies. Without one, it copies the page."""
+        return None
+
+    @property
+    def search_text(self) -> str:
+        """What a filter matches besides the row itself."""
+        return ""
+
+    def place(self, scene: Scene) -> Place | None:
+        return None
+
+    def commands(self, scene: Scene) -> tuple[str, ...]:
+        return ()
+
+
+@dataclass(frozen=True)
+class Note(Subject):
+    """A ready-made page, such as the list behind a folded row. Enter goes to `view`, if it has one."""
+
+    identity: Hashable
+    content: Page
+    view: str | None = None
+    offers: tuple[str, ...] = ()
+    at: Place | None = None
+
+    @property
+    def key(self) -> Hashable:
+        return self.identity
+
+    def page(self, scene: Scene) -> Page:
+        return self.content
+
+    def place(self, scene: Scene) -> Place | None:
+        return self.at
+
+    def commands(self, scene: Scene) -> tuple[str, ...]:
+        return self.offers
+
+
+@dataclass(frozen=True)
+class FileSubject(Subject):
+    """A document, opened at its start or at the line of a heading or a task."""
+
+    title: str
+    path: Path
+    modified: float | None
+    line: int = 0
+    part: str = ""
+    reference: str | None = None
+
+    @property
+    def key(self) -> Hashable:
+        return (self.path, self.part)
+
+    @property
+    def ref(self) -> str:
+        return self.reference or str(self.path)
+
+    def page(self, scene: Scene) -> Page:
+        return Page(self.title, (dim(scene.age(self.modified)),), (), self.path, self.modified, self.line)
+
+    def place(self, scene: Scene) -> Place:
+        return Place(self.path, self.line)
+
+
+@dataclass(frozen=True)
+class FindingSubject(Subject):
+    finding: Diagnostic
+
+    @property
+    def key(self) -> Hashable:
+        return (self.finding.code, self.finding.file, self.finding.target, self.finding.message)
+
+    @property
+    def search_text(self) -> str:
+        return f"{self.finding.severity} {self.finding.code} {self.finding.file}"
+
+    def page(self, scene: Scene) -> Page:
+        finding = self.finding
+        paras = (
+            text(finding.message),
+            *field("File", finding.place(scene.snapshot.paths.root)),
+            *field("Fix", finding.fix),
+        )
+        severity = "urgent" if finding.urgent else finding.severity
+        return Page(finding.code, (Span(severity, SEVERITY_MARKS[finding.severity].tone),), paras)
+
+    def place(self, scene: Scene) -> Place | None:
+        return Place(self.finding.file, self.finding.line) if self.finding.file else None
+
+
+@dataclass(frozen=True)
+class DraftSubject(Subject):
+    draft: Draft
+
+    @property
+    def key(self) -> Hashable:
+        return ("draft", self.draft.key)
+
+    @property
+    def ref(self) -> str:
+        return self.draft.text
+
+    def page(self, scene: Scene) -> Page:
+        paras = (text(dim(self.draft.label)), text(self.draft.text))
+        return Page("Unsent draft", (dim(scene.age(self.draft.saved_at)),), paras)
+
+    def commands(self, scene: Scene) -> tuple[str, ...]:
+        return ("draft.discard",)

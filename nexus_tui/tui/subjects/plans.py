@@ -1,0 +1,166 @@
+"""A plan, its issues, and a closed cycle."""
+
+import re
+from collections.abc import Hashable, Iterator
+from dataclasses import dataclass
+from itertools import islice
+
+from nexus_tui.core import links
+from nexus_tui.core.activity import issue_key
+from nexus_tui.core.base.clock import from_iso
+from nexus_tui.core.base.text import count, searchable
+from nexus_tui.core.links import Place
+from nexus_tui.core.nexus.board import Board
+from nexus_tui.core.nexus.models import Cycle, Issue, Plan, Position
+from nexus_tui.tui.present.lines import Para, Span, dim, line
+from nexus_tui.tui.present.pages import Page, bullets, field, section, text
+from nexus_tui.tui.present.scene import Scene
+from nexus_tui.tui.subjects.base import Subject
+from nexus_tui.tui.subjects.tasks import TaskSubject, prose, short_id
+
+_EXCERPTS = 12
+
+
+def issue_glyph(issue: Issue) -> Span:
+    return Span("✓", "good") if issue.decided else Span("?", "warn") if issue.awaits_decision else dim("-")
+
+
+def position_para(position: Position) -> Para:
+    return Para(
+        line(Span(position.role, "accent"), "  ", position.summary or dim("took part")), hang=line("  ")
+    )
+
+
+@dataclass(frozen=True)
+class IssueSubject(Subject):
+    issue: Issue
+    plan: Plan
+    cycle: Cycle | None = None
+
+    @property
+    def key(self) -> str:
+        return issue_key(self.plan, self.issue)
+
+    @property
+    def draft_key(self) -> str:
+        # The title is part of it because a removed issue's id is given out again.
+        return f"decide:{self.key}:{self.issue.title}"
+
+    @property
+    def ref(self) -> str | None:
+        return None if self.cycle else self.issue.ref
+
+    @property
+    def search_text(self) -> str:
+        return " ".join(
+            (self.issue.decision or "", *(f"{each.role} {each.summary}" for each in self.issue.positions))
+        )
+
+    def place(self, scene: Scene) -> Place:
+        if self.cycle:
+            return Place(scene.snapshot.paths.history, key="cycles", entry=self.cycle.index)
+        return Place(scene.snapshot.paths.plan, key="issues", entry=self.issue.index)
+
+    def commands(self, scene: Scene) -> tuple[str, ...]:
+        reopen = () if self.issue.awaits_decision else ("issue.reopen",)
+        return () if self.cycle else ("issue.decide", *reopen, "issue.new", "issue.rename", "issue.remove")
+
+    def page(self, scene: Scene, *, with_draft: bool = True) -> Page:
+        issue = self.issue
+        draft = scene.drafts.get(self.draft_key) if with_draft and not self.cycle else None
+        board = Board(self.cycle.work.tasks) if self.cycle else scene.snapshot.board
+        linked = (
+            Para(line(task.title), line(TaskSubject(task, board).glyph, dim(f" {short_id(task.id)} ")))
+            for task in links.tasks_of(issue, self.plan, board.tasks)
+        )
+        paras = (
+            text(Span(issue.title, "strong")),
+            *([text(Span("Your draft: ", "warn"), draft.text)] if draft else []),
+            *([text(Span("Decision: ", "good"), issue.decision)] if issue.decision else []),
+            *map(position_para, issue.positions),
+            *section("Linked tasks", linked),
+        )
+        return Page(
+            f"Issue {issue.id} of {self.plan.name}", (Span(issue.status, issue_glyph(issue).tone),), paras
+        )
+
+
+@dataclass(frozen=True)
+class PlanSubject(Subject):
+    plan: Plan
+
+    @property
+    def key(self) -> Hashable:
+        return ("plan", self.plan.key)
+
+    @property
+    def search_text(self) -> str:
+        return self.plan.research or ""
+
+    def place(self, scene: Scene) -> Place:
+        return Place(scene.snapshot.paths.plan)
+
+    def page(self, scene: Scene) -> Page:
+        plan = self.plan
+        paras = (text(Span(plan.topic, "strong")), *section("Research", plan.research))
+        return Page(plan.name.capitalize(), (dim(scene.time(from_iso(plan.created_at))),), paras)
+
+
+@dataclass(frozen=True)
+class CycleSubject(Subject):
+    cycle: Cycle
+    words: tuple[str, ...] = ()
+    """The search that found it."""
+
+    @property
+    def key(self) -> Hashable:
+        return ("cycle", self.cycle.key)
+
+    def place(self, scene: Scene) -> Place:
+        return Place(scene.snapshot.paths.history, key="cycles", entry=self.cycle.index)
+
+    def page(self, scene: Scene) -> Page:
+        cycle, plan, work = self.cycle, self.cycle.plan, self.cycle.work
+        facts = (
+            cycle.branch,
+            plan and f"{len(plan.decided)}/{count(len(plan.issues), 'issue')} decided",
+            f"{work.done}/{count(len(work.tasks), 'task')} done" if work.tasks else None,
+        )
+        decisions = (
+            Para(
+                line(Span(issue.title, "strong"), f"\n{issue.decision}" if issue.decision else ""),
+                line(issue_glyph(issue), " "),
+            )
+            for issue in (plan.issues if plan else ())
+        )
+        paras = (
+            text(Span(cycle.title, "strong")),
+            text(dim(" · ".join(fact for fact in facts if isinstance(fact, str) and fact))),
+            *field("Goal", work.goal if work.goal != cycle.title else ""),
+            *section("Matches", islice(self._excerpts(), _EXCERPTS)),
+            *section("Decisions", [*decisions, *bullets(work.decisions)]),
+            *section("Research", plan.research if plan else None),
+        )
+        return Page(f"Cycle {cycle.index + 1}", (dim(scene.time(cycle.closed)),), paras)
+
+    def _excerpts(self) -> Iterator[Para]:
+        if not self.words:
+            return
+        cycle, plan = self.cycle, self.cycle.plan
+        texts = [("research", plan.research or "")] if plan else []
+        if plan:
+            texts += [
+                (f"issue {i.id}", f"{i.title} {IssueSubject(i, plan).search_text}") for i in plan.issues
+            ]
+        texts += [(f"task {short_id(task.id)}", prose(task)) for task in cycle.work.tasks]
+        pattern = re.compile("|".join(re.escape(searchable(word)) for word in self.words), re.IGNORECASE)
+        for label, body in texts:
+            if found := pattern.search(body):
+                start, end = max(0, found.start() - 24), found.end() + 48
+                before, after = (
+                    " ".join(part.splitlines())
+                    for part in (body[start : found.start()], body[found.end() : end])
+                )
+                yield from field(
+                    label, "…" * (start > 0), before, Span(found[0], "match"), after, "…" * (end < len(body))
+                )

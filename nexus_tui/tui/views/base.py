@@ -1,0 +1,95 @@
+"""What all views share."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Hashable
+from typing import Any
+
+from nexus_tui.core.base.text import searchable
+from nexus_tui.core.nexus.reader import Source
+from nexus_tui.tui.present.lines import Span, line
+from nexus_tui.tui.present.scene import Scene
+from nexus_tui.tui.subjects.base import FindingSubject, Subject
+from nexus_tui.tui.views.rows import Cursor, Row, hint, keep_matching
+
+
+class View(ABC):
+    def __init__(self) -> None:
+        self.cursor = Cursor()
+        self.query = ""
+
+    @property
+    def words(self) -> list[str]:
+        return searchable(self.query).split()
+
+    @abstractmethod
+    def rows(self, scene: Scene) -> list[Row]: ...
+
+    def filtered(self, scene: Scene) -> list[Row]:
+        return keep_matching(self.rows(scene), self.words)
+
+    def update(self, scene: Scene) -> None:
+        fresh = self.cursor.index is None
+        rows = (
+            (self.filtered(scene) or [hint("Nothing matches. Esc clears the filter.")])
+            if self.words
+            else self.rows(scene)
+        )
+        self.cursor.update(rows)
+        if (
+            fresh
+            and not self.words
+            and (start := next((r.subject for r in rows if self.starts_on(r.subject)), None))
+        ):
+            self.cursor.select(start.key)
+
+    def starts_on(self, subject: Subject | None) -> bool:
+        """Whether the cursor should begin here rather than on the first row."""
+        return False
+
+    def commands(self, scene: Scene) -> tuple[str, ...]:
+        """The commands that work whatever the cursor is on."""
+        return ()
+
+    def inside(self, subject: Subject) -> "View | None":
+        """The view that Enter opens for `subject`. Without one, Enter opens the reader."""
+        return None
+
+    def reveal(self, key: Hashable, scene: Scene) -> bool:
+        """Puts the cursor on `key`, undoing whatever hides it."""
+        self.update(scene)
+        while not self.cursor.select(key):
+            if not self.narrowed:
+                return False
+            self.widen()
+            self.update(scene)
+        return True
+
+    @property
+    def narrowed(self) -> bool:
+        return bool(self.query)
+
+    def widen(self) -> None:
+        """Drops one thing that narrows the list."""
+        self.query = ""
+
+    def rearrange(self) -> None:  # noqa: B027
+        """Called when the user comes to the view or reloads: the only times that rows may be sorted anew."""
+
+
+def trouble(source: Source[Any] | None) -> list[Row]:
+    """A row that says why a file's content is stale or absent."""
+    if source is None or source.problem is None:
+        return []
+    label = "✗ STALE " if source.value is not None else "✗ "
+    return [
+        Row(
+            line(Span(label, "bad strong"), Span(source.problem.message, "bad")),
+            (),
+            FindingSubject(source.problem),
+        )
+    ]
+
+
+def cycle_commands(scene: Scene) -> tuple[str, ...]:
+    """Closing is offered only when there is something to close."""
+    return ("cycle.close",) if scene.snapshot.plan or scene.snapshot.board.tasks else ()

@@ -1,0 +1,79 @@
+"""History: every closed cycle, and any one of them with its decisions and graph."""
+
+from datetime import datetime
+
+from nexus_tui.core.base.text import count
+from nexus_tui.core.nexus.board import Board
+from nexus_tui.core.nexus.models import Cycle
+from nexus_tui.tui.present.lines import Span, dim, line
+from nexus_tui.tui.present.scene import Scene
+from nexus_tui.tui.subjects.base import Subject
+from nexus_tui.tui.subjects.plans import CycleSubject
+from nexus_tui.tui.views.base import View, trouble
+from nexus_tui.tui.views.graph import GraphView
+from nexus_tui.tui.views.plan import issue_rows
+from nexus_tui.tui.views.rows import Row, group, heading, hint, keep_matching
+
+
+class HistoryView(View):
+    def rows(self, scene: Scene) -> list[Row]:
+        snapshot, words = scene.snapshot, tuple(self.words)
+        if snapshot.history is None:
+            return [hint("Reading the history…")]
+        problem, total = trouble(snapshot.history), len(snapshot.cycles)
+        if not total:
+            return problem or [hint("No closed cycles. Closing one puts it here.")]
+        found = [cycle for cycle in reversed(snapshot.cycles) if all(map(cycle.matches, words))]
+        title = f"{len(found)} of {count(total, 'cycle')}" if words else count(total, "cycle")
+        return [
+            *problem,
+            heading(title, "decisions · tasks"),
+            *(_cycle_row(scene, each, words) for each in found),
+        ]
+
+    def filtered(self, scene: Scene) -> list[Row]:
+        return self.rows(scene)
+
+    def inside(self, subject: Subject) -> View | None:
+        return CycleView(subject.cycle) if isinstance(subject, CycleSubject) else None
+
+
+class CycleView(GraphView):
+    def __init__(self, cycle: Cycle) -> None:
+        super().__init__()
+        self._cycle, self._board = cycle, Board(cycle.work.tasks)
+
+    def rows(self, scene: Scene) -> list[Row]:
+        # A merge can move a cycle within the file, so the time counts for more than the position.
+        twins = [each for each in scene.snapshot.cycles if each.completed_at == self._cycle.completed_at]
+        if not twins:
+            return [hint("This cycle is no longer in the history. Esc goes back.")]
+        cycle = min(twins, key=lambda each: abs(each.index - self._cycle.index))
+        if cycle is not self._cycle:
+            self._cycle, self._board = cycle, Board(cycle.work.tasks)
+        above = [
+            heading(f"CYCLE {cycle.index + 1}", scene.time(cycle.closed)),
+            Row(line(Span(cycle.title, "strong")), (), CycleSubject(cycle)),
+            *(issue_rows(scene, cycle.plan, cycle) if cycle.plan else []),
+        ]
+        tasks = group(
+            "TASKS",
+            self.graph_rows(scene, self._board, cycle),
+            f"{cycle.work.done}/{len(cycle.work.tasks)} done",
+        )
+        return [*(keep_matching(above, self.words) if self.words else above), *tasks]
+
+    def filtered(self, scene: Scene) -> list[Row]:
+        return self.rows(scene)
+
+
+def _cycle_row(scene: Scene, cycle: Cycle, words: tuple[str, ...]) -> Row:
+    date = "     ?"
+    if cycle.closed is not None:
+        closed = datetime.fromtimestamp(cycle.closed)
+        date = closed.strftime(
+            "%b %d" if closed.year == datetime.fromtimestamp(scene.now).year else "%Y-%m-%d"
+        )
+    decided = len(cycle.plan.decided) if cycle.plan else 0
+    sizes = dim(f"{decided or len(cycle.work.decisions):>2} ·{len(cycle.work.tasks):>3}")
+    return Row(line(dim(f"{date} "), cycle.title), (sizes,), CycleSubject(cycle, words))

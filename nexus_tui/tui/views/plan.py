@@ -1,0 +1,73 @@
+"""Plan: the topic, its issues, the artifacts, and drafts that were never sent."""
+
+from nexus_tui.core.base.text import count
+from nexus_tui.core.nexus.models import Artifact, Cycle, Plan
+from nexus_tui.tui.present.lines import Span, dim, line
+from nexus_tui.tui.present.scene import Scene
+from nexus_tui.tui.subjects.base import DraftSubject, FileSubject, Subject
+from nexus_tui.tui.subjects.plans import IssueSubject, PlanSubject, issue_glyph
+from nexus_tui.tui.views.base import View, cycle_commands, trouble
+from nexus_tui.tui.views.rows import Row, group, heading, hint
+
+
+class PlanView(View):
+    def rows(self, scene: Scene) -> list[Row]:
+        state, plan = scene.snapshot.state, scene.snapshot.plan
+        rows = trouble(state.plan)
+        if plan:
+            rows += [
+                heading(plan.name.upper(), f"{len(plan.decided)} of {len(plan.issues)} decided"),
+                Row(line(Span(plan.topic, "strong")), (), PlanSubject(plan)),
+                *issue_rows(scene, plan),
+            ]
+        elif not rows:
+            rows = [hint("No plan. An agent starts one" + ("." if scene.readonly else ", or press N."))]
+        attached = {IssueSubject(issue, plan).draft_key for issue in plan.issues} if plan else set()
+        drafts = [
+            Row(line(draft.text), line(dim(scene.age(draft.saved_at))), DraftSubject(draft))
+            for draft in sorted(scene.drafts.values(), key=lambda draft: draft.key)
+            if draft.key not in attached
+        ]
+        artifacts = [_artifact_row(scene, artifact) for artifact in state.artifacts]
+        return [*rows, *group("UNSENT DRAFTS", drafts), *group("ARTIFACTS", artifacts)]
+
+    def starts_on(self, subject: Subject | None) -> bool:
+        return isinstance(subject, IssueSubject) and subject.issue.awaits_decision
+
+    def commands(self, scene: Scene) -> tuple[str, ...]:
+        issues = ("issue.new",) if scene.snapshot.plan else ()
+        return (*decide_commands(scene), *issues, *cycle_commands(scene), "plan.start")
+
+
+def decide_commands(scene: Scene) -> tuple[str, ...]:
+    """`d` works away from an issue too, on the first that is undecided."""
+    return ("issue.decide",) if any(need.kind == "decide" for need in scene.needs) else ()
+
+
+def issue_rows(scene: Scene, plan: Plan, cycle: Cycle | None = None) -> list[Row]:
+    rows = []
+    for issue in plan.issues:
+        subject = IssueSubject(issue, plan, cycle)
+        if not cycle and subject.draft_key in scene.drafts:
+            remark = Span("draft", "warn")
+        elif issue.status not in ("pending", "decided", "tasked"):
+            remark = dim(issue.status)
+        else:
+            remark = dim(
+                count(len(issue.positions), "position") if issue.positions and not issue.decided else ""
+            )
+        rows.append(Row(line(issue_glyph(issue), dim(f" {issue.id} "), issue.title), (remark,), subject))
+    return rows
+
+
+def artifact_subject(artifact: Artifact) -> FileSubject:
+    return FileSubject(artifact.name, artifact.path, artifact.modified)
+
+
+def _artifact_row(scene: Scene, artifact: Artifact) -> Row:
+    size = f"{artifact.size} B" if artifact.size < 1024 else f"{artifact.size // 1024} KiB"
+    return Row(
+        line(artifact.name),
+        line(dim(f"{size}  {scene.age(artifact.modified):>3}")),
+        artifact_subject(artifact),
+    )

@@ -1,0 +1,113 @@
+"""Runs: who works on what, what came of it, and what was seen to happen."""
+
+from collections.abc import Iterable
+
+from nexus_tui.core.activity import Event
+from nexus_tui.core.attention import is_running, quiet_since
+from nexus_tui.core.base.clock import from_iso
+from nexus_tui.core.nexus.models import Invocation, Task
+from nexus_tui.tui.present.lines import Span, dim, line
+from nexus_tui.tui.present.pages import Page, text
+from nexus_tui.tui.present.scene import Scene
+from nexus_tui.tui.subjects.base import Note, Subject
+from nexus_tui.tui.subjects.plans import IssueSubject, PlanSubject
+from nexus_tui.tui.subjects.runs import InvocationSubject
+from nexus_tui.tui.subjects.tasks import GLYPHS, TaskSubject, outcome, short_id
+from nexus_tui.tui.views.base import View, trouble
+from nexus_tui.tui.views.rows import Row, group, hint
+
+_EVENT_GLYPHS = {
+    "added": dim("+"),
+    "started": GLYPHS["working"],
+    "done": GLYPHS["done"],
+    "decided": GLYPHS["done"],
+    "closed": GLYPHS["done"],
+    "failed": Span("✗", "bad"),
+    "lost": Span("!", "warn"),
+    "reopened": GLYPHS["ready"],
+}
+
+
+class RunsView(View):
+    def rows(self, scene: Scene) -> list[Row]:
+        snapshot = scene.snapshot
+        ended = [task for task in snapshot.board.tasks if (task.done or task.result) and not task.working]
+        tracked = [run for run in reversed(snapshot.state.invocations) if not is_running(run, scene.now)]
+        rows = [
+            *trouble(snapshot.state.tasks),
+            *group("WORKING", working_rows(scene)),
+            *group("RESULTS", [_result_row(scene, task) for task in ended]),
+            *group("ANALYSIS", list(_analysis_rows(scene))),
+            *group("TRACKED AGENTS", [_invocation_row(scene, run) for run in tracked]),
+            *group("ACTIVITY", event_rows(scene, reversed(snapshot.activity.events))),
+        ]
+        return rows or [hint("No runs. One shows here once a task is in progress.")]
+
+
+def task_row(scene: Scene, task: Task, *right: Span) -> Row:
+    subject = TaskSubject(task, scene.snapshot.board)
+    return Row(line(subject.glyph, dim(f" {short_id(task.id)} "), task.title), right, subject)
+
+
+def working_rows(scene: Scene, most: int | None = None) -> list[Row]:
+    snapshot, rows = scene.snapshot, []
+    for task in snapshot.board.by_state["working"][:most]:
+        mark = snapshot.activity.tasks.get(task.key)
+        if (quiet := quiet_since(snapshot, task, scene.now)) is not None:
+            since = Span(f" quiet {scene.age(quiet)}", "warn")
+        elif mark and mark.entered is not None:
+            since = dim(f" {scene.age(mark.entered):>3}")
+        else:
+            # We did not see it start, so all we know is the least it can have lasted.
+            since = dim(f" {scene.age(mark.touched)}+" if mark and scene.now - mark.touched >= 60 else "")
+        rows.append(task_row(scene, task, Span((task.owner.role or "")[:14], "accent"), since))
+    return rows + [
+        _invocation_row(scene, run) for run in snapshot.state.invocations if is_running(run, scene.now)
+    ]
+
+
+def event_rows(scene: Scene, events: Iterable[Event]) -> list[Row]:
+    """Each row takes the page and keys of the thing it tells of, while that is still live."""
+    snapshot, plan = scene.snapshot, scene.snapshot.plan
+    events = list(events)
+    wanted = {event.about for event in events}
+    live: dict[str, Subject] = {
+        t.key: TaskSubject(t, snapshot.board) for t in snapshot.board.tasks if t.key in wanted
+    }
+    if plan:
+        live[plan.key] = PlanSubject(plan)
+        live |= {(subject := IssueSubject(issue, plan)).key: subject for issue in plan.issues}
+    rows = []
+    for event in events:
+        page = Page("Activity", line(dim(scene.time(event.at))), (text(event.text),))
+        left = line(_EVENT_GLYPHS.get(event.kind, dim("-")), " ", event.text)
+        right = line(dim(f"{'you ' if event.mine else ''}{scene.age(event.at):>3}"))
+        rows.append(Row(left, right, live.get(event.about) or Note(("event", event.serial), page)))
+    return rows
+
+
+def _result_row(scene: Scene, task: Task) -> Row:
+    mark = scene.snapshot.activity.tasks.get(task.key)
+    ended = (from_iso(task.result.recorded_at) if task.result else None) or (mark.entered if mark else None)
+    verdict = outcome(task.result) if task.result else dim("done")
+    return task_row(
+        scene, task, dim(f"{(task.owner.role or '')[:14]} "), verdict, dim(f" {scene.age(ended):>3}")
+    )
+
+
+def _analysis_rows(scene: Scene) -> Iterable[Row]:
+    if plan := scene.snapshot.plan:
+        for issue in plan.issues:
+            for position in issue.positions:
+                left = line(Span(position.role, "accent"), dim(f" on issue {issue.id} "), position.summary)
+                yield Row(
+                    left, line(dim(scene.age(from_iso(position.recorded_at)))), IssueSubject(issue, plan)
+                )
+
+
+def _invocation_row(scene: Scene, run: Invocation) -> Row:
+    subject = InvocationSubject(run)
+    status = subject.status(scene)
+    glyph = {"running": GLYPHS["working"], "completed": GLYPHS["done"]}.get(status.text, dim("-"))
+    left = line(glyph, f" {run.agent} ", dim(run.last_message or ""))
+    return Row(left, line(status, dim(f" {scene.age(run.ended or run.resumed or run.started):>3}")), subject)

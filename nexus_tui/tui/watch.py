@@ -1,0 +1,138 @@
+"""Keeps the snapshot current. File events are only hints: a stat scan decides what changed."""
+
+import os
+import threading
+import time
+from collections.abc import Callable, Iterable
+from pathlib import Path
+
+from nexus_tui.core.observer import PARTS, Observer, Part
+
+SAFETY_SECONDS = 5.0
+POLL_SECONDS = 1.0
+_RETRY_EVENTS_SECONDS = 30.0
+_FAILURES_BEFORE_POLLING = 3
+
+Folders = dict[str, int]
+"""The inode of each watched folder: one that was swapped for another must be watched anew."""
+
+
+class Watcher:
+    """Calls `on_change` from its own threads when the snapshot or `mode` has changed."""
+
+    def __init__(
+        self, observer: Observer, on_change: Callable[[], None], on_fault: Callable[[Exception], None]
+    ) -> None:
+        self._observer, self._on_change, self._on_fault = observer, on_change, on_fault
+        self._stopped = threading.Event()
+        self._hinted = {part: threading.Event() for part in PARTS}
+        self._failed: set[Part] = set()
+        self._polling = False
+        # One thread a part, so that a large history never holds up the plan.
+        self._threads = [threading.Thread(target=self._reload, args=(part,), daemon=True) for part in PARTS]
+        self._threads.append(threading.Thread(target=self._listen, daemon=True))
+
+    @property
+    def mode(self) -> str:
+        return "stalled" if self._failed else "polling" if self._polling else "live"
+
+    def start(self) -> None:
+        self._hint(PARTS)
+        for thread in self._threads:
+            thread.start()
+
+    def stop(self) -> None:
+        self._stopped.set()
+        self._hint(PARTS)
+        for thread in self._threads:
+            if thread.is_alive():
+                thread.join(2)
+
+    def _hint(self, parts: Iterable[Part]) -> None:
+        for part in parts:
+            self._hinted[part].set()
+
+    def _reload(self, part: Part) -> None:
+        while self._hinted[part].wait():
+            self._hinted[part].clear()
+            if self._stopped.is_set():
+                return
+            before = (self._observer.latest, self.mode)
+            try:
+                self._observer.refresh(part)
+                self._failed.discard(part)
+            except Exception as error:
+                if part not in self._failed:
+                    self._failed.add(part)
+                    self._on_fault(error)
+            if self._observer.latest is not before[0] or self.mode != before[1]:
+                self._on_change()
+
+    def _listen(self) -> None:
+        failures = 0
+        while not self._stopped.is_set():
+            started = time.monotonic()
+            try:
+                self._follow(self._folders())
+                failures = 0
+            except FileNotFoundError:
+                # A folder went away between the scan and the watch, as in the middle of a checkout.
+                self._stopped.wait(0.05)
+            except Exception:
+                # The inotify limit, or a name that is not UTF-8; watchfiles has no common type for them.
+                failures = failures + 1 if time.monotonic() - started < SAFETY_SECONDS else 1
+                if failures >= _FAILURES_BEFORE_POLLING:
+                    self._poll()
+            self._hint(PARTS)
+
+    def _follow(self, folders: Folders) -> None:
+        """Passes events on until the set of folders to watch has changed."""
+        from watchfiles import watch
+
+        due = 0.0
+        for changes in watch(
+            *folders,
+            watch_filter=None,
+            debounce=100,
+            step=15,
+            recursive=False,
+            stop_event=self._stopped,
+            rust_timeout=250,
+            yield_on_timeout=True,
+            raise_interrupt=False,
+        ):
+            paths = {path for _, path in changes}
+            hinted = {path: parts for path in paths if (parts := self._observer.parts_at(Path(path)))}
+            self._hint({part for parts in hinted.values() for part in parts})
+            # A deleted folder's inode is often given to its successor, so any event on one counts.
+            if any(path in folders or os.path.isdir(path) for path in hinted):
+                return
+            # The first round also covers whatever happened while the watch was being set up.
+            if time.monotonic() >= due:
+                due = time.monotonic() + SAFETY_SECONDS
+                self._set_polling(False)
+                self._hint(PARTS)
+                if self._folders() != folders:
+                    return
+
+    def _poll(self) -> None:
+        self._set_polling(True)
+        until = time.monotonic() + _RETRY_EVENTS_SECONDS
+        while time.monotonic() < until and not self._stopped.wait(POLL_SECONDS):
+            self._hint(PARTS)
+
+    def _set_polling(self, polling: bool) -> None:
+        if polling != self._polling:
+            self._polling = polling
+            self._on_change()
+
+    def _folders(self) -> Folders:
+        found = {}
+        for folder in self._observer.folders():
+            try:
+                folder.encode()
+                if os.access(folder, os.R_OK):
+                    found[folder] = os.stat(folder).st_ino
+            except (OSError, UnicodeEncodeError):
+                continue  # The safety scan covers what cannot be watched.
+        return found

@@ -1,0 +1,58 @@
+"""A widget that shows ready-made lines and repaints only those that changed."""
+
+from collections.abc import Sequence
+
+from rich.segment import Segment
+from textual import events
+from textual.geometry import Region
+from textual.message import Message
+from textual.strip import Strip
+from textual.widget import Widget
+
+from nexus_tui.core.base.text import one_line
+from nexus_tui.tui.present.lines import Line, width_of
+from nexus_tui.tui.themes import style_of
+
+
+class Chosen(Message):
+    """A command was chosen with the mouse."""
+
+    def __init__(self, command: str) -> None:
+        super().__init__()
+        self.command = command
+
+
+class Canvas(Widget):
+    def __init__(self, *, id: str | None = None, classes: str | None = None) -> None:
+        super().__init__(id=id, classes=classes)
+        self.lines: Sequence[Line] = ()
+
+    def draw(self, lines: Sequence[Line]) -> None:
+        old, self.lines = self.lines, lines
+        changed = [y for y in range(max(len(old), len(lines))) if old[y : y + 1] != lines[y : y + 1]]
+        if changed:
+            self.refresh(*(Region(0, y, self.size.width, 1) for y in changed))
+
+    def draw_whole(self, lines: Sequence[Line]) -> None:
+        """Draws `lines` and becomes as tall as they are."""
+        self.set_height(len(lines))
+        self.draw(lines)
+
+    def set_height(self, height: int | str) -> None:
+        # Textual lays the screen out again on every assignment, changed or not.
+        if str(self.styles.height) != str(height):
+            self.styles.height = height
+
+    def render_line(self, y: int) -> Strip:
+        theme = self.app.theme
+        spans = self.lines[y] if y < len(self.lines) else ()
+        strip = Strip(
+            [Segment(one_line(span.text), style_of(theme, span.tone)) for span in spans if span.text]
+        )
+        return strip.adjust_cell_length(self.size.width, style_of(theme, ""))
+
+    def on_click(self, event: events.Click) -> None:
+        spans = self.lines[event.y] if 0 <= event.y < len(self.lines) else ()
+        hit = next((span for at, span in enumerate(spans, 1) if width_of(spans[:at]) > event.x), None)
+        if hit and hit.command:
+            self.post_message(Chosen(hit.command))

@@ -1,0 +1,43 @@
+"""Keeps every test away from the user's own folders, and gives it a project."""
+
+import os
+import time
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from tests.support.project import Project
+
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+os.environ["TZ"] = "UTC"
+time.tzset()
+
+
+@pytest.fixture(autouse=True)
+def isolated(tmp_path, monkeypatch):
+    for name in ("NEXUS_TUI_HOME", "HOME", "XDG_DATA_HOME", "XDG_CONFIG_HOME"):
+        monkeypatch.setenv(name, str(tmp_path / name.lower()))
+    for name in (
+        "NEXUS_PROJECT_ROOT",
+        "NO_COLOR",
+        "COLORFGBG",
+        "VISUAL",
+        "EDITOR",
+        "GIT_DIR",
+        "GIT_INDEX_FILE",
+    ):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def project(tmp_path):
+    return Project(tmp_path / "shop")
+
+
+@pytest.fixture
+def short_wait(monkeypatch):
+    monkeypatch.setattr("nexus_tui.core.base.locks.WAIT_SECONDS", 0.1)
