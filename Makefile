@@ -35,6 +35,7 @@ $(BIN)/python:
 
 .venv/.run: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install -q -e .
+	@$(BIN)/python -m compileall -q nexus_tui
 	@touch $@
 
 .venv/.dev: pyproject.toml | $(BIN)/python

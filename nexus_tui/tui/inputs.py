@@ -26,7 +26,7 @@ class Input:
     def of(cls, event: events.Key | events.Paste) -> "Input":
         if isinstance(event, events.Paste):
             return cls(text=clean(event.text))
-        if event.is_printable and event.character:
+        if event.is_printable and event.character and not event.key.startswith("alt+"):
             return cls("space" if event.character == " " else event.character, clean(event.character))
         return cls(event.key)
 

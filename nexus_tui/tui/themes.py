@@ -1,13 +1,14 @@
 """The colours behind the tones, and the filter that draws with ASCII."""
 
 import os
+from dataclasses import replace
 from functools import lru_cache
 
 from rich.segment import Segment
 from rich.style import Style
 from textual.color import Color
 from textual.filter import LineFilter
-from textual.theme import Theme
+from textual.theme import BUILTIN_THEMES, Theme
 
 _COLOURS = {
     "dark": {
@@ -52,7 +53,7 @@ _TONES = {
     "match": ("reverse", "warn"),
 }
 
-NO_COLOUR = "ansi-dark"
+NO_COLOUR = "plain"
 THEMES = [
     Theme(
         name,
@@ -65,6 +66,9 @@ THEMES = [
     )
     for name, colours in _COLOURS.items()
 ]
+_ANSI = BUILTIN_THEMES["ansi-dark"]
+_UNCOLOURED = {name: "ansi_default" for name, value in _ANSI.variables.items() if value.startswith("ansi_")}
+THEMES.append(replace(_ANSI, name=NO_COLOUR, variables={**_UNCOLOURED, "input-cursor-text-style": "reverse"}))
 
 
 def choose_theme(wanted: str) -> str:

@@ -1,5 +1,6 @@
 """Keeps the snapshot current. File events are only hints: a stat scan decides what changed."""
 
+import itertools
 import os
 import threading
 import time
@@ -9,6 +10,7 @@ from pathlib import Path
 from nexus_tui.core.observer import PARTS, Observer, Part
 
 SAFETY_SECONDS = 5.0
+_ROUNDS_PER_FULL_SCAN = 6
 POLL_SECONDS = 1.0
 _RETRY_EVENTS_SECONDS = 30.0
 _FAILURES_BEFORE_POLLING = 3
@@ -89,12 +91,12 @@ class Watcher:
         """Passes events on until the set of folders to watch has changed."""
         from watchfiles import watch
 
-        due = 0.0
+        due, rounds = 0.0, itertools.count()
         for changes in watch(
             *folders,
             watch_filter=None,
             debounce=100,
-            step=15,
+            step=20,
             recursive=False,
             stop_event=self._stopped,
             rust_timeout=250,
@@ -111,8 +113,10 @@ class Watcher:
             if time.monotonic() >= due:
                 due = time.monotonic() + SAFETY_SECONDS
                 self._set_polling(False)
-                self._hint(PARTS)
-                if self._folders() != folders:
+                # Scanning a large root costs some thirty times as much as scanning the state.
+                full = next(rounds) % _ROUNDS_PER_FULL_SCAN == 0
+                self._hint(PARTS if full else ("state", "history"))
+                if full and self._folders() != folders:
                     return
 
     def _poll(self) -> None:

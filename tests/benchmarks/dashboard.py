@@ -1,5 +1,6 @@
 """Measures the dashboard beside a bare Textual app, both as whole processes in a pseudo-terminal."""
 
+import compileall
 import os
 import platform
 import sys
@@ -10,11 +11,12 @@ from statistics import median
 
 import psutil
 
+import nexus_tui
 from tests.benchmarks import workspace
 from tests.support.project import PLAN, issue
 from tests.support.terminal import NEXUS_TUI, Terminal
 
-LAUNCHES, CHANGES, IDLE_SECONDS = 9, 25, 20
+LAUNCHES, CHANGES, IDLE_SECONDS = 9, 25, 30
 
 
 def announce(project, word):
@@ -53,14 +55,14 @@ def live(project, command, prefix):
 
 def report(name, ours, theirs, unit, limit):
     met = ours / theirs <= limit
-    verdict = "ok" if met else "MISSED"
-    print(
-        f"{name:<32}{ours:8.0f} {unit:<4}{theirs:8.0f} {unit:<4}{ours / theirs:6.2f}x  limit {limit}x  {verdict}"
-    )
+    figures = f"{ours:8.0f} {unit:<4}{theirs:8.0f} {unit:<4}{ours / theirs:6.2f}x"
+    print(f"{name:<32}{figures}  limit {limit}x  {'ok' if met else 'MISSED'}")
     return met
 
 
 def main():
+    # Installing a package compiles it; a checkout may not have been.
+    compileall.compile_dir(Path(nexus_tui.__file__).parent, quiet=1)
     with tempfile.TemporaryDirectory() as folder:
         os.environ["NEXUS_TUI_HOME"] = os.environ["XDG_DATA_HOME"] = f"{folder}/home"
         project, source = workspace.build(Path(folder, "project"))

@@ -18,8 +18,8 @@ def one_line(text: str) -> str:
 
 
 def searchable(text: str) -> str:
-    """`text` without the differences of case and composition that a search should ignore."""
-    return unicodedata.normalize("NFC", text.casefold())
+    """`text` without the differences of case, width and composition that a search should ignore."""
+    return unicodedata.normalize("NFKC", text.casefold())
 
 
 def count(number: int, noun: str, plural: str = "") -> str:

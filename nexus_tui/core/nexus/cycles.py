@@ -25,6 +25,12 @@ class SeenCycle:
     plan: Plan | None
     work: TaskList | None
 
+    @property
+    def outline(self) -> object:
+        """What a preview of the close shows. An agent's notes may change without making that untrue."""
+        issues, tasks = self.plan.issues if self.plan else (), self.work.tasks if self.work else ()
+        return [(i.id, i.title, i.decided) for i in issues], [(t.key, t.title, t.status) for t in tasks]
+
     def check_plan(self, plan: Plan | None) -> None:
         if self.plan:
             same_plan(self.plan, plan)
@@ -67,7 +73,7 @@ class Cycles:
                     read_plan(plan.value) if plan else None, read_tasks(tasks.value) if tasks else None
                 )
                 seen.check_same_cycle(now)
-                if now != seen:
+                if now.outline != seen.outline:
                     raise Conflict("The cycle changed just now. Look at it again")
             cycles, added = self._archive(history, plan, tasks)
             try:

@@ -40,7 +40,7 @@ def _sections(lines: list[str]) -> Iterator[tuple[int, int]]:
     """Cuts where a new top-level block starts, so that the first screen never waits for the last."""
     start = 0
     for at, (text, inside) in enumerate(zip(lines, fenced(lines), strict=True)):
-        length = at - start
+        length = 0 if lines[at - 2 : at - 1] and lines[at - 2].startswith("#") else at - start
         if length > 40 and not inside and text[:1].strip() and (not lines[at - 1].strip() or length > 1000):
             yield start, at
             start = at

@@ -134,10 +134,10 @@ class CycleSubject(Subject):
             for issue in (plan.issues if plan else ())
         )
         paras = (
+            *islice(self._excerpts(), _EXCERPTS),
             text(Span(cycle.title, "strong")),
             text(dim(" · ".join(fact for fact in facts if isinstance(fact, str) and fact))),
             *field("Goal", work.goal if work.goal != cycle.title else ""),
-            *section("Matches", islice(self._excerpts(), _EXCERPTS)),
             *section("Decisions", [*decisions, *bullets(work.decisions)]),
             *section("Research", plan.research if plan else None),
         )

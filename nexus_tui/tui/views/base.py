@@ -28,19 +28,8 @@ class View(ABC):
         return keep_matching(self.rows(scene), self.words)
 
     def update(self, scene: Scene) -> None:
-        fresh = self.cursor.index is None
-        rows = (
-            (self.filtered(scene) or [hint("Nothing matches. Esc clears the filter.")])
-            if self.words
-            else self.rows(scene)
-        )
-        self.cursor.update(rows)
-        if (
-            fresh
-            and not self.words
-            and (start := next((r.subject for r in rows if self.starts_on(r.subject)), None))
-        ):
-            self.cursor.select(start.key)
+        rows = self.filtered(scene) if self.words else self.rows(scene)
+        self.cursor.update(rows or [hint("Nothing matches. Esc clears the filter.")], self.starts_on)
 
     def starts_on(self, subject: Subject | None) -> bool:
         """Whether the cursor should begin here rather than on the first row."""

@@ -1,6 +1,6 @@
 """The rows of a list, and the cursor that keeps its place while they change."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
 
 from nexus_tui.core.base.text import searchable
@@ -72,7 +72,7 @@ class Cursor:
     def subject(self) -> Subject | None:
         return None if self.index is None else self.rows[self.index].subject
 
-    def update(self, rows: list[Row]) -> None:
+    def update(self, rows: list[Row], starts_on: Callable[[Subject | None], bool] = lambda _: False) -> None:
         """Takes new rows, staying on the same thing, at the same height on screen if the list is scrolled."""
         old = self.index
         above = self._heading_above(old)
@@ -81,7 +81,9 @@ class Cursor:
         if same:
             self._go(min(same, key=lambda at: (self._heading_above(at) != above, abs(at - (old or 0)))))
         elif self._stops:
-            self._go(next((at for at in self._stops if at >= (old or 0)), self._stops[-1]))
+            first = (at for at in self._stops if starts_on(rows[at].subject))
+            place = next(first, 0) if old is None else old
+            self._go(next((at for at in self._stops if at >= place), self._stops[-1]))
         else:
             # What was wanted is remembered: a branch switch empties a list for a moment.
             self.index = None

@@ -4,7 +4,9 @@ import asyncio
 import re
 import sys
 from collections.abc import Callable, Hashable, Iterator
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 from nexus_tui.core.base.errors import Error
 from nexus_tui.tui.present.lines import Line, Para, Span, dim, rule
@@ -36,8 +38,9 @@ class Pager(Canvas):
 
     @property
     def source_line(self) -> int:
-        """The line of the document that is at the top; 0 for other pages."""
-        return self._text.sources[self._top] if self._top < len(self._text.sources) else 0
+        """The line of the document that was asked for, while it shows; else the one at the top."""
+        shown = self._text.sources[self._top : self._top + self.body_height]
+        return self._page.start_line if self._page.start_line in shown or not shown else shown[0]
 
     def show(self, key: Hashable, page: Page | None) -> None:
         """Shows `page`. While `key` stays the same, so does the scroll position."""
@@ -51,8 +54,10 @@ class Pager(Canvas):
             self.workers.cancel_group(self, "document")
             if other or not page.document:
                 self._text = Layout(page.paras, width)
+                self._text.fill(self.body_height)
             if page.document:
-                self.run_worker(self._load(page, width, resume), group="document")
+                load: Callable[[], Any] = partial(self._load, page, width, resume)
+                self.run_worker(load, group="document")
         self._redraw()
 
     def scroll_by(self, lines: int) -> None:
@@ -106,7 +111,7 @@ class Pager(Canvas):
         yield from render(content) if content.strip() else [text(dim("This file is empty."))]
 
     def _fill(self, count: int) -> None:
-        if not self._page.document or not self._placed:
+        if not self._page.document:
             self._text.fill(count)
 
     def _redraw(self) -> None:
@@ -114,12 +119,15 @@ class Pager(Canvas):
         if width <= 2:
             return
         self._fill(sys.maxsize if self._at_end else self._top + height + 1)
-        # A page that opens at a line keeps that line on top, even near its end.
-        last = max(0, len(layout.lines) - (1 if self._page.start_line and not self._at_end else height))
+        last = max(0, len(layout.lines) - height)
         self._top = last if self._at_end else min(self._top, last)
         more = "↑" * (self._top > 0) + "↓" * (self._top + height < len(layout.lines))
         badge = (*self._page.badge, dim(f" {more}" if more else ""))
-        body = ((Span(" "), *self._marked(each)) for each in layout.lines[self._top : self._top + height])
+        shown, wanted = slice(self._top, self._top + height), self._page.start_line or None
+        body = (
+            (Span("▏" if source == wanted else " ", "accent"), *self._marked(each))
+            for each, source in zip(layout.lines[shown], layout.sources[shown], strict=False)
+        )
         self.draw([rule((Span(self._page.title, "head"),), badge, width, "━"), *body])
 
     def _marked(self, spans: Line) -> Line:

@@ -1,0 +1,132 @@
+import pytest
+
+from tests.support.dashboard import WIDE, dashboard
+from tests.support.project import HISTORY, PLAN, issue, plan
+
+
+def decisions(project):
+    return [each.get("decision") for each in project.json(PLAN)["issues"]]
+
+
+async def test_text_typed_straight_after_d_is_a_decision_and_not_commands(project):
+    async with dashboard(project.fill(plan=plan()).workspace) as ui:
+        await ui.press("d", *"xyq cy!", "backspace", "ctrl+j", *"둘째", "enter", "d", *"two", "enter")
+        assert decisions(project) == ["xyq cy\n둘째", "two"]
+        assert "you decided issue 2" in ui.screen
+        await ui.press("u")
+        assert decisions(project) == ["xyq cy\n둘째", None]
+        assert "Undone: you decided issue 2" in ui.screen
+
+
+async def test_a_pasted_text_with_line_breaks_does_not_submit(project):
+    async with dashboard(project.fill(plan=plan()).workspace) as ui:
+        await ui.press("d", "enter")
+        assert "The decision cannot be empty" in ui.screen
+        await ui.paste("one\r\ntwo\x1b")
+        assert decisions(project) == [None, None]
+        await ui.press("enter")
+        assert decisions(project) == ["one\ntwo\ufffd", None]
+
+
+async def test_positions_arrive_beside_the_text_box(project):
+    async with dashboard(project.fill(plan=plan()).workspace, WIDE) as ui:
+        await ui.press("d", *"Mine")
+        project.open().plans.add_position(1, "architect", "Use a cookie")
+        await ui.sees("architect Use a cookie")
+        assert "Mine" in ui.screen.splitlines()[1][60:]
+        await ui.press("enter")
+        assert project.json(PLAN)["issues"][0]["analysis"][0]["summary"] == "Use a cookie"
+        assert decisions(project) == ["Mine", None]
+
+
+@pytest.mark.parametrize("watching", [True, False])
+@pytest.mark.parametrize(
+    ("meanwhile", "message"),
+    [
+        (lambda w: w.cycles.start_plan("Next", ["Question 1"], "R"), "replaced by a new plan"),
+        (lambda w: w.plans.decide(1, "Theirs"), "decided meanwhile: Theirs"),
+        (lambda w: w.cycles.close(), "Plan 1 was closed"),
+    ],
+)
+async def test_an_overtaken_decision_is_not_written_and_its_text_is_kept(
+    project, meanwhile, message, watching
+):
+    async with dashboard(project.fill(plan=plan()).workspace) as ui:
+        await ui.press("d", *"Precious")
+        if not watching:
+            ui.app.watcher.stop()
+        meanwhile(project.open())
+        before = project.files()
+        if watching:
+            await ui.sees(message)
+        await ui.press("enter", "enter")
+        assert message in ui.prose and "Precious" in ui.screen
+        assert project.files() == before
+        await ui.press("escape", "2", "g", "j")
+        assert "Precious" in ui.screen
+
+
+async def test_a_draft_survives_escape_and_a_restart_and_ends_when_sent(project):
+    async with dashboard(project.fill(plan=plan()).workspace) as ui:
+        await ui.press("d", *"Half", "escape")
+        assert "Your draft: Half" in ui.screen
+        await ui.press("d", *" way")
+    async with dashboard(project.open()) as ui:
+        await ui.press("d", *"!", "enter")
+    assert decisions(project) == ["Half way!", None]
+    assert project.open().drafts.all == {}
+
+
+async def test_a_draft_whose_issue_is_gone_can_be_copied_and_discarded(project):
+    async with dashboard(project.fill(plan=plan()).workspace, view="plan") as ui:
+        await ui.press("d", *"Orphan", "escape")
+        project.open().cycles.close()
+        await ui.sees("UNSENT DRAFTS")
+        await ui.press("y", "x", "y")
+        assert ui.app.clipboard == "Orphan"
+    assert project.open().drafts.all == {}
+
+
+async def test_deciding_again_shows_the_old_decision_first(project):
+    project.fill(plan=plan(issue(1, status="decided", decision="Earlier")))
+    async with dashboard(project.workspace, view="plan") as ui:
+        await ui.press("j", "d")
+        assert "Decision: Earlier" in ui.screen and "replacing" in ui.screen
+        await ui.press("escape", "o")
+        assert project.json(PLAN)["issues"] == [issue(1)]
+
+
+async def test_issues_are_added_renamed_and_removed(project):
+    async with dashboard(project.fill(plan=plan()).workspace, view="plan") as ui:
+        await ui.press("n", *"Third", "enter", "R", *"?", "enter", "g", "j", "x")
+        assert "Remove issue 1?" in ui.screen
+        await ui.press("escape", "j", "x", "y")
+        assert project.json(PLAN)["issues"] == [issue(1), issue(3, "Third?")]
+
+
+async def test_a_new_plan_says_what_it_archives(project):
+    async with dashboard(project.fill(plan=plan()).workspace) as ui:
+        await ui.press("N")
+        assert "moves plan 1, “Sign-in” (0 of 2 issues decided), to the history" in ui.prose
+        await ui.press(*"Next", "tab", "A", "ctrl+j", "B", "tab", *"Known", "enter")
+    started = project.json(PLAN)
+    assert (started["id"], started["topic"], started["research_summary"]) == (2, "Next", "Known")
+    assert started["issues"] == [issue(1, "A"), issue(2, "B")]
+    assert project.json(HISTORY)["cycles"][0]["plan"] == plan()
+
+
+async def test_a_busy_lock_keeps_the_dialog_and_the_text(project, short_wait):
+    async with dashboard(project.fill(plan=plan()).workspace) as ui:
+        lock = project.write(f"{PLAN}.lock", "")
+        await ui.press("d", *"Yes", "enter")
+        assert ".nexus/state/plan.json is locked" in ui.prose
+        lock.unlink()
+        await ui.press("enter")
+        assert decisions(project) == ["Yes", None]
+
+
+async def test_ctrl_e_writes_the_text_in_the_editor(project, monkeypatch):
+    monkeypatch.setenv("EDITOR", 'sh -c \'echo " and more" >> "$0"\'')
+    async with dashboard(project.fill(plan=plan()).workspace) as ui:
+        await ui.press("d", *"Some", "ctrl+e", "!", "enter")
+    assert decisions(project) == ["Some and more!", None]
