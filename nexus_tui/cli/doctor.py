@@ -2,20 +2,30 @@
 
 from argparse import Namespace
 from collections import Counter
+from collections.abc import Callable
 from typing import Any
 
 from nexus_tui.cli.output import say, say_json
 from nexus_tui.core.base.diagnostics import Diagnostic
+from nexus_tui.core.base.errors import Error, InvalidInput
 from nexus_tui.core.base.text import count, one_line
 from nexus_tui.core.doctor import diagnose
 from nexus_tui.core.workspace import Workspace
 
 
 def run(args: Namespace) -> int:
-    workspace = Workspace.open(args.root, readonly=True)
+    if args.dry_run and not args.fix:
+        raise InvalidInput("--dry-run goes with --fix")
+    workspace = Workspace.open(args.root, readonly=args.readonly or args.dry_run or not args.fix)
+    repairs = _fix(workspace, (lambda _: None) if args.json else say, args.dry_run) if args.fix else []
     findings = diagnose(workspace.observer.refresh())
     if args.json:
-        say_json({"status": [_document(finding) for finding in findings]})
+        say_json(
+            {
+                "status": [_document(finding) for finding in findings],
+                **({"repairs": repairs} if args.fix else {}),
+            }
+        )
     else:
         for finding in findings:
             say(one_line(f"{finding.severity}: {finding.message} [{finding.code}]"))
@@ -27,7 +37,34 @@ def run(args: Namespace) -> int:
             ", ".join(count(n, "note" if kind == "info" else kind) for kind, n in totals.items())
             or "No findings."
         )
-    return int(args.strict and any(finding.severity == "error" for finding in findings))
+    failed = any("error" in repair for repair in repairs)
+    return int(failed or (args.strict and any(finding.severity == "error" for finding in findings)))
+
+
+def _fix(workspace: Workspace, tell: Callable[[str], None], dry_run: bool) -> list[dict[str, str]]:
+    """Mends one finding at a time and looks again, because one repair can reveal the next."""
+    reports: list[dict[str, str]] = []
+    tried: set[object] = set()
+    while True:
+        findings = diagnose(workspace.observer.refresh())
+        left = [each for each in findings if each.mendable and (each.code, each.file) not in tried]
+        if not left:
+            return reports
+        # Stale locks go first, or the other repairs would break them without a word.
+        finding = min(left, key=lambda each: each.code != "stale_lock")
+        tried.add((finding.code, finding.file))
+        report = {"code": finding.code, "file": str(finding.file)}
+        try:
+            repair = workspace.plan_repair(finding)
+            report["action"] = repair.summary
+            tell(one_line(f"{'would fix' if dry_run else 'fixing'}: {repair.summary}"))
+            if not dry_run:
+                report["backup"] = str(workspace.repair(repair))
+                tell(f"  done; backup in {report['backup']}")
+        except Error as error:
+            report["error"] = str(error)
+            tell(one_line(f"  not fixed: {error}"))
+        reports.append(report)
 
 
 def _document(finding: Diagnostic) -> dict[str, Any]:

@@ -50,6 +50,15 @@ def build_parser() -> argparse.ArgumentParser:
     doctor = command("doctor", "list what is damaged, foreign or left over, with a fix for each")
     doctor.add_argument("--json", action="store_true", help="print one JSON document")
     doctor.add_argument("--strict", action="store_true", help="exit with 1 if any finding is an error")
+    doctor.add_argument("--fix", action="store_true", help="mend what can be mended safely, after a backup")
+    doctor.add_argument("--dry-run", action="store_true", help="with --fix: only say what would be done")
+    call = command("call", "call one tool and print its result as JSON; with no tool, list them")
+    call.add_argument("tool", nargs="?", metavar="TOOL")
+    call.add_argument(
+        "arguments", nargs="?", default="{}", metavar="JSON", help="an object, or - to read stdin"
+    )
+    mcp = command("mcp", "serve the tools to an agent over stdio")
+    mcp.add_argument("--prefix", default="", help="put this before every tool's name, such as nx_")
     return parser
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from nexus_tui.core.base.diagnostics import SEVERITIES, Diagnostic
+from nexus_tui.core.base.diagnostics import RUN_FIX, SEVERITIES, Diagnostic
 from nexus_tui.core.links import issue_of, stems_from
 from nexus_tui.core.snapshot import Snapshot
 
@@ -30,14 +30,16 @@ def _interrupted_close(snapshot: Snapshot) -> Iterator[Diagnostic]:
     if history.problem or state.plan.problem or state.tasks.problem:
         return
     last = max(history.value, key=lambda cycle: cycle.index)
-    if plan in (None, last.plan) and tasks in ((), last.work.tasks):
+    # Starting a plan archives the old one without its tasks.
+    if plan in (None, last.plan) and (tasks in ((), last.work.tasks) or (plan and not last.work.tasks)):
         yield Diagnostic(
             "warning",
             "close_interrupted",
             f"A close was interrupted: “{last.title}” is in the history, but still live too",
             "nexus.state",
-            "Close the cycle again from here; it will not be archived twice.",
+            f"Finish the close: {RUN_FIX}.",
             snapshot.paths.plan if plan else snapshot.paths.tasks,
+            mendable=True,
         )
 
 

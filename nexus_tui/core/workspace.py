@@ -10,6 +10,7 @@ from typing import TypeVar
 from nexus_tui.core.activity import ActivityLog
 from nexus_tui.core.base.clock import Clock
 from nexus_tui.core.base.config import Config, read_config
+from nexus_tui.core.base.diagnostics import Diagnostic
 from nexus_tui.core.base.errors import Conflict, InvalidInput, NotFound
 from nexus_tui.core.base.files import read_document
 from nexus_tui.core.base.home import Home
@@ -21,6 +22,7 @@ from nexus_tui.core.nexus.edits import Written
 from nexus_tui.core.nexus.history import History
 from nexus_tui.core.nexus.paths import Paths, find_root
 from nexus_tui.core.nexus.plans import Plans
+from nexus_tui.core.nexus.repairs import Repair, apply_repair, plan_repair
 from nexus_tui.core.nexus.store import Store
 from nexus_tui.core.nexus.tasks import Tasks
 from nexus_tui.core.nexus.undo import undo
@@ -98,6 +100,17 @@ class Workspace:
             self.journal.drop(step)
             raise
         self.journal.drop(step)
+
+    def plan_repair(self, finding: Diagnostic) -> Repair:
+        """What would mend a `mendable` finding. Nothing is changed yet."""
+        return plan_repair(self._store, finding)
+
+    def repair(self, repair: Repair) -> Path:
+        """Backs the files up, then mends them. Returns the backup's folder."""
+        name = time.strftime("%Y%m%d-%H%M%S", time.localtime(self.clock()))
+        backup = self.home.folder_for(self.root) / "backups" / f"{name}-{os.urandom(2).hex()}"
+        apply_repair(self._store, repair, backup)
+        return backup
 
     def read_document(self, path: Path) -> str:
         text = read_document(path)

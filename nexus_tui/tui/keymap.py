@@ -90,6 +90,9 @@ _ALL = (
     Command(
         "draft.discard", ("x",), "discard", "Discard the draft", "issues.discard_draft", "Draft", writes=True
     ),
+    Command(
+        "fix", ("F",), "fix", "Mend it, after a preview and a backup", "repairs.fix", "Finding", writes=True
+    ),
     Command("seen", ("m",), "seen", "Mark the news as seen", "general.mark_seen", "Now"),
     Command("find.next", ("n",), "next", "Go to the next match", "move.find_next", "Reader"),
     Command("open", ("enter",), "open", "Open it, or read it full screen", "move.open_subject"),
@@ -128,7 +131,17 @@ COMMANDS = {command.id: command for command in _ALL}
 GLOBAL = tuple(command.id for command in _ALL if command.where in ("Everywhere", "Views", "Moving"))
 
 # A narrow footer has room for only the first few.
-_FIRST = ("back", "find.next", "issue.decide", "issue.reopen", "task.status", "open", "cycle.close", "seen")
+_FIRST = (
+    "back",
+    "find.next",
+    "fix",
+    "issue.decide",
+    "issue.reopen",
+    "task.status",
+    "open",
+    "cycle.close",
+    "seen",
+)
 FOOTER_ORDER = tuple(dict.fromkeys((*_FIRST, *COMMANDS)))
 
 TEXT_BOX_KEYS = (

@@ -6,6 +6,7 @@ from typing import Literal
 
 Severity = Literal["error", "warning", "info"]
 SEVERITIES: tuple[Severity, ...] = ("error", "warning", "info")
+RUN_FIX = "run `nexus-tui doctor --fix`, or press F in the dashboard"
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,6 +20,8 @@ class Diagnostic:
     line: int | None = None
     urgent: bool = False
     """Data will be lost unless someone acts."""
+    mendable: bool = False
+    """`doctor --fix` has a safe repair for it."""
 
     def envelope(self) -> dict[str, str]:
         """The five keys of the OpenSpec envelope, without those that are unset."""

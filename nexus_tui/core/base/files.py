@@ -80,8 +80,9 @@ def decode(path: Path, data: bytes) -> str:
         return data.decode("utf-16" if wide else "utf-8-sig")
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
-        cause = f"is not valid {'UTF-16' if wide else 'UTF-8'} at line {line}"
-        raise BadFile(path, "damaged", cause, line) from error
+        raise BadFile(
+            path, "damaged", f"is not valid {'UTF-16' if wide else 'UTF-8'} at line {line}", line
+        ) from error
 
 
 def read_document(path: Path) -> str | None:

@@ -16,6 +16,8 @@ Raw = dict[str, Any]
 
 MERGE_MARKER = re.compile(r"^(?:<{7}|={7}|>{7}|\|{7})", re.MULTILINE)
 _SURROGATE = re.compile("[\ud800-\udfff]")
+_HALF_CHARACTER = re.compile(rb"(?:[\xc2-\xdf]|[\xe0-\xef][\x80-\xbf]?|[\xf0-\xf4][\x80-\xbf]{0,2})\Z")
+_HALF_TOKEN = re.compile(r"t|tru?|fa?|fals?|nu?|nul|[-+.0-9eE]{0,3}|\\?u?[0-9a-fA-F]{0,4}")
 _REREAD_PAUSES = (0.01, 0.03, 0.06)
 _TOO_DEEP = f"is nested deeper than the limit of {limits.NESTING} levels"
 
@@ -68,8 +70,19 @@ def _read_once(path: Path) -> JsonFile | None:
     data = read_bytes(path, limits.STATE_FILE_BYTES)
     if data is None:
         return None
-    text = decode(path, data)
+    text = decode(path, without_torn_end(data))
     return JsonFile(path, data, text, parse_json(path, text))
+
+
+def without_torn_end(data: bytes) -> bytes:
+    """`data` with a `?` for the half character in which a write that was cut short may end."""
+    body = data.rstrip(b"\0")
+    torn = None if data.startswith((b"\xff", b"\xfe")) else _HALF_CHARACTER.search(body[-3:])
+    return body[: -len(torn[0])] + b"?" if torn else data
+
+
+def parse_json_bytes(path: Path, data: bytes) -> Any:
+    return parse_json(path, decode(path, data))
 
 
 def parse_json(path: Path, text: str) -> Any:
@@ -102,11 +115,19 @@ def _explain(path: Path, text: str, error: json.JSONDecodeError) -> BadFile:
     elif marker := MERGE_MARKER.search(text):
         line = text.count("\n", 0, marker.start()) + 1
         cause = f"has a git merge conflict at line {line}"
-    elif error.pos >= len(text.rstrip()) or error.msg.startswith("Unterminated"):
+    elif is_cut_short(text, error):
         cause = f"is cut short at line {line}"
     else:
         cause = f"is not valid JSON at line {line}: {error.msg.removesuffix(' at').lower()}"
     return BadFile(path, "damaged", cause, line)
+
+
+def is_cut_short(text: str, error: json.JSONDecodeError) -> bool:
+    """True if nothing is wrong with `text` but its early end, which a crash may have padded with zeros."""
+    rest = text[error.pos :].rstrip("\0 \t\r\n")
+    return error.msg != "Extra data" and (
+        error.msg.startswith("Unterminated") or bool(_HALF_TOKEN.fullmatch(rest))
+    )
 
 
 def newline_of(text: str) -> str:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from nexus_tui.core.base.jsonfile import DECODER, dump_json, newline_of
@@ -27,9 +28,37 @@ def _skip(text: str, at: int) -> int:
 
 def _items(text: str, at: int) -> Iterator[Item]:
     while text[at := _skip(text, at)] != "]":
-        item = Item(at, DECODER.raw_decode(text, at)[1])
-        yield item
-        at = item.end
+        end = DECODER.raw_decode(text, at)[1]
+        yield Item(at, end)
+        at = end
+
+
+class Remains(NamedTuple):
+    head: str
+    items: list[str]
+    tail: str | None
+    """From the list's closing bracket on; None if that was never reached."""
+
+
+def whole_items(text: str, key: str) -> Remains | None:
+    """What can be read of the list under `key` in an object that does not parse. Commas are not checked."""
+    items: list[str] = []
+    head = tail = None
+    with suppress(ValueError, IndexError):
+        at = text.index("{") + 1
+        while head is None:
+            name, at = DECODER.raw_decode(text, _skip(text, at))
+            at = _skip(text, at)
+            if name == key and text[at] == "[":
+                head = text[: at + 1]
+            else:
+                at = DECODER.raw_decode(text, at)[1]
+        at = len(head)
+        for item in _items(text, at):
+            items.append(text[item.start : item.end])
+            at = item.end
+        tail = text[_skip(text, at) :]
+    return None if head is None else Remains(head, items, tail)
 
 
 def find_list(text: str, key: str) -> ListText | None:

@@ -11,8 +11,8 @@ from nexus_tui.core.base import limits
 from nexus_tui.core.base.errors import Conflict, InvalidInput, WriteFailed
 from nexus_tui.core.base.files import read_bytes
 
-TEMPORARY = re.compile(r".+\.tmp\.\d+(\.[\w.-]+)?")
-"""Names of our temporary files, and of the Nexus server's."""
+TEMPORARY = re.compile(r".+\.tmp\.\d+\.[0-9a-f]{12}", re.DOTALL)
+"""The names of our own temporary files."""
 
 
 def confine(root: Path, path: Path) -> Path:

@@ -6,12 +6,13 @@ from dataclasses import replace
 from functools import cache
 from typing import NamedTuple
 
-from nexus_tui.core.base.diagnostics import Diagnostic, Severity
+from nexus_tui.core.base.diagnostics import RUN_FIX, Diagnostic, Severity
 from nexus_tui.core.base.errors import BadFile
 from nexus_tui.core.base.jsonfile import JsonFile
 from nexus_tui.core.base.jsontext import item_lines
 from nexus_tui.core.nexus.board import Board
 from nexus_tui.core.nexus.models import NO_ID, Cycle, Issue, Plan, Task, TaskList
+from nexus_tui.core.nexus.salvage import can_salvage
 
 _CATALOGUE: dict[str, tuple[Severity, str]] = {
     "entry_invalid": ("warning", "Make the entry an object, or remove it."),
@@ -26,7 +27,7 @@ _CATALOGUE: dict[str, tuple[Severity, str]] = {
         "Remove the id from deps, or add the task; until then it is never ready.",
     ),
     "task_status_unknown": ("warning", "Set it to pending, in_progress or completed."),
-    "cycle_duplicate": ("warning", "Remove the later copy."),
+    "cycle_duplicate": ("warning", f"Remove the later copy: {RUN_FIX}."),
 }
 _AT_RISK = {
     "history": "The Nexus server's next close will replace the whole history with one cycle",
@@ -49,7 +50,10 @@ def unusable(kind: str, error: BadFile) -> Diagnostic:
     finding = error.diagnostic(kind, f"nexus.{kind}")
     if error.trouble != "damaged":
         return finding
-    return replace(finding, message=f"{finding.message}. {_AT_RISK[kind]}", urgent=True)
+    finding = replace(finding, message=f"{finding.message}. {_AT_RISK[kind]}", urgent=True)
+    if kind == "history" and can_salvage(error.path):
+        return replace(finding, fix=f"Keep every whole cycle: {RUN_FIX}.", mendable=True)
+    return finding
 
 
 def check_plan(file: JsonFile, plan: Plan) -> tuple[Diagnostic, ...]:
@@ -144,8 +148,10 @@ def _findings(file: JsonFile, kind: str, key: str, flaws: Iterable[Flaw]) -> tup
     findings = []
     if file.bom:
         message = f"{file.path.name} starts with a byte order mark. {_AT_RISK[kind]}"
-        fix = "Save the file as UTF-8 without the mark."
-        findings.append(Diagnostic("error", f"{kind}_bom", message, target, fix, file.path, 1, urgent=True))
+        fix = f"Remove the mark: {RUN_FIX}."
+        findings.append(
+            Diagnostic("error", f"{kind}_bom", message, target, fix, file.path, 1, urgent=True, mendable=True)
+        )
     for flaw in (*strays, *flaws):
         severity, fix = _CATALOGUE[flaw.code]
         if flaw.harmless:
@@ -154,6 +160,15 @@ def _findings(file: JsonFile, kind: str, key: str, flaws: Iterable[Flaw]) -> tup
                 "Nothing waits on this any more; correct the deps only if you want them exact.",
             )
         findings.append(
-            Diagnostic(severity, flaw.code, flaw.message, flaw.target, fix, file.path, lines()[flaw.entry])
+            Diagnostic(
+                severity,
+                flaw.code,
+                flaw.message,
+                flaw.target,
+                fix,
+                file.path,
+                lines()[flaw.entry],
+                mendable=flaw.code == "cycle_duplicate",
+            )
         )
     return tuple(findings)

@@ -125,10 +125,11 @@ class Cycles:
             "plan": plan.value if plan else None,
             **_work(tasks.value if tasks else {"tasks": []}),
         }
-        if history:
-            data = append_item(history.text, "cycles", cycle).encode()
-        else:
-            data = encode_json({"cycles": [cycle]})
+        data = (
+            append_item(history.text, "cycles", cycle).encode()
+            if history
+            else encode_json({"cycles": [cycle]})
+        )
         for file in (plan, tasks):
             if file and not writes.holds(file.path, file.data):
                 raise Conflict(

@@ -7,7 +7,19 @@ from dataclasses import replace
 from typing import Any
 
 from nexus_tui.core.base.jsonfile import Raw
-from nexus_tui.core.nexus.models import NO_ID, Cycle, Id, Issue, Owner, Plan, Position, Result, Task, TaskList
+from nexus_tui.core.nexus.models import (
+    NO_ID,
+    Cycle,
+    How,
+    Id,
+    Issue,
+    Owner,
+    Plan,
+    Position,
+    Result,
+    Task,
+    TaskList,
+)
 
 TIER_OF_POLICY = {"fresh": "ephemeral", "resume_if_same_artifact": "bounded", "resume": "persistent"}
 UNASSIGNED = "unassigned"
@@ -52,10 +64,6 @@ def objects(value: Any) -> Iterator[tuple[int, Raw]]:
     return ((index, item) for index, item in enumerate(as_list(value)) if isinstance(item, dict))
 
 
-def _as_object(value: Any) -> Raw:
-    return value if isinstance(value, dict) else {}
-
-
 def _id_of(raw: Raw) -> Id:
     found = as_id(raw.get("id"))
     return NO_ID if found is None else found
@@ -78,14 +86,22 @@ def read_issue(index: int, raw: Raw) -> Issue:
         title=first_text(raw, "title") or "",
         status=first_text(raw, "status") or "pending",
         decision=first_text(raw, "decision"),
-        positions=tuple(_positions(raw)),
+        how=How(
+            None if raw.get("how_agents") is None else as_texts(raw["how_agents"]),
+            _pairs(raw.get("how_summary")),
+            _pairs(raw.get("how_agent_ids")),
+        ),
+        remarks=tuple(_remarks(raw)),
     )
 
 
-def _positions(raw: Raw) -> Iterator[Position]:
-    summaries, ids = _as_object(raw.get("how_summary")), _as_object(raw.get("how_agent_ids"))
-    for role in dict.fromkeys([*as_texts(raw.get("how_agents")), *summaries, *ids]):
-        yield Position(role, first_text(summaries, role) or "", first_text(ids, role))
+def _pairs(value: Any) -> tuple[tuple[str, str], ...] | None:
+    if not isinstance(value, dict):
+        return None
+    return tuple((role, text) for role, item in value.items() if (text := as_text(item)) is not None)
+
+
+def _remarks(raw: Raw) -> Iterator[Position]:
     if isinstance(raw.get("how_summary"), str):
         yield Position("agents", raw["how_summary"])
     for entry in (*as_list(raw.get("discussion")), *as_list(raw.get("analysis"))):

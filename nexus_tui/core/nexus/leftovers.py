@@ -1,31 +1,43 @@
 """Finds what crashed or older programs left lying in `.nexus/`."""
 
 import os
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
 from nexus_tui.core.base import files, locks, writes
-from nexus_tui.core.base.diagnostics import Diagnostic
+from nexus_tui.core.base.diagnostics import RUN_FIX, Diagnostic
 from nexus_tui.core.nexus.paths import Paths
 
 _TARGET = "nexus.state"
+_ANYONES_TEMPORARY = re.compile(r".+\.json\.(tmp([.-].*)?|.+\.tmp)")
 
 
 def find_leftovers(paths: Paths) -> Iterator[Diagnostic]:
-    for entry in (*files.entries(paths.folder), *files.entries(paths.state), *files.walk(paths.artifacts)):
+    for entry in (*files.entries(paths.folder), *files.entries(paths.state)):
+        path = Path(entry.path)
         if files.is_folder(entry):
-            if (folder := Path(entry.path)).parent == paths.state and folder != paths.artifacts:
-                yield from _session(folder)
-        elif writes.TEMPORARY.fullmatch(entry.name):
-            if locks.is_stale(path := Path(entry.path)):
-                message = f"{entry.name} was left by a write that never finished"
-                yield Diagnostic("warning", "temporary_file", message, _TARGET, "Delete the file.", path)
+            if path.parent == paths.state and path != paths.artifacts:
+                yield from _session(path)
+        elif _ANYONES_TEMPORARY.fullmatch(entry.name) or writes.TEMPORARY.fullmatch(entry.name):
+            yield from _abandoned(path, "temporary_file", "was left by a write that never finished")
         elif entry.name.endswith(".json.lock"):
-            path = Path(entry.path)
-            if path.parent in (paths.folder, paths.state) and locks.is_stale(path):
-                message = f"{entry.name} is over {locks.STALE_SECONDS:g} s old, so its owner has stopped"
-                fix = "Delete the lock, or leave it: the next write breaks it."
-                yield Diagnostic("warning", "stale_lock", message, _TARGET, fix, path)
+            yield from _abandoned(
+                path, "stale_lock", f"is over {locks.STALE_SECONDS:g} s old; its owner has stopped"
+            )
+    # An artifact may have any name, so only our own pattern counts there.
+    for entry in files.walk(paths.artifacts):
+        if writes.TEMPORARY.fullmatch(entry.name):
+            yield from _abandoned(
+                Path(entry.path), "temporary_file", "was left by a write that never finished"
+            )
+
+
+def _abandoned(path: Path, code: str, what: str) -> Iterator[Diagnostic]:
+    if locks.is_stale(path):
+        yield Diagnostic(
+            "warning", code, f"{path.name} {what}", _TARGET, f"Delete it: {RUN_FIX}.", path, mendable=True
+        )
 
 
 def _session(folder: Path) -> Iterator[Diagnostic]:

@@ -28,13 +28,30 @@ class Position:
 
 
 @dataclass(frozen=True, slots=True)
+class How:
+    """Positions in the 0.12 form, where each of the three fields may be absent on its own."""
+
+    agents: tuple[str, ...] | None = None
+    summaries: tuple[tuple[str, str], ...] | None = None
+    agent_ids: tuple[tuple[str, str], ...] | None = None
+
+
+@dataclass(frozen=True, slots=True)
 class Issue:
     index: int
     id: Id
     title: str
     status: str
     decision: str | None
-    positions: tuple[Position, ...]
+    how: How
+    remarks: tuple[Position, ...]
+    """Positions in any other form."""
+
+    @property
+    def positions(self) -> tuple[Position, ...]:
+        summaries, ids = dict(self.how.summaries or ()), dict(self.how.agent_ids or ())
+        roles = dict.fromkeys([*(self.how.agents or ()), *summaries, *ids])
+        return (*(Position(role, summaries.get(role, ""), ids.get(role)) for role in roles), *self.remarks)
 
     @property
     def decided(self) -> bool:

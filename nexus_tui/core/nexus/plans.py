@@ -9,7 +9,7 @@ from nexus_tui.core.base.jsonfile import Raw
 from nexus_tui.core.nexus.dialects import as_list, read_issue, read_plan
 from nexus_tui.core.nexus.edits import EntryEdit, Written, next_id, without_none
 from nexus_tui.core.nexus.models import Id, Issue, Plan
-from nexus_tui.core.nexus.store import Store
+from nexus_tui.core.nexus.store import NO_PLAN, Store
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,6 +58,12 @@ class Plans:
     def current(self) -> Plan | None:
         file = self._store.plan()
         return read_plan(file.value) if file else None
+
+    def require(self) -> Plan:
+        plan = self.current()
+        if plan is None:
+            raise NotFound(NO_PLAN)
+        return plan
 
     def add(self, title: str, *, seen: Plan | None = None) -> Written[Issue]:
         with self._store.edit_plan() as raw:

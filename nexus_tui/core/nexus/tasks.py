@@ -1,9 +1,11 @@
 """Reads the current cycle's tasks, adds to them and changes their status."""
 
+import os
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
+from nexus_tui.core.base import git
 from nexus_tui.core.base.clock import Clock, to_iso
 from nexus_tui.core.base.errors import BadFile, Conflict, NotFound
 from nexus_tui.core.base.jsonfile import Raw, read_json
@@ -30,6 +32,8 @@ class NewTask:
 
 @dataclass(frozen=True, slots=True)
 class Context:
+    branch: str
+    has_tasks: bool
     work: TaskList | None
     decisions: tuple[str, ...]
 
@@ -51,7 +55,11 @@ class Tasks:
         with suppress(BadFile):
             if file := read_json(self._store.paths.decisions):
                 older = file.value.get("decisions") if isinstance(file.value, dict) else file.value
-        return Context(work, (work.decisions if work else ()) + dialects.read_decisions(older))
+        paths, decisions = (
+            self._store.paths,
+            (work.decisions if work else ()) + dialects.read_decisions(older),
+        )
+        return Context(git.branch(paths.root) or git.NO_BRANCH, os.path.exists(paths.tasks), work, decisions)
 
     def add(self, new: NewTask, *, goal: str | None = None, decisions: Sequence[str] = ()) -> Written[Task]:
         with self._store.edit_tasks(create=True) as raw:

@@ -116,6 +116,9 @@ class FindingSubject(Subject):
     def place(self, scene: Scene) -> Place | None:
         return Place(self.finding.file, self.finding.line) if self.finding.file else None
 
+    def commands(self, scene: Scene) -> tuple[str, ...]:
+        return ("fix",) if self.finding.mendable else ()
+
 
 @dataclass(frozen=True)
 class DraftSubject(Subject):

@@ -1,0 +1,15 @@
+"""`nexus-tui mcp`: the tools as an MCP server."""
+
+import re
+from argparse import Namespace
+
+from nexus_tui.core.base.errors import InvalidInput
+from nexus_tui.core.workspace import Workspace
+from nexus_tui.tools.server import serve
+
+
+def run(args: Namespace) -> int:
+    if not re.fullmatch(r"[A-Za-z0-9_.-]{0,40}", args.prefix):
+        raise InvalidInput("--prefix takes up to 40 letters, digits, `_`, `-` and `.`")
+    serve(Workspace.open(args.root, readonly=args.readonly), args.prefix)
+    return 0

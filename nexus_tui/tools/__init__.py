@@ -1,0 +1,1 @@
+"""The tools that agents call, served over MCP and by `nexus-tui call`."""

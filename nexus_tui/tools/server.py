@@ -1,0 +1,73 @@
+"""Serves the table of tools over MCP on standard input and output."""
+
+import json
+from typing import Any
+
+import anyio
+from mcp import types
+from mcp.server.lowlevel import Server
+from mcp.server.stdio import stdio_server
+
+from nexus_tui import __version__
+from nexus_tui.core.base.jsonfile import dump_json
+from nexus_tui.core.workspace import Workspace
+from nexus_tui.tools.table import TOOLS, call
+from nexus_tui.tools.tool import Tool
+
+_INSTRUCTIONS = (
+    "These tools keep a project's plan, tasks and history in files that other agents and the user's dashboard "
+    "share. A cycle goes: start a plan, decide its issues, add tasks, update each as you work, close. "
+    'A failure returns {"error": …}. If it names a damaged file, tell the user to run `nexus-tui doctor`; '
+    "do not rewrite or delete the file."
+)
+
+
+def serve(workspace: Workspace, prefix: str) -> None:
+    anyio.run(_serve, workspace, prefix)
+
+
+async def _serve(workspace: Workspace, prefix: str) -> None:
+    # One call at a time, in the order sent: a client may send a task and its dependent together.
+    turn = anyio.Lock()
+
+    async def list_tools(context: Any, params: Any) -> types.ListToolsResult:
+        return types.ListToolsResult(tools=[_describe(tool, prefix) for tool in TOOLS.values()])
+
+    async def call_tool(context: Any, params: types.CallToolRequestParams) -> types.CallToolResult:
+        async with turn:
+            outcome = await anyio.to_thread.run_sync(
+                call, workspace, params.name, params.arguments or {}, prefix
+            )
+        return types.CallToolResult(
+            content=[types.TextContent(type="text", text=dump_json(outcome.result))],
+            structured_content=_encodable(outcome.result),
+            is_error=outcome.failed,
+        )
+
+    # The high-level server would drop unknown parameters silently, so the table checks them itself.
+    server: Server[Any] = Server(
+        "nexus-tui",
+        version=__version__,
+        instructions=_INSTRUCTIONS,
+        on_list_tools=list_tools,
+        on_call_tool=call_tool,
+    )
+    async with stdio_server() as (incoming, outgoing):
+        await server.run(incoming, outgoing, server.create_initialization_options())
+
+
+def _describe(tool: Tool[Any], prefix: str) -> types.Tool:
+    hints = types.ToolAnnotations(
+        read_only_hint=tool.effect == "reads",
+        destructive_hint=tool.effect == "overwrites",
+        open_world_hint=False,
+    )
+    return types.Tool(
+        name=prefix + tool.name, description=tool.description, input_schema=tool.schema(), annotations=hints
+    )
+
+
+def _encodable(result: dict[str, Any]) -> Any:
+    """A lone surrogate from a file would stop the SDK's writer. The text form keeps it, escaped."""
+    text = json.dumps(result, ensure_ascii=False)
+    return json.loads(text.encode("utf-16", "surrogatepass").decode("utf-16", "replace"))

@@ -1,0 +1,78 @@
+"""What a tool is, and how its parameters are checked."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Annotated, Any, Generic, Literal, TypeVar
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
+
+from nexus_tui.core.base.errors import InvalidInput
+from nexus_tui.core.workspace import Workspace
+
+Result = dict[str, Any]
+Effect = Literal["reads", "adds", "overwrites"]
+
+
+def _whole(value: Any) -> Any:
+    return int(value) if isinstance(value, float) and value.is_integer() else value
+
+
+Integer = Annotated[int, BeforeValidator(_whole)]
+"""In JSON, `3.0` is as much an integer as `3`."""
+
+
+class Params(BaseModel):
+    model_config = ConfigDict(extra="forbid", strict=True, frozen=True, defer_build=True)
+
+
+P = TypeVar("P", bound=Params)
+
+
+@dataclass(frozen=True, slots=True)
+class Tool(Generic[P]):
+    name: str
+    effect: Effect
+    params: type[P]
+    handler: Callable[[Workspace, P], Result]
+    description: str
+
+    def schema(self) -> dict[str, Any]:
+        """The parameters as JSON Schema, in the plain subset that every model provider accepts."""
+        full = self.params.model_json_schema()
+        properties = {}
+        for name, field in full.get("properties", {}).items():
+            shapes = [shape for shape in field.pop("anyOf", []) if shape != {"type": "null"}]
+            merged = {**(shapes[0] if shapes else {}), **field}
+            properties[name] = {
+                key: value for key, value in merged.items() if key != "title" and value is not None
+            }
+        required = {"required": full["required"]} if "required" in full else {}
+        return {"type": "object", "properties": properties, **required, "additionalProperties": False}
+
+    def run(self, workspace: Workspace, arguments: dict[str, Any]) -> Result:
+        fields = self.params.model_fields
+        # Many clients send null for a parameter that they leave out.
+        given = {
+            name: value
+            for name, value in arguments.items()
+            if value is not None or name not in fields or fields[name].is_required()
+        }
+        try:
+            params = self.params.model_validate(given)
+        except ValidationError as error:
+            problems = "; ".join(self._explain(problem) for problem in error.errors()[:10])
+            raise InvalidInput(f"Invalid parameters for {self.name}: {problems}") from error
+        return self.handler(workspace, params)
+
+    def _explain(self, problem: Any) -> str:
+        name = ".".join(map(str, problem["loc"])) or "a parameter's name"
+        if problem["type"] == "missing":
+            return f"{name} is required"
+        if problem["type"] == "extra_forbidden":
+            return f"{name} is not a parameter (it takes {', '.join(self.params.model_fields) or 'none'})"
+        return f"{name}: {problem['msg'][0].lower()}{problem['msg'][1:]}"
+
+
+def present(**fields: Any) -> Result:
+    """The fields that are set."""
+    return {key: value for key, value in fields.items() if value is not None}

@@ -1,0 +1,39 @@
+"""Mending a finding."""
+
+import asyncio
+from dataclasses import replace
+
+from nexus_tui.core.base.errors import Conflict
+from nexus_tui.tui.desk import Desk
+from nexus_tui.tui.dialogs.confirm import Confirm
+from nexus_tui.tui.present.lines import Span
+from nexus_tui.tui.present.pages import Page, section, text
+from nexus_tui.tui.present.scene import Scene
+from nexus_tui.tui.subjects.base import FindingSubject
+
+
+async def fix(desk: Desk) -> None:
+    if not isinstance(subject := desk.subject, FindingSubject):
+        return
+    workspace = desk.workspace
+    repair = await asyncio.to_thread(workspace.plan_repair, subject.finding)
+    page = Page(
+        "Mend this?",
+        paras=(
+            text(subject.finding.message),
+            *section("The fix", [text(Span(f"{repair.summary}.", "strong"))]),
+            *section("Backup", "The files are copied to your own data folder first."),
+        ),
+    )
+
+    def preview(scene: Scene) -> Page:
+        if replace(subject.finding, line=None) not in (replace(each, line=None) for each in scene.findings):
+            raise Conflict("The finding is gone or has changed")
+        return page
+
+    async def act(_: Scene) -> None:
+        backup = await asyncio.to_thread(workspace.repair, repair)
+        await asyncio.to_thread(workspace.observer.refresh)
+        desk.say(f"Mended. The backup is in {backup}", "good")
+
+    await desk.app.push_screen(Confirm(desk, "mend", preview, act))

@@ -1,0 +1,13 @@
+"""Our own MCP server, and tool calls without one."""
+
+from nexus_tui.tools.table import call
+from tests.support.terminal import NEXUS_TUI
+from tests.support.upstream import McpServer
+
+
+def our_server(root, *options):
+    return McpServer([*NEXUS_TUI, "mcp", *options], root)
+
+
+def tool(project, name, /, **arguments):
+    return call(project.workspace, name, arguments).result
