@@ -14,6 +14,7 @@ from nexus_tui.core.workspace import Workspace
 from nexus_tui.tools.table import TOOLS, call
 from nexus_tui.tools.tool import Tool
 
+_LAST_CALLS_SECONDS = 60
 _INSTRUCTIONS = (
     "These tools keep a project's plan, tasks and history in files that other agents and the user's dashboard "
     "share. A cycle goes: start a plan, decide its issues, add tasks, update each as you work, close. "
@@ -53,7 +54,42 @@ async def _serve(workspace: Workspace, prefix: str) -> None:
         on_call_tool=call_tool,
     )
     async with stdio_server() as (incoming, outgoing):
-        await server.run(incoming, outgoing, server.create_initialization_options())
+        await _run_to_the_end(server, incoming, outgoing)
+
+
+async def _run_to_the_end(server: Server[Any], incoming: Any, outgoing: Any) -> None:
+    """Answers every request before stopping. Alone, the SDK drops those still open when its input ends."""
+    to_server, from_client = anyio.create_memory_object_stream[Any]()
+    to_client, from_server = anyio.create_memory_object_stream[Any]()
+    unanswered: set[str] = set()
+
+    async def pass_in() -> None:
+        async with to_server:
+            async for item in incoming:
+                message = getattr(item, "message", None)
+                if isinstance(message, types.JSONRPCRequest):
+                    unanswered.add(str(message.id))
+                elif (
+                    isinstance(message, types.JSONRPCNotification)
+                    and message.method == "notifications/cancelled"
+                ):
+                    unanswered.discard(str((message.params or {}).get("requestId")))
+                await to_server.send(item)
+            with anyio.move_on_after(_LAST_CALLS_SECONDS):
+                while unanswered:
+                    await anyio.sleep(0.01)
+
+    async def pass_out() -> None:
+        async with outgoing:
+            async for item in from_server:
+                await outgoing.send(item)
+                if isinstance(item.message, types.JSONRPCResponse | types.JSONRPCError):
+                    unanswered.discard(str(item.message.id))
+
+    async with anyio.create_task_group() as group, to_client:
+        group.start_soon(pass_in)
+        group.start_soon(pass_out)
+        await server.run(from_client, to_client, server.create_initialization_options())
 
 
 def _describe(tool: Tool[Any], prefix: str) -> types.Tool:

@@ -80,7 +80,7 @@ def test_results_come_as_text_and_as_structured_content(project):
     assert failure["isError"] and failure["structuredContent"] == json.loads(failure["content"][0]["text"])
 
 
-def test_calls_sent_together_run_in_order(project):
+def test_calls_sent_together_run_in_order_even_if_the_input_then_ends(project):
     with our_server(project.root) as server:
         for number in range(1, 21):
             params = {"name": "task_add", "arguments": {"title": str(number), "context": ""}}
