@@ -59,11 +59,22 @@ def build_parser() -> argparse.ArgumentParser:
     )
     mcp = command("mcp", "serve the tools to an agent over stdio")
     mcp.add_argument("--prefix", default="", help="put this before every tool's name, such as nx_")
+    summary = "run an OpenSpec command; see `nexus-tui openspec --help`"
+    # It parses the rest itself, because even a mistake in its arguments must print one JSON document.
+    openspec = commands.add_parser(
+        "openspec", parents=[rooted], help=summary, add_help=False, allow_abbrev=False
+    )
+    openspec.set_defaults(handler="openspec")
     return parser
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    args = build_parser().parse_args(argv, argparse.Namespace(root=None, json=False))
+    parser = build_parser()
+    args, rest = parser.parse_known_args(argv, argparse.Namespace(root=None, json=False))
+    if args.handler == "openspec":
+        args.rest, args.json = rest, "--json" in rest
+    elif rest:
+        parser.error(f"unrecognized arguments: {' '.join(rest)}")
     try:
         status: int = import_module(f"nexus_tui.cli.{args.handler}").run(args)
         sys.stdout.flush()

@@ -85,7 +85,7 @@ class ActivityLog:
             text = f"New {plan.name}, {count(len(plan.issues), 'issue')}: {plan.topic}"
             events.append(Event("added", text, at, plan.key))
         elif old.plan and not plan:
-            events.append(Event("closed", "The plan ended", at))
+            events.append(Event("removed", "The plan was closed or deleted", at))
         for issue in plan.issues if plan else ():
             assert plan
             key = issue_key(plan, issue)
@@ -123,7 +123,13 @@ class ActivityLog:
             ]
         if gone := len(old.tasks.keys() - marks.keys()):
             events.insert(
-                0, Event("removed", f"{count(gone, 'task')} left the list", at, min(old.tasks.keys() - marks))
+                0,
+                Event(
+                    "removed",
+                    f"{count(gone, 'task was', 'tasks were')} closed or deleted",
+                    at,
+                    min(old.tasks.keys() - marks),
+                ),
             )
         self._record("tasks", events, replace(old, tasks=marks))
 

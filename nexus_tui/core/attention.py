@@ -11,10 +11,10 @@ from nexus_tui.core.base.diagnostics import Diagnostic
 from nexus_tui.core.base.text import count
 from nexus_tui.core.doctor import diagnose
 from nexus_tui.core.nexus.models import Invocation, Issue, Task
-from nexus_tui.core.openspec.changes import Change
+from nexus_tui.core.openspec.models import Change, Spec
 from nexus_tui.core.snapshot import Snapshot
 
-Kind = Literal["urgent", "decide", "failed", "quiet", "error", "close", "finished"]
+Kind = Literal["urgent", "decide", "failed", "quiet", "error", "invalid", "close", "finished"]
 
 TRACKER_STALE_SECONDS = 2 * 3600
 
@@ -33,6 +33,7 @@ RULES: dict[Kind, Rule] = {
     "failed": Rule(3, 2, "failed"),
     "quiet": Rule(3, 2, "quiet"),
     "error": Rule(3, 0, "to fix"),
+    "invalid": Rule(3, 0, "invalid"),
     "close": Rule(1, 1, "to close"),
     "finished": Rule(3, 0, "to archive"),
 }
@@ -42,7 +43,7 @@ RULES: dict[Kind, Rule] = {
 class Need:
     kind: Kind
     title: str
-    about: Issue | Task | Diagnostic | Change | None = None
+    about: Issue | Task | Diagnostic | Change | Spec | None = None
     since: float | None = None
     folded: tuple["Need", ...] = ()
 
@@ -66,7 +67,11 @@ def fold(found: list[Need]) -> list[Need]:
         group, rule = list(grouped), RULES[kind]
         if len(group) > rule.most:
             rest = tuple(group[rule.kept :])
-            noun = {"finished": "changes with every task done", "error": "errors"}.get(kind, "more")
+            noun = {
+                "finished": "changes have every task done",
+                "error": "errors",
+                "invalid": "changes and specs",
+            }.get(kind, "more")
             group[rule.kept :] = [Need(kind, f"{len(rest)} {noun}", folded=rest)]
         rows += group
     return rows
@@ -93,8 +98,12 @@ def is_running(invocation: Invocation, now: float) -> bool:
 
 def _errors(snapshot: Snapshot) -> Iterator[Need]:
     for finding in diagnose(snapshot):
-        if finding.severity == "error":
+        if finding.severity == "error" and not (finding.target or "").startswith(("change:", "spec:")):
             yield Need("urgent" if finding.urgent else "error", finding.message, finding)
+    # An invalid change or spec is one thing to look at, however many errors it has.
+    for item in snapshot.specs.items if snapshot.specs else ():
+        if error := next((finding for finding in item.findings if finding.severity == "error"), None):
+            yield Need("invalid", error.message, item, item.modified)
 
 
 def _issues(snapshot: Snapshot) -> Iterator[Need]:

@@ -1,4 +1,4 @@
-"""Text that was typed but not sent. One file each, so two dashboards never overwrite one another."""
+"""Text that was typed but not sent. One file each, which every dashboard on the project shares."""
 
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
@@ -29,6 +29,16 @@ class Drafts:
             load_record(Path(e.path), _parse) for e in files.entries(folder) if e.name.endswith(".json")
         )
         self.all: Mapping[str, Draft] = {draft.key: draft for draft in loaded if draft}
+
+    def current(self, key: str) -> Draft | None:
+        """The draft as last saved, by this dashboard or by another."""
+        if draft := max(
+            filter(None, (load_record(self._path(key), _parse), self.all.get(key))),
+            key=lambda each: each.saved_at,
+            default=None,
+        ):
+            self.all = {**self.all, key: draft}
+        return draft
 
     def save(self, draft: Draft) -> None:
         """If the write fails, the draft still lasts as long as this process."""

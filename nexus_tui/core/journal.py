@@ -28,6 +28,7 @@ class Step:
 class Journal:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
+        self._refused = ""
         self.recent: list[Step] = []
         """The steps that this process took."""
 
@@ -48,6 +49,13 @@ class Journal:
             return self.recent[-1]
         stored = (load_record(self._folder / name, partial(_parse, name)) for name in reversed(self._names()))
         return next(filter(None, stored), None)
+
+    def refuse(self, step: Step) -> bool:
+        """Notes that `step` could not be undone. The second time running it is dropped, and this says so."""
+        again, self._refused = self._refused == step.name, step.name
+        if again:
+            self.drop(step)
+        return again
 
     def drop(self, step: Step) -> None:
         self.recent = [other for other in self.recent if other.name != step.name]

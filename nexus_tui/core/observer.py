@@ -5,17 +5,21 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from nexus_tui.core.activity import ActivityLog
 from nexus_tui.core.base import git
 from nexus_tui.core.base.clock import Clock
 from nexus_tui.core.base.config import Config
+from nexus_tui.core.nexus import rescue
 from nexus_tui.core.nexus.board import Board
-from nexus_tui.core.nexus.reader import LiveState, NexusReader
+from nexus_tui.core.nexus.models import Cycle
+from nexus_tui.core.nexus.reader import LiveState, NexusReader, Source
 from nexus_tui.core.nexus.store import Store
-from nexus_tui.core.openspec.reader import SpecsReader
 from nexus_tui.core.snapshot import Snapshot
+
+if TYPE_CHECKING:
+    from nexus_tui.core.openspec.reader import SpecsReader
 
 Part = Literal["state", "history", "specs"]
 PARTS: tuple[Part, ...] = ("state", "history", "specs")
@@ -24,9 +28,14 @@ PARTS: tuple[Part, ...] = ("state", "history", "specs")
 class Observer:
     """Thread-safe. Making one reads the small state files; the other parts wait for `refresh`."""
 
-    def __init__(self, store: Store, start: Path, config: Config, log: ActivityLog, clock: Clock) -> None:
-        self._paths, self._log, self._clock = store.paths, log, clock
-        self._nexus, self._specs = NexusReader(store), SpecsReader(start)
+    def __init__(self, store: Store, start: Path, config: Config, folder: Path, clock: Clock) -> None:
+        """`folder` is this project's place among the user's own files."""
+        log = ActivityLog(folder / "activity.json")
+        self._paths, self._log, self._clock, self._readonly = store.paths, log, clock, store.readonly
+        self._rescue_file = folder / "rescued-history.json"
+        self._history_read: Source[tuple[Cycle, ...]] | None = None
+        self._nexus, self._start = NexusReader(store), start
+        self._specs_reader: SpecsReader | None = None
         self._reading = {part: threading.Lock() for part in PARTS}
         self._merging = threading.Lock()
         self._saving = threading.Lock()
@@ -35,6 +44,20 @@ class Observer:
         self.latest = Snapshot(
             0, store.paths, config, git.branch(store.paths.root), state, board, log.current
         )
+
+    @property
+    def _specs(self) -> "SpecsReader":
+        # Imported late: the first paint must not wait for the parsers.
+        from nexus_tui.core.openspec.reader import SpecsReader
+
+        with self._merging:
+            self._specs_reader = self._specs_reader or SpecsReader(self._start)
+            return self._specs_reader
+
+    @property
+    def spec_roots(self) -> list[Path]:
+        """When these change, so do the `folders`."""
+        return [state.root.path for state in self.latest.specs.roots] if self.latest.specs else []
 
     def refresh(self, *parts: Part) -> Snapshot:
         """Re-reads what changed in those parts, or in all. The number rises only if something did."""
@@ -64,6 +87,10 @@ class Observer:
             return ("state",)
         inside = path.relative_to(paths.root) if path.is_relative_to(paths.root) else path
         return ("specs",) if "openspec" in inside.parts else ()
+
+    def open_archived(self, path: Path) -> Snapshot:
+        self._specs.open_archived(path)
+        return self.refresh("specs")
 
     @contextmanager
     def by_user(self, key: str) -> Iterator[None]:
@@ -105,9 +132,21 @@ class Observer:
         return board
 
     def _read_history(self) -> None:
-        history = self._nexus.history()
+        history, before = self._nexus.history(), self._history_read
+        if history is before:
+            return
+        self._history_read = history
+        if not history.problem:
+            cycles, writable = history.value or (), not self._readonly
+            was_at_risk = before is not None and any(finding.urgent for finding in before.diagnostics)
+            if writable and before and was_at_risk and rescue.was_wiped(before.value or (), cycles):
+                rescue.rescue(self._rescue_file, before.value or ())
+            history = replace(
+                history,
+                findings=history.findings + rescue.check_rescued(self._rescue_file, cycles, tidy=writable),
+            )
         with self._merging:
-            if history is not self.latest.history and not history.problem:
+            if not history.problem:
                 self._log.see_history(history.value or (), self._when(history.modified))
             self._publish(replace(self.latest, history=history))
 

@@ -9,7 +9,7 @@ from nexus_tui.core.nexus.cycles import SeenCycle
 from nexus_tui.core.nexus.models import Cycle, Plan, TaskList
 from nexus_tui.core.nexus.paths import Paths
 from nexus_tui.core.nexus.reader import LiveState, Source
-from nexus_tui.core.openspec.reader import SpecsState
+from nexus_tui.core.openspec.models import SpecsState
 
 
 @dataclass(frozen=True, slots=True)

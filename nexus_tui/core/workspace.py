@@ -7,13 +7,12 @@ from functools import cached_property
 from pathlib import Path
 from typing import TypeVar
 
-from nexus_tui.core.activity import ActivityLog
 from nexus_tui.core.base.clock import Clock
 from nexus_tui.core.base.config import Config, read_config
 from nexus_tui.core.base.diagnostics import Diagnostic
-from nexus_tui.core.base.errors import Conflict, InvalidInput, NotFound
+from nexus_tui.core.base.errors import NotFound
 from nexus_tui.core.base.files import read_document
-from nexus_tui.core.base.home import Home
+from nexus_tui.core.base.home import Home, starting_folder
 from nexus_tui.core.drafts import Drafts
 from nexus_tui.core.journal import Journal, Step
 from nexus_tui.core.nexus.artifacts import Artifacts
@@ -55,12 +54,7 @@ class Workspace:
     def open(cls, root: str | Path | None = None, *, readonly: bool = False) -> "Workspace":
         """The workspace at `root`, else at `NEXUS_PROJECT_ROOT`, else around the working directory."""
         chosen = root or os.environ.get("NEXUS_PROJECT_ROOT")
-        try:
-            start = Path(os.path.realpath(os.path.expanduser(chosen or os.getcwd())))
-        except OSError as error:
-            raise InvalidInput("The working directory no longer exists") from error
-        if not os.path.isdir(start):
-            raise InvalidInput(f"{start} is not a folder" + ("" if root else " (from NEXUS_PROJECT_ROOT)"))
+        start = starting_folder(chosen)
         return cls(start if chosen else find_root(start), start=start, readonly=readonly)
 
     @cached_property
@@ -73,8 +67,7 @@ class Workspace:
 
     @cached_property
     def observer(self) -> Observer:
-        log = ActivityLog(self.home.folder_for(self.root) / "activity.json")
-        return Observer(self._store, self.start, self.config, log, self.clock)
+        return Observer(self._store, self.start, self.config, self.home.folder_for(self.root), self.clock)
 
     @cached_property
     def drafts(self) -> Drafts:
@@ -92,13 +85,8 @@ class Workspace:
         return written.value
 
     def undo(self, step: Step) -> None:
-        """Takes `step` back. One that someone else has overtaken is dropped, so older ones can be reached."""
-        try:
-            with self.observer.by_user("*"):
-                undo(self._store, step.edit)
-        except Conflict:
-            self.journal.drop(step)
-            raise
+        with self.observer.by_user("*"):
+            undo(self._store, step.edit)
         self.journal.drop(step)
 
     def plan_repair(self, finding: Diagnostic) -> Repair:

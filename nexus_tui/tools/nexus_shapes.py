@@ -1,7 +1,8 @@
 """Issues, tasks and cycles in the shape of Nexus 0.12, whatever dialect their file is in."""
 
 from nexus_tui.core.nexus.models import Cycle, Issue, Task
-from nexus_tui.tools.tool import Result, present
+from nexus_tui.tools.documents import present
+from nexus_tui.tools.tool import Result
 
 
 def brief_issue(issue: Issue) -> Result:

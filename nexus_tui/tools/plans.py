@@ -6,8 +6,9 @@ from pydantic import Field
 
 from nexus_tui.core.base.errors import InvalidInput
 from nexus_tui.core.workspace import Workspace
+from nexus_tui.tools.documents import present
 from nexus_tui.tools.nexus_shapes import brief_issue, full_issue
-from nexus_tui.tools.tool import Integer, Params, Result, Tool, present
+from nexus_tui.tools.tool import Integer, Params, Result, Tool
 
 
 class StartParams(Params):

@@ -10,9 +10,12 @@ from nexus_tui.core.base.crashes import log_crash
 from nexus_tui.core.base.errors import Error, InvalidInput
 from nexus_tui.core.workspace import Workspace
 from nexus_tui.tools import plans, records, tasks
-from nexus_tui.tools.tool import Result, Tool
+from nexus_tui.tools.openspec import table as openspec
+from nexus_tui.tools.tool import Failed, Result, Tool
 
-TOOLS: dict[str, Tool[Any]] = {tool.name: tool for tool in (*plans.TOOLS, *tasks.TOOLS, *records.TOOLS)}
+TOOLS: dict[str, Tool[Any]] = {
+    tool.name: tool for tool in (*plans.TOOLS, *tasks.TOOLS, *records.TOOLS, *openspec.TOOLS)
+}
 TOO_LARGE = f"The call is larger than the limit of {limits.CALL_BYTES // limits.MIB} MiB"
 
 
@@ -36,6 +39,8 @@ def call(workspace: Workspace, name: str, arguments: Any, prefix: str = "") -> O
         if len(json.dumps(arguments, ensure_ascii=False).encode(errors="replace")) > limits.CALL_BYTES:
             raise InvalidInput(TOO_LARGE)
         return Outcome(tool.run(workspace, arguments))
+    except Failed as failed:
+        return Outcome(failed.result, failed=True)
     except Error as error:
         return Outcome.failure(str(error))
     except Exception as error:

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from typing import Annotated, Any, Generic, Literal, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
+from pydantic.fields import FieldInfo
 
-from nexus_tui.core.base.errors import InvalidInput
+from nexus_tui.core.base.errors import Error, InvalidInput
 from nexus_tui.core.workspace import Workspace
 
 Result = dict[str, Any]
@@ -19,6 +20,14 @@ def _whole(value: Any) -> Any:
 
 Integer = Annotated[int, BeforeValidator(_whole)]
 """In JSON, `3.0` is as much an integer as `3`."""
+
+
+class Failed(Error):
+    """A failure whose result has a shape of its own."""
+
+    def __init__(self, result: Result) -> None:
+        super().__init__()
+        self.result = result
 
 
 class Params(BaseModel):
@@ -49,8 +58,12 @@ class Tool(Generic[P]):
         required = {"required": full["required"]} if "required" in full else {}
         return {"type": "object", "properties": properties, **required, "additionalProperties": False}
 
+    @property
+    def _fields(self) -> dict[str, FieldInfo]:
+        return {field.alias or name: field for name, field in self.params.model_fields.items()}
+
     def run(self, workspace: Workspace, arguments: dict[str, Any]) -> Result:
-        fields = self.params.model_fields
+        fields = self._fields
         # Many clients send null for a parameter that they leave out.
         given = {
             name: value
@@ -69,10 +82,5 @@ class Tool(Generic[P]):
         if problem["type"] == "missing":
             return f"{name} is required"
         if problem["type"] == "extra_forbidden":
-            return f"{name} is not a parameter (it takes {', '.join(self.params.model_fields) or 'none'})"
+            return f"{name} is not a parameter (it takes {', '.join(self._fields) or 'none'})"
         return f"{name}: {problem['msg'][0].lower()}{problem['msg'][1:]}"
-
-
-def present(**fields: Any) -> Result:
-    """The fields that are set."""
-    return {key: value for key, value in fields.items() if value is not None}

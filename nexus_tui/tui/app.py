@@ -47,7 +47,7 @@ class Dashboard(App[None]):
         self._glyph_filters = [AsciiFilter()] if options.ascii or workspace.config.ascii else []
         self.workspace = workspace
         self.desk = Desk(workspace, options)
-        self.inputs = InputQueue(self._take)
+        self.inputs = InputQueue(self._take, lambda: self._receiver.typing)
         self.watcher = Watcher(workspace.observer, self._post_change, self._post_fault)
         self.faults: list[Exception] = []
         """Unexpected errors that the dashboard survived."""
@@ -61,7 +61,6 @@ class Dashboard(App[None]):
         return self._glyph_filters
 
     def on_mount(self) -> None:
-        self.inputs.start()
         self.set_interval(_TICK_SECONDS, self._tick)
         # The history and the specs wait for the first paint, or they would compete with it.
         self.call_after_refresh(self.watcher.start)
@@ -96,9 +95,13 @@ class Dashboard(App[None]):
         self.faults.append(message.error)
         self.desk.say(f"Something went wrong: {log_crash(message.error)}", "bad")
 
+    @property
+    def _receiver(self) -> Dialog | Desk:
+        return self.screen if isinstance(self.screen, Dialog) else self.desk
+
     async def _take(self, given: Input) -> None:
         try:
-            await (self.screen if isinstance(self.screen, Dialog) else self.desk).take(given)
+            await self._receiver.take(given)
         except Exception as error:
             self._post_fault(error)
 

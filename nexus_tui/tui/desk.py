@@ -12,6 +12,7 @@ from textual.timer import Timer
 
 from nexus_tui.core.base.errors import Error
 from nexus_tui.core.workspace import Workspace
+from nexus_tui.tui.aim import Aim
 from nexus_tui.tui.inputs import Input, edit_query
 from nexus_tui.tui.keymap import COMMANDS, FOOTER_ORDER, GLOBAL, Command, command_for
 from nexus_tui.tui.present import bars
@@ -19,6 +20,7 @@ from nexus_tui.tui.present.lines import Line, Para, Span, dim, line, spread, wra
 from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.subjects.base import Subject
 from nexus_tui.tui.views.base import View
+from nexus_tui.tui.views.rows import Cursor
 from nexus_tui.tui.views.tabs import TABS, Navigator
 from nexus_tui.tui.widgets.canvas import Canvas
 from nexus_tui.tui.widgets.pager import Pager
@@ -28,7 +30,6 @@ WIDE = 100
 _SHORTEST_WITH_PREVIEW = 16
 _NOTICE_SECONDS = 6
 _NOTICE_LINES = 4
-_REACTION_SECONDS = 0.4
 _TITLES = {name: (tab.title, tab.short) for name, tab in TABS.items()}
 
 
@@ -53,7 +54,9 @@ class Desk(Screen[None]):
         self.scene = Scene(workspace.observer.latest, workspace.clock(), 80, {}, workspace.readonly)
         self._notice: Span | None = None
         self._notice_timer: Timer | None = None
-        self._slipped = 0.0
+        self._notice_at = 0.0
+        self._aim, self._touched = Aim(), False
+        self._meant: Subject | None = None
         self._top, self._bottom = Canvas(id="top"), Canvas(id="bottom")
         self._body = Container(id="body")
         self.list, self.pager = RowList(id="list"), Pager(workspace.read_document, id="pager")
@@ -72,6 +75,7 @@ class Desk(Screen[None]):
         self.rebuild()
 
     def on_row_list_moved(self) -> None:
+        self._touched = True
         self.redraw()
 
     @property
@@ -87,20 +91,22 @@ class Desk(Screen[None]):
         return self.pager.needle if self.reading else self.view.query
 
     @property
-    def just_slipped(self) -> bool:
-        """The row under the cursor vanished so recently that a key was probably meant for it."""
-        return time.monotonic() - self._slipped < _REACTION_SECONDS
+    def target(self) -> Subject | None:
+        """What a writing key acts on: the row under the cursor, as the user last saw it."""
+        return self._meant or self.subject
 
     def follow(self) -> None:
         """Shows what others have changed."""
         before = self.subject
+        if not (self._touched or self.scene.snapshot.complete):
+            # The most pressing row may come from the history or the specs, which are still arriving.
+            self.view.cursor, before = Cursor(), None
         self.rebuild()
         after = self.subject
-        if before and (after is None or after.key != before.key):
-            self._slipped = time.monotonic() if type(after) is type(before) else 0.0
-            if self.reading:
-                self.reading = False
-                self.say("What you were reading is no longer here.")
+        self._aim.follow(before, after)
+        if self.reading and before and (after is None or after.key != before.key):
+            self.reading = False
+            self.say("What you were reading is no longer here.")
 
     def rebuild(self) -> None:
         """Takes the latest snapshot and makes the visible view's rows from it."""
@@ -131,13 +137,13 @@ class Desk(Screen[None]):
 
     def say(self, message: str, tone: str = "") -> None:
         """Shows a notice until the next key. Unless it is bad news, it also fades by itself."""
-        self._notice = Span(message, tone)
+        self._notice, self._notice_at = Span(message, tone), time.monotonic() if tone == "bad" else 0.0
         if self._notice_timer:
             self._notice_timer.stop()
-        self._notice_timer = None if tone == "bad" else self.set_timer(_NOTICE_SECONDS, self._clear_notice)
+        self._notice_timer = None if tone == "bad" else self.set_timer(_NOTICE_SECONDS, self.clear_notice)
         self.redraw()
 
-    def _clear_notice(self) -> None:
+    def clear_notice(self) -> None:
         self._notice = None
         self.redraw()
 
@@ -161,15 +167,23 @@ class Desk(Screen[None]):
         return [command for command in commands if with_writes or not (command.writes and scene.readonly)]
 
     async def take(self, given: Input) -> None:
-        self._notice = None
+        self._touched = True
+        # A key that was pressed before the notice appeared must not sweep it away unread.
+        self._notice = self._notice if given.at < self._notice_at else None
         if self.typing and self._type(given):
             return
         self.typing = self.typing and given.key in ("up", "down")
         command = COMMANDS.get(given.command) or command_for(given.key, self.offered(with_writes=True))
-        if command:
-            await self.run_command(command)
-        else:
-            self.redraw()
+        command, self._meant = self._aim.earlier(given, command, self.scene) or (command, None)
+        try:
+            if self._aim.is_stray_text(given, command):
+                self.say("No text box is open here, so those keys were ignored.", "warn")
+            elif command:
+                await self.run_command(command)
+            else:
+                self.redraw()
+        finally:
+            self._meant = None
 
     async def run_command(self, command: Command) -> None:
         if command.writes and self.workspace.readonly:

@@ -5,8 +5,10 @@ text of a decision would then run as commands.
 """
 
 import asyncio
+import time
+from collections import deque
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from textual import events
 
@@ -21,6 +23,7 @@ class Input:
     """What it types."""
     command: str = ""
     """Set in place of a key when the mouse chose a command."""
+    at: float = field(default_factory=time.monotonic)
 
     @classmethod
     def of(cls, event: events.Key | events.Paste) -> "Input":
@@ -41,28 +44,29 @@ def edit_query(query: str, given: Input) -> str:
 
 
 class InputQueue:
-    def __init__(self, handle: Callable[[Input], Awaitable[None]]) -> None:
-        self._handle = handle
-        self._queue: asyncio.Queue[Input] = asyncio.Queue()
+    def __init__(self, handle: Callable[[Input], Awaitable[None]], is_typing: Callable[[], bool]) -> None:
+        self._handle, self._is_typing = handle, is_typing
+        self._waiting: deque[Input] = deque()
         self._task: asyncio.Task[None] | None = None
-
-    def start(self) -> None:
-        self._task = asyncio.create_task(self._run())
 
     def stop(self) -> None:
         if self._task:
             self._task.cancel()
 
     def put(self, given: Input) -> None:
-        self._queue.put_nowait(given)
+        self._waiting.append(given)
+        if self._task is None or self._task.done():
+            self._task = asyncio.create_task(self._run())
 
     async def drained(self) -> None:
-        await self._queue.join()
+        while self._task and not self._task.done():
+            await asyncio.wait([self._task])
 
     async def _run(self) -> None:
-        while True:
-            given = await self._queue.get()
-            try:
-                await self._handle(given)
-            finally:
-                self._queue.task_done()
+        while self._waiting:
+            given = self._waiting.popleft()
+            # Text that piled up while the last key was drawn goes in at once.
+            while given.text and self._waiting and self._waiting[0].text and self._is_typing():
+                given = Input(text=given.text + self._waiting.popleft().text)
+            await self._handle(given)
+            await asyncio.sleep(0)

@@ -93,6 +93,14 @@ _ALL = (
     Command(
         "fix", ("F",), "fix", "Mend it, after a preview and a backup", "repairs.fix", "Finding", writes=True
     ),
+    Command(
+        "change.diff",
+        ("D",),
+        "diff",
+        "Compare it with the specs, word by word",
+        "changes.show_diff",
+        "Change",
+    ),
     Command("seen", ("m",), "seen", "Mark the news as seen", "general.mark_seen", "Now"),
     Command("find.next", ("n",), "next", "Go to the next match", "move.find_next", "Reader"),
     Command("open", ("enter",), "open", "Open it, or read it full screen", "move.open_subject"),
@@ -162,6 +170,9 @@ SYMBOLS = (
     ("← 3 5", "Needs tasks 3 and 5"),
     ("← 9?", "Needs a task that does not exist"),
     ("↻", "In a dependency loop"),
+    ("✗", "An invalid change or spec"),
+    ("!", "A change that archive would refuse"),
+    ("&", "Another open change touches the same requirement"),
     ("quiet", "Working, but unchanged for a long time"),
     ("5m+", "At least that long; its start was not seen"),
 )

@@ -2,6 +2,7 @@ import time
 
 from nexus_tui.core import attention
 from nexus_tui.core.nexus.tasks import NewTask
+from tests.support.openspec import ADDED, change, fill, requirement
 from tests.support.project import PLAN, cycle, issue, plan, task
 
 
@@ -58,11 +59,11 @@ def test_a_task_is_quiet_by_its_own_last_change_not_the_files(project):
 def test_a_crowd_of_needs_folds_and_finished_changes_count_once(project):
     project.fill(plan=plan(*map(issue, range(1, 10)), issue(10, status="deferred")))
     for number in range(20):
-        project.write(f"openspec/changes/c{number}/tasks.md", "- [x] done")
+        fill(project, change(f"c{number}", ADDED + requirement(f"New {number}")))
     needs = attention.needs(project.workspace.observer.refresh(), time.time())
     assert [row.title for row in attention.fold(needs)][4:] == [
         "Question 5",
         "4 more",
-        "20 changes with every task done",
+        "20 changes have every task done",
     ]
     assert attention.tally(needs) == 10

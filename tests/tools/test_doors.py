@@ -85,6 +85,7 @@ def test_calls_sent_together_run_in_order_even_if_the_input_then_ends(project):
         for number in range(1, 21):
             params = {"name": "task_add", "arguments": {"title": str(number), "context": ""}}
             server.send({"id": 100 + number, "method": "tools/call", "params": params})
+        server.process.stdin.close()
         added = [
             json.loads(server.process.stdout.readline())["result"]["structuredContent"] for _ in range(20)
         ]

@@ -44,3 +44,5 @@ async def test_every_real_root_opens_in_specs(project, root):
         assert f"{len(changes)} open" in ui.screen
         await ui.press("G", "enter", "G", "enter")
         assert "Requirement" in ui.screen
+        await ui.press("1")
+        assert len(ui.desk.view.cursor.rows) <= 8

@@ -13,8 +13,9 @@ from nexus_tui.tui.views.tabs import TABS
 from tests.support.dashboard import dashboard
 from tests.support.project import PLAN, cycle, plan, task
 
-SPEC = "# auth\n\n## Purpose\nWhy.\n\n## Requirements\n" + "".join(
-    f"\n### Requirement: Rule {n}\nIt SHALL do thing{n}.\n" for n in range(80)
+SPEC = (
+    "# auth\n\n## Purpose\nWhy this capability exists, in enough words to be valid.\n\n## Requirements\n"
+    + "".join(f"\n### Requirement: Rule {n}\nIt SHALL do thing{n}.\n#### Scenario: S\nx\n" for n in range(80))
 )
 
 

@@ -8,6 +8,7 @@ import pytest
 from nexus_tui.core.nexus.tasks import NewTask
 from nexus_tui.tui import watch
 from tests.support.dashboard import dashboard
+from tests.support.openspec import ADDED, requirement
 from tests.support.project import PLAN, issue, plan, task
 
 
@@ -24,7 +25,7 @@ async def test_folders_that_appear_go_and_come_back_are_followed(project):
             shutil.rmtree(project.root / "openspec", ignore_errors=True)
             for step in ("a", "b"):
                 project.fill(plan=plan(issue(1, f"{round_}-{step}")))
-                project.write(f"openspec/changes/new/deep/{step}.md", "")
+                project.write("openspec/changes/new/specs/deep/er/spec.md", ADDED + requirement(step))
                 project.write("openspec/changes/new/tasks.md", "- [x] one" if step == "b" else "- [ ] one")
                 await ui.sees(f"{round_}-{step}")
                 await (ui.sees if step == "b" else ui.loses)("new: every task is done")

@@ -19,12 +19,12 @@ async def test_space_steps_through_the_statuses(project):
 
 
 async def test_space_does_not_hit_the_task_that_slid_under_the_cursor(project, monkeypatch):
-    monkeypatch.setattr("nexus_tui.tui.desk._REACTION_SECONDS", 60)
+    monkeypatch.setattr("nexus_tui.tui.aim.REACTION_SECONDS", 60)
     async with dashboard(project.fill(tasks=[task(1), task(2)]).workspace, view="tasks") as ui:
         project.fill(tasks=[task(2)])
         await ui.loses("Job 1")
         await ui.press("space")
-        assert (statuses(project), "nothing was written" in ui.prose) == (["pending"], True)
+        assert (statuses(project), "no longer the one" in ui.prose) == (["pending"], True)
 
 
 async def test_a_task_is_added_only_with_dependencies_that_exist(project):
@@ -105,3 +105,6 @@ async def test_undo_says_why_it_refuses(project):
         project.open().tasks.set_status(1, "completed")
         await ui.press("u")
         assert "Someone has changed task 1 since" in ui.prose and statuses(project) == ["completed"]
+        project.open().tasks.set_status(1, "in_progress")
+        await ui.press("u")
+        assert statuses(project) == ["pending"]

@@ -41,6 +41,14 @@ class WriteFailed(Error):
         return cls(f"Cannot write {path}: {error.strerror or error}")
 
 
+class Refusal(Error):
+    """A failure that has a code of its own in the OpenSpec contract."""
+
+    def __init__(self, code: str, message: str, target: str | None = None, fix: str | None = None) -> None:
+        super().__init__(message)
+        self.diagnostic = Diagnostic("error", code, message, target, fix)
+
+
 class BadFile(Error):
     """A file exists but cannot be used."""
 

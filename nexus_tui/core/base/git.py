@@ -1,4 +1,4 @@
-"""What we need from git, read from its files: running it would take the index lock from agents."""
+"""What we need from git, read from its files where possible: running it can take the index lock from agents."""
 
 import os
 from pathlib import Path
@@ -24,7 +24,8 @@ def branch(start: Path) -> str | None:
     folder = git_folder(start)
     head = _first_line(folder / "HEAD") if folder else ""
     if head == "ref: refs/heads/.invalid":
-        return _ask_git(start)
+        # In the reftable format, the HEAD file is only a placeholder.
+        return ask(start, "symbolic-ref", "--short", "HEAD") or ask(start, "rev-parse", "--short=7", "HEAD")
     if head.startswith("ref:"):
         return head.removeprefix("ref:").strip().removeprefix("refs/heads/")
     return head[:7] or None
@@ -44,16 +45,15 @@ def _first_line(path: Path) -> str:
         return ""
 
 
-def _ask_git(start: Path) -> str | None:
-    """For repositories in the reftable format, whose HEAD file is only a placeholder."""
+def ask(folder: Path, *words: str) -> str | None:
+    """What a git command that only reads prints, or None if it fails. It takes no lock and runs no hook."""
     import subprocess
 
-    for question in (["symbolic-ref", "--short", "HEAD"], ["rev-parse", "--short=7", "HEAD"]):
-        try:
-            command = ["git", "--no-optional-locks", *question]
-            answer = subprocess.run(command, cwd=start, capture_output=True, timeout=2, check=False)
-        except (OSError, subprocess.TimeoutExpired):
-            return None
-        if answer.returncode == 0:
-            return os.fsdecode(answer.stdout).strip()
-    return None
+    command = ["git", "--no-optional-locks", "-c", "core.fsmonitor=false", *words]
+    try:
+        done = subprocess.run(
+            command, cwd=folder, stdin=subprocess.DEVNULL, capture_output=True, timeout=20, check=False
+        )
+    except (OSError, subprocess.TimeoutExpired):
+        return None
+    return done.stdout.decode(errors="replace").strip() if done.returncode == 0 else None

@@ -1,9 +1,11 @@
-"""The user's own folders, where everything that is not the project's is kept."""
+"""The user's folders: where a command starts, and where everything that is not the project's is kept."""
 
 import hashlib
 import os
 from dataclasses import dataclass
 from pathlib import Path
+
+from nexus_tui.core.base.errors import InvalidInput
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,6 +32,17 @@ class Home:
     def folder_for(self, root: Path) -> Path:
         """Where one project's drafts, undo journal and activity are kept."""
         return self.data / "workspaces" / f"{root.name[:40]}-{digest(str(root))}"
+
+
+def starting_folder(chosen: str | Path | None) -> Path:
+    """The real path of the folder that the user chose, else of the working directory."""
+    try:
+        folder = Path(os.path.realpath(os.path.expanduser(chosen or os.getcwd())))
+    except OSError as error:
+        raise InvalidInput("The working directory no longer exists") from error
+    if not os.path.isdir(folder):
+        raise InvalidInput(f"{folder} is not a folder")
+    return folder
 
 
 def digest(text: str) -> str:

@@ -5,6 +5,7 @@ import unicodedata
 
 HARMFUL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\u061c\u200e\u200f\u202a-\u202e\u2066-\u2069]")
 _BREAK = re.compile("\r\n?|[\u2028\u2029]")
+_PUNCTUATION = "\t _-,;:!?.'\"()[]{}@*/\\&#%`^+<=>|~$"
 _BLANK = str.maketrans("\n\t", "  ")
 
 
@@ -20,6 +21,17 @@ def one_line(text: str) -> str:
 def searchable(text: str) -> str:
     """`text` without the differences of case, width and composition that a search should ignore."""
     return unicodedata.normalize("NFKC", text.casefold())
+
+
+def locale_order(name: str) -> tuple[object, ...]:
+    """A sort key like ICU's default: punctuation, digits, then letters; accents and case only break ties."""
+    letters = unicodedata.normalize("NFD", name)
+    base = [char.lower() for char in letters if not unicodedata.combining(char)]
+    ranks = [
+        _PUNCTUATION.index(char) - len(_PUNCTUATION) if char in _PUNCTUATION else ord(char[0])
+        for char in base
+    ]
+    return (ranks, letters.lower(), letters.swapcase())
 
 
 def count(number: int, noun: str, plural: str = "") -> str:

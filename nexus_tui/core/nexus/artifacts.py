@@ -26,7 +26,11 @@ class Artifacts:
 
     def write(self, filename: str, content: str) -> Path:
         """Writes or replaces the artifact and returns its absolute path."""
-        if not filename.strip() or filename.endswith("/") or not _is_text(filename) or "\0" in filename:
+        if (
+            os.path.basename(filename).strip() in ("", ".", "..")
+            or not _is_text(filename)
+            or "\0" in filename
+        ):
             raise InvalidInput(f"{filename!r} is not a file name")
         if os.path.isabs(filename):
             raise InvalidInput(f"Cannot write {filename}: the name must be relative to {self._folder}")

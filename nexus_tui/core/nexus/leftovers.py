@@ -7,6 +7,7 @@ from pathlib import Path
 
 from nexus_tui.core.base import files, locks, writes
 from nexus_tui.core.base.diagnostics import RUN_FIX, Diagnostic
+from nexus_tui.core.base.errors import InvalidInput
 from nexus_tui.core.nexus.paths import Paths
 
 _TARGET = "nexus.state"
@@ -14,6 +15,15 @@ _ANYONES_TEMPORARY = re.compile(r".+\.json\.(tmp([.-].*)?|.+\.tmp)")
 
 
 def find_leftovers(paths: Paths) -> Iterator[Diagnostic]:
+    try:
+        for path in (paths.history, paths.plan, paths.tasks):
+            writes.confine(paths.root, path)
+    except InvalidInput:
+        message, fix = (
+            ".nexus/ leads outside the project through a link, so it cannot be changed from here",
+            "Use --root on its real place.",
+        )
+        yield Diagnostic("warning", "nexus_outside_root", message, _TARGET, fix, paths.folder)
     for entry in (*files.entries(paths.folder), *files.entries(paths.state)):
         path = Path(entry.path)
         if files.is_folder(entry):

@@ -8,13 +8,14 @@ from nexus_tui.core.base import limits, locks, writes
 from nexus_tui.core.base.diagnostics import Diagnostic
 from nexus_tui.core.base.errors import Conflict, InvalidInput
 from nexus_tui.core.base.files import read_bytes
-from nexus_tui.core.base.jsonfile import read_json
+from nexus_tui.core.base.jsonfile import encode_json, read_json
 from nexus_tui.core.base.jsontext import remove_items
 from nexus_tui.core.base.text import count
 from nexus_tui.core.nexus.checks import duplicates
 from nexus_tui.core.nexus.cycles import is_archived
 from nexus_tui.core.nexus.dialects import read_cycles
-from nexus_tui.core.nexus.salvage import salvage
+from nexus_tui.core.nexus.rescue import rescued_cycles
+from nexus_tui.core.nexus.salvage import salvage, unite
 from nexus_tui.core.nexus.store import Store
 
 
@@ -120,8 +121,20 @@ def _finish_close(store: Store, path: Path) -> Repair | None:
     return Repair(summary, (FileChange(history.path, history.data, history.data), *live))
 
 
+def _put_back(store: Store, path: Path) -> Repair | None:
+    history, rescued = store.history(), rescued_cycles(path)
+    if history is None or not rescued:
+        return None
+    cycles = unite([*(cycle.raw for cycle in rescued), *history.value["cycles"]])
+    summary = f"Put the lost cycles back into {history.path.name}, which then holds {len(cycles)}"
+    return Repair(
+        summary, (FileChange(history.path, history.data, encode_json({**history.value, "cycles": cycles})),)
+    )
+
+
 _PLANNERS: dict[str, Callable[[Store, Path], Repair | None]] = {
     "history_damaged": _salvage,
+    "history_overwritten": _put_back,
     "history_bom": _remove_bom,
     "plan_bom": _remove_bom,
     "tasks_bom": _remove_bom,

@@ -45,13 +45,18 @@ def can_salvage(path: Path) -> bool:
 
 def salvage(path: Path, data: bytes) -> Salvaged:
     text = decode(path, without_torn_end(data))
+    if not text.strip("\0 \t\r\n"):
+        return Salvaged(
+            encode_json({"cycles": []}),
+            f"Give the empty {path.name} a list of no cycles. Git may still have the old ones",
+        )
     conflicted = MERGE_MARKER.search(text) is not None
     sides = [_read_side(path, side) for side in (_sides(text) if conflicted else [text])]
     merged: Raw = {}
     for raw, _ in sides:
         merged |= {key: value for key, value in raw.items() if key not in merged}
     if conflicted:
-        merged["cycles"] = _unite([cycle for raw, _ in sides for cycle in raw["cycles"]])
+        merged["cycles"] = unite([cycle for raw, _ in sides for cycle in raw["cycles"]])
     kept = count(len(merged["cycles"]), "whole cycle")
     if not conflicted:
         summary = f"Keep the {kept} of {path.name}"
@@ -127,7 +132,7 @@ def _read_side(path: Path, text: str) -> tuple[Raw, bool]:
     return raw, cut
 
 
-def _unite(cycles: list[Any]) -> list[Any]:
+def unite(cycles: list[Any]) -> list[Any]:
     """Each distinct cycle once, oldest first. Two that differ in anything are both kept."""
     distinct = {json.dumps(cycle, sort_keys=True): cycle for cycle in cycles}
     strays = [cycle for cycle in distinct.values() if not isinstance(cycle, dict)]

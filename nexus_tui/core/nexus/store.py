@@ -21,7 +21,7 @@ _CLOSE_WAIT_SECONDS = 0.5
 class Store:
     def __init__(self, paths: Paths, *, readonly: bool = False) -> None:
         self.paths = paths
-        self._readonly = readonly
+        self.readonly = readonly
 
     def plan(self) -> JsonFile | None:
         return _read(self.paths.plan, "issues", "plan", {"id", "topic", "research_summary", "created_at"})
@@ -75,7 +75,7 @@ class Store:
         return target
 
     def check_writable(self) -> None:
-        if self._readonly:
+        if self.readonly:
             raise ReadOnly
 
     def replace(self, path: Path, old: JsonFile | None, data: bytes) -> None:

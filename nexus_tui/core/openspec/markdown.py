@@ -1,38 +1,114 @@
-"""The little Markdown structure that OpenSpec gives meaning to: lines, fences and headings."""
+"""The little Markdown structure that OpenSpec gives meaning to: lines, fences, comments and headings."""
 
 import re
-from collections.abc import Iterator
+from bisect import bisect_right
+from functools import cached_property
 from typing import NamedTuple
 
+# JavaScript's white space, which has the byte order mark in it.
+BLANKS = " \t\n\r\f\v\xa0\u1680\u2028\u2029\u202f\u205f\u3000\ufeff" + "".join(
+    map(chr, range(0x2000, 0x200B))
+)
+S = f"[{BLANKS}]"
+
 _LINE_END = re.compile(r"\r\n?|\n")
-_FENCE = re.compile(r"\s*(`{3,}|~{3,})(.*)")
-_HEADING = re.compile(r"(#{1,6})\s(.*)")
+_FENCE = re.compile(rf"{S}*+(`{{3,}}+|~{{3,}}+)(.*)")
+_HEADING = re.compile(rf"(#{{1,6}}){S}(.*)", re.DOTALL)
 
 
 class Heading(NamedTuple):
-    line: int
+    at: int
+    """Its index among the lines, from 0."""
     level: int
     title: str
+
+
+def trim(text: str) -> str:
+    return text.strip(BLANKS)
+
+
+def utf16_length(text: str) -> int:
+    return len(text.encode("utf-16-le", "surrogatepass")) // 2
 
 
 def split_lines(text: str) -> list[str]:
     return _LINE_END.split(text) if "\r" in text else text.split("\n")
 
 
-def fenced(lines: list[str]) -> list[bool]:
-    """For each line, whether it belongs to a code fence, the fence's own lines included."""
-    mask, opening = [], ""
-    for line in lines:
-        fence = _FENCE.match(line) if "```" in line or "~~~" in line else None
-        mask.append(bool(opening or fence))
+def find_fences(lines: list[str]) -> tuple[set[int], int | None]:
+    """The lines of code fences, the fences' own included; and the start of one that runs to the end."""
+    inside: set[int] = set()
+    opening, start = "", 0
+    for at in [at for at, line in enumerate(lines) if "```" in line or "~~~" in line]:
+        fence = _FENCE.match(lines[at])
         if fence and not opening:
-            opening = fence[1]
-        elif fence and fence[1].startswith(opening) and not fence[2].strip():
+            opening, start = fence[1], at
+        elif fence and fence[1].startswith(opening) and not trim(fence[2]):
+            inside.update(range(start, at + 1))
             opening = ""
-    return mask
+    return (inside.union(range(start, len(lines))), start) if opening else (inside, None)
 
 
-def headings(lines: list[str]) -> Iterator[Heading]:
-    for number, (line, hidden) in enumerate(zip(lines, fenced(lines), strict=True), 1):
-        if not hidden and (found := _HEADING.match(line)):
-            yield Heading(number, len(found[1]), found[2].strip())
+class Text:
+    """One Markdown file, as lines."""
+
+    def __init__(self, text: str) -> None:
+        self.lines = split_lines(text)
+        self.fenced, self.open_fence = find_fences(self.lines if "```" in text or "~~~" in text else [])
+        self.commented = self._find_comments() if "<!--" in text else set()
+        """The lines that begin inside an HTML comment."""
+        self.hashed = [at for at, line in enumerate(self.lines) if line[:1] == "#" and at not in self.fenced]
+
+    @cached_property
+    def headings(self) -> list[Heading]:
+        """Outside fences. Those in comments are here too, as they are for `openspec`."""
+        found = ((at, _HEADING.match(self.lines[at])) for at in self.hashed)
+        return [Heading(at, len(match[1]), trim(match[2])) for at, match in found if match and match[2]]
+
+    @cached_property
+    def _starts(self) -> list[int]:
+        return [heading.at for heading in self.headings]
+
+    def hashed_in(self, start: int, end: int) -> list[int]:
+        """The lines outside fences that begin with `#`, after line `start` and before line `end`."""
+        return self.hashed[bisect_right(self.hashed, start) : bisect_right(self.hashed, end - 1)]
+
+    def headings_in(self, start: int, end: int) -> list[Heading]:
+        """Those after line `start` and before line `end`."""
+        return self.headings[bisect_right(self._starts, start) : bisect_right(self._starts, end - 1)]
+
+    def find(self, title: str) -> Heading | None:
+        return next((heading for heading in self.headings if heading.title.lower() == title.lower()), None)
+
+    def end_of(self, heading: Heading) -> int:
+        """The line on which the heading's section has ended."""
+        for index in range(bisect_right(self._starts, heading.at), len(self.headings)):
+            if self.headings[index].level <= heading.level:
+                return self.headings[index].at
+        return len(self.lines)
+
+    def children(self, heading: Heading, limit: int | None = None) -> list[Heading]:
+        found: list[Heading] = []
+        for inner in self.headings_in(heading.at, min(limit or len(self.lines), self.end_of(heading))):
+            if not found or inner.level <= found[-1].level:
+                found.append(inner)
+        return found
+
+    def between(self, start: int, end: int) -> str:
+        return trim("\n".join(self.lines[start:end]))
+
+    def body(self, heading: Heading) -> str:
+        return self.between(heading.at + 1, self.end_of(heading))
+
+    def _find_comments(self) -> set[int]:
+        inside: set[int] = set()
+        start = None
+        for at, line in enumerate(self.lines):
+            if start is not None and "-->" in line:
+                inside.update(range(start + 1, at + 1))
+                start, line = None, line.partition("-->")[2]
+            if start is None and "<!--" in line and at not in self.fenced:
+                before, _, after = line.rpartition("<!--")
+                # An odd number of backticks puts it in a code span. A comment that never ends hides nothing.
+                start = at if "-->" not in after and before.count("`") % 2 == 0 else None
+        return inside

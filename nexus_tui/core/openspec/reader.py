@@ -1,94 +1,156 @@
-"""Reads the nearest root again and again for a live display, parsing only what changed."""
+"""Reads the project's root and its referenced stores again and again, parsing only what changed."""
 
 import os
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from nexus_tui.core.base import files
 from nexus_tui.core.base.cache import StatCache
 from nexus_tui.core.base.diagnostics import Diagnostic
-from nexus_tui.core.base.errors import BadFile
-from nexus_tui.core.openspec import schemas
-from nexus_tui.core.openspec.changes import Change, read_change, stamp_files
-from nexus_tui.core.openspec.roots import Root, nearest_root
-from nexus_tui.core.openspec.specs import Spec, find_specs, read_spec
+from nexus_tui.core.base.errors import BadFile, Refusal
+from nexus_tui.core.openspec.changes import ChangeFolder
+from nexus_tui.core.openspec.describe import describe_archived, describe_change, describe_spec
+from nexus_tui.core.openspec.library import Library
+from nexus_tui.core.openspec.models import Change, RootState, SpecsState
+from nexus_tui.core.openspec.references import pointer_findings, referenced_stores, registry_findings
+from nexus_tui.core.openspec.registry import registry_path
+from nexus_tui.core.openspec.roots import Root, resolve_root, root_faults
+from nexus_tui.core.openspec.settings import config_file
+from nexus_tui.core.openspec.validation import overlaps_of
 
-
-@dataclass(frozen=True, slots=True)
-class SpecsState:
-    root: Root | None = None
-    changes: tuple[Change, ...] = ()
-    specs: tuple[Spec, ...] = ()
-    archived: tuple[str, ...] = ()
-    findings: tuple[Diagnostic, ...] = ()
-
-    @property
-    def diagnostics(self) -> tuple[Diagnostic, ...]:
-        items: tuple[Change | Spec, ...] = (*self.changes, *self.specs)
-        return (*self.findings, *(finding for item in items for finding in item.findings))
+_OPENED_KEPT = 8
 
 
 class SpecsReader:
     def __init__(self, start: Path) -> None:
         self._start = start
-        self._changes: StatCache[Change] = StatCache()
-        self._specs: StatCache[Spec] = StatCache()
+        self._caches: dict[Path, StatCache[Any]] = {}
+        self._opened: list[Path] = []
+        self.roots: tuple[Root, ...] = ()
+        """Those of the last reading."""
+
+    def open_archived(self, path: Path) -> None:
+        """Archives are large and still, so a change in one is read only once someone wants it."""
+        self._opened = [*(other for other in self._opened if other != path), path][-_OPENED_KEPT:]
 
     def read(self) -> SpecsState:
-        root = nearest_root(self._start)
-        if root is None:
-            return SpecsState()
-        problems: list[BadFile] = []
-        changes, specs = self._read_changes(root, problems), self._read_specs(root, problems)
-        archived = tuple(
-            entry.name for entry in files.entries(root.archive, problems) if files.is_folder(entry)
+        try:
+            own = self._library(resolve_root(self._start, implicit=False))
+        except Refusal as refusal:
+            self.roots = ()
+            return SpecsState(findings=tuple(self._no_root(refusal)))
+        stores = referenced_stores(own)
+        libraries = [own, *(self._library(store.root) for store in stores if store.root)]
+        self.roots = tuple(library.root for library in libraries)
+        roots = tuple(map(_describe, libraries))
+        opened = tuple(
+            describe_archived(ChangeFolder(library, path))
+            for library in libraries
+            for path in self._opened
+            if path.parent == library.root.archive and os.path.isdir(path)
         )
-        findings = tuple(problem.diagnostic("openspec", "openspec.root") for problem in problems)
-        return SpecsState(root, changes, specs, archived, findings)
+        findings = (
+            *_root_findings(own),
+            *(replace(finding, file=own.config.path) for store in stores for finding in store.status),
+            *(replace(finding, file=registry_path()) for finding in (registry_findings() if stores else ())),
+        )
+        for library in libraries:
+            library.forget_the_rest()
+        return SpecsState(roots, findings, opened)
 
     def folders(self, top: Path) -> list[str]:
-        """The folders in which a change can alter what `read` returns, from `top` down."""
+        """The folders in which a change can alter what `read` returns, from `top` down and in the roots."""
         between = [folder for folder in (self._start, *self._start.parents) if folder.is_relative_to(top)]
-        found = [str(path) for folder in between for path in (folder, folder / "openspec")]
-        if root := nearest_root(self._start):
-            trees = [
-                root.specs,
-                root.folder / "schemas",
-                *(Path(entry.path) for entry in _open_changes(root)),
-            ]
+        found = [
+            *(str(path) for folder in between for path in (folder, folder / "openspec")),
+            str(registry_path().parent),
+        ]
+        for root in {*self.roots, *map(Root, between)}:
+            changes = (
+                Path(e.path)
+                for e in files.entries(root.changes)
+                if files.is_folder(e) and e.name != "archive"
+            )
+            trees = [root.specs, root.folder / "schemas", *changes]
             found += map(str, (root.path, root.folder, root.changes, root.archive, *trees))
             found += (folder for tree in trees for folder in files.folders_in(tree))
         return found
 
-    def _read_changes(self, root: Root, problems: list[BadFile]) -> tuple[Change, ...]:
-        default = schemas.schema_named_in(schemas.config_file(root), problems)
-        tracks = {
-            name: schemas.tracked_files(path, problems) for name, path in schemas.schema_files(root).items()
-        }
-        found = _open_changes(root, problems)
-        self._changes.keep(entry.path for entry in found)
-        changes = []
-        for entry in found:
-            stamps = stamp_files(entry.path, problems)
-            read = partial(read_change, Path(entry.path), stamps, default, tracks)
-            changes.append(
-                self._changes.get(entry.path, stamps.values(), read, (*stamps, default, *tracks.items()))
+    def _library(self, root: Root) -> Library:
+        return Library(root, self._caches.setdefault(root.path, StatCache()))
+
+    def _no_root(self, refusal: Refusal) -> Iterator[Diagnostic]:
+        # A project need not use OpenSpec. Only a pointer that leads nowhere is a fault.
+        if refusal.diagnostic.target != "openspec.root" or refusal.diagnostic.code == "unhealthy_store_root":
+            pointers = (config_file(folder / "openspec") for folder in (self._start, *self._start.parents))
+            pointer = next(filter(None, pointers), None)
+            in_registry = refusal.diagnostic.target == "store.registry" or pointer is None
+            yield replace(
+                refusal.diagnostic,
+                severity="error" if pointer else "warning",
+                file=registry_path() if in_registry else pointer,
             )
-        return tuple(changes)
 
-    def _read_specs(self, root: Root, problems: list[BadFile]) -> tuple[Spec, ...]:
-        found = find_specs(root.specs, problems)
-        self._specs.keep(found.values())
-        specs = []
-        for name, path in found.items():
-            stamp = files.stamp(path)
-            specs.append(
-                self._specs.get(path, [stamp], partial(read_spec, name, Path(path), stamp and stamp.modified))
+
+def _describe(library: Library) -> RootState:
+    changes = tuple(_change(ChangeFolder.of(library, name)) for name in library.change_names)
+    specs = tuple(describe_spec(library, spec_id) for spec_id in library.spec_ids)
+    return RootState(library.root, changes, specs, tuple(library.archived_names))
+
+
+def _change(folder: ChangeFolder) -> Change:
+    library = folder.library
+    # Besides its own files, a change's verdict rests on the specs it edits and on the others that edit them.
+    settings = [library.config.path, *(place.file for place in library.schema_places.values())]
+    shared = library.remember_briefly("settings", lambda: [files.stamp(path) for path in settings if path])
+    stamps = [
+        *folder.stamps.values(),
+        *shared,
+        *(files.stamp(library.spec_path(each)) for each in folder.delta_ids),
+    ]
+    names = (library.change_names, library.archived_names) if folder.metadata.depends_on else ()
+    also = (
+        tuple(folder.stamps),
+        tuple(overlaps_of(library, each) for each in folder.delta_ids),
+        tuple(map(tuple, names)),
+    )
+    return library.remember_stamped(
+        ("described", folder.path), stamps, partial(describe_change, folder), also
+    )
+
+
+def _root_findings(library: Library) -> Iterator[Diagnostic]:
+    config = library.config
+    for fault in root_faults(library.root.path):
+        # Older roots have no config, and every command works on them.
+        missing = fault.code == "openspec_config_missing"
+        fix = (
+            "Add openspec/config.yaml with the line `schema: spec-driven`."
+            if missing
+            else "Move the file away."
+        )
+        yield replace(fault, severity="info" if missing else "error", fix=fix)
+    if config.problem:
+        yield config.problem.diagnostic("openspec_config", "openspec.config")
+    else:
+        yield from pointer_findings(library)
+        for warning in config.warnings:
+            yield Diagnostic(
+                "warning",
+                "openspec_config_invalid",
+                warning,
+                "openspec.config",
+                "Correct the field.",
+                config.path,
             )
-        return tuple(specs)
-
-
-def _open_changes(root: Root, problems: list[BadFile] | None = None) -> list[os.DirEntry[str]]:
-    found = files.entries(root.changes, problems)
-    return [entry for entry in found if files.is_folder(entry) and entry.name != "archive"]
+    for name in library.schema_places:
+        try:
+            library.schema(name)
+        except BadFile as error:
+            yield replace(
+                error.diagnostic("schema", "openspec.schemas"), message=f"The schema {name} {error.cause}"
+            )
+    yield from (problem.diagnostic("openspec", "openspec.root") for problem in library.problems)

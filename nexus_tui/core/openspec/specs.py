@@ -1,47 +1,51 @@
-"""Finds a root's specs and the requirements in them."""
+"""Parses a main spec."""
 
-from dataclasses import dataclass
-from pathlib import Path
+from functools import cached_property
 
-from nexus_tui.core.base import files
-from nexus_tui.core.base.diagnostics import Diagnostic
-from nexus_tui.core.base.errors import BadFile
-from nexus_tui.core.openspec.markdown import Heading, headings, split_lines
+from nexus_tui.core.openspec.markdown import Heading, Text
+from nexus_tui.core.openspec.requirements import (
+    Requirement,
+    Statement,
+    find_requirements,
+    sections,
+    statement_text,
+)
 
-
-@dataclass(frozen=True, slots=True)
-class Spec:
-    id: str
-    path: Path
-    requirements: tuple[Heading, ...]
-    modified: float | None
-    findings: tuple[Diagnostic, ...] = ()
-
-    @property
-    def ref(self) -> str:
-        return f"spec:{self.id}"
+NO_PURPOSE = 'The spec has no "## Purpose" section with text in it'
+NO_REQUIREMENTS = 'The spec has no "## Requirements" section'
 
 
-def find_specs(folder: Path, problems: list[BadFile]) -> dict[str, str]:
-    """Each spec's file by its id. Specs nest, so an id may hold slashes."""
-    start = len(str(folder)) + 1
-    found = {
-        entry.path[start : -len("/spec.md")]: entry.path
-        for entry in files.walk(folder, problems)
-        if entry.name == "spec.md"
-    }
-    return {name: path for name, path in found.items() if name and "/." not in f"/{name}"}
+class SpecText(Text):
+    @cached_property
+    def purpose(self) -> str:
+        heading = self.find("Purpose")
+        return self.body(heading) if heading else ""
 
+    @cached_property
+    def missing(self) -> str | None:
+        """Why this is not a spec at all, if it is not."""
+        return NO_PURPOSE if not self.purpose else None if self.find("Requirements") else NO_REQUIREMENTS
 
-def read_spec(name: str, path: Path, modified: float | None) -> Spec:
-    try:
-        text = files.read_document(path) or ""
-    except BadFile as error:
-        return Spec(name, path, (), modified, (error.diagnostic("spec", f"spec:{name}"),))
-    requirements, inside = [], False
-    for heading in headings(split_lines(text)):
-        if heading.level <= 2:
-            inside = heading.title.lower() == "requirements"
-        elif inside and heading.level == 3:
-            requirements.append(heading._replace(title=heading.title.removeprefix("Requirement:").strip()))
-    return Spec(name, path, tuple(requirements), modified)
+    @cached_property
+    def outline(self) -> list[Heading]:
+        """The headings right under "Requirements". `openspec` lists and shows each as a requirement."""
+        heading = self.find("Requirements")
+        return self.children(heading) if heading else []
+
+    def statement(self, heading: Heading) -> Statement:
+        text = statement_text(self, heading.at + 1, self.end_of(heading)) or heading.title
+        return Statement(text, [body for child in self.children(heading) if (body := self.body(child))])
+
+    @cached_property
+    def section(self) -> tuple[int, int] | None:
+        """The line of `## Requirements`, and the section's end."""
+        return next(((at, end) for title, at, end in sections(self) if title.lower() == "requirements"), None)
+
+    @cached_property
+    def requirements(self) -> list[Requirement]:
+        """The blocks that a delta can name."""
+        return find_requirements(self, *self.section) if self.section else []
+
+    @cached_property
+    def by_name(self) -> dict[str, Requirement]:
+        return {requirement.name: requirement for requirement in self.requirements}

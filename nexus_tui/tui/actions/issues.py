@@ -3,7 +3,7 @@
 from functools import partial
 
 from nexus_tui.core.nexus.plans import SeenIssue, same_plan
-from nexus_tui.tui.actions.writing import check_aim, write
+from nexus_tui.tui.actions.writing import write
 from nexus_tui.tui.desk import Desk
 from nexus_tui.tui.dialogs.confirm import Confirm
 from nexus_tui.tui.dialogs.form import Field, Form, FormSpec
@@ -24,7 +24,7 @@ def _live_page(subject: IssueSubject, scene: Scene) -> Page:
 
 
 async def decide(desk: Desk) -> None:
-    subject, plan = desk.subject, desk.scene.snapshot.plan
+    subject, plan = desk.target, desk.scene.snapshot.plan
     if not isinstance(subject, IssueSubject):
         if plan is None or (first := next((i for i in plan.issues if i.awaits_decision), None)) is None:
             return
@@ -52,8 +52,7 @@ async def decide(desk: Desk) -> None:
 
 
 async def reopen(desk: Desk) -> None:
-    if isinstance(subject := desk.subject, IssueSubject):
-        check_aim(desk)
+    if isinstance(subject := desk.target, IssueSubject):
         service = partial(desk.workspace.plans.reopen, _seen(subject))
         await write(desk, f"reopened issue {subject.issue.id}", service, subject.key)
 
@@ -81,7 +80,7 @@ async def add(desk: Desk) -> None:
 
 
 async def rename(desk: Desk) -> None:
-    if not isinstance(subject := desk.subject, IssueSubject):
+    if not isinstance(subject := desk.target, IssueSubject):
         return
     issue, seen, key = subject.issue, _seen(subject), subject.key
 
@@ -102,7 +101,7 @@ async def rename(desk: Desk) -> None:
 
 
 async def remove(desk: Desk) -> None:
-    if not isinstance(subject := desk.subject, IssueSubject):
+    if not isinstance(subject := desk.target, IssueSubject):
         return
     number, service = subject.issue.id, partial(desk.workspace.plans.remove, _seen(subject))
 
@@ -118,7 +117,7 @@ async def remove(desk: Desk) -> None:
 
 
 async def discard_draft(desk: Desk) -> None:
-    if not isinstance(subject := desk.subject, DraftSubject):
+    if not isinstance(subject := desk.target, DraftSubject):
         return
 
     async def discard(_: Scene) -> None:

@@ -1,10 +1,12 @@
 """Moving between views, rows and pages."""
 
+import asyncio
 import sys
 from collections.abc import Hashable
 
 from nexus_tui.tui.desk import Desk
 from nexus_tui.tui.subjects.base import Note
+from nexus_tui.tui.subjects.specs import ArchivedSubject
 from nexus_tui.tui.views.tabs import TABS
 
 
@@ -59,6 +61,8 @@ async def open_subject(desk: Desk) -> None:
     if isinstance(subject, Note) and subject.view:
         await to_object(desk, subject.view)
     elif subject and (inner := desk.view.inside(subject)):
+        if isinstance(subject, ArchivedSubject):
+            await asyncio.to_thread(desk.workspace.observer.open_archived, subject.path)
         desk.nav.enter(inner)
     else:
         desk.reading = subject is not None

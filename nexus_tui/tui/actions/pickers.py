@@ -3,6 +3,7 @@
 from collections.abc import Hashable, Iterator
 from functools import partial
 from itertools import groupby
+from typing import NamedTuple
 
 from nexus_tui.tui.actions.move import to_object
 from nexus_tui.tui.desk import Desk
@@ -12,7 +13,7 @@ from nexus_tui.tui.present.lines import Span, dim, line
 from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.subjects.base import Subject
 from nexus_tui.tui.subjects.plans import CycleSubject, IssueSubject
-from nexus_tui.tui.subjects.specs import ChangeSubject, SpecSubject
+from nexus_tui.tui.subjects.specs import ChangeSubject, SpecSubject, requirement_subject
 from nexus_tui.tui.subjects.tasks import TaskSubject
 from nexus_tui.tui.views.base import cycle_commands
 from nexus_tui.tui.views.plan import artifact_subject
@@ -31,16 +32,12 @@ async def palette(desk: Desk) -> None:
             if each.where != "Moving" and each.id != "palette"
         ]
         objects = [
-            Row(
-                line(name),
-                line(dim(kind)),
-                Choice((tab, subject.key), partial(to_object, desk, tab, subject.key), subject.ref or ""),
-            )
-            for tab, kind, name, subject in _objects(scene)
+            Row(line(name), line(dim(kind)), Choice((tab, *keys), partial(to_object, desk, tab, *keys), ref))
+            for tab, kind, name, ref, keys in _objects(scene)
         ]
         return [*group("ACTIONS", actions), *group("GO TO", objects)]
 
-    await desk.app.push_screen(Picker(desk, "Palette", "an action, issue, task, change, spec or cycle", rows))
+    await desk.app.push_screen(Picker(desk, "Palette", "an action, task, change, spec, requirement…", rows))
 
 
 async def show_help(desk: Desk) -> None:
@@ -99,19 +96,40 @@ def _choice(desk: Desk, command: Command, aimed_at: Hashable) -> Choice:
     return Choice(command.id, run, f"{command.where} {command.label}")
 
 
-def _objects(scene: Scene) -> Iterator[tuple[str, str, str, Subject]]:
-    """Every object with its tab, kind and name."""
-    snapshot, specs = scene.snapshot, scene.snapshot.specs
+class _Object(NamedTuple):
+    tab: str
+    kind: str
+    name: str
+    ref: str
+    keys: tuple[Hashable, ...]
+
+    @classmethod
+    def of(cls, tab: str, kind: str, name: str, *path: Subject) -> "_Object":
+        return cls(tab, kind, name, path[-1].ref or "", tuple(subject.key for subject in path))
+
+
+def _objects(scene: Scene) -> Iterator[_Object]:
+    snapshot, found = scene.snapshot, _Object.of
+    roots = snapshot.specs.roots if snapshot.specs else ()
+    specs = [spec for root in roots for spec in root.specs]
     if plan := snapshot.plan:
         yield from (
-            ("plan", f"issue {each.id}", each.title, IssueSubject(each, plan)) for each in plan.issues
+            found("plan", f"issue {each.id}", each.title, IssueSubject(each, plan)) for each in plan.issues
         )
+    for task in snapshot.board.tasks:
+        yield found("tasks", f"task {task.id}", task.title, TaskSubject(task, snapshot.board))
     yield from (
-        ("tasks", f"task {each.id}", each.title, TaskSubject(each, snapshot.board))
-        for each in snapshot.board.tasks
+        found("plan", "artifact", each.name, artifact_subject(each)) for each in snapshot.state.artifacts
     )
-    yield from (("plan", "artifact", each.name, artifact_subject(each)) for each in snapshot.state.artifacts)
-    if specs:
-        yield from (("specs", "change", each.name, ChangeSubject(each)) for each in specs.changes)
-        yield from (("specs", "spec", each.id, SpecSubject(each)) for each in specs.specs)
-    yield from (("history", "cycle", each.title, CycleSubject(each)) for each in reversed(snapshot.cycles))
+    yield from (
+        found("specs", "change", each.name, ChangeSubject(each)) for root in roots for each in root.changes
+    )
+    yield from (found("specs", "spec", each.id, SpecSubject(each)) for each in specs)
+    yield from (
+        found("history", "cycle", each.title, CycleSubject(each)) for each in reversed(snapshot.cycles)
+    )
+    for spec in specs:
+        for each in spec.requirements:
+            yield found(
+                "specs", spec.id[-20:], each.title, SpecSubject(spec), requirement_subject(spec, each)
+            )

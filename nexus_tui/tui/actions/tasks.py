@@ -7,7 +7,7 @@ from nexus_tui.core.nexus.board import Board
 from nexus_tui.core.nexus.dialects import as_id
 from nexus_tui.core.nexus.models import Owner, Task, TaskStatus
 from nexus_tui.core.nexus.tasks import NewTask
-from nexus_tui.tui.actions.writing import check_aim, write
+from nexus_tui.tui.actions.writing import write
 from nexus_tui.tui.desk import Desk
 from nexus_tui.tui.dialogs.form import Field, Form, FormSpec
 from nexus_tui.tui.present.lines import Para, dim, line
@@ -29,8 +29,7 @@ _FIELDS = (
 
 
 async def advance(desk: Desk) -> None:
-    if isinstance(subject := desk.subject, TaskSubject):
-        check_aim(desk)
+    if isinstance(subject := desk.target, TaskSubject):
         task = subject.task
         status, verb = _NEXT.get(task.status, ("pending", "reopened"))
         await write(
@@ -55,9 +54,9 @@ async def add(desk: Desk) -> None:
         task = await write(desk, f"added the task “{new.title}”", partial(desk.workspace.tasks.add, new))
         desk.view.cursor.select(TaskSubject(task, opened_on).key)
 
-    await desk.app.push_screen(
-        Form(desk, FormSpec("New task", "add", "task.new", _FIELDS, _existing, submit))
-    )
+    # Task ids start again in each cycle, so a draft's dependencies mean nothing in the next one.
+    draft_key = f"task.new:{opened_on.tasks[0].key if opened_on.tasks else ''}"
+    await desk.app.push_screen(Form(desk, FormSpec("New task", "add", draft_key, _FIELDS, _existing, submit)))
 
 
 def _existing(scene: Scene) -> Page:

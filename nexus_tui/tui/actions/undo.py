@@ -26,7 +26,11 @@ async def _undo(desk: Desk, step: Step) -> None:
     try:
         await asyncio.to_thread(desk.workspace.undo, step)
     except Conflict as conflict:
-        desk.say(f"{conflict}, so this cannot be undone: you {step.label}.", "bad")
+        # The obstacle may go away, so a step is given up only when the user insists.
+        if desk.workspace.journal.refuse(step):
+            desk.say(f"Skipped, not undone: you {step.label}.", "warn")
+        else:
+            desk.say(f"{conflict}, so this cannot be undone: you {step.label}. u again skips it.", "bad")
     else:
         desk.say(f"Undone: you {step.label}.", "good")
     desk.rebuild()

@@ -15,6 +15,9 @@ _PROBLEM_LINES = 5
 
 
 class Dialog(ModalScreen[None]):
+    typing = False
+    """Printable keys are text here."""
+
     def __init__(self, desk: Desk) -> None:
         super().__init__()
         self.desk = desk

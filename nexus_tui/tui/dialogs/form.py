@@ -55,13 +55,16 @@ class TextBox(TextArea):
 
 
 class Form(Dialog):
+    typing = True
+
     def __init__(self, desk: Desk, spec: FormSpec) -> None:
         super().__init__(desk)
-        self._spec, self._page = spec, spec.context(desk.scene)
+        self._spec, self._page = spec, Page(spec.about or spec.caption)
+        self._scene: Scene | None = None
         self._overtaken = self._failure = ""
         self._timer: Timer | None = None
         self._sent = False
-        draft = desk.workspace.drafts.all.get(spec.draft_key)
+        draft = desk.workspace.drafts.current(spec.draft_key)
         self._badge = "draft restored" if draft else ""
         self._boxes = {
             field.name: TextBox(
@@ -101,7 +104,9 @@ class Form(Dialog):
 
     def redraw(self) -> None:
         try:
-            self._page, self._overtaken = self._spec.context(self.desk.scene), ""
+            if self.desk.scene is not self._scene:
+                self._scene = self.desk.scene
+                self._page, self._overtaken = self._spec.context(self._scene), ""
         except Conflict as conflict:
             self._overtaken = _kept(conflict)
         width = self.app.size.width
@@ -137,7 +142,8 @@ class Form(Dialog):
                 self._pager.scroll_by(self._pager.body_height * (1 if given.key == "pagedown" else -1))
             elif given.key == "ctrl+e":
                 self._save_draft()
-                box.replace(clean(edit_text(self.app, box.text)), (0, 0), box.document.end)
+                edited, self._failure = edit_text(self.app, box.text)
+                box.replace(clean(edited), (0, 0), box.document.end)
                 box.move_cursor(box.document.end)
             else:
                 await box.press(given)
@@ -162,6 +168,7 @@ class Form(Dialog):
             if field.required and not values[field.name]:
                 self.set_focus(self._boxes[field.name])
                 raise Error(f"The {field.name} cannot be empty.")
+        self.redraw()
         if self._overtaken:
             return
         await self._spec.submit(values)

@@ -37,11 +37,15 @@ class Choice(Subject):
 
 
 class Picker(Dialog):
+    typing = True
+
     def __init__(self, desk: Desk, caption: str, prompt: str, rows: Callable[[Scene], list[Row]]) -> None:
         super().__init__(desk)
         self._caption, self._prompt, self._rows = caption, prompt, rows
         self._query, self._cursor = "", Cursor()
-        self._shown: tuple[Scene, str] | None = None
+        self._scene: Scene | None = None
+        self._all: list[Row] = []
+        self._filtered_by: str | None = None
         self._top, self._list = Canvas(id="top"), RowList(id="list")
 
     def compose(self) -> ComposeResult:
@@ -54,9 +58,11 @@ class Picker(Dialog):
 
     def redraw(self) -> None:
         width, scene = self.app.size.width, self.desk.scene
-        if self._shown is None or self._shown[0] is not scene or self._shown[1] != self._query:
-            self._shown = (scene, self._query)
-            rows = keep_matching(self._rows(scene), searchable(self._query).split())
+        if scene is not self._scene:
+            self._scene, self._all, self._filtered_by = scene, self._rows(scene), None
+        if self._filtered_by != self._query:
+            self._filtered_by = self._query
+            rows = keep_matching(self._all, searchable(self._query).split())
             self._cursor.update(rows or [hint("Nothing matches.")])
         typed = line(Span("/ ", "key"), self._query, "▏", dim("" if self._query else self._prompt))
         self._top.draw([rule(line(Span(self._caption, "head")), (), width), spread(typed, (), width)])

@@ -7,7 +7,7 @@ from functools import cache
 from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
 
-from nexus_tui.core.openspec.markdown import fenced, split_lines
+from nexus_tui.core.openspec.markdown import find_fences, split_lines
 from nexus_tui.tui.present.lines import Line, Para, Span, dim, plain, width_of
 
 _BOX = re.compile(r"\[[ xX]\] ")
@@ -38,10 +38,15 @@ def markdown_paras(text: str) -> Iterator[Para]:
 
 def _sections(lines: list[str]) -> Iterator[tuple[int, int]]:
     """Cuts where a new top-level block starts, so that the first screen never waits for the last."""
-    start = 0
-    for at, (text, inside) in enumerate(zip(lines, fenced(lines), strict=True)):
+    start, (fenced, _) = 0, find_fences(lines)
+    for at, text in enumerate(lines):
         length = 0 if lines[at - 2 : at - 1] and lines[at - 2].startswith("#") else at - start
-        if length > 40 and not inside and text[:1].strip() and (not lines[at - 1].strip() or length > 1000):
+        if (
+            length > 40
+            and at not in fenced
+            and text[:1].strip()
+            and (not lines[at - 1].strip() or length > 1000)
+        ):
             yield start, at
             start = at
     yield start, len(lines)

@@ -9,6 +9,7 @@ from collections import Counter
 from typing import NamedTuple
 
 from nexus_tui.core.base.graph import Graph
+from nexus_tui.tui.present.lines import Line, Span
 
 MAX_LANES = 8
 NODE = "@"
@@ -57,6 +58,11 @@ def lay_rails(graph: Graph, max_lanes: int = MAX_LANES) -> list[RailRow]:
         RailRow(node, row[: 2 * used] + row[2 * spare : end])
         for node, row in zip(graph.order, drawn, strict=True)
     ]
+
+
+def gutter_spans(gutter: str, glyph: Span) -> Line:
+    before, _, after = gutter.partition(NODE)
+    return (Span(before, "rail"), glyph, Span(after, "rail"))
 
 
 def _draw(occupied: list[bool], joined: dict[int, bool], column: int) -> str:

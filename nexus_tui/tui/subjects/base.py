@@ -25,6 +25,11 @@ class Subject(ABC):
     def page(self, scene: Scene) -> Page: ...
 
     @property
+    def state(self) -> Hashable:
+        """Whatever decides what a writing key does to it."""
+        return None
+
+    @property
     def ref(self) -> str | None:
         """What `y` copies. Without one, it copies the page."""
         return None

@@ -42,6 +42,10 @@ class IssueSubject(Subject):
         return issue_key(self.plan, self.issue)
 
     @property
+    def state(self) -> Hashable:
+        return (self.issue.title, self.issue.decided, self.issue.decision)
+
+    @property
     def draft_key(self) -> str:
         # The title is part of it because a removed issue's id is given out again.
         return f"decide:{self.key}:{self.issue.title}"

@@ -1,16 +1,68 @@
-"""An OpenSpec change, and a spec."""
+"""An OpenSpec change, one of its requirement edits, and a spec."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
 
+from nexus_tui.core.base.graph import Graph
 from nexus_tui.core.base.text import count
 from nexus_tui.core.links import Place
-from nexus_tui.core.openspec.changes import Change
-from nexus_tui.core.openspec.specs import Spec
-from nexus_tui.tui.present.lines import Para, Span, dim, line
+from nexus_tui.core.openspec.models import Change, Listed, RequirementEdit, Spec
+from nexus_tui.tui.present.lines import Line, Para, Span, dim, line
 from nexus_tui.tui.present.pages import Page, field, text
+from nexus_tui.tui.present.rails import gutter_spans, lay_rails
 from nexus_tui.tui.present.scene import Scene
-from nexus_tui.tui.subjects.base import Subject
+from nexus_tui.tui.present.word_diff import word_diff
+from nexus_tui.tui.subjects.base import SEVERITY_MARKS, FileSubject, Subject
+from nexus_tui.tui.subjects.tasks import GLYPHS
+
+if TYPE_CHECKING:
+    from nexus_tui.core.openspec.changes import ArtifactState
+
+ARTIFACT_GLYPHS = {
+    "done": GLYPHS["done"],
+    "skipped": dim("-"),
+    "ready": GLYPHS["ready"],
+    "blocked": GLYPHS["waiting"],
+}
+OPERATION_MARKS = {
+    "ADDED": Span("+", "good"),
+    "MODIFIED": Span("~", "warn"),
+    "REMOVED": Span("-", "bad"),
+    "RENAMED": Span("→", "accent"),
+}
+_FINDINGS_SHOWN = 3
+
+
+def artifact_graph(change: Change) -> Iterator[tuple["ArtifactState", Line]]:
+    """Each artifact with its row of the graph."""
+    states = change.artifacts
+    place = {state.artifact.id: at for at, state in enumerate(states)}
+    for node, gutter in lay_rails(
+        Graph([place[each] for each in state.artifact.requires] for state in states)
+    ):
+        yield states[node], gutter_spans(gutter, ARTIFACT_GLYPHS[states[node].status])
+
+
+def _problems(item: Change | Spec) -> Iterator[Para]:
+    found = [
+        finding
+        for severity in ("error", "warning")
+        for finding in item.findings
+        if finding.severity == severity
+    ]
+    for finding in found[:_FINDINGS_SHOWN]:
+        yield Para(line(finding.message.partition(": ")[2]), line(SEVERITY_MARKS[finding.severity], " "))
+    if len(found) > _FINDINGS_SHOWN:
+        yield text(dim(f"  and {len(found) - _FINDINGS_SHOWN} more"))
+
+
+def _first_error(item: Change | Spec) -> Place | None:
+    return next(
+        (Place(each.file, each.line) for each in item.findings if each.severity == "error" and each.file),
+        None,
+    )
 
 
 @dataclass(frozen=True)
@@ -25,22 +77,106 @@ class ChangeSubject(Subject):
     def ref(self) -> str:
         return self.change.ref
 
+    @property
+    def search_text(self) -> str:
+        change = self.change
+        return " ".join(
+            ("invalid" * (not change.valid), *(f"{edit.spec} {edit.name}" for edit in change.edits))
+        )
+
     def place(self, scene: Scene) -> Place | None:
-        return Place(self.change.documents[0].path) if self.change.documents else None
+        return _first_error(self.change) or (
+            Place(self.change.documents[0].path) if self.change.documents else None
+        )
+
+    def commands(self, scene: Scene) -> tuple[str, ...]:
+        return ("change.diff",) if self.change.edits else ()
 
     def page(self, scene: Scene) -> Page:
         change = self.change
         first = change.documents[0] if change.documents else None
-        following = next((task for task in change.tasks if not task.done), None)
+        following = next((task.text for task in change.tasks if not task.done), None)
         paras = (
-            *(text(Span(finding.message, "bad")) for finding in change.findings),
-            *field("Next task", following.text if following else None),
+            *_problems(change),
+            *(
+                Para(line(state.artifact.id, dim(f"  {state.status}")), rails)
+                for state, rails in artifact_graph(change)
+            ),
+            *field("Next task", following),
+            *field("Depends on", ", ".join(change.depends_on)),
+            *field("Overlaps", ", ".join(change.rivals)),
             Para() if first else text(dim("This change has no documents yet.")),
         )
-        badge = line(dim(f"{change.done}/{count(len(change.tasks), 'task')}")) if change.tasks else ()
+        badge = line(Span("valid", "good") if change.valid else Span("invalid", "bad"))
         return Page(
             change.name, badge, paras, first.path if first else None, first.modified if first else None
         )
+
+
+@dataclass(frozen=True)
+class ArchivedSubject(Subject):
+    path: Path
+
+    @property
+    def key(self) -> Hashable:
+        return self.path
+
+    @property
+    def ref(self) -> str:
+        return str(self.path)
+
+    def place(self, scene: Scene) -> Place:
+        return Place(self.path / "proposal.md")
+
+    def page(self, scene: Scene) -> Page:
+        return Page(self.path.name, line(dim("archived")), (), self.path / "proposal.md")
+
+
+def edit_paras(edit: RequirementEdit) -> tuple[Para, ...]:
+    return (
+        *([text(Span(edit.remark, "warn"))] if edit.remark else []),
+        *field("Overlaps", ", ".join(edit.rivals)),
+        *word_diff(edit.old, edit.new),
+    )
+
+
+@dataclass(frozen=True)
+class EditSubject(Subject):
+    edit: RequirementEdit
+
+    @property
+    def key(self) -> Hashable:
+        return (self.edit.file, self.edit.operation, self.edit.name)
+
+    @property
+    def search_text(self) -> str:
+        return self.edit.new or self.edit.old
+
+    def place(self, scene: Scene) -> Place:
+        return Place(self.edit.file, self.edit.line)
+
+    def page(self, scene: Scene) -> Page:
+        edit = self.edit
+        return Page(f"{edit.operation} in {edit.spec}", (), edit_paras(edit))
+
+
+@dataclass(frozen=True)
+class DiffSubject(Subject):
+    """Every edit of a change on one page."""
+
+    change: Change
+
+    @property
+    def key(self) -> Hashable:
+        return (self.change.path, "diff")
+
+    def page(self, scene: Scene) -> Page:
+        paras = (
+            para
+            for edit in self.change.edits
+            for para in (Para(), text(Span(f"{edit.operation} in {edit.spec}", "head")), *edit_paras(edit))
+        )
+        return Page(f"{self.change.name} against the specs", (), tuple(paras))
 
 
 @dataclass(frozen=True)
@@ -60,9 +196,14 @@ class SpecSubject(Subject):
         return " ".join(requirement.title for requirement in self.spec.requirements)
 
     def place(self, scene: Scene) -> Place:
-        return Place(self.spec.path)
+        return _first_error(self.spec) or Place(self.spec.path)
 
     def page(self, scene: Scene) -> Page:
         spec = self.spec
-        badge = () if spec.findings else line(dim(count(len(spec.requirements), "requirement")))
-        return Page(spec.id, badge, (), spec.path, spec.modified)
+        problems = tuple(_problems(spec))
+        badge = line(dim(count(len(spec.requirements), "requirement")))
+        return Page(spec.id, badge, (*problems, Para()) if problems else (), spec.path, spec.modified)
+
+
+def requirement_subject(spec: Spec, requirement: Listed) -> FileSubject:
+    return FileSubject(spec.id, spec.path, spec.modified, requirement.line, requirement.title, spec.ref)

@@ -53,6 +53,10 @@ class TaskSubject(Subject):
         return ("task", self.task.key)
 
     @property
+    def state(self) -> Hashable:
+        return self.task.status
+
+    @property
     def ref(self) -> str:
         # A bare reference would name the live task that has this id now.
         return f"{self.task.id} {self.task.title}" if self.cycle else self.task.ref

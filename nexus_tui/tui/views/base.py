@@ -4,11 +4,12 @@ from abc import ABC, abstractmethod
 from collections.abc import Hashable
 from typing import Any
 
+from nexus_tui.core.base.diagnostics import Diagnostic
 from nexus_tui.core.base.text import searchable
 from nexus_tui.core.nexus.reader import Source
 from nexus_tui.tui.present.lines import Span, line
 from nexus_tui.tui.present.scene import Scene
-from nexus_tui.tui.subjects.base import FindingSubject, Subject
+from nexus_tui.tui.subjects.base import SEVERITY_MARKS, FindingSubject, Subject
 from nexus_tui.tui.views.rows import Cursor, Row, hint, keep_matching
 
 
@@ -77,6 +78,12 @@ def trouble(source: Source[Any] | None) -> list[Row]:
             FindingSubject(source.problem),
         )
     ]
+
+
+def finding_row(finding: Diagnostic, *, brief: bool = False) -> Row:
+    """`brief` leaves out the name of the item, for a view that shows only that one."""
+    message = finding.message.partition(": ")[2] if brief else finding.message
+    return Row(line(SEVERITY_MARKS[finding.severity], " ", message), (), FindingSubject(finding))
 
 
 def cycle_commands(scene: Scene) -> tuple[str, ...]:

@@ -1,6 +1,7 @@
 """A board of tasks as rows with rails, for the live cycle and for closed ones."""
 
 from collections.abc import Hashable, Iterable
+from functools import partial
 from itertools import groupby
 
 from rich.cells import cell_len
@@ -9,7 +10,7 @@ from nexus_tui.core.nexus.board import Board
 from nexus_tui.core.nexus.models import Cycle, Id, Task
 from nexus_tui.tui.present.lines import Line, Span, dim, line
 from nexus_tui.tui.present.pages import Page, bullets
-from nexus_tui.tui.present.rails import MAX_LANES, NODE, lay_rails
+from nexus_tui.tui.present.rails import MAX_LANES, gutter_spans, lay_rails
 from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.subjects.base import Note
 from nexus_tui.tui.subjects.tasks import TaskSubject, short_id
@@ -68,17 +69,15 @@ def task_rows(scene: Scene, board: Board, tasks: list[Task], cycle: Cycle | None
     rows = []
     for node, gutter in lay_rails(graph, max(1, min(MAX_LANES, (scene.width - 30) // 3))):
         subject = TaskSubject(tasks[node], board, cycle)
-        task, (before, _, after) = subject.task, gutter.partition(NODE)
+        task = subject.task
         left = line(
-            Span(before, "rail"),
-            subject.glyph,
-            Span(after, "rail"),
+            *gutter_spans(gutter, subject.glyph),
             dim(short_id(task.id).rjust(id_width)),
             Span("*" if task.index in chain else " ", "warn"),
             " " if chain else "",
             Span(task.title, "dim" if task.done and not cycle else ""),
         )
-        rows.append(Row(left, _remarks(scene, subject), subject))
+        rows.append(Row(left, partial(_remarks, scene, subject), subject))
     return rows
 
 

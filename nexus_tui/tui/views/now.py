@@ -5,19 +5,19 @@ from nexus_tui.core.attention import Kind, Need
 from nexus_tui.core.base.diagnostics import Diagnostic
 from nexus_tui.core.base.text import count
 from nexus_tui.core.nexus.models import Issue, Task
-from nexus_tui.core.openspec.changes import Change
+from nexus_tui.core.openspec.models import Change, Spec
 from nexus_tui.tui.present.lines import Span, dim, line
 from nexus_tui.tui.present.pages import Page, bullets, text
 from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.subjects.base import FindingSubject, Note, Subject
 from nexus_tui.tui.subjects.plans import IssueSubject
-from nexus_tui.tui.subjects.specs import ChangeSubject
+from nexus_tui.tui.subjects.specs import ChangeSubject, SpecSubject
 from nexus_tui.tui.subjects.tasks import TaskSubject, short_id
 from nexus_tui.tui.views.base import View, cycle_commands
+from nexus_tui.tui.views.change import ChangeView
 from nexus_tui.tui.views.plan import decide_commands
 from nexus_tui.tui.views.rows import Row, group, heading, hint
 from nexus_tui.tui.views.runs import event_rows, task_row, working_rows
-from nexus_tui.tui.views.specs import ChangeView
 
 _SHOWN = 6
 
@@ -28,8 +28,9 @@ _KINDS: dict[Kind, tuple[Span, str]] = {
     "failed": (Span("✗ Failed", "bad"), "runs"),
     "quiet": (Span("! Quiet ", "warn"), "runs"),
     "error": (Span("✗ Error ", "bad"), "doctor"),
+    "invalid": (Span("✗ Invalid", "bad"), "doctor"),
     "close": (Span("✓ Close ", "good"), "tasks"),
-    "finished": (Span("✓ Change", "good"), "specs"),
+    "finished": (Span("✓ Done  ", "good"), "specs"),
 }
 
 
@@ -69,7 +70,7 @@ def _calm(scene: Scene) -> list[Row]:
     snapshot = scene.snapshot
     if not snapshot.complete:
         return [hint("Reading the history and specs…")]
-    if snapshot.plan or snapshot.work or snapshot.cycles or (snapshot.specs and snapshot.specs.root):
+    if snapshot.plan or snapshot.work or snapshot.cycles or (snapshot.specs and snapshot.specs.roots):
         return [hint("Nothing needs you.")]
     return [hint("Nothing yet. Start an agent here" + ("." if scene.readonly else ", or a plan with N."))]
 
@@ -90,7 +91,7 @@ def _ready_row(scene: Scene, task: Task) -> Row:
 def _title(need: Need) -> str:
     if isinstance(need.about, Task):
         return f"{short_id(need.about.id)} {need.title}"
-    return f"{need.title}: every task is done" if isinstance(need.about, Change) else need.title
+    return f"{need.title}: every task is done" if need.kind == "finished" and need.about else need.title
 
 
 def _need_row(scene: Scene, need: Need) -> Row:
@@ -116,11 +117,11 @@ def _subject(scene: Scene, need: Need) -> Subject:
         return FindingSubject(about)
     if isinstance(about, Change):
         return ChangeSubject(about)
+    if isinstance(about, Spec):
+        return SpecSubject(about)
     view = _KINDS[need.kind][1]
     if need.folded:
-        listed = bullets(
-            each.title if isinstance(each.about, Change) else _title(each) for each in need.folded
-        )
+        listed = bullets(each.title if each.kind == "finished" else _title(each) for each in need.folded)
         return Note(need.kind, Page(need.title, line(dim(f"enter: {view}")), tuple(listed)), view)
     decisions = count(len(snapshot.plan.decided) if snapshot.plan else 0, "decision")
     summary = text(

@@ -11,21 +11,28 @@ from nexus_tui.tui.subjects.base import Subject
 @dataclass(frozen=True, slots=True)
 class Row:
     left: Line
-    right: Line = ()
+    right: Line | Callable[[], Line] = ()
+    """A function is called only if the row comes on screen."""
     subject: Subject | None = None
     """The cursor stops only on rows that have one."""
     heading: bool = False
+    identity: Hashable = None
+    """What the cursor follows, if not the subject's key."""
+
+    @property
+    def key(self) -> Hashable:
+        return self.identity or (self.subject.key if self.subject else None)
 
     def draw(self, width: int, selected: bool) -> Line:
+        right = self.right() if callable(self.right) else self.right
         if self.heading:
-            return rule(self.left, self.right, width)
-        return spread(
-            (Span("> " if selected else "  ", "strong"), *self.left), (*self.right, Span(" ")), width
-        )
+            return rule(self.left, right, width)
+        return spread((Span("> " if selected else "  ", "strong"), *self.left), (*right, Span(" ")), width)
 
     def matches(self, words: Iterable[str]) -> bool:
+        right = () if callable(self.right) else self.right
         found = searchable(
-            f"{plain(self.left)} {plain(self.right)} {self.subject.search_text if self.subject else ''}"
+            f"{plain(self.left)} {plain(right)} {self.subject.search_text if self.subject else ''}"
         )
         return all(word in found for word in words)
 
@@ -116,10 +123,10 @@ class Cursor:
 
     def _go(self, index: int) -> None:
         self.index = index
-        self._wanted = subject.key if (subject := self.rows[index].subject) else None
+        self._wanted = self.rows[index].key
 
     def _places(self, key: Hashable) -> list[int]:
-        return [at for at in self._stops if (subject := self.rows[at].subject) and subject.key == key]
+        return [at for at in self._stops if self.rows[at].key == key]
 
     def _heading_above(self, index: int | None) -> Line:
         return next(

@@ -82,7 +82,8 @@ def event_rows(scene: Scene, events: Iterable[Event]) -> list[Row]:
         page = Page("Activity", line(dim(scene.time(event.at))), (text(event.text),))
         left = line(_EVENT_GLYPHS.get(event.kind, dim("-")), " ", event.text)
         right = line(dim(f"{'you ' if event.mine else ''}{scene.age(event.at):>3}"))
-        rows.append(Row(left, right, live.get(event.about) or Note(("event", event.serial), page)))
+        identity = ("event", event.serial)
+        rows.append(Row(left, right, live.get(event.about) or Note(identity, page), identity=identity))
     return rows
 
 

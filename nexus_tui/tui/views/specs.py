@@ -1,20 +1,29 @@
-"""Specs: the open changes and the specs, and what each of them holds."""
+"""Specs: each root's open changes, specs and archive."""
 
 from pathlib import Path
 
+from nexus_tui.core.base.graph import Graph
 from nexus_tui.core.base.text import count
-from nexus_tui.core.openspec.changes import Change
-from nexus_tui.core.openspec.specs import Spec
-from nexus_tui.core.openspec.tasks import Checkbox
-from nexus_tui.tui.present.lines import Span, dim, line
+from nexus_tui.core.openspec.models import Change, Listed, RootState, Spec
+from nexus_tui.tui.present.lines import Line, Span, dim, line
+from nexus_tui.tui.present.pages import Page, bullets
 from nexus_tui.tui.present.progress import bar
+from nexus_tui.tui.present.rails import gutter_spans, lay_rails
 from nexus_tui.tui.present.scene import Scene
-from nexus_tui.tui.subjects.base import FileSubject, FindingSubject, Subject
-from nexus_tui.tui.subjects.specs import ChangeSubject, SpecSubject
-from nexus_tui.tui.views.base import View
+from nexus_tui.tui.subjects.base import Note, Subject
+from nexus_tui.tui.subjects.specs import (
+    ARTIFACT_GLYPHS,
+    ArchivedSubject,
+    ChangeSubject,
+    SpecSubject,
+    requirement_subject,
+)
+from nexus_tui.tui.subjects.tasks import GLYPHS
+from nexus_tui.tui.views.base import View, finding_row
+from nexus_tui.tui.views.change import ChangeView
 from nexus_tui.tui.views.rows import Row, group, heading, hint
 
-_UNREADABLE = Span("✗ unreadable", "bad")
+_RECENT = 30
 
 
 class SpecsView(View):
@@ -29,56 +38,54 @@ class SpecsView(View):
         specs = scene.snapshot.specs
         if specs is None:
             return [hint("Reading the specs…")]
-        if specs.root is None:
-            return [hint("No openspec/ here. `openspec init` makes one.")]
-        # Newest first, by the time first seen: a change that is being worked on must not jump about.
-        changes = sorted(
-            specs.changes, key=lambda each: -self._sorted_by.setdefault(each.path, each.modified or 0)
-        )
-        empty = [] if specs.findings else [hint("None open. `openspec new change NAME` starts one.")]
-        return [
-            *(
-                Row(line(Span(f"✗ {each.message}", "bad")), (), FindingSubject(each))
-                for each in specs.findings
-            ),
-            heading("CHANGES", f"{len(changes)} open · {len(specs.archived)} archived"),
-            *([_change_row(scene, change) for change in changes] or empty),
-            *group("SPECS", [_spec_row(spec) for spec in specs.specs]),
-        ]
+        rows = [finding_row(each) for each in specs.findings if each.severity != "info"]
+        for state in specs.roots:
+            rows += self._root_rows(scene, state, own=state is specs.roots[0])
+        return rows or [hint("No openspec/ here. `openspec init` makes one.")]
 
     def inside(self, subject: Subject) -> View | None:
         if isinstance(subject, ChangeSubject):
             return ChangeView(subject.change.path)
-        return (
-            SpecView(subject.spec.path)
-            if isinstance(subject, SpecSubject) and subject.spec.requirements
-            else None
+        if isinstance(subject, Note) and isinstance(subject.identity, Path):
+            return ArchiveView(subject.identity)
+        return SpecView(subject.spec.path) if isinstance(subject, SpecSubject) else None
+
+    def _root_rows(self, scene: Scene, state: RootState, own: bool) -> list[Row]:
+        store = f" in {state.root.store_id}" if state.root.store_id else ""
+        # Newest first, by the time first seen: a change that is being worked on must not jump about.
+        changes = sorted(
+            state.changes, key=lambda each: -self._sorted_by.setdefault(each.path, each.modified or 0)
         )
+        invalid = sum(not change.valid for change in changes)
+        rows = (
+            _change_rows(scene, changes) or [hint("None open. `openspec new change NAME` starts one.")] * own
+        )
+        if state.archived:
+            page = Page("Archive", paras=tuple(bullets(state.archived[: -_RECENT - 1 : -1])))
+            rows.append(
+                Row(line(dim(f"  {len(state.archived)} archived")), (), Note(state.root.archive, page))
+            )
+        return [
+            *group(
+                f"CHANGES{store}", rows, f"{len(changes)} open" + (f" · {invalid} invalid" if invalid else "")
+            ),
+            *group(f"SPECS{store}", [_spec_row(spec) for spec in state.specs]),
+        ]
 
 
-class ChangeView(View):
+class ArchiveView(View):
     def __init__(self, path: Path) -> None:
         super().__init__()
         self._path = path
 
     def rows(self, scene: Scene) -> list[Row]:
-        specs = scene.snapshot.specs
-        change = next((each for each in (specs.changes if specs else ()) if each.path == self._path), None)
-        if change is None:
-            return [heading(self._path.name), hint("This change was archived or removed. Esc goes back.")]
-        modified = {document.path: document.modified for document in change.documents}
-        rows = [heading(change.name, count(len(change.documents), "document"))]
-        for document in change.documents:
-            subject = FileSubject(document.name, document.path, document.modified)
-            rows.append(Row(line(document.name), line(dim(scene.age(document.modified))), subject))
-        section = None
-        for task in change.tasks:
-            if task.section != section:
-                section = task.section
-                part = [other for other in change.tasks if other.section == section]
-                rows.append(heading(section or "TASKS", f"{sum(other.done for other in part)}/{len(part)}"))
-            rows.append(_checkbox_row(change, task, modified.get(task.file)))
-        return rows
+        roots = scene.snapshot.specs.roots if scene.snapshot.specs else ()
+        names = next((state.archived for state in roots if state.root.archive == self._path), ())
+        rows = [Row(line(name), (), ArchivedSubject(self._path / name)) for name in reversed(names)]
+        return group("ARCHIVE", rows) or [hint("The archive is empty. Esc goes back.")]
+
+    def inside(self, subject: Subject) -> View | None:
+        return ChangeView(subject.path) if isinstance(subject, ArchivedSubject) else None
 
 
 class SpecView(View):
@@ -87,44 +94,57 @@ class SpecView(View):
         self._path = path
 
     def rows(self, scene: Scene) -> list[Row]:
-        specs = scene.snapshot.specs
-        spec = next((each for each in (specs.specs if specs else ()) if each.path == self._path), None)
+        spec = scene.snapshot.specs.spec_at(self._path) if scene.snapshot.specs else None
         if spec is None:
             return [heading(self._path.parent.name), hint("This spec was removed. Esc goes back.")]
-        parts = [
-            ("Whole spec", 0),
-            *((requirement.title, requirement.line) for requirement in spec.requirements),
-        ]
         return [
             heading(spec.id, count(len(spec.requirements), "requirement")),
-            *(
-                Row(
-                    line(Span(title, "" if at else "strong")),
-                    (),
-                    FileSubject(spec.id, spec.path, spec.modified, at, title, spec.ref),
-                )
-                for title, at in parts
-            ),
+            Row(line(Span("Whole spec", "strong")), (), requirement_subject(spec, Listed("", 0))),
+            *(finding_row(each, brief=True) for each in spec.findings if each.severity != "info"),
+            *(Row(line(each.title), (), requirement_subject(spec, each)) for each in spec.requirements),
         ]
 
 
-def _change_row(scene: Scene, change: Change) -> Row:
-    total = len(change.tasks)
-    progress = line(
-        *bar(change.done, total, 6 if scene.width < 70 else 10), f" {f'{change.done}/{total}':>5}"
+def _change_rows(scene: Scene, changes: list[Change]) -> list[Row]:
+    """The changes that depend on each other come first, as a graph."""
+    place = {change.name: at for at, change in enumerate(changes)}
+    graph = Graph([place[name] for name in change.depends_on if name in place] for change in changes)
+    linked = [at for at in range(len(changes)) if graph.needs[at] or graph.feeds[at]]
+    rows = []
+    for node, gutter in lay_rails(graph.only(linked), max(1, (scene.width - 44) // 4)):
+        at = linked[node]
+        glyph = Span("↻", "bad") if at in graph.looped else GLYPHS["waiting" if graph.needs[at] else "ready"]
+        rows.append(_change_row(scene, changes[at], gutter_spans(gutter, glyph)))
+    return rows + [
+        _change_row(scene, each, ())
+        for at, each in enumerate(changes)
+        if not (graph.needs[at] or graph.feeds[at])
+    ]
+
+
+def _change_row(scene: Scene, change: Change, rails: Line) -> Row:
+    total, wide = len(change.tasks), scene.width >= 70
+    mark = (
+        Span("✗", "bad")
+        if not change.valid
+        else Span("!", "warn")
+        if change.refused
+        else Span("&" if change.rivals else " ", "warn")
     )
-    state = line(_UNREADABLE) if change.findings else progress if total else line(dim("no tasks"))
-    return Row(line(change.name), (*state, dim(f" {scene.age(change.modified):>4}")), ChangeSubject(change))
+    artifacts = [ARTIFACT_GLYPHS[state.status] for state in change.artifacts[:6]] if scene.width >= 56 else []
+    progress = f"{change.done}/{total}" if total else "-"
+    right = line(
+        *artifacts,
+        " ",
+        *bar(change.done, total, 10 if wide else 5),
+        f" {progress:>5}",
+        dim(f"{scene.age(change.modified):>5}"),
+    )
+    return Row(line(mark, " ", *rails, change.name), right, ChangeSubject(change))
 
 
 def _spec_row(spec: Spec) -> Row:
-    size = _UNREADABLE if spec.findings else dim(count(len(spec.requirements), "requirement"))
-    return Row(line(spec.id), (size,), SpecSubject(spec))
-
-
-def _checkbox_row(change: Change, task: Checkbox, modified: float | None) -> Row:
-    number = task.text.partition(" ")[0].rstrip(".")
-    ref = f"{change.ref}#{number}" if number[:1].isdigit() else change.ref
-    box = Span("[x] ", "good") if task.done else dim("[ ] ")
-    subject = FileSubject(task.file.name, task.file, modified, task.line, task.text, ref)
-    return Row(line(" " * min(task.indent, 8), box, Span(task.text, "dim" if task.done else "")), (), subject)
+    mark = Span("  " if spec.valid else "✗ ", "bad")
+    return Row(
+        line(mark, spec.id), line(dim(count(len(spec.requirements), "requirement"))), SpecSubject(spec)
+    )

@@ -29,7 +29,7 @@ class Pager(Canvas):
         self._recent: dict[Hashable, Layout] = {}
         self._top = self._found = 0
         self._placed = True
-        self._at_end = False
+        self._at_end = self._searching = False
         self.needle = ""
 
     @property
@@ -69,7 +69,7 @@ class Pager(Canvas):
         self._redraw()
 
     def find(self, *, again: bool) -> bool:
-        """Brings the next match of `needle` to the top."""
+        """Brings the next match of `needle` to the top, now or once the document is read. False if there is none."""
         self._fill(sys.maxsize)
         found = (
             self._text.find(self.needle, self._found + 1 if again else self._top)
@@ -78,8 +78,11 @@ class Pager(Canvas):
         )
         if found is not None:
             self._top, self._found, self._at_end = found, found, False
+        self._searching = found is None and not (
+            self._text.complete and (self._placed or not self._page.document)
+        )
         self._redraw()
-        return found is not None
+        return found is not None or self._searching
 
     async def _load(self, page: Page, width: int, resume: int) -> None:
         key = _content(page, width)
@@ -96,6 +99,8 @@ class Pager(Canvas):
             await asyncio.sleep(_DWELL_SECONDS if len(layout.lines) < _CHUNK else 0)
             await asyncio.to_thread(layout.fill, len(layout.lines) + _CHUNK)
             self._redraw()
+        if self._searching:
+            self.find(again=False)
 
     def _paras(self, page: Page) -> Iterator[Para]:
         from nexus_tui.tui.present.markdown import markdown_paras, text_paras

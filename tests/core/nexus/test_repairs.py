@@ -95,7 +95,6 @@ def test_a_history_cut_anywhere_keeps_every_whole_cycle(cut, padding):
 @pytest.mark.parametrize(
     ("name", "content"),
     [
-        (HISTORY, ""),
         (HISTORY, '{"entries": [1, '),
         (HISTORY, '{"entries": []}'),
         (HISTORY, f'{{"cycles": [{ONE}, {{"a": oops}}, {TWO}]}}'),
@@ -103,7 +102,7 @@ def test_a_history_cut_anywhere_keeps_every_whole_cycle(cut, padding):
         (HISTORY, f'{{"cycles": [{ONE}]}}{{"cycles": [{TWO}]}}'),
         (PLAN, '{"issues": [{"id": 1}, '),
     ],
-    ids=range(7),
+    ids=range(6),
 )
 def test_what_cannot_be_mended_safely_is_left_alone(project, fix, name, content):
     project.write(name, content)
@@ -168,3 +167,26 @@ async def test_now_leads_with_the_conflict_and_f_mends_it(project):
         await ui.press("y")
         assert "URGENT" not in ui.screen and "The backup is in" in ui.screen
     assert project.json(HISTORY)["cycles"] == [cycle(1), cycle(2), cycle(3)]
+
+
+def test_an_empty_history_no_longer_blocks_a_close(project, fix):
+    project.write(HISTORY, "")
+    fix()
+    assert project.workspace.cycles.close().value.total_cycles == 1
+
+
+def test_cycles_that_the_server_overwrote_under_a_dashboard_are_put_back(project, fix):
+    observer = project.fill(cycles=[cycle(1), cycle(2)]).workspace.observer
+    observer.refresh()
+    for content in ("<<<<<<< HEAD\n", {"cycles": [cycle(3)]}):
+        project.write(HISTORY, content)
+        observer.refresh()
+    assert [(each.code, each.urgent) for each in diagnose(observer.latest)] == [("history_overwritten", True)]
+    assert fix()[1]["status"] == []
+    assert project.json(HISTORY)["cycles"] == [cycle(1), cycle(2), cycle(3)]
+
+
+def test_switching_to_a_branch_with_one_cycle_is_not_a_loss(project):
+    observer = project.fill(cycles=[cycle(1), cycle(2)]).workspace.observer
+    observer.refresh()
+    assert diagnose(project.fill(cycles=[cycle(3)]) and observer.refresh()) == []

@@ -1,0 +1,62 @@
+"""Keeps the cycles that the Nexus server throws away when it takes a damaged history for an empty one."""
+
+from contextlib import suppress
+from pathlib import Path
+
+from nexus_tui.core.base import writes
+from nexus_tui.core.base.diagnostics import RUN_FIX, Diagnostic
+from nexus_tui.core.base.errors import Error
+from nexus_tui.core.base.jsonfile import encode_json, read_json
+from nexus_tui.core.base.text import count
+from nexus_tui.core.nexus.dialects import read_cycles
+from nexus_tui.core.nexus.models import Cycle
+
+
+def was_wiped(before: tuple[Cycle, ...], after: tuple[Cycle, ...]) -> bool:
+    """Its mark is a history of one cycle that is newer than all of those which it replaced."""
+    return (
+        len(after) == 1
+        and bool(before)
+        and (after[0].closed or 0) > max(cycle.closed or 0 for cycle in before)
+    )
+
+
+def rescued_cycles(path: Path) -> tuple[Cycle, ...]:
+    with suppress(Error, KeyError, TypeError):
+        if file := read_json(path):
+            return read_cycles(file.value)
+    return ()
+
+
+def rescue(path: Path, cycles: tuple[Cycle, ...]) -> None:
+    with suppress(Error):
+        writes.make_folder(path.parent, 0o700)
+        writes.write_atomic(
+            path, encode_json({"cycles": [cycle.raw for cycle in (*rescued_cycles(path), *cycles)]})
+        )
+
+
+def check_rescued(path: Path, history: tuple[Cycle, ...], *, tidy: bool) -> tuple[Diagnostic, ...]:
+    """A finding while rescued cycles are missing from the history. With `tidy`, the copy goes once they are back."""
+    rescued, present = rescued_cycles(path), {cycle.completed_at for cycle in history}
+    if missing := [cycle for cycle in rescued if cycle.completed_at not in present]:
+        message = (
+            f"history.json was overwritten and lost {count(len(missing), 'cycle')}. The dashboard kept a copy"
+        )
+        fix = f"Put them back: {RUN_FIX}. If you do not want them, delete the copy."
+        return (
+            Diagnostic(
+                "error",
+                "history_overwritten",
+                message,
+                "nexus.history",
+                fix,
+                path,
+                urgent=True,
+                mendable=True,
+            ),
+        )
+    if rescued and tidy:
+        with suppress(Error):
+            writes.remove(path)
+    return ()

@@ -1,0 +1,1 @@
+"""The OpenSpec commands as JSON documents, for the command line and the MCP tools alike."""

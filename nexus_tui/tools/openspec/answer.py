@@ -1,0 +1,66 @@
+"""What every command shares: choosing the root, and turning a failure into the contract's document."""
+
+import os
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from nexus_tui.core.base.diagnostics import Diagnostic
+from nexus_tui.core.base.errors import Error, Refusal
+from nexus_tui.core.base.home import starting_folder
+from nexus_tui.core.openspec.library import Library
+from nexus_tui.core.openspec.roots import Root, resolve_root
+from nexus_tui.tools.documents import present
+
+Document = dict[str, Any]
+
+
+class Answer(NamedTuple):
+    document: Any
+    failed: bool = False
+
+
+class Request:
+    """Where a command was given, and with which `--store`."""
+
+    def __init__(self, start: Path | str | None, store: str | None = None) -> None:
+        self.start, self.store = starting_folder(start), store
+        self.store_path: str | None = None
+        self.opened: Library | None = None
+
+    def library(self, *, implicit: bool = True) -> Library:
+        if self.store_path is not None:
+            fix = "Register the folder as a store, then pass its id with --store."
+            raise Refusal("store_path_not_supported", "--store-path is not supported", "store.id", fix)
+        self.opened = Library(resolve_root(self.start, self.store, implicit=implicit))
+        return self.opened
+
+    @property
+    def has_old_project_file(self) -> bool:
+        return os.path.exists(self.start / "openspec/project.md")
+
+
+def guarded(code: str, empty: Document, work: Callable[[], Answer | Document | list[Any]]) -> Answer:
+    """Runs `work`. A failure becomes `empty` with a status, under `code` unless it has one of its own."""
+    try:
+        result = work()
+    except Error as error:
+        return failure(error, code, empty)
+    return result if isinstance(result, Answer) else Answer(result)
+
+
+def failure(error: Error, code: str, empty: Document) -> Answer:
+    found = error.diagnostic if isinstance(error, Refusal) else Diagnostic("error", code, str(error))
+    return Answer({**empty, "status": [found.envelope()]}, failed=True)
+
+
+def envelopes(findings: Iterable[Diagnostic]) -> list[dict[str, str]]:
+    return [finding.envelope() for finding in findings]
+
+
+def root_of(root: Root) -> Document:
+    return present(path=str(root.path), source=root.source, store_id=root.store_id)
+
+
+def command_line(root: Root, words: str) -> str:
+    return f"nexus-tui openspec {words}" + (f" --store {root.store_id}" if root.store_id else "")

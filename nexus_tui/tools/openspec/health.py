@@ -1,0 +1,152 @@
+"""`doctor`, `context`, `store list` and `store doctor`."""
+
+import os
+from pathlib import Path
+
+from nexus_tui.core.base.errors import Refusal
+from nexus_tui.core.openspec.editor_workspace import write_code_workspace
+from nexus_tui.core.openspec.references import (
+    Referenced,
+    pointer_findings,
+    referenced_stores,
+    registry_findings,
+)
+from nexus_tui.core.openspec.registry import IDENTITY, check_id, read_identity, read_registry
+from nexus_tui.core.openspec.roots import Root, root_faults
+from nexus_tui.core.openspec.settings import config_file
+from nexus_tui.core.openspec.store_health import (
+    drift_findings,
+    examine_store,
+    origin_url,
+    remote_findings,
+    upstream_drift,
+)
+from nexus_tui.tools.documents import present
+from nexus_tui.tools.openspec.answer import Answer, Document, Request, envelopes, guarded, root_of
+
+
+def _fetch(store: Referenced) -> str | None:
+    return f"openspec show <spec-id> --type spec --store {store.id}" if store.root else None
+
+
+def referenced(store: Referenced) -> Document:
+    indexed = store.specs is not None
+    return present(
+        store_id=store.id,
+        root=str(store.root.path) if store.root else None,
+        specs=[{"id": name, "summary": summary} for name, summary in store.specs or ()] if indexed else None,
+        fetch=_fetch(store) if indexed else None,
+        status=envelopes(store.status),
+    )
+
+
+def doctor(request: Request) -> Answer:
+    def work() -> Document:
+        library = request.library(implicit=False)
+        root, store = library.root, None
+        if root.store_id:
+            identity, origin = read_identity(root.path), origin_url(root.path)
+            metadata = present(present=True, valid=True, remote=identity.remote if identity else None)
+            drift = upstream_drift(root.path)
+            status = envelopes([*remote_findings(identity, origin), *drift_findings(drift)])
+            store = present(
+                id=root.store_id,
+                metadata=metadata,
+                origin_url=origin,
+                drift=drift._asdict() if drift else None,
+                status=status,
+            )
+        faults = root_faults(root.path)
+        return {
+            "root": {**root_of(root), "healthy": not faults, "status": envelopes(faults)},
+            "store": store,
+            "references": [referenced(each) for each in referenced_stores(library)],
+            "status": envelopes([*registry_findings(), *pointer_findings(library)]),
+        }
+
+    return guarded("doctor_failed", {"root": None, "store": None, "references": []}, work)
+
+
+def context(request: Request, *, code_workspace: str | None = None, force: bool = False) -> Answer:
+    def work() -> Document:
+        library = request.library(implicit=False)
+        stores = referenced_stores(library)
+        if code_workspace:
+            write_code_workspace(Path(os.path.abspath(code_workspace)), library.root, stores, force=force)
+        members = [
+            present(
+                role="referenced_store",
+                id=each.id,
+                path=str(each.root.path) if each.root else None,
+                fetch=_fetch(each),
+                status=envelopes(each.status),
+            )
+            for each in stores
+        ]
+        return {
+            "root": {**root_of(library.root), "role": "openspec_root"},
+            "members": members,
+            "status": envelopes(registry_findings()),
+        }
+
+    return guarded("context_failed", {"root": None, "members": []}, work)
+
+
+def store_list() -> Answer:
+    def work() -> Document:
+        return {
+            "stores": [{"id": name, "root": str(entry.path)} for name, entry in read_registry().items()],
+            "status": [],
+        }
+
+    return guarded("store_error", {"stores": []}, work)
+
+
+def store_doctor(store_id: str | None = None) -> Answer:
+    def work() -> Document:
+        wanted = None if store_id is None else check_id(store_id)
+        stores = {name: entry for name, entry in read_registry().items() if wanted in (None, name)}
+        if wanted and not stores:
+            raise Refusal(
+                "store_not_found",
+                f"No store “{wanted}” is registered",
+                "store.id",
+                "Run `nexus-tui openspec store list`.",
+            )
+        return {"stores": [_store(name, entry.path) for name, entry in stores.items()], "status": []}
+
+    return guarded("store_error", {"stores": []}, work)
+
+
+def _store(store_id: str, path: Path) -> Document:
+    health, root = examine_store(store_id, path), Root(path)
+    identity, rooted = health.identity, os.path.isdir(root.folder)
+    config = config_file(root.folder)
+    folders = {"specs": root.specs, "changes": root.changes, "archive": root.archive}
+    return {
+        "id": store_id,
+        "root": str(path),
+        "metadata_path": str(path / IDENTITY),
+        "openspec_root": {
+            "present": rooted if os.path.isdir(path) else None,
+            "config": {"present": True, "path": f"openspec/{config.name}"}
+            if config
+            else {"present": False if rooted else None},
+            **{
+                name: {"present": os.path.isdir(folder) if rooted else None}
+                for name, folder in folders.items()
+            },
+            "healthy": not health.root_faults,
+            "status": envelopes(health.root_faults),
+        },
+        "metadata": {
+            "present": health.has_identity,
+            "valid": None
+            if health.has_identity is None
+            else identity is not None and identity.id == store_id,
+            **({"id": identity.id} if identity else {}),
+            "remote": identity.remote if identity and identity.id == store_id else None,
+        },
+        "git": health.git._asdict(),
+        "status": envelopes(health.status),
+    }

@@ -1,0 +1,211 @@
+"""`list` and `show`."""
+
+from collections.abc import Iterator
+from difflib import get_close_matches
+
+from nexus_tui.core.base.clock import to_iso
+from nexus_tui.core.base.diff import unified
+from nexus_tui.core.base.errors import BadFile, InvalidInput, NotFound, Refusal
+from nexus_tui.core.base.text import locale_order
+from nexus_tui.core.openspec.changes import ChangeFolder
+from nexus_tui.core.openspec.delta_rules import current_version
+from nexus_tui.core.openspec.deltas import Delta
+from nexus_tui.core.openspec.library import Library
+from nexus_tui.core.openspec.markdown import Text
+from nexus_tui.core.openspec.proposals import announced_changes, title_of
+from nexus_tui.core.openspec.requirements import Requirement, Statement, folded
+from nexus_tui.tools.openspec.answer import Answer, Document, Request, guarded, root_of
+
+_VERBS = {"ADDED": "Add", "MODIFIED": "Modify", "REMOVED": "Remove"}
+
+
+def list_items(request: Request, *, specs: bool = False, sort: str = "recent") -> Answer:
+    key = "specs" if specs else "changes"
+
+    def work() -> Document:
+        library = request.library(implicit=request.has_old_project_file)
+        warnings: list[Document] = []
+        items = _specs(library, warnings) if specs else _changes(library, sort, warnings)
+        for problem in library.problems:
+            if problem.path == library.root.folder / key:
+                raise problem
+            warnings.append(_warning(problem.path.name, problem))
+        return {key: items, **({"warnings": warnings} if warnings else {}), "root": root_of(library.root)}
+
+    return guarded("list_error", {key: [], "root": None}, work)
+
+
+def _warning(name: str, problem: BadFile) -> Document:
+    return {"code": f"file_{problem.trouble}", "name": name, "message": str(problem)}
+
+
+def _specs(library: Library, warnings: list[Document]) -> list[Document]:
+    listed = []
+    for spec_id in library.spec_ids:
+        if spec := library.spec(spec_id):
+            warnings += [_warning(spec_id, spec.problem)] if spec.problem else []
+            listed.append(
+                {"id": spec_id, "requirementCount": 0 if spec.value.missing else len(spec.value.outline)}
+            )
+    return listed
+
+
+def _changes(library: Library, sort: str, warnings: list[Document]) -> list[Document]:
+    listed = []
+    for name in library.change_folders:
+        change = ChangeFolder.of(library, name)
+        total, done = len(change.tasks), sum(task.done for task in change.tasks)
+        milliseconds = (change.modified_ns + 500_000) // 1_000_000
+        entry = {
+            "name": name,
+            "completedTasks": done,
+            "totalTasks": total,
+            "lastModified": to_iso((milliseconds + 0.5) / 1000),
+            "status": "no-tasks" if not total else "complete" if done == total else "in-progress",
+        }
+        if name[0] != "." and change.nested:
+            entry["nested"] = change.nested
+            warnings.append(
+                {
+                    "code": "nested_change_directory",
+                    "name": name,
+                    "nested": change.nested,
+                    "message": change.nesting_message,
+                }
+            )
+        warnings += (
+            _warning(name, problem)
+            for problem in (*change.problems, *(f.problem for f in change.tracked))
+            if problem
+        )
+        listed.append(entry)
+    if sort == "name":
+        return sorted(listed, key=lambda each: locale_order(str(each["name"])))
+    return sorted(listed, key=lambda each: str(each["lastModified"]), reverse=True)
+
+
+def kind_of(library: Library, item: str | None, kind: str | None) -> str:
+    """Whether `item` names a change or a spec."""
+    if not item:
+        raise Refusal(
+            "item_required", "Name a change or a spec", fix="Run `nexus-tui openspec list` to see them."
+        )
+    if (kind := (kind or "").lower()) in ("change", "spec"):
+        parts = item.split("/")
+        if (
+            {"", ".", ".."} & set(parts)
+            or "\\" in item
+            or "\0" in item
+            or (kind == "change" and len(parts) > 1)
+        ):
+            raise Refusal("invalid_item", f"“{item}” cannot be the name of a {kind}")
+        return kind
+    is_change, is_spec = item in library.change_names, item in library.spec_ids
+    if is_change and is_spec:
+        raise Refusal(
+            "ambiguous_item", f"“{item}” is both a change and a spec", fix="Add --type change or --type spec."
+        )
+    if not (is_change or is_spec):
+        close = get_close_matches(item[:200], [*library.change_names, *library.spec_ids])
+        raise Refusal(
+            "unknown_item",
+            f"There is no change or spec “{item}”" + (f". Close: {', '.join(close)}" if close else ""),
+        )
+    return "change" if is_change else "spec"
+
+
+def show(
+    request: Request,
+    item: str | None,
+    *,
+    kind: str | None = None,
+    diff: bool = False,
+    scenarios: bool = True,
+    requirement: str | None = None,
+) -> Answer:
+    def work() -> Document:
+        library = request.library()
+        is_change = kind_of(library, item, kind) == "change"
+        assert item
+        shown = _change(library, item, diff) if is_change else _spec(library, item, scenarios, requirement)
+        return {"id": item, **shown, "root": root_of(library.root)}
+
+    return guarded("show_error", {}, work)
+
+
+def _statement(statement: Statement, scenarios: bool = True) -> Document:
+    return {
+        "text": statement.text,
+        "scenarios": [{"rawText": text} for text in statement.scenarios if scenarios],
+    }
+
+
+def _spec(library: Library, spec_id: str, scenarios: bool, number: str | None) -> Document:
+    found = library.spec(spec_id)
+    if found is None:
+        raise NotFound(f"{library.spec_path(spec_id)} does not exist")
+    if found.problem or found.value.missing:
+        raise found.problem or InvalidInput(f"{library.spec_path(spec_id)}: {found.value.missing}")
+    spec, outline = found.value, found.value.outline
+    if number is not None:
+        outline = [heading for at, heading in enumerate(outline, 1) if str(at) == number.strip().lstrip("0")]
+        if not outline:
+            raise NotFound(f"There is no requirement {number}; the spec has {len(spec.outline)}")
+    return {
+        "title": spec_id,
+        "overview": spec.purpose,
+        "requirementCount": len(outline),
+        "requirements": [_statement(spec.statement(heading), scenarios) for heading in outline],
+        "metadata": {"version": "1.0.0", "format": "openspec"},
+    }
+
+
+def _change(library: Library, name: str, diff: bool) -> Document:
+    change = ChangeFolder.named(library, name)
+    proposal = library.parse(change.path / "proposal.md", Text).value
+    deltas = [delta for spec_id in change.delta_ids for delta in _deltas(change, spec_id, diff)]
+    if not any(change.delta(spec_id).value.has_sections for spec_id in change.delta_ids):
+        deltas = [each._asdict() for each in announced_changes(proposal)]
+    return {"title": title_of(proposal) or name, "deltaCount": len(deltas), "deltas": deltas}
+
+
+def _deltas(change: ChangeFolder, spec_id: str, diff: bool) -> Iterator[Document]:
+    delta, problem = change.delta(spec_id)
+    if problem:
+        raise problem
+    for operation, block in delta.blocks:
+        statement = _statement(block.statement)
+        yield {
+            "spec": spec_id,
+            "operation": operation,
+            "description": f"{_VERBS[operation]} requirement: {statement['text']}",
+            "requirement": statement,
+            "requirements": [statement],
+            **(
+                _difference(change.library, spec_id, delta, block) if diff and operation == "MODIFIED" else {}
+            ),
+        }
+    for old, new, _ in delta.renamed:
+        description = f'Rename requirement from "{old}" to "{new}"'
+        yield {
+            "spec": spec_id,
+            "operation": "RENAMED",
+            "description": description,
+            "rename": {"from": old, "to": new},
+        }
+
+
+def _difference(library: Library, spec_id: str, delta: Delta, block: Requirement) -> Document:
+    spec = library.spec(spec_id)
+    if spec is None:
+        return {"warning": f"There is no spec {spec_id} to compare “{block.name}” with"}
+    if old := current_version(delta, spec.value, block.name):
+        return {"diff": unified(old.raw, block.raw)}
+    if twin := next(
+        (each for each in spec.value.requirements if folded(each.name) == folded(block.name)), None
+    ):
+        return {
+            "diff": unified(twin.raw, block.raw),
+            "warning": f"The spec spells it “{twin.name}”; archive needs the same spelling",
+        }
+    return {"warning": f"The spec {spec_id} has no requirement “{block.name}”"}

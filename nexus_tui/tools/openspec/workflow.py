@@ -1,0 +1,249 @@
+"""`status`, `instructions`, `schemas` and `templates`."""
+
+from contextlib import suppress
+from functools import partial
+
+from nexus_tui.core.base.errors import BadFile, InvalidInput, NotFound
+from nexus_tui.core.base.text import locale_order
+from nexus_tui.core.openspec.changes import ArtifactState, ChangeFolder
+from nexus_tui.core.openspec.library import Library
+from nexus_tui.core.openspec.references import reference_index
+from nexus_tui.core.openspec.roots import Root
+from nexus_tui.core.openspec.schemas import DEFAULT_SCHEMA, Schema
+from nexus_tui.tools.documents import present
+from nexus_tui.tools.openspec.answer import Answer, Document, Request, command_line, guarded, root_of
+from nexus_tui.tools.openspec.health import referenced
+
+
+def status(
+    request: Request, change: str | None = None, *, every: bool = False, schema: str | None = None
+) -> Answer:
+    def work() -> Answer | Document:
+        if every and change:
+            raise InvalidInput("Use --all or --change, not both")
+        library = request.library()
+        root = {"root": root_of(library.root)}
+        if schema:
+            library.schema(schema)
+        if not change and not library.change_names:
+            return {"changes": [], "message": "No change is open.", **root}
+        if not every:
+            return _status(library, change, schema) | root
+        each = [
+            guarded("change_error", {"changeName": n}, partial(_status, library, n, schema))
+            for n in library.change_names
+        ]
+        return Answer(
+            {"changes": [answer.document for answer in each], **root}, any(answer.failed for answer in each)
+        )
+
+    return guarded("change_error", {"changes": [], "root": None} if every else {}, work)
+
+
+def _home(root: Root) -> Document:
+    return {
+        "kind": "repo",
+        "root": str(root.path),
+        "changesDir": str(root.changes),
+        "defaultSchema": DEFAULT_SCHEMA,
+    }
+
+
+def _paths(change: ChangeFolder, state: ArtifactState) -> Document:
+    return {
+        "outputPath": state.artifact.generates,
+        "resolvedOutputPath": str(change.path / state.artifact.generates),
+        "existingOutputPaths": [str(change.path / name) for name in state.files],
+    }
+
+
+def _status(library: Library, name: str | None, override: str | None) -> Document:
+    change, root = ChangeFolder.named(library, name), library.root
+    schema = change.schema(override)
+    states = change.artifacts(schema)
+    ready = next((each for each, state in states.items() if state.status == "ready"), None)
+    step = command_line(root, f"instructions {ready or 'apply'} --change {change.name} --json")
+    return {
+        "changeName": change.name,
+        "schemaName": schema.name,
+        "planningHome": _home(root),
+        "changeRoot": str(change.path),
+        "artifactPaths": {each: _paths(change, states[each]) for each in schema.artifacts},
+        "isPlanningComplete": ready is None,
+        "isComplete": ready is None,
+        "applyRequires": list(schema.apply_requires),
+        "nextSteps": [
+            f"Next, write {ready}. For how, run `{step}`." if ready else f"Planning is done. Run `{step}`."
+        ],
+        "actionContext": {
+            "mode": "repo-local",
+            "sourceOfTruth": "repo",
+            "planningArtifacts": list(schema.artifacts),
+            "linkedContext": [],
+            "allowedEditRoots": [str(root.path)],
+            "requiresAffectedAreaSelection": False,
+            "constraints": ["Keep this change's documents and code edits inside this project."],
+        },
+        "artifacts": [
+            present(
+                id=each,
+                outputPath=state.artifact.generates,
+                status=state.status,
+                requires=list(state.artifact.requires),
+                missingDeps=[d for d in schema.artifacts if d in state.missing]
+                if state.status == "blocked"
+                else None,
+            )
+            for each, state in states.items()
+        ],
+    }
+
+
+def instructions(
+    request: Request, artifact: str | None, change: str | None, *, schema: str | None = None
+) -> Answer:
+    def work() -> Document:
+        library = request.library()
+        folder = ChangeFolder.named(library, change)
+        if artifact == "archive":
+            document = {"changeName": folder.name, **_guidance(library, "archive")}
+        elif artifact == "apply":
+            document = _apply(folder, folder.schema(schema))
+        else:
+            document = _artifact(folder, folder.schema(schema), artifact)
+        return {**document, "root": root_of(library.root)}
+
+    return guarded("change_error", {}, work)
+
+
+def _references(library: Library) -> list[Document] | None:
+    return [referenced(store) for store in reference_index(library)] or None
+
+
+def _guidance(library: Library, operation: str) -> Document:
+    context = library.config.context
+    return present(
+        context=context if context and context.strip() else None,
+        operationGuidance=library.config.guidance.get(operation) or None,
+    )
+
+
+def _artifact(change: ChangeFolder, schema: Schema, artifact_id: str | None) -> Document:
+    states, library = change.artifacts(schema), change.library
+    if artifact_id not in states or artifact_id is None:
+        raise NotFound(
+            f"Name one of the schema's artifacts ({', '.join(schema.artifacts)}), or apply or archive"
+        )
+    state = states[artifact_id]
+    skipped = state.status == "skipped"
+    return present(
+        changeName=change.name,
+        artifactId=artifact_id,
+        schemaName=schema.name,
+        changeDir=str(change.path),
+        planningHome=_home(library.root),
+        **_paths(change, state),
+        description=state.artifact.description,
+        instruction=state.artifact.instruction,
+        context=(library.config.context or "").strip() or None,
+        rules=library.config.rules.get(artifact_id) or None,
+        references=_references(library),
+        skipped=skipped or None,
+        warning="This change sets skip_specs, so do not write this artifact." if skipped else None,
+        template=schema.template(state.artifact),
+        dependencies=[
+            present(
+                id=each,
+                done=states[each].complete,
+                path=states[each].artifact.generates,
+                description=states[each].artifact.description,
+                skipped=states[each].status == "skipped" or None,
+            )
+            for each in state.artifact.requires
+        ],
+        unlocks=[each for each, other in schema.artifacts.items() if artifact_id in other.requires],
+    )
+
+
+def _apply(change: ChangeFolder, schema: Schema) -> Document:
+    states = change.artifacts(schema)
+    files = change.task_files(schema.tracks) if schema.tracks else []
+    boxes = [box for file in files for box in file.value.boxes]
+    tasks, done = [box for box in boxes if box.text], sum(box.done for box in boxes)
+    missing = [each for each in schema.apply_requires if not states[each].complete]
+    if missing:
+        state, instruction = "blocked", f"Write {', '.join(missing)} first. Ask for each one's instructions."
+    elif schema.tracks and not tasks:
+        state, instruction = (
+            "blocked",
+            f"{schema.tracks} holds no task yet. Add them as `- [ ] 1.1 What to do`.",
+        )
+    elif schema.tracks and done == len(boxes):
+        state, instruction = "all_done", "Every task is done. Run the tests, then archive the change."
+    else:
+        state, instruction = (
+            "ready",
+            (schema.apply_instruction or "").strip() or "Read the context files and do the work.",
+        )
+    warnings = [str(file.problem) for file in files if file.problem]
+    wants_deltas = any(
+        each.generates.removeprefix("./").startswith("specs/") for each in schema.artifacts.values()
+    )
+    if state != "blocked" and wants_deltas and not change.skips_specs and not change.spec_files:
+        warnings.append("The change has no delta and does not set skip_specs, so it will fail validation.")
+    return present(
+        changeName=change.name,
+        changeDir=str(change.path),
+        schemaName=schema.name,
+        contextFiles={
+            each: _paths(change, states[each])["existingOutputPaths"]
+            for each in schema.artifacts
+            if states[each].files
+        },
+        progress={"total": len(boxes), "complete": done, "remaining": len(boxes) - done},
+        tasks=[
+            {"id": str(number), "description": box.text, "done": box.done}
+            for number, box in enumerate(tasks, 1)
+        ],
+        taskTrackingConfigured=schema.tracks is not None,
+        state=state,
+        missingArtifacts=missing or None,
+        missingPrerequisites=[e for e in schema.upstream_of(schema.apply_requires) if not states[e].complete]
+        or None,
+        warnings=warnings or None,
+        instruction=instruction,
+        references=_references(change.library),
+        **_guidance(change.library, "apply"),
+    )
+
+
+def schemas(request: Request) -> Answer:
+    def work() -> list[Document]:
+        library, listed = request.library(), []
+        for name in sorted(library.schema_places, key=locale_order):
+            # One that is invalid is left out here, and reported by `nexus-tui doctor`.
+            with suppress(BadFile):
+                schema = library.schema(name)
+                listed.append(
+                    {
+                        "name": name,
+                        "description": schema.description,
+                        "artifacts": list(schema.artifacts),
+                        "source": schema.place.source,
+                    }
+                )
+        return listed
+
+    return guarded("schemas_error", {"schemas": [], "root": None}, work)
+
+
+def templates(request: Request, *, schema: str | None = None) -> Answer:
+    def work() -> Document:
+        # As in `openspec`, this one command looks in the working directory and not in the nearest root.
+        found = Library(Root(request.start)).schema(schema or DEFAULT_SCHEMA)
+        return {
+            each: {"path": str(found.template_path(a)), "source": found.place.source}
+            for each, a in found.artifacts.items()
+        }
+
+    return guarded("templates_error", {}, work)

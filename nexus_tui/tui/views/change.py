@@ -1,0 +1,102 @@
+"""One change: its artifacts, documents, problems, requirement edits and tasks."""
+
+from collections.abc import Iterator
+from itertools import groupby
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from nexus_tui.core.base.text import count
+from nexus_tui.core.openspec.models import Change, Document, RequirementEdit
+from nexus_tui.tui.present.lines import Span, dim, line
+from nexus_tui.tui.present.pages import Page, field, text
+from nexus_tui.tui.present.scene import Scene
+from nexus_tui.tui.subjects.base import FileSubject, Note, Subject
+from nexus_tui.tui.subjects.specs import OPERATION_MARKS, DiffSubject, EditSubject, artifact_graph
+from nexus_tui.tui.views.base import View, finding_row
+from nexus_tui.tui.views.rows import Row, group, heading, hint
+
+if TYPE_CHECKING:
+    from nexus_tui.core.openspec.tasks import Checkbox
+
+
+class ChangeView(View):
+    def __init__(self, path: Path) -> None:
+        super().__init__()
+        self.path = path
+
+    def change(self, scene: Scene) -> Change | None:
+        return scene.snapshot.specs.change_at(self.path) if scene.snapshot.specs else None
+
+    def commands(self, scene: Scene) -> tuple[str, ...]:
+        change = self.change(scene)
+        return ("change.diff",) if change and change.edits else ()
+
+    def rows(self, scene: Scene) -> list[Row]:
+        change = self.change(scene)
+        if change is None:
+            return [heading(self.path.name), hint("This change was archived or removed. Esc goes back.")]
+        verdict = (
+            dim("archived")
+            if change.archived
+            else Span("valid", "good")
+            if change.valid
+            else Span("invalid", "bad")
+        )
+        edits = [_edit_row(edit) for edit in change.edits]
+        everything = [Row(line(Span("All differences", "strong")), (), DiffSubject(change))] if edits else []
+        return [
+            heading(change.name, verdict),
+            *_document_rows(scene, change),
+            *group(
+                "PROBLEMS",
+                [finding_row(each, brief=True) for each in change.findings if each.severity != "info"],
+            ),
+            *group("REQUIREMENTS", everything + edits, str(len(edits))),
+            *_task_rows(change),
+        ]
+
+
+def _document(document: Document) -> FileSubject:
+    return FileSubject(document.name, document.path, document.modified)
+
+
+def _document_rows(scene: Scene, change: Change) -> Iterator[Row]:
+    """The artifacts as a graph, then every document that no artifact's row opens."""
+    unlisted = {document.name: document for document in change.documents}
+    for state, rails in artifact_graph(change):
+        artifact = state.artifact
+        if len(state.files) == 1 and (document := unlisted.pop(state.files[0], None)):
+            subject: Subject = _document(document)
+            remark = f"{document.name}  {scene.age(document.modified):>3}"
+        else:
+            paras = (
+                text(artifact.description),
+                *field("File", artifact.generates),
+                *field("Waits on", ", ".join(state.missing)),
+            )
+            subject = Note((change.path, artifact.id), Page(artifact.id, line(dim(state.status)), paras))
+            remark = count(len(state.files), "file") if state.files else state.status
+        yield Row(line(*rails, artifact.id), line(dim(remark)), subject)
+    for document in unlisted.values():
+        yield Row(line(document.name), line(dim(scene.age(document.modified))), _document(document))
+
+
+def _edit_row(edit: RequirementEdit) -> Row:
+    right = line(Span("! " * bool(edit.remark) + "& " * bool(edit.rivals), "warn"), dim(edit.spec[-18:]))
+    return Row(line(OPERATION_MARKS[edit.operation], " ", edit.name), right, EditSubject(edit))
+
+
+def _task_rows(change: Change) -> Iterator[Row]:
+    modified = {document.path: document.modified for document in change.documents}
+    for section, grouped in groupby(change.tasks, lambda task: task.section):
+        tasks = list(grouped)
+        yield heading(section or "TASKS", f"{sum(task.done for task in tasks)}/{len(tasks)}")
+        yield from (_checkbox_row(change, task, modified.get(task.file)) for task in tasks)
+
+
+def _checkbox_row(change: Change, task: "Checkbox", modified: float | None) -> Row:
+    number = task.text.partition(" ")[0].rstrip(".")
+    ref = f"{change.ref}#{number}" if number[:1].isdigit() else change.ref
+    box = Span("[x] ", "good") if task.done else dim("[ ] ")
+    subject = FileSubject(task.file.name, task.file, modified, task.line, task.text, ref)
+    return Row(line(" " * min(task.indent, 8), box, Span(task.text, "dim" if task.done else "")), (), subject)
