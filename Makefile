@@ -21,7 +21,7 @@ lint: .venv/.dev
 interop: .interop/.done
 
 bench: .venv/.dev
-	$(BIN)/python -m tests.benchmarks.dashboard
+	$(BIN)/python -m tests.benchmarks
 
 screenshots: .venv/.dev
 	$(BIN)/python -m tests.screenshots

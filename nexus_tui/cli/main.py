@@ -1,6 +1,7 @@
 """Parses the command line and runs the chosen handler."""
 
 import argparse
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -89,3 +90,10 @@ def main(argv: Sequence[str] | None = None) -> int:
     except Exception as error:
         return fail(log_crash(error), as_json=args.json)
     return status
+
+
+def script() -> int:
+    """`main` for a process of its own."""
+    # Importing and parsing make many objects and free few, so collecting that often only costs time.
+    gc.set_threshold(50_000)
+    return main()

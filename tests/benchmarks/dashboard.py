@@ -1,18 +1,12 @@
 """Measures the dashboard beside a bare Textual app, both as whole processes in a pseudo-terminal."""
 
-import compileall
-import os
-import platform
 import sys
-import tempfile
 import time
 from pathlib import Path
 from statistics import median
 
 import psutil
 
-import nexus_tui
-from tests.benchmarks import workspace
 from tests.support.project import PLAN, issue
 from tests.support.terminal import NEXUS_TUI, Terminal
 
@@ -60,22 +54,16 @@ def report(name, ours, theirs, unit, limit):
     return met
 
 
-def main():
-    # Installing a package compiles it; a checkout may not have been.
-    compileall.compile_dir(Path(nexus_tui.__file__).parent, quiet=1)
-    with tempfile.TemporaryDirectory() as folder:
-        os.environ["NEXUS_TUI_HOME"] = os.environ["XDG_DATA_HOME"] = f"{folder}/home"
-        project, source = workspace.build(Path(folder, "project"))
-        announce(project, "start")
-        ours = ((*NEXUS_TUI, "--root", str(project.root)), "I")
-        bare = ((sys.executable, str(Path(__file__).with_name("bare.py")), str(project.root / PLAN)), "T")
-        # The first round warms the caches; the rest take turns, so that drift hits both alike.
-        launches = [(launch(*ours), launch(*bare)) for _ in range(LAUNCHES + 1)][1:]
-        (delay, memory, idle), (bare_delay, bare_memory, bare_idle) = (
-            live(project, *ours),
-            live(project, *bare),
-        )
-    print(f"On {source}; Python {platform.python_version()}, {os.cpu_count()} cores\n")
+def measure(project):
+    announce(project, "start")
+    ours = ((*NEXUS_TUI, "--root", str(project.root)), "I")
+    bare = ((sys.executable, str(Path(__file__).with_name("bare.py")), str(project.root / PLAN)), "T")
+    # The first round warms the caches; the rest take turns, so that drift hits both alike.
+    launches = [(launch(*ours), launch(*bare)) for _ in range(LAUNCHES + 1)][1:]
+    (delay, memory, idle), (bare_delay, bare_memory, bare_idle) = (
+        live(project, *ours),
+        live(project, *bare),
+    )
     print(f"{'':<32}{'nexus-tui':>11}{'bare app':>13}")
     met = [
         report(
@@ -89,8 +77,4 @@ def main():
         idle <= 0.01,
     ]
     print(f"{'Idle CPU':<32}{idle:10.2%}{bare_idle:13.2%}{'':12}limit 1%  {'ok' if met[-1] else 'MISSED'}")
-    return not all(met)
-
-
-if __name__ == "__main__":
-    sys.exit(main())
+    return all(met)

@@ -27,25 +27,17 @@ def theirs(folder, *words):
 
 
 def comparable(value, key=None, built_in=False):
-    """Objects become lists of pairs, so that the order of keys counts."""
+    """`value` with its sentences blanked out. The built-in schema's descriptions and templates are sentences too."""
     if key == "issues":
         return _issues(value)
     if isinstance(value, dict):
-        built_in = (
-            built_in
-            or "spec-driven" in (value.get("schemaName"), value.get("name"))
-            or value.get("source") == "package"
-        )
-        own_words = (
-            {"description", "template"}
-            if (built_in and "done" not in value.keys() - {"path"}) or "path" in value
-            else set()
-        )
-        own_words |= {"path"} if value.get("source") == "package" else set()
-        return [
-            (name, "…" if name in SENTENCES | own_words else comparable(item, name, built_in))
+        built_in = built_in or "spec-driven" in (value.get("schemaName"), value.get("name"))
+        blanked = SENTENCES | ({"description", "template"} if built_in else set())
+        blanked |= {"path"} if value.get("source") == "package" else set()
+        return {
+            name: "…" if name in blanked else comparable(item, name, built_in and name != "tasks")
             for name, item in value.items()
-        ]
+        }
     if isinstance(value, list):
         return [
             "…" if key == "warnings" and isinstance(item, str) else comparable(item, None, built_in)
@@ -59,24 +51,21 @@ def _issues(issues):
     for issue in issues:
         if re.match("Archive (would|will) refuse", issue["message"]):
             # Theirs is one INFO a delta; ours is a WARNING for each obstacle.
-            kept += [] if ("refusal", issue["path"]) in kept else [("refusal", issue["path"])]
+            kept += [] if (refusal := f"refusal {issue['path']}") in kept else [refusal]
         elif not OUR_ISSUES.search(issue["message"]):
-            kept.append([(name, value) for name, value in issue.items() if name != "message"])
-    return kept
+            kept.append(" ".join(f"{name}={value}" for name, value in issue.items() if name != "message"))
+    return "; ".join(kept)
 
 
 def differences(ours, other, path="$"):
-    if isinstance(ours, list | tuple) and isinstance(other, list | tuple) and len(ours) == len(other):
+    if isinstance(ours, dict) and isinstance(other, dict) and list(ours) == list(other):
+        for key in ours:
+            yield from differences(ours[key], other[key], f"{path}.{key}")
+    elif isinstance(ours, list) and isinstance(other, list) and len(ours) == len(other):
         for at, (mine, its) in enumerate(zip(ours, other, strict=True)):
-            label = (
-                mine[0]
-                if isinstance(mine, tuple)
-                else mine[0][1]
-                if mine and isinstance(mine, list) and isinstance(mine[0], tuple)
-                else at
-            )
-            yield from differences(mine, its, f"{path}.{label}")
-    elif ours != other:
+            label = mine.get("id") or mine.get("changeName") or at if isinstance(mine, dict) else at
+            yield from differences(mine, its, f"{path}[{label}]")
+    elif json.dumps(ours) != json.dumps(other):
         yield f"{path}: ours {str(ours)[:600]} / theirs {str(other)[:600]}"
 
 
@@ -89,6 +78,6 @@ def agree(folder, *commands):
             commands, pool.map(lambda words: theirs(folder, *words), commands), strict=True
         ):
             our_status, our_out, _ = run(folder, *words)
-            ours, other = (our_status, comparable(json.loads(our_out))), (status, comparable(json.loads(out)))
+            ours, other = [our_status, comparable(json.loads(our_out))], [status, comparable(json.loads(out))]
             found += [f"{' '.join(words)}: {each}" for each in differences(ours, other)]
     assert not found, f"{len(found)} differences:\n" + "\n".join(found[:25])

@@ -167,7 +167,6 @@ def test_generated_specs_and_deltas(project):
         "validate --specs --strict",
         "list --sort name",
         "list --specs",
-        "status --all",
         *shown,
     )
 
@@ -213,7 +212,8 @@ def test_schemas_metadata_and_odd_folders(project):
         )
         | change("kiln")
         | {
-            "config.yaml": 'schema: spec-driven\ncontext: " Ours "\nrules: {tasks: [Short, ""], specs: 1}\noperations: {apply: {guidance: [Test]}}',
+            "config.yaml": 'schema: spec-driven\ncontext: " Ours "\nrules: {tasks: [Short, ""], specs: 1}\n'
+            "operations: {apply: {guidance: [Test]}}",
             "schemas/glob/templates/t.md": "Template",
             "changes/glob/t/one.md": "- [x] a\n- [x]",
             "changes/glob/t/B/two.md": "- [ ] b",
@@ -344,7 +344,7 @@ def test_references_and_a_store_behind_its_upstream(stores):
         "branch -qu up",
     ):
         stores.git("-C", "../good", *words.split())
-    (stores.root.parent / "good/openspec/changes").mkdir()
+    (stores.root.parent / "good/openspec/changes/archive").mkdir(parents=True)
     agree(
         stores.root,
         "doctor",

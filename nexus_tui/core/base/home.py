@@ -1,6 +1,5 @@
 """The user's folders: where a command starts, and where everything that is not the project's is kept."""
 
-import hashlib
 import os
 from dataclasses import dataclass
 from pathlib import Path
@@ -46,4 +45,6 @@ def starting_folder(chosen: str | Path | None) -> Path:
 
 
 def digest(text: str) -> str:
+    import hashlib
+
     return hashlib.sha256(text.encode(errors="surrogatepass")).hexdigest()[:16]

@@ -136,7 +136,9 @@ class ChangeFolder:
         return sorted(filter(None, map(spec_id_of, self.spec_files)))
 
     def delta_path(self, spec_id: str) -> Path:
-        return self.path / "specs" / spec_id / "spec.md"
+        return self.library.remember_briefly(
+            (self.path, spec_id), lambda: self.path / f"specs/{spec_id}/spec.md"
+        )
 
     def delta(self, spec_id: str) -> Parsed[Delta]:
         return self.library.parse(self.delta_path(spec_id), Delta)

@@ -94,7 +94,7 @@ class Library:
         return sorted(filter(None, map(spec_id_of, names)), key=locale_order)
 
     def spec_path(self, spec_id: str) -> Path:
-        return self.root.specs / spec_id / "spec.md"
+        return self.remember_briefly(("path", spec_id), lambda: self.root.specs / spec_id / "spec.md")
 
     def spec(self, spec_id: str) -> Parsed[SpecText] | None:
         path = self.spec_path(spec_id)

@@ -47,10 +47,11 @@ def statement_text(text: Text, start: int, end: int) -> str:
     metadata: list[str] = []
     for at in range(start, end):
         if at not in text.fenced:
-            if _ANY_HEADING.match(text.lines[at]):
+            line = text.lines[at]
+            if line[:1] == "#" and _ANY_HEADING.match(line):
                 break
-            if line := trim(text.lines[at]):
-                (metadata if _METADATA.match(line) else prose).append(line)
+            if line := line.strip(BLANKS):
+                (metadata if line[0] == "*" and _METADATA.match(line) else prose).append(line)
     return "\n".join(prose or metadata)
 
 

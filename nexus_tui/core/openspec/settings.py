@@ -172,8 +172,8 @@ def read_metadata(path: Path) -> Metadata:
     needs = raw.get("depends_on") or raw.get("dependsOn") or []
     return Metadata(
         raw["schema"] if _is_text(raw["schema"]) else None,
-        raw.get("skip_specs") is True,
-        raw.get("retire_capabilities") is True,
+        raw.get("skip_specs", False) is not False,
+        raw.get("retire_capabilities", False) is not False,
         tuple(str(name) for name in (needs if isinstance(needs, list) else [needs])),
         BadFile(path, "damaged", f"is not valid change metadata: {'; '.join(wrong)}") if wrong else None,
     )

@@ -11,7 +11,8 @@ from nexus_tui.core.base.text import count
 from nexus_tui.core.openspec.registry import IDENTITY, Identity, read_identity
 from nexus_tui.core.openspec.roots import root_faults
 
-PLANNING_FOLDERS = ("openspec/specs", "openspec/changes", "openspec/changes/archive")
+KEPT_FOLDERS = ("openspec/specs", "openspec/changes/archive")
+"""Those that git would lose while they are empty."""
 
 
 class GitFacts(NamedTuple):
@@ -71,9 +72,7 @@ def examine_store(store_id: str, path: Path) -> StoreHealth:
         status.append(Diagnostic("warning", "store_git_no_commits", message, "store.git", fix))
     elif committed and (
         empty := [
-            f
-            for f in PLANNING_FOLDERS
-            if os.path.isdir(path / f) and git.ask(path, "ls-files", "--", f) == ""
+            f for f in KEPT_FOLDERS if os.path.isdir(path / f) and git.ask(path, "ls-files", "--", f) == ""
         ]
     ):
         message, fix = (
@@ -95,14 +94,14 @@ def remote_findings(identity: Identity | None, origin: str | None) -> list[Diagn
 
 
 class Drift(NamedTuple):
-    ahead: int
     behind: int
+    ahead: int
 
 
 def upstream_drift(path: Path) -> Drift | None:
     """How far the checkout is from its upstream branch as last fetched."""
     counts = git.top_level(path) == path and git.ask(
-        path, "rev-list", "--left-right", "--count", "HEAD...@{upstream}"
+        path, "rev-list", "--left-right", "--count", "@{upstream}...HEAD"
     )
     return Drift(*map(int, counts.split())) if counts else None
 

@@ -21,6 +21,8 @@ _BULLET = re.compile(r"(?:[-*+]|\d++[.)])\s++(?![*_]*+(?:reason|migration))", re
 _EXPLANATION = re.compile(rf"{_DECORATION}(?:reason|migration)", re.I)
 _NOTHING = re.compile(rf"{_DECORATION}\(?(?:none|n/a|nothing|no )|[\s*_-]*+$|\s*+<!--", re.I)
 
+_WORTH_A_LOOK = re.compile(r"^[ \t]*+#|[rR][eE][qQ]|<!--")
+
 _FIXES = {
     "commented_operation": "Delete it, or move it out of the comment.",
     "section_malformed": 'Write exactly "## ADDED Requirements", or MODIFIED, REMOVED or RENAMED.',
@@ -50,7 +52,8 @@ def _in_section(delta: Delta, section: Section, new_spec: bool) -> Iterator[Issu
     in_block = False
     for at in range(max(section.at, 0), section.end):
         line = delta.lines[at]
-        if not line or (at == section.at and section.operation):
+        plain = in_block and section.operation != "RENAMED" and not _WORTH_A_LOOK.search(line)
+        if plain or not line or (at == section.at and section.operation):
             continue
         if at in delta.commented or line.lstrip().startswith("<!--"):
             if _is_operation(line.strip().removeprefix("<!--").removesuffix("-->").strip()):

@@ -12,7 +12,7 @@ from nexus_tui.core.openspec.changes import ChangeFolder
 from nexus_tui.core.openspec.delta_rules import check_delta
 from nexus_tui.core.openspec.deltas import Delta
 from nexus_tui.core.openspec.edits import Outcome, simulate
-from nexus_tui.core.openspec.issues import Issue, Level, passes
+from nexus_tui.core.openspec.issues import Issue, Level
 from nexus_tui.core.openspec.library import Library, spec_id_of
 from nexus_tui.core.openspec.overlaps import Overlaps
 from nexus_tui.core.openspec.settings import METADATA
@@ -108,19 +108,21 @@ def validate_change(change: ChangeFolder) -> list[Issue]:
             )
         ]
     reviews = {spec_id: review_delta(change, spec_id) for spec_id in change.delta_ids}
-    issues = [*_loose_root_delta(change), *(issue for review in reviews.values() for issue in review.issues)]
-    issues += _check_whole(change, any(issue.code == "delta_misplaced" for issue in issues))
-    issues += _check_tasks(change)
-    faulty = {issue.path for issue in issues if not passes([issue])}
-    ours: list[Issue] = [unreadable(problem) for problem in change.problems]
+    loose = [_misplaced(change, name) for name in change.spec_files if _is_loose_delta(change, name)]
+    issues = [each for each in loose if each.path == "spec.md"]
+    issues += (issue for review in reviews.values() for issue in review.issues)
+    issues += (each for each in loose if each.path != "spec.md")
+    rest = [*_check_whole(change, bool(loose)), *_check_tasks(change)]
+    faulty = {issue.path for issue in (*issues, *rest) if issue.level == "ERROR"}
+    rest += map(unreadable, change.problems)
     for spec_id, review in reviews.items():
         label, path = f"{spec_id}/spec.md", change.delta_path(spec_id)
         overlaps = overlaps_of(change.library, spec_id)
         refusals = [] if label in faulty else _refusals(change.name, review, overlaps)
         issues += (issue._replace(path=label, file=path) for issue in refusals)
-        ours += review.strays
-        ours += (issue._replace(path=label, file=path) for issue in overlaps.issues_for(change.name))
-    return issues + ours
+        rest += review.strays
+        rest += (issue._replace(path=label, file=path) for issue in overlaps.issues_for(change.name))
+    return issues + rest
 
 
 def validate_archived(change: ChangeFolder) -> list[Issue]:
@@ -163,9 +165,10 @@ def _refusals(name: str, review: DeltaReview, overlaps: Overlaps) -> Iterator[Is
             yield refusal(message, "Compare the delta with the current spec.", line)
 
 
-def _loose_root_delta(change: ChangeFolder) -> Iterator[Issue]:
-    if "spec.md" in change.spec_files:
-        yield _misplaced(change, "spec.md")
+def _is_loose_delta(change: ChangeFolder, name: str) -> bool:
+    if not name.lower().endswith(".md") or spec_id_of(name):
+        return False
+    return name == "spec.md" or change.library.parse(change.path / "specs" / name, Delta).value.has_sections
 
 
 def _misplaced(change: ChangeFolder, name: str) -> Issue:
@@ -177,11 +180,6 @@ def _misplaced(change: ChangeFolder, name: str) -> Issue:
 
 
 def _check_whole(change: ChangeFolder, misplaced: bool) -> Iterator[Issue]:
-    for name in change.spec_files:
-        loose = name.lower().endswith(".md") and name != "spec.md" and not spec_id_of(name)
-        if loose and change.library.parse(change.path / "specs" / name, Delta).value.has_sections:
-            misplaced = True
-            yield _misplaced(change, name)
     deltas = {spec_id: change.delta(spec_id) for spec_id in change.delta_ids}
     empty = [
         (spec_id, delta) for spec_id, (delta, problem) in deltas.items() if not delta.size and not problem

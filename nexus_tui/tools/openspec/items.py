@@ -201,11 +201,11 @@ def _difference(library: Library, spec_id: str, delta: Delta, block: Requirement
         return {"warning": f"There is no spec {spec_id} to compare “{block.name}” with"}
     if old := current_version(delta, spec.value, block.name):
         return {"diff": unified(old.raw, block.raw)}
-    if twin := next(
-        (each for each in spec.value.requirements if folded(each.name) == folded(block.name)), None
-    ):
+    names = (*(rename.new for rename in delta.renamed), *spec.value.by_name)
+    twins = (current_version(delta, spec.value, name) for name in names if folded(name) == folded(block.name))
+    if twin := next(filter(None, twins), None):
         return {
             "diff": unified(twin.raw, block.raw),
-            "warning": f"The spec spells it “{twin.name}”; archive needs the same spelling",
+            "warning": "The name differs in case or spacing; archive needs the exact spelling",
         }
     return {"warning": f"The spec {spec_id} has no requirement “{block.name}”"}

@@ -78,7 +78,7 @@ def _status(library: Library, name: str | None, override: str | None) -> Documen
         "actionContext": {
             "mode": "repo-local",
             "sourceOfTruth": "repo",
-            "planningArtifacts": list(schema.artifacts),
+            "planningArtifacts": list(states),
             "linkedContext": [],
             "allowedEditRoots": [str(root.path)],
             "requiresAffectedAreaSelection": False,

@@ -9,7 +9,7 @@ from nexus_tui.tui.actions.move import to_object
 from nexus_tui.tui.desk import Desk
 from nexus_tui.tui.dialogs.picker import Choice, Picker
 from nexus_tui.tui.keymap import COMMANDS, SYMBOLS, TEXT_BOX_KEYS, Command
-from nexus_tui.tui.present.lines import Span, dim, line
+from nexus_tui.tui.present.lines import Span, brief, dim, line
 from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.subjects.base import Subject
 from nexus_tui.tui.subjects.plans import CycleSubject, IssueSubject
@@ -131,5 +131,5 @@ def _objects(scene: Scene) -> Iterator[_Object]:
     for spec in specs:
         for each in spec.requirements:
             yield found(
-                "specs", spec.id[-20:], each.title, SpecSubject(spec), requirement_subject(spec, each)
+                "specs", brief(spec.id, 16), each.title, SpecSubject(spec), requirement_subject(spec, each)
             )

@@ -42,6 +42,10 @@ def dim(text: str) -> Span:
     return Span(text, "dim")
 
 
+def brief(text: str, most: int) -> str:
+    return text if len(text) <= most else text[: most - 1] + "…"
+
+
 def plain(spans: Iterable[Span]) -> str:
     return "".join(span.text for span in spans)
 

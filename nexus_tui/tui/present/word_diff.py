@@ -10,6 +10,7 @@ from nexus_tui.tui.present.lines import Para, Span, dim
 
 # Scripts that put no spaces between words are compared a character at a time.
 _WORD = re.compile(r"[\u2e80-\u9fff\uf900-\ufaff]|[^\W\u2e80-\u9fff\uf900-\ufaff]+|\s+|.")
+_STARTS_BLOCK = re.compile(r"\s*+(?:$|[#>|]|```|\*\*|[-*+]\s|\d++[.)]\s)")
 _TONES = {"-": "bad", "+": "good"}
 _MARKS = {"-": ("[-", "-]"), "+": ("{+", "+}")}
 _LEAST_LIKENESS = 0.4
@@ -19,7 +20,7 @@ _LOOK_AHEAD = 4
 @lru_cache(maxsize=128)
 def word_diff(old: str, new: str) -> tuple[Para, ...]:
     paras: list[Para] = []
-    steps = diff(old.split("\n") if old else [], new.split("\n") if new else [])
+    steps = diff(_paragraphs(old), _paragraphs(new))
     for same, grouped in groupby(steps, lambda step: step[0] == " "):
         run = list(grouped)
         if same:
@@ -27,6 +28,17 @@ def word_diff(old: str, new: str) -> tuple[Para, ...]:
         else:
             paras += _changed(*([text for sign, text in run if sign == wanted] for wanted in "-+"))
     return tuple(paras)
+
+
+def _paragraphs(text: str) -> list[str]:
+    """The lines, with prose that its author wrapped joined up again: a narrow pane wraps it anew."""
+    joined: list[str] = []
+    for line in text.split("\n") if text else ():
+        if joined and joined[-1].strip() and joined[-1][0] not in "#`|" and not _STARTS_BLOCK.match(line):
+            joined[-1] += f" {line.strip()}"
+        else:
+            joined.append(line)
+    return joined
 
 
 def _whole(sign: str, text: str) -> Para:

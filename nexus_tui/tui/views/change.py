@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from nexus_tui.core.base.text import count
 from nexus_tui.core.openspec.models import Change, Document, RequirementEdit
-from nexus_tui.tui.present.lines import Span, dim, line
+from nexus_tui.tui.present.lines import Span, brief, dim, line
 from nexus_tui.tui.present.pages import Page, field, text
 from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.subjects.base import FileSubject, Note, Subject
@@ -82,7 +82,7 @@ def _document_rows(scene: Scene, change: Change) -> Iterator[Row]:
 
 
 def _edit_row(edit: RequirementEdit) -> Row:
-    right = line(Span("! " * bool(edit.remark) + "& " * bool(edit.rivals), "warn"), dim(edit.spec[-18:]))
+    right = line(Span("! " * bool(edit.remark) + "& " * bool(edit.rivals), "warn"), dim(brief(edit.spec, 16)))
     return Row(line(OPERATION_MARKS[edit.operation], " ", edit.name), right, EditSubject(edit))
 
 

@@ -1,0 +1,21 @@
+"""`make bench`: every benchmark in one run, on one project. Fails if a limit is missed."""
+
+import compileall
+import os
+import platform
+import sys
+import tempfile
+from pathlib import Path
+
+import nexus_tui
+from tests.benchmarks import commands, dashboard, workspace
+
+# Installing a package compiles it; a checkout may not have been.
+compileall.compile_dir(Path(nexus_tui.__file__).parent, quiet=1)
+with tempfile.TemporaryDirectory() as folder:
+    for name in ("NEXUS_TUI_HOME", "XDG_DATA_HOME", "XDG_CONFIG_HOME"):
+        os.environ[name] = f"{folder}/home"
+    project, source = workspace.build(Path(folder, "project"))
+    print(f"On {source}; Python {platform.python_version()}, {os.cpu_count()} cores\n")
+    met = [commands.measure(project), dashboard.measure(project)]
+sys.exit(not all(met))
