@@ -6,14 +6,16 @@ from argparse import Namespace
 from collections.abc import Callable
 from typing import NoReturn
 
+from nexus_tui.cli.openspec_writing import add_writing_commands
 from nexus_tui.cli.output import say, say_json
 from nexus_tui.core.base.errors import InvalidInput, Refusal
+from nexus_tui.core.base.text import clean
 from nexus_tui.core.openspec.references import pointer_findings
 from nexus_tui.tools.openspec import health, items, reports, workflow
 from nexus_tui.tools.openspec.answer import Answer, Request, failure, guarded
 
 _Run = Callable[[Request, Namespace], Answer]
-_STORE_COMMANDS = ("list", "ls", "doctor")
+_STORE_COMMANDS = ("setup", "register", "unregister", "remove", "list", "ls", "doctor")
 
 
 class _Parser(argparse.ArgumentParser):
@@ -156,7 +158,15 @@ def _build_parser() -> _Parser:
         within=stores,
     )
     each.add_argument("id", nargs="?")
+    add_writing_commands(command, group("new", "make something new"), stores)
     return parser
+
+
+def _prompt(question: str) -> str:
+    print(clean(question), end="", file=sys.stderr, flush=True)
+    if not (answer := sys.stdin.readline()):
+        raise KeyboardInterrupt
+    return answer
 
 
 def run(outer: Namespace) -> int:
@@ -170,6 +180,10 @@ def run(outer: Namespace) -> int:
             raise Refusal("unknown_store_subcommand", "There is no such store command", fix=fix)
         vars(args).update(vars(_build_parser().parse_args(words)))
         request.store, request.store_path = args.store, args.store_path
+        request.readonly = outer.readonly
+        request.prompt = (
+            _prompt if sys.stdin and sys.stdin.isatty() and not (outer.json or args.no_interactive) else None
+        )
         answer: Answer = args.run(request, args)
         return answer
 

@@ -154,8 +154,28 @@ def _stores(document: Any) -> Lines:
         yield "No store is registered."
 
 
+def _archive(document: Any) -> Lines:
+    done = document["archive"]
+    for each in done.get("diffs", []):
+        yield from (f"--- {each['spec']}", each["diff"], "")
+    yield from (f"open task: {task}" for task in done.get("openTasks", []))
+    yield from (f"warning: {warning}" for warning in done.get("warnings", []))
+    totals = ", ".join(f"{number} {what}" for what, number in done.get("totals", {}).items() if number)
+    verb = "Would archive" if done.get("dryRun") else "Archived"
+    yield f"{verb} as {done['archivedAs']}. Specs: {totals or 'no change'}."
+
+
+def _store_change(document: Any) -> Lines:
+    store, files = document["store"], document.get("files")
+    what = "Registered" if files is None else "Deleted" if files["deleted"] else "Unregistered"
+    yield from (f"{what} {store['id']} at {store['root']}", *_findings(document["status"]))
+
+
 _RENDERERS: dict[str, Callable[[Any], Lines]] = {
     "list": _list,
+    "archive": _archive,
+    "new change": lambda found: iter([f"Made {found['change']['path']} ({found['change']['schema']})"]),
+    **dict.fromkeys(("store setup", "store register", "store unregister", "store remove"), _store_change),
     "show": _show,
     "validate": _validate,
     "status": _status,

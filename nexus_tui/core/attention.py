@@ -68,7 +68,7 @@ def fold(found: list[Need]) -> list[Need]:
         if len(group) > rule.most:
             rest = tuple(group[rule.kept :])
             noun = {
-                "finished": "changes have every task done",
+                "finished": "changes can be archived",
                 "error": "errors",
                 "invalid": "changes and specs",
             }.get(kind, "more")

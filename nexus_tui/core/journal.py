@@ -10,10 +10,18 @@ from nexus_tui.core.base import files, writes
 from nexus_tui.core.base.errors import Error
 from nexus_tui.core.base.jsonfile import Raw
 from nexus_tui.core.base.records import load_record, save_record
-from nexus_tui.core.nexus.edits import CycleEdit, Edit, EntryEdit
+from nexus_tui.core.base.written import Edit
+from nexus_tui.core.nexus.edits import CycleEdit, EntryEdit
+from nexus_tui.core.openspec.records import Creation, Move, Tick
 
 KEPT = 50
-_KINDS: dict[str, type[Edit]] = {"entry": EntryEdit, "cycle": CycleEdit}
+_KINDS: dict[str, type[Edit]] = {
+    "entry": EntryEdit,
+    "cycle": CycleEdit,
+    "move": Move,
+    "tick": Tick,
+    "creation": Creation,
+}
 
 
 @dataclass(frozen=True, slots=True)

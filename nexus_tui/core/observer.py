@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 
 Part = Literal["state", "history", "specs"]
 PARTS: tuple[Part, ...] = ("state", "history", "specs")
+_PARTS_OF: dict[str, tuple[Part, ...]] = {"*": ("state", "history"), "openspec": ("specs",)}
 
 
 class Observer:
@@ -101,7 +102,7 @@ class Observer:
         try:
             yield
         finally:
-            self.refresh("state", "history") if key == "*" else self.refresh("state")
+            self.refresh(*_PARTS_OF.get(key, ("state",)))
             with self._merging:
                 self._log.own.discard(key)
 

@@ -5,27 +5,32 @@ import time
 from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
+from nexus_tui.core.base import limits
 from nexus_tui.core.base.clock import Clock
 from nexus_tui.core.base.config import Config, read_config
 from nexus_tui.core.base.diagnostics import Diagnostic
 from nexus_tui.core.base.errors import NotFound
-from nexus_tui.core.base.files import read_document
+from nexus_tui.core.base.files import read_bytes, read_document
 from nexus_tui.core.base.home import Home, starting_folder
+from nexus_tui.core.base.written import Written
 from nexus_tui.core.drafts import Drafts
 from nexus_tui.core.journal import Journal, Step
 from nexus_tui.core.nexus.artifacts import Artifacts
 from nexus_tui.core.nexus.cycles import Cycles
-from nexus_tui.core.nexus.edits import Written
+from nexus_tui.core.nexus.edits import CycleEdit, EntryEdit
 from nexus_tui.core.nexus.history import History
 from nexus_tui.core.nexus.paths import Paths, find_root
 from nexus_tui.core.nexus.plans import Plans
-from nexus_tui.core.nexus.repairs import Repair, apply_repair, plan_repair
+from nexus_tui.core.nexus.repairs import FileChange, Repair, apply_repair, plan_repair
 from nexus_tui.core.nexus.store import Store
 from nexus_tui.core.nexus.tasks import Tasks
 from nexus_tui.core.nexus.undo import undo
 from nexus_tui.core.observer import Observer
+
+if TYPE_CHECKING:
+    from nexus_tui.core.openspec.service import Changes
 
 T = TypeVar("T")
 
@@ -58,6 +63,12 @@ class Workspace:
         return cls(start if chosen else find_root(start), start=start, readonly=readonly)
 
     @cached_property
+    def changes(self) -> "Changes":
+        from nexus_tui.core.openspec.service import Changes
+
+        return Changes(self.start, readonly=self.readonly, clock=self.clock)
+
+    @cached_property
     def home(self) -> Home:
         return self._home or Home.find()
 
@@ -85,12 +96,20 @@ class Workspace:
         return written.value
 
     def undo(self, step: Step) -> None:
-        with self.observer.by_user("*"):
-            undo(self._store, step.edit)
+        if isinstance(step.edit, EntryEdit | CycleEdit):
+            with self.observer.by_user("*"):
+                undo(self._store, step.edit)
+        else:
+            with self.observer.by_user("openspec"):
+                self.changes.undo(step.edit)
         self.journal.drop(step)
 
     def plan_repair(self, finding: Diagnostic) -> Repair:
         """What would mend a `mendable` finding. Nothing is changed yet."""
+        if finding.code == "archive_interrupted" and finding.file:
+            journal = read_bytes(finding.file, limits.STATE_FILE_BYTES) or b""
+            summary = "Finish the interrupted archive if its folder was moved; otherwise put its specs back"
+            return Repair(summary, (FileChange(finding.file, journal, None),), self.changes.recover)
         return plan_repair(self._store, finding)
 
     def repair(self, repair: Repair) -> Path:

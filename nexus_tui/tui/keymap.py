@@ -101,6 +101,19 @@ _ALL = (
         "changes.show_diff",
         "Change",
     ),
+    Command(
+        "change.tick", ("space",), "tick", "Tick or untick the task", "changes.tick", "Change", writes=True
+    ),
+    Command(
+        "change.archive",
+        ("c",),
+        "archive",
+        "Archive it, after a preview",
+        "changes.archive",
+        "Change",
+        writes=True,
+    ),
+    Command("change.new", ("n",), "new", "Make a change", "changes.create", "Change", writes=True),
     Command("seen", ("m",), "seen", "Mark the news as seen", "general.mark_seen", "Now"),
     Command("find.next", ("n",), "next", "Go to the next match", "move.find_next", "Reader"),
     Command("open", ("enter",), "open", "Open it, or read it full screen", "move.open_subject"),
@@ -146,6 +159,8 @@ _FIRST = (
     "issue.decide",
     "issue.reopen",
     "task.status",
+    "change.tick",
+    "change.archive",
     "open",
     "cycle.close",
     "seen",

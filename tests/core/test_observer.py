@@ -64,6 +64,6 @@ def test_a_crowd_of_needs_folds_and_finished_changes_count_once(project):
     assert [row.title for row in attention.fold(needs)][4:] == [
         "Question 5",
         "4 more",
-        "20 changes have every task done",
+        "20 changes can be archived",
     ]
     assert attention.tally(needs) == 10

@@ -64,6 +64,8 @@ def test_the_server_lists_prefixed_tools_with_hints_and_plain_schemas(project):
         True,
         False,
     ]
+    assert tools["nx_openspec_list"]["annotations"]["readOnlyHint"]
+    assert tools["nx_openspec_archive"]["annotations"]["destructiveHint"]
     assert tools["nx_task_add"]["inputSchema"]["required"] == ["title", "context"]
     for each in tools.values():
         assert all(

@@ -28,7 +28,7 @@ async def test_folders_that_appear_go_and_come_back_are_followed(project):
                 project.write("openspec/changes/new/specs/deep/er/spec.md", ADDED + requirement(step))
                 project.write("openspec/changes/new/tasks.md", "- [x] one" if step == "b" else "- [ ] one")
                 await ui.sees(f"{round_}-{step}")
-                await (ui.sees if step == "b" else ui.loses)("new: every task is done")
+                await (ui.sees if step == "b" else ui.loses)("new can be archived")
         shutil.rmtree(project.root / ".nexus")
         await ui.loses("third")
 

@@ -73,3 +73,59 @@ async def test_referenced_stores_are_live_and_a_missing_one_is_reported(project)
         assert "store “absent” is not registered" in ui.screen
         project.write("../team/openspec/specs/billing/spec.md", BASE["specs/kiln/spec.md"])
         await ui.sees("SPECS in team")
+
+
+async def test_a_change_is_ticked_archived_and_brought_back(project):
+    before = fill(
+        project, change("tune", MODIFIED + requirement("Lid", "It SHALL lock."), "- [ ] 1.1 Do\n")
+    ).files()
+    async with dashboard(project.workspace, view="specs") as ui:
+        await ui.press("c")
+        assert "1 TASK NOT DONE" in ui.screen and "[-work-]{+lock+}" in ui.screen
+        await ui.press("escape", "enter", "G", "space", "1")
+        assert "tune can be archived" in ui.cursor
+        await ui.press("c", "y")
+        assert b"lock" in project.bytes("openspec/specs/kiln/spec.md") and "you archived tune" in ui.screen
+        await ui.press("u", "u")
+    assert project.files() == before
+
+
+async def test_a_tick_lands_only_on_the_line_that_was_on_screen(project):
+    async with dashboard(fill(project, change("tune", tasks="- [ ] Mine\n")).workspace, view="specs") as ui:
+        await ui.press("enter", "G")
+        ui.app.watcher.stop()
+        moved = project.write("openspec/changes/tune/tasks.md", "- [ ] Theirs\n- [ ] Mine\n")
+        await ui.press("space")
+        assert "no longer the task that was on screen" in ui.prose and "x" not in moved.read_text()
+
+
+async def test_n_makes_a_change_even_with_no_root(project):
+    async with dashboard(project.workspace, view="specs") as ui:
+        await ui.press("n", *"Add login", "enter")
+        assert "add-login" in ui.cursor
+        await ui.press("u")
+    assert list(project.files()) == ["openspec/config.yaml"]
+
+
+async def test_an_archive_preview_ends_when_its_spec_changes(project):
+    async with dashboard(
+        fill(project, change("tune", MODIFIED + requirement("Lid", "It SHALL lock."))).workspace
+    ) as ui:
+        await ui.press("c")
+        before = project.write(
+            "openspec/specs/kiln/spec.md", BASE["specs/kiln/spec.md"].replace("work.", "rest.")
+        ).read_bytes()
+        await ui.sees("edited meanwhile")
+        await ui.press("y")
+        assert project.bytes("openspec/specs/kiln/spec.md") == before
+
+
+async def test_drift_is_shown_and_takes_a_key_of_its_own(project):
+    fill(project, change("tune", MODIFIED + requirement("Lid", "It SHALL work well."))).git("init", "-q")
+    project.commit()
+    project.write("openspec/specs/kiln/spec.md", BASE["specs/kiln/spec.md"].replace("SHALL", "MUST", 1))
+    async with dashboard(project.workspace) as ui:
+        await ui.press("c", "y", "enter")
+        assert "DRIFT IN LID" in ui.screen and "[-SHALL-]{+MUST+}" in ui.screen
+        await ui.press("!")
+        assert not project.has("openspec/changes/tune")

@@ -49,20 +49,27 @@ def locked(*paths: Path) -> Iterator[None]:
         time.sleep(_RETRY_SECONDS)
 
 
+@contextmanager
+def folder_turn(folder: Path) -> Iterator[None]:
+    """Keeps our own processes apart for a moment, and leaves no file behind."""
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        with suppress(OSError):
+            fcntl.flock(descriptor, fcntl.LOCK_EX)
+        yield
+    finally:
+        os.close(descriptor)
+
+
 def break_if_stale(lock: Path) -> bool:
     if not is_stale(lock):
         return False
     try:
-        folder = os.open(lock.parent, os.O_RDONLY)
-        try:
-            # Two of us may find the same stale lock; the second must not remove the first's new one.
-            with suppress(OSError):
-                fcntl.flock(folder, fcntl.LOCK_EX)
+        # Two of us may find the same stale lock; the second must not remove the first's new one.
+        with folder_turn(lock.parent):
             if stale := is_stale(lock):
                 lock.unlink(missing_ok=True)
             return stale
-        finally:
-            os.close(folder)
     except OSError as error:
         raise WriteFailed.because(lock, error) from error
 

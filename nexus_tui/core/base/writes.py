@@ -31,14 +31,19 @@ def make_folder(path: Path, mode: int = 0o777) -> None:
 
 
 def write_atomic(
-    path: Path, data: bytes, *, sync: bool = True, check: Callable[[], None] | None = None
+    path: Path,
+    data: bytes,
+    *,
+    sync: bool = True,
+    mode: int | None = None,
+    check: Callable[[], None] | None = None,
 ) -> None:
     """Replaces `path` in one step, keeping its mode. `check` may still object just before that step."""
     temporary = _temporary(path)
     try:
         with open(temporary, "xb") as file:
             with suppress(OSError):
-                os.fchmod(file.fileno(), stat.S_IMODE(os.stat(path).st_mode))
+                os.fchmod(file.fileno(), mode or stat.S_IMODE(os.stat(path).st_mode))
             file.write(data)
             file.flush()
             if sync:
@@ -52,7 +57,7 @@ def write_atomic(
         with suppress(OSError):
             os.unlink(temporary)
     if sync:
-        _sync_folder(path.parent)
+        sync_folder(path.parent)
 
 
 def holds(path: Path, data: bytes | None) -> bool:
@@ -99,7 +104,7 @@ def _temporary(path: Path) -> Path:
     return path.with_name(f"{path.name[:50]}.tmp.{os.getpid()}.{os.urandom(6).hex()}")
 
 
-def _sync_folder(folder: Path) -> None:
+def sync_folder(folder: Path) -> None:
     # Some file systems cannot sync a folder. The rename has happened either way.
     with suppress(OSError):
         descriptor = os.open(folder, os.O_RDONLY)

@@ -1,5 +1,6 @@
 """Reads YAML by the 1.2 core schema: `yes` and dates are strings, and a repeated key is an error."""
 
+import json
 import re
 from pathlib import Path
 from typing import Any
@@ -17,6 +18,8 @@ _WORDS: dict[str, Any] = {
     **dict.fromkeys(("true", "True", "TRUE"), True),
     **dict.fromkeys(("false", "False", "FALSE"), False),
 }
+_PLAIN = re.compile(r"[\w/][\w/.@+-]*+(?:(?: |:(?=[\w/]))[\w/.@+-]++)*+")
+_UNPRINTABLE = re.compile("[\x7f-\x9f\u2028\u2029\ud800-\udfff\ufeff\ufffe\uffff]")
 _INTEGER = re.compile(r"[-+]?[0-9]{1,300}")
 _BASED = re.compile(r"0o[0-7]{1,300}|0x[0-9a-fA-F]{1,300}")
 _FLOAT = re.compile(r"[-+]?(\.[0-9]+|[0-9]+(\.[0-9]*)?)([eE][-+]?[0-9]+)?")
@@ -36,6 +39,24 @@ def parse_yaml(path: Path, text: str) -> Any:
         raise BadFile(path, "damaged", f"is not valid YAML at line {line}: {error.problem}", line) from error
     except yaml.YAMLError as error:
         raise BadFile(path, "damaged", f"is not valid YAML: {str(error).splitlines()[0]}") from error
+
+
+def dump_yaml(mapping: dict[str, Any], indent: str = "") -> str:
+    """Nested mappings of numbers and text. Text is quoted unless it would be read back the same without."""
+    lines = []
+    for key, value in mapping.items():
+        nested = isinstance(value, dict) and value
+        lines.append(
+            f"{indent}{_spell(key)}:"
+            + (f"\n{dump_yaml(value, indent + '  ')}" if nested else f" {_spell(value)}\n")
+        )
+    return "".join(lines)
+
+
+def _spell(value: Any) -> str:
+    if isinstance(value, str) and _PLAIN.fullmatch(value) and _scalar(value) == value:
+        return value
+    return _UNPRINTABLE.sub(lambda found: f"\\u{ord(found[0]):04x}", json.dumps(value, ensure_ascii=False))
 
 
 class _Builder:

@@ -8,8 +8,9 @@ from nexus_tui.core.base.clock import Clock, to_iso
 from nexus_tui.core.base.errors import Conflict, WriteFailed
 from nexus_tui.core.base.jsonfile import JsonFile, Raw, encode_json
 from nexus_tui.core.base.jsontext import append_item
+from nexus_tui.core.base.written import Written
 from nexus_tui.core.nexus.dialects import objects, read_cycle, read_plan, read_tasks
-from nexus_tui.core.nexus.edits import CycleEdit, Written, next_id
+from nexus_tui.core.nexus.edits import CycleEdit, next_id
 from nexus_tui.core.nexus.models import Cycle, Plan, TaskList
 from nexus_tui.core.nexus.plans import same_plan
 from nexus_tui.core.nexus.store import Store

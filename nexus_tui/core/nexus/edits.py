@@ -1,16 +1,15 @@
 """What a write changed, recorded well enough to take it back."""
 
 from dataclasses import dataclass
-from typing import Any, Generic, Literal, TypeVar
+from typing import Any, Literal
 
 from nexus_tui.core.base.jsonfile import Raw
+from nexus_tui.core.base.written import Edit
 from nexus_tui.core.nexus.dialects import as_id, objects
-
-T = TypeVar("T")
 
 
 @dataclass(frozen=True, slots=True)
-class EntryEdit:
+class EntryEdit(Edit):
     """One issue or task was added (no `before`), removed (no `after`) or changed."""
 
     kind: Literal["issue", "task"]
@@ -22,7 +21,7 @@ class EntryEdit:
 
 
 @dataclass(frozen=True, slots=True)
-class CycleEdit:
+class CycleEdit(Edit):
     """A close, or the start of a plan."""
 
     archived: Raw | None
@@ -31,15 +30,6 @@ class CycleEdit:
     plan_text: str | None
     tasks_text: str | None
     started: Raw | None = None
-
-
-Edit = EntryEdit | CycleEdit
-
-
-@dataclass(frozen=True, slots=True)
-class Written(Generic[T]):
-    value: T
-    edit: Edit
 
 
 def next_id(entries: list[Any]) -> int:

@@ -31,6 +31,8 @@ class FileChange:
 class Repair:
     summary: str
     changes: tuple[FileChange, ...]
+    instead: Callable[[], None] | None = None
+    """Runs after the backup in place of the changes, for files that are not Nexus's."""
 
 
 def plan_repair(store: Store, finding: Diagnostic) -> Repair:
@@ -51,9 +53,16 @@ def apply_repair(store: Store, repair: Repair, backup: Path) -> None:
     changes = [change for change in repair.changes if change.new != change.old]
     # The backup is made before locking: the server gives up on a lock after 5 s, and a disk may be slow.
     for change in changes:
-        copy = backup / change.path.relative_to(paths.root)
+        copy = backup / (
+            change.path.relative_to(paths.root)
+            if change.path.is_relative_to(paths.root)
+            else change.path.name
+        )
         writes.make_folder(copy.parent)
         writes.write_atomic(copy, change.old)
+    if repair.instead:
+        repair.instead()
+        return
     with store.locked(*shared):
         for change in repair.changes:
             if not writes.holds(change.path, change.old):

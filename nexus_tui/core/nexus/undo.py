@@ -6,11 +6,11 @@ from nexus_tui.core.base.errors import Conflict, NotFound
 from nexus_tui.core.base.jsonfile import JsonFile, Raw
 from nexus_tui.core.base.jsontext import remove_items
 from nexus_tui.core.nexus.dialects import as_id, objects, read_plan, read_tasks
-from nexus_tui.core.nexus.edits import CycleEdit, Edit, EntryEdit
+from nexus_tui.core.nexus.edits import CycleEdit, EntryEdit
 from nexus_tui.core.nexus.store import Store
 
 
-def undo(store: Store, edit: Edit) -> None:
+def undo(store: Store, edit: EntryEdit | CycleEdit) -> None:
     try:
         if isinstance(edit, CycleEdit):
             _undo_cycle(store, edit)

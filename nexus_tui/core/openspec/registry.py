@@ -62,6 +62,18 @@ def read_registry() -> dict[str, Entry]:
     return dict(sorted(entries.items()))
 
 
+def look_up(store_id: str) -> Entry:
+    entry = read_registry().get(check_id(store_id))
+    if entry is None:
+        raise Refusal(
+            "store_not_found",
+            f"No store “{store_id}” is registered",
+            "store.id",
+            "Run `nexus-tui openspec store list`.",
+        )
+    return entry
+
+
 def read_identity(root: Path) -> Identity | None:
     path = root / IDENTITY
     try:

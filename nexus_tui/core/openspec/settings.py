@@ -128,6 +128,7 @@ class Metadata(NamedTuple):
     skip_specs: bool = False
     retire_capabilities: bool = False
     depends_on: tuple[str, ...] = ()
+    created: str | None = None
     problem: BadFile | None = None
     """With a problem, `openspec` honours nothing in the file. The other fields say what it seems to ask for."""
 
@@ -175,5 +176,6 @@ def read_metadata(path: Path) -> Metadata:
         raw.get("skip_specs", False) is not False,
         raw.get("retire_capabilities", False) is not False,
         tuple(str(name) for name in (needs if isinstance(needs, list) else [needs])),
+        raw["created"] if _is_text(raw.get("created")) else None,
         BadFile(path, "damaged", f"is not valid change metadata: {'; '.join(wrong)}") if wrong else None,
     )

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from nexus_tui.core.openspec.deltas import REMOVAL_BULLET, RENAME_LINE, Delta, Section
 from nexus_tui.core.openspec.issues import Issue
-from nexus_tui.core.openspec.requirements import header_name
+from nexus_tui.core.openspec.requirements import header_name, is_normative, statement_text
 
 _DECORATION = r"[\s>*_`#+-]*+"
 _LIKE_REQUIREMENT = re.compile(
@@ -38,12 +38,31 @@ def find_strays(delta: Delta, *, new_spec: bool) -> Iterator[Issue]:
     first = delta.sections[0].at if delta.sections else len(delta.lines)
     for section in (Section("", None, -1, first), *delta.sections):
         yield from _in_section(delta, section, new_spec)
+    yield from _unnamed_requirements(delta)
     if delta.open_fence is not None and any(
         line.startswith("##") for line in delta.lines[delta.open_fence :]
     ):
         yield _warning(
             "fence_unclosed", "This code fence never ends, and hides the headings after it", delta.open_fence
         )
+
+
+def _unnamed_requirements(delta: Delta) -> Iterator[Issue]:
+    """A heading that lacks the word "Requirement:" is a harmless grouping, unless it states a rule."""
+    for section in delta.sections:
+        for heading in (
+            delta.headings_in(section.at, section.end) if section.operation in ("ADDED", "MODIFIED") else ()
+        ):
+            line = delta.lines[heading.at]
+            other = (
+                heading.level == 3
+                and delta.is_live(heading.at)
+                and not (_LIKE_REQUIREMENT.match(line) or _LIKE_SECTION.match(line))
+            )
+            if other and is_normative(statement_text(delta, heading.at + 1, section.end)):
+                yield _warning(
+                    "requirement_malformed", f"{_quote(line)} is not read as a requirement", heading.at
+                )
 
 
 def _in_section(delta: Delta, section: Section, new_spec: bool) -> Iterator[Issue]:

@@ -26,6 +26,9 @@ class Request:
     def __init__(self, start: Path | str | None, store: str | None = None) -> None:
         self.start, self.store = starting_folder(start), store
         self.store_path: str | None = None
+        self.readonly = False
+        self.prompt: Callable[[str], str] | None = None
+        """Set where a person can be asked."""
         self.opened: Library | None = None
 
     def library(self, *, implicit: bool = True) -> Library:
@@ -34,6 +37,17 @@ class Request:
             raise Refusal("store_path_not_supported", "--store-path is not supported", "store.id", fix)
         self.opened = Library(resolve_root(self.start, self.store, implicit=implicit))
         return self.opened
+
+    def ask(self, question: str, otherwise: Refusal) -> str:
+        if self.prompt is None or not (answer := self.prompt(f"{question}: ").strip()):
+            raise otherwise
+        return answer
+
+    def confirm(self, question: str, otherwise: Refusal, cancelled: str = "archive_cancelled") -> None:
+        if self.prompt is None:
+            raise otherwise
+        if self.prompt(f"{question} [y/N] ").strip().lower() not in ("y", "yes"):
+            raise Refusal(cancelled, "Cancelled; nothing was changed")
 
     @property
     def has_old_project_file(self) -> bool:

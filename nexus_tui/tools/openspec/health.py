@@ -3,7 +3,6 @@
 import os
 from pathlib import Path
 
-from nexus_tui.core.base.errors import Refusal
 from nexus_tui.core.openspec.editor_workspace import write_code_workspace
 from nexus_tui.core.openspec.references import (
     Referenced,
@@ -11,7 +10,7 @@ from nexus_tui.core.openspec.references import (
     referenced_stores,
     registry_findings,
 )
-from nexus_tui.core.openspec.registry import IDENTITY, check_id, read_identity, read_registry
+from nexus_tui.core.openspec.registry import IDENTITY, look_up, read_identity, read_registry
 from nexus_tui.core.openspec.roots import Root, root_faults
 from nexus_tui.core.openspec.settings import config_file
 from nexus_tui.core.openspec.store_health import (
@@ -104,15 +103,7 @@ def store_list() -> Answer:
 
 def store_doctor(store_id: str | None = None) -> Answer:
     def work() -> Document:
-        wanted = None if store_id is None else check_id(store_id)
-        stores = {name: entry for name, entry in read_registry().items() if wanted in (None, name)}
-        if wanted and not stores:
-            raise Refusal(
-                "store_not_found",
-                f"No store “{wanted}” is registered",
-                "store.id",
-                "Run `nexus-tui openspec store list`.",
-            )
+        stores = read_registry() if store_id is None else {store_id: look_up(store_id)}
         return {"stores": [_store(name, entry.path) for name, entry in stores.items()], "status": []}
 
     return guarded("store_error", {"stores": []}, work)

@@ -6,7 +6,7 @@ from typing import Any, Literal, TypeVar
 from pydantic import Field
 
 from nexus_tui.core.workspace import Workspace
-from nexus_tui.tools.openspec import health, items, reports, workflow
+from nexus_tui.tools.openspec import health, items, reports, workflow, writing
 from nexus_tui.tools.openspec.answer import Answer, Request
 from nexus_tui.tools.tool import Effect, Failed, Integer, Params, Result, Tool
 
@@ -22,7 +22,9 @@ def tool(
     effect: Effect = "reads",
 ) -> Tool[P]:
     def handler(workspace: Workspace, given: P) -> Result:
-        document, failed = command(Request(workspace.start, getattr(given, "store", None)), given)
+        request = Request(workspace.start, getattr(given, "store", None))
+        request.readonly = workspace.readonly
+        document, failed = command(request, given)
         # Structured content must be an object. A report of invalid items is an answer, not a failure of the tool.
         result = document if isinstance(document, dict) else {name: document}
         if failed and "status" in result:
@@ -81,6 +83,45 @@ class InstructionsParams(Rooted, SchemaParams):
 
 class StoreParams(Params):
     id: str | None = Field(None, description="One store's id. Leave out for all")
+
+
+class NewParams(Rooted, SchemaParams):
+    name: str = Field(description="Lowercase words joined by hyphens, such as add-login")
+    description: str | None = Field(None, description="Text for the change's README.md")
+    goal: str | None = Field(None, description="One line, kept in the change's metadata")
+
+
+class ArchiveParams(Rooted):
+    change: str = Field(description="The change's name")
+    yes: bool = Field(
+        False, description="Consent to updating the specs, and to archiving with tasks still open"
+    )
+    dry_run: bool = Field(False, description="Change nothing; return each spec's diff and the open tasks")
+    skip_specs: bool = Field(False, description="Move the change to the archive without merging its deltas")
+    no_validate: bool = Field(False, description="Archive even though the change is invalid")
+    allow_drift: bool = Field(
+        False, description="Undo later edits to the same requirements. Ask the user first"
+    )
+
+
+class CheckParams(Rooted):
+    change: str = Field(description="The change's name")
+    task: str = Field(
+        description="The task's number, such as 2.1; or its whole text; or its id in the apply instructions"
+    )
+    done: bool = Field(True, description="false unticks it")
+
+
+def _archive(request: Request, p: ArchiveParams) -> Answer:
+    return writing.archive(
+        request,
+        p.change,
+        yes=p.yes,
+        skip_specs=p.skip_specs,
+        validate=not p.no_validate,
+        dry_run=p.dry_run,
+        allow_drift=p.allow_drift,
+    )
 
 
 def _show(request: Request, p: ShowParams) -> Answer:
@@ -165,5 +206,30 @@ TOOLS: tuple[Tool[Any], ...] = (
         StoreParams,
         lambda _, p: health.store_doctor(p.id),
         "Check the registered stores' folders, identity and git state.",
+    ),
+    tool(
+        "new_change",
+        NewParams,
+        lambda request, p: writing.new_change(
+            request, p.name, schema=p.schema_name, description=p.description, goal=p.goal
+        ),
+        "Make the folder for a new OpenSpec change. Then ask for its status, and write its artifacts in that order.",
+        "adds",
+    ),
+    tool(
+        "check_task",
+        CheckParams,
+        lambda request, p: writing.check_task(request, p.change, p.task, done=p.done),
+        "Tick one task of a change, as soon as it is done. Only its box changes. Returns the progress.",
+        "overwrites",
+    ),
+    tool(
+        "archive",
+        ArchiveParams,
+        _archive,
+        "Merge a finished change's deltas into the specs and move it to the archive, all or nothing. Try dry_run "
+        "first. On archive_spec_drift, someone edited a requirement after the delta was written: rewrite the "
+        "delta on the current text, which the answer shows.",
+        "overwrites",
     ),
 )

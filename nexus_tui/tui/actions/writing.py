@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Callable
 from typing import TypeVar
 
-from nexus_tui.core.nexus.edits import Written
+from nexus_tui.core.base.written import Written
 from nexus_tui.tui.desk import Desk
 
 T = TypeVar("T")

@@ -21,12 +21,14 @@ class Confirm(Dialog):
         verb: str,
         preview: Callable[[Scene], Page],
         act: Callable[[Scene], Awaitable[object]],
+        keys: tuple[str, ...] = ("y", "enter"),
     ) -> None:
         """`preview` raises an `Error` once the action makes no sense. `act` gets the scene last shown."""
         super().__init__(desk)
         self._verb, self._preview, self._act = verb, preview, act
         self._shown, self._page = desk.scene, preview(desk.scene)
         self._obstacle = self._failure = ""
+        self._keys = keys
         self._pager = Pager(desk.workspace.read_document, id="pager")
 
     def compose(self) -> ComposeResult:
@@ -39,7 +41,11 @@ class Confirm(Dialog):
         except Error as error:
             self._obstacle = f"{self.desk.explain(error)}. Nothing was changed."
         self._pager.show("preview", self._page)
-        hints: list[Hint] = [("y", self._verb, "y"), ("esc", "cancel", "escape"), ("j/k", "scroll", "j")]
+        hints: list[Hint] = [
+            (self._keys[0], self._verb, self._keys[0]),
+            ("esc", "cancel", "escape"),
+            ("j/k", "scroll", "j"),
+        ]
         self.draw_bottom(hints[bool(self._obstacle) :], self._obstacle or self._failure)
 
     async def press(self, given: Input) -> None:
@@ -49,7 +55,7 @@ class Confirm(Dialog):
             await self.leave()
         elif given.key in steps:
             self._pager.scroll_by(steps[given.key])
-        elif given.key in ("y", "enter") and not self._obstacle:
+        elif given.key in self._keys and not self._obstacle:
             try:
                 await self._act(self._shown)
             except Error as error:

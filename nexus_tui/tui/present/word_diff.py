@@ -18,12 +18,15 @@ _LOOK_AHEAD = 4
 
 
 @lru_cache(maxsize=128)
-def word_diff(old: str, new: str) -> tuple[Para, ...]:
+def word_diff(old: str, new: str, context: int | None = None) -> tuple[Para, ...]:
+    """With `context`, only that many unchanged lines are shown on each side of a change."""
     paras: list[Para] = []
     steps = diff(_paragraphs(old), _paragraphs(new))
     for same, grouped in groupby(steps, lambda step: step[0] == " "):
         run = list(grouped)
         if same:
+            if context and len(run) > 2 * context + 1:
+                run[context:-context] = [(" ", f"… {len(run) - 2 * context} lines stay as they are")]
             paras += (Para((Span(text, "dim"),), (dim("  "),)) for _, text in run)
         else:
             paras += _changed(*([text for sign, text in run if sign == wanted] for wanted in "-+"))
@@ -33,7 +36,7 @@ def word_diff(old: str, new: str) -> tuple[Para, ...]:
 def _paragraphs(text: str) -> list[str]:
     """The lines, with prose that its author wrapped joined up again: a narrow pane wraps it anew."""
     joined: list[str] = []
-    for line in text.split("\n") if text else ():
+    for line in text.splitlines() if text else ():
         if joined and joined[-1].strip() and joined[-1][0] not in "#`|" and not _STARTS_BLOCK.match(line):
             joined[-1] += f" {line.strip()}"
         else:

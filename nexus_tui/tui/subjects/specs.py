@@ -19,6 +19,7 @@ from nexus_tui.tui.subjects.tasks import GLYPHS
 
 if TYPE_CHECKING:
     from nexus_tui.core.openspec.changes import ArtifactState
+    from nexus_tui.core.openspec.tasks import Checkbox
 
 ARTIFACT_GLYPHS = {
     "done": GLYPHS["done"],
@@ -43,6 +44,20 @@ def artifact_graph(change: Change) -> Iterator[tuple["ArtifactState", Line]]:
         Graph([place[each] for each in state.artifact.requires] for state in states)
     ):
         yield states[node], gutter_spans(gutter, ARTIFACT_GLYPHS[states[node].status])
+
+
+def is_own(change: Change, scene: Scene) -> bool:
+    """Archived changes and those of referenced stores are only for reading."""
+    return scene.snapshot.specs is not None and any(
+        each.path == change.path for each in scene.snapshot.specs.changes
+    )
+
+
+def change_commands(change: Change, scene: Scene) -> tuple[str, ...]:
+    return (
+        *(("change.archive",) if is_own(change, scene) else ()),
+        *(("change.diff",) if change.edits else ()),
+    )
 
 
 def _problems(item: Change | Spec) -> Iterator[Para]:
@@ -90,7 +105,7 @@ class ChangeSubject(Subject):
         )
 
     def commands(self, scene: Scene) -> tuple[str, ...]:
-        return ("change.diff",) if self.change.edits else ()
+        return change_commands(self.change, scene)
 
     def page(self, scene: Scene) -> Page:
         change = self.change
@@ -111,6 +126,19 @@ class ChangeSubject(Subject):
         return Page(
             change.name, badge, paras, first.path if first else None, first.modified if first else None
         )
+
+
+@dataclass(frozen=True, kw_only=True)
+class CheckboxSubject(FileSubject):
+    task: "Checkbox"
+    writable: bool
+
+    @property
+    def state(self) -> Hashable:
+        return self.task.done
+
+    def commands(self, scene: Scene) -> tuple[str, ...]:
+        return ("change.tick",) if self.writable else ()
 
 
 @dataclass(frozen=True)

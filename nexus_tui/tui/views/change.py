@@ -11,7 +11,15 @@ from nexus_tui.tui.present.lines import Span, brief, dim, line
 from nexus_tui.tui.present.pages import Page, field, text
 from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.subjects.base import FileSubject, Note, Subject
-from nexus_tui.tui.subjects.specs import OPERATION_MARKS, DiffSubject, EditSubject, artifact_graph
+from nexus_tui.tui.subjects.specs import (
+    OPERATION_MARKS,
+    CheckboxSubject,
+    DiffSubject,
+    EditSubject,
+    artifact_graph,
+    change_commands,
+    is_own,
+)
 from nexus_tui.tui.views.base import View, finding_row
 from nexus_tui.tui.views.rows import Row, group, heading, hint
 
@@ -29,7 +37,7 @@ class ChangeView(View):
 
     def commands(self, scene: Scene) -> tuple[str, ...]:
         change = self.change(scene)
-        return ("change.diff",) if change and change.edits else ()
+        return change_commands(change, scene) if change else ()
 
     def rows(self, scene: Scene) -> list[Row]:
         change = self.change(scene)
@@ -52,7 +60,7 @@ class ChangeView(View):
                 [finding_row(each, brief=True) for each in change.findings if each.severity != "info"],
             ),
             *group("REQUIREMENTS", everything + edits, str(len(edits))),
-            *_task_rows(change),
+            *_task_rows(change, is_own(change, scene)),
         ]
 
 
@@ -86,17 +94,19 @@ def _edit_row(edit: RequirementEdit) -> Row:
     return Row(line(OPERATION_MARKS[edit.operation], " ", edit.name), right, EditSubject(edit))
 
 
-def _task_rows(change: Change) -> Iterator[Row]:
+def _task_rows(change: Change, writable: bool) -> Iterator[Row]:
     modified = {document.path: document.modified for document in change.documents}
     for section, grouped in groupby(change.tasks, lambda task: task.section):
         tasks = list(grouped)
         yield heading(section or "TASKS", f"{sum(task.done for task in tasks)}/{len(tasks)}")
-        yield from (_checkbox_row(change, task, modified.get(task.file)) for task in tasks)
+        yield from (_checkbox_row(change, task, modified.get(task.file), writable) for task in tasks)
 
 
-def _checkbox_row(change: Change, task: "Checkbox", modified: float | None) -> Row:
+def _checkbox_row(change: Change, task: "Checkbox", modified: float | None, writable: bool) -> Row:
     number = task.text.partition(" ")[0].rstrip(".")
     ref = f"{change.ref}#{number}" if number[:1].isdigit() else change.ref
     box = Span("[x] ", "good") if task.done else dim("[ ] ")
-    subject = FileSubject(task.file.name, task.file, modified, task.line, task.text, ref)
+    subject = CheckboxSubject(
+        task.file.name, task.file, modified, task.line, task.text, ref, task=task, writable=writable
+    )
     return Row(line(" " * min(task.indent, 8), box, Span(task.text, "dim" if task.done else "")), (), subject)

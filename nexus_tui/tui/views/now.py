@@ -30,7 +30,7 @@ _KINDS: dict[Kind, tuple[Span, str]] = {
     "error": (Span("✗ Error ", "bad"), "doctor"),
     "invalid": (Span("✗ Invalid", "bad"), "doctor"),
     "close": (Span("✓ Close ", "good"), "tasks"),
-    "finished": (Span("✓ Done  ", "good"), "specs"),
+    "finished": (Span("✓ Ready ", "good"), "specs"),
 }
 
 
@@ -91,7 +91,7 @@ def _ready_row(scene: Scene, task: Task) -> Row:
 def _title(need: Need) -> str:
     if isinstance(need.about, Task):
         return f"{short_id(need.about.id)} {need.title}"
-    return f"{need.title}: every task is done" if need.kind == "finished" and need.about else need.title
+    return f"{need.title} can be archived" if need.kind == "finished" and need.about else need.title
 
 
 def _need_row(scene: Scene, need: Need) -> Row:

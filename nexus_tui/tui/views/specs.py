@@ -41,7 +41,12 @@ class SpecsView(View):
         rows = [finding_row(each) for each in specs.findings if each.severity != "info"]
         for state in specs.roots:
             rows += self._root_rows(scene, state, own=state is specs.roots[0])
-        return rows or [hint("No openspec/ here. `openspec init` makes one.")]
+        return rows or [
+            hint("No openspec/ here." + ("" if scene.readonly else " n makes it, with a first change."))
+        ]
+
+    def commands(self, scene: Scene) -> tuple[str, ...]:
+        return ("change.new",)
 
     def inside(self, subject: Subject) -> View | None:
         if isinstance(subject, ChangeSubject):
@@ -58,7 +63,8 @@ class SpecsView(View):
         )
         invalid = sum(not change.valid for change in changes)
         rows = (
-            _change_rows(scene, changes) or [hint("None open. `openspec new change NAME` starts one.")] * own
+            _change_rows(scene, changes)
+            or [hint("None open." + ("" if scene.readonly else " n makes one."))] * own
         )
         if state.archived:
             page = Page("Archive", paras=tuple(bullets(state.archived[: -_RECENT - 1 : -1])))

@@ -179,14 +179,14 @@ def test_a_plan_replaced_without_the_lock_is_not_overwritten(busy, monkeypatch):
 
 
 def test_a_write_that_does_not_survive_is_reported(busy, monkeypatch):
-    monkeypatch.setattr(writes, "_sync_folder", lambda _: (busy.root / PLAN).unlink())
+    monkeypatch.setattr(writes, "sync_folder", lambda _: (busy.root / PLAN).unlink())
     with pytest.raises(WriteFailed, match="may be lost"):
         busy.workspace.plans.decide(2, "Mine")
 
 
 def test_a_close_does_not_delete_a_plan_that_was_started_meanwhile(busy, monkeypatch):
     theirs = plan(id=2, topic="Theirs")
-    monkeypatch.setattr(writes, "_sync_folder", lambda _: busy.write(PLAN, theirs))
+    monkeypatch.setattr(writes, "sync_folder", lambda _: busy.write(PLAN, theirs))
     assert busy.workspace.cycles.close().value.deleted == ("tasks.json",)
     assert busy.json(PLAN) == theirs
 

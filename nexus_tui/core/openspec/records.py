@@ -1,0 +1,35 @@
+"""The OpenSpec writes that can be undone. Paths are relative to the root's `openspec/` folder."""
+
+from dataclasses import dataclass
+
+from nexus_tui.core.base.written import Edit
+
+
+@dataclass(frozen=True, slots=True)
+class Move(Edit):
+    """A change's folder is renamed, and spec files change with it."""
+
+    root: str
+    source: str
+    target: str
+    files: list[list[str | None]]
+    """For each file: its path, its old text and its new text. None means that it does not exist."""
+
+    def reversed(self) -> "Move":
+        return Move(self.root, self.target, self.source, [[path, new, old] for path, old, new in self.files])
+
+
+@dataclass(frozen=True, slots=True)
+class Tick(Edit):
+    root: str
+    file: str
+    line: int
+    before: str
+    after: str
+
+
+@dataclass(frozen=True, slots=True)
+class Creation(Edit):
+    root: str
+    folder: str
+    files: dict[str, str]

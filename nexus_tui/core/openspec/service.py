@@ -1,0 +1,58 @@
+"""The OpenSpec writes, for a workspace. A keystroke, a tool and a command all come through the same functions."""
+
+import time
+from pathlib import Path
+
+from nexus_tui.core.base.clock import Clock
+from nexus_tui.core.base.errors import ReadOnly
+from nexus_tui.core.base.written import Edit, Written
+from nexus_tui.core.openspec import archive, authoring
+from nexus_tui.core.openspec.archive import ArchivePlan
+from nexus_tui.core.openspec.library import Library
+from nexus_tui.core.openspec.roots import Root, resolve_root
+from nexus_tui.core.openspec.tasks import Checkbox
+
+
+class Changes:
+    def __init__(
+        self, start: Path, store: str | None = None, *, readonly: bool = False, clock: Clock = time.time
+    ) -> None:
+        self._start, self._store, self._readonly, self._clock = start, store, readonly, clock
+
+    def create(
+        self, name: str, *, schema: str | None = None, description: str | None = None, goal: str | None = None
+    ) -> Written[str]:
+        library = Library(self._writable_root())
+        return authoring.new_change(
+            library, name, self._today, schema=schema, description=description, goal=goal
+        )
+
+    def set_task(self, task: Checkbox, done: bool) -> Written[Checkbox]:
+        return authoring.set_task(self._writable_root(), task, done)
+
+    def plan_archive(self, name: str, *, skip_specs: bool = False, validate: bool = True) -> ArchivePlan:
+        library = Library(resolve_root(self._start, self._store))
+        return archive.plan_archive(library, name, self._today, skip_specs=skip_specs, validate=validate)
+
+    def archive(self, plan: ArchivePlan, *, allow_drift: bool = False) -> Written[ArchivePlan]:
+        self._writable_root()
+        if plan.drifts and not (allow_drift or plan.invalid or plan.obstacles):
+            raise archive.drift_refusal(plan.drifts)
+        return Written(plan, archive.execute(plan))
+
+    def recover(self) -> None:
+        """Finishes or takes back an archive that was killed."""
+        authoring.recover(self._writable_root())
+
+    def undo(self, edit: Edit) -> None:
+        self._writable_root()
+        authoring.undo(edit)
+
+    @property
+    def _today(self) -> str:
+        return time.strftime("%Y-%m-%d", time.localtime(self._clock()))
+
+    def _writable_root(self) -> Root:
+        if self._readonly:
+            raise ReadOnly
+        return resolve_root(self._start, self._store)

@@ -1,0 +1,114 @@
+"""`store setup`, `store register`, `store unregister` and `store remove`."""
+
+import os
+from collections.abc import Callable
+from pathlib import Path
+
+from nexus_tui.core.base.diagnostics import Diagnostic
+from nexus_tui.core.base.errors import ReadOnly, Refusal
+from nexus_tui.core.openspec import stores
+from nexus_tui.core.openspec.registry import IDENTITY, look_up, registry_path
+from nexus_tui.tools.openspec.answer import Answer, Document, Request, envelopes, guarded
+
+
+def _store(store_id: str, path: Path) -> Document:
+    return {"id": store_id, "root": str(path), "metadata_path": str(path / IDENTITY)}
+
+
+def _adding(request: Request, work: Callable[[], stores.Registered]) -> Answer:
+    def document() -> Document:
+        if request.readonly:
+            raise ReadOnly
+        done = work()
+        note = Diagnostic(
+            "info", "store_already_registered", f"“{done.id}” was registered already", "store.registry"
+        )
+        return {
+            "store": _store(done.id, done.path),
+            "registry": {
+                "path": str(registry_path()),
+                "registered": not done.already,
+                "already_registered": done.already,
+            },
+            "git": {
+                "is_repository": os.path.exists(done.path / ".git"),
+                "initialized": done.initialized,
+                "committed": done.committed,
+            },
+            "created_files": done.created,
+            "status": envelopes([note] if done.already and not done.created else []),
+        }
+
+    return guarded(
+        "store_error", {"store": None, "registry": None, "git": None, "created_files": []}, document
+    )
+
+
+def setup(
+    request: Request, store_id: str | None, path: str | None, *, init_git: bool, remote: str | None
+) -> Answer:
+    def work() -> stores.Registered:
+        name = store_id or request.ask(
+            "The store's id", Refusal("store_setup_id_required", "Name the store", "store.id", "Give an id.")
+        )
+        missing = Refusal(
+            "store_setup_path_required", "Say where the store goes", "store.root", "Add --path FOLDER."
+        )
+        return stores.setup(
+            name, path or request.ask("Its folder", missing), init_git=init_git, remote=remote
+        )
+
+    return _adding(request, work)
+
+
+def register(request: Request, path: str | None, store_id: str | None, *, yes: bool) -> Answer:
+    def confirm(name: str) -> None:
+        if not yes:
+            needed = Refusal(
+                "store_register_identity_confirmation_required",
+                f"{path} is not a store yet",
+                "store.metadata",
+                "Add --yes to make it one.",
+            )
+            request.confirm(f"Make {path} the store “{name}”?", needed, "store_register_cancelled")
+
+    def work() -> stores.Registered:
+        if not path:
+            raise Refusal("store_path_required", "Say where the store is", "store.root", "Give its folder.")
+        return stores.register(path, store_id, confirm)
+
+    return _adding(request, work)
+
+
+def forget(request: Request, store_id: str, *, delete: bool, yes: bool = False) -> Answer:
+    def work() -> Document:
+        if request.readonly:
+            raise ReadOnly
+        entry, deleted = look_up(store_id), False
+        if not delete:
+            stores.unregister(store_id, entry)
+        else:
+            if not yes:
+                needed = Refusal(
+                    "store_remove_confirmation_required",
+                    f"This deletes {entry.path}",
+                    "store.root",
+                    "Add --yes to go ahead.",
+                )
+                request.confirm(
+                    f"Delete {entry.path} and all that is in it?", needed, "store_remove_cancelled"
+                )
+            deleted = stores.remove(store_id, entry)
+        gone = Diagnostic("warning", "store_root_missing", f"{entry.path} was gone already", "store.root")
+        return {
+            "store": _store(store_id, entry.path),
+            "registry": {"path": str(registry_path()), "removed": True},
+            "files": {
+                "deleted": deleted,
+                "deleted_path": str(entry.path) if deleted else None,
+                "left_on_disk": None if delete else str(entry.path),
+            },
+            "status": envelopes([gone] if delete and not deleted else []),
+        }
+
+    return guarded("store_error", {"store": None, "registry": None, "files": None}, work)

@@ -1,0 +1,83 @@
+import pytest
+
+from nexus_tui.core.openspec.drift import undoes
+from tests.support.openspec import MODIFIED, REMOVED, ask, change, fill, requirement, spec
+
+KILN = "openspec/specs/kiln/spec.md"
+BASE, THEIRS = "It SHALL lock the lid above 80 C.", "It SHALL lock the lid above 60 C."
+STALE, REBASED = "It SHALL firmly lock the lid above 80 C.", "It SHALL firmly lock the lid above 60 C."
+
+
+def modifying(name, text, created=True):
+    metadata = (
+        {f"changes/{name}/.openspec.yaml": "schema: spec-driven\ncreated: 2026-03-02"} if created else {}
+    )
+    return change(name, MODIFIED + requirement("Lid", text)) | metadata
+
+
+def with_lid(text):
+    return {"specs/kiln/spec.md": spec(requirement("Lid", text), requirement("Fan"))}
+
+
+def archive(project, name, *options):
+    return ask(project, "archive", name, "--yes", *options)
+
+
+@pytest.mark.parametrize(
+    ("base", "theirs", "ours", "undone"),
+    [
+        (BASE, THEIRS, STALE, True),
+        (BASE, THEIRS, BASE.replace("80", "70"), True),
+        (BASE, THEIRS, REBASED, False),
+        (BASE, THEIRS, THEIRS.replace("above", "over").replace(" the ", "\nthe "), False),
+        (BASE, BASE, STALE, False),
+        (BASE, f"{BASE} It MUST log.", STALE, True),
+        (f"{BASE} It MUST log.", BASE, f"{STALE} It MUST log.", True),
+        (f"{BASE} It MUST log.", BASE, STALE, False),
+        ("盖子必须在八十度锁定", "盖子必须在六十度锁定", "盖子必须在八十度牢固锁定", True),
+    ],
+)
+def test_drift_means_that_a_later_edit_would_be_lost(base, theirs, ours, undone):
+    assert undoes(*(f"### Requirement: Lid\n{text}" for text in (base, theirs, ours))) == undone
+
+
+@pytest.mark.parametrize("created", [True, False])
+@pytest.mark.parametrize("git", ["none", "committed", "untracked"])
+def test_the_second_of_two_changes_is_stopped_until_it_is_rebased(project, git, created):
+    fill(project, with_lid(BASE))
+    if git != "none":
+        project.git("init", "-q")
+        project.commit()
+    fill(project, modifying("cooler", THEIRS, created) | modifying("tune", STALE, created))
+    if git == "committed":
+        project.commit()
+    archive(project, "cooler")
+    before, refused = project.files(), archive(project, "tune")
+    assert (refused["status"][0]["code"], project.files()) == ("archive_spec_drift", before)
+    assert all(
+        text in refused["status"][0]["message"]
+        for text in (THEIRS, STALE, *([] if git == "none" else [BASE]))
+    )
+    fill(project, modifying("tune", REBASED, created))
+    assert archive(project, "tune")["archive"] and REBASED in project.bytes(KILN).decode()
+
+
+@pytest.mark.parametrize("git", [True, False])
+def test_a_change_written_afterwards_may_say_anything(project, git):
+    fill(project, with_lid(BASE) | modifying("cooler", THEIRS, created=False))
+    archive(project, "cooler")
+    project.age(KILN, 5)
+    ask(project, "new", "change", "later")
+    fill(project, modifying("later", BASE, created=False))
+    if git:
+        project.git("init", "-q")
+        project.commit()
+    assert archive(project, "later")["archive"]
+
+
+def test_a_direct_edit_is_seen_through_git_even_by_a_removal(project):
+    fill(project, with_lid(BASE) | change("tune", REMOVED + "### Requirement: Lid\n")).git("init", "-q")
+    project.commit()
+    fill(project, with_lid(THEIRS))
+    assert archive(project, "tune")["drift"][0]["base"] == requirement("Lid", BASE).strip()
+    assert "are undone" in archive(project, "tune", "--allow-drift")["archive"]["warnings"][0]
