@@ -108,7 +108,7 @@ class Workspace:
         """What would mend a `mendable` finding. Nothing is changed yet."""
         if finding.code == "archive_interrupted" and finding.file:
             journal = read_bytes(finding.file, limits.STATE_FILE_BYTES) or b""
-            summary = "Finish the interrupted archive if its folder was moved; otherwise put its specs back"
+            summary = "Remove the archive's lock and, unless its folder was already moved, put its specs back"
             return Repair(summary, (FileChange(finding.file, journal, None),), self.changes.recover)
         return plan_repair(self._store, finding)
 

@@ -96,8 +96,10 @@ def plan_archive(
     fatal = [
         each for each in issues if each.level == "ERROR" or (each.code in LOSES_MEANING and not skip_specs)
     ]
-    if validate and fatal:
-        message = f"The change “{name}” is not valid: {'; '.join(map(_describe, fatal[:5]))}"
+    # A dropped scenario is a fault of the merge, so it does not matter when the specs are skipped.
+    invalid = [each for each in fatal if each.code != "scenario_dropped"]
+    if validate and invalid:
+        message = f"The change “{name}” is not valid: {'; '.join(map(_describe, invalid[:5]))}"
         plan.invalid = Refusal("archive_validation_failed", message, fix="Correct it, or add --no-validate.")
     if os.path.lexists(library.root.archive / archived_as):
         plan.obstacles.append(Refusal("archive_target_exists", f"The archive already has {archived_as}"))

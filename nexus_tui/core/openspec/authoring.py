@@ -20,7 +20,7 @@ from nexus_tui.core.openspec.schemas import DEFAULT_SCHEMA
 from nexus_tui.core.openspec.settings import KEBAB, METADATA, config_file
 from nexus_tui.core.openspec.store_health import KEPT_FOLDERS
 from nexus_tui.core.openspec.tasks import CHECKBOX, Checkbox
-from nexus_tui.core.openspec.transaction import JOURNAL, archive_lock, carry_out
+from nexus_tui.core.openspec.transaction import archive_lock, carry_out, recover
 
 _LONGEST_NAME = 200
 _LINE_END = re.compile(r"(\r\n?|\n)")
@@ -140,12 +140,6 @@ def _change_line(root: Root, file: Path, number: int, change: Callable[[str], st
     except OSError as error:
         raise Conflict(f"{file} is no longer there") from error
     return before, after
-
-
-def recover(root: Root) -> None:
-    if os.path.lexists(root.archive / JOURNAL):
-        with archive_lock(root):
-            pass
 
 
 def undo(edit: Edit) -> None:

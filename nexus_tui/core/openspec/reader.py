@@ -9,7 +9,7 @@ from typing import Any
 
 from nexus_tui.core.base import files
 from nexus_tui.core.base.cache import StatCache
-from nexus_tui.core.base.diagnostics import RUN_FIX, Diagnostic
+from nexus_tui.core.base.diagnostics import Diagnostic
 from nexus_tui.core.base.errors import BadFile, Refusal
 from nexus_tui.core.openspec.changes import ChangeFolder
 from nexus_tui.core.openspec.describe import describe_archived, describe_change, describe_spec
@@ -19,7 +19,7 @@ from nexus_tui.core.openspec.references import pointer_findings, referenced_stor
 from nexus_tui.core.openspec.registry import registry_path
 from nexus_tui.core.openspec.roots import Root, resolve_root, root_faults
 from nexus_tui.core.openspec.settings import config_file
-from nexus_tui.core.openspec.transaction import JOURNAL, LOCK, is_abandoned
+from nexus_tui.core.openspec.transaction import interruptions
 from nexus_tui.core.openspec.validation import overlaps_of
 
 _OPENED_KEPT = 8
@@ -147,12 +147,7 @@ def _root_findings(library: Library) -> Iterator[Diagnostic]:
                 "Correct the field.",
                 config.path,
             )
-    journal, lock = library.root.archive / JOURNAL, library.root.archive / LOCK
-    if os.path.lexists(journal) and (not os.path.lexists(lock) or is_abandoned(lock)):
-        message, fix = "An archive was interrupted, so some specs may be half merged", f"Recover: {RUN_FIX}."
-        yield Diagnostic(
-            "error", "archive_interrupted", message, "openspec.root", fix, journal, urgent=True, mendable=True
-        )
+    yield from interruptions(library.root)
     for name in library.schema_places:
         try:
             library.schema(name)

@@ -6,7 +6,7 @@ from pathlib import Path
 from nexus_tui.core.base.clock import Clock
 from nexus_tui.core.base.errors import ReadOnly
 from nexus_tui.core.base.written import Edit, Written
-from nexus_tui.core.openspec import archive, authoring
+from nexus_tui.core.openspec import archive, authoring, transaction
 from nexus_tui.core.openspec.archive import ArchivePlan
 from nexus_tui.core.openspec.library import Library
 from nexus_tui.core.openspec.roots import Root, resolve_root
@@ -42,7 +42,7 @@ class Changes:
 
     def recover(self) -> None:
         """Finishes or takes back an archive that was killed."""
-        authoring.recover(self._writable_root())
+        transaction.recover(self._writable_root())
 
     def undo(self, edit: Edit) -> None:
         self._writable_root()

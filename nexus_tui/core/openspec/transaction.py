@@ -10,6 +10,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 from nexus_tui.core.base import files, limits, locks, writes
+from nexus_tui.core.base.diagnostics import RUN_FIX, Diagnostic
 from nexus_tui.core.base.errors import BadFile, Conflict, Refusal, WriteFailed
 from nexus_tui.core.base.jsonfile import encode_json, read_json
 from nexus_tui.core.openspec.records import Move
@@ -80,6 +81,38 @@ def is_abandoned(lock: Path) -> bool:
     except OSError:
         return False
     return False
+
+
+def interruptions(root: Root) -> list[Diagnostic]:
+    """What a killed archive left behind. Taking the lock clears it."""
+    journal, lock, fix = root.archive / JOURNAL, root.archive / LOCK, f"Recover: {RUN_FIX}."
+    locked = os.path.lexists(lock)
+    if locked and not is_abandoned(lock):
+        return []
+    if os.path.lexists(journal):
+        message = "An archive was interrupted, so some specs may be half merged"
+        return [
+            Diagnostic(
+                "error",
+                "archive_interrupted",
+                message,
+                "openspec.root",
+                fix,
+                journal,
+                urgent=True,
+                mendable=True,
+            )
+        ]
+    message = "An archive that has stopped left its lock, which blocks `openspec archive`"
+    return [
+        Diagnostic("warning", "archive_interrupted", message, "openspec.root", fix, lock, mendable=True)
+    ] * locked
+
+
+def recover(root: Root) -> None:
+    if interruptions(root):
+        with archive_lock(root):
+            pass
 
 
 def carry_out(root: Root, move: Move) -> None:

@@ -150,7 +150,7 @@ def test_only_the_requirement_reaches_the_spec_and_the_rest_is_told(project, del
         (REMOVED + requirement("fan"), "archive_spec_update_failed"),
         (RENAMED + rename("lid", "Top"), "archive_spec_update_failed"),
         (RENAMED + rename("Lid", "fan"), "archive_spec_update_failed"),
-        (MODIFIED + requirement("Lid", scenarios=["Other"]), "archive_validation_failed"),
+        (MODIFIED + requirement("Lid", scenarios=["Other"]), "archive_spec_update_failed"),
         (ADDED + BELL + "### Horn\nIt SHALL sound.\n", "archive_validation_failed"),
         (ADDED + BELL + "## REMOVE Requirements\n" + FAN, "archive_validation_failed"),
         (ADDED + BELL + REMOVED + "- Fan\n", "archive_validation_failed"),
@@ -215,6 +215,9 @@ def test_a_killed_archive_recovers_to_the_whole_old_or_the_whole_new_state(tmp_p
         command = [sys.executable, DYING, str(step), "openspec", "archive", "tune", "--yes"]
         if subprocess.run(command, cwd=project.root, capture_output=True, check=False).returncode == 0:
             break
+        # A process that dies between making its lock and naming itself in it is known to be gone only by age.
+        if project.has(LOCK) and not project.bytes(LOCK):
+            project.age(LOCK, 60)
         assert main(["doctor", "--fix", "--root", str(project.root)]) == 0
         state = {name: data for name, data in project.files().items() if "/archive/." not in name}
         assert state in (old, finished.files())

@@ -60,7 +60,7 @@ RIGHT = {
         s == 0
         and all("Lid lock” is also changed by" in each["issues"][0]["message"] for each in out["items"])
     ),
-    "parallel-scenario-drop": refused("archive_validation_failed"),
+    "parallel-scenario-drop": refused("archive_spec_update_failed"),
     "parallel-text-revert": refused("archive_spec_drift"),
     "show-without-proposal": lambda s, out, *_: out["deltaCount"] == 1,
     **dict.fromkeys(
