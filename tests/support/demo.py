@@ -14,6 +14,8 @@ SCENES = {
     "doctor": "7",
     "decide": "dCookie for the web, header for the CLI",
     "close": "c",
+    "diff": "5D",
+    "archive": "5c",
 }
 
 
