@@ -20,7 +20,7 @@ def diagnose(snapshot: Snapshot) -> list[Diagnostic]:
         *(snapshot.specs.diagnostics if snapshot.specs else ()),
         *snapshot.config.findings,
     ]
-    return sorted(dict.fromkeys(found), key=lambda each: (not each.urgent, SEVERITIES.index(each.severity)))
+    return sorted(found, key=lambda each: (not each.urgent, SEVERITIES.index(each.severity)))
 
 
 def _interrupted_close(snapshot: Snapshot) -> Iterator[Diagnostic]:

@@ -66,7 +66,7 @@ class Workspace:
     def changes(self) -> "Changes":
         from nexus_tui.core.openspec.service import Changes
 
-        return Changes(self.start, readonly=self.readonly, clock=self.clock)
+        return Changes(self.start, home=self.home, readonly=self.readonly, clock=self.clock)
 
     @cached_property
     def home(self) -> Home:

@@ -96,7 +96,7 @@ class Watcher:
             *folders,
             watch_filter=None,
             debounce=100,
-            step=20,
+            step=25,
             recursive=False,
             stop_event=self._stopped,
             rust_timeout=250,

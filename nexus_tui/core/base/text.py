@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 
 HARMFUL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\u061c\u200e\u200f\u202a-\u202e\u2066-\u2069]")
 _BREAK = re.compile("\r\n?|[\u2028\u2029]")
@@ -23,6 +24,7 @@ def searchable(text: str) -> str:
     return unicodedata.normalize("NFKC", text.casefold())
 
 
+@lru_cache(maxsize=16384)
 def locale_order(name: str) -> tuple[object, ...]:
     """A sort key like ICU's default: punctuation, digits, then letters; accents and case only break ties."""
     letters = unicodedata.normalize("NFD", name)

@@ -4,16 +4,17 @@ import os
 import re
 from collections import Counter
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import NamedTuple
 
 from nexus_tui.core.base import files, limits
 from nexus_tui.core.base.errors import Conflict, Refusal
 from nexus_tui.core.base.text import count
 from nexus_tui.core.openspec.changes import ChangeFolder
-from nexus_tui.core.openspec.drift import Drift, DriftFinder
+from nexus_tui.core.openspec.drift import Drift, DriftFinder, Replaced
 from nexus_tui.core.openspec.issues import Issue
 from nexus_tui.core.openspec.library import Library
-from nexus_tui.core.openspec.merge import merge, new_spec
+from nexus_tui.core.openspec.merge import merge, new_spec, own_text
 from nexus_tui.core.openspec.records import Move
 from nexus_tui.core.openspec.requirements import header_name
 from nexus_tui.core.openspec.roots import Root
@@ -21,7 +22,7 @@ from nexus_tui.core.openspec.settings import METADATA
 from nexus_tui.core.openspec.spec_rules import SHORTEST_PURPOSE, check_spec
 from nexus_tui.core.openspec.specs import SpecText
 from nexus_tui.core.openspec.strays import LOSES_MEANING
-from nexus_tui.core.openspec.transaction import archive_lock, carry_out
+from nexus_tui.core.openspec.transaction import archive_lock, carry_out, interruptions
 from nexus_tui.core.openspec.validation import review_delta, validate_change
 
 _DATED = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}-")
@@ -58,6 +59,7 @@ class ArchivePlan:
     updates: list[SpecUpdate] = field(default_factory=list)
     totals: Counter[str] = field(default_factory=Counter)
     drifts: list[Drift] = field(default_factory=list)
+    replaced: Replaced = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
 
     @property
@@ -71,7 +73,7 @@ class ArchivePlan:
 
 
 def plan_archive(
-    library: Library, name: str, today: str, *, skip_specs: bool = False, validate: bool = True
+    library: Library, name: str, today: str, records: Path, *, skip_specs: bool = False, validate: bool = True
 ) -> ArchivePlan:
     """Reads only. What stands in the way is recorded in the plan, so that a preview can show all of it."""
     if "/" in name or "\\" in name or name in ("", ".", ".."):
@@ -96,11 +98,15 @@ def plan_archive(
     fatal = [
         each for each in issues if each.level == "ERROR" or (each.code in LOSES_MEANING and not skip_specs)
     ]
-    # A dropped scenario is a fault of the merge, so it does not matter when the specs are skipped.
-    invalid = [each for each in fatal if each.code != "scenario_dropped"]
+    # Some faults are the merge's, so they do not matter when the specs are skipped.
+    has_sections = any(change.delta(spec_id).value.has_sections for spec_id in change.delta_ids)
+    of_the_merge = ("scenario_dropped",) if has_sections else ("scenario_dropped", "delta_empty")
+    invalid = [each for each in fatal if each.code not in of_the_merge]
     if validate and invalid:
         message = f"The change “{name}” is not valid: {'; '.join(map(_describe, invalid[:5]))}"
         plan.invalid = Refusal("archive_validation_failed", message, fix="Correct it, or add --no-validate.")
+    for found in interruptions(library.root):
+        plan.obstacles += [Refusal(found.code, found.message, fix=found.fix)] if found.urgent else []
     if os.path.lexists(library.root.archive / archived_as):
         plan.obstacles.append(Refusal("archive_target_exists", f"The archive already has {archived_as}"))
     if not skip_specs:
@@ -109,7 +115,7 @@ def plan_archive(
             plan.obstacles.append(_update_failed("; ".join(map(_describe, unmergeable))))
         else:
             for spec_id in change.delta_ids:
-                _plan_spec(plan, change, spec_id, validate)
+                _plan_spec(plan, change, spec_id, validate, records)
         plan.deltas = len(change.delta_ids)
     return plan
 
@@ -136,7 +142,7 @@ def _update_failed(message: str) -> Refusal:
     )
 
 
-def _plan_spec(plan: ArchivePlan, change: ChangeFolder, spec_id: str, validate: bool) -> None:
+def _plan_spec(plan: ArchivePlan, change: ChangeFolder, spec_id: str, validate: bool, records: Path) -> None:
     review, delta, path = (
         review_delta(change, spec_id),
         change.delta(spec_id).value,
@@ -163,6 +169,11 @@ def _plan_spec(plan: ArchivePlan, change: ChangeFolder, spec_id: str, validate: 
     if old is None and 0 < len(delta.purpose) < SHORTEST_PURPOSE:
         warnings.append(f"The Purpose is under {SHORTEST_PURPOSE} characters")
     merged = SpecText(text.removeprefix("\ufeff"))
+    if hidden := [name for name in outcome.names if name not in merged.by_name]:
+        plan.obstacles.append(
+            _update_failed(f"{spec_id}: an unclosed fence or comment would hide “{hidden[0]}”")
+        )
+        return
     retires = (
         change.metadata.retire_capabilities
         and not change.metadata.problem
@@ -185,14 +196,17 @@ def _plan_spec(plan: ArchivePlan, change: ChangeFolder, spec_id: str, validate: 
     plan.totals.update(edit.operation.lower() for edit in outcome.edits)
     if outcome.edits or (retires and old is not None):
         plan.updates.append(SpecUpdate(spec_id, old, None if retires else text))
-    finder = DriftFinder(change, spec_id)
+    if replaced := {edit.name: own_text(edit.old) for edit in outcome.edits if edit.old and edit.new}:
+        plan.replaced[spec_id] = replaced
+    finder = DriftFinder(change, spec_id, records)
     plan.drifts += filter(None, map(finder.check, outcome.edits))
 
 
 def _is_bare(spec: SpecText) -> bool:
     """True if deleting the spec loses nothing but its title and Purpose."""
     purpose = spec.find("Purpose")
-    known = {each.at for each in spec.headings if each.level == 1 or each.title.lower() == "requirements"}
+    known = {each.at for each in spec.headings[:1] if each.level == 1}
+    known.update(spec.section[:1] if spec.section else ())
     known.update(range(purpose.at, spec.end_of(purpose)) if purpose and purpose.level > 1 else ())
     return all(at in known or not line.strip() for at, line in enumerate(spec.lines))
 

@@ -32,6 +32,8 @@ class Outcome:
     settled: list[Edit] = field(default_factory=list)
     """Operations that the spec already reflects."""
     obstacles: list[Obstacle] = field(default_factory=list)
+    names: list[str] = field(default_factory=list)
+    """The spec's requirements afterwards."""
 
 
 def simulate(delta: Delta, spec: SpecText | None) -> Outcome:
@@ -85,4 +87,5 @@ def simulate(delta: Delta, spec: SpecText | None) -> Outcome:
         else:
             names[block.name], spellings[folded(block.name)] = block, block.name
             outcome.edits.append(Edit("ADDED", block.name, block.line, None, block))
+    outcome.names = list(names)
     return outcome

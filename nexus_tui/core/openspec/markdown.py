@@ -55,7 +55,8 @@ class Text:
     def __init__(self, text: str) -> None:
         self.lines = split_lines(text)
         self.fenced, self.open_fence = find_fences(self.lines if "```" in text or "~~~" in text else [])
-        self.commented = self._find_comments() if "<!--" in text else set()
+        self.comments = self._find_comments() if "<!--" in text else []
+        self.commented = {at for first, last in self.comments for at in range(first + 1, last + 1)}
         """The lines that begin inside an HTML comment."""
         self.hashed = [at for at, line in enumerate(self.lines) if line[:1] == "#" and at not in self.fenced]
 
@@ -100,15 +101,21 @@ class Text:
     def body(self, heading: Heading) -> str:
         return self.between(heading.at + 1, self.end_of(heading))
 
-    def _find_comments(self) -> set[int]:
-        inside: set[int] = set()
-        start = None
+    def _find_comments(self) -> list[tuple[int, int]]:
+        """The first and last line of each comment that spans lines. One that never ends hides nothing."""
+        spans = []
+        start, inline = None, False
         for at, line in enumerate(self.lines):
+            if inline and "<!--" in line.partition("-->")[0]:
+                start = None
             if start is not None and "-->" in line:
-                inside.update(range(start + 1, at + 1))
-                start, line = None, line.partition("-->")[2]
+                line = line.partition("-->")[2]
+                # Prose may mention both signs, so one that opens mid-line must end a line to be believed.
+                spans += [] if inline and line.strip() else [(start, at)]
+                start = None
             if start is None and "<!--" in line and at not in self.fenced:
                 before, _, after = line.rpartition("<!--")
-                # An odd number of backticks puts it in a code span. A comment that never ends hides nothing.
-                start = at if "-->" not in after and before.count("`") % 2 == 0 else None
-        return inside
+                # An odd number of backticks puts it in a code span.
+                if "-->" not in after and before.count("`") % 2 == 0:
+                    start, inline = at, bool(before.strip())
+        return spans

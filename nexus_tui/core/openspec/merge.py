@@ -13,7 +13,12 @@ from nexus_tui.core.openspec.specs import SpecText
 _LINE = re.compile(r"[^\r\n]*+(?:\r\n?|\n)|[^\r\n]++")
 _LIST_ITEM = re.compile(r"(?:[-*+]|\d++[.)])\s")
 _ASIDE = re.compile(r">|<!--|(?:-{3,}+|\*{3,}+|_{3,}+)\s*+$")
-_HIDDEN_HEADING = re.compile(r"\n##(?:#\s*+Requirement:|\s)", re.IGNORECASE)
+_SCENARIO = re.compile("scenario", re.IGNORECASE)
+_ASIDES = [
+    re.compile(rf"\s*+(?:{start})", re.IGNORECASE)
+    for start in (">", "<!--", r"\|", "```|~~~", "#####", r"[*_]*+notes?\b")
+]
+_HIDDEN_HEADING = re.compile(r"##(?:#\s*+Requirement:|\s)", re.IGNORECASE)
 
 
 class Merged(NamedTuple):
@@ -42,7 +47,10 @@ def _is_prose(purpose: str) -> bool:
     visible = "".join(
         part.partition("-->")[2] if at else part for at, part in enumerate(purpose.split("<!--"))
     )
-    return bool(trim(visible)) and all(heading.level > 3 for heading in Text(purpose).headings)
+    return bool(trim(visible)) and all(
+        each.level > 2 and not each.title.lower().startswith("requirement:")
+        for each in Text(purpose).headings
+    )
 
 
 def merge(original: str, spec: SpecText, edits: list[Edit]) -> Merged:
@@ -76,6 +84,11 @@ def merge(original: str, spec: SpecText, edits: list[Edit]) -> Merged:
             keep = note and new_parts.body_end == new_parts.note_end and note not in edit.new.raw
             end = parts.body_end if keep else parts.note_end
             slots[old.start : end] = [written(block), *[""] * (end - old.start - 1)]
+            lost = _lost_asides(old, parts.body_end, edit.new)
+            warnings += (
+                f"“{old.name}” loses what starts with {_excerpt(line)}, which the delta leaves out"
+                for line in lost
+            )
             if note and note not in edit.new.raw:
                 fate = "is kept, though the delta leaves it out" if keep else "is replaced by the delta's"
                 warnings.append(f"The note after “{old.name}” {fate}: {_excerpt(note)}")
@@ -110,14 +123,30 @@ def _before_blanks(lines: list[str], at: int) -> int:
     return at
 
 
+def own_text(block: Requirement) -> str:
+    """The block without the notes and headings that merely follow it."""
+    return "\n".join(block.source.lines[block.start : _parts(block).body_end])
+
+
+def _outer_heading(block: Requirement) -> int:
+    """The first heading of another section within the block, or the block's end."""
+    headings = block.source.headings_in(block.start, block.end)
+    scenarios = (
+        each.at
+        for each in headings
+        if each.level == 4 and _SCENARIO.match(each.title) and each.at not in block.source.commented
+    )
+    last = max(scenarios, default=block.start)
+    return next((each.at for each in headings if each.level <= 3 and each.at > last), block.end)
+
+
 def _parts(block: Requirement) -> _Parts:
-    source, lines = block.source, block.source.lines
-    headings = source.headings_in(block.start, block.end)
+    source, lines, outer = block.source, block.source.lines, _outer_heading(block)
+    headings = source.headings_in(block.start, outer)
     last = max(
         (each.at for each in headings if each.level == 4 and each.at not in source.commented),
         default=block.start,
     )
-    outer = next((each.at for each in headings if each.level <= 3 and each.at > last), block.end)
     while outer in source.commented:
         outer -= 1
     note_end = _before_blanks(lines, max(outer, block.start + 1))
@@ -142,22 +171,30 @@ def _block_lines(block: Requirement, warnings: list[str]) -> list[str]:
     headings = [
         each for each in source.headings_in(block.start, block.end) if each.at not in source.commented
     ]
-    dropped: set[int] = set()
+    kept, outer = {at: lines[at] for at in range(block.start, block.end)}, _outer_heading(block)
+    for first, last in source.comments:
+        if (
+            block.start <= first
+            and last < block.end
+            and any(_HIDDEN_HEADING.match(line) for line in lines[first + 1 : last + 1])
+        ):
+            kept[first] = (kept[first].rpartition("<!--")[0] + lines[last].partition("-->")[2]).rstrip()
+            kept = {at: line for at, line in kept.items() if not first < at <= last}
     for heading, end in zip(headings, [*(each.at for each in headings[1:]), block.end], strict=False):
-        if heading.level <= 3:
-            dropped.update(range(heading.at, end))
+        if heading.level <= 3 and heading.at in kept:
+            dropped = range(heading.at, block.end if heading.at >= outer else end)
+            kept = {at: line for at, line in kept.items() if at not in dropped}
             warnings.append(
-                f"The grouping {_excerpt(source.between(heading.at, end))} is not copied into the spec"
+                f"The grouping {_excerpt(source.between(heading.at, dropped.stop))} is not copied into the spec"
             )
-    text = "\n".join(lines[at] for at in range(block.start, block.end) if at not in dropped)
-    if any(at in source.commented for at in source.hashed_in(block.start, block.end)):
-        first, *comments = text.split("<!--")
-        split = (each.partition("-->") for each in comments)
-        text = first + "".join(
-            rest if end and _HIDDEN_HEADING.search(body) else f"<!--{body}{end}{rest}"
-            for body, end, rest in split
-        )
-    return text.rstrip().split("\n")
+    return "\n".join(kept.values()).rstrip().split("\n")
+
+
+def _lost_asides(old: Requirement, end: int, new: Requirement) -> list[str]:
+    """The first line of each kind of note that `old` has before line `end` and `new` has none of."""
+    lines = old.source.lines[old.start : end]
+    missing = (kind for kind in _ASIDES if not any(kind.match(line) for line in new.raw.split("\n")))
+    return [line for kind in missing if (line := next(filter(kind.match, lines), None))]
 
 
 def _excerpt(text: str) -> str:

@@ -60,7 +60,7 @@ class SpecsReader:
         )
         for library in libraries:
             library.forget_the_rest()
-        return SpecsState(roots, findings, opened)
+        return SpecsState(roots, tuple(dict.fromkeys(findings)), opened)
 
     def folders(self, top: Path) -> list[str]:
         """The folders in which a change can alter what `read` returns, from `top` down and in the roots."""

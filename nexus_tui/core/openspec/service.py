@@ -5,9 +5,11 @@ from pathlib import Path
 
 from nexus_tui.core.base.clock import Clock
 from nexus_tui.core.base.errors import ReadOnly
+from nexus_tui.core.base.home import Home
 from nexus_tui.core.base.written import Edit, Written
 from nexus_tui.core.openspec import archive, authoring, transaction
 from nexus_tui.core.openspec.archive import ArchivePlan
+from nexus_tui.core.openspec.drift import remember_replaced
 from nexus_tui.core.openspec.library import Library
 from nexus_tui.core.openspec.roots import Root, resolve_root
 from nexus_tui.core.openspec.tasks import Checkbox
@@ -15,9 +17,16 @@ from nexus_tui.core.openspec.tasks import Checkbox
 
 class Changes:
     def __init__(
-        self, start: Path, store: str | None = None, *, readonly: bool = False, clock: Clock = time.time
+        self,
+        start: Path,
+        store: str | None = None,
+        *,
+        home: Home | None = None,
+        readonly: bool = False,
+        clock: Clock = time.time,
     ) -> None:
         self._start, self._store, self._readonly, self._clock = start, store, readonly, clock
+        self._home = home or Home.find()
 
     def create(
         self, name: str, *, schema: str | None = None, description: str | None = None, goal: str | None = None
@@ -32,13 +41,17 @@ class Changes:
 
     def plan_archive(self, name: str, *, skip_specs: bool = False, validate: bool = True) -> ArchivePlan:
         library = Library(resolve_root(self._start, self._store))
-        return archive.plan_archive(library, name, self._today, skip_specs=skip_specs, validate=validate)
+        return archive.plan_archive(
+            library, name, self._today, self._records(library.root), skip_specs=skip_specs, validate=validate
+        )
 
     def archive(self, plan: ArchivePlan, *, allow_drift: bool = False) -> Written[ArchivePlan]:
         self._writable_root()
         if plan.drifts and not (allow_drift or plan.invalid or plan.obstacles):
             raise archive.drift_refusal(plan.drifts)
-        return Written(plan, archive.execute(plan))
+        move = archive.execute(plan)
+        remember_replaced(self._records(plan.root), plan.archived_as, plan.replaced)
+        return Written(plan, move)
 
     def recover(self) -> None:
         """Finishes or takes back an archive that was killed."""
@@ -51,6 +64,9 @@ class Changes:
     @property
     def _today(self) -> str:
         return time.strftime("%Y-%m-%d", time.localtime(self._clock()))
+
+    def _records(self, root: Root) -> Path:
+        return self._home.folder_for(root.path) / "replaced"
 
     def _writable_root(self) -> Root:
         if self._readonly:

@@ -21,6 +21,7 @@ _BULLET = re.compile(r"(?:[-*+]|\d++[.)])\s++(?![*_]*+(?:reason|migration))", re
 _EXPLANATION = re.compile(rf"{_DECORATION}(?:reason|migration)", re.I)
 _NOTHING = re.compile(rf"{_DECORATION}\(?(?:none|n/a|nothing|no )|[\s*_-]*+$|\s*+<!--", re.I)
 
+_SHALLOW_SCENARIO = re.compile(r"(?:#|###)\s++scenario\s*+[:：]", re.I)
 _WORTH_A_LOOK = re.compile(r"^[ \t]*+#|[rR][eE][qQ]|<!--")
 
 _FIXES = {
@@ -28,6 +29,7 @@ _FIXES = {
     "section_malformed": 'Write exactly "## ADDED Requirements", or MODIFIED, REMOVED or RENAMED.',
     "requirement_malformed": 'Write "### Requirement: NAME" at the start of a line.',
     "rename_malformed": "Write - FROM: `### Requirement: OLD` and, on the next line, - TO: `### Requirement: NEW`.",
+    "scenario_malformed": 'Write "#### Scenario: NAME", with four hashes.',
     "fence_unclosed": "Close the fence.",
 }
 LOSES_MEANING = frozenset({*_FIXES, "requirement_orphaned"} - {"commented_operation"})
@@ -113,6 +115,8 @@ def _malformed(line: str, at: int, section: Section, in_block: bool) -> Issue | 
         return _warning("section_malformed", f"{_quote(line)} looks like a delta section, but is not one", at)
     if RENAME_LINE.match(line) or (section.operation == "RENAMED" and _LIKE_RENAME.match(line)):
         return _warning("rename_malformed", f"{_quote(line)} is not read as a rename", at)
+    if section.operation in ("ADDED", "MODIFIED") and _SHALLOW_SCENARIO.match(line):
+        return _warning("scenario_malformed", f"{_quote(line)} is not read as a scenario", at)
     listed = (
         section.operation == "REMOVED" and not in_block and (_BULLET.match(line) or line.startswith("### "))
     )

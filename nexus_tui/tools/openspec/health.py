@@ -20,6 +20,7 @@ from nexus_tui.core.openspec.store_health import (
     remote_findings,
     upstream_drift,
 )
+from nexus_tui.core.openspec.transaction import interruptions
 from nexus_tui.tools.documents import present
 from nexus_tui.tools.openspec.answer import Answer, Document, Request, envelopes, guarded, root_of
 
@@ -60,7 +61,7 @@ def doctor(request: Request) -> Answer:
             "root": {**root_of(root), "healthy": not faults, "status": envelopes(faults)},
             "store": store,
             "references": [referenced(each) for each in referenced_stores(library)],
-            "status": envelopes([*registry_findings(), *pointer_findings(library)]),
+            "status": envelopes([*registry_findings(), *pointer_findings(library), *interruptions(root)]),
         }
 
     return guarded("doctor_failed", {"root": None, "store": None, "references": []}, work)

@@ -155,6 +155,8 @@ def test_only_the_requirement_reaches_the_spec_and_the_rest_is_told(project, del
         (ADDED + BELL + "## REMOVE Requirements\n" + FAN, "archive_validation_failed"),
         (ADDED + BELL + REMOVED + "- Fan\n", "archive_validation_failed"),
         (ADDED + BELL + "```\n" + REMOVED + FAN, "archive_validation_failed"),
+        (ADDED + BELL + "### Scenario: Shallow\n- WHEN\n", "archive_validation_failed"),
+        ("Only prose.", "archive_validation_failed"),
         (REMOVED + LID + FAN, "archive_spec_validation_failed"),
     ],
 )
@@ -171,7 +173,7 @@ def test_a_spec_is_made_with_its_purpose_and_another_retired(project):
         | change("tune", REMOVED + LID + FAN)
         | retire,
     )
-    project.write(KILN, BASE["specs/kiln/spec.md"] + "\n## Notes\nMine.\n")
+    project.write(KILN, BASE["specs/kiln/spec.md"] + "\n# Appendix\n")
     assert refusal(project) == "archive_spec_validation_failed"
     project.write(KILN, BASE["specs/kiln/spec.md"])
     archive(project)
@@ -253,3 +255,62 @@ def test_a_cloned_journal_cannot_reach_outside_the_specs(project):
     )
     assert run(project.root, "archive", "tune", "--yes")[0] == 1
     assert project.bytes("src/main.py") == b"code"
+
+
+@pytest.mark.parametrize(
+    "old",
+    [
+        LID + "| a | b |\n",
+        LID + "```\nexample\n```\n",
+        LID + "##### Legal\nText\n",
+        LID.rstrip() + "\n> Close behind\n",
+        requirement("Lid", "It SHALL work.\n<!-- why -->"),
+        requirement("Lid", "It SHALL work.\n\nNote: legal"),
+    ],
+)
+def test_no_note_in_a_modified_requirement_goes_in_silence(project, old):
+    fill(project, change("tune", MODIFIED + NEW_LID) | {"specs/kiln/spec.md": spec(old, FAN)})
+    (warning,) = archive(project)["archive"]["warnings"]
+    assert "leaves" in warning
+
+
+@pytest.mark.parametrize(
+    "delta",
+    [REMOVED + "### Requirement: Fan\n", MODIFIED + requirement("Fan", "It SHALL spin.") + "EXAMPLES"],
+)
+def test_a_section_after_a_requirement_is_not_part_of_it(project, delta):
+    examples = "### Examples\nProse\n\n#### One\nText\n"
+    fill(
+        project,
+        change("tune", delta.replace("EXAMPLES", examples))
+        | {"specs/kiln/spec.md": spec(LID, FAN, examples)},
+    )
+    assert archive(project)["archive"] and project.bytes(KILN).decode().count(examples) == 1
+
+
+@pytest.mark.parametrize(
+    ("kept", "dropped"),
+    [
+        (
+            requirement("B", "It SHALL strip <!-- from input.") + requirement("C", "It SHALL draw a --> b."),
+            "",
+        ),
+        (BELL + "```\n<!--\n## Title\n-->\n```\n", "<!--\n### Requirement: Later\n-->\n"),
+    ],
+)
+def test_comment_signs_in_prose_and_fences_are_text(project, kept, dropped):
+    archive(fill(project, change("tune", ADDED + kept + dropped)))
+    assert project.bytes(KILN).decode() == spec(LID, FAN, kept)
+
+
+def test_nothing_is_added_inside_an_unclosed_fence(project):
+    assert (
+        refusal(fill(project, change("tune") | {"specs/kiln/spec.md": spec(LID, "```")}))
+        == "archive_spec_update_failed"
+    )
+
+
+def test_a_purpose_keeps_its_subheadings(project):
+    purpose = PURPOSE + "### Scope\nWheels.\n\n"
+    archive(fill(project, change("tune", purpose + ADDED + BELL, capability="wheel")))
+    assert purpose in project.bytes("openspec/specs/wheel/spec.md").decode()

@@ -1,7 +1,18 @@
 import pytest
 
-from nexus_tui.core.openspec.drift import undoes
-from tests.support.openspec import MODIFIED, REMOVED, ask, change, fill, requirement, spec
+from nexus_tui.core.openspec.three_way import undoes
+from tests.support.openspec import (
+    ADDED,
+    MODIFIED,
+    REMOVED,
+    RENAMED,
+    ask,
+    change,
+    fill,
+    rename,
+    requirement,
+    spec,
+)
 
 KILN = "openspec/specs/kiln/spec.md"
 BASE, THEIRS = "It SHALL lock the lid above 80 C.", "It SHALL lock the lid above 60 C."
@@ -34,6 +45,24 @@ def archive(project, name, *options):
         (BASE, f"{BASE} It MUST log.", STALE, True),
         (f"{BASE} It MUST log.", BASE, f"{STALE} It MUST log.", True),
         (f"{BASE} It MUST log.", BASE, STALE, False),
+        (
+            "Allow admins and guests to read.",
+            "Allow admins to read.",
+            "Allow admins and guests to view.",
+            True,
+        ),
+        (
+            "SHALL log reads. SHALL NOT log keys.",
+            "SHALL NOT log reads. SHALL NOT log keys.",
+            "SHALL log reads. SHALL NOT log ids.",
+            True,
+        ),
+        (
+            "S: status is 200. T: status is 403.",
+            "S: status is 403. T: status is 403.",
+            "S: status is 201. T: status is 403.",
+            True,
+        ),
         ("盖子必须在八十度锁定", "盖子必须在六十度锁定", "盖子必须在八十度牢固锁定", True),
     ],
 )
@@ -54,10 +83,7 @@ def test_the_second_of_two_changes_is_stopped_until_it_is_rebased(project, git, 
     archive(project, "cooler")
     before, refused = project.files(), archive(project, "tune")
     assert (refused["status"][0]["code"], project.files()) == ("archive_spec_drift", before)
-    assert all(
-        text in refused["status"][0]["message"]
-        for text in (THEIRS, STALE, *([] if git == "none" else [BASE]))
-    )
+    assert all(text in refused["status"][0]["message"] for text in (THEIRS, STALE, BASE))
     fill(project, modifying("tune", REBASED, created))
     assert archive(project, "tune")["archive"] and REBASED in project.bytes(KILN).decode()
 
@@ -81,3 +107,50 @@ def test_a_direct_edit_is_seen_through_git_even_by_a_removal(project):
     fill(project, with_lid(THEIRS))
     assert archive(project, "tune")["drift"][0]["base"] == requirement("Lid", BASE).strip()
     assert "are undone" in archive(project, "tune", "--allow-drift")["archive"]["warnings"][0]
+
+
+def test_a_rebase_does_not_hide_drift(project, monkeypatch):
+    def commit(day):
+        for role in ("AUTHOR", "COMMITTER"):
+            monkeypatch.setenv(f"GIT_{role}_DATE", f"2026-03-0{day}T10:00:00Z")
+        project.commit()
+
+    fill(project, with_lid(BASE)).git("init", "-q", "-b", "main")
+    commit(1)
+    project.git("checkout", "-qb", "mine")
+    fill(project, modifying("tune", STALE, created=False))
+    commit(2)
+    project.git("checkout", "-q", "main")
+    fill(project, with_lid(THEIRS))
+    commit(3)
+    project.git("rebase", "-q", "main", "mine")
+    assert archive(project, "tune")["drift"][0]["base"] == requirement("Lid", BASE).strip()
+
+
+@pytest.mark.parametrize("git", [True, False])
+@pytest.mark.parametrize(("text", "stopped"), [(STALE, True), (BASE.replace("80", "70"), False)])
+def test_a_reworked_delta_may_reword_an_edit_but_not_revert_it(project, git, text, stopped):
+    renaming = RENAMED + rename("Lid", "Top") + MODIFIED + requirement("Top", THEIRS)
+    fill(project, with_lid(BASE) | change("cooler", renaming) | modifying("tune", STALE, created=False))
+    if git:
+        project.git("init", "-q")
+        project.commit()
+    archive(project, "cooler")
+    project.age(KILN, 5)
+    project.write(
+        "openspec/changes/tune/specs/kiln/spec.md",
+        MODIFIED + requirement("Top", text) + ADDED + requirement("Bell"),
+    )
+    assert ("drift" in archive(project, "tune")) == stopped
+
+
+def test_a_delta_that_already_has_the_edit_and_a_new_grouping_raise_no_alarm(project):
+    fill(
+        project,
+        with_lid(BASE) | modifying("cooler", THEIRS) | modifying("tune", THEIRS.replace("lock", "bolt")),
+    )
+    project.git("init", "-q")
+    project.commit()
+    archive(project, "cooler")
+    project.write(KILN, spec(requirement("Lid", THEIRS), "### Cooling\n\n", requirement("Fan")))
+    assert archive(project, "tune")["archive"]
