@@ -9,7 +9,7 @@ demo: .venv/.run
 	$(BIN)/nexus-tui --demo
 
 test: .venv/.dev
-	$(BIN)/pytest -q -n auto
+	$(BIN)/pytest -q -n auto --dist worksteal
 
 lint: .venv/.dev
 	$(BIN)/ruff check .
@@ -40,6 +40,7 @@ $(BIN)/python:
 
 .venv/.dev: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install -q -e '.[dev]'
+	@$(BIN)/python -m compileall -q nexus_tui
 	@touch $@ .venv/.run
 
 .interop/.done: tests/interop/package.json

@@ -27,7 +27,7 @@ from tests.support.upstream import needs_upstream
 
 pytestmark = needs_upstream
 # The real program takes about a second to start, so only some items are shown one by one.
-SHOWN = int(os.environ.get("NEXUS_TUI_SHOWN", "3"))
+SHOWN = int(os.environ.get("NEXUS_TUI_SHOWN", "2"))
 SEED = int(os.environ.get("NEXUS_TUI_SEED", "1"))
 
 

@@ -199,11 +199,12 @@ def _difference(library: Library, spec_id: str, delta: Delta, block: Requirement
     spec = library.spec(spec_id)
     if spec is None:
         return {"warning": f"There is no spec {spec_id} to compare “{block.name}” with"}
-    if old := current_version(delta, spec.value, block.name):
+    renamed = (rename.new for rename in delta.renamed if folded(rename.new) == folded(block.name))
+    if old := current_version(delta, spec.value, next(renamed, block.name)):
         return {"diff": unified(old.raw, block.raw)}
-    names = (*(rename.new for rename in delta.renamed), *spec.value.by_name)
-    twins = (current_version(delta, spec.value, name) for name in names if folded(name) == folded(block.name))
-    if twin := next(filter(None, twins), None):
+    if twin := next(
+        (each for each in spec.value.requirements if folded(each.name) == folded(block.name)), None
+    ):
         return {
             "diff": unified(twin.raw, block.raw),
             "warning": "The name differs in case or spacing; archive needs the exact spelling",
