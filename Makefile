@@ -9,7 +9,7 @@ demo: .venv/.run
 	$(BIN)/nexus-tui --demo
 
 test: .venv/.dev
-	$(BIN)/pytest -q -n auto --dist worksteal
+	$(BIN)/pytest -q -n logical --dist worksteal
 
 lint: .venv/.dev
 	$(BIN)/ruff check .
