@@ -6,7 +6,9 @@ import time
 import pytest
 from hypothesis import HealthCheck, settings
 
+from tests.support.judges import ScriptedJudge
 from tests.support.project import Project
+from tests.support.work import WorkDriver
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
@@ -26,6 +28,8 @@ def isolated(tmp_path, monkeypatch):
         "COLORFGBG",
         "VISUAL",
         "EDITOR",
+        "OPENAI_API_KEY",
+        "ANTHROPIC_API_KEY",
         "GIT_DIR",
         "GIT_INDEX_FILE",
     ):
@@ -41,3 +45,18 @@ def project(tmp_path):
 @pytest.fixture
 def short_wait(monkeypatch):
     monkeypatch.setattr("nexus_tui.core.base.locks.WAIT_SECONDS", 0.1)
+
+
+@pytest.fixture
+def work(project):
+    driver = WorkDriver(project.workspace)
+    yield driver
+    if driver.home.database.exists():
+        driver.stop()
+
+
+@pytest.fixture
+def judge():
+    scripted = ScriptedJudge()
+    yield scripted
+    scripted.close()

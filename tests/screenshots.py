@@ -17,7 +17,7 @@ async def shoot(name, scene, size, **options):
     with tempfile.TemporaryDirectory() as folder:
         async with dashboard(still_demo(Path(folder), scene), size, demo=True, **options) as ui:
             await ui.press(*SCENES[scene])
-            if scene == "decide":
+            if scene in ("decide", "answer"):
                 await ui.sees("draft saved")
             picture = ui.app.export_screenshot(simplify=True)
     # The pictures should not fetch a font from anywhere.

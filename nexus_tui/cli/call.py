@@ -29,7 +29,7 @@ def run(args: Namespace) -> int:
     except Error as error:
         outcome = Outcome.failure(str(error))
     say_json(outcome.result)
-    return int(outcome.failed)
+    return int(outcome.failed or outcome.result.get("ok") is False)
 
 
 def _arguments(given: str) -> Any:

@@ -60,6 +60,8 @@ def build_parser() -> argparse.ArgumentParser:
     )
     mcp = command("mcp", "serve the tools to an agent over stdio")
     mcp.add_argument("--prefix", default="", help="put this before every tool's name, such as nx_")
+    worker = command("worker", "serve queued runs, due waits and automations while no dashboard is open")
+    worker.add_argument("--once", action="store_true", help="do what is due now, and stop")
     summary = "run an OpenSpec command; see `nexus-tui openspec --help`"
     # It parses the rest itself, because even a mistake in its arguments must print one JSON document.
     openspec = commands.add_parser(

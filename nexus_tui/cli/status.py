@@ -10,6 +10,7 @@ from nexus_tui.core.attention import Need
 from nexus_tui.core.base.clock import to_iso
 from nexus_tui.core.nexus.models import Task
 from nexus_tui.core.snapshot import Snapshot
+from nexus_tui.core.work.state import Card
 from nexus_tui.core.workspace import Workspace
 
 
@@ -30,14 +31,14 @@ def _line(snapshot: Snapshot, needs: list[Need]) -> str:
         "nothing needs you"
     ]
     states = snapshot.board.by_state
-    parts += [f"{len(states[state])} {state}" for state in ("working", "ready") if states[state]]
+    parts += [f"{len(found)} {state}" for state, found in _lists(snapshot).items() if found]
     if tasks := snapshot.board.tasks:
         parts.append(f"{len(states['done'])}/{len(tasks)} done")
     return " · ".join(parts)
 
 
 def _document(snapshot: Snapshot, needs: list[Need]) -> dict[str, Any]:
-    plan, states = snapshot.plan, snapshot.board.by_state
+    plan = snapshot.plan
     return {
         "root": str(snapshot.paths.root),
         "branch": snapshot.branch,
@@ -50,12 +51,28 @@ def _document(snapshot: Snapshot, needs: list[Need]) -> dict[str, Any]:
             }
             for need in needs
         ],
-        "working": [_task(task) for task in states["working"]],
-        "ready": [_task(task) for task in states["ready"]],
+        **_lists(snapshot),
         "plan": plan
         and {"id": plan.id, "topic": plan.topic, "issues": len(plan.issues), "decided": len(plan.decided)},
-        "tasks": snapshot.work and {"total": len(snapshot.work.tasks), "done": snapshot.work.done},
+        "tasks": snapshot.task_list
+        and {"total": len(snapshot.task_list.tasks), "done": snapshot.task_list.done},
     }
+
+
+def _lists(snapshot: Snapshot) -> dict[str, list[dict[str, Any]]]:
+    """A durable task that does a Nexus task's work counts as that one."""
+    states, durable = snapshot.board.by_state, snapshot.durable
+    counted = {card.id for task in states["working"] if (card := attention.linked_card(snapshot, task))}
+    running = [card for card in durable.astir if card.working and card.id not in counted]
+    return {
+        "working": [*map(_task, states["working"]), *map(_card, running)],
+        "ready": [*map(_task, states["ready"]), *map(_card, durable.ready)],
+    }
+
+
+def _card(card: Card) -> dict[str, Any]:
+    run = card.standing.active_run
+    return {"ref": card.ref, "title": card.title, "owner": run and run.executor.agent_id}
 
 
 def _task(task: Task) -> dict[str, Any]:

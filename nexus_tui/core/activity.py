@@ -11,8 +11,7 @@ from nexus_tui.core.base.home import digest
 from nexus_tui.core.base.jsonfile import Raw
 from nexus_tui.core.base.records import load_record, save_record
 from nexus_tui.core.base.text import count
-from nexus_tui.core.nexus.board import Board
-from nexus_tui.core.nexus.models import Cycle, Issue, Plan, Task
+from nexus_tui.core.nexus.models import Board, Cycle, Issue, Plan, Task
 
 Kind = Literal["added", "started", "done", "failed", "reopened", "decided", "removed", "closed", "lost"]
 

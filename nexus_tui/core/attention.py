@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from itertools import groupby
 from typing import Literal, NamedTuple
 
+from nexus_tui.core import links
 from nexus_tui.core.activity import issue_key
 from nexus_tui.core.base.clock import from_iso
 from nexus_tui.core.base.diagnostics import Diagnostic
@@ -13,8 +14,23 @@ from nexus_tui.core.doctor import diagnose
 from nexus_tui.core.nexus.models import Invocation, Issue, Task
 from nexus_tui.core.openspec.models import Change, Spec
 from nexus_tui.core.snapshot import Snapshot
+from nexus_tui.core.work.state import Card
 
-Kind = Literal["urgent", "decide", "failed", "quiet", "error", "invalid", "close", "finished"]
+Kind = Literal[
+    "urgent",
+    "answer",
+    "approve",
+    "decide",
+    "review",
+    "failed",
+    "stuck",
+    "overdue",
+    "quiet",
+    "error",
+    "invalid",
+    "close",
+    "finished",
+]
 
 TRACKER_STALE_SECONDS = 2 * 3600
 
@@ -29,13 +45,26 @@ class Rule(NamedTuple):
 
 RULES: dict[Kind, Rule] = {
     "urgent": Rule(3, 2, "at risk"),
+    "answer": Rule(6, 5, "to answer"),
+    "approve": Rule(6, 5, "to approve"),
     "decide": Rule(6, 5, "to decide"),
+    "review": Rule(4, 3, "to review"),
     "failed": Rule(3, 2, "failed"),
+    "stuck": Rule(3, 2, "stuck"),
+    "overdue": Rule(3, 2, "overdue"),
     "quiet": Rule(3, 2, "quiet"),
     "error": Rule(3, 0, "to fix"),
     "invalid": Rule(3, 0, "invalid"),
     "close": Rule(1, 1, "to close"),
     "finished": Rule(3, 0, "to archive"),
+}
+_WORK_KINDS: dict[str, Kind] = {
+    "input_required": "answer",
+    "approval_required": "approve",
+    "review_required": "review",
+    "verification_failed": "review",
+    "run_failed": "failed",
+    "overdue": "overdue",
 }
 
 
@@ -43,7 +72,7 @@ RULES: dict[Kind, Rule] = {
 class Need:
     kind: Kind
     title: str
-    about: Issue | Task | Diagnostic | Change | Spec | None = None
+    about: Issue | Task | Diagnostic | Change | Spec | Card | None = None
     since: float | None = None
     folded: tuple["Need", ...] = ()
 
@@ -56,7 +85,13 @@ class Need:
 
 def needs(snapshot: Snapshot, now: float) -> list[Need]:
     """Everything that needs the user, most pressing first."""
-    found = [*_errors(snapshot), *_issues(snapshot), *_tasks(snapshot, now), *_closable(snapshot)]
+    found = [
+        *_errors(snapshot),
+        *_issues(snapshot),
+        *_tasks(snapshot, now),
+        *_durable(snapshot, now),
+        *_closable(snapshot),
+    ]
     return sorted(found, key=lambda need: list(RULES).index(need.kind))
 
 
@@ -86,8 +121,35 @@ def quiet_since(snapshot: Snapshot, task: Task, now: float) -> float | None:
     """When a working task last changed, if that is long ago. Tasks have no heartbeat, so it may be busy."""
     mark = snapshot.activity.tasks.get(task.key)
     if task.working and mark and now - mark.touched >= snapshot.config.quiet_minutes * 60:
-        return mark.touched
+        return None if linked_card(snapshot, task) else mark.touched
     return None
+
+
+def linked_card(snapshot: Snapshot, task: Task) -> Card | None:
+    """The open durable task that does this one's work, and so knows better how it is going."""
+    linked = snapshot.durable.linked
+    return linked.get(links.task_origin(task)) if linked else None
+
+
+def card_needs(snapshot: Snapshot, card: Card, now: float) -> Iterator[Need]:
+    """At most one of each kind."""
+    run, seen = card.standing.active_run, set()
+    for each in card.standing.attention(int(now * 1000)):
+        if (kind := _WORK_KINDS.get(each.kind)) and kind not in seen:
+            seen.add(kind)
+            yield Need(
+                kind, each.summary if kind in ("answer", "approve") else card.title, card, each.since / 1000
+            )
+    if run and snapshot.work and run.id in snapshot.work.orphaned:
+        yield Need("failed", card.title, card, None)
+    elif run and run.status == "running" and not run.supervised:
+        if now - run.updated_at / 1000 >= snapshot.config.quiet_minutes * 60:
+            yield Need("quiet", card.title, card, run.updated_at / 1000)
+    elif card.standing.task.pending_start:
+        for needed in snapshot.durable.board.needs(card):
+            if needed.standing.closed and not needed.done:
+                yield Need("stuck", f"{card.title} needs {needed.id}, which will not be done", card)
+                return
 
 
 def is_running(invocation: Invocation, now: float) -> bool:
@@ -118,8 +180,14 @@ def _tasks(snapshot: Snapshot, now: float) -> Iterator[Need]:
     for task in snapshot.board.tasks:
         if (since := quiet_since(snapshot, task, now)) is not None:
             yield Need("quiet", task.title, task, since)
-        elif task.result and task.result.fell_short and not task.working:
+        elif task.result and task.result.fell_short and not task.working and not linked_card(snapshot, task):
             yield Need("failed", task.title, task, from_iso(task.result.recorded_at))
+
+
+def _durable(snapshot: Snapshot, now: float) -> Iterator[Need]:
+    for card in snapshot.durable.astir:
+        if card.standing.task.workspace == str(snapshot.paths.root):
+            yield from card_needs(snapshot, card, now)
 
 
 def _closable(snapshot: Snapshot) -> Iterator[Need]:

@@ -18,6 +18,7 @@ def diagnose(snapshot: Snapshot) -> list[Diagnostic]:
         *_interrupted_close(snapshot),
         *_dangling_issues(snapshot),
         *(snapshot.specs.diagnostics if snapshot.specs else ()),
+        *(snapshot.work.diagnostics if snapshot.work else ()),
         *snapshot.config.findings,
     ]
     return sorted(found, key=lambda each: (not each.urgent, SEVERITIES.index(each.severity)))

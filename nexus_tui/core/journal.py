@@ -10,9 +10,10 @@ from nexus_tui.core.base import files, writes
 from nexus_tui.core.base.errors import Error
 from nexus_tui.core.base.jsonfile import Raw
 from nexus_tui.core.base.records import load_record, save_record
-from nexus_tui.core.base.written import Edit
+from nexus_tui.core.base.written import Edit, Final
 from nexus_tui.core.nexus.edits import CycleEdit, EntryEdit
 from nexus_tui.core.openspec.records import Creation, Move, Tick
+from nexus_tui.core.work.edits import RowsEdit
 
 KEPT = 50
 _KINDS: dict[str, type[Edit]] = {
@@ -21,6 +22,8 @@ _KINDS: dict[str, type[Edit]] = {
     "move": Move,
     "tick": Tick,
     "creation": Creation,
+    "rows": RowsEdit,
+    "final": Final,
 }
 
 

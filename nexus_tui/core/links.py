@@ -1,13 +1,21 @@
 """How things point at each other, and at the lines of the files that hold them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from nexus_tui.core.base.clock import from_iso
 from nexus_tui.core.base.errors import BadFile
 from nexus_tui.core.base.jsonfile import read_json
 from nexus_tui.core.base.jsontext import item_lines
 from nexus_tui.core.nexus.models import Issue, Plan, Task
+
+if TYPE_CHECKING:
+    from nexus_tui.core.openspec.tasks import Checkbox
+
+BoxIdentity = tuple[str, str, int]
+"""A checkbox's section and text, and how many just like it come before it."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,3 +51,26 @@ def issue_of(task: Task, plan: Plan | None) -> Issue | None:
 
 def tasks_of(issue: Issue, plan: Plan, tasks: tuple[Task, ...]) -> list[Task]:
     return [task for task in tasks if task.plan_issue == issue.id and stems_from(task, plan)]
+
+
+def task_origin(task: Task) -> str:
+    """The key by which a durable task knows the Nexus task that it was made from."""
+    return f"nexus/{task.key}/{task.title}"
+
+
+def change_origin(name: str, box: BoxIdentity | None = None) -> str:
+    return f"change/{name}/{'/'.join(map(str, box or ()))}"
+
+
+def change_of(origin: str) -> str:
+    return origin.split("/")[1]
+
+
+def box_identity(boxes: Sequence["Checkbox"], box: "Checkbox") -> BoxIdentity:
+    twins = [each for each in boxes if (each.section, each.text) == (box.section, box.text)]
+    return (box.section, box.text, twins.index(box))
+
+
+def box_ref(change: str, box: "Checkbox") -> str:
+    number = box.text.partition(" ")[0].rstrip(".")
+    return f"change:{change}#{number}" if number[:1].isdigit() else f"change:{change}"

@@ -1,7 +1,8 @@
-"""Turns the files into numbered snapshots. Its three parts reload independently of each other."""
+"""Turns the files into numbered snapshots. Its four parts reload independently of each other."""
 
+import os
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -11,26 +12,36 @@ from nexus_tui.core.activity import ActivityLog
 from nexus_tui.core.base import git
 from nexus_tui.core.base.clock import Clock
 from nexus_tui.core.base.config import Config
+from nexus_tui.core.base.home import Home
 from nexus_tui.core.nexus import rescue
-from nexus_tui.core.nexus.board import Board
-from nexus_tui.core.nexus.models import Cycle
+from nexus_tui.core.nexus.models import Board, Cycle
 from nexus_tui.core.nexus.reader import LiveState, NexusReader, Source
 from nexus_tui.core.nexus.store import Store
 from nexus_tui.core.snapshot import Snapshot
+from nexus_tui.core.work.state import NO_WORK
 
 if TYPE_CHECKING:
     from nexus_tui.core.openspec.reader import SpecsReader
+    from nexus_tui.core.work.reader import WorkReader
 
-Part = Literal["state", "history", "specs"]
-PARTS: tuple[Part, ...] = ("state", "history", "specs")
-_PARTS_OF: dict[str, tuple[Part, ...]] = {"*": ("state", "history"), "openspec": ("specs",)}
+Part = Literal["state", "history", "specs", "work"]
+PARTS: tuple[Part, ...] = ("state", "history", "specs", "work")
+_PARTS_OF: dict[str, tuple[Part, ...]] = {
+    "*": ("state", "history"),
+    "openspec": ("specs",),
+    "work": ("work", "state"),
+}
 
 
 class Observer:
     """Thread-safe. Making one reads the small state files; the other parts wait for `refresh`."""
 
-    def __init__(self, store: Store, start: Path, config: Config, folder: Path, clock: Clock) -> None:
-        """`folder` is this project's place among the user's own files."""
+    def __init__(
+        self, store: Store, start: Path, config: Callable[[], Config], home: Home, clock: Clock
+    ) -> None:
+        folder = home.folder_for(store.paths.root)
+        self._home, self._config = home, config
+        self._work_reader: WorkReader | None = None
         log = ActivityLog(folder / "activity.json")
         self._paths, self._log, self._clock, self._readonly = store.paths, log, clock, store.readonly
         self._rescue_file = folder / "rescued-history.json"
@@ -43,7 +54,7 @@ class Observer:
         state = self._nexus.state()
         board = self._see_state(None, state)
         self.latest = Snapshot(
-            0, store.paths, config, git.branch(store.paths.root), state, board, log.current
+            0, store.paths, home, config(), git.branch(store.paths.root), state, board, log.current
         )
 
     @property
@@ -62,9 +73,10 @@ class Observer:
 
     def refresh(self, *parts: Part) -> Snapshot:
         """Re-reads what changed in those parts, or in all. The number rises only if something did."""
+        readers = (self._read_state, self._read_history, self._read_specs, self._read_work)
         for part in parts or PARTS:
             with self._reading[part]:
-                {"state": self._read_state, "history": self._read_history, "specs": self._read_specs}[part]()
+                readers[PARTS.index(part)]()
         return self.latest
 
     def folders(self) -> list[str]:
@@ -74,6 +86,8 @@ class Observer:
             *self._nexus.folders(),
             *self._specs.folders(self._paths.root),
             *([str(head)] if head else []),
+            str(self._home.config),
+            str(self._home.data),
         ]
         return list(dict.fromkeys(found))
 
@@ -82,6 +96,10 @@ class Observer:
         paths = self._paths
         if path in (paths.root, paths.folder):
             return PARTS
+        if path == self._home.config_file:
+            return ("state",)
+        if path.parent == self._home.data:
+            return ("work",) if path.name.startswith(self._home.database.name) else ()
         if path == paths.history:
             return ("state", "history")
         if path.is_relative_to(paths.folder) or path.name in ("HEAD", ".git"):
@@ -92,6 +110,13 @@ class Observer:
     def open_archived(self, path: Path) -> Snapshot:
         self._specs.open_archived(path)
         return self.refresh("specs")
+
+    def open_task(self, task_id: str) -> Snapshot:
+        """Adds a durable task's whole history to the snapshot."""
+        with self._reading["work"]:
+            if reader := self._work():
+                reader.want(task_id)
+        return self.refresh("work")
 
     @contextmanager
     def by_user(self, key: str) -> Iterator[None]:
@@ -117,10 +142,10 @@ class Observer:
             self._log.save(self.latest.activity)
 
     def _read_state(self) -> None:
-        state, branch = self._nexus.state(), git.branch(self._paths.root)
+        state, branch, config = self._nexus.state(), git.branch(self._paths.root), self._config()
         with self._merging:
             board = self._see_state(self.latest, state)
-            self._publish(replace(self.latest, state=state, branch=branch, board=board))
+            self._publish(replace(self.latest, state=state, branch=branch, board=board, config=config))
 
     def _see_state(self, old: Snapshot | None, state: LiveState) -> Board:
         if not state.plan.problem and (old is None or state.plan is not old.state.plan):
@@ -155,6 +180,22 @@ class Observer:
         specs = self._specs.read()
         with self._merging:
             self._publish(replace(self.latest, specs=specs))
+
+    def _work(self) -> "WorkReader | None":
+        if self._work_reader is None and os.path.lexists(self._home.database):
+            # Imported late: someone with no durable work never pays for it.
+            from nexus_tui.core.work.ledger import Ledger
+            from nexus_tui.core.work.reader import WorkReader
+
+            self._work_reader = WorkReader(
+                Ledger(self._home, self._paths.root, self._config, self._clock, readonly=True)
+            )
+        return self._work_reader
+
+    def _read_work(self) -> None:
+        work = reader.read() if (reader := self._work()) else NO_WORK
+        with self._merging:
+            self._publish(replace(self.latest, work=work))
 
     def _publish(self, new: Snapshot) -> None:
         new = replace(new, activity=self._log.current, number=self.latest.number + 1)

@@ -4,38 +4,45 @@ from dataclasses import dataclass, field
 
 from nexus_tui.core.activity import Activity
 from nexus_tui.core.base.config import Config
-from nexus_tui.core.nexus.board import Board
+from nexus_tui.core.base.home import Home
 from nexus_tui.core.nexus.cycles import SeenCycle
-from nexus_tui.core.nexus.models import Cycle, Plan, TaskList
+from nexus_tui.core.nexus.models import Board, Cycle, Plan, TaskList
 from nexus_tui.core.nexus.paths import Paths
 from nexus_tui.core.nexus.reader import LiveState, Source
 from nexus_tui.core.openspec.models import SpecsState
+from nexus_tui.core.work.state import NO_WORK, Durable, WorkState
 
 
 @dataclass(frozen=True, slots=True)
 class Snapshot:
     number: int = field(compare=False)
     paths: Paths
+    home: Home
     config: Config
     branch: str | None
     state: LiveState
     board: Board = field(compare=False)
     activity: Activity
     history: Source[tuple[Cycle, ...]] | None = None
-    """None until it has been read. So is `specs`."""
+    """None until it has been read. So are `specs` and `work`."""
     specs: SpecsState | None = None
+    work: WorkState | None = None
+
+    @property
+    def durable(self) -> Durable:
+        return (self.work or NO_WORK).tasks
 
     @property
     def plan(self) -> Plan | None:
         return self.state.plan.value
 
     @property
-    def work(self) -> TaskList | None:
+    def task_list(self) -> TaskList | None:
         return self.state.tasks.value
 
     @property
     def live_cycle(self) -> SeenCycle:
-        return SeenCycle(self.plan, self.work)
+        return SeenCycle(self.plan, self.task_list)
 
     @property
     def cycles(self) -> tuple[Cycle, ...]:
@@ -43,4 +50,4 @@ class Snapshot:
 
     @property
     def complete(self) -> bool:
-        return self.history is not None and self.specs is not None
+        return self.history is not None and self.specs is not None and self.work is not None

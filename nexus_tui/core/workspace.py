@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING, TypeVar
 
 from nexus_tui.core.base import limits
 from nexus_tui.core.base.clock import Clock
-from nexus_tui.core.base.config import Config, read_config
+from nexus_tui.core.base.config import Config, ConfigFile, add_agent
 from nexus_tui.core.base.diagnostics import Diagnostic
-from nexus_tui.core.base.errors import NotFound
+from nexus_tui.core.base.errors import Conflict, NotFound, ReadOnly
 from nexus_tui.core.base.files import read_bytes, read_document
 from nexus_tui.core.base.home import Home, starting_folder
-from nexus_tui.core.base.written import Written
+from nexus_tui.core.base.written import Final, Written
 from nexus_tui.core.drafts import Drafts
 from nexus_tui.core.journal import Journal, Step
 from nexus_tui.core.nexus.artifacts import Artifacts
@@ -28,9 +28,14 @@ from nexus_tui.core.nexus.store import Store
 from nexus_tui.core.nexus.tasks import Tasks
 from nexus_tui.core.nexus.undo import undo
 from nexus_tui.core.observer import Observer
+from nexus_tui.core.work import logs
+from nexus_tui.core.work.edits import RowsEdit
 
 if TYPE_CHECKING:
     from nexus_tui.core.openspec.service import Changes
+    from nexus_tui.core.origins import Origins
+    from nexus_tui.core.work.models import Task
+    from nexus_tui.core.work.service import Work
 
 T = TypeVar("T")
 
@@ -64,21 +69,51 @@ class Workspace:
 
     @cached_property
     def changes(self) -> "Changes":
-        from nexus_tui.core.openspec.service import Changes
+        return self._changes_from(self.start)
 
-        return Changes(self.start, home=self.home, readonly=self.readonly, clock=self.clock)
+    @cached_property
+    def work(self) -> "Work":
+        from nexus_tui.core.work.ledger import Ledger
+        from nexus_tui.core.work.service import Work
+
+        ledger = Ledger(self.home, self.root, self._config_file, self.clock, readonly=self.readonly)
+        return Work(ledger, self._hand_back)
+
+    @cached_property
+    def origins(self) -> "Origins":
+        from nexus_tui.core.origins import Origins
+
+        return Origins(self.tasks, self._changes_from, self.start)
 
     @cached_property
     def home(self) -> Home:
         return self._home or Home.find()
 
-    @cached_property
+    @property
     def config(self) -> Config:
-        return read_config(self.home.config_file)
+        return self._config_file()
+
+    @cached_property
+    def _config_file(self) -> ConfigFile:
+        return ConfigFile(self.home.config_file)
+
+    def at(self, root: Path) -> "Workspace":
+        """Another project of the same user."""
+        return Workspace(root, home=self.home, readonly=self.readonly, clock=self.clock)
+
+    def serve(self) -> None:
+        """Sets going whatever durable work is due. It costs nothing for someone who has none."""
+        if not self.readonly and os.path.exists(self.home.database):
+            self.work.serve()
+
+    def choose_agent(self, preset: str) -> None:
+        if self.readonly:
+            raise ReadOnly
+        add_agent(self.home.config_file, "main", preset)
 
     @cached_property
     def observer(self) -> Observer:
-        return Observer(self._store, self.start, self.config, self.home.folder_for(self.root), self.clock)
+        return Observer(self._store, self.start, self._config_file, self.home, self.clock)
 
     @cached_property
     def drafts(self) -> Drafts:
@@ -99,6 +134,11 @@ class Workspace:
         if isinstance(step.edit, EntryEdit | CycleEdit):
             with self.observer.by_user("*"):
                 undo(self._store, step.edit)
+        elif isinstance(step.edit, Final):
+            raise Conflict("It has already taken effect")
+        elif isinstance(step.edit, RowsEdit):
+            with self.observer.by_user("work"):
+                self.work.undo(step.edit)
         else:
             with self.observer.by_user("openspec"):
                 self.changes.undo(step.edit)
@@ -120,7 +160,17 @@ class Workspace:
         return backup
 
     def read_document(self, path: Path) -> str:
+        if path.parent == self.home.logs:
+            return logs.tail(path, logs.READER_BYTES)
         text = read_document(path)
         if text is None:
             raise NotFound(f"{path} no longer exists")
         return text
+
+    def _changes_from(self, start: Path) -> "Changes":
+        from nexus_tui.core.openspec.service import Changes
+
+        return Changes(start, home=self.home, readonly=self.readonly, clock=self.clock)
+
+    def _hand_back(self, task: "Task", summary: str) -> str | None:
+        return self.at(Path(task.workspace)).origins.update(task, summary)

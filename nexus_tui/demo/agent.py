@@ -3,11 +3,11 @@
 import threading
 from contextlib import suppress
 
+from nexus_tui.core.attention import linked_card
 from nexus_tui.core.base.errors import Error
 from nexus_tui.core.base.writes import write_atomic
 from nexus_tui.core.links import issue_of
-from nexus_tui.core.nexus.board import Board
-from nexus_tui.core.nexus.models import Owner, Plan, Result, Task
+from nexus_tui.core.nexus.models import Board, Owner, Plan, Result, Task
 from nexus_tui.core.nexus.tasks import NewTask
 from nexus_tui.core.workspace import Workspace
 from nexus_tui.demo import story
@@ -58,7 +58,10 @@ class Agent:
             issue = issue_of(task, plan)
             return issue is None or issue.decided
 
-        ready, working = list(filter(decided, board.by_state["ready"])), board.by_state["working"]
+        # What a run is doing is left to that run.
+        snapshot = self._workspace.observer.refresh("work")
+        working = [task for task in board.by_state["working"] if not linked_card(snapshot, task)]
+        ready = list(filter(decided, board.by_state["ready"]))
         # The security review is left for last, so that the demo has a quiet task to show.
         busy = [task for task in working if task.owner.role != "security"]
         if ready and len(working) < _AT_ONCE:

@@ -9,6 +9,7 @@ from nexus_tui.core.nexus.models import Owner, Result
 from nexus_tui.core.nexus.tasks import NewTask
 from nexus_tui.core.workspace import Workspace
 from nexus_tui.demo import story
+from nexus_tui.demo.runs import configure
 
 _MINUTE, _DAY = 60, 86400
 
@@ -41,6 +42,7 @@ def build(folder: Path, now: float) -> tuple[Path, Home]:
         written = now - (25 * _MINUTE if "add-token-sessions" in path.parts else 2 * _DAY)
         os.utime(path, (written, written))
 
+    configure(home)
     moment = now
     workspace = Workspace(root, home=home, clock=lambda: moment)
     for days, earlier in zip((9, 3), story.EARLIER, strict=True):

@@ -9,9 +9,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from nexus_tui.core.work.models import Executor
 from nexus_tui.core.workspace import Workspace
 from nexus_tui.demo.agent import Agent
 from nexus_tui.demo.project import build
+from nexus_tui.demo.runs import start_opening_run, stop_runs
 
 
 @contextmanager
@@ -23,13 +25,16 @@ def demo_workspace(*, readonly: bool = False) -> Iterator[Workspace]:
         with tempfile.TemporaryDirectory(prefix="nexus-tui-demo-") as folder:
             root, home = build(Path(folder).resolve(), time.time())
             stop = threading.Event()
-            agent = threading.Thread(target=Agent(Workspace(root, home=home)).work_until, args=(stop,))
+            backstage = Workspace(root, home=home)
+            agent = threading.Thread(target=Agent(backstage).work_until, args=(stop,))
             agent.start()
             try:
+                start_opening_run(backstage, Executor())
                 yield Workspace(root, home=home, readonly=readonly)
             finally:
                 stop.set()
                 agent.join()
+                stop_runs(backstage)
     finally:
         for each, handler in zip(ending, before, strict=True):
             signal.signal(each, handler)

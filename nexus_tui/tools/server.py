@@ -1,6 +1,7 @@
 """Serves the table of tools over MCP on standard input and output."""
 
 import json
+from contextlib import AsyncExitStack
 from typing import Any
 
 import anyio
@@ -11,7 +12,7 @@ from mcp.server.stdio import stdio_server
 from nexus_tui import __version__
 from nexus_tui.core.base.jsonfile import dump_json
 from nexus_tui.core.workspace import Workspace
-from nexus_tui.tools.table import TOOLS, call
+from nexus_tui.tools.table import TOOLS, call, find_tool
 from nexus_tui.tools.tool import Tool
 
 _LAST_CALLS_SECONDS = 60
@@ -19,7 +20,8 @@ _INSTRUCTIONS = (
     "These tools keep a project's plan, tasks and history in files that other agents and the user's dashboard "
     "share. A cycle goes: start a plan, decide its issues, add tasks, update each as you work, close. "
     'A failure returns {"error": …}. If it names a damaged file, tell the user to run `nexus-tui doctor`; '
-    "do not rewrite or delete the file."
+    "do not rewrite or delete the file. xopc_use keeps durable tasks, runs, projects, notes and automations; "
+    "read tool_manual before you use it."
 )
 
 
@@ -35,7 +37,11 @@ async def _serve(workspace: Workspace, prefix: str) -> None:
         return types.ListToolsResult(tools=[_describe(tool, prefix) for tool in TOOLS.values()])
 
     async def call_tool(context: Any, params: types.CallToolRequestParams) -> types.CallToolResult:
-        async with turn:
+        tool = find_tool(params.name, prefix)
+        async with AsyncExitStack() as held:
+            await held.enter_async_context(turn)
+            if tool and tool.slow:
+                await held.aclose()
             outcome = await anyio.to_thread.run_sync(
                 call, workspace, params.name, params.arguments or {}, prefix
             )

@@ -12,9 +12,10 @@ from nexus_tui.core.workspace import Workspace
 from nexus_tui.tools import plans, records, tasks
 from nexus_tui.tools.openspec import table as openspec
 from nexus_tui.tools.tool import Failed, Result, Tool
+from nexus_tui.tools.work import table as work
 
 TOOLS: dict[str, Tool[Any]] = {
-    tool.name: tool for tool in (*plans.TOOLS, *tasks.TOOLS, *records.TOOLS, *openspec.TOOLS)
+    tool.name: tool for tool in (*plans.TOOLS, *tasks.TOOLS, *records.TOOLS, *openspec.TOOLS, *work.TOOLS)
 }
 TOO_LARGE = f"The call is larger than the limit of {limits.CALL_BYTES // limits.MIB} MiB"
 
@@ -28,12 +29,16 @@ class Outcome(NamedTuple):
         return cls({"error": message}, failed=True)
 
 
+def find_tool(name: str, prefix: str = "") -> Tool[Any] | None:
+    return TOOLS.get(name.removeprefix(prefix)) if name.startswith(prefix) else None
+
+
 def call(workspace: Workspace, name: str, arguments: Any, prefix: str = "") -> Outcome:
     """Never raises: every failure is a result."""
+    tool = find_tool(name, prefix)
+    if tool is None:
+        return Outcome.failure(_unknown(name, (prefix + known for known in TOOLS)))
     try:
-        tool = TOOLS.get(name.removeprefix(prefix)) if name.startswith(prefix) else None
-        if tool is None:
-            raise _unknown(name, (prefix + known for known in TOOLS))
         if not isinstance(arguments, dict):
             raise InvalidInput("The parameters must be a JSON object")
         if len(json.dumps(arguments, ensure_ascii=False).encode(errors="replace")) > limits.CALL_BYTES:
@@ -42,11 +47,11 @@ def call(workspace: Workspace, name: str, arguments: Any, prefix: str = "") -> O
     except Failed as failed:
         return Outcome(failed.result, failed=True)
     except Error as error:
-        return Outcome.failure(str(error))
+        return Outcome(tool.failure(error), failed=True)
     except Exception as error:
-        return Outcome.failure(log_crash(error))
+        return Outcome(tool.failure(Error(log_crash(error))), failed=True)
 
 
-def _unknown(name: str, known: Iterable[str]) -> InvalidInput:
+def _unknown(name: str, known: Iterable[str]) -> str:
     close = get_close_matches(name[:100], list(known), 1)
-    return InvalidInput(f"Unknown tool {name[:100]}" + (f". Did you mean {close[0]}?" if close else ""))
+    return f"Unknown tool {name[:100]}" + (f". Did you mean {close[0]}?" if close else "")

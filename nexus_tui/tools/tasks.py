@@ -5,8 +5,7 @@ from typing import Any
 
 from pydantic import Field
 
-from nexus_tui.core.nexus.board import Board
-from nexus_tui.core.nexus.models import Owner, ReusePolicy, TaskList, TaskStatus
+from nexus_tui.core.nexus.models import Board, Owner, ReusePolicy, TaskList, TaskStatus
 from nexus_tui.core.nexus.tasks import NewTask
 from nexus_tui.core.workspace import Workspace
 from nexus_tui.tools.nexus_shapes import full_task

@@ -8,18 +8,14 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
 from pydantic.fields import FieldInfo
 
 from nexus_tui.core.base.errors import Error, InvalidInput
+from nexus_tui.core.base.validation import explain, whole
 from nexus_tui.core.workspace import Workspace
 
 Result = dict[str, Any]
 Effect = Literal["reads", "adds", "overwrites"]
 
 
-def _whole(value: Any) -> Any:
-    return int(value) if isinstance(value, float) and value.is_integer() else value
-
-
-Integer = Annotated[int, BeforeValidator(_whole)]
-"""In JSON, `3.0` is as much an integer as `3`."""
+Integer = Annotated[int, BeforeValidator(whole)]
 
 
 class Failed(Error):
@@ -44,6 +40,9 @@ class Tool(Generic[P]):
     params: type[P]
     handler: Callable[[Workspace, P], Result]
     description: str
+    failure: Callable[[Error], Result] = lambda error: {"error": str(error)}
+    slow: bool = False
+    """It waits for a model, so other calls must be able to overtake it."""
 
     def schema(self) -> dict[str, Any]:
         """The parameters as JSON Schema, in the plain subset that every model provider accepts."""
@@ -73,14 +72,5 @@ class Tool(Generic[P]):
         try:
             params = self.params.model_validate(given)
         except ValidationError as error:
-            problems = "; ".join(self._explain(problem) for problem in error.errors()[:10])
-            raise InvalidInput(f"Invalid parameters for {self.name}: {problems}") from error
+            raise InvalidInput(f"Invalid parameters for {self.name}: {explain(error, fields)}") from error
         return self.handler(workspace, params)
-
-    def _explain(self, problem: Any) -> str:
-        name = ".".join(map(str, problem["loc"])) or "a parameter's name"
-        if problem["type"] == "missing":
-            return f"{name} is required"
-        if problem["type"] == "extra_forbidden":
-            return f"{name} is not a parameter (it takes {', '.join(self._fields) or 'none'})"
-        return f"{name}: {problem['msg'][0].lower()}{problem['msg'][1:]}"

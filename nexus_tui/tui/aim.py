@@ -10,7 +10,7 @@ from nexus_tui.tui.subjects.base import Subject
 REACTION_SECONDS = 0.3
 _GONE_SECONDS = 2.0
 _TYPING_PAUSE_SECONDS = 1.0
-_OPEN_A_TEXT_BOX = ("d", "R", "n", "N")
+_OPEN_A_TEXT_BOX = ("d", "R", "n", "N", "a", "t")
 
 
 class Aim:
@@ -24,6 +24,11 @@ class Aim:
         moved = before and (after is None or (after.key, after.state) != (before.key, before.state))
         if moved and (self._earlier is None or time.monotonic() - self._changed_at > REACTION_SECONDS):
             self._earlier, self._changed_at = before, time.monotonic()
+
+    def own_write(self, written: Subject | None) -> None:
+        """The watcher may report the user's own write first. That is no surprise to them."""
+        if written and self._earlier and self._earlier.key == written.key:
+            self._earlier = None
 
     def earlier(self, given: Input, offered: Command | None, scene: Scene) -> tuple[Command, Subject] | None:
         """The write that `given` meant for the row as it was, if nobody could have seen the change in time.

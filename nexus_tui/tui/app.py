@@ -48,7 +48,7 @@ class Dashboard(App[None]):
         self.workspace = workspace
         self.desk = Desk(workspace, options)
         self.inputs = InputQueue(self._take, lambda: self._receiver.typing)
-        self.watcher = Watcher(workspace.observer, self._post_change, self._post_fault)
+        self.watcher = Watcher(workspace, self._post_change, self._post_fault)
         self.faults: list[Exception] = []
         """Unexpected errors that the dashboard survived."""
         self.crash: Exception | None = None

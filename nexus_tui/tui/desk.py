@@ -1,7 +1,9 @@
 """The main screen: bars, the list and its preview, drawn from the current scene."""
 
 import time
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
+from functools import partial
 from importlib import import_module
 from itertools import islice
 
@@ -11,6 +13,7 @@ from textual.screen import Screen
 from textual.timer import Timer
 
 from nexus_tui.core.base.errors import Error
+from nexus_tui.core.base.written import Final
 from nexus_tui.core.workspace import Workspace
 from nexus_tui.tui.aim import Aim
 from nexus_tui.tui.inputs import Input, edit_query
@@ -55,7 +58,7 @@ class Desk(Screen[None]):
         self._notice: Span | None = None
         self._notice_timer: Timer | None = None
         self._notice_at = 0.0
-        self._aim, self._touched = Aim(), False
+        self.aim, self._touched = Aim(), False
         self._meant: Subject | None = None
         self._top, self._bottom = Canvas(id="top"), Canvas(id="bottom")
         self._body = Container(id="body")
@@ -103,7 +106,7 @@ class Desk(Screen[None]):
             self.view.cursor, before = Cursor(), None
         self.rebuild()
         after = self.subject
-        self._aim.follow(before, after)
+        self.aim.follow(before, after)
         if self.reading and before and (after is None or after.key != before.key):
             self.reading = False
             self.say("What you were reading is no longer here.")
@@ -174,9 +177,9 @@ class Desk(Screen[None]):
             return
         self.typing = self.typing and given.key in ("up", "down")
         command = COMMANDS.get(given.command) or command_for(given.key, self.offered(with_writes=True))
-        command, self._meant = self._aim.earlier(given, command, self.scene) or (command, None)
+        command, self._meant = self.aim.earlier(given, command, self.scene) or (command, None)
         try:
-            if self._aim.is_stray_text(given, command):
+            if self.aim.is_stray_text(given, command):
                 self.say("No text box is open here, so those keys were ignored.", "warn")
             elif command:
                 await self.run_command(command)
@@ -191,12 +194,15 @@ class Desk(Screen[None]):
             return
         module, _, name = command.handler.partition(".")
         handler = getattr(import_module(f"nexus_tui.tui.actions.{module}"), name)
+        await self.attempt(partial(handler, self, *(() if command.argument is None else (command.argument,))))
+        self.redraw()
+
+    async def attempt(self, action: Callable[[], Awaitable[object]]) -> None:
         try:
-            await (handler(self) if command.argument is None else handler(self, command.argument))
+            await action()
         except Error as error:
             self.rebuild()
             self.say(self.explain(error), "bad")
-        self.redraw()
 
     def explain(self, error: Error) -> str:
         """The error's message, with paths made short."""
@@ -231,7 +237,8 @@ class Desk(Screen[None]):
             )
         if steps := self.workspace.journal.recent:
             left = line(dim(f"{self.scene.time(steps[-1].at)} you "), steps[-1].label)
-            lines.append(spread(left, (Span("u", "key", "undo"), Span(" undo", "dim", "undo")), width))
+            undo = (Span("u", "key", "undo"), Span(" undo", "dim", "undo"))
+            lines.append(spread(left, () if isinstance(steps[-1].edit, Final) else undo, width))
         return lines
 
     def _keys_line(self, width: int) -> Line:

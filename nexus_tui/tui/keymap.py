@@ -48,12 +48,40 @@ def _move(name: str, keys: tuple[str, ...], summary: str) -> Command:
     return Command(name, keys, "", summary, "move.step", "Moving", argument=name)
 
 
+def _run(name: str, key: str, label: str, summary: str, handler: str, argument: str | None = None) -> Command:
+    return Command(name, (key,), label, summary, handler, "Run", True, argument)
+
+
+def _durable(name: str, keys: tuple[str, ...], label: str, summary: str, handler: str) -> Command:
+    return Command(name, keys, label, summary, handler, "Durable task", True)
+
+
 _ALL = (
     Command("issue.decide", ("d",), "decide", "Decide the issue", "issues.decide", "Issue", writes=True),
     Command("issue.reopen", ("o",), "reopen", "Reopen the issue", "issues.reopen", "Issue", writes=True),
     Command("issue.new", ("n",), "new", "Add an issue", "issues.add", "Issue", writes=True),
     Command("issue.rename", ("R",), "rename", "Rename the issue", "issues.rename", "Issue", writes=True),
     Command("issue.remove", ("x",), "remove", "Remove the issue", "issues.remove", "Issue", writes=True),
+    _run("work.answer", "a", "answer", "Answer its question", "dealing.deal", "answer"),
+    _run("work.approve", "a", "approve", "Give or refuse its approval", "dealing.deal", "approve"),
+    _run("work.review", "a", "review", "Review its result", "dealing.deal", "review"),
+    _run("work.retry", "a", "handle", "See why it failed, and run it again", "dealing.deal", "failed"),
+    _run("work.resume", "a", "resume", "End its wait", "dealing.deal", "resume"),
+    _run("work.first", "a", "attend", "Deal with the first run that needs you", "dealing.deal_with_first"),
+    _run("run.start", "s", "start", "Start an agent on it", "runs.start"),
+    _run("run.cancel", "x", "cancel", "Cancel its run", "runs.cancel"),
+    _run("work.pause", "p", "pause", "Pause its run", "lifecycle.pause"),
+    _durable("work.create", ("t",), "", "Make a durable task", "contracts.create"),
+    _durable("work.new", ("n",), "new", "Make another durable task", "contracts.create"),
+    _durable("work.status", ("space",), "status", "Move it to its next phase", "lifecycle.advance"),
+    _durable("work.edit", ("e",), "edit", "Edit its criteria and dependencies", "contracts.edit"),
+    _durable("work.close", ("x", "X"), "close", "Close it, as done or otherwise", "lifecycle.close"),
+    _durable("work.reopen", ("o", "space"), "reopen", "Reopen it", "lifecycle.advance"),
+    _durable("work.request_review", ("v",), "", "Send it to review", "lifecycle.advance"),
+    _durable("work.wait", ("W",), "", "Make it wait for a time or an event", "lifecycle.add_wait"),
+    _durable("work.delegate", ("@",), "", "Choose its agent", "lifecycle.delegate"),
+    _durable("work.link", ("L",), "", "Link a file or URL as context", "contracts.link"),
+    _durable("work.unlink", ("x",), "unlink", "Remove the context link", "contracts.unlink"),
     Command(
         "task.status",
         ("space",),
@@ -156,9 +184,14 @@ _FIRST = (
     "back",
     "find.next",
     "fix",
+    *("work.answer", "work.approve", "work.review", "work.retry", "work.resume"),
     "issue.decide",
     "issue.reopen",
     "task.status",
+    "run.start",
+    "run.cancel",
+    "work.status",
+    "work.reopen",
     "change.tick",
     "change.archive",
     "open",
@@ -181,6 +214,8 @@ SYMBOLS = (
     ("◇", "Waiting for another task"),
     ("✓", "Done, or decided"),
     ("■", "Blocked, or some other status"),
+    ("·", "A durable task in the backlog"),
+    ("?", "Needs your decision, answer or review"),
     ("*", "On the longest chain of open tasks"),
     ("← 3 5", "Needs tasks 3 and 5"),
     ("← 9?", "Needs a task that does not exist"),

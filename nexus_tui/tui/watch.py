@@ -5,13 +5,18 @@ import os
 import threading
 import time
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from pathlib import Path
 
-from nexus_tui.core.observer import PARTS, Observer, Part
+from nexus_tui.core.base.errors import Error
+from nexus_tui.core.observer import PARTS, Part
+from nexus_tui.core.workspace import Workspace
 
 SAFETY_SECONDS = 5.0
 _ROUNDS_PER_FULL_SCAN = 6
 POLL_SECONDS = 1.0
+# A run's output, its supervisor's death and a due time raise no event that we watch.
+_BUSY_SECONDS, _CALM_SECONDS = 0.2, 1.0
 _RETRY_EVENTS_SECONDS = 30.0
 _FAILURES_BEFORE_POLLING = 3
 
@@ -23,9 +28,10 @@ class Watcher:
     """Calls `on_change` from its own threads when the snapshot or `mode` has changed."""
 
     def __init__(
-        self, observer: Observer, on_change: Callable[[], None], on_fault: Callable[[Exception], None]
+        self, workspace: Workspace, on_change: Callable[[], None], on_fault: Callable[[Exception], None]
     ) -> None:
-        self._observer, self._on_change, self._on_fault = observer, on_change, on_fault
+        self._observer, self._on_change, self._on_fault = workspace.observer, on_change, on_fault
+        self._serve = workspace.serve
         self._stopped = threading.Event()
         self._hinted = {part: threading.Event() for part in PARTS}
         self._failed: set[Part] = set()
@@ -55,12 +61,19 @@ class Watcher:
             self._hinted[part].set()
 
     def _reload(self, part: Part) -> None:
-        while self._hinted[part].wait():
+        while True:
+            work = self._observer.latest.work
+            pace = _BUSY_SECONDS if work and work.output else _CALM_SECONDS
+            self._hinted[part].wait(pace if part == "work" else None)
             self._hinted[part].clear()
             if self._stopped.is_set():
                 return
             before = (self._observer.latest, self.mode)
             try:
+                if part == "work":
+                    # A database that cannot be used shows as a finding when it is read.
+                    with suppress(Error):
+                        self._serve()
                 self._observer.refresh(part)
                 self._failed.discard(part)
             except Exception as error:

@@ -8,7 +8,7 @@ import tempfile
 from pathlib import Path
 
 import nexus_tui
-from tests.benchmarks import commands, dashboard, workspace
+from tests.benchmarks import commands, dashboard, durable, workspace
 
 # Installing a package compiles it; a checkout may not have been.
 compileall.compile_dir(Path(nexus_tui.__file__).parent, quiet=1)
@@ -17,5 +17,5 @@ with tempfile.TemporaryDirectory() as folder:
         os.environ[name] = f"{folder}/home"
     project, source = workspace.build(Path(folder, "project"))
     print(f"On {source}; Python {platform.python_version()}, {os.cpu_count()} cores\n")
-    met = [commands.measure(project), dashboard.measure(project)]
+    met = [commands.measure(project), dashboard.measure(project), durable.measure(Path(folder))]
 sys.exit(not all(met))

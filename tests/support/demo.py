@@ -1,7 +1,15 @@
 """The demo project at a fixed moment, and the keys that lead to each picture of it."""
 
+import json
+
+from nexus_tui.core.work.models import Executor
+from nexus_tui.core.work.prompts import first_prompt
+from nexus_tui.core.work.transcript import Transcript
 from nexus_tui.core.workspace import Workspace
+from nexus_tui.demo import standin
 from nexus_tui.demo.project import build
+from nexus_tui.demo.runs import start_opening_run
+from tests.support.work import WorkDriver
 
 MOMENT = 1_773_324_300.0
 SCENES = {
@@ -16,6 +24,8 @@ SCENES = {
     "close": "c",
     "diff": "5D",
     "archive": "5c",
+    "answer": "aSay that they may have to",
+    "review": "a",
 }
 
 
@@ -26,4 +36,20 @@ def still_demo(folder, scene):
             b"\xef\xbb\xbf" + (root / ".nexus/history.json").read_bytes()
         )
         (root / "openspec/changes/limit-sign-in-attempts/.openspec.yaml").write_text("schema: [spec-driven\n")
-    return Workspace(root, home=home, clock=lambda: MOMENT)
+    workspace = Workspace(root, home=home, clock=lambda: MOMENT)
+    if scene in ("now", "runs", "answer", "review"):
+        play_run(Workspace(root, home=home, clock=lambda: MOMENT - 120), answered=scene == "review")
+    return workspace
+
+
+def play_run(workspace, answered):
+    """The stand-in's turns, reported from here: a supervisor would go by the real clock."""
+    work, run = WorkDriver(workspace), start_opening_run(workspace, Executor(kind="external"))
+    for turn in range(1 + answered):
+        if turn:
+            work.as_user("t1", "resolve_wait", waitId="w1", resolution="Say that they may have to.")
+        log = []
+        transcript = Transcript(log.append, 1000)
+        for event in standin.work(workspace.work.read(lambda tx: first_prompt(tx, run))):
+            transcript.sinks[0](json.dumps(event).encode() + b"\n")
+        work.report(run.id, transcript.response, transcript="".join(log[:-1]).rstrip())

@@ -11,6 +11,6 @@ from tests.support.demo import SCENES, still_demo
 async def test_the_screen_looks_as_recorded(tmp_path, snapshot, scene, size):
     async with dashboard(still_demo(tmp_path, scene), size, demo=True) as ui:
         await ui.press(*SCENES[scene])
-        if scene == "decide":
+        if scene in ("decide", "answer"):
             await ui.sees("draft saved")
         assert ui.screen == snapshot

@@ -1,11 +1,15 @@
 """Times as the files spell them and as people read them."""
 
+import re
 from collections.abc import Callable
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
+
+from nexus_tui.core.base.errors import InvalidInput
 
 Clock = Callable[[], float]
 """Returns seconds since the epoch."""
 
+MOMENT_HINT = "2h, 17:30 or 2027-01-31 09:00"
 _UNITS = (("y", 365 * 86400), ("d", 86400), ("h", 3600), ("m", 60))
 
 
@@ -40,3 +44,32 @@ def local_time(moment: float | None, now: float) -> str:
         return ""
     then = datetime.fromtimestamp(moment)
     return then.strftime("%H:%M" if then.date() == datetime.fromtimestamp(now).date() else "%Y-%m-%d")
+
+
+def in_words(moment: float, now: float) -> str:
+    """`today 09:00 (in 3h)`, `tomorrow 09:00`, `Mon 09:00`, or a date with the time."""
+    then = datetime.fromtimestamp(moment)
+    days = (then.date() - datetime.fromtimestamp(now).date()).days
+    day = {-1: "yesterday", 0: "today", 1: "tomorrow"}.get(days) or then.strftime(
+        "%a" if 0 < days < 7 else "%Y-%m-%d"
+    )
+    return f"{day} {then:%H:%M}" + (f" (in {age(now, moment)})" if days == 0 and moment > now else "")
+
+
+def read_duration(typed: str) -> int | None:
+    """The seconds in `90m`, `2h` or `3d`."""
+    found = re.fullmatch(r"([0-9]{1,5}) *([mhd])", typed.strip().lower())
+    return int(found[1]) * dict(_UNITS)[found[2]] if found else None
+
+
+def read_moment(typed: str, now: float) -> float:
+    """A duration from now, the next such time of day, or a local date with an optional time."""
+    if (seconds := read_duration(typed)) is not None:
+        return now + seconds
+    try:
+        if re.fullmatch(r"[0-9]{1,2}:[0-9]{2}", typed):
+            then = datetime.combine(datetime.fromtimestamp(now), datetime.strptime(typed, "%H:%M").time())
+            return (then if then.timestamp() > now else then + timedelta(days=1)).timestamp()
+        return datetime.fromisoformat(typed).timestamp()
+    except (ValueError, OverflowError) as error:
+        raise InvalidInput(f"“{typed[:40]}” is not a time. Write {MOMENT_HINT}.") from error

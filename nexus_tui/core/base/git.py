@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 from nexus_tui.core.base.errors import BadFile
-from nexus_tui.core.base.files import read_document
+from nexus_tui.core.base.files import entries, read_document
 
 NO_BRANCH = "_default"
 
@@ -31,6 +31,22 @@ def branch(start: Path) -> str | None:
     return head[:7] or None
 
 
+def common_folder(top: Path) -> Path | None:
+    """The git folder that all worktrees of the repository at `top` share."""
+    own = _own_git_folder(top)
+    return Path(os.path.realpath(own / (_first_line(own / "commondir") or "."))) if own else None
+
+
+def worktrees(top: Path) -> list[Path]:
+    """Every existing worktree of the repository at `top`, the main one first. Empty outside git."""
+    common = common_folder(top)
+    if common is None:
+        return []
+    linked = (Path(e.path) / _first_line(Path(e.path, "gitdir")) for e in entries(common / "worktrees"))
+    found = (Path(os.path.realpath(each.parent)) for each in (common, *linked) if each.name == ".git")
+    return list(dict.fromkeys([*(each for each in found if common_folder(each) == common), top]))
+
+
 def _own_git_folder(folder: Path) -> Path | None:
     found = folder / ".git"
     if os.path.isfile(found):
@@ -40,7 +56,7 @@ def _own_git_folder(folder: Path) -> Path | None:
 
 def _first_line(path: Path) -> str:
     try:
-        return (read_document(path) or "").partition("\n")[0].strip()
+        return (read_document(path) or "").partition("\n")[0].strip().replace("\0", "")
     except BadFile:
         return ""
 

@@ -28,6 +28,14 @@ class Home:
     def config_file(self) -> Path:
         return self.config / "config.toml"
 
+    @property
+    def database(self) -> Path:
+        return self.data / "work.db"
+
+    @property
+    def logs(self) -> Path:
+        return self.data / "runs"
+
     def folder_for(self, root: Path) -> Path:
         """Where one project's drafts, undo journal and activity are kept."""
         return self.data / "workspaces" / f"{root.name[:40]}-{digest(str(root))}"

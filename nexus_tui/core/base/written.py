@@ -12,6 +12,11 @@ class Edit:
 
 
 @dataclass(frozen=True, slots=True)
+class Final(Edit):
+    """A write that cannot be taken back, such as starting an agent."""
+
+
+@dataclass(frozen=True, slots=True)
 class Written(Generic[T]):
     value: T
     edit: Edit

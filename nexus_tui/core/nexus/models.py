@@ -6,12 +6,10 @@ from functools import cached_property
 from pathlib import Path
 from typing import Literal
 
+from nexus_tui.core.base.board import Id, TaskBoard
 from nexus_tui.core.base.clock import from_iso
 from nexus_tui.core.base.jsonfile import Raw
 from nexus_tui.core.base.text import searchable
-
-Id = int | str
-NO_ID = "?"
 
 TaskStatus = Literal["pending", "in_progress", "completed"]
 ReusePolicy = Literal["fresh", "resume_if_same_artifact", "resume"]
@@ -143,6 +141,9 @@ class Task:
     @property
     def ref(self) -> str:
         return f"nexus:{self.id}"
+
+
+Board = TaskBoard[Task]
 
 
 @dataclass(frozen=True, slots=True)

@@ -9,6 +9,7 @@ from nexus_tui.core.base.home import Home
 from nexus_tui.core.base.written import Edit, Written
 from nexus_tui.core.openspec import archive, authoring, transaction
 from nexus_tui.core.openspec.archive import ArchivePlan
+from nexus_tui.core.openspec.changes import ChangeFolder
 from nexus_tui.core.openspec.drift import remember_replaced
 from nexus_tui.core.openspec.library import Library
 from nexus_tui.core.openspec.roots import Root, resolve_root
@@ -35,6 +36,9 @@ class Changes:
         return authoring.new_change(
             library, name, self._today, schema=schema, description=description, goal=goal
         )
+
+    def folder(self, name: str) -> ChangeFolder:
+        return ChangeFolder.named(Library(resolve_root(self._start, self._store)), name)
 
     def set_task(self, task: Checkbox, done: bool) -> Written[Checkbox]:
         return authoring.set_task(self._writable_root(), task, done)

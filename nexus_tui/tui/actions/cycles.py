@@ -11,8 +11,9 @@ from nexus_tui.tui.dialogs.form import Field, Form, FormSpec
 from nexus_tui.tui.present.lines import Para, Span, dim, line
 from nexus_tui.tui.present.pages import Page, field, section, text
 from nexus_tui.tui.present.scene import Scene
+from nexus_tui.tui.subjects.graph import short_id
 from nexus_tui.tui.subjects.plans import issue_glyph
-from nexus_tui.tui.subjects.tasks import TaskSubject, short_id
+from nexus_tui.tui.subjects.tasks import TaskSubject
 
 _PLAN_FIELDS = (
     Field("topic", required=True),
@@ -49,7 +50,10 @@ def _effects(scene: Scene) -> tuple[Para, ...]:
             for i in (plan.pending if plan else ())
         ),
         *(
-            Para(line(task.title), line(TaskSubject(task, board).glyph, dim(f" task {short_id(task.id)} ")))
+            Para(
+                line(task.title),
+                line(TaskSubject(task, board).glyph(scene), dim(f" task {short_id(task.id)} ")),
+            )
             for task in board.tasks
             if not task.done
         ),

@@ -8,6 +8,7 @@ from nexus_tui.tui.desk import Desk
 from nexus_tui.tui.subjects.base import Note
 from nexus_tui.tui.subjects.specs import ArchivedSubject
 from nexus_tui.tui.views.tabs import TABS
+from nexus_tui.tui.views.work import CardView
 
 
 async def to_tab(desk: Desk, tab: str) -> None:
@@ -26,7 +27,7 @@ async def to_object(desk: Desk, tab: str, *keys: Hashable) -> None:
     _stop_reading(desk)
     desk.nav.switch(tab, to_top=True)
     for at, key in enumerate(keys):
-        if at and desk.subject and (inner := desk.view.inside(desk.subject)):
+        if at and desk.subject and (inner := desk.view.inside(desk.subject, desk.scene)):
             desk.nav.enter(inner)
         if not desk.view.reveal(key, desk.scene):
             desk.say("That is no longer here.", "warn")
@@ -60,9 +61,11 @@ async def open_subject(desk: Desk) -> None:
     subject = desk.subject
     if isinstance(subject, Note) and subject.view:
         await to_object(desk, subject.view)
-    elif subject and (inner := desk.view.inside(subject)):
+    elif subject and (inner := desk.view.inside(subject, desk.scene)):
         if isinstance(subject, ArchivedSubject):
             await asyncio.to_thread(desk.workspace.observer.open_archived, subject.path)
+        elif isinstance(inner, CardView):
+            await asyncio.to_thread(desk.workspace.observer.open_task, inner.task_id)
         desk.nav.enter(inner)
     else:
         desk.reading = subject is not None

@@ -15,7 +15,8 @@ from nexus_tui.tui.subjects.base import Subject
 from nexus_tui.tui.subjects.plans import CycleSubject, IssueSubject
 from nexus_tui.tui.subjects.specs import ChangeSubject, SpecSubject, requirement_subject
 from nexus_tui.tui.subjects.tasks import TaskSubject
-from nexus_tui.tui.views.base import cycle_commands
+from nexus_tui.tui.subjects.work import subject_of
+from nexus_tui.tui.views.base import cycle_commands, dealing_commands
 from nexus_tui.tui.views.plan import artifact_subject
 from nexus_tui.tui.views.rows import Row, group
 
@@ -77,6 +78,8 @@ def _runnable(desk: Desk) -> list[Command]:
     scene = desk.scene
     anywhere = (
         "task.new",
+        "work.create",
+        *dealing_commands(scene),
         *(("issue.new",) if scene.snapshot.plan else ()),
         "plan.start",
         *cycle_commands(scene),
@@ -118,6 +121,8 @@ def _objects(scene: Scene) -> Iterator[_Object]:
         )
     for task in snapshot.board.tasks:
         yield found("tasks", f"task {task.id}", task.title, TaskSubject(task, snapshot.board))
+    for card in snapshot.durable.board.tasks:
+        yield found("tasks", f"task {card.id}", card.title, subject_of(card, scene))
     yield from (
         found("plan", "artifact", each.name, artifact_subject(each)) for each in snapshot.state.artifacts
     )

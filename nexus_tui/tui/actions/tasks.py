@@ -3,9 +3,8 @@
 from functools import partial
 
 from nexus_tui.core.base.errors import InvalidInput
-from nexus_tui.core.nexus.board import Board
 from nexus_tui.core.nexus.dialects import as_id
-from nexus_tui.core.nexus.models import Owner, Task, TaskStatus
+from nexus_tui.core.nexus.models import Board, Owner, Task, TaskStatus
 from nexus_tui.core.nexus.tasks import NewTask
 from nexus_tui.tui.actions.writing import write
 from nexus_tui.tui.desk import Desk
@@ -62,7 +61,7 @@ async def add(desk: Desk) -> None:
 def _existing(scene: Scene) -> Page:
     board = scene.snapshot.board
     paras = [
-        Para(line(task.title), line(TaskSubject(task, board).glyph, dim(f" {task.id} ")))
+        Para(line(task.title), line(TaskSubject(task, board).glyph(scene), dim(f" {task.id} ")))
         for task in sorted(board.tasks, key=lambda task: task.done)
     ]
     return Page("Tasks so far", paras=tuple(paras or [text(dim("This is the cycle's first task."))]))

@@ -32,5 +32,6 @@ async def _undo(desk: Desk, step: Step) -> None:
         else:
             desk.say(f"{conflict}, so this cannot be undone: you {step.label}. u again skips it.", "bad")
     else:
+        desk.aim.own_write(desk.subject)
         desk.say(f"Undone: you {step.label}.", "good")
     desk.rebuild()

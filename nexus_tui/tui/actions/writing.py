@@ -16,8 +16,10 @@ async def write(desk: Desk, label: str, service: Callable[[], Written[T]], about
     """`label` completes "you …"; `about` is the key of what changes."""
     waiting = desk.set_timer(_PATIENCE_SECONDS, lambda: desk.say(_WAITING, "warn"))
     try:
-        return await asyncio.to_thread(desk.workspace.perform, label, service, about)
+        result = await asyncio.to_thread(desk.workspace.perform, label, service, about)
+        desk.rebuild()
+        desk.aim.own_write(desk.subject)
+        return result
     finally:
         waiting.stop()
-        desk.rebuild()
         desk.clear_notice()

@@ -1,5 +1,6 @@
 """What every dialog shares: it takes input in order and stays live."""
 
+from collections.abc import Awaitable, Callable
 from itertools import islice
 
 from textual.screen import ModalScreen
@@ -39,8 +40,11 @@ class Dialog(ModalScreen[None]):
     def on_resize(self) -> None:
         self.redraw()
 
-    async def leave(self) -> None:
+    async def leave(self, then: Callable[[], Awaitable[object]] | None = None) -> None:
+        """`then` acts on the row that was under the cursor, so the desk is not rebuilt before it."""
         await self.app.pop_screen()
+        if then:
+            await self.desk.attempt(then)
         self.desk.rebuild()
 
     def draw_bottom(self, hints: list[Hint], problem: str = "") -> None:

@@ -1,6 +1,7 @@
 """Previews what an action will do, and does it on `y` or Enter."""
 
 from collections.abc import Awaitable, Callable
+from typing import NamedTuple
 
 from textual.app import ComposeResult
 
@@ -13,6 +14,16 @@ from nexus_tui.tui.present.pages import Page
 from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.widgets.pager import Pager
 
+Act = Callable[[Scene], Awaitable[object]]
+
+
+class Option(NamedTuple):
+    """Another way out of the dialog. It is taken after the dialog has closed, so it may open the next."""
+
+    key: str
+    label: str
+    act: Act
+
 
 class Confirm(Dialog):
     def __init__(
@@ -20,47 +31,62 @@ class Confirm(Dialog):
         desk: Desk,
         verb: str,
         preview: Callable[[Scene], Page],
-        act: Callable[[Scene], Awaitable[object]],
+        act: Act,
         keys: tuple[str, ...] = ("y", "enter"),
+        options: tuple[Option, ...] = (),
     ) -> None:
         """`preview` raises an `Error` once the action makes no sense. `act` gets the scene last shown."""
         super().__init__(desk)
         self._verb, self._preview, self._act = verb, preview, act
-        self._shown, self._page = desk.scene, preview(desk.scene)
+        self.shown, self._page = desk.scene, preview(desk.scene)
         self._obstacle = self._failure = ""
-        self._keys = keys
+        self._keys, self._options = keys, {option.key: option for option in options}
         self._pager = Pager(desk.workspace.read_document, id="pager")
 
     def compose(self) -> ComposeResult:
         yield self._pager
         yield self.bottom
 
+    def more_hints(self) -> list[Hint]:
+        """The last is the one for scrolling, which gives way first."""
+        return [("j/k", "scroll", "j")]
+
     def redraw(self) -> None:
         try:
-            self._page, self._shown, self._obstacle = self._preview(self.desk.scene), self.desk.scene, ""
+            self._page, self.shown, self._obstacle = self._preview(self.desk.scene), self.desk.scene, ""
         except Error as error:
             self._obstacle = f"{self.desk.explain(error)}. Nothing was changed."
         self._pager.show("preview", self._page)
-        hints: list[Hint] = [
+        ways: list[Hint] = [
             (self._keys[0], self._verb, self._keys[0]),
-            ("esc", "cancel", "escape"),
-            ("j/k", "scroll", "j"),
+            *((key, option.label, key) for key, option in self._options.items()),
         ]
-        self.draw_bottom(hints[bool(self._obstacle) :], self._obstacle or self._failure)
+        leave: Hint = ("esc", "later" if self._options else "cancel", "escape")
+        *more, scroll = self.more_hints()
+        self.draw_bottom(
+            [leave] if self._obstacle else [*ways, *more, leave, scroll], self._obstacle or self._failure
+        )
+
+    async def attempt(self, act: Act) -> bool:
+        try:
+            if not self._obstacle:
+                await act(self.shown)
+        except Error as error:
+            self._failure = self.desk.explain(error)
+            self.desk.rebuild()
+            self.redraw()
+            return False
+        self._failure = ""
+        return not self._obstacle
 
     async def press(self, given: Input) -> None:
         page = self._pager.body_height
         steps = {"j": 1, "down": 1, "k": -1, "up": -1, "pagedown": page, "pageup": -page}
-        if given.key in ("n", "q", *CANCEL_KEYS):
+        if given.key in self._options and not self._obstacle:
+            await self.leave(then=lambda: self._options[given.key].act(self.shown))
+        elif given.key in ("n", "q", *CANCEL_KEYS):
             await self.leave()
         elif given.key in steps:
             self._pager.scroll_by(steps[given.key])
-        elif given.key in self._keys and not self._obstacle:
-            try:
-                await self._act(self._shown)
-            except Error as error:
-                self._failure = self.desk.explain(error)
-                self.desk.rebuild()
-                self.redraw()
-            else:
-                await self.leave()
+        elif given.key in self._keys and await self.attempt(self._act):
+            await self.leave()

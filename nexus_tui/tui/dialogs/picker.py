@@ -79,9 +79,7 @@ class Picker(Dialog):
             await self.leave()
         elif given.key in ("enter", "open"):
             if isinstance(choice, Choice) and choice.run:
-                # The choice must act on the row that was under the cursor, so the desk is not rebuilt first.
-                await self.app.pop_screen()
-                await choice.run()
+                await self.leave(then=choice.run)
         else:
             if given.key in steps:
                 self._cursor.move(steps[given.key])

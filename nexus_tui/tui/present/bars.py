@@ -13,7 +13,9 @@ Hint = tuple[str, str, str]
 def title_line(scene: Scene, width: int, watch: str, demo: bool) -> Line:
     """`watch` is `live`, or the word for how the watcher falls short."""
     snapshot, state = scene.snapshot, scene.snapshot.state
-    topic = (snapshot.plan.topic if snapshot.plan else "") or (snapshot.work.goal if snapshot.work else "")
+    topic = (snapshot.plan.topic if snapshot.plan else "") or (
+        snapshot.task_list.goal if snapshot.task_list else ""
+    )
     left = line(
         Span(" DEMO ", "flag") if demo else "",
         " " * demo,

@@ -21,6 +21,8 @@ class Page:
     """A file to show below the paragraphs."""
     modified: float | None = None
     start_line: int = 0
+    follow: bool = False
+    """It grows at the end, which is the part to show."""
 
 
 def text(*parts: str | Span) -> Para:

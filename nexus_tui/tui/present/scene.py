@@ -33,3 +33,6 @@ class Scene:
 
     def time(self, moment: float | None) -> str:
         return clock.local_time(moment, self.now)
+
+    def when(self, moment: float) -> str:
+        return clock.in_words(moment, self.now)

@@ -8,6 +8,7 @@ from pathlib import Path
 from nexus_tui.core.base.diagnostics import Diagnostic
 from nexus_tui.core.drafts import Draft
 from nexus_tui.core.links import Place
+from nexus_tui.core.work.state import Card
 from nexus_tui.tui.present.lines import Span, dim
 from nexus_tui.tui.present.pages import Page, field, text
 from nexus_tui.tui.present.scene import Scene
@@ -45,6 +46,10 @@ class Subject(ABC):
     def commands(self, scene: Scene) -> tuple[str, ...]:
         return ()
 
+    def card(self, scene: Scene) -> Card | None:
+        """The durable task that it is, belongs to, or is being done by."""
+        return None
+
 
 @dataclass(frozen=True)
 class Note(Subject):
@@ -55,6 +60,8 @@ class Note(Subject):
     view: str | None = None
     offers: tuple[str, ...] = ()
     at: Place | None = None
+    about: object = None
+    """What the commands that it offers act on."""
 
     @property
     def key(self) -> Hashable:

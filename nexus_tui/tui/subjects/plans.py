@@ -10,13 +10,13 @@ from nexus_tui.core.activity import issue_key
 from nexus_tui.core.base.clock import from_iso
 from nexus_tui.core.base.text import count, searchable
 from nexus_tui.core.links import Place
-from nexus_tui.core.nexus.board import Board
-from nexus_tui.core.nexus.models import Cycle, Issue, Plan, Position
+from nexus_tui.core.nexus.models import Board, Cycle, Issue, Plan, Position
 from nexus_tui.tui.present.lines import Para, Span, dim, line
 from nexus_tui.tui.present.pages import Page, bullets, field, section, text
 from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.subjects.base import Subject
-from nexus_tui.tui.subjects.tasks import TaskSubject, prose, short_id
+from nexus_tui.tui.subjects.graph import short_id
+from nexus_tui.tui.subjects.tasks import TaskSubject, prose
 
 _EXCERPTS = 12
 
@@ -74,7 +74,7 @@ class IssueSubject(Subject):
         draft = scene.drafts.get(self.draft_key) if with_draft and not self.cycle else None
         board = Board(self.cycle.work.tasks) if self.cycle else scene.snapshot.board
         linked = (
-            Para(line(task.title), line(TaskSubject(task, board).glyph, dim(f" {short_id(task.id)} ")))
+            Para(line(task.title), line(TaskSubject(task, board).glyph(scene), dim(f" {short_id(task.id)} ")))
             for task in links.tasks_of(issue, self.plan, board.tasks)
         )
         paras = (

@@ -5,17 +5,20 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from nexus_tui.core import links
 from nexus_tui.core.base.graph import Graph
 from nexus_tui.core.base.text import count
 from nexus_tui.core.links import Place
 from nexus_tui.core.openspec.models import Change, Listed, RequirementEdit, Spec
+from nexus_tui.core.work.state import Card
 from nexus_tui.tui.present.lines import Line, Para, Span, dim, line
 from nexus_tui.tui.present.pages import Page, field, text
 from nexus_tui.tui.present.rails import gutter_spans, lay_rails
 from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.present.word_diff import word_diff
 from nexus_tui.tui.subjects.base import SEVERITY_MARKS, FileSubject, Subject
-from nexus_tui.tui.subjects.tasks import GLYPHS
+from nexus_tui.tui.subjects.graph import GLYPHS
+from nexus_tui.tui.subjects.work import linked_status, run_commands
 
 if TYPE_CHECKING:
     from nexus_tui.core.openspec.changes import ArtifactState
@@ -105,13 +108,20 @@ class ChangeSubject(Subject):
         )
 
     def commands(self, scene: Scene) -> tuple[str, ...]:
-        return change_commands(self.change, scene)
+        card, own = self.card(scene), is_own(self.change, scene)
+        runs = run_commands(card, scene) if own and (card or not self.change.finished) else ()
+        return (*runs, *change_commands(self.change, scene))
+
+    def card(self, scene: Scene) -> Card | None:
+        card = scene.snapshot.durable.linked.get(links.change_origin(self.change.name))
+        return card if card and is_own(self.change, scene) else None
 
     def page(self, scene: Scene) -> Page:
         change = self.change
         first = change.documents[0] if change.documents else None
         following = next((task.text for task in change.tasks if not task.done), None)
         paras = (
+            *field("Run", *linked_status(self, scene)),
             *_problems(change),
             *(
                 Para(line(state.artifact.id, dim(f"  {state.status}")), rails)
@@ -131,6 +141,7 @@ class ChangeSubject(Subject):
 @dataclass(frozen=True, kw_only=True)
 class CheckboxSubject(FileSubject):
     task: "Checkbox"
+    change: Change
     writable: bool
 
     @property
@@ -138,7 +149,17 @@ class CheckboxSubject(FileSubject):
         return self.task.done
 
     def commands(self, scene: Scene) -> tuple[str, ...]:
-        return ("change.tick",) if self.writable else ()
+        card = self.card(scene)
+        runs = run_commands(card, scene) if card or not self.task.done else ()
+        return (*runs, "change.tick") if self.writable else ()
+
+    def card(self, scene: Scene) -> Card | None:
+        linked = scene.snapshot.durable.linked
+        if not (linked and self.writable):
+            return None
+        return linked.get(
+            links.change_origin(self.change.name, links.box_identity(self.change.tasks, self.task))
+        )
 
 
 @dataclass(frozen=True)

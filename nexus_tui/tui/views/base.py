@@ -7,9 +7,11 @@ from typing import Any
 from nexus_tui.core.base.diagnostics import Diagnostic
 from nexus_tui.core.base.text import searchable
 from nexus_tui.core.nexus.reader import Source
+from nexus_tui.core.work.state import Card
 from nexus_tui.tui.present.lines import Span, line
 from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.subjects.base import SEVERITY_MARKS, FindingSubject, Subject
+from nexus_tui.tui.subjects.work import DEALINGS
 from nexus_tui.tui.views.rows import Cursor, Row, hint, keep_matching
 
 
@@ -40,7 +42,7 @@ class View(ABC):
         """The commands that work whatever the cursor is on."""
         return ()
 
-    def inside(self, subject: Subject) -> "View | None":
+    def inside(self, subject: Subject, scene: Scene) -> "View | None":
         """The view that Enter opens for `subject`. Without one, Enter opens the reader."""
         return None
 
@@ -80,6 +82,11 @@ def trouble(source: Source[Any] | None) -> list[Row]:
     ]
 
 
+def work_trouble(scene: Scene) -> list[Row]:
+    work = scene.snapshot.work
+    return trouble(Source(work.tasks.board.tasks or None, work.problem)) if work else []
+
+
 def finding_row(finding: Diagnostic, *, brief: bool = False) -> Row:
     """`brief` leaves out the name of the item, for a view that shows only that one."""
     message = finding.message.partition(": ")[2] if brief else finding.message
@@ -89,3 +96,12 @@ def finding_row(finding: Diagnostic, *, brief: bool = False) -> Row:
 def cycle_commands(scene: Scene) -> tuple[str, ...]:
     """Closing is offered only when there is something to close."""
     return ("cycle.close",) if scene.snapshot.plan or scene.snapshot.board.tasks else ()
+
+
+def dealing_commands(scene: Scene) -> tuple[str, ...]:
+    """`a` works away from a run too, on the first that needs the user."""
+    return (
+        ("work.first",)
+        if any(need.kind in DEALINGS and isinstance(need.about, Card) for need in scene.needs)
+        else ()
+    )

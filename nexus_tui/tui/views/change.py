@@ -1,11 +1,13 @@
 """One change: its artifacts, documents, problems, requirement edits and tasks."""
 
 from collections.abc import Iterator
+from functools import partial
 from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from nexus_tui.core.base.text import count
+from nexus_tui.core.links import box_ref
 from nexus_tui.core.openspec.models import Change, Document, RequirementEdit
 from nexus_tui.tui.present.lines import Span, brief, dim, line
 from nexus_tui.tui.present.pages import Page, field, text
@@ -20,8 +22,10 @@ from nexus_tui.tui.subjects.specs import (
     change_commands,
     is_own,
 )
+from nexus_tui.tui.subjects.work import linked_status
 from nexus_tui.tui.views.base import View, finding_row
 from nexus_tui.tui.views.rows import Row, group, heading, hint
+from nexus_tui.tui.views.work import work_view
 
 if TYPE_CHECKING:
     from nexus_tui.core.openspec.tasks import Checkbox
@@ -38,6 +42,9 @@ class ChangeView(View):
     def commands(self, scene: Scene) -> tuple[str, ...]:
         change = self.change(scene)
         return change_commands(change, scene) if change else ()
+
+    def inside(self, subject: Subject, scene: Scene) -> View | None:
+        return work_view(subject, scene)
 
     def rows(self, scene: Scene) -> list[Row]:
         change = self.change(scene)
@@ -60,7 +67,7 @@ class ChangeView(View):
                 [finding_row(each, brief=True) for each in change.findings if each.severity != "info"],
             ),
             *group("REQUIREMENTS", everything + edits, str(len(edits))),
-            *_task_rows(change, is_own(change, scene)),
+            *_task_rows(scene, change, is_own(change, scene)),
         ]
 
 
@@ -94,19 +101,32 @@ def _edit_row(edit: RequirementEdit) -> Row:
     return Row(line(OPERATION_MARKS[edit.operation], " ", edit.name), right, EditSubject(edit))
 
 
-def _task_rows(change: Change, writable: bool) -> Iterator[Row]:
+def _task_rows(scene: Scene, change: Change, writable: bool) -> Iterator[Row]:
     modified = {document.path: document.modified for document in change.documents}
     for section, grouped in groupby(change.tasks, lambda task: task.section):
         tasks = list(grouped)
         yield heading(section or "TASKS", f"{sum(task.done for task in tasks)}/{len(tasks)}")
-        yield from (_checkbox_row(change, task, modified.get(task.file), writable) for task in tasks)
+        yield from (_checkbox_row(scene, change, task, modified.get(task.file), writable) for task in tasks)
 
 
-def _checkbox_row(change: Change, task: "Checkbox", modified: float | None, writable: bool) -> Row:
-    number = task.text.partition(" ")[0].rstrip(".")
-    ref = f"{change.ref}#{number}" if number[:1].isdigit() else change.ref
+def _checkbox_row(
+    scene: Scene, change: Change, task: "Checkbox", modified: float | None, writable: bool
+) -> Row:
+    ref = box_ref(change.name, task)
     box = Span("[x] ", "good") if task.done else dim("[ ] ")
     subject = CheckboxSubject(
-        task.file.name, task.file, modified, task.line, task.text, ref, task=task, writable=writable
+        task.file.name,
+        task.file,
+        modified,
+        task.line,
+        task.text,
+        ref,
+        task=task,
+        change=change,
+        writable=writable,
     )
-    return Row(line(" " * min(task.indent, 8), box, Span(task.text, "dim" if task.done else "")), (), subject)
+    return Row(
+        line(" " * min(task.indent, 8), box, Span(task.text, "dim" if task.done else "")),
+        partial(linked_status, subject, scene),
+        subject,
+    )

@@ -1,19 +1,19 @@
 """A board of tasks as rows with rails, for the live cycle and for closed ones."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable
 from functools import partial
 from itertools import groupby
+from typing import Any
 
 from rich.cells import cell_len
 
-from nexus_tui.core.nexus.board import Board
-from nexus_tui.core.nexus.models import Cycle, Id, Task
+from nexus_tui.core.base.board import Id, N, TaskBoard
 from nexus_tui.tui.present.lines import Line, Span, dim, line
 from nexus_tui.tui.present.pages import Page, bullets
 from nexus_tui.tui.present.rails import MAX_LANES, gutter_spans, lay_rails
 from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.subjects.base import Note
-from nexus_tui.tui.subjects.tasks import TaskSubject, short_id
+from nexus_tui.tui.subjects.graph import NodeSubject, short_id
 from nexus_tui.tui.views.base import View
 from nexus_tui.tui.views.rows import Row
 
@@ -27,8 +27,11 @@ class GraphView(View):
         # The tasks that were done when the user folded. One that finishes later stays where it is.
         self.folded: frozenset[str] = frozenset()
 
-    def toggle_fold(self, board: Board) -> None:
-        done = frozenset(task.key for task in board.by_state["done"])
+    def boards(self, scene: Scene) -> list[TaskBoard[Any]]:
+        return []
+
+    def toggle_fold(self, scene: Scene) -> None:
+        done = frozenset(task.key for board in self.boards(scene) for task in board.by_state["done"])
         self.folded = frozenset() if self.folded & done else done
 
     @property
@@ -43,17 +46,20 @@ class GraphView(View):
         self.folded = frozenset(folded for folded in self.folded if ("task", folded) != key)
         return super().reveal(key, scene)
 
-    def focused(self, board: Board) -> Task | None:
+    def focused(self, board: TaskBoard[N]) -> N | None:
         return next((task for task in board.tasks if task.key == self.focus), None) if self.focus else None
 
-    def graph_rows(self, scene: Scene, board: Board, cycle: Cycle | None = None) -> list[Row]:
+    def graph_rows(
+        self, scene: Scene, board: TaskBoard[N], subject: Callable[[N], NodeSubject[N]]
+    ) -> list[Row]:
         focused = self.focused(board)
         tasks = board.chain(focused) if focused else list(board.tasks)
         if words := self.words:
-            tasks = [task for task in tasks if Row((), (), TaskSubject(task, board)).matches(words)]
-            return task_rows(scene, board, tasks, cycle)
+            return _task_rows(
+                scene, board, [each for each in map(subject, tasks) if Row((), (), each).matches(words)]
+            )
         hidden = {task.index: task for task in tasks if task.done and task.key in self.folded}
-        rows = task_rows(scene, board, [task for task in tasks if task.index not in hidden], cycle)
+        rows = _task_rows(scene, board, [subject(task) for task in tasks if task.index not in hidden])
         if hidden:
             page = Page("Done", paras=tuple(bullets(f"{task.id} {task.title}" for task in hidden.values())))
             folded = line(Span("✓ ", "good"), dim(f"{len(hidden)} done, folded"))
@@ -61,33 +67,33 @@ class GraphView(View):
         return rows
 
 
-def task_rows(scene: Scene, board: Board, tasks: list[Task], cycle: Cycle | None = None) -> list[Row]:
-    whole = len(tasks) == len(board.tasks)
-    graph = board.graph if whole else board.graph.only([board.node(task) for task in tasks])
-    chain = set() if cycle else {task.index for task in board.longest_chain}
-    id_width = max((cell_len(short_id(task.id)) for task in tasks), default=0)
+def _task_rows(scene: Scene, board: TaskBoard[N], subjects: list[NodeSubject[N]]) -> list[Row]:
+    whole = len(subjects) == len(board.tasks)
+    graph = board.graph if whole else board.graph.only([board.node(each.task) for each in subjects])
+    chain = {task.index for task in board.longest_chain} if subjects and not subjects[0].archived else set()
+    id_width = max((cell_len(short_id(each.task.id)) for each in subjects), default=0)
     rows = []
     for node, gutter in lay_rails(graph, max(1, min(MAX_LANES, (scene.width - 30) // 3))):
-        subject = TaskSubject(tasks[node], board, cycle)
+        subject = subjects[node]
         task = subject.task
         left = line(
-            *gutter_spans(gutter, subject.glyph),
+            *gutter_spans(gutter, subject.glyph(scene)),
             dim(short_id(task.id).rjust(id_width)),
             Span("*" if task.index in chain else " ", "warn"),
             " " if chain else "",
-            Span(task.title, "dim" if task.done and not cycle else ""),
+            Span(task.title, "dim" if task.done and not subject.archived else ""),
         )
         rows.append(Row(left, partial(_remarks, scene, subject), subject))
     return rows
 
 
-def _remarks(scene: Scene, subject: TaskSubject) -> Line:
+def _remarks(scene: Scene, subject: NodeSubject[Any]) -> Line:
     task, board, status = subject.task, subject.board, subject.status(scene)
     parts = []
     if board.in_loop(task):
         parts.append(Span("↻", "bad"))
     if status.text == "working":
-        parts.append(Span(task.owner.role[:12] if task.owner.role else "working", "accent"))
+        parts.append(Span((subject.worker(scene) or "working")[:12], "accent"))
     elif status.text not in ("done", "waiting"):
         parts.append(Span(status.text[:16], status.tone))
     if task.deps:

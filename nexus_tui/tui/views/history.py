@@ -3,12 +3,12 @@
 from datetime import datetime
 
 from nexus_tui.core.base.text import count
-from nexus_tui.core.nexus.board import Board
-from nexus_tui.core.nexus.models import Cycle
+from nexus_tui.core.nexus.models import Board, Cycle
 from nexus_tui.tui.present.lines import Span, dim, line
 from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.subjects.base import Subject
 from nexus_tui.tui.subjects.plans import CycleSubject
+from nexus_tui.tui.subjects.tasks import TaskSubject
 from nexus_tui.tui.views.base import View, trouble
 from nexus_tui.tui.views.graph import GraphView
 from nexus_tui.tui.views.plan import issue_rows
@@ -34,7 +34,7 @@ class HistoryView(View):
     def filtered(self, scene: Scene) -> list[Row]:
         return self.rows(scene)
 
-    def inside(self, subject: Subject) -> View | None:
+    def inside(self, subject: Subject, scene: Scene) -> View | None:
         return CycleView(subject.cycle) if isinstance(subject, CycleSubject) else None
 
 
@@ -58,7 +58,7 @@ class CycleView(GraphView):
         ]
         tasks = group(
             "TASKS",
-            self.graph_rows(scene, self._board, cycle),
+            self.graph_rows(scene, self._board, lambda task: TaskSubject(task, self._board, cycle)),
             f"{cycle.work.done}/{len(cycle.work.tasks)} done",
         )
         return [*(keep_matching(above, self.words) if self.words else above), *tasks]

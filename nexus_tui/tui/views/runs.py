@@ -1,20 +1,24 @@
 """Runs: who works on what, what came of it, and what was seen to happen."""
 
 from collections.abc import Iterable
+from itertools import islice
+from typing import Any
 
 from nexus_tui.core.activity import Event
-from nexus_tui.core.attention import is_running, quiet_since
+from nexus_tui.core.attention import is_running, linked_card, quiet_since
 from nexus_tui.core.base.clock import from_iso
 from nexus_tui.core.nexus.models import Invocation, Task
 from nexus_tui.tui.present.lines import Span, dim, line
 from nexus_tui.tui.present.pages import Page, text
 from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.subjects.base import Note, Subject
+from nexus_tui.tui.subjects.graph import GLYPHS, NodeSubject, short_id
 from nexus_tui.tui.subjects.plans import IssueSubject, PlanSubject
 from nexus_tui.tui.subjects.runs import InvocationSubject
-from nexus_tui.tui.subjects.tasks import GLYPHS, TaskSubject, outcome, short_id
-from nexus_tui.tui.views.base import View, trouble
+from nexus_tui.tui.subjects.tasks import TaskSubject, outcome
+from nexus_tui.tui.views.base import View, dealing_commands, trouble, work_trouble
 from nexus_tui.tui.views.rows import Row, group, hint
+from nexus_tui.tui.views.work import run_row, work_view
 
 _EVENT_GLYPHS = {
     "added": dim("+"),
@@ -35,23 +39,43 @@ class RunsView(View):
         tracked = [run for run in reversed(snapshot.state.invocations) if not is_running(run, scene.now)]
         rows = [
             *trouble(snapshot.state.tasks),
+            *work_trouble(scene),
             *group("WORKING", working_rows(scene)),
+            *group(
+                "ATTEMPTS",
+                [run_row(scene, *each) for each in snapshot.durable.attempts if not each[1].run.active],
+            ),
             *group("RESULTS", [_result_row(scene, task) for task in ended]),
             *group("ANALYSIS", list(_analysis_rows(scene))),
             *group("TRACKED AGENTS", [_invocation_row(scene, run) for run in tracked]),
             *group("ACTIVITY", event_rows(scene, reversed(snapshot.activity.events))),
         ]
-        return rows or [hint("No runs. One shows here once a task is in progress.")]
+        return rows or [hint("No runs yet." + ("" if scene.readonly else " s on a task starts an agent."))]
+
+    def commands(self, scene: Scene) -> tuple[str, ...]:
+        return dealing_commands(scene)
+
+    def inside(self, subject: Subject, scene: Scene) -> View | None:
+        return work_view(subject, scene)
 
 
-def task_row(scene: Scene, task: Task, *right: Span) -> Row:
-    subject = TaskSubject(task, scene.snapshot.board)
-    return Row(line(subject.glyph, dim(f" {short_id(task.id)} "), task.title), right, subject)
+def task_row(scene: Scene, subject: NodeSubject[Any], *right: Span) -> Row:
+    task = subject.task
+    return Row(line(subject.glyph(scene), dim(f" {short_id(task.id)} "), task.title), right, subject)
+
+
+def unlinked_workers(scene: Scene) -> list[Task]:
+    return [
+        task for task in scene.snapshot.board.by_state["working"] if not linked_card(scene.snapshot, task)
+    ]
 
 
 def working_rows(scene: Scene, most: int | None = None) -> list[Row]:
-    snapshot, rows = scene.snapshot, []
-    for task in snapshot.board.by_state["working"][:most]:
+    """Runs come first. A Nexus task that has a durable one is shown by that one alone."""
+    snapshot = scene.snapshot
+    active = (card for card in snapshot.durable.astir if card.working)
+    rows = [run_row(scene, card, card.standing.attempts[0]) for card in islice(active, most)]
+    for task in islice(unlinked_workers(scene), most and most - len(rows)):
         mark = snapshot.activity.tasks.get(task.key)
         if (quiet := quiet_since(snapshot, task, scene.now)) is not None:
             since = Span(f" quiet {scene.age(quiet)}", "warn")
@@ -60,7 +84,11 @@ def working_rows(scene: Scene, most: int | None = None) -> list[Row]:
         else:
             # We did not see it start, so all we know is the least it can have lasted.
             since = dim(f" {scene.age(mark.touched)}+" if mark and scene.now - mark.touched >= 60 else "")
-        rows.append(task_row(scene, task, Span((task.owner.role or "")[:14], "accent"), since))
+        rows.append(
+            task_row(
+                scene, TaskSubject(task, snapshot.board), Span((task.owner.role or "")[:14], "accent"), since
+            )
+        )
     return rows + [
         _invocation_row(scene, run) for run in snapshot.state.invocations if is_running(run, scene.now)
     ]
@@ -92,7 +120,11 @@ def _result_row(scene: Scene, task: Task) -> Row:
     ended = (from_iso(task.result.recorded_at) if task.result else None) or (mark.entered if mark else None)
     verdict = outcome(task.result) if task.result else dim("done")
     return task_row(
-        scene, task, dim(f"{(task.owner.role or '')[:14]} "), verdict, dim(f" {scene.age(ended):>3}")
+        scene,
+        TaskSubject(task, scene.snapshot.board),
+        dim(f"{(task.owner.role or '')[:14]} "),
+        verdict,
+        dim(f" {scene.age(ended):>3}"),
     )
 
 

@@ -11,6 +11,7 @@ from nexus_tui.tui.present.progress import bar
 from nexus_tui.tui.present.rails import gutter_spans, lay_rails
 from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.subjects.base import Note, Subject
+from nexus_tui.tui.subjects.graph import GLYPHS
 from nexus_tui.tui.subjects.specs import (
     ARTIFACT_GLYPHS,
     ArchivedSubject,
@@ -18,7 +19,7 @@ from nexus_tui.tui.subjects.specs import (
     SpecSubject,
     requirement_subject,
 )
-from nexus_tui.tui.subjects.tasks import GLYPHS
+from nexus_tui.tui.subjects.work import subject_of
 from nexus_tui.tui.views.base import View, finding_row
 from nexus_tui.tui.views.change import ChangeView
 from nexus_tui.tui.views.rows import Row, group, heading, hint
@@ -48,7 +49,7 @@ class SpecsView(View):
     def commands(self, scene: Scene) -> tuple[str, ...]:
         return ("change.new",)
 
-    def inside(self, subject: Subject) -> View | None:
+    def inside(self, subject: Subject, scene: Scene) -> View | None:
         if isinstance(subject, ChangeSubject):
             return ChangeView(subject.change.path)
         if isinstance(subject, Note) and isinstance(subject.identity, Path):
@@ -90,7 +91,7 @@ class ArchiveView(View):
         rows = [Row(line(name), (), ArchivedSubject(self._path / name)) for name in reversed(names)]
         return group("ARCHIVE", rows) or [hint("The archive is empty. Esc goes back.")]
 
-    def inside(self, subject: Subject) -> View | None:
+    def inside(self, subject: Subject, scene: Scene) -> View | None:
         return ChangeView(subject.path) if isinstance(subject, ArchivedSubject) else None
 
 
@@ -146,7 +147,10 @@ def _change_row(scene: Scene, change: Change, rails: Line) -> Row:
         f" {progress:>5}",
         dim(f"{scene.age(change.modified):>5}"),
     )
-    return Row(line(mark, " ", *rails, change.name), right, ChangeSubject(change))
+    subject = ChangeSubject(change)
+    if card := subject.card(scene):
+        mark = subject_of(card, scene).glyph(scene)
+    return Row(line(mark, " ", *rails, change.name), right, subject)
 
 
 def _spec_row(spec: Spec) -> Row:

@@ -1,32 +1,62 @@
-"""Tasks: the live cycle's dependency graph."""
+"""Tasks: the dependency graphs of the live cycle and of the durable tasks."""
 
+from typing import Any
+
+from nexus_tui.core.base.board import TaskBoard
 from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.subjects.base import Subject
+from nexus_tui.tui.subjects.graph import NodeSubject
 from nexus_tui.tui.subjects.tasks import TaskSubject
-from nexus_tui.tui.views.base import cycle_commands, trouble
+from nexus_tui.tui.subjects.work import CardSubject
+from nexus_tui.tui.views.base import View, cycle_commands, dealing_commands, trouble, work_trouble
 from nexus_tui.tui.views.graph import GraphView
 from nexus_tui.tui.views.rows import Row, heading, hint
+from nexus_tui.tui.views.work import work_view
 
 
 class TasksView(GraphView):
+    def boards(self, scene: Scene) -> list[TaskBoard[Any]]:
+        return [scene.snapshot.board, scene.snapshot.durable.board]
+
     def rows(self, scene: Scene) -> list[Row]:
-        board, problem = scene.snapshot.board, trouble(scene.snapshot.state.tasks)
-        if not board.tasks:
-            return problem or [
-                hint("No tasks. Agents add them" + ("." if scene.readonly else ", or press n."))
-            ]
-        states, focused = board.by_state, self.focused(board)
+        snapshot = scene.snapshot
+        board, durable = snapshot.board, snapshot.durable
+        own = self.graph_rows(scene, board, lambda task: TaskSubject(task, board))
+        lasting = self.graph_rows(scene, durable.board, lambda card: CardSubject(card, durable.board))
+        if self.words:
+            return [*own, *([heading("DURABLE"), *lasting] if lasting else [])]
+        states = board.by_state
         title = f"{len(board.tasks) - len(states['done'])} open · {len(states['ready'])} ready"
-        chain = f"* longest chain: {len(board.longest_chain)}" if board.longest_chain else ""
-        top = heading(title, f"chain of {focused.id} · esc shows all" if focused else chain)
-        return [*problem, top, *self.graph_rows(scene, board)]
+        older = f"{durable.older} older not shown" if durable.older else ""
+        rows = [
+            *trouble(snapshot.state.tasks),
+            *([heading(title, self._badge(board)), *own] if own else []),
+            *work_trouble(scene),
+            *(
+                [
+                    heading(f"DURABLE · {len(durable.open)} open", self._badge(durable.board) or older),
+                    *lasting,
+                ]
+                if lasting
+                else []
+            ),
+        ]
+        return rows or [hint("No tasks. Agents add them" + ("." if scene.readonly else ", or press n."))]
 
     def filtered(self, scene: Scene) -> list[Row]:
-        return self.graph_rows(scene, scene.snapshot.board)
+        return self.rows(scene)
 
     def starts_on(self, subject: Subject | None) -> bool:
-        return isinstance(subject, TaskSubject) and not subject.task.done
+        return isinstance(subject, NodeSubject) and not subject.task.done
 
     def commands(self, scene: Scene) -> tuple[str, ...]:
-        fold = ("task.fold",) if scene.snapshot.board.by_state["done"] else ()
-        return ("task.new", *cycle_commands(scene), *fold)
+        fold = ("task.fold",) if any(board.by_state["done"] for board in self.boards(scene)) else ()
+        return ("task.new", "work.create", *dealing_commands(scene), *cycle_commands(scene), *fold)
+
+    def inside(self, subject: Subject, scene: Scene) -> View | None:
+        return work_view(subject, scene)
+
+    def _badge(self, board: TaskBoard[Any]) -> str:
+        if focused := self.focused(board):
+            return f"chain of {focused.id} · esc shows all"
+        return f"* longest chain: {len(board.longest_chain)}" if board.longest_chain else ""

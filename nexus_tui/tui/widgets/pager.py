@@ -4,6 +4,7 @@ import asyncio
 import re
 import sys
 from collections.abc import Callable, Hashable, Iterator
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -44,9 +45,12 @@ class Pager(Canvas):
 
     def show(self, key: Hashable, page: Page | None) -> None:
         """Shows `page`. While `key` stays the same, so does the scroll position."""
-        page, width, other = page or _NOTHING, self.size.width - 2, key != self._key
-        if other:
-            self._key, self._top, self._placed, self._at_end = key, 0, False, False
+        page, width = page or _NOTHING, self.size.width - 2
+        if other := key != self._key or page.follow != self._page.follow:
+            self._key, self._top, self._placed, self._at_end = key, 0, False, page.follow
+        elif page.follow and not self._at_end:
+            # Someone who has scrolled back is reading, and new output would push those lines away.
+            page = replace(self._page, badge=page.badge)
         stale = other or _content(page, width) != _content(self._page, self._width)
         resume = self.source_line if self._placed and width != self._width else 0
         self._page, self._width = page, width
@@ -63,6 +67,8 @@ class Pager(Canvas):
     def scroll_by(self, lines: int) -> None:
         self._top, self._at_end = max(0, self._top + lines), False
         self._redraw()
+        ends = self._text.complete and self._top + self.body_height >= len(self._text.lines)
+        self._at_end = self._page.follow and ends
 
     def scroll_to_end(self) -> None:
         self._at_end = True

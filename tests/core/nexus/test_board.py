@@ -1,5 +1,5 @@
-from nexus_tui.core.nexus.board import Board
 from nexus_tui.core.nexus.dialects import read_tasks
+from nexus_tui.core.nexus.models import Board
 from tests.support.project import task
 
 BOARD = Board(
@@ -34,7 +34,7 @@ def test_root_blockers_are_the_open_tasks_that_wait_on_nothing():
 
 
 def test_a_done_task_holds_up_nothing():
-    assert (ids(BOARD.holds_up(BOARD.find(2))), BOARD.holds_up(BOARD.find(1))) == ([4, 5], [])
+    assert (BOARD.holds_up(BOARD.find(2)), BOARD.holds_up(BOARD.find(1))) == (2, 0)
 
 
 def test_the_longest_chain_leaves_done_work_out():

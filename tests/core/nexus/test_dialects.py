@@ -2,9 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from nexus_tui.core.nexus.board import Board
 from nexus_tui.core.nexus.dialects import read_cycle, read_cycles, read_issue, read_task
-from nexus_tui.core.nexus.models import Owner, Position
+from nexus_tui.core.nexus.models import Board, Owner, Position
 from tests.support.project import cycle
 
 

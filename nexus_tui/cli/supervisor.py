@@ -1,0 +1,29 @@
+"""The detached process that looks after one turn of a run. The runner starts it; people never do."""
+
+import sys
+from pathlib import Path
+
+from nexus_tui.core.base.crashes import log_crash
+from nexus_tui.core.base.errors import Error
+from nexus_tui.core.base.home import Home
+from nexus_tui.core.work.leases import Lease
+from nexus_tui.core.work.supervisor import supervise
+from nexus_tui.core.workspace import Workspace
+
+
+def main(config: str, data: str, root: str, run_id: str, descriptor: str) -> int:
+    work = Workspace(Path(root), home=Home(Path(config), Path(data))).work
+    try:
+        with Lease(work.ledger.leases.path(root, run_id), int(descriptor)):
+            supervise(work.ledger, run_id)
+        work.serve()
+    except Error:
+        return 1
+    except Exception as error:
+        log_crash(error)
+        return 1
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main(*sys.argv[1:]))

@@ -1,0 +1,65 @@
+"""What each setting of `config.toml` may be."""
+
+import re
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
+
+PRESETS = ("claude", "codex", "opencode", "gemini")
+
+
+class Rule(NamedTuple):
+    accepts: Callable[[Any], bool]
+    wanted: str
+    private: bool = False
+    """A wrong value may be a secret, so it is never repeated."""
+
+
+Rules = Mapping[str, Rule]
+
+
+def _one_of(*choices: str) -> Rule:
+    return Rule(lambda value: value in choices, " or ".join(f'"{choice}"' for choice in choices))
+
+
+def _whole(least: int) -> Rule:
+    return Rule(lambda value: type(value) is int and least <= value < 10**9, f"a whole number from {least}")
+
+
+def _like(pattern: str, wanted: str, *, private: bool = False) -> Rule:
+    return Rule(lambda value: isinstance(value, str) and bool(re.fullmatch(pattern, value)), wanted, private)
+
+
+def _are_words(value: Any) -> bool:
+    return isinstance(value, list) and all(isinstance(word, str) and "\0" not in word for word in value)
+
+
+_FLAG = Rule(lambda value: isinstance(value, bool), "true or false")
+_AMOUNT = Rule(lambda value: type(value) in (int, float) and 0 < value < 10**7, "a number above 0")
+_NAME = _like(r"\S.*", "a name in quotes")
+_COMMAND = Rule(
+    lambda value: _are_words(value) and bool(value and value[0]),
+    'a list of words, like ["make", "test"]',
+    True,
+)
+
+DASHBOARD: Rules = {"theme": _one_of("auto", "dark", "light"), "ascii": _FLAG, "quiet_minutes": _AMOUNT}
+AGENT: Rules = {
+    "preset": _one_of(*PRESETS),
+    "command": _COMMAND,
+    "args": Rule(_are_words, "a list of words", True),
+    "timeout_minutes": _AMOUNT,
+}
+JUDGE: Rules = {
+    "provider": _one_of("openai", "anthropic", "agent"),
+    "model": _NAME,
+    "agent": _NAME,
+    "base_url": _like(r"https?://\S+", "an address that starts with http:// or https://", private=True),
+    "api_key_env": _like(r"[A-Za-z_]\w*", "the name of a variable, not the key itself", private=True),
+    "timeout_seconds": _AMOUNT,
+    "retries": _whole(0),
+    "max_tokens": _whole(1),
+    "response_chars": _whole(1),
+    "transcript_chars": _whole(1),
+}
+RUNS: Rules = {"at_once": _whole(1), "timeout_minutes": _AMOUNT, "external_timeout_minutes": _AMOUNT}
+WORKSPACE: Rules = {"check": _COMMAND, "check_timeout_minutes": _AMOUNT}

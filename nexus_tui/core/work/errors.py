@@ -1,0 +1,47 @@
+"""Why a command on durable work was refused, in the words of the tool's contract."""
+
+from typing import TYPE_CHECKING, ClassVar
+
+from nexus_tui.core.base.errors import Conflict, Error, InvalidInput
+
+if TYPE_CHECKING:
+    from nexus_tui.core.work.records import Stored
+
+
+class Refused(Error):
+    reason: ClassVar[str]
+
+
+class InvalidTransition(Refused):
+    reason = "invalid_transition"
+
+
+class Blocked(Refused):
+    reason = "blocked"
+
+
+class Unsupported(Refused):
+    reason = "unsupported"
+
+
+class InvalidDependency(Refused):
+    reason = "invalid_dependency"
+
+
+class Loop(Refused):
+    reason = "cycle"
+
+    def __init__(self, path: list[str]) -> None:
+        super().__init__(f"That would make a loop: {' → '.join(path)}")
+        self.path = path
+
+
+class Stale(Conflict):
+    def __init__(self, current: "Stored", version: int, expected: int) -> None:
+        noun = current.noun.capitalize()
+        super().__init__(f"{noun} {current.id} has changed: it is at version {version}, not {expected}")
+        self.current = current
+
+
+class NoAgent(InvalidInput):
+    """The agent that should run is not in the user's config."""

@@ -1,0 +1,47 @@
+"""`work.db` and the folders beside it, as seen from one workspace."""
+
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+from pathlib import Path
+
+from nexus_tui.core.base.clock import Clock
+from nexus_tui.core.base.config import Config
+from nexus_tui.core.base.home import Home
+from nexus_tui.core.work import runs
+from nexus_tui.core.work.database import Database, Mode
+from nexus_tui.core.work.leases import Leases
+from nexus_tui.core.work.models import Actor, Run
+from nexus_tui.core.work.transaction import Transaction
+
+
+class Ledger:
+    def __init__(
+        self, home: Home, root: Path, config: Callable[[], Config], clock: Clock, *, readonly: bool = False
+    ) -> None:
+        self.home, self.root, self.readonly = home, root, readonly
+        self.database = Database(home.database, readonly=readonly)
+        self.logs, self.leases = home.logs, Leases(home.data / "leases")
+        self._config, self._clock = config, clock
+
+    def reading(self) -> AbstractContextManager[Transaction]:
+        return self.transaction("read", "system")
+
+    def writing(self, actor: Actor) -> AbstractContextManager[Transaction]:
+        return self.transaction("write", actor)
+
+    @contextmanager
+    def transaction(self, mode: Mode, actor: Actor) -> Iterator[Transaction]:
+        config = self._config()
+        with self.database.transaction(mode) as connection:
+            now = int(self._clock() * 1000)
+            yield Transaction(connection, self.home, str(self.root), config, actor, now, mode != "write")
+
+    def current(self, run: Run) -> Run:
+        with self.reading() as tx:
+            return tx.get(Run, run.id)
+
+    def fail(self, run_id: str, message: str) -> None:
+        """Ends a run that we could not look after, unless it has ended or its database is gone."""
+        with self.writing("system") if self.database.path.exists() else self.reading() as tx:
+            if (run := tx.find(Run, run_id)) and run.active:
+                runs.abandon(tx, run, "failed", "execution_failed", message)

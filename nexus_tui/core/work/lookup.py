@@ -1,0 +1,65 @@
+"""Reads tasks together with what belongs to them."""
+
+from nexus_tui.core.work.models import Contract, Edge, Event, Grant, PastContract, Receipt, Run, Task, Wait
+from nexus_tui.core.work.requests import TaskFilter
+from nexus_tui.core.work.standing import Attempt, Standing
+from nexus_tui.core.work.transaction import Listing, Transaction, Where, matching
+
+ATTEMPTS_SHOWN = 50
+
+
+def list_tasks(tx: Transaction, wanted: TaskFilter) -> Listing[Task]:
+    anywhere = wanted.all_workspaces or wanted.project_id or wanted.milestone_id
+    return tx.page(
+        Task,
+        wanted,
+        matching(wanted.search, "id", "title", "contract.objective"),
+        workspace=None if anywhere else tx.workspace,
+        phase=wanted.phase,
+        priority=wanted.priority,
+        project_id=wanted.project_id,
+        milestone_id=wanted.milestone_id,
+    )
+
+
+def standing(tx: Transaction, task: Task, *, detailed: bool = False) -> Standing:
+    waits = tuple(open_waits(tx, task.id))
+    runs = tx.latest(Run, ATTEMPTS_SHOWN if detailed else 1, task_id=task.id)
+    attempts = tuple(attempt(tx, run, with_events=detailed) for run in runs)
+    if not detailed:
+        return Standing(task, waits, attempts)
+    context, grants = tx.all(Edge, task_id=task.id), tx.all(Grant, task_id=task.id)
+    return Standing(task, waits, attempts, True, tuple(context), tuple(grants))
+
+
+def attempt(tx: Transaction, run: Run, *, with_events: bool = True) -> Attempt:
+    events = tuple(tx.all(Event, run_id=run.id)) if with_events else ()
+    return Attempt(run, None if run.active else tx.find(Receipt, run.id), events)
+
+
+def open_waits(tx: Transaction, task_id: str) -> list[Wait]:
+    return [wait for wait in tx.all(Wait, task_id=task_id) if wait.status == "active"]
+
+
+def active_run(tx: Transaction, task_id: str) -> Run | None:
+    run = tx.last(Run, task_id=task_id)
+    return run if run and run.active else None
+
+
+def answers(tx: Transaction, run: Run) -> list[Wait]:
+    """The run's resolved waits, in the order of their answers."""
+    resolved = (wait for wait in tx.all(Wait, run_id=run.id) if wait.status == "resolved")
+    return sorted(resolved, key=lambda wait: wait.resolved_at or 0)
+
+
+def contract_of(tx: Transaction, run: Run) -> Contract:
+    past = tx.last(PastContract, task_id=run.task_id, version=run.contract_version)
+    return past.contract if past else tx.get(Task, run.task_id).contract
+
+
+def dependencies(tx: Transaction, task: Task) -> list[Task]:
+    return [tx.get(Task, needed) for needed in task.depends_on_task_ids]
+
+
+def dependents(tx: Transaction, task: Task) -> list[Task]:
+    return tx.all(Task, Where("id IN (SELECT task_id FROM dependencies WHERE needs = ?)", (task.id,)))

@@ -1,0 +1,116 @@
+"""Reads `work.db` again and again for a live display, taking only the tasks that were touched."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+from nexus_tui.core.base.board import TaskBoard
+from nexus_tui.core.base.diagnostics import Diagnostic
+from nexus_tui.core.base.errors import BadFile, Error
+from nexus_tui.core.work import logs, lookup
+from nexus_tui.core.work.ledger import Ledger
+from nexus_tui.core.work.models import Run, Task
+from nexus_tui.core.work.runner import is_orphaned
+from nexus_tui.core.work.standing import Standing
+from nexus_tui.core.work.state import Card, Durable, WorkState
+from nexus_tui.core.work.transaction import Transaction, Where
+
+_RECENT = 50
+_OUTPUT_BYTES = 6000
+_FIX = "Restore it from a backup, or move it aside to begin afresh. Until then nothing is written to it."
+
+
+class WorkReader:
+    """For one thread at a time. Its ledger must have a connection of its own, or it would miss our own writes."""
+
+    def __init__(self, ledger: Ledger) -> None:
+        self._ledger, self._state = ledger, WorkState()
+        self._stamp, self._tick = (0, 0), 0
+        self._standings: dict[str, Standing] = {}
+        self._damaged: dict[str, Diagnostic] = {}
+        self._wanted: set[str] = set()
+
+    def want(self, task_id: str) -> None:
+        """Has the next reading take this task with all its attempts, however old it is."""
+        self._wanted.add(task_id)
+
+    def read(self) -> WorkState:
+        try:
+            tasks = self._tasks()
+        except BadFile as error:
+            fix = (
+                "Upgrade nexus-tui, or set NEXUS_TUI_HOME to another folder."
+                if error.trouble == "foreign"
+                else _FIX
+            )
+            return replace(self._state, problem=error.diagnostic("work", "work", fix))
+        except Error as error:
+            file = self._ledger.database.path
+            return replace(
+                self._state, problem=Diagnostic("error", "work_unreadable", str(error), "work", None, file)
+            )
+        active = [run for card in tasks.astir if (run := card.standing.active_run)]
+        output = {
+            run.id: logs.tail(logs.log_path(self._ledger.logs, run), _OUTPUT_BYTES)
+            for run in active
+            if run.started_at
+        }
+        orphaned = frozenset(run.id for run in active if is_orphaned(run, self._ledger.leases))
+        if orphaned and self._ledger.database.stamp() != self._stamp:
+            # Its supervisor may have finished between the two looks.
+            orphaned &= self._state.orphaned
+        self._state = WorkState(tasks, output, orphaned)
+        return self._state
+
+    def _tasks(self) -> Durable:
+        stamp = self._ledger.database.stamp()
+        if stamp == self._stamp and not self._wanted:
+            return self._state.tasks
+        with self._ledger.reading() as tx:
+            before = dict(self._standings)
+            if afresh := stamp[0] != self._stamp[0]:
+                self._begin(tx)
+            else:
+                touched = tx.rows("SELECT task_id FROM touches WHERE tick > ?", self._tick)
+                self._load(
+                    tx, (each for (each,) in touched), detailed=len(touched) <= _RECENT, only_ours=True
+                )
+            wanted, self._wanted = self._wanted, set()
+            self._load(tx, wanted, detailed=True)
+            self._tick, self._stamp = tx.rows("SELECT coalesce(max(tick), 0) FROM touches")[0][0], stamp
+            findings = tuple(self._damaged.values())
+            if not afresh and before == self._standings and findings == self._state.tasks.findings:
+                return self._state.tasks
+            ordered = sorted(self._standings.values(), key=lambda each: (len(each.task.id), each.task.id))
+            shown = sum(each.closed and each.task.workspace == tx.workspace for each in ordered)
+            older = tx.count(Task, workspace=tx.workspace, phase="closed") - shown
+            return Durable(
+                TaskBoard(tuple(Card(at, each) for at, each in enumerate(ordered))), older, findings
+            )
+
+    def _begin(self, tx: Transaction) -> None:
+        self._standings, self._damaged = {}, {}
+        recent = {run.task_id for run in tx.latest(Run, _RECENT, workspace=tx.workspace)}
+        closed = tx.ids(Task, most=_RECENT, workspace=tx.workspace, phase="closed")
+        self._load(tx, recent, detailed=True)
+        others = (*tx.ids(Task, Where("phase != 'closed'"), workspace=tx.workspace), *closed)
+        self._load(tx, (each for each in others if each not in recent), detailed=False)
+
+    def _load(self, tx: Transaction, ids: Iterable[str], *, detailed: bool, only_ours: bool = False) -> None:
+        needed: set[str] = set()
+        for task_id in ids:
+            known = self._standings.pop(task_id, None)
+            self._damaged.pop(task_id, None)
+            try:
+                task = tx.find(Task, task_id)
+                if task and (known or not only_ours or task.workspace == tx.workspace):
+                    whole = detailed or bool(known and known.detailed)
+                    self._standings[task_id] = lookup.standing(tx, task, detailed=whole)
+                    needed.update(task.depends_on_task_ids)
+            except BadFile as error:
+                self._damaged[task_id] = error.diagnostic("work", "work", "Restore it from a backup.")
+        while needed := {
+            each for each in needed if each not in self._standings and each not in self._damaged
+        }:
+            task = tx.get(Task, needed.pop())
+            self._standings[task.id] = lookup.standing(tx, task)
+            needed.update(task.depends_on_task_ids)

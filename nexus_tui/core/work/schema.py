@@ -1,0 +1,103 @@
+"""The migrations of `work.db`. Its `user_version` counts those applied; a released one is never edited."""
+
+APPLICATION_ID = 0x4E585455
+
+
+def _table(name: str, checks: str = "", **columns: str) -> str:
+    """Each row is one JSON document. The columns, given as JSON paths, are for indexes and constraints."""
+    derived = "".join(
+        f", {column} AS (json_extract(body, '$.{path}')) STORED" for column, path in columns.items()
+    )
+    return (
+        f"CREATE TABLE {name} (seq INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, body TEXT NOT NULL"
+        f"{derived}{checks and f', {checks}'})"
+    )
+
+
+def _index(table: str, columns: str, where: str = "", *, unique: bool = False) -> str:
+    name = "_".join([table, *columns.replace(",", "").split(), *["unique"] * unique])
+    return f"CREATE {'UNIQUE ' * unique}INDEX {name} ON {table} ({columns}){where and f' WHERE {where}'}"
+
+
+def _never(operation: str, table: str) -> str:
+    return (
+        f"CREATE TRIGGER {table}_no_{operation.lower()} BEFORE {operation} ON {table} "
+        f"BEGIN SELECT RAISE(ABORT, '{table} cannot change'); END"
+    )
+
+
+_LIST_NEEDS = (
+    "DELETE FROM dependencies WHERE task_id = NEW.id; "
+    "INSERT INTO dependencies SELECT NEW.id, value FROM json_each(NEW.body, '$.dependsOnTaskIds');"
+)
+
+_TASKS_AND_RUNS = (
+    f"PRAGMA application_id = {APPLICATION_ID}",
+    "CREATE TABLE counters (name TEXT PRIMARY KEY, last INTEGER NOT NULL)",
+    # A dashboard re-reads only the tasks that were touched after the last tick that it saw.
+    "CREATE TABLE touches (tick INTEGER PRIMARY KEY AUTOINCREMENT, task_id TEXT NOT NULL UNIQUE)",
+    _table(
+        "tasks",
+        "CHECK ((phase = 'closed') = (resolution IS NOT NULL))",
+        workspace="workspace",
+        phase="phase",
+        resolution="resolution",
+        priority="priority",
+        project_id="projectId",
+        milestone_id="milestoneId",
+        origin="origin.key",
+        origin_due="origin.due",
+        idempotency_key="idempotencyKey",
+    ),
+    _index("tasks", "workspace"),
+    _index("tasks", "workspace, phase"),
+    _index("tasks", "project_id"),
+    _index("tasks", "milestone_id"),
+    _index("tasks", "origin_due"),
+    _index("tasks", "workspace, origin", unique=True),
+    _index("tasks", "workspace, idempotency_key", unique=True),
+    "CREATE TABLE dependencies (task_id TEXT NOT NULL REFERENCES tasks (id) ON DELETE CASCADE, "
+    "needs TEXT NOT NULL REFERENCES tasks (id), PRIMARY KEY (task_id, needs)) WITHOUT ROWID",
+    _index("dependencies", "needs"),
+    f"CREATE TRIGGER tasks_inserted AFTER INSERT ON tasks BEGIN {_LIST_NEEDS} END",
+    f"CREATE TRIGGER tasks_updated AFTER UPDATE ON tasks BEGIN {_LIST_NEEDS} END",
+    _table("contracts", task_id="taskId", version="contract.version"),
+    _index("contracts", "task_id, version", unique=True),
+    _table(
+        "runs",
+        "FOREIGN KEY (task_id) REFERENCES tasks (id)",
+        task_id="taskId",
+        workspace="workspace",
+        status="status",
+        completed_at="completedAt",
+    ),
+    _index("runs", "task_id"),
+    _index("runs", "workspace"),
+    _index("runs", "status"),
+    _index("runs", "task_id", "completed_at IS NULL", unique=True),
+    _table("turns"),
+    _table("receipts", task_id="taskId"),
+    _index("receipts", "task_id"),
+    _never("UPDATE", "receipts"),
+    _never("DELETE", "receipts"),
+    _table("events", run_id="runId"),
+    _index("events", "run_id"),
+    _table(
+        "waits",
+        task_id="taskId",
+        run_id="runId",
+        status="status",
+        needs="condition.taskId",
+        resume_at="resumeAt",
+    ),
+    _index("waits", "task_id"),
+    _index("waits", "run_id"),
+    _index("waits", "needs"),
+    _index("waits", "status, resume_at"),
+    _table("grants", task_id="taskId"),
+    _index("grants", "task_id"),
+    _table("edges", task_id="taskId"),
+    _index("edges", "task_id"),
+)
+
+MIGRATIONS: tuple[tuple[str, ...], ...] = (_TASKS_AND_RUNS,)

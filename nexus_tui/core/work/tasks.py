@@ -1,0 +1,92 @@
+"""Makes tasks, and ties them to each other and to their context."""
+
+from collections.abc import Sequence
+
+from nexus_tui.core.base.errors import NotFound
+from nexus_tui.core.base.graph import Graph
+from nexus_tui.core.work import lifecycle, lookup
+from nexus_tui.core.work.errors import InvalidDependency, InvalidTransition, Loop
+from nexus_tui.core.work.lifecycle import Commanded
+from nexus_tui.core.work.models import Edge, Executor, Link, Origin, Task
+from nexus_tui.core.work.requests import NewTask, Start
+from nexus_tui.core.work.transaction import Transaction
+from nexus_tui.core.work.waits import end_wait
+
+_UPSTREAM = """
+WITH RECURSIVE reached (id) AS (SELECT ? UNION SELECT needs FROM dependencies JOIN reached ON task_id = id)
+SELECT task_id, needs FROM dependencies JOIN reached ON task_id = id
+"""
+
+
+def create(tx: Transaction, new: NewTask, origin: Origin | None = None) -> Commanded:
+    if new.idempotency_key and (
+        made := tx.last(Task, workspace=tx.workspace, idempotency_key=new.idempotency_key)
+    ):
+        return Commanded(made, lookup.active_run(tx, made.id))
+    needs, task_id = _existing(tx, new.depends_on_task_ids), tx.next_id(Task)
+    task = tx.add(
+        Task,
+        id=task_id,
+        title=new.title or lifecycle.title_for(new),
+        workspace=tx.workspace,
+        priority=new.priority,
+        due_at=new.due_at,
+        delegate_agent_id=new.agent_id,
+        contract=lifecycle.next_contract(tx, task_id, new),
+        depends_on_task_ids=needs,
+        origin=origin,
+        idempotency_key=new.idempotency_key,
+    )
+    if new.create_mode == "capture":
+        return Commanded(task)
+    return lifecycle.command(tx, task.id, None, Start(executor=new.executor or Executor()))
+
+
+def set_dependencies(tx: Transaction, task_id: str, version: int | None, needed: Sequence[str]) -> Task:
+    task = tx.expect(Task, task_id, version)
+    if task.phase == "closed":
+        raise InvalidTransition(f"Task {task.id} is closed. Reopen it to change what it needs")
+    dropped = [each for each in task.depends_on_task_ids if each not in needed]
+    task = tx.revise(task, depends_on_task_ids=_existing(tx, needed))
+    refuse_loop(tx, task.id)
+    for wait in lookup.open_waits(tx, task.id):
+        if wait.kind == "dependency" and wait.condition.get("taskId") in dropped:
+            end_wait(tx, wait, "cancelled")
+    lifecycle.proceed(tx, task)
+    return tx.get(Task, task.id)
+
+
+def refuse_loop(tx: Transaction, task_id: str) -> None:
+    edges = tx.rows(_UPSTREAM, task_id)
+    if any(needed == task_id for _, needed in edges):
+        ids = list(dict.fromkeys([task_id, *(each for edge in edges for each in edge)]))
+        node = {each: at for at, each in enumerate(ids)}
+        needs: list[list[int]] = [[] for _ in ids]
+        for each, needed in edges:
+            needs[node[each]].append(node[needed])
+        raise Loop([ids[at] for at in Graph(needs).loop_through(0)])
+
+
+def add_context(tx: Transaction, task_id: str, link: Link) -> Edge:
+    """Linking the same thing in the same role again only updates the link."""
+    task = tx.get(Task, task_id)
+    fields = {name: getattr(link, name) for name in Link.model_fields}
+    for edge in tx.all(Edge, task_id=task.id):
+        if (edge.target_kind, edge.target_id, edge.role) == (link.target_kind, link.target_id, link.role):
+            return tx.put(edge.but(**fields))
+    return tx.add(Edge, task_id=task.id, **fields)
+
+
+def remove_context(tx: Transaction, task_id: str, edge_id: str) -> Edge:
+    task, edge = tx.get(Task, task_id), tx.get(Edge, edge_id)
+    if edge.task_id != task.id:
+        raise NotFound(f"Task {task.id} has no context edge {edge.id}")
+    tx.remove(edge)
+    return edge
+
+
+def _existing(tx: Transaction, ids: Sequence[str]) -> tuple[str, ...]:
+    try:
+        return tuple(dict.fromkeys(tx.get(Task, each).id for each in ids))
+    except NotFound as error:
+        raise InvalidDependency(f"{error} to depend on") from error

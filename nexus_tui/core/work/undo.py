@@ -1,0 +1,53 @@
+"""Takes back a write by putting its rows back, if nobody has changed them since."""
+
+import json
+import sqlite3
+
+from nexus_tui.core.base.errors import Conflict
+from nexus_tui.core.base.jsonfile import Raw
+from nexus_tui.core.base.written import Edit, Final
+from nexus_tui.core.work import lookup
+from nexus_tui.core.work.edits import RowsEdit
+from nexus_tui.core.work.errors import Loop
+from nexus_tui.core.work.models import Task
+from nexus_tui.core.work.tasks import refuse_loop
+from nexus_tui.core.work.transaction import RowChange, Transaction
+
+# What these tables hold has had effects outside the database, or is a record of what happened.
+_FINAL = {"runs", "events", "receipts", "waits", "grants"}
+_KEPT_ANYWAY = {"contracts"}
+
+
+def edit_of(changes: list[RowChange]) -> Edit:
+    handed_back = any(_fields(change.after).get("origin", {}).get("due") for change in changes)
+    if handed_back or any(change.table in _FINAL for change in changes):
+        return Final()
+    return RowsEdit([change for change in changes if change.table not in _KEPT_ANYWAY])
+
+
+def undo(tx: Transaction, edit: RowsEdit) -> None:
+    try:
+        for table, record_id, before, after in reversed(edit.rows):
+            current = _fields(tx.body(table, record_id))
+            busy = table == Task.table and before is None and lookup.open_waits(tx, record_id)
+            if busy or _content(current) != _content(_fields(after)):
+                raise Conflict(f"Someone has changed {record_id} since")
+            restored = _fields(before)
+            if "version" in restored and current:
+                restored |= {"version": current["version"] + 1, "updatedAt": tx.now}
+            if restored.get("phase") == "closed" and lookup.standing(tx, tx.get(Task, record_id)).is_busy:
+                raise Conflict(f"Work on {record_id} has begun since")
+            tx.write(table, record_id, json.dumps(restored) if restored else None)
+            if table == Task.table:
+                refuse_loop(tx, record_id)
+    except (sqlite3.IntegrityError, Loop) as error:
+        raise Conflict("Other work depends on it by now") from error
+
+
+def _fields(body: str | None) -> Raw:
+    fields: Raw = json.loads(body or "{}")
+    return fields
+
+
+def _content(fields: Raw) -> Raw:
+    return {key: value for key, value in fields.items() if key not in ("version", "updatedAt")}

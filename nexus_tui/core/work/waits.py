@@ -1,0 +1,66 @@
+"""Opens and ends waits. What then happens to the task is for `lifecycle`."""
+
+import json
+from contextlib import suppress
+from typing import Any, Literal
+
+from nexus_tui.core.base.clock import from_iso
+from nexus_tui.core.base.errors import InvalidInput
+from nexus_tui.core.base.jsonfile import Raw
+from nexus_tui.core.work.models import Wait, WaitKind
+from nexus_tui.core.work.records import Moment, Record
+from nexus_tui.core.work.transaction import Transaction
+
+_TIME_KEYS = ("at", "resumeAt", "until")
+
+
+class _Time(Record):
+    at: Moment
+
+
+def open_wait(
+    tx: Transaction, task_id: str, kind: WaitKind, reason: str, condition: Raw, run_id: str | None = None
+) -> Wait:
+    resume_at = _resume_time(condition) if kind == "schedule" else None
+    return tx.add(
+        Wait,
+        task_id=task_id,
+        run_id=run_id,
+        kind=kind,
+        reason=reason,
+        condition=condition,
+        opened_by=tx.actor,
+        resume_at=resume_at,
+    )
+
+
+def end_wait(
+    tx: Transaction, wait: Wait, status: Literal["resolved", "cancelled"], resolution: Any = None
+) -> Wait:
+    return tx.put(wait.but(status=status, resolution=resolution, resolved_at=tx.now, resolved_by=tx.actor))
+
+
+def answer_text(wait: Wait) -> str:
+    """The resolution as a person would say it."""
+    given = dict(wait.resolution or {})
+    if wait.kind == "approval":
+        verdict = "Approved." if is_approved(given) else "Not approved: do not do it."
+        return f"{verdict} {given.get('answer', '')}".strip()
+    if len(given) == 1 and isinstance(only := next(iter(given.values())), str):
+        return only
+    return json.dumps(given, ensure_ascii=False) if given else "Go on."
+
+
+def is_approved(resolution: Raw) -> bool:
+    return resolution.get("approved") is not False
+
+
+def _resume_time(condition: Raw) -> int | None:
+    given = next((condition[key] for key in _TIME_KEYS if condition.get(key) is not None), None)
+    if given is None:
+        return None
+    if isinstance(given, str) and (parsed := from_iso(given)) is not None:
+        return int(parsed * 1000)
+    with suppress(InvalidInput):
+        return _Time.parse({"at": given}).at
+    raise InvalidInput(f"A wait's time must be milliseconds since the epoch, not {str(given)[:40]}")

@@ -1,0 +1,53 @@
+"""The demo's durable work: its settings, the run that it opens with, and the end of all its runs."""
+
+import json
+import sys
+import time
+from contextlib import suppress
+
+from nexus_tui.core.base.errors import Error
+from nexus_tui.core.base.home import Home
+from nexus_tui.core.origins import start_linked
+from nexus_tui.core.work import runs
+from nexus_tui.core.work.models import Executor, Run
+from nexus_tui.core.work.requests import Start
+from nexus_tui.core.work.transaction import Transaction, Where
+from nexus_tui.core.workspace import Workspace
+
+_OPENING_TASK = "Write upgrade notes"
+_PATIENCE_SECONDS = 10
+
+
+def configure(home: Home) -> None:
+    program = [sys.executable, "-P", "-m", "nexus_tui.demo.standin"]
+    agents = (
+        f"[agents.{name}]\ncommand = {json.dumps([*program, role], ensure_ascii=False)}\n\n"
+        for name, role in (("main", "work"), ("judge", "judge"))
+    )
+    home.config.mkdir(parents=True, exist_ok=True)
+    home.config_file.write_text("".join(agents) + '[judge]\nprovider = "agent"\nagent = "judge"\n', "utf-8")
+
+
+def start_opening_run(workspace: Workspace, executor: Executor) -> Run | None:
+    """Its task is accepted by the user, so that the demo has a review to show."""
+    snapshot = workspace.observer.refresh("state")
+    task = next(task for task in snapshot.board.tasks if task.title == _OPENING_TASK)
+    source = workspace.origins.of_nexus_task(task, snapshot.plan)
+    source = source._replace(new=source.new.but(acceptance_policy="verified_then_review"))
+    return workspace.work.write(
+        lambda tx: start_linked(tx, source, Start(executor=executor)), "user"
+    ).value.run
+
+
+def stop_runs(workspace: Workspace) -> None:
+    """Supervisors are detached, so they would outlive the demo's folder."""
+
+    def cancel(tx: Transaction) -> None:
+        for run in tx.all(Run, Where("completed_at IS NULL")):
+            runs.cancel(tx, run.id, None)
+
+    with suppress(Error):
+        workspace.work.write(cancel, "user")
+    deadline = time.monotonic() + _PATIENCE_SECONDS
+    while workspace.work.ledger.leases.held_in(str(workspace.root)) and time.monotonic() < deadline:
+        time.sleep(0.02)

@@ -1,0 +1,1 @@
+"""`xopc_use`, `run_report` and their manual."""

@@ -1,0 +1,86 @@
+"""The tools for durable work. Their handlers are imported when called, so that the other tools start as fast."""
+
+from importlib import resources
+from typing import Any, Literal
+
+from pydantic import Field
+
+from nexus_tui.core.workspace import Workspace
+from nexus_tui.tools.tool import Params, Result, Tool
+from nexus_tui.tools.work.failures import refusal
+
+MODE_NAMES: list[Any] = ["task", "task_run"]
+
+
+class UseParams(Params):
+    mode: str = Field(description="The kind of object", json_schema_extra={"enum": MODE_NAMES})
+    command: str = Field(description="Such as list, get or create; tool_manual has them all")
+    args: dict[str, Any] = Field(default_factory=dict, description="The command's arguments")
+    dry_run: bool = Field(False, alias="dryRun", description="Run every check, and write nothing")
+
+
+def _use(workspace: Workspace, params: UseParams) -> Result:
+    from nexus_tui.tools.work.use import use
+
+    return use(workspace, params.mode, params.command.strip(), params.args, params.dry_run)
+
+
+class ReportParams(Params):
+    run_id: str = Field(alias="runId", description="A run that was started with the executor kind external")
+    response: str = Field(description="What you did in this turn, with the evidence for each criterion")
+    transcript: str = Field("", description="The commands that you ran, and their output")
+    aborted: bool = Field(False, description="The turn was interrupted. It is not reviewed; the run goes on")
+    error: str | bool = Field("", description="Why the work cannot be done. The run fails")
+    skip_review: bool = Field(False, alias="skipReview", description="Only progress. The run goes on")
+
+
+def _report(workspace: Workspace, params: ReportParams) -> Result:
+    from nexus_tui.core.work.review import Report
+    from nexus_tui.tools.work.use import report
+
+    error = "The agent reported an error" if params.error is True else params.error or ""
+    turn = Report(params.response, params.transcript, params.aborted, error, params.skip_review)
+    return report(workspace, params.run_id, turn)
+
+
+class ManualParams(Params):
+    tool: Literal["xopc_use", "run_report"] = Field("xopc_use", description="One manual covers both")
+
+
+def _manual(workspace: Workspace, params: ManualParams) -> Result:
+    return {
+        "tool": params.tool,
+        "manual": resources.files(__package__).joinpath("manual.md").read_text("utf-8"),
+    }
+
+
+TOOLS: tuple[Tool[Any], ...] = (
+    Tool(
+        "xopc_use",
+        "overwrites",
+        UseParams,
+        _use,
+        "Work with the user's durable tasks, their runs, projects, notes, automations and panels, which outlive "
+        "this repository's files. One command a call; read tool_manual first. Check `ok` in the result: a refusal "
+        "is {ok: false, error, reason}. Changing a task needs its current version, from `get`.",
+        refusal,
+    ),
+    Tool(
+        "run_report",
+        "adds",
+        ReportParams,
+        _report,
+        "Report a turn of a run that you are doing yourself. An independent judge checks it against the task's "
+        "criteria, and counts only evidence. Returns after the review, with the receipt, or with the question "
+        "that the user is being asked in activeWaits.",
+        refusal,
+        slow=True,
+    ),
+    Tool(
+        "tool_manual",
+        "reads",
+        ManualParams,
+        _manual,
+        "The manual of xopc_use and run_report: every mode, command and argument, and what to do about each refusal.",
+    ),
+)

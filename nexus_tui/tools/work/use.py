@@ -1,0 +1,80 @@
+"""Carries out one call of `xopc_use` or `run_report`. A refusal is a result like any other."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from typing import Any
+
+from nexus_tui.core.base.errors import Error, InvalidInput
+from nexus_tui.core.work.errors import Unsupported
+from nexus_tui.core.work.review import Report, take_report
+from nexus_tui.core.work.transaction import Transaction
+from nexus_tui.core.workspace import Workspace
+from nexus_tui.tools.tool import Result
+from nexus_tui.tools.work import runs, tasks
+from nexus_tui.tools.work.failures import refusal
+from nexus_tui.tools.work.verb import Verb
+
+# Each mode's commands, and the argument that a plain `id` stands for.
+MODES: dict[str, tuple[dict[str, Verb[Any]], str]] = {
+    "task": (tasks.VERBS, "taskId"),
+    "task_run": (runs.VERBS, "runId"),
+}
+_BOUNDARIES = {
+    "task": "A task is closed, never deleted or given a status directly, and only the user grants authority",
+    "task_run": "A run follows from its task's commands; all that can be done to it directly is to cancel it",
+}
+
+
+def use(workspace: Workspace, mode: str, command: str, args: dict[str, Any], dry_run: bool) -> Result:
+    try:
+        verb, work = _find(mode, command), workspace.work
+        run: Callable[[Transaction], Result] = partial(_run, verb, verb.args.parse(_spelt_out(mode, args)))
+        if dry_run and verb.action:
+            result = work.rehearse(run, "agent")
+            would_be = {key: value for key, value in result.items() if key not in ("open", "runId")}
+            return {"ok": True, "dryRun": True, "action": verb.action, **would_be}
+        if not dry_run:
+            # With no daemon, this is when a dead run is noticed. If it cannot be recorded, a read still works.
+            with suppress(Error):
+                work.serve()
+        return {"ok": True, **(work.write(run, "agent").value if verb.action else work.read(run))}
+    except Error as error:
+        return refusal(error)
+
+
+def report(workspace: Workspace, run_id: str, turn: Report) -> Result:
+    try:
+        work = workspace.work
+        work.rehearse(lambda tx: runs.outcome(tx, run_id), "agent")
+        take_report(work.ledger, run_id, turn)
+        with suppress(Error):
+            work.serve()
+        return {"ok": True, **work.read(lambda tx: runs.outcome(tx, run_id))}
+    except Error as error:
+        return refusal(error)
+
+
+def _run(verb: Verb[Any], args: Any, tx: Transaction) -> Result:
+    return verb.run(tx, args)
+
+
+def _find(mode: str, command: str) -> Verb[Any]:
+    if mode not in MODES:
+        raise Unsupported(f"There is no mode {mode[:60]}. The modes are {', '.join(MODES)}")
+    verbs = MODES[mode][0]
+    if command not in verbs:
+        why = f" {_BOUNDARIES[mode]}." if mode in _BOUNDARIES else ""
+        raise Unsupported(
+            f"The mode {mode} has no command {command[:60]}.{why} Its commands are {', '.join(verbs)}"
+        )
+    return verbs[command]
+
+
+def _spelt_out(mode: str, args: dict[str, Any]) -> dict[str, Any]:
+    if "dryRun" in args:
+        raise InvalidInput("dryRun goes beside args, not inside it. Nothing was done")
+    if args.keys() & {"authorityGrants", "grants"}:
+        raise Unsupported("An agent cannot authorize itself. List what needs approval under approvalRequired")
+    rest = {key: value for key, value in args.items() if key != "id"}
+    return {MODES[mode][1]: args["id"], **rest} if args.get("id") is not None else rest

@@ -1,0 +1,53 @@
+"""A confirmation with a list above it whose rows can be ticked."""
+
+from collections.abc import Awaitable, Callable
+from functools import partial
+
+from textual.app import ComposeResult
+
+from nexus_tui.tui.dialogs.confirm import Confirm
+from nexus_tui.tui.inputs import Input
+from nexus_tui.tui.present.bars import Hint
+from nexus_tui.tui.present.scene import Scene
+from nexus_tui.tui.views.rows import Cursor, Row
+from nexus_tui.tui.widgets.row_list import RowList
+
+
+class Review(Confirm):
+    def with_rows(
+        self, rows: Callable[[Scene], list[Row]], tick: Callable[[str, Scene], Awaitable[object]]
+    ) -> "Review":
+        """`tick` gets the key of the row under the cursor."""
+        self._rows, self._tick, self._cursor, self._list = rows, tick, Cursor(), RowList(id="list")
+        return self
+
+    def compose(self) -> ComposeResult:
+        yield self._list
+        yield from super().compose()
+
+    def redraw(self) -> None:
+        super().redraw()
+        self._cursor.update(self._rows(self.shown))
+        self._list.set_height(min(len(self._cursor.rows), self.app.size.height // 3))
+        self._list.show(self._cursor)
+
+    def on_row_list_moved(self) -> None:
+        self.redraw()
+
+    def more_hints(self) -> list[Hint]:
+        return (
+            [("space", "tick", "space"), ("J/K", "scroll", "J")]
+            if self._cursor.subject
+            else super().more_hints()
+        )
+
+    async def press(self, given: Input) -> None:
+        steps, chosen = {"j": 1, "down": 1, "k": -1, "up": -1}, self._cursor.subject
+        if chosen and given.key in steps:
+            self._cursor.move(steps[given.key])
+        elif chosen and given.key in ("space", "open"):
+            await self.attempt(partial(self._tick, str(chosen.key)))
+        else:
+            await super().press(Input(given.key.lower()) if given.key in ("J", "K") else given)
+            return
+        self.redraw()

@@ -1,0 +1,95 @@
+"""What a Nexus task and a durable task share: a place in a dependency graph."""
+
+from abc import abstractmethod
+from collections.abc import Hashable, Iterator
+from dataclasses import dataclass, replace
+from typing import Generic, Self
+
+from nexus_tui.core.base.board import Id, N, State, TaskBoard
+from nexus_tui.tui.present.lines import Para, Span
+from nexus_tui.tui.present.pages import field
+from nexus_tui.tui.present.scene import Scene
+from nexus_tui.tui.subjects.base import Subject
+
+GLYPHS: dict[State, Span] = {
+    "done": Span("✓", "good"),
+    "working": Span("●", "accent"),
+    "ready": Span("○", "strong"),
+    "waiting": Span("◇", "dim"),
+    "held": Span("■", "warn"),
+}
+_LISTED = 40
+
+
+def short_id(task_id: Id) -> str:
+    """Some older ids are 25 characters long and differ only at the end."""
+    name = str(task_id)
+    return name if len(name) <= 8 else f"…{name[-6:]}"
+
+
+@dataclass(frozen=True)
+class NodeSubject(Subject, Generic[N]):
+    task: N
+    board: TaskBoard[N]
+
+    @property
+    def key(self) -> Hashable:
+        return ("task", self.task.key)
+
+    @property
+    def archived(self) -> bool:
+        return False
+
+    @abstractmethod
+    def glyph(self, scene: Scene) -> Span: ...
+
+    @abstractmethod
+    def status(self, scene: Scene) -> Span:
+        """The state in a word or two."""
+
+    @abstractmethod
+    def worker(self, scene: Scene) -> str | None:
+        """Who has it, or is meant to."""
+
+    def of(self, task: N) -> Self:
+        return replace(self, task=task)
+
+    def graph_commands(self) -> tuple[str, ...]:
+        moves = (
+            ("task.blocker", self.board.needs(self.task)),
+            ("task.dependent", self.board.feeds(self.task)),
+        )
+        linked = tuple(command for command, tasks in moves if tasks)
+        return (*linked, "task.focus") if linked else ()
+
+    def relations(self, scene: Scene) -> Iterator[Para]:
+        task, board = self.task, self.board
+
+        def described(tasks: list[N]) -> str:
+            shown = (
+                f"{short_id(other.id)} ({self.of(other).status(scene).text})" for other in tasks[:_LISTED]
+            )
+            return _listed([*shown, *[""] * (len(tasks) - _LISTED)])
+
+        open_needs = [] if task.done else [other for other in board.needs(task) if not other.done]
+        roots, held = board.root_blockers(task) if open_needs else [], board.holds_up(task)
+        direct = [
+            other for other in board.feeds(task) if other.index != task.index and not (held and other.done)
+        ]
+        further = f", then {held - len(direct)} more" if held > len(direct) else ""
+        yield from field("Loop", Span(" → ".join(short_id(other.id) for other in board.loop(task)), "bad"))
+        yield from field(
+            "Missing", Span(_listed([f"{dep} (no such task)" for dep in board.dangling(task)]), "bad")
+        )
+        yield from field("Waits on", described(open_needs))
+        if {other.index for other in roots} != {other.index for other in open_needs}:
+            yield from field("Root cause", described(roots))
+        finished = [short_id(other.id) for other in board.needs(task) if task.done or other.done]
+        yield from field("After", _listed(finished))
+        yield from field(
+            "Holds up" if held else "Before", _listed([short_id(other.id) for other in direct]), further
+        )
+
+
+def _listed(items: list[str]) -> str:
+    return ", ".join(items[:_LISTED]) + (f" and {len(items) - _LISTED} more" if len(items) > _LISTED else "")

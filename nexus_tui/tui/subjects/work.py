@@ -1,0 +1,293 @@
+"""A durable task, and one run of it."""
+
+from collections.abc import Hashable, Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from nexus_tui.core import attention
+from nexus_tui.core.links import Place
+from nexus_tui.core.work.logs import log_path
+from nexus_tui.core.work.standing import Attempt
+from nexus_tui.core.work.state import Card
+from nexus_tui.tui.present import receipts
+from nexus_tui.tui.present.lines import Line, Para, Span, dim, line
+from nexus_tui.tui.present.pages import Page, bullets, field, section, text
+from nexus_tui.tui.present.scene import Scene
+from nexus_tui.tui.subjects.base import Subject
+from nexus_tui.tui.subjects.graph import GLYPHS, NodeSubject
+
+if TYPE_CHECKING:
+    from nexus_tui.core.work.models import Wait
+
+DEALINGS = {
+    "answer": "work.answer",
+    "approve": "work.approve",
+    "review": "work.review",
+    "failed": "work.retry",
+}
+_NEEDS = {
+    "answer": Span("asks you", "warn"),
+    "approve": Span("approve?", "warn"),
+    "review": Span("review", "warn"),
+    "failed": Span("failed", "bad"),
+    "stuck": Span("stuck", "bad"),
+}
+_ATTEMPTS_SHOWN = 5
+
+
+def run_commands(card: Card | None, scene: Scene) -> tuple[str, ...]:
+    """For anything that an agent can be started on. `card` is its durable task, if it has one."""
+    if card is None:
+        return ("run.start",)
+    standing = card.standing
+    dealings = [DEALINGS.get(need.kind) for need in attention.card_needs(scene.snapshot, card, scene.now)]
+    if any(waits_on_nothing(card, wait) for wait in standing.waits):
+        dealings.append("work.resume")
+    if standing.closed:
+        return ()
+    return (
+        *filter(None, dealings),
+        *(("run.cancel", "work.pause") if standing.active_run else ("run.start",)),
+    )
+
+
+def waits_on_nothing(card: Card, wait: "Wait") -> bool:
+    """True if the user may simply end it: it asks nothing of them, and is for no task that must be done first."""
+    return wait.kind not in ("input", "approval") and wait.condition.get("taskId") not in card.deps
+
+
+def subject_of(card: Card, scene: Scene) -> "CardSubject":
+    return CardSubject(card, scene.snapshot.durable.board)
+
+
+def linked_status(subject: Subject, scene: Scene) -> Line:
+    """How the durable task that does the subject's work is going, if there is one."""
+    card = subject.card(scene)
+    return line(dim(f"{card.id} "), subject_of(card, scene).status(scene)) if card else ()
+
+
+def live_paras(scene: Scene, card: Card) -> list[Para]:
+    """The end of the output, while the task's agent is at work."""
+    run, work = card.standing.active_run, scene.snapshot.work
+    if not (run and work and run.status in ("running", "verifying")):
+        return []
+    output = receipts.output_paras(work.output.get(run.id, "")) or [text(dim("Nothing yet."))]
+    judging = [text(Span("The turn is being reviewed…", "accent"))] if run.status == "verifying" else []
+    return section(f"Output of {receipts.agent_of(run)}", [*output, *judging])
+
+
+@dataclass(frozen=True)
+class CardSubject(NodeSubject[Card]):
+    @property
+    def state(self) -> Hashable:
+        standing = self.task.standing
+        return (
+            standing.task.phase,
+            standing.active_run and standing.active_run.id,
+            tuple(w.id for w in standing.waits),
+        )
+
+    @property
+    def ref(self) -> str:
+        return self.task.ref
+
+    @property
+    def search_text(self) -> str:
+        task = self.task.standing.task
+        terms = task.contract
+        return " ".join(
+            (task.id, task.phase, task.priority, task.title, terms.objective, *terms.acceptance_criteria)
+        )
+
+    def card(self, scene: Scene) -> Card:
+        return self.task
+
+    def glyph(self, scene: Scene) -> Span:
+        status, standing = self.status(scene), self.task.standing
+        if status in _NEEDS.values() or status.text == "died":
+            return Span("✗" if status.tone == "bad" else "?", status.tone)
+        if standing.active_run:
+            return receipts.run_glyph(scene, standing.attempts[0])
+        if standing.closed and not self.task.done:
+            return dim("-")
+        if standing.waits or standing.task.phase == "backlog":
+            return GLYPHS["waiting"] if standing.waits else dim("·")
+        return GLYPHS[self.board.state(self.task)]
+
+    def status(self, scene: Scene) -> Span:
+        card, standing = self.task, self.task.standing
+        needs = (_NEEDS.get(need.kind) for need in attention.card_needs(scene.snapshot, card, scene.now))
+        if need := next(filter(None, needs), None):
+            return need
+        if standing.waits:
+            kind = standing.waits[0].kind
+            return dim(
+                {"paused": "paused", "schedule": "scheduled", "dependency": "blocked"}.get(kind, "waits")
+            )
+        if standing.active_run:
+            return receipts.run_status(scene, standing.attempts[0])
+        if standing.task.phase == "active":
+            return Span("stopped", "warn")
+        state = self.board.state(card)
+        return (
+            dim(card.status.replace("wont_do", "won't do"))
+            if state == "held"
+            else Span(state, GLYPHS[state].tone)
+        )
+
+    def worker(self, scene: Scene) -> str | None:
+        standing = self.task.standing
+        return (
+            receipts.agent_of(standing.active_run) if standing.active_run else standing.task.delegate_agent_id
+        )
+
+    def commands(self, scene: Scene) -> tuple[str, ...]:
+        standing = self.task.standing
+        if standing.closed:
+            return ("work.reopen", "work.new", *self.graph_commands())
+        changes = (
+            "work.status",
+            "work.edit",
+            "work.close",
+            "work.wait",
+            "work.delegate",
+            "work.link",
+            "work.new",
+        )
+        review = ("work.request_review",) if standing.task.phase == "active" else ()
+        return (*run_commands(self.task, scene), *changes, *review, *self.graph_commands())
+
+    def page(self, scene: Scene) -> Page:
+        standing, live = self.task.standing, live_paras(scene, self.task)
+        task, contract, receipt = standing.task, standing.task.contract, standing.receipt
+        objective = f"{contract.objective}\n".removeprefix(f"{task.title}\n")
+        paras = (
+            text(Span(task.title, "strong")),
+            *_waits_paras(scene, self.task),
+            *field(
+                "Failed", Span(receipt.summary, "bad") if receipt and receipt.status == "failed" else None
+            ),
+            *field("Original", Span(task.origin.remark or "", "warn") if task.origin else None),
+            *self.relations(scene),
+            *receipts.criteria_paras(standing),
+            *(receipts.receipt_paras(receipt) if receipt and receipt.status == "succeeded" else ()),
+            *section("Objective", objective),
+            *section("Expected outputs", bullets(contract.expected_outputs)),
+            *section("Constraints", bullets(contract.constraints)),
+            *section("Assumptions", bullets(contract.assumptions)),
+            *section("Risks", bullets(contract.risks)),
+            *section(
+                "Context",
+                bullets(f"{edge.role}: {edge.title or edge.target_id}" for edge in standing.context),
+            ),
+            *section(
+                "Attempts", (_attempt_para(scene, each) for each in standing.attempts[:_ATTEMPTS_SHOWN])
+            ),
+            Para(),
+            *self._facts(scene),
+            *live,
+        )
+        return Page(f"Task {task.id}", (self.status(scene),), paras, follow=bool(live))
+
+    def _facts(self, scene: Scene) -> Iterator[Para]:
+        standing = self.task.standing
+        task, granted = standing.task, {grant.capability for grant in standing.grants}
+        approvals = (*task.contract.approval_required, *(task.kept_approvals or ()))
+        yield from field(
+            "Phase", task.phase, f", {task.priority} priority" if task.priority != "normal" else None
+        )
+        yield from field("Made from", task.origin.ref if task.origin else None)
+        yield from field("Due", scene.when(task.due_at / 1000) if task.due_at is not None else None)
+        yield from field("Agent", task.delegate_agent_id)
+        yield from field("Approvals", "; ".join(each + " (given)" * (each in granted) for each in approvals))
+        yield from field(
+            "Accepted", "by the judge" if task.contract.acceptance_policy == "verified_auto" else "by you"
+        )
+        yield from field("In", task.workspace if task.workspace != str(scene.snapshot.paths.root) else None)
+
+
+def _waits_paras(scene: Scene, card: Card) -> Iterator[Para]:
+    for wait in card.standing.waits:
+        yield from receipts.wait_paras(scene, wait)
+        yield from receipts.advice_paras(wait)
+
+
+def _attempt_para(scene: Scene, attempt: Attempt) -> Para:
+    run = attempt.run
+    times = dim(
+        f"  {receipts.agent_of(run)}  {scene.time(run.created_at / 1000)}  {receipts.duration(scene, run)}"
+    )
+    return Para(line(receipts.run_status(scene, attempt), times), line(dim(f"{run.attempt} ")))
+
+
+@dataclass(frozen=True)
+class RunSubject(Subject):
+    task: Card
+    attempt: Attempt
+
+    @property
+    def key(self) -> Hashable:
+        return ("run", self.attempt.run.id)
+
+    @property
+    def state(self) -> Hashable:
+        return (self.attempt.run.active, tuple(wait.id for wait in self.task.standing.waits))
+
+    @property
+    def ref(self) -> str:
+        return self.attempt.run.ref
+
+    @property
+    def search_text(self) -> str:
+        run, receipt = self.attempt.run, self.attempt.receipt
+        return f"{run.id} {run.status} {receipt.summary if receipt else ''}"
+
+    @property
+    def is_latest(self) -> bool:
+        return self.attempt.run.id == self.task.standing.attempts[0].run.id
+
+    def card(self, scene: Scene) -> Card:
+        return self.task
+
+    def place(self, scene: Scene) -> Place | None:
+        run = self.attempt.run
+        return Place(log_path(scene.snapshot.home.logs, run)) if run.turns else None
+
+    def commands(self, scene: Scene) -> tuple[str, ...]:
+        offered = run_commands(self.task, scene)
+        return offered if self.is_latest else tuple(each for each in offered if each == "run.start")
+
+    def page(self, scene: Scene) -> Page:
+        run, receipt = self.attempt.run, self.attempt.receipt
+        live = live_paras(scene, self.task) if run.active else []
+        about = f"Attempt {run.attempt} by {receipts.agent_of(run)} · {scene.time(run.created_at / 1000)}"
+        paras = (
+            text(Span(self.task.title, "strong")),
+            text(dim(" · ".join(filter(None, (about, receipts.duration(scene, run)))))),
+            *(_waits_paras(scene, self.task) if run.active else ()),
+            *section("Sent back with", run.note),
+            *(receipts.checks_paras(receipt) if receipt and receipt.status == "succeeded" else ()),
+            *(receipts.receipt_paras(receipt) if receipt else ()),
+            *live,
+        )
+        return Page(
+            f"Run {run.id} of {run.task_id}",
+            (receipts.run_status(scene, self.attempt),),
+            paras,
+            follow=bool(live),
+        )
+
+
+@dataclass(frozen=True)
+class OutputSubject(RunSubject):
+    @property
+    def key(self) -> Hashable:
+        return ("output", self.attempt.run.id)
+
+    def page(self, scene: Scene) -> Page:
+        run, work = self.attempt.run, scene.snapshot.work
+        title, badge = f"Output of {run.id}", (receipts.run_status(scene, self.attempt),)
+        if run.active and work:
+            paras = receipts.output_paras(work.output.get(run.id, ""), 1000) or [text(dim("Nothing yet."))]
+            return Page(title, badge, tuple(paras), follow=True)
+        return Page(title, badge, (), log_path(scene.snapshot.home.logs, run), follow=True)

@@ -1,0 +1,106 @@
+"""One durable task with its attempts, and one run with its output and events."""
+
+from nexus_tui.core.work.standing import Attempt
+from nexus_tui.core.work.state import Card
+from nexus_tui.tui.present import receipts
+from nexus_tui.tui.present.lines import Span, dim, line
+from nexus_tui.tui.present.pages import Page, text
+from nexus_tui.tui.present.scene import Scene
+from nexus_tui.tui.subjects.base import Note, Subject
+from nexus_tui.tui.subjects.work import CardSubject, OutputSubject, RunSubject, subject_of
+from nexus_tui.tui.views.base import View
+from nexus_tui.tui.views.rows import Row, group, heading, hint
+
+_GONE = "This task is no longer here. Esc goes back."
+
+
+def work_view(subject: Subject, scene: Scene) -> View | None:
+    """What Enter opens for a run, or for anything that has a durable task."""
+    if isinstance(subject, RunSubject):
+        return RunView(subject.task.id, subject.attempt.run.id)
+    card = subject.card(scene)
+    return CardView(card.id) if card else None
+
+
+def run_row(scene: Scene, card: Card, attempt: Attempt, title: str | None = None) -> Row:
+    run = attempt.run
+    named = title or card.title + (f" (try {run.attempt})" if run.attempt > 1 else "")
+    since = receipts.duration(scene, run) if run.active else scene.age((run.completed_at or 0) / 1000)
+    return Row(
+        line(receipts.run_glyph(scene, attempt), dim(f" {run.id} "), named),
+        line(receipts.run_status(scene, attempt), dim(f" {since:>3}")),
+        RunSubject(card, attempt),
+    )
+
+
+class CardView(View):
+    def __init__(self, task_id: str) -> None:
+        super().__init__()
+        self.task_id = task_id
+
+    def rows(self, scene: Scene) -> list[Row]:
+        card = scene.snapshot.durable.board.find(self.task_id)
+        if card is None:
+            return [hint(_GONE)]
+        subject, standing = subject_of(card, scene), card.standing
+        attempts = [
+            run_row(scene, card, each, f"Attempt {each.run.attempt} by {receipts.agent_of(each.run)}")
+            for each in standing.attempts
+        ]
+        links = [
+            Row(
+                line(dim(f"{edge.role} "), edge.title or edge.target_id),
+                line(dim(edge.target_kind)),
+                Note(
+                    edge.id,
+                    Page(edge.role, paras=(text(edge.target_id),)),
+                    offers=("work.unlink",),
+                    about=edge,
+                ),
+            )
+            for edge in standing.context
+        ]
+        return [
+            heading(f"TASK {card.id}", subject.status(scene)),
+            Row(line(subject.glyph(scene), " ", Span(card.title, "strong")), (), subject),
+            *group("ATTEMPTS", attempts),
+            *group("CONTEXT", links),
+        ]
+
+    def inside(self, subject: Subject, scene: Scene) -> View | None:
+        return None if isinstance(subject, CardSubject) else work_view(subject, scene)
+
+
+class RunView(CardView):
+    def __init__(self, task_id: str, run_id: str) -> None:
+        super().__init__(task_id)
+        self._run_id = run_id
+
+    def rows(self, scene: Scene) -> list[Row]:
+        card = scene.snapshot.durable.board.find(self.task_id)
+        attempt = next(
+            (each for each in (card.standing.attempts if card else ()) if each.run.id == self._run_id), None
+        )
+        if card is None or attempt is None:
+            return [hint(_GONE)]
+        events = [
+            Row(
+                line(dim(f"{scene.time(event.created_at / 1000)} "), event.summary),
+                line(dim("you" if event.actor == "user" else "")),
+                Note(event.id, Page(event.type, line(dim(event.actor)), (text(event.summary),))),
+            )
+            for event in attempt.events
+        ]
+        return [
+            heading(f"RUN {self._run_id}", receipts.run_status(scene, attempt)),
+            Row(
+                line(Span(card.title, "strong")),
+                line(dim("receipt" * bool(attempt.receipt))),
+                RunSubject(card, attempt),
+            ),
+            *([Row(line("Output"), (), OutputSubject(card, attempt))] if attempt.run.turns else []),
+            *group("EVENTS", events),
+        ]
+
+    def inside(self, subject: Subject, scene: Scene) -> View | None:
+        return None

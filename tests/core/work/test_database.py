@@ -1,0 +1,93 @@
+import sqlite3
+from contextlib import closing
+
+import pytest
+
+from nexus_tui.core.doctor import diagnose
+from tests.support.work import EXTERNAL, WorkDriver
+
+
+def sql(path, *statements):
+    with closing(sqlite3.connect(path)) as connection, connection:
+        return [connection.execute(statement).fetchall() for statement in statements][-1]
+
+
+def test_looking_and_rehearsing_make_no_database(work):
+    work.ok("task", "list")
+    assert work.ok("task", "create", dry=True, objective="A")["action"] == "create_task"
+    work.workspace.observer.refresh()
+    assert not work.home.database.exists()
+    work.new()
+    assert (sql(work.home.database, "PRAGMA journal_mode"), work.home.database.stat().st_mode & 0o777) == (
+        [("wal",)],
+        0o600,
+    )
+
+
+@pytest.mark.parametrize(
+    ("spoil", "says", "code"),
+    [
+        (lambda path: sql(path, "PRAGMA user_version = 99"), "newer nexus-tui", "work_foreign"),
+        (lambda path: sql(path, "PRAGMA application_id = 7"), "another program's", "work_foreign"),
+        (lambda path: path.write_bytes(b"not a database" * 99), "is damaged", "work_damaged"),
+        (lambda path: path.write_bytes(path.read_bytes()[:9000]), "is damaged", "work_damaged"),
+    ],
+)
+def test_a_database_that_is_not_ours_to_use_is_refused_and_not_touched(work, project, spoil, says, code):
+    work.new()
+    work.workspace.work.ledger.database.close()
+    spoil(work.home.database)
+    before = {path.name: path.read_bytes() for path in work.home.data.iterdir()}
+    fresh = WorkDriver(project.open())
+    for result in (fresh.use("task", "create", objective="B"), fresh.use("task", "list")):
+        assert (result["ok"], says in result["error"], "work.db" in result["error"]) == (False, True, True)
+    assert [finding.code for finding in diagnose(fresh.workspace.observer.refresh())] == [code]
+    assert {path.name: path.read_bytes() for path in work.home.data.iterdir()} == before
+
+
+def test_an_upgrade_by_another_process_stops_our_writes(work):
+    work.new()
+    sql(work.home.database, "PRAGMA user_version = 99")
+    assert "newer" in work.use("task", "create", objective="B")["error"]
+    assert sql(work.home.database, "SELECT count(*) FROM tasks") == [(1,)]
+
+
+def test_a_held_lock_is_a_clear_error(work, project, monkeypatch):
+    work.new()
+    monkeypatch.setattr("nexus_tui.core.work.database.WAIT_SECONDS", 0.05)
+    with closing(sqlite3.connect(work.home.database)) as other:
+        other.execute("BEGIN IMMEDIATE")
+        fresh = WorkDriver(project.open())
+        assert "is locked by another program" in fresh.use("task", "create", objective="B")["error"]
+        assert fresh.ok("task", "list")["total"] == 1
+
+
+def test_a_receipt_cannot_be_changed_even_by_a_bug(work):
+    work.cancel(work.start(work.new(), EXTERNAL))
+    with pytest.raises(sqlite3.IntegrityError):
+        sql(work.home.database, "UPDATE receipts SET body = '{}'")
+
+
+def test_a_damaged_row_costs_only_that_task(work):
+    work.new("Sound")
+    work.new("Spoilt")
+    sql(work.home.database, "UPDATE tasks SET body = json_remove(body, '$.contract') WHERE id = 't2'")
+    snapshot = work.workspace.observer.refresh()
+    assert [card.title for card in snapshot.durable.board.tasks] == ["Sound"]
+    assert [finding.message for finding in diagnose(snapshot)] == ["work.db holds a damaged task, t2"]
+
+
+def test_a_reader_follows_a_database_that_is_deleted_and_made_again(work):
+    work.new("Old")
+    work.workspace.observer.refresh()
+    for path in work.home.data.glob("work.db*"):
+        path.unlink()
+    work.new("New")
+    assert [card.title for card in work.workspace.observer.refresh().durable.board.tasks] == ["New"]
+
+
+def test_read_only_refuses_a_write_but_still_reads(work, project):
+    work.new()
+    looker = WorkDriver(project.open(readonly=True))
+    assert "read-only" in looker.use("task", "create", objective="B")["error"]
+    assert looker.ok("task", "list")["total"] == 1

@@ -1,0 +1,104 @@
+import json
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from nexus_tui.core.work.transcript import Transcript
+
+SECRET = "sk-secret-key"
+STREAMS = {
+    "claude": [
+        {"type": "system", "subtype": "init", "session_id": "s1"},
+        {
+            "type": "assistant",
+            "message": {"content": [{"type": "tool_use", "name": "Edit", "input": {"file_path": "a.py"}}]},
+        },
+        {
+            "type": "user",
+            "message": {"content": [{"type": "tool_result", "content": [{"type": "text", "text": "ok"}]}]},
+        },
+        {"type": "assistant", "message": {"content": [{"type": "text", "text": "끝났다"}]}},
+        {"type": "result", "is_error": False, "result": "끝났다"},
+    ],
+    "codex": [
+        {"type": "thread.started", "thread_id": "s1"},
+        {
+            "type": "item.completed",
+            "item": {"type": "file_change", "changes": [{"path": "a.py", "kind": "update"}]},
+        },
+        {"type": "item.started", "item": {"type": "command_execution", "command": "ls"}},
+        {
+            "type": "item.completed",
+            "item": {"type": "command_execution", "command": "ls", "aggregated_output": "ok\n"},
+        },
+        {"type": "item.completed", "item": {"type": "agent_message", "text": "끝났다"}},
+        {"type": "turn.completed"},
+    ],
+    "opencode": [
+        {"type": "step_start", "sessionID": "s1", "part": {}},
+        {
+            "type": "tool_use",
+            "part": {"tool": "edit", "state": {"input": {"filePath": "a.py"}, "output": "ok"}},
+        },
+        {"type": "text", "part": {"text": "끝났다"}},
+    ],
+    "gemini": [
+        {"type": "init", "session_id": "s1"},
+        {"type": "message", "role": "user", "content": "the prompt"},
+        {"type": "tool_use", "tool_name": "write_file", "parameters": {"file_path": "a.py"}},
+        {"type": "tool_result", "status": "success", "output": "ok"},
+        {"type": "message", "role": "assistant", "content": "끝", "delta": True},
+        {"type": "message", "role": "assistant", "content": "났다", "delta": True},
+        {"type": "result", "status": "success"},
+    ],
+}
+
+
+def read(data, size=7):
+    log = []
+    transcript = Transcript(log.append, 1000, SECRET)
+    for at in range(0, len(data), size):
+        transcript.sinks[0](data[at : at + size])
+    transcript.end()
+    return transcript, "".join(log)
+
+
+def encoded(*events):
+    return "".join(json.dumps(event, ensure_ascii=False) + "\n" for event in events).encode()
+
+
+@pytest.mark.parametrize("agent", STREAMS)
+def test_each_agents_events_become_readable_text(agent):
+    transcript, log = read(encoded(*STREAMS[agent]))
+    assert (transcript.response, transcript.session, list(transcript.changes)) == ("끝났다", "s1", ["a.py"])
+    assert ("{" in log, " a.py\n" in log, "\n  ok\n" in log, log.count("끝났다")) == (False, True, True, 1)
+
+
+@pytest.mark.parametrize(
+    "event",
+    [
+        {"type": "result", "is_error": True, "result": "No credit"},
+        {"type": "turn.failed", "error": {"message": "No credit"}},
+        {"type": "error", "sessionID": "s", "error": {"name": "APIError", "data": {"message": "No credit"}}},
+        {"type": "result", "status": "error", "error": {"message": "No credit"}},
+    ],
+)
+def test_a_failure_that_an_agent_reports_is_kept(event):
+    assert read(encoded(event))[0].failure == "No credit"
+
+
+def test_unknown_events_are_shown_in_words_and_an_option_is_no_session():
+    transcript, log = read(
+        encoded({"type": "novel", "n": 1}, {"type": "assistant"}, {"type": "init", "session_id": "--yolo"})
+    )
+    assert (log, transcript.session) == ("type: novel  n: 1\ntype: assistant\n", None)
+
+
+@given(
+    st.lists(st.sampled_from(["plain ", "\n", "{", "한", SECRET, "sk-", '{"a": [\n', "}"])),
+    st.integers(1, 20),
+)
+def test_plain_text_is_kept_whole_however_it_is_split_but_for_the_secret(parts, size):
+    text = "".join(parts).replace("{}", "{ x }")
+    assert read(text.encode(), size)[1] == text.replace(SECRET, "[hidden]")
