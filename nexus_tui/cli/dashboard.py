@@ -2,31 +2,37 @@
 
 import sys
 from argparse import Namespace
-from contextlib import ExitStack
 
 from nexus_tui.core.base.errors import InvalidInput
 from nexus_tui.core.workspace import Workspace
 
 
 def run(args: Namespace) -> int:
-    if args.demo and args.root:
+    if not args.demo:
+        return show(Workspace.open(args.root, readonly=args.readonly), args)
+    if args.root:
         raise InvalidInput("--demo makes its own temporary project, so it cannot be used with --root")
-    if not (sys.stdin and sys.stdin.isatty() and sys.stdout.isatty()):
-        raise InvalidInput("the dashboard needs a terminal. In a script or a pipe, use `nexus-tui status`")
-    with ExitStack() as stack:
-        if args.demo:
-            from nexus_tui.demo.session import demo_workspace
+    _need_terminal()
+    from nexus_tui.demo.session import demo_workspace
 
-            workspace = stack.enter_context(demo_workspace(readonly=args.readonly))
-        else:
-            workspace = Workspace.open(args.root, readonly=args.readonly)
-        from nexus_tui.tui.app import Dashboard
-        from nexus_tui.tui.desk import Options
+    with demo_workspace(readonly=args.readonly) as workspace:
+        return show(workspace, args)
 
-        app = Dashboard(
-            workspace, Options(view=args.view, ascii=args.ascii, theme=args.theme, demo=args.demo)
-        )
-        app.run()
+
+def show(workspace: Workspace, args: Namespace, ref: str | None = None) -> int:
+    _need_terminal()
+    from nexus_tui.tui.app import Dashboard
+    from nexus_tui.tui.desk import Options
+
+    app = Dashboard(
+        workspace, Options(view=args.view, ascii=args.ascii, theme=args.theme, demo=args.demo, ref=ref)
+    )
+    app.run()
     if app.crash:
         raise app.crash
     return app.return_code or 0
+
+
+def _need_terminal() -> None:
+    if not (sys.stdin and sys.stdin.isatty() and sys.stdout.isatty()):
+        raise InvalidInput("the dashboard needs a terminal. In a script or a pipe, use `nexus-tui status`")

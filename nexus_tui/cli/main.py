@@ -12,7 +12,7 @@ from nexus_tui.cli.output import fail
 from nexus_tui.core.base.crashes import log_crash
 from nexus_tui.core.base.errors import Error
 
-VIEWS = ("now", "plan", "tasks", "runs", "specs", "history", "doctor")
+VIEWS = ("now", "plan", "tasks", "runs", "specs", "history", "doctor", "projects")
 
 
 def build_parser() -> argparse.ArgumentParser:
@@ -60,6 +60,10 @@ def build_parser() -> argparse.ArgumentParser:
     )
     mcp = command("mcp", "serve the tools to an agent over stdio")
     mcp.add_argument("--prefix", default="", help="put this before every tool's name, such as nx_")
+    opened = command("open", "open the dashboard on one object")
+    opened.add_argument(
+        "ref", metavar="REF", help="such as issue:3, change:add-login, task:t7 or settings:judge"
+    )
     worker = command("worker", "serve queued runs, due waits and automations while no dashboard is open")
     worker.add_argument("--once", action="store_true", help="do what is due now, and stop")
     summary = "run an OpenSpec command; see `nexus-tui openspec --help`"

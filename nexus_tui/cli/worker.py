@@ -16,7 +16,7 @@ def run(args: Namespace) -> int:
     if args.readonly:
         raise ReadOnly
     workspace = Workspace.open(args.root)
-    workspace.work.serve()
+    workspace.serve()
     if args.once:
         return 0
     say(f"Serving {workspace.home.database}. Runs that have started go on when this stops.", sys.stderr)
@@ -24,7 +24,7 @@ def run(args: Namespace) -> int:
     signal.signal(signal.SIGTERM, lambda *_: stopped.set())
     while not stopped.wait(_ROUND_SECONDS):
         try:
-            workspace.work.serve()
+            workspace.serve()
             said = ""
         except Error as error:
             if str(error) != said:

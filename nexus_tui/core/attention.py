@@ -14,7 +14,7 @@ from nexus_tui.core.doctor import diagnose
 from nexus_tui.core.nexus.models import Invocation, Issue, Task
 from nexus_tui.core.openspec.models import Change, Spec
 from nexus_tui.core.snapshot import Snapshot
-from nexus_tui.core.work.state import Card
+from nexus_tui.core.work.state import Card, Routine
 
 Kind = Literal[
     "urgent",
@@ -22,6 +22,7 @@ Kind = Literal[
     "approve",
     "decide",
     "review",
+    "automation",
     "failed",
     "stuck",
     "overdue",
@@ -49,6 +50,7 @@ RULES: dict[Kind, Rule] = {
     "approve": Rule(6, 5, "to approve"),
     "decide": Rule(6, 5, "to decide"),
     "review": Rule(4, 3, "to review"),
+    "automation": Rule(3, 2, "automated"),
     "failed": Rule(3, 2, "failed"),
     "stuck": Rule(3, 2, "stuck"),
     "overdue": Rule(3, 2, "overdue"),
@@ -72,7 +74,7 @@ _WORK_KINDS: dict[str, Kind] = {
 class Need:
     kind: Kind
     title: str
-    about: Issue | Task | Diagnostic | Change | Spec | Card | None = None
+    about: Issue | Task | Diagnostic | Change | Spec | Card | Routine | None = None
     since: float | None = None
     folded: tuple["Need", ...] = ()
 
@@ -90,6 +92,7 @@ def needs(snapshot: Snapshot, now: float) -> list[Need]:
         *_issues(snapshot),
         *_tasks(snapshot, now),
         *_durable(snapshot, now),
+        *_automations(snapshot),
         *_closable(snapshot),
     ]
     return sorted(found, key=lambda need: list(RULES).index(need.kind))
@@ -188,6 +191,17 @@ def _durable(snapshot: Snapshot, now: float) -> Iterator[Need]:
     for card in snapshot.durable.astir:
         if card.standing.task.workspace == str(snapshot.paths.root):
             yield from card_needs(snapshot, card, now)
+
+
+def _automations(snapshot: Snapshot) -> Iterator[Need]:
+    here = str(snapshot.paths.root)
+    for routine in snapshot.catalogue.automations:
+        automation, news = routine.automation, routine.automation.announcement
+        if automation.failure and automation.workspace == here:
+            title = f"{automation.name} could not run: {automation.failure}"
+            yield Need("failed", title, routine, (automation.last_run_at or 0) / 1000)
+        elif news and here in (news.workspace, automation.workspace):
+            yield Need("automation", f"An agent {news.what} “{automation.name}”", routine, news.at / 1000)
 
 
 def _closable(snapshot: Snapshot) -> Iterator[Need]:

@@ -10,7 +10,7 @@ from nexus_tui.core.nexus.models import Board, Cycle, Plan, TaskList
 from nexus_tui.core.nexus.paths import Paths
 from nexus_tui.core.nexus.reader import LiveState, Source
 from nexus_tui.core.openspec.models import SpecsState
-from nexus_tui.core.work.state import NO_WORK, Durable, WorkState
+from nexus_tui.core.work.state import NO_WORK, Catalogue, Durable, WorkState
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,6 +31,10 @@ class Snapshot:
     @property
     def durable(self) -> Durable:
         return (self.work or NO_WORK).tasks
+
+    @property
+    def catalogue(self) -> Catalogue:
+        return (self.work or NO_WORK).catalogue
 
     @property
     def plan(self) -> Plan | None:

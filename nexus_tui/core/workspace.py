@@ -14,6 +14,7 @@ from nexus_tui.core.base.diagnostics import Diagnostic
 from nexus_tui.core.base.errors import Conflict, NotFound, ReadOnly
 from nexus_tui.core.base.files import read_bytes, read_document
 from nexus_tui.core.base.home import Home, starting_folder
+from nexus_tui.core.base.writes import make_folder
 from nexus_tui.core.base.written import Final, Written
 from nexus_tui.core.drafts import Drafts
 from nexus_tui.core.journal import Journal, Step
@@ -104,7 +105,12 @@ class Workspace:
     def serve(self) -> None:
         """Sets going whatever durable work is due. It costs nothing for someone who has none."""
         if not self.readonly and os.path.exists(self.home.database):
+            self.work.fire_automations()
             self.work.serve()
+
+    def prepare_config(self) -> None:
+        """An editor cannot save the first `config.toml` unless its folder exists."""
+        make_folder(self.home.config, 0o700)
 
     def choose_agent(self, preset: str) -> None:
         if self.readonly:

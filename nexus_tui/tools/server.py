@@ -40,7 +40,7 @@ async def _serve(workspace: Workspace, prefix: str) -> None:
         tool = find_tool(params.name, prefix)
         async with AsyncExitStack() as held:
             await held.enter_async_context(turn)
-            if tool and tool.slow:
+            if tool and tool.slow(params.arguments or {}):
                 await held.aclose()
             outcome = await anyio.to_thread.run_sync(
                 call, workspace, params.name, params.arguments or {}, prefix

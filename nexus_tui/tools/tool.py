@@ -41,8 +41,8 @@ class Tool(Generic[P]):
     handler: Callable[[Workspace, P], Result]
     description: str
     failure: Callable[[Error], Result] = lambda error: {"error": str(error)}
-    slow: bool = False
-    """It waits for a model, so other calls must be able to overtake it."""
+    slow: Callable[[dict[str, Any]], bool] = lambda _: False
+    """With these arguments it waits for a model, so other calls must be able to overtake it."""
 
     def schema(self) -> dict[str, Any]:
         """The parameters as JSON Schema, in the plain subset that every model provider accepts."""

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from importlib import import_module
 from itertools import islice
@@ -33,7 +33,6 @@ WIDE = 100
 _SHORTEST_WITH_PREVIEW = 16
 _NOTICE_SECONDS = 6
 _NOTICE_LINES = 4
-_TITLES = {name: (tab.title, tab.short) for name, tab in TABS.items()}
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,12 +41,14 @@ class Options:
     ascii: bool = False
     theme: str | None = None
     demo: bool = False
+    ref: str | None = None
+    """The object to start on."""
 
 
 class Desk(Screen[None]):
     def __init__(self, workspace: Workspace, options: Options) -> None:
         super().__init__()
-        self.workspace, self._demo = workspace, options.demo
+        self.workspace, self._options = workspace, options
         self.nav = Navigator(options.view)
         self.watch_mode = "live"
         self.reading = False
@@ -71,8 +72,11 @@ class Desk(Screen[None]):
             yield self.pager
         yield self._bottom
 
-    def on_mount(self) -> None:
+    async def on_mount(self) -> None:
         self.rebuild()
+        if self._options.ref:
+            self._touched = True
+            await self.run_command(replace(COMMANDS["settings"], argument=self._options.ref))
 
     def on_resize(self) -> None:
         self.rebuild()
@@ -123,8 +127,9 @@ class Desk(Screen[None]):
     def redraw(self) -> None:
         (width, height), scene, subject = self.app.size, self.scene, self.subject
         bottom = [*self._status_lines(width), self._keys_line(width)]
-        title = bars.title_line(scene, width, self.watch_mode, self._demo)
-        self._top.draw([title, bars.tabs_line(scene, width, _TITLES, self.nav.tab)])
+        title = bars.title_line(scene, width, self.watch_mode, self._options.demo)
+        titles = {name: (TABS[name].title, TABS[name].short) for name in self.nav.shown(scene)}
+        self._top.draw([title, bars.tabs_line(scene, width, titles, self.nav.tab)])
         self._bottom.draw_whole(bottom)
         wide = width >= WIDE
         previewing = subject is not None and (wide or height >= _SHORTEST_WITH_PREVIEW)

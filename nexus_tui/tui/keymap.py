@@ -56,6 +56,12 @@ def _durable(name: str, keys: tuple[str, ...], label: str, summary: str, handler
     return Command(name, keys, label, summary, handler, "Durable task", True)
 
 
+def _kept(
+    name: str, key: str, label: str, summary: str, handler: str, argument: str | None = None
+) -> Command:
+    return Command(name, (key,), label, summary, handler, name.partition(".")[0].capitalize(), True, argument)
+
+
 _ALL = (
     Command("issue.decide", ("d",), "decide", "Decide the issue", "issues.decide", "Issue", writes=True),
     Command("issue.reopen", ("o",), "reopen", "Reopen the issue", "issues.reopen", "Issue", writes=True),
@@ -142,6 +148,34 @@ _ALL = (
         writes=True,
     ),
     Command("change.new", ("n",), "new", "Make a change", "changes.create", "Change", writes=True),
+    _kept("project.new", "n", "new", "Make a note, automation, milestone, project…", "projects.new"),
+    _kept("project.edit", "e", "edit", "Edit the project", "projects.edit"),
+    _kept("project.report", "a", "add update", "Report on its health", "projects.report"),
+    _kept(
+        "milestone.status",
+        "space",
+        "status",
+        "Give the milestone its next status",
+        "projects.advance_milestone",
+    ),
+    _kept("milestone.edit", "e", "edit", "Edit the milestone", "projects.edit_milestone"),
+    _kept("milestone.task", "t", "task", "Make a durable task for it", "projects.add_milestone_task"),
+    _kept("note.edit", "e", "edit", "Edit the note in $EDITOR", "notes.edit"),
+    _kept("note.status", "space", "file", "Move it on: inbox, processed, archived", "notes.file"),
+    _kept("note.rename", "R", "rename", "Change its title or tags", "notes.rename"),
+    _kept("note.trash", "x", "trash", "Move it to the trash", "notes.file", "trashed"),
+    Command("note.history", ("H",), "history", "Show its earlier texts", "notes.show_history", "Note"),
+    _kept("note.restore", "o", "restore", "Bring back this earlier text", "notes.restore"),
+    _kept(
+        "automation.review", "a", "review", "Keep, pause or delete what is announced", "automations.review"
+    ),
+    _kept("automation.run", "s", "run now", "Run the automation now", "automations.run"),
+    _kept("automation.pause", "p", "pause", "Pause it", "automations.switch"),
+    _kept("automation.resume", "p", "resume", "Resume it", "automations.switch"),
+    _kept("automation.edit", "e", "edit", "Edit the automation", "automations.edit"),
+    _kept("automation.delete", "x", "delete", "Delete it", "automations.delete"),
+    _kept("panel.activate", "a", "activate", "Activate the panel, after a preview", "panels.activate"),
+    _kept("panel.deactivate", "x", "deactivate", "Deactivate it", "panels.deactivate"),
     Command("seen", ("m",), "seen", "Mark the news as seen", "general.mark_seen", "Now"),
     Command("find.next", ("n",), "next", "Go to the next match", "move.find_next", "Reader"),
     Command("open", ("enter",), "open", "Open it, or read it full screen", "move.open_subject"),
@@ -154,11 +188,16 @@ _ALL = (
     Command("palette", (":", "ctrl+p"), "cmd", "Find any action or object by name", "pickers.palette"),
     Command("reload", ("r",), "", "Read the files again", "general.reload"),
     Command("theme", ("T",), "", "Switch between dark and light", "general.switch_theme"),
+    Command(
+        "settings", (",",), "", "Show the settings in force", "move.to_ref", argument="settings:overview"
+    ),
     Command("help", ("?",), "help", "Search the keys and symbols", "pickers.show_help"),
     Command("quit", ("q", "ctrl+c", "ctrl+q"), "quit", "Quit", "general.leave"),
     *(
         _tab(n, name)
-        for n, name in enumerate(("now", "plan", "tasks", "runs", "specs", "history", "doctor"), 1)
+        for n, name in enumerate(
+            ("now", "plan", "tasks", "runs", "specs", "history", "doctor", "projects"), 1
+        )
     ),
     Command("view.next", ("]", "tab"), "", "Next view", "move.to_neighbour", "Views", argument=1),
     Command(
@@ -185,6 +224,8 @@ _FIRST = (
     "find.next",
     "fix",
     *("work.answer", "work.approve", "work.review", "work.retry", "work.resume"),
+    *("automation.review", "automation.run", "automation.pause", "automation.resume"),
+    *("panel.activate", "note.restore", "note.edit", "project.new"),
     "issue.decide",
     "issue.reopen",
     "task.status",

@@ -74,7 +74,10 @@ def test_a_missing_root_is_a_clear_error(project):
         ("main(['status'])", "textual rich watchfiles pydantic mcp"),
         ("main(['doctor'])", "textual rich watchfiles pydantic mcp"),
         ("main(['call', 'plan_status'])", "textual rich watchfiles mcp"),
-        ("import nexus_tui.tui.app", "pydantic mcp yaml openai sqlite3 watchfiles textual.widgets._text_area"),
+        (
+            "import nexus_tui.tui.app",
+            "pydantic mcp yaml openai sqlite3 watchfiles textual.widgets._text_area",
+        ),
     ],
 )
 def test_an_entry_point_imports_only_what_it_needs(code, unwanted):

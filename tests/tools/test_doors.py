@@ -59,7 +59,7 @@ def test_the_server_lists_prefixed_tools_with_hints_and_plain_schemas(project):
     reading = {
         name for name, each in tools.items() if each["annotations"]["readOnlyHint"] and "openspec" not in name
     }
-    assert reading == {"nx_plan_status", "nx_task_list", "nx_context", "nx_history_search"}
+    assert reading == {"nx_plan_status", "nx_task_list", "nx_context", "nx_history_search", "nx_tool_manual"}
     assert [tools[name]["annotations"]["destructiveHint"] for name in ("nx_task_close", "nx_task_add")] == [
         True,
         False,

@@ -12,7 +12,7 @@ from nexus_tui.core.base.cache import StatCache
 from nexus_tui.core.base.diagnostics import Diagnostic
 from nexus_tui.core.base.errors import BadFile, InvalidInput
 from nexus_tui.core.base.files import decode, read_bytes, read_document, stamp
-from nexus_tui.core.base.settings import AGENT, DASHBOARD, JUDGE, RUNS, WORKSPACE, Rules
+from nexus_tui.core.base.settings import AGENT, DASHBOARD, JUDGE, RUNS, SECTIONS, WORKSPACE, Rules
 from nexus_tui.core.base.writes import make_folder, replace_unchanged
 
 
@@ -99,7 +99,7 @@ class ConfigFile:
 def read_config(path: Path) -> Config:
     try:
         text = read_document(path) or ""
-        return _Reading(path, text).config(_parse(path, text) if text else {})
+        return _Reading(path, text).config(parse_toml(path, text) if text else {})
     except BadFile as error:
         return Config(findings=(error.diagnostic("config", "settings:overview", severity="warning"),))
 
@@ -109,12 +109,12 @@ def add_agent(path: Path, name: str, preset: str) -> None:
     path = Path(os.path.realpath(path))
     old = read_bytes(path, limits.DOCUMENT_BYTES)
     text = decode(path, old or b"")
-    _parse(path, text)
+    parse_toml(path, text)
     newline = "\r\n" if "\r\n" in text else "\n"
     gap = newline * (0 if not text else 1 if text.endswith("\n") else 2)
     text += f'{gap}[agents.{name}]{newline}preset = "{preset}"{newline}'
     try:
-        _parse(path, text)
+        parse_toml(path, text)
     except BadFile as error:
         raise InvalidInput(f"{path} already has an agent {name}, with a mistake. Doctor shows it") from error
     make_folder(path.parent, 0o700)
@@ -128,7 +128,7 @@ class _Reading:
         self._lines: dict[tuple[str, ...], int | None] = {}
 
     def config(self, document: dict[str, Any]) -> Config:
-        known = ("dashboard", "agents", "judge", "runs", "workspaces")
+        known = [name for name in SECTIONS if name != "overview"]
         for name in document:
             if name not in known:
                 tables = ", ".join(f"[{each}]" for each in known)
@@ -209,7 +209,7 @@ class _Reading:
         return None if place is None else self._text.count("\n", 0, place) + 1
 
 
-def _parse(path: Path, text: str) -> dict[str, Any]:
+def parse_toml(path: Path, text: str) -> dict[str, Any]:
     import tomllib
 
     try:

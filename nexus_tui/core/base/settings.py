@@ -5,6 +5,14 @@ from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 PRESETS = ("claude", "codex", "opencode", "gemini")
+SECTIONS = {
+    "overview": "Every setting in force, and where it came from.",
+    "dashboard": "How the dashboard looks.",
+    "agents": "The programs that do the work. With none, s offers those on PATH.",
+    "judge": "The model that checks results. With none, you are the judge.",
+    "runs": "How many agents work at once, and for how long.",
+    "workspaces": "Each project's own check command.",
+}
 
 
 class Rule(NamedTuple):

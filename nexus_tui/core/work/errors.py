@@ -36,10 +36,11 @@ class Loop(Refused):
         self.path = path
 
 
-class Stale(Conflict):
-    def __init__(self, current: "Stored", version: int, expected: int) -> None:
-        noun = current.noun.capitalize()
-        super().__init__(f"{noun} {current.id} has changed: it is at version {version}, not {expected}")
+class Taken(Conflict):
+    """`current` is the object that is in the way, as it is now."""
+
+    def __init__(self, current: "Stored", message: str) -> None:
+        super().__init__(message)
         self.current = current
 
 

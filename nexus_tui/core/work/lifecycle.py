@@ -20,6 +20,7 @@ from nexus_tui.core.work.models import (
     Terms,
     Wait,
 )
+from nexus_tui.core.work.projects import Project
 from nexus_tui.core.work.standing import PHASES_FOR
 from nexus_tui.core.work.transaction import Transaction
 from nexus_tui.core.work.waits import answer_text, end_wait, is_approved, open_wait
@@ -94,8 +95,7 @@ def proceed(tx: Transaction, task: Task) -> None:
 
 
 def next_contract(tx: Transaction, task_id: str, terms: Terms) -> Contract:
-    fields = {name: getattr(terms, name) for name in Terms.model_fields}
-    contract = Contract(**fields, version=tx.count(PastContract, task_id=task_id) + 1)
+    contract = Contract(**terms.only(Terms), version=tx.count(PastContract, task_id=task_id) + 1)
     return tx.add(PastContract, task_id=task_id, contract=contract).contract
 
 
@@ -126,7 +126,11 @@ def _start(tx: Transaction, task: Task, asked: requests.Start) -> None:
         raise InvalidTransition(f"Task {task.id} already has a run: {run.id} is {run.status}")
     executor = asked.executor
     if executor.kind == "agent":
-        executor = Executor(agent_id=choose_agent(tx.config, executor.agent_id or task.delegate_agent_id))
+        project = tx.find(Project, task.project_id) if task.project_id else None
+        wanted = (
+            executor.agent_id or task.delegate_agent_id or (project.default_agent_id if project else None)
+        )
+        executor = Executor(agent_id=choose_agent(tx.config, wanted))
     # A start that is blocked is reported as a failure, so it leaves the version alone.
     proceed(tx, tx.put(task.but(pending_start=executor, pending_note=asked.note)))
 

@@ -1,6 +1,7 @@
 """Reads tasks together with what belongs to them."""
 
 from nexus_tui.core.work.models import Contract, Edge, Event, Grant, PastContract, Receipt, Run, Task, Wait
+from nexus_tui.core.work.projects import Project
 from nexus_tui.core.work.requests import TaskFilter
 from nexus_tui.core.work.standing import Attempt, Standing
 from nexus_tui.core.work.transaction import Listing, Transaction, Where, matching
@@ -17,7 +18,7 @@ def list_tasks(tx: Transaction, wanted: TaskFilter) -> Listing[Task]:
         workspace=None if anywhere else tx.workspace,
         phase=wanted.phase,
         priority=wanted.priority,
-        project_id=wanted.project_id,
+        project_id=wanted.project_id and tx.get(Project, wanted.project_id).id,
         milestone_id=wanted.milestone_id,
     )
 

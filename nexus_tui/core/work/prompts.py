@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from nexus_tui.core.work import lookup
 from nexus_tui.core.work.models import Edge, Grant, Receipt, Run, Task, Turn, Wait
+from nexus_tui.core.work.projects import Project
 from nexus_tui.core.work.transaction import Transaction
 from nexus_tui.core.work.waits import answer_text
 
@@ -24,6 +25,7 @@ def first_prompt(tx: Transaction, run: Run) -> str:
     """All that an agent with no memory of the run needs."""
     task, contract, turn = tx.get(Task, run.task_id), lookup.contract_of(tx, run), tx.find(Turn, run.id)
     earlier = tx.last(Receipt, task_id=task.id)
+    project = tx.find(Project, task.project_id) if task.project_id else None
     asked = (
         wait
         for wait in tx.all(Wait, task_id=task.id)
@@ -39,6 +41,10 @@ def first_prompt(tx: Transaction, run: Run) -> str:
         _section("Acceptance criteria", contract.acceptance_criteria),
         _section("Expected outputs", contract.expected_outputs),
         _section("Constraints", contract.constraints),
+        _section(
+            "The project's standing instructions",
+            [project.instructions] if project and project.instructions else [],
+        ),
         _section("Assumptions", contract.assumptions),
         _section("Risks", contract.risks),
         _section("The user has approved", (grant.capability for grant in tx.all(Grant, task_id=task.id))),

@@ -7,11 +7,12 @@ from nexus_tui.core.base.board import TaskBoard
 from nexus_tui.core.base.diagnostics import Diagnostic
 from nexus_tui.core.base.errors import BadFile, Error
 from nexus_tui.core.work import logs, lookup
+from nexus_tui.core.work.catalogue import read_catalogue
 from nexus_tui.core.work.ledger import Ledger
 from nexus_tui.core.work.models import Run, Task
 from nexus_tui.core.work.runner import is_orphaned
 from nexus_tui.core.work.standing import Standing
-from nexus_tui.core.work.state import Card, Durable, WorkState
+from nexus_tui.core.work.state import Card, Catalogue, Durable, WorkState
 from nexus_tui.core.work.transaction import Transaction, Where
 
 _RECENT = 50
@@ -35,7 +36,7 @@ class WorkReader:
 
     def read(self) -> WorkState:
         try:
-            tasks = self._tasks()
+            tasks, catalogue = self._changed() or (self._state.tasks, self._state.catalogue)
         except BadFile as error:
             fix = (
                 "Upgrade nexus-tui, or set NEXUS_TUI_HOME to another folder."
@@ -58,34 +59,41 @@ class WorkReader:
         if orphaned and self._ledger.database.stamp() != self._stamp:
             # Its supervisor may have finished between the two looks.
             orphaned &= self._state.orphaned
-        self._state = WorkState(tasks, output, orphaned)
+        self._state = WorkState(tasks, catalogue, output, orphaned)
         return self._state
 
-    def _tasks(self) -> Durable:
+    def _changed(self) -> tuple[Durable, Catalogue] | None:
         stamp = self._ledger.database.stamp()
         if stamp == self._stamp and not self._wanted:
-            return self._state.tasks
+            return None
+        afresh = stamp[0] != self._stamp[0]
+        # If this reading fails half-way, the next one begins afresh.
+        self._stamp = (0, 0)
         with self._ledger.reading() as tx:
-            before = dict(self._standings)
-            if afresh := stamp[0] != self._stamp[0]:
-                self._begin(tx)
-            else:
-                touched = tx.rows("SELECT task_id FROM touches WHERE tick > ?", self._tick)
-                self._load(
-                    tx, (each for (each,) in touched), detailed=len(touched) <= _RECENT, only_ours=True
-                )
-            wanted, self._wanted = self._wanted, set()
-            self._load(tx, wanted, detailed=True)
-            self._tick, self._stamp = tx.rows("SELECT coalesce(max(tick), 0) FROM touches")[0][0], stamp
-            findings = tuple(self._damaged.values())
-            if not afresh and before == self._standings and findings == self._state.tasks.findings:
-                return self._state.tasks
-            ordered = sorted(self._standings.values(), key=lambda each: (len(each.task.id), each.task.id))
-            shown = sum(each.closed and each.task.workspace == tx.workspace for each in ordered)
-            older = tx.count(Task, workspace=tx.workspace, phase="closed") - shown
-            return Durable(
-                TaskBoard(tuple(Card(at, each) for at, each in enumerate(ordered))), older, findings
+            found = (
+                self._tasks(tx, afresh),
+                read_catalogue(tx, Catalogue() if afresh else self._state.catalogue),
             )
+        self._stamp = stamp
+        return found
+
+    def _tasks(self, tx: Transaction, afresh: bool) -> Durable:
+        before = dict(self._standings)
+        if afresh:
+            self._begin(tx)
+        else:
+            touched = tx.rows("SELECT task_id FROM touches WHERE tick > ?", self._tick)
+            self._load(tx, (each for (each,) in touched), detailed=len(touched) <= _RECENT, only_ours=True)
+        wanted, self._wanted = self._wanted, set()
+        self._load(tx, wanted, detailed=True)
+        self._tick = tx.rows("SELECT coalesce(max(tick), 0) FROM touches")[0][0]
+        findings = tuple(self._damaged.values())
+        if not afresh and before == self._standings and findings == self._state.tasks.findings:
+            return self._state.tasks
+        ordered = sorted(self._standings.values(), key=lambda each: (len(each.task.id), each.task.id))
+        shown = sum(each.closed and each.task.workspace == tx.workspace for each in ordered)
+        older = tx.count(Task, workspace=tx.workspace, phase="closed") - shown
+        return Durable(TaskBoard(tuple(Card(at, each) for at, each in enumerate(ordered))), older, findings)
 
     def _begin(self, tx: Transaction) -> None:
         self._standings, self._damaged = {}, {}

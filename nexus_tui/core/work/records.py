@@ -56,6 +56,14 @@ class Record(BaseModel):
     def document(self) -> Raw:
         return self.model_dump(exclude_none=True)
 
+    def only(self, kind: "type[Record]") -> dict[str, Any]:
+        """The fields that it shares with `kind`, ready to make one of those."""
+        return {name: getattr(self, name) for name in kind.model_fields}
+
+    def patched(self, kind: "type[Record]", changes: Raw) -> dict[str, Any]:
+        """The fields that it shares with `kind`, after `changes`. A null clears one."""
+        return dict(kind.parse(self.model_dump(include=set(kind.model_fields), exclude_none=True) | changes))
+
     def but(self, **changes: Any) -> Self:
         return self.model_copy(update=changes)
 

@@ -4,6 +4,9 @@ from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
+from nexus_tui.core.base.errors import InvalidInput
+from nexus_tui.core.base.jsonfile import Raw
+from nexus_tui.core.work.errors import Unsupported
 from nexus_tui.core.work.models import Executor, Phase, Priority, Resolution, Terms, WaitKind
 from nexus_tui.core.work.records import Flag, Json, Moment, Paging, Record, Text, Texts
 
@@ -111,3 +114,12 @@ class ReviseContract(Command):
 
 
 COMMANDS = {command.type: command for command in Command.__subclasses__()}
+
+
+def read_command(name: str, arguments: Raw) -> Command:
+    if name not in COMMANDS:
+        raise Unsupported(f"There is no task command {name[:60]}. The types are {', '.join(COMMANDS)}")
+    try:
+        return COMMANDS[name].parse(arguments)
+    except InvalidInput as error:
+        raise InvalidInput(f"In the arguments of {name}: {error}") from error

@@ -100,4 +100,47 @@ _TASKS_AND_RUNS = (
     _index("edges", "task_id"),
 )
 
-MIGRATIONS: tuple[tuple[str, ...], ...] = (_TASKS_AND_RUNS,)
+_PROJECTS_AND_THE_REST = (
+    _table("projects", status="status", workspace_root="workspaceRoot"),
+    _index("projects", "workspace_root"),
+    _table("milestones", "FOREIGN KEY (project_id) REFERENCES projects (id)", project_id="projectId"),
+    _index("milestones", "project_id"),
+    _table("updates", "FOREIGN KEY (project_id) REFERENCES projects (id)", project_id="projectId"),
+    _index("updates", "project_id"),
+    _never("UPDATE", "updates"),
+    _never("DELETE", "updates"),
+    _table(
+        "notes",
+        "FOREIGN KEY (project_id) REFERENCES projects (id)",
+        project_id="projectId",
+        status="status",
+        kind="kind",
+        pinned="pinned",
+        version="version",
+        updated_at="updatedAt",
+    ),
+    _index("notes", "project_id"),
+    _index("notes", "id, version, updated_at"),
+    _table("note_texts", note_id="noteId", version="version"),
+    _index("note_texts", "note_id"),
+    _table(
+        "automations",
+        "FOREIGN KEY (project_id) REFERENCES projects (id)",
+        project_id="projectId",
+        next_run_at="nextRunAt",
+    ),
+    _index("automations", "next_run_at"),
+    _table("firings", automation_id="automationId", project_id="projectId", task_id="taskId"),
+    _index("firings", "automation_id"),
+    _index("firings", "project_id"),
+    _table("panels"),
+    # `tasks` is older than these two, and SQLite cannot add a foreign key to a table.
+    *(
+        f"CREATE TRIGGER {table}_in_use BEFORE DELETE ON {table} "
+        f"WHEN EXISTS (SELECT 1 FROM tasks WHERE {column} = OLD.id) "
+        "BEGIN SELECT RAISE(ABORT, 'it has tasks'); END"
+        for table, column in (("projects", "project_id"), ("milestones", "milestone_id"))
+    ),
+)
+
+MIGRATIONS: tuple[tuple[str, ...], ...] = (_TASKS_AND_RUNS, _PROJECTS_AND_THE_REST)

@@ -46,6 +46,14 @@ class Work:
     def undo(self, edit: RowsEdit) -> None:
         self.write(lambda tx: undo(tx, edit), "user")
 
+    def fire_automations(self) -> None:
+        """Only a dashboard or a worker calls this: an agent's passing call must not set off the user's spending."""
+        from nexus_tui.core.work import firing
+
+        if self.read(firing.due):
+            with self.ledger.writing("system") as tx:
+                firing.fire_due(tx)
+
     def serve(self) -> None:
         if self.ledger.readonly or not os.path.exists(self.ledger.database.path):
             return

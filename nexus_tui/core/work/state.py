@@ -5,11 +5,28 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
 
 from nexus_tui.core.base.board import TaskBoard
 from nexus_tui.core.base.diagnostics import Diagnostic
 from nexus_tui.core.work.standing import Attempt, Standing
 
+if TYPE_CHECKING:
+    from nexus_tui.core.work.automations import Automation
+    from nexus_tui.core.work.firing import Firing
+    from nexus_tui.core.work.notes import Note, NoteText
+    from nexus_tui.core.work.panels import Panel
+    from nexus_tui.core.work.projects import Milestone, Project, Update
+
+PANEL_COLUMNS = {
+    "tasks": ("title", "phase", "state", "id", "priority", "project", "milestone"),
+    "runs": ("title", "status", "verdict", "id", "agent"),
+    "nexus": ("title", "state", "owner", "id"),
+    "issues": ("title", "status", "id", "decision"),
+    "changes": ("name", "progress", "valid", "finished"),
+    "notes": ("title", "status", "id", "project", "pinned"),
+    "findings": ("message", "severity", "code"),
+}
 _PRIORITIES = ("critical", "high", "normal", "low")
 
 
@@ -102,9 +119,54 @@ class Durable:
         return sorted(found, key=lambda pair: (-pair[1].run.created_at, -pair[1].run.attempt))
 
 
+class Progress(NamedTuple):
+    """Tasks that were closed without being done count on neither side."""
+
+    done: int = 0
+    total: int = 0
+
+
+@dataclass(frozen=True, slots=True)
+class Writing:
+    note: Note
+    earlier: tuple[NoteText, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Routine:
+    automation: Automation
+    schedule: str
+    """In words."""
+    history: tuple[Firing, ...]
+
+    @property
+    def ref(self) -> str:
+        return self.automation.ref
+
+
+@dataclass(frozen=True, slots=True)
+class Catalogue:
+    """Everything in `work.db` that belongs to no one workspace."""
+
+    current: str | None = None
+    projects: tuple[Project, ...] = ()
+    milestones: tuple[Milestone, ...] = ()
+    updates: tuple[Update, ...] = ()
+    progress: Mapping[str, Progress] = field(default_factory=dict)
+    """By the id of a project or a milestone."""
+    notes: tuple[Writing, ...] = ()
+    automations: tuple[Routine, ...] = ()
+    panels: tuple[Panel, ...] = ()
+
+    @property
+    def empty(self) -> bool:
+        return not (self.projects or self.notes or self.automations)
+
+
 @dataclass(frozen=True, slots=True)
 class WorkState:
     tasks: Durable = field(default_factory=Durable)
+    catalogue: Catalogue = field(default_factory=Catalogue)
     output: Mapping[str, str] = field(default_factory=dict)
     """The end of each active run's log."""
     orphaned: frozenset[str] = frozenset()

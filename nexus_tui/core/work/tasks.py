@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from nexus_tui.core.base.errors import NotFound
 from nexus_tui.core.base.graph import Graph
-from nexus_tui.core.work import lifecycle, lookup
+from nexus_tui.core.work import lifecycle, lookup, projects
 from nexus_tui.core.work.errors import InvalidDependency, InvalidTransition, Loop
 from nexus_tui.core.work.lifecycle import Commanded
 from nexus_tui.core.work.models import Edge, Executor, Link, Origin, Task
@@ -23,6 +23,8 @@ def create(tx: Transaction, new: NewTask, origin: Origin | None = None) -> Comma
         made := tx.last(Task, workspace=tx.workspace, idempotency_key=new.idempotency_key)
     ):
         return Commanded(made, lookup.active_run(tx, made.id))
+    milestone = projects.milestone_of(tx, new.project_id, new.milestone_id) if new.milestone_id else None
+    project = projects.chosen(tx, milestone.project_id if milestone else new.project_id)
     needs, task_id = _existing(tx, new.depends_on_task_ids), tx.next_id(Task)
     task = tx.add(
         Task,
@@ -31,6 +33,8 @@ def create(tx: Transaction, new: NewTask, origin: Origin | None = None) -> Comma
         workspace=tx.workspace,
         priority=new.priority,
         due_at=new.due_at,
+        project_id=project and project.id,
+        milestone_id=milestone and milestone.id,
         delegate_agent_id=new.agent_id,
         contract=lifecycle.next_contract(tx, task_id, new),
         depends_on_task_ids=needs,
@@ -70,7 +74,7 @@ def refuse_loop(tx: Transaction, task_id: str) -> None:
 def add_context(tx: Transaction, task_id: str, link: Link) -> Edge:
     """Linking the same thing in the same role again only updates the link."""
     task = tx.get(Task, task_id)
-    fields = {name: getattr(link, name) for name in Link.model_fields}
+    fields = link.only(Link)
     for edge in tx.all(Edge, task_id=task.id):
         if (edge.target_kind, edge.target_id, edge.role) == (link.target_kind, link.target_id, link.role):
             return tx.put(edge.but(**fields))

@@ -2,15 +2,18 @@
 
 import json
 import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from nexus_tui.core.base.config import Config
 from nexus_tui.core.base.errors import BadFile, NotFound
 from nexus_tui.core.base.home import Home
-from nexus_tui.core.work.errors import Stale
+from nexus_tui.core.base.jsonfile import Raw
+from nexus_tui.core.work.errors import Taken
 from nexus_tui.core.work.models import Actor, OfTask, Task
-from nexus_tui.core.work.records import Paging, Stored, Versioned
+from nexus_tui.core.work.records import Paging, Record, Stored, Versioned
 
 S = TypeVar("S", bound=Stored)
 V = TypeVar("V", bound=Versioned)
@@ -34,6 +37,13 @@ class Listing(Generic[S]):
 class Where(NamedTuple):
     sql: str
     values: tuple[Any, ...] = ()
+
+
+def all_of(*given: Where | None) -> Where:
+    parts = list(filter(None, given))
+    return Where(
+        " AND ".join(f"({part.sql})" for part in parts) or "1", sum((part.values for part in parts), ())
+    )
 
 
 def matching(search: str, *fields: str) -> Where | None:
@@ -67,7 +77,10 @@ class Transaction:
         """The record, provided that it is still at the version that the caller saw."""
         found = self.get(kind, record_id)
         if version not in (None, found.version):
-            raise Stale(found, found.version, version or 0)
+            raise Taken(
+                found,
+                f"{kind.noun.capitalize()} {found.id} has changed: it is at version {found.version}, not {version}",
+            )
         return found
 
     def all(self, kind: type[S], where: Where | None = None, **equal: Any) -> list[S]:
@@ -80,12 +93,12 @@ class Transaction:
     def last(self, kind: type[S], **equal: Any) -> S | None:
         return next(iter(self.latest(kind, 1, **equal)), None)
 
-    def page(self, kind: type[S], paging: Paging, where: Where | None = None, **equal: Any) -> Listing[S]:
+    def page(self, kind: type[S], paging: Paging, where: Where | None = None, /, **equal: Any) -> Listing[S]:
         """Newest first."""
         order = f"seq DESC LIMIT {min(paging.limit, _LONGEST_PAGE)} OFFSET {paging.offset}"
         return Listing(self._select(kind, _condition(where, equal), order), self.count(kind, where, **equal))
 
-    def count(self, kind: type[Stored], where: Where | None = None, **equal: Any) -> int:
+    def count(self, kind: type[Stored], where: Where | None = None, /, **equal: Any) -> int:
         sql, values = _condition(where, equal)
         return int(self.rows(f"SELECT count(*) FROM {kind.table} WHERE {sql}", *values)[0][0])
 
@@ -116,6 +129,21 @@ class Transaction:
     def revise(self, record: V, **changes: Any) -> V:
         """Stores the record's next version."""
         return self.put(record.but(**changes, version=record.version + 1, updated_at=self.now))
+
+    def patch(self, record: V, fields: type[Record], changes: Raw) -> V:
+        return self.revise(record, **record.patched(fields, changes))
+
+    @contextmanager
+    def savepoint(self) -> Iterator[None]:
+        """If the block fails, only its own writes are taken back."""
+        self.rows("SAVEPOINT part")
+        try:
+            yield
+        except BaseException:
+            if self.connection.in_transaction:
+                self.rows("ROLLBACK TO part")
+            raise
+        self.rows("RELEASE part")
 
     def put(self, record: S) -> S:
         self.write(record.table, record.id, json.dumps(record.document(), separators=(",", ":")))
@@ -171,7 +199,5 @@ def _condition(where: Where | None, equal: dict[str, Any]) -> Where:
         else Where(f"{column} = ?", (value,))
         for column, value in equal.items()
         if value is not None
-    ] + ([where] if where else [])
-    return Where(
-        " AND ".join(f"({part.sql})" for part in parts) or "1", sum((part.values for part in parts), ())
-    )
+    ]
+    return all_of(*parts, where)

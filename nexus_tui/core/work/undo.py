@@ -6,16 +6,17 @@ import sqlite3
 from nexus_tui.core.base.errors import Conflict
 from nexus_tui.core.base.jsonfile import Raw
 from nexus_tui.core.base.written import Edit, Final
-from nexus_tui.core.work import lookup
+from nexus_tui.core.work import lookup, notes
 from nexus_tui.core.work.edits import RowsEdit
 from nexus_tui.core.work.errors import Loop
 from nexus_tui.core.work.models import Task
+from nexus_tui.core.work.notes import Note
 from nexus_tui.core.work.tasks import refuse_loop
 from nexus_tui.core.work.transaction import RowChange, Transaction
 
 # What these tables hold has had effects outside the database, or is a record of what happened.
-_FINAL = {"runs", "events", "receipts", "waits", "grants"}
-_KEPT_ANYWAY = {"contracts"}
+_FINAL = {"runs", "events", "receipts", "waits", "grants", "updates", "firings", "panels"}
+_KEPT_ANYWAY = {"contracts", "note_texts"}
 
 
 def edit_of(changes: list[RowChange]) -> Edit:
@@ -37,6 +38,8 @@ def undo(tx: Transaction, edit: RowsEdit) -> None:
                 restored |= {"version": current["version"] + 1, "updatedAt": tx.now}
             if restored.get("phase") == "closed" and lookup.standing(tx, tx.get(Task, record_id)).is_busy:
                 raise Conflict(f"Work on {record_id} has begun since")
+            if table == Note.table and restored and restored["markdown"] != current["markdown"]:
+                notes.keep_text(tx, tx.get(Note, record_id))
             tx.write(table, record_id, json.dumps(restored) if restored else None)
             if table == Task.table:
                 refuse_loop(tx, record_id)

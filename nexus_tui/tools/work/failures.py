@@ -1,7 +1,7 @@
 """Gives every error the shape `{ok: false, error, reason}`."""
 
 from nexus_tui.core.base.errors import Conflict, Error, InvalidInput, LockBusy, NotFound
-from nexus_tui.core.work.errors import Loop, Refused, Stale
+from nexus_tui.core.work.errors import Loop, Refused, Taken
 from nexus_tui.tools.tool import Result
 
 _REASONS = {NotFound: "not_found", Conflict: "conflict", LockBusy: "conflict", InvalidInput: "invalid_input"}
@@ -15,7 +15,7 @@ def refusal(error: Error) -> Result:
         "error": str(error),
         "reason": error.reason if isinstance(error, Refused) else general,
     }
-    if isinstance(error, Stale):
+    if isinstance(error, Taken):
         result[error.current.noun] = error.current.document()
     if isinstance(error, Loop):
         result["path"] = error.path

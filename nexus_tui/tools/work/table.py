@@ -9,7 +9,7 @@ from nexus_tui.core.workspace import Workspace
 from nexus_tui.tools.tool import Params, Result, Tool
 from nexus_tui.tools.work.failures import refusal
 
-MODE_NAMES: list[Any] = ["task", "task_run"]
+MODE_NAMES: list[Any] = ["task", "task_run", "project", "note", "automation", "local_app", "settings"]
 
 
 class UseParams(Params):
@@ -64,6 +64,7 @@ TOOLS: tuple[Tool[Any], ...] = (
         "this repository's files. One command a call; read tool_manual first. Check `ok` in the result: a refusal "
         "is {ok: false, error, reason}. Changing a task needs its current version, from `get`.",
         refusal,
+        slow=lambda arguments: arguments.get("command") == "preview_edit",
     ),
     Tool(
         "run_report",
@@ -74,7 +75,7 @@ TOOLS: tuple[Tool[Any], ...] = (
         "criteria, and counts only evidence. Returns after the review, with the receipt, or with the question "
         "that the user is being asked in activeWaits.",
         refusal,
-        slow=True,
+        slow=lambda _: True,
     ),
     Tool(
         "tool_manual",

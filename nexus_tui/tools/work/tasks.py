@@ -2,12 +2,10 @@
 
 from typing import Any
 
-from nexus_tui.core.base.errors import InvalidInput
 from nexus_tui.core.work import lifecycle, lookup, tasks
-from nexus_tui.core.work.errors import Unsupported
 from nexus_tui.core.work.models import Edge, Link, Task
 from nexus_tui.core.work.records import Json, Record, Text, Texts, Whole
-from nexus_tui.core.work.requests import COMMANDS, NewTask, TaskFilter
+from nexus_tui.core.work.requests import NewTask, TaskFilter, read_command
 from nexus_tui.core.work.standing import Standing
 from nexus_tui.core.work.transaction import Transaction
 from nexus_tui.tools.documents import present
@@ -115,12 +113,7 @@ def _remove_context(tx: Transaction, args: OneLink) -> Result:
 
 
 def _command(tx: Transaction, args: Commanding) -> Result:
-    if args.type not in COMMANDS:
-        raise Unsupported(f"There is no task command {args.type[:60]}. The types are {', '.join(COMMANDS)}")
-    try:
-        asked = COMMANDS[args.type].parse(args.command_args)
-    except InvalidInput as error:
-        raise InvalidInput(f"In commandArgs: {error}") from error
+    asked = read_command(args.type, args.command_args)
     done = lifecycle.command(tx, args.task_id, args.expected_version, asked)
     result = {**_commanded(tx, done), "command": {"type": asked.type, **asked.document()}}
     if done.blocked_by:

@@ -11,7 +11,7 @@ from nexus_tui.core.work.review import Report, take_report
 from nexus_tui.core.work.transaction import Transaction
 from nexus_tui.core.workspace import Workspace
 from nexus_tui.tools.tool import Result
-from nexus_tui.tools.work import runs, tasks
+from nexus_tui.tools.work import automations, notes, panels, projects, runs, settings, tasks
 from nexus_tui.tools.work.failures import refusal
 from nexus_tui.tools.work.verb import Verb
 
@@ -19,17 +19,28 @@ from nexus_tui.tools.work.verb import Verb
 MODES: dict[str, tuple[dict[str, Verb[Any]], str]] = {
     "task": (tasks.VERBS, "taskId"),
     "task_run": (runs.VERBS, "runId"),
+    "project": (projects.VERBS, "projectId"),
+    "note": (notes.VERBS, "noteId"),
+    "automation": (automations.VERBS, "automationId"),
+    "local_app": (panels.VERBS, "localAppId"),
+    "settings": (settings.VERBS, "section"),
 }
 _BOUNDARIES = {
     "task": "A task is closed, never deleted or given a status directly, and only the user grants authority",
     "task_run": "A run follows from its task's commands; all that can be done to it directly is to cancel it",
+    "project": "Projects and milestones are archived or cancelled, never deleted, and an update never changes",
+    "note": "A note is given the status trashed, never deleted",
+    "automation": "Workflows are not offered here",
+    "local_app": "Only the user installs, activates, rolls back or removes a panel, in the dashboard",
+    "settings": "Only the user changes settings",
 }
 
 
 def use(workspace: Workspace, mode: str, command: str, args: dict[str, Any], dry_run: bool) -> Result:
     try:
         verb, work = _find(mode, command), workspace.work
-        run: Callable[[Transaction], Result] = partial(_run, verb, verb.args.parse(_spelt_out(mode, args)))
+        asked = verb.prepare(workspace, verb.args.parse(_spelt_out(mode, args)))
+        run: Callable[[Transaction], Result] = partial(_run, verb, asked)
         if dry_run and verb.action:
             result = work.rehearse(run, "agent")
             would_be = {key: value for key, value in result.items() if key not in ("open", "runId")}
@@ -38,7 +49,10 @@ def use(workspace: Workspace, mode: str, command: str, args: dict[str, Any], dry
             # With no daemon, this is when a dead run is noticed. If it cannot be recorded, a read still works.
             with suppress(Error):
                 work.serve()
-        return {"ok": True, **(work.write(run, "agent").value if verb.action else work.read(run))}
+        return {
+            "ok": True,
+            **(work.write(run, "agent").value if verb.action and verb.writes(asked) else work.read(run)),
+        }
     except Error as error:
         return refusal(error)
 
@@ -64,9 +78,8 @@ def _find(mode: str, command: str) -> Verb[Any]:
         raise Unsupported(f"There is no mode {mode[:60]}. The modes are {', '.join(MODES)}")
     verbs = MODES[mode][0]
     if command not in verbs:
-        why = f" {_BOUNDARIES[mode]}." if mode in _BOUNDARIES else ""
         raise Unsupported(
-            f"The mode {mode} has no command {command[:60]}.{why} Its commands are {', '.join(verbs)}"
+            f"The mode {mode} has no command {command[:60]}. {_BOUNDARIES[mode]}. It has {', '.join(verbs)}"
         )
     return verbs[command]
 

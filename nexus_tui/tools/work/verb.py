@@ -4,8 +4,12 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
-from nexus_tui.core.work.records import Record, Stored
+from pydantic import ConfigDict
+
+from nexus_tui.core.work import projects
+from nexus_tui.core.work.records import Flag, Paging, Record, Stored, Text, Whole
 from nexus_tui.core.work.transaction import Listing, Transaction
+from nexus_tui.core.workspace import Workspace
 from nexus_tui.tools.tool import Result
 
 A = TypeVar("A", bound=Record)
@@ -17,6 +21,43 @@ class Verb(Generic[A]):
     run: Callable[[Transaction, A], Result]
     action: str | None = None
     """What a dry run calls it. A command without one only reads."""
+    writes: Callable[[A], bool] = lambda _: True
+    prepare: Callable[[Workspace, A], A] = lambda _, args: args
+    """Slow work, done before the transaction begins."""
+
+
+class Patching(Record):
+    """Every other argument is a field to change, given directly or under `patch`."""
+
+    model_config = ConfigDict(extra="allow")
+
+    expected_version: Whole | None = None
+
+    @property
+    def changes(self) -> Result:
+        return unnested(self.model_extra or {}, "patch")
+
+
+class InProject(Paging):
+    project_id: Text | None = None
+    all_projects: Flag = False
+
+    def project(self, tx: Transaction) -> str | None:
+        """The one named, else the current one. None stands for all."""
+        project = None if self.all_projects else projects.chosen(tx, self.project_id)
+        return project.id if project else None
+
+
+def unnested(args: Result, key: str) -> Result:
+    """What is given directly wins over what is under `key`."""
+    nested = args.get(key)
+    if not isinstance(nested, dict):
+        return args
+    return nested | {
+        name: value
+        for name, value in args.items()
+        if name != key and (value is not None or name not in nested)
+    }
 
 
 def documents(records: Iterable[Record]) -> list[Result]:

@@ -14,6 +14,8 @@ async def edit(desk: Desk) -> None:
     if desk.subject and (place := desk.subject.place(desk.scene)):
         if desk.reading and desk.subject.page(desk.scene).document == place.file:
             place = replace(place, line=desk.pager.source_line)
+        if place.file == desk.workspace.home.config_file:
+            desk.workspace.prepare_config()
         edit_file(desk.app, place.file, await asyncio.to_thread(place.find_line))
         await _refresh(desk)
 
@@ -32,7 +34,7 @@ async def copy_text(desk: Desk) -> None:
     if page.document:
         _copy(desk, await asyncio.to_thread(desk.workspace.read_document, page.document))
     else:
-        _copy(desk, "\n".join(plain((*para.lead, *para.spans)) for para in page.paras))
+        _copy(desk, page.markdown or "\n".join(plain((*para.lead, *para.spans)) for para in page.paras))
 
 
 async def reload(desk: Desk) -> None:

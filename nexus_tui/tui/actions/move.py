@@ -7,7 +7,8 @@ from collections.abc import Hashable
 from nexus_tui.tui.desk import Desk
 from nexus_tui.tui.subjects.base import Note
 from nexus_tui.tui.subjects.specs import ArchivedSubject
-from nexus_tui.tui.views.tabs import TABS
+from nexus_tui.tui.views import index
+from nexus_tui.tui.views.settings import SettingsView
 from nexus_tui.tui.views.work import CardView
 
 
@@ -18,7 +19,7 @@ async def to_tab(desk: Desk, tab: str) -> None:
 
 
 async def to_neighbour(desk: Desk, steps: int) -> None:
-    names = list(TABS)
+    names = desk.nav.shown(desk.scene)
     await to_tab(desk, names[(names.index(desk.nav.tab) + steps) % len(names)])
 
 
@@ -33,6 +34,26 @@ async def to_object(desk: Desk, tab: str, *keys: Hashable) -> None:
             desk.say("That is no longer here.", "warn")
             break
     desk.redraw()
+
+
+async def to_ref(desk: Desk, ref: str) -> None:
+    if entry := index.find(desk.scene, ref):
+        await to_entry(desk, entry)
+    else:
+        desk.say(f"There is no {ref} here.", "warn")
+
+
+async def to_entry(desk: Desk, entry: index.Entry) -> None:
+    if entry.tab == index.SETTINGS:
+        _stop_reading(desk)
+        if not isinstance(desk.view, SettingsView):
+            desk.nav.enter(SettingsView())
+        desk.view.reveal(entry.keys[0], desk.scene)
+        desk.view.cursor.top = max(0, (desk.view.cursor.index or 0) - 1)
+        return
+    await to_object(desk, entry.tab, *entry.keys)
+    if entry.opened:
+        await open_subject(desk)
 
 
 async def step(desk: Desk, name: str) -> None:

@@ -1,23 +1,17 @@
 """The palette and the help."""
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable
 from functools import partial
 from itertools import groupby
-from typing import NamedTuple
 
-from nexus_tui.tui.actions.move import to_object
+from nexus_tui.tui.actions.move import to_entry
 from nexus_tui.tui.desk import Desk
 from nexus_tui.tui.dialogs.picker import Choice, Picker
 from nexus_tui.tui.keymap import COMMANDS, SYMBOLS, TEXT_BOX_KEYS, Command
-from nexus_tui.tui.present.lines import Span, brief, dim, line
+from nexus_tui.tui.present.lines import Span, dim, line
 from nexus_tui.tui.present.scene import Scene
-from nexus_tui.tui.subjects.base import Subject
-from nexus_tui.tui.subjects.plans import CycleSubject, IssueSubject
-from nexus_tui.tui.subjects.specs import ChangeSubject, SpecSubject, requirement_subject
-from nexus_tui.tui.subjects.tasks import TaskSubject
-from nexus_tui.tui.subjects.work import subject_of
+from nexus_tui.tui.views import index
 from nexus_tui.tui.views.base import cycle_commands, dealing_commands
-from nexus_tui.tui.views.plan import artifact_subject
 from nexus_tui.tui.views.rows import Row, group
 
 _KEY_COLUMN = 14
@@ -33,8 +27,12 @@ async def palette(desk: Desk) -> None:
             if each.where != "Moving" and each.id != "palette"
         ]
         objects = [
-            Row(line(name), line(dim(kind)), Choice((tab, *keys), partial(to_object, desk, tab, *keys), ref))
-            for tab, kind, name, ref, keys in _objects(scene)
+            Row(
+                line(each.name),
+                line(dim(each.kind)),
+                Choice((each.tab, *each.keys), partial(to_entry, desk, each), each.ref),
+            )
+            for each in index.entries(scene)
         ]
         return [*group("ACTIONS", actions), *group("GO TO", objects)]
 
@@ -79,6 +77,7 @@ def _runnable(desk: Desk) -> list[Command]:
     anywhere = (
         "task.new",
         "work.create",
+        "project.new",
         *dealing_commands(scene),
         *(("issue.new",) if scene.snapshot.plan else ()),
         "plan.start",
@@ -97,44 +96,3 @@ def _choice(desk: Desk, command: Command, aimed_at: Hashable) -> Choice:
             await desk.run_command(command)
 
     return Choice(command.id, run, f"{command.where} {command.label}")
-
-
-class _Object(NamedTuple):
-    tab: str
-    kind: str
-    name: str
-    ref: str
-    keys: tuple[Hashable, ...]
-
-    @classmethod
-    def of(cls, tab: str, kind: str, name: str, *path: Subject) -> "_Object":
-        return cls(tab, kind, name, path[-1].ref or "", tuple(subject.key for subject in path))
-
-
-def _objects(scene: Scene) -> Iterator[_Object]:
-    snapshot, found = scene.snapshot, _Object.of
-    roots = snapshot.specs.roots if snapshot.specs else ()
-    specs = [spec for root in roots for spec in root.specs]
-    if plan := snapshot.plan:
-        yield from (
-            found("plan", f"issue {each.id}", each.title, IssueSubject(each, plan)) for each in plan.issues
-        )
-    for task in snapshot.board.tasks:
-        yield found("tasks", f"task {task.id}", task.title, TaskSubject(task, snapshot.board))
-    for card in snapshot.durable.board.tasks:
-        yield found("tasks", f"task {card.id}", card.title, subject_of(card, scene))
-    yield from (
-        found("plan", "artifact", each.name, artifact_subject(each)) for each in snapshot.state.artifacts
-    )
-    yield from (
-        found("specs", "change", each.name, ChangeSubject(each)) for root in roots for each in root.changes
-    )
-    yield from (found("specs", "spec", each.id, SpecSubject(each)) for each in specs)
-    yield from (
-        found("history", "cycle", each.title, CycleSubject(each)) for each in reversed(snapshot.cycles)
-    )
-    for spec in specs:
-        for each in spec.requirements:
-            yield found(
-                "specs", brief(spec.id, 16), each.title, SpecSubject(spec), requirement_subject(spec, each)
-            )

@@ -68,16 +68,17 @@ class Confirm(Dialog):
         )
 
     async def attempt(self, act: Act) -> bool:
+        if self._obstacle:
+            return False
         try:
-            if not self._obstacle:
-                await act(self.shown)
+            await act(self.shown)
         except Error as error:
             self._failure = self.desk.explain(error)
             self.desk.rebuild()
             self.redraw()
             return False
         self._failure = ""
-        return not self._obstacle
+        return True
 
     async def press(self, given: Input) -> None:
         page = self._pager.body_height

@@ -46,10 +46,6 @@ class FormSpec:
     """Tells later what an unsent draft was for."""
 
 
-def lines_of(typed: str) -> list[str]:
-    return [each.strip() for each in typed.splitlines() if each.strip()]
-
-
 class TextBox(TextArea):
     async def press(self, given: Input) -> None:
         if typed := "\n" if given.key in ("ctrl+j", "shift+enter", "alt+enter") else given.text:

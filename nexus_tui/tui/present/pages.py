@@ -21,8 +21,15 @@ class Page:
     """A file to show below the paragraphs."""
     modified: float | None = None
     start_line: int = 0
+    markdown: str = ""
+    """Shown like a document, for text that has no file."""
     follow: bool = False
     """It grows at the end, which is the part to show."""
+
+    @property
+    def is_long(self) -> bool:
+        """It must be laid out in a worker."""
+        return bool(self.document or self.markdown)
 
 
 def text(*parts: str | Span) -> Para:

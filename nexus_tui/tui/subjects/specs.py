@@ -256,3 +256,19 @@ class SpecSubject(Subject):
 
 def requirement_subject(spec: Spec, requirement: Listed) -> FileSubject:
     return FileSubject(spec.id, spec.path, spec.modified, requirement.line, requirement.title, spec.ref)
+
+
+def checkbox_subject(change: Change, task: "Checkbox", writable: bool) -> CheckboxSubject:
+    modified = next((each.modified for each in change.documents if each.path == task.file), None)
+    ref = links.box_ref(change.name, task)
+    return CheckboxSubject(
+        task.file.name,
+        task.file,
+        modified,
+        task.line,
+        task.text,
+        ref,
+        task=task,
+        change=change,
+        writable=writable,
+    )

@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from nexus_tui.core.base.text import count
-from nexus_tui.core.links import box_ref
 from nexus_tui.core.openspec.models import Change, Document, RequirementEdit
 from nexus_tui.tui.present.lines import Span, brief, dim, line
 from nexus_tui.tui.present.pages import Page, field, text
@@ -15,11 +14,11 @@ from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.subjects.base import FileSubject, Note, Subject
 from nexus_tui.tui.subjects.specs import (
     OPERATION_MARKS,
-    CheckboxSubject,
     DiffSubject,
     EditSubject,
     artifact_graph,
     change_commands,
+    checkbox_subject,
     is_own,
 )
 from nexus_tui.tui.subjects.work import linked_status
@@ -102,29 +101,15 @@ def _edit_row(edit: RequirementEdit) -> Row:
 
 
 def _task_rows(scene: Scene, change: Change, writable: bool) -> Iterator[Row]:
-    modified = {document.path: document.modified for document in change.documents}
     for section, grouped in groupby(change.tasks, lambda task: task.section):
         tasks = list(grouped)
         yield heading(section or "TASKS", f"{sum(task.done for task in tasks)}/{len(tasks)}")
-        yield from (_checkbox_row(scene, change, task, modified.get(task.file), writable) for task in tasks)
+        yield from (_checkbox_row(scene, change, task, writable) for task in tasks)
 
 
-def _checkbox_row(
-    scene: Scene, change: Change, task: "Checkbox", modified: float | None, writable: bool
-) -> Row:
-    ref = box_ref(change.name, task)
+def _checkbox_row(scene: Scene, change: Change, task: "Checkbox", writable: bool) -> Row:
     box = Span("[x] ", "good") if task.done else dim("[ ] ")
-    subject = CheckboxSubject(
-        task.file.name,
-        task.file,
-        modified,
-        task.line,
-        task.text,
-        ref,
-        task=task,
-        change=change,
-        writable=writable,
-    )
+    subject = checkbox_subject(change, task, writable)
     return Row(
         line(" " * min(task.indent, 8), box, Span(task.text, "dim" if task.done else "")),
         partial(linked_status, subject, scene),

@@ -4,20 +4,19 @@ from typing import Any
 
 from nexus_tui.core import attention
 from nexus_tui.core.attention import Kind, Need
-from nexus_tui.core.base.diagnostics import Diagnostic
 from nexus_tui.core.base.text import count
-from nexus_tui.core.nexus.models import Issue, Task
-from nexus_tui.core.openspec.models import Change, Spec
+from nexus_tui.core.nexus.models import Task
 from nexus_tui.core.work.standing import Attempt
 from nexus_tui.core.work.state import Card
 from nexus_tui.tui.present.lines import Span, dim, line
 from nexus_tui.tui.present.pages import Page, bullets, text
 from nexus_tui.tui.present.scene import Scene
-from nexus_tui.tui.subjects.base import FindingSubject, Note, Subject
+from nexus_tui.tui.subjects.base import Note, Subject
 from nexus_tui.tui.subjects.graph import NodeSubject, short_id
 from nexus_tui.tui.subjects.plans import IssueSubject
-from nexus_tui.tui.subjects.specs import ChangeSubject, SpecSubject
+from nexus_tui.tui.subjects.specs import ChangeSubject
 from nexus_tui.tui.subjects.tasks import TaskSubject
+from nexus_tui.tui.subjects.things import subject_for
 from nexus_tui.tui.subjects.work import subject_of
 from nexus_tui.tui.views.base import View, cycle_commands, dealing_commands
 from nexus_tui.tui.views.change import ChangeView
@@ -35,6 +34,7 @@ _KINDS: dict[Kind, tuple[Span, str]] = {
     "approve": (Span("? Allow ", "warn"), "tasks"),
     "decide": (Span("? Decide", "warn"), "plan"),
     "review": (Span("? Review", "warn"), "tasks"),
+    "automation": (Span("! Auto  ", "warn"), "projects"),
     "stuck": (Span("✗ Stuck ", "bad"), "tasks"),
     "overdue": (Span("! Late  ", "warn"), "tasks"),
     "failed": (Span("✗ Failed", "bad"), "runs"),
@@ -107,7 +107,8 @@ def _calm(scene: Scene) -> list[Row]:
     if not snapshot.complete:
         return [hint("Reading the history and specs…")]
     if (
-        snapshot.plan
+        not snapshot.catalogue.empty
+        or snapshot.plan
         or snapshot.task_list
         or snapshot.durable.board.tasks
         or snapshot.cycles
@@ -160,17 +161,9 @@ def _need_row(scene: Scene, need: Need) -> Row:
 
 
 def _subject(scene: Scene, need: Need) -> Subject:
-    snapshot, about = scene.snapshot, need.about
-    if isinstance(about, Issue) and snapshot.plan:
-        return IssueSubject(about, snapshot.plan)
-    if isinstance(about, Task | Card):
-        return _node(scene, about)
-    if isinstance(about, Diagnostic):
-        return FindingSubject(about)
-    if isinstance(about, Change):
-        return ChangeSubject(about)
-    if isinstance(about, Spec):
-        return SpecSubject(about)
+    snapshot = scene.snapshot
+    if subject := subject_for(need.about, scene):
+        return subject
     view = _KINDS[need.kind][1]
     if need.folded:
         listed = bullets(each.title if each.kind == "finished" else _title(each) for each in need.folded)

@@ -2,11 +2,13 @@
 
 from typing import NamedTuple
 
+from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.views.base import View
 from nexus_tui.tui.views.doctor import DoctorView
 from nexus_tui.tui.views.history import HistoryView
 from nexus_tui.tui.views.now import NowView
 from nexus_tui.tui.views.plan import PlanView
+from nexus_tui.tui.views.projects import ProjectsView
 from nexus_tui.tui.views.runs import RunsView
 from nexus_tui.tui.views.specs import SpecsView
 from nexus_tui.tui.views.tasks import TasksView
@@ -26,6 +28,7 @@ TABS = {
     "specs": Tab("Specs", "Specs", SpecsView),
     "history": Tab("History", "Hist", HistoryView),
     "doctor": Tab("Doctor", "Doc", DoctorView),
+    "projects": Tab("Projects", "Proj", ProjectsView),
 }
 
 
@@ -43,6 +46,14 @@ class Navigator:
     @property
     def nested(self) -> bool:
         return len(self._stacks[self.tab]) > 1
+
+    def shown(self, scene: Scene) -> list[str]:
+        """Projects takes up room only once there is something in it."""
+        return [
+            name
+            for name in TABS
+            if name != "projects" or name == self.tab or not scene.snapshot.catalogue.empty
+        ]
 
     def switch(self, tab: str, *, to_top: bool = False) -> None:
         self.tab = tab

@@ -56,10 +56,10 @@ class Pager(Canvas):
         self._page, self._width = page, width
         if stale and width > 0:
             self.workers.cancel_group(self, "document")
-            if other or not page.document:
+            if other or not page.is_long:
                 self._text = Layout(page.paras, width)
                 self._text.fill(self.body_height)
-            if page.document:
+            if page.is_long:
                 load: Callable[[], Any] = partial(self._load, page, width, resume)
                 self.run_worker(load, group="document")
         self._redraw()
@@ -85,7 +85,7 @@ class Pager(Canvas):
         if found is not None:
             self._top, self._found, self._at_end = found, found, False
         self._searching = found is None and not (
-            self._text.complete and (self._placed or not self._page.document)
+            self._text.complete and (self._placed or not self._page.is_long)
         )
         self._redraw()
         return found is not None or self._searching
@@ -112,7 +112,9 @@ class Pager(Canvas):
         from nexus_tui.tui.present.markdown import markdown_paras, text_paras
 
         yield from page.paras
-        assert page.document
+        if page.document is None:
+            yield from markdown_paras(page.markdown)
+            return
         try:
             content = self._read(page.document)
         except Error as error:
@@ -122,7 +124,7 @@ class Pager(Canvas):
         yield from render(content) if content.strip() else [text(dim("This file is empty."))]
 
     def _fill(self, count: int) -> None:
-        if not self._page.document:
+        if not self._page.is_long:
             self._text.fill(count)
 
     def _redraw(self) -> None:
@@ -159,4 +161,4 @@ class Pager(Canvas):
 
 
 def _content(page: Page, width: int) -> Hashable:
-    return (page.paras, page.document, page.modified, width)
+    return (page.paras, page.document, page.modified, page.markdown, width)

@@ -1,0 +1,50 @@
+"""`nexus-tui open REF`: the dashboard, on that object."""
+
+import os
+from argparse import Namespace
+from pathlib import Path
+
+from nexus_tui.cli import dashboard
+from nexus_tui.core.base.errors import InvalidInput, NotFound
+from nexus_tui.core.work.models import Run, Task
+from nexus_tui.core.workspace import Workspace
+from nexus_tui.tui.present.scene import Scene
+from nexus_tui.tui.views import index
+
+KINDS = (
+    "issue",
+    "nexus",
+    "change",
+    "spec",
+    "task",
+    "run",
+    "project",
+    "milestone",
+    "note",
+    "automation",
+    "app",
+    "settings",
+)
+
+
+def run(args: Namespace) -> int:
+    ref = {"settings": "settings:overview"}.get(args.ref.strip(), args.ref.strip())
+    kind, _, name = ref.partition(":")
+    if args.demo:
+        raise InvalidInput("--demo makes its own temporary project, so it cannot be used with open")
+    if kind not in KINDS or not name:
+        raise InvalidInput(
+            f"{ref[:80]} is not a reference. Write KIND:ID, where KIND is one of {', '.join(KINDS)}"
+        )
+    workspace = Workspace.open(args.root, readonly=args.readonly)
+    if kind in ("task", "run"):
+        task = workspace.work.read(
+            lambda tx: tx.get(Task, tx.get(Run, name).task_id if kind == "run" else name)
+        )
+        if task.workspace != str(workspace.root) and os.path.isdir(task.workspace):
+            workspace = workspace.at(Path(task.workspace))
+        workspace.observer.open_task(task.id)
+    snapshot = workspace.observer.refresh(*(("specs",) if kind in ("change", "spec") else ("work",)))
+    if index.find(Scene(snapshot, workspace.clock(), 80, {}), ref) is None:
+        raise NotFound(f"There is no {ref[:80]} in {workspace.root}")
+    return dashboard.show(workspace, args, ref)

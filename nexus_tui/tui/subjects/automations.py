@@ -1,0 +1,89 @@
+"""An automation, with its schedule in words and its history."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from nexus_tui.core.work.state import Routine
+from nexus_tui.tui.present.lines import Para, Span, dim, line
+from nexus_tui.tui.present.pages import Page, field, section, text
+from nexus_tui.tui.present.scene import Scene
+from nexus_tui.tui.subjects.base import Subject
+
+if TYPE_CHECKING:
+    from nexus_tui.core.work.firing import Firing
+
+_TONES = {"succeeded": "good", "failed": "bad", "skipped": "dim", "cancelled": "dim"}
+
+
+@dataclass(frozen=True)
+class AutomationSubject(Subject):
+    routine: Routine
+
+    @property
+    def key(self) -> Hashable:
+        return self.ref
+
+    @property
+    def state(self) -> Hashable:
+        return self.routine.automation.version
+
+    @property
+    def ref(self) -> str:
+        return self.routine.ref
+
+    @property
+    def search_text(self) -> str:
+        return f"{self.routine.schedule} {self.action}"
+
+    @property
+    def action(self) -> str:
+        action = self.routine.automation.action
+        if action.kind == "agent":
+            return action.instruction
+        return f"On task {action.task_id}: {' '.join(map(str, action.command.values()))}"
+
+    def next_time(self, scene: Scene) -> Span:
+        automation = self.routine.automation
+        if not automation.enabled:
+            return Span("paused", "warn")
+        if automation.next_run_at is None:
+            return dim("finished" if automation.trigger.schedule else "by hand")
+        due = automation.next_run_at / 1000
+        return Span("due now" if due <= scene.now else scene.when(due))
+
+    def commands(self, scene: Scene) -> tuple[str, ...]:
+        automation = self.routine.automation
+        news = ("automation.review",) if automation.announcement or automation.failure else ()
+        switch = "automation.pause" if automation.enabled else "automation.resume"
+        return (*news, "automation.run", switch, "automation.edit", "automation.delete")
+
+    def page(self, scene: Scene) -> Page:
+        automation = self.routine.automation
+        news = automation.announcement
+        warning = (
+            f"An agent {news.what} this. It runs unattended, at your cost." if news else automation.failure
+        )
+        paras = (
+            *([text(Span(warning, "warn"))] if warning else []),
+            *field("When", self.routine.schedule),
+            *field("Next", self.next_time(scene)),
+            *field("Does", self.action),
+            *field("Agent", automation.action.agent_id if automation.action.kind == "agent" else None),
+            *field(
+                "In", automation.workspace if automation.workspace != str(scene.snapshot.paths.root) else None
+            ),
+            *section("About", automation.description),
+            *section("History", (_firing_para(scene, each) for each in self.routine.history)),
+        )
+        return Page(automation.name, line(dim(automation.id)), paras)
+
+
+def _firing_para(scene: Scene, firing: Firing) -> Para:
+    status = Span(
+        firing.status + (f" {firing.times}×" if firing.times > 1 else ""), _TONES.get(firing.status, "accent")
+    )
+    about = " ".join(filter(None, (firing.task_id, "by hand" * (firing.trigger == "manual"), firing.error)))
+    return Para(line(status, dim(f"  {about}")), line(dim(f"{scene.when(firing.created_at / 1000)}  ")))

@@ -1,0 +1,204 @@
+"""A project, one of its milestones or updates, a note and a panel."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from nexus_tui.core.links import Place
+from nexus_tui.core.work.state import Progress, Writing
+from nexus_tui.tui.present.lines import Line, Para, Span, dim, line
+from nexus_tui.tui.present.pages import Page, bullets, field, section, text
+from nexus_tui.tui.present.progress import bar
+from nexus_tui.tui.present.scene import Scene
+from nexus_tui.tui.subjects.base import Subject
+from nexus_tui.tui.subjects.work import subject_of
+
+if TYPE_CHECKING:
+    from nexus_tui.core.work.notes import NoteText
+    from nexus_tui.core.work.panels import Panel
+    from nexus_tui.core.work.projects import Milestone, Project, Update
+
+HEALTH = {
+    "unknown": dim("no update yet"),
+    "on_track": Span("✓ on track", "good"),
+    "at_risk": Span("! at risk", "warn"),
+    "off_track": Span("✗ off track", "bad"),
+}
+_TASKS_SHOWN = 50
+
+
+def progress_of(scene: Scene, owner: str) -> Line:
+    done, total = scene.snapshot.catalogue.progress.get(owner, Progress())
+    return line(*bar(done, total, 5), f" {done}/{total}") if total else ()
+
+
+def _target(scene: Scene, at: int | None) -> list[Para]:
+    return field("Target", scene.when(at / 1000)) if at is not None else []
+
+
+@dataclass(frozen=True)
+class ProjectSubject(Subject):
+    project: Project
+
+    @property
+    def key(self) -> Hashable:
+        return self.project.ref
+
+    @property
+    def ref(self) -> str:
+        return self.project.ref
+
+    @property
+    def search_text(self) -> str:
+        return " ".join(filter(None, (self.project.brief, self.project.outcome, self.project.description)))
+
+    @property
+    def status(self) -> Span:
+        return HEALTH[self.project.health] if self.project.status == "active" else dim(self.project.status)
+
+    def commands(self, scene: Scene) -> tuple[str, ...]:
+        return ("project.edit", "project.report")
+
+    def page(self, scene: Scene) -> Page:
+        project = self.project
+        paras = (
+            text(Span(project.name, "strong")),
+            *([text(project.brief)] if project.brief else []),
+            *field("Outcome", project.outcome),
+            *field("Tasks", *progress_of(scene, project.id)),
+            *_target(scene, project.target_at),
+            *field("Owner", project.owner_id),
+            *field("Folder", project.workspace_root),
+            *section("Success", bullets(project.success_criteria)),
+            *section("Scope", bullets(f"{key}: {value}" for key, value in project.scope.items())),
+            *section("Not goals", bullets(project.non_goals)),
+            *section("Description", project.description),
+            *section("Instructions for agents", project.instructions),
+        )
+        return Page(f"Project {project.id}", (self.status,), paras)
+
+
+@dataclass(frozen=True)
+class MilestoneSubject(Subject):
+    milestone: Milestone
+
+    @property
+    def key(self) -> Hashable:
+        return self.milestone.ref
+
+    @property
+    def state(self) -> Hashable:
+        return self.milestone.status
+
+    @property
+    def ref(self) -> str:
+        return self.milestone.ref
+
+    def commands(self, scene: Scene) -> tuple[str, ...]:
+        return ("milestone.status", "milestone.edit", "milestone.task")
+
+    def page(self, scene: Scene) -> Page:
+        milestone = self.milestone
+        paras = (
+            text(Span(milestone.title, "strong")),
+            *([text(milestone.description)] if milestone.description else []),
+            *_target(scene, milestone.target_at),
+            *field("Tasks", *progress_of(scene, milestone.id)),
+            *section("In this workspace", self._tasks(scene)),
+        )
+        return Page(f"Milestone {milestone.id}", line(dim(milestone.status)), paras)
+
+    def _tasks(self, scene: Scene) -> Iterator[Para]:
+        cards = scene.snapshot.durable.board.tasks
+        for card in [each for each in cards if each.standing.task.milestone_id == self.milestone.id][
+            :_TASKS_SHOWN
+        ]:
+            yield Para(line(card.title), line(subject_of(card, scene).glyph(scene), dim(f" {card.id} ")))
+
+
+def update_page(scene: Scene, update: Update) -> Page:
+    paras = (
+        text(update.summary),
+        *section("Progress", bullets(update.progress)),
+        *section("Risks", bullets(update.risks)),
+        *section("Next", bullets(update.next_steps)),
+    )
+    by = "you" if update.actor == "user" else "an agent"
+    return Page(f"Update by {by}, {scene.time(update.created_at / 1000)}", (HEALTH[update.health],), paras)
+
+
+@dataclass(frozen=True)
+class NoteSubject(Subject):
+    writing: Writing
+    earlier: NoteText | None = None
+    """One of its earlier texts, in place of the present one."""
+
+    @property
+    def key(self) -> Hashable:
+        return self.earlier.id if self.earlier else self.ref
+
+    @property
+    def state(self) -> Hashable:
+        return self.writing.note.version
+
+    @property
+    def ref(self) -> str:
+        return self.writing.note.ref
+
+    @property
+    def search_text(self) -> str:
+        note = self.writing.note
+        return f"{note.status} {' '.join(note.tags)} {(self.earlier or note).markdown}"
+
+    def commands(self, scene: Scene) -> tuple[str, ...]:
+        if self.earlier:
+            return ("note.restore",)
+        return (
+            "note.edit",
+            "note.status",
+            "note.rename",
+            "note.trash",
+            *(("note.history",) if self.writing.earlier else ()),
+        )
+
+    def page(self, scene: Scene) -> Page:
+        note = self.writing.note
+        shown, badge = (
+            self.earlier or note,
+            f"version {self.earlier.version}" if self.earlier else note.status,
+        )
+        return Page(
+            shown.title, line(dim(badge)), tuple(field("Tags", ", ".join(note.tags))), markdown=shown.markdown
+        )
+
+
+@dataclass(frozen=True)
+class PanelSubject(Subject):
+    panel: Panel
+
+    @property
+    def key(self) -> Hashable:
+        return self.panel.ref
+
+    @property
+    def ref(self) -> str:
+        return self.panel.ref
+
+    def place(self, scene: Scene) -> Place:
+        return Place(Path(self.panel.path))
+
+    def commands(self, scene: Scene) -> tuple[str, ...]:
+        return ("panel.activate", *(("panel.deactivate",) if self.panel.definition else ()))
+
+    def page(self, scene: Scene) -> Page:
+        panel = self.panel
+        advice = (
+            "Enter shows it. After editing its file, a activates that."
+            if panel.definition
+            else "a activates it."
+        )
+        paras = (text(panel.description or panel.idea), text(dim(advice)), *field("File", panel.path))
+        return Page(f"Panel: {panel.name}", line(dim(panel.status)), paras)

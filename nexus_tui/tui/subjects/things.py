@@ -1,0 +1,38 @@
+"""The subject that stands for any value of the core."""
+
+from nexus_tui.core.base.diagnostics import Diagnostic
+from nexus_tui.core.nexus.models import Issue, Task
+from nexus_tui.core.openspec.models import Change, Spec
+from nexus_tui.core.work.standing import Attempt
+from nexus_tui.core.work.state import Card, Routine, Writing
+from nexus_tui.tui.present.scene import Scene
+from nexus_tui.tui.subjects.automations import AutomationSubject
+from nexus_tui.tui.subjects.base import FindingSubject, Subject
+from nexus_tui.tui.subjects.plans import IssueSubject
+from nexus_tui.tui.subjects.projects import NoteSubject
+from nexus_tui.tui.subjects.specs import ChangeSubject, SpecSubject
+from nexus_tui.tui.subjects.tasks import TaskSubject
+from nexus_tui.tui.subjects.work import RunSubject, subject_of
+
+
+def subject_for(thing: object, scene: Scene) -> Subject | None:
+    match thing:
+        case Issue() if scene.snapshot.plan:
+            return IssueSubject(thing, scene.snapshot.plan)
+        case Task():
+            return TaskSubject(thing, scene.snapshot.board)
+        case Card():
+            return subject_of(thing, scene)
+        case (Card() as card, Attempt() as attempt):
+            return RunSubject(card, attempt)
+        case Diagnostic():
+            return FindingSubject(thing)
+        case Change():
+            return ChangeSubject(thing)
+        case Spec():
+            return SpecSubject(thing)
+        case Routine():
+            return AutomationSubject(thing)
+        case Writing():
+            return NoteSubject(thing)
+    return None

@@ -1,0 +1,127 @@
+"""Every object that the palette finds and a reference names, with the way to it."""
+
+from collections.abc import Hashable, Iterator
+from typing import NamedTuple
+
+from nexus_tui.core.base.settings import SECTIONS
+from nexus_tui.tui.present.lines import brief
+from nexus_tui.tui.present.scene import Scene
+from nexus_tui.tui.subjects.automations import AutomationSubject
+from nexus_tui.tui.subjects.base import Subject
+from nexus_tui.tui.subjects.plans import CycleSubject, IssueSubject
+from nexus_tui.tui.subjects.projects import MilestoneSubject, NoteSubject, PanelSubject, ProjectSubject
+from nexus_tui.tui.subjects.specs import ChangeSubject, SpecSubject, checkbox_subject, requirement_subject
+from nexus_tui.tui.subjects.tasks import TaskSubject
+from nexus_tui.tui.subjects.work import RunSubject, subject_of
+from nexus_tui.tui.views.plan import artifact_subject
+
+SETTINGS = "settings"
+"""In place of a tab: the settings open over whichever is showing."""
+
+
+class Entry(NamedTuple):
+    tab: str
+    kind: str
+    name: str
+    ref: str
+    keys: tuple[Hashable, ...]
+    """Each but the last is opened to find the next."""
+    opened: bool = False
+    """The last is opened too."""
+
+
+def entries(scene: Scene) -> Iterator[Entry]:
+    for part in (_live, _catalogue, _specs):
+        yield from part(scene)
+    for name, about in SECTIONS.items():
+        yield Entry(
+            SETTINGS, "settings", f"Settings, {name}: {about}", f"settings:{name}", (f"settings:{name}",)
+        )
+    yield from (
+        _of("history", "cycle", each.title, CycleSubject(each)) for each in reversed(scene.snapshot.cycles)
+    )
+    for root in scene.snapshot.specs.roots if scene.snapshot.specs else ():
+        for spec in root.specs:
+            for each in spec.requirements:
+                yield _of(
+                    "specs",
+                    brief(spec.id, 16),
+                    each.title,
+                    SpecSubject(spec),
+                    requirement_subject(spec, each),
+                )
+
+
+def find(scene: Scene, ref: str) -> Entry | None:
+    return next((each for part in (entries, _boxes) for each in part(scene) if each.ref == ref), None)
+
+
+def _of(tab: str, kind: str, name: str, *path: Subject) -> Entry:
+    return Entry(tab, kind, name, path[-1].ref or "", tuple(subject.key for subject in path))
+
+
+def _live(scene: Scene) -> Iterator[Entry]:
+    snapshot = scene.snapshot
+    if plan := snapshot.plan:
+        yield from (
+            _of("plan", f"issue {each.id}", each.title, IssueSubject(each, plan)) for each in plan.issues
+        )
+    for task in snapshot.board.tasks:
+        yield _of("tasks", f"task {task.id}", task.title, TaskSubject(task, snapshot.board))
+    for card in snapshot.durable.board.tasks:
+        yield _of("tasks", f"task {card.id}", card.title, subject_of(card, scene))
+    yield from (
+        _of("plan", "artifact", each.name, artifact_subject(each)) for each in snapshot.state.artifacts
+    )
+    for card, attempt in snapshot.durable.attempts:
+        yield _of("runs", f"run {attempt.run.id}", card.title, RunSubject(card, attempt))
+
+
+def _catalogue(scene: Scene) -> Iterator[Entry]:
+    catalogue = scene.snapshot.catalogue
+    projects = {each.id: ProjectSubject(each) for each in catalogue.projects}
+
+    def within(project_id: str | None) -> tuple[Subject, ...]:
+        return (projects[project_id],) if project_id in projects and project_id != catalogue.current else ()
+
+    for panel in catalogue.panels:
+        yield _of("projects", "panel", panel.name, PanelSubject(panel))._replace(
+            opened=panel.definition is not None
+        )
+    for subject in projects.values():
+        yield _of("projects", "project", subject.project.name, subject)
+    for milestone in catalogue.milestones:
+        yield _of(
+            "projects",
+            "milestone",
+            milestone.title,
+            *within(milestone.project_id),
+            MilestoneSubject(milestone),
+        )
+    for routine in catalogue.automations:
+        automation = routine.automation
+        yield _of(
+            "projects",
+            "automation",
+            automation.name,
+            *within(automation.project_id),
+            AutomationSubject(routine),
+        )
+    for writing in catalogue.notes:
+        yield _of(
+            "projects", "note", writing.note.title, *within(writing.note.project_id), NoteSubject(writing)
+        )
+
+
+def _specs(scene: Scene) -> Iterator[Entry]:
+    roots = scene.snapshot.specs.roots if scene.snapshot.specs else ()
+    yield from (
+        _of("specs", "change", each.name, ChangeSubject(each)) for root in roots for each in root.changes
+    )
+    yield from (_of("specs", "spec", each.id, SpecSubject(each)) for root in roots for each in root.specs)
+
+
+def _boxes(scene: Scene) -> Iterator[Entry]:
+    for change in scene.snapshot.specs.changes if scene.snapshot.specs else ():
+        for box in change.tasks:
+            yield _of("specs", "task", box.text, ChangeSubject(change), checkbox_subject(change, box, True))

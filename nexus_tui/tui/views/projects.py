@@ -1,0 +1,177 @@
+"""Projects: one project with its milestones, updates, notes and automations, and then the others."""
+
+from typing import TYPE_CHECKING
+
+from nexus_tui.core.work.state import Routine, Writing
+from nexus_tui.tui.present.lines import Span, dim, line
+from nexus_tui.tui.present.scene import Scene
+from nexus_tui.tui.subjects.automations import AutomationSubject
+from nexus_tui.tui.subjects.base import Note, Subject
+from nexus_tui.tui.subjects.graph import GLYPHS
+from nexus_tui.tui.subjects.projects import (
+    HEALTH,
+    MilestoneSubject,
+    NoteSubject,
+    PanelSubject,
+    ProjectSubject,
+    progress_of,
+    update_page,
+)
+from nexus_tui.tui.views.base import View, work_trouble
+from nexus_tui.tui.views.panel import PanelView
+from nexus_tui.tui.views.rows import Row, group, heading, hint
+
+if TYPE_CHECKING:
+    from nexus_tui.core.work.projects import Milestone, Project, Update
+
+_MILESTONE_GLYPHS = {
+    "planned": GLYPHS["ready"],
+    "active": GLYPHS["working"],
+    "completed": GLYPHS["done"],
+    "cancelled": dim("-"),
+}
+_UPDATES_SHOWN = 3
+
+
+class ProjectsView(View):
+    def __init__(self, project_id: str | None = None) -> None:
+        """With no id it shows the workspace's project, and whatever belongs to none."""
+        super().__init__()
+        self._project_id = project_id
+
+    def project(self, scene: Scene) -> "Project | None":
+        catalogue = scene.snapshot.catalogue
+        return next(
+            (each for each in catalogue.projects if each.id == (self._project_id or catalogue.current)), None
+        )
+
+    def rows(self, scene: Scene) -> list[Row]:
+        if scene.snapshot.work is None:
+            return [hint("Reading the projects…")]
+        catalogue, project, top = scene.snapshot.catalogue, self.project(scene), self._project_id is None
+        owners = {project.id if project else "", *([None] if top else [])}
+        everywhere = top and bool(self.words)
+        notes = sorted(
+            (each for each in catalogue.notes if everywhere or each.note.project_id in owners),
+            key=lambda each: (not each.note.pinned, -each.note.created_at, -len(each.note.id), each.note.id),
+        )
+        kept = [each for each in notes if each.note.status != "trashed"]
+        routines = [
+            each for each in catalogue.automations if everywhere or each.automation.project_id in owners
+        ]
+        panels = [each for each in catalogue.panels if top or each.project_id in owners]
+        rows = [
+            *work_trouble(scene),
+            *(self._project_rows(scene, project) if project else []),
+            *group("AUTOMATIONS", [_automation_row(scene, each) for each in routines]),
+            *group("NOTES", [_note_row(scene, each) for each in kept]),
+            *group(
+                "PANELS",
+                [Row(line(each.name), line(dim(each.status)), PanelSubject(each)) for each in panels],
+            ),
+            *group(
+                "OTHER PROJECTS" if project else "PROJECTS",
+                [_project_row(scene, each) for each in catalogue.projects if top and each.id not in owners],
+            ),
+            *group("TRASH", [_note_row(scene, each) for each in notes if each.note.status == "trashed"]),
+        ]
+        return rows or [
+            hint("No projects, notes or automations." + ("" if scene.readonly else " n makes one."))
+        ]
+
+    def commands(self, scene: Scene) -> tuple[str, ...]:
+        return ("project.new",)
+
+    def inside(self, subject: Subject, scene: Scene) -> View | None:
+        if isinstance(subject, ProjectSubject) and subject.project != self.project(scene):
+            return ProjectsView(subject.project.id)
+        return (
+            PanelView(subject.panel.id)
+            if isinstance(subject, PanelSubject) and subject.panel.definition
+            else None
+        )
+
+    def _project_rows(self, scene: Scene, project: "Project") -> list[Row]:
+        catalogue = scene.snapshot.catalogue
+        updates = [each for each in catalogue.updates if each.project_id == project.id]
+        shown = updates if self._project_id or self.words else updates[:_UPDATES_SHOWN]
+        return [
+            heading("PROJECT", *progress_of(scene, project.id)),
+            _project_row(scene, project, "strong"),
+            *group(
+                "MILESTONES",
+                [
+                    _milestone_row(scene, each)
+                    for each in catalogue.milestones
+                    if each.project_id == project.id
+                ],
+            ),
+            *group(
+                "UPDATES",
+                [_update_row(scene, each) for each in shown],
+                "latest" * (len(shown) < len(updates)),
+            ),
+        ]
+
+
+class NoteHistoryView(View):
+    def __init__(self, note_id: str) -> None:
+        super().__init__()
+        self._note_id = note_id
+
+    def rows(self, scene: Scene) -> list[Row]:
+        writing = next(
+            (each for each in scene.snapshot.catalogue.notes if each.note.id == self._note_id), None
+        )
+        if writing is None:
+            return [hint("This note is no longer here. Esc goes back.")]
+        earlier = [
+            Row(
+                line(dim(f"{each.version} "), each.title),
+                line(dim(f"replaced by {each.replaced_by} {scene.age(each.created_at / 1000):>3}")),
+                NoteSubject(writing, each),
+            )
+            for each in writing.earlier
+        ]
+        return [heading("NOW"), _note_row(scene, writing), *group("EARLIER TEXTS", earlier)]
+
+    def starts_on(self, subject: Subject | None) -> bool:
+        return isinstance(subject, NoteSubject) and subject.earlier is not None
+
+
+def _project_row(scene: Scene, project: "Project", tone: str = "") -> Row:
+    subject = ProjectSubject(project)
+    return Row(line(Span(project.name, tone)), (subject.status,), subject)
+
+
+def _milestone_row(scene: Scene, milestone: "Milestone") -> Row:
+    late = (
+        milestone.status in ("planned", "active") and (milestone.target_at or float("inf")) < scene.now * 1000
+    )
+    right = line(Span("late " * late, "warn"), *progress_of(scene, milestone.id))
+    return Row(
+        line(_MILESTONE_GLYPHS[milestone.status], " ", milestone.title), right, MilestoneSubject(milestone)
+    )
+
+
+def _update_row(scene: Scene, update: "Update") -> Row:
+    health = HEALTH[update.health]
+    mark = Span("·" if update.health == "unknown" else health.text[0], health.tone)
+    subject = Note(update.id, update_page(scene, update))
+    return Row(line(mark, " ", update.summary), line(dim(scene.age(update.created_at / 1000))), subject)
+
+
+def _note_row(scene: Scene, writing: Writing) -> Row:
+    note = writing.note
+    right = f"{'' if note.status == 'inbox' else note.status} {scene.age(note.updated_at / 1000):>3}"
+    return Row(line(Span("* " * note.pinned, "warn"), note.title), line(dim(right)), NoteSubject(writing))
+
+
+def _automation_row(scene: Scene, routine: Routine) -> Row:
+    subject, automation = AutomationSubject(routine), routine.automation
+    glyph = (
+        Span("!", "warn")
+        if automation.announcement or automation.failure
+        else GLYPHS["ready" if automation.enabled else "held"]
+    )
+    return Row(line(glyph, " ", automation.name), (subject.next_time(scene),), subject)

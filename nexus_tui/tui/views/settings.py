@@ -1,0 +1,39 @@
+"""The settings in force, each with where it came from."""
+
+from nexus_tui.core.base.in_force import Setting, in_force
+from nexus_tui.core.base.settings import SECTIONS
+from nexus_tui.core.links import Place
+from nexus_tui.tui.present.lines import Span, dim, line
+from nexus_tui.tui.present.pages import Page, field, text
+from nexus_tui.tui.present.scene import Scene
+from nexus_tui.tui.subjects.base import Note
+from nexus_tui.tui.views.base import View, finding_row
+from nexus_tui.tui.views.rows import Row, group, heading
+
+
+class SettingsView(View):
+    def rows(self, scene: Scene) -> list[Row]:
+        config, file = scene.snapshot.config, scene.snapshot.home.config_file
+        settings, rows = list(in_force(config)), []
+        for name, about in SECTIONS.items():
+            paras = (text(about), *field("File", str(file)), *field("Data", str(scene.snapshot.home.data)))
+            subject = Note(f"settings:{name}", Page(f"Settings: {name}", paras=paras), at=Place(file))
+            rows += [
+                heading("SETTINGS" if name == "overview" else name.upper()),
+                Row(line(dim(about)), (), subject),
+            ]
+            rows += [_row(scene, each) for each in settings if each.path[0] == name]
+            if name == "overview":
+                rows += group("MISTAKES", [finding_row(each) for each in config.findings])
+        return rows
+
+
+def _row(scene: Scene, setting: Setting) -> Row:
+    name, file = ".".join(setting.path[1:]), scene.snapshot.home.config_file
+    source = f"{file}:{setting.line}" if setting.line else setting.source
+    paras = (text(Span(setting.value, "strong")), *field("From", source), *field("Takes", setting.wanted))
+    subject = Note(setting.path, Page(".".join(setting.path), paras=paras), at=Place(file, setting.line))
+    chosen = setting.source != "default"
+    return Row(
+        line(f"{name} ", Span(setting.value, "strong" if chosen else "")), line(dim(setting.source)), subject
+    )
