@@ -3,7 +3,7 @@ PYTHON ?= $(shell for p in python3 python3.14 python3.13 python3.12 python3.11; 
 	$$p -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null && echo $$p && break; done)
 BIN := .venv/bin
 
-.PHONY: demo test lint interop bench screenshots clean
+.PHONY: demo test lint interop rival bench stress reference screenshots clean
 
 demo: .venv/.run
 	$(BIN)/nexus-tui --demo
@@ -20,8 +20,19 @@ lint: .venv/.dev
 # The upstream programs that tests/interop runs. Needs Node 20 or later.
 interop: .interop/.done
 
+# The program that one benchmark compares the Specs view with.
+rival: interop
+	$(PYTHON) -m venv .interop/rival
+	.interop/rival/bin/python -m pip install -q openspec-ui==0.5.0
+
 bench: .venv/.dev
 	$(BIN)/python -m tests.benchmarks
+
+stress: .venv/.dev
+	$(BIN)/python -m tests.stress
+
+reference: .venv/.dev
+	$(BIN)/python -m tests.reference
 
 screenshots: .venv/.dev
 	$(BIN)/python -m tests.screenshots

@@ -30,6 +30,7 @@ def isolated(tmp_path, monkeypatch):
         "EDITOR",
         "OPENAI_API_KEY",
         "ANTHROPIC_API_KEY",
+        "TMUX",
         "GIT_DIR",
         "GIT_INDEX_FILE",
     ):

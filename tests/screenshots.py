@@ -7,18 +7,15 @@ import tempfile
 import time
 from pathlib import Path
 
-from tests.support.dashboard import NARROW, WIDE, dashboard
-from tests.support.demo import SCENES, still_demo
+from tests.support.dashboard import NARROW, WIDE
+from tests.support.demo import SCENES, posed
 
 FOLDER = Path(__file__).parents[1] / "screenshots"
 
 
 async def shoot(name, scene, size, **options):
     with tempfile.TemporaryDirectory() as folder:
-        async with dashboard(still_demo(Path(folder), scene), size, demo=True, **options) as ui:
-            await ui.press(*SCENES[scene])
-            if scene in ("decide", "answer"):
-                await ui.sees("draft saved")
+        async with posed(Path(folder), scene, size, **options) as ui:
             picture = ui.app.export_screenshot(simplify=True)
     # The pictures should not fetch a font from anywhere.
     picture = re.sub(r"\s*@font-face \{.*?\}", "", picture, flags=re.DOTALL)

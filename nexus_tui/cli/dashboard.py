@@ -3,6 +3,7 @@
 import sys
 from argparse import Namespace
 
+from nexus_tui.cli.roots import open_fleet
 from nexus_tui.core.base.errors import InvalidInput
 from nexus_tui.core.workspace import Workspace
 
@@ -23,11 +24,15 @@ def show(workspace: Workspace, args: Namespace, ref: str | None = None) -> int:
     _need_terminal()
     from nexus_tui.tui.app import Dashboard
     from nexus_tui.tui.desk import Options
+    from nexus_tui.tui.safety import terminal_guard
 
     app = Dashboard(
-        workspace, Options(view=args.view, ascii=args.ascii, theme=args.theme, demo=args.demo, ref=ref)
+        open_fleet(args, readonly=args.readonly, first=workspace),
+        Options(view=args.view, ascii=args.ascii, theme=args.theme, demo=args.demo, ref=ref),
     )
-    app.run()
+    with terminal_guard():
+        app.run()
+    print(app.alerts.farewell, end="")
     if app.crash:
         raise app.crash
     return app.return_code or 0

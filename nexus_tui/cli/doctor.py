@@ -11,6 +11,7 @@ from nexus_tui.core.base.errors import Error, InvalidInput
 from nexus_tui.core.base.text import count, one_line
 from nexus_tui.core.doctor import diagnose
 from nexus_tui.core.workspace import Workspace
+from nexus_tui.tui.present.scene import Scene
 
 
 def run(args: Namespace) -> int:
@@ -18,7 +19,7 @@ def run(args: Namespace) -> int:
         raise InvalidInput("--dry-run goes with --fix")
     workspace = Workspace.open(args.root, readonly=args.readonly or args.dry_run or not args.fix)
     repairs = _fix(workspace, (lambda _: None) if args.json else say, args.dry_run) if args.fix else []
-    findings = diagnose(workspace.observer.refresh())
+    findings = Scene(workspace.observer.refresh(), workspace.clock(), 0, {}).findings
     if args.json:
         say_json(
             {

@@ -15,14 +15,26 @@ from nexus_tui.core.base.errors import Error
 VIEWS = ("now", "plan", "tasks", "runs", "specs", "history", "doctor", "projects")
 
 
-def build_parser() -> argparse.ArgumentParser:
-    # With no default here, a subcommand cannot overwrite a `--root` that came before it.
+def _root_option(dest: str, completer: object) -> argparse.ArgumentParser:
     rooted = argparse.ArgumentParser(add_help=False)
-    rooted.add_argument("--root", metavar="DIR", default=argparse.SUPPRESS, help="the project's folder")
+    summary = "the project's folder; the dashboard and status take several"
+    option = rooted.add_argument(
+        "--root", metavar="DIR", dest=dest, action="append", default=[], help=summary
+    )
+    vars(option).update({"complete": completer} if completer else {})
+    return rooted
+
+
+def build_parser(
+    openspec: argparse.ArgumentParser | None = None, folders: object = None
+) -> argparse.ArgumentParser:
+    """The arguments are for shell completion: OpenSpec's own parser, and what completes a folder."""
+    # With one name for both, a `--root` after the command would replace those before it.
+    rooted = _root_option("later_roots", folders)
 
     parser = argparse.ArgumentParser(
         "nexus-tui",
-        parents=[rooted],
+        parents=[_root_option("roots", folders)],
         allow_abbrev=False,
         description="A live dashboard for Nexus and OpenSpec projects. With no command, opens it.",
     )
@@ -48,6 +60,8 @@ def build_parser() -> argparse.ArgumentParser:
 
     status = command("status", "say in one line what needs you")
     status.add_argument("--json", action="store_true", help="print every item as one JSON document")
+    status.add_argument("--watch", action="store_true", help="keep running, and print a line at each change")
+    status.add_argument("--here", action="store_true", help="leave out other worktrees and projects")
     doctor = command("doctor", "list what is damaged, foreign or left over, with a fix for each")
     doctor.add_argument("--json", action="store_true", help="print one JSON document")
     doctor.add_argument("--strict", action="store_true", help="exit with 1 if any finding is an error")
@@ -66,18 +80,24 @@ def build_parser() -> argparse.ArgumentParser:
     )
     worker = command("worker", "serve queued runs, due waits and automations while no dashboard is open")
     worker.add_argument("--once", action="store_true", help="do what is due now, and stop")
+    completion = command("completion", "print a completion script for a shell")
+    completion.add_argument("shell", choices=("bash", "zsh", "fish"))
     summary = "run an OpenSpec command; see `nexus-tui openspec --help`"
     # It parses the rest itself, because even a mistake in its arguments must print one JSON document.
-    openspec = commands.add_parser(
-        "openspec", parents=[rooted], help=summary, add_help=False, allow_abbrev=False
-    )
-    openspec.set_defaults(handler="openspec")
+    parents = [rooted, openspec] if openspec else [rooted]
+    commands.add_parser(
+        "openspec", parents=parents, help=summary, add_help=False, allow_abbrev=False
+    ).set_defaults(handler="openspec")
     return parser
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     parser = build_parser()
-    args, rest = parser.parse_known_args(argv, argparse.Namespace(root=None, json=False))
+    args, rest = parser.parse_known_args(argv, argparse.Namespace(later_roots=[], json=False))
+    args.roots = [*args.roots, *args.later_roots]
+    args.root = args.roots[0] if args.roots else None
+    if len(set(args.roots)) > 1 and args.handler not in ("dashboard", "open", "status"):
+        parser.error(f"{args.handler} works on one project, so it takes one --root")
     if args.handler == "openspec":
         args.rest, args.json = rest, "--json" in rest
     elif rest:
@@ -102,4 +122,6 @@ def script() -> int:
     """`main` for a process of its own."""
     # Importing and parsing make many objects and free few, so collecting that often only costs time.
     gc.set_threshold(50_000)
+    # While a thread parses a large file, a key would otherwise wait 5 ms at every step of its way.
+    sys.setswitchinterval(0.0005)
     return main()

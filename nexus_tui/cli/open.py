@@ -1,6 +1,7 @@
 """`nexus-tui open REF`: the dashboard, on that object."""
 
 import os
+import re
 from argparse import Namespace
 from pathlib import Path
 
@@ -28,7 +29,7 @@ KINDS = (
 
 
 def run(args: Namespace) -> int:
-    ref = {"settings": "settings:overview"}.get(args.ref.strip(), args.ref.strip())
+    ref = _spelt_out(args.ref.strip())
     kind, _, name = ref.partition(":")
     if args.demo:
         raise InvalidInput("--demo makes its own temporary project, so it cannot be used with open")
@@ -48,3 +49,10 @@ def run(args: Namespace) -> int:
     if index.find(Scene(snapshot, workspace.clock(), 80, {}), ref) is None:
         raise NotFound(f"There is no {ref[:80]} in {workspace.root}")
     return dashboard.show(workspace, args, ref)
+
+
+def _spelt_out(ref: str) -> str:
+    """The screen shows a durable object's id alone, and its letter gives the kind."""
+    bare = re.fullmatch(r"(app|[trpmna])[0-9]+", ref)
+    kind = bare and next((each for each in KINDS[4:] if each.startswith(bare[1])), None)
+    return f"{kind}:{ref}" if kind else "settings:overview" if ref == "settings" else ref

@@ -56,7 +56,7 @@ def _validate(request: Request, a: Namespace) -> Answer:
     )
 
 
-def _build_parser() -> _Parser:
+def build_parser() -> _Parser:
     parser = _Parser(
         "nexus-tui openspec", description="The OpenSpec commands, without Node.", allow_abbrev=False
     )
@@ -178,7 +178,7 @@ def run(outer: Namespace) -> int:
         if words[:1] == ["store"] and not {*_STORE_COMMANDS, "-h", "--help"} & set(words[1:2]):
             fix = f"Use one of: {', '.join(_STORE_COMMANDS)}."
             raise Refusal("unknown_store_subcommand", "There is no such store command", fix=fix)
-        vars(args).update(vars(_build_parser().parse_args(words)))
+        vars(args).update(vars(build_parser().parse_args(words)))
         request.store, request.store_path = args.store, args.store_path
         request.readonly = outer.readonly
         request.prompt = (

@@ -18,10 +18,15 @@ def say(text: str, stream: TextIO | None = None) -> None:
     print(clean(text).encode(encoding, "replace").decode(encoding), file=stream)
 
 
-def say_json(value: Any) -> None:
+def say_json(value: Any, *, one_line: bool = False) -> None:
     """One JSON document. Characters that a terminal would act on, or cannot encode, are escaped."""
     unsafe = HARMFUL if (sys.stdout.encoding or "").lower() == "utf-8" else _NOT_ASCII
-    print(unsafe.sub(lambda found: json.dumps(found[0])[1:-1].replace("\x7f", "\\u007f"), dump_json(value)))
+    print(
+        unsafe.sub(
+            lambda found: json.dumps(found[0])[1:-1].replace("\x7f", "\\u007f"),
+            dump_json(value, "", "") if one_line else dump_json(value),
+        )
+    )
 
 
 def fail(message: str, *, as_json: bool = False) -> int:

@@ -1,28 +1,70 @@
 """`nexus-tui status`: what needs the user, for a prompt, a tmux bar or a script."""
 
+import queue
+import sys
 from argparse import Namespace
 from collections import Counter
+from contextlib import suppress
 from typing import Any
 
 from nexus_tui.cli.output import say, say_json
-from nexus_tui.core import attention
+from nexus_tui.cli.roots import open_fleet
+from nexus_tui.core import attention, inbox
 from nexus_tui.core.attention import Need
 from nexus_tui.core.base.clock import to_iso
+from nexus_tui.core.fleet import Fleet
 from nexus_tui.core.nexus.models import Task
 from nexus_tui.core.snapshot import Snapshot
 from nexus_tui.core.work.state import Card
-from nexus_tui.core.workspace import Workspace
 
 
 def run(args: Namespace) -> int:
-    workspace = Workspace.open(args.root, readonly=True)
-    snapshot = workspace.observer.refresh()
-    needs = attention.needs(snapshot, workspace.clock())
+    fleet = open_fleet(args, readonly=True)
+    fleet.first.observer.refresh()
+    if not args.here:
+        fleet.discover()
+    snapshots = [
+        each.observer.refresh() if each is not fleet.first else each.observer.latest
+        for each in fleet.members.values()
+    ]
+    if args.watch:
+        _watch(fleet, args)
+    needs = inbox.gather(snapshots, fleet.first.clock())
     if args.json:
-        say_json(_document(snapshot, needs))
+        say_json(_document(snapshots, needs))
     else:
-        say(_line(snapshot, needs))
+        say(_line(snapshots[0], needs))
     return 0
+
+
+def _watch(fleet: Fleet, args: Namespace) -> None:
+    """Prints a line at once, and another whenever it would differ, until it is interrupted."""
+    from nexus_tui.tui.lookout import Lookout
+
+    news: queue.SimpleQueue[Exception | None] = queue.SimpleQueue()
+    lookout, newness, said = (
+        Lookout(fleet, lambda: news.put(None), news.put, alone=args.here),
+        inbox.Newness(),
+        None,
+    )
+    lookout.start()
+    try:
+        while True:
+            snapshots, now = [each.observer.latest for each in fleet.members.values()], fleet.first.clock()
+            needs = inbox.gather(snapshots, now)
+            new = newness.sift(snapshots, needs, now)
+            state = _document(snapshots, needs) if args.json else _line(snapshots[0], needs)
+            if state != said and isinstance(state, dict):
+                say_json({**state, "new": [_need(need) for need in new]}, one_line=True)
+            elif state != said:
+                say(str(state))
+            said = state
+            sys.stdout.flush()
+            with suppress(queue.Empty):
+                if fault := news.get(timeout=attention.FRESH_SECONDS):
+                    raise fault
+    finally:
+        lookout.stop()
 
 
 def _line(snapshot: Snapshot, needs: list[Need]) -> str:
@@ -30,33 +72,31 @@ def _line(snapshot: Snapshot, needs: list[Need]) -> str:
     parts = [f"{number} {attention.RULES[kind].summary}" for kind, number in kinds.items()] or [
         "nothing needs you"
     ]
-    states = snapshot.board.by_state
     parts += [f"{len(found)} {state}" for state, found in _lists(snapshot).items() if found]
     if tasks := snapshot.board.tasks:
-        parts.append(f"{len(states['done'])}/{len(tasks)} done")
+        parts.append(f"{len(snapshot.board.by_state['done'])}/{len(tasks)} done")
     return " · ".join(parts)
 
 
-def _document(snapshot: Snapshot, needs: list[Need]) -> dict[str, Any]:
-    plan = snapshot.plan
+def _document(snapshots: list[Snapshot], needs: list[Need]) -> dict[str, Any]:
+    snapshot = snapshots[0]
+    plan, tasks = snapshot.plan, snapshot.task_list
     return {
         "root": str(snapshot.paths.root),
         "branch": snapshot.branch,
-        "needs_you": [
-            {
-                "kind": need.kind,
-                "title": need.title,
-                "ref": need.ref,
-                "since": need.since and to_iso(need.since),
-            }
-            for need in needs
-        ],
+        "count": attention.tally(needs),
+        "needs_you": [_need(need) for need in needs],
         **_lists(snapshot),
         "plan": plan
         and {"id": plan.id, "topic": plan.topic, "issues": len(plan.issues), "decided": len(plan.decided)},
-        "tasks": snapshot.task_list
-        and {"total": len(snapshot.task_list.tasks), "done": snapshot.task_list.done},
+        "tasks": tasks and {"total": len(tasks.tasks), "done": tasks.done},
+        "workspaces": [{"root": str(each.paths.root), "branch": each.branch} for each in snapshots],
     }
+
+
+def _need(need: Need) -> dict[str, Any]:
+    since = to_iso(need.since) if need.since else None
+    return {"kind": need.kind, "title": need.title, "ref": need.ref, "since": since, "root": str(need.root)}
 
 
 def _lists(snapshot: Snapshot) -> dict[str, list[dict[str, Any]]]:

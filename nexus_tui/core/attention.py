@@ -1,8 +1,9 @@
 """Decides what needs the user, for the Now view and for `nexus-tui status` alike."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
-from itertools import groupby
+import math
+from collections.abc import Hashable, Iterator
+from itertools import chain, groupby
+from pathlib import Path
 from typing import Literal, NamedTuple
 
 from nexus_tui.core import links
@@ -33,6 +34,7 @@ Kind = Literal[
     "finished",
 ]
 
+FRESH_SECONDS = 10
 TRACKER_STALE_SECONDS = 2 * 3600
 
 
@@ -60,6 +62,7 @@ RULES: dict[Kind, Rule] = {
     "close": Rule(1, 1, "to close"),
     "finished": Rule(3, 0, "to archive"),
 }
+RANKS = {kind: rank for rank, kind in enumerate(RULES)}
 _WORK_KINDS: dict[str, Kind] = {
     "input_required": "answer",
     "approval_required": "approve",
@@ -70,13 +73,15 @@ _WORK_KINDS: dict[str, Kind] = {
 }
 
 
-@dataclass(frozen=True, slots=True)
-class Need:
+class Need(NamedTuple):
     kind: Kind
     title: str
     about: Issue | Task | Diagnostic | Change | Spec | Card | Routine | None = None
     since: float | None = None
+    identity: Hashable = None
+    """With its kind and root, tells it from every other need, earlier ones about the same thing included."""
     folded: tuple["Need", ...] = ()
+    root: Path | None = None
 
     @property
     def ref(self) -> str | None:
@@ -86,16 +91,23 @@ class Need:
 
 
 def needs(snapshot: Snapshot, now: float) -> list[Need]:
-    """Everything that needs the user, most pressing first."""
-    found = [
-        *_errors(snapshot),
-        *_issues(snapshot),
-        *_tasks(snapshot, now),
-        *_durable(snapshot, now),
-        *_automations(snapshot),
-        *_closable(snapshot),
-    ]
-    return sorted(found, key=lambda need: list(RULES).index(need.kind))
+    """Everything that needs the user, most pressing first. The answer stands for `FRESH_SECONDS`."""
+    at, found = snapshot.derived.get("needs", (-math.inf, []))
+    if abs(now - at) >= FRESH_SECONDS:
+        parts = (
+            _errors(snapshot),
+            _issues(snapshot),
+            _tasks(snapshot, now),
+            _durable(snapshot, now),
+            _automations(snapshot),
+            _closable(snapshot),
+        )
+        found = sorted(
+            (need._replace(root=snapshot.paths.root) for need in chain(*parts)),
+            key=lambda need: RANKS[need.kind],
+        )
+        snapshot.derived["needs"] = (now, found)
+    return list(found)
 
 
 def fold(found: list[Need]) -> list[Need]:
@@ -122,8 +134,8 @@ def tally(found: list[Need]) -> int:
 
 def quiet_since(snapshot: Snapshot, task: Task, now: float) -> float | None:
     """When a working task last changed, if that is long ago. Tasks have no heartbeat, so it may be busy."""
-    mark = snapshot.activity.tasks.get(task.key)
-    if task.working and mark and now - mark.touched >= snapshot.config.quiet_minutes * 60:
+    mark = snapshot.activity.tasks.get(task.key) if task.working else None
+    if mark and now - mark.touched >= snapshot.config.quiet_minutes * 60:
         return None if linked_card(snapshot, task) else mark.touched
     return None
 
@@ -141,17 +153,23 @@ def card_needs(snapshot: Snapshot, card: Card, now: float) -> Iterator[Need]:
         if (kind := _WORK_KINDS.get(each.kind)) and kind not in seen:
             seen.add(kind)
             yield Need(
-                kind, each.summary if kind in ("answer", "approve") else card.title, card, each.since / 1000
+                kind,
+                each.summary if kind in ("answer", "approve") else card.title,
+                card,
+                each.since / 1000,
+                (card.id, each.source_id, card.standing.run and card.standing.run.id),
             )
     if run and snapshot.work and run.id in snapshot.work.orphaned:
-        yield Need("failed", card.title, card, None)
+        yield Need("failed", card.title, card, None, (card.id, run.id, run.id))
     elif run and run.status == "running" and not run.supervised:
         if now - run.updated_at / 1000 >= snapshot.config.quiet_minutes * 60:
-            yield Need("quiet", card.title, card, run.updated_at / 1000)
+            yield Need("quiet", card.title, card, run.updated_at / 1000, (run.id, run.updated_at))
     elif card.standing.task.pending_start:
         for needed in snapshot.durable.board.needs(card):
             if needed.standing.closed and not needed.done:
-                yield Need("stuck", f"{card.title} needs {needed.id}, which will not be done", card)
+                yield Need(
+                    "stuck", f"{card.title} needs {needed.id}, which will not be done", card, None, card.id
+                )
                 return
 
 
@@ -164,27 +182,41 @@ def is_running(invocation: Invocation, now: float) -> bool:
 def _errors(snapshot: Snapshot) -> Iterator[Need]:
     for finding in diagnose(snapshot):
         if finding.severity == "error" and not (finding.target or "").startswith(("change:", "spec:")):
-            yield Need("urgent" if finding.urgent else "error", finding.message, finding)
+            yield Need(
+                "urgent" if finding.urgent else "error",
+                finding.message,
+                finding,
+                None,
+                (finding.code, finding.file, finding.target),
+            )
     # An invalid change or spec is one thing to look at, however many errors it has.
     for item in snapshot.specs.items if snapshot.specs else ():
         if error := next((finding for finding in item.findings if finding.severity == "error"), None):
-            yield Need("invalid", error.message, item, item.modified)
+            yield Need("invalid", error.message, item, item.modified, item.ref)
 
 
 def _issues(snapshot: Snapshot) -> Iterator[Need]:
     if plan := snapshot.plan:
         for issue in plan.issues:
             if issue.awaits_decision:
-                mark = snapshot.activity.issues.get(issue_key(plan, issue))
-                yield Need("decide", issue.title, issue, (mark and mark.entered) or from_iso(plan.created_at))
+                mark = snapshot.activity.issues.get(key := issue_key(plan, issue))
+                yield Need(
+                    "decide", issue.title, issue, (mark and mark.entered) or from_iso(plan.created_at), key
+                )
 
 
 def _tasks(snapshot: Snapshot, now: float) -> Iterator[Need]:
     for task in snapshot.board.tasks:
         if (since := quiet_since(snapshot, task, now)) is not None:
-            yield Need("quiet", task.title, task, since)
+            yield Need("quiet", task.title, task, since, (task.key, since))
         elif task.result and task.result.fell_short and not task.working and not linked_card(snapshot, task):
-            yield Need("failed", task.title, task, from_iso(task.result.recorded_at))
+            yield Need(
+                "failed",
+                task.title,
+                task,
+                from_iso(task.result.recorded_at),
+                (task.key, task.result.recorded_at),
+            )
 
 
 def _durable(snapshot: Snapshot, now: float) -> Iterator[Need]:
@@ -199,9 +231,21 @@ def _automations(snapshot: Snapshot) -> Iterator[Need]:
         automation, news = routine.automation, routine.automation.announcement
         if automation.failure and automation.workspace == here:
             title = f"{automation.name} could not run: {automation.failure}"
-            yield Need("failed", title, routine, (automation.last_run_at or 0) / 1000)
+            yield Need(
+                "failed",
+                title,
+                routine,
+                (automation.last_run_at or 0) / 1000,
+                (automation.id, automation.failure),
+            )
         elif news and here in (news.workspace, automation.workspace):
-            yield Need("automation", f"An agent {news.what} “{automation.name}”", routine, news.at / 1000)
+            yield Need(
+                "automation",
+                f"An agent {news.what} “{automation.name}”",
+                routine,
+                news.at / 1000,
+                (automation.id, news.at),
+            )
 
 
 def _closable(snapshot: Snapshot) -> Iterator[Need]:
@@ -212,7 +256,12 @@ def _closable(snapshot: Snapshot) -> Iterator[Need]:
         and all(task.done for task in tasks)
         and not (undecided or state.plan.problem or state.tasks.problem)
     ):
-        yield Need("close", f"Every task is done ({count(len(tasks), 'task')})", since=state.tasks.modified)
+        yield Need(
+            "close",
+            f"Every task is done ({count(len(tasks), 'task')})",
+            since=state.tasks.modified,
+            identity=tasks[0].key,
+        )
     for change in snapshot.specs.changes if snapshot.specs else ():
         if change.finished:
-            yield Need("finished", change.name, change, change.modified)
+            yield Need("finished", change.name, change, change.modified, change.name)

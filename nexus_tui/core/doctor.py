@@ -3,14 +3,25 @@
 from collections.abc import Iterator
 
 from nexus_tui.core.base.diagnostics import RUN_FIX, SEVERITIES, Diagnostic
-from nexus_tui.core.links import issue_of, stems_from
+from nexus_tui.core.links import stems_from
 from nexus_tui.core.snapshot import Snapshot
 
 
 def diagnose(snapshot: Snapshot) -> list[Diagnostic]:
     """Every finding, worst first."""
+    if "findings" not in snapshot.derived:
+        snapshot.derived["findings"] = worst_first(_findings(snapshot))
+    found: list[Diagnostic] = snapshot.derived["findings"]
+    return found
+
+
+def worst_first(found: list[Diagnostic]) -> list[Diagnostic]:
+    return sorted(found, key=lambda each: (not each.urgent, SEVERITIES.index(each.severity)))
+
+
+def _findings(snapshot: Snapshot) -> list[Diagnostic]:
     state = snapshot.state
-    found = [
+    return [
         *(snapshot.history.diagnostics if snapshot.history else ()),
         *state.plan.diagnostics,
         *state.tasks.diagnostics,
@@ -21,14 +32,13 @@ def diagnose(snapshot: Snapshot) -> list[Diagnostic]:
         *(snapshot.work.diagnostics if snapshot.work else ()),
         *snapshot.config.findings,
     ]
-    return sorted(found, key=lambda each: (not each.urgent, SEVERITIES.index(each.severity)))
 
 
 def _interrupted_close(snapshot: Snapshot) -> Iterator[Diagnostic]:
     state, history, plan, tasks = snapshot.state, snapshot.history, snapshot.plan, snapshot.board.tasks
     if not (history and history.value and (plan or tasks)) or history.modified != state.history_modified:
         return
-    if history.problem or state.plan.problem or state.tasks.problem:
+    if history.problem or state.plan.problem or state.tasks.problem or state.tasks.unread:
         return
     last = max(history.value, key=lambda cycle: cycle.index)
     # Starting a plan archives the old one without its tasks.
@@ -46,8 +56,9 @@ def _interrupted_close(snapshot: Snapshot) -> Iterator[Diagnostic]:
 
 def _dangling_issues(snapshot: Snapshot) -> Iterator[Diagnostic]:
     plan = snapshot.plan
+    known = {None, *(issue.id for issue in plan.issues)} if plan else set()
     for task in snapshot.board.tasks if plan else ():
-        if plan and stems_from(task, plan) and issue_of(task, plan) is None:
+        if plan and task.plan_issue not in known and stems_from(task, plan):
             message = f"Task {task.id} comes from issue {task.plan_issue}, which is not in the plan"
             fix = "Correct or remove its plan_issue."
             yield Diagnostic("info", "plan_issue_dangling", message, task.ref, fix, snapshot.paths.tasks)

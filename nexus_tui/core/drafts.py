@@ -28,6 +28,7 @@ class Drafts:
         loaded = (
             load_record(Path(e.path), _parse) for e in files.entries(folder) if e.name.endswith(".json")
         )
+        self.changes = 0
         self.all: Mapping[str, Draft] = {draft.key: draft for draft in loaded if draft}
 
     def current(self, key: str) -> Draft | None:
@@ -37,18 +38,21 @@ class Drafts:
             key=lambda each: each.saved_at,
             default=None,
         ):
-            self.all = {**self.all, key: draft}
+            self._hold({**self.all, key: draft})
         return draft
 
     def save(self, draft: Draft) -> None:
         """If the write fails, the draft still lasts as long as this process."""
-        self.all = {**self.all, draft.key: draft}
+        self._hold({**self.all, draft.key: draft})
         save_record(self._path(draft.key), asdict(draft), sync=False)
 
     def discard(self, key: str) -> None:
         if key in self.all:
-            self.all = {other: draft for other, draft in self.all.items() if other != key}
+            self._hold({other: draft for other, draft in self.all.items() if other != key})
             writes.remove(self._path(key))
+
+    def _hold(self, drafts: Mapping[str, Draft]) -> None:
+        self.all, self.changes = drafts, self.changes + 1
 
     def _path(self, key: str) -> Path:
         return self._folder / f"{digest(key)}.json"

@@ -1,6 +1,6 @@
 """How things point at each other, and at the lines of the files that hold them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -49,8 +49,8 @@ def issue_of(task: Task, plan: Plan | None) -> Issue | None:
     return next((issue for issue in issues if issue.id == task.plan_issue), None)
 
 
-def tasks_of(issue: Issue, plan: Plan, tasks: tuple[Task, ...]) -> list[Task]:
-    return [task for task in tasks if task.plan_issue == issue.id and stems_from(task, plan)]
+def tasks_of(issue: Issue, plan: Plan, tasks: tuple[Task, ...]) -> Iterator[Task]:
+    return (task for task in tasks if task.plan_issue == issue.id and stems_from(task, plan))
 
 
 def task_origin(task: Task) -> str:

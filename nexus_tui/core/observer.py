@@ -34,7 +34,7 @@ _PARTS_OF: dict[str, tuple[Part, ...]] = {
 
 
 class Observer:
-    """Thread-safe. Making one reads the small state files; the other parts wait for `refresh`."""
+    """Thread-safe. Making one reads the state files, unless they are large; the other parts wait for `refresh`."""
 
     def __init__(
         self, store: Store, start: Path, config: Callable[[], Config], home: Home, clock: Clock
@@ -51,10 +51,18 @@ class Observer:
         self._reading = {part: threading.Lock() for part in PARTS}
         self._merging = threading.Lock()
         self._saving = threading.Lock()
-        state = self._nexus.state()
+        state = self._nexus.state(hurried=True)
         board = self._see_state(None, state)
         self.latest = Snapshot(
-            0, store.paths, home, config(), git.branch(store.paths.root), state, board, log.current
+            0,
+            store.paths,
+            home,
+            config(),
+            git.branch(store.paths.root),
+            state,
+            board,
+            log.current,
+            repository=git.common_folder(top) if (top := git.top_level(store.paths.root)) else None,
         )
 
     @property
@@ -107,6 +115,14 @@ class Observer:
         inside = path.relative_to(paths.root) if path.is_relative_to(paths.root) else path
         return ("specs",) if "openspec" in inside.parts else ()
 
+    def glance_at_specs(self) -> Snapshot:
+        """For someone who is waiting to see the changes. `refresh` then checks them."""
+        with self._reading["specs"]:
+            if self.latest.specs is None and (specs := self._specs.glance()):
+                with self._merging:
+                    self._publish(replace(self.latest, specs=specs))
+        return self.latest
+
     def open_archived(self, path: Path) -> Snapshot:
         self._specs.open_archived(path)
         return self.refresh("specs")
@@ -153,7 +169,7 @@ class Observer:
         if old and state.tasks is old.state.tasks:
             return old.board
         board = Board(state.tasks.value.tasks if state.tasks.value else ())
-        if not state.tasks.problem:
+        if not (state.tasks.problem or state.tasks.unread):
             self._log.see_tasks(board, self._when(state.tasks.modified))
         return board
 

@@ -1,6 +1,8 @@
 """Everything known about a workspace at one moment. Immutable, so any thread may read it."""
 
 from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
 
 from nexus_tui.core.activity import Activity
 from nexus_tui.core.base.config import Config
@@ -27,6 +29,10 @@ class Snapshot:
     """None until it has been read. So are `specs` and `work`."""
     specs: SpecsState | None = None
     work: WorkState | None = None
+    repository: Path | None = None
+    """The same for all worktrees of one git repository."""
+    derived: dict[str, Any] = field(default_factory=dict, init=False, compare=False, repr=False)
+    """What has been worked out from it, so that a watcher's thread can do that before a frame needs it."""
 
     @property
     def durable(self) -> Durable:
@@ -54,4 +60,6 @@ class Snapshot:
 
     @property
     def complete(self) -> bool:
-        return self.history is not None and self.specs is not None and self.work is not None
+        return not (self.state.tasks.unread or (self.specs and self.specs.partial)) and all(
+            each is not None for each in (self.history, self.specs, self.work)
+        )

@@ -9,7 +9,7 @@ from nexus_tui.core.nexus.models import Owner, Result
 from nexus_tui.core.nexus.tasks import NewTask
 from nexus_tui.core.workspace import Workspace
 from nexus_tui.demo import story
-from nexus_tui.demo.runs import configure
+from nexus_tui.demo.runs import add_project, configure
 
 _MINUTE, _DAY = 60, 86400
 
@@ -74,4 +74,5 @@ def build(folder: Path, now: float) -> tuple[Path, Home]:
     )
     workspace.observer.refresh("state")
     workspace.observer.save_activity()
+    add_project(workspace)
     return root, home

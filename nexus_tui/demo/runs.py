@@ -1,4 +1,4 @@
-"""The demo's durable work: its settings, the run that it opens with, and the end of all its runs."""
+"""The demo's durable work: its settings, its project, the run that it opens with, and the end of all its runs."""
 
 import json
 import sys
@@ -8,11 +8,15 @@ from contextlib import suppress
 from nexus_tui.core.base.errors import Error
 from nexus_tui.core.base.home import Home
 from nexus_tui.core.origins import start_linked
-from nexus_tui.core.work import runs
+from nexus_tui.core.work import automations, notes, projects, runs, tasks
+from nexus_tui.core.work.automations import AutomationFields
 from nexus_tui.core.work.models import Executor, Run
-from nexus_tui.core.work.requests import Start
+from nexus_tui.core.work.notes import NoteFields
+from nexus_tui.core.work.projects import MilestoneFields, ProjectFields, UpdateFields
+from nexus_tui.core.work.requests import NewTask, Start
 from nexus_tui.core.work.transaction import Transaction, Where
 from nexus_tui.core.workspace import Workspace
+from nexus_tui.demo import story
 
 _OPENING_TASK = "Write upgrade notes"
 _PATIENCE_SECONDS = 10
@@ -21,11 +25,27 @@ _PATIENCE_SECONDS = 10
 def configure(home: Home) -> None:
     program = [sys.executable, "-P", "-m", "nexus_tui.demo.standin"]
     agents = (
-        f"[agents.{name}]\ncommand = {json.dumps([*program, role], ensure_ascii=False)}\n\n"
-        for name, role in (("main", "work"), ("judge", "judge"))
+        f"[agents.{name}]\ncommand = {json.dumps([*program, role], ensure_ascii=False)}\n{preset}\n"
+        for name, role, preset in (("main", "work", 'preset = "claude"\n'), ("judge", "judge", ""))
     )
     home.config.mkdir(parents=True, exist_ok=True)
     home.config_file.write_text("".join(agents) + '[judge]\nprovider = "agent"\nagent = "judge"\n', "utf-8")
+
+
+def add_project(workspace: Workspace) -> None:
+    def add(tx: Transaction) -> None:
+        project = projects.create(tx, ProjectFields.parse({**story.PROJECT, "workspaceRoot": tx.workspace}))
+        for title, status in story.MILESTONES:
+            milestone = projects.add_milestone(
+                tx, project.id, MilestoneFields.parse({"title": title, "status": status})
+            )
+        for objective in story.BACKLOG:
+            tasks.create(tx, NewTask(objective=objective, milestone_id=milestone.id))
+        projects.add_update(tx, project.id, UpdateFields.parse(story.UPDATE))
+        notes.create(tx, NoteFields(markdown=story.NOTE))
+        automations.create(tx, AutomationFields.parse(story.AUTOMATION))
+
+    workspace.work.write(add, "user")
 
 
 def start_opening_run(workspace: Workspace, executor: Executor) -> Run | None:

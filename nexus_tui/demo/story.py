@@ -135,3 +135,24 @@ Three entry points share `sessions`, and each request **locks its row**.
 - About 3,000 accounts still have SHA-1 hashes.
 - The CLI keeps its password in a plain file.
 """
+
+PROJECT = {
+    "name": "Safer sign-in",
+    "outcome": "No request locks the session table, and no password is stored as SHA-1.",
+    "successCriteria": ["Nobody is signed out by the release", "Both clients pass against staging"],
+}
+MILESTONES = (("Tokens behind a flag", "active"), ("Remove the old sessions", "planned"))
+BACKLOG = ("Drop the sessions table",)
+UPDATE = {
+    "health": "at_risk",
+    "summary": "Hashing is done; tokens wait for two decisions.",
+    "risks": ["The warehouse CLI is released only monthly"],
+}
+NOTE = (
+    "# Call with the warehouse\n\nTheir scanners stay signed in for **whole shifts**, and have no browser.\n"
+)
+AUTOMATION = {
+    "name": "Audit dependencies",
+    "trigger": {"kind": "schedule", "schedule": {"kind": "cron", "expr": "0 9 * * 1"}},
+    "action": {"kind": "agent", "instruction": "List dependencies with known vulnerabilities."},
+}

@@ -1,8 +1,9 @@
 """Serves the table of tools over MCP on standard input and output."""
 
 import json
+import sys
 from contextlib import AsyncExitStack
-from typing import Any
+from typing import IO, Any, cast
 
 import anyio
 from mcp import types
@@ -14,6 +15,7 @@ from nexus_tui.core.base.jsonfile import dump_json
 from nexus_tui.core.workspace import Workspace
 from nexus_tui.tools.table import TOOLS, call, find_tool
 from nexus_tui.tools.tool import Tool
+from nexus_tui.tools.wire import BoundedLines
 
 _LAST_CALLS_SECONDS = 60
 _INSTRUCTIONS = (
@@ -59,7 +61,10 @@ async def _serve(workspace: Workspace, prefix: str) -> None:
         on_list_tools=list_tools,
         on_call_tool=call_tool,
     )
-    async with stdio_server() as (incoming, outgoing):
+    async with stdio_server(anyio.wrap_file(cast(IO[str], BoundedLines(sys.stdin.buffer)))) as (
+        incoming,
+        outgoing,
+    ):
         await _run_to_the_end(server, incoming, outgoing)
 
 

@@ -12,6 +12,7 @@ from nexus_tui.core.workspace import Workspace
 from nexus_tui.tools import plans, records, tasks
 from nexus_tui.tools.openspec import table as openspec
 from nexus_tui.tools.tool import Failed, Result, Tool
+from nexus_tui.tools.wire import OVERSIZE
 from nexus_tui.tools.work import table as work
 
 TOOLS: dict[str, Tool[Any]] = {
@@ -37,7 +38,9 @@ def call(workspace: Workspace, name: str, arguments: Any, prefix: str = "") -> O
     """Never raises: every failure is a result."""
     tool = find_tool(name, prefix)
     if tool is None:
-        return Outcome.failure(_unknown(name, (prefix + known for known in TOOLS)))
+        return Outcome.failure(
+            TOO_LARGE if name == OVERSIZE else _unknown(name, (prefix + known for known in TOOLS))
+        )
     try:
         if not isinstance(arguments, dict):
             raise InvalidInput("The parameters must be a JSON object")

@@ -3,14 +3,14 @@
 import time
 
 from nexus_tui.tui.inputs import Input
-from nexus_tui.tui.keymap import COMMANDS, Command, command_for
+from nexus_tui.tui.keymap import Command, command_for
 from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.subjects.base import Subject
 
 REACTION_SECONDS = 0.3
 _GONE_SECONDS = 2.0
 _TYPING_PAUSE_SECONDS = 1.0
-_OPEN_A_TEXT_BOX = ("d", "R", "n", "N", "a", "t")
+_OPEN_A_TEXT_BOX = ("issue.decide", "issue.rename", "issue.new", "plan.start", "work.answer", "work.create")
 
 
 class Aim:
@@ -38,16 +38,18 @@ class Aim:
         subject, self._earlier = self._earlier, None
         if subject is None or given.at - self._changed_at > (REACTION_SECONDS if offered else _GONE_SECONDS):
             return None
-        meant = command_for(given.key, (COMMANDS[each] for each in subject.commands(scene)))
+        meant = command_for(given.key, (scene.keys.commands[each] for each in subject.commands(scene)))
         return (meant, subject) if meant and meant.writes else None
 
-    def is_stray_text(self, given: Input, command: Command | None) -> bool:
+    def is_stray_text(self, given: Input, command: Command | None, scene: Scene) -> bool:
         """True for a harmful key within text that was typed for a box which never opened."""
         typing = given.at - self._typed_at < _TYPING_PAUSE_SECONDS and bool(
             given.text or given.key == "enter"
         )
         self._stray_keys = self._stray_keys + 1 if typing else 0
-        if typing or (command is None and given.key in _OPEN_A_TEXT_BOX):
+        if typing or (
+            command is None and any(given.key in scene.keys.commands[each].keys for each in _OPEN_A_TEXT_BOX)
+        ):
             self._typed_at = given.at
         else:
             self._typed_at = float("-inf")

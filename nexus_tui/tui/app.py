@@ -1,7 +1,6 @@
-"""Wires the watcher, the input queue and the screens together."""
+"""Wires the lookout, the input queue and the screens together."""
 
 import asyncio
-import signal
 from collections.abc import Sequence
 
 from textual import events
@@ -9,16 +8,19 @@ from textual.app import App
 from textual.filter import LineFilter
 from textual.message import Message
 
+from nexus_tui.core import attention
 from nexus_tui.core.base.crashes import log_crash
-from nexus_tui.core.workspace import Workspace
+from nexus_tui.core.fleet import Fleet
+from nexus_tui.core.snapshot import Snapshot
+from nexus_tui.tui.alerts import Alerts
 from nexus_tui.tui.desk import Desk, Options
 from nexus_tui.tui.dialogs.base import Dialog
 from nexus_tui.tui.inputs import Input, InputQueue
+from nexus_tui.tui.lookout import Lookout
+from nexus_tui.tui.safety import ENDING_SIGNALS
 from nexus_tui.tui.themes import NO_COLOUR, THEMES, AsciiFilter, choose_theme
-from nexus_tui.tui.watch import Watcher
+from nexus_tui.tui.views.tabs import TABS, prepare_views
 from nexus_tui.tui.widgets.canvas import Chosen
-
-_TICK_SECONDS = 10
 
 
 class Changed(Message):
@@ -38,17 +40,18 @@ class Dashboard(App[None]):
     ENABLE_COMMAND_PALETTE = False
     ALLOW_SELECT = False
 
-    def __init__(self, workspace: Workspace, options: Options) -> None:
-        theme = choose_theme(options.theme or workspace.config.theme)
+    def __init__(self, fleet: Fleet, options: Options) -> None:
+        config = fleet.first.config
+        theme = choose_theme(options.theme or config.theme)
         super().__init__(ansi_color=theme == NO_COLOUR)
         for each in THEMES:
             self.register_theme(each)
         self.theme = theme
-        self._glyph_filters = [AsciiFilter()] if options.ascii or workspace.config.ascii else []
-        self.workspace = workspace
-        self.desk = Desk(workspace, options)
+        self._glyph_filters = [AsciiFilter()] if options.ascii or config.ascii else []
+        self.fleet, self.alerts = fleet, Alerts(self._write_to_terminal)
+        self.desk = Desk(fleet, options, self.alerts)
         self.inputs = InputQueue(self._take, lambda: self._receiver.typing)
-        self.watcher = Watcher(workspace, self._post_change, self._post_fault)
+        self.lookout = Lookout(fleet, self._post_change, self._post_fault, self._prepare)
         self.faults: list[Exception] = []
         """Unexpected errors that the dashboard survived."""
         self.crash: Exception | None = None
@@ -60,20 +63,21 @@ class Dashboard(App[None]):
         # Textual's own filters only convert colours, and the themes already hold the right ones.
         return self._glyph_filters
 
+    def on_load(self) -> None:
+        for number in () if self.is_headless else ENDING_SIGNALS:
+            asyncio.get_running_loop().add_signal_handler(number, self.exit, None, 128 + number)
+
     def on_mount(self) -> None:
-        self.set_interval(_TICK_SECONDS, self._tick)
-        # The history and the specs wait for the first paint, or they would compete with it.
-        self.call_after_refresh(self.watcher.start)
-        if not self.is_headless:
-            for number in (signal.SIGTERM, signal.SIGHUP):
-                asyncio.get_running_loop().add_signal_handler(number, self.exit, None, 128 + number)
+        # Whatever is slow to read waits for the first paint, or it would compete with it.
+        self.call_after_refresh(self.lookout.start, TABS[self.desk.nav.tab].part)
 
     def on_unmount(self) -> None:
         self.inputs.stop()
-        self.watcher.stop()
-        if not self.workspace.readonly:
-            self.workspace.observer.mark_looked()
-            self.workspace.observer.save_activity()
+        self.lookout.stop()
+        for workspace in self.desk.places.looked_at:
+            if not workspace.readonly:
+                workspace.observer.mark_looked()
+                workspace.observer.save_activity()
 
     async def on_event(self, event: events.Event) -> None:
         if isinstance(event, events.Key | events.Paste) and not event.is_forwarded:
@@ -86,13 +90,14 @@ class Dashboard(App[None]):
         self.inputs.put(Input(command=message.command))
 
     def on_changed(self) -> None:
-        self.desk.watch_mode = self.watcher.mode
+        self.desk.watch_mode = self.lookout.mode
         self.desk.follow()
         if isinstance(self.screen, Dialog):
             self.screen.redraw()
 
     def on_fault(self, message: Fault) -> None:
         self.faults.append(message.error)
+        self.desk.watch_mode = self.lookout.mode
         self.desk.say(f"Something went wrong: {log_crash(message.error)}", "bad")
 
     @property
@@ -104,17 +109,26 @@ class Dashboard(App[None]):
             await self._receiver.take(given)
         except Exception as error:
             self._post_fault(error)
+        self.lookout.foremost = self.desk.places.shown.root
 
-    async def _tick(self) -> None:
-        self._post_change()
-        if not self.workspace.readonly:
-            await asyncio.to_thread(self.workspace.observer.save_activity)
+    def _prepare(self, snapshot: Snapshot) -> None:
+        """Runs in the lookout's threads."""
+        attention.needs(snapshot, self.fleet.first.clock())
+        if snapshot.complete and snapshot.paths.root == self.lookout.foremost:
+            prepare_views(snapshot, self.desk.places.scene.width)
+
+    def _write_to_terminal(self, sequence: str) -> None:
+        if self._driver and not self.is_headless:
+            self._driver.write(sequence)
 
     def _post_change(self) -> None:
         self.post_message(Changed())
 
     def _post_fault(self, error: Exception) -> None:
         self.post_message(Fault(error))
+
+    def _set_pointer_shape(self, shape: str) -> None:
+        """The pointer never changes here, and Textual ends that sequence with the character that rings the bell."""
 
     def _handle_exception(self, error: Exception) -> None:
         """Textual has no public way to keep its traceback off the terminal."""

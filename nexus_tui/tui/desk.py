@@ -1,38 +1,35 @@
-"""The main screen: bars, the list and its preview, drawn from the current scene."""
+"""The main screen: it turns a key into a command, and draws the current scene."""
 
 import time
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, replace
 from functools import partial
 from importlib import import_module
-from itertools import islice
+from pathlib import Path
 
 from textual.app import ComposeResult
-from textual.containers import Container
 from textual.screen import Screen
 from textual.timer import Timer
 
 from nexus_tui.core.base.errors import Error
-from nexus_tui.core.base.written import Final
+from nexus_tui.core.fleet import Fleet
 from nexus_tui.core.workspace import Workspace
+from nexus_tui.tui import offers
 from nexus_tui.tui.aim import Aim
+from nexus_tui.tui.alerts import Alerts
 from nexus_tui.tui.inputs import Input, edit_query
-from nexus_tui.tui.keymap import COMMANDS, FOOTER_ORDER, GLOBAL, Command, command_for
+from nexus_tui.tui.keymap import COMMANDS, Command, command_for
+from nexus_tui.tui.places import Places
 from nexus_tui.tui.present import bars
-from nexus_tui.tui.present.lines import Line, Para, Span, dim, line, spread, wrap
+from nexus_tui.tui.present.lines import Span
 from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.subjects.base import Subject
+from nexus_tui.tui.subjects.elsewhere import Elsewhere
 from nexus_tui.tui.views.base import View
-from nexus_tui.tui.views.rows import Cursor
 from nexus_tui.tui.views.tabs import TABS, Navigator
-from nexus_tui.tui.widgets.canvas import Canvas
-from nexus_tui.tui.widgets.pager import Pager
-from nexus_tui.tui.widgets.row_list import RowList
+from nexus_tui.tui.widgets.panes import Panes, list_width
 
-WIDE = 100
-_SHORTEST_WITH_PREVIEW = 16
 _NOTICE_SECONDS = 6
-_NOTICE_LINES = 4
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,31 +43,26 @@ class Options:
 
 
 class Desk(Screen[None]):
-    def __init__(self, workspace: Workspace, options: Options) -> None:
+    """`workspace`, `scene`, `subject` and `target` are for commands, and so belong to the row's own workspace."""
+
+    def __init__(self, fleet: Fleet, options: Options, alerts: Alerts) -> None:
         super().__init__()
-        self.workspace, self._options = workspace, options
-        self.nav = Navigator(options.view)
+        self.places, self._options, self.alerts = Places(fleet, options.view), options, alerts
         self.watch_mode = "live"
         self.reading = False
         """The preview fills the screen."""
         self.typing = False
         """Keys go to the filter."""
-        self.scene = Scene(workspace.observer.latest, workspace.clock(), 80, {}, workspace.readonly)
         self._notice: Span | None = None
         self._notice_timer: Timer | None = None
         self._notice_at = 0.0
         self.aim, self._touched = Aim(), False
         self._meant: Subject | None = None
-        self._top, self._bottom = Canvas(id="top"), Canvas(id="bottom")
-        self._body = Container(id="body")
-        self.list, self.pager = RowList(id="list"), Pager(workspace.read_document, id="pager")
+        self.panes = Panes(fleet.first.read_document)
+        self.reader = self.panes.reader
 
     def compose(self) -> ComposeResult:
-        yield self._top
-        with self._body:
-            yield self.list
-            yield self.pager
-        yield self._bottom
+        yield self.panes
 
     async def on_mount(self) -> None:
         self.rebuild()
@@ -86,62 +78,93 @@ class Desk(Screen[None]):
         self.redraw()
 
     @property
+    def workspace(self) -> Workspace:
+        return self.places.acting
+
+    @property
+    def scene(self) -> Scene:
+        return self.places.acting_scene
+
+    @property
+    def nav(self) -> Navigator:
+        return self.places.nav
+
+    @property
     def view(self) -> View:
         return self.nav.view
 
     @property
     def subject(self) -> Subject | None:
-        return self.view.cursor.subject
-
-    @property
-    def query_text(self) -> str:
-        return self.pager.needle if self.reading else self.view.query
+        return self._unwrapped(self.view.cursor.subject)
 
     @property
     def target(self) -> Subject | None:
         """What a writing key acts on: the row under the cursor, as the user last saw it."""
-        return self._meant or self.subject
+        return self._unwrapped(self._meant) or self.subject
+
+    @property
+    def query_text(self) -> str:
+        return self.reader.needle if self.reading else self.view.query
 
     def follow(self) -> None:
         """Shows what others have changed."""
-        before = self.subject
-        if not (self._touched or self.scene.snapshot.complete):
+        before, gone = self.view.cursor.subject, self.places.shown.root not in self.places.fleet.members
+        if gone and self.is_active:
+            name = self.places.scene.name
+            self.switch(self.places.fleet.first.root)
+            self.say(f"The workspace {name} is gone.", "warn")
+        elif not (self._touched or self.places.scene.snapshot.complete):
             # The most pressing row may come from the history or the specs, which are still arriving.
-            self.view.cursor, before = Cursor(), None
+            self.view.start_afresh()
+            before = None
         self.rebuild()
-        after = self.subject
+        after = self.view.cursor.subject
         self.aim.follow(before, after)
         if self.reading and before and (after is None or after.key != before.key):
             self.reading = False
             self.say("What you were reading is no longer here.")
 
+    def switch(self, root: Path) -> None:
+        self.reading, self.reader.needle = False, ""
+        self.places.switch(root)
+        self.rebuild()
+
     def rebuild(self) -> None:
-        """Takes the latest snapshot and makes the visible view's rows from it."""
-        workspace, width = self.workspace, self.app.size.width
-        list_width = width // 2 if width >= WIDE else width
-        snapshot = workspace.observer.latest
-        self.scene = Scene(snapshot, workspace.clock(), list_width, workspace.drafts.all, workspace.readonly)
-        self.view.update(self.scene)
+        self.catch_up()
         self.redraw()
 
+    def catch_up(self) -> None:
+        """Takes the latest snapshots and makes the visible view's rows from them. Every command ends in a redraw."""
+        self.places.refresh(list_width(self.app.size.width))
+        self.view.update(self.places.scene)
+        self.alerts.see(self.places.scene)
+
     def redraw(self) -> None:
-        (width, height), scene, subject = self.app.size, self.scene, self.subject
-        bottom = [*self._status_lines(width), self._keys_line(width)]
-        title = bars.title_line(scene, width, self.watch_mode, self._options.demo)
+        width, scene, subject = self.app.size.width, self.places.scene, self.view.cursor.subject
         titles = {name: (TABS[name].title, TABS[name].short) for name in self.nav.shown(scene)}
-        self._top.draw([title, bars.tabs_line(scene, width, titles, self.nav.tab)])
-        self._bottom.draw_whole(bottom)
-        wide = width >= WIDE
-        previewing = subject is not None and (wide or height >= _SHORTEST_WITH_PREVIEW)
-        self._body.set_class(wide, "wide")
-        self._body.set_class(self.reading, "reading")
-        self.pager.display = previewing or self.reading
-        # The list's height ignores the status lines, so that a notice never scrolls it.
-        share = min(len(self.view.cursor.rows), (height - 3) * 2 // 3)
-        self.list.set_height(share if previewing and not wide else "1fr")
-        self.list.show(self.view.cursor)
-        if self.pager.display:
-            self.pager.show(subject.key if subject else None, subject.page(scene) if subject else None)
+        top = [
+            bars.title_line(scene, width, self.watch_mode, self._options.demo),
+            bars.tabs_line(scene, width, titles, self.nav.tab),
+        ]
+        written = self.places.last_written
+        place = self.places.fleet.names[written.root] if written is not self.places.shown else ""
+        bottom = [
+            *bars.notice_lines(self._notice, width),
+            *(
+                [bars.query_line(self.query_text, self.typing, width)]
+                if self.typing or self.query_text
+                else []
+            ),
+            *(bars.step_line(scene, step, place, width) for step in written.journal.recent[-1:]),
+            bars.footer_line(scene, None if self.typing else self.offered(), width),
+        ]
+        self.panes.show(
+            top,
+            bottom,
+            self.view.cursor,
+            (subject.key, subject.page(scene)) if subject else None,
+            self.reading,
+        )
 
     def say(self, message: str, tone: str = "") -> None:
         """Shows a notice until the next key. Unless it is bad news, it also fades by itself."""
@@ -156,26 +179,13 @@ class Desk(Screen[None]):
         self.redraw()
 
     def offered(self, *, with_writes: bool = False) -> list[Command]:
-        """The commands that work here and now, the most specific first."""
-        subject, scene = self.subject, self.scene
-        ids = [
-            *(["find.next"] if self.reading and self.query_text else []),
-            *(subject.commands(scene) if subject else ()),
-            *(() if self.reading else self.view.commands(scene)),
-            *GLOBAL,
+        found = offers.offered(self.places.scene, self.nav, self.reading, bool(self.query_text))
+        return [
+            command for command in found if with_writes or not (command.writes and self.places.scene.readonly)
         ]
-        idle = {
-            "open": subject is None or self.reading,
-            "back": not (self.reading or self.nav.nested or self.view.narrowed),
-            "edit": subject is None or subject.place(scene) is None,
-            "copy": subject is None,
-            "copy.text": subject is None,
-        }
-        commands = (COMMANDS[each] for each in dict.fromkeys(ids) if not idle.get(each))
-        return [command for command in commands if with_writes or not (command.writes and scene.readonly)]
 
     async def take(self, given: Input) -> None:
-        self._touched = True
+        self._touched, self.places.visited = True, None
         # A key that was pressed before the notice appeared must not sweep it away unread.
         self._notice = self._notice if given.at < self._notice_at else None
         if self.typing and self._type(given):
@@ -184,7 +194,7 @@ class Desk(Screen[None]):
         command = COMMANDS.get(given.command) or command_for(given.key, self.offered(with_writes=True))
         command, self._meant = self.aim.earlier(given, command, self.scene) or (command, None)
         try:
-            if self.aim.is_stray_text(given, command):
+            if self.aim.is_stray_text(given, command, self.scene):
                 self.say("No text box is open here, so those keys were ignored.", "warn")
             elif command:
                 await self.run_command(command)
@@ -197,10 +207,27 @@ class Desk(Screen[None]):
         if command.writes and self.workspace.readonly:
             self.say("Read-only: nothing can be changed from here.", "warn")
             return
+        row = self._meant or self.view.cursor.subject
+        if isinstance(row, Elsewhere) and command.id in row.commands(self.scene):
+            if row.root not in self.places.fleet.members:
+                self.say(f"The workspace {row.home.name} is gone.", "warn")
+                return
+            if command.writes:
+                self.places.visited = self.places.fleet.members[row.root]
+            elif not self.go_there(row):
+                return
         module, _, name = command.handler.partition(".")
         handler = getattr(import_module(f"nexus_tui.tui.actions.{module}"), name)
         await self.attempt(partial(handler, self, *(() if command.argument is None else (command.argument,))))
         self.redraw()
+
+    def go_there(self, row: Elsewhere) -> bool:
+        """Switches to the row's workspace, with the cursor on the same thing."""
+        self.switch(row.root)
+        self.nav.switch("now", to_top=True)
+        found = self.view.reveal(row.inner.key, self.scene)
+        self.redraw()
+        return found
 
     async def attempt(self, action: Callable[[], Awaitable[object]]) -> None:
         try:
@@ -211,16 +238,24 @@ class Desk(Screen[None]):
 
     def explain(self, error: Error) -> str:
         """The error's message, with paths made short."""
-        return str(error).replace(f"{self.workspace.root}/", "")
+        return str(error).replace(f"{self.places.shown.root}/", "")
 
     def set_query(self, query: str) -> None:
         if self.reading:
-            self.pager.needle = query
-            if not self.pager.find(again=False) and query.strip():
+            self.reader.needle = query
+            if not self.reader.find(again=False) and query.strip():
                 self._notice = Span("No match.", "warn")
         else:
             self.view.query = query
         self.rebuild()
+
+    def _unwrapped(self, subject: Subject | None) -> Subject | None:
+        visited = self.places.visited
+        return (
+            subject.inner
+            if isinstance(subject, Elsewhere) and visited and subject.root == visited.root
+            else subject
+        )
 
     def _type(self, given: Input) -> bool:
         """Gives the input to the filter, and says whether the filter took it."""
@@ -229,28 +264,3 @@ class Desk(Screen[None]):
         self.typing = given.key not in ("enter", "escape")
         self.set_query("" if given.key == "escape" else edit_query(self.query_text, given))
         return True
-
-    def _status_lines(self, width: int) -> list[Line]:
-        lines: list[Line] = []
-        if self._notice:
-            lines += islice(wrap(Para((self._notice,)), width), _NOTICE_LINES)
-        if self.typing or self.query_text:
-            lines.append(
-                spread(
-                    line(Span("/", "key"), self.query_text[-width // 3 * 2 :], "▏" * self.typing), (), width
-                )
-            )
-        if steps := self.workspace.journal.recent:
-            left = line(dim(f"{self.scene.time(steps[-1].at)} you "), steps[-1].label)
-            undo = (Span("u", "key", "undo"), Span(" undo", "dim", "undo"))
-            lines.append(spread(left, () if isinstance(steps[-1].edit, Final) else undo, width))
-        return lines
-
-    def _keys_line(self, width: int) -> Line:
-        if self.typing:
-            return bars.keys_line([("enter", "keep", ""), ("esc", "clear", "")], ("?", "help", "help"), width)
-        offered = self.offered()
-        shown = [each for each in offered if each.label and command_for(each.keys[0], offered) is each]
-        shown.sort(key=lambda each: FOOTER_ORDER.index(each.id))
-        hints = [(each.key_names[0], each.label, each.id) for each in shown if each.id != "help"]
-        return bars.keys_line(hints, ("?", "help", "help"), width)

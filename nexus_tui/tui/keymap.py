@@ -186,6 +186,7 @@ _ALL = (
     Command("copy.text", ("Y",), "", "Copy its whole text", "general.copy_text"),
     Command("undo", ("u",), "", "Undo your last change", "undo.undo", writes=True),
     Command("palette", (":", "ctrl+p"), "cmd", "Find any action or object by name", "pickers.palette"),
+    Command("workspace", ("w",), "", "Switch to another worktree or project", "workspaces.choose"),
     Command("reload", ("r",), "", "Read the files again", "general.reload"),
     Command("theme", ("T",), "", "Switch between dark and light", "general.switch_theme"),
     Command(
@@ -239,7 +240,7 @@ _FIRST = (
     "cycle.close",
     "seen",
 )
-FOOTER_ORDER = tuple(dict.fromkeys((*_FIRST, *COMMANDS)))
+FOOTER_ORDER = {name: rank for rank, name in enumerate(dict.fromkeys((*_FIRST, *COMMANDS)))}
 
 TEXT_BOX_KEYS = (
     ("enter", "Submit"),

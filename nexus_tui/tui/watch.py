@@ -10,10 +10,12 @@ from pathlib import Path
 
 from nexus_tui.core.base.errors import Error
 from nexus_tui.core.observer import PARTS, Part
+from nexus_tui.core.snapshot import Snapshot
 from nexus_tui.core.workspace import Workspace
 
 SAFETY_SECONDS = 5.0
-_ROUNDS_PER_FULL_SCAN = 6
+_ROUNDS_PER_FULL_SCAN = 12
+_SLOWER_BEHIND = 5
 POLL_SECONDS = 1.0
 # A run's output, its supervisor's death and a due time raise no event that we watch.
 _BUSY_SECONDS, _CALM_SECONDS = 0.2, 1.0
@@ -28,31 +30,51 @@ class Watcher:
     """Calls `on_change` from its own threads when the snapshot or `mode` has changed."""
 
     def __init__(
-        self, workspace: Workspace, on_change: Callable[[], None], on_fault: Callable[[Exception], None]
+        self,
+        workspace: Workspace,
+        on_change: Callable[[Snapshot], None],
+        on_fault: Callable[[Exception], None],
+        is_foremost: Callable[[Path], bool],
     ) -> None:
-        self._observer, self._on_change, self._on_fault = workspace.observer, on_change, on_fault
+        self._observer, self._on_fault = workspace.observer, on_fault
+        self._on_change: Callable[[], None] = lambda: on_change(workspace.observer.latest)
+        self._is_foremost: Callable[[], bool] = lambda: is_foremost(workspace.root)
         self._serve = workspace.serve
         self._stopped = threading.Event()
         self._hinted = {part: threading.Event() for part in PARTS}
         self._failed: set[Part] = set()
-        self._polling = False
+        self._polling = self._listening = False
         # One thread a part, so that a large history never holds up the plan.
-        self._threads = [threading.Thread(target=self._reload, args=(part,), daemon=True) for part in PARTS]
-        self._threads.append(threading.Thread(target=self._listen, daemon=True))
+        self._threads = {
+            str(part): threading.Thread(target=self._reload, args=(part,), daemon=True) for part in PARTS
+        }
+        self._threads["events"] = threading.Thread(target=self._listen, daemon=True)
 
     @property
     def mode(self) -> str:
         return "stalled" if self._failed else "polling" if self._polling else "live"
 
-    def start(self) -> None:
-        self._hint(PARTS)
-        for thread in self._threads:
-            thread.start()
+    def start(self, first: Part) -> None:
+        """Returns once every part has been read. They go one by one, or the one that is awaited would be slowed."""
+        self._threads["state"].start()
+        if first == "specs":
+            # Whatever is wrong is met again, and reported, by the full reading.
+            with suppress(Exception):
+                self._observer.glance_at_specs()
+                self._on_change()
+        for part in dict.fromkeys(("state", first, "history", "work", "specs")):
+            if not self._stopped.is_set():
+                self._read(part)
+        for name, thread in self._threads.items():
+            if name != "state":
+                thread.start()
 
     def stop(self) -> None:
         self._stopped.set()
         self._hint(PARTS)
-        for thread in self._threads:
+
+    def join(self) -> None:
+        for thread in self._threads.values():
             if thread.is_alive():
                 thread.join(2)
 
@@ -62,29 +84,42 @@ class Watcher:
 
     def _reload(self, part: Part) -> None:
         while True:
-            work = self._observer.latest.work
-            pace = _BUSY_SECONDS if work and work.output else _CALM_SECONDS
-            self._hinted[part].wait(pace if part == "work" else None)
+            self._hinted[part].wait(self._patience(part))
             self._hinted[part].clear()
             if self._stopped.is_set():
                 return
-            before = (self._observer.latest, self.mode)
-            try:
-                if part == "work":
-                    # A database that cannot be used shows as a finding when it is read.
-                    with suppress(Error):
-                        self._serve()
-                self._observer.refresh(part)
+            self._read(part)
+
+    def _patience(self, part: Part) -> float | None:
+        """How long a part goes unread when no event comes."""
+        if part == "state" and not self._listening:
+            return _BUSY_SECONDS
+        work = self._observer.latest.work
+        pace = _BUSY_SECONDS if work and work.running else _CALM_SECONDS
+        return pace * self._slowness if part == "work" else None
+
+    @property
+    def _slowness(self) -> int:
+        return 1 if self._is_foremost() else _SLOWER_BEHIND
+
+    def _read(self, part: Part) -> None:
+        before = self._observer.latest
+        try:
+            if part == "work" and self._is_foremost():
+                # A database that cannot be used shows as a finding when it is read.
+                with suppress(Error):
+                    self._serve()
+            self._observer.refresh(part)
+            if self._observer.latest is not before or part in self._failed:
                 self._failed.discard(part)
-            except Exception as error:
-                if part not in self._failed:
-                    self._failed.add(part)
-                    self._on_fault(error)
-            if self._observer.latest is not before[0] or self.mode != before[1]:
                 self._on_change()
+        except Exception as error:
+            if part not in self._failed:
+                self._failed.add(part)
+                self._on_fault(error)
 
     def _listen(self) -> None:
-        failures = 0
+        failures, self._listening = 0, True
         while not self._stopped.is_set():
             started = time.monotonic()
             try:
@@ -112,7 +147,7 @@ class Watcher:
             step=25,
             recursive=False,
             stop_event=self._stopped,
-            rust_timeout=250,
+            rust_timeout=500,
             yield_on_timeout=True,
             raise_interrupt=False,
         ):
@@ -126,7 +161,7 @@ class Watcher:
                 return
             # The first round also covers whatever happened while the watch was being set up.
             if time.monotonic() >= due:
-                due = time.monotonic() + SAFETY_SECONDS
+                due = time.monotonic() + SAFETY_SECONDS * self._slowness
                 self._set_polling(False)
                 # Scanning a large root costs some thirty times as much as scanning the state.
                 full = next(rounds) % _ROUNDS_PER_FULL_SCAN == 0

@@ -16,6 +16,11 @@ with tempfile.TemporaryDirectory() as folder:
     for name in ("NEXUS_TUI_HOME", "XDG_DATA_HOME", "XDG_CONFIG_HOME"):
         os.environ[name] = f"{folder}/home"
     project, source = workspace.build(Path(folder, "project"))
-    print(f"On {source}; Python {platform.python_version()}, {os.cpu_count()} cores\n")
-    met = [commands.measure(project), dashboard.measure(project), durable.measure(Path(folder))]
+    print(f"On {source}; Python {platform.python_version()}, {os.cpu_count()} cores")
+    parts = {
+        "commands": lambda: commands.measure(project),
+        "dashboard": lambda: dashboard.measure(project, workspace.tenfold(project, Path(folder, "tenfold"))),
+        "durable": lambda: durable.measure(Path(folder)),
+    }
+    met = [parts[name]() for name in sys.argv[1:] or parts]
 sys.exit(not all(met))

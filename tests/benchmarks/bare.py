@@ -1,4 +1,4 @@
-"""The yardstick: the least Textual app that shows one file and follows it, with watchfiles' defaults."""
+"""The yardstick: the least Textual app that shows a key, or one file that it follows, with watchfiles' defaults."""
 
 import json
 import sys
@@ -18,6 +18,9 @@ def topic():
 class Bare(App):
     def compose(self):
         yield Static(topic(), markup=False)
+
+    def on_key(self, event):
+        self.query_one(Static).update(event.key)
 
     def on_mount(self):
         self.run_worker(self.follow())

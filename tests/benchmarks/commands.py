@@ -6,7 +6,7 @@ import subprocess
 import time
 from statistics import median
 
-from tests.benchmarks.dashboard import report
+from tests.benchmarks.figures import header, report
 from tests.interop.oracle import PROGRAM, QUIET
 from tests.support.terminal import NEXUS_TUI
 from tests.support.upstream import MISSING
@@ -28,7 +28,7 @@ def measure(project):
     if MISSING:
         print(f"The OpenSpec commands are not compared: {MISSING}\n")
         return True
-    print(f"{'':<32}{'nexus-tui':>11}{'openspec':>13}")
+    header("nexus-tui", "openspec")
     met = []
     for words in (["list", "--json"], ["validate", "--all", "--json"]):
         pairs = [
@@ -36,5 +36,4 @@ def measure(project):
             for _ in range(RUNS)
         ]
         met.append(report(" ".join(words), *map(median, zip(*pairs, strict=True)), "ms", 0.33))
-    print()
     return all(met)

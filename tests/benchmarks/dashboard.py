@@ -1,16 +1,26 @@
-"""Measures the dashboard beside a bare Textual app, both as whole processes in a pseudo-terminal."""
+"""Measures the dashboard beside a bare Textual app and beside itself at ten times the data.
 
+Each is a whole process in a pseudo-terminal, and a time ends when the text reaches that terminal.
+"""
+
+import os
 import sys
 import time
+from contextlib import ExitStack
 from pathlib import Path
 from statistics import median
 
 import psutil
 
+from tests.benchmarks.figures import header, report
+from tests.interop.oracle import QUIET
 from tests.support.project import PLAN, issue
 from tests.support.terminal import NEXUS_TUI, Terminal
+from tests.support.upstream import MODULES
 
-LAUNCHES, CHANGES, IDLE_SECONDS = 9, 25, 30
+LAUNCHES, CHANGES, KEYS, IDLE_SECONDS = 11, 25, 21, 60
+VIEWS = ("Now", "Plan", "Tasks", "Runs", "Specs", "History", "Doctor", "Projects")
+RIVAL = MODULES.parent / "rival/bin/openspec-ui"
 
 
 def announce(project, word):
@@ -19,62 +29,130 @@ def announce(project, word):
     project.write(PLAN, {**plan, "topic": f"T{word}", "issues": [issue(1, f"I{word}"), *plan["issues"][1:]]})
 
 
-def launch(command, prefix):
-    with Terminal(*command) as terminal:
-        return terminal.emits(f"{prefix}start") - terminal.started
+def ours(project, *more):
+    return (*NEXUS_TUI, "--root", str(project.root), *more)
 
 
-def live(project, command, prefix):
-    with Terminal(*command) as terminal:
-        terminal.emits(f"{prefix}start")
-        terminal.rest(3)
-        delays = []
-        for number in range(CHANGES):
-            mark = len(terminal.output)
-            announce(project, f"change{number}x")
-            written = time.perf_counter()
-            delays.append(terminal.emits(f"{prefix}change{number}x", mark) - written)
-            terminal.rest(0.2 + number * 0.003)
-        announce(project, "start")
-        terminal.rest(2)
-        process = psutil.Process(terminal.process.pid)
-        before = sum(process.cpu_times()[:2])
-        terminal.rest(IDLE_SECONDS)
-        return (
-            median(delays),
-            process.memory_info().rss,
-            (sum(process.cpu_times()[:2]) - before) / IDLE_SECONDS,
-        )
+def bare(project):
+    return (sys.executable, str(Path(__file__).with_name("bare.py")), str(project.root / PLAN))
 
 
-def report(name, ours, theirs, unit, limit):
-    met = ours / theirs <= limit
-    figures = f"{ours:8.0f} {unit:<4}{theirs:8.0f} {unit:<4}{ours / theirs:6.2f}x"
-    print(f"{name:<32}{figures}  limit {limit}x  {'ok' if met else 'MISSED'}")
-    return met
+def launch(command, shows, **options):
+    with Terminal(*command, **options) as terminal:
+        return (terminal.emits(shows) - terminal.started) * 1000
 
 
-def measure(project):
-    announce(project, "start")
-    ours = ((*NEXUS_TUI, "--root", str(project.root)), "I")
-    bare = ((sys.executable, str(Path(__file__).with_name("bare.py")), str(project.root / PLAN)), "T")
-    # The first round warms the caches; the rest take turns, so that drift hits both alike.
-    launches = [(launch(*ours), launch(*bare)) for _ in range(LAUNCHES + 1)][1:]
-    (delay, memory, idle), (bare_delay, bare_memory, bare_idle) = (
-        live(project, *ours),
-        live(project, *bare),
-    )
-    print(f"{'':<32}{'nexus-tui':>11}{'bare app':>13}")
-    met = [
-        report(
-            "Launch to first useful screen",
-            *(median(t) * 1000 for t in zip(*launches, strict=True)),
-            "ms",
-            1.75,
-        ),
-        report("File change to screen", delay * 1000, bare_delay * 1000, "ms", 1.25),
-        report("Memory once settled", memory / 2**20, bare_memory / 2**20, "MiB", 2.5),
-        idle <= 0.01,
+def taking_turns(rounds, *measures):
+    """The first round warms the caches; the rest take turns, so that drift hits all alike."""
+    return [
+        median(each)
+        for each in zip(*[[run() for run in measures] for _ in range(rounds + 1)][1:], strict=True)
     ]
-    print(f"{'Idle CPU':<32}{idle:10.2%}{bare_idle:13.2%}{'':12}limit 1%  {'ok' if met[-1] else 'MISSED'}")
-    return all(met)
+
+
+def settle(terminal):
+    process = psutil.Process(terminal.process.pid)
+    while True:
+        before = sum(process.cpu_times()[:2])
+        terminal.rest(1)
+        if sum(process.cpu_times()[:2]) - before < 0.05:
+            return process
+
+
+def press(terminal, key, shows=None):
+    """Until the text is there; with none, until the first byte of the frame, which is written whole."""
+    mark, pressed = len(terminal.output), time.perf_counter()
+    terminal.type(key)
+    terminal.until(lambda: terminal.output.find((shows or "\x1b").encode(), mark) >= 0)
+    delay = (time.perf_counter() - pressed) * 1000
+    terminal.rest(0.06)
+    return delay
+
+
+def change(project, terminal, prefix):
+    word, mark = f"change{time.time_ns() % 10**6}x", len(terminal.output)
+    announce(project, word)
+    written = time.perf_counter()
+    delay = (terminal.emits(prefix + word, mark) - written) * 1000
+    terminal.rest(0.2 + time.time() % 0.05)
+    return delay
+
+
+def keys(yardstick, usual, large):
+    """The slowest view's times, for a move within it and for the switch to it."""
+    rows = []
+    for number, view in enumerate(VIEWS, 1):
+
+        def switch(terminal, number=number, view=view):
+            terminal.type("2" if number == 1 else "1")
+            terminal.rest(0.08)
+            return press(terminal, str(number), f"[{number} {view[:3]}")
+
+        def move(terminal):
+            return median([press(terminal, "j"), press(terminal, "k")])
+
+        for name, action in ((f"switch to {view}", switch), (f"move in {view}", move)):
+            measures = (lambda: move(yardstick), lambda f=action: f(usual), lambda f=action: f(large))
+            rows.append((name, *taking_turns(KEYS, *measures)))
+            if os.environ.get("NEXUS_TUI_VERBOSE"):
+                print("  {:<24}{:7.1f}{:7.1f}{:7.1f}".format(*rows[-1]), flush=True)
+    return max(rows, key=lambda row: row[2] / row[1]), max(rows, key=lambda row: row[3] / row[2])
+
+
+def measure(project, tenfold):
+    for each in (project, tenfold):
+        announce(each, "start")
+    launched, bare_launched, large_launched, large_tasks = taking_turns(
+        LAUNCHES,
+        lambda: launch(ours(project), "Istart"),
+        lambda: launch(bare(project), "Tstart"),
+        lambda: launch(ours(tenfold), "Istart"),
+        lambda: launch(ours(tenfold), "READY"),
+    )
+    with ExitStack() as stack:
+        usual, yardstick, large = (
+            stack.enter_context(Terminal(*c)) for c in (ours(project), bare(project), ours(tenfold))
+        )
+        processes = [settle(each) for each in (usual, yardstick, large)][:2]
+        delays = taking_turns(
+            CHANGES, lambda: change(project, usual, "I"), lambda: change(project, yardstick, "T")
+        )
+        memory = [process.memory_info().rss / 2**20 for process in processes]
+        settle(usual)
+        before = sum(processes[0].cpu_times()[:2])
+        usual.rest(IDLE_SECONDS)
+        idle = (sum(processes[0].cpu_times()[:2]) - before) / IDLE_SECONDS
+        slowest, scales_worst = keys(yardstick, usual, large)
+    header("nexus-tui", "bare app")
+    met = [
+        report("Launch to first useful screen", launched, bare_launched, "ms", 1.75),
+        report("File change to screen", *delays, "ms", 1.25),
+        report(f"Key to paint, worst: {slowest[0]}", slowest[2], slowest[1], "ms", 3),
+        report("Memory once settled", *memory, "MiB", 2.5),
+        report("Idle CPU, against 1% of a core", idle * 100, 1, "%", 1),
+    ]
+    header("ten times", "usual size")
+    met += [
+        report("Launch to first useful screen", large_launched, launched, "ms", 1.3),
+        report("Launch until the tasks show too", large_tasks, launched, "ms"),
+        report(f"Key to paint, worst: {scales_worst[0]}", scales_worst[3], scales_worst[2], "ms", 1.3),
+    ]
+    return all([*met, against_rival(project)])
+
+
+def against_rival(project):
+    if not RIVAL.exists():
+        print("\nopenspec-ui is not compared: run `make rival`")
+        return True
+    env = {**QUIET, "PATH": f"{MODULES / '.bin'}{os.pathsep}{os.environ['PATH']}"}
+    marker = project.write("openspec/changes/aaa-listed/tasks.md", "- [x] 1.1 One\n- [ ] 1.2 Two\n")
+    options = {"size": (120, 36), "env": env, "cwd": project.root}
+    times = taking_turns(
+        5,
+        lambda: launch(ours(project, "--view", "specs"), "aaa-listed", **options),
+        lambda: launch([RIVAL], "aaa-listed", **options),
+    )
+    marker.unlink()
+    marker.parent.rmdir()
+    header("nexus-tui", "openspec-ui")
+    return report("Launch until the changes are listed", *times, "ms", 0.25)

@@ -9,7 +9,7 @@ from nexus_tui.core.base.home import Home
 from nexus_tui.core.work import runs, tasks
 from nexus_tui.core.work.models import Executor
 from nexus_tui.core.work.requests import NewTask
-from tests.benchmarks.dashboard import report
+from tests.benchmarks.figures import header, report
 from tests.support.project import Project
 from tests.support.terminal import NEXUS_TUI, Terminal
 from tests.support.work import WorkDriver
@@ -52,7 +52,7 @@ def measure(folder):
             "task", "command", taskId=f"t{n + 1}", expectedVersion=1, type="mark_ready"
         ),
     }
-    print(f"\n{'':<44}{'10,000 tasks':>13}{'1,000 tasks':>13}")
+    header("10,000 tasks", "1,000 tasks")
     met = []
     for name, call in calls.items():
         pairs = [(milliseconds(call, large, n), milliseconds(call, small, n)) for n in range(ROUNDS)]
@@ -87,7 +87,7 @@ def flood(folder):
             after = process.memory_info().rss
     finally:
         work.stop()
-    print(f"\n{'':<44}{'100 MB out':>13}{'silent':>13}")
+    header("100 MB out", "silent")
     return all(
         [
             report("Key to paint", busy, calm, "ms", 3),

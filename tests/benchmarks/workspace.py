@@ -2,9 +2,11 @@
 
 import json
 import random
+import shutil
 
 from tests.support.corpus import CORPUS, copy_writable
-from tests.support.project import HISTORY, Project, issue, plan, task
+from tests.support.project import HISTORY, PLAN, TASKS, Project, issue, plan, task
+from tests.support.work import WorkDriver
 
 _WORDS = [
     "세션",
@@ -33,7 +35,36 @@ def build(folder):
     widest = max((cycle for cycle in cycles if "plan" in cycle), key=lambda cycle: len(cycle["tasks"]))
     tasks = [{**each, "status": "pending"} if at > 8 else each for at, each in enumerate(widest["tasks"])]
     project.fill(plan={**widest["plan"], "created_at": "2026-03-01T10:00:00.000Z"}, tasks=tasks)
+    # With two rows in Doctor and in Projects, a key can move in every view.
+    for name in ("one", "two"):
+        project.write(f"openspec/changes/empty-{name}/proposal.md", "")
+    for title in ("One note", "Another"):
+        WorkDriver(project.workspace).ok("note", "create", title=title)
     return project, "the corpus's busy root and large history" if CORPUS else "generated data"
+
+
+def tenfold(project, folder):
+    """Ten times the changes and the history, and 5,000 tasks made of copies of the usual ones."""
+    large = Project(folder)
+    copy_writable(project.root / "openspec", folder / "openspec")
+    for change in [
+        each for each in (folder / "openspec/changes").iterdir() if each.is_dir() and each.name != "archive"
+    ]:
+        for copy in range(9):
+            shutil.copytree(change, change.with_name(f"{change.name}-{copy}"))
+    cycles, usual = project.json(HISTORY)["cycles"], project.json(TASKS)["tasks"]
+    step = max(each["id"] for each in usual)
+    tasks = [
+        {**each, "id": each["id"] + copy * step, "deps": [dep + copy * step for dep in each.get("deps", [])]}
+        for copy in range(5000 // len(usual) + 1)
+        for each in usual
+    ]
+    dated = [
+        {**each, "completed_at": f"{2010 + copy}{each['completed_at'][4:]}", "branch": f"copy-{copy}"}
+        for copy in range(10)
+        for each in cycles
+    ]
+    return large.fill(plan=project.json(PLAN), tasks=tasks[:5000], cycles=dated)
 
 
 def _generate(project, rng):

@@ -20,7 +20,13 @@ def test_status_json_lists_each_need_and_writes_nothing(project, tmp_path):
     before = project.fill(plan=plan(issue(1)), tasks=[task(1, owner="dev")]).files()
     status = json.loads(project.cli("--root", str(project.root), "status", "--json", cwd=tmp_path).stdout)
     assert status["needs_you"] == [
-        {"kind": "decide", "title": "Question 1", "ref": "issue:1", "since": "2026-03-01T10:00:00.000Z"}
+        {
+            "kind": "decide",
+            "title": "Question 1",
+            "ref": "issue:1",
+            "since": "2026-03-01T10:00:00.000Z",
+            "root": str(project.root),
+        }
     ]
     assert status["ready"] == [{"ref": "nexus:1", "title": "Job 1", "owner": "dev"}]
     assert project.files() == before
@@ -87,3 +93,21 @@ def test_an_entry_point_imports_only_what_it_needs(code, unwanted):
     ).stdout.split()
     assert "nexus_tui.core.workspace" in loaded
     assert not set(unwanted.split()) & set(loaded)
+
+
+@pytest.mark.parametrize(
+    ("words", "offered"),
+    [("st", "status"), ("--view ru", "runs"), ("openspec val", "validate"), ("doctor --f", "--fix")],
+)
+def test_bash_completes_commands_and_their_options(project, words, offered):
+    script = project.write("completion.bash", project.cli("completion", "bash").stdout)
+    ask = f"source {script}; COMP_WORDS=(nexus-tui {words}); COMP_CWORD={len(words.split())}"
+    ask += "; _shtab_nexus_tui; echo $COMPREPLY"
+    assert subprocess.run(
+        ["bash", "-c", ask], capture_output=True, text=True, check=False
+    ).stdout.split() == [offered]
+
+
+@pytest.mark.parametrize("shell", ["zsh", "fish"])
+def test_other_shells_get_a_script_too(project, shell):
+    assert "validate" in project.cli("completion", shell).stdout

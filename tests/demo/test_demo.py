@@ -38,13 +38,13 @@ def test_the_demo_answers_and_leaves_nothing_behind(tmp_path, ending):
         terminal.type("dBoth\r")
         terminal.sees("Apply your decision: Both")
         if ending is None:
-            terminal.sees("Answer t1 Should the notes")
+            terminal.sees("Answer t2 Should the notes")
             terminal.type("aWarn them\r")
-            terminal.sees("Review t1")
+            terminal.sees("Review t2")
             terminal.type("a")
             terminal.sees("1 of 1 met")
             terminal.type("y")
-            terminal.sees("you accepted t1")
+            terminal.sees("you accepted t2")
         terminal.process.send_signal(ending) if ending else terminal.type("q")
         assert terminal.exit_status() == (128 + ending if ending else 0)
         assert b"\x1b[?1049l" in terminal.output and b"Traceback" not in terminal.output

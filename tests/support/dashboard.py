@@ -6,6 +6,7 @@ from contextlib import asynccontextmanager
 
 from textual import events
 
+from nexus_tui.core.fleet import Fleet
 from nexus_tui.tui.app import Dashboard
 from nexus_tui.tui.desk import Options
 
@@ -73,8 +74,8 @@ class Driver:
 
 
 @asynccontextmanager
-async def dashboard(workspace, size=NARROW, **options):
-    app = Dashboard(workspace, Options(**options))
+async def dashboard(workspace, size=NARROW, further=(), **options):
+    app = Dashboard(Fleet(workspace, further), Options(**options))
     async with app.run_test(size=size) as pilot:
         driver = Driver(pilot)
         await driver.until(lambda: app.desk.scene.snapshot.complete or app.faults)

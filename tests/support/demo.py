@@ -1,7 +1,9 @@
 """The demo project at a fixed moment, and the keys that lead to each picture of it."""
 
 import json
+from contextlib import asynccontextmanager
 
+from nexus_tui.core.base.clock import to_iso
 from nexus_tui.core.work.models import Executor
 from nexus_tui.core.work.prompts import first_prompt
 from nexus_tui.core.work.transcript import Transcript
@@ -9,6 +11,8 @@ from nexus_tui.core.workspace import Workspace
 from nexus_tui.demo import standin
 from nexus_tui.demo.project import build
 from nexus_tui.demo.runs import start_opening_run
+from tests.support.dashboard import dashboard
+from tests.support.project import Project, issue, plan, task
 from tests.support.work import WorkDriver
 
 MOMENT = 1_773_324_300.0
@@ -26,6 +30,8 @@ SCENES = {
     "archive": "5c",
     "answer": "aSay that they may have to",
     "review": "a",
+    "projects": "8jjjj",
+    "workspaces": "jj",
 }
 
 
@@ -39,6 +45,15 @@ def still_demo(folder, scene):
     workspace = Workspace(root, home=home, clock=lambda: MOMENT)
     if scene in ("now", "runs", "answer", "review"):
         play_run(Workspace(root, home=home, clock=lambda: MOMENT - 120), answered=scene == "review")
+    if scene == "workspaces":
+        other = Project(root.with_name("billing")).fill(
+            plan=plan(
+                issue(1, "Round each line, or the total?"), topic="Invoices", created_at=to_iso(MOMENT - 600)
+            )
+        )
+        other.fill(tasks=[task(1, status="completed"), task(2, [1])])
+        with open(home.config_file, "a", encoding="utf-8") as config:
+            config.write(f'[workspaces."{other.root}"]\n')
     return workspace
 
 
@@ -47,9 +62,21 @@ def play_run(workspace, answered):
     work, run = WorkDriver(workspace), start_opening_run(workspace, Executor(kind="external"))
     for turn in range(1 + answered):
         if turn:
-            work.as_user("t1", "resolve_wait", waitId="w1", resolution="Say that they may have to.")
+            work.as_user(run.task_id, "resolve_wait", waitId="w1", resolution="Say that they may have to.")
         log = []
-        transcript = Transcript(log.append, 1000)
+        transcript = Transcript(log.append, 1000, preset=True)
         for event in standin.work(workspace.work.read(lambda tx: first_prompt(tx, run))):
             transcript.sinks[0](json.dumps(event).encode() + b"\n")
         work.report(run.id, transcript.response, transcript="".join(log[:-1]).rstrip())
+
+
+@asynccontextmanager
+async def posed(folder, scene, size, **options):
+    """The dashboard, once it has come to rest on that picture."""
+    async with dashboard(still_demo(folder, scene), size, demo=True, **options) as ui:
+        if scene == "workspaces":
+            await ui.until(lambda: any(each.snapshot.complete for each in ui.desk.scene.others))
+        await ui.press(*SCENES[scene])
+        if scene in ("decide", "answer"):
+            await ui.sees("draft saved")
+        yield ui

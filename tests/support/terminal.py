@@ -4,6 +4,7 @@ import fcntl
 import os
 import pty
 import select
+import signal
 import struct
 import subprocess
 import sys
@@ -16,7 +17,7 @@ NEXUS_TUI = (sys.executable, "-m", "nexus_tui")
 
 
 class Terminal:
-    def __init__(self, *command, size=(60, 24), env=None):
+    def __init__(self, *command, size=(60, 24), env=None, cwd=None):
         self._fd, child = pty.openpty()
         fcntl.ioctl(child, termios.TIOCSWINSZ, struct.pack("4H", size[1], size[0], 0, 0))
         env = {
@@ -29,10 +30,10 @@ class Terminal:
         env = {name: value for name, value in env.items() if name not in ("COLUMNS", "LINES")}
         self.started = time.perf_counter()
         self.process = subprocess.Popen(
-            command, stdin=child, stdout=child, stderr=child, env=env, start_new_session=True
+            command, stdin=child, stdout=child, stderr=child, env=env, cwd=cwd, start_new_session=True
         )
         os.close(child)
-        self.output = b""
+        self.output = bytearray()
         self._screen, self._shown = pyte.Screen(*size), 0
         self._stream = pyte.ByteStream(self._screen)
 
@@ -46,10 +47,24 @@ class Terminal:
 
     @property
     def screen(self):
-        self._stream.feed(self.output[self._shown :])
+        self._stream.feed(bytes(self.output[self._shown :]))
         self._shown = len(self.output)
         rows = (self._screen.buffer[y] for y in range(self._screen.lines))
         return "\n".join("".join(row[x].data for x in range(self._screen.columns)) for row in rows)
+
+    def forget(self):
+        """Drops the output so far, but not the screen."""
+        assert self.screen
+        self.output, self._shown = bytearray(), 0
+
+    def resize(self, size):
+        self._screen.resize(size[1], size[0])
+        fcntl.ioctl(self._fd, termios.TIOCSWINSZ, struct.pack("4H", size[1], size[0], 0, 0))
+        self.process.send_signal(signal.SIGWINCH)
+
+    @property
+    def echoes(self):
+        return bool(termios.tcgetattr(self._fd)[3] & termios.ECHO)
 
     def type(self, keys):
         os.write(self._fd, keys.encode())

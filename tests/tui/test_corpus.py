@@ -7,6 +7,7 @@ from nexus_tui.tui.present.pages import Layout
 from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.subjects.tasks import TaskSubject
 from nexus_tui.tui.views.history import CycleView
+from nexus_tui.tui.views.rows import Sheet
 from tests.support import corpus
 from tests.support.dashboard import dashboard
 from tests.support.project import HISTORY
@@ -23,7 +24,7 @@ def test_every_real_cycle_opens_and_draws_its_graph(project, history):
     assert not [finding for finding in scene.findings if finding.severity == "error"]
     for cycle in scene.snapshot.cycles:
         tasks = raw[cycle.index].get("tasks", [])
-        rows = CycleView(cycle).rows(scene)
+        rows = Sheet(CycleView(cycle).rows(scene))
         drawn = [row.subject.task.title for row in rows if isinstance(row.subject, TaskSubject)]
         assert sorted(drawn) == sorted(
             each["title"] for each in (tasks["tasks"] if isinstance(tasks, dict) else tasks)

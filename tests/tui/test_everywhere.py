@@ -41,7 +41,16 @@ def test_every_command_has_a_handler_and_every_view_a_name():
     list(
         zip(
             VIEWS,
-            ["Nothing yet", "No plan", "No tasks", "No runs", "No openspec/", "No closed", "No findings"],
+            [
+                "Nothing yet",
+                "No plan",
+                "No tasks",
+                "No runs",
+                "No openspec/",
+                "No closed",
+                "No findings",
+                "No projects",
+            ],
             strict=True,
         )
     ),

@@ -1,7 +1,7 @@
 import pytest
 
 from nexus_tui.core.base.text import HARMFUL
-from tests.support.dashboard import WIDE, dashboard
+from tests.support.dashboard import dashboard
 from tests.support.project import cycle, issue, plan, task
 
 MARKUP = "[WIP] a [/x] [@click=app.quit]"
@@ -63,7 +63,7 @@ async def test_markup_escapes_and_surrogates_are_shown_as_text(project, view):
     project.write(f".nexus/state/artifacts/{name}.md", text)
     project.write(f"openspec/changes/{name}/tasks.md", f"## {text}\n- [ ] {text}")
     project.write(f"openspec/specs/{name}/spec.md", f"## Requirements\n### Requirement: {text}\n{text}")
-    async with dashboard(project.workspace, WIDE, view=view) as ui:
+    async with dashboard(project.workspace, (120, 70), view=view) as ui:
         for key in ["r", *TOURS[view]]:
             await ui.press(key)
             assert not HARMFUL.search(ui.screen + ui.app.clipboard), key

@@ -14,7 +14,7 @@ from nexus_tui.demo.project import build
 from tests.support.dashboard import dashboard
 
 KEYS = [
-    *"1234567jjjkkgGJKhlfzdonNRxcyyYuurDm/:?T[]a가",
+    *"12345678jjjkkgGJKhlfzdonnNRxcyyYuurDm/:?T[]aatwpvWLH,@b가",
     *["enter", "escape", "space"] * 5,
     "tab",
     "pagedown",
@@ -28,8 +28,10 @@ ROUNDS = int(os.environ.get("NEXUS_TUI_ROUNDS", "40"))
 async def test_random_use_breaks_nothing(tmp_path, seed):
     rng = random.Random(seed)
     root, home = build(tmp_path, time.time())
+    home.config_file.unlink()
+    other = build(tmp_path / "other", time.time())[0]
     agent = Agent(Workspace(root, home=home))
-    async with dashboard(Workspace(root, home=home)) as ui:
+    async with dashboard(Workspace(root, home=home), further=[other]) as ui:
         for _ in range(ROUNDS):
             await ui.press(*rng.choices(KEYS, k=rng.randrange(1, 8)))
             with suppress(Error):

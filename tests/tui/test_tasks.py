@@ -108,3 +108,15 @@ async def test_undo_says_why_it_refuses(project):
         project.open().tasks.set_status(1, "in_progress")
         await ui.press("u")
         assert statuses(project) == ["pending"]
+
+
+async def test_a_large_task_file_is_not_shown_as_empty_while_it_is_read(project, monkeypatch):
+    monkeypatch.setattr("nexus_tui.core.nexus.reader.HURRIED_BYTES", 10)
+    project.fill(tasks=[task(n, status="completed") for n in range(1, 3000)] + [task(3000)])
+    before = project.workspace.observer.latest
+    assert (before.complete, before.state.tasks.unread) == (False, True)
+    async with dashboard(project.workspace, view="tasks") as ui:
+        assert "Job 3000" in ui.cursor
+        await ui.press("space", "/", *"job 299", "enter", "G")
+        assert "Job 2999" in ui.cursor
+    assert project.json(TASKS)["tasks"][-1]["status"] == "in_progress"

@@ -48,6 +48,10 @@ class TaskBoard(Generic[N]):
     def node(self, task: N) -> int:
         return self._node[task.index]
 
+    @cached_property
+    def by_key(self) -> dict[str, N]:
+        return {task.key: task for task in reversed(self.tasks)}
+
     def find(self, task_id: Id) -> N | None:
         return self.tasks[self._by_id[task_id]] if task_id in self._by_id else None
 

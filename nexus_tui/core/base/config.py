@@ -2,17 +2,17 @@
 
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from nexus_tui.core.base import git, limits
 from nexus_tui.core.base.cache import StatCache
 from nexus_tui.core.base.diagnostics import Diagnostic
 from nexus_tui.core.base.errors import BadFile, InvalidInput
 from nexus_tui.core.base.files import decode, read_bytes, read_document, stamp
-from nexus_tui.core.base.settings import AGENT, DASHBOARD, JUDGE, RUNS, SECTIONS, WORKSPACE, Rules
+from nexus_tui.core.base.settings import AGENT, DASHBOARD, JUDGE, KEYS, RUNS, SECTIONS, WORKSPACE, Rules
 from nexus_tui.core.base.writes import make_folder, replace_unchanged
 
 
@@ -61,11 +61,21 @@ class WorkspaceConfig:
     """Its table has a mistake, so a check may be missing that the user relies on."""
 
 
+class Remapping(NamedTuple):
+    command: str
+    keys: tuple[str, ...]
+    line: int | None
+
+
 @dataclass(frozen=True, slots=True)
 class Config:
     theme: str = "auto"
     ascii: bool = False
     quiet_minutes: float = 30
+    gather: str = "all"
+    notify: str = "bell"
+    title: bool = True
+    keys: tuple[Remapping, ...] = ()
     agents: Mapping[str, AgentConfig] = field(default_factory=dict)
     judge: JudgeConfig | None = None
     runs: RunsConfig = field(default_factory=RunsConfig)
@@ -74,11 +84,30 @@ class Config:
     lines: Mapping[tuple[str, ...], int | None] = field(default_factory=dict, compare=False)
     """Where each setting that is in force stands in the file."""
 
+    @property
+    def unreadable(self) -> bool:
+        """The file exists, but none of it is in force."""
+        return any(finding.code != "config_invalid" for finding in self.findings)
+
+    def mistake_in(self, section: str) -> str | None:
+        """The first mistake that may have cost a setting of that section, with its line."""
+        found = (
+            each for each in self.findings if each.target in (f"settings:{section}", "settings:overview")
+        )
+        return next(
+            (f"{each.message}" + (f" (line {each.line})" if each.line else "") for each in found), None
+        )
+
     def for_workspace(self, root: Path) -> WorkspaceConfig:
         """Its own settings, else those of a worktree whose repository lists it."""
         named = {real_folder(name): each for name, each in self.workspaces.items()}
         related = (each for folder, each in named.items() if root in git.worktrees(folder))
-        return named.get(root) or next(related, WorkspaceConfig())
+        return named.get(root) or next(
+            related,
+            WorkspaceConfig(
+                mistaken=self.unreadable or any(each.target == "settings:workspace" for each in self.findings)
+            ),
+        )
 
 
 def real_folder(name: str) -> Path:
@@ -139,6 +168,7 @@ class _Reading:
             judge=self._judge(document) if "judge" in document else None,
             runs=RunsConfig(**self._settings(document, ("runs",), RUNS)),
             workspaces=self._workspaces(self._table(document, ("workspaces",))),
+            keys=tuple(self._keys(self._table(document, ("keys",)))),
             findings=tuple(sorted(self._findings, key=lambda each: each.line or 0)),
             lines=self._lines,
         )
@@ -172,6 +202,21 @@ class _Reading:
             else:
                 self._reject(("workspaces", name), f"{name} is not a full path", "Start it with / or ~/.")
         return found
+
+    def _keys(self, table: dict[str, Any], *within: str) -> Iterator[Remapping]:
+        """To TOML, a command such as `issue.decide` is a table with one key, unless it is in quotes."""
+        for name, value in table.items():
+            at = ("keys", *within, name)
+            if isinstance(value, dict) and not within:
+                yield from self._keys(value, name)
+            elif KEYS.accepts(value):
+                yield Remapping(
+                    ".".join(at[1:]), tuple(value) if isinstance(value, list) else (value,), self._line(at)
+                )
+            else:
+                self._reject(
+                    at, f"{'.'.join(at[1:])} cannot be {repr(value)[:80]}", f"Set it to {KEYS.wanted}."
+                )
 
     def _table(self, parent: dict[str, Any], at: tuple[str, ...]) -> dict[str, Any]:
         if isinstance(table := parent.get(at[-1], {}), dict):

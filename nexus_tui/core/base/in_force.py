@@ -7,7 +7,7 @@ from dataclasses import fields
 from typing import Any, NamedTuple
 
 from nexus_tui.core.base.config import Config
-from nexus_tui.core.base.settings import AGENT, DASHBOARD, JUDGE, RUNS, WORKSPACE, Rules
+from nexus_tui.core.base.settings import AGENT, DASHBOARD, JUDGE, KEYS, RUNS, WORKSPACE, Rules
 
 _SECRET = re.compile(r"key|token|secret|passw|bearer|auth", re.IGNORECASE)
 _IN_ADDRESS = re.compile(r"(?<=//)[^/@\s]+(?=@)|(?<=\?)\S+|\bsk-\S{8,}")
@@ -42,6 +42,8 @@ def in_force(config: Config) -> Iterator[Setting]:
     yield from table(config.runs, RUNS, "runs")
     for name, workspace in config.workspaces.items():
         yield from table(workspace, WORKSPACE, "workspaces", name)
+    for each in config.keys:
+        yield Setting(("keys", each.command), " ".join(each.keys), "config.toml", each.line, KEYS.wanted)
 
 
 def _shown(value: Any) -> str:

@@ -19,7 +19,6 @@ _SURROGATE = re.compile("[\ud800-\udfff]")
 _HALF_CHARACTER = re.compile(rb"(?:[\xc2-\xdf]|[\xe0-\xef][\x80-\xbf]?|[\xf0-\xf4][\x80-\xbf]{0,2})\Z")
 _HALF_TOKEN = re.compile(r"t|tru?|fa?|fals?|nu?|nul|[-+.0-9eE]{0,3}|\\?u?[0-9a-fA-F]{0,4}")
 _REREAD_PAUSES = (0.01, 0.03, 0.06)
-_TOO_DEEP = f"is nested deeper than the limit of {limits.NESTING} levels"
 
 
 class _Decimal(float):
@@ -38,6 +37,10 @@ def _refuse_constant(name: str) -> NoReturn:
 
 
 DECODER = json.JSONDecoder(parse_float=_Decimal, parse_constant=_refuse_constant)
+# The parser is C, and lets other threads run only when it calls back into Python.
+_YIELDING = json.JSONDecoder(
+    parse_float=_Decimal, parse_constant=_refuse_constant, object_hook=lambda raw: raw
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -87,11 +90,11 @@ def parse_json_bytes(path: Path, data: bytes) -> Any:
 
 def parse_json(path: Path, text: str) -> Any:
     try:
-        value = DECODER.decode(text)
+        value = _YIELDING.decode(text)
     except json.JSONDecodeError as error:
         raise _explain(path, text, error) from error
     except RecursionError as error:
-        raise BadFile(path, "too_large", _TOO_DEEP) from error
+        raise BadFile(path, "too_large", limits.TOO_DEEP) from error
     except ValueError as error:
         raise BadFile(path, "damaged", f"is not valid JSON: {str(error).partition(':')[0]}") from error
     level = [value]
@@ -105,7 +108,7 @@ def parse_json(path: Path, text: str) -> Any:
         ]
         if not level:
             return value
-    raise BadFile(path, "too_large", _TOO_DEEP)
+    raise BadFile(path, "too_large", limits.TOO_DEEP)
 
 
 def _explain(path: Path, text: str, error: json.JSONDecodeError) -> BadFile:

@@ -7,3 +7,5 @@ DOCUMENT_BYTES = 8 * MIB
 CALL_BYTES = 16 * MIB
 NESTING = 200
 YAML_NODES = 1_000_000
+
+TOO_DEEP = f"is nested deeper than the limit of {NESTING} levels"

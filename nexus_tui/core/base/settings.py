@@ -8,10 +8,11 @@ PRESETS = ("claude", "codex", "opencode", "gemini")
 SECTIONS = {
     "overview": "Every setting in force, and where it came from.",
     "dashboard": "How the dashboard looks.",
-    "agents": "The programs that do the work. With none, s offers those on PATH.",
+    "agents": "The programs that do the work. With none, starting a run offers those on PATH.",
     "judge": "The model that checks results. With none, you are the judge.",
     "runs": "How many agents work at once, and for how long.",
     "workspaces": "Each project's own check command.",
+    "keys": "The keys that you have changed.",
 }
 
 
@@ -50,7 +51,14 @@ _COMMAND = Rule(
     True,
 )
 
-DASHBOARD: Rules = {"theme": _one_of("auto", "dark", "light"), "ascii": _FLAG, "quiet_minutes": _AMOUNT}
+DASHBOARD: Rules = {
+    "theme": _one_of("auto", "dark", "light"),
+    "ascii": _FLAG,
+    "quiet_minutes": _AMOUNT,
+    "gather": _one_of("all", "worktrees", "none"),
+    "notify": _one_of("bell", "osc9", "osc777", "off"),
+    "title": _FLAG,
+}
 AGENT: Rules = {
     "preset": _one_of(*PRESETS),
     "command": _COMMAND,
@@ -71,3 +79,16 @@ JUDGE: Rules = {
 }
 RUNS: Rules = {"at_once": _whole(1), "timeout_minutes": _AMOUNT, "external_timeout_minutes": _AMOUNT}
 WORKSPACE: Rules = {"check": _COMMAND, "check_timeout_minutes": _AMOUNT}
+
+_KEY = re.compile(
+    r"[^\s\x00-\x1f\x7f]|((ctrl|alt|shift)\+)*(\w|f[0-9]{1,2}|space|enter|escape|tab|backspace|delete|insert|home|end"
+    r"|pageup|pagedown|up|down|left|right)"
+)
+KEYS = Rule(
+    lambda value: (
+        _are_words(keys := value if isinstance(value, list) else [value])
+        and bool(keys)
+        and all(map(_KEY.fullmatch, keys))
+    ),
+    'a key such as "D", "space", "f2" or "ctrl+o", or a list of them',
+)

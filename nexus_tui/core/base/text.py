@@ -16,7 +16,7 @@ def clean(text: str) -> str:
 
 
 def one_line(text: str) -> str:
-    return clean(text).translate(_BLANK)
+    return text if text.isprintable() else clean(text).translate(_BLANK)
 
 
 def searchable(text: str) -> str:

@@ -36,6 +36,9 @@ def parse_yaml(path: Path, text: str) -> Any:
         return _Builder(path, text).document()
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else None
+        # libyaml reads ahead, and may meet its own limit before we meet ours.
+        if "nesting depth" in (error.problem or ""):
+            raise BadFile(path, "too_large", limits.TOO_DEEP, line) from error
         raise BadFile(path, "damaged", f"is not valid YAML at line {line}: {error.problem}", line) from error
     except yaml.YAMLError as error:
         raise BadFile(path, "damaged", f"is not valid YAML: {str(error).splitlines()[0]}") from error
@@ -87,9 +90,7 @@ class _Builder:
         if isinstance(event, yaml.ScalarEvent):
             value = _scalar(event.value) if event.implicit[0] else event.value
         elif depth > limits.NESTING:
-            raise BadFile(
-                self._path, "too_large", f"is nested deeper than the limit of {limits.NESTING} levels"
-            )
+            raise BadFile(self._path, "too_large", limits.TOO_DEEP)
         elif isinstance(event, yaml.SequenceStartEvent):
             value = []
             while not isinstance(item := next(self._events), yaml.SequenceEndEvent):

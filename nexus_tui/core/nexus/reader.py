@@ -1,5 +1,6 @@
 """Reads `.nexus/` again and again for a live display, keeping the last good state of each file."""
 
+import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -19,6 +20,8 @@ from nexus_tui.core.nexus.store import Store
 from nexus_tui.core.nexus.trackers import TRACKER, read_invocations
 
 T = TypeVar("T")
+_LOOKS_FOR_A_MISSING_FILE = 5
+HURRIED_BYTES = 512 * 1024
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,6 +32,8 @@ class Source(Generic[T]):
     problem: Diagnostic | None = None
     findings: tuple[Diagnostic, ...] = ()
     modified: float | None = None
+    unread: bool = False
+    """It is large, and was left for the next reading."""
 
     @property
     def diagnostics(self) -> tuple[Diagnostic, ...]:
@@ -48,6 +53,9 @@ class LiveState:
     """Tells whether a history that was read separately belongs to the same moment."""
 
 
+_UNREAD: Source[TaskList] = Source(unread=True)
+
+
 class _Followed(Generic[T]):
     def __init__(
         self,
@@ -62,6 +70,11 @@ class _Followed(Generic[T]):
 
     def read(self) -> Source[T]:
         stamp = files.stamp(self._path)
+        # A checkout deletes a file before it writes the new one, and in between a list would go blank.
+        for _ in range(_LOOKS_FOR_A_MISSING_FILE if self._last.value is not None else 0):
+            if stamp is None:
+                time.sleep(0.01)
+                stamp = files.stamp(self._path)
         source = self._cache.get(self._path, [stamp], lambda: self._load(stamp))
         if source is not self._last and source != self._last:
             self._last = source
@@ -73,7 +86,8 @@ class _Followed(Generic[T]):
         except BadFile as error:
             return Source(self._last.value, checks.unusable(self._path.stem, error), (), self._last.modified)
         if file is None:
-            return Source()
+            # If it went just now, the event of its going brings us back here.
+            return self._last if stamp else Source()
         value = self._parse(file.value)
         return Source(value, None, self._check(file, value), stamp and stamp.modified)
 
@@ -89,9 +103,10 @@ class NexusReader:
         self._history = _Followed(paths.history, store.history, dialects.read_cycles, checks.check_history)
         self._trackers: StatCache[Source[tuple[Invocation, ...]]] = StatCache()
 
-    def state(self) -> LiveState:
+    def state(self, *, hurried: bool = False) -> LiveState:
         problems: list[BadFile] = []
-        plan, tasks = self._plan.read(), self._tasks.read()
+        large = hurried and (found := files.stamp(self._paths.tasks)) and found.size > HURRIED_BYTES
+        plan, tasks = self._plan.read(), _UNREAD if large else self._tasks.read()
         artifacts, trackers = self._artifacts.all(problems), self._read_trackers()
         findings = (
             *find_leftovers(self._paths),

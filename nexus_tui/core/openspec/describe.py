@@ -33,6 +33,10 @@ def describe_archived(folder: ChangeFolder) -> Change:
     return replace(_basics(folder), archived=True)
 
 
+def glance_at_change(folder: ChangeFolder) -> Change:
+    return replace(_basics(folder), checked=False)
+
+
 def describe_change(folder: ChangeFolder) -> Change:
     ref = f"change:{folder.name}"
     issues = [

@@ -53,6 +53,8 @@ class Change:
     edits: tuple[RequirementEdit, ...] = ()
     depends_on: tuple[str, ...] = ()
     archived: bool = False
+    checked: bool = True
+    """False while only its tasks have been read."""
 
     @property
     def ref(self) -> str:
@@ -73,7 +75,7 @@ class Change:
 
     @property
     def finished(self) -> bool:
-        return self.valid and not self.refused and 0 < self.done == len(self.tasks)
+        return self.checked and self.valid and not self.refused and 0 < self.done == len(self.tasks)
 
     @property
     def rivals(self) -> list[str]:
@@ -118,6 +120,8 @@ class SpecsState:
     """About the root, its store and its references."""
     opened: tuple[Change, ...] = ()
     """The archived changes that someone has asked for."""
+    partial: bool = False
+    """Only the open changes have been listed so far."""
 
     @property
     def changes(self) -> tuple[Change, ...]:

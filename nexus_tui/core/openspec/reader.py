@@ -12,7 +12,12 @@ from nexus_tui.core.base.cache import StatCache
 from nexus_tui.core.base.diagnostics import Diagnostic
 from nexus_tui.core.base.errors import BadFile, Refusal
 from nexus_tui.core.openspec.changes import ChangeFolder
-from nexus_tui.core.openspec.describe import describe_archived, describe_change, describe_spec
+from nexus_tui.core.openspec.describe import (
+    describe_archived,
+    describe_change,
+    describe_spec,
+    glance_at_change,
+)
 from nexus_tui.core.openspec.library import Library
 from nexus_tui.core.openspec.models import Change, RootState, SpecsState
 from nexus_tui.core.openspec.references import pointer_findings, referenced_stores, registry_findings
@@ -36,6 +41,15 @@ class SpecsReader:
     def open_archived(self, path: Path) -> None:
         """Archives are large and still, so a change in one is read only once someone wants it."""
         self._opened = [*(other for other in self._opened if other != path), path][-_OPENED_KEPT:]
+
+    def glance(self) -> SpecsState | None:
+        """The open changes with their progress, which takes a fraction of the time that checking them does."""
+        try:
+            own = self._library(resolve_root(self._start, implicit=False))
+        except Refusal:
+            return None
+        changes = tuple(glance_at_change(ChangeFolder.of(own, name)) for name in own.change_names)
+        return SpecsState((RootState(own.root, changes, (), ()),), partial=True)
 
     def read(self) -> SpecsState:
         try:

@@ -32,6 +32,8 @@ def choose_agent(config: Config, wanted: str | None) -> str:
     name = wanted or ("main" if "main" in config.agents else next(iter(config.agents), "main"))
     if name not in config.agents:
         others = f" (it has {', '.join(config.agents)})" if config.agents else ""
+        if mistake := config.mistake_in("agents"):
+            raise NoAgent(f"The agent {name[:60]} cannot be started. {mistake}")
         raise NoAgent(f"The user's config.toml has no agent {name[:60]}{others}")
     return name
 

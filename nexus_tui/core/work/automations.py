@@ -7,6 +7,7 @@ from pydantic import Field, field_validator, model_validator
 from nexus_tui.core.base.errors import InvalidInput
 from nexus_tui.core.base.jsonfile import Raw
 from nexus_tui.core.work import projects, requests
+from nexus_tui.core.work.agents import choose_agent
 from nexus_tui.core.work.errors import Unsupported
 from nexus_tui.core.work.models import Task
 from nexus_tui.core.work.records import Flag, Json, Record, Text, Versioned
@@ -127,6 +128,8 @@ def _settled(tx: Transaction, new: Automation, old: Automation | None, what: str
     if isinstance(action := new.action, CommandAction):
         tx.get(Task, action.task_id)
         action.request()
+    elif action.agent_id and tx.config.agents and action != (old and old.action):
+        choose_agent(tx.config, action.agent_id)
     due, schedule = new.next_run_at, new.trigger.schedule
     if old is None or (old.trigger, old.enabled) != (new.trigger, new.enabled):
         try:

@@ -8,6 +8,7 @@ from nexus_tui.core.work import lifecycle, lookup, tasks
 from nexus_tui.core.work.automations import Automation, CommandAction
 from nexus_tui.core.work.errors import Blocked
 from nexus_tui.core.work.models import Run, Task
+from nexus_tui.core.work.projects import Project
 from nexus_tui.core.work.records import Stored
 from nexus_tui.core.work.requests import NewTask
 from nexus_tui.core.work.transaction import Transaction, Where
@@ -43,6 +44,8 @@ def fire_due(tx: Transaction) -> None:
         try:
             with tx.savepoint():
                 following = schedule.following(tx.now, at)
+                if automation.project_id and not (project := tx.get(Project, automation.project_id)).live:
+                    raise Blocked(f"Its project is {project.status}")
                 _fire(tx, automation, at)
         except Blocked as going:
             _note(tx, automation, at, "skipped", str(going))
@@ -58,8 +61,16 @@ def fire_now(tx: Transaction, automation_id: str, version: int | None = None) ->
 
 
 def as_it_stands(tx: Transaction, firing: Firing) -> Firing:
-    run = tx.find(Run, firing.run_id) if firing.run_id else None
-    return firing.but(status=run.status, error=run.terminal_message) if run else firing
+    if firing.status != "started":
+        return firing
+    # A start that was blocked gets its run later.
+    later = (each for each in tx.all(Run, task_id=firing.task_id) if each.created_at >= firing.created_at)
+    run = tx.find(Run, firing.run_id) if firing.run_id else next(later, None)
+    return (
+        firing.but(status=run.status, run_id=run.id, error=run.terminal_message)
+        if run
+        else firing.but(status="blocked")
+    )
 
 
 def _fire(tx: Transaction, automation: Automation, at: int | None) -> Firing:

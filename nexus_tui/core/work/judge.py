@@ -47,9 +47,9 @@ class Case(NamedTuple):
 def judge(config: Config, case: Case, stop: Callable[[], bool]) -> Verdict:
     criteria = len(case.contract.acceptance_criteria)
     if config.judge is None:
-        broken = any(finding.target in ("settings:judge", "settings:overview") for finding in config.findings)
+        mistake = config.mistake_in("judge")
         raise NoVerdict(
-            "The judge's settings have a mistake: see Doctor" if broken else "No judge is configured"
+            f"The judge's settings have a mistake. {mistake}" if mistake else "No judge is configured"
         )
     if not criteria:
         raise NoVerdict("The task has no acceptance criteria to judge")

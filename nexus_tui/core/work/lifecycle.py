@@ -7,7 +7,7 @@ from typing import Any
 from nexus_tui.core.base.errors import NotFound
 from nexus_tui.core.work import lookup, requests, runs
 from nexus_tui.core.work.agents import choose_agent
-from nexus_tui.core.work.errors import Blocked, InvalidTransition, Unsupported
+from nexus_tui.core.work.errors import Blocked, InvalidDependency, InvalidTransition, Unsupported
 from nexus_tui.core.work.models import (
     Contract,
     Executor,
@@ -48,6 +48,13 @@ def command(tx: Transaction, task_id: str, version: int | None, asked: requests.
 
 
 def close(tx: Transaction, task: Task, resolution: Resolution) -> None:
+    if tx.actor == "agent":
+        # Closing and reopening must not be a way round an approval that was asked for.
+        asked = (_capability(wait) for wait in lookup.open_waits(tx, task.id) if wait.kind == "approval")
+        unlisted = (each for each in asked if each not in task.contract.approval_required)
+        task = task.but(
+            kept_approvals=tuple(dict.fromkeys((*(task.kept_approvals or ()), *unlisted))) or None
+        )
     if run := lookup.active_run(tx, task.id):
         runs.abandon(
             tx, run, "cancelled", "task_closed", f"The task was closed as {resolution.replace('_', ' ')}"
@@ -144,6 +151,10 @@ def _add_wait(tx: Transaction, task: Task, asked: requests.AddWait) -> None:
     run, new = lookup.active_run(tx, task.id), asked.wait
     needed = new.condition.get("taskId") if new.kind == "dependency" else None
     other = tx.find(Task, needed) if isinstance(needed, str) else None
+    if needed is not None and other is None:
+        raise InvalidDependency(f"There is no task {str(needed)[:60]} to wait for")
+    if other and not other.done:
+        lookup.refuse_loop(tx, task.id, other.id)
     wait = open_wait(tx, task.id, new.kind, new.reason, new.condition, run.id if run else None)
     tx.revise(task)
     if run:

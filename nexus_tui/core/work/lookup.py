@@ -1,5 +1,7 @@
 """Reads tasks together with what belongs to them."""
 
+from nexus_tui.core.base.graph import Graph
+from nexus_tui.core.work.errors import Loop
 from nexus_tui.core.work.models import Contract, Edge, Event, Grant, PastContract, Receipt, Run, Task, Wait
 from nexus_tui.core.work.projects import Project
 from nexus_tui.core.work.requests import TaskFilter
@@ -7,6 +9,15 @@ from nexus_tui.core.work.standing import Attempt, Standing
 from nexus_tui.core.work.transaction import Listing, Transaction, Where, matching
 
 ATTEMPTS_SHOWN = 50
+# What one task needs, directly or not, and what that needs. An open wait for a task counts as a need.
+_UPSTREAM = """
+WITH RECURSIVE edges (task_id, needs) AS (
+    VALUES (NULL, ?), (?, ?)
+    UNION SELECT d.task_id, d.needs FROM edges JOIN dependencies AS d ON d.task_id = edges.needs
+    UNION SELECT w.task_id, w.needs FROM edges JOIN waits AS w ON w.task_id = edges.needs WHERE +w.status = 'active'
+)
+SELECT task_id, needs FROM edges WHERE task_id NOT NULL AND needs NOT NULL
+"""
 
 
 def list_tasks(tx: Transaction, wanted: TaskFilter) -> Listing[Task]:
@@ -64,3 +75,14 @@ def dependencies(tx: Transaction, task: Task) -> list[Task]:
 
 def dependents(tx: Transaction, task: Task) -> list[Task]:
     return tx.all(Task, Where("id IN (SELECT task_id FROM dependencies WHERE needs = ?)", (task.id,)))
+
+
+def refuse_loop(tx: Transaction, task_id: str, also_needs: str | None = None) -> None:
+    edges = tx.rows(_UPSTREAM, task_id, task_id, also_needs)
+    if any(needed == task_id for _, needed in edges):
+        ids = list(dict.fromkeys([task_id, *(each for edge in edges for each in edge)]))
+        node = {each: at for at, each in enumerate(ids)}
+        needs: list[list[int]] = [[] for _ in ids]
+        for each, needed in edges:
+            needs[node[each]].append(node[needed])
+        raise Loop([ids[at] for at in Graph(needs).loop_through(0)])

@@ -52,7 +52,12 @@ def conclude(tx: Transaction, reviewed: Run, review: Review) -> None:
         judged.objective,
         judged.acceptance_criteria,
     )
-    if achieved and same and task.contract.acceptance_policy == judged.acceptance_policy == "verified_auto":
+    if (
+        achieved
+        and same
+        and task.phase != "review"
+        and task.contract.acceptance_policy == judged.acceptance_policy == "verified_auto"
+    ):
         lifecycle.close(tx, task, "done")
     else:
         tx.revise(task, phase="review")

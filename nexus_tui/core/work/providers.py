@@ -87,7 +87,11 @@ def _ask_openai(judge: JudgeConfig, question: Question) -> str:
     ]
     with openai.OpenAI(**_client_options(judge)) as client:
         reply = _with_less(client.chat.completions.create, options, model=judge.model, messages=messages)
-    return _whole(reply.choices[0].message.content or "", reply.choices[0].finish_reason == "length")
+    content = reply.choices[0].message.content or ""
+    text = (
+        "".join(part.get("text", "") for part in content) if isinstance(content, list) else "".join([content])
+    )
+    return _whole(text, reply.choices[0].finish_reason == "length")
 
 
 def _ask_anthropic(judge: JudgeConfig, question: Question) -> str:
@@ -150,10 +154,11 @@ def _explain(judge: JudgeConfig, error: Exception) -> Unanswered:
 
 
 def _ask_agent(config: Config, judge: JudgeConfig, question: Question, stop: Callable[[], bool]) -> str:
-    words = command_line(config.agents[choose_agent(config, judge.agent)])
+    agent = config.agents[choose_agent(config, judge.agent)]
+    words = command_line(agent)
     prompt = f"{question.instructions}\n\n{question.material}\n"
     for _ in range(judge.retries + 1):
-        transcript = Transcript(lambda _: None, limits.DOCUMENT_BYTES)
+        transcript = Transcript(lambda _: None, limits.DOCUMENT_BYTES, preset=bool(agent.preset))
         # In an empty folder it can neither change the work nor pick up the project's instructions.
         with tempfile.TemporaryDirectory(prefix="nexus-tui-judge-") as folder:
             ending = run_program(

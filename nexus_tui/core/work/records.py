@@ -34,6 +34,13 @@ Json = Annotated[Raw, AfterValidator(_plain), Field(default_factory=dict)]
 """An object whose keys are the caller's own business."""
 
 
+def refuse_seconds(moment: int, now: int) -> int:
+    """Read as milliseconds, a time in seconds lies in 1970, and whatever waits for it would go off at once."""
+    if abs(moment * 1000 - now) < now // 5:
+        raise InvalidInput(f"{moment} looks like seconds. Times are milliseconds since the epoch")
+    return moment
+
+
 class Record(BaseModel):
     model_config = ConfigDict(
         frozen=True,

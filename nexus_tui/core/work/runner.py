@@ -65,7 +65,8 @@ def _due_waits(tx: Transaction) -> list[Wait]:
 
 def _startable(tx: Transaction, leases: Leases) -> Iterator[Run]:
     """The oldest queued runs, for as long as their workspace has room."""
-    at_once = tx.config.runs.at_once
+    # Halfway through an edit, the settings may name no agent at all. The queue can wait for that.
+    at_once = 0 if tx.config.unreadable else tx.config.runs.at_once
     for (first,) in tx.rows("SELECT min(seq) FROM runs WHERE status = 'queued' GROUP BY +workspace"):
         for run in tx.all(Run, Where(_QUEUED_BESIDE, (first, 2 * at_once))):
             if leases.held_in(run.workspace) < at_once and not leases.is_held(run.workspace, run.id):

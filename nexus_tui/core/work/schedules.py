@@ -11,8 +11,9 @@ from cronsim import CronSim, CronSimError
 from pydantic import BeforeValidator, Field, model_validator
 
 from nexus_tui.core.base.clock import from_iso, read_duration, read_moment
+from nexus_tui.core.base.errors import InvalidInput
 from nexus_tui.core.base.jsonfile import Raw
-from nexus_tui.core.work.records import Moment, Record, Text
+from nexus_tui.core.work.records import Moment, Record, Text, refuse_seconds
 
 _NICKNAMES = {
     "@yearly": "0 0 1 1 *",
@@ -24,6 +25,7 @@ _NICKNAMES = {
     "@hourly": "0 * * * *",
 }
 _UNITS = (("d", 86_400_000), ("h", 3_600_000), ("m", 60_000), ("s", 1000), ("ms", 1))
+_IN_FIGURES = {"minute": "1m", "hour": "1h", "day": "1d", "week": "7d"}
 _TEN_YEARS = 3650 * 86_400_000
 
 
@@ -38,7 +40,7 @@ class Once(Record):
 
     def following(self, now: int, due: int | None) -> int | None:
         """`due` is the time that has just been served, if one has."""
-        return None if due == self.at else self.at
+        return None if due == self.at else refuse_seconds(self.at, now)
 
     @property
     def typed(self) -> str:
@@ -118,10 +120,16 @@ def read_trigger(typed: str, zone: str, now: float) -> Raw:
     if not word:
         return {"kind": "manual"}
     schedule: Raw = {"kind": "cron", "expr": typed, "tz": zone or None}
-    if word.lower() == "every" and (seconds := read_duration(rest)) is not None:
+    if word.lower() == "every":
+        if (seconds := read_duration(_IN_FIGURES.get(rest.strip().lower(), rest))) is None:
+            raise InvalidInput(
+                "Write every 30m, every 2h or every day. For a time of day, use cron: 0 9 * * *"
+            )
         schedule = {"kind": "interval", "everyMs": seconds * 1000}
     elif word.lower() in ("at", "in"):
-        schedule = {"kind": "once", "at": int(read_moment(rest.strip(), now) * 1000)}
+        if (moment := read_moment(rest.strip(), now)) < now:
+            raise InvalidInput(f"{rest.strip()} has passed.")
+        schedule = {"kind": "once", "at": int(moment * 1000)}
     return {"kind": "schedule", "schedule": schedule}
 
 

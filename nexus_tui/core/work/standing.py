@@ -94,7 +94,7 @@ class Standing:
         for wait in self.waits:
             if kind := _WAIT_ATTENTION.get(wait.kind):
                 yield Attention(kind, wait.question, wait.id, wait.created_at)
-        if task.phase == "review":
+        if task.phase == "review" and not self.active_run:
             yield Attention("review_required", "The result is ready for review", task.id, task.updated_at)
         # Reopening a task, or starting it again, is an answer to its last result.
         if run and receipt and task.phase in ("active", "review") and not task.pending_start:

@@ -175,6 +175,12 @@ class WorkState:
     """With one, the rest is the last good state."""
 
     @property
+    def running(self) -> bool:
+        """An agent or a judge is at work right now."""
+        runs = (card.standing.active_run for card in self.tasks.astir)
+        return any(run and run.status in ("running", "verifying") for run in runs)
+
+    @property
     def diagnostics(self) -> tuple[Diagnostic, ...]:
         return (self.problem,) if self.problem else self.tasks.findings
 

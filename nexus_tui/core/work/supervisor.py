@@ -43,7 +43,9 @@ def _take_turn(ledger: Ledger, run: Run) -> Run:
         tx.put(run.but(turns=run.turns + 1, answers_given=len(answers)))
     log, settings = logs.log_path(ledger.logs, run), config.judge or JudgeConfig()
     logs.append(log, "".join(f"\n{prompts.exchange(wait)}\n\n" for wait in new))
-    transcript = Transcript(lambda text: logs.append(log, text), response_chars(config), settings.key)
+    transcript = Transcript(
+        lambda text: logs.append(log, text), response_chars(config), settings.key, preset=bool(agent.preset)
+    )
     ending = run_program(
         command_line(agent, session),
         Path(run.workspace),

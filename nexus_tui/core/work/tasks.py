@@ -3,19 +3,13 @@
 from collections.abc import Sequence
 
 from nexus_tui.core.base.errors import NotFound
-from nexus_tui.core.base.graph import Graph
 from nexus_tui.core.work import lifecycle, lookup, projects
-from nexus_tui.core.work.errors import InvalidDependency, InvalidTransition, Loop
+from nexus_tui.core.work.errors import InvalidDependency, InvalidTransition
 from nexus_tui.core.work.lifecycle import Commanded
 from nexus_tui.core.work.models import Edge, Executor, Link, Origin, Task
 from nexus_tui.core.work.requests import NewTask, Start
 from nexus_tui.core.work.transaction import Transaction
 from nexus_tui.core.work.waits import end_wait
-
-_UPSTREAM = """
-WITH RECURSIVE reached (id) AS (SELECT ? UNION SELECT needs FROM dependencies JOIN reached ON task_id = id)
-SELECT task_id, needs FROM dependencies JOIN reached ON task_id = id
-"""
 
 
 def create(tx: Transaction, new: NewTask, origin: Origin | None = None) -> Commanded:
@@ -52,23 +46,12 @@ def set_dependencies(tx: Transaction, task_id: str, version: int | None, needed:
         raise InvalidTransition(f"Task {task.id} is closed. Reopen it to change what it needs")
     dropped = [each for each in task.depends_on_task_ids if each not in needed]
     task = tx.revise(task, depends_on_task_ids=_existing(tx, needed))
-    refuse_loop(tx, task.id)
     for wait in lookup.open_waits(tx, task.id):
         if wait.kind == "dependency" and wait.condition.get("taskId") in dropped:
             end_wait(tx, wait, "cancelled")
+    lookup.refuse_loop(tx, task.id)
     lifecycle.proceed(tx, task)
     return tx.get(Task, task.id)
-
-
-def refuse_loop(tx: Transaction, task_id: str) -> None:
-    edges = tx.rows(_UPSTREAM, task_id)
-    if any(needed == task_id for _, needed in edges):
-        ids = list(dict.fromkeys([task_id, *(each for edge in edges for each in edge)]))
-        node = {each: at for at, each in enumerate(ids)}
-        needs: list[list[int]] = [[] for _ in ids]
-        for each, needed in edges:
-            needs[node[each]].append(node[needed])
-        raise Loop([ids[at] for at in Graph(needs).loop_through(0)])
 
 
 def add_context(tx: Transaction, task_id: str, link: Link) -> Edge:

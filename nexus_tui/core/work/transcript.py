@@ -51,9 +51,14 @@ class _Lines:
 
 
 class Transcript:
-    def __init__(self, write: Callable[[str], None], kept: int, secret: str = "") -> None:
-        """`kept` is how many characters of the response to remember; `secret` is never written."""
-        self._write, self._kept = write, kept
+    def __init__(
+        self, write: Callable[[str], None], kept: int, secret: str = "", *, preset: bool = False
+    ) -> None:
+        """`kept` is how many characters of the response to remember; `secret` is never written.
+
+        Events are made readable whoever prints them, but only a `preset` is believed: another program may be quoting.
+        """
+        self._write, self._kept, self._preset = write, kept, preset
         self._said = self._printed = self._complaints = ""
         self._in_fragments = False
         self.session: str | None = None
@@ -66,7 +71,7 @@ class Transcript:
     @property
     def response(self) -> str:
         """An agent's last message; of any other program, the end of its output."""
-        return (self._said or self._printed).strip()
+        return ((self._preset and self._said) or self._printed).strip()
 
     @property
     def complaint(self) -> str:
@@ -92,7 +97,7 @@ class Transcript:
         try:
             event = json.loads(line)
             pieces = read_event(event)
-            if pieces is None:
+            if pieces is None or not (pieces or self._preset or self.session):
                 self._print(line, in_words(event) + "\n")
         except (ValueError, RecursionError):
             self._print(line)
@@ -110,15 +115,16 @@ class Transcript:
         elif kind == "fragment":
             self._said = ((self._said if self._in_fragments else "") + text)[-self._kept :]
             self._in_fragments = True
-            self._write(text)
+            self._print(text)
         elif text.strip() and not (kind == "answer" and text.strip().endswith(self._said.strip() or "\0")):
             self._end_fragments()
             self._said = text[-self._kept :] if kind in ("say", "answer") else self._said
-            self.failure = text[:2000] if kind == "failure" else self.failure
+            self.failure = text[:2000] if kind == "failure" and self._preset else self.failure
             lead = {"tool": "$ ", "result": "  ", "warning": "! ", "failure": "! "}.get(kind, "")
-            self._write(lead + text.strip("\n").replace("\n", "\n" + " " * len(lead)) + "\n")
+            shown = lead + text.strip("\n").replace("\n", "\n" + " " * len(lead)) + "\n"
+            (self._write if kind in ("tool", "result") else self._print)(shown)
 
     def _end_fragments(self) -> None:
         if self._in_fragments:
             self._in_fragments = False
-            self._write("\n")
+            self._print("\n")

@@ -11,7 +11,6 @@ from nexus_tui.core.work.edits import RowsEdit
 from nexus_tui.core.work.errors import Loop
 from nexus_tui.core.work.models import Task
 from nexus_tui.core.work.notes import Note
-from nexus_tui.core.work.tasks import refuse_loop
 from nexus_tui.core.work.transaction import RowChange, Transaction
 
 # What these tables hold has had effects outside the database, or is a record of what happened.
@@ -42,7 +41,7 @@ def undo(tx: Transaction, edit: RowsEdit) -> None:
                 notes.keep_text(tx, tx.get(Note, record_id))
             tx.write(table, record_id, json.dumps(restored) if restored else None)
             if table == Task.table:
-                refuse_loop(tx, record_id)
+                lookup.refuse_loop(tx, record_id)
     except (sqlite3.IntegrityError, Loop) as error:
         raise Conflict("Other work depends on it by now") from error
 

@@ -1,14 +1,12 @@
 """Opens and ends waits. What then happens to the task is for `lifecycle`."""
 
 import json
-from contextlib import suppress
 from typing import Any, Literal
 
 from nexus_tui.core.base.clock import from_iso
-from nexus_tui.core.base.errors import InvalidInput
 from nexus_tui.core.base.jsonfile import Raw
 from nexus_tui.core.work.models import Wait, WaitKind
-from nexus_tui.core.work.records import Moment, Record
+from nexus_tui.core.work.records import Moment, Record, refuse_seconds
 from nexus_tui.core.work.transaction import Transaction
 
 _TIME_KEYS = ("at", "resumeAt", "until")
@@ -21,7 +19,7 @@ class _Time(Record):
 def open_wait(
     tx: Transaction, task_id: str, kind: WaitKind, reason: str, condition: Raw, run_id: str | None = None
 ) -> Wait:
-    resume_at = _resume_time(condition) if kind == "schedule" else None
+    resume_at = _resume_time(condition, tx.now) if kind == "schedule" else None
     return tx.add(
         Wait,
         task_id=task_id,
@@ -55,12 +53,10 @@ def is_approved(resolution: Raw) -> bool:
     return resolution.get("approved") is not False
 
 
-def _resume_time(condition: Raw) -> int | None:
+def _resume_time(condition: Raw, now: int) -> int | None:
     given = next((condition[key] for key in _TIME_KEYS if condition.get(key) is not None), None)
     if given is None:
         return None
     if isinstance(given, str) and (parsed := from_iso(given)) is not None:
         return int(parsed * 1000)
-    with suppress(InvalidInput):
-        return _Time.parse({"at": given}).at
-    raise InvalidInput(f"A wait's time must be milliseconds since the epoch, not {str(given)[:40]}")
+    return refuse_seconds(_Time.parse({"at": given}).at, now)

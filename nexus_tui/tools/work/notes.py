@@ -54,13 +54,24 @@ def _list(tx: Transaction, args: NoteFilter) -> Result:
     tagged = Where(
         "json_extract(?, '$') IN (SELECT value FROM json_each(body, '$.tags'))", (json.dumps(args.tag),)
     )
+    project = args.project(tx)
     where = all_of(
+        # What was noted before the workspace had a project is still its own.
+        Where("project_id IS NULL OR project_id = ?", (project,))
+        if project and not args.project_id
+        else None,
         matching(args.search, "title", "markdown", "tags"),
         tagged if args.tag else None,
         None if args.status else Where("status != 'trashed'"),
     )
     found = tx.page(
-        Note, args, where, project_id=args.project(tx), status=args.status, kind=args.kind, pinned=args.pinned
+        Note,
+        args,
+        where,
+        project_id=args.project_id and project,
+        status=args.status,
+        kind=args.kind,
+        pinned=args.pinned,
     )
     items = [
         note.model_dump(exclude_none=True, exclude={"markdown"}) | {"snippet": note.markdown[:_SNIPPET_CHARS]}

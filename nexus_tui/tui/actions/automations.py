@@ -31,7 +31,7 @@ _HELP = Page(
         *field("every 2h", "At an interval: m, h or d"),
         *field("at 17:30", "Once; also with a date, or: in 90m"),
         *field("0 9 * * *", "A cron expression, or @daily"),
-        *field("(empty)", "Only when you press s"),
+        *field("(empty)", "Only when you run it"),
         text("It fires while a dashboard or `nexus-tui worker` is running."),
     ),
 )

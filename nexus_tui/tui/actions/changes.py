@@ -77,7 +77,7 @@ async def archive(desk: Desk) -> None:
         now = scene.snapshot.specs.change_at(change.path) if scene.snapshot.specs else None
         if now is None or _basis(now) != seen:
             raise Conflict(
-                "The change or one of its specs was edited meanwhile. Press c again to see it as it is"
+                "The change or one of its specs was edited meanwhile. Archive it again to see it as it is"
             )
         return page
 

@@ -12,10 +12,11 @@ from nexus_tui.tui.actions.lifecycle import ask_about
 from nexus_tui.tui.actions.records import Box, moment, record_form
 from nexus_tui.tui.desk import Desk
 from nexus_tui.tui.dialogs.form import Field
-from nexus_tui.tui.present.lines import Para, dim, line
+from nexus_tui.tui.present.lines import dim
 from nexus_tui.tui.present.pages import Page, text
 from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.subjects.base import Note
+from nexus_tui.tui.subjects.graph import task_para
 from nexus_tui.tui.subjects.work import subject_of
 
 _TERMS = (
@@ -43,12 +44,11 @@ def _split(changes: Raw) -> tuple[Raw, list[str] | None]:
 
 def _others(scene: Scene) -> Page:
     cards = scene.snapshot.durable.open[-_OTHERS_SHOWN:]
-    paras = [
-        Para(line(card.title), line(subject_of(card, scene).glyph(scene), dim(f" {card.id} ")))
-        for card in cards
-    ]
+    paras = [task_para(subject_of(card, scene), scene) for card in cards]
     about = text(
-        dim("A durable task outlives the cycle. s starts an agent on it, and a judge checks the result.")
+        dim(
+            "A durable task outlives the cycle. An agent can be started on it, and a judge checks the result."
+        )
     )
     return Page("Durable tasks", paras=tuple(paras or [about]))
 

@@ -124,7 +124,7 @@ def _result_page(card: Card, scene: Scene) -> Page:
         return Page(
             card.title, paras=(text(dim("No run has finished.")), text(standing.task.contract.objective))
         )
-    badge = (receipts.run_status(scene, standing.attempts[0]),)
+    badge = (dim(f"{standing.receipt.run_id}: "), receipts.run_status(scene, standing.attempts[0]))
     return Page(card.title, badge, tuple(receipts.receipt_paras(standing.receipt)))
 
 

@@ -13,7 +13,7 @@ from nexus_tui.tui.themes import NO_COLOUR
 async def edit(desk: Desk) -> None:
     if desk.subject and (place := desk.subject.place(desk.scene)):
         if desk.reading and desk.subject.page(desk.scene).document == place.file:
-            place = replace(place, line=desk.pager.source_line)
+            place = replace(place, line=desk.reader.source_line)
         if place.file == desk.workspace.home.config_file:
             desk.workspace.prepare_config()
         edit_file(desk.app, place.file, await asyncio.to_thread(place.find_line))

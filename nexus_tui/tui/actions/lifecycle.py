@@ -55,7 +55,7 @@ async def close_as(desk: Desk, card: Card) -> None:
 async def pause(desk: Desk) -> None:
     if card := aimed_card(desk):
         wait = requests.NewWait(kind="paused", reason="The user paused the run.", condition={})
-        await command(desk, card, requests.AddWait(wait=wait), f"paused {card.id}; a resumes it")
+        await command(desk, card, requests.AddWait(wait=wait), f"paused {card.id}")
 
 
 async def add_wait(desk: Desk) -> None:
@@ -84,7 +84,7 @@ async def delegate(desk: Desk) -> None:
         )
         for name, agent in desk.workspace.config.agents.items()
     ]
-    listed = rows or [hint("No agent is configured. s offers those on PATH.")]
+    listed = rows or [hint("No agent is configured. Starting a run offers those on PATH.")]
     await desk.app.push_screen(Picker(desk, f"Who should do {card.id}?", "an agent", lambda _: listed))
 
 

@@ -6,6 +6,7 @@ from collections.abc import Hashable
 
 from nexus_tui.tui.desk import Desk
 from nexus_tui.tui.subjects.base import Note
+from nexus_tui.tui.subjects.elsewhere import Elsewhere, WorkspaceSubject
 from nexus_tui.tui.subjects.specs import ArchivedSubject
 from nexus_tui.tui.views import index
 from nexus_tui.tui.views.settings import SettingsView
@@ -15,7 +16,7 @@ from nexus_tui.tui.views.work import CardView
 async def to_tab(desk: Desk, tab: str) -> None:
     _stop_reading(desk)
     desk.nav.switch(tab, to_top=tab == desk.nav.tab)
-    desk.rebuild()
+    desk.catch_up()
 
 
 async def to_neighbour(desk: Desk, steps: int) -> None:
@@ -57,7 +58,7 @@ async def to_entry(desk: Desk, entry: index.Entry) -> None:
 
 
 async def step(desk: Desk, name: str) -> None:
-    page = max(1, (desk.pager.body_height if desk.reading else desk.list.size.height) - 1)
+    page = max(1, (desk.reader.body_height if desk.reading else desk.panes.list_area.height) - 1)
     steps = {
         "down": 1,
         "up": -1,
@@ -69,18 +70,22 @@ async def step(desk: Desk, name: str) -> None:
     if not desk.reading:
         desk.view.cursor.move(steps[name])
     elif name == "bottom":
-        desk.pager.scroll_to_end()
+        desk.reader.scroll_to_end()
     else:
-        desk.pager.scroll_by(steps[name])
+        desk.reader.scroll_by(steps[name])
 
 
 async def scroll_preview(desk: Desk, direction: int) -> None:
-    desk.pager.scroll_by(direction * max(1, desk.pager.body_height // 2))
+    desk.reader.scroll_by(direction * max(1, desk.reader.body_height // 2))
 
 
 async def open_subject(desk: Desk) -> None:
     subject = desk.subject
-    if isinstance(subject, Note) and subject.view:
+    if isinstance(subject, Elsewhere) and _leads_on(desk, subject):
+        subject = desk.subject if desk.go_there(subject) else None
+    if isinstance(subject, WorkspaceSubject):
+        desk.switch(subject.home.snapshot.paths.root)
+    elif isinstance(subject, Note) and subject.view:
         await to_object(desk, subject.view)
     elif subject and (inner := desk.view.inside(subject, desk.scene)):
         if isinstance(subject, ArchivedSubject):
@@ -90,7 +95,7 @@ async def open_subject(desk: Desk) -> None:
         desk.nav.enter(inner)
     else:
         desk.reading = subject is not None
-    desk.rebuild()
+    desk.catch_up()
 
 
 async def back(desk: Desk) -> None:
@@ -102,7 +107,7 @@ async def back(desk: Desk) -> None:
         desk.view.widen()
     else:
         desk.nav.leave()
-    desk.rebuild()
+    desk.catch_up()
 
 
 async def start_filter(desk: Desk) -> None:
@@ -110,9 +115,18 @@ async def start_filter(desk: Desk) -> None:
 
 
 async def find_next(desk: Desk) -> None:
-    if not desk.pager.find(again=True):
+    if not desk.reader.find(again=True):
         desk.say("No match.", "warn")
 
 
+def _leads_on(desk: Desk, row: Elsewhere) -> bool:
+    """Whether Enter goes to another view, which only the row's own workspace can show."""
+    return (
+        bool(row.inner.view)
+        if isinstance(row.inner, Note)
+        else desk.view.inside(row.inner, row.home) is not None
+    )
+
+
 def _stop_reading(desk: Desk) -> None:
-    desk.reading, desk.pager.needle = False, ""
+    desk.reading, desk.reader.needle = False, ""

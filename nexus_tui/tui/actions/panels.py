@@ -28,7 +28,8 @@ async def create(desk: Desk) -> None:
     )
     sources = (para for name, columns in PANEL_COLUMNS.items() for para in field(name, ", ".join(columns)))
     about = Page(
-        "Sources", paras=(text(dim("A panel is a live list. e then edits its filter and columns.")), *sources)
+        "Sources",
+        paras=(text(dim("A panel is a live list. Its file holds the filter and the columns.")), *sources),
     )
     await record_form(
         desk, "New panel", boxes, lambda _: about, lambda tx, raw: panels.create(tx, NewPanel.parse(raw))
@@ -41,7 +42,7 @@ async def activate(desk: Desk) -> None:
     panel = subject.panel
     definition, issues = await asyncio.to_thread(panels.validate, panel)
     if definition is None:
-        raise InvalidInput(f"{'. '.join(each.message for each in issues)}. e opens the file.")
+        raise InvalidInput(f"{'. '.join(each.message for each in issues)}. Edit the file.")
 
     def preview(scene: Scene) -> Page:
         assert definition

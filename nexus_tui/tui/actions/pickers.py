@@ -7,12 +7,12 @@ from itertools import groupby
 from nexus_tui.tui.actions.move import to_entry
 from nexus_tui.tui.desk import Desk
 from nexus_tui.tui.dialogs.picker import Choice, Picker
-from nexus_tui.tui.keymap import COMMANDS, SYMBOLS, TEXT_BOX_KEYS, Command
+from nexus_tui.tui.keymap import SYMBOLS, TEXT_BOX_KEYS, Command
 from nexus_tui.tui.present.lines import Span, dim, line
 from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.views import index
 from nexus_tui.tui.views.base import cycle_commands, dealing_commands
-from nexus_tui.tui.views.rows import Row, group
+from nexus_tui.tui.views.rows import Part, Parts, Row, group
 
 _KEY_COLUMN = 14
 
@@ -20,7 +20,7 @@ _KEY_COLUMN = 14
 async def palette(desk: Desk) -> None:
     aimed_at = _aim(desk)
 
-    def rows(scene: Scene) -> list[Row]:
+    def rows(scene: Scene) -> Parts:
         actions = [
             Row(line(each.help), line(Span(each.key_names[0], "key")), _choice(desk, each, aimed_at))
             for each in _runnable(desk)
@@ -45,9 +45,10 @@ async def show_help(desk: Desk) -> None:
     def row(keys: str, meaning: str, choice: Choice) -> Row:
         return Row(line(Span(f"{keys} ".ljust(_KEY_COLUMN), "key"), meaning), (), choice)
 
-    def rows(scene: Scene) -> list[Row]:
-        runnable, listed = _runnable(desk), []
-        commands = (each for each in COMMANDS.values() if not (each.writes and scene.readonly))
+    def rows(scene: Scene) -> Parts:
+        runnable = _runnable(desk)
+        listed: list[Part] = []
+        commands = (each for each in scene.keys.commands.values() if not (each.writes and scene.readonly))
         for where, grouped in groupby(commands, lambda each: each.where):
             found = [
                 row(
@@ -84,7 +85,9 @@ def _runnable(desk: Desk) -> list[Command]:
         *cycle_commands(scene),
     )
     return list(
-        dict.fromkeys([*desk.offered(), *(COMMANDS[each] for each in anywhere if not scene.readonly)])
+        dict.fromkeys(
+            [*desk.offered(), *(scene.keys.commands[each] for each in anywhere if not scene.readonly)]
+        )
     )
 
 

@@ -76,6 +76,8 @@ async def with_agent(desk: Desk, then: Callable[[], Awaitable[object]]) -> None:
     if workspace.config.agents:
         await then()
         return
+    if mistake := workspace.config.mistake_in("agents"):
+        raise Error(f"No agent can be started. {mistake}")
     found = agents.installed()
     if not found:
         raise Error(

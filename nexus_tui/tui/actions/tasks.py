@@ -9,15 +9,17 @@ from nexus_tui.core.nexus.tasks import NewTask
 from nexus_tui.tui.actions.writing import write
 from nexus_tui.tui.desk import Desk
 from nexus_tui.tui.dialogs.form import Field, Form, FormSpec
-from nexus_tui.tui.present.lines import Para, dim, line
+from nexus_tui.tui.present.lines import dim
 from nexus_tui.tui.present.pages import Page, text
 from nexus_tui.tui.present.scene import Scene
+from nexus_tui.tui.subjects.graph import task_para
 from nexus_tui.tui.subjects.tasks import TaskSubject
 
 _NEXT: dict[str, tuple[TaskStatus, str]] = {
     "pending": ("in_progress", "started"),
     "in_progress": ("completed", "completed"),
 }
+_LISTED = 200
 _FIELDS = (
     Field("title", required=True),
     Field("context"),
@@ -61,8 +63,8 @@ async def add(desk: Desk) -> None:
 def _existing(scene: Scene) -> Page:
     board = scene.snapshot.board
     paras = [
-        Para(line(task.title), line(TaskSubject(task, board).glyph(scene), dim(f" {task.id} ")))
-        for task in sorted(board.tasks, key=lambda task: task.done)
+        task_para(TaskSubject(task, board), scene)
+        for task in sorted(board.tasks, key=lambda task: task.done)[:_LISTED]
     ]
     return Page("Tasks so far", paras=tuple(paras or [text(dim("This is the cycle's first task."))]))
 

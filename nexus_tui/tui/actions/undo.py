@@ -10,6 +10,7 @@ from nexus_tui.tui.present.pages import Page, text
 
 
 async def undo(desk: Desk) -> None:
+    desk.places.visited = desk.places.last_written
     journal = desk.workspace.journal
     step = await asyncio.to_thread(journal.latest)
     if step is None:
@@ -23,15 +24,19 @@ async def undo(desk: Desk) -> None:
 
 
 async def _undo(desk: Desk, step: Step) -> None:
+    desk.alerts.muted = True
     try:
         await asyncio.to_thread(desk.workspace.undo, step)
+        desk.rebuild()
     except Conflict as conflict:
         # The obstacle may go away, so a step is given up only when the user insists.
         if desk.workspace.journal.refuse(step):
             desk.say(f"Skipped, not undone: you {step.label}.", "warn")
         else:
-            desk.say(f"{conflict}, so this cannot be undone: you {step.label}. u again skips it.", "bad")
+            again = desk.scene.offer("{} again skips it.", "undo")
+            desk.say(f"{conflict}, so this cannot be undone: you {step.label}. {again}", "bad")
     else:
-        desk.aim.own_write(desk.subject)
+        desk.aim.own_write(desk.view.cursor.subject)
         desk.say(f"Undone: you {step.label}.", "good")
-    desk.rebuild()
+    finally:
+        desk.alerts.muted = False

@@ -81,13 +81,13 @@ class Confirm(Dialog):
         return True
 
     async def press(self, given: Input) -> None:
-        page = self._pager.body_height
+        page = self._pager.reader.body_height
         steps = {"j": 1, "down": 1, "k": -1, "up": -1, "pagedown": page, "pageup": -page}
         if given.key in self._options and not self._obstacle:
             await self.leave(then=lambda: self._options[given.key].act(self.shown))
         elif given.key in ("n", "q", *CANCEL_KEYS):
             await self.leave()
         elif given.key in steps:
-            self._pager.scroll_by(steps[given.key])
+            self._pager.reader.scroll_by(steps[given.key])
         elif given.key in self._keys and await self.attempt(self._act):
             await self.leave()

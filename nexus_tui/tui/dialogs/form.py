@@ -11,7 +11,7 @@ from textual.widgets import TextArea
 from nexus_tui.core.base.errors import Conflict, Error
 from nexus_tui.core.base.text import clean
 from nexus_tui.core.drafts import Draft
-from nexus_tui.tui.desk import WIDE, Desk
+from nexus_tui.tui.desk import Desk
 from nexus_tui.tui.dialogs.base import CANCEL_KEYS, Dialog
 from nexus_tui.tui.editor import edit_text
 from nexus_tui.tui.inputs import Input
@@ -21,6 +21,7 @@ from nexus_tui.tui.present.pages import Page
 from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.widgets.canvas import Canvas
 from nexus_tui.tui.widgets.pager import Pager
+from nexus_tui.tui.widgets.panes import WIDE
 
 _SAVE_SECONDS = 0.3
 
@@ -76,7 +77,7 @@ class Form(Dialog):
             )
             for field in spec.fields
         }
-        self._body, self._caption = Container(id="body", classes="form"), Canvas(id="caption")
+        self._body, self._caption = Container(id="body"), Canvas(id="caption")
         self._pager = Pager(desk.workspace.read_document, id="pager")
 
     def compose(self) -> ComposeResult:
@@ -139,7 +140,9 @@ class Form(Dialog):
             elif given.key in ("tab", "shift+tab"):
                 self.set_focus(boxes[(boxes.index(box) + (1 if given.key == "tab" else -1)) % len(boxes)])
             elif given.key in ("pageup", "pagedown"):
-                self._pager.scroll_by(self._pager.body_height * (1 if given.key == "pagedown" else -1))
+                self._pager.reader.scroll_by(
+                    self._pager.reader.body_height * (1 if given.key == "pagedown" else -1)
+                )
             elif given.key == "ctrl+e":
                 self._save_draft()
                 edited, self._failure = edit_text(self.app, box.text)

@@ -1,7 +1,6 @@
 """A list that narrows as the user types: the palette and the help."""
 
 from collections.abc import Awaitable, Callable, Hashable
-from dataclasses import dataclass
 
 from textual.app import ComposeResult
 
@@ -12,13 +11,14 @@ from nexus_tui.tui.inputs import Input, edit_query
 from nexus_tui.tui.present.lines import Span, dim, line, rule, spread
 from nexus_tui.tui.present.pages import Page
 from nexus_tui.tui.present.scene import Scene
-from nexus_tui.tui.subjects.base import Subject
-from nexus_tui.tui.views.rows import Cursor, Row, hint, keep_matching
+from nexus_tui.tui.subjects.base import Subject, subject_class
+from nexus_tui.tui.views.cursor import Cursor
+from nexus_tui.tui.views.rows import Parts, hint, keep_matching
 from nexus_tui.tui.widgets.canvas import Canvas
 from nexus_tui.tui.widgets.row_list import RowList
 
 
-@dataclass(frozen=True)
+@subject_class
 class Choice(Subject):
     identity: Hashable
     run: Callable[[], Awaitable[object]] | None = None
@@ -39,12 +39,12 @@ class Choice(Subject):
 class Picker(Dialog):
     typing = True
 
-    def __init__(self, desk: Desk, caption: str, prompt: str, rows: Callable[[Scene], list[Row]]) -> None:
+    def __init__(self, desk: Desk, caption: str, prompt: str, rows: Callable[[Scene], Parts]) -> None:
         super().__init__(desk)
         self._caption, self._prompt, self._rows = caption, prompt, rows
         self._query, self._cursor = "", Cursor()
         self._scene: Scene | None = None
-        self._all: list[Row] = []
+        self._all: Parts = []
         self._filtered_by: str | None = None
         self._top, self._list = Canvas(id="top"), RowList(id="list")
 

@@ -9,13 +9,14 @@ from nexus_tui.tui.dialogs.confirm import Confirm
 from nexus_tui.tui.inputs import Input
 from nexus_tui.tui.present.bars import Hint
 from nexus_tui.tui.present.scene import Scene
-from nexus_tui.tui.views.rows import Cursor, Row
+from nexus_tui.tui.views.cursor import Cursor
+from nexus_tui.tui.views.rows import Parts
 from nexus_tui.tui.widgets.row_list import RowList
 
 
 class Review(Confirm):
     def with_rows(
-        self, rows: Callable[[Scene], list[Row]], tick: Callable[[str, Scene], Awaitable[object]]
+        self, rows: Callable[[Scene], Parts], tick: Callable[[str, Scene], Awaitable[object]]
     ) -> "Review":
         """`tick` gets the key of the row under the cursor."""
         self._rows, self._tick, self._cursor, self._list = rows, tick, Cursor(), RowList(id="list")

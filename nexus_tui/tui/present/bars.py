@@ -1,13 +1,21 @@
 """The lines above and below the list: title, tabs and keys."""
 
 from collections.abc import Iterable, Mapping
+from functools import lru_cache
+from itertools import islice
+from typing import NamedTuple
 
-from nexus_tui.core import attention
-from nexus_tui.tui.present.lines import Line, Span, dim, line, spread, width_of
+from nexus_tui.core.base.written import Final
+from nexus_tui.core.journal import Step
+from nexus_tui.tui.keymap import FOOTER_ORDER, Command, command_for
+from nexus_tui.tui.present.lines import Line, Para, Span, dim, line, spread, width_of, wrap
 from nexus_tui.tui.present.scene import Scene
 
 Hint = tuple[str, str, str]
 """A key, its label, and the command that a click on it runs."""
+_NOTICE_LINES = 4
+# What lies between two tabs, how many take their short name, and what joins key and name (None: no name).
+_TAB_FORMS = (("  ", 0, " "), *((" ", n, " ") for n in range(4)), (" ", 3, ""), (" ", 0, None))
 
 
 def title_line(scene: Scene, width: int, watch: str, demo: bool) -> Line:
@@ -19,7 +27,7 @@ def title_line(scene: Scene, width: int, watch: str, demo: bool) -> Line:
     left = line(
         Span(" DEMO ", "flag") if demo else "",
         " " * demo,
-        Span(snapshot.paths.root.name or "/", "strong"),
+        Span(scene.name, "strong"),
         dim(
             f" {snapshot.branch}"
             if snapshot.branch and (width >= 100 or len(snapshot.branch) < 16 or not topic)
@@ -33,7 +41,7 @@ def title_line(scene: Scene, width: int, watch: str, demo: bool) -> Line:
         facts.append(f"{len(states['done'])}/{len(snapshot.board.tasks)} done")
     if width >= 100:
         facts += [f"{len(states[each])} {each}" for each in ("working", "ready", "waiting") if states[each]]
-    if state.plan.problem or state.tasks.problem:
+    if state.plan.problem or state.tasks.problem or (snapshot.work and snapshot.work.problem):
         health = Span("✗ stale", "bad strong")
     else:
         health = Span("● live", "good") if watch == "live" else Span(f"! {watch}", "warn")
@@ -43,35 +51,76 @@ def title_line(scene: Scene, width: int, watch: str, demo: bool) -> Line:
 
 def tabs_line(scene: Scene, width: int, titles: Mapping[str, tuple[str, str]], active: str) -> Line:
     """The tabs in the longest of their forms that fits. `titles` holds a long and a short name for each."""
-    problems = sum(finding.severity != "info" for finding in scene.findings)
-    counts = {"now": attention.tally(scene.needs), "doctor": problems}
+    counts = {"now": scene.tally, "doctor": scene.problems}
+    tabs = (
+        _Tab(name, scene.keys.name(f"view.{name}"), long, short, counts.get(name, 0))
+        for name, (long, short) in titles.items()
+    )
+    return _fitted_tabs(tuple(tabs), active, width)
+
+
+class _Tab(NamedTuple):
+    name: str
+    key: str
+    long: str
+    short: str
+    badge: int
+
+
+@lru_cache(maxsize=32)
+def _fitted_tabs(tabs: tuple[_Tab, ...], active: str, width: int) -> Line:
     spans: list[Span] = []
-    for gap, shortened in (("  ", 0), (" ", 0), (" ", 1), (" ", 2), (" ", len(titles)), ("", -1)):
+    for gap, shortened, joint in _TAB_FORMS:
         spans = []
-        shorten = [name for name, (long, short) in titles.items() if long != short][:shortened]
-        for number, (name, (long, short)) in enumerate(titles.items(), 1):
-            title = short if name in shorten else long
-            label = f"{number} {title}" if shortened >= 0 or name == active else f"{number}"
-            badge = f"({counts[name]})" if counts.get(name) else ""
-            command = f"view.{name}"
-            if name == active:
-                spans.append(Span(f"[{label}{badge}]", "head", command))
+        shorten = [tab for tab in tabs if tab.long != tab.short][:shortened]
+        for tab in tabs:
+            title, command = tab.short if tab in shorten else tab.long, f"view.{tab.name}"
+            badge = f"({tab.badge})" if tab.badge else ""
+            if tab.name == active:
+                spans.append(Span(f"[{tab.key} {title}{badge}]", "head", command))
             else:
+                label = tab.key if joint is None else f"{tab.key}{joint}{title}"
                 spans += (Span(label, "dim", command), Span(badge, "warn", command))
-            spans.append(Span(gap or " "))
+            spans.append(Span(gap))
         if width_of(spans[:-1]) <= width:
             break
     return spread(tuple(spans[:-1]), (), width)
+
+
+def notice_lines(notice: Span | None, width: int) -> list[Line]:
+    return list(islice(wrap(Para((notice,)), width), _NOTICE_LINES)) if notice else []
+
+
+def query_line(query: str, typing: bool, width: int) -> Line:
+    return spread(line(Span("/", "key"), query[-width // 3 * 2 :], "▏" * typing), (), width)
+
+
+def step_line(scene: Scene, step: Step, place: str, width: int) -> Line:
+    """The user's last write. `place` names its workspace, if that is not the one on screen."""
+    left = line(dim(f"{scene.time(step.at)} {place and f'in {place} '}you "), step.label)
+    return spread(
+        left, () if isinstance(step.edit, Final) else _hint((scene.keys.name("undo"), "undo", "undo")), width
+    )
+
+
+def footer_line(scene: Scene, offered: list[Command] | None, width: int) -> Line:
+    """With no commands, the keys of the filter."""
+    hints: list[Hint] = [("enter", "keep", ""), ("esc", "clear", "")]
+    if offered is not None:
+        shown = [each for each in offered if each.label and command_for(each.keys[0], offered) is each]
+        shown.sort(key=lambda each: FOOTER_ORDER[each.id])
+        hints = [(each.key_names[0], each.label, each.id) for each in shown if each.id != "help"]
+    return keys_line(hints, (scene.keys.name("help"), "help", "help"), width)
 
 
 def keys_line(hints: Iterable[Hint], last: Hint | None, width: int) -> Line:
     """As many hints as fit, in order, with `last` always at the right edge."""
     right = _hint(last) if last else ()
     left: Line = ()
+    room = width + 2 * (last is None) - width_of(right)
     for hint in hints:
-        longer = (*left, *_hint(hint), Span("  "))
-        if width_of(longer) - 2 * (last is None) + width_of(right) <= width:
-            left = longer
+        if (taken := width_of(spans := (*_hint(hint), Span("  ")))) <= room:
+            left, room = (*left, *spans), room - taken
     return spread(left[:-1], right, width)
 
 

@@ -46,6 +46,11 @@ def brief(text: str, most: int) -> str:
     return text if len(text) <= most else text[: most - 1] + "…"
 
 
+def middle_cut(name: str, most: int) -> str:
+    """For names that differ at either end."""
+    return name if len(name) <= most else f"{name[: most // 3]}…{name[most // 3 + 1 - most :]}"
+
+
 def plain(spans: Iterable[Span]) -> str:
     return "".join(span.text for span in spans)
 
@@ -56,27 +61,39 @@ def width_of(spans: Iterable[Span]) -> int:
 
 def crop(spans: Line, width: int) -> Line:
     """One clean line of at most `width` cells, ending in an ellipsis if it was cut."""
-    # The slice keeps a megabyte title from being measured; one cell can be several characters.
-    spans = tuple(span._replace(text=one_line(span.text[: width * 8 + 8])) for span in spans)
-    if width_of(spans) <= width:
-        return spans
-    kept, room = [], width - 1
-    for span in spans:
-        if cell_len(span.text) > room:
-            if room >= 0:
-                kept.append(span._replace(text=set_cell_size(span.text, room).rstrip() + "…"))
-            break
-        kept.append(span)
-        room -= cell_len(span.text)
-    return tuple(kept)
+    spans = _cleaned(spans, width)
+    return spans if width_of(spans) <= width else _cut(spans, width)
 
 
 def spread(left: Line, right: Line, width: int, fill: str = " ") -> Line:
     """Exactly `width` cells, with `right` at the edge. `left` gives way first, down to two fifths."""
-    right = crop(right, max(width * 3 // 5, width - width_of(crop(left, width)) - 1))
+    left = _cleaned(left, width)
+    used = width_of(left)
+    right = crop(right, max(width * 3 // 5, width - used - 1))
     taken = width_of(right)
-    left = crop(left, width - taken - bool(taken))
-    return (*left, Span(fill * (width - taken - width_of(left)), "rule"), *right)
+    if used > (room := width - taken - bool(taken)):
+        used = width_of(left := _cut(left, room))
+    return (*left, Span(fill * (width - taken - used), "rule"), *right)
+
+
+def _cleaned(spans: Line, width: int) -> Line:
+    # The slice keeps a megabyte title from being measured; one cell can be several characters.
+    return tuple(Span(one_line(text[: width * 8 + 8]), tone, command) for text, tone, command in spans)
+
+
+def _cut(spans: Line, width: int) -> Line:
+    kept, room = [], width - 1
+    for span in spans:
+        if (size := cell_len(span.text)) > room:
+            if room >= 0:
+                # Finding where characters end is slow, so it is done on as little text as will fill the room.
+                enough = span.text[: room + 8]
+                text = set_cell_size(enough if cell_len(enough) > room + 4 else span.text, room)
+                kept.append(Span(text.rstrip() + "…", span.tone, span.command))
+            break
+        kept.append(span)
+        room -= size
+    return tuple(kept)
 
 
 def rule(title: Line, badge: Line, width: int, stroke: str = "─") -> Line:

@@ -6,7 +6,6 @@ column is spare: no rail leaves a node there, because nothing needs it or becaus
 """
 
 from collections import Counter
-from functools import lru_cache
 from typing import NamedTuple
 
 from nexus_tui.core.base.graph import Graph
@@ -32,7 +31,6 @@ class RailRow(NamedTuple):
     """Two cells a column, with `NODE` where the node's own glyph belongs."""
 
 
-@lru_cache(maxsize=4)
 def lay_rails(graph: Graph, max_lanes: int = MAX_LANES) -> list[RailRow]:
     needs = graph.essential_needs(graph.order)
     to_come = Counter(needed for nodes in needs.values() for needed in nodes)

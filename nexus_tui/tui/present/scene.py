@@ -3,15 +3,17 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 
-from nexus_tui.core import attention, doctor
+from nexus_tui.core import attention, doctor, inbox
 from nexus_tui.core.base import clock
 from nexus_tui.core.base.diagnostics import Diagnostic
 from nexus_tui.core.drafts import Draft
 from nexus_tui.core.snapshot import Snapshot
+from nexus_tui.tui.remapping import Keys, keys_for
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Scene:
     snapshot: Snapshot
     now: float
@@ -19,14 +21,42 @@ class Scene:
     """Of the list, in cells."""
     drafts: Mapping[str, Draft]
     readonly: bool = False
+    name: str = ""
+    others: tuple["Scene", ...] = ()
+    """The other workspaces that Now gathers from."""
 
     @cached_property
     def needs(self) -> list[attention.Need]:
+        """This workspace's own."""
         return attention.needs(self.snapshot, self.now)
 
     @cached_property
+    def inbox(self) -> list[attention.Need]:
+        return inbox.gather([each.snapshot for each in (self, *self.others)], self.now)
+
+    @cached_property
+    def tally(self) -> int:
+        return attention.tally(self.inbox)
+
+    @cached_property
     def findings(self) -> list[Diagnostic]:
-        return doctor.diagnose(self.snapshot)
+        found = doctor.diagnose(self.snapshot)
+        return doctor.worst_first([*found, *self.keys.findings]) if self.keys.findings else found
+
+    @cached_property
+    def problems(self) -> int:
+        return sum(finding.severity != "info" for finding in self.findings)
+
+    @cached_property
+    def keys(self) -> Keys:
+        return keys_for(self.snapshot.config, self.snapshot.home.config_file)
+
+    def at(self, root: Path | None) -> "Scene | None":
+        return next((each for each in (self, *self.others) if each.snapshot.paths.root == root), None)
+
+    def offer(self, sentence: str, command: str) -> str:
+        """The sentence with the command's key in place of `{}`; nothing where nothing may be written."""
+        return "" if self.readonly else sentence.format(self.keys.name(command))
 
     def age(self, since: float | None) -> str:
         return clock.age(since, self.now)

@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Hashable
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from nexus_tui.core.work.state import Routine
 from nexus_tui.tui.present.lines import Para, Span, dim, line
 from nexus_tui.tui.present.pages import Page, field, section, text
 from nexus_tui.tui.present.scene import Scene
-from nexus_tui.tui.subjects.base import Subject
+from nexus_tui.tui.subjects.base import Subject, subject_class
 
 if TYPE_CHECKING:
     from nexus_tui.core.work.firing import Firing
@@ -18,7 +17,7 @@ if TYPE_CHECKING:
 _TONES = {"succeeded": "good", "failed": "bad", "skipped": "dim", "cancelled": "dim"}
 
 
-@dataclass(frozen=True)
+@subject_class
 class AutomationSubject(Subject):
     routine: Routine
 
@@ -49,6 +48,11 @@ class AutomationSubject(Subject):
         automation = self.routine.automation
         if not automation.enabled:
             return Span("paused", "warn")
+        projects = scene.snapshot.catalogue.projects
+        if ended := next(
+            (each for each in projects if each.id == automation.project_id and not each.live), None
+        ):
+            return dim(f"project {ended.status}")
         if automation.next_run_at is None:
             return dim("finished" if automation.trigger.schedule else "by hand")
         due = automation.next_run_at / 1000

@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Hashable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeVar, dataclass_transform
 
 from nexus_tui.core.base.diagnostics import Diagnostic
 from nexus_tui.core.drafts import Draft
@@ -13,7 +14,14 @@ from nexus_tui.tui.present.lines import Span, dim
 from nexus_tui.tui.present.pages import Page, field, text
 from nexus_tui.tui.present.scene import Scene
 
+T = TypeVar("T")
 SEVERITY_MARKS = {"error": Span("✗", "bad"), "warning": Span("!", "warn"), "info": Span("i", "dim")}
+
+
+@dataclass_transform()
+def subject_class(cls: type[T]) -> type[T]:
+    """A dataclass with only a constructor. `key` tells subjects apart, and more methods slow the launch."""
+    return dataclass(eq=False, repr=False)(cls)
 
 
 class Subject(ABC):
@@ -51,7 +59,7 @@ class Subject(ABC):
         return None
 
 
-@dataclass(frozen=True)
+@subject_class
 class Note(Subject):
     """A ready-made page, such as the list behind a folded row. Enter goes to `view`, if it has one."""
 
@@ -77,7 +85,7 @@ class Note(Subject):
         return self.offers
 
 
-@dataclass(frozen=True)
+@subject_class
 class FileSubject(Subject):
     """A document, opened at its start or at the line of a heading or a task."""
 
@@ -103,7 +111,7 @@ class FileSubject(Subject):
         return Place(self.path, self.line)
 
 
-@dataclass(frozen=True)
+@subject_class
 class FindingSubject(Subject):
     finding: Diagnostic
 
@@ -132,7 +140,7 @@ class FindingSubject(Subject):
         return ("fix",) if self.finding.mendable else ()
 
 
-@dataclass(frozen=True)
+@subject_class
 class DraftSubject(Subject):
     draft: Draft
 

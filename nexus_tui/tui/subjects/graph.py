@@ -2,14 +2,14 @@
 
 from abc import abstractmethod
 from collections.abc import Hashable, Iterator
-from dataclasses import dataclass, replace
-from typing import Generic, Self
+from dataclasses import replace
+from typing import Any, Generic, Self
 
 from nexus_tui.core.base.board import Id, N, State, TaskBoard
-from nexus_tui.tui.present.lines import Para, Span
+from nexus_tui.tui.present.lines import Para, Span, dim, line
 from nexus_tui.tui.present.pages import field
 from nexus_tui.tui.present.scene import Scene
-from nexus_tui.tui.subjects.base import Subject
+from nexus_tui.tui.subjects.base import Subject, subject_class
 
 GLYPHS: dict[State, Span] = {
     "done": Span("✓", "good"),
@@ -27,7 +27,7 @@ def short_id(task_id: Id) -> str:
     return name if len(name) <= 8 else f"…{name[-6:]}"
 
 
-@dataclass(frozen=True)
+@subject_class
 class NodeSubject(Subject, Generic[N]):
     task: N
     board: TaskBoard[N]
@@ -89,6 +89,11 @@ class NodeSubject(Subject, Generic[N]):
         yield from field(
             "Holds up" if held else "Before", _listed([short_id(other.id) for other in direct]), further
         )
+
+
+def task_para(subject: NodeSubject[Any], scene: Scene) -> Para:
+    """The task as one item of a list on a page."""
+    return Para(line(subject.task.title), line(subject.glyph(scene), dim(f" {short_id(subject.task.id)} ")))
 
 
 def _listed(items: list[str]) -> str:

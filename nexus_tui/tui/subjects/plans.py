@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Hashable, Iterator
-from dataclasses import dataclass
 from itertools import islice
 
 from nexus_tui.core import links
@@ -14,11 +13,13 @@ from nexus_tui.core.nexus.models import Board, Cycle, Issue, Plan, Position
 from nexus_tui.tui.present.lines import Para, Span, dim, line
 from nexus_tui.tui.present.pages import Page, bullets, field, section, text
 from nexus_tui.tui.present.scene import Scene
-from nexus_tui.tui.subjects.base import Subject
-from nexus_tui.tui.subjects.graph import short_id
+from nexus_tui.tui.subjects.base import Subject, subject_class
+from nexus_tui.tui.subjects.graph import short_id, task_para
 from nexus_tui.tui.subjects.tasks import TaskSubject, prose
 
 _EXCERPTS = 12
+
+_LINKED = 20
 
 
 def issue_glyph(issue: Issue) -> Span:
@@ -31,7 +32,7 @@ def position_para(position: Position) -> Para:
     )
 
 
-@dataclass(frozen=True)
+@subject_class
 class IssueSubject(Subject):
     issue: Issue
     plan: Plan
@@ -73,10 +74,11 @@ class IssueSubject(Subject):
         issue = self.issue
         draft = scene.drafts.get(self.draft_key) if with_draft and not self.cycle else None
         board = Board(self.cycle.work.tasks) if self.cycle else scene.snapshot.board
-        linked = (
-            Para(line(task.title), line(TaskSubject(task, board).glyph(scene), dim(f" {short_id(task.id)} ")))
-            for task in links.tasks_of(issue, self.plan, board.tasks)
-        )
+        tasks = list(islice(links.tasks_of(issue, self.plan, board.tasks), _LINKED + 1))
+        linked = [
+            *(task_para(TaskSubject(task, board), scene) for task in tasks[:_LINKED]),
+            *([text(dim("and more"))] if len(tasks) > _LINKED else []),
+        ]
         paras = (
             text(Span(issue.title, "strong")),
             *([text(Span("Your draft: ", "warn"), draft.text)] if draft else []),
@@ -89,7 +91,7 @@ class IssueSubject(Subject):
         )
 
 
-@dataclass(frozen=True)
+@subject_class
 class PlanSubject(Subject):
     plan: Plan
 
@@ -110,7 +112,7 @@ class PlanSubject(Subject):
         return Page(plan.name.capitalize(), (dim(scene.time(from_iso(plan.created_at))),), paras)
 
 
-@dataclass(frozen=True)
+@subject_class
 class CycleSubject(Subject):
     cycle: Cycle
     words: tuple[str, ...] = ()

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterator
-from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -13,7 +12,8 @@ from nexus_tui.tui.present.lines import Line, Para, Span, dim, line
 from nexus_tui.tui.present.pages import Page, bullets, field, section, text
 from nexus_tui.tui.present.progress import bar
 from nexus_tui.tui.present.scene import Scene
-from nexus_tui.tui.subjects.base import Subject
+from nexus_tui.tui.subjects.base import Subject, subject_class
+from nexus_tui.tui.subjects.graph import task_para
 from nexus_tui.tui.subjects.work import subject_of
 
 if TYPE_CHECKING:
@@ -39,7 +39,7 @@ def _target(scene: Scene, at: int | None) -> list[Para]:
     return field("Target", scene.when(at / 1000)) if at is not None else []
 
 
-@dataclass(frozen=True)
+@subject_class
 class ProjectSubject(Subject):
     project: Project
 
@@ -81,7 +81,7 @@ class ProjectSubject(Subject):
         return Page(f"Project {project.id}", (self.status,), paras)
 
 
-@dataclass(frozen=True)
+@subject_class
 class MilestoneSubject(Subject):
     milestone: Milestone
 
@@ -116,7 +116,7 @@ class MilestoneSubject(Subject):
         for card in [each for each in cards if each.standing.task.milestone_id == self.milestone.id][
             :_TASKS_SHOWN
         ]:
-            yield Para(line(card.title), line(subject_of(card, scene).glyph(scene), dim(f" {card.id} ")))
+            yield task_para(subject_of(card, scene), scene)
 
 
 def update_page(scene: Scene, update: Update) -> Page:
@@ -130,7 +130,7 @@ def update_page(scene: Scene, update: Update) -> Page:
     return Page(f"Update by {by}, {scene.time(update.created_at / 1000)}", (HEALTH[update.health],), paras)
 
 
-@dataclass(frozen=True)
+@subject_class
 class NoteSubject(Subject):
     writing: Writing
     earlier: NoteText | None = None
@@ -175,7 +175,7 @@ class NoteSubject(Subject):
         )
 
 
-@dataclass(frozen=True)
+@subject_class
 class PanelSubject(Subject):
     panel: Panel
 
@@ -196,9 +196,9 @@ class PanelSubject(Subject):
     def page(self, scene: Scene) -> Page:
         panel = self.panel
         advice = (
-            "Enter shows it. After editing its file, a activates that."
+            "Enter shows it." + scene.offer(" After an edit, {} activates the new file.", "panel.activate")
             if panel.definition
-            else "a activates it."
+            else scene.offer("{} activates it.", "panel.activate")
         )
         paras = (text(panel.description or panel.idea), text(dim(advice)), *field("File", panel.path))
         return Page(f"Panel: {panel.name}", line(dim(panel.status)), paras)

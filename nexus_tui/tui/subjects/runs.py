@@ -1,7 +1,6 @@
 """An entry of an older harness's tracker file."""
 
 from collections.abc import Hashable
-from dataclasses import dataclass
 
 from nexus_tui.core.attention import is_running
 from nexus_tui.core.links import Place
@@ -9,10 +8,10 @@ from nexus_tui.core.nexus.models import Invocation
 from nexus_tui.tui.present.lines import Span, dim
 from nexus_tui.tui.present.pages import Page, bullets, field, section
 from nexus_tui.tui.present.scene import Scene
-from nexus_tui.tui.subjects.base import Subject
+from nexus_tui.tui.subjects.base import Subject, subject_class
 
 
-@dataclass(frozen=True)
+@subject_class
 class InvocationSubject(Subject):
     invocation: Invocation
 

@@ -16,7 +16,7 @@ from nexus_tui.tui.present.pages import Page, field, text
 from nexus_tui.tui.present.rails import gutter_spans, lay_rails
 from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.present.word_diff import word_diff
-from nexus_tui.tui.subjects.base import SEVERITY_MARKS, FileSubject, Subject
+from nexus_tui.tui.subjects.base import SEVERITY_MARKS, FileSubject, Subject, subject_class
 from nexus_tui.tui.subjects.graph import GLYPHS
 from nexus_tui.tui.subjects.work import linked_status, run_commands
 
@@ -49,11 +49,16 @@ def artifact_graph(change: Change) -> Iterator[tuple["ArtifactState", Line]]:
         yield states[node], gutter_spans(gutter, ARTIFACT_GLYPHS[states[node].status])
 
 
+def verdict(change: Change) -> Span:
+    if change.archived or not change.checked:
+        return dim("archived" if change.archived else "checking…")
+    return Span("valid", "good") if change.valid else Span("invalid", "bad")
+
+
 def is_own(change: Change, scene: Scene) -> bool:
     """Archived changes and those of referenced stores are only for reading."""
-    return scene.snapshot.specs is not None and any(
-        each.path == change.path for each in scene.snapshot.specs.changes
-    )
+    roots = scene.snapshot.specs.roots if scene.snapshot.specs else ()
+    return bool(roots) and change.path.parent == roots[0].root.changes
 
 
 def change_commands(change: Change, scene: Scene) -> tuple[str, ...]:
@@ -83,7 +88,7 @@ def _first_error(item: Change | Spec) -> Place | None:
     )
 
 
-@dataclass(frozen=True)
+@subject_class
 class ChangeSubject(Subject):
     change: Change
 
@@ -132,13 +137,13 @@ class ChangeSubject(Subject):
             *field("Overlaps", ", ".join(change.rivals)),
             Para() if first else text(dim("This change has no documents yet.")),
         )
-        badge = line(Span("valid", "good") if change.valid else Span("invalid", "bad"))
+        badge = line(verdict(change))
         return Page(
             change.name, badge, paras, first.path if first else None, first.modified if first else None
         )
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(kw_only=True, eq=False, repr=False)
 class CheckboxSubject(FileSubject):
     task: "Checkbox"
     change: Change
@@ -162,7 +167,7 @@ class CheckboxSubject(FileSubject):
         )
 
 
-@dataclass(frozen=True)
+@subject_class
 class ArchivedSubject(Subject):
     path: Path
 
@@ -189,7 +194,7 @@ def edit_paras(edit: RequirementEdit) -> tuple[Para, ...]:
     )
 
 
-@dataclass(frozen=True)
+@subject_class
 class EditSubject(Subject):
     edit: RequirementEdit
 
@@ -209,7 +214,7 @@ class EditSubject(Subject):
         return Page(f"{edit.operation} in {edit.spec}", (), edit_paras(edit))
 
 
-@dataclass(frozen=True)
+@subject_class
 class DiffSubject(Subject):
     """Every edit of a change on one page."""
 
@@ -228,7 +233,7 @@ class DiffSubject(Subject):
         return Page(f"{self.change.name} against the specs", (), tuple(paras))
 
 
-@dataclass(frozen=True)
+@subject_class
 class SpecSubject(Subject):
     spec: Spec
 

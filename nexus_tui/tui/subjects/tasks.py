@@ -1,7 +1,7 @@
 """A Nexus task, live or archived."""
 
 from collections.abc import Hashable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from nexus_tui.core import links
 from nexus_tui.core.attention import linked_card, quiet_since
@@ -12,6 +12,7 @@ from nexus_tui.core.work.state import Card
 from nexus_tui.tui.present.lines import Para, Span, dim
 from nexus_tui.tui.present.pages import Page, bullets, field, section, text
 from nexus_tui.tui.present.scene import Scene
+from nexus_tui.tui.subjects.base import subject_class
 from nexus_tui.tui.subjects.graph import GLYPHS, NodeSubject
 from nexus_tui.tui.subjects.work import run_commands, subject_of
 
@@ -28,7 +29,7 @@ def outcome(result: Result) -> Span:
     return Span(result.outcome or "result", tone)
 
 
-@dataclass(frozen=True)
+@subject_class
 class TaskSubject(NodeSubject[Task]):
     cycle: Cycle | None = None
 

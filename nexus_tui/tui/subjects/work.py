@@ -1,7 +1,6 @@
 """A durable task, and one run of it."""
 
 from collections.abc import Hashable, Iterator
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from nexus_tui.core import attention
@@ -13,7 +12,7 @@ from nexus_tui.tui.present import receipts
 from nexus_tui.tui.present.lines import Line, Para, Span, dim, line
 from nexus_tui.tui.present.pages import Page, bullets, field, section, text
 from nexus_tui.tui.present.scene import Scene
-from nexus_tui.tui.subjects.base import Subject
+from nexus_tui.tui.subjects.base import Subject, subject_class
 from nexus_tui.tui.subjects.graph import GLYPHS, NodeSubject
 
 if TYPE_CHECKING:
@@ -45,10 +44,9 @@ def run_commands(card: Card | None, scene: Scene) -> tuple[str, ...]:
         dealings.append("work.resume")
     if standing.closed:
         return ()
-    return (
-        *filter(None, dealings),
-        *(("run.cancel", "work.pause") if standing.active_run else ("run.start",)),
-    )
+    run = standing.active_run
+    pause = ("work.pause",) if run and run.status != "waiting" else ()
+    return (*filter(None, dealings), "run.cancel" if run else "run.start", *pause)
 
 
 def waits_on_nothing(card: Card, wait: "Wait") -> bool:
@@ -76,7 +74,7 @@ def live_paras(scene: Scene, card: Card) -> list[Para]:
     return section(f"Output of {receipts.agent_of(run)}", [*output, *judging])
 
 
-@dataclass(frozen=True)
+@subject_class
 class CardSubject(NodeSubject[Card]):
     @property
     def state(self) -> Hashable:
@@ -106,7 +104,7 @@ class CardSubject(NodeSubject[Card]):
         status, standing = self.status(scene), self.task.standing
         if status in _NEEDS.values() or status.text == "died":
             return Span("✗" if status.tone == "bad" else "?", status.tone)
-        if standing.active_run:
+        if standing.active_run and not standing.waits:
             return receipts.run_glyph(scene, standing.attempts[0])
         if standing.closed and not self.task.done:
             return dim("-")
@@ -146,7 +144,7 @@ class CardSubject(NodeSubject[Card]):
         if standing.closed:
             return ("work.reopen", "work.new", *self.graph_commands())
         changes = (
-            "work.status",
+            *(() if standing.active_run else ("work.status",)),
             "work.edit",
             "work.close",
             "work.wait",
@@ -201,7 +199,10 @@ class CardSubject(NodeSubject[Card]):
         yield from field("Agent", task.delegate_agent_id)
         yield from field("Approvals", "; ".join(each + " (given)" * (each in granted) for each in approvals))
         yield from field(
-            "Accepted", "by the judge" if task.contract.acceptance_policy == "verified_auto" else "by you"
+            "Closes",
+            "when the judge passes it"
+            if task.contract.acceptance_policy == "verified_auto"
+            else "when you accept it",
         )
         yield from field("In", task.workspace if task.workspace != str(scene.snapshot.paths.root) else None)
 
@@ -220,7 +221,7 @@ def _attempt_para(scene: Scene, attempt: Attempt) -> Para:
     return Para(line(receipts.run_status(scene, attempt), times), line(dim(f"{run.attempt} ")))
 
 
-@dataclass(frozen=True)
+@subject_class
 class RunSubject(Subject):
     task: Card
     attempt: Attempt
@@ -278,7 +279,7 @@ class RunSubject(Subject):
         )
 
 
-@dataclass(frozen=True)
+@subject_class
 class OutputSubject(RunSubject):
     @property
     def key(self) -> Hashable:

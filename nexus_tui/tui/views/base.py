@@ -4,33 +4,55 @@ from abc import ABC, abstractmethod
 from collections.abc import Hashable
 from typing import Any
 
+from nexus_tui.core.attention import card_needs
 from nexus_tui.core.base.diagnostics import Diagnostic
 from nexus_tui.core.base.text import searchable
 from nexus_tui.core.nexus.reader import Source
-from nexus_tui.core.work.state import Card
+from nexus_tui.core.snapshot import Snapshot
 from nexus_tui.tui.present.lines import Span, line
 from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.subjects.base import SEVERITY_MARKS, FindingSubject, Subject
 from nexus_tui.tui.subjects.work import DEALINGS
-from nexus_tui.tui.views.rows import Cursor, Row, hint, keep_matching
+from nexus_tui.tui.views.cursor import Cursor
+from nexus_tui.tui.views.rows import Parts, Row, hint, keep_matching
 
 
 class View(ABC):
     def __init__(self) -> None:
         self.cursor = Cursor()
         self.query = ""
+        self._made_from: Hashable = None
+        self._unfiltered: tuple[Scene, Parts] | None = None
+
+    @classmethod  # noqa: B027
+    def prepare(cls, snapshot: Snapshot, width: int) -> None:
+        """Called outside the screen's thread, to work out whatever `rows` would be slow to."""
+
+    @property
+    def arrangement(self) -> Hashable:
+        """All that the rows depend on, besides the scene."""
+        return self.query
 
     @property
     def words(self) -> list[str]:
         return searchable(self.query).split()
 
     @abstractmethod
-    def rows(self, scene: Scene) -> list[Row]: ...
+    def rows(self, scene: Scene) -> Parts: ...
 
-    def filtered(self, scene: Scene) -> list[Row]:
-        return keep_matching(self.rows(scene), self.words)
+    def filtered(self, scene: Scene) -> Parts:
+        # Rows remember their searchable text, so the next letter that is typed costs far less.
+        if self._unfiltered is None or self._unfiltered[0] is not scene:
+            self._unfiltered = (scene, self.rows(scene))
+        return keep_matching(self._unfiltered[1], self.words)
+
+    def start_afresh(self) -> None:
+        self.cursor, self._made_from = Cursor(), None
 
     def update(self, scene: Scene) -> None:
+        if (scene, self.arrangement) == self._made_from:
+            return
+        self._made_from = (scene, self.arrangement)
         rows = self.filtered(scene) if self.words else self.rows(scene)
         self.cursor.update(rows or [hint("Nothing matches. Esc clears the filter.")], self.starts_on)
 
@@ -70,6 +92,8 @@ class View(ABC):
 
 def trouble(source: Source[Any] | None) -> list[Row]:
     """A row that says why a file's content is stale or absent."""
+    if source and source.unread:
+        return [hint("Reading the tasks…")]
     if source is None or source.problem is None:
         return []
     label = "✗ STALE " if source.value is not None else "✗ "
@@ -100,8 +124,6 @@ def cycle_commands(scene: Scene) -> tuple[str, ...]:
 
 def dealing_commands(scene: Scene) -> tuple[str, ...]:
     """`a` works away from a run too, on the first that needs the user."""
-    return (
-        ("work.first",)
-        if any(need.kind in DEALINGS and isinstance(need.about, Card) for need in scene.needs)
-        else ()
-    )
+    cards = scene.snapshot.durable.astir
+    needs = (need for card in cards for need in card_needs(scene.snapshot, card, scene.now))
+    return ("work.first",) if any(need.kind in DEALINGS for need in needs) else ()

@@ -1,7 +1,6 @@
 """One change: its artifacts, documents, problems, requirement edits and tasks."""
 
 from collections.abc import Iterator
-from functools import partial
 from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -20,10 +19,11 @@ from nexus_tui.tui.subjects.specs import (
     change_commands,
     checkbox_subject,
     is_own,
+    verdict,
 )
 from nexus_tui.tui.subjects.work import linked_status
 from nexus_tui.tui.views.base import View, finding_row
-from nexus_tui.tui.views.rows import Row, group, heading, hint
+from nexus_tui.tui.views.rows import Parts, Row, group, heading, hint
 from nexus_tui.tui.views.work import work_view
 
 if TYPE_CHECKING:
@@ -45,21 +45,14 @@ class ChangeView(View):
     def inside(self, subject: Subject, scene: Scene) -> View | None:
         return work_view(subject, scene)
 
-    def rows(self, scene: Scene) -> list[Row]:
+    def rows(self, scene: Scene) -> Parts:
         change = self.change(scene)
         if change is None:
             return [heading(self.path.name), hint("This change was archived or removed. Esc goes back.")]
-        verdict = (
-            dim("archived")
-            if change.archived
-            else Span("valid", "good")
-            if change.valid
-            else Span("invalid", "bad")
-        )
         edits = [_edit_row(edit) for edit in change.edits]
         everything = [Row(line(Span("All differences", "strong")), (), DiffSubject(change))] if edits else []
         return [
-            heading(change.name, verdict),
+            heading(change.name, verdict(change)),
             *_document_rows(scene, change),
             *group(
                 "PROBLEMS",
@@ -112,6 +105,6 @@ def _checkbox_row(scene: Scene, change: Change, task: "Checkbox", writable: bool
     subject = checkbox_subject(change, task, writable)
     return Row(
         line(" " * min(task.indent, 8), box, Span(task.text, "dim" if task.done else "")),
-        partial(linked_status, subject, scene),
+        linked_status(subject, scene),
         subject,
     )

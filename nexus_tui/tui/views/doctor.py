@@ -1,19 +1,21 @@
 """Doctor: every finding, worst first."""
 
-from nexus_tui.core.base.diagnostics import SEVERITIES
+from itertools import groupby
+
 from nexus_tui.tui.present.scene import Scene
+from nexus_tui.tui.subjects.base import FindingSubject
 from nexus_tui.tui.views.base import View, finding_row
-from nexus_tui.tui.views.rows import Row, group, hint
+from nexus_tui.tui.views.rows import Many, Part, Parts, group, hint
 
 _TITLES = {"error": "ERRORS", "warning": "WARNINGS", "info": "NOTES"}
 
 
 class DoctorView(View):
-    def rows(self, scene: Scene) -> list[Row]:
-        rows = []
-        for severity in SEVERITIES:
+    def rows(self, scene: Scene) -> Parts:
+        rows: list[Part] = []
+        for severity, grouped in groupby(scene.findings, lambda each: each.severity):
             rows += group(
-                _TITLES[severity], [finding_row(each) for each in scene.findings if each.severity == severity]
+                _TITLES[severity], Many(list(grouped), finding_row, lambda each: FindingSubject(each).key)
             )
         if not scene.snapshot.complete:
             return [*rows, hint("Checking the history and specs…")]

@@ -1,13 +1,15 @@
 """A board of tasks as rows with rails, for the live cycle and for closed ones."""
 
-from collections.abc import Callable, Hashable, Iterable
-from functools import partial
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from functools import lru_cache
 from itertools import groupby
-from typing import Any
+from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
 
 from rich.cells import cell_len
 
 from nexus_tui.core.base.board import Id, N, TaskBoard
+from nexus_tui.core.base.text import searchable
 from nexus_tui.tui.present.lines import Line, Span, dim, line
 from nexus_tui.tui.present.pages import Page, bullets
 from nexus_tui.tui.present.rails import MAX_LANES, gutter_spans, lay_rails
@@ -15,7 +17,9 @@ from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.subjects.base import Note
 from nexus_tui.tui.subjects.graph import NodeSubject, short_id
 from nexus_tui.tui.views.base import View
-from nexus_tui.tui.views.rows import Row
+from nexus_tui.tui.views.rows import Many, Part, Row
+
+_LISTED = 200
 
 
 class GraphView(View):
@@ -26,6 +30,7 @@ class GraphView(View):
         self.focus: str | None = None
         # The tasks that were done when the user folded. One that finishes later stays where it is.
         self.folded: frozenset[str] = frozenset()
+        self._texts: WeakKeyDictionary[TaskBoard[Any], dict[int, str]] = WeakKeyDictionary()
 
     def boards(self, scene: Scene) -> list[TaskBoard[Any]]:
         return []
@@ -46,45 +51,81 @@ class GraphView(View):
         self.folded = frozenset(folded for folded in self.folded if ("task", folded) != key)
         return super().reveal(key, scene)
 
+    @property
+    def arrangement(self) -> Hashable:
+        return (self.query, self.focus, self.folded)
+
     def focused(self, board: TaskBoard[N]) -> N | None:
-        return next((task for task in board.tasks if task.key == self.focus), None) if self.focus else None
+        return board.by_key.get(self.focus) if self.focus else None
 
     def graph_rows(
         self, scene: Scene, board: TaskBoard[N], subject: Callable[[N], NodeSubject[N]]
-    ) -> list[Row]:
+    ) -> list[Part]:
         focused = self.focused(board)
-        tasks = board.chain(focused) if focused else list(board.tasks)
+        tasks: Sequence[N] = board.chain(focused) if focused else board.tasks
+        hidden: list[N] = []
         if words := self.words:
-            return _task_rows(
-                scene, board, [each for each in map(subject, tasks) if Row((), (), each).matches(words)]
-            )
-        hidden = {task.index: task for task in tasks if task.done and task.key in self.folded}
-        rows = _task_rows(scene, board, [subject(task) for task in tasks if task.index not in hidden])
-        if hidden:
-            page = Page("Done", paras=tuple(bullets(f"{task.id} {task.title}" for task in hidden.values())))
-            folded = line(Span("✓ ", "good"), dim(f"{len(hidden)} done, folded"))
-            rows.insert(0, Row(folded, line(dim("z shows")), Note("folded", page)))
-        return rows
-
-
-def _task_rows(scene: Scene, board: TaskBoard[N], subjects: list[NodeSubject[N]]) -> list[Row]:
-    whole = len(subjects) == len(board.tasks)
-    graph = board.graph if whole else board.graph.only([board.node(each.task) for each in subjects])
-    chain = {task.index for task in board.longest_chain} if subjects and not subjects[0].archived else set()
-    id_width = max((cell_len(short_id(each.task.id)) for each in subjects), default=0)
-    rows = []
-    for node, gutter in lay_rails(graph, max(1, min(MAX_LANES, (scene.width - 30) // 3))):
-        subject = subjects[node]
-        task = subject.task
-        left = line(
-            *gutter_spans(gutter, subject.glyph(scene)),
-            dim(short_id(task.id).rjust(id_width)),
-            Span("*" if task.index in chain else " ", "warn"),
-            " " if chain else "",
-            Span(task.title, "dim" if task.done and not subject.archived else ""),
+            texts = self._search_texts(board, subject)
+            tasks = [task for task in tasks if all(word in texts[task.index] for word in words)]
+        elif self.folded:
+            hidden = [task for task in tasks if task.done and task.key in self.folded]
+            tasks = [task for task in tasks if not (task.done and task.key in self.folded)]
+        nodes = None if len(tasks) == len(board.tasks) else tuple(map(board.node, tasks))
+        drawing = draw(board, nodes, scene.width)
+        rows = Many(
+            drawing.rows,
+            lambda row: _task_row(scene, drawing, subject(row[0]), row[1]),
+            lambda row: ("task", row[0].key),
+            drawing.first_open,
         )
-        rows.append(Row(left, partial(_remarks, scene, subject), subject))
-    return rows
+        return [*([_folded_row(scene, hidden)] if hidden else []), *([rows] if tasks else [])]
+
+    def _search_texts(self, board: TaskBoard[N], subject: Callable[[N], NodeSubject[N]]) -> dict[int, str]:
+        if board not in self._texts:
+            self._texts[board] = {task.index: searchable(subject(task).search_text) for task in board.tasks}
+        return self._texts[board]
+
+
+class Drawing(NamedTuple):
+    rows: list[tuple[Any, str]]
+    """Each task with its gutter."""
+    id_width: int
+    chain: frozenset[int]
+    first_open: int | None
+
+
+@lru_cache(maxsize=4)
+def draw(board: TaskBoard[Any], nodes: tuple[int, ...] | None, width: int) -> Drawing:
+    """The graph among `nodes`, or the whole of it."""
+    tasks = board.tasks if nodes is None else [board.tasks[node] for node in nodes]
+    rails = lay_rails(
+        board.graph if nodes is None else board.graph.only(nodes), max(1, min(MAX_LANES, (width - 30) // 3))
+    )
+    rows = [(tasks[node], gutter) for node, gutter in rails]
+    return Drawing(
+        rows,
+        max((cell_len(short_id(task.id)) for task in tasks), default=0),
+        frozenset(task.index for task in board.longest_chain),
+        next((at for at, (task, _) in enumerate(rows) if not task.done), None),
+    )
+
+
+def _folded_row(scene: Scene, hidden: Sequence[N]) -> Row:
+    page = Page("Done", paras=tuple(bullets(f"{task.id} {task.title}" for task in hidden[:_LISTED])))
+    left = line(Span("✓ ", "good"), dim(f"{len(hidden)} done, folded"))
+    return Row(left, line(dim(f"{scene.keys.name('task.fold')} shows")), Note("folded", page))
+
+
+def _task_row(scene: Scene, drawing: Drawing, subject: NodeSubject[Any], gutter: str) -> Row:
+    task, chain = subject.task, frozenset() if subject.archived else drawing.chain
+    left = line(
+        *gutter_spans(gutter, subject.glyph(scene)),
+        dim(short_id(task.id).rjust(drawing.id_width)),
+        Span("*" if task.index in chain else " ", "warn"),
+        " " if chain else "",
+        Span(task.title, "dim" if task.done and not subject.archived else ""),
+    )
+    return Row(left, _remarks(scene, subject), subject)
 
 
 def _remarks(scene: Scene, subject: NodeSubject[Any]) -> Line:

@@ -12,26 +12,32 @@ from nexus_tui.tui.subjects.tasks import TaskSubject
 from nexus_tui.tui.views.base import View, trouble
 from nexus_tui.tui.views.graph import GraphView
 from nexus_tui.tui.views.plan import issue_rows
-from nexus_tui.tui.views.rows import Row, group, heading, hint, keep_matching
+from nexus_tui.tui.views.rows import Many, Parts, Row, group, heading, hint, keep_matching
 
 
 class HistoryView(View):
-    def rows(self, scene: Scene) -> list[Row]:
+    def rows(self, scene: Scene) -> Parts:
         snapshot, words = scene.snapshot, tuple(self.words)
         if snapshot.history is None:
             return [hint("Reading the history…")]
         problem, total = trouble(snapshot.history), len(snapshot.cycles)
         if not total:
             return problem or [hint("No closed cycles. Closing one puts it here.")]
-        found = [cycle for cycle in reversed(snapshot.cycles) if all(map(cycle.matches, words))]
+        found = (
+            [cycle for cycle in snapshot.cycles if all(map(cycle.matches, words))]
+            if words
+            else snapshot.cycles
+        )
         title = f"{len(found)} of {count(total, 'cycle')}" if words else count(total, "cycle")
         return [
             *problem,
             heading(title, "decisions · tasks"),
-            *(_cycle_row(scene, each, words) for each in found),
+            Many(
+                found[::-1], lambda each: _cycle_row(scene, each, words), lambda each: CycleSubject(each).key
+            ),
         ]
 
-    def filtered(self, scene: Scene) -> list[Row]:
+    def filtered(self, scene: Scene) -> Parts:
         return self.rows(scene)
 
     def inside(self, subject: Subject, scene: Scene) -> View | None:
@@ -43,7 +49,7 @@ class CycleView(GraphView):
         super().__init__()
         self._cycle, self._board = cycle, Board(cycle.work.tasks)
 
-    def rows(self, scene: Scene) -> list[Row]:
+    def rows(self, scene: Scene) -> Parts:
         # A merge can move a cycle within the file, so the time counts for more than the position.
         twins = [each for each in scene.snapshot.cycles if each.completed_at == self._cycle.completed_at]
         if not twins:
@@ -63,7 +69,7 @@ class CycleView(GraphView):
         )
         return [*(keep_matching(above, self.words) if self.words else above), *tasks]
 
-    def filtered(self, scene: Scene) -> list[Row]:
+    def filtered(self, scene: Scene) -> Parts:
         return self.rows(scene)
 
 

@@ -1,5 +1,6 @@
 """Now: what needs the user, who is working, what is ready, and what happened since they looked."""
 
+from collections.abc import Hashable
 from typing import Any
 
 from nexus_tui.core import attention
@@ -8,10 +9,11 @@ from nexus_tui.core.base.text import count
 from nexus_tui.core.nexus.models import Task
 from nexus_tui.core.work.standing import Attempt
 from nexus_tui.core.work.state import Card
-from nexus_tui.tui.present.lines import Span, dim, line
+from nexus_tui.tui.present.lines import Span, dim, line, middle_cut
 from nexus_tui.tui.present.pages import Page, bullets, text
 from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.subjects.base import Note, Subject
+from nexus_tui.tui.subjects.elsewhere import Elsewhere, WorkspaceSubject
 from nexus_tui.tui.subjects.graph import NodeSubject, short_id
 from nexus_tui.tui.subjects.plans import IssueSubject
 from nexus_tui.tui.subjects.specs import ChangeSubject
@@ -19,13 +21,12 @@ from nexus_tui.tui.subjects.tasks import TaskSubject
 from nexus_tui.tui.subjects.things import subject_for
 from nexus_tui.tui.subjects.work import subject_of
 from nexus_tui.tui.views.base import View, cycle_commands, dealing_commands
-from nexus_tui.tui.views.change import ChangeView
 from nexus_tui.tui.views.plan import decide_commands
-from nexus_tui.tui.views.rows import Row, group, heading, hint
+from nexus_tui.tui.views.rows import Part, Parts, Row, group, heading, hint
 from nexus_tui.tui.views.runs import event_rows, task_row, unlinked_workers, working_rows
 from nexus_tui.tui.views.work import run_row, work_view
 
-_SHOWN = 6
+_SHOWN, _LISTED = 6, 40
 
 # The label of each kind of need, and the view that lists them all.
 _KINDS: dict[Kind, tuple[Span, str]] = {
@@ -47,31 +48,27 @@ _KINDS: dict[Kind, tuple[Span, str]] = {
 
 
 class NowView(View):
-    def rows(self, scene: Scene) -> list[Row]:
-        snapshot = scene.snapshot
-        states, unseen = snapshot.board.by_state, snapshot.activity.unseen
+    def rows(self, scene: Scene) -> Parts:
         most = None if self.words else _SHOWN
         needs = [
-            _need_row(scene, need) for need in (scene.needs if self.words else attention.fold(scene.needs))
+            _need_row(scene, need) for need in (scene.inbox if self.words else attention.fold(scene.inbox))
         ]
-        at_work = len(unlinked_workers(scene)) + sum(card.working for card in snapshot.durable.astir)
-        working = working_rows(scene, most) + _more(at_work, most, "working", "runs")
-        startable: list[Task | Card] = [*states["ready"], *snapshot.durable.ready]
-        ready = [_ready_row(scene, task) for task in startable[:most]]
-        waiting = len(states["waiting"]) + len(states["held"])
-        ended = _ended_unseen(scene)
-        news = [*(run_row(scene, *each) for each in ended[:most]), *event_rows(scene, unseen[:most])][:most]
-        news += _more(len(ended) + len(unseen), most, "happened", "runs")
+        places = [
+            Row(
+                line(each.name, dim(f"  {each.snapshot.branch or ''}")),
+                (subject := WorkspaceSubject(each)).summary,
+                subject,
+            )
+            for each in scene.others
+        ]
         return [
-            heading("NEEDS YOU", str(attention.tally(scene.needs) or "")),
+            heading("NEEDS YOU", str(scene.tally or "")),
             *(needs or _calm(scene)),
-            *group("WORKING", working, "" if len(working) > _SHOWN else None),
-            *group(
-                "READY",
-                ready + _more(len(startable), most, "ready", "tasks"),
-                f"{len(startable)}" + (f" · {waiting} waiting" if waiting else ""),
-            ),
-            *group("SINCE YOU LOOKED", news, scene.time(snapshot.activity.looked_at)),
+            *([hint("Reading the tasks…")] if needs and scene.snapshot.state.tasks.unread else []),
+            *_working(scene, most),
+            *_ready(scene, most),
+            *_news(scene, most),
+            *group("OTHER WORKSPACES", places, f"{scene.keys.name('workspace')} switches"),
         ]
 
     def commands(self, scene: Scene) -> tuple[str, ...]:
@@ -86,11 +83,47 @@ class NowView(View):
         )
 
     def inside(self, subject: Subject, scene: Scene) -> View | None:
-        return (
-            ChangeView(subject.change.path)
-            if isinstance(subject, ChangeSubject)
-            else work_view(subject, scene)
-        )
+        if isinstance(subject, Note) and subject.identity in attention.RULES and not subject.view:
+            return CrowdView(subject.identity)
+        if isinstance(subject, ChangeSubject):
+            from nexus_tui.tui.views.change import ChangeView
+
+            return ChangeView(subject.change.path)
+        return None if isinstance(subject, Elsewhere) else work_view(subject, scene)
+
+
+class CrowdView(NowView):
+    """Every need of one kind. No tab can list those of several workspaces."""
+
+    def __init__(self, kind: Hashable) -> None:
+        super().__init__()
+        self._kind = kind
+
+    def rows(self, scene: Scene) -> Parts:
+        rows = [_need_row(scene, need) for need in scene.inbox if need.kind == self._kind]
+        return group("NEEDS YOU", rows) or [hint("None of these is left. Esc goes back.")]
+
+
+def _working(scene: Scene, most: int | None) -> list[Part]:
+    at_work = len(unlinked_workers(scene)) + sum(card.working for card in scene.snapshot.durable.astir)
+    more = _more(at_work, most, "working", "runs")
+    return group("WORKING", [*working_rows(scene, most), *more], str(at_work) if more else None)
+
+
+def _ready(scene: Scene, most: int | None) -> list[Part]:
+    states = scene.snapshot.board.by_state
+    ready: list[Task | Card] = [*states["ready"], *scene.snapshot.durable.ready]
+    waiting = len(states["waiting"]) + len(states["held"])
+    rows = [*(_ready_row(scene, task) for task in ready[:most]), *_more(len(ready), most, "ready", "tasks")]
+    return group("READY", rows, f"{len(ready)}" + (f" · {waiting} waiting" if waiting else ""))
+
+
+def _news(scene: Scene, most: int | None) -> list[Part]:
+    activity, ended = scene.snapshot.activity, _ended_unseen(scene)
+    runs = [run_row(scene, *each) for each in ended[:most]]
+    events = event_rows(scene, activity.unseen[: most and most - len(runs)])
+    more = _more(len(ended) + len(activity.unseen), most, "happened", "runs")
+    return group("SINCE YOU LOOKED", [*runs, events, *more], scene.time(activity.looked_at))
 
 
 def _ended_unseen(scene: Scene) -> list[tuple[Card, Attempt]]:
@@ -104,10 +137,11 @@ def _ended_unseen(scene: Scene) -> list[tuple[Card, Attempt]]:
 
 def _calm(scene: Scene) -> list[Row]:
     snapshot = scene.snapshot
-    if not snapshot.complete:
+    if not all(each.snapshot.complete for each in (scene, *scene.others)):
         return [hint("Reading the history and specs…")]
     if (
-        not snapshot.catalogue.empty
+        scene.others
+        or not snapshot.catalogue.empty
         or snapshot.plan
         or snapshot.task_list
         or snapshot.durable.board.tasks
@@ -115,7 +149,7 @@ def _calm(scene: Scene) -> list[Row]:
         or (snapshot.specs and snapshot.specs.roots)
     ):
         return [hint("Nothing needs you.")]
-    return [hint("Nothing yet. Start an agent here" + ("." if scene.readonly else ", or a plan with N."))]
+    return [hint("Nothing yet. Start an agent here" + scene.offer(", or a plan with {}", "plan.start") + ".")]
 
 
 def _more(total: int, shown: int | None, what: str, view: str) -> list[Row]:
@@ -143,7 +177,18 @@ def _title(need: Need) -> str:
 
 
 def _need_row(scene: Scene, need: Need) -> Row:
-    label, subject, remark = _KINDS[need.kind][0], _subject(scene, need), Span("")
+    home = scene.at(need.root) or scene
+    row = _own_row(home, need, _subject(home, need, scene))
+    if not (scene.others and need.root and row.subject):
+        return row
+    place = Span(f" {middle_cut(home.name, scene.width // 5)} ", "dim" if home is scene else "accent")
+    return Row(
+        row.left, (place, row.right[-1]), row.subject if home is scene else Elsewhere(row.subject, home)
+    )
+
+
+def _own_row(scene: Scene, need: Need, subject: Subject) -> Row:
+    label, remark = _KINDS[need.kind][0], Span("")
     if isinstance(subject, NodeSubject):
         held = subject.board.holds_up(subject.task)
         remark = dim(f"holds up {held} · " if held else "")
@@ -160,14 +205,24 @@ def _need_row(scene: Scene, need: Need) -> Row:
     return Row(line(label, " ", _title(need)), line(remark, dim(since and f"{since:>3}")), subject)
 
 
-def _subject(scene: Scene, need: Need) -> Subject:
+def _subject(scene: Scene, need: Need, shown: Scene) -> Subject:
     snapshot = scene.snapshot
     if subject := subject_for(need.about, scene):
         return subject
     view = _KINDS[need.kind][1]
     if need.folded:
-        listed = bullets(each.title if each.kind == "finished" else _title(each) for each in need.folded)
-        return Note(need.kind, Page(need.title, line(dim(f"enter: {view}")), tuple(listed)), view)
+        own = all(each.root == snapshot.paths.root for each in need.folded)
+        titles = (
+            ("" if own else f"{(shown.at(each.root) or shown).name}: ")
+            + (each.title if each.kind == "finished" else _title(each))
+            for each in need.folded[:_LISTED]
+        )
+        paras = bullets([*titles, *(["…"] if len(need.folded) > _LISTED else [])])
+        return Note(
+            need.kind,
+            Page(need.title, line(dim(f"enter: {view if own else 'all'}")), tuple(paras)),
+            view if own else None,
+        )
     decisions = count(len(snapshot.plan.decided) if snapshot.plan else 0, "decision")
     summary = text(
         f"Closing moves {decisions} and {count(len(snapshot.board.tasks), 'task')} to the history."

@@ -6,7 +6,7 @@ from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.subjects.base import Subject
 from nexus_tui.tui.subjects.things import subject_for
 from nexus_tui.tui.views.base import View
-from nexus_tui.tui.views.rows import Row, heading, hint
+from nexus_tui.tui.views.rows import Parts, Row, heading, hint
 from nexus_tui.tui.views.work import work_view
 
 _TEXT_LINES = 5
@@ -18,7 +18,7 @@ class PanelView(View):
         super().__init__()
         self._panel_id = panel_id
 
-    def rows(self, scene: Scene) -> list[Row]:
+    def rows(self, scene: Scene) -> Parts:
         panel = next((each for each in scene.snapshot.catalogue.panels if each.id == self._panel_id), None)
         if panel is None or panel.definition is None:
             return [hint("This panel is no longer active. Esc goes back.")]

@@ -7,11 +7,11 @@ from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.subjects.base import DraftSubject, FileSubject, Subject
 from nexus_tui.tui.subjects.plans import IssueSubject, PlanSubject, issue_glyph
 from nexus_tui.tui.views.base import View, cycle_commands, trouble
-from nexus_tui.tui.views.rows import Row, group, heading, hint
+from nexus_tui.tui.views.rows import Parts, Row, group, heading, hint
 
 
 class PlanView(View):
-    def rows(self, scene: Scene) -> list[Row]:
+    def rows(self, scene: Scene) -> Parts:
         state, plan = scene.snapshot.state, scene.snapshot.plan
         rows = trouble(state.plan)
         if plan:
@@ -21,7 +21,7 @@ class PlanView(View):
                 *issue_rows(scene, plan),
             ]
         elif not rows:
-            rows = [hint("No plan. An agent starts one" + ("." if scene.readonly else ", or press N."))]
+            rows = [hint("No plan. An agent starts one" + scene.offer(", or press {}", "plan.start") + ".")]
         attached = {IssueSubject(issue, plan).draft_key for issue in plan.issues} if plan else set()
         drafts = [
             Row(line(draft.text), line(dim(scene.age(draft.saved_at))), DraftSubject(draft))
@@ -41,7 +41,8 @@ class PlanView(View):
 
 def decide_commands(scene: Scene) -> tuple[str, ...]:
     """`d` works away from an issue too, on the first that is undecided."""
-    return ("issue.decide",) if any(need.kind == "decide" for need in scene.needs) else ()
+    plan = scene.snapshot.plan
+    return ("issue.decide",) if plan and any(issue.awaits_decision for issue in plan.issues) else ()
 
 
 def issue_rows(scene: Scene, plan: Plan, cycle: Cycle | None = None) -> list[Row]:

@@ -19,7 +19,7 @@ from nexus_tui.tui.subjects.projects import (
 )
 from nexus_tui.tui.views.base import View, work_trouble
 from nexus_tui.tui.views.panel import PanelView
-from nexus_tui.tui.views.rows import Row, group, heading, hint
+from nexus_tui.tui.views.rows import Parts, Row, group, heading, hint
 
 if TYPE_CHECKING:
     from nexus_tui.core.work.projects import Milestone, Project, Update
@@ -45,7 +45,7 @@ class ProjectsView(View):
             (each for each in catalogue.projects if each.id == (self._project_id or catalogue.current)), None
         )
 
-    def rows(self, scene: Scene) -> list[Row]:
+    def rows(self, scene: Scene) -> Parts:
         if scene.snapshot.work is None:
             return [hint("Reading the projects…")]
         catalogue, project, top = scene.snapshot.catalogue, self.project(scene), self._project_id is None
@@ -76,7 +76,7 @@ class ProjectsView(View):
             *group("TRASH", [_note_row(scene, each) for each in notes if each.note.status == "trashed"]),
         ]
         return rows or [
-            hint("No projects, notes or automations." + ("" if scene.readonly else " n makes one."))
+            hint("No projects, notes or automations." + scene.offer(" {} makes one.", "project.new"))
         ]
 
     def commands(self, scene: Scene) -> tuple[str, ...]:
@@ -91,7 +91,7 @@ class ProjectsView(View):
             else None
         )
 
-    def _project_rows(self, scene: Scene, project: "Project") -> list[Row]:
+    def _project_rows(self, scene: Scene, project: "Project") -> Parts:
         catalogue = scene.snapshot.catalogue
         updates = [each for each in catalogue.updates if each.project_id == project.id]
         shown = updates if self._project_id or self.words else updates[:_UPDATES_SHOWN]
@@ -119,7 +119,7 @@ class NoteHistoryView(View):
         super().__init__()
         self._note_id = note_id
 
-    def rows(self, scene: Scene) -> list[Row]:
+    def rows(self, scene: Scene) -> Parts:
         writing = next(
             (each for each in scene.snapshot.catalogue.notes if each.note.id == self._note_id), None
         )

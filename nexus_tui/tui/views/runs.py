@@ -1,7 +1,7 @@
 """Runs: who works on what, what came of it, and what was seen to happen."""
 
-from collections.abc import Iterable
-from itertools import islice
+from collections.abc import Iterable, Sequence
+from functools import partial
 from typing import Any
 
 from nexus_tui.core.activity import Event
@@ -17,7 +17,7 @@ from nexus_tui.tui.subjects.plans import IssueSubject, PlanSubject
 from nexus_tui.tui.subjects.runs import InvocationSubject
 from nexus_tui.tui.subjects.tasks import TaskSubject, outcome
 from nexus_tui.tui.views.base import View, dealing_commands, trouble, work_trouble
-from nexus_tui.tui.views.rows import Row, group, hint
+from nexus_tui.tui.views.rows import Many, Part, Parts, Row, group, hint
 from nexus_tui.tui.views.work import run_row, work_view
 
 _EVENT_GLYPHS = {
@@ -33,9 +33,10 @@ _EVENT_GLYPHS = {
 
 
 class RunsView(View):
-    def rows(self, scene: Scene) -> list[Row]:
+    def rows(self, scene: Scene) -> Parts:
         snapshot = scene.snapshot
         ended = [task for task in snapshot.board.tasks if (task.done or task.result) and not task.working]
+        attempts = [each for each in snapshot.durable.attempts if not each[1].run.active]
         tracked = [run for run in reversed(snapshot.state.invocations) if not is_running(run, scene.now)]
         rows = [
             *trouble(snapshot.state.tasks),
@@ -43,14 +44,14 @@ class RunsView(View):
             *group("WORKING", working_rows(scene)),
             *group(
                 "ATTEMPTS",
-                [run_row(scene, *each) for each in snapshot.durable.attempts if not each[1].run.active],
+                Many(attempts, lambda each: run_row(scene, *each), lambda each: ("run", each[1].run.id)),
             ),
-            *group("RESULTS", [_result_row(scene, task) for task in ended]),
+            *group("RESULTS", Many(ended, partial(_result_row, scene), lambda task: ("task", task.key))),
             *group("ANALYSIS", list(_analysis_rows(scene))),
             *group("TRACKED AGENTS", [_invocation_row(scene, run) for run in tracked]),
-            *group("ACTIVITY", event_rows(scene, reversed(snapshot.activity.events))),
+            *group("ACTIVITY", event_rows(scene, snapshot.activity.events[::-1])),
         ]
-        return rows or [hint("No runs yet." + ("" if scene.readonly else " s on a task starts an agent."))]
+        return rows or [hint("No runs yet." + scene.offer(" {} on a task starts an agent.", "run.start"))]
 
     def commands(self, scene: Scene) -> tuple[str, ...]:
         return dealing_commands(scene)
@@ -70,49 +71,50 @@ def unlinked_workers(scene: Scene) -> list[Task]:
     ]
 
 
-def working_rows(scene: Scene, most: int | None = None) -> list[Row]:
+def working_rows(scene: Scene, most: int | None = None) -> list[Part]:
     """Runs come first. A Nexus task that has a durable one is shown by that one alone."""
     snapshot = scene.snapshot
-    active = (card for card in snapshot.durable.astir if card.working)
-    rows = [run_row(scene, card, card.standing.attempts[0]) for card in islice(active, most)]
-    for task in islice(unlinked_workers(scene), most and most - len(rows)):
-        mark = snapshot.activity.tasks.get(task.key)
-        if (quiet := quiet_since(snapshot, task, scene.now)) is not None:
-            since = Span(f" quiet {scene.age(quiet)}", "warn")
-        elif mark and mark.entered is not None:
-            since = dim(f" {scene.age(mark.entered):>3}")
-        else:
-            # We did not see it start, so all we know is the least it can have lasted.
-            since = dim(f" {scene.age(mark.touched)}+" if mark and scene.now - mark.touched >= 60 else "")
-        rows.append(
-            task_row(
-                scene, TaskSubject(task, snapshot.board), Span((task.owner.role or "")[:14], "accent"), since
-            )
-        )
-    return rows + [
-        _invocation_row(scene, run) for run in snapshot.state.invocations if is_running(run, scene.now)
+    active = [card for card in snapshot.durable.astir if card.working][:most]
+    tasks = unlinked_workers(scene)[: most and most - len(active)]
+    return [
+        *(run_row(scene, card, card.standing.attempts[0]) for card in active),
+        Many(tasks, partial(_working_row, scene), lambda task: ("task", task.key)),
+        *(_invocation_row(scene, run) for run in snapshot.state.invocations if is_running(run, scene.now)),
     ]
 
 
-def event_rows(scene: Scene, events: Iterable[Event]) -> list[Row]:
-    """Each row takes the page and keys of the thing it tells of, while that is still live."""
-    snapshot, plan = scene.snapshot, scene.snapshot.plan
-    events = list(events)
-    wanted = {event.about for event in events}
-    live: dict[str, Subject] = {
-        t.key: TaskSubject(t, snapshot.board) for t in snapshot.board.tasks if t.key in wanted
-    }
-    if plan:
-        live[plan.key] = PlanSubject(plan)
-        live |= {(subject := IssueSubject(issue, plan)).key: subject for issue in plan.issues}
-    rows = []
-    for event in events:
-        page = Page("Activity", line(dim(scene.time(event.at))), (text(event.text),))
-        left = line(_EVENT_GLYPHS.get(event.kind, dim("-")), " ", event.text)
-        right = line(dim(f"{'you ' if event.mine else ''}{scene.age(event.at):>3}"))
-        identity = ("event", event.serial)
-        rows.append(Row(left, right, live.get(event.about) or Note(identity, page), identity=identity))
-    return rows
+def _working_row(scene: Scene, task: Task) -> Row:
+    snapshot = scene.snapshot
+    mark = snapshot.activity.tasks.get(task.key)
+    if (quiet := quiet_since(snapshot, task, scene.now)) is not None:
+        since = Span(f" quiet {scene.age(quiet)}", "warn")
+    elif mark and mark.entered is not None:
+        since = dim(f" {scene.age(mark.entered):>3}")
+    else:
+        # We did not see it start, so all we know is the least it can have lasted.
+        since = dim(f" {scene.age(mark.touched)}+" if mark and scene.now - mark.touched >= 60 else "")
+    return task_row(
+        scene, TaskSubject(task, snapshot.board), Span((task.owner.role or "")[:14], "accent"), since
+    )
+
+
+def event_rows(scene: Scene, events: Sequence[Event]) -> Many[Event]:
+    return Many(events, partial(_event_row, scene), lambda event: ("event", event.serial))
+
+
+def _event_row(scene: Scene, event: Event) -> Row:
+    """It takes the page and keys of the thing it tells of, while that is still live."""
+    board, plan, identity = scene.snapshot.board, scene.snapshot.plan, ("event", event.serial)
+    issues = (IssueSubject(issue, plan) for issue in plan.issues) if plan else ()
+    live: Subject | None = next((each for each in issues if each.key == event.about), None)
+    if plan and plan.key == event.about:
+        live = PlanSubject(plan)
+    if task := board.by_key.get(event.about):
+        live = TaskSubject(task, board)
+    page = Page("Activity", line(dim(scene.time(event.at))), (text(event.text),))
+    left = line(_EVENT_GLYPHS.get(event.kind, dim("-")), " ", event.text)
+    right = line(dim(f"{'you ' if event.mine else ''}{scene.age(event.at):>3}"))
+    return Row(left, right, live or Note(identity, page), identity=identity)
 
 
 def _result_row(scene: Scene, task: Task) -> Row:

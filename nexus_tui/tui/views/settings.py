@@ -8,13 +8,14 @@ from nexus_tui.tui.present.pages import Page, field, text
 from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.subjects.base import Note
 from nexus_tui.tui.views.base import View, finding_row
-from nexus_tui.tui.views.rows import Row, group, heading
+from nexus_tui.tui.views.rows import Part, Parts, Row, group, heading
 
 
 class SettingsView(View):
-    def rows(self, scene: Scene) -> list[Row]:
+    def rows(self, scene: Scene) -> Parts:
         config, file = scene.snapshot.config, scene.snapshot.home.config_file
-        settings, rows = list(in_force(config)), []
+        settings = list(in_force(config))
+        rows: list[Part] = []
         for name, about in SECTIONS.items():
             paras = (text(about), *field("File", str(file)), *field("Data", str(scene.snapshot.home.data)))
             subject = Note(f"settings:{name}", Page(f"Settings: {name}", paras=paras), at=Place(file))
@@ -24,7 +25,9 @@ class SettingsView(View):
             ]
             rows += [_row(scene, each) for each in settings if each.path[0] == name]
             if name == "overview":
-                rows += group("MISTAKES", [finding_row(each) for each in config.findings])
+                rows += group(
+                    "MISTAKES", [finding_row(each) for each in (*config.findings, *scene.keys.findings)]
+                )
         return rows
 
 

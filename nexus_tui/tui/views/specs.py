@@ -1,5 +1,6 @@
 """Specs: each root's open changes, specs and archive."""
 
+from collections.abc import Hashable
 from pathlib import Path
 
 from nexus_tui.core.base.graph import Graph
@@ -22,7 +23,7 @@ from nexus_tui.tui.subjects.specs import (
 from nexus_tui.tui.subjects.work import subject_of
 from nexus_tui.tui.views.base import View, finding_row
 from nexus_tui.tui.views.change import ChangeView
-from nexus_tui.tui.views.rows import Row, group, heading, hint
+from nexus_tui.tui.views.rows import Many, Part, Parts, Row, group, heading, hint
 
 _RECENT = 30
 
@@ -31,19 +32,25 @@ class SpecsView(View):
     def __init__(self) -> None:
         super().__init__()
         self._sorted_by: dict[Path, float] = {}
+        self._drifted, self._sortings = False, 0
+
+    @property
+    def arrangement(self) -> Hashable:
+        return (self.query, self._sortings)
 
     def rearrange(self) -> None:
-        self._sorted_by = {}
+        if self._drifted:
+            self._sorted_by, self._drifted, self._sortings = {}, False, self._sortings + 1
 
-    def rows(self, scene: Scene) -> list[Row]:
+    def rows(self, scene: Scene) -> Parts:
         specs = scene.snapshot.specs
         if specs is None:
             return [hint("Reading the specs…")]
-        rows = [finding_row(each) for each in specs.findings if each.severity != "info"]
+        rows: list[Part] = [finding_row(each) for each in specs.findings if each.severity != "info"]
         for state in specs.roots:
             rows += self._root_rows(scene, state, own=state is specs.roots[0])
         return rows or [
-            hint("No openspec/ here." + ("" if scene.readonly else " n makes it, with a first change."))
+            hint("No openspec/ here." + scene.offer(" {} makes it, with a first change.", "change.new"))
         ]
 
     def commands(self, scene: Scene) -> tuple[str, ...]:
@@ -56,17 +63,18 @@ class SpecsView(View):
             return ArchiveView(subject.identity)
         return SpecView(subject.spec.path) if isinstance(subject, SpecSubject) else None
 
-    def _root_rows(self, scene: Scene, state: RootState, own: bool) -> list[Row]:
+    def _root_rows(self, scene: Scene, state: RootState, own: bool) -> list[Part]:
         store = f" in {state.root.store_id}" if state.root.store_id else ""
         # Newest first, by the time first seen: a change that is being worked on must not jump about.
         changes = sorted(
             state.changes, key=lambda each: -self._sorted_by.setdefault(each.path, each.modified or 0)
         )
+        self._drifted |= any(self._sorted_by[each.path] != (each.modified or 0) for each in changes)
         invalid = sum(not change.valid for change in changes)
-        rows = (
-            _change_rows(scene, changes)
-            or [hint("None open." + ("" if scene.readonly else " n makes one."))] * own
+        rows: list[Part] = [hint("None open." + scene.offer(" {} makes one.", "change.new"))] * (
+            own and not changes
         )
+        rows.append(_change_rows(scene, changes))
         if state.archived:
             page = Page("Archive", paras=tuple(bullets(state.archived[: -_RECENT - 1 : -1])))
             rows.append(
@@ -74,9 +82,13 @@ class SpecsView(View):
             )
         return [
             *group(
-                f"CHANGES{store}", rows, f"{len(changes)} open" + (f" · {invalid} invalid" if invalid else "")
+                f"CHANGES{store}",
+                rows,
+                f"{len(changes)} open"
+                + (f" · {invalid} invalid" if invalid else "")
+                + " · checking…" * any(not each.checked for each in changes[:1]),
             ),
-            *group(f"SPECS{store}", [_spec_row(spec) for spec in state.specs]),
+            *group(f"SPECS{store}", Many(state.specs, _spec_row, lambda spec: spec.path.parent)),
         ]
 
 
@@ -85,7 +97,7 @@ class ArchiveView(View):
         super().__init__()
         self._path = path
 
-    def rows(self, scene: Scene) -> list[Row]:
+    def rows(self, scene: Scene) -> Parts:
         roots = scene.snapshot.specs.roots if scene.snapshot.specs else ()
         names = next((state.archived for state in roots if state.root.archive == self._path), ())
         rows = [Row(line(name), (), ArchivedSubject(self._path / name)) for name in reversed(names)]
@@ -100,7 +112,7 @@ class SpecView(View):
         super().__init__()
         self._path = path
 
-    def rows(self, scene: Scene) -> list[Row]:
+    def rows(self, scene: Scene) -> Parts:
         spec = scene.snapshot.specs.spec_at(self._path) if scene.snapshot.specs else None
         if spec is None:
             return [heading(self._path.parent.name), hint("This spec was removed. Esc goes back.")]
@@ -112,21 +124,21 @@ class SpecView(View):
         ]
 
 
-def _change_rows(scene: Scene, changes: list[Change]) -> list[Row]:
+def _change_rows(scene: Scene, changes: list[Change]) -> Many[tuple[Change, Line]]:
     """The changes that depend on each other come first, as a graph."""
-    place = {change.name: at for at, change in enumerate(changes)}
-    graph = Graph([place[name] for name in change.depends_on if name in place] for change in changes)
-    linked = [at for at in range(len(changes)) if graph.needs[at] or graph.feeds[at]]
-    rows = []
+    named = {name for change in changes for name in change.depends_on}
+    related = [change for change in changes if change.depends_on or change.name in named]
+    place = {change.name: at for at, change in enumerate(related)}
+    graph = Graph([place[name] for name in change.depends_on if name in place] for change in related)
+    linked = [at for at in range(len(related)) if graph.needs[at] or graph.feeds[at]]
+    rows: list[tuple[Change, Line]] = []
     for node, gutter in lay_rails(graph.only(linked), max(1, (scene.width - 44) // 4)):
         at = linked[node]
         glyph = Span("↻", "bad") if at in graph.looped else GLYPHS["waiting" if graph.needs[at] else "ready"]
-        rows.append(_change_row(scene, changes[at], gutter_spans(gutter, glyph)))
-    return rows + [
-        _change_row(scene, each, ())
-        for at, each in enumerate(changes)
-        if not (graph.needs[at] or graph.feeds[at])
-    ]
+        rows.append((related[at], gutter_spans(gutter, glyph)))
+    drawn = {change.name for change, _ in rows}
+    rows += ((change, ()) for change in changes if change.name not in drawn)
+    return Many(rows, lambda row: _change_row(scene, *row), lambda row: row[0].path)
 
 
 def _change_row(scene: Scene, change: Change, rails: Line) -> Row:

@@ -1,35 +1,43 @@
 """The tabs, and where the user is among them."""
 
+from importlib import import_module
 from typing import NamedTuple
 
+from nexus_tui.core.observer import Part
+from nexus_tui.core.snapshot import Snapshot
 from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.views.base import View
-from nexus_tui.tui.views.doctor import DoctorView
-from nexus_tui.tui.views.history import HistoryView
-from nexus_tui.tui.views.now import NowView
-from nexus_tui.tui.views.plan import PlanView
-from nexus_tui.tui.views.projects import ProjectsView
-from nexus_tui.tui.views.runs import RunsView
-from nexus_tui.tui.views.specs import SpecsView
-from nexus_tui.tui.views.tasks import TasksView
 
 
 class Tab(NamedTuple):
     title: str
     short: str
-    view: type[View]
+    part: Part
+    """What it mainly shows."""
+
+    def view_class(self) -> type[View]:
+        """Imported late: the first paint needs only one of them."""
+        found: type[View] = getattr(
+            import_module(f"nexus_tui.tui.views.{self.title.lower()}"), f"{self.title}View"
+        )
+        return found
 
 
 TABS = {
-    "now": Tab("Now", "Now", NowView),
-    "plan": Tab("Plan", "Plan", PlanView),
-    "tasks": Tab("Tasks", "Tasks", TasksView),
-    "runs": Tab("Runs", "Runs", RunsView),
-    "specs": Tab("Specs", "Specs", SpecsView),
-    "history": Tab("History", "Hist", HistoryView),
-    "doctor": Tab("Doctor", "Doc", DoctorView),
-    "projects": Tab("Projects", "Proj", ProjectsView),
+    "now": Tab("Now", "Now", "state"),
+    "plan": Tab("Plan", "Plan", "state"),
+    "tasks": Tab("Tasks", "Tasks", "state"),
+    "runs": Tab("Runs", "Runs", "work"),
+    "specs": Tab("Specs", "Specs", "specs"),
+    "history": Tab("History", "Hist", "history"),
+    "doctor": Tab("Doctor", "Doc", "state"),
+    "projects": Tab("Projects", "Proj", "work"),
 }
+
+
+def prepare_views(snapshot: Snapshot, width: int) -> None:
+    for tab in TABS.values():
+        tab.view_class().prepare(snapshot, width)
 
 
 class Navigator:
@@ -37,15 +45,15 @@ class Navigator:
 
     def __init__(self, tab: str) -> None:
         self.tab = tab
-        self._stacks = {name: [each.view()] for name, each in TABS.items()}
+        self._stacks: dict[str, list[View]] = {}
 
     @property
     def view(self) -> View:
-        return self._stacks[self.tab][-1]
+        return self._stack[-1]
 
     @property
     def nested(self) -> bool:
-        return len(self._stacks[self.tab]) > 1
+        return len(self._stack) > 1
 
     def shown(self, scene: Scene) -> list[str]:
         """Projects takes up room only once there is something in it."""
@@ -58,12 +66,18 @@ class Navigator:
     def switch(self, tab: str, *, to_top: bool = False) -> None:
         self.tab = tab
         if to_top:
-            del self._stacks[tab][1:]
+            del self._stack[1:]
         self.view.rearrange()
 
     def enter(self, view: View) -> None:
-        self._stacks[self.tab].append(view)
+        self._stack.append(view)
 
     def leave(self) -> None:
         if self.nested:
-            self._stacks[self.tab].pop()
+            self._stack.pop()
+
+    @property
+    def _stack(self) -> list[View]:
+        if self.tab not in self._stacks:
+            self._stacks[self.tab] = [TABS[self.tab].view_class()()]
+        return self._stacks[self.tab]

@@ -3,14 +3,14 @@
 from typing import Any
 
 from nexus_tui.core.base.board import TaskBoard
+from nexus_tui.core.snapshot import Snapshot
 from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.subjects.base import Subject
-from nexus_tui.tui.subjects.graph import NodeSubject
 from nexus_tui.tui.subjects.tasks import TaskSubject
 from nexus_tui.tui.subjects.work import CardSubject
 from nexus_tui.tui.views.base import View, cycle_commands, dealing_commands, trouble, work_trouble
-from nexus_tui.tui.views.graph import GraphView
-from nexus_tui.tui.views.rows import Row, heading, hint
+from nexus_tui.tui.views.graph import GraphView, draw
+from nexus_tui.tui.views.rows import Parts, heading, hint
 from nexus_tui.tui.views.work import work_view
 
 
@@ -18,7 +18,7 @@ class TasksView(GraphView):
     def boards(self, scene: Scene) -> list[TaskBoard[Any]]:
         return [scene.snapshot.board, scene.snapshot.durable.board]
 
-    def rows(self, scene: Scene) -> list[Row]:
+    def rows(self, scene: Scene) -> Parts:
         snapshot = scene.snapshot
         board, durable = snapshot.board, snapshot.durable
         own = self.graph_rows(scene, board, lambda task: TaskSubject(task, board))
@@ -41,13 +41,15 @@ class TasksView(GraphView):
                 else []
             ),
         ]
-        return rows or [hint("No tasks. Agents add them" + ("." if scene.readonly else ", or press n."))]
+        return rows or [hint("No tasks. Agents add them" + scene.offer(", or press {}", "task.new") + ".")]
 
-    def filtered(self, scene: Scene) -> list[Row]:
+    def filtered(self, scene: Scene) -> Parts:
         return self.rows(scene)
 
-    def starts_on(self, subject: Subject | None) -> bool:
-        return isinstance(subject, NodeSubject) and not subject.task.done
+    @classmethod
+    def prepare(cls, snapshot: Snapshot, width: int) -> None:
+        for board in (snapshot.board, snapshot.durable.board):
+            draw(board, None, width)
 
     def commands(self, scene: Scene) -> tuple[str, ...]:
         fold = ("task.fold",) if any(board.by_state["done"] for board in self.boards(scene)) else ()

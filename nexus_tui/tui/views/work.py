@@ -9,7 +9,7 @@ from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.subjects.base import Note, Subject
 from nexus_tui.tui.subjects.work import CardSubject, OutputSubject, RunSubject, subject_of
 from nexus_tui.tui.views.base import View
-from nexus_tui.tui.views.rows import Row, group, heading, hint
+from nexus_tui.tui.views.rows import Parts, Row, group, heading, hint
 
 _GONE = "This task is no longer here. Esc goes back."
 
@@ -26,9 +26,11 @@ def run_row(scene: Scene, card: Card, attempt: Attempt, title: str | None = None
     run = attempt.run
     named = title or card.title + (f" (try {run.attempt})" if run.attempt > 1 else "")
     since = receipts.duration(scene, run) if run.active else scene.age((run.completed_at or 0) / 1000)
+    # What it waits for is the task's to tell.
+    task, waits = subject_of(card, scene), run.status == "waiting"
     return Row(
-        line(receipts.run_glyph(scene, attempt), dim(f" {run.id} "), named),
-        line(receipts.run_status(scene, attempt), dim(f" {since:>3}")),
+        line(task.glyph(scene) if waits else receipts.run_glyph(scene, attempt), dim(f" {run.id} "), named),
+        line(task.status(scene) if waits else receipts.run_status(scene, attempt), dim(f" {since:>3}")),
         RunSubject(card, attempt),
     )
 
@@ -38,7 +40,7 @@ class CardView(View):
         super().__init__()
         self.task_id = task_id
 
-    def rows(self, scene: Scene) -> list[Row]:
+    def rows(self, scene: Scene) -> Parts:
         card = scene.snapshot.durable.board.find(self.task_id)
         if card is None:
             return [hint(_GONE)]
@@ -76,7 +78,7 @@ class RunView(CardView):
         super().__init__(task_id)
         self._run_id = run_id
 
-    def rows(self, scene: Scene) -> list[Row]:
+    def rows(self, scene: Scene) -> Parts:
         card = scene.snapshot.durable.board.find(self.task_id)
         attempt = next(
             (each for each in (card.standing.attempts if card else ()) if each.run.id == self._run_id), None

@@ -1,6 +1,7 @@
 """A widget that shows ready-made lines and repaints only those that changed."""
 
 from collections.abc import Sequence
+from itertools import groupby
 
 from rich.segment import Segment
 from textual import events
@@ -10,8 +11,10 @@ from textual.strip import Strip
 from textual.widget import Widget
 
 from nexus_tui.core.base.text import one_line
-from nexus_tui.tui.present.lines import Line, width_of
+from nexus_tui.tui.present.lines import Line, plain, width_of
 from nexus_tui.tui.themes import style_of
+
+_WHEEL_STEP = 3
 
 
 class Chosen(Message):
@@ -31,7 +34,8 @@ class Canvas(Widget):
         old, self.lines = self.lines, lines
         changed = [y for y in range(max(len(old), len(lines))) if old[y : y + 1] != lines[y : y + 1]]
         if changed:
-            self.refresh(*(Region(0, y, self.size.width, 1) for y in changed))
+            width = self.size.width
+            self.refresh(*(Region(0, y, width, 1) for y in changed))
 
     def draw_whole(self, lines: Sequence[Line]) -> None:
         """Draws `lines` and becomes as tall as they are."""
@@ -44,15 +48,25 @@ class Canvas(Widget):
             self.styles.height = height
 
     def render_line(self, y: int) -> Strip:
-        theme = self.app.theme
+        return self.strip(y, self.size.width, self.app.theme)
+
+    def strip(self, y: int, width: int, theme: str) -> Strip:
         spans = self.lines[y] if y < len(self.lines) else ()
-        strip = Strip(
-            [Segment(one_line(span.text), style_of(theme, span.tone)) for span in spans if span.text]
-        )
-        return strip.adjust_cell_length(self.size.width, style_of(theme, ""))
+        tones = groupby((span for span in spans if span.text), lambda span: span.tone)
+        strip = Strip([Segment(one_line(plain(alike)), style_of(theme, tone)) for tone, alike in tones])
+        return strip.adjust_cell_length(width, style_of(theme, ""))
 
     def on_click(self, event: events.Click) -> None:
         spans = self.lines[event.y] if 0 <= event.y < len(self.lines) else ()
         hit = next((span for at, span in enumerate(spans, 1) if width_of(spans[:at]) > event.x), None)
         if hit and hit.command:
             self.post_message(Chosen(hit.command))
+
+    def wheel(self, event: events.MouseEvent, steps: int) -> None:
+        """Scrolls, in a canvas that can."""
+
+    def on_mouse_scroll_down(self, event: events.MouseScrollDown) -> None:
+        self.wheel(event, _WHEEL_STEP)
+
+    def on_mouse_scroll_up(self, event: events.MouseScrollUp) -> None:
+        self.wheel(event, -_WHEEL_STEP)

@@ -177,3 +177,23 @@ def test_an_automation_that_cannot_fire_says_so_and_gives_no_approval(project):
     assert [(each["status"], each["times"]) for each in work.history] == [("failed", 3)]
     needs = attention.needs(work.workspace.observer.refresh(), work.now)
     assert [(need.kind, need.ref) for need in needs] == [("approve", "task:t1"), ("failed", "automation:a1")]
+
+
+def test_an_ended_project_stops_its_automations_and_a_blocked_start_is_followed(project):
+    work = Timed(project, "2026-05-01T10:00Z")
+    work.ok("project", "create", name="Shop", workspaceRoot=".")
+    start = {"type": "start", "executor": {"kind": "external"}}
+    work.automate(
+        {**NUDGE, "taskId": work.new(dependsOnTaskIds=["t1"]), "command": start},
+        kind="interval",
+        everyMs=600_000,
+    )
+    work.live(600)
+    assert [each["status"] for each in work.history] == ["blocked"]
+    work.do("t1", "close", resolution="done")
+    work.ok("project", "update", projectId="p1", status="archived")
+    work.live(600)
+    assert [(each["status"], each.get("error")) for each in work.history] == [
+        ("running", None),
+        ("skipped", "Its project is archived"),
+    ]

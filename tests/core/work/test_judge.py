@@ -54,6 +54,8 @@ def test_proven_work_closes_its_task(judged, judge, provider):
         (f"<think>maybe {BOTH}</think>{verdict(0)}", [True, False]),
         (verdict(-1, 2, 99, "0", True, None, 1.5, [0]), [False, False]),
         (verdict(0, 0), [True, False]),
+        ([{"type": "text", "text": BOTH}], [True, True]),
+        (7, [False, False]),
         ('{"completedCriteria": "all"}', [False, False]),
     ],
 )
@@ -233,8 +235,9 @@ def test_the_check_is_evidence_and_its_failure_blocks(
     assert ("verification_failed" in [each["kind"] for each in result["model"]["attention"]]) == bool(status)
 
 
-def test_a_misspelt_check_does_not_count_as_no_check(judged, work, project):
-    work.configure(f'[workspaces."{project.root}"]\ncheck = "make test"')
+@pytest.mark.parametrize(("table", "check"), [("workspaces", '"make test"'), ("workspace", '["false"]')])
+def test_a_misspelt_check_does_not_count_as_no_check(judged, work, project, table, check):
+    work.configure(f'[{table}."{project.root}"]\ncheck = {check}')
     assert judged(BOTH)["receipt"]["verification"]["status"] == "failed"
 
 

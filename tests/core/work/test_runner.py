@@ -216,3 +216,19 @@ def test_a_cloned_repository_cannot_run_a_command_or_call_an_endpoint(work, judg
     work.configure('[agents.main]\ncommand = ["cat"]\n[workspaces."."]\ncheck = ["./cat"]')
     assert work.ended(work.start(task))["run"]["status"] == "succeeded"
     assert (project.has("sprung"), judge.requests) == (False, [])
+
+
+def test_the_queue_waits_while_the_settings_do_not_parse(work):
+    work.agent("time.sleep(300 if 'Slow' in prompt else 0)")
+    slow, queued = work.start(work.new("Slow")), work.start(work.new("Quick"))
+    eventually(lambda: work.run(slow)["run"]["turns"])
+    sound = work.home.config_file.read_text()
+    work.configure("theme = dark")
+    work.cancel(slow)
+    eventually(lambda: not any((work.home.data / "leases").iterdir()))
+    assert (work.run(queued)["run"]["status"], "not valid TOML" in work.do(work.new(), "start")["error"]) == (
+        "queued",
+        True,
+    )
+    work.home.config_file.write_text(sound)
+    assert work.ended(queued)["run"]["status"] == "succeeded"

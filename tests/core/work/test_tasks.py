@@ -1,5 +1,6 @@
 import json
 import subprocess
+import time
 
 import pytest
 
@@ -228,3 +229,28 @@ def test_a_list_is_the_workspaces_own_and_can_be_searched_in_any_script(work, tm
 
 def test_a_repeated_create_with_the_same_key_makes_one_task(work):
     assert work.new(idempotencyKey="k") == work.new(idempotencyKey="k") != work.new()
+
+
+def test_closing_and_reopening_is_no_way_round_an_approval(work):
+    work.do(task := work.new(), "add_wait", wait={"kind": "approval", "reason": "Deploy"})
+    work.do(task, "close", resolution="cancelled")
+    work.do(task, "reopen")
+    assert "Deploy" in work.do(task, "start", executor=EXTERNAL)["error"]
+
+
+def test_a_wait_that_could_never_end_or_would_end_at_once_is_refused(work):
+    first, second, third = work.new(), work.new(dependsOnTaskIds=["t1"]), work.new()
+
+    def wait(task, kind, **condition):
+        return work.do(task, "add_wait", wait={"kind": kind, "reason": "R", "condition": condition}).get(
+            "reason"
+        )
+
+    assert [wait(first, "dependency", taskId=each) for each in (first, second, "t9", third)] == [
+        "cycle",
+        "cycle",
+        "invalid_dependency",
+        None,
+    ]
+    assert wait(third, "dependency", taskId=second) == "cycle"
+    assert wait(third, "schedule", at=int(time.time()) + 60) == "invalid_input"

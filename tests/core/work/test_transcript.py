@@ -55,9 +55,9 @@ STREAMS = {
 }
 
 
-def read(data, size=7):
+def read(data, size=7, preset=True):
     log = []
-    transcript = Transcript(log.append, 1000, SECRET)
+    transcript = Transcript(log.append, 1000, SECRET, preset=preset)
     for at in range(0, len(data), size):
         transcript.sinks[0](data[at : at + size])
     transcript.end()
@@ -102,3 +102,15 @@ def test_unknown_events_are_shown_in_words_and_an_option_is_no_session():
 def test_plain_text_is_kept_whole_however_it_is_split_but_for_the_secret(parts, size):
     text = "".join(parts).replace("{}", "{ x }")
     assert read(text.encode(), size)[1] == text.replace(SECRET, "[hidden]")
+
+
+def test_any_other_program_may_be_quoting_so_its_events_neither_fail_it_nor_hide_its_words():
+    quoted = encoded(
+        {"type": "result", "status": "error", "result": "bad token"}, {"type": "system", "tests": 12}
+    )
+    transcript, log = read(
+        quoted + b"All pass\n" + encoded({"type": "result", "result": "inner"}), preset=False
+    )
+    assert (transcript.failure, log) == ("", "! bad token\ntype: system  tests: 12\nAll pass\ninner\n")
+    assert "All pass" in transcript.response
+    assert "{" not in read(encoded(*STREAMS["claude"]), preset=False)[1]

@@ -5,6 +5,7 @@ from nexus_tui.core.base.graph import Graph
 from nexus_tui.tui.present.lines import plain, width_of
 from nexus_tui.tui.present.rails import NODE, lay_rails
 from nexus_tui.tui.present.scene import Scene
+from nexus_tui.tui.views.rows import Sheet
 from nexus_tui.tui.views.tasks import TasksView
 from tests.support.graphs import GRAPHS, reachable
 from tests.support.project import task
@@ -64,7 +65,7 @@ def test_a_diamond_drops_its_implied_edge():
 def test_each_task_is_one_row_of_exactly_the_width(project, needs, width, title):
     tasks = [task(node, [*needed, *([99] * (node == 3))], title=title) for node, needed in enumerate(needs)]
     snapshot = project.fill(tasks=tasks).workspace.observer.refresh("state")
-    rows = [row for row in TasksView().rows(Scene(snapshot, 0, width, {})) if row.subject]
+    rows = [row for row in Sheet(TasksView().rows(Scene(snapshot, 0, width, {}))) if row.subject]
     assert sorted(row.subject.task.id for row in rows) == list(range(len(needs)))
     for row in rows:
         drawn, shown = row.draw(width, False), row.subject.task

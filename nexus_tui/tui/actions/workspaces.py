@@ -1,0 +1,37 @@
+"""Choosing the workspace on screen."""
+
+from functools import partial
+from pathlib import Path
+
+from nexus_tui.tui.desk import Desk
+from nexus_tui.tui.dialogs.picker import Choice, Picker
+from nexus_tui.tui.present.lines import dim, line
+from nexus_tui.tui.present.scene import Scene
+from nexus_tui.tui.subjects.elsewhere import WorkspaceSubject
+from nexus_tui.tui.views.rows import Row
+
+
+async def choose(desk: Desk) -> None:
+    async def switch(root: Path) -> None:
+        desk.switch(root)
+
+    def row(place: Scene, here: bool) -> Row:
+        root = place.snapshot.paths.root
+        right = line(dim("on screen")) if here else WorkspaceSubject(place).summary
+        return Row(
+            line(place.name, dim(f"  {place.snapshot.branch or ''}")),
+            right,
+            Choice(root, partial(switch, root), str(root)),
+        )
+
+    if desk.scene.others:
+        await desk.app.push_screen(
+            Picker(
+                desk,
+                "Workspaces",
+                "a name or a branch",
+                lambda scene: [*(row(each, False) for each in scene.others), row(scene, True)],
+            )
+        )
+    else:
+        desk.say("This is the only workspace. Git worktrees, and further --root folders, would show here.")

@@ -1,0 +1,69 @@
+"""Which workspace is on screen, which one a command acts on, and the scene of each."""
+
+from collections.abc import Hashable
+from pathlib import Path
+
+from nexus_tui.core import attention
+from nexus_tui.core.fleet import Fleet
+from nexus_tui.core.workspace import Workspace
+from nexus_tui.tui.present.scene import Scene
+from nexus_tui.tui.views.tabs import Navigator
+
+
+class Places:
+    def __init__(self, fleet: Fleet, tab: str) -> None:
+        self.fleet, self.shown = fleet, fleet.first
+        self.visited: Workspace | None = None
+        """Set while a command, or its dialog, acts on a row from another workspace."""
+        self._navigators = {fleet.first.root: Navigator(tab)}
+        self._made_from: tuple[Hashable, ...] = ()
+        self.scene = self._scene(self.shown, 80, fleet.first.clock())
+
+    @property
+    def acting(self) -> Workspace:
+        return self.visited or self.shown
+
+    @property
+    def acting_scene(self) -> Scene:
+        if self.visited is None:
+            return self.scene
+        return self.scene.at(self.visited.root) or self._scene(self.visited, self.scene.width, self.scene.now)
+
+    @property
+    def nav(self) -> Navigator:
+        return self._navigators[self.shown.root]
+
+    @property
+    def last_written(self) -> Workspace:
+        """Where `u` acts."""
+        steps = [
+            (each.journal.recent[-1].name, each)
+            for each in self.fleet.members.values()
+            if each.journal.recent
+        ]
+        return max(steps, key=lambda pair: pair[0])[1] if steps else self.shown
+
+    @property
+    def looked_at(self) -> list[Workspace]:
+        return [each for root, each in self.fleet.members.items() if root in self._navigators]
+
+    def switch(self, root: Path) -> None:
+        """Each workspace keeps its own cursors, but the tab stays."""
+        tab, self.shown, self.visited = self.nav.tab, self.fleet.members.get(root, self.shown), None
+        self._navigators.setdefault(self.shown.root, Navigator(tab)).switch(tab)
+
+    def refresh(self, width: int) -> None:
+        """The scene stays the same object until something in it changes, so that views can keep their rows."""
+        members = [self.shown, *(each for each in self.fleet.members.values() if each is not self.shown)]
+        now = self.shown.clock()
+        made_from = (
+            width,
+            *((each.root, each.observer.latest.number, each.drafts.changes) for each in members),
+        )
+        if made_from != self._made_from or not 0 <= now - self.scene.now < attention.FRESH_SECONDS:
+            others = tuple(self._scene(each, width, now) for each in members[1:])
+            self._made_from, self.scene = made_from, self._scene(self.shown, width, now, others)
+
+    def _scene(self, workspace: Workspace, width: int, now: float, others: tuple[Scene, ...] = ()) -> Scene:
+        snapshot, name = workspace.observer.latest, self.fleet.names[workspace.root]
+        return Scene(snapshot, now, width, workspace.drafts.all, workspace.readonly, name, others)

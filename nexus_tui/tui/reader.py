@@ -1,0 +1,160 @@
+"""Shows one page under a title rule. Documents are read and wrapped in a worker, first screen first."""
+
+import asyncio
+import re
+import sys
+from collections.abc import Callable, Hashable, Iterator
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from textual.widget import Widget
+
+from nexus_tui.core.base.errors import Error
+from nexus_tui.tui.present.lines import Line, Para, Span, dim, rule
+from nexus_tui.tui.present.pages import Layout, Page, text
+
+_CACHED = 6
+_CHUNK = 200
+_DWELL_SECONDS = 0.1
+_NOTHING = Page("")
+
+
+class Reader:
+    def __init__(self, read: Callable[[Path], str], owner: Widget, on_draw: Callable[[], None]) -> None:
+        """`owner` runs its worker; `on_draw` is called whenever `lines` may have changed."""
+        self._read, self._owner, self._on_draw = read, owner, on_draw
+        self.lines: list[Line] = []
+        self._height = 0
+        self._key: Hashable = None
+        self._page, self._text, self._width = _NOTHING, Layout((), 0), 0
+        self._recent: dict[Hashable, Layout] = {}
+        self._top = self._found = 0
+        self._placed = True
+        self._at_end = self._searching = False
+        self.needle = ""
+
+    @property
+    def body_height(self) -> int:
+        return max(1, self._height - 1)
+
+    @property
+    def source_line(self) -> int:
+        """The line of the document that was asked for, while it shows; else the one at the top."""
+        shown = self._text.sources[self._top : self._top + self.body_height]
+        return self._page.start_line if self._page.start_line in shown or not shown else shown[0]
+
+    def show(self, key: Hashable, page: Page | None, outer_width: int, height: int) -> None:
+        """Shows `page`. While `key` stays the same, so does the scroll position."""
+        page, width, self._height = page or _NOTHING, outer_width - 2, height
+        if other := key != self._key or page.follow != self._page.follow:
+            self._key, self._top, self._placed, self._at_end = key, 0, False, page.follow
+        elif page.follow and not self._at_end:
+            # Someone who has scrolled back is reading, and new output would push those lines away.
+            page = replace(self._page, badge=page.badge)
+        stale = other or _content(page, width) != _content(self._page, self._width)
+        resume = self.source_line if self._placed and width != self._width else 0
+        self._page, self._width = page, width
+        if stale and width > 0:
+            self._owner.workers.cancel_group(self._owner, "document")
+            if other or not page.is_long:
+                self._text = Layout(page.paras, width)
+                self._text.fill(self.body_height)
+            if page.is_long:
+                load: Callable[[], Any] = partial(self._load, page, width, resume)
+                self._owner.run_worker(load, group="document")
+        self._redraw()
+
+    def scroll_by(self, lines: int) -> None:
+        self._top, self._at_end = max(0, self._top + lines), False
+        self._redraw()
+        ends = self._text.complete and self._top + self.body_height >= len(self._text.lines)
+        self._at_end = self._page.follow and ends
+
+    def scroll_to_end(self) -> None:
+        self._at_end = True
+        self._redraw()
+
+    def find(self, *, again: bool) -> bool:
+        """Brings the next match of `needle` to the top, now or once the document is read. False if there is none."""
+        self._fill(sys.maxsize)
+        found = (
+            self._text.find(self.needle, self._found + 1 if again else self._top)
+            if self.needle.strip()
+            else None
+        )
+        if found is not None:
+            self._top, self._found, self._at_end = found, found, False
+        self._searching = found is None and not (
+            self._text.complete and (self._placed or not self._page.is_long)
+        )
+        self._redraw()
+        return found is not None or self._searching
+
+    async def _load(self, page: Page, width: int, resume: int) -> None:
+        key = _content(page, width)
+        layout = self._recent.pop(key, None) or Layout(self._paras(page), width)
+        self._recent = dict([*self._recent.items(), (key, layout)][-_CACHED:])
+        source = resume or (0 if self._placed else page.start_line)
+        top = await asyncio.to_thread(layout.fill_to_source, source) if source else self._top
+        await asyncio.to_thread(layout.fill, top + self.body_height + 1)
+        self._text, self._placed = layout, True
+        self._top = top if source else self._top
+        self._redraw()
+        while not layout.complete:
+            # Someone who is only passing through a list should not pay for whole documents.
+            await asyncio.sleep(_DWELL_SECONDS if len(layout.lines) < _CHUNK else 0)
+            await asyncio.to_thread(layout.fill, len(layout.lines) + _CHUNK)
+            self._redraw()
+        if self._searching:
+            self.find(again=False)
+
+    def _paras(self, page: Page) -> Iterator[Para]:
+        from nexus_tui.tui.present.markdown import markdown_paras, text_paras
+
+        yield from page.paras
+        if page.document is None:
+            yield from markdown_paras(page.markdown)
+            return
+        try:
+            content = self._read(page.document)
+        except Error as error:
+            yield text(Span(str(error), "bad"))
+            return
+        render = markdown_paras if page.document.suffix.lower() in (".md", ".markdown") else text_paras
+        yield from render(content) if content.strip() else [text(dim("This file is empty."))]
+
+    def _fill(self, count: int) -> None:
+        if not self._page.is_long:
+            self._text.fill(count)
+
+    def _redraw(self) -> None:
+        width, height, layout = self._width + 2, self.body_height, self._text
+        if width <= 2:
+            self.lines = []
+            self._on_draw()
+            return
+        self._fill(sys.maxsize if self._at_end else self._top + height + 1)
+        last = max(0, len(layout.lines) - height)
+        self._top = last if self._at_end else min(self._top, last)
+        more = "↑" * (self._top > 0) + "↓" * (self._top + height < len(layout.lines))
+        badge = (*self._page.badge, dim(f" {more}" if more else ""))
+        shown, wanted = slice(self._top, self._top + height), self._page.start_line or None
+        body = (
+            (Span("▏" if source == wanted else " ", "accent"), *self._marked(each))
+            for each, source in zip(layout.lines[shown], layout.sources[shown], strict=False)
+        )
+        self.lines = [rule((Span(self._page.title, "head"),), badge, width, "━"), *body]
+        self._on_draw()
+
+    def _marked(self, spans: Line) -> Line:
+        if not self.needle.strip():
+            return spans
+        pattern = re.compile(f"({re.escape(self.needle)})", re.IGNORECASE)
+        pieces = ((at, piece, span) for span in spans for at, piece in enumerate(pattern.split(span.text)))
+        return tuple(Span(piece, "match" if at % 2 else span.tone) for at, piece, span in pieces)
+
+
+def _content(page: Page, width: int) -> Hashable:
+    return (page.paras, page.document, page.modified, page.markdown, width)

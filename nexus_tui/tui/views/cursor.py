@@ -1,0 +1,129 @@
+"""The cursor of a list, which keeps its place while the rows change."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable, Hashable
+
+from nexus_tui.tui.present.lines import Line, Span
+from nexus_tui.tui.subjects.base import Subject
+from nexus_tui.tui.views.rows import Parts, Row, Sheet
+
+
+class Cursor:
+    def __init__(self) -> None:
+        self.rows = Sheet()
+        self.index: int | None = None
+        self.top = 0
+        self._gaps: list[int] = []
+        """The rows that it cannot stop on. They are few, however long the list."""
+        self._wanted: Hashable = None
+
+    @property
+    def subject(self) -> Subject | None:
+        return None if self.index is None else self.rows[self.index].subject
+
+    def update(self, parts: Parts, starts_on: Callable[[Subject | None], bool] = lambda _: False) -> None:
+        """Takes new rows, staying on the same thing, at the same height on screen if the list is scrolled."""
+        old, above = self.index, self._heading_above(self.index or 0)
+        self.rows = Sheet(parts)
+        self._gaps = [at for at, part in self.rows.placed() if isinstance(part, Row) and not part.subject]
+        if (
+            old is not None
+            and old < len(self.rows)
+            and (self.rows[old].key, self._heading_above(old)) == (self._wanted, above)
+        ):
+            return
+        if same := self._places(self._wanted):
+            self._go(min(same, key=lambda at: (self._heading_above(at) != above, abs(at - (old or 0)))))
+        elif self._stops:
+            self._go(self._stop(self._rank(self._start(starts_on) if old is None else old)))
+        else:
+            # What was wanted is remembered: a branch switch empties a list for a moment.
+            self.index = None
+        if self.top and old is not None and self.index is not None:
+            self.top += self.index - old
+
+    def select(self, key: Hashable) -> bool:
+        places = self._places(key)
+        if places:
+            self._go(places[0])
+        return bool(places)
+
+    def click(self, at: int) -> bool:
+        if hit := 0 <= at < len(self.rows) and at not in self._gaps:
+            self._go(at)
+        return hit
+
+    def move(self, steps: int) -> None:
+        if self.index is not None:
+            self._go(self._stop(self._rank(self.index) + steps))
+
+    def lines(self, width: int, height: int) -> list[Line]:
+        """The rows that show in a pane of this size, after scrolling to the cursor."""
+        self._scroll_into_view(height)
+        return [
+            self._line(at, width, height) for at in range(self.top, min(len(self.rows), self.top + height))
+        ]
+
+    def _line(self, at: int, width: int, height: int) -> Line:
+        selected = at == self.index
+        spans = self.rows[at].draw(width, selected)
+        # The first cell tells that there are more rows beyond the edge.
+        above, below = at == self.top > 0, at == self.top + height - 1 < len(self.rows) - 1
+        if (above or below) and not selected and spans:
+            spans = (
+                Span("↓" if below else "↑", "dim"),
+                spans[0]._replace(text=spans[0].text[1:]),
+                *spans[1:],
+            )
+        return tuple(Span(span.text, f"{span.tone} selected") for span in spans) if selected else spans
+
+    def _scroll_into_view(self, height: int) -> None:
+        if self.index is not None:
+            # The headings and hints around the first and last stop could not be reached otherwise.
+            rank = self._rank(self.index)
+            first = 0 if rank == 0 else self.index - 1
+            last = len(self.rows) - 1 if rank == self._stops - 1 else self.index + 1
+            self.top = min(max(self.top, last - height + 1), first)
+            self.top = max(self.top, self.index - height + 1)
+        self.top = max(0, min(self.top, len(self.rows) - height))
+
+    @property
+    def _stops(self) -> int:
+        return len(self.rows) - len(self._gaps)
+
+    def _rank(self, at: int) -> int:
+        """How many stops lie above row `at`."""
+        return at - bisect_left(self._gaps, at)
+
+    def _stop(self, rank: int) -> int:
+        """The row of that stop, or of the nearest that exists."""
+        at = max(0, min(self._stops - 1, rank))
+        for gap in self._gaps:
+            at += gap <= at
+        return at
+
+    def _start(self, starts_on: Callable[[Subject | None], bool]) -> int:
+        for at, part in self.rows.placed():
+            if isinstance(part, Row) and starts_on(part.subject):
+                return at
+            if not isinstance(part, Row) and part.start is not None:
+                return at + part.start
+        return 0
+
+    def _go(self, index: int) -> None:
+        self.index = index
+        self._wanted = self.rows[index].key
+
+    def _places(self, key: Hashable) -> list[int]:
+        found: list[int] = []
+        for at, part in self.rows.placed() if key is not None else ():
+            found += (
+                ([at] if part.subject and part.key == key else [])
+                if isinstance(part, Row)
+                else (at + each for each in part.places(key))
+            )
+        return found
+
+    def _heading_above(self, index: int) -> Line:
+        gaps = self._gaps[: bisect_right(self._gaps, index)]
+        return next((self.rows[at].left for at in reversed(gaps) if self.rows[at].heading), ())

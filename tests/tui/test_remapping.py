@@ -1,0 +1,33 @@
+import json
+
+import pytest
+
+from tests.support.dashboard import dashboard
+from tests.support.project import PLAN, plan
+
+
+async def test_a_remapped_key_replaces_the_old_one_everywhere(project, work):
+    work.configure('[keys]\nissue.decide = "ctrl+o"\n"help" = ["f1", "h"]\ntask.new = "+"')
+    project.fill(plan=plan())
+    async with dashboard(project.workspace) as ui:
+        assert "ctrl+o decide" in ui.footer and "f1 help" in ui.footer
+        await ui.press("d")
+        assert "Question 2" in ui.screen
+        await ui.press("escape", "ctrl+o", *"Yes", "enter", "3")
+        assert "or press +." in ui.prose
+    assert project.json(PLAN)["issues"][0]["decision"] == "Yes"
+
+
+@pytest.mark.parametrize(
+    ("line", "says"),
+    [
+        ('issue.decid = "D"', "no command issue.decid"),
+        ('quit = "hyper+q"', "quit cannot be 'hyper+q'"),
+        ("quit = []", "quit cannot be []"),
+        ('issue.decide = "q"', "q is the key of both issue.decide and quit"),
+    ],
+)
+def test_a_bad_remapping_is_a_finding_with_its_line(project, work, line, says):
+    work.configure(f'[keys]\nreload = "f5"\n{line}')
+    (finding,) = json.loads(project.cli("doctor", "--json").stdout)["status"]
+    assert (says in finding["message"], finding["line"]) == (True, 3)

@@ -1,0 +1,128 @@
+import json
+import shutil
+import subprocess
+
+import pytest
+
+from nexus_tui.tui import lookout
+from tests.support.dashboard import dashboard
+from tests.support.project import PLAN, TASKS, Project, issue, plan, task
+from tests.support.terminal import NEXUS_TUI
+from tests.support.work import EXTERNAL, WorkDriver
+
+
+@pytest.fixture(autouse=True)
+def repository(project, monkeypatch):
+    monkeypatch.setattr(lookout, "_ROUND_SECONDS", 0.05)
+    project.git("init", "-q")
+    project.write("openspec/changes/broken/proposal.md", "No deltas.")
+    project.commit()
+    project.fill(plan=plan(issue(1, "Here?")))
+
+
+def worktree(project, name, *issues):
+    other = Project(project.root.with_name(name))
+    project.git("worktree", "add", "-q", str(other.root))
+    return other.fill(plan=plan(*issues)) if issues else other
+
+
+async def test_each_row_names_its_place_and_a_key_lands_there(project):
+    billing = worktree(project, "billing", issue(1, "There?"))
+    async with dashboard(project.workspace) as ui:
+        await ui.sees("There? billing")
+        await ui.sees("2 for you")
+        assert "Here? shop" in ui.prose and ui.prose.count("Invalid") == 1 and "Now(3)" in ui.prose
+        await ui.press("j")
+        assert "close" not in ui.footer
+        await ui.press("d", *"Yes", "enter")
+        assert (billing.json(PLAN)["issues"][0]["decision"], project.json(PLAN)["issues"][0]["status"]) == (
+            "Yes",
+            "pending",
+        )
+        assert ui.screen.startswith("shop") and "in billing you decided" in ui.prose
+        await ui.press("u")
+        assert billing.json(PLAN)["issues"][0]["status"] == "pending"
+
+
+async def test_a_dialog_on_another_worktree_follows_that_one(project):
+    billing = worktree(project, "billing", issue(1, "There?"))
+    async with dashboard(project.workspace) as ui:
+        await ui.sees("There?")
+        await ui.press("j", "d", *"Yes")
+        project.workspace.plans.decide(1, "No")
+        billing.workspace.plans.add_position(1, "architect", "Think twice")
+        await ui.sees("Think twice")
+        assert "Not written" not in ui.prose
+        billing.workspace.plans.decide(1, "Theirs")
+        await ui.sees("Not written")
+
+
+async def test_a_run_in_another_worktree_is_answered_and_opened(project):
+    work = WorkDriver(worktree(project, "billing").workspace)
+    work.start(work.new("Bill them"), EXTERNAL)
+    for question in ("Which currency?", "Which day?"):
+        work.do("t1", "add_wait", wait={"kind": "input", "reason": question})
+    async with dashboard(project.workspace) as ui:
+        await ui.sees("Which currency?")
+        await ui.press("g", "a", *"Won", "enter", "g", "enter")
+        assert ui.screen.startswith("billing") and "TASK t1" in ui.prose and "Which day?" in ui.prose
+
+
+async def test_w_switches_and_worktrees_that_come_and_go_are_followed(project):
+    async with dashboard(project.workspace, view="tasks") as ui:
+        await ui.press("w")
+        assert "only workspace" in ui.prose
+        docs = worktree(project, "docs").fill(tasks=[task(1, title="Write")])
+        await ui.until(lambda: ui.desk.scene.others)
+        await ui.press("w", "enter", "space")
+        assert ui.screen.startswith("docs") and docs.json(TASKS)["tasks"][0]["status"] == "in_progress"
+        shutil.rmtree(docs.root)
+        await ui.sees("The workspace docs is gone")
+        assert ui.screen.startswith("shop") and not docs.root.exists()
+
+
+async def test_a_crowd_across_workspaces_opens_as_one_list(project):
+    worktree(project, "billing", *(issue(n) for n in range(1, 9)))
+    async with dashboard(project.workspace) as ui:
+        await ui.sees("4 more")
+        await ui.press(*"jjjjj", "enter", "G")
+        assert "Question 8" in ui.cursor and "billing" in ui.cursor
+
+
+def test_status_gathers_worktrees_roots_and_configured_projects(project, work, tmp_path):
+    worktree(project, "billing", issue(1))
+    named, listed, bound = (
+        Project(tmp_path / name).fill(plan=plan(issue(1))) for name in ("named", "listed", "bound")
+    )
+    work.configure(f'[workspaces."{listed.root}"]')
+    work.ok("project", "create", name="Bound", workspaceRoot=str(bound.root))
+
+    def places(*more):
+        found = json.loads(
+            project.cli("--root", ".", "status", "--json", "--root", str(named.root), *more).stdout
+        )
+        return [each["root"].rpartition("/")[2] for each in found["needs_you"] if each["kind"] == "decide"]
+
+    assert (places(), places("--here")) == (["shop", "billing", "named", "listed", "bound"], ["shop"])
+    work.configure('[dashboard]\ngather = "none"')
+    assert places() == ["shop", "named"]
+    assert "takes one --root" in project.cli("doctor", "--root", ".", "--root", "..").stderr
+
+
+def test_status_streams_each_change_and_tells_what_is_new_once(project):
+    with subprocess.Popen(
+        [*NEXUS_TUI, "status", "--watch", "--json"], cwd=project.root, stdout=subprocess.PIPE
+    ) as process:
+
+        def line():
+            found = json.loads(process.stdout.readline())
+            return found["count"], [each["title"] for each in found["new"]]
+
+        try:
+            assert line() == (2, [])
+            project.fill(plan=plan(issue(1, "Here?"), issue(2, "And?")))
+            assert line() == (3, ["And?"])
+            project.workspace.plans.decide(2, "So")
+            assert line() == (2, [])
+        finally:
+            process.terminate()
