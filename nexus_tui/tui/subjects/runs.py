@@ -1,50 +1,87 @@
-"""An entry of an older harness's tracker file."""
+"""One run of a durable task, and its output."""
 
 from collections.abc import Hashable
 
-from nexus_tui.core.attention import is_running
 from nexus_tui.core.links import Place
-from nexus_tui.core.nexus.models import Invocation
+from nexus_tui.core.work.logs import log_path
+from nexus_tui.core.work.standing import Attempt
+from nexus_tui.core.work.state import Card
+from nexus_tui.tui.present import receipts
 from nexus_tui.tui.present.lines import Span, dim
-from nexus_tui.tui.present.pages import Page, bullets, field, section
+from nexus_tui.tui.present.pages import Page, section, text
 from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.subjects.base import Subject, subject_class
+from nexus_tui.tui.subjects.work import live_paras, run_commands, waits_paras
 
 
 @subject_class
-class InvocationSubject(Subject):
-    invocation: Invocation
+class RunSubject(Subject):
+    task: Card
+    attempt: Attempt
 
     @property
     def key(self) -> Hashable:
-        run = self.invocation
-        return (run.file, run.agent, run.agent_id, run.started)
+        return ("run", self.attempt.run.id)
+
+    @property
+    def state(self) -> Hashable:
+        return (self.attempt.run.active, tuple(wait.id for wait in self.task.standing.waits))
+
+    @property
+    def ref(self) -> str:
+        return self.attempt.run.ref
 
     @property
     def search_text(self) -> str:
-        run = self.invocation
-        return " ".join((run.agent_id or "", run.last_message or "", *run.files_touched))
+        run, receipt = self.attempt.run, self.attempt.receipt
+        return f"{run.id} {run.status} {receipt.summary if receipt else ''}"
 
-    def status(self, scene: Scene) -> Span:
-        run = self.invocation
-        if run.status != "running":
-            return dim(run.status)
-        return Span("running", "accent") if is_running(run, scene.now) else Span("stale", "warn")
+    @property
+    def is_latest(self) -> bool:
+        return self.attempt.run.id == self.task.standing.attempts[0].run.id
 
-    def place(self, scene: Scene) -> Place:
-        return Place(self.invocation.file)
+    def card(self, scene: Scene) -> Card:
+        return self.task
+
+    def place(self, scene: Scene) -> Place | None:
+        run = self.attempt.run
+        return Place(log_path(scene.snapshot.home.logs, run)) if run.turns else None
+
+    def commands(self, scene: Scene) -> tuple[str, ...]:
+        offered = run_commands(self.task, scene)
+        return offered if self.is_latest else tuple(each for each in offered if each == "run.start")
 
     def page(self, scene: Scene) -> Page:
-        run, status = self.invocation, self.status(scene)
-        stale = "Marked as running, but too long ago to be believed." if status.text == "stale" else ""
+        run, receipt = self.attempt.run, self.attempt.receipt
+        live = live_paras(scene, self.task) if run.active else []
+        about = f"Attempt {run.attempt} by {receipts.agent_of(run)} · {scene.time(run.created_at / 1000)}"
         paras = (
-            *field("Stale", stale),
-            *field("Harness", run.file.parent.name),
-            *field("Agent id", run.agent_id),
-            *field("Started", scene.time(run.started)),
-            *field("Ended", scene.time(run.ended)),
-            *field("Resumed", f"{run.resume_count}×" if run.resume_count else ""),
-            *section("Last message", run.last_message),
-            *section("Files touched", bullets(run.files_touched)),
+            text(Span(self.task.title, "strong")),
+            text(dim(" · ".join(filter(None, (about, receipts.duration(scene, run)))))),
+            *(waits_paras(scene, self.task) if run.active else ()),
+            *section("Sent back with", run.note),
+            *(receipts.checks_paras(receipt) if receipt and receipt.status == "succeeded" else ()),
+            *(receipts.receipt_paras(receipt) if receipt else ()),
+            *live,
         )
-        return Page(run.agent, (status,), paras)
+        return Page(
+            f"Run {run.id} of {run.task_id}",
+            (receipts.run_status(scene, self.attempt),),
+            paras,
+            follow=bool(live),
+        )
+
+
+@subject_class
+class OutputSubject(RunSubject):
+    @property
+    def key(self) -> Hashable:
+        return ("output", self.attempt.run.id)
+
+    def page(self, scene: Scene) -> Page:
+        run, work = self.attempt.run, scene.snapshot.work
+        title, badge = f"Output of {run.id}", (receipts.run_status(scene, self.attempt),)
+        if run.active and work:
+            paras = receipts.output_paras(work.output.get(run.id, ""), 1000) or [text(dim("Nothing yet."))]
+            return Page(title, badge, tuple(paras), follow=True)
+        return Page(title, badge, (), log_path(scene.snapshot.home.logs, run), follow=True)

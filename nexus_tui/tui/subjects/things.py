@@ -10,9 +10,10 @@ from nexus_tui.tui.subjects.automations import AutomationSubject
 from nexus_tui.tui.subjects.base import FindingSubject, Subject
 from nexus_tui.tui.subjects.plans import IssueSubject
 from nexus_tui.tui.subjects.projects import NoteSubject
+from nexus_tui.tui.subjects.runs import RunSubject
 from nexus_tui.tui.subjects.specs import ChangeSubject, SpecSubject
 from nexus_tui.tui.subjects.tasks import TaskSubject
-from nexus_tui.tui.subjects.work import RunSubject, subject_of
+from nexus_tui.tui.subjects.work import subject_of
 
 
 def subject_for(thing: object, scene: Scene) -> Subject | None:

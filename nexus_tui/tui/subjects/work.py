@@ -1,11 +1,9 @@
-"""A durable task, and one run of it."""
+"""A durable task."""
 
 from collections.abc import Hashable, Iterator
 from typing import TYPE_CHECKING
 
 from nexus_tui.core import attention
-from nexus_tui.core.links import Place
-from nexus_tui.core.work.logs import log_path
 from nexus_tui.core.work.standing import Attempt
 from nexus_tui.core.work.state import Card
 from nexus_tui.tui.present import receipts
@@ -161,7 +159,7 @@ class CardSubject(NodeSubject[Card]):
         objective = f"{contract.objective}\n".removeprefix(f"{task.title}\n")
         paras = (
             text(Span(task.title, "strong")),
-            *_waits_paras(scene, self.task),
+            *waits_paras(scene, self.task),
             *field(
                 "Failed", Span(receipt.summary, "bad") if receipt and receipt.status == "failed" else None
             ),
@@ -207,7 +205,7 @@ class CardSubject(NodeSubject[Card]):
         yield from field("In", task.workspace if task.workspace != str(scene.snapshot.paths.root) else None)
 
 
-def _waits_paras(scene: Scene, card: Card) -> Iterator[Para]:
+def waits_paras(scene: Scene, card: Card) -> Iterator[Para]:
     for wait in card.standing.waits:
         yield from receipts.wait_paras(scene, wait)
         yield from receipts.advice_paras(wait)
@@ -219,76 +217,3 @@ def _attempt_para(scene: Scene, attempt: Attempt) -> Para:
         f"  {receipts.agent_of(run)}  {scene.time(run.created_at / 1000)}  {receipts.duration(scene, run)}"
     )
     return Para(line(receipts.run_status(scene, attempt), times), line(dim(f"{run.attempt} ")))
-
-
-@subject_class
-class RunSubject(Subject):
-    task: Card
-    attempt: Attempt
-
-    @property
-    def key(self) -> Hashable:
-        return ("run", self.attempt.run.id)
-
-    @property
-    def state(self) -> Hashable:
-        return (self.attempt.run.active, tuple(wait.id for wait in self.task.standing.waits))
-
-    @property
-    def ref(self) -> str:
-        return self.attempt.run.ref
-
-    @property
-    def search_text(self) -> str:
-        run, receipt = self.attempt.run, self.attempt.receipt
-        return f"{run.id} {run.status} {receipt.summary if receipt else ''}"
-
-    @property
-    def is_latest(self) -> bool:
-        return self.attempt.run.id == self.task.standing.attempts[0].run.id
-
-    def card(self, scene: Scene) -> Card:
-        return self.task
-
-    def place(self, scene: Scene) -> Place | None:
-        run = self.attempt.run
-        return Place(log_path(scene.snapshot.home.logs, run)) if run.turns else None
-
-    def commands(self, scene: Scene) -> tuple[str, ...]:
-        offered = run_commands(self.task, scene)
-        return offered if self.is_latest else tuple(each for each in offered if each == "run.start")
-
-    def page(self, scene: Scene) -> Page:
-        run, receipt = self.attempt.run, self.attempt.receipt
-        live = live_paras(scene, self.task) if run.active else []
-        about = f"Attempt {run.attempt} by {receipts.agent_of(run)} · {scene.time(run.created_at / 1000)}"
-        paras = (
-            text(Span(self.task.title, "strong")),
-            text(dim(" · ".join(filter(None, (about, receipts.duration(scene, run)))))),
-            *(_waits_paras(scene, self.task) if run.active else ()),
-            *section("Sent back with", run.note),
-            *(receipts.checks_paras(receipt) if receipt and receipt.status == "succeeded" else ()),
-            *(receipts.receipt_paras(receipt) if receipt else ()),
-            *live,
-        )
-        return Page(
-            f"Run {run.id} of {run.task_id}",
-            (receipts.run_status(scene, self.attempt),),
-            paras,
-            follow=bool(live),
-        )
-
-
-@subject_class
-class OutputSubject(RunSubject):
-    @property
-    def key(self) -> Hashable:
-        return ("output", self.attempt.run.id)
-
-    def page(self, scene: Scene) -> Page:
-        run, work = self.attempt.run, scene.snapshot.work
-        title, badge = f"Output of {run.id}", (receipts.run_status(scene, self.attempt),)
-        if run.active and work:
-            paras = receipts.output_paras(work.output.get(run.id, ""), 1000) or [text(dim("Nothing yet."))]
-            return Page(title, badge, tuple(paras), follow=True)
-        return Page(title, badge, (), log_path(scene.snapshot.home.logs, run), follow=True)

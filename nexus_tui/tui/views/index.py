@@ -10,9 +10,10 @@ from nexus_tui.tui.subjects.automations import AutomationSubject
 from nexus_tui.tui.subjects.base import Subject
 from nexus_tui.tui.subjects.plans import CycleSubject, IssueSubject
 from nexus_tui.tui.subjects.projects import MilestoneSubject, NoteSubject, PanelSubject, ProjectSubject
+from nexus_tui.tui.subjects.runs import RunSubject
 from nexus_tui.tui.subjects.specs import ChangeSubject, SpecSubject, checkbox_subject, requirement_subject
 from nexus_tui.tui.subjects.tasks import TaskSubject
-from nexus_tui.tui.subjects.work import RunSubject, subject_of
+from nexus_tui.tui.subjects.work import subject_of
 from nexus_tui.tui.views.plan import artifact_subject
 
 SETTINGS = "settings"

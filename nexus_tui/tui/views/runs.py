@@ -14,8 +14,8 @@ from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.subjects.base import Note, Subject
 from nexus_tui.tui.subjects.graph import GLYPHS, NodeSubject, short_id
 from nexus_tui.tui.subjects.plans import IssueSubject, PlanSubject
-from nexus_tui.tui.subjects.runs import InvocationSubject
 from nexus_tui.tui.subjects.tasks import TaskSubject, outcome
+from nexus_tui.tui.subjects.trackers import InvocationSubject
 from nexus_tui.tui.views.base import View, dealing_commands, trouble, work_trouble
 from nexus_tui.tui.views.rows import Many, Part, Parts, Row, group, hint
 from nexus_tui.tui.views.work import run_row, work_view

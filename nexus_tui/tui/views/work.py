@@ -7,7 +7,8 @@ from nexus_tui.tui.present.lines import Span, dim, line
 from nexus_tui.tui.present.pages import Page, text
 from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.subjects.base import Note, Subject
-from nexus_tui.tui.subjects.work import CardSubject, OutputSubject, RunSubject, subject_of
+from nexus_tui.tui.subjects.runs import OutputSubject, RunSubject
+from nexus_tui.tui.subjects.work import CardSubject, subject_of
 from nexus_tui.tui.views.base import View
 from nexus_tui.tui.views.rows import Parts, Row, group, heading, hint
 
