@@ -164,9 +164,9 @@ def card_needs(snapshot: Snapshot, card: Card, now: float) -> Iterator[Need]:
     elif run and run.status == "running" and not run.supervised:
         if now - run.updated_at / 1000 >= snapshot.config.quiet_minutes * 60:
             yield Need("quiet", card.title, card, run.updated_at / 1000, (run.id, run.updated_at))
-    elif card.standing.task.pending_start:
-        for needed in snapshot.durable.board.needs(card):
-            if needed.standing.closed and not needed.done:
+    else:
+        for needed in map(snapshot.durable.board.find, card.standing.awaited):
+            if needed and needed.standing.closed and not needed.done:
                 yield Need(
                     "stuck", f"{card.title} needs {needed.id}, which will not be done", card, None, card.id
                 )

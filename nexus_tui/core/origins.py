@@ -38,7 +38,7 @@ def start_linked(tx: Transaction, source: Source, start: Start) -> Commanded:
         return lifecycle.command(tx, tasks.create(tx, source.new, source.origin).task.id, None, start)
     if task.phase == "closed":
         task = lifecycle.command(tx, task.id, None, Reopen()).task
-    if task.origin and task.origin.digest != source.origin.digest:
+    if task.origin and _digests(task.origin) != _digests(source.origin):
         asked = {
             name: getattr(source.new, name)
             for name in ("objective", "acceptance_criteria", "expected_outputs")
@@ -143,7 +143,21 @@ class Origins:
 
     def _source(self, new: NewTask, **origin: object) -> Source:
         asked = digest(repr((new.acceptance_criteria, new.expected_outputs)))
-        return Source(new, Origin.parse({**origin, "start": str(self.start), "digest": asked}))
+        return Source(
+            new,
+            Origin.parse(
+                {
+                    **origin,
+                    "start": str(self.start),
+                    "digest": asked,
+                    "objectiveDigest": digest(new.objective),
+                }
+            ),
+        )
+
+
+def _digests(origin: Origin) -> tuple[str, str]:
+    return (origin.digest, origin.objective_digest)
 
 
 def _criteria(task: nexus.Task) -> tuple[str, ...]:

@@ -112,7 +112,7 @@ class Workspace:
         """An editor cannot save the first `config.toml` unless its folder exists."""
         make_folder(self.home.config, 0o700)
 
-    def choose_agent(self, preset: str) -> None:
+    def add_agent(self, preset: str) -> None:
         if self.readonly:
             raise ReadOnly
         add_agent(self.home.config_file, "main", preset)

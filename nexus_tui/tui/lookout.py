@@ -52,18 +52,21 @@ class Lookout:
 
     def _run(self, first: Part) -> None:
         ticked = time.monotonic()
-        self._follow(first)
+        failing = False
         while not self._stopped.is_set():
             try:
+                self._follow(first)
                 moved = not self._alone and self._fleet.discover()
                 self._follow("state")
                 # Ages grow and tasks fall quiet with no file changing.
                 if moved or time.monotonic() - ticked >= attention.FRESH_SECONDS:
                     ticked = time.monotonic()
                     self._tick()
+                failing = False
             except Exception as error:
-                self._on_fault(error)
-                self._alone = True
+                if not failing:
+                    self._on_fault(error)
+                failing = True
             self._stopped.wait(_ROUND_SECONDS)
         for watcher in self._watchers.values():
             watcher.stop()

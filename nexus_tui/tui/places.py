@@ -54,11 +54,13 @@ class Places:
 
     def refresh(self, width: int) -> None:
         """The scene stays the same object until something in it changes, so that views can keep their rows."""
+        # A workspace that went and came back is a new object, and only that one is watched.
+        self.shown = self.fleet.members.get(self.shown.root, self.shown)
         members = [self.shown, *(each for each in self.fleet.members.values() if each is not self.shown)]
         now = self.shown.clock()
         made_from = (
             width,
-            *((each.root, each.observer.latest.number, each.drafts.changes) for each in members),
+            *((each, each.observer.latest.number, each.drafts.changes) for each in members),
         )
         if made_from != self._made_from or not 0 <= now - self.scene.now < attention.FRESH_SECONDS:
             others = tuple(self._scene(each, width, now) for each in members[1:])

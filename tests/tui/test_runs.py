@@ -218,3 +218,12 @@ async def test_read_only_offers_no_run_and_starts_none(work, project):
         await ui.press("s")
         assert "start" not in ui.footer and "Read-only" in ui.prose
     assert not work.home.database.exists()
+
+
+async def test_starting_again_tells_the_agent_what_the_original_says_now(work, project):
+    work.agent("sys.exit(prompt.split('\\n')[4])")
+    async with dashboard(project.workspace, view="tasks") as ui:
+        for attempt, context in enumerate(("Use Redis", "Do not use Redis"), 1):
+            project.fill(tasks=[task(1, status="in_progress", context=context)])
+            await ui.press("r", "s")
+            assert work.ended(f"r{attempt}")["receipt"]["summary"].endswith(f": {context}")

@@ -12,13 +12,25 @@ from nexus_tui.core.base.cache import StatCache
 from nexus_tui.core.base.diagnostics import Diagnostic
 from nexus_tui.core.base.errors import BadFile, InvalidInput
 from nexus_tui.core.base.files import decode, read_bytes, read_document, stamp
-from nexus_tui.core.base.settings import AGENT, DASHBOARD, JUDGE, KEYS, RUNS, SECTIONS, WORKSPACE, Rules
+from nexus_tui.core.base.settings import (
+    AGENT,
+    DASHBOARD,
+    JUDGE,
+    KEYS,
+    RUNS,
+    SECTIONS,
+    WORKSPACE,
+    PresetName,
+    Rules,
+)
 from nexus_tui.core.base.writes import make_folder, replace_unchanged
+
+_ASTRAY = "settings:workspace"
 
 
 @dataclass(frozen=True, slots=True)
 class AgentConfig:
-    preset: str | None = None
+    preset: PresetName | None = None
     command: tuple[str, ...] = ()
     args: tuple[str, ...] = ()
     timeout_minutes: float | None = None
@@ -102,12 +114,14 @@ class Config:
         """Its own settings, else those of a worktree whose repository lists it."""
         named = {real_folder(name): each for name, each in self.workspaces.items()}
         related = (each for folder, each in named.items() if root in git.worktrees(folder))
-        return named.get(root) or next(
-            related,
-            WorkspaceConfig(
-                mistaken=self.unreadable or any(each.target == "settings:workspace" for each in self.findings)
-            ),
-        )
+        # A table whose name is wrong may have been meant for this workspace.
+        astray = self.unreadable or any(each.target == _ASTRAY for each in self.findings)
+        return named.get(root) or next(related, WorkspaceConfig(mistaken=astray))
+
+    @property
+    def secret(self) -> str:
+        """What must never reach a log or the database."""
+        return self.judge.key if self.judge else ""
 
 
 def real_folder(name: str) -> Path:
@@ -178,9 +192,11 @@ class _Reading:
         for name in tables:
             before = len(self._findings)
             agent = AgentConfig(**self._settings(tables, ("agents", name), AGENT))
+            if len(self._findings) > before:
+                continue  # The setting that is lost may be the one that restrains it.
             if agent.preset or agent.command:
                 agents[name] = agent
-            elif len(self._findings) == before:
+            else:
                 self._reject(("agents", name), f"the agent {name} has no preset or command", "Give it one.")
         return agents
 
@@ -200,7 +216,9 @@ class _Reading:
                 settings = self._settings(tables, ("workspaces", name), WORKSPACE)
                 found[name] = WorkspaceConfig(**settings, mistaken=len(self._findings) > before)
             else:
-                self._reject(("workspaces", name), f"{name} is not a full path", "Start it with / or ~/.")
+                self._reject(
+                    ("workspaces", name), f"{name} is not a full path", "Start it with / or ~/.", _ASTRAY
+                )
         return found
 
     def _keys(self, table: dict[str, Any], *within: str) -> Iterator[Remapping]:
@@ -237,10 +255,12 @@ class _Reading:
                 self._lines[*at, key] = self._line((*at, key))
         return settings
 
-    def _reject(self, at: tuple[str, ...], problem: str, fix: str) -> None:
+    def _reject(self, at: tuple[str, ...], problem: str, fix: str, target: str = "") -> None:
         message, line = f"{self._path.name}: {problem}", self._line(at)
         self._findings.append(
-            Diagnostic("warning", "config_invalid", message, f"settings:{at[0]}", fix, self._path, line)
+            Diagnostic(
+                "warning", "config_invalid", message, target or f"settings:{at[0]}", fix, self._path, line
+            )
         )
 
     def _line(self, at: tuple[str, ...]) -> int | None:

@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Callable, Mapping
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple, get_args
 
-PRESETS = ("claude", "codex", "opencode", "gemini")
+PresetName = Literal["claude", "codex", "opencode", "gemini"]
 SECTIONS = {
     "overview": "Every setting in force, and where it came from.",
     "dashboard": "How the dashboard looks.",
@@ -60,7 +60,7 @@ DASHBOARD: Rules = {
     "title": _FLAG,
 }
 AGENT: Rules = {
-    "preset": _one_of(*PRESETS),
+    "preset": _one_of(*get_args(PresetName)),
     "command": _COMMAND,
     "args": Rule(_are_words, "a list of words", True),
     "timeout_minutes": _AMOUNT,

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from nexus_tui.core.base.config import AgentConfig, Config
+from nexus_tui.core.base.settings import PresetName
 from nexus_tui.core.work.errors import NoAgent
 from nexus_tui.core.work.processes import find_program
 
@@ -15,7 +16,7 @@ class Preset(NamedTuple):
     last: tuple[str, ...] = ()
 
 
-PRESETS = {
+PRESETS: dict[PresetName, Preset] = {
     "claude": Preset("Claude Code", ("-p", "--output-format", "stream-json", "--verbose"), "--resume"),
     "codex": Preset("Codex", ("exec", "--json", "--sandbox", "workspace-write"), "resume", ("-",)),
     "opencode": Preset("OpenCode", ("run", "--format", "json"), "--session"),
@@ -23,7 +24,7 @@ PRESETS = {
 }
 
 
-def installed() -> list[str]:
+def installed() -> list[PresetName]:
     return [name for name in PRESETS if find_program(name)]
 
 

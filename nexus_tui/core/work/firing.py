@@ -32,7 +32,12 @@ class Firing(Stored):
 
 
 def due(tx: Transaction) -> list[Automation]:
-    return tx.all(Automation, Where("next_run_at <= ?", (tx.now,)))
+    """While an agent's settings have a mistake, a due time is kept rather than used up on a failure."""
+    return (
+        []
+        if tx.config.mistake_in("agents") and not tx.config.agents
+        else tx.all(Automation, Where("next_run_at <= ?", (tx.now,)))
+    )
 
 
 def fire_due(tx: Transaction) -> None:

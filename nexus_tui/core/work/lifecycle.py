@@ -48,13 +48,6 @@ def command(tx: Transaction, task_id: str, version: int | None, asked: requests.
 
 
 def close(tx: Transaction, task: Task, resolution: Resolution) -> None:
-    if tx.actor == "agent":
-        # Closing and reopening must not be a way round an approval that was asked for.
-        asked = (_capability(wait) for wait in lookup.open_waits(tx, task.id) if wait.kind == "approval")
-        unlisted = (each for each in asked if each not in task.contract.approval_required)
-        task = task.but(
-            kept_approvals=tuple(dict.fromkeys((*(task.kept_approvals or ()), *unlisted))) or None
-        )
     if run := lookup.active_run(tx, task.id):
         runs.abandon(
             tx, run, "cancelled", "task_closed", f"The task was closed as {resolution.replace('_', ' ')}"
@@ -88,7 +81,10 @@ def proceed(tx: Transaction, task: Task) -> None:
         return
     run = lookup.active_run(tx, task.id)
     if run and run.status == "waiting":
-        runs.move(tx, run, "queued" if run.executor.kind == "agent" else "running", "Resumes", review_of=None)
+        # An answer is for the agent to act on, even if it was a second opinion that asked.
+        if any(wait.kind == "input" for wait in lookup.answers(tx, run)):
+            run = run.but(review_of=None)
+        runs.move(tx, run, "queued" if run.supervised else "running", "Resumes")
     elif task.pending_start and not run:
         runs.open_run(tx, task, task.pending_start, task.pending_note)
         tx.revise(
@@ -118,7 +114,14 @@ def _wait_for_what_is_missing(tx: Transaction, task: Task) -> None:
             open_wait(tx, task.id, "dependency", f"Needs {needed.id}: {needed.title}", {"taskId": needed.id})
     asked = {_capability(wait) for wait in waits if wait.kind == "approval"}
     granted = {grant.capability for grant in tx.all(Grant, task_id=task.id)}
-    for capability in dict.fromkeys((*task.contract.approval_required, *(task.kept_approvals or ()))):
+    # Ending a run or closing a task is no way round an approval: only the user's own answer is.
+    latest = {_capability(wait): wait for wait in tx.all(Wait, task_id=task.id) if wait.kind == "approval"}
+    unanswered = (
+        each for each, wait in latest.items() if wait.status == "cancelled" and wait.resolved_by != "user"
+    )
+    for capability in dict.fromkeys(
+        (*task.contract.approval_required, *(task.kept_approvals or ()), *unanswered)
+    ):
         if capability not in asked | granted:
             open_wait(tx, task.id, "approval", capability, {"capability": capability})
 

@@ -14,7 +14,8 @@ _UPSTREAM = """
 WITH RECURSIVE edges (task_id, needs) AS (
     VALUES (NULL, ?), (?, ?)
     UNION SELECT d.task_id, d.needs FROM edges JOIN dependencies AS d ON d.task_id = edges.needs
-    UNION SELECT w.task_id, w.needs FROM edges JOIN waits AS w ON w.task_id = edges.needs WHERE +w.status = 'active'
+    UNION SELECT w.task_id, w.needs FROM edges JOIN waits AS w ON w.task_id = edges.needs
+    WHERE +w.status = 'active' AND json_extract(w.body, '$.kind') = 'dependency'
 )
 SELECT task_id, needs FROM edges WHERE task_id NOT NULL AND needs NOT NULL
 """

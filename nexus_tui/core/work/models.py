@@ -46,6 +46,8 @@ class Origin(Record):
     boxes: tuple[tuple[str, str, int], ...] = ()
     """The checkboxes that acceptance ticks."""
     digest: str = ""
+    """Of what the original asked for, and below of how it described the work."""
+    objective_digest: str = ""
     due: bool = False
     """The task has started or closed, and the original has yet to hear of it."""
     remark: str | None = None
@@ -114,6 +116,15 @@ class Run(Versioned, OfTask):
     @property
     def active(self) -> bool:
         return self.completed_at is None
+
+    @property
+    def environment(self) -> dict[str, str]:
+        """For its agent and its check."""
+        return {
+            "NEXUS_PROJECT_ROOT": self.workspace,
+            "NEXUS_TUI_TASK": self.task_id,
+            "NEXUS_TUI_RUN": self.id,
+        }
 
     @property
     def supervised(self) -> bool:

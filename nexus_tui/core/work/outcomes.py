@@ -4,13 +4,13 @@ from typing import NamedTuple
 
 from nexus_tui.core.work import lifecycle, lookup, runs
 from nexus_tui.core.work.errors import InvalidTransition
-from nexus_tui.core.work.models import Check, Evidence, Judgment, Proof, Run, Task, Turn, Verification
+from nexus_tui.core.work.models import Check, Evidence, Judgment, Proof, Run, Task, Terms, Turn, Verification
 from nexus_tui.core.work.transaction import Transaction
 from nexus_tui.core.work.verdicts import Verdict
 from nexus_tui.core.work.waits import open_wait
 
 _SUMMARY_CHARS = 2000
-_JUDGED = "The judge's review"
+_JUDGED = "independent review"
 
 
 class CheckResult(NamedTuple):
@@ -48,16 +48,8 @@ def conclude(tx: Transaction, reviewed: Run, review: Review) -> None:
     achieved, task = _issue_receipt(tx, run, review), tx.get(Task, run.task_id)
     judged = lookup.contract_of(tx, run)
     # A contract that was revised meanwhile may ask for things that nobody has checked.
-    same = (task.contract.objective, task.contract.acceptance_criteria) == (
-        judged.objective,
-        judged.acceptance_criteria,
-    )
-    if (
-        achieved
-        and same
-        and task.phase != "review"
-        and task.contract.acceptance_policy == judged.acceptance_policy == "verified_auto"
-    ):
+    same = task.contract.only(Terms) == judged.only(Terms)
+    if achieved and same and task.phase != "review" and judged.acceptance_policy == "verified_auto":
         lifecycle.close(tx, task, "done")
     else:
         tx.revise(task, phase="review")

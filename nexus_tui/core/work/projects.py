@@ -72,11 +72,11 @@ class Update(UpdateFields, Stored):
 
 
 def create(tx: Transaction, new: ProjectFields) -> Project:
-    return _bound(tx, tx.add(Project, **dict(new)))
+    return bind(tx, tx.add(Project, **dict(new)))
 
 
 def update(tx: Transaction, project_id: str, version: int | None, patch: Raw) -> Project:
-    return _bound(tx, tx.patch(tx.expect(Project, project_id, version), ProjectFields, patch))
+    return bind(tx, tx.patch(tx.expect(Project, project_id, version), ProjectFields, patch))
 
 
 def at_folder(tx: Transaction, path: str) -> Project | None:
@@ -138,7 +138,7 @@ def add_update(tx: Transaction, project_id: str, new: UpdateFields) -> Update:
     return tx.add(Update, project_id=project.id, actor=tx.actor, **new.only(UpdateFields))
 
 
-def _bound(tx: Transaction, project: Project) -> Project:
+def bind(tx: Transaction, project: Project) -> Project:
     """A folder has at most one live project, or nobody could tell which is the current one."""
     if project.workspace_root is None:
         return project

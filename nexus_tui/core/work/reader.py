@@ -104,21 +104,22 @@ class WorkReader:
         self._load(tx, (each for each in others if each not in recent), detailed=False)
 
     def _load(self, tx: Transaction, ids: Iterable[str], *, detailed: bool, only_ours: bool = False) -> None:
-        needed: set[str] = set()
-        for task_id in ids:
-            known = self._standings.pop(task_id, None)
-            self._damaged.pop(task_id, None)
-            try:
-                task = tx.find(Task, task_id)
-                if task and (known or not only_ours or task.workspace == tx.workspace):
-                    whole = detailed or bool(known and known.detailed)
-                    self._standings[task_id] = lookup.standing(tx, task, detailed=whole)
-                    needed.update(task.depends_on_task_ids)
-            except BadFile as error:
-                self._damaged[task_id] = error.diagnostic("work", "work", "Restore it from a backup.")
-        while needed := {
-            each for each in needed if each not in self._standings and each not in self._damaged
-        }:
-            task = tx.get(Task, needed.pop())
-            self._standings[task.id] = lookup.standing(tx, task)
-            needed.update(task.depends_on_task_ids)
+        needed = [each for task_id in ids for each in self._take(tx, task_id, detailed, only_ours)]
+        while needed:
+            if (task_id := needed.pop()) not in self._standings and task_id not in self._damaged:
+                needed += self._take(tx, task_id, detailed=False, only_ours=False)
+
+    def _take(self, tx: Transaction, task_id: str, detailed: bool, only_ours: bool) -> list[str]:
+        """Returns the tasks that it needs."""
+        known = self._standings.pop(task_id, None)
+        self._damaged.pop(task_id, None)
+        try:
+            task = tx.find(Task, task_id)
+            if task and (known or not only_ours or task.workspace == tx.workspace):
+                found = self._standings[task_id] = lookup.standing(
+                    tx, task, detailed=detailed or bool(known and known.detailed)
+                )
+                return [*task.depends_on_task_ids, *found.awaited]
+        except BadFile as error:
+            self._damaged[task_id] = error.diagnostic("work", "work", "Restore it from a backup.")
+        return []

@@ -23,7 +23,7 @@ class NewTask(Terms):
     agent_id: Text | None = None
     executor: Executor | None = None
     depends_on_task_ids: Texts = ()
-    idempotency_key: Text | None = None
+    idempotency_key: Annotated[str, Field(pattern=r"^[^\x00]+$")] | None = None
 
     @model_validator(mode="before")
     @classmethod

@@ -35,6 +35,7 @@ def serve(ledger: Ledger) -> None:
                 lifecycle.settle(tx, wait, {"answer": "The time has come."})
             claimed = []
             for run in _startable(tx, ledger.leases):
+                ledger.leases.forget(run.workspace, run.id)
                 # The lease is ours until the supervisor inherits it, so a running run is never without one.
                 if lease := ledger.leases.take(run.workspace, run.id):
                     handed_over.callback(os.close, lease.descriptor)
@@ -55,7 +56,10 @@ def _lost(tx: Transaction, leases: Leases) -> Iterator[tuple[Run, str, str]]:
     for run in tx.all(Run, Where("status IN ('running', 'verifying')")):
         if is_orphaned(run, leases):
             yield run, "execution_interrupted", "The process in charge of the run died"
-        elif not run.supervised and tx.now - run.updated_at > minutes * 60_000:
+        elif (
+            not (run.supervised or tx.config.mistake_in("runs"))
+            and tx.now - run.updated_at > minutes * 60_000
+        ):
             yield run, "timeout", f"The agent did not report for {minutes:g} minutes"
 
 
@@ -65,11 +69,16 @@ def _due_waits(tx: Transaction) -> list[Wait]:
 
 def _startable(tx: Transaction, leases: Leases) -> Iterator[Run]:
     """The oldest queued runs, for as long as their workspace has room."""
-    # Halfway through an edit, the settings may name no agent at all. The queue can wait for that.
-    at_once = 0 if tx.config.unreadable else tx.config.runs.at_once
+    at_once = tx.config.runs.at_once
     for (first,) in tx.rows("SELECT min(seq) FROM runs WHERE status = 'queued' GROUP BY +workspace"):
         for run in tx.all(Run, Where(_QUEUED_BESIDE, (first, 2 * at_once))):
-            if leases.held_in(run.workspace) < at_once and not leases.is_held(run.workspace, run.id):
+            # Halfway through an edit, the settings may have lost its agent. The queue can wait for that.
+            mending = run.executor.agent_id not in tx.config.agents and tx.config.mistake_in("agents")
+            if (
+                not mending
+                and leases.held_in(run.workspace) < at_once
+                and not leases.is_held(run.workspace, run.id)
+            ):
                 yield run
 
 

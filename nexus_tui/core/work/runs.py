@@ -113,7 +113,5 @@ def abandon(tx: Transaction, run: Run, status: RunStatus, code: str, message: st
 def cancel(tx: Transaction, run_id: str, version: int | None, reason: str | None = None) -> Run:
     run = tx.expect(Run, run_id, version)
     if not run.active:
-        raise InvalidTransition(
-            f"Run {run.id} has already ended: it {run.status.replace('canc', 'was canc')}"
-        )
+        raise InvalidTransition(f"Run {run.id} has already ended: its status is {run.status}")
     return abandon(tx, run, "cancelled", f"cancelled_by_{tx.actor}", reason or f"Cancelled by the {tx.actor}")

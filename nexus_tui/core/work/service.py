@@ -47,7 +47,7 @@ class Work:
         self.write(lambda tx: undo(tx, edit), "user")
 
     def fire_automations(self) -> None:
-        """Only a dashboard or a worker calls this: an agent's passing call must not set off the user's spending."""
+        """Only a dashboard or a worker calls this: a tool call starts only what someone has already asked for."""
         from nexus_tui.core.work import firing
 
         if self.read(firing.due):

@@ -67,6 +67,12 @@ class Standing:
         return self.run if self.run and self.run.active else None
 
     @property
+    def awaited(self) -> list[str]:
+        """The tasks that it has an open wait for."""
+        named = (wait.condition.get("taskId") for wait in self.waits if wait.kind == "dependency")
+        return [each for each in named if isinstance(each, str)]
+
+    @property
     def is_busy(self) -> bool:
         return bool(self.active_run or self.waits)
 

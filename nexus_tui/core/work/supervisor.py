@@ -36,6 +36,8 @@ def supervise(ledger: Ledger, run_id: str) -> None:
 def _take_turn(ledger: Ledger, run: Run) -> Run:
     with ledger.writing("system") as tx:
         config, run = tx.config, tx.get(Run, run.id)
+        if run.status != "running":
+            return run
         agent = config.agents[choose_agent(config, run.executor.agent_id)]
         session, answers = run.session_id if agent.preset else None, lookup.answers(tx, run)
         new = answers[run.answers_given :]
@@ -44,7 +46,7 @@ def _take_turn(ledger: Ledger, run: Run) -> Run:
     log, settings = logs.log_path(ledger.logs, run), config.judge or JudgeConfig()
     logs.append(log, "".join(f"\n{prompts.exchange(wait)}\n\n" for wait in new))
     transcript = Transcript(
-        lambda text: logs.append(log, text), response_chars(config), settings.key, preset=bool(agent.preset)
+        lambda text: logs.append(log, text), response_chars(config), config.secret, preset=bool(agent.preset)
     )
     ending = run_program(
         command_line(agent, session),
@@ -53,11 +55,7 @@ def _take_turn(ledger: Ledger, run: Run) -> Run:
         transcript.sinks,
         seconds=(agent.timeout_minutes or config.runs.timeout_minutes) * 60,
         stop=lambda: _must_stop(ledger, run),
-        environment={
-            "NEXUS_PROJECT_ROOT": run.workspace,
-            "NEXUS_TUI_TASK": run.task_id,
-            "NEXUS_TUI_RUN": run.id,
-        },
+        environment=run.environment,
     )
     transcript.end()
     with ledger.writing("system") as tx:

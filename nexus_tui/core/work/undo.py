@@ -6,11 +6,12 @@ import sqlite3
 from nexus_tui.core.base.errors import Conflict
 from nexus_tui.core.base.jsonfile import Raw
 from nexus_tui.core.base.written import Edit, Final
-from nexus_tui.core.work import lookup, notes
+from nexus_tui.core.work import lookup, notes, projects
 from nexus_tui.core.work.edits import RowsEdit
 from nexus_tui.core.work.errors import Loop
-from nexus_tui.core.work.models import Task
+from nexus_tui.core.work.models import Task, Wait
 from nexus_tui.core.work.notes import Note
+from nexus_tui.core.work.projects import Project
 from nexus_tui.core.work.transaction import RowChange, Transaction
 
 # What these tables hold has had effects outside the database, or is a record of what happened.
@@ -28,22 +29,29 @@ def edit_of(changes: list[RowChange]) -> Edit:
 def undo(tx: Transaction, edit: RowsEdit) -> None:
     try:
         for table, record_id, before, after in reversed(edit.rows):
-            current = _fields(tx.body(table, record_id))
-            busy = table == Task.table and before is None and lookup.open_waits(tx, record_id)
-            if busy or _content(current) != _content(_fields(after)):
+            current, restored = _fields(tx.body(table, record_id)), _fields(before)
+            if _content(current) != _content(_fields(after)):
                 raise Conflict(f"Someone has changed {record_id} since")
-            restored = _fields(before)
             if "version" in restored and current:
                 restored |= {"version": current["version"] + 1, "updatedAt": tx.now}
-            if restored.get("phase") == "closed" and lookup.standing(tx, tx.get(Task, record_id)).is_busy:
-                raise Conflict(f"Work on {record_id} has begun since")
-            if table == Note.table and restored and restored["markdown"] != current["markdown"]:
-                notes.keep_text(tx, tx.get(Note, record_id))
+            _prepare(tx, table, record_id, current, restored)
             tx.write(table, record_id, json.dumps(restored) if restored else None)
             if table == Task.table:
                 lookup.refuse_loop(tx, record_id)
+            elif table == Project.table and restored:
+                projects.bind(tx, tx.get(Project, record_id))
     except (sqlite3.IntegrityError, Loop) as error:
         raise Conflict("Other work depends on it by now") from error
+
+
+def _prepare(tx: Transaction, table: str, record_id: str, current: Raw, restored: Raw) -> None:
+    if table == Note.table and restored and restored["markdown"] != current["markdown"]:
+        notes.keep_text(tx, tx.get(Note, record_id))
+    # Putting a row back ends no run and no wait, as a real close would.
+    if table == Task.table and restored.get("phase", "closed") == "closed":
+        awaited = any(wait.status == "active" for wait in tx.all(Wait, needs=record_id))
+        if awaited or lookup.standing(tx, tx.get(Task, record_id)).is_busy:
+            raise Conflict(f"Work has begun on {record_id} since, or waits for it")
 
 
 def _fields(body: str | None) -> Raw:

@@ -1,6 +1,7 @@
 """Opens and ends waits. What then happens to the task is for `lifecycle`."""
 
 import json
+import re
 from typing import Any, Literal
 
 from nexus_tui.core.base.clock import from_iso
@@ -9,7 +10,7 @@ from nexus_tui.core.work.models import Wait, WaitKind
 from nexus_tui.core.work.records import Moment, Record, refuse_seconds
 from nexus_tui.core.work.transaction import Transaction
 
-_TIME_KEYS = ("at", "resumeAt", "until")
+_TIME_KEY = re.compile(r"(?i:at|until|time|when|due|timestamp)|\w+(At|_at)")
 
 
 class _Time(Record):
@@ -54,7 +55,9 @@ def is_approved(resolution: Raw) -> bool:
 
 
 def _resume_time(condition: Raw, now: int) -> int | None:
-    given = next((condition[key] for key in _TIME_KEYS if condition.get(key) is not None), None)
+    given = next(
+        (value for key, value in condition.items() if value is not None and _TIME_KEY.fullmatch(key)), None
+    )
     if given is None:
         return None
     if isinstance(given, str) and (parsed := from_iso(given)) is not None:

@@ -1,13 +1,11 @@
 """Carries out one call of `xopc_use` or `run_report`. A refusal is a result like any other."""
 
-from collections.abc import Callable
 from contextlib import suppress
-from functools import partial
 from typing import Any
 
 from nexus_tui.core.base.errors import Error, InvalidInput
 from nexus_tui.core.work.errors import Unsupported
-from nexus_tui.core.work.review import Report, take_report
+from nexus_tui.core.work.reports import Report, take_report
 from nexus_tui.core.work.transaction import Transaction
 from nexus_tui.core.workspace import Workspace
 from nexus_tui.tools.tool import Result
@@ -40,7 +38,10 @@ def use(workspace: Workspace, mode: str, command: str, args: dict[str, Any], dry
     try:
         verb, work = _find(mode, command), workspace.work
         asked = verb.prepare(workspace, verb.args.parse(_spelt_out(mode, args)))
-        run: Callable[[Transaction], Result] = partial(_run, verb, asked)
+
+        def run(tx: Transaction) -> Result:
+            return verb.run(tx, asked)
+
         if dry_run and verb.action:
             result = work.rehearse(run, "agent")
             would_be = {key: value for key, value in result.items() if key not in ("open", "runId")}
@@ -67,10 +68,6 @@ def report(workspace: Workspace, run_id: str, turn: Report) -> Result:
         return {"ok": True, **work.read(lambda tx: runs.outcome(tx, run_id))}
     except Error as error:
         return refusal(error)
-
-
-def _run(verb: Verb[Any], args: Any, tx: Transaction) -> Result:
-    return verb.run(tx, args)
 
 
 def _find(mode: str, command: str) -> Verb[Any]:

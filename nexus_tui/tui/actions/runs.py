@@ -86,7 +86,7 @@ async def with_agent(desk: Desk, then: Callable[[], Awaitable[object]]) -> None:
         )
 
     async def choose(preset: str) -> None:
-        await asyncio.to_thread(workspace.choose_agent, preset)
+        await asyncio.to_thread(workspace.add_agent, preset)
         await then()
 
     rows = [

@@ -30,7 +30,9 @@ def title_line(scene: Scene, width: int, watch: str, demo: bool) -> Line:
         Span(scene.name, "strong"),
         dim(
             f" {snapshot.branch}"
-            if snapshot.branch and (width >= 100 or len(snapshot.branch) < 16 or not topic)
+            if snapshot.branch
+            and snapshot.branch != scene.name
+            and (width >= 100 or len(snapshot.branch) < 16 or not topic)
             else ""
         ),
         dim(" · " if topic else ""),

@@ -70,7 +70,9 @@ def test_a_receipt_cannot_be_changed_even_by_a_bug(work):
 
 def test_a_damaged_row_costs_only_that_task(work):
     work.new("Sound")
-    work.new("Spoilt")
+    work.ok(
+        "task", "update_dependencies", taskId="t1", expectedVersion=1, dependsOnTaskIds=[work.new("Spoilt")]
+    )
     sql(work.home.database, "UPDATE tasks SET body = json_remove(body, '$.contract') WHERE id = 't2'")
     snapshot = work.workspace.observer.refresh()
     assert [card.title for card in snapshot.durable.board.tasks] == ["Sound"]

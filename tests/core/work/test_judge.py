@@ -235,9 +235,12 @@ def test_the_check_is_evidence_and_its_failure_blocks(
     assert ("verification_failed" in [each["kind"] for each in result["model"]["attention"]]) == bool(status)
 
 
-@pytest.mark.parametrize(("table", "check"), [("workspaces", '"make test"'), ("workspace", '["false"]')])
+@pytest.mark.parametrize(
+    ("table", "check"),
+    [('workspaces."{}"', '"make test"'), ('workspace."{}"', '["false"]'), ("workspaces", '["false"]')],
+)
 def test_a_misspelt_check_does_not_count_as_no_check(judged, work, project, table, check):
-    work.configure(f'[{table}."{project.root}"]\ncheck = {check}')
+    work.configure(f"[{table.format(project.root)}]\ncheck = {check}")
     assert judged(BOTH)["receipt"]["verification"]["status"] == "failed"
 
 

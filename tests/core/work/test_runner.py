@@ -232,3 +232,8 @@ def test_the_queue_waits_while_the_settings_do_not_parse(work):
     )
     work.home.config_file.write_text(sound)
     assert work.ended(queued)["run"]["status"] == "succeeded"
+
+
+def test_an_agent_with_a_mistake_in_its_settings_is_not_started_without_them(work):
+    work.configure('[agents.main]\ncommand = ["true"]\nargs = "--read-only"')
+    assert "args cannot be that (line 3)" in work.do(work.new(), "start")["error"]

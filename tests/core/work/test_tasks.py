@@ -4,6 +4,10 @@ import time
 
 import pytest
 
+from nexus_tui.core import attention
+from nexus_tui.core.base.errors import Conflict
+from nexus_tui.core.work.lifecycle import command
+from nexus_tui.core.work.requests import Reopen
 from nexus_tui.tools.table import call
 from tests.support.terminal import NEXUS_TUI
 from tests.support.work import EXTERNAL, WorkDriver
@@ -49,6 +53,7 @@ def test_a_captured_task_is_idle_in_the_backlog(work):
         ({"objective": " "}, "invalid_input", "objective: it cannot be empty"),
         ({"objective": "A", "prio": "high"}, "invalid_input", "prio is not a parameter"),
         ({"objective": "A", "priority": "urgent"}, "invalid_input", "priority"),
+        ({"objective": "A", "idempotencyKey": "a\0b"}, "invalid_input", "idempotencyKey"),
         ({"objective": "A", "dueAt": "1"}, "invalid_input", "dueAt"),
         ({"objective": "A", "dueAt": 1e300}, "invalid_input", "dueAt"),
         ({"objective": "A", "acceptanceCriteria": "B"}, "invalid_input", "acceptanceCriteria"),
@@ -254,3 +259,32 @@ def test_a_wait_that_could_never_end_or_would_end_at_once_is_refused(work):
     ]
     assert wait(third, "dependency", taskId=second) == "cycle"
     assert wait(third, "schedule", at=int(time.time()) + 60) == "invalid_input"
+
+
+def test_cancelling_a_run_is_no_way_round_an_approval(work):
+    run = work.start(task := work.new(), EXTERNAL)
+    work.do(task, "add_wait", wait={"kind": "approval", "reason": "Deploy"})
+    work.cancel(run)
+    assert "Deploy" in work.do(task, "start", executor=EXTERNAL)["error"]
+
+
+def test_only_a_dependency_wait_is_a_need_and_one_that_is_given_up_shows_as_stuck(work):
+    task, other = work.new(), work.new()
+    work.start(task, EXTERNAL)
+    work.do(task, "add_wait", wait={"kind": "external", "reason": "R", "condition": {"taskId": task}})
+    assert work.do(
+        task, "add_wait", wait={"kind": "dependency", "reason": "R", "condition": {"taskId": other}}
+    )["ok"]
+    work.do(other, "close", resolution="wont_do")
+    assert [need.kind for need in attention.needs(work.workspace.observer.refresh(), time.time())] == [
+        "stuck"
+    ]
+
+
+def test_an_undo_that_would_strand_a_waiting_task_is_refused(work):
+    first = work.new()
+    work.do(first, "close", resolution="done")
+    reopened = work.workspace.work.write(lambda tx: command(tx, first, None, Reopen()), "user")
+    work.do(work.new(dependsOnTaskIds=[first]), "start", executor=EXTERNAL)
+    with pytest.raises(Conflict, match="waits for it"):
+        work.workspace.work.undo(reopened.edit)
