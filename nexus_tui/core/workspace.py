@@ -129,14 +129,21 @@ class Workspace:
     def journal(self) -> Journal:
         return Journal(self.home.folder_for(self.root) / "undo")
 
+    def must_exist(self) -> None:
+        """A write would make the folder again, and git could then not put a worktree there."""
+        if not os.path.isdir(self.root):
+            raise Conflict(f"The workspace {self.root.name} is gone")
+
     def perform(self, label: str, write: Callable[[], Written[T]], about: str = "*") -> T:
         """Runs a write as the user's own: it can be undone, and is not reported back to them as news."""
+        self.must_exist()
         with self.observer.by_user(about):
             written = write()
         self.journal.record(label, written.edit, self.clock())
         return written.value
 
     def undo(self, step: Step) -> None:
+        self.must_exist()
         if isinstance(step.edit, EntryEdit | CycleEdit):
             with self.observer.by_user("*"):
                 undo(self._store, step.edit)

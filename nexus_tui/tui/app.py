@@ -68,6 +68,8 @@ class Dashboard(App[None]):
             asyncio.get_running_loop().add_signal_handler(number, self.exit, None, 128 + number)
 
     def on_mount(self) -> None:
+        # After Ctrl+Z and `fg` the terminal is blank, though nothing of ours has changed.
+        self.app_resume_signal.subscribe(self, lambda _: self.refresh(layout=True))
         # Whatever is slow to read waits for the first paint, or it would compete with it.
         self.call_after_refresh(self.lookout.start, TABS[self.desk.nav.tab].part)
 

@@ -11,6 +11,7 @@ from textual.app import ComposeResult
 from textual.screen import Screen
 from textual.timer import Timer
 
+from nexus_tui.core.attention import Need
 from nexus_tui.core.base.errors import Error
 from nexus_tui.core.fleet import Fleet
 from nexus_tui.core.workspace import Workspace
@@ -108,12 +109,8 @@ class Desk(Screen[None]):
 
     def follow(self) -> None:
         """Shows what others have changed."""
-        before, gone = self.view.cursor.subject, self.places.shown.root not in self.places.fleet.members
-        if gone and self.is_active:
-            name = self.places.scene.name
-            self.switch(self.places.fleet.first.root)
-            self.say(f"The workspace {name} is gone.", "warn")
-        elif not (self._touched or self.places.scene.snapshot.complete):
+        before = None if self.leave_if_gone() else self.view.cursor.subject
+        if not (self._touched or self.places.scene.snapshot.complete):
             # The most pressing row may come from the history or the specs, which are still arriving.
             self.view.start_afresh()
             before = None
@@ -123,6 +120,17 @@ class Desk(Screen[None]):
         if self.reading and before and (after is None or after.key != before.key):
             self.reading = False
             self.say("What you were reading is no longer here.")
+
+    def leave_if_gone(self) -> bool:
+        """Not from under a dialog, which would then act on another workspace."""
+        gone, name = (
+            self.places.shown.root not in self.places.fleet.members and self.is_active,
+            self.places.scene.name,
+        )
+        if gone:
+            self.switch(self.places.fleet.first.root)
+            self.say(f"The workspace {name} is gone.", "warn")
+        return gone
 
     def switch(self, root: Path) -> None:
         self.reading, self.reader.needle = False, ""
@@ -220,6 +228,13 @@ class Desk(Screen[None]):
         handler = getattr(import_module(f"nexus_tui.tui.actions.{module}"), name)
         await self.attempt(partial(handler, self, *(() if command.argument is None else (command.argument,))))
         self.redraw()
+
+    def reach(self, wanted: Callable[[Need], bool]) -> Need | None:
+        """The first such need within the view's reach. The command then acts in that need's workspace."""
+        need = next(filter(wanted, self.view.within_reach(self.places.scene)), None)
+        if need and need.root:
+            self.places.visited = self.places.fleet.members.get(need.root)
+        return need if need and need.root == self.workspace.root else None
 
     def go_there(self, row: Elsewhere) -> bool:
         """Switches to the row's workspace, with the cursor on the same thing."""

@@ -13,7 +13,7 @@ _MODES_OFF = "".join(f"\x1b[?{mode}l" for mode in (1000, 1003, 1006, 1015, 1016,
 _RESET = f"\x1b[<u{_MODES_OFF}\x1b[?7h\x1b[?25h\x1b[0m\x1b]2;\x1b\\"
 # Its input ends with a line if we finish properly, and without one if we are killed.
 _GUARD = """trap '' INT QUIT TERM TTOU; exec 3>&1; modes=$(stty -g <&3); read line && exit
-stty "$modes" <&3; printf %s "$1"
+stty "$modes" <&3; printf '%s\\nnexus-tui was killed. Press Enter if there is no prompt.\\n' "$1"
 """
 
 

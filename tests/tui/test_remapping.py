@@ -7,7 +7,7 @@ from tests.support.project import PLAN, plan
 
 
 async def test_a_remapped_key_replaces_the_old_one_everywhere(project, work):
-    work.configure('[keys]\nissue.decide = "ctrl+o"\n"help" = ["f1", "h"]\ntask.new = "+"')
+    work.configure('[keys]\nissue.decide = "ctrl+o"\n"help" = ["f1", "f2"]\ntask.new = "+"\nquit = "3"')
     project.fill(plan=plan())
     async with dashboard(project.workspace) as ui:
         assert "ctrl+o decide" in ui.footer and "f1 help" in ui.footer

@@ -3,6 +3,7 @@
 import signal
 import sys
 
+import psutil
 import pytest
 
 from nexus_tui.core.inbox import Newness, gather
@@ -84,3 +85,17 @@ def test_a_crash_names_a_log_in_place_of_a_traceback(project):
 
 def test_a_few_seconds_of_stress_lose_no_key_and_no_write(tmp_path):
     assert stress(tmp_path / "stressed", 5).switches
+
+
+def test_the_whole_screen_comes_back_after_a_suspend_and_after_the_editor(project):
+    with opened(project, env={"EDITOR": "true"}) as terminal:
+        terminal.type("2")
+        terminal.sees("Question 1")
+        mark = len(terminal.output)
+        terminal.process.send_signal(signal.SIGTSTP)
+        terminal.until(lambda: psutil.Process(terminal.process.pid).status() == psutil.STATUS_STOPPED)
+        terminal.process.send_signal(signal.SIGCONT)
+        terminal.emits("Question 1", mark)
+        mark = len(terminal.output)
+        terminal.type("e")
+        terminal.emits("Question 1", mark)

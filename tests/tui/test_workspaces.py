@@ -126,3 +126,39 @@ def test_status_streams_each_change_and_tells_what_is_new_once(project):
             assert line() == (2, [])
         finally:
             process.terminate()
+
+
+async def test_d_on_a_folded_row_takes_the_first_of_that_row_and_the_dialog_names_its_place(project):
+    billing = worktree(project, "billing", *(issue(n) for n in range(1, 9)))
+    async with dashboard(project.workspace) as ui:
+        await ui.sees("4 more")
+        await ui.press(*"jjjjj")
+        assert "close" not in ui.footer
+        await ui.press("d", *"Yes")
+        assert "in billing" in ui.prose
+        await ui.press("enter", ":", *"question 8", "enter")
+        assert ui.screen.startswith("billing") and "Question 8" in ui.cursor
+    assert [each["id"] for each in billing.json(PLAN)["issues"] if each["status"] == "decided"] == [5]
+    assert project.json(PLAN)["issues"][0]["status"] == "pending"
+
+
+async def test_a_write_does_not_bring_back_a_removed_worktree_and_its_text_is_kept(project):
+    docs = worktree(project, "docs")
+    async with dashboard(project.workspace, view="tasks") as ui:
+        await ui.until(lambda: ui.desk.scene.others)
+        await ui.press("w", "enter", "n", *"My words")
+        project.git("worktree", "remove", "--force", str(docs.root))
+        await ui.press("enter")
+        assert "The workspace docs is gone" in ui.prose
+        await ui.press("escape")
+        await ui.until(lambda: ui.screen.startswith("shop"))
+        await ui.press("2")
+        assert "My words" in ui.prose and not docs.root.exists()
+
+
+async def test_a_need_from_a_file_that_no_longer_parses_is_marked_stale(project):
+    billing = worktree(project, "billing", issue(1, "There?"))
+    async with dashboard(project.workspace) as ui:
+        await ui.sees("There?")
+        billing.write(PLAN, "{bad")
+        await ui.sees("There? billing stale")

@@ -21,7 +21,8 @@ from nexus_tui.tui.present import receipts
 from nexus_tui.tui.present.lines import Para, Span, dim, line
 from nexus_tui.tui.present.pages import Page, section, text
 from nexus_tui.tui.present.scene import Scene
-from nexus_tui.tui.subjects.work import DEALINGS, waits_on_nothing
+from nexus_tui.tui.subjects.work import waits_on_nothing
+from nexus_tui.tui.views.base import is_dealing
 from nexus_tui.tui.views.rows import Row, heading
 
 
@@ -31,10 +32,8 @@ async def deal(desk: Desk, kind: str) -> None:
 
 
 async def deal_with_first(desk: Desk) -> None:
-    for need in desk.scene.needs:
-        if need.kind in DEALINGS and isinstance(need.about, Card):
-            await deal_with(desk, need.about, need.kind)
-            return
+    if (need := desk.reach(is_dealing)) and isinstance(need.about, Card):
+        await deal_with(desk, need.about, need.kind)
 
 
 async def deal_with(desk: Desk, card: Card, kind: str) -> None:

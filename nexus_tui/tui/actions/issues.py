@@ -12,6 +12,8 @@ from nexus_tui.tui.present.pages import Page, text
 from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.subjects.base import DraftSubject
 from nexus_tui.tui.subjects.plans import IssueSubject, issue_glyph
+from nexus_tui.tui.subjects.things import subject_for
+from nexus_tui.tui.views.base import is_decision
 
 
 def _seen(subject: IssueSubject) -> SeenIssue:
@@ -24,11 +26,11 @@ def _live_page(subject: IssueSubject, scene: Scene) -> Page:
 
 
 async def decide(desk: Desk) -> None:
-    subject, plan = desk.target, desk.scene.snapshot.plan
+    subject = desk.target
+    if not isinstance(subject, IssueSubject) and (need := desk.reach(is_decision)):
+        subject = subject_for(need.about, desk.scene)
     if not isinstance(subject, IssueSubject):
-        if plan is None or (first := next((i for i in plan.issues if i.awaits_decision), None)) is None:
-            return
-        subject = IssueSubject(first, plan)
+        return
     issue, seen, key = subject.issue, _seen(subject), subject.key
 
     async def submit(values: dict[str, str]) -> None:

@@ -10,6 +10,8 @@ from nexus_tui.tui.dialogs.picker import Choice, Picker
 from nexus_tui.tui.keymap import SYMBOLS, TEXT_BOX_KEYS, Command
 from nexus_tui.tui.present.lines import Span, dim, line
 from nexus_tui.tui.present.scene import Scene
+from nexus_tui.tui.subjects.elsewhere import Elsewhere
+from nexus_tui.tui.subjects.things import subject_for
 from nexus_tui.tui.views import index
 from nexus_tui.tui.views.base import cycle_commands, dealing_commands
 from nexus_tui.tui.views.rows import Part, Parts, Row, group
@@ -34,7 +36,17 @@ async def palette(desk: Desk) -> None:
             )
             for each in index.entries(scene)
         ]
-        return [*group("ACTIONS", actions), *group("GO TO", objects)]
+        elsewhere = [
+            Row(line(need.title), line(dim(place.name)), Choice(row.key, partial(_go_there, desk, row)))
+            for place in scene.others
+            for need in place.needs
+            if (subject := subject_for(need.about, place)) and (row := Elsewhere(subject, place))
+        ]
+        return [
+            *group("ACTIONS", actions),
+            *group("GO TO", objects),
+            *group("NEEDS YOU ELSEWHERE", elsewhere),
+        ]
 
     await desk.app.push_screen(Picker(desk, "Palette", "an action, task, change, spec, requirement…", rows))
 
@@ -68,6 +80,10 @@ async def show_help(desk: Desk) -> None:
     await desk.app.push_screen(Picker(desk, "Help", "type to search", rows))
 
 
+async def _go_there(desk: Desk, row: Elsewhere) -> None:
+    desk.go_there(row)
+
+
 def _aim(desk: Desk) -> Hashable:
     return desk.subject.key if desk.subject else None
 
@@ -79,7 +95,7 @@ def _runnable(desk: Desk) -> list[Command]:
         "task.new",
         "work.create",
         "project.new",
-        *dealing_commands(scene),
+        *dealing_commands(scene.needs),
         *(("issue.new",) if scene.snapshot.plan else ()),
         "plan.start",
         *cycle_commands(scene),

@@ -8,7 +8,7 @@ from textual.screen import ModalScreen
 from nexus_tui.tui.desk import Desk
 from nexus_tui.tui.inputs import Input
 from nexus_tui.tui.present.bars import Hint, keys_line
-from nexus_tui.tui.present.lines import Para, Span, wrap
+from nexus_tui.tui.present.lines import Para, Span, dim, line, wrap
 from nexus_tui.tui.widgets.canvas import Canvas
 
 CANCEL_KEYS = ("escape", "ctrl+c")
@@ -45,9 +45,13 @@ class Dialog(ModalScreen[None]):
         await self.app.pop_screen()
         if then:
             await self.desk.attempt(then)
+        self.desk.leave_if_gone()
         self.desk.rebuild()
 
     def draw_bottom(self, hints: list[Hint], problem: str = "") -> None:
         width = self.app.size.width
         lines = islice(wrap(Para((Span(problem, "bad"),)), width), _PROBLEM_LINES if problem else 0)
-        self.bottom.draw_whole([*lines, keys_line(hints, None, width)])
+        place = (
+            [line(dim("in "), Span(self.desk.scene.name, "accent"))] if self.desk.places.scene.others else []
+        )
+        self.bottom.draw_whole([*lines, *place, keys_line(hints, None, width)])

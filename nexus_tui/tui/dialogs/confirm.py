@@ -53,6 +53,7 @@ class Confirm(Dialog):
 
     def redraw(self) -> None:
         try:
+            self.desk.workspace.must_exist()
             self._page, self.shown, self._obstacle = self._preview(self.desk.scene), self.desk.scene, ""
         except Error as error:
             self._obstacle = f"{self.desk.explain(error)}. Nothing was changed."

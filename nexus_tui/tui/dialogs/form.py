@@ -1,7 +1,8 @@
 """Text boxes beside a live page of context. What is typed is kept as a draft until it has been written."""
 
+import os
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from textual.app import ComposeResult
 from textual.containers import Container, VerticalScroll
@@ -64,7 +65,7 @@ class Form(Dialog):
         self._scene: Scene | None = None
         self._overtaken = self._failure = ""
         self._timer: Timer | None = None
-        self._sent = False
+        self._sent, self._workspace = False, desk.workspace
         draft = desk.workspace.drafts.current(spec.draft_key)
         self._badge = "draft restored" if draft else ""
         self._boxes = {
@@ -105,6 +106,7 @@ class Form(Dialog):
 
     def redraw(self) -> None:
         try:
+            self.desk.workspace.must_exist()
             if self.desk.scene is not self._scene:
                 self._scene = self.desk.scene
                 self._page, self._overtaken = self._spec.context(self._scene), ""
@@ -180,7 +182,12 @@ class Form(Dialog):
         await self.leave()
 
     def _save_draft(self) -> None:
-        spec, workspace = self._spec, self.desk.workspace
+        spec, workspace = self._spec, self._workspace
+        if not os.path.isdir(workspace.root):
+            # Its own drafts can no longer be reached, so this one goes where the user can see it.
+            about = f"{workspace.root.name}: {spec.about or spec.caption}"
+            spec = replace(spec, draft_key=f"{workspace.root}:{spec.draft_key}", about=about)
+            workspace = self.desk.places.fleet.first
         values = {name: box.text for name, box in self._boxes.items()}
         untouched = all(
             values[field.name].strip() in ("", clean(field.initial).strip()) for field in spec.fields

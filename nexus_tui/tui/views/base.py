@@ -1,14 +1,15 @@
 """What all views share."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from typing import Any
 
-from nexus_tui.core.attention import card_needs
+from nexus_tui.core.attention import Need
 from nexus_tui.core.base.diagnostics import Diagnostic
 from nexus_tui.core.base.text import searchable
 from nexus_tui.core.nexus.reader import Source
 from nexus_tui.core.snapshot import Snapshot
+from nexus_tui.core.work.state import Card
 from nexus_tui.tui.present.lines import Span, line
 from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.subjects.base import SEVERITY_MARKS, FindingSubject, Subject
@@ -63,6 +64,10 @@ class View(ABC):
     def commands(self, scene: Scene) -> tuple[str, ...]:
         """The commands that work whatever the cursor is on."""
         return ()
+
+    def within_reach(self, scene: Scene) -> Sequence[Need]:
+        """The needs among which `d` and `a` take the first, when the cursor is on none of them."""
+        return scene.needs
 
     def inside(self, subject: Subject, scene: Scene) -> "View | None":
         """The view that Enter opens for `subject`. Without one, Enter opens the reader."""
@@ -122,8 +127,18 @@ def cycle_commands(scene: Scene) -> tuple[str, ...]:
     return ("cycle.close",) if scene.snapshot.plan or scene.snapshot.board.tasks else ()
 
 
-def dealing_commands(scene: Scene) -> tuple[str, ...]:
-    """`a` works away from a run too, on the first that needs the user."""
-    cards = scene.snapshot.durable.astir
-    needs = (need for card in cards for need in card_needs(scene.snapshot, card, scene.now))
-    return ("work.first",) if any(need.kind in DEALINGS for need in needs) else ()
+def is_decision(need: Need) -> bool:
+    return need.kind == "decide"
+
+
+def is_dealing(need: Need) -> bool:
+    return need.kind in DEALINGS and isinstance(need.about, Card)
+
+
+def first_commands(needs: Sequence[Need]) -> tuple[str, ...]:
+    """`d` and `a` work away from an issue or a run too, on the first of `needs` that is one."""
+    return (*(("issue.decide",) if any(map(is_decision, needs)) else ()), *dealing_commands(needs))
+
+
+def dealing_commands(needs: Sequence[Need]) -> tuple[str, ...]:
+    return ("work.first",) if any(map(is_dealing, needs)) else ()

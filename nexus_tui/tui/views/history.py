@@ -35,6 +35,7 @@ class HistoryView(View):
             Many(
                 found[::-1], lambda each: _cycle_row(scene, each, words), lambda each: CycleSubject(each).key
             ),
+            *([] if found else [hint("Nothing matches. Esc clears the filter.")]),
         ]
 
     def filtered(self, scene: Scene) -> Parts:

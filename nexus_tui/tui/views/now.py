@@ -1,6 +1,7 @@
 """Now: what needs the user, who is working, what is ready, and what happened since they looked."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
+from pathlib import Path
 from typing import Any
 
 from nexus_tui.core import attention
@@ -20,8 +21,7 @@ from nexus_tui.tui.subjects.specs import ChangeSubject
 from nexus_tui.tui.subjects.tasks import TaskSubject
 from nexus_tui.tui.subjects.things import subject_for
 from nexus_tui.tui.subjects.work import subject_of
-from nexus_tui.tui.views.base import View, cycle_commands, dealing_commands
-from nexus_tui.tui.views.plan import decide_commands
+from nexus_tui.tui.views.base import View, cycle_commands, first_commands, is_decision
 from nexus_tui.tui.views.rows import Part, Parts, Row, group, heading, hint
 from nexus_tui.tui.views.runs import event_rows, task_row, unlinked_workers, working_rows
 from nexus_tui.tui.views.work import run_row, work_view
@@ -48,10 +48,13 @@ _KINDS: dict[Kind, tuple[Span, str]] = {
 
 
 class NowView(View):
+    _unfolded = False
+
     def rows(self, scene: Scene) -> Parts:
         most = None if self.words else _SHOWN
         needs = [
-            _need_row(scene, need) for need in (scene.inbox if self.words else attention.fold(scene.inbox))
+            _need_row(scene, need)
+            for need in (scene.inbox if self.words or self._unfolded else attention.fold(scene.inbox))
         ]
         places = [
             Row(
@@ -72,15 +75,30 @@ class NowView(View):
         ]
 
     def commands(self, scene: Scene) -> tuple[str, ...]:
+        first = first_commands(self.within_reach(scene))
+        # On a row from another workspace, a key must not turn out to act on this one.
+        if any(root != scene.snapshot.paths.root for root in _roots_of(self.cursor.subject)):
+            return first
         seen = ("seen",) if scene.snapshot.activity.unseen or _ended_unseen(scene) else ()
-        return (
-            *decide_commands(scene),
-            *dealing_commands(scene),
-            *cycle_commands(scene),
-            *seen,
-            "plan.start",
-            "work.create",
-        )
+        return (*first, *cycle_commands(scene), *seen, "plan.start", "work.create")
+
+    def within_reach(self, scene: Scene) -> Sequence[Need]:
+        subject = self.cursor.subject
+        if isinstance(subject, Elsewhere | WorkspaceSubject):
+            return subject.home.needs
+        crowd = subject.about.folded if isinstance(subject, Note) and isinstance(subject.about, Need) else ()
+        return crowd if first_commands(crowd) else scene.inbox
+
+    @property
+    def arrangement(self) -> Hashable:
+        return (self.query, self._unfolded)
+
+    def rearrange(self) -> None:
+        self._unfolded = False
+
+    def reveal(self, key: Hashable, scene: Scene) -> bool:
+        self._unfolded = self._unfolded or not super().reveal(key, scene)
+        return super().reveal(key, scene)
 
     def inside(self, subject: Subject, scene: Scene) -> View | None:
         if isinstance(subject, Note) and subject.identity in attention.RULES and not subject.view:
@@ -102,6 +120,14 @@ class CrowdView(NowView):
     def rows(self, scene: Scene) -> Parts:
         rows = [_need_row(scene, need) for need in scene.inbox if need.kind == self._kind]
         return group("NEEDS YOU", rows) or [hint("None of these is left. Esc goes back.")]
+
+
+def _roots_of(subject: Subject | None) -> list[Path | None]:
+    """The workspaces that a row stands for, where that is not simply the one on screen."""
+    if isinstance(subject, Elsewhere | WorkspaceSubject):
+        return [subject.home.snapshot.paths.root]
+    crowd = subject.about if isinstance(subject, Note) else None
+    return list({need.root for need in crowd.folded}) if isinstance(crowd, Need) else []
 
 
 def _working(scene: Scene, most: int | None) -> list[Part]:
@@ -181,7 +207,9 @@ def _need_row(scene: Scene, need: Need) -> Row:
     row = _own_row(home, need, _subject(home, need, scene))
     if not (scene.others and need.root and row.subject):
         return row
-    place = Span(f" {middle_cut(home.name, scene.width // 5)} ", "dim" if home is scene else "accent")
+    place = Span(
+        f" {middle_cut(home.name, max(12, scene.width // 5))} ", "dim" if home is scene else "accent"
+    )
     return Row(
         row.left, (place, row.right[-1]), row.subject if home is scene else Elsewhere(row.subject, home)
     )
@@ -201,8 +229,10 @@ def _own_row(scene: Scene, need: Need, subject: Subject) -> Row:
             label = Span("! Partly", "warn")
     elif isinstance(subject, IssueSubject) and subject.draft_key in scene.drafts:
         remark = Span("draft ", "warn")
-    since = scene.age(need.since)
-    return Row(line(label, " ", _title(need)), line(remark, dim(since and f"{since:>3}")), subject)
+    since, state = scene.age(need.since), scene.snapshot.state
+    source = state.plan if is_decision(need) else state.tasks if isinstance(need.about, Task) else None
+    age = Span("stale", "bad") if source and source.problem else dim(since and f"{since:>3}")
+    return Row(line(label, " ", _title(need)), line(remark, age), subject)
 
 
 def _subject(scene: Scene, need: Need, shown: Scene) -> Subject:
@@ -222,6 +252,7 @@ def _subject(scene: Scene, need: Need, shown: Scene) -> Subject:
             need.kind,
             Page(need.title, line(dim(f"enter: {view if own else 'all'}")), tuple(paras)),
             view if own else None,
+            about=need,
         )
     decisions = count(len(snapshot.plan.decided) if snapshot.plan else 0, "decision")
     summary = text(

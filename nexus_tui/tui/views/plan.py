@@ -6,7 +6,7 @@ from nexus_tui.tui.present.lines import Span, dim, line
 from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.subjects.base import DraftSubject, FileSubject, Subject
 from nexus_tui.tui.subjects.plans import IssueSubject, PlanSubject, issue_glyph
-from nexus_tui.tui.views.base import View, cycle_commands, trouble
+from nexus_tui.tui.views.base import View, cycle_commands, first_commands, trouble
 from nexus_tui.tui.views.rows import Parts, Row, group, heading, hint
 
 
@@ -36,13 +36,7 @@ class PlanView(View):
 
     def commands(self, scene: Scene) -> tuple[str, ...]:
         issues = ("issue.new",) if scene.snapshot.plan else ()
-        return (*decide_commands(scene), *issues, *cycle_commands(scene), "plan.start")
-
-
-def decide_commands(scene: Scene) -> tuple[str, ...]:
-    """`d` works away from an issue too, on the first that is undecided."""
-    plan = scene.snapshot.plan
-    return ("issue.decide",) if plan and any(issue.awaits_decision for issue in plan.issues) else ()
+        return (*first_commands(scene.needs), *issues, *cycle_commands(scene), "plan.start")
 
 
 def issue_rows(scene: Scene, plan: Plan, cycle: Cycle | None = None) -> list[Row]:

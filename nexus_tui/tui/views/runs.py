@@ -54,7 +54,7 @@ class RunsView(View):
         return rows or [hint("No runs yet." + scene.offer(" {} on a task starts an agent.", "run.start"))]
 
     def commands(self, scene: Scene) -> tuple[str, ...]:
-        return dealing_commands(scene)
+        return dealing_commands(scene.needs)
 
     def inside(self, subject: Subject, scene: Scene) -> View | None:
         return work_view(subject, scene)

@@ -53,7 +53,7 @@ class TasksView(GraphView):
 
     def commands(self, scene: Scene) -> tuple[str, ...]:
         fold = ("task.fold",) if any(board.by_state["done"] for board in self.boards(scene)) else ()
-        return ("task.new", "work.create", *dealing_commands(scene), *cycle_commands(scene), *fold)
+        return ("task.new", "work.create", *dealing_commands(scene.needs), *cycle_commands(scene), *fold)
 
     def inside(self, subject: Subject, scene: Scene) -> View | None:
         return work_view(subject, scene)
