@@ -1,6 +1,7 @@
 """Wires the lookout, the input queue and the screens together."""
 
 import asyncio
+import gc
 from collections.abc import Sequence
 
 from textual import events
@@ -118,6 +119,9 @@ class Dashboard(App[None]):
         attention.needs(snapshot, self.fleet.first.clock())
         if snapshot.complete and snapshot.paths.root == self.lookout.foremost:
             prepare_views(snapshot, self.desk.places.scene.width)
+            if not (self.is_headless or gc.get_freeze_count()):
+                # What has been loaded by now mostly stays, and each collection would walk all of it during some key.
+                gc.freeze()
 
     def _write_to_terminal(self, sequence: str) -> None:
         if self._driver and not self.is_headless:

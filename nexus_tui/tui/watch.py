@@ -18,7 +18,7 @@ _ROUNDS_PER_FULL_SCAN = 12
 _SLOWER_BEHIND = 5
 POLL_SECONDS = 1.0
 # A run's output, its supervisor's death and a due time raise no event that we watch.
-_BUSY_SECONDS, _CALM_SECONDS = 0.2, 1.0
+_BUSY_SECONDS, _CALM_SECONDS = 0.2, 2.0
 _RETRY_EVENTS_SECONDS = 30.0
 _FAILURES_BEFORE_POLLING = 3
 

@@ -14,7 +14,7 @@ from nexus_tui.tui.subjects.elsewhere import Elsewhere
 from nexus_tui.tui.subjects.things import subject_for
 from nexus_tui.tui.views import index
 from nexus_tui.tui.views.base import cycle_commands, dealing_commands
-from nexus_tui.tui.views.rows import Part, Parts, Row, group
+from nexus_tui.tui.views.rows import Many, Part, Parts, Row, group
 
 _KEY_COLUMN = 14
 
@@ -28,14 +28,9 @@ async def palette(desk: Desk) -> None:
             for each in _runnable(desk)
             if each.where != "Moving" and each.id != "palette"
         ]
-        objects = [
-            Row(
-                line(each.name),
-                line(dim(each.kind)),
-                Choice((each.tab, *each.keys), partial(to_entry, desk, each), each.ref),
-            )
-            for each in index.entries(scene)
-        ]
+        objects = Many(
+            list(index.entries(scene)), partial(_entry_row, desk), lambda each: (each.tab, *each.keys)
+        )
         elsewhere = [
             Row(line(need.title), line(dim(place.name)), Choice(row.key, partial(_go_there, desk, row)))
             for place in scene.others
@@ -78,6 +73,11 @@ async def show_help(desk: Desk) -> None:
         return listed
 
     await desk.app.push_screen(Picker(desk, "Help", "type to search", rows))
+
+
+def _entry_row(desk: Desk, entry: index.Entry) -> Row:
+    choice = Choice((entry.tab, *entry.keys), partial(to_entry, desk, entry), entry.ref)
+    return Row(line(entry.name), line(dim(entry.kind)), choice)
 
 
 async def _go_there(desk: Desk, row: Elsewhere) -> None:

@@ -1,5 +1,6 @@
 """A list that narrows as the user types: the palette and the help."""
 
+import time
 from collections.abc import Awaitable, Callable, Hashable
 
 from textual.app import ComposeResult
@@ -16,6 +17,8 @@ from nexus_tui.tui.views.cursor import Cursor
 from nexus_tui.tui.views.rows import Parts, hint, keep_matching
 from nexus_tui.tui.widgets.canvas import Canvas
 from nexus_tui.tui.widgets.row_list import RowList
+
+_SLOW_SECONDS = 0.02
 
 
 @subject_class
@@ -45,6 +48,7 @@ class Picker(Dialog):
         self._query, self._cursor = "", Cursor()
         self._scene: Scene | None = None
         self._all: Parts = []
+        self._resting = False
         self._filtered_by: str | None = None
         self._top, self._list = Canvas(id="top"), RowList(id="list")
 
@@ -56,13 +60,23 @@ class Picker(Dialog):
     def on_row_list_moved(self) -> None:
         self.redraw()
 
+    def _wake(self) -> None:
+        self._resting = False
+        self.redraw()
+
     def redraw(self) -> None:
         width, scene = self.app.size.width, self.desk.scene
-        if scene is not self._scene:
+        if scene is not self._scene and not self._resting:
+            started = time.monotonic()
             self._scene, self._all, self._filtered_by = scene, self._rows(scene), None
+            # A large project that changes all the time must leave the keys most of the time.
+            if (took := time.monotonic() - started) > _SLOW_SECONDS:
+                self._resting = True
+                self.set_timer(10 * took, self._wake)
         if self._filtered_by != self._query:
             self._filtered_by = self._query
-            rows = keep_matching(self._all, searchable(self._query).split())
+            words = searchable(self._query).split()
+            rows = keep_matching(self._all, words) if words else self._all
             self._cursor.update(rows or [hint("Nothing matches.")])
         typed = line(Span("/ ", "key"), self._query, "▏", dim("" if self._query else self._prompt))
         self._top.draw([rule(line(Span(self._caption, "head")), (), width), spread(typed, (), width)])

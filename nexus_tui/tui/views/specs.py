@@ -1,11 +1,13 @@
 """Specs: each root's open changes, specs and archive."""
 
 from collections.abc import Hashable
+from importlib import import_module
 from pathlib import Path
 
 from nexus_tui.core.base.graph import Graph
 from nexus_tui.core.base.text import count
 from nexus_tui.core.openspec.models import Change, Listed, RootState, Spec
+from nexus_tui.core.snapshot import Snapshot
 from nexus_tui.tui.present.lines import Line, Span, dim, line
 from nexus_tui.tui.present.pages import Page, bullets
 from nexus_tui.tui.present.progress import bar
@@ -33,6 +35,11 @@ class SpecsView(View):
         super().__init__()
         self._sorted_by: dict[Path, float] = {}
         self._drifted, self._sortings = False, 0
+
+    @classmethod
+    def prepare(cls, snapshot: Snapshot, width: int) -> None:
+        if snapshot.specs and snapshot.specs.roots:
+            import_module("nexus_tui.tui.present.markdown")
 
     @property
     def arrangement(self) -> Hashable:
