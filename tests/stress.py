@@ -76,8 +76,16 @@ def build(folder):
 
 
 def cursor_at(terminal):
-    found = re.search(r"^>.*Job (\d+)", terminal.screen, re.MULTILINE)
-    return int(found[1]) if found else None
+    """Waits for a frame of the list that has arrived whole."""
+    rows = []
+
+    def whole():
+        screen = terminal.screen
+        rows[:] = re.findall(r"^>.*?Job (\d+)", screen, re.MULTILINE)
+        return len(rows) == 1 and "? help" in screen and "New durable task" not in screen
+
+    terminal.until(whole)
+    return int(rows[0])
 
 
 def stress(folder, seconds):

@@ -6,7 +6,7 @@ from typing import Literal
 
 Severity = Literal["error", "warning", "info"]
 SEVERITIES: tuple[Severity, ...] = ("error", "warning", "info")
-RUN_FIX = "run `nexus-tui doctor --fix`, or mend it in the dashboard's Doctor"
+RUN_FIX = "run `nexus-tui doctor --fix`, or use the dashboard's fix key"
 
 
 @dataclass(frozen=True, slots=True)

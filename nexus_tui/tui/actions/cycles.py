@@ -69,7 +69,7 @@ def _effects(scene: Scene) -> tuple[Para, ...]:
         *field("Issues", f"{len(plan.decided)} of {len(plan.issues)} decided" if plan else None),
         *field("Tasks", f"{done} of {len(board.tasks)} done" if board.tasks else None),
         Para(),
-        text("These move to .nexus/history.json and leave the live state. Artifacts stay. u undoes it."),
+        text("These move to .nexus/history.json and leave the live state. Artifacts stay. It can be undone."),
         *section("Unfinished", [warning, *unfinished] if unfinished else None),
     )
 
@@ -87,7 +87,7 @@ async def start_plan(desk: Desk) -> None:
             )
         state = f"{len(plan.decided)} of {count(len(plan.issues), 'issue')} decided"
         warning = Span(f"! This moves {plan.name}, “{plan.topic}” ({state}), to the history.", "warn")
-        return Page("Start a plan", paras=(text(warning), text("The tasks stay. u undoes it.")))
+        return Page("Start a plan", paras=(text(warning), text("The tasks stay. It can be undone.")))
 
     async def submit(values: dict[str, str]) -> None:
         topic, issues = (

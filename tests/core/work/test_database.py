@@ -1,4 +1,6 @@
 import sqlite3
+import subprocess
+import sys
 from contextlib import closing
 
 import pytest
@@ -93,3 +95,32 @@ def test_read_only_refuses_a_write_but_still_reads(work, project):
     looker = WorkDriver(project.open(readonly=True))
     assert "read-only" in looker.use("task", "create", objective="B")["error"]
     assert looker.ok("task", "list")["total"] == 1
+
+
+WRITER = """
+import sys
+from pathlib import Path
+from nexus_tui.core.workspace import Workspace
+from nexus_tui.tools.table import call
+from nexus_tui.tools.work import use
+print(flush=True), input()
+for _ in range(int(sys.argv[1])):
+    workspace = Workspace(Path.cwd())
+    for command, args in (("list", {}), ("create", {"objective": "A"})):
+        result = call(workspace, "xopc_use", {"mode": "task", "command": command, "args": args}).result
+        assert result["ok"], result
+    workspace.work.ledger.database.close()
+"""
+
+
+def test_processes_that_make_open_and_close_the_database_at_once_lose_nothing(work):
+    writers = [
+        subprocess.Popen([sys.executable, "-c", WRITER, "15"], stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+        for _ in range(6)
+    ]
+    assert all(writer.stdout.readline() for writer in writers)
+    for writer in writers:
+        with writer.stdin:
+            writer.stdin.write(b"\n")
+    assert [writer.wait() for writer in writers] == [0] * 6
+    assert work.ok("task", "list", allWorkspaces=True)["total"] == 90
