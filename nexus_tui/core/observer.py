@@ -75,9 +75,10 @@ class Observer:
             return self._specs_reader
 
     @property
-    def spec_roots(self) -> list[Path]:
-        """When these change, so do the `folders`."""
-        return [state.root.path for state in self.latest.specs.roots] if self.latest.specs else []
+    def anchors(self) -> list[Path]:
+        """When these change, so do the `folders`, though no event in those may tell of it."""
+        roots = [state.root.path for state in self.latest.specs.roots] if self.latest.specs else []
+        return [*roots, *filter(os.path.isdir, (self._home.config, self._home.data))]
 
     def refresh(self, *parts: Part) -> Snapshot:
         """Re-reads what changed in those parts, or in all. The number rises only if something did."""

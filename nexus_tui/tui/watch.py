@@ -123,7 +123,7 @@ class Watcher:
         while not self._stopped.is_set():
             started = time.monotonic()
             try:
-                self._follow(self._observer.spec_roots, self._folders())
+                self._follow(self._observer.anchors, self._folders())
                 failures = 0
             except FileNotFoundError:
                 # A folder went away between the scan and the watch, as in the middle of a checkout.
@@ -135,7 +135,7 @@ class Watcher:
                     self._poll()
             self._hint(PARTS)
 
-    def _follow(self, roots: list[Path], folders: Folders) -> None:
+    def _follow(self, anchors: list[Path], folders: Folders) -> None:
         """Passes events on until the set of folders to watch has changed."""
         from watchfiles import watch
 
@@ -155,7 +155,7 @@ class Watcher:
             hinted = {path: parts for path in paths if (parts := self._observer.parts_at(Path(path)))}
             self._hint({part for parts in hinted.values() for part in parts})
             # A deleted folder's inode is often given to its successor, so any event on one counts.
-            if roots != self._observer.spec_roots or any(
+            if anchors != self._observer.anchors or any(
                 path in folders or os.path.isdir(path) for path in hinted
             ):
                 return
