@@ -40,7 +40,7 @@ class AgentConfig:
 class JudgeConfig:
     provider: str = "openai"
     model: str = ""
-    agent: str = "main"
+    agent: str | None = None
     base_url: str | None = None
     api_key_env: str | None = None
     timeout_seconds: float = 120

@@ -8,7 +8,7 @@ from nexus_tui.core.base.errors import InvalidInput
 from nexus_tui.core.base.jsonfile import Raw
 from nexus_tui.core.work import projects, requests
 from nexus_tui.core.work.agents import choose_agent
-from nexus_tui.core.work.errors import Unsupported
+from nexus_tui.core.work.errors import refuse_kind
 from nexus_tui.core.work.models import Task
 from nexus_tui.core.work.records import Flag, Json, Record, Text, Versioned
 from nexus_tui.core.work.schedules import Trigger
@@ -59,11 +59,8 @@ class AutomationFields(Record):
         trigger = given.get("trigger")
         parts = {**given, "schedule": trigger.get("schedule") if isinstance(trigger, dict) else None}
         for name, kinds in _KINDS.items():
-            kind = part.get("kind") if isinstance(part := parts.get(name), dict) else None
-            if isinstance(kind, str) and kind not in kinds:
-                raise Unsupported(
-                    f"The {name} kind {kind[:60]} is not supported. The kinds are {', '.join(kinds)}"
-                )
+            if isinstance(part := parts.get(name), dict):
+                refuse_kind(name, part.get("kind"), kinds)
         return given
 
 

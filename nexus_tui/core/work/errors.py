@@ -46,3 +46,9 @@ class Taken(Conflict):
 
 class NoAgent(InvalidInput):
     """The agent that should run is not in the user's config."""
+
+
+def refuse_kind(of: str, kind: object, served: tuple[str, ...]) -> None:
+    """A kind that the contract may have, but we do not, is unsupported rather than invalid."""
+    if isinstance(kind, str) and kind not in served:
+        raise Unsupported(f"The {of} kind {kind[:60]} is not supported. The kinds are {', '.join(served)}")

@@ -2,7 +2,10 @@
 
 from typing import Any, Literal
 
+from pydantic import field_validator
+
 from nexus_tui.core.base.jsonfile import Raw
+from nexus_tui.core.work.errors import refuse_kind
 from nexus_tui.core.work.records import Flag, Json, Record, Stored, Text, Texts, Versioned
 
 Phase = Literal["backlog", "ready", "active", "review", "closed"]
@@ -32,6 +35,12 @@ class Contract(Terms):
 class Executor(Record):
     kind: Literal["agent", "external"] = "agent"
     agent_id: Text | None = None
+
+    @field_validator("kind", mode="before")
+    @classmethod
+    def _is_one_that_we_serve(cls, kind: Any) -> Any:
+        refuse_kind("executor", kind, ("agent", "external"))
+        return kind
 
 
 class Origin(Record):

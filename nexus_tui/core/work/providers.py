@@ -154,7 +154,9 @@ def _explain(judge: JudgeConfig, error: Exception) -> Unanswered:
 
 
 def _ask_agent(config: Config, judge: JudgeConfig, question: Question, stop: Callable[[], bool]) -> str:
-    agent = config.agents[choose_agent(config, judge.agent)]
+    agent = config.agents[
+        choose_agent(config, judge.agent or ("judge" if "judge" in config.agents else None))
+    ]
     words = command_line(agent)
     prompt = f"{question.instructions}\n\n{question.material}\n"
     for _ in range(judge.retries + 1):

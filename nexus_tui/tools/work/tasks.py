@@ -22,11 +22,15 @@ class Dependencies(OneTask):
     depends_on_task_ids: Texts
 
 
-class NewLink(OneTask, Link):
+class Linking(OneTask):
+    expected_version: Whole | None = None
+
+
+class NewLink(Linking, Link):
     pass
 
 
-class OneLink(OneTask):
+class OneLink(Linking):
     edge_id: Text
 
 
@@ -103,12 +107,12 @@ def _context(tx: Transaction, edge: Edge) -> Result:
 
 
 def _add_context(tx: Transaction, args: NewLink) -> Result:
-    edge = tasks.add_context(tx, args.task_id, args)
+    edge = tasks.add_context(tx, tx.expect(Task, args.task_id, args.expected_version).id, args)
     return {"edge": edge.document(), **_context(tx, edge)}
 
 
 def _remove_context(tx: Transaction, args: OneLink) -> Result:
-    edge = tasks.remove_context(tx, args.task_id, args.edge_id)
+    edge = tasks.remove_context(tx, tx.expect(Task, args.task_id, args.expected_version).id, args.edge_id)
     return {"edgeId": edge.id, **_context(tx, edge)}
 
 

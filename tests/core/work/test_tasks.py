@@ -54,6 +54,7 @@ def test_a_captured_task_is_idle_in_the_backlog(work):
         ({"objective": "A", "prio": "high"}, "invalid_input", "prio is not a parameter"),
         ({"objective": "A", "priority": "urgent"}, "invalid_input", "priority"),
         ({"objective": "A", "idempotencyKey": "a\0b"}, "invalid_input", "idempotencyKey"),
+        ({"objective": "A", "executor": {"kind": "workflow"}}, "unsupported", "workflow"),
         ({"objective": "A", "dueAt": "1"}, "invalid_input", "dueAt"),
         ({"objective": "A", "dueAt": 1e300}, "invalid_input", "dueAt"),
         ({"objective": "A", "acceptanceCriteria": "B"}, "invalid_input", "acceptanceCriteria"),
@@ -211,6 +212,7 @@ def test_context_is_linked_once_and_removed_by_its_edge(work):
     work.ok("task", "add_context", **link)
     added = work.ok("task", "add_context", **link, pinned=True)
     assert [(edge["id"], edge["pinned"]) for edge in added["context"]] == [("e1", True)]
+    assert work.use("task", "add_context", **link, expectedVersion=9)["reason"] == "conflict"
     assert work.use("task", "remove_context", taskId=work.new(), edgeId="e1")["reason"] == "not_found"
     assert work.ok("task", "remove_context", taskId="t1", edgeId="e1")["context"] == []
 
