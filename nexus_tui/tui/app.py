@@ -93,6 +93,9 @@ class Dashboard(App[None]):
         self.inputs.put(Input(command=message.command))
 
     def on_changed(self) -> None:
+        # The watchers may still report while the screens are being taken down.
+        if not self.screen_stack:
+            return
         self.desk.watch_mode = self.lookout.mode
         self.desk.follow()
         if isinstance(self.screen, Dialog):

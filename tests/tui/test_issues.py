@@ -1,3 +1,6 @@
+import gc
+import weakref
+
 import pytest
 
 from tests.support.dashboard import WIDE, dashboard
@@ -130,3 +133,12 @@ async def test_ctrl_e_writes_the_text_in_the_editor(project, monkeypatch):
     async with dashboard(project.fill(plan=plan()).workspace) as ui:
         await ui.press("d", *"Some", "ctrl+e", "!", "enter")
     assert decisions(project) == ["Some and more!", None]
+
+
+async def test_closed_text_boxes_are_not_kept_in_memory(project):
+    async with dashboard(project.fill(plan=plan()).workspace) as ui:
+        await ui.press("d")
+        box = weakref.ref(ui.app.focused)
+        await ui.press("escape", "d", "escape")
+        gc.collect()
+        assert box() is None

@@ -3,9 +3,11 @@
 import os
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, replace
+from typing import Any
 
 from textual.app import ComposeResult
 from textual.containers import Container, VerticalScroll
+from textual.dom import DOMNode
 from textual.timer import Timer
 from textual.widgets import TextArea
 
@@ -49,6 +51,11 @@ class FormSpec:
 
 
 class TextBox(TextArea):
+    def watch(self, obj: DOMNode, attribute_name: str, callback: Any, init: bool = True) -> None:
+        # The app would keep every closed box alive for the sake of its theme, which cannot change under a dialog.
+        if obj is not self.app:
+            super().watch(obj, attribute_name, callback, init)
+
     async def press(self, given: Input) -> None:
         if typed := "\n" if given.key in ("ctrl+j", "shift+enter", "alt+enter") else given.text:
             self.replace(typed, *self.selection, maintain_selection_offset=False)
