@@ -3,7 +3,7 @@ PYTHON ?= $(shell for p in python3 python3.14 python3.13 python3.12 python3.11; 
 	$$p -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null && echo $$p && break; done)
 BIN := .venv/bin
 
-.PHONY: demo test lint interop rival bench stress reference screenshots clean
+.PHONY: demo test lint interop agents rival bench stress reference screenshots clean
 
 demo: .venv/.run
 	$(BIN)/nexus-tui --demo
@@ -19,6 +19,10 @@ lint: .venv/.dev
 
 # The upstream programs that tests/interop runs. Needs Node 20 or later.
 interop: .interop/.done
+
+# The real agents (over 1 GB), against a scripted model and cut off from every other host. Needs Linux.
+agents: .venv/.dev .interop/agents/.done
+	unshare -rn sh -c 'ip link set lo up && $(BIN)/pytest -q tests/agents'
 
 # The program that one benchmark compares the Specs view with.
 rival: interop
@@ -58,4 +62,10 @@ $(BIN)/python:
 	mkdir -p .interop
 	cp $< .interop/
 	cd .interop && npm install --silent --no-package-lock --no-audit --no-fund --ignore-scripts
+	@touch $@
+
+.interop/agents/.done: tests/agents/package.json
+	mkdir -p $(@D)
+	cp $< $(@D)
+	cd $(@D) && npm install --silent --no-package-lock --no-audit --no-fund
 	@touch $@

@@ -26,9 +26,11 @@ def _root_option(dest: str, completer: object) -> argparse.ArgumentParser:
 
 
 def build_parser(
-    openspec: argparse.ArgumentParser | None = None, folders: object = None
+    openspec: argparse.ArgumentParser | None = None,
+    folders: object = None,
+    tools: Sequence[str] | None = None,
 ) -> argparse.ArgumentParser:
-    """The arguments are for shell completion: OpenSpec's own parser, and what completes a folder."""
+    """The arguments are for shell completion: OpenSpec's own parser, what completes a folder, and the tools."""
     # With one name for both, a `--root` after the command would replace those before it.
     rooted = _root_option("later_roots", folders)
 
@@ -68,7 +70,7 @@ def build_parser(
     doctor.add_argument("--fix", action="store_true", help="mend what can be mended safely, after a backup")
     doctor.add_argument("--dry-run", action="store_true", help="with --fix: only say what would be done")
     call = command("call", "call one tool and print its result as JSON; with no tool, list them")
-    call.add_argument("tool", nargs="?", metavar="TOOL")
+    call.add_argument("tool", nargs="?", choices=tools, metavar="TOOL")
     call.add_argument(
         "arguments", nargs="?", default="{}", metavar="JSON", help="an object, or - to read stdin"
     )

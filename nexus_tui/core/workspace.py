@@ -112,10 +112,10 @@ class Workspace:
         """An editor cannot save the first `config.toml` unless its folder exists."""
         make_folder(self.home.config, 0o700)
 
-    def add_agent(self, preset: str) -> None:
+    def add_agent(self, preset: str, args: tuple[str, ...] = ()) -> None:
         if self.readonly:
             raise ReadOnly
-        add_agent(self.home.config_file, "main", preset)
+        add_agent(self.home.config_file, "main", preset, args)
 
     @cached_property
     def observer(self) -> Observer:

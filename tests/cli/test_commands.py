@@ -97,7 +97,13 @@ def test_an_entry_point_imports_only_what_it_needs(code, unwanted):
 
 @pytest.mark.parametrize(
     ("words", "offered"),
-    [("st", "status"), ("--view ru", "runs"), ("openspec val", "validate"), ("doctor --f", "--fix")],
+    [
+        ("st", "status"),
+        ("--view ru", "runs"),
+        ("openspec val", "validate"),
+        ("doctor --f", "--fix"),
+        ("call plan_d", "plan_decide"),
+    ],
 )
 def test_bash_completes_commands_and_their_options(project, words, offered):
     script = project.write("completion.bash", project.cli("completion", "bash").stdout)

@@ -154,6 +154,15 @@ async def test_with_no_agent_those_on_path_are_offered_and_the_choice_is_saved(
     )
 
 
+async def test_an_agent_that_may_not_edit_is_also_offered_with_leave_to(work, project, tmp_path, monkeypatch):
+    (tmp_path / "claude").write_text(f"#!{sys.executable}\nimport sys; print(*sys.argv[-2:])")
+    os.chmod(tmp_path / "claude", 0o755)
+    monkeypatch.setenv("PATH", str(tmp_path))
+    async with dashboard(project.fill(tasks=[task(1)]).workspace) as ui:
+        await ui.press("s", "down", "enter")
+    assert work.ended("r1")["receipt"]["summary"] == "--permission-mode acceptEdits"
+
+
 async def test_a_task_is_made_edited_and_closed_by_key_and_each_step_undone(work, project):
     work.new("First")
     async with dashboard(project.workspace) as ui:

@@ -1,8 +1,9 @@
 """The user's `config.toml`. A mistake costs that one setting and becomes a finding."""
 
+import json
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -147,7 +148,7 @@ def read_config(path: Path) -> Config:
         return Config(findings=(error.diagnostic("config", "settings:overview", severity="warning"),))
 
 
-def add_agent(path: Path, name: str, preset: str) -> None:
+def add_agent(path: Path, name: str, preset: str, args: Sequence[str] = ()) -> None:
     """Appends the agent, so that everything the user wrote stays as it is."""
     path = Path(os.path.realpath(path))
     old = read_bytes(path, limits.DOCUMENT_BYTES)
@@ -156,6 +157,7 @@ def add_agent(path: Path, name: str, preset: str) -> None:
     newline = "\r\n" if "\r\n" in text else "\n"
     gap = newline * (0 if not text else 1 if text.endswith("\n") else 2)
     text += f'{gap}[agents.{name}]{newline}preset = "{preset}"{newline}'
+    text += f"args = {json.dumps(list(args))}{newline}" if args else ""
     try:
         parse_toml(path, text)
     except BadFile as error:

@@ -14,13 +14,22 @@ class Preset(NamedTuple):
     resume: str
     """The word that goes before a session's id."""
     last: tuple[str, ...] = ()
+    to_edit: tuple[str, ...] = ()
+    """The `args` without which, unless its own settings say otherwise, it may not edit files."""
 
 
 PRESETS: dict[PresetName, Preset] = {
-    "claude": Preset("Claude Code", ("-p", "--output-format", "stream-json", "--verbose"), "--resume"),
+    "claude": Preset(
+        "Claude Code",
+        ("-p", "--output-format", "stream-json", "--verbose"),
+        "--resume",
+        to_edit=("--permission-mode", "acceptEdits"),
+    ),
     "codex": Preset("Codex", ("exec", "--json", "--sandbox", "workspace-write"), "resume", ("-",)),
     "opencode": Preset("OpenCode", ("run", "--format", "json"), "--session"),
-    "gemini": Preset("Gemini CLI", ("-o", "stream-json"), "--resume"),
+    "gemini": Preset(
+        "Gemini CLI", ("-o", "stream-json"), "--resume", to_edit=("--approval-mode", "auto_edit")
+    ),
 }
 
 

@@ -126,9 +126,10 @@ def _pass_on(selector: selectors.BaseSelector, patience: float) -> bool:
 
 def _end(process: subprocess.Popen[bytes], selector: selectors.BaseSelector, group: int) -> None:
     try:
-        with suppress(OSError):
-            os.killpg(group, signal.SIGTERM)
-        _follow(process, selector, GRACE_SECONDS, lambda: False)
+        with _commands_ending(process, group):
+            with suppress(OSError):
+                os.killpg(group, signal.SIGTERM)
+            _follow(process, selector, GRACE_SECONDS, lambda: False)
     finally:
         with suppress(OSError):
             os.killpg(group, signal.SIGKILL)
@@ -138,3 +139,21 @@ def _end(process: subprocess.Popen[bytes], selector: selectors.BaseSelector, gro
     deadline = time.monotonic() + 1
     while _pass_on(selector, 0) and time.monotonic() < deadline:
         pass
+
+
+@contextmanager
+def _commands_ending(process: subprocess.Popen[bytes], group: int) -> Iterator[None]:
+    """A program that is cut short takes its commands along, whatever their group."""
+    if process.returncode is not None:
+        yield
+        return
+    from nexus_tui.core.work.descendants import Descendants
+
+    commands, deadline = Descendants(process.pid), time.monotonic() + GRACE_SECONDS
+    try:
+        commands.terminate(but_group=group)
+        yield
+        while commands.alive() and time.monotonic() < deadline:
+            time.sleep(0.01)
+    finally:
+        commands.kill()

@@ -3,7 +3,6 @@
 import os
 import subprocess
 import sys
-import threading
 from collections.abc import Iterator
 from contextlib import ExitStack
 
@@ -18,6 +17,8 @@ _QUEUED_BESIDE = """seq IN (
     SELECT seq FROM runs WHERE status = 'queued' AND +workspace = (SELECT workspace FROM runs WHERE seq = ?)
     ORDER BY seq LIMIT ?
 )"""
+# A supervisor is nobody's child: an agent that stops may end every descendant of its MCP server.
+_ORPHAN = "import os, sys; os.fork() or os.execv(sys.argv[1], sys.argv[1:])"
 
 
 def serve(ledger: Ledger) -> None:
@@ -85,9 +86,9 @@ def _startable(tx: Transaction, leases: Leases) -> Iterator[Run]:
 def _detach(ledger: Ledger, run: Run, lease: Lease) -> None:
     home, quiet = ledger.home, subprocess.DEVNULL
     # With -P, and away from the project, nothing in a cloned repository can be imported in place of our code.
-    words = [sys.executable, "-P", "-m", "nexus_tui.cli.supervisor"]
+    words = [sys.executable, "-IS", "-c", _ORPHAN, sys.executable, "-P", "-m", "nexus_tui.cli.supervisor"]
     try:
-        process = subprocess.Popen(
+        subprocess.run(
             [*words, home.config, home.data, run.workspace, run.id, str(lease.descriptor)],
             cwd=home.data,
             stdin=quiet,
@@ -95,8 +96,7 @@ def _detach(ledger: Ledger, run: Run, lease: Lease) -> None:
             stderr=quiet,
             pass_fds=[lease.descriptor],
             start_new_session=True,
+            check=False,
         )
     except OSError as error:
         ledger.fail(run.id, f"Cannot start a supervisor: {error.strerror}")
-    else:
-        threading.Thread(target=process.wait, daemon=True).start()

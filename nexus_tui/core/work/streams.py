@@ -6,7 +6,9 @@ from typing import Any, Literal, NamedTuple
 
 from nexus_tui.core.base.jsonfile import Raw
 
-Kind = Literal["say", "fragment", "answer", "tool", "result", "changed", "warning", "failure", "session"]
+Kind = Literal[
+    "say", "fragment", "answer", "tool", "result", "changing", "worked", "warning", "failure", "session"
+]
 
 _TELLING = ("command", "file_path", "filePath", "path", "pattern", "query", "url", "description", "prompt")
 _WRITERS = ("write", "edit", "multiedit", "notebookedit", "write_file", "replace", "patch")
@@ -15,6 +17,8 @@ _WRITERS = ("write", "edit", "multiedit", "notebookedit", "write_file", "replace
 class Piece(NamedTuple):
     kind: Kind
     text: str
+    call: str = ""
+    """Joins a tool's `changing` to its `worked`, which never comes if the tool fails or is refused."""
 
 
 Pieces = Iterator[Piece]
@@ -52,12 +56,18 @@ def _session(event: Raw) -> Pieces:
             yield Piece("session", event[key])
 
 
-def _tool(name: str, given: Any) -> Pieces:
+def _tool(name: str, given: Any, call: Any = None) -> Pieces:
     given = given if isinstance(given, dict) else {}
     target = next((_text(given[key]) for key in _TELLING if given.get(key)), "")
     yield Piece("tool", f"{name} {target or in_words(given)}".strip())
     if target and name.lower() in _WRITERS:
-        yield Piece("changed", target)
+        yield Piece("changing", target, _text(call))
+
+
+def _tool_end(output: Any, failed: bool, call: Any = None) -> Pieces:
+    yield Piece("result", _text(output))
+    if not failed:
+        yield Piece("worked", "", _text(call))
 
 
 def _claude_message(event: Raw) -> Pieces:
@@ -66,9 +76,9 @@ def _claude_message(event: Raw) -> Pieces:
         if block["type"] == "text" and event["type"] == "assistant":
             yield Piece("say", _text(block["text"]))
         elif block["type"] == "tool_use":
-            yield from _tool(block["name"], block.get("input"))
+            yield from _tool(block["name"], block.get("input"), block.get("id"))
         elif block["type"] == "tool_result":
-            yield Piece("result", _text(block.get("content")))
+            yield from _tool_end(block.get("content"), bool(block.get("is_error")), block.get("tool_use_id"))
 
 
 def _result(event: Raw) -> Pieces:
@@ -95,18 +105,30 @@ def _codex_item(event: Raw) -> Pieces:
     elif item["type"] == "file_change":
         for change in item["changes"]:
             yield from _tool("edit", change)
+            yield from _tool_end("", item.get("status") in ("failed", "declined"))
     elif item["type"] == "error":
         yield Piece("warning", _problem(item))
     elif item["type"] in ("mcp_tool_call", "web_search"):
         yield from _tool(item.get("tool", "search"), item.get("arguments", item))
+        result = _problem(item) if item.get("error") else (item.get("result") or {}).get("content")
+        yield Piece("result", _text(result))
 
 
 def _tool_use(event: Raw) -> Pieces:
     if part := event.get("part"):
-        yield from _tool(part["tool"], part["state"].get("input"))
-        yield Piece("result", _text(part["state"].get("output") or part["state"].get("error")))
+        state = part["state"]
+        yield from _tool(part["tool"], state.get("input"), part.get("callID"))
+        yield from _tool_end(
+            state.get("output") or state.get("error"), state.get("status") == "error", part.get("callID")
+        )
     else:
-        yield from _tool(event["tool_name"], event.get("parameters"))
+        yield from _tool(event["tool_name"], event.get("parameters"), event.get("tool_id"))
+
+
+def _gemini_tool_end(event: Raw) -> Pieces:
+    return _tool_end(
+        event.get("output") or event.get("error"), event.get("status") == "error", event.get("tool_id")
+    )
 
 
 def _gemini_message(event: Raw) -> Pieces:
@@ -138,6 +160,6 @@ _READERS: dict[str, Callable[[Raw], Pieces]] = {
     "text": _one("say", lambda event: event["part"]["text"]),
     "tool_use": _tool_use,
     "message": _gemini_message,
-    "tool_result": _one("result", lambda event: event.get("output") or event.get("error")),
+    "tool_result": _gemini_tool_end,
     "error": _error,
 }

@@ -64,6 +64,7 @@ class Transcript:
         self.session: str | None = None
         self.failure = ""
         self.changes: dict[str, None] = {}
+        self._changing: dict[str, str] = {}
         self._output = _Lines(self._print, self._take_line, secret)
         self._errors = _Lines(self._complain, self._complain, secret)
         self.sinks = (self._output.feed, self._errors.feed)
@@ -106,12 +107,15 @@ class Transcript:
                 self._take(piece._replace(text=_ESCAPES.sub("", piece.text)))
 
     def _take(self, piece: Piece) -> None:
-        kind, text = piece
+        kind, text, call = piece
         if kind == "session":
             # It goes on a command line, where it must not pass for an option.
             self.session = text if _SESSION.fullmatch(text) else self.session
-        elif kind == "changed":
-            self.changes |= {text: None} if len(self.changes) < _MOST_CHANGES else {}
+        elif kind == "changing":
+            self._changing = dict([*self._changing.items(), (call, text)][-_MOST_CHANGES:])
+        elif kind == "worked":
+            if (path := self._changing.pop(call, None)) and len(self.changes) < _MOST_CHANGES:
+                self.changes[path] = None
         elif kind == "fragment":
             self._said = ((self._said if self._in_fragments else "") + text)[-self._kept :]
             self._in_fragments = True

@@ -85,14 +85,18 @@ async def with_agent(desk: Desk, then: Callable[[], Awaitable[object]]) -> None:
             f'[agents.main] with command = ["your-agent"] to {workspace.home.config_file}.'
         )
 
-    async def choose(preset: str) -> None:
-        await asyncio.to_thread(workspace.add_agent, preset)
+    async def choose(preset: str, args: tuple[str, ...]) -> None:
+        await asyncio.to_thread(workspace.add_agent, preset, args)
         await then()
 
-    rows = [
-        Row(line(agents.PRESETS[each].title), line(dim(each)), Choice(each, partial(choose, each)))
-        for each in found
-    ]
+    rows = []
+    for name in found:
+        preset = agents.PRESETS[name]
+        rows.append(Row(line(preset.title), line(dim(name)), Choice(name, partial(choose, name, ()))))
+        if preset.to_edit:
+            editing = Choice(f"{name} editing", partial(choose, name, preset.to_edit))
+            rows.append(Row(line(f"{preset.title}, allowed to edit files"), line(dim(name)), editing))
+    rows.append(hint("Nobody can answer an agent's permission prompts."))
     rows.append(hint("The choice is saved in config.toml as the agent main."))
     await desk.app.push_screen(
         Picker(desk, "Which agent should do the work?", "found on PATH", lambda _: rows)

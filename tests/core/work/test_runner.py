@@ -79,6 +79,39 @@ def test_a_cancel_ends_the_whole_process_group(work):
     eventually(lambda: not any(map(is_alive, started)))
 
 
+@pytest.mark.parametrize("how", ["cancel", "time-out"])
+def test_an_agent_that_is_cut_short_takes_along_a_command_in_a_group_of_its_own(work, project, how):
+    command = "trap 'echo tidied > tidied' TERM; echo pids $$; while :; do sleep 0.05; done 2>/dev/null"
+    work.agent(
+        f"subprocess.run(['sh', '-c', {command!r}], start_new_session=True)",
+        more="timeout_minutes = 0.03" * (how == "time-out"),
+    )
+    (started,) = pids(work, run := work.start(work.new()))
+    if how == "cancel":
+        work.cancel(run)
+    eventually(lambda: not is_alive(started))
+    assert project.bytes("tidied") == b"tidied\n"
+
+
+def test_a_cancel_spares_a_run_that_the_agent_started(work, project):
+    work.configure("[runs]\nat_once = 2")
+    work.agent(LINGERS, "second")
+    work.agent("""
+        from pathlib import Path
+        from nexus_tui.core.workspace import Workspace
+        from nexus_tui.tools.table import call
+        args = {"objective": "More", "createMode": "start", "executor": {"kind": "agent", "agentId": "second"}}
+        call(Workspace(Path.cwd()), "xopc_use", {"mode": "task", "command": "create", "args": args})
+        print("pids", os.getppid())
+        time.sleep(300)
+    """)
+    (supervisor,) = pids(work, first := work.start(work.new()))
+    second = pids(work, "r2")
+    work.cancel(first)
+    eventually(lambda: not is_alive(supervisor))
+    assert all(map(is_alive, second))
+
+
 def test_a_killed_supervisor_gives_a_failed_run_and_takes_its_agent_along(work, project):
     work.agent(LINGERS)
     started = pids(work, run := work.start(work.new()))

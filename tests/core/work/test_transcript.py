@@ -114,3 +114,38 @@ def test_any_other_program_may_be_quoting_so_its_events_neither_fail_it_nor_hide
     assert (transcript.failure, log) == ("", "! bad token\ntype: system  tests: 12\nAll pass\ninner\n")
     assert "All pass" in transcript.response
     assert "{" not in read(encoded(*STREAMS["claude"]), preset=False)[1]
+
+
+def edit_events(agent, path, failed):
+    """The start and the end of one edit."""
+    given, status = {"file_path": path}, "error" if failed else "completed"
+    use = {"type": "tool_use", "id": path, "name": "Write", "input": given}
+    end = {"type": "tool_result", "tool_use_id": path, "is_error": failed}
+    change = {"type": "file_change", "changes": [{"path": path}], "status": "failed" if failed else status}
+    part = {"tool": "write", "callID": path, "state": {"input": given, "status": status}}
+    return {
+        "claude": [
+            {"type": "assistant", "message": {"content": [use]}},
+            {"type": "user", "message": {"content": [end]}},
+        ],
+        "codex": [{"type": "item.started", "item": change}, {"type": "item.completed", "item": change}],
+        "opencode": [{"type": "step_start"}, {"type": "tool_use", "part": part}],
+        "gemini": [
+            {"type": "tool_use", "tool_name": "write_file", "tool_id": path, "parameters": given},
+            {"type": "tool_result", "tool_id": path, "status": "error" if failed else "success"},
+        ],
+    }[agent]
+
+
+@pytest.mark.parametrize("agent", STREAMS)
+def test_only_an_edit_that_worked_counts_as_a_change(agent):
+    refused, made, cut_off = (edit_events(agent, *each) for each in (("a", True), ("b", False), ("c", False)))
+    transcript, _ = read(encoded(made[0], refused[0], cut_off[0], refused[1], made[1]))
+    assert list(transcript.changes) == ["b"]
+
+
+def test_the_answer_to_an_mcp_call_by_codex_is_in_the_log():
+    call = {"type": "mcp_tool_call", "tool": "task_list", "arguments": {}}
+    ends = ({"result": {"content": [{"type": "text", "text": "none"}]}}, {"error": {"message": "refused"}})
+    _, log = read(encoded(*({"type": "item.completed", "item": call | end} for end in ends)))
+    assert log == "$ task_list\n  none\n$ task_list\n  refused\n"
