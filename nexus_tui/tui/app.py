@@ -125,6 +125,8 @@ class Dashboard(App[None]):
             if not (self.is_headless or gc.get_freeze_count()):
                 # What has been loaded by now mostly stays, and each collection would walk all of it during some key.
                 gc.freeze()
+                # Collections are cheap from here on, and closed dialogs are freed only by a full one.
+                gc.set_threshold(2000, 5, 5)
 
     def _write_to_terminal(self, sequence: str) -> None:
         if self._driver and not self.is_headless:
