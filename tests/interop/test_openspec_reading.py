@@ -361,3 +361,11 @@ def test_references_and_a_store_behind_its_upstream(stores):
     stores.write(registry_path(), "version: 2")
     fill(stores, {"config.yaml": f"store: [1]\n{references}"})
     agree(stores.root, "doctor", "context", "store list")
+
+
+def test_times_near_half_a_millisecond_round_alike(project):
+    for offset in (499_000, 499_870, 499_890, 499_999, 500_000, 999_499_950):
+        fill(project, change(f"c{offset}"))
+        for path in (project.root / f"openspec/changes/c{offset}").rglob("*"):
+            os.utime(path, ns=(1_798_198_645 * 10**9 + offset,) * 2)
+    agree(project.root, "list --sort name", "list")

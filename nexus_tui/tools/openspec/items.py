@@ -1,5 +1,6 @@
 """`list` and `show`."""
 
+import math
 from collections.abc import Iterator
 from difflib import get_close_matches
 
@@ -50,17 +51,23 @@ def _specs(library: Library, warnings: list[Document]) -> list[Document]:
     return listed
 
 
+def _as_node_tells(modified_ns: int) -> str:
+    """Node sums in floating point before it rounds, so the last 120 ns before a half millisecond round up."""
+    seconds, rest = divmod(modified_ns, 10**9)
+    milliseconds = math.floor(seconds * 1e3 + rest / 1e6 + 0.5)
+    return to_iso((milliseconds + 0.5) / 1000)
+
+
 def _changes(library: Library, sort: str, warnings: list[Document]) -> list[Document]:
     listed = []
     for name in library.change_folders:
         change = ChangeFolder.of(library, name)
         total, done = len(change.tasks), sum(task.done for task in change.tasks)
-        milliseconds = (change.modified_ns + 500_000) // 1_000_000
         entry = {
             "name": name,
             "completedTasks": done,
             "totalTasks": total,
-            "lastModified": to_iso((milliseconds + 0.5) / 1000),
+            "lastModified": _as_node_tells(change.modified_ns),
             "status": "no-tasks" if not total else "complete" if done == total else "in-progress",
         }
         if name[0] != "." and change.nested:
