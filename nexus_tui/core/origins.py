@@ -16,7 +16,7 @@ from nexus_tui.core.openspec.service import Changes
 from nexus_tui.core.openspec.tasks import Checkbox
 from nexus_tui.core.work import lifecycle, tasks
 from nexus_tui.core.work.lifecycle import Commanded
-from nexus_tui.core.work.models import Origin, Task
+from nexus_tui.core.work.models import Contract, Origin, Task
 from nexus_tui.core.work.requests import NewTask, Reopen, ReviseContract, Start
 from nexus_tui.core.work.transaction import Transaction
 
@@ -39,13 +39,26 @@ def start_linked(tx: Transaction, source: Source, start: Start) -> Commanded:
     if task.phase == "closed":
         task = lifecycle.command(tx, task.id, None, Reopen()).task
     if task.origin and _digests(task.origin) != _digests(source.origin):
-        asked = {
-            name: getattr(source.new, name)
-            for name in ("objective", "acceptance_criteria", "expected_outputs")
-        }
-        task = lifecycle.command(tx, task.id, None, ReviseContract(contract=task.contract.but(**asked))).task
+        revised = ReviseContract(contract=_followed(task.contract, task.origin, source))
+        task = lifecycle.command(tx, task.id, None, revised).task
     tx.put(task.but(origin=source.origin))
     return lifecycle.command(tx, task.id, None, start)
+
+
+def _followed(contract: Contract, before: Origin, source: Source) -> Contract:
+    """What the original asks for now, with the user's own additions and removals kept."""
+
+    def merged(now: tuple[str, ...], held: tuple[str, ...]) -> tuple[str, ...]:
+        given = held if before.asked is None else before.asked
+        kept = (each for each in now if each in held or each not in given)
+        return tuple(dict.fromkeys((*kept, *(each for each in held if each not in given))))
+
+    reworded = before.objective_digest != source.origin.objective_digest
+    return contract.but(
+        objective=source.new.objective if reworded else contract.objective,
+        acceptance_criteria=merged(source.new.acceptance_criteria, contract.acceptance_criteria),
+        expected_outputs=merged(source.new.expected_outputs, contract.expected_outputs),
+    )
 
 
 @dataclass(frozen=True, slots=True)
@@ -114,7 +127,7 @@ class Origins:
             return f"{origin.ref} is no longer the task that this was made from, so it was left alone"
         if original.done:
             return None
-        if task.done and digest(repr((_criteria(original), ()))) != origin.digest:
+        if task.done and _asked_digest(_criteria(original)) != origin.digest:
             return f"The acceptance text of {origin.ref} has changed, so it was not completed"
         if task.done:
             result = nexus.Result("success", summary[-_SUMMARY_CHARS:] or f"Accepted as {task.ref}.")
@@ -142,18 +155,22 @@ class Origins:
         )
 
     def _source(self, new: NewTask, **origin: object) -> Source:
-        asked = digest(repr((new.acceptance_criteria, new.expected_outputs)))
         return Source(
             new,
             Origin.parse(
                 {
                     **origin,
                     "start": str(self.start),
-                    "digest": asked,
+                    "digest": _asked_digest(new.acceptance_criteria, new.expected_outputs),
+                    "asked": (*new.acceptance_criteria, *new.expected_outputs),
                     "objectiveDigest": digest(new.objective),
                 }
             ),
         )
+
+
+def _asked_digest(criteria: tuple[str, ...], outputs: tuple[str, ...] = ()) -> str:
+    return digest(repr((criteria, outputs)))
 
 
 def _digests(origin: Origin) -> tuple[str, str]:

@@ -1,5 +1,6 @@
 """Automations: what they are, and how they are made and changed. `firing` sets them off."""
 
+from dataclasses import replace
 from typing import Annotated, Any, Literal
 
 from pydantic import Field, field_validator, model_validator
@@ -109,6 +110,20 @@ def acknowledge(tx: Transaction, automation_id: str, version: int) -> Automation
     return tx.put(tx.expect(Automation, automation_id, version).but(announcement=None, failure=None))
 
 
+def resumed_at(automation: Automation, now: int) -> int | None:
+    """Its next time, without one that passed while it was paused, deleted or on another schedule."""
+    due, schedule = automation.next_run_at, automation.trigger.schedule
+    return schedule.following(now, due) if schedule and due is not None and due <= now else due
+
+
+def follow_project(tx: Transaction, project: projects.Project) -> None:
+    """A project that gets another folder takes its automations along."""
+    for automation in tx.all(Automation, project_id=project.id):
+        place = _place(replace(tx, workspace=automation.workspace), project)
+        if place["workspace"] != automation.workspace:
+            tx.revise(automation, **place)
+
+
 def _moved(tx: Transaction, old: Automation, project_id: str | None) -> Raw:
     if project_id == old.project_id:
         return {}
@@ -139,6 +154,8 @@ def _settled(tx: Transaction, new: Automation, old: Automation | None, what: str
             raise InvalidInput(str(error)) from error
         if schedule and schedule.kind == "cron" and due is None:
             raise InvalidInput(f"The cron expression “{schedule.typed}” never comes due")
+        if old and old.trigger == new.trigger:
+            due = resumed_at(new.but(next_run_at=due), tx.now)
     unseen = Announcement(
         what=new.announcement.what if new.announcement and new.announcement.what == "made" else what,
         at=tx.now,

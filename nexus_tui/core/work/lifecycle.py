@@ -153,12 +153,13 @@ def _reopen(tx: Transaction, task: Task, asked: requests.Reopen) -> None:
 def _add_wait(tx: Transaction, task: Task, asked: requests.AddWait) -> None:
     run, new = lookup.active_run(tx, task.id), asked.wait
     needed = new.condition.get("taskId") if new.kind == "dependency" else None
-    other = tx.find(Task, needed) if isinstance(needed, str) else None
+    other = tx.find(Task, needed.removeprefix("task:")) if isinstance(needed, str) else None
     if needed is not None and other is None:
         raise InvalidDependency(f"There is no task {str(needed)[:60]} to wait for")
     if other and not other.done:
         lookup.refuse_loop(tx, task.id, other.id)
-    wait = open_wait(tx, task.id, new.kind, new.reason, new.condition, run.id if run else None)
+    condition = new.condition | ({"taskId": other.id} if other else {})
+    wait = open_wait(tx, task.id, new.kind, new.reason, condition, run.id if run else None)
     tx.revise(task)
     if run:
         runs.hold(tx, run, wait)
@@ -186,8 +187,10 @@ def _resolve_wait(tx: Transaction, task: Task, asked: requests.ResolveWait) -> N
 
 def withdraw_start(tx: Transaction, task: Task, but: Wait | None = None) -> Task:
     """Forgets a start that is blocked, with the waits that were made for it."""
+    approvals = (*task.contract.approval_required, *(task.kept_approvals or ()))
     for wait in lookup.open_waits(tx, task.id) if task.pending_start else ():
-        if wait != but and wait.kind in ("dependency", "approval"):
+        needed = wait.kind == "dependency" and wait.condition.get("taskId") in task.depends_on_task_ids
+        if wait != but and (needed or (wait.kind == "approval" and _capability(wait) in approvals)):
             end_wait(tx, wait, "cancelled")
     return tx.put(task.but(pending_start=None))
 

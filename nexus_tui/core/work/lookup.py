@@ -3,7 +3,7 @@
 from nexus_tui.core.base.graph import Graph
 from nexus_tui.core.work.errors import Loop
 from nexus_tui.core.work.models import Contract, Edge, Event, Grant, PastContract, Receipt, Run, Task, Wait
-from nexus_tui.core.work.projects import Project
+from nexus_tui.core.work.projects import Milestone, Project
 from nexus_tui.core.work.requests import TaskFilter
 from nexus_tui.core.work.standing import Attempt, Standing
 from nexus_tui.core.work.transaction import Listing, Transaction, Where, matching
@@ -31,7 +31,7 @@ def list_tasks(tx: Transaction, wanted: TaskFilter) -> Listing[Task]:
         phase=wanted.phase,
         priority=wanted.priority,
         project_id=wanted.project_id and tx.get(Project, wanted.project_id).id,
-        milestone_id=wanted.milestone_id,
+        milestone_id=wanted.milestone_id and tx.get(Milestone, wanted.milestone_id).id,
     )
 
 

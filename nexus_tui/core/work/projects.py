@@ -76,7 +76,13 @@ def create(tx: Transaction, new: ProjectFields) -> Project:
 
 
 def update(tx: Transaction, project_id: str, version: int | None, patch: Raw) -> Project:
-    return bind(tx, tx.patch(tx.expect(Project, project_id, version), ProjectFields, patch))
+    from nexus_tui.core.work.automations import follow_project
+
+    old = tx.expect(Project, project_id, version)
+    new = bind(tx, tx.patch(old, ProjectFields, patch))
+    if new.workspace_root != old.workspace_root:
+        follow_project(tx, new)
+    return new
 
 
 def at_folder(tx: Transaction, path: str) -> Project | None:

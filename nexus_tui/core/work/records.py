@@ -68,7 +68,14 @@ class Record(BaseModel):
         return {name: getattr(self, name) for name in kind.model_fields}
 
     def patched(self, kind: "type[Record]", changes: Raw) -> dict[str, Any]:
-        """The fields that it shares with `kind`, after `changes`. A null clears one."""
+        """The fields that it shares with `kind`, after `changes`. A null clears one that can be empty."""
+        # Many clients send null for what they leave out, and a default such as "enabled" is not emptiness.
+        firm = {
+            field.alias
+            for field in kind.model_fields.values()
+            if not field.is_required() and field.get_default(call_default_factory=True)
+        }
+        changes = {key: value for key, value in changes.items() if value is not None or key not in firm}
         return dict(kind.parse(self.model_dump(include=set(kind.model_fields), exclude_none=True) | changes))
 
     def but(self, **changes: Any) -> Self:

@@ -55,7 +55,7 @@ def _record_report(tx: Transaction, run_id: str, report: Report) -> Run:
         raise InvalidTransition(f"Run {run.id} is {run.status}; only a running one takes a report")
     earlier = tx.find(Turn, run.id)
     before = f"{earlier.transcript}\n{earlier.response}\n" if earlier else ""
-    keep_turn(tx, run, report.response, report.transcript or before)
+    keep_turn(tx, run, report.response, before + report.transcript)
     if report.error:
         said = without_secret(report.error, tx.config.secret)
         return runs.abandon(tx, run, "failed", "agent_error", said[:2000])

@@ -7,6 +7,7 @@ from nexus_tui.core.work import lifecycle, lookup, projects
 from nexus_tui.core.work.errors import InvalidDependency, InvalidTransition
 from nexus_tui.core.work.lifecycle import Commanded
 from nexus_tui.core.work.models import Edge, Executor, Link, Origin, Task
+from nexus_tui.core.work.records import refuse_seconds
 from nexus_tui.core.work.requests import NewTask, Start
 from nexus_tui.core.work.transaction import Transaction
 from nexus_tui.core.work.waits import end_wait
@@ -26,7 +27,7 @@ def create(tx: Transaction, new: NewTask, origin: Origin | None = None) -> Comma
         title=new.title or lifecycle.title_for(new),
         workspace=tx.workspace,
         priority=new.priority,
-        due_at=new.due_at,
+        due_at=new.due_at and refuse_seconds(new.due_at, tx.now),
         project_id=project and project.id,
         milestone_id=milestone and milestone.id,
         delegate_agent_id=new.agent_id,

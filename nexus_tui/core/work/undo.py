@@ -7,6 +7,7 @@ from nexus_tui.core.base.errors import Conflict
 from nexus_tui.core.base.jsonfile import Raw
 from nexus_tui.core.base.written import Edit, Final
 from nexus_tui.core.work import lookup, notes, projects
+from nexus_tui.core.work.automations import Automation, resumed_at
 from nexus_tui.core.work.edits import RowsEdit
 from nexus_tui.core.work.errors import Loop
 from nexus_tui.core.work.models import Task, Wait
@@ -27,6 +28,11 @@ def edit_of(changes: list[RowChange]) -> Edit:
 
 
 def undo(tx: Transaction, edit: RowsEdit) -> None:
+    dues = {
+        record_id: _fields(after).get("nextRunAt")
+        for table, record_id, _, after in edit.rows
+        if table == Automation.table
+    }
     try:
         for table, record_id, before, after in reversed(edit.rows):
             current, restored = _fields(tx.body(table, record_id)), _fields(before)
@@ -42,6 +48,9 @@ def undo(tx: Transaction, edit: RowsEdit) -> None:
                 projects.bind(tx, tx.get(Project, record_id))
     except (sqlite3.IntegrityError, Loop) as error:
         raise Conflict("Other work depends on it by now") from error
+    for record_id, due in dues.items():
+        if (automation := tx.find(Automation, record_id)) and automation.next_run_at != due:
+            tx.put(automation.but(next_run_at=resumed_at(automation, tx.now)))
 
 
 def _prepare(tx: Transaction, table: str, record_id: str, current: Raw, restored: Raw) -> None:

@@ -10,7 +10,7 @@ from nexus_tui.core.work.models import Wait, WaitKind
 from nexus_tui.core.work.records import Moment, Record, refuse_seconds
 from nexus_tui.core.work.transaction import Transaction
 
-_TIME_KEY = re.compile(r"(?i:at|until|time|when|due|timestamp)|\w+(At|_at)")
+_TIME_KEY = re.compile(r"(?i:at|until|time|when|due|timestamp)|\w+(At|_at)(Ms|_ms)?")
 
 
 class _Time(Record):
@@ -55,11 +55,13 @@ def is_approved(resolution: Raw) -> bool:
 
 
 def _resume_time(condition: Raw, now: int) -> int | None:
-    given = next(
-        (value for key, value in condition.items() if value is not None and _TIME_KEY.fullmatch(key)), None
-    )
-    if given is None:
-        return None
+    """`at`, or else the last of the times given: the others tell of things such as when it was asked for."""
+    times = {key: value for key, value in condition.items() if value is not None and _TIME_KEY.fullmatch(key)}
+    given = [times["at"]] if "at" in times else times.values()
+    return max((_moment(each, now) for each in given), default=None)
+
+
+def _moment(given: Any, now: int) -> int:
     if isinstance(given, str) and (parsed := from_iso(given)) is not None:
         return int(parsed * 1000)
     return refuse_seconds(_Time.parse({"at": given}).at, now)

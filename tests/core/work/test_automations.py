@@ -4,6 +4,7 @@ from datetime import datetime
 import pytest
 
 from nexus_tui.core import attention
+from nexus_tui.core.work import automations
 from tests.support.dashboard import dashboard
 from tests.support.terminal import NEXUS_TUI
 from tests.support.work import WorkDriver, eventually
@@ -197,3 +198,38 @@ def test_an_ended_project_stops_its_automations_and_a_blocked_start_is_followed(
         ("running", None),
         ("skipped", "Its project is archived"),
     ]
+
+
+@pytest.mark.parametrize("back", ["resume", "undo", "undo a new trigger"])
+@pytest.mark.parametrize(
+    "schedule", [{"kind": "once", "at": "2026-03-01T02:00:00Z"}, {"kind": "cron", "expr": "0 2 * * *"}]
+)
+def test_a_time_that_passed_during_a_pause_never_fires(project, schedule, back):
+    timed = Timed(project, "2026-03-01T00:00Z")
+    timed.automate(**schedule)
+    patch = {"trigger": {"kind": "manual"}} if "trigger" in back else {"enabled": False}
+    pause = timed.workspace.work.write(lambda tx: automations.update(tx, "a1", None, patch), "user")
+    timed.now += 3 * HOUR
+    if "undo" in back:
+        timed.workspace.work.undo(pause.edit)
+    else:
+        timed.ok("automation", "resume", automationId="a1")
+    timed.live(DAY)
+    assert timed.times == ["02 02:00"] * (schedule["kind"] == "cron")
+
+
+def test_a_null_neither_resumes_an_automation_nor_erases_its_schedule(work):
+    trigger = every(kind="interval", everyMs=1000)
+    work.ok("automation", "create", name="Job", description="x", action=AGENT, trigger=trigger, enabled=False)
+    nulls = {"enabled": None, "trigger": None, "description": None}
+    kept = work.ok("automation", "update", automationId="a1", **nulls)["automation"]
+    assert (kept["enabled"], kept["trigger"], kept.get("description")) == (False, trigger, None)
+
+
+def test_an_automation_moves_with_its_project(work, tmp_path):
+    work.ok("project", "create", name="Shop", workspaceRoot=".")
+    work.ok("automation", "create", name="Job", action=AGENT)
+    work.ok("project", "update", projectId="p1", workspaceRoot=str(tmp_path / "moved"))
+    assert work.ok("automation", "get", automationId="a1")["automation"]["workspace"] == str(
+        tmp_path / "moved"
+    )

@@ -266,3 +266,11 @@ def test_any_object_gives_a_sound_verdict_and_none_of_its_beginnings_does(raw, d
     assert 1 <= len(found.judgment.reasons) <= 5 and 0 <= found.judgment.confidence <= 1
     with pytest.raises(NoVerdict):
         read_verdict(text[: data.draw(st.integers(0, len(text) - 1))], 3)
+
+
+def test_the_judge_sees_the_evidence_of_earlier_turns(work, judge):
+    work.configure(judge.settings())
+    run = work.start(work.new(criteria=["A", "B"]), {"kind": "external"})
+    work.report(run, transcript="test A passed", skipReview=True)
+    work.report(run, transcript="test B passed")
+    assert "test A passed" in judge.material and "test B passed" in judge.material

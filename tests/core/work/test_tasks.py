@@ -290,3 +290,28 @@ def test_an_undo_that_would_strand_a_waiting_task_is_refused(work):
     work.do(work.new(dependsOnTaskIds=[first]), "start", executor=EXTERNAL)
     with pytest.raises(Conflict, match="waits for it"):
         work.workspace.work.undo(reopened.edit)
+
+
+@pytest.mark.parametrize("key", ["at", "resumeAt", "resumeAtMs"])
+def test_a_timed_wait_ends_at_its_own_time_not_at_another_in_its_condition(work, key):
+    now, task = int(time.time() * 1000), work.new()
+    wait = {"kind": "schedule", "reason": "Later", "condition": {"requestedAt": now - 5, key: now + 10**8}}
+    work.do(task, "add_wait", wait=wait)
+    assert [each["resumeAt"] for each in work.get(task)["waits"]] == [now + 10**8]
+
+
+def test_a_refused_approval_leaves_the_waits_that_were_not_made_for_the_start(work):
+    task, other = work.new(approvalRequired=["deploy"]), work.new()
+    work.do(
+        task,
+        "add_wait",
+        wait={"kind": "dependency", "reason": "First", "condition": {"taskId": f"task:{other}"}},
+    )
+    work.do(task, "start", executor=EXTERNAL)
+    work.as_user(task, "resolve_wait", waitId="w2", resolution={"approved": False})
+    assert [each["condition"] for each in work.get(task)["waits"]] == [{"taskId": other}]
+
+
+def test_a_due_time_in_seconds_and_an_unknown_milestone_are_refused(work):
+    assert "looks like seconds" in work.use("task", "create", objective="x", dueAt=int(time.time()))["error"]
+    assert work.use("task", "list", milestoneId="m9")["reason"] == "not_found"
