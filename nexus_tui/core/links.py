@@ -55,11 +55,16 @@ def tasks_of(issue: Issue, plan: Plan, tasks: tuple[Task, ...]) -> Iterator[Task
 
 def task_origin(task: Task) -> str:
     """The key by which a durable task knows the Nexus task that it was made from."""
-    return f"nexus/{task.key}/{task.title}"
+    return _storable(f"nexus/{task.key}/{task.title}")
 
 
 def change_origin(name: str, box: BoxIdentity | None = None) -> str:
-    return f"change/{name}/{'/'.join(map(str, box or ()))}"
+    return _storable(f"change/{name}/{'/'.join(map(str, box or ()))}")
+
+
+def _storable(key: str) -> str:
+    """SQLite's index ends a text at a NUL."""
+    return key.replace("\0", " ")
 
 
 def change_of(origin: str) -> str:
@@ -72,5 +77,4 @@ def box_identity(boxes: Sequence["Checkbox"], box: "Checkbox") -> BoxIdentity:
 
 
 def box_ref(change: str, box: "Checkbox") -> str:
-    number = box.text.partition(" ")[0].rstrip(".")
-    return f"change:{change}#{number}" if number[:1].isdigit() else f"change:{change}"
+    return f"change:{change}#{box.number}" if box.number else f"change:{change}"

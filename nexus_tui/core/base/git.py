@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from nexus_tui.core.base.errors import BadFile
+from nexus_tui.core.base.errors import BadFile, Error
 from nexus_tui.core.base.files import entries, read_document
 
 NO_BRANCH = "_default"
@@ -63,6 +63,14 @@ def _first_line(path: Path) -> str:
 
 def ask(folder: Path, *words: str) -> str | None:
     """What a git command that only reads prints, or None if it fails. It takes no lock and runs no hook."""
+    try:
+        return run(folder, *words)
+    except Error:
+        return None
+
+
+def run(folder: Path, *words: str) -> str:
+    """What a git command prints. If it fails, the error has git's own last words."""
     import subprocess
 
     command = ["git", "--no-optional-locks", "-c", "core.fsmonitor=false", *words]
@@ -70,6 +78,11 @@ def ask(folder: Path, *words: str) -> str | None:
         done = subprocess.run(
             command, cwd=folder, stdin=subprocess.DEVNULL, capture_output=True, timeout=20, check=False
         )
-    except (OSError, subprocess.TimeoutExpired):
-        return None
-    return done.stdout.decode(errors="replace").strip() if done.returncode == 0 else None
+    except OSError as error:
+        raise Error(f"git cannot be run: {error.strerror}") from error
+    except subprocess.TimeoutExpired as error:
+        raise Error(f"git took over {error.timeout:g} s") from error
+    if done.returncode:
+        said = " ".join(done.stderr.decode(errors="replace").split())[-300:]
+        raise Error(said or f"git ended with status {done.returncode}")
+    return done.stdout.decode(errors="replace").strip()

@@ -1,7 +1,6 @@
 """Plans the archiving of a change, and carries the plan out."""
 
 import os
-import re
 from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -11,7 +10,7 @@ from nexus_tui.core.base import files, limits
 from nexus_tui.core.base.errors import Conflict, Refusal
 from nexus_tui.core.base.text import count
 from nexus_tui.core.openspec.changes import ChangeFolder
-from nexus_tui.core.openspec.drift import Drift, DriftFinder, Replaced
+from nexus_tui.core.openspec.drift import DATED, Drift, DriftFinder, Replaced
 from nexus_tui.core.openspec.issues import Issue
 from nexus_tui.core.openspec.library import Library
 from nexus_tui.core.openspec.merge import merge, new_spec, own_text
@@ -25,7 +24,6 @@ from nexus_tui.core.openspec.strays import LOSES_MEANING
 from nexus_tui.core.openspec.transaction import archive_lock, carry_out, interruptions
 from nexus_tui.core.openspec.validation import review_delta, validate_change
 
-_DATED = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}-")
 _NOTHING_CHANGED = "No file was changed."
 _TOLD = {*LOSES_MEANING, "commented_operation", "text_unmerged"}
 # `--no-validate` cannot wave these through, because no merge could be made of them.
@@ -90,7 +88,7 @@ def plan_archive(
             change.nesting_message,
             fix="Move each up, under a name without a slash.",
         )
-    archived_as = name if _DATED.match(name) else f"{today}-{name}"
+    archived_as = name if DATED.match(name) else f"{today}-{name}"
     plan = ArchivePlan(
         library.root, name, archived_as, change.stamps, [task.text for task in change.tasks if not task.done]
     )

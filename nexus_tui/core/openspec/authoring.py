@@ -81,17 +81,17 @@ def new_change(
 
 
 def find_task(change: ChangeFolder, wanted: str) -> Checkbox:
-    """The task with that whole text, else with that number (`2.1`), else at that place in the list, from 1."""
+    """The task with that whole text, else with that number (`2.1`, `2.`) or at that place in the list, from 1."""
     tasks = [task for task in change.tasks if task.text]
-    found = (
-        [task for task in tasks if task.text == wanted.strip()]
-        or [task for task in tasks if "." in wanted and task.text.split()[0].strip("*.:") == wanted]
-        or [task for place, task in enumerate(tasks, 1) if str(place) == wanted]
-    )
+    found = [task for task in tasks if task.text == wanted.strip()] or [
+        task
+        for place, task in enumerate(tasks, 1)
+        if str(place) == wanted or (task.number and task.number == wanted.removesuffix("."))
+    ]
     if len(found) != 1:
         lines = ", ".join(str(task.line) for task in found)
         raise NotFound(
-            f"“{wanted}” names the tasks on lines {lines}"
+            f"“{wanted}” names the tasks on lines {lines}. Give the whole text of one"
             if found
             else f"{change.name} has no task “{wanted}”"
         )

@@ -20,7 +20,7 @@ from nexus_tui.core.openspec.merge import own_text
 from nexus_tui.core.openspec.specs import SpecText
 from nexus_tui.core.openspec.three_way import removes_words, undoes
 
-_DATED = re.compile(r"\d{4}-\d{2}-\d{2}-")
+DATED = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}-")
 
 Replaced = dict[str, dict[str, str]]
 """The texts that one archive replaced, by spec and requirement."""
@@ -180,7 +180,7 @@ class DriftFinder:
         begun = self._change.metadata.created or time.strftime(
             "%Y-%m-%d", time.localtime(first_written / 1e9)
         )
-        if _DATED.match(archived) and archived[:10] != begun:
+        if DATED.match(archived) and archived[:10] != begun:
             return archived[:10] > begun
         # Within one day, git knows the order if it has the delta. Otherwise, moving a folder sets its ctime.
         return commit is None and first_written <= moved_ns

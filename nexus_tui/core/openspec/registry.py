@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from nexus_tui.core.base.errors import BadFile, Refusal
 from nexus_tui.core.base.files import read_document
 from nexus_tui.core.base.yamlfile import parse_yaml
-from nexus_tui.core.openspec.settings import KEBAB, data_folder
+from nexus_tui.core.openspec.settings import KEBAB, data_folder, is_text
 
 IDENTITY = ".openspec-store/store.yaml"
 
@@ -51,7 +51,7 @@ def read_registry() -> dict[str, Entry]:
             if (
                 backend["type"] != "git"
                 or not KEBAB.fullmatch(name)
-                or not all(map(_is_text, backend.values()))
+                or not all(map(is_text, backend.values()))
             ):
                 raise BadFile(path, "damaged", f"has an invalid entry, {name}")
             entries[name] = Entry(Path(backend["local_path"]), backend.get("remote"), backend.get("branch"))
@@ -78,7 +78,7 @@ def read_identity(root: Path) -> Identity | None:
     path = root / IDENTITY
     try:
         raw = _read(path, {"version", "id"}, {"remote"})
-        if raw and not (_is_text(raw["id"]) and _is_text(raw.get("remote", "-"))):
+        if raw and not (is_text(raw["id"]) and is_text(raw.get("remote", "-"))):
             raise BadFile(path, "damaged", "must have text for id and remote")
     except BadFile as error:
         raise Refusal("invalid_store_metadata", str(error), "store.metadata", f"Correct {path}.") from error
@@ -107,7 +107,3 @@ def _mapping(
             f"is invalid: {name} {'lacks' if odd[0] in required else 'has the unknown key'} {odd[0]}",
         )
     return value
-
-
-def _is_text(value: Any) -> bool:
-    return isinstance(value, str) and value != ""

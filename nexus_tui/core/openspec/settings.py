@@ -133,7 +133,7 @@ class Metadata(NamedTuple):
     """With a problem, `openspec` honours nothing in the file. The other fields say what it seems to ask for."""
 
 
-def _is_text(value: Any) -> bool:
+def is_text(value: Any) -> bool:
     return isinstance(value, str) and value != ""
 
 
@@ -143,14 +143,14 @@ def _is_link(value: Any) -> bool:
 
 
 _METADATA_FIELDS = {
-    "schema": (_is_text, "a name"),
+    "schema": (is_text, "a name"),
     "created": (
         lambda value: isinstance(value, str) and re.fullmatch(r"[0-9]{4}-[0-9]{2}-[0-9]{2}", value),
         "YYYY-MM-DD",
     ),
-    "goal": (_is_text, "text"),
+    "goal": (is_text, "text"),
     "affected_areas": (
-        lambda value: isinstance(value, list) and all(map(_is_text, value)),
+        lambda value: isinstance(value, list) and all(map(is_text, value)),
         "a list of names",
     ),
     "initiative": (_is_link, "a store and an id"),
@@ -172,10 +172,10 @@ def read_metadata(path: Path) -> Metadata:
     ]
     needs = raw.get("depends_on") or raw.get("dependsOn") or []
     return Metadata(
-        raw["schema"] if _is_text(raw["schema"]) else None,
+        raw["schema"] if is_text(raw["schema"]) else None,
         raw.get("skip_specs", False) is not False,
         raw.get("retire_capabilities", False) is not False,
         tuple(str(name) for name in (needs if isinstance(needs, list) else [needs])),
-        raw["created"] if _is_text(raw.get("created")) else None,
+        raw["created"] if is_text(raw.get("created")) else None,
         BadFile(path, "damaged", f"is not valid change metadata: {'; '.join(wrong)}") if wrong else None,
     )

@@ -214,13 +214,15 @@ def _write_identity(path: Path, store_id: str, remote: str | None) -> str:
 
 
 def _commit(path: Path, store_id: str, initialize: bool, created: list[str]) -> bool:
-    if initialize and git.ask(path, "init", "-q") is None:
-        raise Refusal(
-            "store_git_init_failed",
-            f"git could not make a repository in {path}",
-            "store.git",
+    try:
+        if initialize:
+            git.run(path, "init", "-q")
+    except Error as error:
+        message, fix = (
+            f"git could not make a repository in {path}: {error}",
             "Install git, or add --no-init-git.",
         )
+        raise Refusal("store_git_init_failed", message, "store.git", fix) from error
     names = (
         ["openspec", ".openspec-store"]
         if initialize
@@ -234,18 +236,14 @@ def _commit(path: Path, store_id: str, initialize: bool, created: list[str]) -> 
     ):
         fix = "Set git's user.name and user.email, or add --no-init-git."
         raise Refusal("store_git_identity_missing", "git does not know who you are", "store.git", fix)
-    message = f"Set up the OpenSpec store {store_id}"
-    if (
-        git.ask(path, "add", "--", *names) is None
-        or git.ask(path, "commit", "-qm", message, "--", *names) is None
-    ):
-        git.ask(path, "rm", "-rq", "--cached", "--", *names)
-        raise Refusal(
-            "store_git_commit_failed",
-            f"git could not commit in {path}",
-            "store.git",
-            "Add --no-init-git, and commit yourself.",
-        )
+    try:
+        git.run(path, "add", "--", *names)
+        git.run(path, "commit", "-qm", f"Set up the OpenSpec store {store_id}", "--", *names)
+    except Error as error:
+        with suppress(Error):
+            git.run(path, "rm", "-rq", "--cached", "--", *names)
+        message, fix = f"git could not commit in {path}: {error}", "Add --no-init-git, and commit yourself."
+        raise Refusal("store_git_commit_failed", message, "store.git", fix) from error
     return True
 
 

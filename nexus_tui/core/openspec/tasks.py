@@ -27,6 +27,12 @@ class Checkbox(NamedTuple):
     indent: int
     section: str
 
+    @property
+    def number(self) -> str:
+        """Such as `2.1`, however it is marked up; empty if its text starts with none."""
+        first = next(iter(self.text.split(maxsplit=1)), "").strip("*.:)")
+        return first if first[:1].isdigit() else ""
+
 
 class TaskFile(Text):
     def __init__(self, path: Path, text: str) -> None:

@@ -1,13 +1,15 @@
 """What every command shares: choosing the root, and turning a failure into the contract's document."""
 
 import os
+import time
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from nexus_tui.core.base.clock import Clock
 from nexus_tui.core.base.diagnostics import Diagnostic
 from nexus_tui.core.base.errors import Error, Refusal
-from nexus_tui.core.base.home import starting_folder
+from nexus_tui.core.base.home import Home, starting_folder
 from nexus_tui.core.openspec.library import Library
 from nexus_tui.core.openspec.roots import Root, resolve_root
 from nexus_tui.tools.documents import present
@@ -27,6 +29,8 @@ class Request:
         self.start, self.store = starting_folder(start), store
         self.store_path: str | None = None
         self.readonly = False
+        self.home: Home | None = None
+        self.clock: Clock = time.time
         self.prompt: Callable[[str], str] | None = None
         """Set where a person can be asked."""
         self.opened: Library | None = None

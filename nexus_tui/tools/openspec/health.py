@@ -3,6 +3,7 @@
 import os
 from pathlib import Path
 
+from nexus_tui.core.base.errors import ReadOnly
 from nexus_tui.core.openspec.editor_workspace import write_code_workspace
 from nexus_tui.core.openspec.references import (
     Referenced,
@@ -71,6 +72,8 @@ def context(request: Request, *, code_workspace: str | None = None, force: bool 
     def work() -> Document:
         library = request.library(implicit=False)
         stores = referenced_stores(library)
+        if code_workspace and request.readonly:
+            raise ReadOnly
         if code_workspace:
             write_code_workspace(Path(os.path.abspath(code_workspace)), library.root, stores, force=force)
         members = [

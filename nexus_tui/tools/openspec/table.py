@@ -23,7 +23,7 @@ def tool(
 ) -> Tool[P]:
     def handler(workspace: Workspace, given: P) -> Result:
         request = Request(workspace.start, getattr(given, "store", None))
-        request.readonly = workspace.readonly
+        request.readonly, request.home, request.clock = workspace.readonly, workspace.home, workspace.clock
         document, failed = command(request, given)
         # Structured content must be an object. A report of invalid items is an answer, not a failure of the tool.
         result = document if isinstance(document, dict) else {name: document}

@@ -18,7 +18,9 @@ _ADD_YES = "Add --yes to go ahead."
 
 
 def _changes(request: Request) -> Changes:
-    return Changes(request.start, request.store, readonly=request.readonly)
+    return Changes(
+        request.start, request.store, home=request.home, readonly=request.readonly, clock=request.clock
+    )
 
 
 def new_change(

@@ -95,6 +95,19 @@ def test_a_setup_that_fails_leaves_nothing(project, monkeypatch):
     assert not project.has("team") and read_registry() == {}
 
 
+def test_a_setup_that_git_refuses_gives_gits_reason(project, tmp_path, monkeypatch):
+    hook = tmp_path / "hooks/pre-commit"
+    hook.parent.mkdir()
+    hook.write_text("#!/bin/sh\necho 'Sign your work' >&2; exit 1")
+    hook.chmod(0o755)
+    (tmp_path / "git").write_text(
+        f"[user]\nname = A\nemail = a@example.com\n[core]\nhooksPath = {hook.parent}"
+    )
+    monkeypatch.setenv("GIT_CONFIG_GLOBAL", str(tmp_path / "git"))
+    (problem,) = ask(project, "store", "setup", "team", "--path", str(project.root / "team"))["status"]
+    assert (problem["code"], "Sign your work" in problem["message"]) == ("store_git_commit_failed", True)
+
+
 def test_a_busy_or_damaged_registry_is_not_written(project, store, short_wait):
     lock = project.write(f"{registry_path()}.lock", "")
     assert ask(project, "store", "unregister", "team")["status"][0]["code"] == "store_registry_busy"
@@ -102,3 +115,12 @@ def test_a_busy_or_damaged_registry_is_not_written(project, store, short_wait):
     registry_path().write_text("version: 1\nstores: {}\nmore: 1")
     assert ask(project, "store", "register", str(store))["status"][0]["code"] == "invalid_store_registry"
     assert registry_path().read_text().endswith("more: 1")
+
+
+@pytest.mark.parametrize(
+    ("task", "line"), [("2", None), ("2.", 3), ("1", 1), ("2.1", 4), ("2.2", 5), ("5", 5)]
+)
+def test_a_number_that_is_also_another_tasks_place_is_refused(project, task, line):
+    tasks = "- [ ] 1. Build\n  - [ ] 1.1 Schema\n- [ ] 2. Deploy\n- [ ] **2.1** Bold\n- [ ] 2.2: Colon\n"
+    result = tool(fill(project, change("tune", tasks=tasks)), "openspec_check_task", change="tune", task=task)
+    assert (result["task"] or {}).get("line") == line
