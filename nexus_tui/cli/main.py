@@ -100,6 +100,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     args.root = args.roots[0] if args.roots else None
     if len(set(args.roots)) > 1 and args.handler not in ("dashboard", "open", "status"):
         parser.error(f"{args.handler} works on one project, so it takes one --root")
+    if args.demo and args.handler != "dashboard":
+        parser.error(f"--demo makes its own temporary project, so it cannot be used with {args.handler}")
     if args.handler == "openspec":
         args.rest, args.json = rest, "--json" in rest
     elif rest:

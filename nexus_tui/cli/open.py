@@ -31,8 +31,6 @@ KINDS = (
 def run(args: Namespace) -> int:
     ref = _spelt_out(args.ref.strip())
     kind, _, name = ref.partition(":")
-    if args.demo:
-        raise InvalidInput("--demo makes its own temporary project, so it cannot be used with open")
     if kind not in KINDS or not name:
         raise InvalidInput(
             f"{ref[:80]} is not a reference. Write KIND:ID, where KIND is one of {', '.join(KINDS)}"

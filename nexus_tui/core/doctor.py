@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from nexus_tui.core.base.diagnostics import RUN_FIX, SEVERITIES, Diagnostic
 from nexus_tui.core.links import stems_from
+from nexus_tui.core.nexus.models import TaskList
 from nexus_tui.core.snapshot import Snapshot
 
 
@@ -41,8 +42,14 @@ def _interrupted_close(snapshot: Snapshot) -> Iterator[Diagnostic]:
     if history.problem or state.plan.problem or state.tasks.problem or state.tasks.unread:
         return
     last = max(history.value, key=lambda cycle: cycle.index)
+    live = state.tasks.value or TaskList()
+    # The server leaves these two out of its cycles, so only a different value tells.
+    pairs = ((live.goal, last.work.goal), (live.decisions, last.work.decisions))
+    same_work = tasks in ((), last.work.tasks) and not any(
+        now and then and now != then for now, then in pairs
+    )
     # Starting a plan archives the old one without its tasks.
-    if plan in (None, last.plan) and (tasks in ((), last.work.tasks) or (plan and not last.work.tasks)):
+    if plan in (None, last.plan) and (same_work or (plan and tasks and not last.work.tasks)):
         yield Diagnostic(
             "warning",
             "close_interrupted",

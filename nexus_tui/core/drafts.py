@@ -28,28 +28,33 @@ class Drafts:
         loaded = (
             load_record(Path(e.path), _parse) for e in files.entries(folder) if e.name.endswith(".json")
         )
-        self.changes = 0
+        self.changes, self._unsaved = 0, set[str]()
         self.all: Mapping[str, Draft] = {draft.key: draft for draft in loaded if draft}
 
     def current(self, key: str) -> Draft | None:
         """The draft as last saved, by this dashboard or by another."""
-        if draft := max(
-            filter(None, (load_record(self._path(key), _parse), self.all.get(key))),
-            key=lambda each: each.saved_at,
-            default=None,
-        ):
+        found = (load_record(self._path(key), _parse), self.all.get(key) if key in self._unsaved else None)
+        if draft := max(filter(None, found), key=lambda each: each.saved_at, default=None):
             self._hold({**self.all, key: draft})
+        else:
+            self._drop(key)
         return draft
 
     def save(self, draft: Draft) -> None:
         """If the write fails, the draft still lasts as long as this process."""
         self._hold({**self.all, draft.key: draft})
+        self._unsaved.add(draft.key)
         save_record(self._path(draft.key), asdict(draft), sync=False)
+        self._unsaved.discard(draft.key)
 
     def discard(self, key: str) -> None:
         if key in self.all:
-            self._hold({other: draft for other, draft in self.all.items() if other != key})
+            self._drop(key)
             writes.remove(self._path(key))
+
+    def _drop(self, key: str) -> None:
+        if key in self.all:
+            self._hold({other: draft for other, draft in self.all.items() if other != key})
 
     def _hold(self, drafts: Mapping[str, Draft]) -> None:
         self.all, self.changes = drafts, self.changes + 1

@@ -3,6 +3,7 @@
 import os
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
@@ -11,7 +12,7 @@ from nexus_tui.core.base import limits
 from nexus_tui.core.base.clock import Clock
 from nexus_tui.core.base.config import Config, ConfigFile, add_agent
 from nexus_tui.core.base.diagnostics import Diagnostic
-from nexus_tui.core.base.errors import Conflict, NotFound, ReadOnly
+from nexus_tui.core.base.errors import Conflict, InvalidInput, NotFound, ReadOnly
 from nexus_tui.core.base.files import read_bytes, read_document
 from nexus_tui.core.base.home import Home, starting_folder
 from nexus_tui.core.base.writes import make_folder
@@ -66,7 +67,11 @@ class Workspace:
         """The workspace at `root`, else at `NEXUS_PROJECT_ROOT`, else around the working directory."""
         chosen = root or os.environ.get("NEXUS_PROJECT_ROOT")
         start = starting_folder(chosen)
-        return cls(start if chosen else find_root(start), start=start, readonly=readonly)
+        top = start if chosen else find_root(start)
+        with suppress(InvalidInput):
+            if not root and (here := starting_folder(None)).is_relative_to(top):
+                start = here
+        return cls(top, start=start, readonly=readonly)
 
     @cached_property
     def changes(self) -> "Changes":

@@ -10,12 +10,30 @@ from nexus_tui.core.base.config import Config, Remapping
 from nexus_tui.core.base.diagnostics import Diagnostic
 from nexus_tui.tui.keymap import COMMANDS, GLOBAL, Command
 
+_ON_ANY_ROW = {*GLOBAL, "work.first", "work.create", "cycle.close", "plan.start", "seen"}
+_ONE_ROW = (
+    {"Run", "Task", "Durable task"},
+    {"Run", "Change"},
+    {"Project", "Milestone"},
+    {"Project", "Note"},
+    {"Project", "Automation"},
+    {"Project", "Panel"},
+)
+
 
 class Keys:
     def __init__(self, chosen: tuple[Remapping, ...], file: Path) -> None:
-        wanted = _remapped(chosen)
-        problems = {each: problem for each in chosen if (problem := next(_problems(each, wanted), None))}
-        self.commands = _remapped(each for each in chosen if each not in problems)
+        problems: dict[Remapping, tuple[str, str]] = {}
+        # A line that is dropped brings its usual keys back, and those may clash with another line.
+        while True:
+            kept = [each for each in chosen if each not in problems]
+            self.commands = _remapped(kept)
+            found = {
+                each: problem for each in kept if (problem := next(_problems(each, self.commands), None))
+            }
+            if not found:
+                break
+            problems |= found
         self.findings = [
             Diagnostic(
                 "warning", "config_invalid", f"{file.name}: {problem}", "settings:keys", fix, file, each.line
@@ -43,11 +61,22 @@ def _problems(chosen: Remapping, commands: dict[str, Command]) -> Iterator[tuple
         return
     own = COMMANDS[chosen.command]
     for other in commands.values():
-        together = other.where == own.where or other.id in GLOBAL or own.id in GLOBAL
         # Commands that share a key from the start are never offered at once.
         apart = set(COMMANDS[other.id].keys) & set(own.keys)
-        if other.id != own.id and together and not apart and (both := set(other.keys) & set(chosen.keys)):
+        if (
+            other.id != own.id
+            and _together(own, other)
+            and not apart
+            and (both := set(other.keys) & set(chosen.keys))
+        ):
             yield f"{min(both)} is the key of both {own.id} and {other.id}", "Give one of them another key."
+
+
+def _together(one: Command, other: Command) -> bool:
+    groups = {one.where, other.where}
+    return (
+        bool({one.id, other.id} & _ON_ANY_ROW) or len(groups) == 1 or any(groups <= each for each in _ONE_ROW)
+    )
 
 
 def keys_for(config: Config, file: Path) -> Keys:

@@ -117,3 +117,13 @@ def test_bash_completes_commands_and_their_options(project, words, offered):
 @pytest.mark.parametrize("shell", ["zsh", "fish"])
 def test_other_shells_get_a_script_too(project, shell):
     assert "validate" in project.cli("completion", shell).stdout
+
+
+@pytest.mark.parametrize(
+    ("words", "status"),
+    [("--demo call task_close", 2), ("--readonly openspec context --code-workspace x --force", 1)],
+)
+def test_demo_and_readonly_keep_a_command_from_writing_to_the_project(project, words, status):
+    project.fill(tasks=[task(1)]).write("openspec/changes/a/tasks.md", "")
+    before = project.files()
+    assert (project.cli(*words.split()).returncode, project.files()) == (status, before)

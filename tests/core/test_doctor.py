@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from nexus_tui.core.doctor import diagnose
@@ -57,3 +59,10 @@ def test_a_finding_points_at_the_line_of_its_task(project):
     project.fill(tasks=[task(1), task(2, [9])])
     (finding,) = diagnose(project.workspace.observer.refresh())
     assert project.bytes(TASKS).splitlines()[finding.line].strip() == b'"id": 2,'
+
+
+@pytest.mark.parametrize(("goal", "codes"), [("Old", ["close_interrupted"]), ("New", [])])
+def test_the_same_tasks_under_another_goal_are_no_interrupted_close(project, goal, codes):
+    project.write(HISTORY, {"cycles": [{"completed_at": "2026-05-05", "goal": "Old", "tasks": [task(1)]}]})
+    project.write(TASKS, {"goal": goal, "tasks": [task(1)]})
+    assert [each["code"] for each in json.loads(project.cli("doctor", "--json").stdout)["status"]] == codes

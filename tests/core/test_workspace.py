@@ -60,3 +60,20 @@ def test_damaged_files_in_the_home_stop_nothing(project):
     workspace = project.open()
     assert workspace.observer.refresh().activity.events == ()
     assert (workspace.drafts.all, workspace.journal.latest()) == ({}, None)
+
+
+@pytest.mark.parametrize(("here", "start"), [("shop/svc", "shop/svc"), ("other", "shop")])
+def test_openspec_is_sought_from_the_working_directory_within_the_named_root(
+    project, tmp_path, monkeypatch, here, start
+):
+    (tmp_path / here).mkdir()
+    monkeypatch.chdir(tmp_path / here)
+    monkeypatch.setenv("NEXUS_PROJECT_ROOT", str(project.root))
+    assert (Workspace.open().root, Workspace.open().start) == (project.root, tmp_path / start)
+
+
+def test_a_draft_that_another_dashboard_sent_does_not_come_back(project):
+    one = project.open().drafts
+    one.save(Draft("key", "Decision", {"text": "Sent"}, 1))
+    project.open().drafts.discard("key")
+    assert (one.current("key"), one.all) == (None, {})

@@ -176,3 +176,14 @@ def test_open_goes_to_the_tasks_own_workspace_and_refuses_what_is_not_there(proj
     for ref, says in (("issue:9", "no issue:9"), ("task:t9", "no task t9"), ("bug:1", "not a reference")):
         done = project.cli("open", ref)
         assert (done.returncode, says in done.stderr) == (1, True)
+
+
+async def test_a_restored_draft_leaves_alone_what_someone_else_changed(work, project):
+    work.ok("project", "create", name="Shop", instructions="Old rules", workspaceRoot=".")
+    async with dashboard(project.workspace, (120, 36), view="projects") as ui:
+        await ui.press("e", "s", "escape")
+        work.ok("project", "update", projectId="p1", instructions="New rules")
+        await ui.sees("New rules")
+        await ui.press("e", "enter")
+    saved = work.ok("project", "get", projectId="p1")["project"]
+    assert (saved["name"], saved["instructions"]) == ("Shops", "New rules")

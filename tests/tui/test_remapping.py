@@ -25,6 +25,8 @@ async def test_a_remapped_key_replaces_the_old_one_everywhere(project, work):
         ('quit = "hyper+q"', "quit cannot be 'hyper+q'"),
         ("quit = []", "quit cannot be []"),
         ('issue.decide = "q"', "q is the key of both issue.decide and quit"),
+        ('task.status = "s"', "s is the key of both task.status and run.start"),
+        ('note.rename = "n"', "n is the key of both note.rename and project.new"),
     ],
 )
 def test_a_bad_remapping_is_a_finding_with_its_line(project, work, line, says):

@@ -6,7 +6,7 @@ from pathlib import Path
 from nexus_tui.core.base import writes
 from nexus_tui.core.base.diagnostics import RUN_FIX, Diagnostic
 from nexus_tui.core.base.errors import Error
-from nexus_tui.core.base.jsonfile import encode_json, read_json
+from nexus_tui.core.base.records import load_record, save_record
 from nexus_tui.core.base.text import count
 from nexus_tui.core.nexus.dialects import read_cycles
 from nexus_tui.core.nexus.models import Cycle
@@ -22,18 +22,12 @@ def was_wiped(before: tuple[Cycle, ...], after: tuple[Cycle, ...]) -> bool:
 
 
 def rescued_cycles(path: Path) -> tuple[Cycle, ...]:
-    with suppress(Error, KeyError, TypeError):
-        if file := read_json(path):
-            return read_cycles(file.value)
-    return ()
+    return load_record(path, read_cycles) or ()
 
 
 def rescue(path: Path, cycles: tuple[Cycle, ...]) -> None:
     with suppress(Error):
-        writes.make_folder(path.parent, 0o700)
-        writes.write_atomic(
-            path, encode_json({"cycles": [cycle.raw for cycle in (*rescued_cycles(path), *cycles)]})
-        )
+        save_record(path, {"cycles": [cycle.raw for cycle in (*rescued_cycles(path), *cycles)]})
 
 
 def check_rescued(path: Path, history: tuple[Cycle, ...], *, tidy: bool) -> tuple[Diagnostic, ...]:

@@ -77,7 +77,7 @@ class Form(Dialog):
         self._badge = "draft restored" if draft else ""
         self._boxes = {
             field.name: TextBox(
-                clean(draft.fields.get(field.name, "") if draft else field.initial),
+                clean(draft.fields.get(field.name, field.initial) if draft else field.initial),
                 compact=True,
                 highlight_cursor_line=False,
                 placeholder=field.hint,
@@ -195,12 +195,14 @@ class Form(Dialog):
             about = f"{workspace.root.name}: {spec.about or spec.caption}"
             spec = replace(spec, draft_key=f"{workspace.root}:{spec.draft_key}", about=about)
             workspace = self.desk.places.fleet.first
-        values = {name: box.text for name, box in self._boxes.items()}
-        untouched = all(
-            values[field.name].strip() in ("", clean(field.initial).strip()) for field in spec.fields
-        )
+        # A field that was left alone is no part of the draft: it would later undo someone else's edit.
+        values = {
+            field.name: typed
+            for field in spec.fields
+            if (typed := self._boxes[field.name].text).strip() != clean(field.initial).strip()
+        }
         try:
-            if self._sent or untouched:
+            if self._sent or not any(map(str.strip, values.values())):
                 workspace.drafts.discard(spec.draft_key)
                 self._badge = ""
             else:
