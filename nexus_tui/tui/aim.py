@@ -25,10 +25,9 @@ class Aim:
         if moved and (self._earlier is None or time.monotonic() - self._changed_at > REACTION_SECONDS):
             self._earlier, self._changed_at = before, time.monotonic()
 
-    def own_write(self, written: Subject | None) -> None:
+    def own_write(self) -> None:
         """The watcher may report the user's own write first. That is no surprise to them."""
-        if written and self._earlier and self._earlier.key == written.key:
-            self._earlier = None
+        self._earlier = None
 
     def earlier(self, given: Input, offered: Command | None, scene: Scene) -> tuple[Command, Subject] | None:
         """The write that `given` meant for the row as it was, if nobody could have seen the change in time.

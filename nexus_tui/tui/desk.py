@@ -1,7 +1,8 @@
 """The main screen: it turns a key into a command, and draws the current scene."""
 
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
 from importlib import import_module
@@ -120,6 +121,17 @@ class Desk(Screen[None]):
         if self.reading and before and (after is None or after.key != before.key):
             self.reading = False
             self.say("What you were reading is no longer here.")
+
+    @contextmanager
+    def own_write(self) -> Iterator[None]:
+        """Shows what this block changes, without a bell and without re-aiming the next key."""
+        self.alerts.muted = True
+        try:
+            yield
+            self.rebuild()
+            self.aim.own_write()
+        finally:
+            self.alerts.muted = False
 
     def leave_if_gone(self) -> bool:
         """Not from under a dialog, which would then act on another workspace."""

@@ -1,4 +1,6 @@
+import asyncio
 import gc
+import threading
 import weakref
 
 import pytest
@@ -142,3 +144,17 @@ async def test_closed_text_boxes_are_not_kept_in_memory(project):
         await ui.press("escape", "d", "escape")
         gc.collect()
         assert box() is None
+
+
+async def test_a_decision_that_the_watcher_reports_first_leaves_the_next_key_to_the_next_issue(
+    project, monkeypatch
+):
+    async with dashboard(project.fill(plan=plan()).workspace) as ui:
+        followed, journal = threading.Event(), project.workspace.journal
+        record = journal.record
+        monkeypatch.setattr(journal, "record", lambda *step: followed.wait(20) and record(*step))
+        keys = asyncio.create_task(ui.press("d", *"one", "enter", "d", *"two", "enter"))
+        await ui.until(lambda: ui.desk.scene.snapshot.plan.issues[0].decision)
+        followed.set()
+        await keys
+    assert decisions(project) == ["one", "two"]

@@ -73,7 +73,7 @@ async def test_w_switches_and_worktrees_that_come_and_go_are_followed(project):
         await ui.press("w")
         assert "only workspace" in ui.prose
         docs = worktree(project, "docs").fill(tasks=[task(1, title="Write")])
-        await ui.until(lambda: ui.desk.scene.others)
+        await ui.until(lambda: any(each.snapshot.board.tasks for each in ui.desk.scene.others))
         await ui.press("w", "enter", "space")
         assert ui.screen.startswith("docs") and docs.json(TASKS)["tasks"][0]["status"] == "in_progress"
         shutil.rmtree(docs.root)

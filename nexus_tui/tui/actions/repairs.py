@@ -32,8 +32,9 @@ async def fix(desk: Desk) -> None:
         return page
 
     async def act(_: Scene) -> None:
-        backup = await asyncio.to_thread(workspace.repair, repair)
-        await asyncio.to_thread(workspace.observer.refresh)
+        with desk.own_write():
+            backup = await asyncio.to_thread(workspace.repair, repair)
+            await asyncio.to_thread(workspace.observer.refresh)
         desk.say(f"Mended. The backup is in {backup}", "good")
 
     await desk.app.push_screen(Confirm(desk, "mend", preview, act))

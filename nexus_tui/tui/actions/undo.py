@@ -24,10 +24,9 @@ async def undo(desk: Desk) -> None:
 
 
 async def _undo(desk: Desk, step: Step) -> None:
-    desk.alerts.muted = True
     try:
-        await asyncio.to_thread(desk.workspace.undo, step)
-        desk.rebuild()
+        with desk.own_write():
+            await asyncio.to_thread(desk.workspace.undo, step)
     except Conflict as conflict:
         # The obstacle may go away, so a step is given up only when the user insists.
         if desk.workspace.journal.refuse(step):
@@ -36,7 +35,4 @@ async def _undo(desk: Desk, step: Step) -> None:
             again = desk.scene.offer("{} again skips it.", "undo")
             desk.say(f"{conflict}, so this cannot be undone: you {step.label}. {again}", "bad")
     else:
-        desk.aim.own_write(desk.view.cursor.subject)
         desk.say(f"Undone: you {step.label}.", "good")
-    finally:
-        desk.alerts.muted = False

@@ -15,13 +15,9 @@ _WAITING = "Waiting for another program to finish writing…"
 async def write(desk: Desk, label: str, service: Callable[[], Written[T]], about: str = "*") -> T:
     """`label` completes "you …"; `about` is the key of what changes."""
     waiting = desk.set_timer(_PATIENCE_SECONDS, lambda: desk.say(_WAITING, "warn"))
-    desk.alerts.muted = True
     try:
-        result = await asyncio.to_thread(desk.workspace.perform, label, service, about)
-        desk.rebuild()
-        desk.aim.own_write(desk.view.cursor.subject)
-        return result
+        with desk.own_write():
+            return await asyncio.to_thread(desk.workspace.perform, label, service, about)
     finally:
         waiting.stop()
-        desk.alerts.muted = False
         desk.clear_notice()
