@@ -38,6 +38,9 @@ def run(args: Namespace) -> int:
             ", ".join(count(n, "note" if kind == "info" else kind) for kind, n in totals.items())
             or "No findings."
         )
+        if repairs and findings and not args.dry_run:
+            made = sum("backup" in repair for repair in repairs)
+            say(f"Made {made} of {count(len(repairs), 'repair')}, as listed at the top.")
     failed = any("error" in repair for repair in repairs)
     return int(failed or (args.strict and any(finding.severity == "error" for finding in findings)))
 

@@ -76,6 +76,8 @@ class ActivityLog:
         self._watching: set[str] = set()
         self.own: set[str] = set()
         """Keys of the things that the user is changing right now; `*` stands for all."""
+        self.undoing = False
+        self._replaced: dict[tuple[str, str, str], Mark] = {}
 
     def see_plan(self, plan: Plan | None, at: float) -> None:
         old, events, marks = self.current, [], {}
@@ -102,7 +104,11 @@ class ActivityLog:
             events += (
                 Event("removed", f"Issue {key.rpartition('#')[2]} was removed", at, key) for key in gone
             )
-        self._record("plan", events, replace(old, plan=plan.key if plan else None, issues=marks))
+        self._record(
+            "plan",
+            events,
+            replace(old, plan=plan.key if plan else None, issues=self._kept(old.issues, marks)),
+        )
 
     def see_tasks(self, board: Board, at: float) -> None:
         old, marks = self.current, {}
@@ -130,7 +136,7 @@ class ActivityLog:
                     min(old.tasks.keys() - marks),
                 ),
             )
-        self._record("tasks", events, replace(old, tasks=marks))
+        self._record("tasks", events, replace(old, tasks=self._kept(old.tasks, marks)))
 
     def see_history(self, cycles: tuple[Cycle, ...], at: float) -> None:
         before, events = self.current.cycles, []
@@ -154,6 +160,20 @@ class ActivityLog:
             # The log is a convenience. A full or read-only home must not stop the dashboard.
             with suppress(Error):
                 save_record(self._path, asdict(activity), sync=False)
+
+    def _kept(self, old: Mapping[str, Mark], new: dict[str, Mark]) -> dict[str, Mark]:
+        """`new`, except that an undo brings back the times which the user's own change replaced."""
+        if self.own and self.undoing:
+            return {
+                key: mark
+                if mark == old.get(key)
+                else self._replaced.pop((key, mark.status, mark.content), mark)
+                for key, mark in new.items()
+            }
+        if self.own:
+            gone = ((key, mark) for key, mark in old.items() if new.get(key) != mark)
+            self._replaced |= {(key, mark.status, mark.content): mark for key, mark in gone}
+        return new
 
     def _record(self, part: str, events: list[Event], new: Activity) -> None:
         self._watching.add(part)

@@ -136,11 +136,12 @@ class Observer:
         return self.refresh("work")
 
     @contextmanager
-    def by_user(self, key: str) -> Iterator[None]:
+    def by_user(self, key: str, *, undoing: bool = False) -> Iterator[None]:
         """Changes to `key` that are made in this block count as the user's own, not as news."""
         self.refresh("state")
         with self._merging:
             self._log.own.add(key)
+            self._log.undoing = undoing
         try:
             yield
         finally:

@@ -150,7 +150,7 @@ class Workspace:
     def undo(self, step: Step) -> None:
         self.must_exist()
         if isinstance(step.edit, EntryEdit | CycleEdit):
-            with self.observer.by_user("*"):
+            with self.observer.by_user("*", undoing=True):
                 undo(self._store, step.edit)
         elif isinstance(step.edit, Final):
             raise Conflict("It has already taken effect")
@@ -168,13 +168,14 @@ class Workspace:
             journal = read_bytes(finding.file, limits.STATE_FILE_BYTES) or b""
             summary = "Remove the archive's lock and, unless its folder was already moved, put its specs back"
             return Repair(summary, (FileChange(finding.file, journal, None),), self.changes.recover)
-        return plan_repair(self._store, finding)
+        return plan_repair(self._store, finding, self.observer.latest.cycles)
 
     def repair(self, repair: Repair) -> Path:
         """Backs the files up, then mends them. Returns the backup's folder."""
         name = time.strftime("%Y%m%d-%H%M%S", time.localtime(self.clock()))
         backup = self.home.folder_for(self.root) / "backups" / f"{name}-{os.urandom(2).hex()}"
-        apply_repair(self._store, repair, backup)
+        with self.observer.by_user("*"):
+            apply_repair(self._store, repair, backup)
         return backup
 
     def read_document(self, path: Path) -> str:

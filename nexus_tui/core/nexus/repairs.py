@@ -14,6 +14,7 @@ from nexus_tui.core.base.text import count
 from nexus_tui.core.nexus.checks import duplicates
 from nexus_tui.core.nexus.cycles import is_archived
 from nexus_tui.core.nexus.dialects import read_cycles
+from nexus_tui.core.nexus.models import Cycle
 from nexus_tui.core.nexus.rescue import rescued_cycles
 from nexus_tui.core.nexus.salvage import salvage, unite
 from nexus_tui.core.nexus.store import Store
@@ -35,10 +36,14 @@ class Repair:
     """Runs after the backup in place of the changes, for files that are not Nexus's."""
 
 
-def plan_repair(store: Store, finding: Diagnostic) -> Repair:
+def plan_repair(store: Store, finding: Diagnostic, seen: tuple[Cycle, ...]) -> Repair:
+    """`seen` is the history as it was last read whole."""
     if not finding.mendable or finding.file is None:
         raise InvalidInput(f"There is no safe repair for {finding.code}")
-    repair = _PLANNERS[finding.code](store, finding.file)
+    if finding.code == "history_damaged":
+        repair = _salvage(finding.file, seen)
+    else:
+        repair = _PLANNERS[finding.code](store, finding.file)
     if repair is None:
         raise Conflict(f"{finding.file} has changed, and no longer needs this repair")
     return repair
@@ -77,11 +82,11 @@ def apply_repair(store: Store, repair: Repair, backup: Path) -> None:
                 locks.break_if_stale(change.path)
 
 
-def _salvage(store: Store, path: Path) -> Repair | None:
+def _salvage(path: Path, seen: tuple[Cycle, ...]) -> Repair | None:
     old = read_bytes(path, limits.STATE_FILE_BYTES)
     if old is None:
         return None
-    saved = salvage(path, old)
+    saved = salvage(path, old, seen)
     return Repair(saved.summary, (FileChange(path, old, saved.data),))
 
 
@@ -142,7 +147,6 @@ def _put_back(store: Store, path: Path) -> Repair | None:
 
 
 _PLANNERS: dict[str, Callable[[Store, Path], Repair | None]] = {
-    "history_damaged": _salvage,
     "history_overwritten": _put_back,
     "history_bom": _remove_bom,
     "plan_bom": _remove_bom,

@@ -1,11 +1,13 @@
-"""Keeps the cycles that the Nexus server throws away when it takes a damaged history for an empty one."""
+"""Keeps the cycles that were read before a history was damaged, if what replaces it lacks them."""
 
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from nexus_tui.core.base import writes
 from nexus_tui.core.base.diagnostics import RUN_FIX, Diagnostic
 from nexus_tui.core.base.errors import Error
+from nexus_tui.core.base.jsonfile import Raw
 from nexus_tui.core.base.records import load_record, save_record
 from nexus_tui.core.base.text import count
 from nexus_tui.core.nexus.dialects import read_cycles
@@ -13,12 +15,22 @@ from nexus_tui.core.nexus.models import Cycle
 
 
 def was_wiped(before: tuple[Cycle, ...], after: tuple[Cycle, ...]) -> bool:
-    """Its mark is a history of one cycle that is newer than all of those which it replaced."""
-    return (
+    """A mended cut leaves the first cycles. The server leaves one, newer than all that it replaced."""
+    return bool(cut_off(_as_filed(after), before)) or (
         len(after) == 1
         and bool(before)
         and (after[0].closed or 0) > max(cycle.closed or 0 for cycle in before)
     )
+
+
+def cut_off(whole: list[Any], seen: tuple[Cycle, ...]) -> list[Raw]:
+    """The cycles that followed `whole`, if it is how the history that was `seen` began."""
+    held = _as_filed(seen)
+    return held[len(whole) :] if held[: len(whole)] == whole else []
+
+
+def _as_filed(cycles: tuple[Cycle, ...]) -> list[Raw]:
+    return [cycle.raw for cycle in sorted(cycles, key=lambda cycle: cycle.index)]
 
 
 def rescued_cycles(path: Path) -> tuple[Cycle, ...]:

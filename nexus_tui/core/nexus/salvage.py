@@ -20,6 +20,8 @@ from nexus_tui.core.base.jsonfile import (
 from nexus_tui.core.base.jsontext import whole_items
 from nexus_tui.core.base.text import count
 from nexus_tui.core.nexus.dialects import read_cycles
+from nexus_tui.core.nexus.models import Cycle
+from nexus_tui.core.nexus.rescue import cut_off
 
 
 class Unsalvageable(Error):
@@ -43,29 +45,32 @@ def can_salvage(path: Path) -> bool:
     return True
 
 
-def salvage(path: Path, data: bytes) -> Salvaged:
+def salvage(path: Path, data: bytes, seen: tuple[Cycle, ...] = ()) -> Salvaged:
+    """`seen` is what was last read from the file while it was whole."""
     text = decode(path, without_torn_end(data))
-    if not text.strip("\0 \t\r\n"):
-        return Salvaged(
-            encode_json({"cycles": []}),
-            f"Give the empty {path.name} a list of no cycles. Git may still have the old ones",
-        )
-    conflicted = MERGE_MARKER.search(text) is not None
-    sides = [_read_side(path, side) for side in (_sides(text) if conflicted else [text])]
+    empty, conflicted = not text.strip("\0 \t\r\n"), MERGE_MARKER.search(text) is not None
+    texts = ['{"cycles": []}'] if empty else _sides(text) if conflicted else [text]
+    sides = [_read_side(path, side) for side in texts]
     merged: Raw = {}
     for raw, _ in sides:
         merged |= {key: value for key, value in raw.items() if key not in merged}
     if conflicted:
         merged["cycles"] = unite([cycle for raw, _ in sides for cycle in raw["cycles"]])
     kept = count(len(merged["cycles"]), "whole cycle")
-    if not conflicted:
+    lost = [] if conflicted else cut_off(merged["cycles"], seen)
+    if lost:
+        merged["cycles"] += lost
+        summary = f"Keep the {kept} of {path.name}, and put back {len(lost)} that the dashboard read earlier"
+    elif empty:
+        summary = f"Give the empty {path.name} a list of no cycles. Git may still have the old ones"
+    elif not conflicted:
         summary = f"Keep the {kept} of {path.name}"
     elif len(sides) > 1:
         summary = f"Unite both sides of the conflict in {path.name}: {kept}, once each, in time order"
     else:
         summary = f"Remove the stray merge markers from {path.name} and keep its {kept}"
-    if any(cut for _, cut in sides):
-        summary += ". What was cut off cannot be brought back; git may still have it"
+    if any(cut for _, cut in sides) and not lost:
+        summary += ". What was cut off is not in this file; git may still have it"
     return Salvaged(encode_json(merged, newline_of(text)), summary)
 
 

@@ -190,3 +190,30 @@ def test_switching_to_a_branch_with_one_cycle_is_not_a_loss(project):
     observer = project.fill(cycles=[cycle(1), cycle(2)]).workspace.observer
     observer.refresh()
     assert diagnose(project.fill(cycles=[cycle(3)]) and observer.refresh()) == []
+
+
+@pytest.mark.parametrize("kept", [0, 0.5])
+@pytest.mark.parametrize("by", ["key", "command"])
+async def test_mending_a_cut_brings_back_the_cycles_that_a_dashboard_had_read(project, kept, by):
+    cycles = [cycle(n) for n in range(1, 6)]
+    whole = project.fill(cycles=cycles).bytes(HISTORY)
+    async with dashboard(project.workspace) as ui:
+        project.write(HISTORY, whole[: int(len(whole) * kept)])
+        await ui.sees("URGENT")
+        assert "✗ stale" in ui.screen
+        if by == "command":
+            project.cli("doctor", "--fix")
+            await ui.sees("was overwritten")
+        await ui.press("g", "F", "y")
+    assert project.json(HISTORY)["cycles"] == cycles
+
+
+def test_a_cut_in_another_history_gets_none_of_the_cycles_seen(project):
+    seen = project.fill(cycles=[cycle(1), cycle(2), cycle(3)]).workspace.observer.refresh().cycles
+    cut = json.dumps({"cycles": [cycle(7), cycle(8)]})[:-20].encode()
+    assert json.loads(salvage(Path("history.json"), cut, seen).data) == {"cycles": [cycle(7)]}
+
+
+def test_the_last_line_tells_of_repairs_above_other_findings(project):
+    project.fill(tasks=[task(1, [9])]).write(HISTORY, "")
+    assert project.cli("doctor", "--fix").stdout.splitlines()[-1].startswith("Made 1 of 1 repair")
