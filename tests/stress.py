@@ -97,7 +97,7 @@ def stress(folder, seconds):
         process, end = psutil.Process(terminal.process.pid), time.monotonic() + seconds
         writer.start()
         try:
-            while time.monotonic() < end:
+            while time.monotonic() < end or (writer.is_alive() and not writer.switches):
                 moves, words = rng.choices("jk", k=rng.randint(1, 12)), f"w{keys}."
                 for move in moves:
                     expected = max(1, min(JOBS, expected + (1 if move == "j" else -1)))

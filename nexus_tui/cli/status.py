@@ -103,7 +103,9 @@ def _lists(snapshot: Snapshot) -> dict[str, list[dict[str, Any]]]:
     """A durable task that does a Nexus task's work counts as that one."""
     states, durable = snapshot.board.by_state, snapshot.durable
     counted = {card.id for task in states["working"] if (card := attention.linked_card(snapshot, task))}
-    running = [card for card in durable.astir if card.working and card.id not in counted]
+    dead = snapshot.work.orphaned if snapshot.work else ()
+    alive = (card for card in durable.astir if (run := card.standing.active_run) and run.id not in dead)
+    running = [card for card in alive if card.id not in counted]
     return {
         "working": [*map(_task, states["working"]), *map(_card, running)],
         "ready": [*map(_task, states["ready"]), *map(_card, durable.ready)],

@@ -146,6 +146,10 @@ def linked_card(snapshot: Snapshot, task: Task) -> Card | None:
     return linked.get(links.task_origin(task)) if linked else None
 
 
+def unlinked_workers(snapshot: Snapshot) -> list[Task]:
+    return [task for task in snapshot.board.by_state["working"] if not linked_card(snapshot, task)]
+
+
 def card_needs(snapshot: Snapshot, card: Card, now: float) -> Iterator[Need]:
     """At most one of each kind."""
     run, seen = card.standing.active_run, set()

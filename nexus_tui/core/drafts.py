@@ -1,10 +1,12 @@
 """Text that was typed but not sent. One file each, which every dashboard on the project shares."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from contextlib import suppress
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
 from nexus_tui.core.base import files, writes
+from nexus_tui.core.base.errors import Error
 from nexus_tui.core.base.home import digest
 from nexus_tui.core.base.jsonfile import Raw
 from nexus_tui.core.base.records import load_record, save_record
@@ -16,10 +18,16 @@ class Draft:
     label: str
     fields: Mapping[str, str]
     saved_at: float
+    over: Mapping[str, str] = field(default_factory=dict)
+    """What each field held before it was typed in."""
 
     @property
     def text(self) -> str:
         return "\n".join(value for value in self.fields.values() if value.strip())
+
+    def left_by(self, root: Path) -> "Draft":
+        """As it is kept in another workspace, once its own is gone."""
+        return replace(self, key=f"{root}:{self.key}", label=f"{root.name}: {self.label}")
 
 
 class Drafts:
@@ -29,6 +37,8 @@ class Drafts:
             load_record(Path(e.path), _parse) for e in files.entries(folder) if e.name.endswith(".json")
         )
         self.changes, self._unsaved = 0, set[str]()
+        self.recalled: dict[str, str] = {}
+        """Decisions that this process sent or withdrew, to offer again."""
         self.all: Mapping[str, Draft] = {draft.key: draft for draft in loaded if draft}
 
     def current(self, key: str) -> Draft | None:
@@ -52,6 +62,13 @@ class Drafts:
             self._drop(key)
             writes.remove(self._path(key))
 
+    def adopt(self, theirs: "Drafts", root: Path) -> None:
+        """Takes over the drafts of the workspace at `root`, which is gone."""
+        for draft in theirs.all.values():
+            with suppress(Error):
+                self.save(draft.left_by(root))
+                theirs.discard(draft.key)
+
     def _drop(self, key: str) -> None:
         if key in self.all:
             self._hold({other: draft for other, draft in self.all.items() if other != key})
@@ -64,5 +81,7 @@ class Drafts:
 
 
 def _parse(raw: Raw) -> Draft:
-    fields = {name: str(text) for name, text in raw["fields"].items()}
-    return Draft(str(raw["key"]), str(raw["label"]), fields, float(raw["saved_at"]))
+    fields, over = (
+        {name: str(text) for name, text in each.items()} for each in (raw["fields"], raw.get("over", {}))
+    )
+    return Draft(str(raw["key"]), str(raw["label"]), fields, float(raw["saved_at"]), over)

@@ -6,9 +6,11 @@ from nexus_tui.core import attention
 from nexus_tui.core.activity import issue_key
 from nexus_tui.core.attention import Need
 from nexus_tui.core.base.diagnostics import Diagnostic
+from nexus_tui.core.openspec.records import DATED
 from nexus_tui.core.snapshot import Snapshot
 
 _FORGET_SECONDS = 600
+_COMMITTED = ("invalid", "finished")
 
 
 def gather(snapshots: Sequence[Snapshot], now: float) -> list[Need]:
@@ -19,14 +21,28 @@ def gather(snapshots: Sequence[Snapshot], now: float) -> list[Need]:
     seen = {_shared(snapshots[0], need) for need in found} - {None}
     for snapshot in snapshots[1:]:
         more = [need for need in attention.needs(snapshot, now) if _shared(snapshot, need) not in seen]
+        if any(need.kind in _COMMITTED for need in more) and (
+            done := _archived_only_in(snapshots[0], snapshot)
+        ):
+            more = [need for need in more if not (need.kind in _COMMITTED and need.ref in done)]
         seen |= {_shared(snapshot, need) for need in more} - {None}
         found += more
     return sorted(found, key=lambda need: attention.RANKS[need.kind])
 
 
+def _archived_only_in(ahead: Snapshot, behind: Snapshot) -> set[str]:
+    """The changes that one worktree has archived, and that another has yet to hear of."""
+    ours, theirs = (
+        set(each.specs.roots[0].archived if each.specs and each.specs.roots else ())
+        for each in (ahead, behind)
+    )
+    related = ahead.repository and ahead.repository == behind.repository
+    return {f"change:{DATED.sub('', name, 1)}" for name in ours - theirs} if related else set()
+
+
 def _shared(snapshot: Snapshot, need: Need) -> Hashable:
     """Equal for needs that are one thing seen twice: a committed file in two worktrees, or one of the user's own."""
-    if need.kind in ("invalid", "finished"):
+    if need.kind in _COMMITTED:
         return (snapshot.repository, need.kind, need.ref, need.title)
     if isinstance(need.about, Diagnostic) and need.about.file:
         return (need.about.file, need.about.code, need.title)

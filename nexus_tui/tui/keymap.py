@@ -80,7 +80,7 @@ _ALL = (
     _durable("work.create", ("t",), "", "Make a durable task", "contracts.create"),
     _durable("work.new", ("n",), "new", "Make another durable task", "contracts.create"),
     _durable("work.status", ("space",), "status", "Move it to its next phase", "lifecycle.advance"),
-    _durable("work.edit", ("e",), "edit", "Edit its criteria and dependencies", "contracts.edit"),
+    _durable("work.edit", ("e",), "edit", "Edit its criteria, dependencies and due time", "contracts.edit"),
     _durable("work.close", ("x", "X"), "close", "Close it, as done or otherwise", "lifecycle.close"),
     _durable("work.reopen", ("o", "space"), "reopen", "Reopen it", "lifecycle.advance"),
     _durable("work.request_review", ("v",), "", "Send it to review", "lifecycle.advance"),
@@ -237,6 +237,7 @@ _FIRST = (
     "change.tick",
     "change.archive",
     "open",
+    "work.close",
     "cycle.close",
     "seen",
 )

@@ -1,5 +1,6 @@
 """Which workspace is on screen, which one a command acts on, and the scene of each."""
 
+import os
 from collections.abc import Hashable
 from pathlib import Path
 
@@ -16,6 +17,7 @@ class Places:
         self.visited: Workspace | None = None
         """Set while a command, or its dialog, acts on a row from another workspace."""
         self._navigators = {fleet.first.root: Navigator(tab)}
+        self._members = fleet.members
         self._made_from: tuple[Hashable, ...] = ()
         self.scene = self._scene(self.shown, 80, fleet.first.clock())
 
@@ -54,6 +56,7 @@ class Places:
 
     def refresh(self, width: int) -> None:
         """The scene stays the same object until something in it changes, so that views can keep their rows."""
+        self._keep_drafts_of_the_gone()
         # A workspace that went and came back is a new object, and only that one is watched.
         self.shown = self.fleet.members.get(self.shown.root, self.shown)
         members = [self.shown, *(each for each in self.fleet.members.values() if each is not self.shown)]
@@ -65,6 +68,12 @@ class Places:
         if made_from != self._made_from or not 0 <= now - self.scene.now < attention.FRESH_SECONDS:
             others = tuple(self._scene(each, width, now) for each in members[1:])
             self._made_from, self.scene = made_from, self._scene(self.shown, width, now, others)
+
+    def _keep_drafts_of_the_gone(self) -> None:
+        before, self._members = self._members, self.fleet.members
+        for root in before.keys() - self._members.keys():
+            if not (self.shown.readonly or os.path.isdir(root)):
+                self.fleet.first.drafts.adopt(before[root].drafts, root)
 
     def _scene(self, workspace: Workspace, width: int, now: float, others: tuple[Scene, ...] = ()) -> Scene:
         snapshot, name = workspace.observer.latest, self.fleet.names[workspace.root]

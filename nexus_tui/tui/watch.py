@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
 
+from nexus_tui.core.base import git
 from nexus_tui.core.base.errors import Error
 from nexus_tui.core.observer import PARTS, Part
 from nexus_tui.core.snapshot import Snapshot
@@ -21,6 +22,7 @@ POLL_SECONDS = 1.0
 _BUSY_SECONDS, _CALM_SECONDS = 0.2, 2.0
 _RETRY_EVENTS_SECONDS = 30.0
 _FAILURES_BEFORE_POLLING = 3
+_CHECKOUT_LOOKS = 100
 
 Folders = dict[str, int]
 """The inode of each watched folder: one that was swapped for another must be watched anew."""
@@ -109,6 +111,8 @@ class Watcher:
                 # A database that cannot be used shows as a finding when it is read.
                 with suppress(Error):
                     self._serve()
+            if part == "specs":
+                self._outwait_checkout()
             self._observer.refresh(part)
             if self._observer.latest is not before or part in self._failed:
                 self._failed.discard(part)
@@ -117,6 +121,12 @@ class Watcher:
             if part not in self._failed:
                 self._failed.add(part)
                 self._on_fault(error)
+
+    def _outwait_checkout(self) -> None:
+        """A change with half of its files would pass for an invalid one, and ring."""
+        for _ in range(_CHECKOUT_LOOKS):
+            if not git.is_checking_out(self._observer.latest.paths.root) or self._stopped.wait(0.02):
+                return
 
     def _listen(self) -> None:
         failures, self._listening = 0, True

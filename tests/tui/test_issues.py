@@ -1,12 +1,14 @@
 import asyncio
 import gc
+import os
 import threading
+import time
 import weakref
 
 import pytest
 
 from tests.support.dashboard import WIDE, dashboard
-from tests.support.project import HISTORY, PLAN, issue, plan
+from tests.support.project import HISTORY, PLAN, TASKS, issue, plan, task
 
 
 def decisions(project):
@@ -96,7 +98,7 @@ async def test_deciding_again_shows_the_old_decision_first(project):
     project.fill(plan=plan(issue(1, status="decided", decision="Earlier")))
     async with dashboard(project.workspace, view="plan") as ui:
         await ui.press("j", "d")
-        assert "Decision: Earlier" in ui.screen and "replacing" in ui.screen
+        assert "Decision: Earlier" in ui.screen and "Replacing" in ui.screen
         await ui.press("escape", "o")
         assert project.json(PLAN)["issues"] == [issue(1)]
 
@@ -158,3 +160,27 @@ async def test_a_decision_that_the_watcher_reports_first_leaves_the_next_key_to_
         followed.set()
         await keys
     assert decisions(project) == ["one", "two"]
+
+
+@pytest.mark.parametrize("first", [(), ("u",), ("o",)])
+@pytest.mark.parametrize(("keys", "decision"), [(("right", "!"), "Use it!"), (("N", "o"), "No")])
+async def test_an_earlier_decision_can_be_edited_or_typed_over(project, first, keys, decision):
+    async with dashboard(project.fill(plan=plan()).workspace, view="plan") as ui:
+        await ui.press("d", *"Use it", "enter", *first, "d", *keys, "enter")
+    assert decisions(project) == [decision, None]
+
+
+@pytest.mark.parametrize("keys", [("space", "space", "u", "u"), ("c", "y", "u")])
+async def test_an_undo_brings_back_how_long_a_task_has_been_at_work(project, keys):
+    project.fill(tasks=[task(1, status="in_progress")])
+    os.utime(project.root / TASKS, (time.time() - 7300,) * 2)
+    async with dashboard(project.workspace, view="tasks") as ui:
+        await ui.press(*keys, "4")
+        assert "quiet 2h" in ui.prose
+
+
+async def test_a_filter_goes_to_the_first_row_that_shows_the_word(project):
+    project.fill(tasks=[task(1, context="stash"), task(2, title="Stash it"), task(3, context="stash")])
+    async with dashboard(project.workspace, view="tasks") as ui:
+        await ui.press("G", "/", *"stash")
+        assert "Stash it" in ui.cursor

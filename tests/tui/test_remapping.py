@@ -23,6 +23,7 @@ async def test_a_remapped_key_replaces_the_old_one_everywhere(project, work):
     [
         ('issue.decid = "D"', "no command issue.decid"),
         ('quit = "hyper+q"', "quit cannot be 'hyper+q'"),
+        ('open = "ctrl+m"', "open cannot be 'ctrl+m'"),
         ("quit = []", "quit cannot be []"),
         ('issue.decide = "q"', "q is the key of both issue.decide and quit"),
         ('task.status = "s"', "s is the key of both task.status and run.start"),

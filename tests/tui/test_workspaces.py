@@ -1,11 +1,14 @@
+import asyncio
 import json
 import shutil
 import subprocess
 
 import pytest
 
-from nexus_tui.tui import lookout
+from nexus_tui.core.base import git
+from nexus_tui.tui import lookout, watch
 from tests.support.dashboard import dashboard
+from tests.support.openspec import change, fill
 from tests.support.project import PLAN, TASKS, Project, issue, plan, task
 from tests.support.terminal import NEXUS_TUI
 from tests.support.work import EXTERNAL, WorkDriver
@@ -30,7 +33,8 @@ async def test_each_row_names_its_place_and_a_key_lands_there(project):
     billing = worktree(project, "billing", issue(1, "There?"))
     async with dashboard(project.workspace) as ui:
         await ui.sees("There? billing")
-        await ui.sees("2 for you")
+        await ui.until(lambda: any(each.snapshot.complete for each in ui.desk.scene.others))
+        await ui.sees("1 for you")
         assert "Here? shop" in ui.prose and ui.prose.count("Invalid") == 1 and "Now(3)" in ui.prose
         await ui.press("j")
         assert "close" not in ui.footer
@@ -162,3 +166,82 @@ async def test_a_need_from_a_file_that_no_longer_parses_is_marked_stale(project)
         await ui.sees("There?")
         billing.write(PLAN, "{bad")
         await ui.sees("There? billing stale")
+
+
+def finish(project, name):
+    fill(project, change(name, tasks="- [x] 1.1 Done"))
+
+
+async def test_a_draft_outlives_its_worktree(project):
+    billing = worktree(project, "billing", issue(1, "There?"))
+    async with dashboard(project.workspace) as ui:
+        await ui.sees("There?")
+        await ui.press("j", "y")
+        assert "Copied issue:1, in billing" in ui.prose
+        await ui.press("d", *"Unsent", "escape", "2")
+        shutil.rmtree(billing.root)
+        await ui.sees("UNSENT DRAFTS")
+    assert [draft.text for draft in project.open().drafts.all.values()] == ["Unsent"]
+
+
+async def test_a_worktree_counts_its_workers_but_not_the_needs_that_it_shares(project):
+    worktree(project, "billing").fill(tasks=[task(1, status="in_progress")])
+    async with dashboard(project.workspace) as ui:
+        await ui.until(lambda: any(each.snapshot.complete for each in ui.desk.scene.others))
+        await ui.sees("billing billing 1 working 0/1")
+
+
+def test_a_change_that_is_archived_here_is_not_ready_in_a_worktree_that_lags(project):
+    for name in ("one", "two"):
+        finish(project, name)
+    project.commit()
+    worktree(project, "billing")
+    assert project.cli("openspec", "archive", "one", "--yes").returncode == 0
+    needs = json.loads(project.cli("status", "--json").stdout)["needs_you"]
+    assert [each["ref"] for each in needs if each["kind"] == "finished"] == ["change:two"]
+
+
+async def test_a_crowd_of_finished_changes_opens_as_a_list_to_archive_from(project):
+    for name in "abcd":
+        finish(project, name)
+    async with dashboard(project.workspace) as ui:
+        await ui.press("G", "c")
+        assert "4 changes can be archived" in ui.cursor
+        await ui.press("enter", "c", "y")
+        assert not project.has("openspec/changes/a")
+        await ui.press("5", "/", *"ready")
+        assert "broken" not in ui.screen and "1/1" in ui.cursor
+
+
+def test_a_worktree_is_left_alone_until_git_has_filled_it(project):
+    billing = project.root.with_name("billing")
+    project.git("worktree", "add", "-q", "--no-checkout", "--lock", str(billing))
+    assert git.worktrees(project.root) == [project.root]
+    project.git("-C", str(billing), "reset", "-q", "--hard")
+    assert git.worktrees(project.root) == [project.root, billing]
+
+
+async def test_specs_are_not_read_in_the_middle_of_a_checkout(project, monkeypatch):
+    monkeypatch.setattr(git, "_CHECKOUT_SECONDS", 60)
+    monkeypatch.setattr(watch, "_CHECKOUT_LOOKS", 3000)
+    async with dashboard(project.workspace) as ui:
+        lock = project.write(".git/index.lock", "")
+        project.write("openspec/changes/half/proposal.md", "The rest is on its way.")
+        project.fill(plan=plan(issue(1, "Later?")))
+        await ui.sees("Later?")
+        await asyncio.sleep(0.3)
+        assert "half" not in ui.screen
+        lock.unlink()
+        await ui.sees("half")
+
+
+def test_open_tasks_of_a_removed_worktree_are_named_in_doctor(project):
+    billing = worktree(project, "billing")
+    work = WorkDriver(billing.workspace)
+    work.do(work.new(), "close", resolution="done")
+    work.new()
+    shutil.rmtree(billing.root)
+    found = json.loads(project.cli("doctor", "--json").stdout)["status"]
+    assert [each["message"] for each in found if each["code"] == "work_stranded"] == [
+        f"{billing.root} is gone, but has open tasks: t2"
+    ]

@@ -107,9 +107,10 @@ class Config:
         found = (
             each for each in self.findings if each.target in (f"settings:{section}", "settings:overview")
         )
-        return next(
-            (f"{each.message}" + (f" (line {each.line})" if each.line else "") for each in found), None
-        )
+        if (first := next(found, None)) is None:
+            return None
+        told = not first.line or f"line {first.line}" in first.message
+        return first.message if told else f"{first.message} (line {first.line})"
 
     def for_workspace(self, root: Path) -> WorkspaceConfig:
         """Its own settings, else those of a worktree whose repository lists it."""

@@ -1,12 +1,14 @@
 """What we need from git, read from its files where possible: running it can take the index lock from agents."""
 
 import os
+import time
 from pathlib import Path
 
 from nexus_tui.core.base.errors import BadFile, Error
-from nexus_tui.core.base.files import entries, read_document
+from nexus_tui.core.base.files import entries, read_document, stamp
 
 NO_BRANCH = "_default"
+_CHECKOUT_SECONDS, _ADDING_SECONDS = 2.0, 60.0
 
 
 def top_level(start: Path) -> Path | None:
@@ -42,9 +44,25 @@ def worktrees(top: Path) -> list[Path]:
     common = common_folder(top)
     if common is None:
         return []
-    linked = (Path(e.path) / _first_line(Path(e.path, "gitdir")) for e in entries(common / "worktrees"))
+    folders = (Path(entry.path) for entry in entries(common / "worktrees"))
+    linked = (each / _first_line(each / "gitdir") for each in folders if not _is_being_added(each))
     found = (Path(os.path.realpath(each.parent)) for each in (common, *linked) if each.name == ".git")
     return list(dict.fromkeys([*(each for each in found if common_folder(each) == common), top]))
+
+
+def is_checking_out(start: Path) -> bool:
+    """Git has just locked the index, so the work tree may be half written."""
+    folder = git_folder(start)
+    return folder is not None and _is_younger(folder / "index.lock", _CHECKOUT_SECONDS)
+
+
+def _is_being_added(folder: Path) -> bool:
+    return _is_younger(folder / "locked", _ADDING_SECONDS) and not os.path.exists(folder / "index")
+
+
+def _is_younger(path: Path, seconds: float) -> bool:
+    found = stamp(path)
+    return found is not None and abs(time.time() - found.modified) < seconds
 
 
 def _own_git_folder(folder: Path) -> Path | None:

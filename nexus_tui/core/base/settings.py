@@ -80,8 +80,9 @@ JUDGE: Rules = {
 RUNS: Rules = {"at_once": _whole(1), "timeout_minutes": _AMOUNT, "external_timeout_minutes": _AMOUNT}
 WORKSPACE: Rules = {"check": _COMMAND, "check_timeout_minutes": _AMOUNT}
 
+# A terminal sends ctrl+h, ctrl+i and ctrl+m as Backspace, Tab and Enter.
 _KEY = re.compile(
-    r"[^\s\x00-\x1f\x7f]|((ctrl|alt|shift)\+)*(\w|f[0-9]{1,2}|space|enter|escape|tab|backspace|delete|insert|home|end"
+    r"[^\s\x00-\x1f\x7f]|(?!ctrl\+[him]$)((ctrl|alt|shift)\+)*(\w|f[0-9]{1,2}|space|enter|escape|tab|backspace|delete|insert|home|end"
     r"|pageup|pagedown|up|down|left|right)"
 )
 KEYS = Rule(

@@ -10,11 +10,11 @@ from nexus_tui.core.base import files, limits
 from nexus_tui.core.base.errors import Conflict, Refusal
 from nexus_tui.core.base.text import count
 from nexus_tui.core.openspec.changes import ChangeFolder
-from nexus_tui.core.openspec.drift import DATED, Drift, DriftFinder, Replaced
+from nexus_tui.core.openspec.drift import Drift, DriftFinder, Replaced
 from nexus_tui.core.openspec.issues import Issue
 from nexus_tui.core.openspec.library import Library
 from nexus_tui.core.openspec.merge import merge, new_spec, own_text
-from nexus_tui.core.openspec.records import Move
+from nexus_tui.core.openspec.records import DATED, Move
 from nexus_tui.core.openspec.requirements import header_name
 from nexus_tui.core.openspec.roots import Root
 from nexus_tui.core.openspec.settings import METADATA

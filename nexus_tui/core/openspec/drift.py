@@ -17,10 +17,9 @@ from nexus_tui.core.openspec.changes import ChangeFolder
 from nexus_tui.core.openspec.deltas import Delta
 from nexus_tui.core.openspec.edits import Edit
 from nexus_tui.core.openspec.merge import own_text
+from nexus_tui.core.openspec.records import DATED
 from nexus_tui.core.openspec.specs import SpecText
 from nexus_tui.core.openspec.three_way import removes_words, undoes
-
-DATED = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}-")
 
 Replaced = dict[str, dict[str, str]]
 """The texts that one archive replaced, by spec and requirement."""

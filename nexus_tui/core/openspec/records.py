@@ -1,8 +1,12 @@
 """The OpenSpec writes that can be undone. Paths are relative to the root's `openspec/` folder."""
 
+import re
 from dataclasses import dataclass
 
 from nexus_tui.core.base.written import Edit
+
+DATED = re.compile(r"\A[0-9]{4}-[0-9]{2}-[0-9]{2}-")
+"""How the name of an archived change begins."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -9,6 +9,7 @@ from nexus_tui.core.work import lookup, requests, runs
 from nexus_tui.core.work.agents import choose_agent
 from nexus_tui.core.work.errors import Blocked, InvalidDependency, InvalidTransition, Unsupported
 from nexus_tui.core.work.models import (
+    Actor,
     Contract,
     Executor,
     Grant,
@@ -47,7 +48,7 @@ def command(tx: Transaction, task_id: str, version: int | None, asked: requests.
     return Commanded(task, None if before else run, tuple(blocked))
 
 
-def close(tx: Transaction, task: Task, resolution: Resolution) -> None:
+def close(tx: Transaction, task: Task, resolution: Resolution, by: Actor) -> None:
     if run := lookup.active_run(tx, task.id):
         runs.abandon(
             tx, run, "cancelled", "task_closed", f"The task was closed as {resolution.replace('_', ' ')}"
@@ -56,7 +57,13 @@ def close(tx: Transaction, task: Task, resolution: Resolution) -> None:
         end_wait(tx, wait, "cancelled")
     origin = _with_news(task)
     tx.revise(
-        task, phase="closed", resolution=resolution, closed_at=tx.now, pending_start=None, origin=origin
+        task,
+        phase="closed",
+        resolution=resolution,
+        closed_at=tx.now,
+        closed_by=by,
+        pending_start=None,
+        origin=origin,
     )
     for wait in tx.all(Wait, needs=task.id) if resolution == "done" else ():
         if wait.kind == "dependency" and wait.status == "active":
@@ -119,9 +126,7 @@ def _wait_for_what_is_missing(tx: Transaction, task: Task) -> None:
     unanswered = (
         each for each, wait in latest.items() if wait.status == "cancelled" and wait.resolved_by != "user"
     )
-    for capability in dict.fromkeys(
-        (*task.contract.approval_required, *(task.kept_approvals or ()), *unanswered)
-    ):
+    for capability in dict.fromkeys((*task.approvals, *unanswered)):
         if capability not in asked | granted:
             open_wait(tx, task.id, "approval", capability, {"capability": capability})
 
@@ -147,7 +152,9 @@ def _start(tx: Transaction, task: Task, asked: requests.Start) -> None:
 
 def _reopen(tx: Transaction, task: Task, asked: requests.Reopen) -> None:
     origin = task.origin and task.origin.but(due=False, remark=None)
-    tx.revise(task, phase=asked.phase, resolution=None, closed_at=None, origin=origin, evidence=None)
+    tx.revise(
+        task, phase=asked.phase, resolution=None, closed_at=None, closed_by=None, origin=origin, evidence=None
+    )
 
 
 def _add_wait(tx: Transaction, task: Task, asked: requests.AddWait) -> None:
@@ -187,17 +194,16 @@ def _resolve_wait(tx: Transaction, task: Task, asked: requests.ResolveWait) -> N
 
 def withdraw_start(tx: Transaction, task: Task, but: Wait | None = None) -> Task:
     """Forgets a start that is blocked, with the waits that were made for it."""
-    approvals = (*task.contract.approval_required, *(task.kept_approvals or ()))
     for wait in lookup.open_waits(tx, task.id) if task.pending_start else ():
         needed = wait.kind == "dependency" and wait.condition.get("taskId") in task.depends_on_task_ids
-        if wait != but and (needed or (wait.kind == "approval" and _capability(wait) in approvals)):
+        if wait != but and (needed or (wait.kind == "approval" and _capability(wait) in task.approvals)):
             end_wait(tx, wait, "cancelled")
     return tx.put(task.but(pending_start=None))
 
 
 def _revise_contract(tx: Transaction, task: Task, asked: requests.ReviseContract) -> None:
     contract = next_contract(tx, task.id, asked.contract)
-    needed = dict.fromkeys((*task.contract.approval_required, *(task.kept_approvals or ())))
+    needed = dict.fromkeys(task.approvals)
     dropped = tuple(each for each in needed if each not in contract.approval_required)
     for wait in lookup.open_waits(tx, task.id) if tx.actor == "user" else ():
         if wait.kind == "approval" and _capability(wait) in dropped:
@@ -215,7 +221,7 @@ _HANDLERS: dict[str, Callable[[Transaction, Task, Any], object]] = {
     "mark_ready": lambda tx, task, _: tx.revise(task, phase="ready"),
     "start": _start,
     "request_review": lambda tx, task, _: tx.revise(task, phase="review"),
-    "close": lambda tx, task, asked: close(tx, task, asked.resolution),
+    "close": lambda tx, task, asked: close(tx, task, asked.resolution, tx.actor),
     "reopen": _reopen,
     "add_wait": _add_wait,
     "resolve_wait": _resolve_wait,

@@ -39,10 +39,9 @@ def standing(tx: Transaction, task: Task, *, detailed: bool = False) -> Standing
     waits = tuple(open_waits(tx, task.id))
     runs = tx.latest(Run, ATTEMPTS_SHOWN if detailed else 1, task_id=task.id)
     attempts = tuple(attempt(tx, run, with_events=detailed) for run in runs)
-    if not detailed:
-        return Standing(task, waits, attempts)
-    context, grants = tx.all(Edge, task_id=task.id), tx.all(Grant, task_id=task.id)
-    return Standing(task, waits, attempts, True, tuple(context), tuple(grants))
+    context = tx.all(Edge, task_id=task.id) if detailed else ()
+    grants = tx.all(Grant, task_id=task.id) if detailed or task.approvals else ()
+    return Standing(task, waits, attempts, detailed, tuple(context), tuple(grants))
 
 
 def attempt(tx: Transaction, run: Run, *, with_events: bool = True) -> Attempt:

@@ -74,6 +74,8 @@ class Task(Versioned):
     priority: Priority = "normal"
     due_at: int | None = None
     closed_at: int | None = None
+    closed_by: Actor | None = None
+    """`system` stands for the judge."""
     project_id: str | None = None
     milestone_id: str | None = None
     delegate_agent_id: str | None = None
@@ -92,6 +94,11 @@ class Task(Versioned):
     @property
     def done(self) -> bool:
         return self.resolution == "done"
+
+    @property
+    def approvals(self) -> tuple[str, ...]:
+        """All that the user must allow before it starts."""
+        return (*self.contract.approval_required, *(self.kept_approvals or ()))
 
 
 class OfTask(Stored):
@@ -118,6 +125,8 @@ class Run(Versioned, OfTask):
     terminal_message: str | None = None
     note: str | None = None
     """What the person said when they sent the work back."""
+    confirmed: tuple[str, ...] | None = None
+    """The criteria that they had ticked by then."""
     review_of: str | None = None
     """No agent works in this run: it has that run's result judged again."""
     session_id: str | None = None

@@ -50,7 +50,7 @@ def conclude(tx: Transaction, reviewed: Run, review: Review) -> None:
     # A contract that was revised meanwhile may ask for things that nobody has checked.
     same = task.contract.only(Terms) == judged.only(Terms)
     if achieved and same and task.phase != "review" and judged.acceptance_policy == "verified_auto":
-        lifecycle.close(tx, task, "done")
+        lifecycle.close(tx, task, "done", "system")
     else:
         tx.revise(task, phase="review")
 

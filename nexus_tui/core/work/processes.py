@@ -70,7 +70,10 @@ def run_program(
                 finally:
                     _end(process, selector, group)
     except OSError as error:
-        return Ending("unstartable", f"Cannot run {name}: {error.strerror} ({error.filename or folder})")
+        why = (
+            f"{error.strerror} ({error.filename or folder})" if os.path.isdir(folder) else f"{folder} is gone"
+        )
+        return Ending("unstartable", f"Cannot run {name}: {why}")
     if status is None:
         return (
             Ending("stopped", "stopped")

@@ -25,11 +25,14 @@ def first_prompt(tx: Transaction, run: Run) -> str:
     """All that an agent with no memory of the run needs."""
     task, contract, turn = tx.get(Task, run.task_id), lookup.contract_of(tx, run), tx.find(Turn, run.id)
     earlier = tx.last(Receipt, task_id=task.id)
+    unproven = earlier.remaining_work if earlier else ()
     project = tx.find(Project, task.project_id) if task.project_id else None
     asked = (
         wait
         for wait in tx.all(Wait, task_id=task.id)
-        if wait.status == "resolved" and wait.kind != "dependency"
+        if wait.status == "resolved"
+        and wait.kind != "dependency"
+        and (wait.resolution or wait.kind != "paused")
     )
     links = (
         f"{edge.role}: {edge.target_id}" + (f" ({edge.title})" if edge.title else "")
@@ -50,7 +53,8 @@ def first_prompt(tx: Transaction, run: Run) -> str:
         _section("The user has approved", (grant.capability for grant in tx.all(Grant, task_id=task.id))),
         _section("Context", links),
         _section(f"The last attempt ({earlier.status}) reported", [earlier.summary]) if earlier else "",
-        _section("It left unproven", earlier.remaining_work) if earlier else "",
+        _section("It left unproven", (each for each in unproven if each not in (run.confirmed or ()))),
+        _section("The user has confirmed", run.confirmed or ()),
         _section("The user sent it back, saying", [run.note] if run.note else []),
         _section("Your last report in this attempt", [turn.response[-_RECALLED:]] if turn else []),
         _section("Questions that have been answered", map(exchange, asked)),

@@ -1,6 +1,7 @@
 """Reads `work.db` again and again for a live display, taking only the tasks that were touched."""
 
-from collections.abc import Iterable
+import os
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from nexus_tui.core.base.board import TaskBoard
@@ -17,6 +18,9 @@ from nexus_tui.core.work.transaction import Transaction, Where
 
 _RECENT = 50
 _OUTPUT_BYTES = 6000
+_OPEN_ELSEWHERE = """
+SELECT workspace, group_concat(id, ' ') FROM tasks WHERE workspace != ? AND phase != 'closed' GROUP BY workspace
+"""
 _FIX = "Restore it from a backup, or move it aside to begin afresh. Until then nothing is written to it."
 
 
@@ -29,6 +33,7 @@ class WorkReader:
         self._standings: dict[str, Standing] = {}
         self._damaged: dict[str, Diagnostic] = {}
         self._wanted: set[str] = set()
+        self._open_in: dict[str, str] = {}
 
     def want(self, task_id: str) -> None:
         """Has the next reading take this task with all its attempts, however old it is."""
@@ -59,8 +64,16 @@ class WorkReader:
         if orphaned and self._ledger.database.stamp() != self._stamp:
             # Its supervisor may have finished between the two looks.
             orphaned &= self._state.orphaned
-        self._state = WorkState(tasks, catalogue, output, orphaned)
+        self._state = WorkState(tasks, catalogue, output, orphaned, stranded=tuple(self._stranded()))
         return self._state
+
+    def _stranded(self) -> Iterator[Diagnostic]:
+        """No workspace lists these tasks any more."""
+        for folder in self._open_in:
+            if not os.path.isdir(folder):
+                message = f"{folder} is gone, but has open tasks: {self._open_in[folder]}"
+                fix = "Put the folder back, or close each task after `nexus-tui open ID`."
+                yield Diagnostic("warning", "work_stranded", message, "work", fix)
 
     def _changed(self) -> tuple[Durable, Catalogue] | None:
         stamp = self._ledger.database.stamp()
@@ -70,6 +83,7 @@ class WorkReader:
         # If this reading fails half-way, the next one begins afresh.
         self._stamp = (0, 0)
         with self._ledger.reading() as tx:
+            self._open_in = dict(tx.rows(_OPEN_ELSEWHERE, tx.workspace))
             found = (
                 self._tasks(tx, afresh),
                 read_catalogue(tx, Catalogue() if afresh else self._state.catalogue),

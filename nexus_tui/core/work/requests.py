@@ -13,11 +13,14 @@ from nexus_tui.core.work.records import Flag, Json, Moment, Paging, Record, Text
 _WAIT_NAMES = {"user_input": "input", "scheduled_time": "schedule", "external_event": "external"}
 
 
-class NewTask(Terms):
-    title: Text | None = None
-    create_mode: Literal["capture", "start"] = "capture"
+class Urgency(Record):
     priority: Priority = "normal"
     due_at: Moment | None = None
+
+
+class NewTask(Terms, Urgency):
+    title: Text | None = None
+    create_mode: Literal["capture", "start"] = "capture"
     project_id: Text | None = None
     milestone_id: Text | None = None
     agent_id: Text | None = None

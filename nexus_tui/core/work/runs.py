@@ -44,6 +44,7 @@ def open_run(
         executor=executor,
         contract_version=task.contract.version,
         note=note,
+        confirmed=tuple(each for evidence in task.evidence or () for each in evidence.verifies) or None,
         review_of=review_of,
     )
     what = f"to judge {review_of} again" if review_of else f"for {executor.agent_id or 'an agent elsewhere'}"

@@ -49,7 +49,7 @@ class Standing:
     waits: tuple[Wait, ...]
     """Those that are still open."""
     attempts: tuple[Attempt, ...]
-    """Newest first. Unless the standing is `detailed`, only the newest, and nothing below."""
+    """Newest first. Unless the standing is `detailed`, only the newest, and no context."""
     detailed: bool = False
     context: tuple[Edge, ...] = ()
     grants: tuple[Grant, ...] = ()

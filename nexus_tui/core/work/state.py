@@ -91,6 +91,10 @@ class Durable:
         return [card for card in self.board.tasks if not card.standing.closed]
 
     @cached_property
+    def closed_by_agents(self) -> list[Card]:
+        return [card for card in reversed(self.board.tasks) if card.standing.task.closed_by == "agent"]
+
+    @cached_property
     def ready(self) -> list[Card]:
         """Those that could start now, the most important first."""
         free = (card for card in self.board.by_state["ready"] if not card.standing.waits)
@@ -173,6 +177,7 @@ class WorkState:
     """Runs whose process has died, though nobody has recorded that yet."""
     problem: Diagnostic | None = None
     """With one, the rest is the last good state."""
+    stranded: tuple[Diagnostic, ...] = ()
 
     @property
     def running(self) -> bool:
@@ -182,7 +187,7 @@ class WorkState:
 
     @property
     def diagnostics(self) -> tuple[Diagnostic, ...]:
-        return (self.problem,) if self.problem else self.tasks.findings
+        return (self.problem,) if self.problem else self.tasks.findings + self.stranded
 
 
 NO_WORK = WorkState()

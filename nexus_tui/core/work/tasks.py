@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 
 from nexus_tui.core.base.errors import NotFound
+from nexus_tui.core.base.jsonfile import Raw
 from nexus_tui.core.work import lifecycle, lookup, projects
 from nexus_tui.core.work.errors import InvalidDependency, InvalidTransition
 from nexus_tui.core.work.lifecycle import Commanded
 from nexus_tui.core.work.models import Edge, Executor, Link, Origin, Task
 from nexus_tui.core.work.records import refuse_seconds
-from nexus_tui.core.work.requests import NewTask, Start
+from nexus_tui.core.work.requests import NewTask, Start, Urgency
 from nexus_tui.core.work.transaction import Transaction
 from nexus_tui.core.work.waits import end_wait
 
@@ -39,6 +40,10 @@ def create(tx: Transaction, new: NewTask, origin: Origin | None = None) -> Comma
     if new.create_mode == "capture":
         return Commanded(task)
     return lifecycle.command(tx, task.id, None, Start(executor=new.executor or Executor()))
+
+
+def reschedule(tx: Transaction, task_id: str, changes: Raw) -> Task:
+    return tx.patch(tx.get(Task, task_id), Urgency, changes)
 
 
 def set_dependencies(tx: Transaction, task_id: str, version: int | None, needed: Sequence[str]) -> Task:

@@ -1,5 +1,6 @@
 """Making, editing, running, pausing and deleting an automation, and looking at what an agent did to one."""
 
+from dataclasses import replace
 from functools import partial
 
 from nexus_tui.core.base.jsonfile import Raw
@@ -99,7 +100,9 @@ async def delete(desk: Desk) -> None:
             Confirm(
                 desk,
                 "delete it",
-                partial(_page, subject),
+                lambda scene: replace(
+                    _page(subject, scene), title=f"Delete {subject.routine.automation.name}?"
+                ),
                 lambda _: _delete(desk, subject.routine.automation),
             )
         )
@@ -115,7 +118,9 @@ async def review(desk: Desk) -> None:
             )
 
         options = (
-            Option("p", "pause", lambda _: _switch(desk, seen, False)),
+            Option(
+                "p", "pause" if seen.enabled else "resume", lambda _: _switch(desk, seen, not seen.enabled)
+            ),
             Option("x", "delete", lambda _: _delete(desk, seen)),
         )
         await desk.app.push_screen(Confirm(desk, "keep", partial(_page, subject), keep, options=options))

@@ -26,6 +26,8 @@ _TERMS = (
     Box("limits", "constraints", "what the agent must not do", "lines"),
     Box("approvals", "approvalRequired", "what it must have your leave for", "lines"),
     Box("accept", "accept", "judge, or me", "word"),
+    Box("priority", "priority", "low, normal, high or critical", "word"),
+    moment("due", "dueAt"),
 )
 _POLICIES = {None: "verified_auto", "judge": "verified_auto", "me": "verified_then_review"}
 _OTHERS_SHOWN = 200
@@ -59,12 +61,7 @@ async def create(desk: Desk, project_id: str | None = None, milestone_id: str | 
         placed = {"dependsOnTaskIds": needs, "projectId": project_id, "milestoneId": milestone_id}
         return tasks.create(tx, NewTask.parse(fields | placed)).task
 
-    boxes = (
-        *_TERMS,
-        Box("priority", "priority", "low, normal, high or critical", "word"),
-        moment("due", "dueAt"),
-    )
-    await record_form(desk, "New durable task", boxes, _others, save)
+    await record_form(desk, "New durable task", _TERMS, _others, save)
 
 
 async def edit(desk: Desk) -> None:
@@ -84,6 +81,8 @@ async def edit(desk: Desk) -> None:
     def save(tx: Transaction, changes: Raw) -> Task:
         unrevised(tx.get(Task, seen.id))
         terms, needs = _split(changes)
+        if urgency := {key: terms.pop(key) for key in terms.keys() & {"priority", "dueAt"}}:
+            tasks.reschedule(tx, seen.id, urgency)
         if needs is not None:
             tasks.set_dependencies(tx, seen.id, None, needs)
         if terms:

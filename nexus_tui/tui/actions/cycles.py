@@ -2,6 +2,7 @@
 
 from functools import partial
 
+from nexus_tui.core.attention import linked_card
 from nexus_tui.core.base.errors import Error
 from nexus_tui.core.base.text import count
 from nexus_tui.tui.actions.writing import write
@@ -9,7 +10,7 @@ from nexus_tui.tui.desk import Desk
 from nexus_tui.tui.dialogs.confirm import Confirm
 from nexus_tui.tui.dialogs.form import Field, Form, FormSpec
 from nexus_tui.tui.present.lines import Para, Span, dim, line
-from nexus_tui.tui.present.pages import Page, field, section, text
+from nexus_tui.tui.present.pages import Page, bullets, field, section, text
 from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.subjects.graph import short_id
 from nexus_tui.tui.subjects.plans import issue_glyph
@@ -64,12 +65,15 @@ def _effects(scene: Scene) -> tuple[Para, ...]:
             "warn",
         )
     )
+    cards = (linked_card(scene.snapshot, task) for task in board.tasks)
+    running = bullets(f"{card.id} {card.title}" for card in cards if card and card.working)
     return (
         *field("Plan", plan.topic if plan else None),
         *field("Issues", f"{len(plan.decided)} of {len(plan.issues)} decided" if plan else None),
         *field("Tasks", f"{done} of {len(board.tasks)} done" if board.tasks else None),
         Para(),
         text("These move to .nexus/history.json and leave the live state. Artifacts stay. It can be undone."),
+        *section("Runs that go on", running),
         *section("Unfinished", [warning, *unfinished] if unfinished else None),
     )
 

@@ -58,7 +58,7 @@ def _wait_page(card: Card, wait: Wait, scene: Scene) -> Page:
     now, work = _still_waiting(scene, card, wait), scene.snapshot.work
     output = work.output.get(wait.run_id or "", "") if work else ""
     paras = (
-        *receipts.wait_paras(scene, wait)[2:],
+        *receipts.wait_paras(scene, wait)[1 if wait.kind == "approval" else 2 :],
         *receipts.advice_paras(wait),
         *receipts.criteria_paras(now.standing),
         *section("The agent's last output", receipts.output_paras(output, 20)),
@@ -124,7 +124,9 @@ def _result_page(card: Card, scene: Scene) -> Page:
             card.title, paras=(text(dim("No run has finished.")), text(standing.task.contract.objective))
         )
     badge = (dim(f"{standing.receipt.run_id}: "), receipts.run_status(scene, standing.attempts[0]))
-    return Page(card.title, badge, tuple(receipts.receipt_paras(standing.receipt)))
+    revised = standing.attempts[0].run.contract_version != standing.task.contract.version
+    warning = [text(Span("The task was revised after this run began.", "warn"))] if revised else []
+    return Page(card.title, badge, (*warning, *receipts.receipt_paras(standing.receipt)))
 
 
 def _send_back(desk: Desk, card: Card, label: str) -> Option:

@@ -7,6 +7,7 @@ from nexus_tui.core.base.text import clean
 from nexus_tui.tui.desk import Desk
 from nexus_tui.tui.editor import edit_file
 from nexus_tui.tui.present.lines import plain
+from nexus_tui.tui.subjects.elsewhere import Elsewhere
 from nexus_tui.tui.themes import NO_COLOUR
 
 
@@ -22,7 +23,8 @@ async def edit(desk: Desk) -> None:
 
 async def copy(desk: Desk) -> None:
     if desk.subject and desk.subject.ref:
-        _copy(desk, desk.subject.ref)
+        place = f", in {desk.subject.home.name}" if isinstance(desk.subject, Elsewhere) else ""
+        _copy(desk, desk.subject.ref, place)
     else:
         await copy_text(desk)
 
@@ -64,11 +66,11 @@ async def _refresh(desk: Desk) -> None:
     desk.rebuild()
 
 
-def _copy(desk: Desk, content: str) -> None:
+def _copy(desk: Desk, content: str, place: str = "") -> None:
     # Cleaned, because it may well be pasted into a terminal.
     desk.app.copy_to_clipboard(content := clean(content))
     desk.say(
-        f"Copied {content}"
+        f"Copied {content}{place}"
         if len(content) < 50 and "\n" not in content
         else f"Copied {len(content):,} characters"
     )

@@ -33,6 +33,8 @@ async def decide(desk: Desk) -> None:
         return
     issue, seen, key = subject.issue, _seen(subject), subject.key
 
+    recalled = desk.workspace.drafts.recalled
+
     async def submit(values: dict[str, str]) -> None:
         await write(
             desk,
@@ -40,12 +42,20 @@ async def decide(desk: Desk) -> None:
             partial(desk.workspace.plans.decide, seen, values["decision"]),
             key,
         )
+        recalled[subject.draft_key] = values["decision"]
 
     spec = FormSpec(
-        "Your decision, replacing the one above" if issue.decision else "Your decision",
+        "Replacing the decision" if issue.decision else "Your decision",
         "decide",
         subject.draft_key,
-        (Field("decision", required=True),),
+        (
+            Field(
+                "decision",
+                issue.decision or recalled.get(subject.draft_key, ""),
+                required=True,
+                selected=True,
+            ),
+        ),
         partial(_live_page, subject),
         submit,
         about=f"Decision on “{issue.title}”",
@@ -57,6 +67,7 @@ async def reopen(desk: Desk) -> None:
     if isinstance(subject := desk.target, IssueSubject):
         service = partial(desk.workspace.plans.reopen, _seen(subject))
         await write(desk, f"reopened issue {subject.issue.id}", service, subject.key)
+        desk.workspace.drafts.recalled[subject.draft_key] = subject.issue.decision or ""
 
 
 async def add(desk: Desk) -> None:

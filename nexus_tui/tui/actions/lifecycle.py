@@ -48,7 +48,10 @@ async def close_as(desk: Desk, card: Card) -> None:
         effect = f"completes {origin.ref}" if origin and resolution == "done" else ""
         return Row(line(_RESOLUTIONS[resolution]), line(dim(effect)), Choice(resolution, close))
 
-    rows = [*map(row, get_args(Resolution)), *([hint("Its run will be cancelled.")] if card.working else [])]
+    # After a failure, Enter alone must not call it done and start whatever waits for it.
+    failed = card.standing.operational_state == "failed"
+    ways = sorted(get_args(Resolution), key=lambda each: failed and each == "done")
+    rows = [*map(row, ways), *([hint("Its run will be cancelled.")] if card.working else [])]
     await desk.app.push_screen(Picker(desk, f"Close {card.id}: {card.title}", "as what?", lambda _: rows))
 
 

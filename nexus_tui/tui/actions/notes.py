@@ -59,7 +59,7 @@ async def file(desk: Desk, status: str | None = None) -> None:
     if isinstance(subject := desk.target, NoteSubject):
         seen = subject.writing.note
         status = status or _NEXT[seen.status]
-        await _update(desk, seen, f"moved “{seen.title}” to {status}", {"status": status})
+        await _update(desk, seen, f"filed “{seen.title}” as {status}", {"status": status})
 
 
 async def show_history(desk: Desk) -> None:

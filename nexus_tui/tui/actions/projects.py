@@ -142,12 +142,10 @@ async def _milestone(desk: Desk, project: Project) -> None:
 
 
 async def _update(desk: Desk, project: Project) -> None:
-    health = {"health": project.health.replace("unknown", "on_track").replace("_", " ")}
     await record_form(
         desk,
         "New update",
         _UPDATE,
         ProjectSubject(project).page,
         lambda tx, raw: projects.add_update(tx, project.id, UpdateFields.parse(raw)),
-        initial=health,
     )

@@ -64,7 +64,12 @@ async def start_again(desk: Desk, card: Card, note: str | None = None) -> None:
     executor = last.executor if last and known and not task.delegate_agent_id else Executor()
 
     async def begin() -> None:
-        label = f"sent {card.id} back" if note else f"started a run on {card.ref}"
+        may_wait = task.approvals or task.depends_on_task_ids or card.standing.waits
+        label = (
+            f"sent {card.id} back"
+            if note
+            else f"{'asked for' if may_wait else 'started'} a run on {card.ref}"
+        )
         _tell(desk, await command(desk, card, Start(executor=executor, note=note), label))
 
     await (begin() if last else with_agent(desk, begin))
@@ -112,9 +117,8 @@ async def cancel(desk: Desk) -> None:
         now = card_now(scene, card)
         if now.standing.active_run is None or now.standing.active_run.id != run.id:
             raise Conflict(f"Run {run.id} has ended meanwhile")
-        effect = text(
-            dim("The agent is stopped. What it has written to files stays, and the task stays open.")
-        )
+        fate = "The agent is stopped." if run.supervised else "The agent works elsewhere: stop it there."
+        effect = text(dim(f"{fate} What it has written to files stays, and the task stays open."))
         status = receipts.run_status(scene, now.standing.attempts[0])
         return Page(
             f"Cancel run {run.id}?", (status,), (text(card.title), effect, *live_paras(scene, now)[-12:])

@@ -15,9 +15,9 @@ async def choose(desk: Desk) -> None:
     async def switch(root: Path) -> None:
         desk.switch(root)
 
-    def row(place: Scene, here: bool) -> Row:
+    def row(place: Scene, shown: Scene) -> Row:
         root = place.snapshot.paths.root
-        right = line(dim("on screen")) if here else WorkspaceSubject(place).summary
+        right = line(dim("on screen")) if place is shown else WorkspaceSubject.within(shown, place).summary
         return Row(
             line(place.name, dim(f"  {place.snapshot.branch or ''}")),
             right,
@@ -30,7 +30,7 @@ async def choose(desk: Desk) -> None:
                 desk,
                 "Workspaces",
                 "a name or a branch",
-                lambda scene: [*(row(each, False) for each in scene.others), row(scene, True)],
+                lambda scene: [row(each, scene) for each in (*scene.others, scene)],
             )
         )
     else:

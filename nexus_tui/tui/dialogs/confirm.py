@@ -51,13 +51,17 @@ class Confirm(Dialog):
         """The last is the one for scrolling, which gives way first."""
         return [("j/k", "scroll", "j")]
 
+    def framed(self, page: Page) -> Page:
+        """The preview as it is drawn."""
+        return page
+
     def redraw(self) -> None:
         try:
             self.desk.workspace.must_exist()
             self._page, self.shown, self._obstacle = self._preview(self.desk.scene), self.desk.scene, ""
         except Error as error:
             self._obstacle = f"{self.desk.explain(error)}. Nothing was changed."
-        self._pager.show("preview", self._page)
+        self._pager.show("preview", self.framed(self._page))
         ways: list[Hint] = [
             (self._keys[0], self._verb, self._keys[0]),
             *((key, option.label, key) for key, option in self._options.items()),

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 from textual.app import ComposeResult
@@ -35,6 +35,8 @@ class Field:
     initial: str = ""
     required: bool = False
     hint: str = ""
+    selected: bool = False
+    """Typing replaces `initial`."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,11 +72,18 @@ class Form(Dialog):
         super().__init__(desk)
         self._spec, self._page = spec, Page(spec.about or spec.caption)
         self._scene: Scene | None = None
-        self._overtaken = self._failure = ""
+        self._overtaken = ""
         self._timer: Timer | None = None
         self._sent, self._workspace = False, desk.workspace
         draft = desk.workspace.drafts.current(spec.draft_key)
-        self._badge = "draft restored" if draft else ""
+        self._over = {field.name: field.initial for field in spec.fields} | dict(draft.over if draft else {})
+        self._failure = " ".join(
+            f"The {field.name} has changed since this draft, to “{field.initial}”."
+            for field in spec.fields
+            if field.initial not in ("", self._over[field.name])
+        )
+        self._selected = not draft and any(field.selected and field.initial for field in spec.fields)
+        self._badge = "draft restored" if draft else "type over it, or ← to edit" if self._selected else ""
         self._boxes = {
             field.name: TextBox(
                 clean(draft.fields.get(field.name, field.initial) if draft else field.initial),
@@ -105,7 +114,7 @@ class Form(Dialog):
     def on_mount(self) -> None:
         for box in self._boxes.values():
             box.cursor_blink = False
-            box.move_cursor(box.document.end)
+            box.move_cursor(box.document.end, select=self._selected)
         self.set_focus(next(iter(self._boxes.values())))
 
     def on_unmount(self) -> None:
@@ -190,25 +199,23 @@ class Form(Dialog):
 
     def _save_draft(self) -> None:
         spec, workspace = self._spec, self._workspace
-        if not os.path.isdir(workspace.root):
-            # Its own drafts can no longer be reached, so this one goes where the user can see it.
-            about = f"{workspace.root.name}: {spec.about or spec.caption}"
-            spec = replace(spec, draft_key=f"{workspace.root}:{spec.draft_key}", about=about)
-            workspace = self.desk.places.fleet.first
         # A field that was left alone is no part of the draft: it would later undo someone else's edit.
         values = {
             field.name: typed
             for field in spec.fields
             if (typed := self._boxes[field.name].text).strip() != clean(field.initial).strip()
         }
+        over = {name: self._over[name] for name in values}
+        draft = Draft(spec.draft_key, spec.about or spec.caption, values, workspace.clock(), over)
+        if not os.path.isdir(workspace.root):
+            # Its own drafts can no longer be reached, so this one goes where the user can see it.
+            draft, workspace = draft.left_by(workspace.root), self.desk.places.fleet.first
         try:
-            if self._sent or not any(map(str.strip, values.values())):
-                workspace.drafts.discard(spec.draft_key)
+            if self._sent or not draft.text:
+                workspace.drafts.discard(draft.key)
                 self._badge = ""
             else:
-                workspace.drafts.save(
-                    Draft(spec.draft_key, spec.about or spec.caption, values, workspace.clock())
-                )
+                workspace.drafts.save(draft)
                 self._badge = "draft saved"
         except Error:
             self._badge = "draft kept until you quit"

@@ -1,6 +1,7 @@
 """A confirmation with a list above it whose rows can be ticked."""
 
 from collections.abc import Awaitable, Callable
+from dataclasses import replace
 from functools import partial
 
 from textual.app import ComposeResult
@@ -8,10 +9,14 @@ from textual.app import ComposeResult
 from nexus_tui.tui.dialogs.confirm import Confirm
 from nexus_tui.tui.inputs import Input
 from nexus_tui.tui.present.bars import Hint
+from nexus_tui.tui.present.lines import Para, width_of
+from nexus_tui.tui.present.pages import Page
 from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.views.cursor import Cursor
 from nexus_tui.tui.views.rows import Parts
 from nexus_tui.tui.widgets.row_list import RowList
+
+_ROW_MARGINS = 4
 
 
 class Review(Confirm):
@@ -26,9 +31,16 @@ class Review(Confirm):
         yield self._list
         yield from super().compose()
 
+    def framed(self, page: Page) -> Page:
+        """Nobody should tick what they cannot read, so a row that is cut is given whole."""
+        self._cursor.update(self._rows(self.shown))
+        row = None if self._cursor.index is None else self._cursor.rows[self._cursor.index]
+        if row is None or width_of((*row.left, *row.right)) + _ROW_MARGINS <= self.app.size.width:
+            return page
+        return replace(page, paras=(Para(row.left), *page.paras))
+
     def redraw(self) -> None:
         super().redraw()
-        self._cursor.update(self._rows(self.shown))
         self._list.set_height(min(len(self._cursor.rows), self.app.size.height // 3))
         self._list.show(self._cursor)
 
@@ -46,7 +58,7 @@ class Review(Confirm):
         steps, chosen = {"j": 1, "down": 1, "k": -1, "up": -1}, self._cursor.subject
         if chosen and given.key in steps:
             self._cursor.move(steps[given.key])
-        elif chosen and given.key in ("space", "open"):
+        elif chosen and given.key in ("space", "enter", "open"):
             await self.attempt(partial(self._tick, str(chosen.key)))
         else:
             await super().press(Input(given.key.lower()) if given.key in ("J", "K") else given)

@@ -43,7 +43,7 @@ def title_line(scene: Scene, width: int, watch: str, demo: bool) -> Line:
         facts.append(f"{len(states['done'])}/{len(snapshot.board.tasks)} done")
     if width >= 100:
         facts += [f"{len(states[each])} {each}" for each in ("working", "ready", "waiting") if states[each]]
-    if state.plan.problem or state.tasks.problem or (snapshot.work and snapshot.work.problem):
+    if any(part and part.problem for part in (state.plan, state.tasks, snapshot.history, snapshot.work)):
         health = Span("✗ stale", "bad strong")
     else:
         health = Span("● live", "good") if watch == "live" else Span(f"! {watch}", "warn")
@@ -110,7 +110,10 @@ def footer_line(scene: Scene, offered: list[Command] | None, width: int) -> Line
     hints: list[Hint] = [("enter", "keep", ""), ("esc", "clear", "")]
     if offered is not None:
         shown = [each for each in offered if each.label and command_for(each.keys[0], offered) is each]
-        shown.sort(key=lambda each: FOOTER_ORDER[each.id])
+        # Of two with one label, the row's own is the one that the user has in mind.
+        shown = sorted(
+            {each.label: each for each in reversed(shown)}.values(), key=lambda each: FOOTER_ORDER[each.id]
+        )
         hints = [(each.key_names[0], each.label, each.id) for each in shown if each.id != "help"]
     return keys_line(hints, (scene.keys.name("help"), "help", "help"), width)
 

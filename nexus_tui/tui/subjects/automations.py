@@ -67,9 +67,8 @@ class AutomationSubject(Subject):
     def page(self, scene: Scene) -> Page:
         automation = self.routine.automation
         news = automation.announcement
-        warning = (
-            f"An agent {news.what} this. It runs unattended, at your cost." if news else automation.failure
-        )
+        cost = " It runs unattended, at your cost." if automation.enabled else ""
+        warning = f"An agent {news.what} this.{cost}" if news else automation.failure
         paras = (
             *([text(Span(warning, "warn"))] if warning else []),
             *field("When", self.routine.schedule),

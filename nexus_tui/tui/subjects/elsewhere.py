@@ -5,9 +5,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from nexus_tui.core import attention
+from nexus_tui.core.attention import Need
 from nexus_tui.core.base.board import Node
 from nexus_tui.core.links import Place
-from nexus_tui.tui.present.lines import Line, Span, dim, line
+from nexus_tui.tui.present.lines import Line, Span, dim
 from nexus_tui.tui.present.pages import Page, bullets, field, section
 from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.subjects.base import Subject, subject_class
@@ -57,6 +58,20 @@ class Elsewhere(Subject):
 @subject_class
 class WorkspaceSubject(Subject):
     home: Scene
+    needs: list[Need]
+
+    @classmethod
+    def within(cls, shown: Scene, home: Scene) -> "WorkspaceSubject":
+        """What it shares with a workspace that is listed before it is not counted again."""
+        return cls(home, [need for need in shown.inbox if need.root == home.snapshot.paths.root])
+
+    @property
+    def working(self) -> list[Node]:
+        snapshot = self.home.snapshot
+        return [
+            *attention.unlinked_workers(snapshot),
+            *(card for card in snapshot.durable.astir if card.working),
+        ]
 
     @property
     def key(self) -> Hashable:
@@ -68,25 +83,23 @@ class WorkspaceSubject(Subject):
 
     @property
     def summary(self) -> Line:
-        board, tally = self.home.snapshot.board, attention.tally(self.home.needs)
-        needs = (
-            Span(f"{tally} for you", "warn")
-            if tally
-            else dim("calm" if self.home.snapshot.complete else "reading…")
+        board, tally = self.home.snapshot.board, attention.tally(self.needs)
+        idle = "reading…" if not self.home.snapshot.complete else "" if tally or self.working else "calm"
+        facts = (
+            Span(f"{tally} for you" if tally else "", "warn"),
+            Span(f"{len(self.working)} working" if self.working else "", "accent"),
+            dim(idle),
+            dim(f"{len(board.by_state['done'])}/{len(board.tasks)}" if board.tasks else ""),
         )
-        return line(needs, dim(f"  {len(board.by_state['done'])}/{len(board.tasks)}" if board.tasks else ""))
+        return tuple(span for fact in facts if fact.text for span in (Span("  "), fact))[1:]
 
     def page(self, scene: Scene) -> Page:
         snapshot = self.home.snapshot
-        working: list[Node] = [
-            *snapshot.board.by_state["working"],
-            *(card for card in snapshot.durable.astir if card.working),
-        ]
         paras = (
             *field("Folder", self.ref),
             *field("Branch", snapshot.branch),
             *field("Plan", snapshot.plan.topic if snapshot.plan else None),
-            *section("Needs you", bullets(need.title for need in attention.fold(self.home.needs))),
-            *section("Working", bullets(list(dict.fromkeys(task.title for task in working))[:_LISTED])),
+            *section("Needs you", bullets(need.title for need in attention.fold(self.needs))),
+            *section("Working", bullets(task.title for task in self.working[:_LISTED])),
         )
         return Page(self.home.name, self.summary, paras)

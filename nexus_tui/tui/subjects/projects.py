@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -33,6 +33,19 @@ _TASKS_SHOWN = 50
 def progress_of(scene: Scene, owner: str) -> Line:
     done, total = scene.snapshot.catalogue.progress.get(owner, Progress())
     return line(*bar(done, total, 5), f" {done}/{total}") if total else ()
+
+
+def _tasks_of(scene: Scene, owner: str) -> list[Para]:
+    """Those of a project or a milestone, the open ones first."""
+    cards = [
+        card
+        for card in scene.snapshot.durable.board.tasks
+        if owner in (card.standing.task.project_id, card.standing.task.milestone_id)
+    ]
+    cards.sort(key=lambda card: card.standing.closed)
+    paras = [task_para(subject_of(card, scene), scene) for card in cards[:_TASKS_SHOWN]]
+    more = [text(dim(f"and {len(cards) - len(paras)} more"))] if len(cards) > len(paras) else []
+    return section("In this workspace", [*paras, *more])
 
 
 def _target(scene: Scene, at: int | None) -> list[Para]:
@@ -77,6 +90,7 @@ class ProjectSubject(Subject):
             *section("Not goals", bullets(project.non_goals)),
             *section("Description", project.description),
             *section("Instructions for agents", project.instructions),
+            *_tasks_of(scene, project.id),
         )
         return Page(f"Project {project.id}", (self.status,), paras)
 
@@ -107,16 +121,9 @@ class MilestoneSubject(Subject):
             *([text(milestone.description)] if milestone.description else []),
             *_target(scene, milestone.target_at),
             *field("Tasks", *progress_of(scene, milestone.id)),
-            *section("In this workspace", self._tasks(scene)),
+            *_tasks_of(scene, milestone.id),
         )
         return Page(f"Milestone {milestone.id}", line(dim(milestone.status)), paras)
-
-    def _tasks(self, scene: Scene) -> Iterator[Para]:
-        cards = scene.snapshot.durable.board.tasks
-        for card in [each for each in cards if each.standing.task.milestone_id == self.milestone.id][
-            :_TASKS_SHOWN
-        ]:
-            yield task_para(subject_of(card, scene), scene)
 
 
 def update_page(scene: Scene, update: Update) -> Page:

@@ -103,9 +103,8 @@ class ChangeSubject(Subject):
     @property
     def search_text(self) -> str:
         change = self.change
-        return " ".join(
-            ("invalid" * (not change.valid), *(f"{edit.spec} {edit.name}" for edit in change.edits))
-        )
+        standing = "ready, can be archived" if change.finished else "invalid" * (not change.valid)
+        return " ".join((standing, *(f"{edit.spec} {edit.name}" for edit in change.edits)))
 
     def place(self, scene: Scene) -> Place | None:
         return _first_error(self.change) or (

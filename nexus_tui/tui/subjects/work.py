@@ -29,6 +29,7 @@ _NEEDS = {
     "failed": Span("failed", "bad"),
     "stuck": Span("stuck", "bad"),
 }
+_CLOSERS: dict[str | None, str] = {"user": "you", "agent": "an agent", "system": "the judge"}
 _ATTEMPTS_SHOWN = 5
 
 
@@ -159,6 +160,7 @@ class CardSubject(NodeSubject[Card]):
         objective = f"{contract.objective}\n".removeprefix(f"{task.title}\n")
         paras = (
             text(Span(task.title, "strong")),
+            *field("Closed by", _CLOSERS.get(task.closed_by)),
             *waits_paras(scene, self.task),
             *field(
                 "Failed", Span(receipt.summary, "bad") if receipt and receipt.status == "failed" else None
@@ -188,20 +190,24 @@ class CardSubject(NodeSubject[Card]):
     def _facts(self, scene: Scene) -> Iterator[Para]:
         standing = self.task.standing
         task, granted = standing.task, {grant.capability for grant in standing.grants}
-        approvals = (*task.contract.approval_required, *(task.kept_approvals or ()))
+        catalogue, contract = scene.snapshot.catalogue, task.contract
         yield from field(
             "Phase", task.phase, f", {task.priority} priority" if task.priority != "normal" else None
+        )
+        yield from field("Project", *(each.name for each in catalogue.projects if each.id == task.project_id))
+        yield from field(
+            "Milestone", *(each.title for each in catalogue.milestones if each.id == task.milestone_id)
         )
         yield from field("Made from", task.origin.ref if task.origin else None)
         yield from field("Due", scene.when(task.due_at / 1000) if task.due_at is not None else None)
         yield from field("Agent", task.delegate_agent_id)
-        yield from field("Approvals", "; ".join(each + " (given)" * (each in granted) for each in approvals))
         yield from field(
-            "Closes",
-            "when the judge passes it"
-            if task.contract.acceptance_policy == "verified_auto"
-            else "when you accept it",
+            "Approvals", "; ".join(each + " (given)" * (each in granted) for each in task.approvals)
         )
+        if not standing.closed:
+            judged = scene.snapshot.config.judge and contract.acceptance_criteria
+            by_itself = judged and contract.acceptance_policy == "verified_auto"
+            yield from field("Closes", "when the judge passes it" if by_itself else "when you accept it")
         yield from field("In", task.workspace if task.workspace != str(scene.snapshot.paths.root) else None)
 
 

@@ -23,6 +23,7 @@ class View(ABC):
         self.cursor = Cursor()
         self.query = ""
         self._made_from: Hashable = None
+        self._sought: list[str] = []
         self._unfiltered: tuple[Scene, Parts] | None = None
 
     @classmethod  # noqa: B027
@@ -56,6 +57,9 @@ class View(ABC):
         self._made_from = (scene, self.arrangement)
         rows = self.filtered(scene) if self.words else self.rows(scene)
         self.cursor.update(rows or [hint("Nothing matches. Esc clears the filter.")], self.starts_on)
+        if self.words and self.words != self._sought:
+            self.cursor.go_to_best(self.words)
+        self._sought = self.words
 
     def starts_on(self, subject: Subject | None) -> bool:
         """Whether the cursor should begin here rather than on the first row."""

@@ -7,6 +7,8 @@ from nexus_tui.tui.present.lines import Line, Span
 from nexus_tui.tui.subjects.base import Subject
 from nexus_tui.tui.views.rows import Parts, Row, Sheet
 
+_NEAR = 200
+
 
 class Cursor:
     def __init__(self) -> None:
@@ -47,6 +49,14 @@ class Cursor:
         if places:
             self._go(places[0])
         return bool(places)
+
+    def go_to_best(self, words: list[str]) -> None:
+        """The first row that shows the words, rather than one that only has them in its text."""
+        if self._stops:
+            near = range(min(len(self.rows), _NEAR))
+            shown = (at for at in near if self.rows[at].subject and self.rows[at].shows(words))
+            self.top = 0
+            self._go(next(shown, self._stop(0)))
 
     def click(self, at: int) -> bool:
         if hit := 0 <= at < len(self.rows) and at not in self._gaps:

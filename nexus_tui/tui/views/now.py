@@ -23,7 +23,7 @@ from nexus_tui.tui.subjects.things import subject_for
 from nexus_tui.tui.subjects.work import subject_of
 from nexus_tui.tui.views.base import View, cycle_commands, first_commands, is_decision
 from nexus_tui.tui.views.rows import Part, Parts, Row, group, heading, hint
-from nexus_tui.tui.views.runs import event_rows, task_row, unlinked_workers, working_rows
+from nexus_tui.tui.views.runs import event_rows, task_row, working_rows
 from nexus_tui.tui.views.work import run_row, work_view
 
 _SHOWN, _LISTED = 6, 40
@@ -59,7 +59,7 @@ class NowView(View):
         places = [
             Row(
                 line(each.name, dim(f"  {each.snapshot.branch or ''}")),
-                (subject := WorkspaceSubject(each)).summary,
+                (subject := WorkspaceSubject.within(scene, each)).summary,
                 subject,
             )
             for each in scene.others
@@ -79,8 +79,14 @@ class NowView(View):
         # On a row from another workspace, a key must not turn out to act on this one.
         if any(root != scene.snapshot.paths.root for root in _roots_of(self.cursor.subject)):
             return first
-        seen = ("seen",) if scene.snapshot.activity.unseen or _ended_unseen(scene) else ()
-        return (*first, *cycle_commands(scene), *seen, "plan.start", "work.create")
+        seen = (
+            ("seen",)
+            if scene.snapshot.activity.unseen or _ended_unseen(scene) or _closed_unseen(scene)
+            else ()
+        )
+        # There, `c` would be taken to archive them.
+        on_changes = isinstance(row := self.cursor.subject, Note) and row.identity == "finished"
+        return (*first, *(() if on_changes else cycle_commands(scene)), *seen, "plan.start", "work.create")
 
     def within_reach(self, scene: Scene) -> Sequence[Need]:
         subject = self.cursor.subject
@@ -131,7 +137,9 @@ def _roots_of(subject: Subject | None) -> list[Path | None]:
 
 
 def _working(scene: Scene, most: int | None) -> list[Part]:
-    at_work = len(unlinked_workers(scene)) + sum(card.working for card in scene.snapshot.durable.astir)
+    at_work = len(attention.unlinked_workers(scene.snapshot)) + sum(
+        card.working for card in scene.snapshot.durable.astir
+    )
     more = _more(at_work, most, "working", "runs")
     return group("WORKING", [*working_rows(scene, most), *more], str(at_work) if more else None)
 
@@ -146,10 +154,25 @@ def _ready(scene: Scene, most: int | None) -> list[Part]:
 
 def _news(scene: Scene, most: int | None) -> list[Part]:
     activity, ended = scene.snapshot.activity, _ended_unseen(scene)
-    runs = [run_row(scene, *each) for each in ended[:most]]
+    closed = _closed_unseen(scene)
+    by_agent = Span("closed by an agent", "warn")
+    runs = [
+        *(task_row(scene, subject_of(card, scene), by_agent) for card in closed[:most]),
+        *(run_row(scene, *each) for each in ended[:most]),
+    ][:most]
     events = event_rows(scene, activity.unseen[: most and most - len(runs)])
-    more = _more(len(ended) + len(activity.unseen), most, "happened", "runs")
+    more = _more(len(closed) + len(ended) + len(activity.unseen), most, "happened", "runs")
     return group("SINCE YOU LOOKED", [*runs, events, *more], scene.time(activity.looked_at))
+
+
+def _closed_unseen(scene: Scene) -> list[Card]:
+    """Neither the judge nor the user has seen that these are done."""
+    looked = (scene.snapshot.activity.looked_at or 0) * 1000
+    return [
+        card
+        for card in scene.snapshot.durable.closed_by_agents
+        if (card.standing.task.closed_at or 0) > looked
+    ]
 
 
 def _ended_unseen(scene: Scene) -> list[tuple[Card, Attempt]]:
@@ -248,12 +271,10 @@ def _subject(scene: Scene, need: Need, shown: Scene) -> Subject:
             for each in need.folded[:_LISTED]
         )
         paras = bullets([*titles, *(["…"] if len(need.folded) > _LISTED else [])])
-        return Note(
-            need.kind,
-            Page(need.title, line(dim(f"enter: {view if own else 'all'}")), tuple(paras)),
-            view if own else None,
-            about=need,
-        )
+        # Specs would hide the finished changes among the others.
+        tab = view if own and need.kind != "finished" else None
+        page = Page(need.title, line(dim(f"enter: {tab or 'all'}")), tuple(paras))
+        return Note(need.kind, page, tab, about=need)
     decisions = count(len(snapshot.plan.decided) if snapshot.plan else 0, "decision")
     summary = text(
         f"Closing moves {decisions} and {count(len(snapshot.board.tasks), 'task')} to the history."

@@ -47,6 +47,10 @@ class Row:
     def matches(self, words: Iterable[str]) -> bool:
         return all(word in self._text for word in words)
 
+    def shows(self, words: Iterable[str]) -> bool:
+        shown = searchable(plain(self.left))
+        return all(word in shown for word in words)
+
     @cached_property
     def _text(self) -> str:
         return searchable(

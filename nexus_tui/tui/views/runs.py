@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any
 
 from nexus_tui.core.activity import Event
-from nexus_tui.core.attention import is_running, linked_card, quiet_since
+from nexus_tui.core.attention import is_running, quiet_since, unlinked_workers
 from nexus_tui.core.base.clock import from_iso
 from nexus_tui.core.nexus.models import Invocation, Task
 from nexus_tui.tui.present.lines import Span, dim, line
@@ -65,17 +65,11 @@ def task_row(scene: Scene, subject: NodeSubject[Any], *right: Span) -> Row:
     return Row(line(subject.glyph(scene), dim(f" {short_id(task.id)} "), task.title), right, subject)
 
 
-def unlinked_workers(scene: Scene) -> list[Task]:
-    return [
-        task for task in scene.snapshot.board.by_state["working"] if not linked_card(scene.snapshot, task)
-    ]
-
-
 def working_rows(scene: Scene, most: int | None = None) -> list[Part]:
     """Runs come first. A Nexus task that has a durable one is shown by that one alone."""
     snapshot = scene.snapshot
     active = [card for card in snapshot.durable.astir if card.working][:most]
-    tasks = unlinked_workers(scene)[: most and most - len(active)]
+    tasks = unlinked_workers(snapshot)[: most and most - len(active)]
     return [
         *(run_row(scene, card, card.standing.attempts[0]) for card in active),
         Many(tasks, partial(_working_row, scene), lambda task: ("task", task.key)),
