@@ -83,7 +83,7 @@ class Form(Dialog):
             if field.initial not in ("", self._over[field.name])
         )
         self._selected = not draft and any(field.selected and field.initial for field in spec.fields)
-        self._badge = "draft restored" if draft else "type over it, or ← to edit" if self._selected else ""
+        self._badge = "draft restored" if draft else "type over it, or → to edit" if self._selected else ""
         self._boxes = {
             field.name: TextBox(
                 clean(draft.fields.get(field.name, field.initial) if draft else field.initial),
