@@ -46,6 +46,7 @@ class Observer:
         self._paths, self._log, self._clock, self._readonly = store.paths, log, clock, store.readonly
         self._rescue_file = folder / "rescued-history.json"
         self._history_read: Source[tuple[Cycle, ...]] | None = None
+        self._history_branch: str | None = None
         self._nexus, self._start = NexusReader(store), start
         self._specs_reader: SpecsReader | None = None
         self._reading = {part: threading.Lock() for part in PARTS}
@@ -183,8 +184,15 @@ class Observer:
         if not history.problem:
             cycles, writable = history.value or (), not self._readonly
             was_at_risk = before is not None and any(finding.urgent for finding in before.diagnostics)
-            if writable and before and was_at_risk and rescue.was_wiped(before.value or (), cycles):
-                rescue.rescue(self._rescue_file, before.value or ())
+            seen, branch = (before.value or ()) if before else (), git.branch(self._paths.root)
+            # Another branch may well have just the first cycles of this one.
+            mended = before and before.problem and branch == self._history_branch
+            self._history_branch = branch
+            lost = was_at_risk and (
+                rescue.was_wiped(seen, cycles) or (mended and rescue.was_cut(seen, cycles))
+            )
+            if writable and lost:
+                rescue.rescue(self._rescue_file, seen)
             history = replace(
                 history,
                 findings=history.findings + rescue.check_rescued(self._rescue_file, cycles, tidy=writable),

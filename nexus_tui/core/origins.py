@@ -48,16 +48,16 @@ def start_linked(tx: Transaction, source: Source, start: Start) -> Commanded:
 def _followed(contract: Contract, before: Origin, source: Source) -> Contract:
     """What the original asks for now, with the user's own additions and removals kept."""
 
-    def merged(now: tuple[str, ...], held: tuple[str, ...]) -> tuple[str, ...]:
-        given = held if before.asked is None else before.asked
+    def merged(now: tuple[str, ...], held: tuple[str, ...], given: tuple[str, ...]) -> tuple[str, ...]:
         kept = (each for each in now if each in held or each not in given)
         return tuple(dict.fromkeys((*kept, *(each for each in held if each not in given))))
 
+    criteria, outputs = before.asked or (contract.acceptance_criteria, contract.expected_outputs)
     reworded = before.objective_digest != source.origin.objective_digest
     return contract.but(
         objective=source.new.objective if reworded else contract.objective,
-        acceptance_criteria=merged(source.new.acceptance_criteria, contract.acceptance_criteria),
-        expected_outputs=merged(source.new.expected_outputs, contract.expected_outputs),
+        acceptance_criteria=merged(source.new.acceptance_criteria, contract.acceptance_criteria, criteria),
+        expected_outputs=merged(source.new.expected_outputs, contract.expected_outputs, outputs),
     )
 
 
@@ -162,7 +162,7 @@ class Origins:
                     **origin,
                     "start": str(self.start),
                     "digest": _asked_digest(new.acceptance_criteria, new.expected_outputs),
-                    "asked": (*new.acceptance_criteria, *new.expected_outputs),
+                    "asked": (new.acceptance_criteria, new.expected_outputs),
                     "objectiveDigest": digest(new.objective),
                 }
             ),

@@ -1,5 +1,8 @@
+import shutil
+
 from nexus_tui.core.origins import start_linked
 from nexus_tui.core.work.requests import Start
+from tests.support.openspec import change, fill
 from tests.support.project import task
 from tests.support.work import EXTERNAL
 
@@ -28,3 +31,14 @@ def test_a_title_with_a_nul_is_linked_once(work, project):
     for _ in range(2):
         source = work.workspace.origins.of_nexus_task(work.workspace.tasks.current().tasks[0], None)
         assert start_and_cancel(work, source).id == "t1"
+
+
+def test_boxes_become_the_criteria_once_the_scenarios_are_gone(work, project):
+    fill(project, change("tune", tasks="- [ ] a\n"))
+    assert start_and_cancel(work, work.workspace.origins.of_change("tune")).contract.expected_outputs == (
+        "a",
+    )
+    shutil.rmtree(project.root / "openspec/changes/tune/specs")
+    assert start_and_cancel(work, work.workspace.origins.of_change("tune")).contract.acceptance_criteria == (
+        "a",
+    )

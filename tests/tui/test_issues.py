@@ -184,3 +184,12 @@ async def test_a_filter_goes_to_the_first_row_that_shows_the_word(project):
     async with dashboard(project.workspace, view="tasks") as ui:
         await ui.press("G", "/", *"stash")
         assert "Stash it" in ui.cursor
+
+
+async def test_a_withdrawn_decision_is_not_taken_for_a_newer_one(project):
+    async with dashboard(project.fill(plan=plan()).workspace, view="plan") as ui:
+        await ui.press("d", *"Mine", "escape")
+        project.open().plans.decide(1, "Theirs")
+        await ui.sees("Theirs")
+        await ui.press("o", "d")
+        assert "draft restored" in ui.screen and "has changed" not in ui.prose

@@ -31,11 +31,15 @@ async def test_a_review_says_that_the_task_was_revised_since(work, project):
 
 async def test_work_that_is_sent_back_keeps_the_users_ticks(work, project):
     work.agent("open('prompt', 'w').write(prompt)")
-    work.ended(work.start(work.new(criteria=["Fine", "Missing"])))
+    work.ended(work.start(work.new(criteria=["Fine", "Dropped", "Missing"])))
     async with dashboard(project.workspace) as ui:
-        await ui.press("a", "space", "b", *"Again", "enter")
+        await ui.press("a", "space", "j", "space", "escape")
+        revised = {"objective": "Revised", "acceptanceCriteria": ["Fine", "Missing"]}
+        work.do("t1", "revise_contract", contract=revised)
+        await ui.sees("Revised")
+        await ui.press("a", "b", *"Again", "enter")
     work.ended("r2")
-    assert "unproven\n- Missing\n\n## The user has confirmed\n- Fine\n" in project.bytes("prompt").decode()
+    assert "unproven\n- Missing\n\n## The user has confirmed\n- Fine\n\n" in project.bytes("prompt").decode()
 
 
 async def test_a_close_by_an_agent_is_news_and_the_users_own_is_not(work, project):
@@ -68,9 +72,9 @@ async def test_closing_a_failed_task_does_not_default_to_done(work, project):
 async def test_a_late_task_can_be_given_more_time_and_a_priority(work, project):
     work.new(dueAt=5)
     async with dashboard(project.workspace) as ui:
-        await ui.press(
-            "e", "shift+tab", *["backspace"] * 16, *"2h", "shift+tab", *["backspace"] * 6, *"high", "enter"
-        )
+        await ui.press("e", "shift+tab", *["backspace"] * 16, *"2h", "shift+tab", *["backspace"] * 6, "enter")
+        assert "The priority cannot be empty" in ui.prose
+        await ui.press(*"high", "enter")
         assert "Late" not in ui.screen
     saved = work.get("t1")["task"]
     assert (saved["priority"], saved["dueAt"] > saved["updatedAt"], saved["contract"]["version"]) == (

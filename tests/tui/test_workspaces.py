@@ -225,7 +225,11 @@ async def test_specs_are_not_read_in_the_middle_of_a_checkout(project, monkeypat
     monkeypatch.setattr(git, "_CHECKOUT_SECONDS", 60)
     monkeypatch.setattr(watch, "_CHECKOUT_LOOKS", 3000)
     async with dashboard(project.workspace) as ui:
+        answers, ask = [], git.is_checking_out
+        monkeypatch.setattr(git, "is_checking_out", lambda root: answers.append(ask(root)) or answers[-1])
         lock = project.write(".git/index.lock", "")
+        project.write("openspec/changes/broken/proposal.md", "Touched.")
+        await ui.until(lambda: any(answers))
         project.write("openspec/changes/half/proposal.md", "The rest is on its way.")
         project.fill(plan=plan(issue(1, "Later?")))
         await ui.sees("Later?")

@@ -23,7 +23,7 @@ from nexus_tui.core.nexus.store import Store
 @dataclass(frozen=True, slots=True)
 class FileChange:
     path: Path
-    old: bytes
+    old: bytes | None
     new: bytes | None
     """None deletes the file. The same as `old` only requires that it has not changed."""
 
@@ -64,7 +64,8 @@ def apply_repair(store: Store, repair: Repair, backup: Path) -> None:
             else change.path.name
         )
         writes.make_folder(copy.parent)
-        writes.write_atomic(copy, change.old)
+        if change.old is not None:
+            writes.write_atomic(copy, change.old)
     if repair.instead:
         repair.instead()
         return
@@ -77,7 +78,7 @@ def apply_repair(store: Store, repair: Repair, backup: Path) -> None:
             if change.new is not None:
                 writes.replace_unchanged(target, change.old, change.new)
             elif change.path in shared:
-                writes.remove_unchanged(target, change.old)
+                writes.remove_unchanged(target, change.old or b"")
             else:
                 locks.break_if_stale(change.path)
 
@@ -137,13 +138,13 @@ def _finish_close(store: Store, path: Path) -> Repair | None:
 
 def _put_back(store: Store, path: Path) -> Repair | None:
     history, rescued = store.history(), rescued_cycles(path)
-    if history is None or not rescued:
+    if not rescued:
         return None
-    cycles = unite([*(cycle.raw for cycle in rescued), *history.value["cycles"]])
-    summary = f"Put the lost cycles back into {history.path.name}, which then holds {len(cycles)}"
-    return Repair(
-        summary, (FileChange(history.path, history.data, encode_json({**history.value, "cycles": cycles})),)
-    )
+    target, held = store.paths.history, history.value if history else {"cycles": []}
+    cycles = unite([*(cycle.raw for cycle in rescued), *held["cycles"]])
+    summary = f"Put the lost cycles back into {target.name}, which then holds {len(cycles)}"
+    mended = encode_json({**held, "cycles": cycles})
+    return Repair(summary, (FileChange(target, history.data if history else None, mended),))
 
 
 _PLANNERS: dict[str, Callable[[Store, Path], Repair | None]] = {

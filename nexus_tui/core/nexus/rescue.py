@@ -15,12 +15,16 @@ from nexus_tui.core.nexus.models import Cycle
 
 
 def was_wiped(before: tuple[Cycle, ...], after: tuple[Cycle, ...]) -> bool:
-    """A mended cut leaves the first cycles. The server leaves one, newer than all that it replaced."""
-    return bool(cut_off(_as_filed(after), before)) or (
+    """Its mark is a history of one cycle that is newer than all of those which it replaced."""
+    return (
         len(after) == 1
         and bool(before)
         and (after[0].closed or 0) > max(cycle.closed or 0 for cycle in before)
     )
+
+
+def was_cut(before: tuple[Cycle, ...], after: tuple[Cycle, ...]) -> bool:
+    return bool(cut_off(_as_filed(after), before))
 
 
 def cut_off(whole: list[Any], seen: tuple[Cycle, ...]) -> list[Raw]:

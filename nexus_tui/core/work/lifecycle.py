@@ -196,7 +196,8 @@ def withdraw_start(tx: Transaction, task: Task, but: Wait | None = None) -> Task
     """Forgets a start that is blocked, with the waits that were made for it."""
     for wait in lookup.open_waits(tx, task.id) if task.pending_start else ():
         needed = wait.kind == "dependency" and wait.condition.get("taskId") in task.depends_on_task_ids
-        if wait != but and (needed or (wait.kind == "approval" and _capability(wait) in task.approvals)):
+        asked = _capability(wait) in task.approvals or wait.condition == {"capability": wait.reason}
+        if wait != but and (needed or (wait.kind == "approval" and asked)):
             end_wait(tx, wait, "cancelled")
     return tx.put(task.but(pending_start=None))
 

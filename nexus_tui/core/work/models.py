@@ -57,7 +57,7 @@ class Origin(Record):
     digest: str = ""
     """Of what the original asked for, and below of how it described the work."""
     objective_digest: str = ""
-    asked: tuple[str, ...] | None = None
+    asked: tuple[tuple[str, ...], tuple[str, ...]] | None = None
     """The criteria and outputs that came from the original, to tell them from the user's own."""
     due: bool = False
     """The task has started or closed, and the original has yet to hear of it."""

@@ -53,7 +53,14 @@ def first_prompt(tx: Transaction, run: Run) -> str:
         _section("The user has approved", (grant.capability for grant in tx.all(Grant, task_id=task.id))),
         _section("Context", links),
         _section(f"The last attempt ({earlier.status}) reported", [earlier.summary]) if earlier else "",
-        _section("It left unproven", (each for each in unproven if each not in (run.confirmed or ()))),
+        _section(
+            "It left unproven",
+            (
+                each
+                for each in unproven
+                if each in contract.acceptance_criteria and each not in (run.confirmed or ())
+            ),
+        ),
         _section("The user has confirmed", run.confirmed or ()),
         _section("The user sent it back, saying", [run.note] if run.note else []),
         _section("Your last report in this attempt", [turn.response[-_RECALLED:]] if turn else []),

@@ -33,6 +33,7 @@ def open_run(
     tx: Transaction, task: Task, executor: Executor, note: str | None = None, review_of: str | None = None
 ) -> Run:
     earlier = tx.last(Run, task_id=task.id)
+    ticked = {each for evidence in task.evidence or () for each in evidence.verifies}
     elsewhere = executor.kind == "external" and review_of is None
     run = tx.add(
         Run,
@@ -44,7 +45,7 @@ def open_run(
         executor=executor,
         contract_version=task.contract.version,
         note=note,
-        confirmed=tuple(each for evidence in task.evidence or () for each in evidence.verifies) or None,
+        confirmed=tuple(each for each in task.contract.acceptance_criteria if each in ticked) or None,
         review_of=review_of,
     )
     what = f"to judge {review_of} again" if review_of else f"for {executor.agent_id or 'an agent elsewhere'}"

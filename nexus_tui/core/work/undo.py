@@ -17,6 +17,7 @@ from nexus_tui.core.work.transaction import RowChange, Transaction
 
 # What these tables hold has had effects outside the database, or is a record of what happened.
 _FINAL = {"runs", "events", "receipts", "waits", "grants", "updates", "firings", "panels"}
+_MOVE_BY_THEMSELVES = ("version", "updatedAt", "nextRunAt")
 _KEPT_ANYWAY = {"contracts", "note_texts"}
 
 
@@ -29,8 +30,8 @@ def edit_of(changes: list[RowChange]) -> Edit:
 
 def undo(tx: Transaction, edit: RowsEdit) -> None:
     dues = {
-        record_id: _fields(after).get("nextRunAt")
-        for table, record_id, _, after in edit.rows
+        record_id: _fields(tx.body(table, record_id)).get("nextRunAt")
+        for table, record_id, _, _ in edit.rows
         if table == Automation.table
     }
     try:
@@ -69,4 +70,4 @@ def _fields(body: str | None) -> Raw:
 
 
 def _content(fields: Raw) -> Raw:
-    return {key: value for key, value in fields.items() if key not in ("version", "updatedAt")}
+    return {key: value for key, value in fields.items() if key not in _MOVE_BY_THEMSELVES}

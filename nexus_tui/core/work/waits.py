@@ -2,14 +2,17 @@
 
 import json
 import re
+from contextlib import suppress
 from typing import Any, Literal
 
 from nexus_tui.core.base.clock import from_iso
+from nexus_tui.core.base.errors import InvalidInput
 from nexus_tui.core.base.jsonfile import Raw
 from nexus_tui.core.work.models import Wait, WaitKind
 from nexus_tui.core.work.records import Moment, Record, refuse_seconds
 from nexus_tui.core.work.transaction import Transaction
 
+_USUAL_KEYS = ("at", "resumeAt", "resumeAtMs", "resume_at", "until")
 _TIME_KEY = re.compile(r"(?i:at|until|time|when|due|timestamp)|\w+(At|_at)(Ms|_ms)?")
 
 
@@ -55,10 +58,16 @@ def is_approved(resolution: Raw) -> bool:
 
 
 def _resume_time(condition: Raw, now: int) -> int | None:
-    """`at`, or else the last of the times given: the others tell of things such as when it was asked for."""
+    """Under no usual key, it is the next of the times given: the others tell when it was asked for, or expires."""
     times = {key: value for key, value in condition.items() if value is not None and _TIME_KEY.fullmatch(key)}
-    given = [times["at"]] if "at" in times else times.values()
-    return max((_moment(each, now) for each in given), default=None)
+    if usual := next((key for key in _USUAL_KEYS if key in times), None):
+        return _moment(times[usual], now)
+    readable = []
+    for given in times.values():
+        with suppress(InvalidInput):
+            readable.append(_moment(given, now))
+    moments = readable or [_moment(given, now) for given in times.values()]
+    return min((each for each in moments if each > now), default=max(moments, default=None))
 
 
 def _moment(given: Any, now: int) -> int:

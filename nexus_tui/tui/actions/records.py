@@ -70,7 +70,11 @@ async def record_form(
             if not editing and saved.noun != "update":
                 await to_ref(desk, saved.ref)
 
-    fields = tuple(Field(box.name, shown[box.name], box.required, box.hint) for box in boxes)
+    # A record always has one of a box's words, so an edit cannot take it away.
+    fields = tuple(
+        Field(box.name, shown[box.name], box.required or bool(editing and box.kind == "word"), box.hint)
+        for box in boxes
+    )
     key = f"{editing.ref}@{editing.created_at}" if editing else caption
     await desk.app.push_screen(Form(desk, FormSpec(caption, "save", key, fields, context, submit)))
 

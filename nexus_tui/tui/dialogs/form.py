@@ -80,7 +80,7 @@ class Form(Dialog):
         self._failure = " ".join(
             f"The {field.name} has changed since this draft, to “{field.initial}”."
             for field in spec.fields
-            if field.initial not in ("", self._over[field.name])
+            if not field.selected and field.initial not in ("", self._over[field.name])
         )
         self._selected = not draft and any(field.selected and field.initial for field in spec.fields)
         self._badge = "draft restored" if draft else "type over it, or → to edit" if self._selected else ""

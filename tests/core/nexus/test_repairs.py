@@ -217,3 +217,20 @@ def test_a_cut_in_another_history_gets_none_of_the_cycles_seen(project):
 def test_the_last_line_tells_of_repairs_above_other_findings(project):
     project.fill(tasks=[task(1, [9])]).write(HISTORY, "")
     assert project.cli("doctor", "--fix").stdout.splitlines()[-1].startswith("Made 1 of 1 repair")
+
+
+@pytest.mark.parametrize(("then", "kept"), [("delete", 2), ("switch", 1)])
+def test_an_emptied_history_comes_back_if_it_is_deleted_but_not_on_another_branch(project, fix, then, kept):
+    project.git("init", "-qb", "base")
+    project.fill(cycles=[cycle(1)]).commit()
+    project.git("checkout", "-qb", "ahead")
+    observer = project.fill(cycles=[cycle(1), cycle(2)]).workspace.observer
+    observer.refresh()
+    emptied = project.write(HISTORY, "")
+    observer.refresh()
+    if then == "delete":
+        emptied.unlink()
+    else:
+        project.git("checkout", "-qf", "base")
+    observer.refresh()
+    assert (fix()[1]["status"], len(project.json(HISTORY)["cycles"])) == ([], kept)

@@ -207,11 +207,13 @@ def test_an_ended_project_stops_its_automations_and_a_blocked_start_is_followed(
 def test_a_time_that_passed_during_a_pause_never_fires(project, schedule, back):
     timed = Timed(project, "2026-03-01T00:00Z")
     timed.automate(**schedule)
+    rename = timed.workspace.work.write(lambda tx: automations.update(tx, "a1", None, {"name": "X"}), "user")
     patch = {"trigger": {"kind": "manual"}} if "trigger" in back else {"enabled": False}
     pause = timed.workspace.work.write(lambda tx: automations.update(tx, "a1", None, patch), "user")
     timed.now += 3 * HOUR
     if "undo" in back:
         timed.workspace.work.undo(pause.edit)
+        timed.workspace.work.undo(rename.edit)
     else:
         timed.ok("automation", "resume", automationId="a1")
     timed.live(DAY)

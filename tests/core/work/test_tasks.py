@@ -292,10 +292,11 @@ def test_an_undo_that_would_strand_a_waiting_task_is_refused(work):
         work.workspace.work.undo(reopened.edit)
 
 
-@pytest.mark.parametrize("key", ["at", "resumeAt", "resumeAtMs"])
+@pytest.mark.parametrize("key", ["at", "resumeAt", "resumeAtMs", "wakeAt"])
 def test_a_timed_wait_ends_at_its_own_time_not_at_another_in_its_condition(work, key):
     now, task = int(time.time() * 1000), work.new()
-    wait = {"kind": "schedule", "reason": "Later", "condition": {"requestedAt": now - 5, key: now + 10**8}}
+    others = {"requestedAt": now - 5, "expiresAt": now + 10**9, "when": "later", "createdAt": now // 1000}
+    wait = {"kind": "schedule", "reason": "Later", "condition": {**others, key: now + 10**8}}
     work.do(task, "add_wait", wait=wait)
     assert [each["resumeAt"] for each in work.get(task)["waits"]] == [now + 10**8]
 
@@ -315,3 +316,14 @@ def test_a_refused_approval_leaves_the_waits_that_were_not_made_for_the_start(wo
 def test_a_due_time_in_seconds_and_an_unknown_milestone_are_refused(work):
     assert "looks like seconds" in work.use("task", "create", objective="x", dueAt=int(time.time()))["error"]
     assert work.use("task", "list", milestoneId="m9")["reason"] == "not_found"
+
+
+def test_a_refused_start_takes_along_an_earlier_approval_that_it_asked_for_again(work):
+    task = work.new(approvalRequired=["deploy"])
+    work.do(task, "add_wait", wait={"kind": "approval", "reason": "mail"})
+    work.do(task, "close", resolution="cancelled")
+    work.do(task, "reopen")
+    work.do(task, "start", executor=EXTERNAL)
+    deploy, _ = work.get(task)["waits"]
+    work.as_user(task, "resolve_wait", waitId=deploy["id"], resolution={"approved": False})
+    assert work.get(task)["waits"] == []
