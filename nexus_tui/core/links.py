@@ -1,15 +1,18 @@
 """How things point at each other, and at the lines of the files that hold them."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from nexus_tui.core.base.board import Id
 from nexus_tui.core.base.clock import from_iso
 from nexus_tui.core.base.errors import BadFile
 from nexus_tui.core.base.jsonfile import read_json
 from nexus_tui.core.base.jsontext import item_lines
-from nexus_tui.core.nexus.models import Issue, Plan, Task
+from nexus_tui.core.nexus.models import Board, Issue, Plan, Task
 
 if TYPE_CHECKING:
     from nexus_tui.core.openspec.tasks import Checkbox
@@ -49,8 +52,16 @@ def issue_of(task: Task, plan: Plan | None) -> Issue | None:
     return next((issue for issue in issues if issue.id == task.plan_issue), None)
 
 
-def tasks_of(issue: Issue, plan: Plan, tasks: tuple[Task, ...]) -> Iterator[Task]:
-    return (task for task in tasks if task.plan_issue == issue.id and stems_from(task, plan))
+def tasks_of(issue: Issue, plan: Plan, board: Board) -> Iterator[Task]:
+    return (task for task in _by_issue(board).get(issue.id, ()) if stems_from(task, plan))
+
+
+@lru_cache(maxsize=2)
+def _by_issue(board: Board) -> dict[Id | None, list[Task]]:
+    groups = defaultdict(list)
+    for task in board.tasks:
+        groups[task.plan_issue].append(task)
+    return groups
 
 
 def task_origin(task: Task) -> str:

@@ -56,6 +56,8 @@ class Dashboard(App[None]):
         self.faults: list[Exception] = []
         """Unexpected errors that the dashboard survived."""
         self.crash: Exception | None = None
+        # Not asked of the collector: `gc.get_freeze_count` walks every frozen object.
+        self._frozen = False
 
     def get_default_screen(self) -> Desk:
         return self.desk
@@ -122,7 +124,8 @@ class Dashboard(App[None]):
         attention.needs(snapshot, self.fleet.first.clock())
         if snapshot.complete and snapshot.paths.root == self.lookout.foremost:
             prepare_views(snapshot, self.desk.places.scene.width)
-            if not (self.is_headless or gc.get_freeze_count()):
+            if not (self.is_headless or self._frozen):
+                self._frozen = True
                 # What has been loaded by now mostly stays, and each collection would walk all of it during some key.
                 gc.freeze()
                 # Collections are cheap from here on, and closed dialogs are freed only by a full one.

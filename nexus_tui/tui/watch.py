@@ -154,7 +154,8 @@ class Watcher:
             *folders,
             watch_filter=None,
             debounce=100,
-            step=25,
+            # watchfiles wakes at every step, which is most of an idle dashboard's CPU time.
+            step=30,
             recursive=False,
             stop_event=self._stopped,
             rust_timeout=500,

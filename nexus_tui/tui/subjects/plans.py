@@ -74,7 +74,7 @@ class IssueSubject(Subject):
         issue = self.issue
         draft = scene.drafts.get(self.draft_key) if with_draft and not self.cycle else None
         board = Board(self.cycle.work.tasks) if self.cycle else scene.snapshot.board
-        tasks = list(islice(links.tasks_of(issue, self.plan, board.tasks), _LINKED + 1))
+        tasks = list(islice(links.tasks_of(issue, self.plan, board), _LINKED + 1))
         linked = [
             *(task_para(TaskSubject(task, board), scene) for task in tasks[:_LINKED]),
             *([text(dim("and more"))] if len(tasks) > _LINKED else []),
