@@ -150,6 +150,11 @@ def unlinked_workers(snapshot: Snapshot) -> list[Task]:
     return [task for task in snapshot.board.by_state["working"] if not linked_card(snapshot, task)]
 
 
+def at_work(snapshot: Snapshot) -> list[Task | Card]:
+    """A Nexus task that has a durable one counts as that one alone."""
+    return [*unlinked_workers(snapshot), *(card for card in snapshot.durable.astir if card.working)]
+
+
 def card_needs(snapshot: Snapshot, card: Card, now: float) -> Iterator[Need]:
     """At most one of each kind."""
     run, seen = card.standing.active_run, set()

@@ -6,7 +6,6 @@ from pathlib import Path
 
 from nexus_tui.core import attention
 from nexus_tui.core.attention import Need
-from nexus_tui.core.base.board import Node
 from nexus_tui.core.links import Place
 from nexus_tui.tui.present.lines import Line, Span, dim
 from nexus_tui.tui.present.pages import Page, bullets, field, section
@@ -66,14 +65,6 @@ class WorkspaceSubject(Subject):
         return cls(home, [need for need in shown.inbox if need.root == home.snapshot.paths.root])
 
     @property
-    def working(self) -> list[Node]:
-        snapshot = self.home.snapshot
-        return [
-            *attention.unlinked_workers(snapshot),
-            *(card for card in snapshot.durable.astir if card.working),
-        ]
-
-    @property
     def key(self) -> Hashable:
         return ("workspace", self.ref)
 
@@ -84,10 +75,11 @@ class WorkspaceSubject(Subject):
     @property
     def summary(self) -> Line:
         board, tally = self.home.snapshot.board, attention.tally(self.needs)
-        idle = "reading…" if not self.home.snapshot.complete else "" if tally or self.working else "calm"
+        working = len(attention.at_work(self.home.snapshot))
+        idle = "reading…" if not self.home.snapshot.complete else "" if tally or working else "calm"
         facts = (
             Span(f"{tally} for you" if tally else "", "warn"),
-            Span(f"{len(self.working)} working" if self.working else "", "accent"),
+            Span(f"{working} working" if working else "", "accent"),
             dim(idle),
             dim(f"{len(board.by_state['done'])}/{len(board.tasks)}" if board.tasks else ""),
         )
@@ -100,6 +92,6 @@ class WorkspaceSubject(Subject):
             *field("Branch", snapshot.branch),
             *field("Plan", snapshot.plan.topic if snapshot.plan else None),
             *section("Needs you", bullets(need.title for need in attention.fold(self.needs))),
-            *section("Working", bullets(task.title for task in self.working[:_LISTED])),
+            *section("Working", bullets(task.title for task in attention.at_work(snapshot)[:_LISTED])),
         )
         return Page(self.home.name, self.summary, paras)

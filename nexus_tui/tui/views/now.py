@@ -137,9 +137,7 @@ def _roots_of(subject: Subject | None) -> list[Path | None]:
 
 
 def _working(scene: Scene, most: int | None) -> list[Part]:
-    at_work = len(attention.unlinked_workers(scene.snapshot)) + sum(
-        card.working for card in scene.snapshot.durable.astir
-    )
+    at_work = len(attention.at_work(scene.snapshot))
     more = _more(at_work, most, "working", "runs")
     return group("WORKING", [*working_rows(scene, most), *more], str(at_work) if more else None)
 
