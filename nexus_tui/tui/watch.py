@@ -154,7 +154,7 @@ class Watcher:
             *folders,
             watch_filter=None,
             debounce=100,
-            # watchfiles wakes at every step, which is most of an idle dashboard's CPU time.
+            # watchfiles wakes at every step, which is an idle dashboard's largest cost.
             step=30,
             recursive=False,
             stop_event=self._stopped,
