@@ -3,13 +3,17 @@ PYTHON ?= $(shell for p in python3 python3.14 python3.13 python3.12 python3.11; 
 	$$p -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null && echo $$p && break; done)
 BIN := .venv/bin
 
-.PHONY: demo test lint interop agents rival bench stress reference screenshots clean
+.PHONY: demo test test-slow lint interop agents rival bench stress reference screenshots clean
 
 demo: .venv/.run
 	$(BIN)/nexus-tui --demo
 
 test: .venv/.dev
-	$(BIN)/pytest -q -n logical --dist worksteal
+	$(BIN)/pytest -q -n logical --dist worksteal -m "not slow"
+
+# Comparisons with the upstream programs, real projects' files, and kills at every step.
+test-slow: .venv/.dev
+	$(BIN)/pytest -q -n logical --dist worksteal -m slow
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

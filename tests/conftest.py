@@ -45,7 +45,7 @@ def project(tmp_path):
 
 @pytest.fixture
 def short_wait(monkeypatch):
-    monkeypatch.setattr("nexus_tui.core.base.locks.WAIT_SECONDS", 0.1)
+    monkeypatch.setattr("nexus_tui.core.base.disk.locks.WAIT_SECONDS", 0.1)
 
 
 @pytest.fixture

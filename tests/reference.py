@@ -4,7 +4,7 @@ from itertools import groupby
 from pathlib import Path
 
 from nexus_tui.tools.table import TOOLS
-from nexus_tui.tui.keymap import COMMANDS, SYMBOLS, TEXT_BOX_KEYS
+from nexus_tui.tui.commands.table import COMMANDS, SYMBOLS, TEXT_BOX_KEYS
 
 DOCS = Path(__file__).parents[1] / "docs"
 MADE = "`make reference` writes this page from the code."

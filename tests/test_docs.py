@@ -1,7 +1,7 @@
 import re
 
-from nexus_tui.core.base import settings
-from nexus_tui.core.work.state import PANEL_COLUMNS
+from nexus_tui.core.base.config import settings
+from nexus_tui.core.work.live.state import PANEL_COLUMNS
 from tests.reference import DOCS, pages
 
 

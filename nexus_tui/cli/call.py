@@ -8,8 +8,8 @@ from typing import Any
 
 from nexus_tui.cli.output import say_json
 from nexus_tui.core.base import limits
+from nexus_tui.core.base.disk.jsonfile import parse_json_bytes
 from nexus_tui.core.base.errors import BadFile, Error, InvalidInput
-from nexus_tui.core.base.jsonfile import parse_json_bytes
 from nexus_tui.core.workspace import Workspace
 from nexus_tui.tools.table import TOO_LARGE, TOOLS, Outcome, call
 

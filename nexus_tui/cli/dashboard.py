@@ -23,7 +23,7 @@ def run(args: Namespace) -> int:
 def show(workspace: Workspace, args: Namespace, ref: str | None = None) -> int:
     _need_terminal()
     from nexus_tui.tui.app import Dashboard
-    from nexus_tui.tui.desk import Options
+    from nexus_tui.tui.main_screen import Options
     from nexus_tui.tui.safety import terminal_guard
 
     app = Dashboard(

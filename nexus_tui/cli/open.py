@@ -7,7 +7,7 @@ from pathlib import Path
 
 from nexus_tui.cli import dashboard
 from nexus_tui.core.base.errors import InvalidInput, NotFound
-from nexus_tui.core.work.models import Run, Task
+from nexus_tui.core.work.store.models import Run, Task
 from nexus_tui.core.workspace import Workspace
 from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.views import index

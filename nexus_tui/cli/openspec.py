@@ -10,7 +10,7 @@ from nexus_tui.cli.openspec_writing import add_writing_commands
 from nexus_tui.cli.output import say, say_json
 from nexus_tui.core.base.errors import InvalidInput, Refusal
 from nexus_tui.core.base.text import clean
-from nexus_tui.core.openspec.references import pointer_findings
+from nexus_tui.core.openspec.stores.references import pointer_findings
 from nexus_tui.tools.openspec import health, items, reports, workflow
 from nexus_tui.tools.openspec.answer import Answer, Request, failure, guarded
 

@@ -6,7 +6,7 @@ import sys
 from typing import Any, TextIO
 
 from nexus_tui.core.base.diagnostics import Diagnostic
-from nexus_tui.core.base.jsonfile import dump_json
+from nexus_tui.core.base.disk.jsonfile import dump_json
 from nexus_tui.core.base.text import HARMFUL, clean
 
 _NOT_ASCII = re.compile(r"[^\x00-\x7e]")

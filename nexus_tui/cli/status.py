@@ -15,7 +15,7 @@ from nexus_tui.core.base.clock import to_iso
 from nexus_tui.core.fleet import Fleet
 from nexus_tui.core.nexus.models import Task
 from nexus_tui.core.snapshot import Snapshot
-from nexus_tui.core.work.state import Card
+from nexus_tui.core.work.live.state import Card
 
 
 def run(args: Namespace) -> int:
@@ -39,7 +39,7 @@ def run(args: Namespace) -> int:
 
 def _watch(fleet: Fleet, args: Namespace) -> None:
     """Prints a line at once, and another whenever it would differ, until it is interrupted."""
-    from nexus_tui.tui.lookout import Lookout
+    from nexus_tui.core.watch.fleet_watcher import Lookout
 
     news: queue.SimpleQueue[Exception | None] = queue.SimpleQueue()
     lookout, newness, said = (

@@ -6,10 +6,10 @@ from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Literal
 
+from nexus_tui.core.base.disk.jsonfile import Raw
+from nexus_tui.core.base.disk.records import load_record, save_record
 from nexus_tui.core.base.errors import Error
 from nexus_tui.core.base.home import digest
-from nexus_tui.core.base.jsonfile import Raw
-from nexus_tui.core.base.records import load_record, save_record
 from nexus_tui.core.base.text import count
 from nexus_tui.core.nexus.models import Board, Cycle, Issue, Plan, Task
 

@@ -13,9 +13,9 @@ from nexus_tui.core.base.diagnostics import Diagnostic
 from nexus_tui.core.base.text import count
 from nexus_tui.core.doctor import diagnose
 from nexus_tui.core.nexus.models import Invocation, Issue, Task
-from nexus_tui.core.openspec.models import Change, Spec
+from nexus_tui.core.openspec.live.models import Change, Spec
 from nexus_tui.core.snapshot import Snapshot
-from nexus_tui.core.work.state import Card, Routine
+from nexus_tui.core.work.live.state import Card, Routine
 
 Kind = Literal[
     "urgent",

@@ -5,11 +5,11 @@ from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
-from nexus_tui.core.base import files, writes
+from nexus_tui.core.base.disk import files, writes
+from nexus_tui.core.base.disk.jsonfile import Raw
+from nexus_tui.core.base.disk.records import load_record, save_record
 from nexus_tui.core.base.errors import Error
 from nexus_tui.core.base.home import digest
-from nexus_tui.core.base.jsonfile import Raw
-from nexus_tui.core.base.records import load_record, save_record
 
 
 @dataclass(frozen=True, slots=True)

@@ -6,14 +6,14 @@ from dataclasses import dataclass, fields
 from functools import partial
 from pathlib import Path
 
-from nexus_tui.core.base import files, writes
+from nexus_tui.core.base.disk import files, writes
+from nexus_tui.core.base.disk.jsonfile import Raw
+from nexus_tui.core.base.disk.records import load_record, save_record
 from nexus_tui.core.base.errors import Error
-from nexus_tui.core.base.jsonfile import Raw
-from nexus_tui.core.base.records import load_record, save_record
 from nexus_tui.core.base.written import Edit, Final
 from nexus_tui.core.nexus.edits import CycleEdit, EntryEdit
 from nexus_tui.core.openspec.records import Creation, Move, Tick
-from nexus_tui.core.work.edits import RowsEdit
+from nexus_tui.core.work.store.edits import RowsEdit
 
 KEPT = 50
 _KINDS: dict[str, type[Edit]] = {

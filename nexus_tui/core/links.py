@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING
 
 from nexus_tui.core.base.board import Id
 from nexus_tui.core.base.clock import from_iso
+from nexus_tui.core.base.disk.jsonfile import read_json
+from nexus_tui.core.base.disk.jsontext import item_lines
 from nexus_tui.core.base.errors import BadFile
-from nexus_tui.core.base.jsonfile import read_json
-from nexus_tui.core.base.jsontext import item_lines
 from nexus_tui.core.nexus.models import Board, Issue, Plan, Task
 
 if TYPE_CHECKING:
-    from nexus_tui.core.openspec.tasks import Checkbox
+    from nexus_tui.core.openspec.parse.tasks import Checkbox
 
 BoxIdentity = tuple[str, str, int]
 """A checkbox's section and text, and how many just like it come before it."""

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Any
 from nexus_tui.core.base.text import searchable
 from nexus_tui.core.doctor import diagnose
 from nexus_tui.core.snapshot import Snapshot
-from nexus_tui.core.work.state import PANEL_COLUMNS
+from nexus_tui.core.work.live.state import PANEL_COLUMNS
 
 if TYPE_CHECKING:
-    from nexus_tui.core.work.panels import Definition
+    from nexus_tui.core.work.planning.panels import Definition
 
 # In the order of `PANEL_COLUMNS`.
 _SOURCES: dict[str, Callable[[Snapshot], Iterable[tuple[Any, ...]]]] = {

@@ -11,18 +11,18 @@ from typing import TYPE_CHECKING, Literal
 from nexus_tui.core.activity import ActivityLog
 from nexus_tui.core.base import git
 from nexus_tui.core.base.clock import Clock
-from nexus_tui.core.base.config import Config
+from nexus_tui.core.base.config.user_config import Config
 from nexus_tui.core.base.home import Home
-from nexus_tui.core.nexus import rescue
 from nexus_tui.core.nexus.models import Board, Cycle
 from nexus_tui.core.nexus.reader import LiveState, NexusReader, Source
+from nexus_tui.core.nexus.repair import rescue
 from nexus_tui.core.nexus.store import Store
 from nexus_tui.core.snapshot import Snapshot
-from nexus_tui.core.work.state import NO_WORK
+from nexus_tui.core.work.live.state import NO_WORK
 
 if TYPE_CHECKING:
-    from nexus_tui.core.openspec.reader import SpecsReader
-    from nexus_tui.core.work.reader import WorkReader
+    from nexus_tui.core.openspec.live.reader import SpecsReader
+    from nexus_tui.core.work.live.reader import WorkReader
 
 Part = Literal["state", "history", "specs", "work"]
 PARTS: tuple[Part, ...] = ("state", "history", "specs", "work")
@@ -69,7 +69,7 @@ class Observer:
     @property
     def _specs(self) -> "SpecsReader":
         # Imported late: the first paint must not wait for the parsers.
-        from nexus_tui.core.openspec.reader import SpecsReader
+        from nexus_tui.core.openspec.live.reader import SpecsReader
 
         with self._merging:
             self._specs_reader = self._specs_reader or SpecsReader(self._start)
@@ -211,7 +211,7 @@ class Observer:
         if self._work_reader is None and os.path.lexists(self._home.database):
             # Imported late: someone with no durable work never pays for it.
             from nexus_tui.core.work.ledger import Ledger
-            from nexus_tui.core.work.reader import WorkReader
+            from nexus_tui.core.work.live.reader import WorkReader
 
             self._work_reader = WorkReader(
                 Ledger(self._home, self._paths.root, self._config, self._clock, readonly=True)

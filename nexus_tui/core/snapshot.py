@@ -5,14 +5,14 @@ from pathlib import Path
 from typing import Any
 
 from nexus_tui.core.activity import Activity
-from nexus_tui.core.base.config import Config
+from nexus_tui.core.base.config.user_config import Config
 from nexus_tui.core.base.home import Home
 from nexus_tui.core.nexus.cycles import SeenCycle
 from nexus_tui.core.nexus.models import Board, Cycle, Plan, TaskList
 from nexus_tui.core.nexus.paths import Paths
 from nexus_tui.core.nexus.reader import LiveState, Source
-from nexus_tui.core.openspec.models import SpecsState
-from nexus_tui.core.work.state import NO_WORK, Catalogue, Durable, WorkState
+from nexus_tui.core.openspec.live.models import SpecsState
+from nexus_tui.core.work.live.state import NO_WORK, Catalogue, Durable, WorkState
 
 
 @dataclass(frozen=True, slots=True)

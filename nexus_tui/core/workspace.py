@@ -10,12 +10,12 @@ from typing import TYPE_CHECKING, TypeVar
 
 from nexus_tui.core.base import limits
 from nexus_tui.core.base.clock import Clock
-from nexus_tui.core.base.config import Config, ConfigFile, add_agent
+from nexus_tui.core.base.config.user_config import Config, ConfigFile, add_agent
 from nexus_tui.core.base.diagnostics import Diagnostic
+from nexus_tui.core.base.disk.files import read_bytes, read_document
+from nexus_tui.core.base.disk.writes import make_folder
 from nexus_tui.core.base.errors import Conflict, InvalidInput, NotFound, ReadOnly
-from nexus_tui.core.base.files import read_bytes, read_document
 from nexus_tui.core.base.home import Home, starting_folder
-from nexus_tui.core.base.writes import make_folder
 from nexus_tui.core.base.written import Final, Written
 from nexus_tui.core.drafts import Drafts
 from nexus_tui.core.journal import Journal, Step
@@ -25,19 +25,19 @@ from nexus_tui.core.nexus.edits import CycleEdit, EntryEdit
 from nexus_tui.core.nexus.history import History
 from nexus_tui.core.nexus.paths import Paths, find_root
 from nexus_tui.core.nexus.plans import Plans
-from nexus_tui.core.nexus.repairs import FileChange, Repair, apply_repair, plan_repair
+from nexus_tui.core.nexus.repair.repairs import FileChange, Repair, apply_repair, plan_repair
 from nexus_tui.core.nexus.store import Store
 from nexus_tui.core.nexus.tasks import Tasks
 from nexus_tui.core.nexus.undo import undo
 from nexus_tui.core.observer import Observer
-from nexus_tui.core.work import logs
-from nexus_tui.core.work.edits import RowsEdit
+from nexus_tui.core.work.runner import logs
+from nexus_tui.core.work.store.edits import RowsEdit
 
 if TYPE_CHECKING:
+    from nexus_tui.core.linked_tasks import Origins
     from nexus_tui.core.openspec.service import Changes
-    from nexus_tui.core.origins import Origins
-    from nexus_tui.core.work.models import Task
     from nexus_tui.core.work.service import Work
+    from nexus_tui.core.work.store.models import Task
 
 T = TypeVar("T")
 
@@ -87,7 +87,7 @@ class Workspace:
 
     @cached_property
     def origins(self) -> "Origins":
-        from nexus_tui.core.origins import Origins
+        from nexus_tui.core.linked_tasks import Origins
 
         return Origins(self.tasks, self._changes_from, self.start)
 

@@ -4,8 +4,8 @@ import threading
 from contextlib import suppress
 
 from nexus_tui.core.attention import linked_card
+from nexus_tui.core.base.disk.writes import write_atomic
 from nexus_tui.core.base.errors import Error
-from nexus_tui.core.base.writes import write_atomic
 from nexus_tui.core.links import issue_of
 from nexus_tui.core.nexus.models import Board, Owner, Plan, Result, Task
 from nexus_tui.core.nexus.tasks import NewTask

@@ -7,14 +7,15 @@ from contextlib import suppress
 
 from nexus_tui.core.base.errors import Error
 from nexus_tui.core.base.home import Home
-from nexus_tui.core.origins import start_linked
-from nexus_tui.core.work import automations, notes, projects, runs, tasks
-from nexus_tui.core.work.automations import AutomationFields
-from nexus_tui.core.work.models import Executor, Run
-from nexus_tui.core.work.notes import NoteFields
-from nexus_tui.core.work.projects import MilestoneFields, ProjectFields, UpdateFields
-from nexus_tui.core.work.requests import NewTask, Start
-from nexus_tui.core.work.transaction import Transaction, Where
+from nexus_tui.core.linked_tasks import start_linked
+from nexus_tui.core.work.planning import automations, notes, projects
+from nexus_tui.core.work.planning.automations import AutomationFields
+from nexus_tui.core.work.planning.notes import NoteFields
+from nexus_tui.core.work.planning.projects import MilestoneFields, ProjectFields, UpdateFields
+from nexus_tui.core.work.store.models import Executor, Run
+from nexus_tui.core.work.store.transaction import Transaction, Where
+from nexus_tui.core.work.tasks import editing, runs
+from nexus_tui.core.work.tasks.requests import NewTask, Start
 from nexus_tui.core.workspace import Workspace
 from nexus_tui.demo import story
 
@@ -40,7 +41,7 @@ def add_project(workspace: Workspace) -> None:
                 tx, project.id, MilestoneFields.parse({"title": title, "status": status})
             )
         for objective in story.BACKLOG:
-            tasks.create(tx, NewTask(objective=objective, milestone_id=milestone.id))
+            editing.create(tx, NewTask(objective=objective, milestone_id=milestone.id))
         projects.add_update(tx, project.id, UpdateFields.parse(story.UPDATE))
         notes.create(tx, NoteFields(markdown=story.NOTE))
         automations.create(tx, AutomationFields.parse(story.AUTOMATION))

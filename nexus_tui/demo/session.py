@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from nexus_tui.core.work.models import Executor
+from nexus_tui.core.work.store.models import Executor
 from nexus_tui.core.workspace import Workspace
 from nexus_tui.demo.agent import Agent
 from nexus_tui.demo.project import build

@@ -11,7 +11,7 @@ from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 
 from nexus_tui import __version__
-from nexus_tui.core.base.jsonfile import dump_json
+from nexus_tui.core.base.disk.jsonfile import dump_json
 from nexus_tui.core.workspace import Workspace
 from nexus_tui.tools.table import TOOLS, call, find_tool
 from nexus_tui.tools.tool import Tool

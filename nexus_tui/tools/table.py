@@ -9,7 +9,7 @@ from nexus_tui.core.base import limits
 from nexus_tui.core.base.crashes import log_crash
 from nexus_tui.core.base.errors import Error, InvalidInput
 from nexus_tui.core.workspace import Workspace
-from nexus_tui.tools import plans, records, tasks
+from nexus_tui.tools.nexus import plans, records, tasks
 from nexus_tui.tools.openspec import table as openspec
 from nexus_tui.tools.tool import Failed, Result, Tool
 from nexus_tui.tools.wire import OVERSIZE

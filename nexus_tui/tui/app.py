@@ -13,11 +13,11 @@ from nexus_tui.core import attention
 from nexus_tui.core.base.crashes import log_crash
 from nexus_tui.core.fleet import Fleet
 from nexus_tui.core.snapshot import Snapshot
+from nexus_tui.core.watch.fleet_watcher import Lookout
 from nexus_tui.tui.alerts import Alerts
-from nexus_tui.tui.desk import Desk, Options
 from nexus_tui.tui.dialogs.base import Dialog
 from nexus_tui.tui.inputs import Input, InputQueue
-from nexus_tui.tui.lookout import Lookout
+from nexus_tui.tui.main_screen import Desk, Options
 from nexus_tui.tui.safety import ENDING_SIGNALS
 from nexus_tui.tui.themes import NO_COLOUR, THEMES, AsciiFilter, choose_theme
 from nexus_tui.tui.views.tabs import TABS, prepare_views

@@ -4,7 +4,7 @@ import subprocess
 import psutil
 import pytest
 
-from nexus_tui.core.work.agents import PRESETS, command_line
+from nexus_tui.core.work.agents.presets import PRESETS, command_line
 from tests.agents.model import ScriptedModel, Use
 from tests.agents.programs import PROGRAMS, needs_agents, set_up
 from tests.support.judges import verdict

@@ -6,9 +6,9 @@ from statistics import median
 import psutil
 
 from nexus_tui.core.base.home import Home
-from nexus_tui.core.work import runs, tasks
-from nexus_tui.core.work.models import Executor
-from nexus_tui.core.work.requests import NewTask
+from nexus_tui.core.work.store.models import Executor
+from nexus_tui.core.work.tasks import editing, runs
+from nexus_tui.core.work.tasks.requests import NewTask
 from tests.benchmarks.figures import header, report
 from tests.support.project import Project
 from tests.support.terminal import NEXUS_TUI, Terminal
@@ -31,7 +31,7 @@ def filled(folder, size):
     with work.workspace.work.ledger.writing("agent") as tx:
         for number in range(size):
             new = NewTask(objective=f"Task {number}", acceptance_criteria=("It works", "It is tested"))
-            task = tasks.create(tx, new).task
+            task = editing.create(tx, new).task
             for _ in range(ATTEMPTS):
                 runs.cancel(tx, runs.open_run(tx, task, Executor(kind="external")).id, None)
     return work

@@ -1,9 +1,11 @@
 """The dashboard in a real terminal, with the real Nexus server writing beside it."""
 
+import pytest
+
 from tests.support.terminal import NEXUS_TUI, Terminal
 from tests.support.upstream import needs_upstream, nexus_server
 
-pytestmark = needs_upstream
+pytestmark = [needs_upstream, pytest.mark.slow]
 
 
 def test_a_whole_cycle_by_keystroke(project):

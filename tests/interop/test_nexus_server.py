@@ -13,7 +13,7 @@ from tests.support.terminal import NEXUS_TUI
 from tests.support.tools import our_server
 from tests.support.upstream import MODULES, needs_upstream, nexus_server
 
-pytestmark = needs_upstream
+pytestmark = [needs_upstream, pytest.mark.slow]
 THEIR_TASK = {"context": "C", "acceptance": "A", "owner": {"role": "dev"}}
 
 

@@ -25,7 +25,7 @@ from tests.support.openspec import (
 )
 from tests.support.upstream import needs_upstream
 
-pytestmark = needs_upstream
+pytestmark = [needs_upstream, pytest.mark.slow]
 # The real program takes about a second to start, so only some items are shown one by one.
 SHOWN = int(os.environ.get("NEXUS_TUI_SHOWN", "2"))
 SEED = int(os.environ.get("NEXUS_TUI_SEED", "1"))

@@ -31,7 +31,7 @@ from tests.support.project import Project
 from tests.support.terminal import NEXUS_TUI
 from tests.support.upstream import needs_upstream
 
-pytestmark = needs_upstream
+pytestmark = [needs_upstream, pytest.mark.slow]
 
 
 def alike(folder, commands, same_files):

@@ -8,7 +8,7 @@ from textual import events
 
 from nexus_tui.core.fleet import Fleet
 from nexus_tui.tui.app import Dashboard
-from nexus_tui.tui.desk import Options
+from nexus_tui.tui.main_screen import Options
 
 NARROW, WIDE = (60, 24), (120, 36)
 

@@ -4,9 +4,9 @@ import json
 from contextlib import asynccontextmanager
 
 from nexus_tui.core.base.clock import to_iso
-from nexus_tui.core.work.models import Executor
-from nexus_tui.core.work.prompts import first_prompt
-from nexus_tui.core.work.transcript import Transcript
+from nexus_tui.core.work.agents.transcript import Transcript
+from nexus_tui.core.work.runner.prompts import first_prompt
+from nexus_tui.core.work.store.models import Executor
 from nexus_tui.core.workspace import Workspace
 from nexus_tui.demo import standin
 from nexus_tui.demo.project import build

@@ -7,7 +7,7 @@ import time
 
 import psutil
 
-from nexus_tui.core.work import lifecycle, requests
+from nexus_tui.core.work.tasks import lifecycle, requests
 from nexus_tui.demo.runs import stop_runs
 from nexus_tui.tools.table import call
 

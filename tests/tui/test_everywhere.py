@@ -7,8 +7,8 @@ from textual import events
 
 from nexus_tui.cli.main import VIEWS
 from nexus_tui.core.base.clock import to_iso
+from nexus_tui.tui.commands.table import COMMANDS
 from nexus_tui.tui.editor import editor_command
-from nexus_tui.tui.keymap import COMMANDS
 from nexus_tui.tui.views.tabs import TABS
 from tests.support.dashboard import dashboard
 from tests.support.project import PLAN, cycle, plan, task
@@ -31,7 +31,7 @@ def full(project):
 
 def test_every_command_has_a_handler_and_every_view_a_name():
     for command in COMMANDS.values():
-        module, _, name = command.handler.partition(".")
+        module, _, name = command.handler.rpartition(".")
         assert callable(getattr(import_module(f"nexus_tui.tui.actions.{module}"), name))
     assert tuple(TABS) == VIEWS
 

@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 from nexus_tui.core.nexus.tasks import NewTask
-from nexus_tui.tui import watch
+from nexus_tui.core.watch import watcher
 from tests.support.dashboard import dashboard
 from tests.support.openspec import ADDED, requirement
 from tests.support.project import PLAN, issue, plan, task
@@ -15,7 +15,7 @@ from tests.support.project import PLAN, issue, plan, task
 @pytest.fixture(autouse=True)
 def no_safety_net(monkeypatch):
     """Events alone must do the job here."""
-    monkeypatch.setattr(watch, "SAFETY_SECONDS", 3600)
+    monkeypatch.setattr(watcher, "SAFETY_SECONDS", 3600)
 
 
 async def test_folders_that_appear_go_and_come_back_are_followed(project):
@@ -69,7 +69,7 @@ async def test_without_file_events_it_polls_and_says_so(project, monkeypatch):
         raise OSError("OS file watch limit reached")
 
     monkeypatch.setattr("watchfiles.watch", exhausted)
-    monkeypatch.setattr(watch, "POLL_SECONDS", 0.05)
+    monkeypatch.setattr(watcher, "POLL_SECONDS", 0.05)
     async with dashboard(project.workspace) as ui:
         await ui.sees("! polling")
         project.fill(plan=plan())

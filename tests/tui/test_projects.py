@@ -60,7 +60,7 @@ async def test_an_edit_that_an_agent_overtook_becomes_a_note_of_its_own(work, pr
         work.ok("note", "append", noteId="n1", content="Theirs")
         return "Mine", ""
 
-    monkeypatch.setattr("nexus_tui.tui.actions.notes.edit_text", edit_text)
+    monkeypatch.setattr("nexus_tui.tui.actions.planning.notes.edit_text", edit_text)
     async with dashboard(project.workspace, view="projects") as ui:
         await ui.press("e")
     assert [each["snippet"] for each in work.ok("note", "list")["items"]] == ["Mine\n", "Old\n\nTheirs"]

@@ -19,7 +19,7 @@ async def test_space_steps_through_the_statuses(project):
 
 
 async def test_space_does_not_hit_the_task_that_slid_under_the_cursor(project, monkeypatch):
-    monkeypatch.setattr("nexus_tui.tui.aim.REACTION_SECONDS", 60)
+    monkeypatch.setattr("nexus_tui.tui.commands.stale_key_guard.REACTION_SECONDS", 60)
     async with dashboard(project.fill(tasks=[task(1), task(2)]).workspace, view="tasks") as ui:
         project.fill(tasks=[task(2)])
         await ui.loses("Job 1")

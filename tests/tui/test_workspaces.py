@@ -6,7 +6,7 @@ import subprocess
 import pytest
 
 from nexus_tui.core.base import git
-from nexus_tui.tui import lookout, watch
+from nexus_tui.core.watch import fleet_watcher, watcher
 from tests.support.dashboard import dashboard
 from tests.support.openspec import change, fill
 from tests.support.project import PLAN, TASKS, Project, issue, plan, task
@@ -16,7 +16,7 @@ from tests.support.work import EXTERNAL, WorkDriver
 
 @pytest.fixture(autouse=True)
 def repository(project, monkeypatch):
-    monkeypatch.setattr(lookout, "_ROUND_SECONDS", 0.05)
+    monkeypatch.setattr(fleet_watcher, "_ROUND_SECONDS", 0.05)
     project.git("init", "-q")
     project.write("openspec/changes/broken/proposal.md", "No deltas.")
     project.commit()
@@ -223,7 +223,7 @@ def test_a_worktree_is_left_alone_until_git_has_filled_it(project):
 
 async def test_specs_are_not_read_in_the_middle_of_a_checkout(project, monkeypatch):
     monkeypatch.setattr(git, "_CHECKOUT_SECONDS", 60)
-    monkeypatch.setattr(watch, "_CHECKOUT_LOOKS", 3000)
+    monkeypatch.setattr(watcher, "_CHECKOUT_LOOKS", 3000)
     async with dashboard(project.workspace) as ui:
         answers, ask = [], git.is_checking_out
         monkeypatch.setattr(git, "is_checking_out", lambda root: answers.append(ask(root)) or answers[-1])

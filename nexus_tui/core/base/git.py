@@ -4,8 +4,8 @@ import os
 import time
 from pathlib import Path
 
+from nexus_tui.core.base.disk.files import entries, read_document, stamp
 from nexus_tui.core.base.errors import BadFile, Error
-from nexus_tui.core.base.files import entries, read_document, stamp
 
 NO_BRANCH = "_default"
 _CHECKOUT_SECONDS, _ADDING_SECONDS = 2.0, 60.0

@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from nexus_tui.core.base import files, writes
+from nexus_tui.core.base.disk import files, writes
 from nexus_tui.core.base.errors import BadFile, InvalidInput
 from nexus_tui.core.nexus.models import Artifact
 from nexus_tui.core.nexus.store import Store

@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 from nexus_tui.core.base.board import NO_ID
 from nexus_tui.core.base.diagnostics import RUN_FIX, Diagnostic, Severity
+from nexus_tui.core.base.disk.jsonfile import JsonFile
+from nexus_tui.core.base.disk.jsontext import item_lines
 from nexus_tui.core.base.errors import BadFile
-from nexus_tui.core.base.jsonfile import JsonFile
-from nexus_tui.core.base.jsontext import item_lines
 from nexus_tui.core.nexus.models import Board, Cycle, Issue, Plan, Task, TaskList
-from nexus_tui.core.nexus.salvage import can_salvage
+from nexus_tui.core.nexus.repair.salvage import can_salvage
 
 _CATALOGUE: dict[str, tuple[Severity, str]] = {
     "entry_invalid": ("warning", "Make the entry an object, or remove it."),

@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from nexus_tui.core.base import git, writes
+from nexus_tui.core.base import git
 from nexus_tui.core.base.clock import Clock, to_iso
+from nexus_tui.core.base.disk import writes
+from nexus_tui.core.base.disk.jsonfile import JsonFile, Raw, encode_json
+from nexus_tui.core.base.disk.jsontext import append_item
 from nexus_tui.core.base.errors import Conflict, WriteFailed
-from nexus_tui.core.base.jsonfile import JsonFile, Raw, encode_json
-from nexus_tui.core.base.jsontext import append_item
 from nexus_tui.core.base.written import Written
 from nexus_tui.core.nexus.dialects import objects, read_cycle, read_plan, read_tasks
 from nexus_tui.core.nexus.edits import CycleEdit, next_id

@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from nexus_tui.core.base.board import NO_ID, Id
-from nexus_tui.core.base.jsonfile import Raw
+from nexus_tui.core.base.disk.jsonfile import Raw
 from nexus_tui.core.nexus.models import Cycle, How, Issue, Owner, Plan, Position, Result, Task, TaskList
 
 TIER_OF_POLICY = {"fresh": "ephemeral", "resume_if_same_artifact": "bounded", "resume": "persistent"}

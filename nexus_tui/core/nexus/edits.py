@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from nexus_tui.core.base.jsonfile import Raw
+from nexus_tui.core.base.disk.jsonfile import Raw
 from nexus_tui.core.base.written import Edit
 from nexus_tui.core.nexus.dialects import as_id, objects
 

@@ -8,7 +8,7 @@ from typing import Literal
 
 from nexus_tui.core.base.board import Id, TaskBoard
 from nexus_tui.core.base.clock import from_iso
-from nexus_tui.core.base.jsonfile import Raw
+from nexus_tui.core.base.disk.jsonfile import Raw
 from nexus_tui.core.base.text import searchable
 
 TaskStatus = Literal["pending", "in_progress", "completed"]

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from nexus_tui.core.base.board import Id
 from nexus_tui.core.base.clock import Clock, to_iso
+from nexus_tui.core.base.disk.jsonfile import Raw
 from nexus_tui.core.base.errors import Conflict, NotFound
-from nexus_tui.core.base.jsonfile import Raw
 from nexus_tui.core.base.written import Written
 from nexus_tui.core.nexus.dialects import as_list, read_issue, read_plan
 from nexus_tui.core.nexus.edits import EntryEdit, next_id, without_none

@@ -7,15 +7,15 @@ from functools import partial
 from pathlib import Path
 from typing import Generic, TypeVar
 
-from nexus_tui.core.base import files
-from nexus_tui.core.base.cache import StatCache
 from nexus_tui.core.base.diagnostics import Diagnostic
+from nexus_tui.core.base.disk import files
+from nexus_tui.core.base.disk.cache import StatCache
+from nexus_tui.core.base.disk.jsonfile import JsonFile, Raw, read_json
 from nexus_tui.core.base.errors import BadFile
-from nexus_tui.core.base.jsonfile import JsonFile, Raw, read_json
 from nexus_tui.core.nexus import checks, dialects
 from nexus_tui.core.nexus.artifacts import Artifacts
-from nexus_tui.core.nexus.leftovers import find_leftovers
 from nexus_tui.core.nexus.models import Artifact, Cycle, Invocation, Plan, TaskList
+from nexus_tui.core.nexus.repair.leftovers import find_leftovers
 from nexus_tui.core.nexus.store import Store
 from nexus_tui.core.nexus.trackers import TRACKER, read_invocations
 

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from nexus_tui.core.base import locks, writes
+from nexus_tui.core.base.disk import locks, writes
+from nexus_tui.core.base.disk.jsonfile import JsonFile, Raw, encode_json, newline_of, read_json
 from nexus_tui.core.base.errors import BadFile, NotFound, ReadOnly, WriteFailed
-from nexus_tui.core.base.jsonfile import JsonFile, Raw, encode_json, newline_of, read_json
 from nexus_tui.core.nexus.paths import Paths
 
 NO_PLAN = "No active plan session"

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from nexus_tui.core.base import git
 from nexus_tui.core.base.board import Id
 from nexus_tui.core.base.clock import Clock, to_iso
+from nexus_tui.core.base.disk.jsonfile import Raw, read_json
 from nexus_tui.core.base.errors import BadFile, Conflict, NotFound
-from nexus_tui.core.base.jsonfile import Raw, read_json
 from nexus_tui.core.base.written import Written
 from nexus_tui.core.nexus import dialects
 from nexus_tui.core.nexus.edits import EntryEdit, next_id, without_none

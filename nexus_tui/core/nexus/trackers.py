@@ -1,8 +1,8 @@
 """Reads the `agent-tracker.json` files that older harnesses keep."""
 
 from nexus_tui.core.base.clock import from_iso
+from nexus_tui.core.base.disk.jsonfile import JsonFile
 from nexus_tui.core.base.errors import BadFile
-from nexus_tui.core.base.jsonfile import JsonFile
 from nexus_tui.core.nexus.dialects import as_id, as_texts, first_text, objects
 from nexus_tui.core.nexus.models import Invocation
 

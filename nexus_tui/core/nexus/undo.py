@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
+from nexus_tui.core.base.disk.jsonfile import JsonFile, Raw
+from nexus_tui.core.base.disk.jsontext import remove_items
 from nexus_tui.core.base.errors import Conflict, NotFound
-from nexus_tui.core.base.jsonfile import JsonFile, Raw
-from nexus_tui.core.base.jsontext import remove_items
 from nexus_tui.core.nexus.dialects import as_id, objects, read_plan, read_tasks
 from nexus_tui.core.nexus.edits import CycleEdit, EntryEdit
 from nexus_tui.core.nexus.store import Store

@@ -7,20 +7,21 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
-from nexus_tui.core.base import files, limits, locks, writes
+from nexus_tui.core.base import limits
+from nexus_tui.core.base.disk import files, locks, writes
+from nexus_tui.core.base.disk.yamlfile import dump_yaml
 from nexus_tui.core.base.errors import BadFile, Conflict, InvalidInput, NotFound, WriteFailed
 from nexus_tui.core.base.written import Edit, Written
-from nexus_tui.core.base.yamlfile import dump_yaml
+from nexus_tui.core.openspec.archive.transaction import archive_lock, carry_out, recover
 from nexus_tui.core.openspec.changes import ChangeFolder
 from nexus_tui.core.openspec.library import Library
-from nexus_tui.core.openspec.markdown import trim
+from nexus_tui.core.openspec.parse.markdown import trim
+from nexus_tui.core.openspec.parse.tasks import CHECKBOX, Checkbox
 from nexus_tui.core.openspec.records import Creation, Move, Tick
 from nexus_tui.core.openspec.roots import Root
 from nexus_tui.core.openspec.schemas import DEFAULT_SCHEMA
 from nexus_tui.core.openspec.settings import KEBAB, METADATA, config_file
-from nexus_tui.core.openspec.store_health import KEPT_FOLDERS
-from nexus_tui.core.openspec.tasks import CHECKBOX, Checkbox
-from nexus_tui.core.openspec.transaction import archive_lock, carry_out, recover
+from nexus_tui.core.openspec.stores.health import KEPT_FOLDERS
 
 _LONGEST_NAME = 200
 _LINE_END = re.compile(r"(\r\n?|\n)")

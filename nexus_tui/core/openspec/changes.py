@@ -5,14 +5,14 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from nexus_tui.core.base import files
+from nexus_tui.core.base.disk import files
 from nexus_tui.core.base.errors import BadFile, Error, InvalidInput, NotFound
 from nexus_tui.core.openspec import globs
-from nexus_tui.core.openspec.deltas import Delta
 from nexus_tui.core.openspec.library import Library, Parsed, spec_id_of
+from nexus_tui.core.openspec.parse.deltas import Delta
+from nexus_tui.core.openspec.parse.tasks import Checkbox, TaskFile
 from nexus_tui.core.openspec.schemas import DEFAULT_SCHEMA, Artifact, Schema
 from nexus_tui.core.openspec.settings import METADATA, Metadata, read_metadata
-from nexus_tui.core.openspec.tasks import Checkbox, TaskFile
 
 _OWN_FILES = (METADATA, "proposal.md", "tasks.md", "design.md")
 _NESTING_SEEN = 3

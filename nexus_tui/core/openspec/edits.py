@@ -3,9 +3,9 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from nexus_tui.core.openspec.deltas import Delta, Operation
-from nexus_tui.core.openspec.requirements import Requirement, folded
-from nexus_tui.core.openspec.specs import SpecText
+from nexus_tui.core.openspec.parse.deltas import Delta, Operation
+from nexus_tui.core.openspec.parse.requirements import Requirement, folded
+from nexus_tui.core.openspec.parse.specs import SpecText
 
 
 class Edit(NamedTuple):

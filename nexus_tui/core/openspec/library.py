@@ -6,14 +6,15 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, Generic, NamedTuple, TypeVar
 
-from nexus_tui.core.base import files, limits
-from nexus_tui.core.base.cache import StatCache
+from nexus_tui.core.base import limits
+from nexus_tui.core.base.disk import files
+from nexus_tui.core.base.disk.cache import StatCache
 from nexus_tui.core.base.errors import BadFile, NotFound
 from nexus_tui.core.base.text import locale_order
+from nexus_tui.core.openspec.parse.specs import SpecText
 from nexus_tui.core.openspec.roots import Root
 from nexus_tui.core.openspec.schemas import Located, Schema, find_schemas, read_schema
 from nexus_tui.core.openspec.settings import ProjectConfig, read_project_config
-from nexus_tui.core.openspec.specs import SpecText
 
 T = TypeVar("T")
 

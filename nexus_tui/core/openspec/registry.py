@@ -3,9 +3,9 @@
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from nexus_tui.core.base.disk.files import read_document
+from nexus_tui.core.base.disk.yamlfile import parse_yaml
 from nexus_tui.core.base.errors import BadFile, Refusal
-from nexus_tui.core.base.files import read_document
-from nexus_tui.core.base.yamlfile import parse_yaml
 from nexus_tui.core.openspec.settings import KEBAB, data_folder, is_text
 
 IDENTITY = ".openspec-store/store.yaml"

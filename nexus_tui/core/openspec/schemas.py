@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
+from nexus_tui.core.base.disk.files import entries, read_document
+from nexus_tui.core.base.disk.yamlfile import read_yaml
 from nexus_tui.core.base.errors import BadFile
-from nexus_tui.core.base.files import entries, read_document
 from nexus_tui.core.base.graph import Graph
-from nexus_tui.core.base.yamlfile import read_yaml
 from nexus_tui.core.openspec.roots import Root
 from nexus_tui.core.openspec.settings import data_folder
 

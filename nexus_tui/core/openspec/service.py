@@ -7,13 +7,14 @@ from nexus_tui.core.base.clock import Clock
 from nexus_tui.core.base.errors import ReadOnly
 from nexus_tui.core.base.home import Home
 from nexus_tui.core.base.written import Edit, Written
-from nexus_tui.core.openspec import archive, authoring, transaction
-from nexus_tui.core.openspec.archive import ArchivePlan
+from nexus_tui.core.openspec import authoring
+from nexus_tui.core.openspec.archive import archive, transaction
+from nexus_tui.core.openspec.archive.archive import ArchivePlan
+from nexus_tui.core.openspec.archive.drift import remember_replaced
 from nexus_tui.core.openspec.changes import ChangeFolder
-from nexus_tui.core.openspec.drift import remember_replaced
 from nexus_tui.core.openspec.library import Library
+from nexus_tui.core.openspec.parse.tasks import Checkbox
 from nexus_tui.core.openspec.roots import Root, resolve_root
-from nexus_tui.core.openspec.tasks import Checkbox
 
 
 class Changes:

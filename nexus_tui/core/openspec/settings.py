@@ -8,9 +8,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from nexus_tui.core.base.disk.jsonfile import read_json
+from nexus_tui.core.base.disk.yamlfile import read_yaml
 from nexus_tui.core.base.errors import BadFile
-from nexus_tui.core.base.jsonfile import read_json
-from nexus_tui.core.base.yamlfile import read_yaml
 
 METADATA = ".openspec.yaml"
 CONTEXT_BYTES = 50 * 1024

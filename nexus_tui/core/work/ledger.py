@@ -5,13 +5,13 @@ from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 
 from nexus_tui.core.base.clock import Clock
-from nexus_tui.core.base.config import Config
+from nexus_tui.core.base.config.user_config import Config
 from nexus_tui.core.base.home import Home
-from nexus_tui.core.work import runs
-from nexus_tui.core.work.database import Database, Mode
-from nexus_tui.core.work.leases import Leases
-from nexus_tui.core.work.models import Actor, Run
-from nexus_tui.core.work.transaction import Transaction
+from nexus_tui.core.work.runner.leases import Leases
+from nexus_tui.core.work.store.database import Database, Mode
+from nexus_tui.core.work.store.models import Actor, Run
+from nexus_tui.core.work.store.transaction import Transaction
+from nexus_tui.core.work.tasks import runs
 
 
 class Ledger:

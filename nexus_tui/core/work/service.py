@@ -7,11 +7,11 @@ from typing import TypeVar
 
 from nexus_tui.core.base.errors import Conflict, Error, LockBusy
 from nexus_tui.core.base.written import Written
-from nexus_tui.core.work import runner
-from nexus_tui.core.work.edits import RowsEdit
 from nexus_tui.core.work.ledger import Ledger
-from nexus_tui.core.work.models import Actor, Receipt, Task
-from nexus_tui.core.work.transaction import Transaction
+from nexus_tui.core.work.runner import runner
+from nexus_tui.core.work.store.edits import RowsEdit
+from nexus_tui.core.work.store.models import Actor, Receipt, Task
+from nexus_tui.core.work.store.transaction import Transaction
 from nexus_tui.core.work.undo import edit_of, undo
 
 T = TypeVar("T")
@@ -48,7 +48,7 @@ class Work:
 
     def fire_automations(self) -> None:
         """Only a dashboard or a worker calls this: a tool call starts only what someone has already asked for."""
-        from nexus_tui.core.work import firing
+        from nexus_tui.core.work.planning import firing
 
         if self.read(firing.due):
             with self.ledger.writing("system") as tx:

@@ -3,17 +3,18 @@
 import json
 import sqlite3
 
+from nexus_tui.core.base.disk.jsonfile import Raw
 from nexus_tui.core.base.errors import Conflict
-from nexus_tui.core.base.jsonfile import Raw
 from nexus_tui.core.base.written import Edit, Final
-from nexus_tui.core.work import lookup, notes, projects
-from nexus_tui.core.work.automations import Automation, resumed_at
-from nexus_tui.core.work.edits import RowsEdit
-from nexus_tui.core.work.errors import Loop
-from nexus_tui.core.work.models import Task, Wait
-from nexus_tui.core.work.notes import Note
-from nexus_tui.core.work.projects import Project
-from nexus_tui.core.work.transaction import RowChange, Transaction
+from nexus_tui.core.work.planning import notes, projects
+from nexus_tui.core.work.planning.automations import Automation, resumed_at
+from nexus_tui.core.work.planning.notes import Note
+from nexus_tui.core.work.planning.projects import Project
+from nexus_tui.core.work.store.edits import RowsEdit
+from nexus_tui.core.work.store.errors import Loop
+from nexus_tui.core.work.store.models import Task, Wait
+from nexus_tui.core.work.store.transaction import RowChange, Transaction
+from nexus_tui.core.work.tasks import queries
 
 # What these tables hold has had effects outside the database, or is a record of what happened.
 _FINAL = {"runs", "events", "receipts", "waits", "grants", "updates", "firings", "panels"}
@@ -44,7 +45,7 @@ def undo(tx: Transaction, edit: RowsEdit) -> None:
             _prepare(tx, table, record_id, current, restored)
             tx.write(table, record_id, json.dumps(restored) if restored else None)
             if table == Task.table:
-                lookup.refuse_loop(tx, record_id)
+                queries.refuse_loop(tx, record_id)
             elif table == Project.table and restored:
                 projects.bind(tx, tx.get(Project, record_id))
     except (sqlite3.IntegrityError, Loop) as error:
@@ -60,7 +61,7 @@ def _prepare(tx: Transaction, table: str, record_id: str, current: Raw, restored
     # Putting a row back ends no run and no wait, as a real close would.
     if table == Task.table and restored.get("phase", "closed") == "closed":
         awaited = any(wait.status == "active" for wait in tx.all(Wait, needs=record_id))
-        if awaited or lookup.standing(tx, tx.get(Task, record_id)).is_busy:
+        if awaited or queries.standing(tx, tx.get(Task, record_id)).is_busy:
             raise Conflict(f"Work has begun on {record_id} since, or waits for it")
 
 

@@ -4,24 +4,24 @@ import os
 from pathlib import Path
 
 from nexus_tui.core.base.errors import ReadOnly
-from nexus_tui.core.openspec.editor_workspace import write_code_workspace
-from nexus_tui.core.openspec.references import (
-    Referenced,
-    pointer_findings,
-    referenced_stores,
-    registry_findings,
-)
+from nexus_tui.core.openspec.archive.transaction import interruptions
 from nexus_tui.core.openspec.registry import IDENTITY, look_up, read_identity, read_registry
 from nexus_tui.core.openspec.roots import Root, root_faults
 from nexus_tui.core.openspec.settings import config_file
-from nexus_tui.core.openspec.store_health import (
+from nexus_tui.core.openspec.stores.editor_workspace import write_code_workspace
+from nexus_tui.core.openspec.stores.health import (
     drift_findings,
     examine_store,
     origin_url,
     remote_findings,
     upstream_drift,
 )
-from nexus_tui.core.openspec.transaction import interruptions
+from nexus_tui.core.openspec.stores.references import (
+    Referenced,
+    pointer_findings,
+    referenced_stores,
+    registry_findings,
+)
 from nexus_tui.tools.documents import present
 from nexus_tui.tools.openspec.answer import Answer, Document, Request, envelopes, guarded, root_of
 

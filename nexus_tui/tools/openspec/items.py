@@ -9,12 +9,12 @@ from nexus_tui.core.base.diff import unified
 from nexus_tui.core.base.errors import BadFile, InvalidInput, NotFound, Refusal
 from nexus_tui.core.base.text import locale_order
 from nexus_tui.core.openspec.changes import ChangeFolder
-from nexus_tui.core.openspec.delta_rules import current_version
-from nexus_tui.core.openspec.deltas import Delta
 from nexus_tui.core.openspec.library import Library
-from nexus_tui.core.openspec.markdown import Text
-from nexus_tui.core.openspec.proposals import announced_changes, title_of
-from nexus_tui.core.openspec.requirements import Requirement, Statement, folded
+from nexus_tui.core.openspec.parse.deltas import Delta
+from nexus_tui.core.openspec.parse.markdown import Text
+from nexus_tui.core.openspec.parse.proposals import announced_changes, title_of
+from nexus_tui.core.openspec.parse.requirements import Requirement, Statement, folded
+from nexus_tui.core.openspec.validate.delta_rules import current_version
 from nexus_tui.tools.openspec.answer import Answer, Document, Request, guarded, root_of
 
 _VERBS = {"ADDED": "Add", "MODIFIED": "Modify", "REMOVED": "Remove"}

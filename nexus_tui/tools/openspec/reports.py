@@ -9,7 +9,7 @@ from nexus_tui.core.base.text import locale_order
 from nexus_tui.core.openspec.changes import ChangeFolder
 from nexus_tui.core.openspec.issues import Issue, passes
 from nexus_tui.core.openspec.library import Library
-from nexus_tui.core.openspec.validation import validate_archived, validate_change, validate_spec
+from nexus_tui.core.openspec.validate.items import validate_archived, validate_change, validate_spec
 from nexus_tui.tools.documents import present
 from nexus_tui.tools.openspec.answer import Answer, Document, Request, guarded, root_of
 from nexus_tui.tools.openspec.items import kind_of

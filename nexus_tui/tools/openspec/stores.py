@@ -6,8 +6,8 @@ from pathlib import Path
 
 from nexus_tui.core.base.diagnostics import Diagnostic
 from nexus_tui.core.base.errors import ReadOnly, Refusal
-from nexus_tui.core.openspec import stores
 from nexus_tui.core.openspec.registry import IDENTITY, look_up, registry_path
+from nexus_tui.core.openspec.stores import stores
 from nexus_tui.tools.openspec.answer import Answer, Document, Request, envelopes, guarded
 
 

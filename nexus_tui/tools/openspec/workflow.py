@@ -7,9 +7,9 @@ from nexus_tui.core.base.errors import BadFile, InvalidInput, NotFound
 from nexus_tui.core.base.text import locale_order
 from nexus_tui.core.openspec.changes import ArtifactState, ChangeFolder
 from nexus_tui.core.openspec.library import Library
-from nexus_tui.core.openspec.references import reference_index
 from nexus_tui.core.openspec.roots import Root
 from nexus_tui.core.openspec.schemas import DEFAULT_SCHEMA, Schema
+from nexus_tui.core.openspec.stores.references import reference_index
 from nexus_tui.tools.documents import present
 from nexus_tui.tools.openspec.answer import Answer, Document, Request, command_line, guarded, root_of
 from nexus_tui.tools.openspec.health import referenced

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from nexus_tui.core.base.diff import unified
 from nexus_tui.core.base.errors import Conflict, Error, Refusal
 from nexus_tui.core.base.text import count
-from nexus_tui.core.openspec.archive import ArchivePlan, drift_refusal
+from nexus_tui.core.openspec.archive.archive import ArchivePlan, drift_refusal
 from nexus_tui.core.openspec.authoring import find_task
 from nexus_tui.core.openspec.changes import ChangeFolder
 from nexus_tui.core.openspec.service import Changes

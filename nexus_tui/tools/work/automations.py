@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from nexus_tui.core.work import automations, firing
-from nexus_tui.core.work.automations import Automation, AutomationFields
-from nexus_tui.core.work.firing import Firing
-from nexus_tui.core.work.records import Record, Text, Whole
-from nexus_tui.core.work.transaction import Transaction
+from nexus_tui.core.work.planning import automations, firing
+from nexus_tui.core.work.planning.automations import Automation, AutomationFields
+from nexus_tui.core.work.planning.firing import Firing
+from nexus_tui.core.work.store.records import Record, Text, Whole
+from nexus_tui.core.work.store.transaction import Transaction
 from nexus_tui.tools.documents import present
 from nexus_tui.tools.tool import Result
 from nexus_tui.tools.work.verb import InProject, Patching, Verb, documents, listed, opening, unnested

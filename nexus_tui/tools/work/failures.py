@@ -1,7 +1,7 @@
 """Gives every error the shape `{ok: false, error, reason}`."""
 
 from nexus_tui.core.base.errors import Conflict, Error, InvalidInput, LockBusy, NotFound
-from nexus_tui.core.work.errors import Loop, Refused, Taken
+from nexus_tui.core.work.store.errors import Loop, Refused, Taken
 from nexus_tui.tools.tool import Result
 
 _REASONS = {NotFound: "not_found", Conflict: "conflict", LockBusy: "conflict", InvalidInput: "invalid_input"}

@@ -4,10 +4,10 @@ import json
 from typing import Any
 
 from nexus_tui.core.base.errors import InvalidInput
-from nexus_tui.core.work import notes
-from nexus_tui.core.work.notes import Note, NoteFields, NoteText, Status
-from nexus_tui.core.work.records import Flag, Record, Text, Whole
-from nexus_tui.core.work.transaction import Transaction, Where, all_of, matching
+from nexus_tui.core.work.planning import notes
+from nexus_tui.core.work.planning.notes import Note, NoteFields, NoteText, Status
+from nexus_tui.core.work.store.records import Flag, Record, Text, Whole
+from nexus_tui.core.work.store.transaction import Transaction, Where, all_of, matching
 from nexus_tui.core.workspace import Workspace
 from nexus_tui.tools.tool import Result
 from nexus_tui.tools.work.verb import InProject, Patching, Verb, opening

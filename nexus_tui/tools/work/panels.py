@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from nexus_tui.core.work import panels
-from nexus_tui.core.work.panels import NewPanel, Panel
-from nexus_tui.core.work.records import Paging, Record, Text
-from nexus_tui.core.work.transaction import Transaction
+from nexus_tui.core.work.planning import panels
+from nexus_tui.core.work.planning.panels import NewPanel, Panel
+from nexus_tui.core.work.store.records import Paging, Record, Text
+from nexus_tui.core.work.store.transaction import Transaction
 from nexus_tui.tools.documents import present
 from nexus_tui.tools.tool import Result
 from nexus_tui.tools.work.verb import Verb, listed, opening

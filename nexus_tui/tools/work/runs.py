@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from nexus_tui.core.work import lookup, runs
-from nexus_tui.core.work.models import Run, RunStatus, Task
-from nexus_tui.core.work.records import Paging, Record, Text, Whole
-from nexus_tui.core.work.transaction import Transaction
+from nexus_tui.core.work.store.models import Run, RunStatus, Task
+from nexus_tui.core.work.store.records import Paging, Record, Text, Whole
+from nexus_tui.core.work.store.transaction import Transaction
+from nexus_tui.core.work.tasks import queries, runs
 from nexus_tui.tools.documents import present
 from nexus_tui.tools.tool import Result
 from nexus_tui.tools.work.tasks import model
@@ -28,8 +28,8 @@ class Cancelling(OneRun):
 
 def outcome(tx: Transaction, run_id: str) -> Result:
     """What a caller wants to know after it has changed a run."""
-    attempt = lookup.attempt(tx, tx.get(Run, run_id), with_events=False)
-    standing = lookup.standing(tx, tx.get(Task, attempt.run.task_id))
+    attempt = queries.attempt(tx, tx.get(Run, run_id), with_events=False)
+    standing = queries.standing(tx, tx.get(Task, attempt.run.task_id))
     return present(
         run=attempt.run.document(),
         receipt=attempt.receipt and attempt.receipt.document(),
@@ -44,22 +44,22 @@ def _list(tx: Transaction, args: RunFilter) -> Result:
     found = tx.page(
         Run, args, task_id=task_id, workspace=None if task_id else tx.workspace, status=args.status
     )
-    receipts = (lookup.attempt(tx, run, with_events=False).receipt for run in found.items)
+    receipts = (queries.attempt(tx, run, with_events=False).receipt for run in found.items)
     tasks = [task_id] if task_id else dict.fromkeys(run.task_id for run in found.items)
     return {
         **listed(found),
         "receipts": documents(filter(None, receipts)),
-        "activeWaits": documents(wait for each in tasks for wait in lookup.open_waits(tx, each)),
+        "activeWaits": documents(wait for each in tasks for wait in queries.open_waits(tx, each)),
     }
 
 
 def _get(tx: Transaction, args: OneRun) -> Result:
-    attempt = lookup.attempt(tx, tx.get(Run, args.run_id))
+    attempt = queries.attempt(tx, tx.get(Run, args.run_id))
     return present(
         run=attempt.run.document(),
         receipt=attempt.receipt and attempt.receipt.document(),
         events=documents(attempt.events),
-        activeWaits=documents(lookup.open_waits(tx, attempt.run.task_id)),
+        activeWaits=documents(queries.open_waits(tx, attempt.run.task_id)),
     )
 
 

@@ -2,10 +2,10 @@
 
 from typing import Any
 
+from nexus_tui.core.base.config.settings import SECTIONS
 from nexus_tui.core.base.errors import NotFound
-from nexus_tui.core.base.settings import SECTIONS
-from nexus_tui.core.work.records import Record, Text
-from nexus_tui.core.work.transaction import Transaction
+from nexus_tui.core.work.store.records import Record, Text
+from nexus_tui.core.work.store.transaction import Transaction
 from nexus_tui.tools.tool import Result
 from nexus_tui.tools.work.verb import Verb
 

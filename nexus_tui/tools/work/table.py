@@ -35,7 +35,7 @@ class ReportParams(Params):
 
 
 def _report(workspace: Workspace, params: ReportParams) -> Result:
-    from nexus_tui.core.work.reports import Report
+    from nexus_tui.core.work.runner.reports import Report
     from nexus_tui.tools.work.use import report
 
     error = "The agent reported an error" if params.error is True else params.error or ""

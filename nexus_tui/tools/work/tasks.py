@@ -2,12 +2,12 @@
 
 from typing import Any
 
-from nexus_tui.core.work import lifecycle, lookup, tasks
-from nexus_tui.core.work.models import Edge, Link, Task
-from nexus_tui.core.work.records import Json, Record, Text, Texts, Whole
-from nexus_tui.core.work.requests import NewTask, TaskFilter, read_command
-from nexus_tui.core.work.standing import Standing
-from nexus_tui.core.work.transaction import Transaction
+from nexus_tui.core.work.store.models import Edge, Link, Task
+from nexus_tui.core.work.store.records import Json, Record, Text, Texts, Whole
+from nexus_tui.core.work.store.transaction import Transaction
+from nexus_tui.core.work.tasks import editing, lifecycle, queries
+from nexus_tui.core.work.tasks.requests import NewTask, TaskFilter, read_command
+from nexus_tui.core.work.tasks.status import Standing
 from nexus_tui.tools.documents import present
 from nexus_tui.tools.tool import Result
 from nexus_tui.tools.work.verb import Verb, documents, opening
@@ -54,7 +54,7 @@ def model(tx: Transaction, standing: Standing) -> Result:
 
 
 def _state(tx: Transaction, task: Task) -> Result:
-    return {"operationalState": lookup.standing(tx, task).operational_state}
+    return {"operationalState": queries.standing(tx, task).operational_state}
 
 
 def _relations(tx: Transaction, task: Task) -> Result:
@@ -63,18 +63,18 @@ def _relations(tx: Transaction, task: Task) -> Result:
         return known | _state(tx, other)
 
     return {
-        "dependencies": [brief(other) for other in lookup.dependencies(tx, task)],
-        "dependents": [brief(other) for other in lookup.dependents(tx, task)],
+        "dependencies": [brief(other) for other in queries.dependencies(tx, task)],
+        "dependents": [brief(other) for other in queries.dependents(tx, task)],
     }
 
 
 def _list(tx: Transaction, args: TaskFilter) -> Result:
-    found = lookup.list_tasks(tx, args)
+    found = queries.list_tasks(tx, args)
     return {"items": [task.document() | _state(tx, task) for task in found.items], "total": found.total}
 
 
 def _get(tx: Transaction, args: OneTask) -> Result:
-    standing = lookup.standing(tx, tx.get(Task, args.task_id), detailed=True)
+    standing = queries.standing(tx, tx.get(Task, args.task_id), detailed=True)
     projected = model(tx, standing)
     return {
         **projected,
@@ -94,11 +94,11 @@ def _commanded(tx: Transaction, done: lifecycle.Commanded) -> Result:
 
 
 def _create(tx: Transaction, args: NewTask) -> Result:
-    return {**_commanded(tx, tasks.create(tx, args)), "createMode": args.create_mode}
+    return {**_commanded(tx, editing.create(tx, args)), "createMode": args.create_mode}
 
 
 def _update_dependencies(tx: Transaction, args: Dependencies) -> Result:
-    task = tasks.set_dependencies(tx, args.task_id, args.expected_version, args.depends_on_task_ids)
+    task = editing.set_dependencies(tx, args.task_id, args.expected_version, args.depends_on_task_ids)
     return {"task": task.document(), **_relations(tx, task), **opening(task)}
 
 
@@ -107,12 +107,12 @@ def _context(tx: Transaction, edge: Edge) -> Result:
 
 
 def _add_context(tx: Transaction, args: NewLink) -> Result:
-    edge = tasks.add_context(tx, tx.expect(Task, args.task_id, args.expected_version).id, args)
+    edge = editing.add_context(tx, tx.expect(Task, args.task_id, args.expected_version).id, args)
     return {"edge": edge.document(), **_context(tx, edge)}
 
 
 def _remove_context(tx: Transaction, args: OneLink) -> Result:
-    edge = tasks.remove_context(tx, tx.expect(Task, args.task_id, args.expected_version).id, args.edge_id)
+    edge = editing.remove_context(tx, tx.expect(Task, args.task_id, args.expected_version).id, args.edge_id)
     return {"edgeId": edge.id, **_context(tx, edge)}
 
 

@@ -4,9 +4,9 @@ from contextlib import suppress
 from typing import Any
 
 from nexus_tui.core.base.errors import Error, InvalidInput
-from nexus_tui.core.work.errors import Unsupported
-from nexus_tui.core.work.reports import Report, take_report
-from nexus_tui.core.work.transaction import Transaction
+from nexus_tui.core.work.runner.reports import Report, take_report
+from nexus_tui.core.work.store.errors import Unsupported
+from nexus_tui.core.work.store.transaction import Transaction
 from nexus_tui.core.workspace import Workspace
 from nexus_tui.tools.tool import Result
 from nexus_tui.tools.work import automations, notes, panels, projects, runs, settings, tasks

@@ -4,10 +4,10 @@ import asyncio
 from dataclasses import replace
 
 from nexus_tui.core.base.text import clean
-from nexus_tui.tui.desk import Desk
 from nexus_tui.tui.editor import edit_file
+from nexus_tui.tui.main_screen import Desk
 from nexus_tui.tui.present.lines import plain
-from nexus_tui.tui.subjects.elsewhere import Elsewhere
+from nexus_tui.tui.subjects.other_workspaces import Elsewhere
 from nexus_tui.tui.themes import NO_COLOUR
 
 

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from nexus_tui.tui.actions.move import to_object
-from nexus_tui.tui.desk import Desk
+from nexus_tui.tui.actions.navigation import to_object
+from nexus_tui.tui.main_screen import Desk
 from nexus_tui.tui.subjects.graph import NodeSubject
 from nexus_tui.tui.views.graph import GraphView
 

@@ -4,13 +4,13 @@ from collections.abc import Hashable
 from functools import partial
 from itertools import groupby
 
-from nexus_tui.tui.actions.move import to_entry
-from nexus_tui.tui.desk import Desk
+from nexus_tui.tui.actions.navigation import to_entry
+from nexus_tui.tui.commands.table import SYMBOLS, TEXT_BOX_KEYS, Command
 from nexus_tui.tui.dialogs.picker import Choice, Picker
-from nexus_tui.tui.keymap import SYMBOLS, TEXT_BOX_KEYS, Command
+from nexus_tui.tui.main_screen import Desk
 from nexus_tui.tui.present.lines import Span, dim, line
 from nexus_tui.tui.present.scene import Scene
-from nexus_tui.tui.subjects.elsewhere import Elsewhere
+from nexus_tui.tui.subjects.other_workspaces import Elsewhere
 from nexus_tui.tui.subjects.things import subject_for
 from nexus_tui.tui.views import index
 from nexus_tui.tui.views.base import cycle_commands, dealing_commands

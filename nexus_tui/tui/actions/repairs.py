@@ -4,8 +4,8 @@ import asyncio
 from dataclasses import replace
 
 from nexus_tui.core.base.errors import Conflict
-from nexus_tui.tui.desk import Desk
 from nexus_tui.tui.dialogs.confirm import Confirm
+from nexus_tui.tui.main_screen import Desk
 from nexus_tui.tui.present.lines import Span
 from nexus_tui.tui.present.pages import Page, section, text
 from nexus_tui.tui.present.scene import Scene

@@ -4,8 +4,8 @@ import asyncio
 
 from nexus_tui.core.base.errors import Conflict
 from nexus_tui.core.journal import Step
-from nexus_tui.tui.desk import Desk
 from nexus_tui.tui.dialogs.confirm import Confirm
+from nexus_tui.tui.main_screen import Desk
 from nexus_tui.tui.present.pages import Page, text
 
 

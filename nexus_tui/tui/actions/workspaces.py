@@ -3,11 +3,11 @@
 from functools import partial
 from pathlib import Path
 
-from nexus_tui.tui.desk import Desk
 from nexus_tui.tui.dialogs.picker import Choice, Picker
+from nexus_tui.tui.main_screen import Desk
 from nexus_tui.tui.present.lines import dim, line
 from nexus_tui.tui.present.scene import Scene
-from nexus_tui.tui.subjects.elsewhere import WorkspaceSubject
+from nexus_tui.tui.subjects.other_workspaces import WorkspaceSubject
 from nexus_tui.tui.views.rows import Row
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from nexus_tui.core.base.written import Written
-from nexus_tui.tui.desk import Desk
+from nexus_tui.tui.main_screen import Desk
 
 T = TypeVar("T")
 _PATIENCE_SECONDS = 0.5

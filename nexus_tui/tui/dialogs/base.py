@@ -5,8 +5,8 @@ from itertools import islice
 
 from textual.screen import ModalScreen
 
-from nexus_tui.tui.desk import Desk
 from nexus_tui.tui.inputs import Input
+from nexus_tui.tui.main_screen import Desk
 from nexus_tui.tui.present.bars import Hint, keys_line
 from nexus_tui.tui.present.lines import Para, Span, dim, line, wrap
 from nexus_tui.tui.widgets.canvas import Canvas

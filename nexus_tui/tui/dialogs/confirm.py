@@ -6,9 +6,9 @@ from typing import NamedTuple
 from textual.app import ComposeResult
 
 from nexus_tui.core.base.errors import Error
-from nexus_tui.tui.desk import Desk
 from nexus_tui.tui.dialogs.base import CANCEL_KEYS, Dialog
 from nexus_tui.tui.inputs import Input
+from nexus_tui.tui.main_screen import Desk
 from nexus_tui.tui.present.bars import Hint
 from nexus_tui.tui.present.pages import Page
 from nexus_tui.tui.present.scene import Scene

@@ -14,10 +14,10 @@ from textual.widgets import TextArea
 from nexus_tui.core.base.errors import Conflict, Error
 from nexus_tui.core.base.text import clean
 from nexus_tui.core.drafts import Draft
-from nexus_tui.tui.desk import Desk
 from nexus_tui.tui.dialogs.base import CANCEL_KEYS, Dialog
 from nexus_tui.tui.editor import edit_text
 from nexus_tui.tui.inputs import Input
+from nexus_tui.tui.main_screen import Desk
 from nexus_tui.tui.present.bars import Hint
 from nexus_tui.tui.present.lines import Span, dim, line, rule
 from nexus_tui.tui.present.pages import Page

@@ -6,9 +6,9 @@ from collections.abc import Awaitable, Callable, Hashable
 from textual.app import ComposeResult
 
 from nexus_tui.core.base.text import searchable
-from nexus_tui.tui.desk import Desk
 from nexus_tui.tui.dialogs.base import CANCEL_KEYS, Dialog
 from nexus_tui.tui.inputs import Input, edit_query
+from nexus_tui.tui.main_screen import Desk
 from nexus_tui.tui.present.lines import Span, dim, line, rule, spread
 from nexus_tui.tui.present.pages import Page
 from nexus_tui.tui.present.scene import Scene

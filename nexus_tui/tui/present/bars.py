@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from nexus_tui.core.base.written import Final
 from nexus_tui.core.journal import Step
-from nexus_tui.tui.keymap import FOOTER_ORDER, Command, command_for
+from nexus_tui.tui.commands.table import FOOTER_ORDER, Command, command_for
 from nexus_tui.tui.present.lines import Line, Para, Span, dim, line, spread, width_of, wrap
 from nexus_tui.tui.present.scene import Scene
 

@@ -7,7 +7,7 @@ from functools import cache
 from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
 
-from nexus_tui.core.openspec.markdown import find_fences, split_lines
+from nexus_tui.core.openspec.parse.markdown import find_fences, split_lines
 from nexus_tui.tui.present.lines import Line, Para, Span, dim, plain, width_of
 
 _BOX = re.compile(r"\[[ xX]\] ")

@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from nexus_tui.core.base.jsonfile import Raw
-from nexus_tui.core.work.standing import Attempt, Standing
+from nexus_tui.core.base.disk.jsonfile import Raw
+from nexus_tui.core.work.tasks.status import Attempt, Standing
 from nexus_tui.tui.present.lines import Para, Span, dim, line
 from nexus_tui.tui.present.pages import bullets, field, section, text
 from nexus_tui.tui.present.scene import Scene
 
 if TYPE_CHECKING:
-    from nexus_tui.core.work.models import Receipt, Run, Wait
+    from nexus_tui.core.work.store.models import Receipt, Run, Wait
 
 _MET, _UNMET = Span("✓", "good"), dim("-")
 _ACTIVE = {

@@ -10,7 +10,7 @@ from nexus_tui.core.base import clock
 from nexus_tui.core.base.diagnostics import Diagnostic
 from nexus_tui.core.drafts import Draft
 from nexus_tui.core.snapshot import Snapshot
-from nexus_tui.tui.remapping import Keys, keys_for
+from nexus_tui.tui.commands.remapping import Keys, keys_for
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections.abc import Hashable
 from typing import TYPE_CHECKING
 
-from nexus_tui.core.work.state import Routine
+from nexus_tui.core.work.live.state import Routine
 from nexus_tui.tui.present.lines import Para, Span, dim, line
 from nexus_tui.tui.present.pages import Page, field, section, text
 from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.subjects.base import Subject, subject_class
 
 if TYPE_CHECKING:
-    from nexus_tui.core.work.firing import Firing
+    from nexus_tui.core.work.planning.firing import Firing
 
 _TONES = {"succeeded": "good", "failed": "bad", "skipped": "dim", "cancelled": "dim"}
 

@@ -9,7 +9,7 @@ from typing import TypeVar, dataclass_transform
 from nexus_tui.core.base.diagnostics import Diagnostic
 from nexus_tui.core.drafts import Draft
 from nexus_tui.core.links import Place
-from nexus_tui.core.work.state import Card
+from nexus_tui.core.work.live.state import Card
 from nexus_tui.tui.present.lines import Span, dim
 from nexus_tui.tui.present.pages import Page, field, text
 from nexus_tui.tui.present.scene import Scene

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from nexus_tui.core.links import Place
-from nexus_tui.core.work.state import Progress, Writing
+from nexus_tui.core.work.live.state import Progress, Writing
 from nexus_tui.tui.present.lines import Line, Para, Span, dim, line
 from nexus_tui.tui.present.pages import Page, bullets, field, section, text
 from nexus_tui.tui.present.progress import bar
@@ -17,9 +17,9 @@ from nexus_tui.tui.subjects.graph import task_para
 from nexus_tui.tui.subjects.work import subject_of
 
 if TYPE_CHECKING:
-    from nexus_tui.core.work.notes import NoteText
-    from nexus_tui.core.work.panels import Panel
-    from nexus_tui.core.work.projects import Milestone, Project, Update
+    from nexus_tui.core.work.planning.notes import NoteText
+    from nexus_tui.core.work.planning.panels import Panel
+    from nexus_tui.core.work.planning.projects import Milestone, Project, Update
 
 HEALTH = {
     "unknown": dim("no update yet"),

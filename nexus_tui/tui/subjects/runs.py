@@ -3,9 +3,9 @@
 from collections.abc import Hashable
 
 from nexus_tui.core.links import Place
-from nexus_tui.core.work.logs import log_path
-from nexus_tui.core.work.standing import Attempt
-from nexus_tui.core.work.state import Card
+from nexus_tui.core.work.live.state import Card
+from nexus_tui.core.work.runner.logs import log_path
+from nexus_tui.core.work.tasks.status import Attempt
 from nexus_tui.tui.present import receipts
 from nexus_tui.tui.present.lines import Span, dim
 from nexus_tui.tui.present.pages import Page, section, text

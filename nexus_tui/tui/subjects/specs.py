@@ -9,8 +9,8 @@ from nexus_tui.core import links
 from nexus_tui.core.base.graph import Graph
 from nexus_tui.core.base.text import count
 from nexus_tui.core.links import Place
-from nexus_tui.core.openspec.models import Change, Listed, RequirementEdit, Spec
-from nexus_tui.core.work.state import Card
+from nexus_tui.core.openspec.live.models import Change, Listed, RequirementEdit, Spec
+from nexus_tui.core.work.live.state import Card
 from nexus_tui.tui.present.lines import Line, Para, Span, dim, line
 from nexus_tui.tui.present.pages import Page, field, text
 from nexus_tui.tui.present.rails import gutter_spans, lay_rails
@@ -22,7 +22,7 @@ from nexus_tui.tui.subjects.work import linked_status, run_commands
 
 if TYPE_CHECKING:
     from nexus_tui.core.openspec.changes import ArtifactState
-    from nexus_tui.core.openspec.tasks import Checkbox
+    from nexus_tui.core.openspec.parse.tasks import Checkbox
 
 ARTIFACT_GLYPHS = {
     "done": GLYPHS["done"],

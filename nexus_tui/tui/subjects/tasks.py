@@ -8,7 +8,7 @@ from nexus_tui.core.attention import linked_card, quiet_since
 from nexus_tui.core.base.clock import from_iso
 from nexus_tui.core.links import Place
 from nexus_tui.core.nexus.models import Cycle, Result, Task
-from nexus_tui.core.work.state import Card
+from nexus_tui.core.work.live.state import Card
 from nexus_tui.tui.present.lines import Para, Span, dim
 from nexus_tui.tui.present.pages import Page, bullets, field, section, text
 from nexus_tui.tui.present.scene import Scene

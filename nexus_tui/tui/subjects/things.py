@@ -2,9 +2,9 @@
 
 from nexus_tui.core.base.diagnostics import Diagnostic
 from nexus_tui.core.nexus.models import Issue, Task
-from nexus_tui.core.openspec.models import Change, Spec
-from nexus_tui.core.work.standing import Attempt
-from nexus_tui.core.work.state import Card, Routine, Writing
+from nexus_tui.core.openspec.live.models import Change, Spec
+from nexus_tui.core.work.live.state import Card, Routine, Writing
+from nexus_tui.core.work.tasks.status import Attempt
 from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.subjects.automations import AutomationSubject
 from nexus_tui.tui.subjects.base import FindingSubject, Subject

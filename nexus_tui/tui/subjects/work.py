@@ -4,8 +4,8 @@ from collections.abc import Hashable, Iterator
 from typing import TYPE_CHECKING
 
 from nexus_tui.core import attention
-from nexus_tui.core.work.standing import Attempt
-from nexus_tui.core.work.state import Card
+from nexus_tui.core.work.live.state import Card
+from nexus_tui.core.work.tasks.status import Attempt
 from nexus_tui.tui.present import receipts
 from nexus_tui.tui.present.lines import Line, Para, Span, dim, line
 from nexus_tui.tui.present.pages import Page, bullets, field, section, text
@@ -14,7 +14,7 @@ from nexus_tui.tui.subjects.base import Subject, subject_class
 from nexus_tui.tui.subjects.graph import GLYPHS, NodeSubject
 
 if TYPE_CHECKING:
-    from nexus_tui.core.work.models import Wait
+    from nexus_tui.core.work.store.models import Wait
 
 DEALINGS = {
     "answer": "work.answer",

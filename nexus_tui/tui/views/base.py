@@ -9,7 +9,7 @@ from nexus_tui.core.base.diagnostics import Diagnostic
 from nexus_tui.core.base.text import searchable
 from nexus_tui.core.nexus.reader import Source
 from nexus_tui.core.snapshot import Snapshot
-from nexus_tui.core.work.state import Card
+from nexus_tui.core.work.live.state import Card
 from nexus_tui.tui.present.lines import Span, line
 from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.subjects.base import SEVERITY_MARKS, FindingSubject, Subject

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from nexus_tui.core.base.text import count
-from nexus_tui.core.openspec.models import Change, Document, RequirementEdit
+from nexus_tui.core.openspec.live.models import Change, Document, RequirementEdit
 from nexus_tui.tui.present.lines import Span, brief, dim, line
 from nexus_tui.tui.present.pages import Page, field, text
 from nexus_tui.tui.present.scene import Scene
@@ -27,7 +27,7 @@ from nexus_tui.tui.views.rows import Parts, Row, group, heading, hint
 from nexus_tui.tui.views.work import work_view
 
 if TYPE_CHECKING:
-    from nexus_tui.core.openspec.tasks import Checkbox
+    from nexus_tui.core.openspec.parse.tasks import Checkbox
 
 
 class ChangeView(View):

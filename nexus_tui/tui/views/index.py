@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Iterator
 from typing import NamedTuple
 
-from nexus_tui.core.base.settings import SECTIONS
+from nexus_tui.core.base.config.settings import SECTIONS
 from nexus_tui.tui.present.lines import brief
 from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.subjects.automations import AutomationSubject

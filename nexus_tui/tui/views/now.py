@@ -8,14 +8,14 @@ from nexus_tui.core import attention
 from nexus_tui.core.attention import Kind, Need
 from nexus_tui.core.base.text import count
 from nexus_tui.core.nexus.models import Task
-from nexus_tui.core.work.standing import Attempt
-from nexus_tui.core.work.state import Card
+from nexus_tui.core.work.live.state import Card
+from nexus_tui.core.work.tasks.status import Attempt
 from nexus_tui.tui.present.lines import Span, dim, line, middle_cut
 from nexus_tui.tui.present.pages import Page, bullets, text
 from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.subjects.base import Note, Subject
-from nexus_tui.tui.subjects.elsewhere import Elsewhere, WorkspaceSubject
 from nexus_tui.tui.subjects.graph import NodeSubject, short_id
+from nexus_tui.tui.subjects.other_workspaces import Elsewhere, WorkspaceSubject
 from nexus_tui.tui.subjects.plans import IssueSubject
 from nexus_tui.tui.subjects.specs import ChangeSubject
 from nexus_tui.tui.subjects.tasks import TaskSubject

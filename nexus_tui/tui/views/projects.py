@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from nexus_tui.core.work.state import Routine, Writing
+from nexus_tui.core.work.live.state import Routine, Writing
 from nexus_tui.tui.present.lines import Span, dim, line
 from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.subjects.automations import AutomationSubject
@@ -22,7 +22,7 @@ from nexus_tui.tui.views.panel import PanelView
 from nexus_tui.tui.views.rows import Parts, Row, group, heading, hint
 
 if TYPE_CHECKING:
-    from nexus_tui.core.work.projects import Milestone, Project, Update
+    from nexus_tui.core.work.planning.projects import Milestone, Project, Update
 
 _MILESTONE_GLYPHS = {
     "planned": GLYPHS["ready"],

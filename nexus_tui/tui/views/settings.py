@@ -1,7 +1,7 @@
 """The settings in force, each with where it came from."""
 
-from nexus_tui.core.base.in_force import Setting, in_force
-from nexus_tui.core.base.settings import SECTIONS
+from nexus_tui.core.base.config.effective import Setting, in_force
+from nexus_tui.core.base.config.settings import SECTIONS
 from nexus_tui.core.links import Place
 from nexus_tui.tui.present.lines import Span, dim, line
 from nexus_tui.tui.present.pages import Page, field, text

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from nexus_tui.core.base.graph import Graph
 from nexus_tui.core.base.text import count
-from nexus_tui.core.openspec.models import Change, Listed, RootState, Spec
+from nexus_tui.core.openspec.live.models import Change, Listed, RootState, Spec
 from nexus_tui.core.snapshot import Snapshot
 from nexus_tui.tui.present.lines import Line, Span, dim, line
 from nexus_tui.tui.present.pages import Page, bullets

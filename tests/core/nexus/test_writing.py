@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from nexus_tui.core.base import writes
+from nexus_tui.core.base.disk import writes
 from nexus_tui.core.base.errors import BadFile, Conflict, InvalidInput, NotFound, ReadOnly, WriteFailed
 from nexus_tui.core.nexus.cycles import SeenCycle
 from nexus_tui.core.nexus.models import Owner

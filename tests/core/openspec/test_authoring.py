@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from nexus_tui.core.base.yamlfile import dump_yaml, parse_yaml
+from nexus_tui.core.base.disk.yamlfile import dump_yaml, parse_yaml
 from nexus_tui.core.openspec.registry import read_registry, registry_path
 from tests.support.openspec import ask, change, fill
 from tests.support.terminal import NEXUS_TUI, Terminal

@@ -3,9 +3,9 @@ from pathlib import Path
 
 import pytest
 
-from nexus_tui.core.base import files
-from nexus_tui.core.openspec.reader import SpecsReader
-from nexus_tui.core.openspec.tasks import TaskFile
+from nexus_tui.core.base.disk import files
+from nexus_tui.core.openspec.live.reader import SpecsReader
+from nexus_tui.core.openspec.parse.tasks import TaskFile
 from tests.support.openspec import BASE, MODIFIED, REMOVED, ask, change, fill, requirement, spec, timeless
 
 

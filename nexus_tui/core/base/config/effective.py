@@ -1,0 +1,63 @@
+"""The settings that are in force, where each came from, and with every secret hidden."""
+
+import re
+import shlex
+from collections.abc import Iterator
+from dataclasses import fields
+from typing import Any, NamedTuple
+
+from nexus_tui.core.base.config.settings import AGENT, DASHBOARD, JUDGE, KEYS, RUNS, WORKSPACE, Rules
+from nexus_tui.core.base.config.user_config import Config
+
+_SECRET = re.compile(r"key|token|secret|passw|bearer|auth", re.IGNORECASE)
+_IN_ADDRESS = re.compile(r"(?<=//)[^/@\s]+(?=@)|(?<=\?)\S+|\bsk-\S{8,}")
+_HIDDEN = "***"
+
+
+class Setting(NamedTuple):
+    path: tuple[str, ...]
+    value: str
+    source: str
+    line: int | None
+    wanted: str
+
+
+def in_force(config: Config) -> Iterator[Setting]:
+    def table(values: Any, rules: Rules, *at: str) -> Iterator[Setting]:
+        for name in (each.name for each in fields(values) if each.name in rules):
+            value, path = getattr(values, name), (*at, name)
+            if value not in (None, ()):
+                source = "config.toml" if path in config.lines else "default"
+                yield Setting(path, _shown(value), source, config.lines.get(path), rules[name].wanted)
+
+    yield from table(config, DASHBOARD, "dashboard")
+    for name, agent in config.agents.items():
+        yield from table(agent, AGENT, "agents", name)
+    if judge := config.judge:
+        yield from table(judge, JUDGE, "judge")
+        key = "set, and hidden" if judge.key else "not set"
+        yield Setting(
+            ("judge", "key"), key, "environment", None, "kept in the variable that api_key_env names"
+        )
+    yield from table(config.runs, RUNS, "runs")
+    for name, workspace in config.workspaces.items():
+        yield from table(workspace, WORKSPACE, "workspaces", name)
+    for each in config.keys:
+        yield Setting(("keys", each.command), " ".join(each.keys), "config.toml", each.line, KEYS.wanted)
+
+
+def _shown(value: Any) -> str:
+    if isinstance(value, bool):
+        return str(value).lower()
+    if not isinstance(value, tuple):
+        return _IN_ADDRESS.sub(_HIDDEN, str(value))
+    words = []
+    for before, word in zip(("", *value), value, strict=False):
+        name, joint, _ = re.split(r"([=:]|$)", word, maxsplit=1)
+        if before.startswith("-") and "=" not in before and _SECRET.search(before):
+            words.append(_HIDDEN)
+        else:
+            words.append(
+                name + joint + _HIDDEN if joint and _SECRET.search(name) else shlex.quote(_shown(word))
+            )
+    return " ".join(words)

@@ -1,0 +1,288 @@
+"""The user's `config.toml`. A mistake costs that one setting and becomes a finding."""
+
+import json
+import os
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from nexus_tui.core.base import git, limits
+from nexus_tui.core.base.config.settings import (
+    AGENT,
+    DASHBOARD,
+    JUDGE,
+    KEYS,
+    RUNS,
+    SECTIONS,
+    WORKSPACE,
+    PresetName,
+    Rules,
+)
+from nexus_tui.core.base.diagnostics import Diagnostic
+from nexus_tui.core.base.disk.cache import StatCache
+from nexus_tui.core.base.disk.files import decode, read_bytes, read_document, stamp
+from nexus_tui.core.base.disk.writes import make_folder, replace_unchanged
+from nexus_tui.core.base.errors import BadFile, InvalidInput
+
+_ASTRAY = "settings:workspace"
+
+
+@dataclass(frozen=True, slots=True)
+class AgentConfig:
+    preset: PresetName | None = None
+    command: tuple[str, ...] = ()
+    args: tuple[str, ...] = ()
+    timeout_minutes: float | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class JudgeConfig:
+    provider: str = "openai"
+    model: str = ""
+    agent: str | None = None
+    base_url: str | None = None
+    api_key_env: str | None = None
+    timeout_seconds: float = 120
+    retries: int = 2
+    max_tokens: int = 900
+    response_chars: int = 12_000
+    transcript_chars: int = 24_000
+
+    @property
+    def key_variable(self) -> str:
+        return self.api_key_env or f"{self.provider.upper()}_API_KEY"
+
+    @property
+    def key(self) -> str:
+        return os.environ.get(self.key_variable, "").strip()
+
+
+@dataclass(frozen=True, slots=True)
+class RunsConfig:
+    at_once: int = 1
+    timeout_minutes: float = 60
+    external_timeout_minutes: float = 24 * 60
+
+
+@dataclass(frozen=True, slots=True)
+class WorkspaceConfig:
+    check: tuple[str, ...] = ()
+    check_timeout_minutes: float = 15
+    mistaken: bool = False
+    """Its table has a mistake, so a check may be missing that the user relies on."""
+
+
+class Remapping(NamedTuple):
+    command: str
+    keys: tuple[str, ...]
+    line: int | None
+
+
+@dataclass(frozen=True, slots=True)
+class Config:
+    theme: str = "auto"
+    ascii: bool = False
+    quiet_minutes: float = 30
+    gather: str = "all"
+    notify: str = "bell"
+    title: bool = True
+    keys: tuple[Remapping, ...] = ()
+    agents: Mapping[str, AgentConfig] = field(default_factory=dict)
+    judge: JudgeConfig | None = None
+    runs: RunsConfig = field(default_factory=RunsConfig)
+    workspaces: Mapping[str, WorkspaceConfig] = field(default_factory=dict)
+    findings: tuple[Diagnostic, ...] = ()
+    lines: Mapping[tuple[str, ...], int | None] = field(default_factory=dict, compare=False)
+    """Where each setting that is in force stands in the file."""
+
+    @property
+    def unreadable(self) -> bool:
+        """The file exists, but none of it is in force."""
+        return any(finding.code != "config_invalid" for finding in self.findings)
+
+    def mistake_in(self, section: str) -> str | None:
+        """The first mistake that may have cost a setting of that section, with its line."""
+        found = (
+            each for each in self.findings if each.target in (f"settings:{section}", "settings:overview")
+        )
+        if (first := next(found, None)) is None:
+            return None
+        told = not first.line or f"line {first.line}" in first.message
+        return first.message if told else f"{first.message} (line {first.line})"
+
+    def for_workspace(self, root: Path) -> WorkspaceConfig:
+        """Its own settings, else those of a worktree whose repository lists it."""
+        named = {real_folder(name): each for name, each in self.workspaces.items()}
+        related = (each for folder, each in named.items() if root in git.worktrees(folder))
+        # A table whose name is wrong may have been meant for this workspace.
+        astray = self.unreadable or any(each.target == _ASTRAY for each in self.findings)
+        return named.get(root) or next(related, WorkspaceConfig(mistaken=astray))
+
+    @property
+    def secret(self) -> str:
+        """What must never reach a log or the database."""
+        return self.judge.key if self.judge else ""
+
+
+def real_folder(name: str) -> Path:
+    return Path(os.path.realpath(os.path.expanduser(name)))
+
+
+class ConfigFile:
+    """The settings in force now: the file is read again whenever it has changed."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._cache: StatCache[Config] = StatCache()
+
+    def __call__(self) -> Config:
+        return self._cache.get(self.path, [stamp(self.path)], lambda: read_config(self.path))
+
+
+def read_config(path: Path) -> Config:
+    try:
+        text = read_document(path) or ""
+        return _Reading(path, text).config(parse_toml(path, text) if text else {})
+    except BadFile as error:
+        return Config(findings=(error.diagnostic("config", "settings:overview", severity="warning"),))
+
+
+def add_agent(path: Path, name: str, preset: str, args: Sequence[str] = ()) -> None:
+    """Appends the agent, so that everything the user wrote stays as it is."""
+    path = Path(os.path.realpath(path))
+    old = read_bytes(path, limits.DOCUMENT_BYTES)
+    text = decode(path, old or b"")
+    parse_toml(path, text)
+    newline = "\r\n" if "\r\n" in text else "\n"
+    gap = newline * (0 if not text else 1 if text.endswith("\n") else 2)
+    text += f'{gap}[agents.{name}]{newline}preset = "{preset}"{newline}'
+    text += f"args = {json.dumps(list(args))}{newline}" if args else ""
+    try:
+        parse_toml(path, text)
+    except BadFile as error:
+        raise InvalidInput(f"{path} already has an agent {name}, with a mistake. Doctor shows it") from error
+    make_folder(path.parent, 0o700)
+    replace_unchanged(path, old, text.encode())
+
+
+class _Reading:
+    def __init__(self, path: Path, text: str) -> None:
+        self._path, self._text = path, text
+        self._findings: list[Diagnostic] = []
+        self._lines: dict[tuple[str, ...], int | None] = {}
+
+    def config(self, document: dict[str, Any]) -> Config:
+        known = [name for name in SECTIONS if name != "overview"]
+        for name in document:
+            if name not in known:
+                tables = ", ".join(f"[{each}]" for each in known)
+                self._reject((name,), f"{name} is not a table of settings", f"Put settings under {tables}.")
+        return Config(
+            **self._settings(document, ("dashboard",), DASHBOARD),
+            agents=self._agents(self._table(document, ("agents",))),
+            judge=self._judge(document) if "judge" in document else None,
+            runs=RunsConfig(**self._settings(document, ("runs",), RUNS)),
+            workspaces=self._workspaces(self._table(document, ("workspaces",))),
+            keys=tuple(self._keys(self._table(document, ("keys",)))),
+            findings=tuple(sorted(self._findings, key=lambda each: each.line or 0)),
+            lines=self._lines,
+        )
+
+    def _agents(self, tables: dict[str, Any]) -> dict[str, AgentConfig]:
+        agents = {}
+        for name in tables:
+            before = len(self._findings)
+            agent = AgentConfig(**self._settings(tables, ("agents", name), AGENT))
+            if len(self._findings) > before:
+                continue  # The setting that is lost may be the one that restrains it.
+            if agent.preset or agent.command:
+                agents[name] = agent
+            else:
+                self._reject(("agents", name), f"the agent {name} has no preset or command", "Give it one.")
+        return agents
+
+    def _judge(self, document: dict[str, Any]) -> JudgeConfig | None:
+        before = len(self._findings)
+        judge = JudgeConfig(**self._settings(document, ("judge",), JUDGE))
+        if judge.provider != "agent" and not judge.model and len(self._findings) == before:
+            self._reject(("judge",), "the judge has no model", 'Add model = "…".')
+        # With a default in place of a misspelt address, the work would go to a service that nobody chose.
+        return judge if len(self._findings) == before else None
+
+    def _workspaces(self, tables: dict[str, Any]) -> dict[str, WorkspaceConfig]:
+        found = {}
+        for name in tables:
+            if "\0" not in name and os.path.isabs(os.path.expanduser(name)):
+                before = len(self._findings)
+                settings = self._settings(tables, ("workspaces", name), WORKSPACE)
+                found[name] = WorkspaceConfig(**settings, mistaken=len(self._findings) > before)
+            else:
+                self._reject(
+                    ("workspaces", name), f"{name} is not a full path", "Start it with / or ~/.", _ASTRAY
+                )
+        return found
+
+    def _keys(self, table: dict[str, Any], *within: str) -> Iterator[Remapping]:
+        """To TOML, a command such as `issue.decide` is a table with one key, unless it is in quotes."""
+        for name, value in table.items():
+            at = ("keys", *within, name)
+            if isinstance(value, dict) and not within:
+                yield from self._keys(value, name)
+            elif KEYS.accepts(value):
+                yield Remapping(
+                    ".".join(at[1:]), tuple(value) if isinstance(value, list) else (value,), self._line(at)
+                )
+            else:
+                self._reject(
+                    at, f"{'.'.join(at[1:])} cannot be {repr(value)[:80]}", f"Set it to {KEYS.wanted}."
+                )
+
+    def _table(self, parent: dict[str, Any], at: tuple[str, ...]) -> dict[str, Any]:
+        if isinstance(table := parent.get(at[-1], {}), dict):
+            return table
+        self._reject(at, f"{at[-1]} is not a table of settings", f"Write it as [{'.'.join(at)}].")
+        return {}
+
+    def _settings(self, parent: dict[str, Any], at: tuple[str, ...], rules: Rules) -> dict[str, Any]:
+        settings = {}
+        for key, value in self._table(parent, at).items():
+            if key not in rules:
+                self._reject((*at, key), f"there is no setting {key}", f"Use one of {', '.join(rules)}.")
+            elif not rules[key].accepts(value):
+                shown = "that" if rules[key].private else repr(value)[:80]
+                self._reject((*at, key), f"{key} cannot be {shown}", f"Set it to {rules[key].wanted}.")
+            else:
+                settings[key] = tuple(value) if isinstance(value, list) else value
+                self._lines[*at, key] = self._line((*at, key))
+        return settings
+
+    def _reject(self, at: tuple[str, ...], problem: str, fix: str, target: str = "") -> None:
+        message, line = f"{self._path.name}: {problem}", self._line(at)
+        self._findings.append(
+            Diagnostic(
+                "warning", "config_invalid", message, target or f"settings:{at[0]}", fix, self._path, line
+            )
+        )
+
+    def _line(self, at: tuple[str, ...]) -> int | None:
+        """`tomllib` keeps no positions, so each name of the path is sought after the one before."""
+        place = None
+        for name in at:
+            pattern = rf"""^[^#\n]*?(?<![\w-])(["']?{re.escape(name)}["']?[ \t]*[.=\]])"""
+            start = self._text.rfind("\n", 0, place or 0) + 1
+            if found := re.compile(pattern, re.MULTILINE).search(self._text, start):
+                place = found.start(1)
+        return None if place is None else self._text.count("\n", 0, place) + 1
+
+
+def parse_toml(path: Path, text: str) -> dict[str, Any]:
+    import tomllib
+
+    try:
+        return tomllib.loads(text)
+    except (ValueError, RecursionError) as error:
+        found = re.search(r"at line (\d+)", str(error))
+        line = int(found[1]) if found else text.rstrip().count("\n") + 1
+        raise BadFile(path, "damaged", f"is not valid TOML: {error}", line) from error

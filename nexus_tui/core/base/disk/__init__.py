@@ -1,0 +1,1 @@
+"""Safe reads, writes and locks, and the JSON and YAML formats."""

@@ -1,0 +1,1 @@
+"""Mends damaged Nexus files and clears leftovers."""

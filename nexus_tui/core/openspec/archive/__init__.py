@@ -1,0 +1,1 @@
+"""Merges a change into the specs and moves it to the archive."""

@@ -1,0 +1,121 @@
+"""Makes the display's values from a library."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from nexus_tui.core.base.diagnostics import Diagnostic
+from nexus_tui.core.base.disk import files
+from nexus_tui.core.base.errors import BadFile, Error
+from nexus_tui.core.openspec.changes import ArtifactState, ChangeFolder
+from nexus_tui.core.openspec.library import Library
+from nexus_tui.core.openspec.live.models import Change, Document, Listed, RequirementEdit, Spec
+from nexus_tui.core.openspec.parse.requirements import plain_name
+from nexus_tui.core.openspec.settings import METADATA
+from nexus_tui.core.openspec.validate.items import overlaps_of, review_delta, validate_change, validate_spec
+
+_READING_ORDER = {"proposal.md": 0, "design.md": 1, "tasks.md": 2}
+
+
+def describe_spec(library: Library, spec_id: str) -> Spec:
+    path = library.spec_path(spec_id)
+
+    def make() -> Spec:
+        found, stamp = library.spec(spec_id), files.stamp(path)
+        outline = found.value.outline if found else []
+        listed = tuple(Listed(plain_name(h.title.removeprefix("Requirement:")), h.at + 1) for h in outline)
+        findings = tuple(issue.diagnostic(f"spec:{spec_id}") for issue in validate_spec(library, spec_id))
+        return Spec(spec_id, path, listed, stamp.modified if stamp else None, findings)
+
+    return library.remember(("described", path), [path], make)
+
+
+def describe_archived(folder: ChangeFolder) -> Change:
+    return replace(_basics(folder), archived=True)
+
+
+def glance_at_change(folder: ChangeFolder) -> Change:
+    return replace(_basics(folder), checked=False)
+
+
+def describe_change(folder: ChangeFolder) -> Change:
+    ref = f"change:{folder.name}"
+    issues = [
+        *validate_change(folder),
+        *(issue for file in folder.tracked for issue in file.value.miscounts()),
+    ]
+    findings = [issue.diagnostic(ref) for issue in issues]
+    artifacts: tuple[ArtifactState, ...] = ()
+    try:
+        artifacts = tuple(folder.artifacts(folder.schema()).values())
+    except Error as error:
+        file, line = (
+            (error.path, error.line) if isinstance(error, BadFile) else (folder.library.config.path, None)
+        )
+        why = f"{error.path.name} {error.cause}" if isinstance(error, BadFile) else str(error)
+        findings.append(
+            Diagnostic(
+                "warning", "workflow_unknown", f"{folder.name}: {why}", ref, "Correct the file.", file, line
+            )
+        )
+    findings += _unknown_dependencies(folder)
+    return replace(
+        _basics(folder),
+        findings=tuple(findings),
+        artifacts=artifacts,
+        edits=tuple(_edits(folder)),
+        depends_on=folder.metadata.depends_on,
+    )
+
+
+def _basics(folder: ChangeFolder) -> Change:
+    documents = tuple(
+        Document(name, folder.path / name, stamp.modified if (stamp := folder.stamps[name]) else None)
+        for name in sorted(folder.stamps, key=lambda name: _READING_ORDER.get(name, len(_READING_ORDER)))
+        if name.endswith(".md")
+    )
+    return Change(folder.name, folder.path, documents, tuple(folder.tasks), folder.modified_ns / 1e9)
+
+
+def _unknown_dependencies(folder: ChangeFolder) -> Iterator[Diagnostic]:
+    library = folder.library
+    for name in folder.metadata.depends_on:
+        if name not in library.change_names and not any(
+            name in (old, old[11:]) for old in library.archived_names
+        ):
+            message = f"{folder.name}: it depends on {name}, which is neither open nor archived"
+            yield Diagnostic(
+                "warning",
+                "dependency_dangling",
+                message,
+                f"change:{folder.name}",
+                "Correct depends_on.",
+                folder.path / METADATA,
+            )
+
+
+def _edits(folder: ChangeFolder) -> Iterator[RequirementEdit]:
+    for spec_id in folder.delta_ids:
+        delta, outcome, file = (
+            folder.delta(spec_id).value,
+            review_delta(folder, spec_id).outcome,
+            folder.delta_path(spec_id),
+        )
+        rivals = {
+            edit.line: tuple(others)
+            for edit, others in overlaps_of(folder.library, spec_id).rivals(folder.name)
+        }
+        olds = {edit.line: edit.old.raw for edit in (*outcome.edits, *outcome.settled) if edit.old}
+        remarks = {edit.line: "The spec is already like this." for edit in outcome.settled}
+        remarks |= {obstacle.line: f"{obstacle.message}." for obstacle in outcome.obstacles}
+        spec = folder.library.spec(spec_id)
+        found = []
+        for operation, block in delta.blocks:
+            namesake = spec.value.by_name.get(block.name) if spec and block.line in remarks else None
+            old = olds.get(block.line) or (namesake.raw if namesake else "")
+            new = "" if operation == "REMOVED" else block.raw
+            found.append(RequirementEdit(operation, spec_id, block.name, old, new, file, block.line))
+        found += (
+            RequirementEdit("RENAMED", spec_id, new, old, new, file, line) for old, new, line in delta.renamed
+        )
+        for edit in sorted(found, key=lambda each: each.line):
+            yield edit._replace(remark=remarks.get(edit.line, ""), rivals=rivals.get(edit.line, ()))

@@ -1,0 +1,1 @@
+"""Parsers for the Markdown files of OpenSpec."""

@@ -1,0 +1,1 @@
+"""Stores: OpenSpec roots that are registered by name and shared between projects."""

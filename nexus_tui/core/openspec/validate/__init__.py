@@ -1,0 +1,1 @@
+"""The rules that specs and changes must meet."""

@@ -1,0 +1,1 @@
+"""Turns file events into snapshots, for the dashboard and the command line."""

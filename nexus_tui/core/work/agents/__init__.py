@@ -1,0 +1,1 @@
+"""Agent programs: how each is started, and how its output is read."""

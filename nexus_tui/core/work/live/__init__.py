@@ -1,0 +1,1 @@
+"""Durable work as immutable values for a live display, and the reader that makes them."""

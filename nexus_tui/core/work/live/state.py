@@ -1,0 +1,193 @@
+"""A workspace's durable work as immutable values, for a live display."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
+
+from nexus_tui.core.base.board import TaskBoard
+from nexus_tui.core.base.diagnostics import Diagnostic
+from nexus_tui.core.work.tasks.status import Attempt, Standing
+
+if TYPE_CHECKING:
+    from nexus_tui.core.work.planning.automations import Automation
+    from nexus_tui.core.work.planning.firing import Firing
+    from nexus_tui.core.work.planning.notes import Note, NoteText
+    from nexus_tui.core.work.planning.panels import Panel
+    from nexus_tui.core.work.planning.projects import Milestone, Project, Update
+
+PANEL_COLUMNS = {
+    "tasks": ("title", "phase", "state", "id", "priority", "project", "milestone"),
+    "runs": ("title", "status", "verdict", "id", "agent"),
+    "nexus": ("title", "state", "owner", "id"),
+    "issues": ("title", "status", "id", "decision"),
+    "changes": ("name", "progress", "valid", "finished"),
+    "notes": ("title", "status", "id", "project", "pinned"),
+    "findings": ("message", "severity", "code"),
+}
+_PRIORITIES = ("critical", "high", "normal", "low")
+
+
+@dataclass(frozen=True, slots=True)
+class Card:
+    """A durable task as a node of the graph."""
+
+    index: int
+    standing: Standing
+
+    @property
+    def id(self) -> str:
+        return self.standing.task.id
+
+    @property
+    def key(self) -> str:
+        return self.standing.task.id
+
+    @property
+    def ref(self) -> str:
+        return self.standing.task.ref
+
+    @property
+    def title(self) -> str:
+        return self.standing.task.title
+
+    @property
+    def deps(self) -> tuple[str, ...]:
+        return self.standing.task.depends_on_task_ids
+
+    @property
+    def done(self) -> bool:
+        return self.standing.task.done
+
+    @property
+    def working(self) -> bool:
+        return self.standing.active_run is not None
+
+    @property
+    def status(self) -> str:
+        task = self.standing.task
+        return "pending" if task.phase == "ready" else task.resolution or task.phase
+
+
+@dataclass(frozen=True, eq=False)
+class Durable:
+    """The workspace's open tasks, its latest closed ones, and whatever those need."""
+
+    board: TaskBoard[Card] = field(default_factory=lambda: TaskBoard(()))
+    older: int = 0
+    """How many more are closed."""
+    findings: tuple[Diagnostic, ...] = ()
+
+    @cached_property
+    def linked(self) -> Mapping[str, Card]:
+        """The open tasks that were made from something else, by their origin's key."""
+        cards = self.open
+        return {origin.key: card for card in cards if (origin := card.standing.task.origin)}
+
+    @cached_property
+    def open(self) -> list[Card]:
+        return [card for card in self.board.tasks if not card.standing.closed]
+
+    @cached_property
+    def closed_by_agents(self) -> list[Card]:
+        return [card for card in reversed(self.board.tasks) if card.standing.task.closed_by == "agent"]
+
+    @cached_property
+    def ready(self) -> list[Card]:
+        """Those that could start now, the most important first."""
+        free = (card for card in self.board.by_state["ready"] if not card.standing.waits)
+        return sorted(free, key=lambda card: _PRIORITIES.index(card.standing.task.priority))
+
+    @cached_property
+    def astir(self) -> list[Card]:
+        """The open tasks that could need the user."""
+        return [
+            card
+            for card in self.open
+            if card.standing.task.phase in ("active", "review")
+            or card.standing.waits
+            or card.standing.task.due_at is not None
+        ]
+
+    @cached_property
+    def attempts(self) -> list[tuple[Card, Attempt]]:
+        """The recent ones, newest first."""
+        found = (
+            (card, attempt)
+            for card in self.board.tasks
+            if card.standing.detailed or card.working
+            for attempt in card.standing.attempts
+        )
+        return sorted(found, key=lambda pair: (-pair[1].run.created_at, -pair[1].run.attempt))
+
+
+class Progress(NamedTuple):
+    """Tasks that were closed without being done count on neither side."""
+
+    done: int = 0
+    total: int = 0
+
+
+@dataclass(frozen=True, slots=True)
+class Writing:
+    note: Note
+    earlier: tuple[NoteText, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Routine:
+    automation: Automation
+    schedule: str
+    """In words."""
+    history: tuple[Firing, ...]
+
+    @property
+    def ref(self) -> str:
+        return self.automation.ref
+
+
+@dataclass(frozen=True, slots=True)
+class Catalogue:
+    """Everything in `work.db` that belongs to no one workspace."""
+
+    current: str | None = None
+    projects: tuple[Project, ...] = ()
+    milestones: tuple[Milestone, ...] = ()
+    updates: tuple[Update, ...] = ()
+    progress: Mapping[str, Progress] = field(default_factory=dict)
+    """By the id of a project or a milestone."""
+    notes: tuple[Writing, ...] = ()
+    automations: tuple[Routine, ...] = ()
+    panels: tuple[Panel, ...] = ()
+
+    @property
+    def empty(self) -> bool:
+        return not (self.projects or self.notes or self.automations)
+
+
+@dataclass(frozen=True, slots=True)
+class WorkState:
+    tasks: Durable = field(default_factory=Durable)
+    catalogue: Catalogue = field(default_factory=Catalogue)
+    output: Mapping[str, str] = field(default_factory=dict)
+    """The end of each active run's log."""
+    orphaned: frozenset[str] = frozenset()
+    """Runs whose process has died, though nobody has recorded that yet."""
+    problem: Diagnostic | None = None
+    """With one, the rest is the last good state."""
+    stranded: tuple[Diagnostic, ...] = ()
+
+    @property
+    def running(self) -> bool:
+        """An agent or a judge is at work right now."""
+        runs = (card.standing.active_run for card in self.tasks.astir)
+        return any(run and run.status in ("running", "verifying") for run in runs)
+
+    @property
+    def diagnostics(self) -> tuple[Diagnostic, ...]:
+        return (self.problem,) if self.problem else self.tasks.findings + self.stranded
+
+
+NO_WORK = WorkState()

@@ -1,0 +1,1 @@
+"""Projects, notes, automations and panels."""

@@ -1,0 +1,125 @@
+"""Sets automations off. Claiming a due time and acting on it are one transaction, so it fires once."""
+
+from dataclasses import replace
+from typing import Literal
+
+from nexus_tui.core.base.errors import Error
+from nexus_tui.core.work.planning.automations import Automation, CommandAction
+from nexus_tui.core.work.planning.projects import Project
+from nexus_tui.core.work.store.errors import Blocked
+from nexus_tui.core.work.store.models import Run, Task
+from nexus_tui.core.work.store.records import Stored
+from nexus_tui.core.work.store.transaction import Transaction, Where
+from nexus_tui.core.work.tasks import editing, lifecycle, queries
+from nexus_tui.core.work.tasks.requests import NewTask
+
+
+class Firing(Stored):
+    table, noun, prefix = "firings", "firing", "f"
+
+    automation_id: str
+    name: str
+    project_id: str | None = None
+    trigger: Literal["schedule", "manual"]
+    scheduled_at: int | None = None
+    status: str
+    """`succeeded`, `failed` or `skipped`; with a run, `started`, which readers replace by the run's own."""
+    task_id: str | None = None
+    run_id: str | None = None
+    error: str | None = None
+    times: int = 1
+    """Skips or failures in a row are one entry."""
+
+
+def due(tx: Transaction) -> list[Automation]:
+    """While an agent's settings have a mistake, a due time is kept rather than used up on a failure."""
+    return (
+        []
+        if tx.config.mistake_in("agents") and not tx.config.agents
+        else tx.all(Automation, Where("next_run_at <= ?", (tx.now,)))
+    )
+
+
+def fire_due(tx: Transaction) -> None:
+    """However many of its times were missed, an automation fires once."""
+    for automation in due(tx):
+        schedule, at = automation.trigger.schedule, automation.next_run_at
+        assert schedule
+        failure = following = None
+        try:
+            with tx.savepoint():
+                following = schedule.following(tx.now, at)
+                if automation.project_id and not (project := tx.get(Project, automation.project_id)).live:
+                    raise Blocked(f"Its project is {project.status}")
+                _fire(tx, automation, at)
+        except Blocked as going:
+            _note(tx, automation, at, "skipped", str(going))
+        except (Error, ValueError) as error:
+            _note(tx, automation, at, "failed", failure := str(error))
+        tx.put(automation.but(next_run_at=following, served=at, last_run_at=tx.now, failure=failure))
+
+
+def fire_now(tx: Transaction, automation_id: str, version: int | None = None) -> Firing:
+    automation = tx.expect(Automation, automation_id, version)
+    tx.put(automation.but(last_run_at=tx.now, failure=None))
+    return as_it_stands(tx, _fire(tx, automation, None))
+
+
+def as_it_stands(tx: Transaction, firing: Firing) -> Firing:
+    if firing.status != "started":
+        return firing
+    # A start that was blocked gets its run later.
+    later = (each for each in tx.all(Run, task_id=firing.task_id) if each.created_at >= firing.created_at)
+    run = tx.find(Run, firing.run_id) if firing.run_id else next(later, None)
+    return (
+        firing.but(status=run.status, run_id=run.id, error=run.terminal_message)
+        if run
+        else firing.but(status="blocked")
+    )
+
+
+def _fire(tx: Transaction, automation: Automation, at: int | None) -> Firing:
+    # Whoever made it, an automation acts unattended, and so with no more authority than an agent.
+    there, action = replace(tx, workspace=automation.workspace, actor="agent"), automation.action
+    if isinstance(action, CommandAction):
+        if action.request().type == "start":
+            _refuse_while_going(tx, action.task_id)
+        done = lifecycle.command(there, action.task_id, None, action.request())
+    else:
+        for last in tx.latest(Firing, 1, Where("task_id IS NOT NULL"), automation_id=automation.id):
+            _refuse_while_going(tx, last.task_id or "")
+        new = NewTask(
+            title=automation.name,
+            objective=action.instruction,
+            create_mode="start",
+            agent_id=action.agent_id,
+            project_id=automation.project_id,
+        )
+        done = editing.create(there, new)
+    status = "started" if done.run or done.blocked_by else "succeeded"
+    return _record(tx, automation, at, status=status, task_id=done.task.id, run_id=done.run and done.run.id)
+
+
+def _refuse_while_going(tx: Transaction, task_id: str) -> None:
+    if (task := tx.find(Task, task_id.removeprefix("task:"))) and (run := queries.active_run(tx, task.id)):
+        raise Blocked(f"Its last run, {run.id}, is still {run.status}")
+
+
+def _note(tx: Transaction, automation: Automation, at: int | None, status: str, error: str) -> None:
+    last = tx.last(Firing, automation_id=automation.id)
+    if last and (last.status, last.error) == (status, error):
+        tx.put(last.but(times=last.times + 1))
+    else:
+        _record(tx, automation, at, status=status, error=error)
+
+
+def _record(tx: Transaction, automation: Automation, at: int | None, **outcome: object) -> Firing:
+    return tx.add(
+        Firing,
+        automation_id=automation.id,
+        name=automation.name,
+        project_id=automation.project_id,
+        trigger="manual" if at is None else "schedule",
+        scheduled_at=at,
+        **outcome,
+    )

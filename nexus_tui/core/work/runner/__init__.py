@@ -1,0 +1,1 @@
+"""Starts queued runs and sees each turn through, with no daemon."""

@@ -1,0 +1,79 @@
+"""What an agent is told at the start of a turn."""
+
+from collections.abc import Iterable
+
+from nexus_tui.core.work.planning.projects import Project
+from nexus_tui.core.work.store.models import Edge, Grant, Receipt, Run, Task, Turn, Wait
+from nexus_tui.core.work.store.transaction import Transaction
+from nexus_tui.core.work.tasks import queries
+from nexus_tui.core.work.tasks.waits import answer_text
+
+_RECALLED = 4000
+_CLOSING = (
+    "Someone else will check your work against the criteria, and will count only evidence. End with a short "
+    "report: what you changed, and for each criterion the command or output that shows it is met. If you need "
+    "a decision, permission, credential or fact from the user, stop and ask for exactly that. "
+    "Do not mark the task as done yourself."
+)
+
+
+def exchange(wait: Wait) -> str:
+    return f"Asked: {wait.question}\nAnswer: {answer_text(wait)}"
+
+
+def first_prompt(tx: Transaction, run: Run) -> str:
+    """All that an agent with no memory of the run needs."""
+    task, contract, turn = tx.get(Task, run.task_id), queries.contract_of(tx, run), tx.find(Turn, run.id)
+    earlier = tx.last(Receipt, task_id=task.id)
+    unproven = earlier.remaining_work if earlier else ()
+    project = tx.find(Project, task.project_id) if task.project_id else None
+    asked = (
+        wait
+        for wait in tx.all(Wait, task_id=task.id)
+        if wait.status == "resolved"
+        and wait.kind != "dependency"
+        and (wait.resolution or wait.kind != "paused")
+    )
+    links = (
+        f"{edge.role}: {edge.target_id}" + (f" ({edge.title})" if edge.title else "")
+        for edge in tx.all(Edge, task_id=task.id)
+    )
+    parts = [
+        f"# {task.title}",
+        contract.objective if contract.objective != task.title else "",
+        _section("Acceptance criteria", contract.acceptance_criteria),
+        _section("Expected outputs", contract.expected_outputs),
+        _section("Constraints", contract.constraints),
+        _section(
+            "The project's standing instructions",
+            [project.instructions] if project and project.instructions else [],
+        ),
+        _section("Assumptions", contract.assumptions),
+        _section("Risks", contract.risks),
+        _section("The user has approved", (grant.capability for grant in tx.all(Grant, task_id=task.id))),
+        _section("Context", links),
+        _section(f"The last attempt ({earlier.status}) reported", [earlier.summary]) if earlier else "",
+        _section(
+            "It left unproven",
+            (
+                each
+                for each in unproven
+                if each in contract.acceptance_criteria and each not in (run.confirmed or ())
+            ),
+        ),
+        _section("The user has confirmed", run.confirmed or ()),
+        _section("The user sent it back, saying", [run.note] if run.note else []),
+        _section("Your last report in this attempt", [turn.response[-_RECALLED:]] if turn else []),
+        _section("Questions that have been answered", map(exchange, asked)),
+        _CLOSING,
+    ]
+    return "\n\n".join(filter(None, parts)) + "\n"
+
+
+def resume_prompt(answers: Iterable[Wait]) -> str:
+    return "\n\n".join([*map(exchange, answers), "Go on with the task.", _CLOSING]) + "\n"
+
+
+def _section(title: str, items: Iterable[str]) -> str:
+    listed = "\n".join("- " + item.replace("\n", "\n  ") for item in items)
+    return f"## {title}\n{listed}" if listed else ""

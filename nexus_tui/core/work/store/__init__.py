@@ -1,0 +1,1 @@
+"""`work.db` itself: the connection, the schema, transactions and the stored records."""

@@ -1,0 +1,1 @@
+"""The rules of durable tasks, their runs and their waits."""

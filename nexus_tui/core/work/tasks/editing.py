@@ -1,0 +1,86 @@
+"""Makes tasks, and ties them to each other and to their context."""
+
+from collections.abc import Sequence
+
+from nexus_tui.core.base.disk.jsonfile import Raw
+from nexus_tui.core.base.errors import NotFound
+from nexus_tui.core.work.planning import projects
+from nexus_tui.core.work.store.errors import InvalidDependency, InvalidTransition
+from nexus_tui.core.work.store.models import Edge, Executor, Link, Origin, Task
+from nexus_tui.core.work.store.records import refuse_seconds
+from nexus_tui.core.work.store.transaction import Transaction
+from nexus_tui.core.work.tasks import lifecycle, queries
+from nexus_tui.core.work.tasks.lifecycle import Commanded
+from nexus_tui.core.work.tasks.requests import NewTask, Start, Urgency
+from nexus_tui.core.work.tasks.waits import end_wait
+
+
+def create(tx: Transaction, new: NewTask, origin: Origin | None = None) -> Commanded:
+    if new.idempotency_key and (
+        made := tx.last(Task, workspace=tx.workspace, idempotency_key=new.idempotency_key)
+    ):
+        return Commanded(made, queries.active_run(tx, made.id))
+    milestone = projects.milestone_of(tx, new.project_id, new.milestone_id) if new.milestone_id else None
+    project = projects.chosen(tx, milestone.project_id if milestone else new.project_id)
+    needs, task_id = _existing(tx, new.depends_on_task_ids), tx.next_id(Task)
+    task = tx.add(
+        Task,
+        id=task_id,
+        title=new.title or lifecycle.title_for(new),
+        workspace=tx.workspace,
+        priority=new.priority,
+        due_at=new.due_at and refuse_seconds(new.due_at, tx.now),
+        project_id=project and project.id,
+        milestone_id=milestone and milestone.id,
+        delegate_agent_id=new.agent_id,
+        contract=lifecycle.next_contract(tx, task_id, new),
+        depends_on_task_ids=needs,
+        origin=origin,
+        idempotency_key=new.idempotency_key,
+    )
+    if new.create_mode == "capture":
+        return Commanded(task)
+    return lifecycle.command(tx, task.id, None, Start(executor=new.executor or Executor()))
+
+
+def reschedule(tx: Transaction, task_id: str, changes: Raw) -> Task:
+    return tx.patch(tx.get(Task, task_id), Urgency, changes)
+
+
+def set_dependencies(tx: Transaction, task_id: str, version: int | None, needed: Sequence[str]) -> Task:
+    task = tx.expect(Task, task_id, version)
+    if task.phase == "closed":
+        raise InvalidTransition(f"Task {task.id} is closed. Reopen it to change what it needs")
+    dropped = [each for each in task.depends_on_task_ids if each not in needed]
+    task = tx.revise(task, depends_on_task_ids=_existing(tx, needed))
+    for wait in queries.open_waits(tx, task.id):
+        if wait.kind == "dependency" and wait.condition.get("taskId") in dropped:
+            end_wait(tx, wait, "cancelled")
+    queries.refuse_loop(tx, task.id)
+    lifecycle.proceed(tx, task)
+    return tx.get(Task, task.id)
+
+
+def add_context(tx: Transaction, task_id: str, link: Link) -> Edge:
+    """Linking the same thing in the same role again only updates the link."""
+    task = tx.get(Task, task_id)
+    fields = link.only(Link)
+    for edge in tx.all(Edge, task_id=task.id):
+        if (edge.target_kind, edge.target_id, edge.role) == (link.target_kind, link.target_id, link.role):
+            return tx.put(edge.but(**fields))
+    return tx.add(Edge, task_id=task.id, **fields)
+
+
+def remove_context(tx: Transaction, task_id: str, edge_id: str) -> Edge:
+    task, edge = tx.get(Task, task_id), tx.get(Edge, edge_id)
+    if edge.task_id != task.id:
+        raise NotFound(f"Task {task.id} has no context edge {edge.id}")
+    tx.remove(edge)
+    return edge
+
+
+def _existing(tx: Transaction, ids: Sequence[str]) -> tuple[str, ...]:
+    try:
+        return tuple(dict.fromkeys(tx.get(Task, each).id for each in ids))
+    except NotFound as error:
+        raise InvalidDependency(f"{error} to depend on") from error

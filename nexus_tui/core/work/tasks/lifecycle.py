@@ -1,0 +1,231 @@
+"""The commands that move a task through its phases, and all that follows from each."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from nexus_tui.core.base.errors import NotFound
+from nexus_tui.core.work.agents.presets import choose_agent
+from nexus_tui.core.work.planning.projects import Project
+from nexus_tui.core.work.store.errors import Blocked, InvalidDependency, InvalidTransition, Unsupported
+from nexus_tui.core.work.store.models import (
+    Actor,
+    Contract,
+    Executor,
+    Grant,
+    Origin,
+    PastContract,
+    Resolution,
+    Run,
+    Task,
+    Terms,
+    Wait,
+)
+from nexus_tui.core.work.store.transaction import Transaction
+from nexus_tui.core.work.tasks import queries, requests, runs
+from nexus_tui.core.work.tasks.status import PHASES_FOR
+from nexus_tui.core.work.tasks.waits import answer_text, end_wait, is_approved, open_wait
+
+
+@dataclass(frozen=True, slots=True)
+class Commanded:
+    task: Task
+    run: Run | None = None
+    """The run that the command began."""
+    blocked_by: tuple[Wait, ...] = ()
+    """What keeps a start from happening yet."""
+
+
+def command(tx: Transaction, task_id: str, version: int | None, asked: requests.Command) -> Commanded:
+    task = tx.expect(Task, task_id, version)
+    if task.phase not in PHASES_FOR[asked.type]:
+        phases = " or ".join(PHASES_FOR[asked.type])
+        raise InvalidTransition(f"Task {task.id} is in the phase {task.phase}; {asked.type} needs {phases}")
+    before = queries.active_run(tx, task.id)
+    _HANDLERS[asked.type](tx, task, asked)
+    task, run = tx.get(Task, task.id), queries.active_run(tx, task.id)
+    blocked = queries.open_waits(tx, task.id) if asked.type == "start" and task.pending_start else ()
+    return Commanded(task, None if before else run, tuple(blocked))
+
+
+def close(tx: Transaction, task: Task, resolution: Resolution, by: Actor) -> None:
+    if run := queries.active_run(tx, task.id):
+        runs.abandon(
+            tx, run, "cancelled", "task_closed", f"The task was closed as {resolution.replace('_', ' ')}"
+        )
+    for wait in queries.open_waits(tx, task.id):
+        end_wait(tx, wait, "cancelled")
+    origin = _with_news(task)
+    tx.revise(
+        task,
+        phase="closed",
+        resolution=resolution,
+        closed_at=tx.now,
+        closed_by=by,
+        pending_start=None,
+        origin=origin,
+    )
+    for wait in tx.all(Wait, needs=task.id) if resolution == "done" else ():
+        if wait.kind == "dependency" and wait.status == "active":
+            settle(tx, wait, {"answer": f"Task {task.id} is done."})
+
+
+def settle(tx: Transaction, wait: Wait, resolution: dict[str, Any]) -> None:
+    """Resolves a wait, and lets the task go on if it was the last."""
+    wait = end_wait(tx, wait, "resolved", resolution)
+    if run := queries.active_run(tx, wait.task_id):
+        runs.record(
+            tx, run, "wait.resolved", answer_text(wait), {"waitId": wait.id, "resolution": resolution}
+        )
+    proceed(tx, tx.get(Task, wait.task_id))
+
+
+def proceed(tx: Transaction, task: Task) -> None:
+    """Resumes a waiting run, or makes a start that was asked for, unless something is still in the way."""
+    if task.pending_start:
+        _wait_for_what_is_missing(tx, task)
+    if queries.open_waits(tx, task.id):
+        return
+    run = queries.active_run(tx, task.id)
+    if run and run.status == "waiting":
+        # An answer is for the agent to act on, even if it was a second opinion that asked.
+        if any(wait.kind == "input" for wait in queries.answers(tx, run)):
+            run = run.but(review_of=None)
+        runs.move(tx, run, "queued" if run.supervised else "running", "Resumes")
+    elif task.pending_start and not run:
+        runs.open_run(tx, task, task.pending_start, task.pending_note)
+        tx.revise(
+            task,
+            phase="active",
+            pending_start=None,
+            pending_note=None,
+            evidence=None,
+            origin=_with_news(task),
+        )
+
+
+def next_contract(tx: Transaction, task_id: str, terms: Terms) -> Contract:
+    contract = Contract(**terms.only(Terms), version=tx.count(PastContract, task_id=task_id) + 1)
+    return tx.add(PastContract, task_id=task_id, contract=contract).contract
+
+
+def _with_news(task: Task) -> Origin | None:
+    return task.origin and task.origin.but(due=True, remark=None)
+
+
+def _wait_for_what_is_missing(tx: Transaction, task: Task) -> None:
+    waits = queries.open_waits(tx, task.id)
+    awaited = [wait.condition.get("taskId") for wait in waits if wait.kind == "dependency"]
+    for needed in queries.dependencies(tx, task):
+        if not needed.done and needed.id not in awaited:
+            open_wait(tx, task.id, "dependency", f"Needs {needed.id}: {needed.title}", {"taskId": needed.id})
+    asked = {_capability(wait) for wait in waits if wait.kind == "approval"}
+    granted = {grant.capability for grant in tx.all(Grant, task_id=task.id)}
+    # Ending a run or closing a task is no way round an approval: only the user's own answer is.
+    latest = {_capability(wait): wait for wait in tx.all(Wait, task_id=task.id) if wait.kind == "approval"}
+    unanswered = (
+        each for each, wait in latest.items() if wait.status == "cancelled" and wait.resolved_by != "user"
+    )
+    for capability in dict.fromkeys((*task.approvals, *unanswered)):
+        if capability not in asked | granted:
+            open_wait(tx, task.id, "approval", capability, {"capability": capability})
+
+
+def _capability(wait: Wait) -> str:
+    # It is what the person is shown, so that nobody can have one thing approved under the name of another.
+    return wait.question
+
+
+def _start(tx: Transaction, task: Task, asked: requests.Start) -> None:
+    if run := queries.active_run(tx, task.id):
+        raise InvalidTransition(f"Task {task.id} already has a run: {run.id} is {run.status}")
+    executor = asked.executor
+    if executor.kind == "agent":
+        project = tx.find(Project, task.project_id) if task.project_id else None
+        wanted = (
+            executor.agent_id or task.delegate_agent_id or (project.default_agent_id if project else None)
+        )
+        executor = Executor(agent_id=choose_agent(tx.config, wanted))
+    # A start that is blocked is reported as a failure, so it leaves the version alone.
+    proceed(tx, tx.put(task.but(pending_start=executor, pending_note=asked.note)))
+
+
+def _reopen(tx: Transaction, task: Task, asked: requests.Reopen) -> None:
+    origin = task.origin and task.origin.but(due=False, remark=None)
+    tx.revise(
+        task, phase=asked.phase, resolution=None, closed_at=None, closed_by=None, origin=origin, evidence=None
+    )
+
+
+def _add_wait(tx: Transaction, task: Task, asked: requests.AddWait) -> None:
+    run, new = queries.active_run(tx, task.id), asked.wait
+    needed = new.condition.get("taskId") if new.kind == "dependency" else None
+    other = tx.find(Task, needed.removeprefix("task:")) if isinstance(needed, str) else None
+    if needed is not None and other is None:
+        raise InvalidDependency(f"There is no task {str(needed)[:60]} to wait for")
+    if other and not other.done:
+        queries.refuse_loop(tx, task.id, other.id)
+    condition = new.condition | ({"taskId": other.id} if other else {})
+    wait = open_wait(tx, task.id, new.kind, new.reason, condition, run.id if run else None)
+    tx.revise(task)
+    if run:
+        runs.hold(tx, run, wait)
+    if other and other.done:
+        settle(tx, wait, {"answer": f"Task {other.id} is done."})
+
+
+def _resolve_wait(tx: Transaction, task: Task, asked: requests.ResolveWait) -> None:
+    wait = tx.get(Wait, asked.wait_id)
+    if wait.task_id != task.id:
+        raise NotFound(f"Task {task.id} has no wait {wait.id}")
+    if wait.status != "active":
+        raise InvalidTransition(f"Wait {wait.id} is already {wait.status}")
+    if wait.kind == "dependency" and (needed := wait.condition.get("taskId")) in task.depends_on_task_ids:
+        raise Blocked(f"Task {needed} is not done. Finish it, or take it out with update_dependencies")
+    if wait.kind == "approval" and tx.actor != "user":
+        raise Unsupported("Only the user can give an approval, in the dashboard. Tell them that it waits")
+    task = tx.revise(task)
+    if wait.kind == "approval" and is_approved(asked.resolution):
+        tx.add(Grant, task_id=task.id, capability=_capability(wait), granted_by=tx.actor)
+    elif wait.kind == "approval":
+        withdraw_start(tx, task, but=wait)
+    settle(tx, wait, asked.resolution)
+
+
+def withdraw_start(tx: Transaction, task: Task, but: Wait | None = None) -> Task:
+    """Forgets a start that is blocked, with the waits that were made for it."""
+    for wait in queries.open_waits(tx, task.id) if task.pending_start else ():
+        needed = wait.kind == "dependency" and wait.condition.get("taskId") in task.depends_on_task_ids
+        asked = _capability(wait) in task.approvals or wait.condition == {"capability": wait.reason}
+        if wait != but and (needed or (wait.kind == "approval" and asked)):
+            end_wait(tx, wait, "cancelled")
+    return tx.put(task.but(pending_start=None))
+
+
+def _revise_contract(tx: Transaction, task: Task, asked: requests.ReviseContract) -> None:
+    contract = next_contract(tx, task.id, asked.contract)
+    needed = dict.fromkeys(task.approvals)
+    dropped = tuple(each for each in needed if each not in contract.approval_required)
+    for wait in queries.open_waits(tx, task.id) if tx.actor == "user" else ():
+        if wait.kind == "approval" and _capability(wait) in dropped:
+            end_wait(tx, wait, "cancelled")
+    kept = None if tx.actor == "user" else dropped or None
+    title = title_for(contract) if task.title == title_for(task.contract) else task.title
+    proceed(tx, tx.revise(task, contract=contract, kept_approvals=kept, title=title))
+
+
+def title_for(terms: Terms) -> str:
+    return terms.objective.splitlines()[0]
+
+
+_HANDLERS: dict[str, Callable[[Transaction, Task, Any], object]] = {
+    "mark_ready": lambda tx, task, _: tx.revise(task, phase="ready"),
+    "start": _start,
+    "request_review": lambda tx, task, _: tx.revise(task, phase="review"),
+    "close": lambda tx, task, asked: close(tx, task, asked.resolution, tx.actor),
+    "reopen": _reopen,
+    "add_wait": _add_wait,
+    "resolve_wait": _resolve_wait,
+    "delegate": lambda tx, task, asked: tx.revise(task, delegate_agent_id=asked.agent_id),
+    "revise_contract": _revise_contract,
+}

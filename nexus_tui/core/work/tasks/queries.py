@@ -1,0 +1,98 @@
+"""Reads tasks together with what belongs to them."""
+
+from nexus_tui.core.base.graph import Graph
+from nexus_tui.core.work.planning.projects import Milestone, Project
+from nexus_tui.core.work.store.errors import Loop
+from nexus_tui.core.work.store.models import (
+    Contract,
+    Edge,
+    Event,
+    Grant,
+    PastContract,
+    Receipt,
+    Run,
+    Task,
+    Wait,
+)
+from nexus_tui.core.work.store.transaction import Listing, Transaction, Where, matching
+from nexus_tui.core.work.tasks.requests import TaskFilter
+from nexus_tui.core.work.tasks.status import Attempt, Standing
+
+ATTEMPTS_SHOWN = 50
+# What one task needs, directly or not, and what that needs. An open wait for a task counts as a need.
+_UPSTREAM = """
+WITH RECURSIVE edges (task_id, needs) AS (
+    VALUES (NULL, ?), (?, ?)
+    UNION SELECT d.task_id, d.needs FROM edges JOIN dependencies AS d ON d.task_id = edges.needs
+    UNION SELECT w.task_id, w.needs FROM edges JOIN waits AS w ON w.task_id = edges.needs
+    WHERE +w.status = 'active' AND json_extract(w.body, '$.kind') = 'dependency'
+)
+SELECT task_id, needs FROM edges WHERE task_id NOT NULL AND needs NOT NULL
+"""
+
+
+def list_tasks(tx: Transaction, wanted: TaskFilter) -> Listing[Task]:
+    anywhere = wanted.all_workspaces or wanted.project_id or wanted.milestone_id
+    return tx.page(
+        Task,
+        wanted,
+        matching(wanted.search, "id", "title", "contract.objective"),
+        workspace=None if anywhere else tx.workspace,
+        phase=wanted.phase,
+        priority=wanted.priority,
+        project_id=wanted.project_id and tx.get(Project, wanted.project_id).id,
+        milestone_id=wanted.milestone_id and tx.get(Milestone, wanted.milestone_id).id,
+    )
+
+
+def standing(tx: Transaction, task: Task, *, detailed: bool = False) -> Standing:
+    waits = tuple(open_waits(tx, task.id))
+    runs = tx.latest(Run, ATTEMPTS_SHOWN if detailed else 1, task_id=task.id)
+    attempts = tuple(attempt(tx, run, with_events=detailed) for run in runs)
+    context = tx.all(Edge, task_id=task.id) if detailed else ()
+    grants = tx.all(Grant, task_id=task.id) if detailed or task.approvals else ()
+    return Standing(task, waits, attempts, detailed, tuple(context), tuple(grants))
+
+
+def attempt(tx: Transaction, run: Run, *, with_events: bool = True) -> Attempt:
+    events = tuple(tx.all(Event, run_id=run.id)) if with_events else ()
+    return Attempt(run, None if run.active else tx.find(Receipt, run.id), events)
+
+
+def open_waits(tx: Transaction, task_id: str) -> list[Wait]:
+    return [wait for wait in tx.all(Wait, task_id=task_id) if wait.status == "active"]
+
+
+def active_run(tx: Transaction, task_id: str) -> Run | None:
+    run = tx.last(Run, task_id=task_id)
+    return run if run and run.active else None
+
+
+def answers(tx: Transaction, run: Run) -> list[Wait]:
+    """The run's resolved waits, in the order of their answers."""
+    resolved = (wait for wait in tx.all(Wait, run_id=run.id) if wait.status == "resolved")
+    return sorted(resolved, key=lambda wait: wait.resolved_at or 0)
+
+
+def contract_of(tx: Transaction, run: Run) -> Contract:
+    past = tx.last(PastContract, task_id=run.task_id, version=run.contract_version)
+    return past.contract if past else tx.get(Task, run.task_id).contract
+
+
+def dependencies(tx: Transaction, task: Task) -> list[Task]:
+    return [tx.get(Task, needed) for needed in task.depends_on_task_ids]
+
+
+def dependents(tx: Transaction, task: Task) -> list[Task]:
+    return tx.all(Task, Where("id IN (SELECT task_id FROM dependencies WHERE needs = ?)", (task.id,)))
+
+
+def refuse_loop(tx: Transaction, task_id: str, also_needs: str | None = None) -> None:
+    edges = tx.rows(_UPSTREAM, task_id, task_id, also_needs)
+    if any(needed == task_id for _, needed in edges):
+        ids = list(dict.fromkeys([task_id, *(each for edge in edges for each in edge)]))
+        node = {each: at for at, each in enumerate(ids)}
+        needs: list[list[int]] = [[] for _ in ids]
+        for each, needed in edges:
+            needs[node[each]].append(node[needed])
+        raise Loop([ids[at] for at in Graph(needs).loop_through(0)])

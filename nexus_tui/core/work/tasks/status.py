@@ -1,0 +1,114 @@
+"""Where a task stands: its operational state, what it needs from the user, and what may be done to it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, NamedTuple
+
+# The dashboard imports this before its first paint, which must not wait for pydantic.
+if TYPE_CHECKING:
+    from nexus_tui.core.work.store.models import Edge, Event, Grant, Receipt, Run, Task, Wait
+
+_OPEN = ("backlog", "ready", "active", "review")
+PHASES_FOR = {
+    "mark_ready": ("backlog",),
+    "start": _OPEN,
+    "request_review": ("active",),
+    "close": _OPEN,
+    "reopen": ("closed",),
+    "add_wait": _OPEN,
+    "resolve_wait": _OPEN,
+    "delegate": _OPEN,
+    "revise_contract": _OPEN,
+}
+_WAIT_ATTENTION = {
+    "input": "input_required",
+    "approval": "approval_required",
+    "dependency": "dependency_blocked",
+}
+
+
+class Attention(NamedTuple):
+    kind: str
+    summary: str
+    source_id: str
+    since: int
+
+
+@dataclass(frozen=True, slots=True)
+class Attempt:
+    run: Run
+    receipt: Receipt | None
+    events: tuple[Event, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Standing:
+    task: Task
+    waits: tuple[Wait, ...]
+    """Those that are still open."""
+    attempts: tuple[Attempt, ...]
+    """Newest first. Unless the standing is `detailed`, only the newest, and no context."""
+    detailed: bool = False
+    context: tuple[Edge, ...] = ()
+    grants: tuple[Grant, ...] = ()
+
+    @property
+    def run(self) -> Run | None:
+        return self.attempts[0].run if self.attempts else None
+
+    @property
+    def receipt(self) -> Receipt | None:
+        return self.attempts[0].receipt if self.attempts else None
+
+    @property
+    def active_run(self) -> Run | None:
+        return self.run if self.run and self.run.active else None
+
+    @property
+    def awaited(self) -> list[str]:
+        """The tasks that it has an open wait for."""
+        named = (wait.condition.get("taskId") for wait in self.waits if wait.kind == "dependency")
+        return [each for each in named if isinstance(each, str)]
+
+    @property
+    def is_busy(self) -> bool:
+        return bool(self.active_run or self.waits)
+
+    @property
+    def closed(self) -> bool:
+        return self.task.phase == "closed"
+
+    @property
+    def operational_state(self) -> str:
+        if self.waits and not self.active_run:
+            return "waiting"
+        return self.run.status if self.run else "idle"
+
+    @property
+    def allowed_commands(self) -> list[str]:
+        barred = {"start": self.active_run, "resolve_wait": not self.waits}
+        return [
+            name for name, phases in PHASES_FOR.items() if self.task.phase in phases and not barred.get(name)
+        ]
+
+    def attention(self, now: int) -> Iterator[Attention]:
+        task, run, receipt = self.task, self.run, self.receipt
+        if self.closed:
+            return
+        for wait in self.waits:
+            if kind := _WAIT_ATTENTION.get(wait.kind):
+                yield Attention(kind, wait.question, wait.id, wait.created_at)
+        if task.phase == "review" and not self.active_run:
+            yield Attention("review_required", "The result is ready for review", task.id, task.updated_at)
+        # Reopening a task, or starting it again, is an answer to its last result.
+        if run and receipt and task.phase in ("active", "review") and not task.pending_start:
+            if run.status == "failed":
+                yield Attention(
+                    "run_failed", run.terminal_message or "The run failed", run.id, run.updated_at
+                )
+            elif receipt.verification.status == "failed":
+                yield Attention("verification_failed", "The workspace's check failed", run.id, run.updated_at)
+        if task.due_at is not None and task.due_at < now:
+            yield Attention("overdue", "The task is past its due time", task.id, task.due_at)

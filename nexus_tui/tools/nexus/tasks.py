@@ -1,0 +1,138 @@
+"""The tools for the current cycle's tasks."""
+
+from collections import Counter
+from typing import Any
+
+from pydantic import Field
+
+from nexus_tui.core.nexus.models import Board, Owner, ReusePolicy, TaskList, TaskStatus
+from nexus_tui.core.nexus.tasks import NewTask
+from nexus_tui.core.workspace import Workspace
+from nexus_tui.tools.nexus.shapes import full_task
+from nexus_tui.tools.tool import Integer, Params, Result, Tool
+
+
+def _counts(work: TaskList) -> Result:
+    statuses = Counter(task.status for task in work.tasks)
+    return {"total": len(work.tasks), "completed": statuses["completed"], "pending": statuses["pending"]}
+
+
+def _list(workspace: Workspace, _: Params) -> Result:
+    work = workspace.tasks.current()
+    if work is None:
+        return {"exists": False}
+    states = Board(work.tasks).by_state
+    summary = _counts(work) | {
+        "blocked": len(states["working"]),
+        "ready": [task.id for task in states["ready"]],
+    }
+    return {"goal": work.goal, "tasks": [full_task(task) for task in work.tasks], "summary": summary}
+
+
+class AddParams(Params):
+    title: str = Field(description="What to do, in one line")
+    context: str = Field(description="The background that someone needs to do it")
+    deps: list[Integer] = Field([], description="Ids of the tasks that must be completed first")
+    approach: str | None = Field(None, description="How to go about it")
+    acceptance: str | None = Field(None, description="How to tell that it is done")
+    risk: str | None = Field(None, description="What could go wrong")
+    plan_issue: Integer | None = Field(None, description="The id of the plan's issue that it carries out")
+    goal: str | None = Field(None, description="Replaces the goal of the whole task list")
+    decisions: list[str] = Field([], description="Added to the decisions of the whole task list")
+    owner: str | None = Field(None, description="The agent or role that will do it")
+    owner_agent_id: str | None = Field(None, description="The id of an agent instance to resume for it")
+    owner_reuse_policy: ReusePolicy | None = Field(
+        None, description="Start a fresh agent, resume one only if it touched the same file, or always resume"
+    )
+
+
+def _add(workspace: Workspace, params: AddParams) -> Result:
+    owner = Owner(params.owner, params.owner_agent_id, params.owner_reuse_policy)
+    new = NewTask(
+        params.title,
+        params.context,
+        params.deps,
+        params.approach,
+        params.acceptance,
+        params.risk,
+        params.plan_issue,
+        owner,
+    )
+    return {"task": full_task(workspace.tasks.add(new, goal=params.goal, decisions=params.decisions).value)}
+
+
+class UpdateParams(Params):
+    id: Integer = Field(description="The task's id")
+    status: TaskStatus = Field(description="Its new status")
+
+
+def _update(workspace: Workspace, params: UpdateParams) -> Result:
+    return {"task": full_task(workspace.tasks.set_status(params.id, params.status).value)}
+
+
+def _close(workspace: Workspace, _: Params) -> Result:
+    closed = workspace.cycles.close().value
+    cycle, plan = closed.cycle, closed.cycle.plan
+    decisions, tasks = len(plan.decided) if plan else 0, len(cycle.work.tasks)
+    topics = [topic for topic in (plan.topic if plan else "", cycle.work.goal) if topic]
+    return {
+        "closed": True,
+        "cycle": cycle.completed_at,
+        "branch": cycle.branch,
+        "archived": {"plan": plan is not None, "decisions": decisions, "tasks": tasks},
+        "deleted": list(closed.deleted),
+        "total_cycles": closed.total_cycles,
+        "memoryHint": {"taskCount": tasks, "decisionCount": decisions, "cycleTopics": topics},
+    }
+
+
+def _context(workspace: Workspace, _: Params) -> Result:
+    context = workspace.tasks.context()
+    summary = {"goal": context.work.goal, "tasksSummary": _counts(context.work)} if context.work else {}
+    mode = "team" if context.has_tasks else None
+    return {"branch": context.branch, "activeMode": mode, **summary, "decisions": list(context.decisions)}
+
+
+TOOLS: tuple[Tool[Any], ...] = (
+    Tool(
+        "task_list",
+        "reads",
+        Params,
+        _list,
+        "Read the current cycle's tasks. summary.ready holds the ids of the pending tasks whose dependencies are "
+        "all completed: take your next task from there. summary.blocked counts the tasks in progress. "
+        "Returns {exists: false} if there are no tasks yet.",
+    ),
+    Tool(
+        "task_add",
+        "adds",
+        AddParams,
+        _add,
+        "Add a pending task to the current cycle and return it with its new id. Add a task's dependencies first "
+        "and use the ids returned: deps are not checked, and a task with an unknown one never becomes ready.",
+    ),
+    Tool(
+        "task_update",
+        "overwrites",
+        UpdateParams,
+        _update,
+        "Set a task's status: in_progress when you begin, completed once its acceptance is met. The user watches "
+        "this live. Returns the task.",
+    ),
+    Tool(
+        "task_close",
+        "overwrites",
+        Params,
+        _close,
+        "End the cycle: move the active plan and all tasks to the history and clear both. It closes even if work "
+        "is unfinished, so list the tasks first. Task ids then start again from 1. Returns what was archived.",
+    ),
+    Tool(
+        "context",
+        "reads",
+        Params,
+        _context,
+        "Get your bearings at the start of a session: the git branch, the goal, how many tasks are done and the "
+        "decisions recorded with them. activeMode is team while a task list exists, else null.",
+    ),
+)

@@ -1,0 +1,1 @@
+"""Commands on the Nexus plan, its tasks and its cycle."""

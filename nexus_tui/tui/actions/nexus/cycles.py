@@ -1,0 +1,106 @@
+"""Closing the cycle and starting a plan."""
+
+from functools import partial
+
+from nexus_tui.core.attention import linked_card
+from nexus_tui.core.base.errors import Error
+from nexus_tui.core.base.text import count
+from nexus_tui.tui.actions.writing import write
+from nexus_tui.tui.dialogs.confirm import Confirm
+from nexus_tui.tui.dialogs.form import Field, Form, FormSpec
+from nexus_tui.tui.main_screen import Desk
+from nexus_tui.tui.present.lines import Para, Span, dim, line
+from nexus_tui.tui.present.pages import Page, bullets, field, section, text
+from nexus_tui.tui.present.scene import Scene
+from nexus_tui.tui.subjects.graph import short_id
+from nexus_tui.tui.subjects.plans import issue_glyph
+from nexus_tui.tui.subjects.tasks import TaskSubject
+
+_PLAN_FIELDS = (
+    Field("topic", required=True),
+    Field("issues", hint="one a line; ctrl+j adds a line"),
+    Field("research", hint="what is known so far"),
+)
+
+
+async def close(desk: Desk) -> None:
+    opened_on = desk.scene.snapshot.live_cycle
+
+    def preview(scene: Scene) -> Page:
+        snapshot = scene.snapshot
+        for source in (snapshot.state.plan, snapshot.state.tasks, snapshot.history):
+            if source and source.problem:
+                raise Error(f"Cannot close: {source.problem.message}")
+        opened_on.check_same_cycle(snapshot.live_cycle)
+        return Page("Close this cycle?", paras=_effects(scene))
+
+    async def act(scene: Scene) -> None:
+        plan = scene.snapshot.plan
+        label = f"closed the cycle “{plan.topic}”" if plan else "closed the cycle"
+        await write(desk, label, partial(desk.workspace.cycles.close, seen=scene.snapshot.live_cycle))
+
+    await desk.app.push_screen(Confirm(desk, "close the cycle", preview, act))
+
+
+def _effects(scene: Scene) -> tuple[Para, ...]:
+    plan, board = scene.snapshot.plan, scene.snapshot.board
+    done = len(board.by_state["done"])
+    unfinished = [
+        *(
+            Para(line(i.title), line(issue_glyph(i), dim(f" issue {i.id} ")))
+            for i in (plan.pending if plan else ())
+        ),
+        *(
+            Para(
+                line(task.title),
+                line(TaskSubject(task, board).glyph(scene), dim(f" task {short_id(task.id)} ")),
+            )
+            for task in board.tasks
+            if not task.done
+        ),
+    ]
+    warning = text(
+        Span(
+            f"! {count(len(unfinished), 'item is', 'items are')} unfinished and will be archived as such.",
+            "warn",
+        )
+    )
+    cards = (linked_card(scene.snapshot, task) for task in board.tasks)
+    running = bullets(f"{card.id} {card.title}" for card in cards if card and card.working)
+    return (
+        *field("Plan", plan.topic if plan else None),
+        *field("Issues", f"{len(plan.decided)} of {len(plan.issues)} decided" if plan else None),
+        *field("Tasks", f"{done} of {len(board.tasks)} done" if board.tasks else None),
+        Para(),
+        text("These move to .nexus/history.json and leave the live state. Artifacts stay. It can be undone."),
+        *section("Runs that go on", running),
+        *section("Unfinished", [warning, *unfinished] if unfinished else None),
+    )
+
+
+async def start_plan(desk: Desk) -> None:
+    seen = desk.scene.snapshot.live_cycle
+
+    def context(scene: Scene) -> Page:
+        plan = scene.snapshot.plan
+        seen.check_plan(plan)
+        if plan is None:
+            return Page(
+                "Start a plan",
+                paras=(text("A plan is a topic with the issues to decide before work begins."),),
+            )
+        state = f"{len(plan.decided)} of {count(len(plan.issues), 'issue')} decided"
+        warning = Span(f"! This moves {plan.name}, “{plan.topic}” ({state}), to the history.", "warn")
+        return Page("Start a plan", paras=(text(warning), text("The tasks stay. It can be undone.")))
+
+    async def submit(values: dict[str, str]) -> None:
+        topic, issues = (
+            values["topic"],
+            [each.strip() for each in values["issues"].split("\n") if each.strip()],
+        )
+        service = partial(desk.workspace.cycles.start_plan, topic, issues, values["research"], seen=seen)
+        await write(desk, f"started the plan “{topic}”", service)
+
+    await desk.app.push_screen(
+        Form(desk, FormSpec("New plan", "start", "plan.start", _PLAN_FIELDS, context, submit))
+    )

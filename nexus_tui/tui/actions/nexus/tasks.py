@@ -1,0 +1,78 @@
+"""Adding a task and changing its status."""
+
+from functools import partial
+
+from nexus_tui.core.base.errors import InvalidInput
+from nexus_tui.core.nexus.dialects import as_id
+from nexus_tui.core.nexus.models import Board, Owner, Task, TaskStatus
+from nexus_tui.core.nexus.tasks import NewTask
+from nexus_tui.tui.actions.writing import write
+from nexus_tui.tui.dialogs.form import Field, Form, FormSpec
+from nexus_tui.tui.main_screen import Desk
+from nexus_tui.tui.present.lines import dim
+from nexus_tui.tui.present.pages import Page, text
+from nexus_tui.tui.present.scene import Scene
+from nexus_tui.tui.subjects.graph import task_para
+from nexus_tui.tui.subjects.tasks import TaskSubject
+
+_NEXT: dict[str, tuple[TaskStatus, str]] = {
+    "pending": ("in_progress", "started"),
+    "in_progress": ("completed", "completed"),
+}
+_LISTED = 200
+_FIELDS = (
+    Field("title", required=True),
+    Field("context"),
+    Field("needs", hint="task ids, such as 3 5"),
+    Field("acceptance"),
+    Field("owner"),
+)
+
+
+async def advance(desk: Desk) -> None:
+    if isinstance(subject := desk.target, TaskSubject):
+        task = subject.task
+        status, verb = _NEXT.get(task.status, ("pending", "reopened"))
+        await write(
+            desk, f"{verb} task {task.id}", partial(desk.workspace.tasks.set_status, task, status), task.key
+        )
+
+
+async def add(desk: Desk) -> None:
+    opened_on = desk.scene.snapshot.board
+
+    async def submit(values: dict[str, str]) -> None:
+        new = NewTask(
+            values["title"],
+            values["context"],
+            [
+                _needed(word, opened_on, desk.scene.snapshot.board)
+                for word in values["needs"].replace(",", " ").split()
+            ],
+            acceptance=values["acceptance"] or None,
+            owner=Owner(values["owner"] or None),
+        )
+        task = await write(desk, f"added the task “{new.title}”", partial(desk.workspace.tasks.add, new))
+        desk.view.cursor.select(TaskSubject(task, opened_on).key)
+
+    # Task ids start again in each cycle, so a draft's dependencies mean nothing in the next one.
+    draft_key = f"task.new:{opened_on.tasks[0].key if opened_on.tasks else ''}"
+    await desk.app.push_screen(Form(desk, FormSpec("New task", "add", draft_key, _FIELDS, _existing, submit)))
+
+
+def _existing(scene: Scene) -> Page:
+    board = scene.snapshot.board
+    paras = [
+        task_para(TaskSubject(task, board), scene)
+        for task in sorted(board.tasks, key=lambda task: task.done)[:_LISTED]
+    ]
+    return Page("Tasks so far", paras=tuple(paras or [text(dim("This is the cycle's first task."))]))
+
+
+def _needed(word: str, opened_on: Board, current: Board) -> Task:
+    """The task that had this id when the form opened, so that a new cycle's task cannot take its place."""
+    task_id = as_id(word.removeprefix("nexus:").removeprefix("#"))
+    task = None if task_id is None else opened_on.find(task_id) or current.find(task_id)
+    if task is None:
+        raise InvalidInput(f"There is no task {word} to depend on.")
+    return task

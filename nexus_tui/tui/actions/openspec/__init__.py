@@ -1,0 +1,1 @@
+"""Commands on OpenSpec changes and specs."""

@@ -1,0 +1,1 @@
+"""Commands on projects, notes, automations and panels."""

@@ -1,0 +1,143 @@
+"""Making, editing, running, pausing and deleting an automation, and looking at what an agent did to one."""
+
+from dataclasses import replace
+from functools import partial
+
+from nexus_tui.core.base.disk.jsonfile import Raw
+from nexus_tui.core.work.planning import automations, firing
+from nexus_tui.core.work.planning.automations import Automation, AutomationFields
+from nexus_tui.core.work.planning.schedules import read_trigger
+from nexus_tui.core.work.store.transaction import Transaction
+from nexus_tui.tui.actions.work.durable import write_work
+from nexus_tui.tui.actions.work.records import Box, record_form, unchanged
+from nexus_tui.tui.actions.work.runs import with_agent
+from nexus_tui.tui.dialogs.confirm import Confirm, Option
+from nexus_tui.tui.main_screen import Desk
+from nexus_tui.tui.present.pages import Page, field, text
+from nexus_tui.tui.present.scene import Scene
+from nexus_tui.tui.subjects.automations import AutomationSubject
+
+_NAME = Box("name", "name", required=True)
+_TIMING = (
+    Box("when", "when", "every 2h, at 17:30, or 0 9 * * 1-5"),
+    Box("zone", "zone", "for cron, such as Europe/Berlin"),
+)
+_WORK = (
+    Box("task", "instruction", "what the agent should do", required=True),
+    Box("agent", "agentId", "main"),
+)
+_HELP = Page(
+    "When",
+    paras=(
+        *field("every 2h", "At an interval: m, h or d"),
+        *field("at 17:30", "Once; also with a date, or: in 90m"),
+        *field("0 9 * * *", "A cron expression, or @daily"),
+        *field("(empty)", "Only when you run it"),
+        text("It fires while a dashboard or `nexus-tui worker` is running."),
+    ),
+)
+
+
+def _shown(automation: Automation) -> Raw:
+    schedule = automation.trigger.schedule
+    zone = schedule.tz if schedule and schedule.kind == "cron" else None
+    return {**automation.action.document(), "when": schedule.typed if schedule else "", "zone": zone}
+
+
+def _fields(now: float, shown: Raw, changes: Raw) -> Raw:
+    """The automation's fields for the boxes that were changed."""
+    typed, fields = shown | changes, {key: changes[key] for key in changes.keys() & {"name"}}
+    if changes.keys() & {"when", "zone"}:
+        fields["trigger"] = read_trigger(typed["when"] or "", typed["zone"] or "", now)
+    if changes.keys() & {"instruction", "agentId"}:
+        fields["action"] = {
+            "kind": "agent",
+            "instruction": typed["instruction"],
+            "agentId": typed.get("agentId"),
+        }
+    return fields
+
+
+async def create(desk: Desk, project_id: str | None) -> None:
+    def save(tx: Transaction, raw: Raw) -> Automation:
+        return automations.create(
+            tx, AutomationFields.parse({**_fields(tx.now / 1000, {}, raw), "projectId": project_id})
+        )
+
+    await record_form(desk, "New automation", (_NAME, *_WORK, *_TIMING), lambda _: _HELP, save)
+
+
+async def edit(desk: Desk) -> None:
+    if isinstance(subject := desk.target, AutomationSubject):
+        seen = subject.routine.automation
+        boxes = (_NAME, *(_WORK if seen.action.kind == "agent" else ()), *_TIMING)
+
+        def save(tx: Transaction, raw: Raw) -> Automation:
+            return automations.update(tx, seen.id, seen.version, _fields(tx.now / 1000, _shown(seen), raw))
+
+        await record_form(
+            desk, "Automation", boxes, lambda _: _HELP, save, editing=seen, initial=_shown(seen)
+        )
+
+
+async def run(desk: Desk) -> None:
+    if isinstance(subject := desk.target, AutomationSubject):
+        seen = subject.routine.automation
+        fire = partial(
+            write_work, desk, f"ran “{seen.name}”", lambda tx: firing.fire_now(tx, seen.id, seen.version)
+        )
+        await (with_agent(desk, fire) if seen.action.kind == "agent" else fire())
+
+
+async def switch(desk: Desk) -> None:
+    if isinstance(subject := desk.target, AutomationSubject):
+        await _switch(desk, subject.routine.automation, not subject.routine.automation.enabled)
+
+
+async def delete(desk: Desk) -> None:
+    if isinstance(subject := desk.target, AutomationSubject):
+        await desk.app.push_screen(
+            Confirm(
+                desk,
+                "delete it",
+                lambda scene: replace(
+                    _page(subject, scene), title=f"Delete {subject.routine.automation.name}?"
+                ),
+                lambda _: _delete(desk, subject.routine.automation),
+            )
+        )
+
+
+async def review(desk: Desk) -> None:
+    if isinstance(subject := desk.target, AutomationSubject):
+        seen = subject.routine.automation
+
+        async def keep(_: Scene) -> None:
+            await write_work(
+                desk, f"kept “{seen.name}”", lambda tx: automations.acknowledge(tx, seen.id, seen.version)
+            )
+
+        options = (
+            Option(
+                "p", "pause" if seen.enabled else "resume", lambda _: _switch(desk, seen, not seen.enabled)
+            ),
+            Option("x", "delete", lambda _: _delete(desk, seen)),
+        )
+        await desk.app.push_screen(Confirm(desk, "keep", partial(_page, subject), keep, options=options))
+
+
+def _page(subject: AutomationSubject, scene: Scene) -> Page:
+    routine = next((each for each in scene.snapshot.catalogue.automations if each.ref == subject.ref), None)
+    unchanged(subject.routine.automation, routine.automation if routine else None)
+    return AutomationSubject(routine or subject.routine).page(scene)
+
+
+async def _switch(desk: Desk, seen: Automation, enabled: bool) -> None:
+    label = f"{'resumed' if enabled else 'paused'} “{seen.name}”"
+    await write_work(
+        desk, label, lambda tx: automations.update(tx, seen.id, seen.version, {"enabled": enabled})
+    )
+
+
+async def _delete(desk: Desk, seen: Automation) -> None:
+    await write_work(desk, f"deleted “{seen.name}”", lambda tx: automations.delete(tx, seen.id, seen.version))

@@ -1,0 +1,1 @@
+"""Commands on durable tasks and their runs."""

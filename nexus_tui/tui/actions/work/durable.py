@@ -1,0 +1,39 @@
+"""What the commands on durable work share: finding their task, and writing as the user."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import TypeVar
+
+from nexus_tui.core.base.errors import Conflict
+from nexus_tui.core.work.live.state import Card
+from nexus_tui.core.work.store.transaction import Transaction
+from nexus_tui.core.work.tasks import lifecycle
+from nexus_tui.core.work.tasks.lifecycle import Commanded
+from nexus_tui.core.work.tasks.requests import Command
+from nexus_tui.tui.actions.writing import write
+from nexus_tui.tui.main_screen import Desk
+from nexus_tui.tui.present.scene import Scene
+
+T = TypeVar("T")
+
+
+def aimed_card(desk: Desk) -> Card | None:
+    return desk.target.card(desk.scene) if desk.target else None
+
+
+def card_now(scene: Scene, seen: Card) -> Card:
+    card = scene.snapshot.durable.board.find(seen.id)
+    if card is None or (card.standing.closed and not seen.standing.closed):
+        raise Conflict(f"Task {seen.id} was closed meanwhile")
+    return card
+
+
+async def write_work(desk: Desk, label: str, change: Callable[[Transaction], T]) -> T:
+    return await write(desk, label, partial(desk.workspace.work.write, change, "user"), "work")
+
+
+async def command(desk: Desk, card: Card, asked: Command, label: str) -> Commanded:
+    """Refused unless the task is still at the version that `card` shows."""
+    return await write_work(
+        desk, label, lambda tx: lifecycle.command(tx, card.id, card.standing.task.version, asked)
+    )

@@ -1,0 +1,118 @@
+"""The commands that move a durable task through its phases, make it wait, or hand it to an agent."""
+
+from collections.abc import Awaitable, Callable
+from functools import partial
+from typing import get_args
+
+from nexus_tui.core.base.clock import MOMENT_HINT, read_moment
+from nexus_tui.core.work.live.state import Card
+from nexus_tui.core.work.store.models import Resolution, WaitKind
+from nexus_tui.core.work.tasks import requests
+from nexus_tui.tui.actions.work.durable import aimed_card, card_now, command
+from nexus_tui.tui.dialogs.form import Field, Form, FormSpec
+from nexus_tui.tui.dialogs.picker import Choice, Picker
+from nexus_tui.tui.main_screen import Desk
+from nexus_tui.tui.present.lines import dim, line
+from nexus_tui.tui.present.pages import Page
+from nexus_tui.tui.present.scene import Scene
+from nexus_tui.tui.subjects.work import subject_of
+from nexus_tui.tui.views.rows import Row, hint
+
+_STEPS: dict[str, tuple[requests.Command, str]] = {
+    "backlog": (requests.MarkReady(), "marked {} ready"),
+    "active": (requests.RequestReview(), "sent {} to review"),
+    "closed": (requests.Reopen(), "reopened {}"),
+}
+_RESOLUTIONS = {"done": "Done", "cancelled": "Cancelled", "duplicate": "A duplicate", "wont_do": "Won't do"}
+
+
+async def advance(desk: Desk) -> None:
+    """A task that is ready or in review has several ways on, so there the user chooses."""
+    if card := aimed_card(desk):
+        if step := _STEPS.get(card.standing.task.phase):
+            await command(desk, card, step[0], step[1].format(card.id))
+        else:
+            await close_as(desk, card)
+
+
+async def close(desk: Desk) -> None:
+    if card := aimed_card(desk):
+        await close_as(desk, card)
+
+
+async def close_as(desk: Desk, card: Card) -> None:
+    def row(resolution: Resolution) -> Row:
+        label = f"closed {card.id}: {_RESOLUTIONS[resolution].lower()}"
+        close = partial(command, desk, card, requests.Close(resolution=resolution), label)
+        origin = card.standing.task.origin
+        effect = f"completes {origin.ref}" if origin and resolution == "done" else ""
+        return Row(line(_RESOLUTIONS[resolution]), line(dim(effect)), Choice(resolution, close))
+
+    # After a failure, Enter alone must not call it done and start whatever waits for it.
+    failed = card.standing.operational_state == "failed"
+    ways = sorted(get_args(Resolution), key=lambda each: failed and each == "done")
+    rows = [*map(row, ways), *([hint("Its run will be cancelled.")] if card.working else [])]
+    await desk.app.push_screen(Picker(desk, f"Close {card.id}: {card.title}", "as what?", lambda _: rows))
+
+
+async def pause(desk: Desk) -> None:
+    if card := aimed_card(desk):
+        wait = requests.NewWait(kind="paused", reason="The user paused the run.", condition={})
+        await command(desk, card, requests.AddWait(wait=wait), f"paused {card.id}")
+
+
+async def add_wait(desk: Desk) -> None:
+    async def submit(card: Card, values: dict[str, str]) -> None:
+        until = {"at": int(read_moment(values["until"], desk.scene.now) * 1000)} if values["until"] else {}
+        kind = values["kind"] or ("schedule" if until else "external")
+        wait = requests.NewWait.parse({"kind": kind, "reason": values["reason"], "condition": until})
+        await command(desk, card, requests.AddWait(wait=wait), f"made {card.id} wait")
+
+    kinds = ", ".join(kind for kind in get_args(WaitKind) if kind not in ("schedule", "dependency"))
+    fields = (Field("reason", required=True), Field("until", hint=MOMENT_HINT), Field("kind", hint=kinds))
+    await ask_about(desk, "Make it wait", "wait", fields, submit)
+
+
+async def delegate(desk: Desk) -> None:
+    if (card := aimed_card(desk)) is None:
+        return
+    rows = [
+        Row(
+            line(name),
+            line(dim(agent.preset or agent.command[0])),
+            Choice(
+                name,
+                partial(command, desk, card, requests.Delegate(agent_id=name), f"gave {card.id} to {name}"),
+            ),
+        )
+        for name, agent in desk.workspace.config.agents.items()
+    ]
+    listed = rows or [hint("No agent is configured. Starting a run offers those on PATH.")]
+    await desk.app.push_screen(Picker(desk, f"Who should do {card.id}?", "an agent", lambda _: listed))
+
+
+async def ask_about(
+    desk: Desk,
+    caption: str,
+    verb: str,
+    fields: tuple[Field, ...],
+    submit: Callable[[Card, dict[str, str]], Awaitable[None]],
+) -> None:
+    """A form beside the page of the task under the cursor. `submit` gets that task as it then is."""
+    if (card := aimed_card(desk)) is None:
+        return
+
+    def context(scene: Scene) -> Page:
+        return subject_of(card_now(scene, card), scene).page(scene)
+
+    key = f"{verb}:{card.id}@{card.standing.task.created_at}"
+    spec = FormSpec(
+        caption,
+        verb,
+        key,
+        fields,
+        context,
+        lambda values: submit(card_now(desk.scene, card), values),
+        f"{card.id}: {caption}",
+    )
+    await desk.app.push_screen(Form(desk, spec))

@@ -1,0 +1,85 @@
+"""One form for making or editing any record of `work.db`, built from a table of its fields."""
+
+from collections.abc import Callable
+from datetime import datetime
+from typing import Any, Literal, NamedTuple
+
+from nexus_tui.core.base.clock import MOMENT_HINT, read_moment
+from nexus_tui.core.base.disk.jsonfile import Raw
+from nexus_tui.core.base.errors import Conflict
+from nexus_tui.core.base.text import clean
+from nexus_tui.core.work.store.records import Stored
+from nexus_tui.core.work.store.transaction import Transaction
+from nexus_tui.tui.actions.navigation import to_ref
+from nexus_tui.tui.actions.work.durable import write_work
+from nexus_tui.tui.dialogs.form import Field, Form, FormSpec
+from nexus_tui.tui.main_screen import Desk
+from nexus_tui.tui.present.pages import Page
+from nexus_tui.tui.present.scene import Scene
+
+
+class Box(NamedTuple):
+    name: str
+    key: str
+    """The record's field, as JSON spells it."""
+    hint: str = ""
+    kind: Literal["text", "word", "lines", "moment"] = "text"
+    required: bool = False
+
+    def show(self, value: Any) -> str:
+        if self.kind == "moment" and value is not None:
+            return f"{datetime.fromtimestamp(value / 1000):%Y-%m-%d %H:%M}"
+        return (
+            "\n".join(" ".join(each.split()) for each in value or ())
+            if self.kind == "lines"
+            else str(value or "")
+        )
+
+    def read(self, typed: str, now: float) -> Any:
+        if self.kind == "lines":
+            return [each.strip() for each in typed.splitlines() if each.strip()]
+        if self.kind == "moment" and typed:
+            return int(read_moment(typed, now) * 1000)
+        return ("_".join(typed.lower().split()) if self.kind == "word" else typed) or None
+
+
+def moment(name: str, key: str) -> Box:
+    return Box(name, key, MOMENT_HINT, "moment")
+
+
+async def record_form(
+    desk: Desk,
+    caption: str,
+    boxes: tuple[Box, ...],
+    context: Callable[[Scene], Page],
+    save: Callable[[Transaction, Raw], Stored],
+    *,
+    editing: Stored | None = None,
+    initial: Raw | None = None,
+) -> None:
+    """When editing, `save` gets only the fields that were changed, so that the rest stay exactly as they are."""
+    values = {**(editing.document() if editing else {}), **(initial or {})}
+    shown = {box.name: box.show(values.get(box.key)) for box in boxes}
+
+    async def submit(typed: dict[str, str]) -> None:
+        touched = [box for box in boxes if not editing or typed[box.name] != clean(shown[box.name]).strip()]
+        changes = {box.key: box.read(typed[box.name], desk.scene.now) for box in touched}
+        if changes:
+            label = f"edited {editing.noun} {editing.id}" if editing else f"made a {caption.lower()}"
+            saved = await write_work(desk, label, lambda tx: save(tx, changes))
+            if not editing and saved.noun != "update":
+                await to_ref(desk, saved.ref)
+
+    # A record always has one of a box's words, so an edit cannot take it away.
+    fields = tuple(
+        Field(box.name, shown[box.name], box.required or bool(editing and box.kind == "word"), box.hint)
+        for box in boxes
+    )
+    key = f"{editing.ref}@{editing.created_at}" if editing else caption
+    await desk.app.push_screen(Form(desk, FormSpec(caption, "save", key, fields, context, submit)))
+
+
+def unchanged(seen: Stored, current: Stored | None) -> None:
+    """For a form's context. Pressing the key again shows the draft beside the record as it now is."""
+    if current is None or getattr(current, "version", None) != getattr(seen, "version", None):
+        raise Conflict(f"Someone has changed {seen.noun} {seen.id} meanwhile")

@@ -1,0 +1,141 @@
+"""Starting a run on anything that can have one, and cancelling it."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from functools import partial
+
+from nexus_tui.core.base.errors import Conflict, Error
+from nexus_tui.core.linked_tasks import Source, start_linked
+from nexus_tui.core.work.agents import presets
+from nexus_tui.core.work.live.state import Card
+from nexus_tui.core.work.store.models import Executor
+from nexus_tui.core.work.tasks import runs
+from nexus_tui.core.work.tasks.lifecycle import Commanded
+from nexus_tui.core.work.tasks.requests import Start
+from nexus_tui.tui.actions.work.durable import aimed_card, card_now, command, write_work
+from nexus_tui.tui.dialogs.confirm import Confirm
+from nexus_tui.tui.dialogs.picker import Choice, Picker
+from nexus_tui.tui.main_screen import Desk
+from nexus_tui.tui.present import receipts
+from nexus_tui.tui.present.lines import dim, line
+from nexus_tui.tui.present.pages import Page, text
+from nexus_tui.tui.present.scene import Scene
+from nexus_tui.tui.subjects.specs import ChangeSubject, CheckboxSubject
+from nexus_tui.tui.subjects.tasks import TaskSubject
+from nexus_tui.tui.subjects.work import live_paras
+from nexus_tui.tui.views.rows import Row, hint
+
+
+async def start(desk: Desk) -> None:
+    subject, origins, card = desk.target, desk.workspace.origins, aimed_card(desk)
+    source: Callable[[], Source]
+    if isinstance(subject, TaskSubject):
+        source = partial(origins.of_nexus_task, subject.task, desk.scene.snapshot.plan)
+    elif isinstance(subject, CheckboxSubject):
+        source = partial(origins.of_checkbox, subject.change.name, subject.task)
+    elif isinstance(subject, ChangeSubject):
+        source = partial(origins.of_change, subject.change.name)
+    else:
+        if card:
+            await start_again(desk, card)
+        return
+
+    async def begin() -> None:
+        made = await asyncio.to_thread(source)
+        label = f"started a run on {made.origin.ref}"
+        _tell(desk, await write_work(desk, label, lambda tx: start_linked(tx, made, Start())))
+
+    if isinstance(subject, TaskSubject) and subject.board.state(subject.task) == "waiting":
+        page = Page(
+            f"Start task {subject.task.id} before its turn?", paras=tuple(subject.relations(desk.scene))
+        )
+        await with_agent(
+            desk, lambda: desk.app.push_screen(Confirm(desk, "start", lambda _: page, lambda _: begin()))
+        )
+    else:
+        await with_agent(desk, begin)
+
+
+async def start_again(desk: Desk, card: Card, note: str | None = None) -> None:
+    """The work goes to the agent that the task is delegated to, else to whoever had it last."""
+    last, task = card.standing.run, card.standing.task
+    known = last and (
+        last.executor.kind == "external" or last.executor.agent_id in desk.workspace.config.agents
+    )
+    executor = last.executor if last and known and not task.delegate_agent_id else Executor()
+
+    async def begin() -> None:
+        may_wait = task.approvals or task.depends_on_task_ids or card.standing.waits
+        label = (
+            f"sent {card.id} back"
+            if note
+            else f"{'asked for' if may_wait else 'started'} a run on {card.ref}"
+        )
+        _tell(desk, await command(desk, card, Start(executor=executor, note=note), label))
+
+    await (begin() if last else with_agent(desk, begin))
+
+
+async def with_agent(desk: Desk, then: Callable[[], Awaitable[object]]) -> None:
+    """With no agent configured, first offers those on PATH and saves the choice."""
+    workspace = desk.workspace
+    if workspace.config.agents:
+        await then()
+        return
+    if mistake := workspace.config.mistake_in("agents"):
+        raise Error(f"No agent can be started. {mistake}")
+    found = presets.installed()
+    if not found:
+        raise Error(
+            f"No agent is configured, and none of {', '.join(presets.PRESETS)} is on PATH. Install one, or add "
+            f'[agents.main] with command = ["your-agent"] to {workspace.home.config_file}.'
+        )
+
+    async def choose(preset: str, args: tuple[str, ...]) -> None:
+        await asyncio.to_thread(workspace.add_agent, preset, args)
+        await then()
+
+    rows = []
+    for name in found:
+        preset = presets.PRESETS[name]
+        rows.append(Row(line(preset.title), line(dim(name)), Choice(name, partial(choose, name, ()))))
+        if preset.to_edit:
+            editing = Choice(f"{name} editing", partial(choose, name, preset.to_edit))
+            rows.append(Row(line(f"{preset.title}, allowed to edit files"), line(dim(name)), editing))
+    rows.append(hint("Nobody can answer an agent's permission prompts."))
+    rows.append(hint("The choice is saved in config.toml as the agent main."))
+    await desk.app.push_screen(
+        Picker(desk, "Which agent should do the work?", "found on PATH", lambda _: rows)
+    )
+
+
+async def cancel(desk: Desk) -> None:
+    card = aimed_card(desk)
+    if card is None or (run := card.standing.active_run) is None:
+        return
+
+    def preview(scene: Scene) -> Page:
+        now = card_now(scene, card)
+        if now.standing.active_run is None or now.standing.active_run.id != run.id:
+            raise Conflict(f"Run {run.id} has ended meanwhile")
+        fate = "The agent is stopped." if run.supervised else "The agent works elsewhere: stop it there."
+        effect = text(dim(f"{fate} What it has written to files stays, and the task stays open."))
+        status = receipts.run_status(scene, now.standing.attempts[0])
+        return Page(
+            f"Cancel run {run.id}?", (status,), (text(card.title), effect, *live_paras(scene, now)[-12:])
+        )
+
+    async def act(_: Scene) -> None:
+        await write_work(desk, f"cancelled run {run.id}", lambda tx: runs.cancel(tx, run.id, None))
+
+    await desk.app.push_screen(Confirm(desk, "stop it", preview, act))
+
+
+def _tell(desk: Desk, done: Commanded) -> None:
+    card = desk.scene.snapshot.durable.board.find(done.task.id)
+    if done.blocked_by:
+        desk.say(f"It starts by itself after: {'; '.join(wait.reason for wait in done.blocked_by)}", "warn")
+    elif done.run and not done.run.supervised:
+        desk.say(f"Tell your agent to report on run {done.run.id}: it works outside nexus-tui.")
+    elif card and card.standing.operational_state == "queued":
+        desk.say("Queued: it starts when this workspace's current run ends.")

@@ -1,0 +1,156 @@
+import pytest
+
+from nexus_tui.core.openspec.archive.three_way import undoes
+from tests.support.openspec import (
+    ADDED,
+    MODIFIED,
+    REMOVED,
+    RENAMED,
+    ask,
+    change,
+    fill,
+    rename,
+    requirement,
+    spec,
+)
+
+KILN = "openspec/specs/kiln/spec.md"
+BASE, THEIRS = "It SHALL lock the lid above 80 C.", "It SHALL lock the lid above 60 C."
+STALE, REBASED = "It SHALL firmly lock the lid above 80 C.", "It SHALL firmly lock the lid above 60 C."
+
+
+def modifying(name, text, created=True):
+    metadata = (
+        {f"changes/{name}/.openspec.yaml": "schema: spec-driven\ncreated: 2026-03-02"} if created else {}
+    )
+    return change(name, MODIFIED + requirement("Lid", text)) | metadata
+
+
+def with_lid(text):
+    return {"specs/kiln/spec.md": spec(requirement("Lid", text), requirement("Fan"))}
+
+
+def archive(project, name, *options):
+    return ask(project, "archive", name, "--yes", *options)
+
+
+@pytest.mark.parametrize(
+    ("base", "theirs", "ours", "undone"),
+    [
+        (BASE, THEIRS, STALE, True),
+        (BASE, THEIRS, BASE.replace("80", "70"), True),
+        (BASE, THEIRS, REBASED, False),
+        (BASE, THEIRS, THEIRS.replace("above", "over").replace(" the ", "\nthe "), False),
+        (BASE, BASE, STALE, False),
+        (BASE, f"{BASE} It MUST log.", STALE, True),
+        (f"{BASE} It MUST log.", BASE, f"{STALE} It MUST log.", True),
+        (f"{BASE} It MUST log.", BASE, STALE, False),
+        (
+            "Allow admins and guests to read.",
+            "Allow admins to read.",
+            "Allow admins and guests to view.",
+            True,
+        ),
+        (
+            "SHALL log reads. SHALL NOT log keys.",
+            "SHALL NOT log reads. SHALL NOT log keys.",
+            "SHALL log reads. SHALL NOT log ids.",
+            True,
+        ),
+        (
+            "S: status is 200. T: status is 403.",
+            "S: status is 403. T: status is 403.",
+            "S: status is 201. T: status is 403.",
+            True,
+        ),
+        ("盖子必须在八十度锁定", "盖子必须在六十度锁定", "盖子必须在八十度牢固锁定", True),
+    ],
+)
+def test_drift_means_that_a_later_edit_would_be_lost(base, theirs, ours, undone):
+    assert undoes(*(f"### Requirement: Lid\n{text}" for text in (base, theirs, ours))) == undone
+
+
+@pytest.mark.parametrize("created", [True, False])
+@pytest.mark.parametrize("git", ["none", "committed", "untracked"])
+def test_the_second_of_two_changes_is_stopped_until_it_is_rebased(project, git, created):
+    fill(project, with_lid(BASE))
+    if git != "none":
+        project.git("init", "-q")
+        project.commit()
+    fill(project, modifying("cooler", THEIRS, created) | modifying("tune", STALE, created))
+    if git == "committed":
+        project.commit()
+    archive(project, "cooler")
+    before, refused = project.files(), archive(project, "tune")
+    assert (refused["status"][0]["code"], project.files()) == ("archive_spec_drift", before)
+    assert all(text in refused["status"][0]["message"] for text in (THEIRS, STALE, BASE))
+    fill(project, modifying("tune", REBASED, created))
+    assert archive(project, "tune")["archive"] and REBASED in project.bytes(KILN).decode()
+
+
+@pytest.mark.parametrize("git", [True, False])
+def test_a_change_written_afterwards_may_say_anything(project, git):
+    fill(project, with_lid(BASE) | modifying("cooler", THEIRS, created=False))
+    archive(project, "cooler")
+    project.age(KILN, 5)
+    ask(project, "new", "change", "later")
+    fill(project, modifying("later", BASE, created=False))
+    if git:
+        project.git("init", "-q")
+        project.commit()
+    assert archive(project, "later")["archive"]
+
+
+def test_a_direct_edit_is_seen_through_git_even_by_a_removal(project):
+    fill(project, with_lid(BASE) | change("tune", REMOVED + "### Requirement: Lid\n")).git("init", "-q")
+    project.commit()
+    fill(project, with_lid(THEIRS))
+    assert archive(project, "tune")["drift"][0]["base"] == requirement("Lid", BASE).strip()
+    assert "are undone" in archive(project, "tune", "--allow-drift")["archive"]["warnings"][0]
+
+
+def test_a_rebase_does_not_hide_drift(project, monkeypatch):
+    def commit(day):
+        for role in ("AUTHOR", "COMMITTER"):
+            monkeypatch.setenv(f"GIT_{role}_DATE", f"2026-03-0{day}T10:00:00Z")
+        project.commit()
+
+    fill(project, with_lid(BASE)).git("init", "-q", "-b", "main")
+    commit(1)
+    project.git("checkout", "-qb", "mine")
+    fill(project, modifying("tune", STALE, created=False))
+    commit(2)
+    project.git("checkout", "-q", "main")
+    fill(project, with_lid(THEIRS))
+    commit(3)
+    project.git("rebase", "-q", "main", "mine")
+    assert archive(project, "tune")["drift"][0]["base"] == requirement("Lid", BASE).strip()
+
+
+@pytest.mark.parametrize("git", [True, False])
+@pytest.mark.parametrize(("text", "stopped"), [(STALE, True), (BASE.replace("80", "70"), False)])
+def test_a_reworked_delta_may_reword_an_edit_but_not_revert_it(project, git, text, stopped):
+    renaming = RENAMED + rename("Lid", "Top") + MODIFIED + requirement("Top", THEIRS)
+    fill(project, with_lid(BASE) | change("cooler", renaming) | modifying("tune", STALE, created=False))
+    if git:
+        project.git("init", "-q")
+        project.commit()
+    archive(project, "cooler")
+    project.age(KILN, 5)
+    project.write(
+        "openspec/changes/tune/specs/kiln/spec.md",
+        MODIFIED + requirement("Top", text) + ADDED + requirement("Bell"),
+    )
+    assert ("drift" in archive(project, "tune")) == stopped
+
+
+def test_a_delta_that_already_has_the_edit_and_a_new_grouping_raise_no_alarm(project):
+    fill(
+        project,
+        with_lid(BASE) | modifying("cooler", THEIRS) | modifying("tune", THEIRS.replace("lock", "bolt")),
+    )
+    project.git("init", "-q")
+    project.commit()
+    archive(project, "cooler")
+    project.write(KILN, spec(requirement("Lid", THEIRS), "### Cooling\n\n", requirement("Fan")))
+    assert archive(project, "tune")["archive"]
