@@ -1,6 +1,8 @@
 import re
+from dataclasses import is_dataclass
 
 from nexus_tui.core.base.config import settings
+from nexus_tui.core.base.config.rules import rules_of
 from nexus_tui.core.work.live.state import PANEL_COLUMNS
 from tests.reference import DOCS, pages
 
@@ -12,7 +14,7 @@ def test_the_references_are_current():
 
 
 def test_every_setting_and_panel_column_is_documented():
-    tables = (settings.DASHBOARD, settings.AGENT, settings.JUDGE, settings.RUNS, settings.WORKSPACE)
+    tables = [rules_of(each) for each in vars(settings).values() if is_dataclass(each)]
     assert [
         name
         for table in tables
@@ -26,7 +28,7 @@ def test_every_setting_and_panel_column_is_documented():
 
 
 def test_every_link_leads_somewhere():
-    for page in (DOCS.parent / "README.md", *DOCS.glob("*.md")):
+    for page in (DOCS.parent / "README.md", *DOCS.rglob("*.md")):
         for name, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
             target = page.parent / name if name else page
             assert target.exists(), f"{page.name}: {name}"

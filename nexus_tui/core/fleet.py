@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
 from nexus_tui.core.base import git
-from nexus_tui.core.base.config.user_config import real_folder
+from nexus_tui.core.base.config.settings import real_folder
 from nexus_tui.core.workspace import Workspace
 
 

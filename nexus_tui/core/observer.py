@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Literal
 from nexus_tui.core.activity import ActivityLog
 from nexus_tui.core.base import git
 from nexus_tui.core.base.clock import Clock
-from nexus_tui.core.base.config.user_config import Config
+from nexus_tui.core.base.config.settings import Config
 from nexus_tui.core.base.home import Home
 from nexus_tui.core.nexus.models import Board, Cycle
 from nexus_tui.core.nexus.reader import LiveState, NexusReader, Source

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from nexus_tui.core.activity import Activity
-from nexus_tui.core.base.config.user_config import Config
+from nexus_tui.core.base.config.settings import Config
 from nexus_tui.core.base.home import Home
 from nexus_tui.core.nexus.cycles import SeenCycle
 from nexus_tui.core.nexus.models import Board, Cycle, Plan, TaskList

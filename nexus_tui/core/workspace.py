@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING, TypeVar
 
 from nexus_tui.core.base import limits
 from nexus_tui.core.base.clock import Clock
-from nexus_tui.core.base.config.user_config import Config, ConfigFile, add_agent
+from nexus_tui.core.base.config.settings import Config
+from nexus_tui.core.base.config.user_config import ConfigFile, add_agent
 from nexus_tui.core.base.diagnostics import Diagnostic
 from nexus_tui.core.base.disk.files import read_bytes, read_document
 from nexus_tui.core.base.disk.writes import make_folder

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-MODULES = Path(__file__).parents[2] / ".interop/node_modules"
+MODULES = (Path(__file__).parents[2] / ".interop/node_modules").resolve()
 MISSING = (
     "Node is not installed"
     if not shutil.which("node")

@@ -5,7 +5,7 @@ from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 
 from nexus_tui.core.base.clock import Clock
-from nexus_tui.core.base.config.user_config import Config
+from nexus_tui.core.base.config.settings import Config
 from nexus_tui.core.base.home import Home
 from nexus_tui.core.work.runner.leases import Leases
 from nexus_tui.core.work.store.database import Database, Mode

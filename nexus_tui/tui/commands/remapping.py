@@ -6,7 +6,7 @@ from difflib import get_close_matches
 from functools import lru_cache
 from pathlib import Path
 
-from nexus_tui.core.base.config.user_config import Config, Remapping
+from nexus_tui.core.base.config.settings import Config, Remapping
 from nexus_tui.core.base.diagnostics import Diagnostic
 from nexus_tui.tui.commands.table import COMMANDS, GLOBAL, Command
 

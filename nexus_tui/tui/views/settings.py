@@ -1,6 +1,6 @@
 """The settings in force, each with where it came from."""
 
-from nexus_tui.core.base.config.effective import Setting, in_force
+from nexus_tui.core.base.config.effective import Setting, effective_settings
 from nexus_tui.core.base.config.settings import SECTIONS
 from nexus_tui.core.links import Place
 from nexus_tui.tui.present.lines import Span, dim, line
@@ -14,7 +14,7 @@ from nexus_tui.tui.views.rows import Part, Parts, Row, group, heading
 class SettingsView(View):
     def rows(self, scene: Scene) -> Parts:
         config, file = scene.snapshot.config, scene.snapshot.home.config_file
-        settings = list(in_force(config))
+        settings = list(effective_settings(config))
         rows: list[Part] = []
         for name, about in SECTIONS.items():
             paras = (text(about), *field("File", str(file)), *field("Data", str(scene.snapshot.home.data)))

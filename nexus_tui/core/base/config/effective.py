@@ -1,13 +1,12 @@
-"""The settings that are in force, where each came from, and with every secret hidden."""
+"""The settings that apply now and where each came from, with every secret hidden."""
 
 import re
 import shlex
 from collections.abc import Iterator
-from dataclasses import fields
 from typing import Any, NamedTuple
 
-from nexus_tui.core.base.config.settings import AGENT, DASHBOARD, JUDGE, KEYS, RUNS, WORKSPACE, Rules
-from nexus_tui.core.base.config.user_config import Config
+from nexus_tui.core.base.config.rules import KEYS, rules_of
+from nexus_tui.core.base.config.settings import Config
 
 _SECRET = re.compile(r"key|token|secret|passw|bearer|auth", re.IGNORECASE)
 _IN_ADDRESS = re.compile(r"(?<=//)[^/@\s]+(?=@)|(?<=\?)\S+|\bsk-\S{8,}")
@@ -22,26 +21,26 @@ class Setting(NamedTuple):
     wanted: str
 
 
-def in_force(config: Config) -> Iterator[Setting]:
-    def table(values: Any, rules: Rules, *at: str) -> Iterator[Setting]:
-        for name in (each.name for each in fields(values) if each.name in rules):
+def effective_settings(config: Config) -> Iterator[Setting]:
+    def table(values: Any, *at: str) -> Iterator[Setting]:
+        for name, rule in rules_of(values).items():
             value, path = getattr(values, name), (*at, name)
             if value not in (None, ()):
                 source = "config.toml" if path in config.lines else "default"
-                yield Setting(path, _shown(value), source, config.lines.get(path), rules[name].wanted)
+                yield Setting(path, _shown(value), source, config.lines.get(path), rule.wanted)
 
-    yield from table(config, DASHBOARD, "dashboard")
+    yield from table(config, "dashboard")
     for name, agent in config.agents.items():
-        yield from table(agent, AGENT, "agents", name)
+        yield from table(agent, "agents", name)
     if judge := config.judge:
-        yield from table(judge, JUDGE, "judge")
+        yield from table(judge, "judge")
         key = "set, and hidden" if judge.key else "not set"
         yield Setting(
             ("judge", "key"), key, "environment", None, "kept in the variable that api_key_env names"
         )
-    yield from table(config.runs, RUNS, "runs")
+    yield from table(config.runs, "runs")
     for name, workspace in config.workspaces.items():
-        yield from table(workspace, WORKSPACE, "workspaces", name)
+        yield from table(workspace, "workspaces", name)
     for each in config.keys:
         yield Setting(("keys", each.command), " ".join(each.keys), "config.toml", each.line, KEYS.wanted)
 

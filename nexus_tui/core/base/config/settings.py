@@ -1,10 +1,31 @@
-"""What each setting of `config.toml` may be."""
+"""Every setting of `config.toml`. One line declares its name, type, default and rule."""
 
-import re
-from collections.abc import Callable, Mapping
-from typing import Any, Literal, NamedTuple, get_args
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from nexus_tui.core.base import git
+from nexus_tui.core.base.config.rules import (
+    AMOUNT,
+    COMMAND,
+    FLAG,
+    NAME,
+    WORDS,
+    like,
+    one_of,
+    setting,
+    whole_from,
+)
+from nexus_tui.core.base.diagnostics import Diagnostic
 
 PresetName = Literal["claude", "codex", "opencode", "gemini"]
+Provider = Literal["openai", "anthropic", "agent"]
+Theme = Literal["auto", "dark", "light"]
+Gather = Literal["all", "worktrees", "none"]
+Alert = Literal["bell", "osc9", "osc777", "off"]
+
 SECTIONS = {
     "overview": "Every setting in force, and where it came from.",
     "dashboard": "How the dashboard looks.",
@@ -14,82 +35,111 @@ SECTIONS = {
     "workspaces": "Each project's own check command.",
     "keys": "The keys that you have changed.",
 }
+MISNAMED_WORKSPACE = "settings:workspace"
+"""The target of a finding about a `[workspaces]` table whose name is no full path."""
+
+_ADDRESS = like(r"https?://\S+", "an address that starts with http:// or https://", private=True)
+_VARIABLE = like(r"[A-Za-z_]\w*", "the name of a variable, not the key itself", private=True)
 
 
-class Rule(NamedTuple):
-    accepts: Callable[[Any], bool]
-    wanted: str
-    private: bool = False
-    """A wrong value may be a secret, so it is never repeated."""
+@dataclass(frozen=True, slots=True)
+class AgentConfig:
+    preset: PresetName | None = setting(None, one_of(PresetName))
+    command: tuple[str, ...] = setting((), COMMAND)
+    args: tuple[str, ...] = setting((), WORDS)
+    timeout_minutes: float | None = setting(None, AMOUNT)
 
 
-Rules = Mapping[str, Rule]
+@dataclass(frozen=True, slots=True)
+class JudgeConfig:
+    provider: Provider = setting("openai", one_of(Provider))
+    model: str = setting("", NAME)
+    agent: str | None = setting(None, NAME)
+    base_url: str | None = setting(None, _ADDRESS)
+    api_key_env: str | None = setting(None, _VARIABLE)
+    timeout_seconds: float = setting(120, AMOUNT)
+    retries: int = setting(2, whole_from(0))
+    max_tokens: int = setting(900, whole_from(1))
+    response_chars: int = setting(12_000, whole_from(1))
+    transcript_chars: int = setting(24_000, whole_from(1))
+
+    @property
+    def key_variable(self) -> str:
+        return self.api_key_env or f"{self.provider.upper()}_API_KEY"
+
+    @property
+    def key(self) -> str:
+        return os.environ.get(self.key_variable, "").strip()
 
 
-def _one_of(*choices: str) -> Rule:
-    return Rule(lambda value: value in choices, " or ".join(f'"{choice}"' for choice in choices))
+@dataclass(frozen=True, slots=True)
+class RunsConfig:
+    at_once: int = setting(1, whole_from(1))
+    timeout_minutes: float = setting(60, AMOUNT)
+    external_timeout_minutes: float = setting(24 * 60, AMOUNT)
 
 
-def _whole(least: int) -> Rule:
-    return Rule(lambda value: type(value) is int and least <= value < 10**9, f"a whole number from {least}")
+@dataclass(frozen=True, slots=True)
+class WorkspaceConfig:
+    check: tuple[str, ...] = setting((), COMMAND)
+    check_timeout_minutes: float = setting(15, AMOUNT)
+    mistaken: bool = False
+    """Its table has a mistake, so a check may be missing that the user relies on."""
 
 
-def _like(pattern: str, wanted: str, *, private: bool = False) -> Rule:
-    return Rule(lambda value: isinstance(value, str) and bool(re.fullmatch(pattern, value)), wanted, private)
+class Remapping(NamedTuple):
+    command: str
+    keys: tuple[str, ...]
+    line: int | None
 
 
-def _are_words(value: Any) -> bool:
-    return isinstance(value, list) and all(isinstance(word, str) and "\0" not in word for word in value)
+@dataclass(frozen=True, slots=True)
+class Config:
+    """The whole file. The settings declared here are those of `[dashboard]`."""
+
+    theme: Theme = setting("auto", one_of(Theme))
+    ascii: bool = setting(False, FLAG)
+    quiet_minutes: float = setting(30, AMOUNT)
+    gather: Gather = setting("all", one_of(Gather))
+    notify: Alert = setting("bell", one_of(Alert))
+    title: bool = setting(True, FLAG)
+    keys: tuple[Remapping, ...] = ()
+    agents: Mapping[str, AgentConfig] = field(default_factory=dict)
+    judge: JudgeConfig | None = None
+    runs: RunsConfig = field(default_factory=RunsConfig)
+    workspaces: Mapping[str, WorkspaceConfig] = field(default_factory=dict)
+    findings: tuple[Diagnostic, ...] = ()
+    lines: Mapping[tuple[str, ...], int | None] = field(default_factory=dict, compare=False)
+    """The line of each setting that the file gives."""
+
+    @property
+    def unreadable(self) -> bool:
+        """The file exists, but none of it could be read."""
+        return any(finding.code != "config_invalid" for finding in self.findings)
+
+    def mistake_in(self, section: str) -> str | None:
+        """The first mistake that may have cost a setting of that section, with its line."""
+        found = (
+            each for each in self.findings if each.target in (f"settings:{section}", "settings:overview")
+        )
+        if (first := next(found, None)) is None:
+            return None
+        told = not first.line or f"line {first.line}" in first.message
+        return first.message if told else f"{first.message} (line {first.line})"
+
+    def for_workspace(self, root: Path) -> WorkspaceConfig:
+        """Its own settings, else those of a worktree whose repository lists it."""
+        named = {real_folder(name): each for name, each in self.workspaces.items()}
+        related = (each for folder, each in named.items() if root in git.worktrees(folder))
+        # A table whose name is wrong may have been meant for this workspace.
+        in_doubt = self.unreadable or any(each.target == MISNAMED_WORKSPACE for each in self.findings)
+        return named.get(root) or next(related, WorkspaceConfig(mistaken=in_doubt))
+
+    @property
+    def secret(self) -> str:
+        """What must never reach a log or the database."""
+        return self.judge.key if self.judge else ""
 
 
-_FLAG = Rule(lambda value: isinstance(value, bool), "true or false")
-_AMOUNT = Rule(lambda value: type(value) in (int, float) and 0 < value < 10**7, "a number above 0")
-_NAME = _like(r"\S.*", "a name in quotes")
-_COMMAND = Rule(
-    lambda value: _are_words(value) and bool(value and value[0]),
-    'a list of words, like ["make", "test"]',
-    True,
-)
-
-DASHBOARD: Rules = {
-    "theme": _one_of("auto", "dark", "light"),
-    "ascii": _FLAG,
-    "quiet_minutes": _AMOUNT,
-    "gather": _one_of("all", "worktrees", "none"),
-    "notify": _one_of("bell", "osc9", "osc777", "off"),
-    "title": _FLAG,
-}
-AGENT: Rules = {
-    "preset": _one_of(*get_args(PresetName)),
-    "command": _COMMAND,
-    "args": Rule(_are_words, "a list of words", True),
-    "timeout_minutes": _AMOUNT,
-}
-JUDGE: Rules = {
-    "provider": _one_of("openai", "anthropic", "agent"),
-    "model": _NAME,
-    "agent": _NAME,
-    "base_url": _like(r"https?://\S+", "an address that starts with http:// or https://", private=True),
-    "api_key_env": _like(r"[A-Za-z_]\w*", "the name of a variable, not the key itself", private=True),
-    "timeout_seconds": _AMOUNT,
-    "retries": _whole(0),
-    "max_tokens": _whole(1),
-    "response_chars": _whole(1),
-    "transcript_chars": _whole(1),
-}
-RUNS: Rules = {"at_once": _whole(1), "timeout_minutes": _AMOUNT, "external_timeout_minutes": _AMOUNT}
-WORKSPACE: Rules = {"check": _COMMAND, "check_timeout_minutes": _AMOUNT}
-
-# A terminal sends ctrl+h, ctrl+i and ctrl+m as Backspace, Tab and Enter.
-_KEY = re.compile(
-    r"[^\s\x00-\x1f\x7f]|(?!ctrl\+[him]$)((ctrl|alt|shift)\+)*(\w|f[0-9]{1,2}|space|enter|escape|tab|backspace|delete|insert|home|end"
-    r"|pageup|pagedown|up|down|left|right)"
-)
-KEYS = Rule(
-    lambda value: (
-        _are_words(keys := value if isinstance(value, list) else [value])
-        and bool(keys)
-        and all(map(_KEY.fullmatch, keys))
-    ),
-    'a key such as "D", "space", "f2" or "ctrl+o", or a list of them',
-)
+def real_folder(name: str) -> Path:
+    return Path(os.path.realpath(os.path.expanduser(name)))

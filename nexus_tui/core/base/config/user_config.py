@@ -1,24 +1,23 @@
-"""The user's `config.toml`. A mistake costs that one setting and becomes a finding."""
+"""Reads the user's `config.toml`. A mistake costs that one setting and becomes a finding."""
 
 import json
 import os
 import re
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
-from nexus_tui.core.base import git, limits
+from nexus_tui.core.base import limits
+from nexus_tui.core.base.config.rules import KEYS, rules_of
 from nexus_tui.core.base.config.settings import (
-    AGENT,
-    DASHBOARD,
-    JUDGE,
-    KEYS,
-    RUNS,
+    MISNAMED_WORKSPACE,
     SECTIONS,
-    WORKSPACE,
-    PresetName,
-    Rules,
+    AgentConfig,
+    Config,
+    JudgeConfig,
+    Remapping,
+    RunsConfig,
+    WorkspaceConfig,
 )
 from nexus_tui.core.base.diagnostics import Diagnostic
 from nexus_tui.core.base.disk.cache import StatCache
@@ -26,112 +25,9 @@ from nexus_tui.core.base.disk.files import decode, read_bytes, read_document, st
 from nexus_tui.core.base.disk.writes import make_folder, replace_unchanged
 from nexus_tui.core.base.errors import BadFile, InvalidInput
 
-_ASTRAY = "settings:workspace"
-
-
-@dataclass(frozen=True, slots=True)
-class AgentConfig:
-    preset: PresetName | None = None
-    command: tuple[str, ...] = ()
-    args: tuple[str, ...] = ()
-    timeout_minutes: float | None = None
-
-
-@dataclass(frozen=True, slots=True)
-class JudgeConfig:
-    provider: str = "openai"
-    model: str = ""
-    agent: str | None = None
-    base_url: str | None = None
-    api_key_env: str | None = None
-    timeout_seconds: float = 120
-    retries: int = 2
-    max_tokens: int = 900
-    response_chars: int = 12_000
-    transcript_chars: int = 24_000
-
-    @property
-    def key_variable(self) -> str:
-        return self.api_key_env or f"{self.provider.upper()}_API_KEY"
-
-    @property
-    def key(self) -> str:
-        return os.environ.get(self.key_variable, "").strip()
-
-
-@dataclass(frozen=True, slots=True)
-class RunsConfig:
-    at_once: int = 1
-    timeout_minutes: float = 60
-    external_timeout_minutes: float = 24 * 60
-
-
-@dataclass(frozen=True, slots=True)
-class WorkspaceConfig:
-    check: tuple[str, ...] = ()
-    check_timeout_minutes: float = 15
-    mistaken: bool = False
-    """Its table has a mistake, so a check may be missing that the user relies on."""
-
-
-class Remapping(NamedTuple):
-    command: str
-    keys: tuple[str, ...]
-    line: int | None
-
-
-@dataclass(frozen=True, slots=True)
-class Config:
-    theme: str = "auto"
-    ascii: bool = False
-    quiet_minutes: float = 30
-    gather: str = "all"
-    notify: str = "bell"
-    title: bool = True
-    keys: tuple[Remapping, ...] = ()
-    agents: Mapping[str, AgentConfig] = field(default_factory=dict)
-    judge: JudgeConfig | None = None
-    runs: RunsConfig = field(default_factory=RunsConfig)
-    workspaces: Mapping[str, WorkspaceConfig] = field(default_factory=dict)
-    findings: tuple[Diagnostic, ...] = ()
-    lines: Mapping[tuple[str, ...], int | None] = field(default_factory=dict, compare=False)
-    """Where each setting that is in force stands in the file."""
-
-    @property
-    def unreadable(self) -> bool:
-        """The file exists, but none of it is in force."""
-        return any(finding.code != "config_invalid" for finding in self.findings)
-
-    def mistake_in(self, section: str) -> str | None:
-        """The first mistake that may have cost a setting of that section, with its line."""
-        found = (
-            each for each in self.findings if each.target in (f"settings:{section}", "settings:overview")
-        )
-        if (first := next(found, None)) is None:
-            return None
-        told = not first.line or f"line {first.line}" in first.message
-        return first.message if told else f"{first.message} (line {first.line})"
-
-    def for_workspace(self, root: Path) -> WorkspaceConfig:
-        """Its own settings, else those of a worktree whose repository lists it."""
-        named = {real_folder(name): each for name, each in self.workspaces.items()}
-        related = (each for folder, each in named.items() if root in git.worktrees(folder))
-        # A table whose name is wrong may have been meant for this workspace.
-        astray = self.unreadable or any(each.target == _ASTRAY for each in self.findings)
-        return named.get(root) or next(related, WorkspaceConfig(mistaken=astray))
-
-    @property
-    def secret(self) -> str:
-        """What must never reach a log or the database."""
-        return self.judge.key if self.judge else ""
-
-
-def real_folder(name: str) -> Path:
-    return Path(os.path.realpath(os.path.expanduser(name)))
-
 
 class ConfigFile:
-    """The settings in force now: the file is read again whenever it has changed."""
+    """The current settings: the file is read again whenever it has changed."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -180,10 +76,10 @@ class _Reading:
                 tables = ", ".join(f"[{each}]" for each in known)
                 self._reject((name,), f"{name} is not a table of settings", f"Put settings under {tables}.")
         return Config(
-            **self._settings(document, ("dashboard",), DASHBOARD),
+            **self._settings(document, ("dashboard",), Config),
             agents=self._agents(self._table(document, ("agents",))),
             judge=self._judge(document) if "judge" in document else None,
-            runs=RunsConfig(**self._settings(document, ("runs",), RUNS)),
+            runs=RunsConfig(**self._settings(document, ("runs",), RunsConfig)),
             workspaces=self._workspaces(self._table(document, ("workspaces",))),
             keys=tuple(self._keys(self._table(document, ("keys",)))),
             findings=tuple(sorted(self._findings, key=lambda each: each.line or 0)),
@@ -194,7 +90,7 @@ class _Reading:
         agents = {}
         for name in tables:
             before = len(self._findings)
-            agent = AgentConfig(**self._settings(tables, ("agents", name), AGENT))
+            agent = AgentConfig(**self._settings(tables, ("agents", name), AgentConfig))
             if len(self._findings) > before:
                 continue  # The setting that is lost may be the one that restrains it.
             if agent.preset or agent.command:
@@ -205,7 +101,7 @@ class _Reading:
 
     def _judge(self, document: dict[str, Any]) -> JudgeConfig | None:
         before = len(self._findings)
-        judge = JudgeConfig(**self._settings(document, ("judge",), JUDGE))
+        judge = JudgeConfig(**self._settings(document, ("judge",), JudgeConfig))
         if judge.provider != "agent" and not judge.model and len(self._findings) == before:
             self._reject(("judge",), "the judge has no model", 'Add model = "…".')
         # With a default in place of a misspelt address, the work would go to a service that nobody chose.
@@ -216,11 +112,14 @@ class _Reading:
         for name in tables:
             if "\0" not in name and os.path.isabs(os.path.expanduser(name)):
                 before = len(self._findings)
-                settings = self._settings(tables, ("workspaces", name), WORKSPACE)
+                settings = self._settings(tables, ("workspaces", name), WorkspaceConfig)
                 found[name] = WorkspaceConfig(**settings, mistaken=len(self._findings) > before)
             else:
                 self._reject(
-                    ("workspaces", name), f"{name} is not a full path", "Start it with / or ~/.", _ASTRAY
+                    ("workspaces", name),
+                    f"{name} is not a full path",
+                    "Start it with / or ~/.",
+                    MISNAMED_WORKSPACE,
                 )
         return found
 
@@ -245,8 +144,8 @@ class _Reading:
         self._reject(at, f"{at[-1]} is not a table of settings", f"Write it as [{'.'.join(at)}].")
         return {}
 
-    def _settings(self, parent: dict[str, Any], at: tuple[str, ...], rules: Rules) -> dict[str, Any]:
-        settings = {}
+    def _settings(self, parent: dict[str, Any], at: tuple[str, ...], table: type) -> dict[str, Any]:
+        rules, settings = rules_of(table), {}
         for key, value in self._table(parent, at).items():
             if key not in rules:
                 self._reject((*at, key), f"there is no setting {key}", f"Use one of {', '.join(rules)}.")

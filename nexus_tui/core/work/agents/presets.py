@@ -2,8 +2,7 @@
 
 from typing import NamedTuple
 
-from nexus_tui.core.base.config.settings import PresetName
-from nexus_tui.core.base.config.user_config import AgentConfig, Config
+from nexus_tui.core.base.config.settings import AgentConfig, Config, PresetName
 from nexus_tui.core.work.agents.processes import find_program
 from nexus_tui.core.work.store.errors import NoAgent
 

@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable
 from typing import NamedTuple
 
-from nexus_tui.core.base.config.user_config import Config
+from nexus_tui.core.base.config.settings import Config
 from nexus_tui.core.base.errors import Error
 from nexus_tui.core.work.agents.transcript import without_secret
 from nexus_tui.core.work.judge.providers import Overflow, Question, ask

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from nexus_tui.core.base import limits
-from nexus_tui.core.base.config.user_config import Config, JudgeConfig
+from nexus_tui.core.base.config.settings import Config, JudgeConfig
 from nexus_tui.core.base.disk.jsonfile import Raw
 from nexus_tui.core.base.errors import Error
 from nexus_tui.core.work.agents.presets import choose_agent, command_line

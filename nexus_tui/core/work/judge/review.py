@@ -4,7 +4,7 @@ import shlex
 from collections.abc import Callable
 from pathlib import Path
 
-from nexus_tui.core.base.config.user_config import Config, JudgeConfig
+from nexus_tui.core.base.config.settings import Config, JudgeConfig
 from nexus_tui.core.work.agents.processes import run_program
 from nexus_tui.core.work.agents.transcript import Transcript, without_secret
 from nexus_tui.core.work.judge import outcomes

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from nexus_tui.core.base.config.user_config import Config
+from nexus_tui.core.base.config.settings import Config
 from nexus_tui.core.base.disk.jsonfile import Raw
 from nexus_tui.core.base.errors import InvalidInput, NotFound
 from nexus_tui.core.work.planning import projects

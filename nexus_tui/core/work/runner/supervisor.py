@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from nexus_tui.core.base.config.user_config import JudgeConfig
+from nexus_tui.core.base.config.settings import JudgeConfig
 from nexus_tui.core.base.crashes import log_crash
 from nexus_tui.core.base.errors import Error
 from nexus_tui.core.work.agents.presets import choose_agent, command_line

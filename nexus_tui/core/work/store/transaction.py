@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, Generic, NamedTuple, TypeVar
 
-from nexus_tui.core.base.config.user_config import Config
+from nexus_tui.core.base.config.settings import Config
 from nexus_tui.core.base.disk.jsonfile import Raw
 from nexus_tui.core.base.errors import BadFile, NotFound
 from nexus_tui.core.base.home import Home

@@ -1,6 +1,7 @@
 import pytest
 
-from nexus_tui.core.base.config.user_config import Config, read_config
+from nexus_tui.core.base.config.settings import Config
+from nexus_tui.core.base.config.user_config import read_config
 
 
 def test_settings_are_read_whatever_the_line_ends(project):
