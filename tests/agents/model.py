@@ -12,8 +12,18 @@ class Use(NamedTuple):
     given: dict
 
 
+class Refusal(NamedTuple):
+    code: int
+    error: dict
+    headers: tuple[tuple[str, str], ...] = ()
+
+
+# What each reply says that it took.
+INPUT_TOKENS, OUTPUT_TOKENS = 1000, 200
+
+
 class ScriptedModel:
-    """Each entry of `script` is a text, a `Use`, or an HTTP status. The last repeats."""
+    """Each entry of `script` is a text, a `Use`, a `Refusal` or an HTTP status. The last repeats."""
 
     def __init__(self):
         self.script, self.requests = [""], []
@@ -21,12 +31,13 @@ class ScriptedModel:
 
         class Handler(BaseHTTPRequestHandler):
             def do_POST(self):
-                code, kind, body = model._reply(
+                code, headers, body = model._reply(
                     self.path, json.loads(self.rfile.read(int(self.headers["Content-Length"])))
                 )
                 with suppress(OSError):
                     self.send_response(code)
-                    self.send_header("Content-Type", kind)
+                    for name, value in headers:
+                        self.send_header(name, value)
                     self.end_headers()
                     self.wfile.write(body.encode())
 
@@ -44,13 +55,16 @@ class ScriptedModel:
             self.requests.append(request)
             entry = self.script.pop(0) if len(self.script) > 1 else self.script[0]
         if isinstance(entry, int):
-            return entry, "application/json", json.dumps({"error": {"message": "scripted failure"}})
+            entry = Refusal(entry, {"message": "scripted failure"})
+        if isinstance(entry, Refusal):
+            headers = [("Content-Type", "application/json"), *entry.headers]
+            return entry.code, headers, json.dumps({"error": entry.error})
         stream = _anthropic if "/messages" in path else _openai if "/responses" in path else _google
         frames = (
             (f"event: {event['type']}\n" if "type" in event else "") + f"data: {json.dumps(event)}\n\n"
             for event in stream(entry, f"call_{len(self.requests)}")
         )
-        return 200, "text/event-stream", "".join(frames)
+        return 200, [("Content-Type", "text/event-stream")], "".join(frames)
 
     def close(self):
         self._server.shutdown()
@@ -58,14 +72,17 @@ class ScriptedModel:
 
 
 def _anthropic(entry, name):
-    usage = {"input_tokens": 1, "output_tokens": 1}
+    usage = {"input_tokens": INPUT_TOKENS, "output_tokens": OUTPUT_TOKENS}
     if isinstance(entry, Use):
         block = {"type": "tool_use", "id": name, "name": entry.tool, "input": {}}
         delta, reason = {"type": "input_json_delta", "partial_json": json.dumps(entry.given)}, "tool_use"
     else:
         block, delta, reason = {"type": "text", "text": ""}, {"type": "text_delta", "text": entry}, "end_turn"
     message = {"id": f"msg_{name}", "type": "message", "role": "assistant", "model": "scripted"}
-    yield {"type": "message_start", "message": {**message, "content": [], "usage": usage}}
+    yield {
+        "type": "message_start",
+        "message": {**message, "content": [], "usage": usage | {"output_tokens": 1}},
+    }
     yield {"type": "content_block_start", "index": 0, "content_block": block}
     yield {"type": "content_block_delta", "index": 0, "delta": delta}
     yield {"type": "content_block_stop", "index": 0}
@@ -82,10 +99,16 @@ def _openai(entry, name):
         item = {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": entry}]}
     yield {"type": "response.created", "response": {"id": name}}
     yield {"type": "response.output_item.done", "item": item}
-    yield {"type": "response.completed", "response": {"id": name}}
+    usage = {"input_tokens": INPUT_TOKENS, "output_tokens": OUTPUT_TOKENS}
+    usage["total_tokens"] = sum(usage.values())
+    yield {"type": "response.completed", "response": {"id": name, "usage": usage}}
 
 
 def _google(entry, _name):
     used = isinstance(entry, Use)
     part = {"functionCall": {"name": entry.tool, "args": entry.given}} if used else {"text": entry}
-    yield {"candidates": [{"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}]}
+    usage = {"promptTokenCount": INPUT_TOKENS, "candidatesTokenCount": OUTPUT_TOKENS}
+    yield {
+        "candidates": [{"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}],
+        "usageMetadata": usage | {"totalTokenCount": sum(usage.values())},
+    }
