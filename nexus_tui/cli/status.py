@@ -15,7 +15,7 @@ from nexus_tui.core.base.clock import to_iso
 from nexus_tui.core.fleet import Fleet
 from nexus_tui.core.nexus.models import Task
 from nexus_tui.core.snapshot import Snapshot
-from nexus_tui.core.work.live.state import Card
+from nexus_tui.core.work.live.state import TaskNode
 
 
 def run(args: Namespace) -> int:
@@ -104,7 +104,7 @@ def _lists(snapshot: Snapshot) -> dict[str, list[dict[str, Any]]]:
     states, durable = snapshot.board.by_state, snapshot.durable
     counted = {card.id for task in states["working"] if (card := attention.linked_card(snapshot, task))}
     dead = snapshot.work.orphaned if snapshot.work else ()
-    alive = (card for card in durable.astir if (run := card.standing.active_run) and run.id not in dead)
+    alive = (card for card in durable.active if (run := card.state.active_run) and run.id not in dead)
     running = [card for card in alive if card.id not in counted]
     return {
         "working": [*map(_task, states["working"]), *map(_card, running)],
@@ -112,8 +112,8 @@ def _lists(snapshot: Snapshot) -> dict[str, list[dict[str, Any]]]:
     }
 
 
-def _card(card: Card) -> dict[str, Any]:
-    run = card.standing.active_run
+def _card(card: TaskNode) -> dict[str, Any]:
+    run = card.state.active_run
     return {"ref": card.ref, "title": card.title, "owner": run and run.executor.agent_id}
 
 

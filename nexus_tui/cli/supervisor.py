@@ -6,8 +6,8 @@ from pathlib import Path
 from nexus_tui.core.base.crashes import log_crash
 from nexus_tui.core.base.errors import Error
 from nexus_tui.core.base.home import Home
-from nexus_tui.core.work.runner.leases import Lease
 from nexus_tui.core.work.runner.supervisor import supervise
+from nexus_tui.core.work.store.leases import Lease
 from nexus_tui.core.workspace import Workspace
 
 

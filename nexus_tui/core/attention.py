@@ -15,7 +15,7 @@ from nexus_tui.core.doctor import diagnose
 from nexus_tui.core.nexus.models import Invocation, Issue, Task
 from nexus_tui.core.openspec.live.models import Change, Spec
 from nexus_tui.core.snapshot import Snapshot
-from nexus_tui.core.work.live.state import Card, Routine
+from nexus_tui.core.work.live.state import AutomationView, TaskNode
 
 Kind = Literal[
     "urgent",
@@ -76,7 +76,7 @@ _WORK_KINDS: dict[str, Kind] = {
 class Need(NamedTuple):
     kind: Kind
     title: str
-    about: Issue | Task | Diagnostic | Change | Spec | Card | Routine | None = None
+    about: Issue | Task | Diagnostic | Change | Spec | TaskNode | AutomationView | None = None
     since: float | None = None
     identity: Hashable = None
     """With its kind and root, tells it from every other need, earlier ones about the same thing included."""
@@ -140,7 +140,7 @@ def quiet_since(snapshot: Snapshot, task: Task, now: float) -> float | None:
     return None
 
 
-def linked_card(snapshot: Snapshot, task: Task) -> Card | None:
+def linked_card(snapshot: Snapshot, task: Task) -> TaskNode | None:
     """The open durable task that does this one's work, and so knows better how it is going."""
     linked = snapshot.durable.linked
     return linked.get(links.task_origin(task)) if linked else None
@@ -150,15 +150,15 @@ def unlinked_workers(snapshot: Snapshot) -> list[Task]:
     return [task for task in snapshot.board.by_state["working"] if not linked_card(snapshot, task)]
 
 
-def at_work(snapshot: Snapshot) -> list[Task | Card]:
+def at_work(snapshot: Snapshot) -> list[Task | TaskNode]:
     """A Nexus task that has a durable one counts as that one alone."""
-    return [*unlinked_workers(snapshot), *(card for card in snapshot.durable.astir if card.working)]
+    return [*unlinked_workers(snapshot), *(card for card in snapshot.durable.active if card.working)]
 
 
-def card_needs(snapshot: Snapshot, card: Card, now: float) -> Iterator[Need]:
+def card_needs(snapshot: Snapshot, card: TaskNode, now: float) -> Iterator[Need]:
     """At most one of each kind."""
-    run, seen = card.standing.active_run, set()
-    for each in card.standing.attention(int(now * 1000)):
+    run, seen = card.state.active_run, set()
+    for each in card.state.attention(int(now * 1000)):
         if (kind := _WORK_KINDS.get(each.kind)) and kind not in seen:
             seen.add(kind)
             yield Need(
@@ -166,7 +166,7 @@ def card_needs(snapshot: Snapshot, card: Card, now: float) -> Iterator[Need]:
                 each.summary if kind in ("answer", "approve") else card.title,
                 card,
                 each.since / 1000,
-                (card.id, each.source_id, card.standing.run and card.standing.run.id),
+                (card.id, each.source_id, card.state.run and card.state.run.id),
             )
     if run and snapshot.work and run.id in snapshot.work.orphaned:
         yield Need("failed", card.title, card, None, (card.id, run.id, run.id))
@@ -174,8 +174,8 @@ def card_needs(snapshot: Snapshot, card: Card, now: float) -> Iterator[Need]:
         if now - run.updated_at / 1000 >= snapshot.config.quiet_minutes * 60:
             yield Need("quiet", card.title, card, run.updated_at / 1000, (run.id, run.updated_at))
     else:
-        for needed in map(snapshot.durable.board.find, card.standing.awaited):
-            if needed and needed.standing.closed and not needed.done:
+        for needed in map(snapshot.durable.board.find, card.state.awaited):
+            if needed and needed.state.closed and not needed.done:
                 yield Need(
                     "stuck", f"{card.title} needs {needed.id}, which will not be done", card, None, card.id
                 )
@@ -229,8 +229,8 @@ def _tasks(snapshot: Snapshot, now: float) -> Iterator[Need]:
 
 
 def _durable(snapshot: Snapshot, now: float) -> Iterator[Need]:
-    for card in snapshot.durable.astir:
-        if card.standing.task.workspace == str(snapshot.paths.root):
+    for card in snapshot.durable.active:
+        if card.state.task.workspace == str(snapshot.paths.root):
             yield from card_needs(snapshot, card, now)
 
 

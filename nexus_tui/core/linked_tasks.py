@@ -62,7 +62,7 @@ def _followed(contract: Contract, before: Origin, source: Source) -> Contract:
 
 
 @dataclass(frozen=True, slots=True)
-class Origins:
+class LinkedTasks:
     """One workspace's originals."""
 
     tasks: Tasks

@@ -18,14 +18,14 @@ _SOURCES: dict[str, Callable[[Snapshot], Iterable[tuple[Any, ...]]]] = {
             card,
             task.title,
             task.phase,
-            card.standing.operational_state,
+            card.state.operational_state,
             task.id,
             task.priority,
             task.project_id,
             task.milestone_id,
         )
         for card in snapshot.durable.board.tasks
-        for task in [card.standing.task]
+        for task in [card.state.task]
     ),
     "runs": lambda snapshot: (
         (

@@ -31,11 +31,11 @@ from nexus_tui.core.nexus.store import Store
 from nexus_tui.core.nexus.tasks import Tasks
 from nexus_tui.core.nexus.undo import undo
 from nexus_tui.core.observer import Observer
-from nexus_tui.core.work.runner import logs
+from nexus_tui.core.work.store import logs
 from nexus_tui.core.work.store.edits import RowsEdit
 
 if TYPE_CHECKING:
-    from nexus_tui.core.linked_tasks import Origins
+    from nexus_tui.core.linked_tasks import LinkedTasks
     from nexus_tui.core.openspec.service import Changes
     from nexus_tui.core.work.service import Work
     from nexus_tui.core.work.store.models import Task
@@ -87,10 +87,10 @@ class Workspace:
         return Work(ledger, self._hand_back)
 
     @cached_property
-    def origins(self) -> "Origins":
-        from nexus_tui.core.linked_tasks import Origins
+    def linked_tasks(self) -> "LinkedTasks":
+        from nexus_tui.core.linked_tasks import LinkedTasks
 
-        return Origins(self.tasks, self._changes_from, self.start)
+        return LinkedTasks(self.tasks, self._changes_from, self.start)
 
     @cached_property
     def home(self) -> Home:
@@ -193,4 +193,4 @@ class Workspace:
         return Changes(start, home=self.home, readonly=self.readonly, clock=self.clock)
 
     def _hand_back(self, task: "Task", summary: str) -> str | None:
-        return self.at(Path(task.workspace)).origins.update(task, summary)
+        return self.at(Path(task.workspace)).linked_tasks.update(task, summary)

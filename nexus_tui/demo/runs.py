@@ -8,10 +8,11 @@ from contextlib import suppress
 from nexus_tui.core.base.errors import Error
 from nexus_tui.core.base.home import Home
 from nexus_tui.core.linked_tasks import start_linked
-from nexus_tui.core.work.planning import automations, notes, projects
+from nexus_tui.core.work import projects
+from nexus_tui.core.work.planning import automations, notes
 from nexus_tui.core.work.planning.automations import AutomationFields
 from nexus_tui.core.work.planning.notes import NoteFields
-from nexus_tui.core.work.planning.projects import MilestoneFields, ProjectFields, UpdateFields
+from nexus_tui.core.work.projects import MilestoneFields, ProjectFields, UpdateFields
 from nexus_tui.core.work.store.models import Executor, Run
 from nexus_tui.core.work.store.transaction import Transaction, Where
 from nexus_tui.core.work.tasks import editing, runs
@@ -53,7 +54,7 @@ def start_opening_run(workspace: Workspace, executor: Executor) -> Run | None:
     """Its task is accepted by the user, so that the demo has a review to show."""
     snapshot = workspace.observer.refresh("state")
     task = next(task for task in snapshot.board.tasks if task.title == _OPENING_TASK)
-    source = workspace.origins.of_nexus_task(task, snapshot.plan)
+    source = workspace.linked_tasks.of_nexus_task(task, snapshot.plan)
     source = source._replace(new=source.new.but(acceptance_policy="verified_then_review"))
     return workspace.work.write(
         lambda tx: start_linked(tx, source, Start(executor=executor)), "user"

@@ -7,8 +7,8 @@ from pathlib import Path
 from nexus_tui.core.base.clock import Clock
 from nexus_tui.core.base.config.settings import Config
 from nexus_tui.core.base.home import Home
-from nexus_tui.core.work.runner.leases import Leases
 from nexus_tui.core.work.store.database import Database, Mode
+from nexus_tui.core.work.store.leases import Leases
 from nexus_tui.core.work.store.models import Actor, Run
 from nexus_tui.core.work.store.transaction import Transaction
 from nexus_tui.core.work.tasks import runs

@@ -6,10 +6,11 @@ import sqlite3
 from nexus_tui.core.base.disk.jsonfile import Raw
 from nexus_tui.core.base.errors import Conflict
 from nexus_tui.core.base.written import Edit, Final
-from nexus_tui.core.work.planning import notes, projects
+from nexus_tui.core.work import projects
+from nexus_tui.core.work.planning import notes
 from nexus_tui.core.work.planning.automations import Automation, resumed_at
 from nexus_tui.core.work.planning.notes import Note
-from nexus_tui.core.work.planning.projects import Project
+from nexus_tui.core.work.projects import Project
 from nexus_tui.core.work.store.edits import RowsEdit
 from nexus_tui.core.work.store.errors import Loop
 from nexus_tui.core.work.store.models import Task, Wait
@@ -61,7 +62,7 @@ def _prepare(tx: Transaction, table: str, record_id: str, current: Raw, restored
     # Putting a row back ends no run and no wait, as a real close would.
     if table == Task.table and restored.get("phase", "closed") == "closed":
         awaited = any(wait.status == "active" for wait in tx.all(Wait, needs=record_id))
-        if awaited or queries.standing(tx, tx.get(Task, record_id)).is_busy:
+        if awaited or queries.state_of(tx, tx.get(Task, record_id)).is_busy:
             raise Conflict(f"Work has begun on {record_id} since, or waits for it")
 
 

@@ -3,15 +3,8 @@
 from typing import Any
 
 from nexus_tui.core.base.errors import NotFound
-from nexus_tui.core.work.planning import projects
-from nexus_tui.core.work.planning.projects import (
-    MilestoneFields,
-    Project,
-    ProjectFields,
-    Status,
-    Update,
-    UpdateFields,
-)
+from nexus_tui.core.work import projects
+from nexus_tui.core.work.projects import MilestoneFields, Project, ProjectFields, Status, Update, UpdateFields
 from nexus_tui.core.work.store.records import Flag, Paging, Record, Text
 from nexus_tui.core.work.store.transaction import Transaction, matching
 from nexus_tui.tools.tool import Result

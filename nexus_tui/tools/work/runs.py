@@ -29,12 +29,12 @@ class Cancelling(OneRun):
 def outcome(tx: Transaction, run_id: str) -> Result:
     """What a caller wants to know after it has changed a run."""
     attempt = queries.attempt(tx, tx.get(Run, run_id), with_events=False)
-    standing = queries.standing(tx, tx.get(Task, attempt.run.task_id))
+    state = queries.state_of(tx, tx.get(Task, attempt.run.task_id))
     return present(
         run=attempt.run.document(),
         receipt=attempt.receipt and attempt.receipt.document(),
-        model=model(tx, standing),
-        activeWaits=documents(standing.waits),
+        model=model(tx, state),
+        activeWaits=documents(state.waits),
         **opening(attempt.run),
     )
 

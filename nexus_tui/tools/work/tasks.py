@@ -7,7 +7,7 @@ from nexus_tui.core.work.store.records import Json, Record, Text, Texts, Whole
 from nexus_tui.core.work.store.transaction import Transaction
 from nexus_tui.core.work.tasks import editing, lifecycle, queries
 from nexus_tui.core.work.tasks.requests import NewTask, TaskFilter, read_command
-from nexus_tui.core.work.tasks.status import Standing
+from nexus_tui.core.work.tasks.status import TaskState
 from nexus_tui.tools.documents import present
 from nexus_tui.tools.tool import Result
 from nexus_tui.tools.work.verb import Verb, documents, opening
@@ -40,21 +40,21 @@ class Commanding(OneTask):
     command_args: Json
 
 
-def model(tx: Transaction, standing: Standing) -> Result:
+def model(tx: Transaction, state: TaskState) -> Result:
     attention = (
         {"kind": each.kind, "summary": each.summary, "sourceId": each.source_id}
-        for each in standing.attention(tx.now)
+        for each in state.attention(tx.now)
     )
     return {
-        "task": standing.task.document(),
-        "operationalState": standing.operational_state,
+        "task": state.task.document(),
+        "operationalState": state.operational_state,
         "attention": list(attention),
-        "allowedCommands": standing.allowed_commands,
+        "allowedCommands": state.allowed_commands,
     }
 
 
 def _state(tx: Transaction, task: Task) -> Result:
-    return {"operationalState": queries.standing(tx, task).operational_state}
+    return {"operationalState": queries.state_of(tx, task).operational_state}
 
 
 def _relations(tx: Transaction, task: Task) -> Result:
@@ -74,17 +74,17 @@ def _list(tx: Transaction, args: TaskFilter) -> Result:
 
 
 def _get(tx: Transaction, args: OneTask) -> Result:
-    standing = queries.standing(tx, tx.get(Task, args.task_id), detailed=True)
-    projected = model(tx, standing)
+    state = queries.state_of(tx, tx.get(Task, args.task_id), detailed=True)
+    projected = model(tx, state)
     return {
         **projected,
         "model": projected,
-        **_relations(tx, standing.task),
-        "context": documents(standing.context),
-        "authorityGrants": documents(standing.grants),
-        "runs": documents(each.run for each in standing.attempts),
-        "receipts": documents(each.receipt for each in standing.attempts if each.receipt),
-        "waits": documents(standing.waits),
+        **_relations(tx, state.task),
+        "context": documents(state.context),
+        "authorityGrants": documents(state.grants),
+        "runs": documents(each.run for each in state.attempts),
+        "receipts": documents(each.receipt for each in state.attempts if each.receipt),
+        "waits": documents(state.waits),
     }
 
 

@@ -6,7 +6,7 @@ from typing import Any, Generic, TypeVar
 
 from pydantic import ConfigDict
 
-from nexus_tui.core.work.planning import projects
+from nexus_tui.core.work import projects
 from nexus_tui.core.work.store.records import Flag, Paging, Record, Stored, Text, Whole
 from nexus_tui.core.work.store.transaction import Listing, Transaction
 from nexus_tui.core.workspace import Workspace

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from nexus_tui.core.base.disk.jsonfile import Raw
-from nexus_tui.core.work.tasks.status import Attempt, Standing
+from nexus_tui.core.work.tasks.status import Attempt, TaskState
 from nexus_tui.tui.present.lines import Para, Span, dim, line
 from nexus_tui.tui.present.pages import bullets, field, section, text
 from nexus_tui.tui.present.scene import Scene
@@ -61,25 +61,25 @@ def duration(scene: Scene, run: Run) -> str:
     return f"{seconds:.0f}s" if seconds < 59.5 and not run.active else scene.age(scene.now - seconds)
 
 
-def criteria_marks(standing: Standing) -> list[tuple[str, Span, str]]:
+def criteria_marks(state: TaskState) -> list[tuple[str, Span, str]]:
     """Each criterion of the task as it is now, with its mark and who says that it is met."""
     proven = {
         criterion: "judge"
-        for wait in standing.waits
+        for wait in state.waits
         if wait.opened_by == "system"
         for criterion in wait.condition.get("met", ())
     }
-    checks = standing.receipt.verification.checks if standing.receipt else ()
+    checks = state.receipt.verification.checks if state.receipt else ()
     proven |= {check.criterion: "judge" for check in checks if check.status == "passed"}
-    proven |= {each: "you" for evidence in standing.task.evidence or () for each in evidence.verifies}
+    proven |= {each: "you" for evidence in state.task.evidence or () for each in evidence.verifies}
     return [
         (each, _MET if each in proven else _UNMET, proven.get(each, ""))
-        for each in standing.task.contract.acceptance_criteria
+        for each in state.task.contract.acceptance_criteria
     ]
 
 
-def criteria_paras(standing: Standing) -> list[Para]:
-    marks = criteria_marks(standing)
+def criteria_paras(state: TaskState) -> list[Para]:
+    marks = criteria_marks(state)
     paras = [Para(line(each, dim(by and f"  ({by})")), line(mark, " ")) for each, mark, by in marks]
     return section(f"Criteria: {sum(bool(by) for *_, by in marks)} of {len(marks)} met", paras)
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Hashable
 from typing import TYPE_CHECKING
 
-from nexus_tui.core.work.live.state import Routine
+from nexus_tui.core.work.live.state import AutomationView
 from nexus_tui.tui.present.lines import Para, Span, dim, line
 from nexus_tui.tui.present.pages import Page, field, section, text
 from nexus_tui.tui.present.scene import Scene
@@ -19,7 +19,7 @@ _TONES = {"succeeded": "good", "failed": "bad", "skipped": "dim", "cancelled": "
 
 @subject_class
 class AutomationSubject(Subject):
-    routine: Routine
+    routine: AutomationView
 
     @property
     def key(self) -> Hashable:

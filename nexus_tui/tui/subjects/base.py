@@ -9,7 +9,7 @@ from typing import TypeVar, dataclass_transform
 from nexus_tui.core.base.diagnostics import Diagnostic
 from nexus_tui.core.drafts import Draft
 from nexus_tui.core.links import Place
-from nexus_tui.core.work.live.state import Card
+from nexus_tui.core.work.live.state import TaskNode
 from nexus_tui.tui.present.lines import Span, dim
 from nexus_tui.tui.present.pages import Page, field, text
 from nexus_tui.tui.present.scene import Scene
@@ -54,7 +54,7 @@ class Subject(ABC):
     def commands(self, scene: Scene) -> tuple[str, ...]:
         return ()
 
-    def card(self, scene: Scene) -> Card | None:
+    def card(self, scene: Scene) -> TaskNode | None:
         """The durable task that it is, belongs to, or is being done by."""
         return None
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from nexus_tui.core.links import Place
-from nexus_tui.core.work.live.state import Progress, Writing
+from nexus_tui.core.work.live.state import NoteView, Progress
 from nexus_tui.tui.present.lines import Line, Para, Span, dim, line
 from nexus_tui.tui.present.pages import Page, bullets, field, section, text
 from nexus_tui.tui.present.progress import bar
@@ -19,7 +19,7 @@ from nexus_tui.tui.subjects.work import subject_of
 if TYPE_CHECKING:
     from nexus_tui.core.work.planning.notes import NoteText
     from nexus_tui.core.work.planning.panels import Panel
-    from nexus_tui.core.work.planning.projects import Milestone, Project, Update
+    from nexus_tui.core.work.projects import Milestone, Project, Update
 
 HEALTH = {
     "unknown": dim("no update yet"),
@@ -40,9 +40,9 @@ def _tasks_of(scene: Scene, owner: str) -> list[Para]:
     cards = [
         card
         for card in scene.snapshot.durable.board.tasks
-        if owner in (card.standing.task.project_id, card.standing.task.milestone_id)
+        if owner in (card.state.task.project_id, card.state.task.milestone_id)
     ]
-    cards.sort(key=lambda card: card.standing.closed)
+    cards.sort(key=lambda card: card.state.closed)
     paras = [task_para(subject_of(card, scene), scene) for card in cards[:_TASKS_SHOWN]]
     more = [text(dim(f"and {len(cards) - len(paras)} more"))] if len(cards) > len(paras) else []
     return section("In this workspace", [*paras, *more])
@@ -139,7 +139,7 @@ def update_page(scene: Scene, update: Update) -> Page:
 
 @subject_class
 class NoteSubject(Subject):
-    writing: Writing
+    writing: NoteView
     earlier: NoteText | None = None
     """One of its earlier texts, in place of the present one."""
 

@@ -3,8 +3,8 @@
 from collections.abc import Hashable
 
 from nexus_tui.core.links import Place
-from nexus_tui.core.work.live.state import Card
-from nexus_tui.core.work.runner.logs import log_path
+from nexus_tui.core.work.live.state import TaskNode
+from nexus_tui.core.work.store.logs import log_path
 from nexus_tui.core.work.tasks.status import Attempt
 from nexus_tui.tui.present import receipts
 from nexus_tui.tui.present.lines import Span, dim
@@ -16,7 +16,7 @@ from nexus_tui.tui.subjects.work import live_paras, run_commands, waits_paras
 
 @subject_class
 class RunSubject(Subject):
-    task: Card
+    task: TaskNode
     attempt: Attempt
 
     @property
@@ -25,7 +25,7 @@ class RunSubject(Subject):
 
     @property
     def state(self) -> Hashable:
-        return (self.attempt.run.active, tuple(wait.id for wait in self.task.standing.waits))
+        return (self.attempt.run.active, tuple(wait.id for wait in self.task.state.waits))
 
     @property
     def ref(self) -> str:
@@ -38,9 +38,9 @@ class RunSubject(Subject):
 
     @property
     def is_latest(self) -> bool:
-        return self.attempt.run.id == self.task.standing.attempts[0].run.id
+        return self.attempt.run.id == self.task.state.attempts[0].run.id
 
-    def card(self, scene: Scene) -> Card:
+    def card(self, scene: Scene) -> TaskNode:
         return self.task
 
     def place(self, scene: Scene) -> Place | None:

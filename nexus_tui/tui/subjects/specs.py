@@ -10,7 +10,7 @@ from nexus_tui.core.base.graph import Graph
 from nexus_tui.core.base.text import count
 from nexus_tui.core.links import Place
 from nexus_tui.core.openspec.live.models import Change, Listed, RequirementEdit, Spec
-from nexus_tui.core.work.live.state import Card
+from nexus_tui.core.work.live.state import TaskNode
 from nexus_tui.tui.present.lines import Line, Para, Span, dim, line
 from nexus_tui.tui.present.pages import Page, field, text
 from nexus_tui.tui.present.rails import gutter_spans, lay_rails
@@ -103,8 +103,8 @@ class ChangeSubject(Subject):
     @property
     def search_text(self) -> str:
         change = self.change
-        standing = "ready, can be archived" if change.finished else "invalid" * (not change.valid)
-        return " ".join((standing, *(f"{edit.spec} {edit.name}" for edit in change.edits)))
+        state = "ready, can be archived" if change.finished else "invalid" * (not change.valid)
+        return " ".join((state, *(f"{edit.spec} {edit.name}" for edit in change.edits)))
 
     def place(self, scene: Scene) -> Place | None:
         return _first_error(self.change) or (
@@ -116,7 +116,7 @@ class ChangeSubject(Subject):
         runs = run_commands(card, scene) if own and (card or not self.change.finished) else ()
         return (*runs, *change_commands(self.change, scene))
 
-    def card(self, scene: Scene) -> Card | None:
+    def card(self, scene: Scene) -> TaskNode | None:
         card = scene.snapshot.durable.linked.get(links.change_origin(self.change.name))
         return card if card and is_own(self.change, scene) else None
 
@@ -157,7 +157,7 @@ class CheckboxSubject(FileSubject):
         runs = run_commands(card, scene) if card or not self.task.done else ()
         return (*runs, "change.tick") if self.writable else ()
 
-    def card(self, scene: Scene) -> Card | None:
+    def card(self, scene: Scene) -> TaskNode | None:
         linked = scene.snapshot.durable.linked
         if not (linked and self.writable):
             return None

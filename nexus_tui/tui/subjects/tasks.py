@@ -8,7 +8,7 @@ from nexus_tui.core.attention import linked_card, quiet_since
 from nexus_tui.core.base.clock import from_iso
 from nexus_tui.core.links import Place
 from nexus_tui.core.nexus.models import Cycle, Result, Task
-from nexus_tui.core.work.live.state import Card
+from nexus_tui.core.work.live.state import TaskNode
 from nexus_tui.tui.present.lines import Para, Span, dim
 from nexus_tui.tui.present.pages import Page, bullets, field, section, text
 from nexus_tui.tui.present.scene import Scene
@@ -51,7 +51,7 @@ class TaskSubject(NodeSubject[Task]):
         task = self.task
         return f"{task.id} {task.owner.role or ''} {self.board.state(task)} {prose(task)}"
 
-    def card(self, scene: Scene) -> Card | None:
+    def card(self, scene: Scene) -> TaskNode | None:
         return None if self.cycle else linked_card(scene.snapshot, self.task)
 
     def worker(self, scene: Scene) -> str | None:

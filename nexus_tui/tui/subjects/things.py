@@ -3,7 +3,7 @@
 from nexus_tui.core.base.diagnostics import Diagnostic
 from nexus_tui.core.nexus.models import Issue, Task
 from nexus_tui.core.openspec.live.models import Change, Spec
-from nexus_tui.core.work.live.state import Card, Routine, Writing
+from nexus_tui.core.work.live.state import AutomationView, NoteView, TaskNode
 from nexus_tui.core.work.tasks.status import Attempt
 from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.subjects.automations import AutomationSubject
@@ -22,9 +22,9 @@ def subject_for(thing: object, scene: Scene) -> Subject | None:
             return IssueSubject(thing, scene.snapshot.plan)
         case Task():
             return TaskSubject(thing, scene.snapshot.board)
-        case Card():
+        case TaskNode():
             return subject_of(thing, scene)
-        case (Card() as card, Attempt() as attempt):
+        case (TaskNode() as card, Attempt() as attempt):
             return RunSubject(card, attempt)
         case Diagnostic():
             return FindingSubject(thing)
@@ -32,8 +32,8 @@ def subject_for(thing: object, scene: Scene) -> Subject | None:
             return ChangeSubject(thing)
         case Spec():
             return SpecSubject(thing)
-        case Routine():
+        case AutomationView():
             return AutomationSubject(thing)
-        case Writing():
+        case NoteView():
             return NoteSubject(thing)
     return None

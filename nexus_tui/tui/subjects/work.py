@@ -4,7 +4,7 @@ from collections.abc import Hashable, Iterator
 from typing import TYPE_CHECKING
 
 from nexus_tui.core import attention
-from nexus_tui.core.work.live.state import Card
+from nexus_tui.core.work.live.state import TaskNode
 from nexus_tui.core.work.tasks.status import Attempt
 from nexus_tui.tui.present import receipts
 from nexus_tui.tui.present.lines import Line, Para, Span, dim, line
@@ -33,27 +33,27 @@ _CLOSERS: dict[str | None, str] = {"user": "you", "agent": "an agent", "system":
 _ATTEMPTS_SHOWN = 5
 
 
-def run_commands(card: Card | None, scene: Scene) -> tuple[str, ...]:
+def run_commands(card: TaskNode | None, scene: Scene) -> tuple[str, ...]:
     """For anything that an agent can be started on. `card` is its durable task, if it has one."""
     if card is None:
         return ("run.start",)
-    standing = card.standing
+    state = card.state
     dealings = [DEALINGS.get(need.kind) for need in attention.card_needs(scene.snapshot, card, scene.now)]
-    if any(waits_on_nothing(card, wait) for wait in standing.waits):
+    if any(waits_on_nothing(card, wait) for wait in state.waits):
         dealings.append("work.resume")
-    if standing.closed:
+    if state.closed:
         return ()
-    run = standing.active_run
+    run = state.active_run
     pause = ("work.pause",) if run and run.status != "waiting" else ()
     return (*filter(None, dealings), "run.cancel" if run else "run.start", *pause)
 
 
-def waits_on_nothing(card: Card, wait: "Wait") -> bool:
+def waits_on_nothing(card: TaskNode, wait: "Wait") -> bool:
     """True if the user may simply end it: it asks nothing of them, and is for no task that must be done first."""
     return wait.kind not in ("input", "approval") and wait.condition.get("taskId") not in card.deps
 
 
-def subject_of(card: Card, scene: Scene) -> "CardSubject":
+def subject_of(card: TaskNode, scene: Scene) -> "CardSubject":
     return CardSubject(card, scene.snapshot.durable.board)
 
 
@@ -63,9 +63,9 @@ def linked_status(subject: Subject, scene: Scene) -> Line:
     return line(dim(f"{card.id} "), subject_of(card, scene).status(scene)) if card else ()
 
 
-def live_paras(scene: Scene, card: Card) -> list[Para]:
+def live_paras(scene: Scene, card: TaskNode) -> list[Para]:
     """The end of the output, while the task's agent is at work."""
-    run, work = card.standing.active_run, scene.snapshot.work
+    run, work = card.state.active_run, scene.snapshot.work
     if not (run and work and run.status in ("running", "verifying")):
         return []
     output = receipts.output_paras(work.output.get(run.id, "")) or [text(dim("Nothing yet."))]
@@ -74,14 +74,14 @@ def live_paras(scene: Scene, card: Card) -> list[Para]:
 
 
 @subject_class
-class CardSubject(NodeSubject[Card]):
+class CardSubject(NodeSubject[TaskNode]):
     @property
     def state(self) -> Hashable:
-        standing = self.task.standing
+        state = self.task.state
         return (
-            standing.task.phase,
-            standing.active_run and standing.active_run.id,
-            tuple(w.id for w in standing.waits),
+            state.task.phase,
+            state.active_run and state.active_run.id,
+            tuple(w.id for w in state.waits),
         )
 
     @property
@@ -90,60 +90,58 @@ class CardSubject(NodeSubject[Card]):
 
     @property
     def search_text(self) -> str:
-        task = self.task.standing.task
+        task = self.task.state.task
         terms = task.contract
         return " ".join(
             (task.id, task.phase, task.priority, task.title, terms.objective, *terms.acceptance_criteria)
         )
 
-    def card(self, scene: Scene) -> Card:
+    def card(self, scene: Scene) -> TaskNode:
         return self.task
 
     def glyph(self, scene: Scene) -> Span:
-        status, standing = self.status(scene), self.task.standing
+        status, state = self.status(scene), self.task.state
         if status in _NEEDS.values() or status.text == "died":
             return Span("✗" if status.tone == "bad" else "?", status.tone)
-        if standing.active_run and not standing.waits:
-            return receipts.run_glyph(scene, standing.attempts[0])
-        if standing.closed and not self.task.done:
+        if state.active_run and not state.waits:
+            return receipts.run_glyph(scene, state.attempts[0])
+        if state.closed and not self.task.done:
             return dim("-")
-        if standing.waits or standing.task.phase == "backlog":
-            return GLYPHS["waiting"] if standing.waits else dim("·")
+        if state.waits or state.task.phase == "backlog":
+            return GLYPHS["waiting"] if state.waits else dim("·")
         return GLYPHS[self.board.state(self.task)]
 
     def status(self, scene: Scene) -> Span:
-        card, standing = self.task, self.task.standing
+        card, state = self.task, self.task.state
         needs = (_NEEDS.get(need.kind) for need in attention.card_needs(scene.snapshot, card, scene.now))
         if need := next(filter(None, needs), None):
             return need
-        if standing.waits:
-            kind = standing.waits[0].kind
+        if state.waits:
+            kind = state.waits[0].kind
             return dim(
                 {"paused": "paused", "schedule": "scheduled", "dependency": "blocked"}.get(kind, "waits")
             )
-        if standing.active_run:
-            return receipts.run_status(scene, standing.attempts[0])
-        if standing.task.phase == "active":
+        if state.active_run:
+            return receipts.run_status(scene, state.attempts[0])
+        if state.task.phase == "active":
             return Span("stopped", "warn")
-        state = self.board.state(card)
+        readiness = self.board.state(card)
         return (
             dim(card.status.replace("wont_do", "won't do"))
-            if state == "held"
-            else Span(state, GLYPHS[state].tone)
+            if readiness == "held"
+            else Span(readiness, GLYPHS[readiness].tone)
         )
 
     def worker(self, scene: Scene) -> str | None:
-        standing = self.task.standing
-        return (
-            receipts.agent_of(standing.active_run) if standing.active_run else standing.task.delegate_agent_id
-        )
+        state = self.task.state
+        return receipts.agent_of(state.active_run) if state.active_run else state.task.delegate_agent_id
 
     def commands(self, scene: Scene) -> tuple[str, ...]:
-        standing = self.task.standing
-        if standing.closed:
+        state = self.task.state
+        if state.closed:
             return ("work.reopen", "work.new", *self.graph_commands())
         changes = (
-            *(() if standing.active_run else ("work.status",)),
+            *(() if state.active_run else ("work.status",)),
             "work.edit",
             "work.close",
             "work.wait",
@@ -151,12 +149,12 @@ class CardSubject(NodeSubject[Card]):
             "work.link",
             "work.new",
         )
-        review = ("work.request_review",) if standing.task.phase == "active" else ()
+        review = ("work.request_review",) if state.task.phase == "active" else ()
         return (*run_commands(self.task, scene), *changes, *review, *self.graph_commands())
 
     def page(self, scene: Scene) -> Page:
-        standing, live = self.task.standing, live_paras(scene, self.task)
-        task, contract, receipt = standing.task, standing.task.contract, standing.receipt
+        state, live = self.task.state, live_paras(scene, self.task)
+        task, contract, receipt = state.task, state.task.contract, state.receipt
         objective = f"{contract.objective}\n".removeprefix(f"{task.title}\n")
         paras = (
             text(Span(task.title, "strong")),
@@ -167,7 +165,7 @@ class CardSubject(NodeSubject[Card]):
             ),
             *field("Original", Span(task.origin.remark or "", "warn") if task.origin else None),
             *self.relations(scene),
-            *receipts.criteria_paras(standing),
+            *receipts.criteria_paras(state),
             *(receipts.receipt_paras(receipt) if receipt and receipt.status == "succeeded" else ()),
             *section("Objective", objective),
             *section("Expected outputs", bullets(contract.expected_outputs)),
@@ -176,11 +174,9 @@ class CardSubject(NodeSubject[Card]):
             *section("Risks", bullets(contract.risks)),
             *section(
                 "Context",
-                bullets(f"{edge.role}: {edge.title or edge.target_id}" for edge in standing.context),
+                bullets(f"{edge.role}: {edge.title or edge.target_id}" for edge in state.context),
             ),
-            *section(
-                "Attempts", (_attempt_para(scene, each) for each in standing.attempts[:_ATTEMPTS_SHOWN])
-            ),
+            *section("Attempts", (_attempt_para(scene, each) for each in state.attempts[:_ATTEMPTS_SHOWN])),
             Para(),
             *self._facts(scene),
             *live,
@@ -188,8 +184,8 @@ class CardSubject(NodeSubject[Card]):
         return Page(f"Task {task.id}", (self.status(scene),), paras, follow=bool(live))
 
     def _facts(self, scene: Scene) -> Iterator[Para]:
-        standing = self.task.standing
-        task, granted = standing.task, {grant.capability for grant in standing.grants}
+        state = self.task.state
+        task, granted = state.task, {grant.capability for grant in state.grants}
         catalogue, contract = scene.snapshot.catalogue, task.contract
         yield from field(
             "Phase", task.phase, f", {task.priority} priority" if task.priority != "normal" else None
@@ -204,15 +200,15 @@ class CardSubject(NodeSubject[Card]):
         yield from field(
             "Approvals", "; ".join(each + " (given)" * (each in granted) for each in task.approvals)
         )
-        if not standing.closed:
+        if not state.closed:
             judged = scene.snapshot.config.judge and contract.acceptance_criteria
             by_itself = judged and contract.acceptance_policy == "verified_auto"
             yield from field("Closes", "when the judge passes it" if by_itself else "when you accept it")
         yield from field("In", task.workspace if task.workspace != str(scene.snapshot.paths.root) else None)
 
 
-def waits_paras(scene: Scene, card: Card) -> Iterator[Para]:
-    for wait in card.standing.waits:
+def waits_paras(scene: Scene, card: TaskNode) -> Iterator[Para]:
+    for wait in card.state.waits:
         yield from receipts.wait_paras(scene, wait)
         yield from receipts.advice_paras(wait)
 

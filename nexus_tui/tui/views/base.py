@@ -9,7 +9,7 @@ from nexus_tui.core.base.diagnostics import Diagnostic
 from nexus_tui.core.base.text import searchable
 from nexus_tui.core.nexus.reader import Source
 from nexus_tui.core.snapshot import Snapshot
-from nexus_tui.core.work.live.state import Card
+from nexus_tui.core.work.live.state import TaskNode
 from nexus_tui.tui.present.lines import Span, line
 from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.subjects.base import SEVERITY_MARKS, FindingSubject, Subject
@@ -136,7 +136,7 @@ def is_decision(need: Need) -> bool:
 
 
 def is_dealing(need: Need) -> bool:
-    return need.kind in DEALINGS and isinstance(need.about, Card)
+    return need.kind in DEALINGS and isinstance(need.about, TaskNode)
 
 
 def first_commands(needs: Sequence[Need]) -> tuple[str, ...]:

@@ -8,7 +8,7 @@ from nexus_tui.core import attention
 from nexus_tui.core.attention import Kind, Need
 from nexus_tui.core.base.text import count
 from nexus_tui.core.nexus.models import Task
-from nexus_tui.core.work.live.state import Card
+from nexus_tui.core.work.live.state import TaskNode
 from nexus_tui.core.work.tasks.status import Attempt
 from nexus_tui.tui.present.lines import Span, dim, line, middle_cut
 from nexus_tui.tui.present.pages import Page, bullets, text
@@ -144,7 +144,7 @@ def _working(scene: Scene, most: int | None) -> list[Part]:
 
 def _ready(scene: Scene, most: int | None) -> list[Part]:
     states = scene.snapshot.board.by_state
-    ready: list[Task | Card] = [*states["ready"], *scene.snapshot.durable.ready]
+    ready: list[Task | TaskNode] = [*states["ready"], *scene.snapshot.durable.ready]
     waiting = len(states["waiting"]) + len(states["held"])
     rows = [*(_ready_row(scene, task) for task in ready[:most]), *_more(len(ready), most, "ready", "tasks")]
     return group("READY", rows, f"{len(ready)}" + (f" · {waiting} waiting" if waiting else ""))
@@ -163,17 +163,15 @@ def _news(scene: Scene, most: int | None) -> list[Part]:
     return group("SINCE YOU LOOKED", [*runs, events, *more], scene.time(activity.looked_at))
 
 
-def _closed_unseen(scene: Scene) -> list[Card]:
+def _closed_unseen(scene: Scene) -> list[TaskNode]:
     """Neither the judge nor the user has seen that these are done."""
     looked = (scene.snapshot.activity.looked_at or 0) * 1000
     return [
-        card
-        for card in scene.snapshot.durable.closed_by_agents
-        if (card.standing.task.closed_at or 0) > looked
+        card for card in scene.snapshot.durable.closed_by_agents if (card.state.task.closed_at or 0) > looked
     ]
 
 
-def _ended_unseen(scene: Scene) -> list[tuple[Card, Attempt]]:
+def _ended_unseen(scene: Scene) -> list[tuple[TaskNode, Attempt]]:
     looked = (scene.snapshot.activity.looked_at or 0) * 1000
     return [
         (card, attempt)
@@ -207,18 +205,18 @@ def _more(total: int, shown: int | None, what: str, view: str) -> list[Row]:
     return [Row(line(dim(f"… {title}")), (), Note(("more", what), page, view))]
 
 
-def _ready_row(scene: Scene, task: Task | Card) -> Row:
+def _ready_row(scene: Scene, task: Task | TaskNode) -> Row:
     subject = _node(scene, task)
     held = subject.board.holds_up(task)
     return task_row(scene, subject, dim(f"holds up {held}" if held else ""))
 
 
-def _node(scene: Scene, task: Task | Card) -> NodeSubject[Any]:
-    return subject_of(task, scene) if isinstance(task, Card) else TaskSubject(task, scene.snapshot.board)
+def _node(scene: Scene, task: Task | TaskNode) -> NodeSubject[Any]:
+    return subject_of(task, scene) if isinstance(task, TaskNode) else TaskSubject(task, scene.snapshot.board)
 
 
 def _title(need: Need) -> str:
-    if isinstance(need.about, Task | Card):
+    if isinstance(need.about, Task | TaskNode):
         return f"{short_id(need.about.id)} {need.title}"
     return f"{need.title} can be archived" if need.kind == "finished" and need.about else need.title
 

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from nexus_tui.core.work.live.state import Routine, Writing
+from nexus_tui.core.work.live.state import AutomationView, NoteView
 from nexus_tui.tui.present.lines import Span, dim, line
 from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.subjects.automations import AutomationSubject
@@ -22,7 +22,7 @@ from nexus_tui.tui.views.panel import PanelView
 from nexus_tui.tui.views.rows import Parts, Row, group, heading, hint
 
 if TYPE_CHECKING:
-    from nexus_tui.core.work.planning.projects import Milestone, Project, Update
+    from nexus_tui.core.work.projects import Milestone, Project, Update
 
 _MILESTONE_GLYPHS = {
     "planned": GLYPHS["ready"],
@@ -161,13 +161,13 @@ def _update_row(scene: Scene, update: "Update") -> Row:
     return Row(line(mark, " ", update.summary), line(dim(scene.age(update.created_at / 1000))), subject)
 
 
-def _note_row(scene: Scene, writing: Writing) -> Row:
+def _note_row(scene: Scene, writing: NoteView) -> Row:
     note = writing.note
     right = f"{'' if note.status == 'inbox' else note.status} {scene.age(note.updated_at / 1000):>3}"
     return Row(line(Span("* " * note.pinned, "warn"), note.title), line(dim(right)), NoteSubject(writing))
 
 
-def _automation_row(scene: Scene, routine: Routine) -> Row:
+def _automation_row(scene: Scene, routine: AutomationView) -> Row:
     subject, automation = AutomationSubject(routine), routine.automation
     glyph = (
         Span("!", "warn")

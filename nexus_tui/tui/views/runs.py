@@ -68,10 +68,10 @@ def task_row(scene: Scene, subject: NodeSubject[Any], *right: Span) -> Row:
 def working_rows(scene: Scene, most: int | None = None) -> list[Part]:
     """Runs come first. A Nexus task that has a durable one is shown by that one alone."""
     snapshot = scene.snapshot
-    active = [card for card in snapshot.durable.astir if card.working][:most]
+    active = [card for card in snapshot.durable.active if card.working][:most]
     tasks = unlinked_workers(snapshot)[: most and most - len(active)]
     return [
-        *(run_row(scene, card, card.standing.attempts[0]) for card in active),
+        *(run_row(scene, card, card.state.attempts[0]) for card in active),
         Many(tasks, partial(_working_row, scene), lambda task: ("task", task.key)),
         *(_invocation_row(scene, run) for run in snapshot.state.invocations if is_running(run, scene.now)),
     ]

@@ -1,6 +1,6 @@
 """One durable task with its attempts, and one run with its output and events."""
 
-from nexus_tui.core.work.live.state import Card
+from nexus_tui.core.work.live.state import TaskNode
 from nexus_tui.core.work.tasks.status import Attempt
 from nexus_tui.tui.present import receipts
 from nexus_tui.tui.present.lines import Span, dim, line
@@ -23,7 +23,7 @@ def work_view(subject: Subject, scene: Scene) -> View | None:
     return CardView(card.id) if card else None
 
 
-def run_row(scene: Scene, card: Card, attempt: Attempt, title: str | None = None) -> Row:
+def run_row(scene: Scene, card: TaskNode, attempt: Attempt, title: str | None = None) -> Row:
     run = attempt.run
     named = title or card.title + (f" (try {run.attempt})" if run.attempt > 1 else "")
     since = receipts.duration(scene, run) if run.active else scene.age((run.completed_at or 0) / 1000)
@@ -45,10 +45,10 @@ class CardView(View):
         card = scene.snapshot.durable.board.find(self.task_id)
         if card is None:
             return [hint(_GONE)]
-        subject, standing = subject_of(card, scene), card.standing
+        subject, state = subject_of(card, scene), card.state
         attempts = [
             run_row(scene, card, each, f"Attempt {each.run.attempt} by {receipts.agent_of(each.run)}")
-            for each in standing.attempts
+            for each in state.attempts
         ]
         links = [
             Row(
@@ -61,7 +61,7 @@ class CardView(View):
                     about=edge,
                 ),
             )
-            for edge in standing.context
+            for edge in state.context
         ]
         return [
             heading(f"TASK {card.id}", subject.status(scene)),
@@ -82,7 +82,7 @@ class RunView(CardView):
     def rows(self, scene: Scene) -> Parts:
         card = scene.snapshot.durable.board.find(self.task_id)
         attempt = next(
-            (each for each in (card.standing.attempts if card else ()) if each.run.id == self._run_id), None
+            (each for each in (card.state.attempts if card else ()) if each.run.id == self._run_id), None
         )
         if card is None or attempt is None:
             return [hint(_GONE)]

@@ -12,11 +12,11 @@ from nexus_tui.core.work.judge.judge import Case, judge
 from nexus_tui.core.work.judge.outcomes import CheckResult, Review
 from nexus_tui.core.work.judge.verdicts import NoVerdict
 from nexus_tui.core.work.ledger import Ledger
-from nexus_tui.core.work.runner import logs
-from nexus_tui.core.work.runner.prompts import exchange
+from nexus_tui.core.work.store import logs
 from nexus_tui.core.work.store.models import Run, Turn
 from nexus_tui.core.work.store.transaction import Transaction
 from nexus_tui.core.work.tasks import queries
+from nexus_tui.core.work.tasks.waits import exchange
 
 _CHECK_CHARS = 3000
 

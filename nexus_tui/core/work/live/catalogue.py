@@ -1,12 +1,13 @@
 """Reads the projects, notes, automations and panels for a live display."""
 
-from nexus_tui.core.work.live.state import Catalogue, Progress, Routine, Writing
-from nexus_tui.core.work.planning import firing, projects
+from nexus_tui.core.work import projects
+from nexus_tui.core.work.live.state import AutomationView, Catalogue, NoteView, Progress
+from nexus_tui.core.work.planning import firing
 from nexus_tui.core.work.planning.automations import Automation
 from nexus_tui.core.work.planning.firing import Firing
 from nexus_tui.core.work.planning.notes import Note, NoteText
 from nexus_tui.core.work.planning.panels import Panel
-from nexus_tui.core.work.planning.projects import Milestone, Project, Update
+from nexus_tui.core.work.projects import Milestone, Project, Update
 from nexus_tui.core.work.store.transaction import Transaction
 
 _LATEST = 20
@@ -28,22 +29,22 @@ def read_catalogue(tx: Transaction, before: Catalogue) -> Catalogue:
         updates=tuple(update for each in listed for update in tx.latest(Update, _LATEST, project_id=each.id)),
         progress={owner: Progress(done, total) for owner, done, total in counts},
         notes=tuple(
-            known.get(row) or _writing(tx, row[0])
+            known.get(row) or _note_view(tx, row[0])
             for row in tx.rows(
                 "SELECT id, version, updated_at FROM notes INDEXED BY notes_id_version_updated_at"
             )
         ),
-        automations=tuple(_routine(tx, each) for each in tx.all(Automation)),
+        automations=tuple(_automation_view(tx, each) for each in tx.all(Automation)),
         panels=tuple(tx.all(Panel)),
     )
 
 
-def _writing(tx: Transaction, note_id: str) -> Writing:
-    return Writing(tx.get(Note, note_id), tuple(tx.latest(NoteText, _LATEST, note_id=note_id)))
+def _note_view(tx: Transaction, note_id: str) -> NoteView:
+    return NoteView(tx.get(Note, note_id), tuple(tx.latest(NoteText, _LATEST, note_id=note_id)))
 
 
-def _routine(tx: Transaction, automation: Automation) -> Routine:
+def _automation_view(tx: Transaction, automation: Automation) -> AutomationView:
     history = (
         firing.as_it_stands(tx, each) for each in tx.latest(Firing, _LATEST, automation_id=automation.id)
     )
-    return Routine(automation, automation.trigger.words, tuple(history))
+    return AutomationView(automation, automation.trigger.words, tuple(history))

@@ -9,13 +9,13 @@ from nexus_tui.core.base.diagnostics import Diagnostic
 from nexus_tui.core.base.errors import BadFile, Error
 from nexus_tui.core.work.ledger import Ledger
 from nexus_tui.core.work.live.catalogue import read_catalogue
-from nexus_tui.core.work.live.state import Card, Catalogue, Durable, WorkState
-from nexus_tui.core.work.runner import logs
+from nexus_tui.core.work.live.state import Catalogue, Durable, TaskNode, WorkState
 from nexus_tui.core.work.runner.runner import is_orphaned
+from nexus_tui.core.work.store import logs
 from nexus_tui.core.work.store.models import Run, Task
 from nexus_tui.core.work.store.transaction import Transaction, Where
 from nexus_tui.core.work.tasks import queries
-from nexus_tui.core.work.tasks.status import Standing
+from nexus_tui.core.work.tasks.status import TaskState
 
 _RECENT = 50
 _OUTPUT_BYTES = 6000
@@ -31,7 +31,7 @@ class WorkReader:
     def __init__(self, ledger: Ledger) -> None:
         self._ledger, self._state = ledger, WorkState()
         self._stamp, self._tick = (0, 0), 0
-        self._standings: dict[str, Standing] = {}
+        self._states: dict[str, TaskState] = {}
         self._damaged: dict[str, Diagnostic] = {}
         self._wanted: set[str] = set()
         self._open_in: dict[str, str] = {}
@@ -55,7 +55,7 @@ class WorkReader:
             return replace(
                 self._state, problem=Diagnostic("error", "work_unreadable", str(error), "work", None, file)
             )
-        active = [run for card in tasks.astir if (run := card.standing.active_run)]
+        active = [run for card in tasks.active if (run := card.state.active_run)]
         output = {
             run.id: logs.tail(logs.log_path(self._ledger.logs, run), _OUTPUT_BYTES)
             for run in active
@@ -93,7 +93,7 @@ class WorkReader:
         return found
 
     def _tasks(self, tx: Transaction, afresh: bool) -> Durable:
-        before = dict(self._standings)
+        before = dict(self._states)
         if afresh:
             self._begin(tx)
         else:
@@ -103,15 +103,17 @@ class WorkReader:
         self._load(tx, wanted, detailed=True)
         self._tick = tx.rows("SELECT coalesce(max(tick), 0) FROM touches")[0][0]
         findings = tuple(self._damaged.values())
-        if not afresh and before == self._standings and findings == self._state.tasks.findings:
+        if not afresh and before == self._states and findings == self._state.tasks.findings:
             return self._state.tasks
-        ordered = sorted(self._standings.values(), key=lambda each: (len(each.task.id), each.task.id))
+        ordered = sorted(self._states.values(), key=lambda each: (len(each.task.id), each.task.id))
         shown = sum(each.closed and each.task.workspace == tx.workspace for each in ordered)
         older = tx.count(Task, workspace=tx.workspace, phase="closed") - shown
-        return Durable(TaskBoard(tuple(Card(at, each) for at, each in enumerate(ordered))), older, findings)
+        return Durable(
+            TaskBoard(tuple(TaskNode(at, each) for at, each in enumerate(ordered))), older, findings
+        )
 
     def _begin(self, tx: Transaction) -> None:
-        self._standings, self._damaged = {}, {}
+        self._states, self._damaged = {}, {}
         recent = {run.task_id for run in tx.latest(Run, _RECENT, workspace=tx.workspace)}
         closed = tx.ids(Task, most=_RECENT, workspace=tx.workspace, phase="closed")
         self._load(tx, recent, detailed=True)
@@ -121,17 +123,17 @@ class WorkReader:
     def _load(self, tx: Transaction, ids: Iterable[str], *, detailed: bool, only_ours: bool = False) -> None:
         needed = [each for task_id in ids for each in self._take(tx, task_id, detailed, only_ours)]
         while needed:
-            if (task_id := needed.pop()) not in self._standings and task_id not in self._damaged:
+            if (task_id := needed.pop()) not in self._states and task_id not in self._damaged:
                 needed += self._take(tx, task_id, detailed=False, only_ours=False)
 
     def _take(self, tx: Transaction, task_id: str, detailed: bool, only_ours: bool) -> list[str]:
         """Returns the tasks that it needs."""
-        known = self._standings.pop(task_id, None)
+        known = self._states.pop(task_id, None)
         self._damaged.pop(task_id, None)
         try:
             task = tx.find(Task, task_id)
             if task and (known or not only_ours or task.workspace == tx.workspace):
-                found = self._standings[task_id] = queries.standing(
+                found = self._states[task_id] = queries.state_of(
                     tx, task, detailed=detailed or bool(known and known.detailed)
                 )
                 return [*task.depends_on_task_ids, *found.awaited]

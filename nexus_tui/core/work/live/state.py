@@ -9,14 +9,14 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from nexus_tui.core.base.board import TaskBoard
 from nexus_tui.core.base.diagnostics import Diagnostic
-from nexus_tui.core.work.tasks.status import Attempt, Standing
+from nexus_tui.core.work.tasks.status import Attempt, TaskState
 
 if TYPE_CHECKING:
     from nexus_tui.core.work.planning.automations import Automation
     from nexus_tui.core.work.planning.firing import Firing
     from nexus_tui.core.work.planning.notes import Note, NoteText
     from nexus_tui.core.work.planning.panels import Panel
-    from nexus_tui.core.work.planning.projects import Milestone, Project, Update
+    from nexus_tui.core.work.projects import Milestone, Project, Update
 
 PANEL_COLUMNS = {
     "tasks": ("title", "phase", "state", "id", "priority", "project", "milestone"),
@@ -31,43 +31,43 @@ _PRIORITIES = ("critical", "high", "normal", "low")
 
 
 @dataclass(frozen=True, slots=True)
-class Card:
+class TaskNode:
     """A durable task as a node of the graph."""
 
     index: int
-    standing: Standing
+    state: TaskState
 
     @property
     def id(self) -> str:
-        return self.standing.task.id
+        return self.state.task.id
 
     @property
     def key(self) -> str:
-        return self.standing.task.id
+        return self.state.task.id
 
     @property
     def ref(self) -> str:
-        return self.standing.task.ref
+        return self.state.task.ref
 
     @property
     def title(self) -> str:
-        return self.standing.task.title
+        return self.state.task.title
 
     @property
     def deps(self) -> tuple[str, ...]:
-        return self.standing.task.depends_on_task_ids
+        return self.state.task.depends_on_task_ids
 
     @property
     def done(self) -> bool:
-        return self.standing.task.done
+        return self.state.task.done
 
     @property
     def working(self) -> bool:
-        return self.standing.active_run is not None
+        return self.state.active_run is not None
 
     @property
     def status(self) -> str:
-        task = self.standing.task
+        task = self.state.task
         return "pending" if task.phase == "ready" else task.resolution or task.phase
 
 
@@ -75,50 +75,50 @@ class Card:
 class Durable:
     """The workspace's open tasks, its latest closed ones, and whatever those need."""
 
-    board: TaskBoard[Card] = field(default_factory=lambda: TaskBoard(()))
+    board: TaskBoard[TaskNode] = field(default_factory=lambda: TaskBoard(()))
     older: int = 0
     """How many more are closed."""
     findings: tuple[Diagnostic, ...] = ()
 
     @cached_property
-    def linked(self) -> Mapping[str, Card]:
+    def linked(self) -> Mapping[str, TaskNode]:
         """The open tasks that were made from something else, by their origin's key."""
         cards = self.open
-        return {origin.key: card for card in cards if (origin := card.standing.task.origin)}
+        return {origin.key: card for card in cards if (origin := card.state.task.origin)}
 
     @cached_property
-    def open(self) -> list[Card]:
-        return [card for card in self.board.tasks if not card.standing.closed]
+    def open(self) -> list[TaskNode]:
+        return [card for card in self.board.tasks if not card.state.closed]
 
     @cached_property
-    def closed_by_agents(self) -> list[Card]:
-        return [card for card in reversed(self.board.tasks) if card.standing.task.closed_by == "agent"]
+    def closed_by_agents(self) -> list[TaskNode]:
+        return [card for card in reversed(self.board.tasks) if card.state.task.closed_by == "agent"]
 
     @cached_property
-    def ready(self) -> list[Card]:
+    def ready(self) -> list[TaskNode]:
         """Those that could start now, the most important first."""
-        free = (card for card in self.board.by_state["ready"] if not card.standing.waits)
-        return sorted(free, key=lambda card: _PRIORITIES.index(card.standing.task.priority))
+        free = (card for card in self.board.by_state["ready"] if not card.state.waits)
+        return sorted(free, key=lambda card: _PRIORITIES.index(card.state.task.priority))
 
     @cached_property
-    def astir(self) -> list[Card]:
+    def active(self) -> list[TaskNode]:
         """The open tasks that could need the user."""
         return [
             card
             for card in self.open
-            if card.standing.task.phase in ("active", "review")
-            or card.standing.waits
-            or card.standing.task.due_at is not None
+            if card.state.task.phase in ("active", "review")
+            or card.state.waits
+            or card.state.task.due_at is not None
         ]
 
     @cached_property
-    def attempts(self) -> list[tuple[Card, Attempt]]:
+    def attempts(self) -> list[tuple[TaskNode, Attempt]]:
         """The recent ones, newest first."""
         found = (
             (card, attempt)
             for card in self.board.tasks
-            if card.standing.detailed or card.working
-            for attempt in card.standing.attempts
+            if card.state.detailed or card.working
+            for attempt in card.state.attempts
         )
         return sorted(found, key=lambda pair: (-pair[1].run.created_at, -pair[1].run.attempt))
 
@@ -131,13 +131,13 @@ class Progress(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
-class Writing:
+class NoteView:
     note: Note
     earlier: tuple[NoteText, ...]
 
 
 @dataclass(frozen=True, slots=True)
-class Routine:
+class AutomationView:
     automation: Automation
     schedule: str
     """In words."""
@@ -158,8 +158,8 @@ class Catalogue:
     updates: tuple[Update, ...] = ()
     progress: Mapping[str, Progress] = field(default_factory=dict)
     """By the id of a project or a milestone."""
-    notes: tuple[Writing, ...] = ()
-    automations: tuple[Routine, ...] = ()
+    notes: tuple[NoteView, ...] = ()
+    automations: tuple[AutomationView, ...] = ()
     panels: tuple[Panel, ...] = ()
 
     @property
@@ -182,7 +182,7 @@ class WorkState:
     @property
     def running(self) -> bool:
         """An agent or a judge is at work right now."""
-        runs = (card.standing.active_run for card in self.tasks.astir)
+        runs = (card.state.active_run for card in self.tasks.active)
         return any(run and run.status in ("running", "verifying") for run in runs)
 
     @property

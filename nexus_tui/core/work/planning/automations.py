@@ -7,8 +7,8 @@ from pydantic import Field, field_validator, model_validator
 
 from nexus_tui.core.base.disk.jsonfile import Raw
 from nexus_tui.core.base.errors import InvalidInput
+from nexus_tui.core.work import projects
 from nexus_tui.core.work.agents.presets import choose_agent
-from nexus_tui.core.work.planning import projects
 from nexus_tui.core.work.planning.schedules import Trigger
 from nexus_tui.core.work.store.errors import refuse_kind
 from nexus_tui.core.work.store.models import Task

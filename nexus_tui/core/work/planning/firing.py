@@ -5,7 +5,7 @@ from typing import Literal
 
 from nexus_tui.core.base.errors import Error
 from nexus_tui.core.work.planning.automations import Automation, CommandAction
-from nexus_tui.core.work.planning.projects import Project
+from nexus_tui.core.work.projects import Project
 from nexus_tui.core.work.store.errors import Blocked
 from nexus_tui.core.work.store.models import Run, Task
 from nexus_tui.core.work.store.records import Stored

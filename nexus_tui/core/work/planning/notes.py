@@ -5,7 +5,7 @@ from typing import Literal
 from nexus_tui.core.base.config.settings import Config
 from nexus_tui.core.base.disk.jsonfile import Raw
 from nexus_tui.core.base.errors import InvalidInput, NotFound
-from nexus_tui.core.work.planning import projects
+from nexus_tui.core.work import projects
 from nexus_tui.core.work.store.errors import Unsupported
 from nexus_tui.core.work.store.models import Actor
 from nexus_tui.core.work.store.records import Flag, Record, Stored, Text, Texts, Versioned

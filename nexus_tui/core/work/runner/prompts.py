@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable
 
-from nexus_tui.core.work.planning.projects import Project
+from nexus_tui.core.work.projects import Project
 from nexus_tui.core.work.store.models import Edge, Grant, Receipt, Run, Task, Turn, Wait
 from nexus_tui.core.work.store.transaction import Transaction
 from nexus_tui.core.work.tasks import queries
-from nexus_tui.core.work.tasks.waits import answer_text
+from nexus_tui.core.work.tasks.waits import exchange
 
 _RECALLED = 4000
 _CLOSING = (
@@ -15,10 +15,6 @@ _CLOSING = (
     "a decision, permission, credential or fact from the user, stop and ask for exactly that. "
     "Do not mark the task as done yourself."
 )
-
-
-def exchange(wait: Wait) -> str:
-    return f"Asked: {wait.question}\nAnswer: {answer_text(wait)}"
 
 
 def first_prompt(tx: Transaction, run: Run) -> str:

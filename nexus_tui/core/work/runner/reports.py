@@ -5,9 +5,9 @@ from typing import NamedTuple
 from nexus_tui.core.work.agents.transcript import without_secret
 from nexus_tui.core.work.judge.review import keep_turn, review
 from nexus_tui.core.work.ledger import Ledger
-from nexus_tui.core.work.runner import logs
-from nexus_tui.core.work.runner.leases import Lease
+from nexus_tui.core.work.store import logs
 from nexus_tui.core.work.store.errors import InvalidTransition
+from nexus_tui.core.work.store.leases import Lease
 from nexus_tui.core.work.store.models import Run, Turn
 from nexus_tui.core.work.store.transaction import Transaction
 from nexus_tui.core.work.tasks import runs

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack
 
 from nexus_tui.core.work.ledger import Ledger
-from nexus_tui.core.work.runner.leases import Lease, Leases
+from nexus_tui.core.work.store.leases import Lease, Leases
 from nexus_tui.core.work.store.models import Run, Wait
 from nexus_tui.core.work.store.transaction import Transaction, Where
 from nexus_tui.core.work.tasks import lifecycle, runs

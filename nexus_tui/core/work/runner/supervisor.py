@@ -10,10 +10,12 @@ from nexus_tui.core.work.agents.processes import Ending, run_program
 from nexus_tui.core.work.agents.transcript import Transcript
 from nexus_tui.core.work.judge.review import keep_turn, response_chars, review
 from nexus_tui.core.work.ledger import Ledger
-from nexus_tui.core.work.runner import logs, prompts
+from nexus_tui.core.work.runner import prompts
+from nexus_tui.core.work.store import logs
 from nexus_tui.core.work.store.models import Run
 from nexus_tui.core.work.store.transaction import Transaction
 from nexus_tui.core.work.tasks import queries, runs
+from nexus_tui.core.work.tasks.waits import exchange
 
 _CODES = {"exited": "agent_failed", "timed_out": "timeout", "unstartable": "agent_unavailable"}
 
@@ -45,7 +47,7 @@ def _take_turn(ledger: Ledger, run: Run) -> Run:
         prompt = prompts.resume_prompt(new) if session else prompts.first_prompt(tx, run)
         tx.put(run.but(turns=run.turns + 1, answers_given=len(answers)))
     log, settings = logs.log_path(ledger.logs, run), config.judge or JudgeConfig()
-    logs.append(log, "".join(f"\n{prompts.exchange(wait)}\n\n" for wait in new))
+    logs.append(log, "".join(f"\n{exchange(wait)}\n\n" for wait in new))
     transcript = Transcript(
         lambda text: logs.append(log, text), response_chars(config), config.secret, preset=bool(agent.preset)
     )

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from nexus_tui.core.base.disk.jsonfile import Raw
 from nexus_tui.core.base.errors import NotFound
-from nexus_tui.core.work.planning import projects
+from nexus_tui.core.work import projects
 from nexus_tui.core.work.store.errors import InvalidDependency, InvalidTransition
 from nexus_tui.core.work.store.models import Edge, Executor, Link, Origin, Task
 from nexus_tui.core.work.store.records import refuse_seconds

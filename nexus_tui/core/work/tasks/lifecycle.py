@@ -6,7 +6,7 @@ from typing import Any
 
 from nexus_tui.core.base.errors import NotFound
 from nexus_tui.core.work.agents.presets import choose_agent
-from nexus_tui.core.work.planning.projects import Project
+from nexus_tui.core.work.projects import Project
 from nexus_tui.core.work.store.errors import Blocked, InvalidDependency, InvalidTransition, Unsupported
 from nexus_tui.core.work.store.models import (
     Actor,

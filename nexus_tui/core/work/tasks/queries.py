@@ -1,7 +1,7 @@
 """Reads tasks together with what belongs to them."""
 
 from nexus_tui.core.base.graph import Graph
-from nexus_tui.core.work.planning.projects import Milestone, Project
+from nexus_tui.core.work.projects import Milestone, Project
 from nexus_tui.core.work.store.errors import Loop
 from nexus_tui.core.work.store.models import (
     Contract,
@@ -16,7 +16,7 @@ from nexus_tui.core.work.store.models import (
 )
 from nexus_tui.core.work.store.transaction import Listing, Transaction, Where, matching
 from nexus_tui.core.work.tasks.requests import TaskFilter
-from nexus_tui.core.work.tasks.status import Attempt, Standing
+from nexus_tui.core.work.tasks.status import Attempt, TaskState
 
 ATTEMPTS_SHOWN = 50
 # What one task needs, directly or not, and what that needs. An open wait for a task counts as a need.
@@ -45,13 +45,13 @@ def list_tasks(tx: Transaction, wanted: TaskFilter) -> Listing[Task]:
     )
 
 
-def standing(tx: Transaction, task: Task, *, detailed: bool = False) -> Standing:
+def state_of(tx: Transaction, task: Task, *, detailed: bool = False) -> TaskState:
     waits = tuple(open_waits(tx, task.id))
     runs = tx.latest(Run, ATTEMPTS_SHOWN if detailed else 1, task_id=task.id)
     attempts = tuple(attempt(tx, run, with_events=detailed) for run in runs)
     context = tx.all(Edge, task_id=task.id) if detailed else ()
     grants = tx.all(Grant, task_id=task.id) if detailed or task.approvals else ()
-    return Standing(task, waits, attempts, detailed, tuple(context), tuple(grants))
+    return TaskState(task, waits, attempts, detailed, tuple(context), tuple(grants))
 
 
 def attempt(tx: Transaction, run: Run, *, with_events: bool = True) -> Attempt:

@@ -44,7 +44,7 @@ class Attempt:
 
 
 @dataclass(frozen=True, slots=True)
-class Standing:
+class TaskState:
     task: Task
     waits: tuple[Wait, ...]
     """Those that are still open."""

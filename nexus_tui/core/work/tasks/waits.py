@@ -53,6 +53,10 @@ def answer_text(wait: Wait) -> str:
     return json.dumps(given, ensure_ascii=False) if given else "Go on."
 
 
+def exchange(wait: Wait) -> str:
+    return f"Asked: {wait.question}\nAnswer: {answer_text(wait)}"
+
+
 def is_approved(resolution: Raw) -> bool:
     return resolution.get("approved") is not False
 

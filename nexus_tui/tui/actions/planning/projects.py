@@ -4,14 +4,8 @@ from collections.abc import Awaitable, Callable
 from functools import partial
 
 from nexus_tui.core.base.disk.jsonfile import Raw
-from nexus_tui.core.work.planning import projects
-from nexus_tui.core.work.planning.projects import (
-    Milestone,
-    MilestoneFields,
-    Project,
-    ProjectFields,
-    UpdateFields,
-)
+from nexus_tui.core.work import projects
+from nexus_tui.core.work.projects import Milestone, MilestoneFields, Project, ProjectFields, UpdateFields
 from nexus_tui.core.work.store.transaction import Transaction
 from nexus_tui.tui.actions.planning import automations, notes, panels
 from nexus_tui.tui.actions.work import contracts

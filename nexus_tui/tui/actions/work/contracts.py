@@ -2,7 +2,7 @@
 
 from nexus_tui.core.base.disk.jsonfile import Raw
 from nexus_tui.core.base.errors import Conflict, InvalidInput
-from nexus_tui.core.work.live.state import Card
+from nexus_tui.core.work.live.state import TaskNode
 from nexus_tui.core.work.store.models import Edge, Link, Task
 from nexus_tui.core.work.store.transaction import Transaction
 from nexus_tui.core.work.tasks import editing, lifecycle
@@ -67,7 +67,7 @@ async def create(desk: Desk, project_id: str | None = None, milestone_id: str | 
 async def edit(desk: Desk) -> None:
     if (card := aimed_card(desk)) is None:
         return
-    seen = card.standing.task
+    seen = card.state.task
 
     def unrevised(task: Task) -> None:
         # A run may move the task's version on without touching anything that this form edits.
@@ -75,7 +75,7 @@ async def edit(desk: Desk) -> None:
             raise Conflict(f"Someone has revised task {task.id} meanwhile")
 
     def context(scene: Scene) -> Page:
-        unrevised(card_now(scene, card).standing.task)
+        unrevised(card_now(scene, card).state.task)
         return _others(scene)
 
     def save(tx: Transaction, changes: Raw) -> Task:
@@ -97,7 +97,7 @@ async def edit(desk: Desk) -> None:
 
 
 async def link(desk: Desk) -> None:
-    async def submit(card: Card, values: dict[str, str]) -> None:
+    async def submit(card: TaskNode, values: dict[str, str]) -> None:
         target = values["target"]
         kind = "url" if "://" in target else "task" if target.startswith("task:") else "file"
         given = {"role": values["role"] or None, "title": values["title"] or None}

@@ -5,7 +5,7 @@ from functools import partial
 from typing import TypeVar
 
 from nexus_tui.core.base.errors import Conflict
-from nexus_tui.core.work.live.state import Card
+from nexus_tui.core.work.live.state import TaskNode
 from nexus_tui.core.work.store.transaction import Transaction
 from nexus_tui.core.work.tasks import lifecycle
 from nexus_tui.core.work.tasks.lifecycle import Commanded
@@ -17,13 +17,13 @@ from nexus_tui.tui.present.scene import Scene
 T = TypeVar("T")
 
 
-def aimed_card(desk: Desk) -> Card | None:
+def aimed_card(desk: Desk) -> TaskNode | None:
     return desk.target.card(desk.scene) if desk.target else None
 
 
-def card_now(scene: Scene, seen: Card) -> Card:
+def card_now(scene: Scene, seen: TaskNode) -> TaskNode:
     card = scene.snapshot.durable.board.find(seen.id)
-    if card is None or (card.standing.closed and not seen.standing.closed):
+    if card is None or (card.state.closed and not seen.state.closed):
         raise Conflict(f"Task {seen.id} was closed meanwhile")
     return card
 
@@ -32,8 +32,8 @@ async def write_work(desk: Desk, label: str, change: Callable[[Transaction], T])
     return await write(desk, label, partial(desk.workspace.work.write, change, "user"), "work")
 
 
-async def command(desk: Desk, card: Card, asked: Command, label: str) -> Commanded:
+async def command(desk: Desk, card: TaskNode, asked: Command, label: str) -> Commanded:
     """Refused unless the task is still at the version that `card` shows."""
     return await write_work(
-        desk, label, lambda tx: lifecycle.command(tx, card.id, card.standing.task.version, asked)
+        desk, label, lambda tx: lifecycle.command(tx, card.id, card.state.task.version, asked)
     )

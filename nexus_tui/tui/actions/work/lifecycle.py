@@ -5,7 +5,7 @@ from functools import partial
 from typing import get_args
 
 from nexus_tui.core.base.clock import MOMENT_HINT, read_moment
-from nexus_tui.core.work.live.state import Card
+from nexus_tui.core.work.live.state import TaskNode
 from nexus_tui.core.work.store.models import Resolution, WaitKind
 from nexus_tui.core.work.tasks import requests
 from nexus_tui.tui.actions.work.durable import aimed_card, card_now, command
@@ -29,7 +29,7 @@ _RESOLUTIONS = {"done": "Done", "cancelled": "Cancelled", "duplicate": "A duplic
 async def advance(desk: Desk) -> None:
     """A task that is ready or in review has several ways on, so there the user chooses."""
     if card := aimed_card(desk):
-        if step := _STEPS.get(card.standing.task.phase):
+        if step := _STEPS.get(card.state.task.phase):
             await command(desk, card, step[0], step[1].format(card.id))
         else:
             await close_as(desk, card)
@@ -40,16 +40,16 @@ async def close(desk: Desk) -> None:
         await close_as(desk, card)
 
 
-async def close_as(desk: Desk, card: Card) -> None:
+async def close_as(desk: Desk, card: TaskNode) -> None:
     def row(resolution: Resolution) -> Row:
         label = f"closed {card.id}: {_RESOLUTIONS[resolution].lower()}"
         close = partial(command, desk, card, requests.Close(resolution=resolution), label)
-        origin = card.standing.task.origin
+        origin = card.state.task.origin
         effect = f"completes {origin.ref}" if origin and resolution == "done" else ""
         return Row(line(_RESOLUTIONS[resolution]), line(dim(effect)), Choice(resolution, close))
 
     # After a failure, Enter alone must not call it done and start whatever waits for it.
-    failed = card.standing.operational_state == "failed"
+    failed = card.state.operational_state == "failed"
     ways = sorted(get_args(Resolution), key=lambda each: failed and each == "done")
     rows = [*map(row, ways), *([hint("Its run will be cancelled.")] if card.working else [])]
     await desk.app.push_screen(Picker(desk, f"Close {card.id}: {card.title}", "as what?", lambda _: rows))
@@ -62,7 +62,7 @@ async def pause(desk: Desk) -> None:
 
 
 async def add_wait(desk: Desk) -> None:
-    async def submit(card: Card, values: dict[str, str]) -> None:
+    async def submit(card: TaskNode, values: dict[str, str]) -> None:
         until = {"at": int(read_moment(values["until"], desk.scene.now) * 1000)} if values["until"] else {}
         kind = values["kind"] or ("schedule" if until else "external")
         wait = requests.NewWait.parse({"kind": kind, "reason": values["reason"], "condition": until})
@@ -96,7 +96,7 @@ async def ask_about(
     caption: str,
     verb: str,
     fields: tuple[Field, ...],
-    submit: Callable[[Card, dict[str, str]], Awaitable[None]],
+    submit: Callable[[TaskNode, dict[str, str]], Awaitable[None]],
 ) -> None:
     """A form beside the page of the task under the cursor. `submit` gets that task as it then is."""
     if (card := aimed_card(desk)) is None:
@@ -105,7 +105,7 @@ async def ask_about(
     def context(scene: Scene) -> Page:
         return subject_of(card_now(scene, card), scene).page(scene)
 
-    key = f"{verb}:{card.id}@{card.standing.task.created_at}"
+    key = f"{verb}:{card.id}@{card.state.task.created_at}"
     spec = FormSpec(
         caption,
         verb,

@@ -5,8 +5,8 @@ from functools import partial
 
 from nexus_tui.core.base.errors import Conflict
 from nexus_tui.core.work.judge import outcomes
-from nexus_tui.core.work.live.state import Card
-from nexus_tui.core.work.runner.logs import log_path
+from nexus_tui.core.work.live.state import TaskNode
+from nexus_tui.core.work.store.logs import log_path
 from nexus_tui.core.work.store.models import Wait
 from nexus_tui.core.work.tasks.requests import Close, ResolveWait
 from nexus_tui.tui.actions.work.durable import aimed_card, card_now, command, write_work
@@ -32,11 +32,11 @@ async def deal(desk: Desk, kind: str) -> None:
 
 
 async def deal_with_first(desk: Desk) -> None:
-    if (need := desk.reach(is_dealing)) and isinstance(need.about, Card):
+    if (need := desk.reach(is_dealing)) and isinstance(need.about, TaskNode):
         await deal_with(desk, need.about, need.kind)
 
 
-async def deal_with(desk: Desk, card: Card, kind: str) -> None:
+async def deal_with(desk: Desk, card: TaskNode, kind: str) -> None:
     dialog = {
         "answer": _question,
         "approve": _approval,
@@ -47,27 +47,27 @@ async def deal_with(desk: Desk, card: Card, kind: str) -> None:
     await desk.app.push_screen(dialog[kind](desk, card))
 
 
-def _still_waiting(scene: Scene, card: Card, wait: Wait) -> Card:
+def _still_waiting(scene: Scene, card: TaskNode, wait: Wait) -> TaskNode:
     now = card_now(scene, card)
-    if wait.id not in (each.id for each in now.standing.waits):
+    if wait.id not in (each.id for each in now.state.waits):
         raise Conflict(f"Task {card.id} no longer waits for this")
     return now
 
 
-def _wait_page(card: Card, wait: Wait, scene: Scene) -> Page:
+def _wait_page(card: TaskNode, wait: Wait, scene: Scene) -> Page:
     now, work = _still_waiting(scene, card, wait), scene.snapshot.work
     output = work.output.get(wait.run_id or "", "") if work else ""
     paras = (
         *receipts.wait_paras(scene, wait)[1 if wait.kind == "approval" else 2 :],
         *receipts.advice_paras(wait),
-        *receipts.criteria_paras(now.standing),
+        *receipts.criteria_paras(now.state),
         *section("The agent's last output", receipts.output_paras(output, 20)),
-        *section("Objective", now.standing.task.contract.objective if not output else None),
+        *section("Objective", now.state.task.contract.objective if not output else None),
     )
     return Page(card.title, line(dim(card.id)), paras)
 
 
-def _wait_form(desk: Desk, card: Card, wait: Wait, caption: str, verb: str, field: Field) -> Form:
+def _wait_form(desk: Desk, card: TaskNode, wait: Wait, caption: str, verb: str, field: Field) -> Form:
     async def submit(values: dict[str, str]) -> None:
         resolution = {"answer": values[field.name]} if values[field.name] else {}
         label = f"{'answered' if wait.kind == 'input' else 'resumed'} {card.id}"
@@ -81,20 +81,20 @@ def _wait_form(desk: Desk, card: Card, wait: Wait, caption: str, verb: str, fiel
     )
 
 
-def _question(desk: Desk, card: Card) -> Form:
-    wait = next(wait for wait in card.standing.waits if wait.kind == "input")
+def _question(desk: Desk, card: TaskNode) -> Form:
+    wait = next(wait for wait in card.state.waits if wait.kind == "input")
     return _wait_form(desk, card, wait, "Your answer", "send", Field("answer", required=True))
 
 
-def _resume(desk: Desk, card: Card) -> Form:
-    wait = next(wait for wait in card.standing.waits if waits_on_nothing(card, wait))
+def _resume(desk: Desk, card: TaskNode) -> Form:
+    wait = next(wait for wait in card.state.waits if waits_on_nothing(card, wait))
     return _wait_form(
         desk, card, wait, "End this wait", "resume", Field("note", hint="a note for the agent, or none")
     )
 
 
-def _approval(desk: Desk, card: Card) -> Confirm:
-    wait = next(wait for wait in card.standing.waits if wait.kind == "approval")
+def _approval(desk: Desk, card: TaskNode) -> Confirm:
+    wait = next(wait for wait in card.state.waits if wait.kind == "approval")
 
     async def decide(approved: bool, scene: Scene) -> None:
         asked = ResolveWait(wait_id=wait.id, resolution={"approved": approved})
@@ -106,35 +106,35 @@ def _approval(desk: Desk, card: Card) -> Confirm:
     return Confirm(desk, "approve", partial(_wait_page, card, wait), partial(decide, True), options=(refuse,))
 
 
-def _same_result(card: Card, scene: Scene) -> Card:
+def _same_result(card: TaskNode, scene: Scene) -> TaskNode:
     now = card_now(scene, card)
     seen, current = (
         (each.task.contract.version, each.task.phase, each.run and each.run.id)
-        for each in (card.standing, now.standing)
+        for each in (card.state, now.state)
     )
     if seen != current:
         raise Conflict(f"Task {card.id} has moved on meanwhile")
     return now
 
 
-def _result_page(card: Card, scene: Scene) -> Page:
-    standing = _same_result(card, scene).standing
-    if standing.receipt is None:
+def _result_page(card: TaskNode, scene: Scene) -> Page:
+    state = _same_result(card, scene).state
+    if state.receipt is None:
         return Page(
-            card.title, paras=(text(dim("No run has finished.")), text(standing.task.contract.objective))
+            card.title, paras=(text(dim("No run has finished.")), text(state.task.contract.objective))
         )
-    badge = (dim(f"{standing.receipt.run_id}: "), receipts.run_status(scene, standing.attempts[0]))
-    revised = standing.attempts[0].run.contract_version != standing.task.contract.version
+    badge = (dim(f"{state.receipt.run_id}: "), receipts.run_status(scene, state.attempts[0]))
+    revised = state.attempts[0].run.contract_version != state.task.contract.version
     warning = [text(Span("The task was revised after this run began.", "warn"))] if revised else []
-    return Page(card.title, badge, (*warning, *receipts.receipt_paras(standing.receipt)))
+    return Page(card.title, badge, (*warning, *receipts.receipt_paras(state.receipt)))
 
 
-def _send_back(desk: Desk, card: Card, label: str) -> Option:
+def _send_back(desk: Desk, card: TaskNode, label: str) -> Option:
     async def submit(values: dict[str, str]) -> None:
         await start_again(desk, _same_result(card, desk.scene), values["note"])
 
     fields = (Field("note", required=True, hint="what should be done differently"),)
-    key = f"back:{card.id}@{card.standing.task.created_at}"
+    key = f"back:{card.id}@{card.state.task.created_at}"
     spec = FormSpec(
         "Send it back", "run again", key, fields, partial(_result_page, card), submit, f"{card.id}: a note"
     )
@@ -142,18 +142,18 @@ def _send_back(desk: Desk, card: Card, label: str) -> Option:
     async def show() -> None:
         await desk.app.push_screen(Form(desk, spec))
 
-    return Option("b", label, lambda _: show() if card.standing.run else with_agent(desk, show))
+    return Option("b", label, lambda _: show() if card.state.run else with_agent(desk, show))
 
 
-def _review(desk: Desk, card: Card) -> Review:
+def _review(desk: Desk, card: TaskNode) -> Review:
     def rows(scene: Scene) -> list[Row]:
-        marks = receipts.criteria_marks((scene.snapshot.durable.board.find(card.id) or card).standing)
+        marks = receipts.criteria_marks((scene.snapshot.durable.board.find(card.id) or card).state)
         badge = f"{sum(bool(by) for *_, by in marks)} of {len(marks)} met" if marks else "no criteria"
         listed = (Row(line(mark, " ", each), line(dim(by)), Choice(each)) for each, mark, by in marks)
         return [heading(f"REVIEW {card.id}", Span(badge, "dim")), *listed]
 
     async def tick(criterion: str, scene: Scene) -> None:
-        task = card_now(scene, card).standing.task
+        task = card_now(scene, card).state.task
         met = all(criterion not in each.verifies for each in task.evidence or ())
         label = f"{'ticked' if met else 'unticked'} “{criterion}”"
         await write_work(desk, label, lambda tx: outcomes.confirm(tx, task.id, task.version, criterion, met))
@@ -162,23 +162,21 @@ def _review(desk: Desk, card: Card) -> Review:
         await command(desk, card_now(scene, card), Close(resolution="done"), f"accepted {card.id}")
 
     async def judge_again(scene: Scene) -> None:
-        version = card_now(scene, card).standing.task.version
+        version = card_now(scene, card).state.task.version
         await write_work(
             desk, f"asked the judge about {card.id}", lambda tx: outcomes.judge_again(tx, card.id, version)
         )
 
     judge = (
-        (Option("r", "rejudge", judge_again),)
-        if desk.workspace.config.judge and card.standing.receipt
-        else ()
+        (Option("r", "rejudge", judge_again),) if desk.workspace.config.judge and card.state.receipt else ()
     )
     options = (*(() if card.working else (_send_back(desk, card, "send back"),)), *judge)
     return Review(desk, "accept", partial(_result_page, card), accept, options=options).with_rows(rows, tick)
 
 
-def _failure(desk: Desk, card: Card) -> Confirm:
+def _failure(desk: Desk, card: TaskNode) -> Confirm:
     def preview(scene: Scene) -> Page:
-        page, run = _result_page(card, scene), card.standing.run
+        page, run = _result_page(card, scene), card.state.run
         log = log_path(scene.snapshot.home.logs, run) if run and run.turns else None
         return replace(page, paras=(*page.paras, *section("Output", [Para()] if log else [])), document=log)
 

@@ -7,7 +7,7 @@ from functools import partial
 from nexus_tui.core.base.errors import Conflict, Error
 from nexus_tui.core.linked_tasks import Source, start_linked
 from nexus_tui.core.work.agents import presets
-from nexus_tui.core.work.live.state import Card
+from nexus_tui.core.work.live.state import TaskNode
 from nexus_tui.core.work.store.models import Executor
 from nexus_tui.core.work.tasks import runs
 from nexus_tui.core.work.tasks.lifecycle import Commanded
@@ -27,14 +27,14 @@ from nexus_tui.tui.views.rows import Row, hint
 
 
 async def start(desk: Desk) -> None:
-    subject, origins, card = desk.target, desk.workspace.origins, aimed_card(desk)
+    subject, linked_tasks, card = desk.target, desk.workspace.linked_tasks, aimed_card(desk)
     source: Callable[[], Source]
     if isinstance(subject, TaskSubject):
-        source = partial(origins.of_nexus_task, subject.task, desk.scene.snapshot.plan)
+        source = partial(linked_tasks.of_nexus_task, subject.task, desk.scene.snapshot.plan)
     elif isinstance(subject, CheckboxSubject):
-        source = partial(origins.of_checkbox, subject.change.name, subject.task)
+        source = partial(linked_tasks.of_checkbox, subject.change.name, subject.task)
     elif isinstance(subject, ChangeSubject):
-        source = partial(origins.of_change, subject.change.name)
+        source = partial(linked_tasks.of_change, subject.change.name)
     else:
         if card:
             await start_again(desk, card)
@@ -56,16 +56,16 @@ async def start(desk: Desk) -> None:
         await with_agent(desk, begin)
 
 
-async def start_again(desk: Desk, card: Card, note: str | None = None) -> None:
+async def start_again(desk: Desk, card: TaskNode, note: str | None = None) -> None:
     """The work goes to the agent that the task is delegated to, else to whoever had it last."""
-    last, task = card.standing.run, card.standing.task
+    last, task = card.state.run, card.state.task
     known = last and (
         last.executor.kind == "external" or last.executor.agent_id in desk.workspace.config.agents
     )
     executor = last.executor if last and known and not task.delegate_agent_id else Executor()
 
     async def begin() -> None:
-        may_wait = task.approvals or task.depends_on_task_ids or card.standing.waits
+        may_wait = task.approvals or task.depends_on_task_ids or card.state.waits
         label = (
             f"sent {card.id} back"
             if note
@@ -111,16 +111,16 @@ async def with_agent(desk: Desk, then: Callable[[], Awaitable[object]]) -> None:
 
 async def cancel(desk: Desk) -> None:
     card = aimed_card(desk)
-    if card is None or (run := card.standing.active_run) is None:
+    if card is None or (run := card.state.active_run) is None:
         return
 
     def preview(scene: Scene) -> Page:
         now = card_now(scene, card)
-        if now.standing.active_run is None or now.standing.active_run.id != run.id:
+        if now.state.active_run is None or now.state.active_run.id != run.id:
             raise Conflict(f"Run {run.id} has ended meanwhile")
         fate = "The agent is stopped." if run.supervised else "The agent works elsewhere: stop it there."
         effect = text(dim(f"{fate} What it has written to files stays, and the task stays open."))
-        status = receipts.run_status(scene, now.standing.attempts[0])
+        status = receipts.run_status(scene, now.state.attempts[0])
         return Page(
             f"Cancel run {run.id}?", (status,), (text(card.title), effect, *live_paras(scene, now)[-12:])
         )
@@ -137,5 +137,5 @@ def _tell(desk: Desk, done: Commanded) -> None:
         desk.say(f"It starts by itself after: {'; '.join(wait.reason for wait in done.blocked_by)}", "warn")
     elif done.run and not done.run.supervised:
         desk.say(f"Tell your agent to report on run {done.run.id}: it works outside nexus-tui.")
-    elif card and card.standing.operational_state == "queued":
+    elif card and card.state.operational_state == "queued":
         desk.say("Queued: it starts when this workspace's current run ends.")

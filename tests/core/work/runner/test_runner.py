@@ -7,7 +7,7 @@ import psutil
 import pytest
 
 from nexus_tui.core import attention
-from nexus_tui.core.work.runner import leases
+from nexus_tui.core.work.store import leases
 from tests.support.judges import verdict
 from tests.support.work import eventually, is_alive
 
