@@ -1,11 +1,12 @@
-"""What we need from git, read from its files where possible: running it can take the index lock from agents."""
+"""Finds repositories, worktrees and branches by reading git's files, which is faster than running git."""
 
 import os
 import time
 from pathlib import Path
 
 from nexus_tui.core.base.disk.files import entries, read_document, stamp
-from nexus_tui.core.base.errors import BadFile, Error
+from nexus_tui.core.base.errors import BadFile
+from nexus_tui.core.base.git.commands import ask, look
 
 NO_BRANCH = "_default"
 _CHECKOUT_SECONDS, _ADDING_SECONDS = 2.0, 60.0
@@ -24,13 +25,27 @@ def git_folder(start: Path) -> Path | None:
 def branch(start: Path) -> str | None:
     """The branch's name, or the short commit id when detached. None outside git."""
     folder = git_folder(start)
-    head = _first_line(folder / "HEAD") if folder else ""
-    if head == "ref: refs/heads/.invalid":
+    line = _first_line(folder / "HEAD") if folder else ""
+    if line == "ref: refs/heads/.invalid":
         # In the reftable format, the HEAD file is only a placeholder.
         return ask(start, "symbolic-ref", "--short", "HEAD") or ask(start, "rev-parse", "--short=7", "HEAD")
-    if head.startswith("ref:"):
-        return head.removeprefix("ref:").strip().removeprefix("refs/heads/")
-    return head[:7] or None
+    if line.startswith("ref:"):
+        return line.removeprefix("ref:").strip().removeprefix("refs/heads/")
+    return line[:7] or None
+
+
+def head(start: Path) -> str | None:
+    """The commit that is checked out. None outside git and before the first commit.
+
+    Raises GitFailed if git cannot tell, so that a failure is never taken for "no history".
+    """
+    if top_level(start) is None:
+        return None
+    if found := look(start, "rev-parse", "--verify", "--quiet", "HEAD", ok=(0, 1)).text:
+        return found
+    # A branch whose file is damaged gives the same answer as one without commits, but fails here.
+    look(start, "symbolic-ref", "HEAD")
+    return None
 
 
 def common_folder(top: Path) -> Path | None:
@@ -77,30 +92,3 @@ def _first_line(path: Path) -> str:
         return (read_document(path) or "").partition("\n")[0].strip().replace("\0", "")
     except BadFile:
         return ""
-
-
-def ask(folder: Path, *words: str) -> str | None:
-    """What a git command that only reads prints, or None if it fails. It takes no lock and runs no hook."""
-    try:
-        return run(folder, *words)
-    except Error:
-        return None
-
-
-def run(folder: Path, *words: str) -> str:
-    """What a git command prints. If it fails, the error has git's own last words."""
-    import subprocess
-
-    command = ["git", "--no-optional-locks", "-c", "core.fsmonitor=false", *words]
-    try:
-        done = subprocess.run(
-            command, cwd=folder, stdin=subprocess.DEVNULL, capture_output=True, timeout=20, check=False
-        )
-    except OSError as error:
-        raise Error(f"git cannot be run: {error.strerror}") from error
-    except subprocess.TimeoutExpired as error:
-        raise Error(f"git took over {error.timeout:g} s") from error
-    if done.returncode:
-        said = " ".join(done.stderr.decode(errors="replace").split())[-300:]
-        raise Error(said or f"git ended with status {done.returncode}")
-    return done.stdout.decode(errors="replace").strip()

@@ -1,0 +1,29 @@
+"""Git: where a repository is (`layout`), and the one place that runs the program (`commands`)."""
+
+from nexus_tui.core.base.git.commands import GitFailed, Output, ask, look, run
+from nexus_tui.core.base.git.layout import (
+    NO_BRANCH,
+    branch,
+    common_folder,
+    git_folder,
+    head,
+    is_checking_out,
+    top_level,
+    worktrees,
+)
+
+__all__ = [
+    "NO_BRANCH",
+    "GitFailed",
+    "Output",
+    "ask",
+    "branch",
+    "common_folder",
+    "git_folder",
+    "head",
+    "is_checking_out",
+    "look",
+    "run",
+    "top_level",
+    "worktrees",
+]
