@@ -1,0 +1,112 @@
+"""A session, the requests that it has open, and an answer to one."""
+
+from typing import Literal, NamedTuple
+
+State = Literal["ready", "working", "background", "idle", "failed"]
+"""`idle` has finished a turn that the user has not seen. `ready` has nothing to show. `background` has
+ended its turn, but tasks that it started still run and will begin the next."""
+
+Choice = Literal["allow", "always", "refuse", "answer"]
+
+
+class Option(NamedTuple):
+    label: str = ""
+    description: str = ""
+
+
+class Question(NamedTuple):
+    text: str = ""
+    options: tuple[Option, ...] = ()
+    multiple: bool = False
+
+
+class Request(NamedTuple):
+    kind: Literal["permission", "question", "plan"] = "permission"
+    title: str = ""
+    """What a row says: the command, `Edit src/app.py`, or the first question."""
+    body: str = ""
+    """All that would be allowed."""
+    form: Literal["text", "command", "diff", "markdown"] = "text"
+    notes: tuple[str, ...] = ()
+    """Shown above the body: the agent's reason, and parameters that change what the body does."""
+    questions: tuple[Question, ...] = ()
+    choices: tuple[Choice, ...] = ()
+    """The answers that the agent takes from us. With none, it can only be answered in its pane."""
+    always: str = ""
+    """What `always` would allow from now on."""
+    takes_reason: bool = False
+    """A refusal's reason reaches the agent."""
+    call: str = ""
+    """Names the tool call, so that the event for its end can close the request."""
+    subagent: str = ""
+    id: str = ""
+    """The store gives each request a new one, and sets `asked_at`."""
+    asked_at: float = 0.0
+
+
+class Answer(NamedTuple):
+    choice: Choice = "refuse"
+    reason: str = ""
+    answers: tuple[tuple[str, ...], ...] = ()
+    """For each question, the labels that were chosen or the text that was typed."""
+
+
+class Process(NamedTuple):
+    pid: int = 0
+    """0 when it is not known."""
+    started: str = ""
+    """Tells it from a later process with the same id."""
+
+
+class Pane(NamedTuple):
+    program: Literal["", "tmux", "zellij", "wezterm", "kitty"] = ""
+    id: str = ""
+    server: str = ""
+    """The program's socket, or zellij's session."""
+    device: int = 0
+    """The number of the agent's terminal. An editor that was started from a pane inherits its variables."""
+
+
+class Session(NamedTuple):
+    agent: str = ""
+    id: str = ""
+    folder: str = ""
+    """A real path. The session is shown in the workspace that holds it."""
+    process: Process = Process()
+    """The session ends with it."""
+    pane: Pane = Pane()
+    status_file: str = ""
+    """Where Claude Code says whether it is busy."""
+    run: str = ""
+    """Set, with `task`, for a run that we started. Such a session shows only its requests."""
+    task: str = ""
+    state: State = "ready"
+    since: float = 0.0
+    """When it entered that state."""
+    updated: float = 0.0
+    prompt: str = ""
+    doing: str = ""
+    said: str = ""
+    """Its last words, or why it failed."""
+    requests: tuple[Request, ...] = ()
+
+    @property
+    def key(self) -> str:
+        return session_key(self.agent, self.id)
+
+    @property
+    def ref(self) -> str:
+        return f"run:{self.run}" if self.run else f"agent:{self.key}"
+
+    def without(self, request_id: str) -> "Session":
+        return self._replace(requests=tuple(each for each in self.requests if each.id != request_id))
+
+
+def session_key(agent: str, session_id: str) -> str:
+    """A name that is safe for a file, whatever the agent sent."""
+    name = f"{agent}-{session_id}"
+    if len(name) <= 100 and name.isascii() and name.replace("-", "").replace("_", "").isalnum():
+        return name
+    import hashlib
+
+    return hashlib.sha256(name.encode(errors="surrogatepass")).hexdigest()[:32]
