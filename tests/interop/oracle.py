@@ -14,7 +14,7 @@ QUIET = {"OPENSPEC_TELEMETRY": "0", "DO_NOT_TRACK": "1", "OPENSPEC_NO_UPDATE_CHE
 SENTENCES = {"message", "fix", "instruction", "nextSteps", "constraints", "warning", "durationMs"}
 OUR_ISSUES = re.compile(
     "is also changed by|does not reach the spec|is not read as a|looks like a delta section|is not a FROM or TO line"
-    "|is inside a comment|code fence never ends"
+    "|is inside a comment|code fence never ends|nothing would be removed|git conflict marker"
 )
 
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from nexus_tui.core.openspec.parse.deltas import Delta, Operation
-from nexus_tui.core.openspec.parse.requirements import Requirement, folded
+from nexus_tui.core.openspec.parse.requirements import Requirement, composed, folded
 from nexus_tui.core.openspec.parse.specs import SpecText
 
 
@@ -75,10 +75,10 @@ def simulate(delta: Delta, spec: SpecText | None) -> Outcome:
         if (current := names.get(block.name)) is None:
             refuse("MODIFIED", block.name, block.line)
         else:
-            done = outcome.settled if current.raw == block.raw else outcome.edits
+            done = outcome.settled if _same(current, block) else outcome.edits
             done.append(Edit("MODIFIED", block.name, block.line, current, block))
     for block in delta.added:
-        if (current := names.get(block.name)) and current.raw == block.raw:
+        if (current := names.get(block.name)) and _same(current, block):
             outcome.settled.append(Edit("ADDED", block.name, block.line, current, block))
         elif current or twin(block.name):
             refuse(
@@ -89,3 +89,7 @@ def simulate(delta: Delta, spec: SpecText | None) -> Outcome:
             outcome.edits.append(Edit("ADDED", block.name, block.line, None, block))
     outcome.names = list(names)
     return outcome
+
+
+def _same(one: Requirement, other: Requirement) -> bool:
+    return composed(one.raw) == composed(other.raw)

@@ -1,7 +1,7 @@
 """One root's files as they are now. Each is parsed at most once, and not again while its stat stays the same."""
 
 import os
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, Generic, NamedTuple, TypeVar
@@ -11,6 +11,7 @@ from nexus_tui.core.base.disk import files
 from nexus_tui.core.base.disk.cache import StatCache
 from nexus_tui.core.base.errors import BadFile, NotFound
 from nexus_tui.core.base.text import locale_order
+from nexus_tui.core.openspec.parse.requirements import composed
 from nexus_tui.core.openspec.parse.specs import SpecText
 from nexus_tui.core.openspec.roots import Root
 from nexus_tui.core.openspec.schemas import Located, Schema, find_schemas, read_schema
@@ -95,7 +96,18 @@ class Library:
         return sorted(filter(None, map(spec_id_of, names)), key=locale_order)
 
     def spec_path(self, spec_id: str) -> Path:
-        return self.remember_briefly(("path", spec_id), lambda: self.root.specs / spec_id / "spec.md")
+        return self.remember_briefly(
+            ("path", spec_id), lambda: self.root.specs / self.spelling_of(spec_id) / "spec.md"
+        )
+
+    def spelling_of(self, spec_id: str) -> str:
+        """The id as the folders under `specs/` spell it, which may differ in Unicode composition."""
+        if spec_id.isascii():
+            return spec_id
+        folder = self.root.specs
+        for part in spec_id.split("/"):
+            folder /= same_name(part, self._folders(folder)) or part
+        return folder.relative_to(self.root.specs).as_posix()
 
     def spec(self, spec_id: str) -> Parsed[SpecText] | None:
         path = self.spec_path(spec_id)
@@ -103,6 +115,11 @@ class Library:
 
     def _folders(self, folder: Path) -> list[str]:
         return [entry.name for entry in files.entries(folder, self.problems) if files.is_folder(entry)]
+
+
+def same_name(name: str, names: Sequence[str]) -> str | None:
+    """The one of `names` that is `name`, or else looks exactly like it."""
+    return name if name in names else next((each for each in names if composed(each) == composed(name)), None)
 
 
 def spec_id_of(name: str) -> str | None:

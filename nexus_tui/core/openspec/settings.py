@@ -79,10 +79,14 @@ def read_project_config(folder: Path) -> ProjectConfig:
 
     def texts(value: Any, name: str) -> list[str]:
         items = typed(value, list, name) or []
-        if all(isinstance(item, str) for item in items):
-            return list(filter(None, items))
-        warnings.append(f"{path.name}: {name} is ignored; every entry must be a string")
-        return []
+        for number, item in enumerate(items, 1):
+            if isinstance(item, dict) and len(item) == 1:
+                shown = "".join(f"{key}: {text or ''}" for key, text in item.items())[:100]
+                why = f"“{shown}” has a colon, so it must be put in quotes"
+                warnings.append(f"{path.name}: entry {number} of {name} is ignored; {why}")
+            elif not isinstance(item, str):
+                warnings.append(f"{path.name}: entry {number} of {name} is ignored; it must be a string")
+        return [item for item in items if is_text(item)]
 
     context = typed(raw.get("context"), str, "context")
     if context and len(context.encode(errors="replace")) > CONTEXT_BYTES:

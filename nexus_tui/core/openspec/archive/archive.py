@@ -11,11 +11,12 @@ from nexus_tui.core.base.disk import files
 from nexus_tui.core.base.errors import Conflict, Refusal
 from nexus_tui.core.base.text import count
 from nexus_tui.core.openspec.archive.drift import Drift, DriftFinder, Replaced
-from nexus_tui.core.openspec.archive.merge import merge, new_spec, own_text
+from nexus_tui.core.openspec.archive.merge import merge, new_spec
 from nexus_tui.core.openspec.archive.transaction import archive_lock, carry_out, interruptions
 from nexus_tui.core.openspec.changes import ChangeFolder
 from nexus_tui.core.openspec.issues import Issue
-from nexus_tui.core.openspec.library import Library
+from nexus_tui.core.openspec.library import Library, same_name
+from nexus_tui.core.openspec.parse.boundaries import own_text
 from nexus_tui.core.openspec.parse.requirements import header_name
 from nexus_tui.core.openspec.parse.specs import SpecText
 from nexus_tui.core.openspec.records import DATED, Move
@@ -26,8 +27,8 @@ from nexus_tui.core.openspec.validate.malformed_text import LOSES_MEANING
 from nexus_tui.core.openspec.validate.spec_rules import SHORTEST_PURPOSE, check_spec
 
 _NOTHING_CHANGED = "No file was changed."
-_TOLD = {*LOSES_MEANING, "commented_operation", "text_unmerged"}
-# `--no-validate` cannot wave these through, because no merge could be made of them.
+_SHOWN_AS_WARNINGS = {*LOSES_MEANING, "commented_operation", "text_unmerged", "conflict_markers_fenced"}
+# These stop an archive even with `--no-validate`, because no merge could be made of them.
 _UNMERGEABLE = (
     "requirement_duplicate",
     "operations_conflict",
@@ -35,6 +36,8 @@ _UNMERGEABLE = (
     "scenario_dropped",
     "delta_empty",
     "file_",
+    "conflict_markers",
+    "folder_twins",
 )
 
 
@@ -77,6 +80,7 @@ def plan_archive(
     """Reads only. What stands in the way is recorded in the plan, so that a preview can show all of it."""
     if "/" in name or "\\" in name or name in ("", ".", ".."):
         raise Refusal("archive_change_name_invalid", f"“{name}” cannot be the name of a change")
+    name = same_name(name, library.change_folders) or name
     if name not in library.change_folders:
         raise Refusal(
             "archive_change_not_found",
@@ -106,10 +110,10 @@ def plan_archive(
         plan.invalid = Refusal("archive_validation_failed", message, fix="Correct it, or add --no-validate.")
     for found in interruptions(library.root):
         plan.obstacles += [Refusal(found.code, found.message, fix=found.fix)] if found.urgent else []
-    if os.path.lexists(library.root.archive / archived_as):
+    if os.path.lexists(library.root.archive / archived_as) or same_name(archived_as, library.archived_names):
         plan.obstacles.append(Refusal("archive_target_exists", f"The archive already has {archived_as}"))
     if not skip_specs:
-        plan.warnings += (_describe(each) for each in issues if each.code in _TOLD)
+        plan.warnings += (_describe(each) for each in issues if each.code in _SHOWN_AS_WARNINGS)
         if unmergeable := [each for each in fatal if each.code.startswith(_UNMERGEABLE)]:
             plan.obstacles.append(_update_failed("; ".join(map(_describe, unmergeable))))
         else:
@@ -194,7 +198,7 @@ def _plan_spec(plan: ArchivePlan, change: ChangeFolder, spec_id: str, validate: 
     plan.warnings += (f"{spec_id}: {warning}" for warning in warnings)
     plan.totals.update(edit.operation.lower() for edit in outcome.edits)
     if outcome.edits or (retires and old is not None):
-        plan.updates.append(SpecUpdate(spec_id, old, None if retires else text))
+        plan.updates.append(SpecUpdate(change.library.spelling_of(spec_id), old, None if retires else text))
     if replaced := {edit.name: own_text(edit.old) for edit in outcome.edits if edit.old and edit.new}:
         plan.replaced[spec_id] = replaced
     finder = DriftFinder(change, spec_id, records)

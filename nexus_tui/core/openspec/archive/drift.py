@@ -14,10 +14,10 @@ from nexus_tui.core.base.disk import files
 from nexus_tui.core.base.disk.jsonfile import Raw
 from nexus_tui.core.base.disk.records import load_record, save_record
 from nexus_tui.core.base.errors import Error
-from nexus_tui.core.openspec.archive.merge import own_text
 from nexus_tui.core.openspec.archive.three_way import removes_words, undoes
 from nexus_tui.core.openspec.changes import ChangeFolder
 from nexus_tui.core.openspec.edits import Edit
+from nexus_tui.core.openspec.parse.boundaries import own_text
 from nexus_tui.core.openspec.parse.deltas import Delta
 from nexus_tui.core.openspec.parse.specs import SpecText
 from nexus_tui.core.openspec.records import DATED

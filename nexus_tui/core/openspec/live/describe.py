@@ -12,6 +12,7 @@ from nexus_tui.core.openspec.live.models import Change, Document, Listed, Requir
 from nexus_tui.core.openspec.parse.requirements import plain_name
 from nexus_tui.core.openspec.settings import METADATA
 from nexus_tui.core.openspec.validate.items import overlaps_of, review_delta, validate_change, validate_spec
+from nexus_tui.core.openspec.validate.task_rules import miscounts
 
 _READING_ORDER = {"proposal.md": 0, "design.md": 1, "tasks.md": 2}
 
@@ -41,7 +42,7 @@ def describe_change(folder: ChangeFolder) -> Change:
     ref = f"change:{folder.name}"
     issues = [
         *validate_change(folder),
-        *(issue for file in folder.tracked for issue in file.value.miscounts()),
+        *(issue for file in folder.tracked for issue in miscounts(file.value)),
     ]
     findings = [issue.diagnostic(ref) for issue in issues]
     artifacts: tuple[ArtifactState, ...] = ()

@@ -77,6 +77,7 @@ class Delta(Text):
         )
 
     def is_live(self, at: int) -> bool:
+        """Whether the line counts: it is in neither a code fence nor a comment."""
         return at not in self.fenced and at not in self.commented
 
     def _sections(self, operation: Operation) -> list[Section]:

@@ -5,7 +5,7 @@ from bisect import bisect_right
 from functools import cached_property
 from typing import NamedTuple
 
-# JavaScript's white space, which has the byte order mark in it.
+# What JavaScript, and so `openspec`, takes for white space. It includes the byte order mark.
 BLANKS = " \t\n\r\f\v\xa0\u1680\u2028\u2029\u202f\u205f\u3000\ufeff" + "".join(
     map(chr, range(0x2000, 0x200B))
 )
@@ -13,6 +13,7 @@ S = f"[{BLANKS}]"
 
 _LINE_END = re.compile(r"\r\n?|\n")
 _FENCE = re.compile(rf"{S}*+(`{{3,}}+|~{{3,}}+)(.*)")
+_CONFLICT_MARKER = re.compile(r"(?:<{7,}+|>{7,}+|\|{7,}+)(?: |$)")
 _HEADING = re.compile(rf"(#{{1,6}}){S}(.*)", re.DOTALL)
 
 
@@ -36,7 +37,7 @@ def split_lines(text: str) -> list[str]:
 
 
 def find_fences(lines: list[str]) -> tuple[set[int], int | None]:
-    """The lines of code fences, the fences' own included; and the start of one that runs to the end."""
+    """The lines in code fences, with the fence lines themselves, and the start of a fence that is never closed."""
     inside: set[int] = set()
     opening, start = "", 0
     for at in [at for at, line in enumerate(lines) if "```" in line or "~~~" in line]:
@@ -59,10 +60,13 @@ class Text:
         self.commented = {at for first, last in self.comments for at in range(first + 1, last + 1)}
         """The lines that begin inside an HTML comment."""
         self.hashed = [at for at, line in enumerate(self.lines) if line[:1] == "#" and at not in self.fenced]
+        """The lines outside code fences that begin with `#`."""
+        self.conflict_markers = self._find_conflict_markers(text)
+        """The lines that git writes around the sides of a merge conflict."""
 
     @cached_property
     def headings(self) -> list[Heading]:
-        """Outside fences. Those in comments are here too, as they are for `openspec`."""
+        """The headings outside code fences. Like `openspec`, this includes those in comments."""
         found = ((at, _HEADING.match(self.lines[at])) for at in self.hashed)
         return [Heading(at, len(match[1]), trim(match[2])) for at, match in found if match and match[2]]
 
@@ -75,14 +79,14 @@ class Text:
         return self.hashed[bisect_right(self.hashed, start) : bisect_right(self.hashed, end - 1)]
 
     def headings_in(self, start: int, end: int) -> list[Heading]:
-        """Those after line `start` and before line `end`."""
+        """The headings after line `start` and before line `end`."""
         return self.headings[bisect_right(self._starts, start) : bisect_right(self._starts, end - 1)]
 
     def find(self, title: str) -> Heading | None:
         return next((heading for heading in self.headings if heading.title.lower() == title.lower()), None)
 
     def end_of(self, heading: Heading) -> int:
-        """The line on which the heading's section has ended."""
+        """The first line after the heading's section."""
         for index in range(bisect_right(self._starts, heading.at), len(self.headings)):
             if self.headings[index].level <= heading.level:
                 return self.headings[index].at
@@ -101,6 +105,11 @@ class Text:
     def body(self, heading: Heading) -> str:
         return self.between(heading.at + 1, self.end_of(heading))
 
+    def _find_conflict_markers(self, text: str) -> list[int]:
+        if not any(sign * 7 in text for sign in "<>|"):
+            return []
+        return [at for at, line in enumerate(self.lines) if _CONFLICT_MARKER.match(line)]
+
     def _find_comments(self) -> list[tuple[int, int]]:
         """The first and last line of each comment that spans lines. One that never ends hides nothing."""
         spans = []
@@ -110,7 +119,7 @@ class Text:
                 start = None
             if start is not None and "-->" in line:
                 line = line.partition("-->")[2]
-                # Prose may mention both signs, so one that opens mid-line must end a line to be believed.
+                # Prose may mention both signs. A comment that opens in mid-line counts only if it ends a line.
                 spans += [] if inline and line.strip() else [(start, at)]
                 start = None
             if start is None and "<!--" in line and at not in self.fenced:

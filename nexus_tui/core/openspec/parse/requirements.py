@@ -1,6 +1,7 @@
 """A `### Requirement:` block, as it stands in a spec or in a delta."""
 
 import re
+import unicodedata
 from functools import cached_property
 from typing import NamedTuple
 
@@ -16,24 +17,31 @@ _NORMATIVE = re.compile(r"\b(SHALL|MUST)\b", re.ASCII)
 class Scenario(NamedTuple):
     name: str
     text: str
+    at: int
+    """The index of its heading's line."""
 
 
 class Statement(NamedTuple):
-    """A requirement as `show` gives it."""
+    """A requirement as `show` prints it."""
 
     text: str
     scenarios: list[str]
 
 
+def composed(text: str) -> str:
+    """`text` with accents and Hangul in their composed form. macOS and some editors write them in pieces."""
+    return unicodedata.normalize("NFC", text)
+
+
 def plain_name(written: str) -> str:
-    """Without the closing hashes that Markdown allows after a heading."""
-    name = trim(written)
+    """The composed name, without the closing hashes that Markdown allows after a heading."""
+    name = composed(trim(written))
     bare = name.rstrip("#")
     return trim(bare) if bare[-1:] in (" ", "\t") else name
 
 
 def folded(name: str) -> str:
-    """Equal for two names that differ only in case or spacing."""
+    """A key that is the same for two names that differ only in case or spacing."""
     return " ".join(name.lower().split())
 
 
@@ -42,7 +50,7 @@ def is_normative(text: str) -> bool:
 
 
 def statement_text(text: Text, start: int, end: int) -> str:
-    """The prose from line `start` to the next heading. Lines like `**ID**: 4` count only if they are all there is."""
+    """The prose from line `start` to the next heading. Lines like `**ID**: 4` count only if there is no other."""
     prose: list[str] = []
     metadata: list[str] = []
     for at in range(start, end):
@@ -56,6 +64,8 @@ def statement_text(text: Text, start: int, end: int) -> str:
 
 
 class Requirement:
+    """The lines from `start` up to `end`. `boundaries` finds which of them are really its own."""
+
     def __init__(self, source: Text, name: str, start: int, end: int) -> None:
         self.source, self.name, self.start, self.end = source, name, start, end
 
@@ -82,7 +92,7 @@ class Requirement:
         ]
         ends = [*(heading.at for heading in heads[1:]), self.end]
         return [
-            Scenario(_scenario_name(heading.title), source.between(heading.at + 1, end))
+            Scenario(_scenario_name(heading.title), source.between(heading.at + 1, end), heading.at)
             for heading, end in zip(heads, ends, strict=False)
             if heading.level == 4
         ]

@@ -23,7 +23,7 @@ class SpecText(Text):
 
     @cached_property
     def missing(self) -> str | None:
-        """Why this is not a spec at all, if it is not."""
+        """Which essential section the spec lacks, as a message. None if it has both."""
         return NO_PURPOSE if not self.purpose else None if self.find("Requirements") else NO_REQUIREMENTS
 
     @cached_property

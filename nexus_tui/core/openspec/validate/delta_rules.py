@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from nexus_tui.core.openspec.issues import Issue
+from nexus_tui.core.openspec.parse.boundaries import trimmed
 from nexus_tui.core.openspec.parse.deltas import Delta
 from nexus_tui.core.openspec.parse.markdown import S
 from nexus_tui.core.openspec.parse.requirements import Requirement, folded, header_name
@@ -87,8 +88,9 @@ def _repeats(
 
 
 def lost_scenarios(old: Requirement, new: Requirement) -> list[str]:
+    """The names of the scenarios that the spec's block `old` has, and the delta's block `new` lacks."""
     kept = Counter(scenario.name for scenario in new.scenarios)
-    return list((Counter(scenario.name for scenario in old.scenarios) - kept).elements())
+    return list((Counter(scenario.name for scenario in trimmed(old).scenarios) - kept).elements())
 
 
 def current_version(delta: Delta, spec: SpecText, name: str) -> Requirement | None:

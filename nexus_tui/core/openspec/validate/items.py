@@ -3,6 +3,9 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
+from difflib import get_close_matches
+from functools import partial
+from pathlib import Path
 from typing import NamedTuple
 
 from nexus_tui.core.base.disk import files
@@ -13,16 +16,21 @@ from nexus_tui.core.openspec.edits import Outcome, simulate
 from nexus_tui.core.openspec.issues import Issue, Level
 from nexus_tui.core.openspec.library import Library, spec_id_of
 from nexus_tui.core.openspec.parse.deltas import Delta
+from nexus_tui.core.openspec.parse.markdown import Text
+from nexus_tui.core.openspec.parse.requirements import composed
+from nexus_tui.core.openspec.parse.specs import SpecText
 from nexus_tui.core.openspec.settings import METADATA
 from nexus_tui.core.openspec.validate.delta_rules import check_delta
-from nexus_tui.core.openspec.validate.malformed_text import find_strays
+from nexus_tui.core.openspec.validate.malformed_text import check_conflict_markers, find_malformed
 from nexus_tui.core.openspec.validate.overlaps import Overlaps
 from nexus_tui.core.openspec.validate.spec_rules import check_spec, check_structure
+from nexus_tui.core.openspec.validate.task_rules import check_boxes, check_numbering
 
 
 class DeltaReview(NamedTuple):
     issues: list[Issue]
-    strays: list[Issue]
+    """Those that `openspec` reports too."""
+    malformed: list[Issue]
     outcome: Outcome
     spec_fault: str | None
     """Why nothing can be merged into the main spec as it is."""
@@ -48,7 +56,25 @@ def validate_spec(library: Library, spec_id: str) -> list[Issue]:
             else [each._replace(file=path) for each in check_spec(spec.value)]
         )
 
-    return library.remember(("issues", path), [path], check)
+    issues = library.remember(("issues", path), [path], check)
+    if not spec_id.isascii() and _has_twin(spec_id, library.spec_ids):
+        return [*issues, _twins(spec_id, "WARNING")._replace(file=path)]
+    return issues
+
+
+def validate_config(library: Library) -> list[Issue]:
+    """What is ignored in the root's `config.yaml`."""
+    config = library.config
+    if config.problem:
+        return [
+            unreadable(config.problem, level="WARNING")._replace(
+                code=f"openspec_config_{config.problem.trouble}"
+            )
+        ]
+    return [
+        Issue("WARNING", "openspec_config_invalid", each, "Correct the field.", file=config.path)
+        for each in config.warnings
+    ]
 
 
 def review_delta(change: ChangeFolder, spec_id: str) -> DeltaReview:
@@ -59,40 +85,58 @@ def review_delta(change: ChangeFolder, spec_id: str) -> DeltaReview:
         if problem:
             return DeltaReview([unreadable(problem, label)], [], Outcome(), None)
         spec = found.value if found else None
-        issues, strays = (
+        outcome = simulate(delta, spec)
+        ours = (
+            *check_conflict_markers(delta),
+            *find_malformed(delta, new_spec=spec is None),
+            *_removals_of_nothing(outcome, spec),
+        )
+        issues, malformed = (
             [issue._replace(path=label, file=path) for issue in each]
-            for each in (check_delta(delta, spec), find_strays(delta, new_spec=spec is None))
+            for each in (check_delta(delta, spec), ours)
         )
         fault = None
         if found:
-            structure = library.remember_briefly(
-                ("structure", spec_id), lambda: next(check_structure(found.value), None)
-            )
+            structure = library.remember_briefly(("structure", spec_id), lambda: _merge_fault(found.value))
             fault = (
                 str(found.problem)
                 if found.problem
                 else structure and f"line {structure.line} of the spec: {structure.message}"
             )
-        return DeltaReview(issues, strays, simulate(delta, spec), fault or None)
+        return DeltaReview(issues, malformed, outcome, fault or None)
 
     return library.remember(("review", path), [path, library.spec_path(spec_id)], review)
 
 
+def _merge_fault(spec: SpecText) -> Issue | None:
+    faults = (*check_conflict_markers(spec), *check_structure(spec))
+    return next((each for each in faults if each.level == "ERROR"), None)
+
+
+def _removals_of_nothing(outcome: Outcome, spec: SpecText | None) -> Iterator[Issue]:
+    for edit in outcome.settled:
+        if edit.operation == "REMOVED":
+            close = get_close_matches(edit.name[:200], spec.by_name if spec else (), 1)
+            fix = f"Did you mean “{close[0]}”?" if close else "Correct the name, or delete the entry."
+            message = f"REMOVED “{edit.name}” is not in the spec, so nothing would be removed"
+            yield Issue("WARNING", "removal_unmatched", message, fix, edit.line, numbered=True)
+
+
 def overlaps_of(library: Library, spec_id: str) -> Overlaps:
-    def index() -> dict[str, list[ChangeFolder]]:
+    def index() -> dict[str, list[tuple[ChangeFolder, str]]]:
         editing = defaultdict(list)
         for change in (ChangeFolder.of(library, name) for name in library.change_names):
             for each in change.delta_ids:
-                editing[each].append(change)
+                editing[composed(each)].append((change, each))
         return editing
 
-    changes = library.remember_briefly("editing", index)[spec_id]
+    changes = library.remember_briefly("editing", index)[composed(spec_id)]
     spec_stamp = library.remember_briefly(("stamp", spec_id), lambda: files.stamp(library.spec_path(spec_id)))
     return library.remember_stamped(
         ("overlaps", spec_id),
-        (spec_stamp, *(each.stamps[f"specs/{spec_id}/spec.md"] for each in changes)),
-        lambda: Overlaps({each.name: review_delta(each, spec_id).outcome for each in changes}),
-        tuple(each.name for each in changes),
+        (spec_stamp, *(each.stamps[f"specs/{its_id}/spec.md"] for each, its_id in changes)),
+        lambda: Overlaps({each.name: review_delta(each, its_id).outcome for each, its_id in changes}),
+        tuple(each.name for each, _ in changes),
     )
 
 
@@ -114,13 +158,13 @@ def validate_change(change: ChangeFolder) -> list[Issue]:
     issues += (each for each in loose if each.path != "spec.md")
     rest = [*_check_whole(change, bool(loose)), *_check_tasks(change)]
     faulty = {issue.path for issue in (*issues, *rest) if issue.level == "ERROR"}
-    rest += map(unreadable, change.problems)
+    rest += (*map(unreadable, change.problems), *_check_documents(change), *_check_twins(change))
     for spec_id, review in reviews.items():
         label, path = f"{spec_id}/spec.md", change.delta_path(spec_id)
         overlaps = overlaps_of(change.library, spec_id)
         refusals = [] if label in faulty else _refusals(change.name, review, overlaps)
         issues += (issue._replace(path=label, file=path) for issue in refusals)
-        rest += review.strays
+        rest += review.malformed
         rest += (issue._replace(path=label, file=path) for issue in overlaps.issues_for(change.name))
     return issues + rest
 
@@ -231,11 +275,50 @@ def _check_tasks(change: ChangeFolder) -> Iterator[Issue]:
         label = str(file.path.relative_to(change.path))
         if problem:
             yield unreadable(problem, label, "WARNING")
-        if not counted and (line := file.first_plain_item()):
-            message, fix = (
-                "The task list has no checkbox, so the change counts as having no tasks",
-                "Write - [ ] before each.",
+        issues = (
+            *(() if counted else check_boxes(file)),
+            *(check_numbering(file) if numbered else ()),
+            *check_conflict_markers(file),
+        )
+        yield from (issue._replace(path=label, file=file.path) for issue in issues)
+
+
+def _check_documents(change: ChangeFolder) -> Iterator[Issue]:
+    """The proposal, the design and the like. Nothing is merged from them, so they draw warnings at most."""
+    tracked = {file.value.path for file in change.tracked}
+    for name in change.stamps:
+        if (
+            name.endswith(".md")
+            and not name.startswith("specs/")
+            and (path := change.path / name) not in tracked
+        ):
+            for issue in change.library.remember_stamped(
+                ("markers", path), [change.stamps[name]], partial(_markers_in, path)
+            ):
+                yield issue._replace(
+                    level="WARNING" if issue.level == "ERROR" else "INFO", path=name, file=path
+                )
+
+
+def _markers_in(path: Path) -> list[Issue]:
+    try:
+        return list(check_conflict_markers(Text(files.read_document(path) or "")))
+    except BadFile:
+        return []
+
+
+def _check_twins(change: ChangeFolder) -> Iterator[Issue]:
+    for spec_id in change.delta_ids:
+        if _has_twin(spec_id, change.delta_ids):
+            yield _twins(spec_id, "ERROR")._replace(
+                path=f"{spec_id}/spec.md", file=change.delta_path(spec_id)
             )
-            yield Issue("WARNING", "tasks_unboxed", message, fix, line, label, True, file.path)
-        if numbered:
-            yield from (issue._replace(path=label) for issue in file.numbering())
+
+
+def _has_twin(name: str, names: list[str]) -> bool:
+    return any(other != name and composed(other) == composed(name) for other in names)
+
+
+def _twins(name: str, level: Level) -> Issue:
+    message = f"Two folders are called “{name}”; their names differ only in Unicode composition"
+    return Issue(level, "folder_twins", message, "Merge the two into one.")

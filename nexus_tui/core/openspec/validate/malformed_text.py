@@ -1,11 +1,15 @@
-"""Finds the text in a delta that a merge would drop or misread. `openspec` passes over all of it in silence."""
+"""Finds text that a merge would drop or misread, and that `openspec` does not report."""
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 
 from nexus_tui.core.openspec.issues import Issue
+from nexus_tui.core.openspec.parse.boundaries import titles
 from nexus_tui.core.openspec.parse.deltas import REMOVAL_BULLET, RENAME_LINE, Delta, Section
-from nexus_tui.core.openspec.parse.requirements import header_name, is_normative, statement_text
+from nexus_tui.core.openspec.parse.markdown import Text
+from nexus_tui.core.openspec.parse.requirements import find_requirements, header_name
+from nexus_tui.core.openspec.parse.specs import SpecText
 
 _DECORATION = r"[\s>*_`#+-]*+"
 _LIKE_REQUIREMENT = re.compile(
@@ -36,11 +40,47 @@ LOSES_MEANING = frozenset({*_FIXES, "requirement_orphaned"} - {"commented_operat
 """Codes of the issues that mean an operation would be lost, or pasted into the spec as prose."""
 
 
-def find_strays(delta: Delta, *, new_spec: bool) -> Iterator[Issue]:
+def check_conflict_markers(text: Text) -> Iterator[Issue]:
+    """One issue for a file that git left half merged. Markers in a code fence may be an example."""
+    fix = "Resolve the conflict, and delete the markers."
+    if outside := [at for at in text.conflict_markers if at not in text.fenced]:
+        message = f"{_quote(text.lines[outside[0]])} is a git conflict marker"
+        yield Issue("ERROR", "conflict_markers", message, fix, outside[0] + 1, numbered=True)
+    elif text.conflict_markers:
+        at = text.conflict_markers[0]
+        message = f"{_quote(text.lines[at])} in a code fence looks like a git conflict marker"
+        yield Issue(
+            "INFO",
+            "conflict_markers_fenced",
+            message,
+            f"Unless it is an example: {fix}",
+            at + 1,
+            numbered=True,
+        )
+
+
+def check_spec_headings(spec: SpecText) -> Iterator[Issue]:
+    """Requirements whose heading is mistyped, so that no delta can name them."""
+    if spec.section:
+        starts = [spec.section[0], *(each.start for each in spec.requirements)]
+        for at in _mistyped(spec, starts, spec.section[1]):
+            yield _not_a_requirement(spec.lines[at], at)
+
+
+def _mistyped(text: Text, starts: list[int], end: int) -> Iterator[int]:
+    for start, stop in pairwise([*starts, end]):
+        yield from (each.at for each in titles(text, start, stop) if each.kind == "requirement")
+
+
+def find_malformed(delta: Delta, *, new_spec: bool) -> Iterator[Issue]:
     first = delta.sections[0].at if delta.sections else len(delta.lines)
     for section in (Section("", None, -1, first), *delta.sections):
-        yield from _in_section(delta, section, new_spec)
-    yield from _unnamed_requirements(delta)
+        yield from (issues := list(_in_section(delta, section, new_spec)))
+        if section.operation in ("ADDED", "MODIFIED"):
+            told = {issue.line for issue in issues if issue.level == "WARNING"}
+            starts = [section.at, *(each.start for each in find_requirements(delta, section.at, section.end))]
+            mistyped = (at for at in _mistyped(delta, starts, section.end) if at + 1 not in told)
+            yield from (_not_a_requirement(delta.lines[at], at) for at in mistyped)
     if delta.open_fence is not None and any(
         line.startswith("##") for line in delta.lines[delta.open_fence :]
     ):
@@ -49,26 +89,9 @@ def find_strays(delta: Delta, *, new_spec: bool) -> Iterator[Issue]:
         )
 
 
-def _unnamed_requirements(delta: Delta) -> Iterator[Issue]:
-    """A heading that lacks the word "Requirement:" is a harmless grouping, unless it states a rule."""
-    for section in delta.sections:
-        for heading in (
-            delta.headings_in(section.at, section.end) if section.operation in ("ADDED", "MODIFIED") else ()
-        ):
-            line = delta.lines[heading.at]
-            other = (
-                heading.level == 3
-                and delta.is_live(heading.at)
-                and not (_LIKE_REQUIREMENT.match(line) or _LIKE_SECTION.match(line))
-            )
-            if other and is_normative(statement_text(delta, heading.at + 1, section.end)):
-                yield _warning(
-                    "requirement_malformed", f"{_quote(line)} is not read as a requirement", heading.at
-                )
-
-
 def _in_section(delta: Delta, section: Section, new_spec: bool) -> Iterator[Issue]:
-    # Prose is placed once a block or a rename has begun. In a Purpose it is placed if the spec is new.
+    # `placed`: prose here belongs to a block, a rename, or the Purpose of a new spec.
+    # `told`: this section's stray prose has been reported, which is done only once.
     placed = told = section.title.lower() == "purpose" and new_spec
     in_block = False
     for at in range(max(section.at, 0), section.end):
@@ -121,8 +144,12 @@ def _malformed(line: str, at: int, section: Section, in_block: bool) -> Issue | 
         section.operation == "REMOVED" and not in_block and (_BULLET.match(line) or line.startswith("### "))
     )
     if _LIKE_REQUIREMENT.match(line) or (listed and not _NOTHING.match(line)):
-        return _warning("requirement_malformed", f"{_quote(line)} is not read as a requirement", at)
+        return _not_a_requirement(line, at)
     return None
+
+
+def _not_a_requirement(line: str, at: int) -> Issue:
+    return _warning("requirement_malformed", f"{_quote(line)} is not read as a requirement", at)
 
 
 def _quote(line: str) -> str:

@@ -7,6 +7,7 @@ from nexus_tui.core.openspec.issues import Issue
 from nexus_tui.core.openspec.parse.markdown import Heading, S, utf16_length
 from nexus_tui.core.openspec.parse.requirements import Requirement, header_name, is_normative
 from nexus_tui.core.openspec.parse.specs import SpecText
+from nexus_tui.core.openspec.validate.malformed_text import check_conflict_markers, check_spec_headings
 
 SHORTEST_PURPOSE, LONGEST_REQUIREMENT = 50, 500
 ADD_SCENARIO = 'Add a "#### Scenario: …" heading with its WHEN and THEN under it.'
@@ -17,9 +18,16 @@ _LEFT_BY_ARCHIVE = "TBD - created by archiving change "
 
 
 def check_spec(spec: SpecText) -> Iterator[Issue]:
+    """First what `openspec` reports, in its order, then what only we do."""
     if spec.missing:
         yield Issue("ERROR", "spec_section_missing", spec.missing, "Add the section.", 1)
-        return
+    else:
+        yield from _check_content(spec)
+    yield from check_conflict_markers(spec)
+    yield from check_spec_headings(spec)
+
+
+def _check_content(spec: SpecText) -> Iterator[Issue]:
     statements = [(heading, spec.statement(heading)) for heading in spec.outline]
     if not statements:
         fix = 'Add a "### Requirement: …" block.'
@@ -77,7 +85,7 @@ def check_wording(requirement: Requirement, label: str = "") -> Iterator[Issue]:
 
 
 def check_structure(spec: SpecText) -> Iterator[Issue]:
-    """Whatever would hide a requirement from a merge, or make one ambiguous."""
+    """The faults that would hide a requirement from a merge, or make its name ambiguous."""
     start, end = spec.section or (0, 0)
     first_lines: dict[str, int] = {}
 

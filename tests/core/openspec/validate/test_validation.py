@@ -9,7 +9,7 @@ from nexus_tui.core.doctor import diagnose
 from nexus_tui.core.openspec.parse.deltas import Delta
 from nexus_tui.core.openspec.parse.specs import SpecText
 from nexus_tui.core.openspec.registry import registry_path
-from nexus_tui.core.openspec.validate.malformed_text import find_strays
+from nexus_tui.core.openspec.validate.malformed_text import find_malformed
 from nexus_tui.core.openspec.validate.spec_rules import check_spec
 from tests.support.openspec import (
     ADDED,
@@ -61,7 +61,7 @@ def issues(project, name):
 )
 def test_what_a_merge_would_lose_is_an_issue_on_its_line(tail, code):
     delta = Delta(BELL + tail)
-    assert [(each.code, each.line) for each in find_strays(delta, new_spec=False)] == [
+    assert [(each.code, each.line) for each in find_malformed(delta, new_spec=False)] == [
         (code, len(delta.lines))
     ]
     assert delta.size == 1
@@ -78,7 +78,7 @@ def test_what_a_merge_would_lose_is_an_issue_on_its_line(tail, code):
     ],
 )
 def test_ordinary_text_raises_no_alarm(tail):
-    assert list(find_strays(Delta(BELL + tail), new_spec=False)) == []
+    assert list(find_malformed(Delta(BELL + tail), new_spec=False)) == []
 
 
 def test_a_delta_that_archive_would_refuse_fails_only_under_strict(project):
@@ -199,5 +199,5 @@ def test_hostile_lines_are_parsed_whole(piece):
     prefixes = ["", "### Requirement:", "- FROM:", "## ADDED", "**"]
     body = "\n".join(prefix + piece * 8_000 + "x" for prefix in prefixes)
     delta = Delta(RENAMED + body + "\n" + REMOVED + body + "\n" + BELL)
-    assert all(each.line for each in find_strays(delta, new_spec=False))
+    assert all(each.line for each in find_malformed(delta, new_spec=False))
     assert all(each.message for each in check_spec(SpecText(spec(body, requirement("Last")))))

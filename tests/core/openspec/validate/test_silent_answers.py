@@ -1,0 +1,50 @@
+"""Whatever is ignored or left uncounted is named."""
+
+import pytest
+
+from nexus_tui.core.base.errors import InvalidInput
+from nexus_tui.core.openspec.globs import select
+from tests.support.openspec import REMOVED, ask, change, fill, run
+
+NAMES = [
+    "a.md",
+    "step-2.md",
+    "part-02.md",
+    "memo.md",
+    "docs/draft.md",
+    "docs/final.md",
+    "docs/.x.md",
+    "d/e/f.md",
+]
+
+
+@pytest.mark.parametrize(
+    ("pattern", "matches"),
+    [
+        ("{a,b}.md", ["a.md"]),
+        ("step-{1..3}.md", ["step-2.md"]),
+        ("part-{01..03}.md", ["part-02.md"]),
+        ("{a..c}.md", ["a.md"]),
+        ("@(notes|memo).md", ["memo.md"]),
+        ("+(me|mo).md", ["memo.md"]),
+        ("docs/!(draft).md", ["docs/final.md"]),
+        ("./docs/*.md", ["docs/draft.md", "docs/final.md"]),
+        ("d/**/[e-g].md", ["d/e/f.md"]),
+        ("[", []),
+    ],
+)
+def test_schema_patterns(pattern, matches):
+    assert select(pattern, NAMES) == matches
+
+
+def test_a_pattern_that_stands_for_too_many_is_refused():
+    with pytest.raises(InvalidInput, match="over 1000"):
+        select("{1..999999999}.md", NAMES)
+
+
+@pytest.mark.parametrize("capability", ["kiln", "absent"])
+def test_a_removal_that_matches_nothing_fails_strict_validation(project, capability):
+    fill(project, change("tune", REMOVED + "### Requirement: Fans\n", capability=capability))
+    assert [run(project.root, "validate", "tune", *flags)[0] for flags in ([], ["--strict"])] == [0, 1]
+    issue = ask(project, "validate", "tune")["items"][0]["issues"][0]
+    assert issue["line"] == 3 and ("Did you mean “Fan”?" in issue["message"]) == (capability == "kiln")
