@@ -143,4 +143,20 @@ _PROJECTS_AND_THE_REST = (
     ),
 )
 
-MIGRATIONS: tuple[tuple[str, ...], ...] = (_TASKS_AND_RUNS, _PROJECTS_AND_THE_REST)
+_RESULTS_AND_GRAPHS = (
+    _table(
+        "results",
+        "FOREIGN KEY (task_id) REFERENCES tasks (id)",
+        task_id="taskId",
+        state="state",
+        unsaved="unsaved",
+        repository="repository",
+        worktree="worktree",
+    ),
+    _index("results", "task_id"),
+    _index("results", "state"),
+    _index("results", "unsaved"),
+    _index("results", "worktree"),
+)
+
+MIGRATIONS: tuple[tuple[str, ...], ...] = (_TASKS_AND_RUNS, _PROJECTS_AND_THE_REST, _RESULTS_AND_GRAPHS)

@@ -1,0 +1,120 @@
+"""A task's result: the code that its runs have written, and how far that code is on its way to the branch."""
+
+from typing import Literal
+
+from nexus_tui.core.work.store.models import OfTask
+from nexus_tui.core.work.store.records import Record
+
+State = Literal["open", "queued", "checking", "waiting", "landing", "landed", "undoing", "discarded"]
+ACCEPTED: tuple[State, ...] = ("queued", "checking", "waiting", "landing")
+"""The states of a result that has been accepted and has yet to land."""
+
+
+class ChangedFile(Record):
+    path: str
+    status: Literal["added", "modified", "deleted", "renamed"]
+    added: int = 0
+    removed: int = 0
+    old_path: str | None = None
+    binary: bool = False
+    size: int = 0
+    """In bytes, of the larger of its two versions."""
+
+
+class Tick(Record):
+    """A checkbox that an agent ticked. It is known by its words, because its line may move."""
+
+    path: str
+    box: tuple[str, str, int]
+    """Its section, its text, and how many just like it come before it."""
+
+
+class CheckOutcome(Record):
+    tree: str
+    command: str
+    problem: str = ""
+    """Empty if the check passed."""
+    output: str = ""
+
+
+class Overlap(Record):
+    """Another unlanded result that would conflict with this one."""
+
+    task_id: str
+    paths: tuple[str, ...]
+
+
+class Result(OfTask):
+    """It spans all attempts at a task, from the first start until the work lands or is discarded."""
+
+    table, noun, prefix = "results", "result", "d"
+
+    state: State = "open"
+    isolated: bool
+    """False for runs in the user's own folder, whose diff may hold other people's edits."""
+    repository: str
+    """The top folder of the user's checkout."""
+    branch: str | None = None
+    """Where it lands."""
+    git_ref: str
+    """The private ref from which every snapshot can be reached."""
+    base: str
+    """The commit that the changes are made against."""
+    tree: str
+    """The base with the changes, as of the latest snapshot."""
+    files: tuple[ChangedFile, ...] = ()
+    ticks: tuple[Tick, ...] = ()
+    left_out: tuple[str, ...] = ()
+    """Files that were changed in the worktree but never land, such as a copy of an uncommitted change."""
+    overlaps: tuple[Overlap, ...] = ()
+
+    worktree: str | None = None
+    """None once the pool has given its worktree to another task."""
+    session_folder: str | None = None
+    """Where its agent last worked. An agent's session can only be resumed there."""
+    unsaved: bool = False
+    """An agent is at work, or ended before a snapshot could be taken."""
+    edited: bool = False
+    """The user has changed it since the agent's last turn, so only the user can accept it."""
+
+    check: CheckOutcome | None = None
+    forced: bool = False
+    """It was accepted although its check had failed."""
+    accepted_by: Literal["user", "agent", "system"] | None = None
+    accepted_at: int | None = None
+    reason: str | None = None
+    """Why it waits, or why it came back from the merge queue."""
+    blocking: tuple[str, ...] = ()
+    """The user's files that it waits for."""
+    conflicts: tuple[str, ...] = ()
+    returns: int = 0
+    """How often in a row the merge queue has sent it back to its agent."""
+    commit: str | None = None
+    """The commit that lands it. A landed result without one had nothing to land."""
+    revert: str | None = None
+    """The commit that is taking it back."""
+
+    @property
+    def added(self) -> int:
+        return sum(file.added for file in self.files)
+
+    @property
+    def removed(self) -> int:
+        return sum(file.removed for file in self.files)
+
+    @property
+    def finished(self) -> bool:
+        return self.state in ("landed", "discarded")
+
+    @property
+    def unlanded(self) -> bool:
+        """It is in a worktree, and neither on the branch nor discarded."""
+        return self.isolated and not self.finished
+
+    @property
+    def accepted(self) -> bool:
+        return self.state in ACCEPTED
+
+    @property
+    def check_failed(self) -> bool:
+        return bool(self.check and self.check.tree == self.tree and self.check.problem)
