@@ -1,7 +1,6 @@
 """The OpenSpec commands' answers as text for a person."""
 
 import sys
-from argparse import Namespace
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -13,13 +12,13 @@ Lines = Iterator[str]
 _MARKS = {"done": "[x]", "skipped": "[-]", "ready": "[ ]", "blocked": "[ ]"}
 
 
-def print_answer(args: Namespace, request: Request, document: Any, failed: bool) -> None:
+def print_answer(command: str, request: Request, document: Any, failed: bool) -> None:
     if request.opened and (root := request.opened.root).store_id:
         say(f"Using OpenSpec root: {root.store_id} ({root.path})", sys.stderr)
     if failed and "status" in document:
         say("\n".join(_findings(document["status"])), sys.stderr)
     else:
-        say("\n".join(_RENDERERS[args.command](document)))
+        say("\n".join(_RENDERERS[command](document)))
 
 
 def _findings(findings: list[Any], indent: str = "") -> Lines:

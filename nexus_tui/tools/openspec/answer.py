@@ -4,7 +4,7 @@ import os
 import time
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from nexus_tui.core.base.clock import Clock
 from nexus_tui.core.base.diagnostics import Diagnostic
@@ -13,6 +13,9 @@ from nexus_tui.core.base.home import Home, starting_folder
 from nexus_tui.core.openspec.library import Library
 from nexus_tui.core.openspec.roots import Root, resolve_root
 from nexus_tui.tools.documents import present
+
+if TYPE_CHECKING:
+    from nexus_tui.core.openspec.service import Changes
 
 Document = dict[str, Any]
 
@@ -41,6 +44,12 @@ class Request:
             raise Refusal("store_path_not_supported", "--store-path is not supported", "store.id", fix)
         self.opened = Library(resolve_root(self.start, self.store, implicit=implicit))
         return self.opened
+
+    def changes(self) -> "Changes":
+        """The service that writes. Only the commands that write import it."""
+        from nexus_tui.core.openspec.service import Changes
+
+        return Changes(self.start, self.store, home=self.home, readonly=self.readonly, clock=self.clock)
 
     def ask(self, question: str, otherwise: Refusal) -> str:
         if self.prompt is None or not (answer := self.prompt(f"{question}: ").strip()):

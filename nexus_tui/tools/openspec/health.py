@@ -2,6 +2,7 @@
 
 import os
 from pathlib import Path
+from typing import Annotated
 
 from nexus_tui.core.base.errors import ReadOnly
 from nexus_tui.core.openspec.archive.transaction import interruptions
@@ -24,6 +25,7 @@ from nexus_tui.core.openspec.stores.references import (
 )
 from nexus_tui.tools.documents import present
 from nexus_tui.tools.openspec.answer import Answer, Document, Request, envelopes, guarded, root_of
+from nexus_tui.tools.openspec.command import Option, command
 
 
 def _fetch(store: Referenced) -> str | None:
@@ -41,6 +43,11 @@ def referenced(store: Referenced) -> Document:
     )
 
 
+@command(
+    "doctor",
+    "check the root, its store and its references",
+    tool="Check the OpenSpec root, its store and its references.",
+)
 def doctor(request: Request) -> Answer:
     def work() -> Document:
         library = request.library(implicit=False)
@@ -68,7 +75,18 @@ def doctor(request: Request) -> Answer:
     return guarded("doctor_failed", {"root": None, "store": None, "references": []}, work)
 
 
-def context(request: Request, *, code_workspace: str | None = None, force: bool = False) -> Answer:
+@command(
+    "context",
+    "show the root and the stores it refers to",
+    tool="Find the OpenSpec root and the stores that it refers to.",
+)
+def context(
+    request: Request,
+    code_workspace: Annotated[
+        str | None, Option("Also write a VS Code workspace to this file", only="cli")
+    ] = None,
+    force: Annotated[bool, Option("Replace that file", only="cli")] = False,
+) -> Answer:
     def work() -> Document:
         library = request.library(implicit=False)
         stores = referenced_stores(library)
@@ -95,7 +113,13 @@ def context(request: Request, *, code_workspace: str | None = None, force: bool 
     return guarded("context_failed", {"root": None, "members": []}, work)
 
 
-def store_list() -> Answer:
+@command(
+    "store list",
+    "list the stores",
+    tool="List the OpenSpec stores that are registered on this machine.",
+    rooted=False,
+)
+def store_list(request: Request) -> Answer:
     def work() -> Document:
         return {
             "stores": [{"id": name, "root": str(entry.path)} for name, entry in read_registry().items()],
@@ -105,7 +129,21 @@ def store_list() -> Answer:
     return guarded("store_error", {"stores": []}, work)
 
 
-def store_doctor(store_id: str | None = None) -> Answer:
+store_ls = store_list._replace(words="store ls", tool="")
+
+
+@command(
+    "store doctor",
+    "check the stores",
+    tool="Check the registered stores' folders, identity and git state.",
+    rooted=False,
+)
+def store_doctor(
+    request: Request,
+    store_id: Annotated[
+        str | None, Option("One store's id. Leave out for all", "id", positional=True)
+    ] = None,
+) -> Answer:
     def work() -> Document:
         stores = read_registry() if store_id is None else {store_id: look_up(store_id)}
         return {"stores": [_store(name, entry.path) for name, entry in stores.items()], "status": []}

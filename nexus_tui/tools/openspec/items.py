@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from difflib import get_close_matches
+from typing import Annotated, Literal
 
 from nexus_tui.core.base.clock import to_iso
 from nexus_tui.core.base.diff import unified
@@ -16,11 +17,24 @@ from nexus_tui.core.openspec.parse.proposals import announced_changes, title_of
 from nexus_tui.core.openspec.parse.requirements import Requirement, Statement, folded
 from nexus_tui.core.openspec.validate.delta_rules import current_version
 from nexus_tui.tools.openspec.answer import Answer, Document, Request, guarded, root_of
+from nexus_tui.tools.openspec.command import Ignored, ItemType, Option, command
 
 _VERBS = {"ADDED": "Add", "MODIFIED": "Modify", "REMOVED": "Remove"}
 
 
-def list_items(request: Request, *, specs: bool = False, sort: str = "recent") -> Answer:
+@command(
+    "list",
+    "list the open changes or the specs",
+    tool="List the open OpenSpec changes with their task progress, or the specs with their number of requirements.",
+)
+def list_items(
+    request: Request,
+    specs: Annotated[bool, Option("List the specs instead of the open changes")] = False,
+    changes: Annotated[bool, Option("List the open changes, which is the default", only="cli")] = False,
+    sort: Annotated[
+        str, Option("The order of the changes: recent or name", tool_type=Literal["recent", "name"])
+    ] = "recent",
+) -> Answer:
     key = "specs" if specs else "changes"
 
     def work() -> Document:
@@ -51,7 +65,7 @@ def _specs(library: Library, warnings: list[Document]) -> list[Document]:
     return listed
 
 
-def _as_node_tells(modified_ns: int) -> str:
+def _time_as_in_node(modified_ns: int) -> str:
     """Node sums in floating point before it rounds, so the last 120 ns before a half millisecond round up."""
     seconds, rest = divmod(modified_ns, 10**9)
     milliseconds = math.floor(seconds * 1e3 + rest / 1e6 + 0.5)
@@ -67,7 +81,7 @@ def _changes(library: Library, sort: str, warnings: list[Document]) -> list[Docu
             "name": name,
             "completedTasks": done,
             "totalTasks": total,
-            "lastModified": _as_node_tells(change.modified_ns),
+            "lastModified": _time_as_in_node(change.modified_ns),
             "status": "no-tasks" if not total else "complete" if done == total else "in-progress",
         }
         if name[0] != "." and change.nested:
@@ -121,20 +135,39 @@ def kind_of(library: Library, item: str | None, kind: str | None) -> str:
     return "change" if is_change else "spec"
 
 
+@command(
+    "show",
+    "show a change or a spec",
+    tool="Read one spec's requirements and scenarios, or the deltas of one change.",
+)
 def show(
     request: Request,
-    item: str | None,
-    *,
-    kind: str | None = None,
-    diff: bool = False,
-    scenarios: bool = True,
-    requirement: str | None = None,
+    item: Annotated[
+        str | None, Option("A change's name or a spec's id", positional=True, tool_requires=True)
+    ] = None,
+    kind: ItemType = None,
+    diff: Annotated[bool, Option("For a change: compare each modified requirement with the spec")] = False,
+    scenarios: Annotated[bool, Option("For a spec: with or without the scenarios")] = True,
+    requirement: Annotated[
+        str | int | None,
+        Option("For a spec: only the requirement with this number, from 1", short="-r", tool_type=int),
+    ] = None,
+    requirements: Annotated[bool, Option("The same as --no-scenarios", only="cli")] = False,
+    deltas_only: Ignored = False,
+    requirements_only: Ignored = False,
 ) -> Answer:
     def work() -> Document:
+        if requirements and requirement:
+            raise InvalidInput("Use --requirements or --requirement, not both")
+        number = None if requirement is None else str(requirement)
         library = request.library()
         is_change = kind_of(library, item, kind) == "change"
         assert item
-        shown = _change(library, item, diff) if is_change else _spec(library, item, scenarios, requirement)
+        shown = (
+            _change(library, item, diff)
+            if is_change
+            else _spec(library, item, scenarios and not requirements, number)
+        )
         return {"id": item, **shown, "root": root_of(library.root)}
 
     return guarded("show_error", {}, work)

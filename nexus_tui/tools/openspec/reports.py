@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable
 from functools import partial
+from typing import Annotated
 
 from nexus_tui.core.base.errors import Refusal
 from nexus_tui.core.base.text import locale_order
@@ -12,20 +13,30 @@ from nexus_tui.core.openspec.library import Library
 from nexus_tui.core.openspec.validate.items import validate_archived, validate_change, validate_spec
 from nexus_tui.tools.documents import present
 from nexus_tui.tools.openspec.answer import Answer, Document, Request, guarded, root_of
+from nexus_tui.tools.openspec.command import ItemType, Option, command
 from nexus_tui.tools.openspec.items import kind_of
 
 
+@command(
+    "validate",
+    "check changes and specs",
+    tool="Check one change or spec, or many. Run it after editing a delta. Read valid and issues in each item; an "
+    "INFO also tells when another open change touches the same requirement.",
+)
 def validate(
     request: Request,
-    item: str | None = None,
-    *,
-    kind: str | None = None,
-    changes: bool = False,
-    specs: bool = False,
-    archived: bool = False,
-    strict: bool = False,
-    report: str | None = None,
+    item: Annotated[str | None, Option("One change or spec", positional=True)] = None,
+    kind: ItemType = None,
+    every: Annotated[bool, Option("Every open change and every spec", "all")] = False,
+    changes: Annotated[bool, Option("Every open change")] = False,
+    specs: Annotated[bool, Option("Every spec")] = False,
+    archived: Annotated[bool, Option("Check that archived changes have all their tasks done")] = False,
+    strict: Annotated[bool, Option("Warnings fail too, such as a delta that archive would refuse")] = False,
+    report: Annotated[str | None, Option("full, or findings to leave out clean items", only="cli")] = None,
+    concurrency: Annotated[str | None, Option(only="cli")] = None,
 ) -> Answer:
+    changes, specs = every or changes, every or specs
+
     def work() -> Answer:
         bulk = changes or specs or archived
         if report is not None and (

@@ -3,12 +3,16 @@
 import os
 from collections.abc import Callable
 from pathlib import Path
+from typing import Annotated
 
 from nexus_tui.core.base.diagnostics import Diagnostic
 from nexus_tui.core.base.errors import ReadOnly, Refusal
 from nexus_tui.core.openspec.registry import IDENTITY, look_up, registry_path
 from nexus_tui.core.openspec.stores import stores
 from nexus_tui.tools.openspec.answer import Answer, Document, Request, envelopes, guarded
+from nexus_tui.tools.openspec.command import Ignored, Option, command
+
+_StoreId = Annotated[str, Option("The store's id", "id", positional=True)]
 
 
 def _store(store_id: str, path: Path) -> Document:
@@ -44,8 +48,14 @@ def _adding(request: Request, work: Callable[[], stores.Registered]) -> Answer:
     )
 
 
+@command("store setup", "make and register a store", rooted=False)
 def setup(
-    request: Request, store_id: str | None, path: str | None, *, init_git: bool, remote: str | None
+    request: Request,
+    store_id: Annotated[str | None, Option("The store's id", "id", positional=True)] = None,
+    path: Annotated[str | None, Option("Its folder")] = None,
+    remote: Annotated[str | None, Option("Where others can clone it from")] = None,
+    no_init_git: Annotated[bool, Option("Make no git repository or commit")] = False,
+    init_git: Ignored = False,
 ) -> Answer:
     def work() -> stores.Registered:
         name = store_id or request.ask(
@@ -55,13 +65,19 @@ def setup(
             "store_setup_path_required", "Say where the store goes", "store.root", "Add --path FOLDER."
         )
         return stores.setup(
-            name, path or request.ask("Its folder", missing), init_git=init_git, remote=remote
+            name, path or request.ask("Its folder", missing), init_git=not no_init_git, remote=remote
         )
 
     return _adding(request, work)
 
 
-def register(request: Request, path: str | None, store_id: str | None, *, yes: bool) -> Answer:
+@command("store register", "register an existing store", rooted=False)
+def register(
+    request: Request,
+    path: Annotated[str | None, Option("The store's folder", positional=True)] = None,
+    store_id: Annotated[str | None, Option("Its id, if it has none yet", "id")] = None,
+    yes: Annotated[bool, Option("Make it a store without asking")] = False,
+) -> Answer:
     def confirm(name: str) -> None:
         if not yes:
             needed = Refusal(
@@ -80,7 +96,19 @@ def register(request: Request, path: str | None, store_id: str | None, *, yes: b
     return _adding(request, work)
 
 
-def forget(request: Request, store_id: str, *, delete: bool, yes: bool = False) -> Answer:
+@command("store unregister", "forget a store, and keep its folder", rooted=False)
+def unregister(request: Request, store_id: _StoreId, yes: Ignored = False) -> Answer:
+    return _forget(request, store_id, delete=False)
+
+
+@command("store remove", "forget a store, and delete its folder", rooted=False)
+def remove(
+    request: Request, store_id: _StoreId, yes: Annotated[bool, Option("Ask nothing")] = False
+) -> Answer:
+    return _forget(request, store_id, delete=True, yes=yes)
+
+
+def _forget(request: Request, store_id: str, *, delete: bool, yes: bool = False) -> Answer:
     def work() -> Document:
         if request.readonly:
             raise ReadOnly

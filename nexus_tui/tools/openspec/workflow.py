@@ -2,21 +2,32 @@
 
 from contextlib import suppress
 from functools import partial
+from typing import Annotated
 
 from nexus_tui.core.base.errors import BadFile, InvalidInput, NotFound
 from nexus_tui.core.base.text import locale_order
 from nexus_tui.core.openspec.changes import ArtifactState, ChangeFolder
 from nexus_tui.core.openspec.library import Library
+from nexus_tui.core.openspec.readiness import readiness
 from nexus_tui.core.openspec.roots import Root
 from nexus_tui.core.openspec.schemas import DEFAULT_SCHEMA, Schema
 from nexus_tui.core.openspec.stores.references import reference_index
 from nexus_tui.tools.documents import present
 from nexus_tui.tools.openspec.answer import Answer, Document, Request, command_line, guarded, root_of
+from nexus_tui.tools.openspec.command import Option, SchemaName, command
 from nexus_tui.tools.openspec.health import referenced
 
 
+@command(
+    "status",
+    "show a change's artifacts",
+    tool="See which of a change's artifacts are done, ready to write or blocked, and where each file belongs.",
+)
 def status(
-    request: Request, change: str | None = None, *, every: bool = False, schema: str | None = None
+    request: Request,
+    change: Annotated[str | None, Option("The change's name")] = None,
+    every: Annotated[bool, Option("Every open change", "all")] = False,
+    schema: SchemaName = None,
 ) -> Answer:
     def work() -> Answer | Document:
         if every and change:
@@ -99,8 +110,24 @@ def _status(library: Library, name: str | None, override: str | None) -> Documen
     }
 
 
+@command(
+    "instructions",
+    "say how to write an artifact, or to apply or archive a change",
+    tool="Get the template, guidance and project rules for writing one artifact of a change. With apply, get the "
+    "files to read and the tasks to do; with archive, the project's guidance on archiving.",
+)
 def instructions(
-    request: Request, artifact: str | None, change: str | None, *, schema: str | None = None
+    request: Request,
+    artifact: Annotated[
+        str | None,
+        Option(
+            "An artifact's id, such as proposal, specs, design or tasks; or apply; or archive",
+            positional=True,
+            tool_requires=True,
+        ),
+    ] = None,
+    change: Annotated[str | None, Option("The change's name", tool_requires=True)] = None,
+    schema: SchemaName = None,
 ) -> Answer:
     def work() -> Document:
         library = request.library()
@@ -166,31 +193,9 @@ def _artifact(change: ChangeFolder, schema: Schema, artifact_id: str | None) -> 
 
 
 def _apply(change: ChangeFolder, schema: Schema) -> Document:
-    states = change.artifacts(schema)
-    files = change.task_files(schema.tracks) if schema.tracks else []
-    boxes = [box for file in files for box in file.value.boxes]
+    states, ready = change.artifacts(schema), readiness(change, schema)
+    boxes = ready.boxes
     tasks, done = [box for box in boxes if box.text], sum(box.done for box in boxes)
-    missing = [each for each in schema.apply_requires if not states[each].complete]
-    if missing:
-        state, instruction = "blocked", f"Write {', '.join(missing)} first. Ask for each one's instructions."
-    elif schema.tracks and not tasks:
-        state, instruction = (
-            "blocked",
-            f"{schema.tracks} holds no task yet. Add them as `- [ ] 1.1 What to do`.",
-        )
-    elif schema.tracks and done == len(boxes):
-        state, instruction = "all_done", "Every task is done. Run the tests, then archive the change."
-    else:
-        state, instruction = (
-            "ready",
-            (schema.apply_instruction or "").strip() or "Read the context files and do the work.",
-        )
-    warnings = [str(file.problem) for file in files if file.problem]
-    wants_deltas = any(
-        each.generates.removeprefix("./").startswith("specs/") for each in schema.artifacts.values()
-    )
-    if state != "blocked" and wants_deltas and not change.skips_specs and not change.spec_files:
-        warnings.append("The change has no delta and does not set skip_specs, so it will fail validation.")
     return present(
         changeName=change.name,
         changeDir=str(change.path),
@@ -206,17 +211,17 @@ def _apply(change: ChangeFolder, schema: Schema) -> Document:
             for number, box in enumerate(tasks, 1)
         ],
         taskTrackingConfigured=schema.tracks is not None,
-        state=state,
-        missingArtifacts=missing or None,
-        missingPrerequisites=[e for e in schema.upstream_of(schema.apply_requires) if not states[e].complete]
-        or None,
-        warnings=warnings or None,
-        instruction=instruction,
+        state=ready.state,
+        missingArtifacts=ready.missing or None,
+        missingPrerequisites=ready.unwritten or None,
+        warnings=ready.warnings or None,
+        instruction=ready.instruction,
         references=_references(change.library),
         **_guidance(change.library, "apply"),
     )
 
 
+@command("schemas", "list the workflow schemas", tool="List the workflow schemas and their artifacts.")
 def schemas(request: Request) -> Answer:
     def work() -> list[Document]:
         library, listed = request.library(), []
@@ -237,7 +242,13 @@ def schemas(request: Request) -> Answer:
     return guarded("schemas_error", {"schemas": [], "root": None}, work)
 
 
-def templates(request: Request, *, schema: str | None = None) -> Answer:
+@command(
+    "templates",
+    "show a schema's template files",
+    tool="Get the path of each artifact's template in a schema.",
+    rooted=False,
+)
+def templates(request: Request, schema: SchemaName = None) -> Answer:
     def work() -> Document:
         # As in `openspec`, this one command looks in the working directory and not in the nearest root.
         found = Library(Root(request.start)).schema(schema or DEFAULT_SCHEMA)

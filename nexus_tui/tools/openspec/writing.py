@@ -1,6 +1,7 @@
 """`new change`, `archive`, and ticking a task."""
 
 from collections.abc import Callable
+from typing import Annotated
 
 from nexus_tui.core.base.diff import unified
 from nexus_tui.core.base.errors import Conflict, Error, Refusal
@@ -8,32 +9,38 @@ from nexus_tui.core.base.text import count
 from nexus_tui.core.openspec.archive.archive import ArchivePlan, drift_refusal
 from nexus_tui.core.openspec.authoring import find_task
 from nexus_tui.core.openspec.changes import ChangeFolder
-from nexus_tui.core.openspec.service import Changes
 from nexus_tui.core.openspec.settings import METADATA
 from nexus_tui.tools.documents import present
 from nexus_tui.tools.openspec.answer import Answer, Document, Request, failure, guarded, root_of
+from nexus_tui.tools.openspec.command import ChangeName, Option, SchemaName, command
 
 _ATTEMPTS = 3
 _ADD_YES = "Add --yes to go ahead."
 
 
-def _changes(request: Request) -> Changes:
-    return Changes(
-        request.start, request.store, home=request.home, readonly=request.readonly, clock=request.clock
-    )
-
-
+@command(
+    "new change",
+    "start a change",
+    tool="Make the folder for a new OpenSpec change. Then ask for its status, and write its artifacts in that order.",
+    effect="adds",
+)
 def new_change(
     request: Request,
-    name: str,
-    *,
-    schema: str | None = None,
-    description: str | None = None,
-    goal: str | None = None,
+    name: Annotated[str, Option("Lowercase words joined by hyphens, such as add-login", positional=True)],
+    schema: SchemaName = None,
+    description: Annotated[str | None, Option("Text for the change's README.md")] = None,
+    goal: Annotated[str | None, Option("One line, kept in the change's metadata")] = None,
+    initiative: Annotated[str | None, Option(only="cli")] = None,
+    areas: Annotated[str | None, Option(only="cli")] = None,
 ) -> Answer:
     def work() -> Document:
+        for option, value in (("initiative", initiative), ("areas", areas)):
+            if value is not None:
+                raise Refusal(
+                    f"{option}_option_removed", f"OpenSpec no longer has --{option}", "change.options"
+                )
         root = request.library().root
-        used = _changes(request).create(name, schema=schema, description=description, goal=goal).value
+        used = request.changes().create(name, schema=schema, description=description, goal=goal).value
         path = root.changes / name
         return {
             "change": {"id": name, "path": str(path), "metadataPath": str(path / METADATA), "schema": used},
@@ -43,12 +50,24 @@ def new_change(
     return guarded("change_error", {"change": None}, work)
 
 
-def check_task(request: Request, change: str, task: str, *, done: bool = True) -> Answer:
+@command(
+    "check_task",
+    tool="Tick one task of a change, as soon as it is done. Only its box changes. Returns the progress.",
+    effect="overwrites",
+)
+def check_task(
+    request: Request,
+    change: ChangeName,
+    task: Annotated[
+        str, Option("The task's number, such as 2.1; or its whole text; or its id in the apply instructions")
+    ],
+    done: Annotated[bool, Option("false unticks it")] = True,
+) -> Answer:
     def work() -> Document:
         library = request.library()
         folder = ChangeFolder.named(library, change)
         found = find_task(folder, task)
-        _changes(request).set_task(found, done)
+        request.changes().set_task(found, done)
         complete = sum(each.done for each in folder.tasks) - found.done + done
         return {
             "task": {"description": found.text, "done": done, "file": str(found.file), "line": found.line},
@@ -64,17 +83,30 @@ def check_task(request: Request, change: str, task: str, *, done: bool = True) -
     return guarded("change_error", {"task": None}, work)
 
 
+@command(
+    "archive",
+    "merge a change into the specs and move it to the archive",
+    tool="Merge a finished change's deltas into the specs and move it to the archive, all or nothing. Try dry_run "
+    "first. On archive_spec_drift, someone edited a requirement after the delta was written: rewrite the "
+    "delta on the current text, which the answer shows.",
+    effect="overwrites",
+)
 def archive(
     request: Request,
-    name: str | None,
-    *,
-    yes: bool = False,
-    skip_specs: bool = False,
-    validate: bool = True,
-    dry_run: bool = False,
-    allow_drift: bool = False,
+    name: Annotated[
+        str | None, Option("The change's name", "change", positional=True, tool_requires=True)
+    ] = None,
+    yes: Annotated[
+        bool, Option("Consent to updating the specs, and to archiving with tasks still open", short="-y")
+    ] = False,
+    dry_run: Annotated[bool, Option("Change nothing; show each spec's diff and the open tasks")] = False,
+    skip_specs: Annotated[bool, Option("Move the change to the archive without merging its deltas")] = False,
+    no_validate: Annotated[bool, Option("Archive even though the change is invalid")] = False,
+    allow_drift: Annotated[
+        bool, Option("Undo later edits to the same requirements. Ask the user first")
+    ] = False,
 ) -> Answer:
-    changes = _changes(request)
+    changes, validate = request.changes(), not no_validate
     confirm: Callable[[str, Refusal], None] = (lambda *_: None) if yes or dry_run else request.confirm
     extra: Document = {}
 
