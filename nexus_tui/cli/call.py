@@ -11,20 +11,21 @@ from nexus_tui.core.base import limits
 from nexus_tui.core.base.disk.jsonfile import parse_json_bytes
 from nexus_tui.core.base.errors import BadFile, Error, InvalidInput
 from nexus_tui.core.workspace import Workspace
-from nexus_tui.tools.table import TOO_LARGE, TOOLS, Outcome, call
+from nexus_tui.tools.table import TOO_LARGE, Outcome, ToolTable, call
 
 
 def run(args: Namespace) -> int:
+    table = ToolTable.of(args.profile, args.tools)
     if args.tool is None:
         listed = [
             {"name": tool.name, "description": tool.description, "inputSchema": tool.schema()}
-            for tool in TOOLS.values()
+            for tool in table.tools.values()
         ]
         say_json({"tools": listed})
         return 0
     try:
         outcome = call(
-            Workspace.open(args.root, readonly=args.readonly), args.tool, _arguments(args.arguments)
+            Workspace.open(args.root, readonly=args.readonly), args.tool, _arguments(args.arguments), table
         )
     except Error as error:
         outcome = Outcome.failure(str(error))

@@ -5,10 +5,12 @@ from argparse import Namespace
 import shtab
 
 from nexus_tui.cli import main, openspec
-from nexus_tui.tools.table import TOOLS
+from nexus_tui.tools.profiles import PROFILES
+from nexus_tui.tools.table import ToolTable
 
 
 def run(args: Namespace) -> int:
-    parser = main.build_parser(openspec.build_parser(), shtab.DIRECTORY, list(TOOLS))
+    tools = [name for profile in PROFILES for name in ToolTable.of(profile).tools]
+    parser = main.build_parser(openspec.build_parser(), shtab.DIRECTORY, tools)
     print(shtab.complete(parser, args.shell))
     return 0

@@ -11,6 +11,7 @@ from nexus_tui import __version__
 from nexus_tui.cli.output import fail
 from nexus_tui.core.base.crashes import log_crash
 from nexus_tui.core.base.errors import Error
+from nexus_tui.tools.profiles import GROUPS, PROFILES
 
 VIEWS = ("now", "plan", "tasks", "runs", "specs", "history", "doctor", "projects")
 
@@ -23,6 +24,14 @@ def _root_option(dest: str, completer: object) -> argparse.ArgumentParser:
     )
     vars(option).update({"complete": completer} if completer else {})
     return rooted
+
+
+def _groups(given: str) -> list[str]:
+    names = [name.strip() for name in given.split(",")]
+    for name in names:
+        if name not in GROUPS:
+            raise argparse.ArgumentTypeError(f"{name!r} is not one of {', '.join(GROUPS)}")
+    return names
 
 
 def build_parser(
@@ -76,6 +85,20 @@ def build_parser(
     )
     mcp = command("mcp", "serve the tools to an agent over stdio")
     mcp.add_argument("--prefix", default="", help="put this before every tool's name, such as nx_")
+    for serving in (call, mcp):
+        serving.add_argument(
+            "--profile",
+            choices=PROFILES,
+            default="default",
+            help="nexus-0.21 gives the tools of today's Nexus server",
+        )
+        serving.add_argument(
+            "--tools",
+            type=_groups,
+            default=(),
+            metavar="GROUPS",
+            help=f"any of {','.join(GROUPS)}, with commas",
+        )
     opened = command("open", "open the dashboard on one object")
     opened.add_argument(
         "ref", metavar="REF", help="such as issue:3, change:add-login, task:t7 or settings:judge"

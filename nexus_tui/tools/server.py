@@ -12,52 +12,53 @@ from mcp.server.stdio import stdio_server
 
 from nexus_tui import __version__
 from nexus_tui.core.base.disk.jsonfile import dump_json
+from nexus_tui.core.base.text import clean
 from nexus_tui.core.workspace import Workspace
-from nexus_tui.tools.table import TOOLS, call, find_tool
+from nexus_tui.tools.profiles import Group
+from nexus_tui.tools.table import Outcome, ToolTable, call
 from nexus_tui.tools.tool import Tool
 from nexus_tui.tools.wire import BoundedLines
 
 _LAST_CALLS_SECONDS = 60
-_INSTRUCTIONS = (
-    "These tools keep a project's plan, tasks and history in files that other agents and the user's dashboard "
-    "share. A cycle goes: start a plan, decide its issues, add tasks, update each as you work, close. "
-    'A failure returns {"error": …}. If it names a damaged file, tell the user to run `nexus-tui doctor`; '
-    "do not rewrite or delete the file. xopc_use keeps durable tasks, runs, projects, notes and automations; "
-    "read tool_manual before you use it."
-)
+_INSTRUCTIONS: dict[Group, str] = {
+    "nexus": "These tools keep a project's plan, tasks and history in files that other agents and the user's "
+    "dashboard share. A cycle goes: start a plan, decide its issues, add tasks, update each as you work, close. "
+    "If a failure names a damaged file, tell the user to run `nexus-tui doctor`; do not rewrite or delete the file.",
+    "openspec": "The openspec_ tools read, validate and archive the project's OpenSpec specs and changes.",
+    "work": "xopc_use keeps durable tasks, runs, projects, notes and automations; read tool_manual before you use it.",
+}
+# Without this, Claude Code cuts a result off at 25,000 tokens. It allows no more than 500,000 characters.
+_LARGE_RESULTS = {"anthropic/maxResultSizeChars": 500_000}
 
 
-def serve(workspace: Workspace, prefix: str) -> None:
-    anyio.run(_serve, workspace, prefix)
+def serve(workspace: Workspace, table: ToolTable) -> None:
+    workspace.history.remember()
+    anyio.run(_serve, workspace, table)
 
 
-async def _serve(workspace: Workspace, prefix: str) -> None:
+async def _serve(workspace: Workspace, table: ToolTable) -> None:
     # One call at a time, in the order sent: a client may send a task and its dependent together.
     turn = anyio.Lock()
 
     async def list_tools(context: Any, params: Any) -> types.ListToolsResult:
-        return types.ListToolsResult(tools=[_describe(tool, prefix) for tool in TOOLS.values()])
+        return types.ListToolsResult(tools=[_describe(name, tool) for name, tool in table.tools.items()])
 
     async def call_tool(context: Any, params: types.CallToolRequestParams) -> types.CallToolResult:
-        tool = find_tool(params.name, prefix)
+        tool = table.tools.get(params.name)
         async with AsyncExitStack() as held:
             await held.enter_async_context(turn)
             if tool and tool.slow(params.arguments or {}):
                 await held.aclose()
             outcome = await anyio.to_thread.run_sync(
-                call, workspace, params.name, params.arguments or {}, prefix
+                call, workspace, params.name, params.arguments or {}, table
             )
-        return types.CallToolResult(
-            content=[types.TextContent(type="text", text=dump_json(outcome.result))],
-            structured_content=_encodable(outcome.result),
-            is_error=outcome.failed,
-        )
+        return _answer(outcome, plain=tool.plain if tool else table.profile == "nexus-0.21")
 
     # The high-level server would drop unknown parameters silently, so the table checks them itself.
     server: Server[Any] = Server(
         "nexus-tui",
         version=__version__,
-        instructions=_INSTRUCTIONS,
+        instructions=" ".join(_INSTRUCTIONS[group] for group in table.groups),
         on_list_tools=list_tools,
         on_call_tool=call_tool,
     )
@@ -103,14 +104,27 @@ async def _run_to_the_end(server: Server[Any], incoming: Any, outgoing: Any) -> 
         await server.run(from_client, to_client, server.create_initialization_options())
 
 
-def _describe(tool: Tool[Any], prefix: str) -> types.Tool:
+def _describe(name: str, tool: Tool[Any]) -> types.Tool:
     hints = types.ToolAnnotations(
         read_only_hint=tool.effect == "reads",
         destructive_hint=tool.effect == "overwrites",
         open_world_hint=False,
     )
     return types.Tool(
-        name=prefix + tool.name, description=tool.description, input_schema=tool.schema(), annotations=hints
+        name=name,
+        description=tool.description,
+        input_schema=tool.schema(),
+        annotations=None if tool.plain else hints,
+        _meta=_LARGE_RESULTS,
+    )
+
+
+def _answer(outcome: Outcome, *, plain: bool) -> types.CallToolResult:
+    text = clean(outcome.result["error"]) if plain and outcome.failed else dump_json(outcome.result)
+    return types.CallToolResult(
+        content=[types.TextContent(type="text", text=text)],
+        structured_content=None if plain else _encodable(outcome.result),
+        is_error=outcome.failed,
     )
 
 

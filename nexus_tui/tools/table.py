@@ -1,7 +1,8 @@
-"""The one table of tools, and the one way to call them."""
+"""The tools that one server offers, and the one way to call them."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
 from difflib import get_close_matches
 from typing import Any, NamedTuple
 
@@ -9,15 +10,10 @@ from nexus_tui.core.base import limits
 from nexus_tui.core.base.crashes import log_crash
 from nexus_tui.core.base.errors import Error, InvalidInput
 from nexus_tui.core.workspace import Workspace
-from nexus_tui.tools.nexus import plans, records, tasks
-from nexus_tui.tools.openspec import table as openspec
+from nexus_tui.tools.profiles import GROUPS, Group, Profile
 from nexus_tui.tools.tool import Failed, Result, Tool
 from nexus_tui.tools.wire import OVERSIZE
-from nexus_tui.tools.work import table as work
 
-TOOLS: dict[str, Tool[Any]] = {
-    tool.name: tool for tool in (*plans.TOOLS, *tasks.TOOLS, *records.TOOLS, *openspec.TOOLS, *work.TOOLS)
-}
 TOO_LARGE = f"The call is larger than the limit of {limits.CALL_BYTES // limits.MIB} MiB"
 
 
@@ -30,17 +26,33 @@ class Outcome(NamedTuple):
         return cls({"error": message}, failed=True)
 
 
-def find_tool(name: str, prefix: str = "") -> Tool[Any] | None:
-    return TOOLS.get(name.removeprefix(prefix)) if name.startswith(prefix) else None
+@dataclass(frozen=True, slots=True)
+class ToolTable:
+    tools: dict[str, Tool[Any]]
+    """By the name under which each is called."""
+    groups: tuple[Group, ...]
+    profile: Profile
 
-
-def call(workspace: Workspace, name: str, arguments: Any, prefix: str = "") -> Outcome:
-    """Never raises: every failure is a result."""
-    tool = find_tool(name, prefix)
-    if tool is None:
-        return Outcome.failure(
-            TOO_LARGE if name == OVERSIZE else _unknown(name, (prefix + known for known in TOOLS))
+    @classmethod
+    def of(
+        cls, profile: Profile = "default", groups: Collection[Group] = (), prefix: str = ""
+    ) -> "ToolTable":
+        """With no groups, the default profile has them all, and nexus-0.21 has only its own."""
+        if prefix and profile != "default":
+            raise InvalidInput(f"The tools of {profile} already have their names, so leave out --prefix")
+        wanted = groups or (GROUPS if profile == "default" else ("nexus",))
+        chosen = tuple(group for group in GROUPS if group in wanted)
+        return cls(
+            {prefix + tool.name: tool for group in chosen for tool in _tools(group, profile)}, chosen, profile
         )
+
+
+def call(workspace: Workspace, name: str, arguments: Any, table: ToolTable | None = None) -> Outcome:
+    """Never raises: every failure is a result."""
+    tools = (table or ToolTable.of()).tools
+    tool = tools.get(name)
+    if tool is None:
+        return Outcome.failure(TOO_LARGE if name == OVERSIZE else _unknown(name, tools))
     try:
         if not isinstance(arguments, dict):
             raise InvalidInput("The parameters must be a JSON object")
@@ -55,6 +67,30 @@ def call(workspace: Workspace, name: str, arguments: Any, prefix: str = "") -> O
         return Outcome(tool.failure(Error(log_crash(error))), failed=True)
 
 
+def _tools(group: Group, profile: Profile) -> tuple[Tool[Any], ...]:
+    """A group that is not chosen is not imported."""
+    match group:
+        case "nexus" if profile == "nexus-0.21":
+            from nexus_tui.tools.nexus_021 import table as nexus_021
+
+            return nexus_021.TOOLS
+        case "nexus":
+            from nexus_tui.tools.nexus import table as nexus
+
+            return nexus.TOOLS
+        case "openspec":
+            from nexus_tui.tools.openspec import table as openspec
+
+            return openspec.TOOLS
+        case "work":
+            from nexus_tui.tools.work import table as work
+
+            return work.TOOLS
+
+
 def _unknown(name: str, known: Iterable[str]) -> str:
     close = get_close_matches(name[:100], list(known), 1)
     return f"Unknown tool {name[:100]}" + (f". Did you mean {close[0]}?" if close else "")
+
+
+TOOLS = ToolTable.of().tools

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Annotated, Any, Generic, Literal, TypeVar
+from typing import Annotated, Any, ClassVar, Generic, Literal, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
 from pydantic.fields import FieldInfo
@@ -28,6 +28,8 @@ class Failed(Error):
 
 class Params(BaseModel):
     model_config = ConfigDict(extra="forbid", strict=True, frozen=True, defer_build=True)
+    null_means_absent: ClassVar[bool] = True
+    """Many clients send null for a parameter that they leave out."""
 
 
 P = TypeVar("P", bound=Params)
@@ -43,19 +45,13 @@ class Tool(Generic[P]):
     failure: Callable[[Error], Result] = lambda error: {"error": str(error)}
     slow: Callable[[dict[str, Any]], bool] = lambda _: False
     """With these arguments it waits for a model, so other calls must be able to overtake it."""
+    plain: bool = False
+    """Over MCP it has no hints and no structured content, and a failure is a bare sentence."""
 
     def schema(self) -> dict[str, Any]:
         """The parameters as JSON Schema, in the plain subset that every model provider accepts."""
         full = self.params.model_json_schema()
-        properties = {}
-        for name, field in full.get("properties", {}).items():
-            shapes = [shape for shape in field.pop("anyOf", []) if shape != {"type": "null"}]
-            merged = {**(shapes[0] if shapes else {}), **field}
-            properties[name] = {
-                key: value for key, value in merged.items() if key != "title" and value is not None
-            }
-        required = {"required": full["required"]} if "required" in full else {}
-        return {"type": "object", "properties": properties, **required, "additionalProperties": False}
+        return _plain(full, full.get("$defs", {}))
 
     @property
     def _fields(self) -> dict[str, FieldInfo]:
@@ -63,14 +59,31 @@ class Tool(Generic[P]):
 
     def run(self, workspace: Workspace, arguments: dict[str, Any]) -> Result:
         fields = self._fields
-        # Many clients send null for a parameter that they leave out.
         given = {
             name: value
             for name, value in arguments.items()
-            if value is not None or name not in fields or fields[name].is_required()
+            if value is not None
+            or name not in fields
+            or fields[name].is_required()
+            or not self.params.null_means_absent
         }
         try:
             params = self.params.model_validate(given)
         except ValidationError as error:
             raise InvalidInput(f"Invalid parameters for {self.name}: {explain(error, fields)}") from error
         return self.handler(workspace, params)
+
+
+def _plain(model: Result, definitions: Result) -> Result:
+    """A model's schema without references, titles or choices between a type and null."""
+    properties = {}
+    for name, field in model.get("properties", {}).items():
+        shapes = [shape for shape in field.pop("anyOf", []) if shape != {"type": "null"}]
+        merged = {**(shapes[0] if shapes else {}), **field}
+        if reference := merged.pop("$ref", None):
+            merged = _plain(definitions[reference.rpartition("/")[2]], definitions) | merged
+        properties[name] = {
+            key: value for key, value in merged.items() if key != "title" and value is not None
+        }
+    kept = {key: value for key, value in model.items() if key in ("required", "additionalProperties")}
+    return {"type": "object", "properties": properties, **kept}

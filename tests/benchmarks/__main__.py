@@ -8,7 +8,7 @@ import tempfile
 from pathlib import Path
 
 import nexus_tui
-from tests.benchmarks import commands, dashboard, durable, workspace
+from tests.benchmarks import commands, dashboard, durable, server, workspace
 
 # Installing a package compiles it; a checkout may not have been.
 compileall.compile_dir(Path(nexus_tui.__file__).parent, quiet=1)
@@ -20,6 +20,7 @@ with tempfile.TemporaryDirectory() as folder:
     parts = {
         "commands": lambda: commands.measure(project),
         "dashboard": lambda: dashboard.measure(project, workspace.tenfold(project, Path(folder, "tenfold"))),
+        "server": lambda: server.measure(project, Path(folder)),
         "durable": lambda: durable.measure(Path(folder)),
     }
     met = [parts[name]() for name in sys.argv[1:] or parts]

@@ -7,7 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from nexus_tui.tools.table import TOOLS
+from nexus_tui.core.nexus.tasks import NewTask
+from nexus_tui.tools.table import ToolTable
 from tests.support.project import HISTORY, TASKS, as_json, cycle
 from tests.support.terminal import NEXUS_TUI
 from tests.support.tools import our_server
@@ -28,7 +29,7 @@ def test_the_official_typescript_client_can_use_our_server(project):
     seen = json.loads(
         subprocess.run(command, cwd=project.root, capture_output=True, check=True, timeout=60).stdout
     )
-    assert seen["tools"] == [f"nx_{name}" for name in TOOLS]
+    assert seen["tools"] == [f"nx_{name}" for name in ToolTable.of().tools]
     assert seen["added"]["structuredContent"]["task"]["title"] == "한글"
     assert seen["refused"]["isError"] and project.has(TASKS)
 
@@ -87,6 +88,13 @@ def test_we_carry_on_from_what_they_wrote(project, servers):
     ours.call("task_close")
     assert theirs.call("nx_history_search", query="Agreed")["hits"]
     assert ours.call("plan_start", topic="Next", issues=[], research_summary="R")["plan_id"] == 2
+
+
+def test_they_can_give_an_owner_to_a_first_task_made_by_keystroke(project):
+    project.workspace.tasks.add(NewTask("First"))
+    with nexus_server(project.root) as theirs:
+        theirs.call("nx_task_update", id=1, owner={"agent_id": "a", "resume_tier": "bounded"})
+        assert theirs.call("nx_task_resume", id=1)["agent_id"] == "a"
 
 
 def test_their_close_keeps_a_history_once_it_is_mended(project, servers):

@@ -5,8 +5,8 @@ from tests.support.terminal import NEXUS_TUI
 from tests.support.upstream import McpServer
 
 
-def our_server(root, *options):
-    return McpServer([*NEXUS_TUI, "mcp", *options], root)
+def our_server(root, *options, name_root=True):
+    return McpServer([*NEXUS_TUI, "mcp", *options], root, name_root)
 
 
 def tool(project, name, /, **arguments):

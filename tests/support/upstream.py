@@ -25,8 +25,8 @@ needs_upstream = pytest.mark.skipif(
 class McpServer:
     """Speaks just enough MCP over stdio to call tools."""
 
-    def __init__(self, command, root):
-        env = {**os.environ, "NEXUS_PROJECT_ROOT": str(root)}
+    def __init__(self, command, root, name_root=True):
+        env = {**os.environ, **({"NEXUS_PROJECT_ROOT": str(root)} if name_root else {})}
         self.process = subprocess.Popen(
             command, cwd=root, env=env, stdin=subprocess.PIPE, stdout=subprocess.PIPE
         )
@@ -66,5 +66,5 @@ class McpServer:
         return json.loads(result["content"][0]["text"])
 
 
-def nexus_server(root):
-    return McpServer(["node", str(MODULES / "@moreih29/nexus-core/dist/mcp/server.js")], root)
+def nexus_server(root, name_root=True):
+    return McpServer(["node", str(MODULES / "@moreih29/nexus-core/dist/mcp/server.js")], root, name_root)

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from nexus_tui.core.base import git
 from nexus_tui.core.base.clock import Clock, to_iso
 from nexus_tui.core.base.disk import writes
-from nexus_tui.core.base.disk.jsonfile import JsonFile, Raw, encode_json
+from nexus_tui.core.base.disk.jsonfile import JsonFile, Raw, dump_json, encode_json
 from nexus_tui.core.base.disk.jsontext import append_item
-from nexus_tui.core.base.errors import Conflict, WriteFailed
+from nexus_tui.core.base.errors import Conflict, InvalidInput, WriteFailed
 from nexus_tui.core.base.written import Written
 from nexus_tui.core.nexus.dialects import objects, read_cycle, read_plan, read_tasks
-from nexus_tui.core.nexus.edits import CycleEdit, next_id
-from nexus_tui.core.nexus.models import Cycle, Plan, TaskList
+from nexus_tui.core.nexus.edits import CycleEdit, next_id, without_none
+from nexus_tui.core.nexus.models import Cycle, Dialect, Plan, TaskList
 from nexus_tui.core.nexus.plans import same_plan
 from nexus_tui.core.nexus.store import Store
 
@@ -65,8 +65,13 @@ class Cycles:
         self._store = store
         self._clock = clock
 
-    def close(self, *, seen: SeenCycle | None = None) -> Written[Closed]:
-        """Archives first and deletes afterwards, so a close that is cut short can be repeated."""
+    def close(
+        self, *, seen: SeenCycle | None = None, dialect: Dialect = "0.12", force: bool = True
+    ) -> Written[Closed]:
+        """Archives first and deletes afterwards, so a close that is cut short can be repeated.
+
+        Without `force`, it refuses while a task is not completed.
+        """
         store, paths = self._store, self._store.paths
         with store.locked(paths.plan, paths.tasks, paths.history):
             plan, tasks, history = store.plan(), store.tasks(), store.history()
@@ -77,7 +82,10 @@ class Cycles:
                 seen.check_same_cycle(now)
                 if now.outline != seen.outline:
                     raise Conflict("The cycle changed just now. Look at it again")
-            cycles, added = self._archive(history, plan, tasks)
+            if tasks and not force:
+                _check_finished(read_tasks(tasks.value))
+            cycle = {"schema_version": SCHEMA_VERSION, **self._cycle(plan, tasks, dialect)}
+            cycles, added = self._archive(history, cycle, plan, tasks)
             try:
                 deleted = tuple(file.path.name for file in (plan, tasks) if file and store.remove(file))
             except WriteFailed as error:
@@ -88,7 +96,13 @@ class Cycles:
         return Written(Closed(read_cycle(len(cycles) - 1, cycles[-1]), deleted, len(cycles)), edit)
 
     def start_plan(
-        self, topic: str, issues: Sequence[str], research: str, *, seen: SeenCycle | None = None
+        self,
+        topic: str,
+        issues: Sequence[str],
+        research: str,
+        *,
+        seen: SeenCycle | None = None,
+        dialect: Dialect = "0.12",
     ) -> Written[Started]:
         """Starts a plan, after archiving the active one. The tasks stay."""
         store, paths = self._store, self._store.paths
@@ -96,8 +110,11 @@ class Cycles:
             old, history = store.plan(), store.history()
             if seen:
                 seen.check_plan(read_plan(old.value) if old else None)
-            cycles, added = self._archive(history, old, None) if old else (_cycles(history), None)
-            earlier = [cycle.get(key) for _, cycle in objects(cycles) for key in ("plan", "meet")]
+            version = {"schema_version": SCHEMA_VERSION} if dialect == "0.12" else {}
+            archived = version | self._cycle(old, None, dialect)
+            cycles, added = self._archive(history, archived, old, None) if old else (_cycles(history), None)
+            keys = ("plan", "meet") if dialect == "0.12" else ("plan",)
+            earlier = [cycle.get(key) for _, cycle in objects(cycles) for key in keys]
             raw = {
                 "id": next_id(earlier),
                 "topic": topic,
@@ -113,33 +130,38 @@ class Cycles:
         edit = CycleEdit(added, history is None, _text(old), None, started=raw)
         return Written(Started(read_plan(raw), old is not None), edit)
 
+    def _cycle(self, plan: JsonFile | None, tasks: JsonFile | None, dialect: Dialect) -> Raw:
+        """The live files as one entry of the history."""
+        root, now = self._store.paths.root, to_iso(self._clock())
+        planned, work = plan.value if plan else None, _work(tasks.value if tasks else {"tasks": []})
+        if dialect == "0.12":
+            return {"completed_at": now, "branch": git.branch(root) or git.NO_BRANCH, "plan": planned, **work}
+        named = git.branch_name(root) or ""
+        return without_none({"completed_at": now, "branch": named, "plan": planned, "tasks": work["tasks"]})
+
     def _archive(
-        self, history: JsonFile | None, plan: JsonFile | None, tasks: JsonFile | None
+        self, history: JsonFile | None, cycle: Raw, plan: JsonFile | None, tasks: JsonFile | None
     ) -> tuple[list[Raw], Raw | None]:
         """All cycles with this one last, and the cycle itself unless it was there already."""
         cycles = _cycles(history)
         if cycles and is_archived(cycles[-1], plan.value if plan else None, tasks.value if tasks else None):
             return cycles, None
-        cycle = {
-            "schema_version": SCHEMA_VERSION,
-            "completed_at": to_iso(self._clock()),
-            "branch": git.branch(self._store.paths.root) or git.NO_BRANCH,
-            "plan": plan.value if plan else None,
-            **_work(tasks.value if tasks else {"tasks": []}),
-        }
-        data = (
-            append_item(history.text, "cycles", cycle).encode()
-            if history
-            else encode_json({"cycles": [cycle]})
-        )
+        empty = JsonFile(self._store.paths.history, b"", dump_json({"cycles": []}) + "\n", {"cycles": []})
+        longer = append_item(history or empty, "cycles", cycle)
         for file in (plan, tasks):
             if file and not writes.holds(file.path, file.data):
                 raise Conflict(
                     f"Another program changed {file.path} at the same moment; nothing was archived"
                 )
-        self._store.replace(self._store.paths.history, history, data)
-        self._store.check_survived(self._store.paths.history, data)
+        self._store.replace_history(history, longer)
         return [*cycles, cycle], cycle
+
+
+def _check_finished(work: TaskList) -> None:
+    if unfinished := [str(task.id) for task in work.tasks if not task.done]:
+        raise InvalidInput(
+            f"These tasks are not completed: {', '.join(unfinished)}. Complete them, or pass force to close anyway"
+        )
 
 
 def is_archived(cycle: object, plan: Raw | None, tasks: Raw | None) -> bool:

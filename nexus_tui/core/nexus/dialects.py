@@ -1,4 +1,4 @@
-"""Turns the JSON of any Nexus release into models. A field of the wrong type costs only that field."""
+"""The forms that Nexus releases give their JSON. A field of the wrong type costs only that field."""
 
 import json
 import re
@@ -8,12 +8,23 @@ from typing import Any
 
 from nexus_tui.core.base.board import NO_ID, Id
 from nexus_tui.core.base.disk.jsonfile import Raw
-from nexus_tui.core.nexus.models import Cycle, How, Issue, Owner, Plan, Position, Result, Task, TaskList
+from nexus_tui.core.nexus.models import (
+    Cycle,
+    Dialect,
+    How,
+    Issue,
+    Owner,
+    Plan,
+    Position,
+    Result,
+    Task,
+    TaskList,
+)
 
 TIER_OF_POLICY = {"fresh": "ephemeral", "resume_if_same_artifact": "bounded", "resume": "persistent"}
+POLICY_OF_TIER = {tier: policy for policy, tier in TIER_OF_POLICY.items()}
 UNASSIGNED = "unassigned"
 
-_POLICY_OF_TIER = {tier: policy for policy, tier in TIER_OF_POLICY.items()}
 _WHOLE_NUMBER = re.compile(r"\s*(-?[0-9]{1,18})(?:\.0+)?\s*")
 _SPEAKER = re.compile(r"\[([\w -]{1,30})\] +")
 
@@ -95,8 +106,9 @@ def _remarks(raw: Raw) -> Iterator[Position]:
         yield Position("agents", raw["how_summary"])
     for entry in (*as_list(raw.get("discussion")), *as_list(raw.get("analysis"))):
         if isinstance(entry, dict):
+            role = first_text(entry, "role", "speaker")
             yield Position(
-                role=first_text(entry, "role", "speaker") or "note",
+                role="note" if role is None else role,
                 summary=first_text(entry, "summary", "content", "message") or "",
                 agent_id=first_text(entry, "agent_id"),
                 recorded_at=first_text(entry, "recorded_at", "timestamp"),
@@ -148,8 +160,39 @@ def _owner(raw: Raw) -> Owner:
     if not isinstance(owner, dict):
         return Owner(as_text(owner), first_text(raw, "owner_agent_id"), first_text(raw, "owner_reuse_policy"))
     role, tier = first_text(owner, "role"), first_text(owner, "resume_tier")
-    policy = _POLICY_OF_TIER.get(tier or "", tier)
+    policy = POLICY_OF_TIER.get(tier or "", tier)
     return Owner(None if role == UNASSIGNED else role, first_text(owner, "agent_id"), policy)
+
+
+def write_owner(owner: Owner, dialect: Dialect) -> Raw:
+    """The keys that give a task this owner. A key whose value is None is to be left out."""
+    if dialect == "0.12":
+        return {"owner": owner.role, "owner_agent_id": owner.agent_id, "owner_reuse_policy": owner.policy}
+    role = UNASSIGNED if owner.role is None else owner.role
+    fields = {"role": role, "agent_id": owner.agent_id, "resume_tier": tier_of(owner)}
+    given = {key: value for key, value in fields.items() if value is not None}
+    return {"owner": given, "owner_agent_id": None, "owner_reuse_policy": None}
+
+
+def tier_of(owner: Owner) -> str | None:
+    return TIER_OF_POLICY.get(owner.policy or "", owner.policy)
+
+
+def dialect_of_tasks(tasks: Any) -> Dialect | None:
+    """That of the latest task with an owner, if there is one."""
+    owners = [task["owner"] for _, task in objects(tasks) if task.get("owner") is not None]
+    return None if not owners else "0.21" if isinstance(owners[-1], dict) else "0.12"
+
+
+def has_analysis(plan: Any) -> bool:
+    """Only releases after 0.12 write an issue's `analysis`."""
+    return isinstance(plan, dict) and any("analysis" in issue for _, issue in objects(plan.get("issues")))
+
+
+def is_later_cycle(cycle: Raw) -> bool:
+    """True if a release after 0.12 took part in the cycle."""
+    omits_plan = "schema_version" in cycle and cycle.keys().isdisjoint({"plan", "meet", "consult"})
+    return omits_plan or has_analysis(cycle.get("plan")) or dialect_of_tasks(cycle.get("tasks")) == "0.21"
 
 
 def _result(value: Any) -> Result | None:
@@ -183,6 +226,17 @@ def read_cycle(index: int, raw: Raw) -> Cycle:
         work = {**work, "decisions": unclaimed}
     completed_at, branch = first_text(raw, "completed_at") or "", first_text(raw, "branch") or ""
     return Cycle(index, completed_at, branch, plan, read_tasks(work), raw)
+
+
+def plan_of(cycle: Raw) -> Raw:
+    """The plan as 0.21 finds it, which knows no `meet` or `consult`."""
+    plan = cycle.get("plan")
+    return plan if isinstance(plan, dict) else {}
+
+
+def tasks_of(cycle: Raw) -> list[Any]:
+    tasks = cycle.get("tasks")
+    return as_list(tasks.get("tasks") if isinstance(tasks, dict) else tasks)
 
 
 def _claim_decisions(plan: Plan, decisions: list[Any]) -> tuple[Plan, list[Any]]:

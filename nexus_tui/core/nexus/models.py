@@ -12,6 +12,8 @@ from nexus_tui.core.base.disk.jsonfile import Raw
 from nexus_tui.core.base.text import searchable
 
 TaskStatus = Literal["pending", "in_progress", "completed"]
+Dialect = Literal["0.12", "0.21"]
+"""The Nexus release whose way of writing the files is followed."""
 ReusePolicy = Literal["fresh", "resume_if_same_artifact", "resume"]
 
 
@@ -88,6 +90,15 @@ class Plan:
     @property
     def pending(self) -> tuple[Issue, ...]:
         return tuple(issue for issue in self.issues if not issue.decided)
+
+    def latest_remark_by(self, role: str) -> tuple[Issue, Position] | None:
+        said = [
+            (issue, each)
+            for issue in self.issues
+            for each in issue.remarks
+            if each.role == role and each.recorded_at
+        ]
+        return max(said, key=lambda pair: pair[1].recorded_at or "", default=None)
 
 
 @dataclass(frozen=True, slots=True)

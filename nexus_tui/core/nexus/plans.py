@@ -101,18 +101,29 @@ class Plans:
         how_agents: Sequence[str] | None = None,
         how_summary: Mapping[str, str] | None = None,
         how_agent_ids: Mapping[str, str] | None = None,
+        overwrite: bool = True,
     ) -> Written[Decided]:
         how = {
             "how_agents": None if how_agents is None else list(how_agents),
             "how_summary": None if how_summary is None else dict(how_summary),
             "how_agent_ids": None if how_agent_ids is None else dict(how_agent_ids),
         }
-        fields = {"status": "decided", "decision": decision, **without_none(how)}
-        written, plan = self._change(target, lambda issue: issue | fields)
+
+        def decided(issue: Raw) -> Raw:
+            if not overwrite and read_issue(0, issue).decided:
+                raise Conflict(
+                    f"Issue {issue.get('id')} is already decided. Reopen it before deciding it again"
+                )
+            return issue | {"status": "decided", "decision": decision, **without_none(how)}
+
+        written, plan = self._change(target, decided)
         return Written(Decided(written.value, plan.pending), written.edit)
 
-    def add_position(self, target: IssueTarget, role: str, summary: str) -> Written[Issue]:
-        entry = {"role": role, "summary": summary, "recorded_at": to_iso(self._clock())}
+    def add_position(
+        self, target: IssueTarget, role: str, summary: str, agent_id: str | None = None
+    ) -> Written[Issue]:
+        now = to_iso(self._clock())
+        entry = without_none({"role": role, "summary": summary, "recorded_at": now, "agent_id": agent_id})
         return self._change(
             target, lambda issue: issue | {"analysis": [*as_list(issue.get("analysis")), entry]}
         )[0]

@@ -22,6 +22,9 @@ class Store:
     def __init__(self, paths: Paths, *, readonly: bool = False) -> None:
         self.paths = paths
         self.readonly = readonly
+        self.remembers_history = False
+        """Set by a server, which would otherwise parse a long history on every call."""
+        self._history: JsonFile | None = None
 
     def plan(self) -> JsonFile | None:
         return _read(self.paths.plan, "issues", "plan", {"id", "topic", "research_summary", "created_at"})
@@ -30,7 +33,13 @@ class Store:
         return _read(self.paths.tasks, "tasks", "task list", {"goal", "decisions", "schema_version"})
 
     def history(self) -> JsonFile | None:
-        return _read(self.paths.history, "cycles", "history", None)
+        return self._remember(_read(self.paths.history, "cycles", "history", None, self._history))
+
+    def replace_history(self, old: JsonFile | None, new: JsonFile) -> None:
+        """The caller holds the lock."""
+        self.replace(self.paths.history, old, new.data)
+        self.check_survived(self.paths.history, new.data)
+        self._remember(new)
 
     @contextmanager
     def edit_plan(self) -> Iterator[Raw]:
@@ -93,6 +102,10 @@ class Store:
         """Deletes the file unless it has changed since it was read. The caller holds the lock."""
         return writes.remove_unchanged(self.prepare(old.path), old.data)
 
+    def _remember(self, history: JsonFile | None) -> JsonFile | None:
+        self._history = history if self.remembers_history else None
+        return history
+
     def _require(self, path: Path, missing: str) -> None:
         # Checked before locking, so that a request that fails creates no folder.
         self.check_writable()
@@ -119,9 +132,11 @@ class Store:
         time.sleep(0.02)
 
 
-def _read(path: Path, key: str, kind: str, companions: set[str] | None) -> JsonFile | None:
+def _read(
+    path: Path, key: str, kind: str, companions: set[str] | None, known: JsonFile | None = None
+) -> JsonFile | None:
     """The file, which must hold a list under `key`, or nothing but `companions` of that list."""
-    file = read_json(path)
+    file = read_json(path, known)
     if file is None:
         return None
     raw = file.value

@@ -1,9 +1,10 @@
-"""Reads the current cycle's tasks, adds to them and changes their status."""
+"""Reads the current cycle's tasks, adds to them and changes them."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from typing import NotRequired, TypedDict
 
 from nexus_tui.core.base import git
 from nexus_tui.core.base.board import Id
@@ -13,7 +14,7 @@ from nexus_tui.core.base.errors import BadFile, Conflict, NotFound
 from nexus_tui.core.base.written import Written
 from nexus_tui.core.nexus import dialects
 from nexus_tui.core.nexus.edits import EntryEdit, next_id, without_none
-from nexus_tui.core.nexus.models import Owner, Result, Task, TaskList, TaskStatus
+from nexus_tui.core.nexus.models import Dialect, Owner, Result, Task, TaskList, TaskStatus
 from nexus_tui.core.nexus.store import Store
 
 _NOBODY = Owner()
@@ -30,6 +31,31 @@ class NewTask:
     risk: str | None = None
     plan_issue: Id | None = None
     owner: Owner = _NOBODY
+
+
+class OwnerChange(TypedDict, total=False):
+    """A field that is given as None is removed."""
+
+    agent_id: str | None
+    resume_tier: str | None
+
+
+class NewResult(TypedDict):
+    outcome: str
+    summary: str
+    artifacts: NotRequired[list[str]]
+
+
+@dataclass(frozen=True, slots=True)
+class TaskChange:
+    """What is None stays as it is."""
+
+    status: TaskStatus | None = None
+    acceptance: str | None = None
+    approach: str | None = None
+    risk: str | None = None
+    owner: OwnerChange | None = None
+    result: NewResult | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,6 +75,14 @@ class Tasks:
         file = self._store.tasks()
         return dialects.read_tasks(file.value) if file else None
 
+    def stored(self) -> Raw | None:
+        """The file's own JSON, for a tool that returns tasks as they are stored."""
+        file = self._store.tasks()
+        return file.value if file else None
+
+    def get(self, number: Id) -> Task:
+        return _find(self.current() or TaskList(), number)
+
     def context(self) -> Context:
         """The tasks and every recorded decision. Whatever cannot be read is left out."""
         work, older = None, None
@@ -63,14 +97,30 @@ class Tasks:
         )
         return Context(git.branch(paths.root) or git.NO_BRANCH, os.path.exists(paths.tasks), work, decisions)
 
-    def add(self, new: NewTask, *, goal: str | None = None, decisions: Sequence[str] = ()) -> Written[Task]:
+    def add(
+        self,
+        new: NewTask,
+        *,
+        goal: str | None = None,
+        decisions: Sequence[str] = (),
+        caller: Dialect | None = None,
+    ) -> Written[Task]:
+        """`caller` is the release whose tool asks. Only that of 0.21 refuses an unknown dependency."""
         with self._store.edit_tasks(create=True) as raw:
             created_file = not raw
             if created_file:
-                raw.update(goal="", decisions=[], tasks=[])
+                raw.update({"tasks": []} if caller == "0.21" else {"goal": "", "decisions": [], "tasks": []})
             work = dialects.read_tasks(raw)
-            deps = [_same_task(dep, work).id if isinstance(dep, Task) else dep for dep in new.deps]
-            index, entry = len(raw["tasks"]), _entry(new, deps, raw["tasks"], to_iso(self._clock()))
+            deps = [
+                _same_task(dep, work).id
+                if isinstance(dep, Task)
+                else _find(work, dep).id
+                if caller == "0.21"
+                else dep
+                for dep in new.deps
+            ]
+            index, dialect = len(raw["tasks"]), self._dialect(raw["tasks"], caller)
+            entry = _entry(next_id(raw["tasks"]), new, deps, dialect, to_iso(self._clock()))
             raw["tasks"].append(entry)
             if goal is not None:
                 raw["goal"] = goal
@@ -83,33 +133,41 @@ class Tasks:
     def set_status(
         self, target: Id | Task, status: TaskStatus, *, result: Result | None = None
     ) -> Written[Task]:
+        if result is None:
+            return self.update(target, TaskChange(status))
+        new = NewResult(outcome=result.outcome, summary=result.summary, artifacts=list(result.artifacts))
+        return self.update(target, TaskChange(status, result=new))
+
+    def update(self, target: Id | Task, change: TaskChange) -> Written[Task]:
         """A target given as a `Task` must still be that task, with that status."""
         with self._store.edit_tasks() as raw:
-            index = _find(dialects.read_tasks(raw), target).index
-            before = raw["tasks"][index]
-            after = raw["tasks"][index] = before | {"status": status}
-            if result:
-                after["result"] = {
-                    "outcome": result.outcome,
-                    "summary": result.summary,
-                    "artifacts": list(result.artifacts),
-                    "recorded_at": to_iso(self._clock()),
-                }
-        return Written(dialects.read_task(index, after), EntryEdit("task", index, before, after))
+            task = _find(dialects.read_tasks(raw), target)
+            before = raw["tasks"][task.index]
+            after = raw["tasks"][task.index] = _changed(before, task, change, to_iso(self._clock()))
+        return Written(dialects.read_task(task.index, after), EntryEdit("task", task.index, before, after))
+
+    def _dialect(self, others: list[Raw], caller: Dialect | None) -> Dialect:
+        """The form of a new task. The 0.21 server throws on a task in the 0.12 form, so doubt favours 0.21."""
+        if caller == "0.21":
+            return caller
+        if found := dialects.dialect_of_tasks(others):
+            return found
+        return "0.12" if caller == "0.12" and not self._may_have_later_server() else "0.21"
+
+    def _may_have_later_server(self) -> bool:
+        try:
+            plan, history = self._store.plan(), self._store.history()
+        except BadFile:
+            return True
+        cycles = dialects.read_cycles(history.value) if history else ()
+        later_plan = plan is not None and dialects.has_analysis(plan.value)
+        return later_plan or (bool(cycles) and dialects.is_later_cycle(cycles[-1].raw))
 
 
-def _entry(new: NewTask, deps: list[Id], others: list[Raw], now: str) -> Raw:
-    """The new task in the dialect of the latest task that has an owner."""
-    owners = [task["owner"] for _, task in dialects.objects(others) if task.get("owner") is not None]
-    role, agent_id, policy = new.owner.role, new.owner.agent_id, new.owner.policy
-    ownership: Raw = {"deps": deps, "owner": role, "owner_agent_id": agent_id, "owner_reuse_policy": policy}
-    if owners and isinstance(owners[-1], dict):
-        tier = dialects.TIER_OF_POLICY.get(policy or "")
-        owner = {"role": role or dialects.UNASSIGNED, "agent_id": agent_id, "resume_tier": tier}
-        ownership = {"deps": deps or None, "owner": without_none(owner)}
+def _entry(number: int, new: NewTask, deps: list[Id], dialect: Dialect, now: str) -> Raw:
     return without_none(
         {
-            "id": next_id(others),
+            "id": number,
             "title": new.title,
             "status": "pending",
             "context": new.context,
@@ -117,10 +175,33 @@ def _entry(new: NewTask, deps: list[Id], others: list[Raw], now: str) -> Raw:
             "approach": new.approach,
             "risk": new.risk,
             "plan_issue": new.plan_issue,
-            **ownership,
+            "deps": deps if deps or dialect == "0.12" else None,
+            **dialects.write_owner(new.owner, dialect),
             "created_at": now,
         }
     )
+
+
+def _changed(before: Raw, task: Task, change: TaskChange, now: str) -> Raw:
+    texts = {
+        "status": change.status,
+        "acceptance": change.acceptance,
+        "approach": change.approach,
+        "risk": change.risk,
+    }
+    after = before | without_none(texts)
+    if change.owner is not None:
+        if not isinstance(after.get("owner"), dict):
+            after = _patched(after, dialects.write_owner(task.owner, "0.21"))
+        after["owner"] = _patched(after["owner"], change.owner)
+    if change.result:
+        after["result"] = {**change.result, "recorded_at": now}
+    return after
+
+
+def _patched(raw: Raw, patch: Mapping[str, object]) -> Raw:
+    """`raw` with the patch's values, and without the keys that the patch sets to None."""
+    return {key: value for key, value in {**raw, **patch}.items() if value is not None or key not in patch}
 
 
 def _same_task(seen: Task, work: TaskList) -> Task:

@@ -5,10 +5,19 @@ from typing import Any
 from pydantic import Field
 
 from nexus_tui.core.base.errors import InvalidInput
+from nexus_tui.core.nexus.models import Dialect
 from nexus_tui.core.workspace import Workspace
 from nexus_tui.tools.documents import present
+from nexus_tui.tools.nexus.params import ShortParams
 from nexus_tui.tools.nexus.shapes import brief_issue, full_issue
 from nexus_tui.tools.tool import Integer, Params, Result, Tool
+
+ALL_DECIDED = "Every issue is decided. Next, add the tasks that carry the decisions out."
+START_DESCRIPTION = (
+    "Start a plan: a topic with the issues to decide before work begins. A project has one active plan, so "
+    "this moves any current one to the history; its tasks stay. Look at the plan's status first. "
+    "Returns plan_id, issueCount and previousArchived."
+)
 
 
 class StartParams(Params):
@@ -17,8 +26,10 @@ class StartParams(Params):
     research_summary: str = Field(description="What you found out beforehand. Research first, then plan")
 
 
-def _start(workspace: Workspace, params: StartParams) -> Result:
-    started = workspace.cycles.start_plan(params.topic, params.issues, params.research_summary).value
+def start(workspace: Workspace, params: StartParams, dialect: Dialect = "0.12") -> Result:
+    started = workspace.cycles.start_plan(
+        params.topic, params.issues, params.research_summary, dialect=dialect
+    ).value
     return {
         "created": True,
         "plan_id": started.plan.id,
@@ -28,11 +39,11 @@ def _start(workspace: Workspace, params: StartParams) -> Result:
     }
 
 
-def _status(workspace: Workspace, _: Params) -> Result:
+def _status(workspace: Workspace, params: ShortParams) -> Result:
     plan = workspace.plans.current()
     if plan is None:
         return {"active": False}
-    return present(
+    status = present(
         active=True,
         plan_id=plan.id,
         topic=plan.topic,
@@ -40,6 +51,7 @@ def _status(workspace: Workspace, _: Params) -> Result:
         research_summary=plan.research,
         summary={"total": len(plan.issues), "pending": len(plan.pending), "decided": len(plan.decided)},
     )
+    return params.shorten(status)
 
 
 class UpdateParams(Params):
@@ -90,27 +102,19 @@ def _decide(workspace: Workspace, params: DecideParams) -> Result:
     result = {"decided": True, "issue": decided.issue.title, "allComplete": not decided.remaining}
     if decided.remaining:
         return result | {"remaining": [brief_issue(issue) for issue in decided.remaining]}
-    return result | {"message": "Every issue is decided. Next, add the tasks that carry the decisions out."}
+    return result | {"message": ALL_DECIDED}
 
 
 TOOLS: tuple[Tool[Any], ...] = (
-    Tool(
-        "plan_start",
-        "overwrites",
-        StartParams,
-        _start,
-        "Start a plan: a topic with the issues to decide before work begins. A project has one active plan, so "
-        "this moves any current one to the history; its tasks stay. Look at the plan's status first. "
-        "Returns plan_id, issueCount and previousArchived.",
-    ),
+    Tool("plan_start", "overwrites", StartParams, start, START_DESCRIPTION),
     Tool(
         "plan_status",
         "reads",
-        Params,
+        ShortParams,
         _status,
         "Read the active plan: its topic, research, and each issue with its status and decision. The user may "
         "decide or change issues from the dashboard at any time, so read this again before relying on it. "
-        "Returns {active: false} if there is no plan.",
+        "Returns {active: false} if there is no plan. For less, pass max_chars.",
     ),
     Tool(
         "plan_update",

@@ -5,11 +5,12 @@ from typing import Any
 from pydantic import Field
 
 from nexus_tui.core.workspace import Workspace
+from nexus_tui.tools.nexus.params import ShortParams
 from nexus_tui.tools.nexus.shapes import cycle_summary
 from nexus_tui.tools.tool import Integer, Params, Result, Tool
 
 
-class SearchParams(Params):
+class SearchParams(ShortParams):
     query: str = Field(
         "", description="Text to find anywhere in a cycle, in any case. Leave out to match all"
     )
@@ -21,7 +22,7 @@ def _search(workspace: Workspace, params: SearchParams) -> Result:
     return {
         "total": found.total,
         "showing": len(found.cycles),
-        "cycles": [cycle_summary(c) for c in found.cycles],
+        "cycles": [params.shorten(cycle_summary(each)) for each in found.cycles],
     }
 
 
@@ -42,7 +43,7 @@ TOOLS: tuple[Tool[Any], ...] = (
         _search,
         "Search closed cycles for earlier decisions, research and tasks; do so before planning something similar. "
         "The query is one literal phrase. Returns the total, and the latest matches, oldest first, each with its "
-        "topic, decisions and number of tasks.",
+        "topic, decisions and number of tasks. Decisions can be long: for less, pass max_chars: 200 or lower last_n.",
     ),
     Tool(
         "artifact_write",

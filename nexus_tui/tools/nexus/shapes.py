@@ -1,8 +1,16 @@
 """Issues, tasks and cycles in the shape of Nexus 0.12, whatever dialect their file is in."""
 
+from nexus_tui.core.base.written import Written
+from nexus_tui.core.nexus.edits import EntryEdit
 from nexus_tui.core.nexus.models import Cycle, Issue, Task
 from nexus_tui.tools.documents import present
 from nexus_tui.tools.tool import Result
+
+
+def stored_entry(written: Written[Issue] | Written[Task]) -> Result:
+    """The issue or task as a write left it in the file."""
+    assert isinstance(written.edit, EntryEdit) and written.edit.after
+    return written.edit.after
 
 
 def brief_issue(issue: Issue) -> Result:

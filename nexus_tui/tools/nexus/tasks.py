@@ -8,6 +8,7 @@ from pydantic import Field
 from nexus_tui.core.nexus.models import Board, Owner, ReusePolicy, TaskList, TaskStatus
 from nexus_tui.core.nexus.tasks import NewTask
 from nexus_tui.core.workspace import Workspace
+from nexus_tui.tools.nexus.params import ShortParams
 from nexus_tui.tools.nexus.shapes import full_task
 from nexus_tui.tools.tool import Integer, Params, Result, Tool
 
@@ -17,7 +18,11 @@ def _counts(work: TaskList) -> Result:
     return {"total": len(work.tasks), "completed": statuses["completed"], "pending": statuses["pending"]}
 
 
-def _list(workspace: Workspace, _: Params) -> Result:
+class ListParams(ShortParams):
+    include_completed: bool = Field(True, description="Pass false to leave completed tasks out of the list")
+
+
+def _list(workspace: Workspace, params: ListParams) -> Result:
     work = workspace.tasks.current()
     if work is None:
         return {"exists": False}
@@ -26,7 +31,8 @@ def _list(workspace: Workspace, _: Params) -> Result:
         "blocked": len(states["working"]),
         "ready": [task.id for task in states["ready"]],
     }
-    return {"goal": work.goal, "tasks": [full_task(task) for task in work.tasks], "summary": summary}
+    tasks = [full_task(task) for task in work.tasks if params.include_completed or not task.done]
+    return params.shorten({"goal": work.goal, "tasks": tasks, "summary": summary})
 
 
 class AddParams(Params):
@@ -58,7 +64,8 @@ def _add(workspace: Workspace, params: AddParams) -> Result:
         params.plan_issue,
         owner,
     )
-    return {"task": full_task(workspace.tasks.add(new, goal=params.goal, decisions=params.decisions).value)}
+    added = workspace.tasks.add(new, goal=params.goal, decisions=params.decisions, caller="0.12")
+    return {"task": full_task(added.value)}
 
 
 class UpdateParams(Params):
@@ -86,22 +93,24 @@ def _close(workspace: Workspace, _: Params) -> Result:
     }
 
 
-def _context(workspace: Workspace, _: Params) -> Result:
+def _context(workspace: Workspace, params: ShortParams) -> Result:
     context = workspace.tasks.context()
     summary = {"goal": context.work.goal, "tasksSummary": _counts(context.work)} if context.work else {}
     mode = "team" if context.has_tasks else None
-    return {"branch": context.branch, "activeMode": mode, **summary, "decisions": list(context.decisions)}
+    return params.shorten(
+        {"branch": context.branch, "activeMode": mode, **summary, "decisions": list(context.decisions)}
+    )
 
 
 TOOLS: tuple[Tool[Any], ...] = (
     Tool(
         "task_list",
         "reads",
-        Params,
+        ListParams,
         _list,
         "Read the current cycle's tasks. summary.ready holds the ids of the pending tasks whose dependencies are "
         "all completed: take your next task from there. summary.blocked counts the tasks in progress. "
-        "Returns {exists: false} if there are no tasks yet.",
+        "Returns {exists: false} if there are no tasks yet. For less, pass include_completed: false or max_chars.",
     ),
     Tool(
         "task_add",
@@ -130,9 +139,10 @@ TOOLS: tuple[Tool[Any], ...] = (
     Tool(
         "context",
         "reads",
-        Params,
+        ShortParams,
         _context,
         "Get your bearings at the start of a session: the git branch, the goal, how many tasks are done and the "
-        "decisions recorded with them. activeMode is team while a task list exists, else null.",
+        "decisions recorded with them. activeMode is team while a task list exists, else null. "
+        "For less, pass max_chars.",
     ),
 )

@@ -12,7 +12,7 @@ from nexus_tui.core.nexus.models import Owner
 from nexus_tui.core.nexus.plans import SeenIssue
 from nexus_tui.core.nexus.tasks import NewTask
 from tests.support import corpus
-from tests.support.project import HISTORY, PLAN, TASKS, as_json, cycle, issue, plan, task
+from tests.support.project import HISTORY, PLAN, TASKS, THEN, as_json, cycle, issue, plan, task
 
 WRITES = {
     "decide": (lambda w: w.plans.decide(1, "Yes"), [PLAN]),
@@ -137,9 +137,32 @@ def test_unknown_keys_their_order_and_the_mode_are_kept(project):
     ],
 )
 def test_a_new_task_is_written_in_the_dialect_of_the_others(project, others, owner, written):
-    project.fill(tasks=others).workspace.tasks.add(NewTask("New", owner=owner))
+    project.fill(tasks=others).workspace.tasks.add(NewTask("New", owner=owner), caller="0.12")
     added = project.json(TASKS)["tasks"][-1]
     assert {key: value for key, value in added.items() if key.startswith(("owner", "deps"))} == written
+
+
+@pytest.mark.parametrize(
+    ("files", "caller", "owner"),
+    [
+        ({}, None, {"role": "unassigned"}),
+        ({"tasks": [task(1)]}, None, {"role": "unassigned"}),
+        ({}, "0.12", None),
+        ({"plan": plan(), "cycles": [cycle(1)]}, "0.12", None),
+        ({"plan": plan(issue(1, analysis=[]))}, "0.12", {"role": "unassigned"}),
+        ({"cycles": [cycle(1, tasks=[task(1, owner={"role": "x"})])]}, "0.12", {"role": "unassigned"}),
+        ({"cycles": [cycle(1, tasks=[task(1, owner={"role": "x"})]), cycle(2)]}, "0.12", None),
+        (
+            {"cycles": [{"schema_version": "1.0", "completed_at": THEN, "tasks": []}]},
+            "0.12",
+            {"role": "unassigned"},
+        ),
+        ({"tasks": [task(1, owner="dev")]}, "0.21", {"role": "unassigned"}),
+    ],
+)
+def test_a_first_task_has_an_owner_object_unless_only_the_old_server_is_in_use(project, files, caller, owner):
+    project.fill(**files).workspace.tasks.add(NewTask("New"), caller=caller)
+    assert project.json(TASKS)["tasks"][-1].get("owner") == owner
 
 
 def test_creating_the_folder_keeps_the_state_out_of_git(project):

@@ -55,24 +55,26 @@ class JsonFile:
         return has_bom(self.data)
 
 
-def read_json(path: Path) -> JsonFile | None:
-    """The parsed file, or None if it does not exist."""
+def read_json(path: Path, known: JsonFile | None = None) -> JsonFile | None:
+    """The parsed file, or None if it does not exist. If it still holds the bytes of `known`, that is returned."""
     for pause in _REREAD_PAUSES:
         try:
-            return _read_once(path)
+            return _read_once(path, known)
         except BadFile as error:
             # Some programs write in place, so a file that changed just now may only be torn.
             current = stamp(path)
             if error.trouble != "damaged" or (current and time.time_ns() - current.ctime_ns > 2e9):
                 raise
         time.sleep(pause)
-    return _read_once(path)
+    return _read_once(path, known)
 
 
-def _read_once(path: Path) -> JsonFile | None:
+def _read_once(path: Path, known: JsonFile | None) -> JsonFile | None:
     data = read_bytes(path, limits.STATE_FILE_BYTES)
     if data is None:
         return None
+    if known and known.data == data:
+        return known
     text = decode(path, without_torn_end(data))
     return JsonFile(path, data, text, parse_json(path, text))
 

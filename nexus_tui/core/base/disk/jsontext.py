@@ -5,9 +5,11 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from nexus_tui.core.base.disk.jsonfile import DECODER, dump_json, newline_of
+from nexus_tui.core.base.disk.jsonfile import DECODER, JsonFile, dump_json, newline_of
 
 _FILLER = re.compile(r"[ \t\r\n,:]*")
+_MARGIN = re.compile(r"[ \t]+")
+_ENDS_WITH_LIST = re.compile(r"(\S)\s*\]\s*\}\s*\Z")
 
 
 class Item(NamedTuple):
@@ -94,17 +96,26 @@ def _require(text: str, key: str) -> ListText:
     return found
 
 
-def append_item(text: str, key: str, value: Any) -> str:
-    """`text` with `value` at the end of the list, indented like the item before it."""
-    found, newline = _require(text, key), newline_of(text)
-    if not found.items:
-        return text[: found.start] + dump_json([value], newline + "  ") + text[found.end :]
-    last = found.items[-1]
-    margin = text[text.rfind("\n", 0, last.start) + 1 : last.start]
-    if not margin.isspace():
-        margin = "    "
-    added = dump_json(value, newline + margin, margin[: len(margin) // 2] or margin)
-    return f"{text[: last.end]},{newline}{margin}{added}{text[last.end :]}"
+def append_item(file: JsonFile, key: str, value: Any) -> JsonFile:
+    """`file` with `value` at the end of the list, indented like the item before it."""
+    text, newline, items = file.text, newline_of(file.text), file.value[key]
+    if items:
+        end = _end_of_last_item(file, key)
+        margin = _MARGIN.match(text, text.rfind("\n", 0, end) + 1)
+        indent = margin[0] if margin else "    "
+        added = dump_json(value, newline + indent, indent[: len(indent) // 2] or indent)
+        text = f"{text[:end]},{newline}{indent}{added}{text[end:]}"
+    else:
+        found = _require(text, key)
+        text = text[: found.start] + dump_json([value], newline + "  ") + text[found.end :]
+    return JsonFile(file.path, text.encode(), text, file.value | {key: [*items, value]})
+
+
+def _end_of_last_item(file: JsonFile, key: str) -> int:
+    # If the object ends with a list and has no other, there is no need to parse a long file again.
+    is_only_list = sum(isinstance(each, list) for each in file.value.values()) == 1
+    ending = _ENDS_WITH_LIST.search(file.text, max(0, len(file.text) - 100))
+    return ending.end(1) if is_only_list and ending else _require(file.text, key).items[-1].end
 
 
 def remove_items(text: str, key: str, indexes: set[int]) -> str:

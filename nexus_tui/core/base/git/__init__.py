@@ -4,6 +4,7 @@ from nexus_tui.core.base.git.commands import GitFailed, Output, ask, look, run
 from nexus_tui.core.base.git.layout import (
     NO_BRANCH,
     branch,
+    branch_name,
     common_folder,
     git_folder,
     head,
@@ -18,6 +19,7 @@ __all__ = [
     "Output",
     "ask",
     "branch",
+    "branch_name",
     "common_folder",
     "git_folder",
     "head",

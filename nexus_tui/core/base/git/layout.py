@@ -9,6 +9,8 @@ from nexus_tui.core.base.errors import BadFile
 from nexus_tui.core.base.git.commands import ask, look
 
 NO_BRANCH = "_default"
+# In the reftable format, the HEAD file is only a placeholder.
+_REFTABLE_HEAD = "ref: refs/heads/.invalid"
 _CHECKOUT_SECONDS, _ADDING_SECONDS = 2.0, 60.0
 
 
@@ -24,14 +26,22 @@ def git_folder(start: Path) -> Path | None:
 
 def branch(start: Path) -> str | None:
     """The branch's name, or the short commit id when detached. None outside git."""
+    line = _head_line(start)
+    detached = ask(start, "rev-parse", "--short=7", "HEAD") if line == _REFTABLE_HEAD else line[:7]
+    return branch_name(start) or detached or None
+
+
+def branch_name(start: Path) -> str | None:
+    """None when detached, and outside git."""
+    line = _head_line(start)
+    if line == _REFTABLE_HEAD:
+        return ask(start, "symbolic-ref", "--short", "HEAD")
+    return line.removeprefix("ref:").strip().removeprefix("refs/heads/") if line.startswith("ref:") else None
+
+
+def _head_line(start: Path) -> str:
     folder = git_folder(start)
-    line = _first_line(folder / "HEAD") if folder else ""
-    if line == "ref: refs/heads/.invalid":
-        # In the reftable format, the HEAD file is only a placeholder.
-        return ask(start, "symbolic-ref", "--short", "HEAD") or ask(start, "rev-parse", "--short=7", "HEAD")
-    if line.startswith("ref:"):
-        return line.removeprefix("ref:").strip().removeprefix("refs/heads/")
-    return line[:7] or None
+    return _first_line(folder / "HEAD") if folder else ""
 
 
 def head(start: Path) -> str | None:

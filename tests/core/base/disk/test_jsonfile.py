@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from nexus_tui.core.base import limits
-from nexus_tui.core.base.disk.jsonfile import dump_json, encode_json, parse_json, read_json
+from nexus_tui.core.base.disk.jsonfile import JsonFile, dump_json, encode_json, parse_json, read_json
 from nexus_tui.core.base.disk.jsontext import append_item, item_lines, remove_items
 from nexus_tui.core.base.errors import BadFile
 
@@ -30,11 +30,19 @@ def test_a_value_is_written_back_as_it_came(spelling):
     assert encode_json(parse_json(Path("x"), spelling)) == f"{spelling}\n".encode()
 
 
-@given(st.lists(VALUES, max_size=4), VALUES, VALUES, st.sampled_from([None, 2, 4, "\t"]), st.booleans())
-def test_splicing_changes_nothing_but_the_item(items, added, other, indent, crlf):
-    text = json.dumps({"before": {"cycles": other}, "cycles": items, "after": other}, indent=indent)
+@given(
+    st.lists(VALUES, max_size=4),
+    VALUES,
+    VALUES,
+    st.sampled_from([None, 2, 4, "\t"]),
+    st.booleans(),
+    st.booleans(),
+)
+def test_splicing_changes_nothing_but_the_item(items, added, other, indent, crlf, last):
+    after = {} if last else {"after": other}
+    text = json.dumps({"before": {"cycles": other}, "cycles": items, **after}, indent=indent)
     text = text.replace("\n", "\r\n") if crlf else text
-    longer = append_item(text, "cycles", added)
+    longer = append_item(JsonFile(Path("x"), text.encode(), text, json.loads(text)), "cycles", added).text
     assert json.loads(longer) == {**json.loads(text), "cycles": [*items, added]}
     assert remove_items(longer, "cycles", {len(items)}) == text
     assert json.loads(remove_items(longer, "cycles", {0}))["cycles"] == [*items, added][1:]
