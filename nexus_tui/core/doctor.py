@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from nexus_tui.core.base.config.settings import Config
 from nexus_tui.core.base.diagnostics import RUN_FIX, SEVERITIES, Diagnostic
 from nexus_tui.core.links import stems_from
 from nexus_tui.core.nexus.models import TaskList
@@ -32,7 +33,25 @@ def _findings(snapshot: Snapshot) -> list[Diagnostic]:
         *(snapshot.specs.diagnostics if snapshot.specs else ()),
         *(snapshot.work.diagnostics if snapshot.work else ()),
         *snapshot.config.findings,
+        *_judges_key_reaches_claude(snapshot.config),
     ]
+
+
+def _judges_key_reaches_claude(config: Config) -> Iterator[Diagnostic]:
+    judge, name = config.judge, "ANTHROPIC_API_KEY"
+    if not (judge and judge.address and judge.key_variable == name and judge.key):
+        return
+    for agent_name, agent in config.agents.items():
+        if agent.preset == "claude" and name not in (*agent.unset_env, *(agent.env or ())):
+            yield Diagnostic(
+                "warning",
+                "judge_key_shared",
+                f"The agent {agent_name} also gets the judge's ${name}, so Claude Code bills that key "
+                "instead of using your subscription",
+                "settings:agents",
+                f'Add unset_env = ["{name}"] to [agents.{agent_name}]. If you mean to pay by key, give the '
+                "judge a variable of its own with api_key_env.",
+            )
 
 
 def _interrupted_close(snapshot: Snapshot) -> Iterator[Diagnostic]:

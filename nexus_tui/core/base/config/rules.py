@@ -51,6 +51,19 @@ COMMAND = Rule(
     'a list of words, like ["make", "test"]',
     True,
 )
+VARIABLE = like(r"[A-Za-z_]\w*", "the name of a variable, not the key itself", private=True)
+VARIABLE_NAMES = Rule(
+    lambda value: _are_words(value) and all(map(VARIABLE.accepts, value)),
+    'a list of the names of variables, like ["GITHUB_TOKEN"]',
+    True,
+)
+VARIABLES = Rule(
+    lambda value: (
+        isinstance(value, dict) and VARIABLE_NAMES.accepts([*value]) and _are_words([*value.values()])
+    ),
+    'variables with their values in quotes, like { CI = "1" }',
+    True,
+)
 
 # A terminal sends ctrl+h, ctrl+i and ctrl+m as Backspace, Tab and Enter.
 _KEY = re.compile(

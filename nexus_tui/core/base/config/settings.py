@@ -12,6 +12,9 @@ from nexus_tui.core.base.config.rules import (
     COMMAND,
     FLAG,
     NAME,
+    VARIABLE,
+    VARIABLE_NAMES,
+    VARIABLES,
     WORDS,
     like,
     one_of,
@@ -39,7 +42,7 @@ MISNAMED_WORKSPACE = "settings:workspace"
 """The target of a finding about a `[workspaces]` table whose name is no full path."""
 
 _ADDRESS = like(r"https?://\S+", "an address that starts with http:// or https://", private=True)
-_VARIABLE = like(r"[A-Za-z_]\w*", "the name of a variable, not the key itself", private=True)
+_MAKERS = {"openai": "https://api.openai.com/v1", "anthropic": "https://api.anthropic.com"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,6 +51,8 @@ class AgentConfig:
     command: tuple[str, ...] = setting((), COMMAND)
     args: tuple[str, ...] = setting((), WORDS)
     timeout_minutes: float | None = setting(None, AMOUNT)
+    env: Mapping[str, str] | None = setting(None, VARIABLES)
+    unset_env: tuple[str, ...] = setting((), VARIABLE_NAMES)
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,12 +61,25 @@ class JudgeConfig:
     model: str = setting("", NAME)
     agent: str | None = setting(None, NAME)
     base_url: str | None = setting(None, _ADDRESS)
-    api_key_env: str | None = setting(None, _VARIABLE)
+    api_key_env: str | None = setting(None, VARIABLE)
     timeout_seconds: float = setting(120, AMOUNT)
     retries: int = setting(2, whole_from(0))
     max_tokens: int = setting(900, whole_from(1))
     response_chars: int = setting(12_000, whole_from(1))
     transcript_chars: int = setting(24_000, whole_from(1))
+    diff_chars: int = setting(24_000, whole_from(1))
+
+    @property
+    def address_variable(self) -> str:
+        """The variable by which the provider's own programs are sent to another server."""
+        return f"{self.provider.upper()}_BASE_URL"
+
+    @property
+    def address(self) -> str:
+        """Where the question and the key are sent. Empty for the provider `agent`."""
+        if self.provider == "agent":
+            return ""
+        return self.base_url or os.environ.get(self.address_variable) or _MAKERS[self.provider]
 
     @property
     def key_variable(self) -> str:

@@ -7,6 +7,7 @@ from pydantic import field_validator
 from nexus_tui.core.base.disk.jsonfile import Raw
 from nexus_tui.core.work.store.errors import refuse_kind
 from nexus_tui.core.work.store.records import Flag, Json, Record, Stored, Text, Texts, Versioned
+from nexus_tui.core.work.store.usage import Usage, total
 
 Phase = Literal["backlog", "ready", "active", "review", "closed"]
 Resolution = Literal["done", "cancelled", "duplicate", "wont_do"]
@@ -132,6 +133,18 @@ class Run(Versioned, OfTask):
     session_id: str | None = None
     turns: int = 0
     answers_given: int = 0
+    turn_usage: tuple[Usage, ...] | None = None
+    """What each of the agent's turns took. The last one grows while the agent works."""
+    judge_usage: Usage | None = None
+    session_usage: Usage | None = None
+    """The agent's own last total for `session_id`, if it counts on over a resume."""
+    limit_resets_at: int | None = None
+    """With the terminal code `rate_limited`: when the agent can work again, if it said so."""
+
+    @property
+    def usage(self) -> Usage | None:
+        """Of the agent and the judge together. None until one of them has been started."""
+        return total((*(self.turn_usage or ()), self.judge_usage))
 
     @property
     def active(self) -> bool:
