@@ -1,0 +1,107 @@
+"""Compares two trees. Listing the files reads no content, and a file's lines are read when someone asks for them."""
+
+from collections.abc import Callable, Iterator, Mapping
+from pathlib import Path
+
+from nexus_tui.core.base import limits
+from nexus_tui.core.base.git.commands import GitFailed, look
+from nexus_tui.core.base.patches import DiffFile, Lines, Status
+
+_STATUSES: dict[str, Status] = {"A": "added", "D": "deleted", "R": "renamed"}
+_SUBMODULE = "160000"
+# More lines of context than a file can have, so that a patch holds the whole file.
+_WHOLE_FILE = f"-U{limits.DOCUMENT_BYTES}"
+_PATHS_PER_SEARCH = 200
+
+
+class Comparison:
+    def __init__(
+        self, folder: Path, old: str, new: str, keep: Callable[[str], bool] = lambda _: True
+    ) -> None:
+        """`old` and `new` name trees or commits. Only the paths that `keep` accepts are listed."""
+        self._folder, self._trees = folder, (old, new)
+        self.files = [file for file in _parse_files(self._diff_tree("--raw")) if keep(file.path)]
+
+    def lines(self, file: DiffFile) -> Lines:
+        if _SUBMODULE in (file.old_mode, file.new_mode):
+            ends = (each[:8] or "nothing" for each in (file.old_id, file.new_id))
+            return Lines(remark="A submodule: {} → {}".format(*ends))
+        if file.old_id == file.new_id:
+            return Lines(remark="The content is the same.")
+        ids = [each for each in (file.old_id, file.new_id) if each]
+        sizes = self._sizes(ids)
+        shown = " → ".join(map(_in_units, sizes))
+        if max(sizes) > limits.DOCUMENT_BYTES:
+            return Lines(remark=f"Too large to show: {shown}")
+        if len(ids) == 1:
+            content = look(self._folder, "cat-file", "blob", *ids).data
+        else:
+            plain = ("--text", "--no-color", "--diff-algorithm=myers", _WHOLE_FILE)
+            content = look(self._folder, "diff", *plain, *ids).data
+        if b"\0" in content:
+            return Lines(remark=f"A binary file: {shown}")
+        if not content:
+            return Lines(remark="An empty file.")
+        return (
+            Lines.of_patch(content)
+            if len(ids) == 2
+            else Lines.of_content(content, b"+" if file.new_id else b"-")
+        )
+
+    def counts(self) -> Mapping[str, tuple[int, int]]:
+        fields, counts = iter(self._diff_tree("--numstat")), {}
+        for entry in fields:
+            added, removed, path = entry.split("\t", 2)
+            if not path:
+                _, path = next(fields), next(fields)
+            if added != "-":
+                counts[path] = (int(added), int(removed))
+        return {file.path: counts[file.path] for file in self.files if file.path in counts}
+
+    def paths_holding(self, text: str) -> set[str]:
+        paths = sorted({path for file in self.files for path in (file.path, file.old_path) if path})
+        search = (
+            "--literal-pathspecs",
+            "grep",
+            "-l",
+            "-z",
+            "-i",
+            "-F",
+            "--no-color",
+            "-e",
+            text,
+            *self._trees,
+        )
+        found = {
+            hit.partition(":")[2]
+            for at in range(0, len(paths), _PATHS_PER_SEARCH)
+            for hit in look(
+                self._folder, *search, "--", *paths[at : at + _PATHS_PER_SEARCH], ok=(0, 1)
+            ).fields
+        }
+        return {file.path for file in self.files if found & {file.path, file.old_path}}
+
+    def _diff_tree(self, form: str) -> list[str]:
+        return look(self._folder, "diff-tree", "-r", "-z", "-M", form, *self._trees, "--").fields
+
+    def _sizes(self, ids: list[str]) -> list[int]:
+        asked = "".join(f"{each}\n" for each in ids).encode()
+        sizes = look(self._folder, "cat-file", "--batch-check=%(objectsize)", input=asked).text.split("\n")
+        if not all(map(str.isdigit, sizes)):
+            raise GitFailed("git no longer has this version of the file")
+        return [int(size) for size in sizes]
+
+
+def _parse_files(fields: list[str]) -> Iterator[DiffFile]:
+    rest = iter(fields)
+    for entry in rest:
+        *facts, letter = entry[1:].split()
+        old_path = next(rest) if letter[0] == "R" else ""
+        present = (each if each.strip("0") else "" for each in facts)
+        yield DiffFile(next(rest), _STATUSES.get(letter[0], "modified"), old_path, *present)
+
+
+def _in_units(size: int) -> str:
+    if size < 1024:
+        return f"{size} B"
+    return f"{size / 1024:.1f} KiB" if size < limits.MIB else f"{size / limits.MIB:.1f} MiB"
