@@ -31,6 +31,13 @@ def isolated(tmp_path, monkeypatch):
         "OPENAI_API_KEY",
         "ANTHROPIC_API_KEY",
         "TMUX",
+        "TMUX_PANE",
+        "CLAUDE_CONFIG_DIR",
+        "CLAUDE_PID",
+        "CLAUDE_CODE_SESSION_ATTENDED",
+        "CODEX_HOME",
+        "GEMINI_CLI_HOME",
+        "NEXUS_TUI_RUN",
         "GIT_DIR",
         "GIT_INDEX_FILE",
     ):

@@ -13,6 +13,7 @@ from nexus_tui.core.base.crashes import log_crash
 from nexus_tui.core.base.errors import Error
 from nexus_tui.tools.profiles import GROUPS, PROFILES
 
+AGENTS = ("claude", "codex", "gemini", "opencode")
 VIEWS = ("now", "plan", "tasks", "runs", "specs", "history", "doctor", "projects")
 
 
@@ -99,6 +100,15 @@ def build_parser(
             metavar="GROUPS",
             help=f"any of {','.join(GROUPS)}, with commas",
         )
+    setup = command("setup", "let an agent in another pane show here and use the tools")
+    setup.add_argument("agent", choices=AGENTS)
+    setup.add_argument("--yes", action="store_true", help="change its settings without asking")
+    setup.add_argument("--dry-run", action="store_true", help="only show what would change")
+    setup.add_argument("--remove", action="store_true", help="take our entries out again")
+    setup.add_argument("--profile", choices=PROFILES[1:], help="stand in for a Nexus plugin's server")
+    command("hook", "take one event from an agent; `setup` arranges that").add_argument(
+        "agent", choices=AGENTS
+    )
     opened = command("open", "open the dashboard on one object")
     opened.add_argument(
         "ref", metavar="REF", help="such as issue:3, change:add-login, task:t7 or settings:judge"

@@ -86,6 +86,15 @@ def diff_request(title: str, old: str, new: str, notes: tuple[str, ...] = ()) ->
     return Request("permission", title_of(title), body, "diff", notes)
 
 
+def patch_request(title: str, patch: str, notes: tuple[str, ...] = ()) -> Request:
+    """From a unified diff. The header of a single file's only repeats the title."""
+    _, mark, hunks = patch.partition("\n@@ ")
+    single = mark and not patch.startswith("@@ ") and "\nIndex: " not in hunks
+    return Request(
+        "permission", title_of(title), (f"@@ {hunks}" if single else patch).rstrip("\n"), "diff", notes
+    )
+
+
 def current_text(path: str) -> str | None:
     """What an edit would be applied to. None if it is no regular file of a reasonable size."""
     try:

@@ -1,0 +1,75 @@
+"""`nexus-tui setup AGENT`: shows what would change in the agent's settings, asks, and changes it."""
+
+import sys
+from argparse import Namespace
+
+from nexus_tui.cli.output import say
+from nexus_tui.core.base.errors import Conflict, InvalidInput, ReadOnly
+from nexus_tui.core.base.home import Home
+from nexus_tui.core.sessions.setup.agents import AGENTS
+from nexus_tui.core.sessions.setup.installation import PROFILE, Installation, Plan, own_program
+
+
+def run(args: Namespace) -> int:
+    if args.readonly and not args.dry_run:
+        raise ReadOnly
+    agent, installation = AGENTS[args.agent], Installation(args.agent, Home.find(), own_program())
+    asks = not (args.yes or args.dry_run)
+    replace_server = args.profile is not None
+
+    def make_plan() -> Plan:
+        return (
+            installation.plan_removal() if args.remove else installation.plan(replace_server=replace_server)
+        )
+
+    plan = make_plan()
+    if replace_server and not (args.remove or plan.replaces_server):
+        raise InvalidInput(f"{agent.title}'s settings have no Nexus plugin whose server can be replaced")
+    if plan.can_replace_server:
+        say(f"{agent.title} has a Nexus plugin. nexus-tui can stand in for that plugin's server, with the")
+        say("same tools under the same names, and it never overwrites a damaged file.")
+        if asks and sys.stdin.isatty():
+            replace_server = _confirm("Use it in that server's place?")
+            plan = make_plan()
+        else:
+            say(f"For that, run `nexus-tui setup {args.agent} --profile {PROFILE}`.")
+        say("")
+    _show(plan)
+    if not plan.changes:
+        if not (args.dry_run or args.readonly):
+            installation.apply(plan, removing=args.remove)
+        say(f"{agent.title} {'has no entries of ours' if args.remove else 'is set up already'}.")
+        return 0
+    if args.dry_run:
+        say("Nothing was changed, because of --dry-run.")
+        return 0
+    if asks and not sys.stdin.isatty():
+        raise InvalidInput("Nothing was changed. There is no terminal to ask in, so add --yes to agree")
+    if asks and not _confirm("Make these changes?"):
+        say("Nothing was changed.")
+        return 1
+    # A running agent rewrites its files often, and may have done so while the user was reading.
+    fresh = make_plan()
+    if [each.entries for each in fresh.changes] != [each.entries for each in plan.changes]:
+        raise Conflict(f"{agent.title}'s settings changed in the meantime. Nothing was written; try again")
+    if backups := installation.apply(fresh, removing=args.remove):
+        say(f"The files as they were are in {backups}")
+    say("Removed." if args.remove else f"{agent.title} is set up. {agent.afterwards}")
+    return 0
+
+
+def _show(plan: Plan) -> None:
+    for change in plan.changes:
+        remark = " (new)" if change.old is None else " (deleted)" if change.new is None else ""
+        say(f"{change.path}{remark}")
+        for entry in change.entries:
+            say(f"  {entry}")
+    for note in plan.notes:
+        say(note)
+
+
+def _confirm(question: str) -> bool:
+    try:
+        return input(f"{question} [y/N] ").strip().lower() in ("y", "yes")
+    except EOFError:
+        return False

@@ -1,0 +1,82 @@
+"""What an agent says of itself outside its hooks, which are not told of Esc or of a Yes in its pane."""
+
+import json
+import os
+from typing import Literal
+
+from nexus_tui.core.sessions.models import Pane, Session
+
+Sign = Literal["asking", "working", "resting"]
+
+_PANE_VARIABLES: tuple[tuple[Literal["tmux", "zellij", "wezterm", "kitty"], str, str], ...] = (
+    ("tmux", "TMUX_PANE", "TMUX"),
+    ("zellij", "ZELLIJ_PANE_ID", "ZELLIJ_SESSION_NAME"),
+    ("wezterm", "WEZTERM_PANE", "WEZTERM_UNIX_SOCKET"),
+    ("kitty", "KITTY_WINDOW_ID", "KITTY_LISTEN_ON"),
+)
+_GEMINI_TITLES: dict[str, Sign] = {"✋": "asking", "✦": "working", "⏲": "working", "◇": "resting"}
+
+
+def own_pane(device: int) -> Pane:
+    """The pane that the environment names. An agent without a terminal only inherited those variables."""
+    for program, pane, server in _PANE_VARIABLES if device else ():
+        if found := os.environ.get(pane):
+            place = os.environ.get(server, "")
+            return Pane(program, found, place.rsplit(",", 2)[0] if program == "tmux" else place, device)
+    return Pane()
+
+
+def claude_status_file(pid: int) -> str:
+    folder = os.environ.get("CLAUDE_CONFIG_DIR") or os.path.expanduser("~/.claude")
+    return os.path.join(folder, "sessions", f"{pid}.json")
+
+
+def sign_of(session: Session) -> Sign | None:
+    """None if the agent gives none."""
+    if session.status_file:
+        return _claude_status(session)
+    if session.agent in ("gemini", "codex") and (title := tmux_says(session.pane, "#{pane_title}")):
+        if session.agent == "gemini":
+            return _GEMINI_TITLES.get(title[0])
+        return "asking" if "Action Required" in title else "working"
+    return None
+
+
+def _claude_status(session: Session) -> Sign | None:
+    try:
+        with open(session.status_file, "rb") as file:
+            status = json.loads(file.read(1 << 16))
+        if status.get("sessionId", session.id) != session.id:
+            return None
+        if status["status"] == "waiting":
+            return (
+                "asking" if status.get("waitingFor") in ("permission prompt", "input needed", None) else None
+            )
+        return "resting" if status["status"] == "idle" else "working"
+    except (OSError, ValueError, KeyError, AttributeError):
+        return None
+
+
+def tmux_says(pane: Pane, what: str) -> str | None:
+    """A tmux format for the pane. None if the pane is gone, or is not the agent's terminal."""
+    if pane.program != "tmux":
+        return None
+    import subprocess
+
+    command = [
+        "tmux",
+        "-u",
+        "-S",
+        pane.server,
+        "display-message",
+        "-p",
+        "-t",
+        pane.id,
+        f"#{{pane_tty}} {what}",
+    ]
+    try:
+        done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, timeout=2, check=True)
+        terminal, _, said = done.stdout.decode(errors="replace").rstrip("\n").partition(" ")
+        return said if os.stat(terminal).st_rdev == pane.device else None
+    except (OSError, ValueError, subprocess.SubprocessError):
+        return None
