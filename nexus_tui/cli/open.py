@@ -7,7 +7,6 @@ from pathlib import Path
 
 from nexus_tui.cli import dashboard
 from nexus_tui.core.base.errors import InvalidInput, NotFound
-from nexus_tui.core.work.store.models import Run, Task
 from nexus_tui.core.workspace import Workspace
 from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.views import index
@@ -37,9 +36,7 @@ def run(args: Namespace) -> int:
         )
     workspace = Workspace.open(args.root, readonly=args.readonly)
     if kind in ("task", "run"):
-        task = workspace.work.read(
-            lambda tx: tx.get(Task, tx.get(Run, name).task_id if kind == "run" else name)
-        )
+        task = (workspace.work.run(name).task if kind == "run" else workspace.work.task(name).state).task
         if task.workspace != str(workspace.root) and os.path.isdir(task.workspace):
             workspace = workspace.at(Path(task.workspace))
         workspace.observer.open_task(task.id)

@@ -8,14 +8,10 @@ from contextlib import suppress
 from nexus_tui.core.base.errors import Error
 from nexus_tui.core.base.home import Home
 from nexus_tui.core.linked_tasks import start_linked
-from nexus_tui.core.work import projects
-from nexus_tui.core.work.planning import automations, notes
 from nexus_tui.core.work.planning.automations import AutomationFields
 from nexus_tui.core.work.planning.notes import NoteFields
 from nexus_tui.core.work.projects import MilestoneFields, ProjectFields, UpdateFields
 from nexus_tui.core.work.store.models import Executor, Run
-from nexus_tui.core.work.store.transaction import Transaction, Where
-from nexus_tui.core.work.tasks import editing, runs
 from nexus_tui.core.work.tasks.requests import NewTask, Start
 from nexus_tui.core.workspace import Workspace
 from nexus_tui.demo import story
@@ -35,19 +31,17 @@ def configure(home: Home) -> None:
 
 
 def add_project(workspace: Workspace) -> None:
-    def add(tx: Transaction) -> None:
-        project = projects.create(tx, ProjectFields.parse({**story.PROJECT, "workspaceRoot": tx.workspace}))
-        for title, status in story.MILESTONES:
-            milestone = projects.add_milestone(
-                tx, project.id, MilestoneFields.parse({"title": title, "status": status})
-            )
-        for objective in story.BACKLOG:
-            editing.create(tx, NewTask(objective=objective, milestone_id=milestone.id))
-        projects.add_update(tx, project.id, UpdateFields.parse(story.UPDATE))
-        notes.create(tx, NoteFields(markdown=story.NOTE))
-        automations.create(tx, AutomationFields.parse(story.AUTOMATION))
-
-    workspace.work.write(add, "user")
+    work, planning = workspace.work, workspace.work.planning
+    fields = ProjectFields.parse({**story.PROJECT, "workspaceRoot": str(workspace.root)})
+    project = planning.create_project(fields).value
+    for title, status in story.MILESTONES:
+        new = MilestoneFields.parse({"title": title, "status": status})
+        milestone = planning.add_milestone(project.id, new).value
+    for objective in story.BACKLOG:
+        work.create_task(NewTask(objective=objective, milestone_id=milestone.id))
+    planning.add_update(project.id, UpdateFields.parse(story.UPDATE))
+    planning.create_note(NoteFields(markdown=story.NOTE))
+    planning.create_automation(AutomationFields.parse(story.AUTOMATION))
 
 
 def start_opening_run(workspace: Workspace, executor: Executor) -> Run | None:
@@ -56,20 +50,13 @@ def start_opening_run(workspace: Workspace, executor: Executor) -> Run | None:
     task = next(task for task in snapshot.board.tasks if task.title == _OPENING_TASK)
     source = workspace.linked_tasks.of_nexus_task(task, snapshot.plan)
     source = source._replace(new=source.new.but(acceptance_policy="verified_then_review"))
-    return workspace.work.write(
-        lambda tx: start_linked(tx, source, Start(executor=executor)), "user"
-    ).value.run
+    return workspace.work.write(lambda tx: start_linked(tx, source, Start(executor=executor))).value.run
 
 
 def stop_runs(workspace: Workspace) -> None:
     """Supervisors are detached, so they would outlive the demo's folder."""
-
-    def cancel(tx: Transaction) -> None:
-        for run in tx.all(Run, Where("completed_at IS NULL")):
-            runs.cancel(tx, run.id, None)
-
     with suppress(Error):
-        workspace.work.write(cancel, "user")
+        workspace.work.cancel_every_run()
     deadline = time.monotonic() + _PATIENCE_SECONDS
     while workspace.work.ledger.leases.held_in(str(workspace.root)) and time.monotonic() < deadline:
         time.sleep(0.02)

@@ -7,7 +7,7 @@ import time
 
 import psutil
 
-from nexus_tui.core.work.tasks import lifecycle, requests
+from nexus_tui.core.work.tasks import requests
 from nexus_tui.demo.runs import stop_runs
 from nexus_tui.tools.table import call
 
@@ -70,7 +70,7 @@ class WorkDriver:
 
     def as_user(self, task, kind, **args):
         asked = requests.COMMANDS[kind].parse(args)
-        return self.workspace.work.write(lambda tx: lifecycle.command(tx, task, None, asked), "user").value
+        return self.workspace.work.command(task, None, asked).value
 
     def start(self, task, executor=None):
         result = self.do(task, "start", executor=executor)

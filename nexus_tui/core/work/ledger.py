@@ -33,8 +33,12 @@ class Ledger:
     def transaction(self, mode: Mode, actor: Actor) -> Iterator[Transaction]:
         config = self._config()
         with self.database.transaction(mode) as connection:
-            now = int(self._clock() * 1000)
-            yield Transaction(connection, self.home, str(self.root), config, actor, now, mode != "write")
+            yield Transaction(
+                connection, self.home, str(self.root), config, actor, self.now(), mode != "write"
+            )
+
+    def now(self) -> int:
+        return int(self._clock() * 1000)
 
     def current(self, run: Run) -> Run:
         with self.reading() as tx:

@@ -10,7 +10,18 @@ from nexus_tui.core.base.disk.jsonfile import Raw
 from nexus_tui.core.base.errors import InvalidInput, NotFound
 from nexus_tui.core.work.store.errors import Taken
 from nexus_tui.core.work.store.models import Actor
-from nexus_tui.core.work.store.records import Json, Moment, Record, Stored, Text, Texts, Versioned, Whole
+from nexus_tui.core.work.store.records import (
+    Flag,
+    Json,
+    Moment,
+    Paging,
+    Record,
+    Stored,
+    Text,
+    Texts,
+    Versioned,
+    Whole,
+)
 from nexus_tui.core.work.store.transaction import Transaction
 
 Status = Literal["planned", "active", "paused", "completed", "cancelled", "archived"]
@@ -71,18 +82,27 @@ class Update(UpdateFields, Stored):
     actor: Actor
 
 
+class ProjectFilter(Paging):
+    status: Status | None = None
+    search: str = ""
+
+
+class InProject(Paging):
+    project_id: Text | None = None
+    all_projects: Flag = False
+
+    def scope(self, tx: Transaction) -> str | None:
+        """The id of the project named, else of the current one. None stands for all projects."""
+        project = None if self.all_projects else chosen(tx, self.project_id)
+        return project.id if project else None
+
+
 def create(tx: Transaction, new: ProjectFields) -> Project:
     return bind(tx, tx.add(Project, **dict(new)))
 
 
 def update(tx: Transaction, project_id: str, version: int | None, patch: Raw) -> Project:
-    from nexus_tui.core.work.planning.automations import follow_project
-
-    old = tx.expect(Project, project_id, version)
-    new = bind(tx, tx.patch(old, ProjectFields, patch))
-    if new.workspace_root != old.workspace_root:
-        follow_project(tx, new)
-    return new
+    return bind(tx, tx.patch(tx.expect(Project, project_id, version), ProjectFields, patch))
 
 
 def at_folder(tx: Transaction, path: str) -> Project | None:

@@ -1,70 +1,164 @@
-"""Durable work for a workspace. A keystroke and a tool call run the same functions through it."""
+"""The named operations on durable work. A keystroke, a tool call and a command line run the same ones.
+
+Each operation is one transaction, and returns all that its caller needs to show.
+"""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
-from typing import TypeVar
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, TypeVar
 
+from nexus_tui.core.base.disk.jsonfile import Raw
 from nexus_tui.core.base.errors import Conflict, Error, LockBusy
-from nexus_tui.core.base.written import Written
+from nexus_tui.core.base.written import Final, Written
+from nexus_tui.core.work.judge import outcomes
 from nexus_tui.core.work.ledger import Ledger
 from nexus_tui.core.work.runner import runner
 from nexus_tui.core.work.store.edits import RowsEdit
-from nexus_tui.core.work.store.models import Actor, Receipt, Task
-from nexus_tui.core.work.store.transaction import Transaction
+from nexus_tui.core.work.store.models import Actor, Edge, Link, Receipt, Run, Task, Wait
+from nexus_tui.core.work.store.records import Listing
+from nexus_tui.core.work.store.transaction import Transaction, Where
+from nexus_tui.core.work.tasks import editing, lifecycle, queries, runs
+from nexus_tui.core.work.tasks.lifecycle import Commanded
+from nexus_tui.core.work.tasks.queries import RunDetails, TaskDetails
+from nexus_tui.core.work.tasks.requests import Command, NewTask, RunFilter, TaskFilter
+from nexus_tui.core.work.tasks.status import Attempt, TaskState
 from nexus_tui.core.work.undo import edit_of, undo
+
+if TYPE_CHECKING:
+    from nexus_tui.core.work.planning.service import Planning
+    from nexus_tui.core.work.runner.reports import Report
 
 T = TypeVar("T")
 
 
+@dataclass(frozen=True)
 class Work:
-    def __init__(self, ledger: Ledger, hand_back: Callable[[Task, str], str | None]) -> None:
-        """`hand_back` gives a task and its last summary to its original, and says why if that could not be done."""
-        self.ledger, self._hand_back = ledger, hand_back
+    """Where an operation takes a `version`, it refuses if the record is at another one. None accepts any."""
 
-    def read(self, query: Callable[[Transaction], T]) -> T:
-        with self.ledger.reading() as tx:
-            return query(tx)
+    ledger: Ledger
+    update_original: Callable[[Task, str], str | None]
+    """Given a linked task and its last summary, updates its original, or says why that could not be done."""
+    actor: Actor = "user"
+    dry_run: bool = False
+    """Every write runs all its checks, and is then rolled back."""
 
-    def rehearse(self, command: Callable[[Transaction], T], actor: Actor) -> T:
-        """Runs every check of the command, and writes nothing."""
-        with self.ledger.transaction("rehearse", actor) as tx:
-            return command(tx)
+    def acting_as(self, actor: Actor, *, dry_run: bool = False) -> "Work":
+        return replace(self, actor=actor, dry_run=dry_run)
 
-    def write(self, command: Callable[[Transaction], T], actor: Actor) -> Written[T]:
-        """One transaction; then whatever it made due is set going."""
-        if not os.path.exists(self.ledger.database.path):
-            # A command that is refused should not leave a database behind.
-            self.rehearse(command, actor)
-        with self.ledger.writing(actor) as tx:
-            written = Written(command(tx), edit_of(tx.changes))
-        # The write stands whatever happens now, and the next process to look takes up what is left.
+    @cached_property
+    def planning(self) -> "Planning":
+        from nexus_tui.core.work.planning.service import Planning
+
+        return Planning(self)
+
+    @property
+    def now(self) -> int:
+        return self.ledger.now()
+
+    # Tasks
+
+    def list_tasks(self, wanted: TaskFilter) -> Listing[TaskState]:
+        return self.read(lambda tx: queries.list_tasks(tx, wanted))
+
+    def task(self, task_id: str) -> TaskDetails:
+        return self.read(lambda tx: queries.task_details(tx, task_id))
+
+    def create_task(self, new: NewTask) -> Written[Commanded]:
+        return self.write(lambda tx: editing.create(tx, new))
+
+    def edit_task(self, seen: Task, changes: Raw, needs: Sequence[str] | None = None) -> Written[Task]:
+        return self.write(lambda tx: editing.edit(tx, seen, changes, needs))
+
+    def command(self, task_id: str, version: int | None, asked: Command) -> Written[Commanded]:
+        return self.write(lambda tx: lifecycle.command(tx, task_id, version, asked))
+
+    def start_again(self, task_id: str, version: int | None, note: str | None = None) -> Written[Commanded]:
+        return self.write(lambda tx: lifecycle.start_again(tx, task_id, version, note))
+
+    def set_dependencies(
+        self, task_id: str, version: int | None, needs: Sequence[str]
+    ) -> Written[TaskDetails]:
+        return self.write(
+            lambda tx: queries.task_details(tx, editing.set_dependencies(tx, task_id, version, needs).id)
+        )
+
+    def add_context(self, task_id: str, version: int | None, link: Link) -> Written[tuple[Edge, list[Edge]]]:
+        """The new link, and all the links that the task now has."""
+        return self._change_context(task_id, version, lambda tx: editing.add_context(tx, task_id, link))
+
+    def remove_context(
+        self, task_id: str, version: int | None, edge_id: str
+    ) -> Written[tuple[Edge, list[Edge]]]:
+        return self._change_context(task_id, version, lambda tx: editing.remove_context(tx, task_id, edge_id))
+
+    def _change_context(
+        self, task_id: str, version: int | None, change: Callable[[Transaction], Edge]
+    ) -> Written[tuple[Edge, list[Edge]]]:
+        def changed(tx: Transaction) -> tuple[Edge, list[Edge]]:
+            task = tx.expect(Task, task_id, version)
+            return change(tx), tx.all(Edge, task_id=task.id)
+
+        return self.write(changed)
+
+    # Runs and their review
+
+    def list_runs(self, wanted: RunFilter) -> tuple[Listing[Attempt], list[Wait]]:
+        return self.read(lambda tx: queries.list_runs(tx, wanted))
+
+    def run(self, run_id: str) -> RunDetails:
+        return self.read(lambda tx: queries.run_details(tx, run_id))
+
+    def cancel_run(self, run_id: str, version: int | None, reason: str | None = None) -> Written[RunDetails]:
+        return self.write(lambda tx: queries.run_details(tx, runs.cancel(tx, run_id, version, reason).id))
+
+    def cancel_every_run(self) -> Written[list[Run]]:
+        """In every workspace."""
+        return self.write(
+            lambda tx: [
+                runs.cancel(tx, run_id, None) for run_id in tx.ids(Run, Where("completed_at IS NULL"))
+            ]
+        )
+
+    def report_turn(self, run_id: str, report: "Report") -> RunDetails:
+        """Takes a turn of an agent that works elsewhere, and returns after its review."""
+        from nexus_tui.core.work.runner.reports import take_report
+
+        self.run(run_id)  # An unknown run is refused before a database is made.
+        take_report(self.ledger, run_id, report)
         with suppress(Error):
             self.serve()
-        return written
+        return self.run(run_id)
+
+    def confirm_criterion(self, task_id: str, version: int, criterion: str, met: bool) -> Written[Task]:
+        return self.write(lambda tx: outcomes.confirm(tx, task_id, version, criterion, met))
+
+    def judge_again(self, task_id: str, version: int) -> Written[Run]:
+        return self.write(lambda tx: outcomes.judge_again(tx, task_id, version))
 
     def undo(self, edit: RowsEdit) -> None:
-        self.write(lambda tx: undo(tx, edit), "user")
+        self.write(lambda tx: undo(tx, edit))
 
-    def fire_automations(self) -> None:
-        """Only a dashboard or a worker calls this: a tool call starts only what someone has already asked for."""
-        from nexus_tui.core.work.planning import firing
-
-        if self.read(firing.due):
-            with self.ledger.writing("system") as tx:
-                firing.fire_due(tx)
+    # Keeping work moving
 
     def serve(self) -> None:
+        """Starts whatever is due. There is no daemon, so every process calls this."""
         if self.ledger.readonly or not os.path.exists(self.ledger.database.path):
             return
         runner.serve(self.ledger)
         for task in self.read(lambda tx: tx.all(Task, origin_due=True)):
-            self._tell_original(task)
+            self._update_original(task)
 
-    def _tell_original(self, task: Task) -> None:
+    def fire_automations(self) -> None:
+        """Only a dashboard or a worker calls this: a tool call starts only what someone has already asked for."""
+        self.acting_as("system").planning.fire_due_automations()
+
+    def _update_original(self, task: Task) -> None:
         try:
             receipt = self.read(lambda tx: tx.last(Receipt, task_id=task.id))
-            remark = self._hand_back(
+            remark = self.update_original(
                 task, receipt.summary if receipt and receipt.status == "succeeded" else ""
             )
         except (LockBusy, Conflict):
@@ -75,3 +169,28 @@ class Work:
             current = tx.get(Task, task.id)
             if current.origin and current.origin.due and current.closed_at == task.closed_at:
                 tx.put(current.but(origin=current.origin.but(due=False, remark=remark)))
+
+    # For the core's own operations. A door never calls these.
+
+    def read(self, query: Callable[[Transaction], T]) -> T:
+        with self.ledger.reading() as tx:
+            return query(tx)
+
+    def rehearse(self, command: Callable[[Transaction], T], actor: Actor | None = None) -> T:
+        """Runs every check of the command, and writes nothing."""
+        with self.ledger.transaction("rehearse", actor or self.actor) as tx:
+            return command(tx)
+
+    def write(self, command: Callable[[Transaction], T], actor: Actor | None = None) -> Written[T]:
+        """Runs the command in one transaction, and then starts whatever it made due."""
+        if self.dry_run:
+            return Written(self.rehearse(command, actor), Final())
+        if not os.path.exists(self.ledger.database.path):
+            # A command that is refused should not leave a database behind.
+            self.rehearse(command, actor)
+        with self.ledger.writing(actor or self.actor) as tx:
+            written = Written(command(tx), edit_of(tx.changes))
+        # The write has succeeded whatever happens now. If this fails, the next process starts what is due.
+        with suppress(Error):
+            self.serve()
+        return written

@@ -19,19 +19,19 @@ from nexus_tui.core.work.tasks import queries
 
 # What these tables hold has had effects outside the database, or is a record of what happened.
 _FINAL = {"runs", "events", "receipts", "waits", "grants", "updates", "firings", "panels"}
-_MOVE_BY_THEMSELVES = ("version", "updatedAt", "nextRunAt")
-_KEPT_ANYWAY = {"contracts", "note_texts"}
+_AUTOMATIC_FIELDS = ("version", "updatedAt", "nextRunAt")
+_NEVER_REMOVED = {"contracts", "note_texts"}
 
 
 def edit_of(changes: list[RowChange]) -> Edit:
-    handed_back = any(_fields(change.after).get("origin", {}).get("due") for change in changes)
-    if handed_back or any(change.table in _FINAL for change in changes):
+    updates_original = any(_fields(change.after).get("origin", {}).get("due") for change in changes)
+    if updates_original or any(change.table in _FINAL for change in changes):
         return Final()
-    return RowsEdit([change for change in changes if change.table not in _KEPT_ANYWAY])
+    return RowsEdit([change for change in changes if change.table not in _NEVER_REMOVED])
 
 
 def undo(tx: Transaction, edit: RowsEdit) -> None:
-    dues = {
+    due_times = {
         record_id: _fields(tx.body(table, record_id)).get("nextRunAt")
         for table, record_id, _, _ in edit.rows
         if table == Automation.table
@@ -51,7 +51,7 @@ def undo(tx: Transaction, edit: RowsEdit) -> None:
                 projects.bind(tx, tx.get(Project, record_id))
     except (sqlite3.IntegrityError, Loop) as error:
         raise Conflict("Other work depends on it by now") from error
-    for record_id, due in dues.items():
+    for record_id, due in due_times.items():
         if (automation := tx.find(Automation, record_id)) and automation.next_run_at != due:
             tx.put(automation.but(next_run_at=resumed_at(automation, tx.now)))
 
@@ -72,4 +72,4 @@ def _fields(body: str | None) -> Raw:
 
 
 def _content(fields: Raw) -> Raw:
-    return {key: value for key, value in fields.items() if key not in _MOVE_BY_THEMSELVES}
+    return {key: value for key, value in fields.items() if key not in _AUTOMATIC_FIELDS}

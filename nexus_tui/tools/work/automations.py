@@ -2,14 +2,14 @@
 
 from typing import Any
 
-from nexus_tui.core.work.planning import automations, firing
 from nexus_tui.core.work.planning.automations import Automation, AutomationFields
-from nexus_tui.core.work.planning.firing import Firing
+from nexus_tui.core.work.planning.firing import FiringFilter
+from nexus_tui.core.work.projects import InProject
+from nexus_tui.core.work.service import Work
 from nexus_tui.core.work.store.records import Record, Text, Whole
-from nexus_tui.core.work.store.transaction import Transaction
 from nexus_tui.tools.documents import present
 from nexus_tui.tools.tool import Result
-from nexus_tui.tools.work.verb import InProject, Patching, Verb, documents, listed, opening, unnested
+from nexus_tui.tools.work.verb import Patching, Verb, listed, opening, unnested
 
 
 class NewAutomation(Record):
@@ -29,60 +29,51 @@ class AutomationPatch(Patching):
     automation_id: Text
 
 
-class History(InProject):
-    automation_id: Text | None = None
-
-
 def _written(automation: Automation) -> Result:
     return {"automation": automation.document(), **opening(automation)}
 
 
-def _update(tx: Transaction, args: AutomationPatch) -> Result:
-    return _written(automations.update(tx, args.automation_id, args.expected_version, args.changes))
+def _update(work: Work, args: AutomationPatch) -> Result:
+    return _written(
+        work.planning.update_automation(args.automation_id, args.expected_version, args.changes).value
+    )
 
 
 def _switch(enabled: bool) -> Verb[OneAutomation]:
-    def switch(tx: Transaction, args: OneAutomation) -> Result:
+    def switch(work: Work, args: OneAutomation) -> Result:
+        changes = {"enabled": enabled}
         return _written(
-            automations.update(tx, args.automation_id, args.expected_version, {"enabled": enabled})
+            work.planning.update_automation(args.automation_id, args.expected_version, changes).value
         )
 
     return Verb(OneAutomation, switch, f"{'resume' if enabled else 'pause'}_automation")
 
 
-def _delete(tx: Transaction, args: OneAutomation) -> Result:
-    return {
-        "automation": automations.delete(tx, args.automation_id, args.expected_version).document(),
-        "deleted": True,
-    }
+def _delete(work: Work, args: OneAutomation) -> Result:
+    deleted = work.planning.delete_automation(args.automation_id, args.expected_version).value
+    return {"automation": deleted.document(), "deleted": True}
 
 
-def _run(tx: Transaction, args: OneAutomation) -> Result:
-    fired = firing.fire_now(tx, args.automation_id, args.expected_version)
-    made = present(run=fired.document(), taskId=fired.task_id, runId=fired.run_id)
-    return {**made, **_written(tx.get(Automation, args.automation_id))}
-
-
-def _history(tx: Transaction, args: History) -> Result:
-    named = args.automation_id
-    if named and not tx.count(Firing, automation_id=named):
-        named = tx.get(Automation, named).id
-    found = tx.page(Firing, args, automation_id=named, project_id=None if named else args.project(tx))
-    return {"items": documents(firing.as_it_stands(tx, each) for each in found.items), "total": found.total}
+def _run(work: Work, args: OneAutomation) -> Result:
+    fired, automation = work.planning.fire_automation(args.automation_id, args.expected_version).value
+    return present(run=fired.document(), taskId=fired.task_id, runId=fired.run_id, **_written(automation))
 
 
 VERBS: dict[str, Verb[Any]] = {
-    "list": Verb(InProject, lambda tx, args: listed(tx.page(Automation, args, project_id=args.project(tx)))),
+    "list": Verb(InProject, lambda work, args: listed(work.planning.list_automations(args))),
     "get": Verb(
-        OneAutomation, lambda tx, args: {"automation": tx.get(Automation, args.automation_id).document()}
+        OneAutomation,
+        lambda work, args: {"automation": work.planning.automation(args.automation_id).document()},
     ),
     "create": Verb(
-        NewAutomation, lambda tx, args: _written(automations.create(tx, args.fields)), "create_automation"
+        NewAutomation,
+        lambda work, args: _written(work.planning.create_automation(args.fields).value),
+        "create_automation",
     ),
     "update": Verb(AutomationPatch, _update, "update_automation"),
     "delete": Verb(OneAutomation, _delete, "delete_automation"),
     "run": Verb(OneAutomation, _run, "run_automation"),
     "pause": _switch(False),
     "resume": _switch(True),
-    "history": Verb(History, _history),
+    "history": Verb(FiringFilter, lambda work, args: listed(work.planning.list_firings(args))),
 }

@@ -3,9 +3,9 @@
 from typing import Any
 
 from nexus_tui.core.work.planning import panels
-from nexus_tui.core.work.planning.panels import NewPanel, Panel
+from nexus_tui.core.work.planning.panels import NewPanel
+from nexus_tui.core.work.service import Work
 from nexus_tui.core.work.store.records import Paging, Record, Text
-from nexus_tui.core.work.store.transaction import Transaction
 from nexus_tui.tools.documents import present
 from nexus_tui.tools.tool import Result
 from nexus_tui.tools.work.verb import Verb, listed, opening
@@ -15,13 +15,13 @@ class OnePanel(Record):
     local_app_id: Text
 
 
-def _create(tx: Transaction, args: NewPanel) -> Result:
-    panel = panels.create(tx, args)
+def _create(work: Work, args: NewPanel) -> Result:
+    panel = work.planning.create_panel(args).value
     return {"app": panel.document(), **opening(panel)}
 
 
-def _validate(tx: Transaction, args: OnePanel) -> Result:
-    panel = tx.get(Panel, args.local_app_id)
+def _validate(work: Work, args: OnePanel) -> Result:
+    panel = work.planning.panel(args.local_app_id)
     issues = [each.envelope() | present(line=each.line) for each in panels.validate(panel)[1]]
     return {
         "app": panel.document(),
@@ -30,8 +30,8 @@ def _validate(tx: Transaction, args: OnePanel) -> Result:
 
 
 VERBS: dict[str, Verb[Any]] = {
-    "list": Verb(Paging, lambda tx, args: listed(tx.page(Panel, args))),
-    "get": Verb(OnePanel, lambda tx, args: {"app": tx.get(Panel, args.local_app_id).document()}),
+    "list": Verb(Paging, lambda work, args: listed(work.planning.list_panels(args))),
+    "get": Verb(OnePanel, lambda work, args: {"app": work.planning.panel(args.local_app_id).document()}),
     "create": Verb(NewPanel, _create, "create_local_app"),
     "validate": Verb(OnePanel, _validate),
 }

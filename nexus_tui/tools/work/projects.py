@@ -2,18 +2,18 @@
 
 from typing import Any
 
-from nexus_tui.core.base.errors import NotFound
-from nexus_tui.core.work import projects
-from nexus_tui.core.work.projects import MilestoneFields, Project, ProjectFields, Status, Update, UpdateFields
+from nexus_tui.core.work.projects import (
+    Milestone,
+    MilestoneFields,
+    Project,
+    ProjectFields,
+    ProjectFilter,
+    UpdateFields,
+)
+from nexus_tui.core.work.service import Work
 from nexus_tui.core.work.store.records import Flag, Paging, Record, Text
-from nexus_tui.core.work.store.transaction import Transaction, matching
 from nexus_tui.tools.tool import Result
 from nexus_tui.tools.work.verb import Patching, Verb, documents, listed, opening
-
-
-class ProjectFilter(Paging):
-    status: Status | None = None
-    search: str = ""
 
 
 class OneProject(Record):
@@ -49,68 +49,68 @@ def _written(project: Project) -> Result:
     return {"project": project.document(), **opening(project)}
 
 
-def _list(tx: Transaction, args: ProjectFilter) -> Result:
-    search = matching(args.search, "name", "brief", "description", "outcome")
-    return listed(tx.page(Project, args, search, status=args.status))
-
-
-def _get(tx: Transaction, args: OneProject) -> Result:
-    project = tx.get(Project, args.project_id)
+def _get(work: Work, args: OneProject) -> Result:
+    details = work.planning.project(args.project_id)
     return {
-        "project": project.document(),
-        "milestones": documents(projects.milestones(tx, project.id)),
-        "updates": documents(tx.latest(Update, 5, project_id=project.id)),
+        "project": details.project.document(),
+        "milestones": documents(details.milestones),
+        "updates": documents(details.latest_updates),
     }
 
 
-def _resolve(tx: Transaction, args: Folder) -> Result:
-    found = projects.at_folder(tx, args.workspace_path)
-    if found is None and not args.auto_create:
-        raise NotFound(f"No project is bound to {args.workspace_path}")
-    project = found or projects.create_for(tx, args.workspace_path)
-    return {"match": {"project": project.document(), "created": found is None}, **opening(project)}
+def _update(work: Work, args: ProjectPatch) -> Result:
+    return _written(work.planning.update_project(args.project_id, args.expected_version, args.changes).value)
 
 
-def _milestones(tx: Transaction, args: Within) -> Result:
-    found = projects.milestones(tx, tx.get(Project, args.project_id).id)
+def _resolve(work: Work, args: Folder) -> Result:
+    if args.auto_create:
+        project, created = work.planning.ensure_project_at(args.workspace_path).value
+    else:
+        project, created = work.planning.project_at(args.workspace_path), False
+    return {"match": {"project": project.document(), "created": created}, **opening(project)}
+
+
+def _milestones(work: Work, args: Within) -> Result:
+    found = work.planning.project(args.project_id).milestones
     return {"items": documents(found[args.offset : args.offset + args.limit]), "total": len(found)}
 
 
-def _create_milestone(tx: Transaction, args: NewMilestone) -> Result:
-    milestone = projects.add_milestone(tx, args.project_id, args)
-    return {"milestone": milestone.document(), **_written(tx.get(Project, args.project_id))}
+def _with_project(work: Work, milestone: Milestone) -> Result:
+    return {
+        "milestone": milestone.document(),
+        **_written(work.planning.project(milestone.project_id).project),
+    }
 
 
-def _update_milestone(tx: Transaction, args: MilestonePatch) -> Result:
-    found = projects.milestone_of(tx, args.project_id, args.milestone_id)
-    milestone = tx.patch(
-        tx.expect(type(found), found.id, args.expected_version), MilestoneFields, args.changes
+def _create_milestone(work: Work, args: NewMilestone) -> Result:
+    return _with_project(work, work.planning.add_milestone(args.project_id, args).value)
+
+
+def _update_milestone(work: Work, args: MilestonePatch) -> Result:
+    changed = work.planning.update_milestone(
+        args.project_id, args.milestone_id, args.expected_version, args.changes
     )
-    return {"milestone": milestone.document(), **_written(tx.get(Project, args.project_id))}
+    return _with_project(work, changed.value)
 
 
-def _create_update(tx: Transaction, args: NewUpdate) -> Result:
-    update = projects.add_update(tx, args.project_id, args)
-    return {"update": update.document(), **_written(tx.get(Project, args.project_id))}
+def _create_update(work: Work, args: NewUpdate) -> Result:
+    update, project = work.planning.add_update(args.project_id, args).value
+    return {"update": update.document(), **_written(project)}
 
 
 VERBS: dict[str, Verb[Any]] = {
-    "list": Verb(ProjectFilter, _list),
+    "list": Verb(ProjectFilter, lambda work, args: listed(work.planning.list_projects(args))),
     "get": Verb(OneProject, _get),
-    "create": Verb(ProjectFields, lambda tx, args: _written(projects.create(tx, args)), "create_project"),
-    "update": Verb(
-        ProjectPatch,
-        lambda tx, args: _written(projects.update(tx, args.project_id, args.expected_version, args.changes)),
-        "update_project",
+    "create": Verb(
+        ProjectFields, lambda work, args: _written(work.planning.create_project(args).value), "create_project"
     ),
-    "resolve_workspace": Verb(
-        Folder, _resolve, "resolve_project_workspace", writes=lambda args: args.auto_create
-    ),
+    "update": Verb(ProjectPatch, _update, "update_project"),
+    "resolve_workspace": Verb(Folder, _resolve, "resolve_project_workspace"),
     "list_milestones": Verb(Within, _milestones),
     "create_milestone": Verb(NewMilestone, _create_milestone, "create_project_milestone"),
     "update_milestone": Verb(MilestonePatch, _update_milestone, "update_project_milestone"),
     "list_updates": Verb(
-        Within, lambda tx, args: listed(tx.page(Update, args, project_id=tx.get(Project, args.project_id).id))
+        Within, lambda work, args: listed(work.planning.list_updates(args.project_id, args))
     ),
     "create_update": Verb(NewUpdate, _create_update, "create_project_update"),
 }

@@ -2,19 +2,14 @@
 
 from typing import Any
 
-from nexus_tui.core.work.store.models import Run, RunStatus, Task
-from nexus_tui.core.work.store.records import Paging, Record, Text, Whole
-from nexus_tui.core.work.store.transaction import Transaction
-from nexus_tui.core.work.tasks import queries, runs
+from nexus_tui.core.work.service import Work
+from nexus_tui.core.work.store.records import Record, Text, Whole
+from nexus_tui.core.work.tasks.queries import RunDetails
+from nexus_tui.core.work.tasks.requests import RunFilter
 from nexus_tui.tools.documents import present
 from nexus_tui.tools.tool import Result
 from nexus_tui.tools.work.tasks import model
-from nexus_tui.tools.work.verb import Verb, documents, listed, opening
-
-
-class RunFilter(Paging):
-    task_id: Text | None = None
-    status: RunStatus | None = None
+from nexus_tui.tools.work.verb import Verb, documents, opening
 
 
 class OneRun(Record):
@@ -26,45 +21,37 @@ class Cancelling(OneRun):
     reason: Text | None = None
 
 
-def outcome(tx: Transaction, run_id: str) -> Result:
+def outcome(details: RunDetails, now: int) -> Result:
     """What a caller wants to know after it has changed a run."""
-    attempt = queries.attempt(tx, tx.get(Run, run_id), with_events=False)
-    state = queries.state_of(tx, tx.get(Task, attempt.run.task_id))
+    return {**_run(details), "model": model(details.task, now), **opening(details.attempt.run)}
+
+
+def _run(details: RunDetails) -> Result:
+    attempt = details.attempt
     return present(
         run=attempt.run.document(),
         receipt=attempt.receipt and attempt.receipt.document(),
-        model=model(tx, state),
-        activeWaits=documents(state.waits),
-        **opening(attempt.run),
+        activeWaits=documents(details.task.waits),
     )
 
 
-def _list(tx: Transaction, args: RunFilter) -> Result:
-    task_id = args.task_id and tx.get(Task, args.task_id).id
-    found = tx.page(
-        Run, args, task_id=task_id, workspace=None if task_id else tx.workspace, status=args.status
-    )
-    receipts = (queries.attempt(tx, run, with_events=False).receipt for run in found.items)
-    tasks = [task_id] if task_id else dict.fromkeys(run.task_id for run in found.items)
+def _list(work: Work, args: RunFilter) -> Result:
+    found, waits = work.list_runs(args)
     return {
-        **listed(found),
-        "receipts": documents(filter(None, receipts)),
-        "activeWaits": documents(wait for each in tasks for wait in queries.open_waits(tx, each)),
+        "items": documents(each.run for each in found.items),
+        "total": found.total,
+        "receipts": documents(each.receipt for each in found.items if each.receipt),
+        "activeWaits": documents(waits),
     }
 
 
-def _get(tx: Transaction, args: OneRun) -> Result:
-    attempt = queries.attempt(tx, tx.get(Run, args.run_id))
-    return present(
-        run=attempt.run.document(),
-        receipt=attempt.receipt and attempt.receipt.document(),
-        events=documents(attempt.events),
-        activeWaits=documents(queries.open_waits(tx, attempt.run.task_id)),
-    )
+def _get(work: Work, args: OneRun) -> Result:
+    details = work.run(args.run_id)
+    return {**_run(details), "events": documents(details.attempt.events)}
 
 
-def _cancel(tx: Transaction, args: Cancelling) -> Result:
-    return outcome(tx, runs.cancel(tx, args.run_id, args.expected_version, args.reason).id)
+def _cancel(work: Work, args: Cancelling) -> Result:
+    return outcome(work.cancel_run(args.run_id, args.expected_version, args.reason).value, work.now)
 
 
 VERBS: dict[str, Verb[Any]] = {

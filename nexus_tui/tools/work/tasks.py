@@ -2,10 +2,11 @@
 
 from typing import Any
 
-from nexus_tui.core.work.store.models import Edge, Link, Task
+from nexus_tui.core.work.service import Work
+from nexus_tui.core.work.store.models import Link
 from nexus_tui.core.work.store.records import Json, Record, Text, Texts, Whole
-from nexus_tui.core.work.store.transaction import Transaction
-from nexus_tui.core.work.tasks import editing, lifecycle, queries
+from nexus_tui.core.work.tasks.lifecycle import Commanded
+from nexus_tui.core.work.tasks.queries import TaskDetails
 from nexus_tui.core.work.tasks.requests import NewTask, TaskFilter, read_command
 from nexus_tui.core.work.tasks.status import TaskState
 from nexus_tui.tools.documents import present
@@ -40,10 +41,10 @@ class Commanding(OneTask):
     command_args: Json
 
 
-def model(tx: Transaction, state: TaskState) -> Result:
+def model(state: TaskState, now: int) -> Result:
     attention = (
         {"kind": each.kind, "summary": each.summary, "sourceId": each.source_id}
-        for each in state.attention(tx.now)
+        for each in state.attention(now)
     )
     return {
         "task": state.task.document(),
@@ -53,33 +54,31 @@ def model(tx: Transaction, state: TaskState) -> Result:
     }
 
 
-def _state(tx: Transaction, task: Task) -> Result:
-    return {"operationalState": queries.state_of(tx, task).operational_state}
-
-
-def _relations(tx: Transaction, task: Task) -> Result:
-    def brief(other: Task) -> Result:
-        known = present(id=other.id, title=other.title, phase=other.phase, resolution=other.resolution)
-        return known | _state(tx, other)
+def _relations(details: TaskDetails) -> Result:
+    def brief(other: TaskState) -> Result:
+        task = other.task
+        known = present(id=task.id, title=task.title, phase=task.phase, resolution=task.resolution)
+        return known | {"operationalState": other.operational_state}
 
     return {
-        "dependencies": [brief(other) for other in queries.dependencies(tx, task)],
-        "dependents": [brief(other) for other in queries.dependents(tx, task)],
+        "dependencies": [brief(other) for other in details.dependencies],
+        "dependents": [brief(other) for other in details.dependents],
     }
 
 
-def _list(tx: Transaction, args: TaskFilter) -> Result:
-    found = queries.list_tasks(tx, args)
-    return {"items": [task.document() | _state(tx, task) for task in found.items], "total": found.total}
+def _list(work: Work, args: TaskFilter) -> Result:
+    found = work.list_tasks(args)
+    items = [each.task.document() | {"operationalState": each.operational_state} for each in found.items]
+    return {"items": items, "total": found.total}
 
 
-def _get(tx: Transaction, args: OneTask) -> Result:
-    state = queries.state_of(tx, tx.get(Task, args.task_id), detailed=True)
-    projected = model(tx, state)
+def _get(work: Work, args: OneTask) -> Result:
+    details = work.task(args.task_id)
+    state, projected = details.state, model(details.state, work.now)
     return {
         **projected,
         "model": projected,
-        **_relations(tx, state.task),
+        **_relations(details),
         "context": documents(state.context),
         "authorityGrants": documents(state.grants),
         "runs": documents(each.run for each in state.attempts),
@@ -88,38 +87,39 @@ def _get(tx: Transaction, args: OneTask) -> Result:
     }
 
 
-def _commanded(tx: Transaction, done: lifecycle.Commanded) -> Result:
-    rest = present(runId=done.run and done.run.id, waits=documents(done.blocked_by) or None)
-    return {"task": done.task.document(), **_state(tx, done.task), **rest, **opening(done.task)}
+def _commanded(done: Commanded) -> Result:
+    return present(
+        task=done.task.document(),
+        operationalState=done.state.operational_state,
+        runId=done.run and done.run.id,
+        waits=documents(done.blocked_by) or None,
+        **opening(done.task),
+    )
 
 
-def _create(tx: Transaction, args: NewTask) -> Result:
-    return {**_commanded(tx, editing.create(tx, args)), "createMode": args.create_mode}
+def _create(work: Work, args: NewTask) -> Result:
+    return {**_commanded(work.create_task(args).value), "createMode": args.create_mode}
 
 
-def _update_dependencies(tx: Transaction, args: Dependencies) -> Result:
-    task = editing.set_dependencies(tx, args.task_id, args.expected_version, args.depends_on_task_ids)
-    return {"task": task.document(), **_relations(tx, task), **opening(task)}
+def _update_dependencies(work: Work, args: Dependencies) -> Result:
+    details = work.set_dependencies(args.task_id, args.expected_version, args.depends_on_task_ids).value
+    return {"task": details.state.task.document(), **_relations(details), **opening(details.state.task)}
 
 
-def _context(tx: Transaction, edge: Edge) -> Result:
-    return {"context": documents(tx.all(Edge, task_id=edge.task_id)), **opening(tx.get(Task, edge.task_id))}
+def _add_context(work: Work, args: NewLink) -> Result:
+    edge, context = work.add_context(args.task_id, args.expected_version, args).value
+    return {"edge": edge.document(), "context": documents(context), **opening(f"task:{edge.task_id}")}
 
 
-def _add_context(tx: Transaction, args: NewLink) -> Result:
-    edge = editing.add_context(tx, tx.expect(Task, args.task_id, args.expected_version).id, args)
-    return {"edge": edge.document(), **_context(tx, edge)}
+def _remove_context(work: Work, args: OneLink) -> Result:
+    edge, context = work.remove_context(args.task_id, args.expected_version, args.edge_id).value
+    return {"edgeId": edge.id, "context": documents(context), **opening(f"task:{edge.task_id}")}
 
 
-def _remove_context(tx: Transaction, args: OneLink) -> Result:
-    edge = editing.remove_context(tx, tx.expect(Task, args.task_id, args.expected_version).id, args.edge_id)
-    return {"edgeId": edge.id, **_context(tx, edge)}
-
-
-def _command(tx: Transaction, args: Commanding) -> Result:
+def _command(work: Work, args: Commanding) -> Result:
     asked = read_command(args.type, args.command_args)
-    done = lifecycle.command(tx, args.task_id, args.expected_version, asked)
-    result = {**_commanded(tx, done), "command": {"type": asked.type, **asked.document()}}
+    done = work.command(args.task_id, args.expected_version, asked).value
+    result = {**_commanded(done), "command": {"type": asked.type, **asked.document()}}
     if done.blocked_by:
         reasons = "; ".join(f"{wait.kind}: {wait.reason}" for wait in done.blocked_by)
         error_text = f"The task starts by itself once it no longer waits for {reasons}"

@@ -4,9 +4,8 @@ from contextlib import suppress
 from typing import Any
 
 from nexus_tui.core.base.errors import Error, InvalidInput
-from nexus_tui.core.work.runner.reports import Report, take_report
+from nexus_tui.core.work.runner.reports import Report
 from nexus_tui.core.work.store.errors import Unsupported
-from nexus_tui.core.work.store.transaction import Transaction
 from nexus_tui.core.workspace import Workspace
 from nexus_tui.tools.tool import Result
 from nexus_tui.tools.work import automations, notes, panels, projects, runs, settings, tasks
@@ -36,36 +35,24 @@ _BOUNDARIES = {
 
 def use(workspace: Workspace, mode: str, command: str, args: dict[str, Any], dry_run: bool) -> Result:
     try:
-        verb, work = _find(mode, command), workspace.work
-        asked = verb.prepare(workspace, verb.args.parse(_spelt_out(mode, args)))
-
-        def run(tx: Transaction) -> Result:
-            return verb.run(tx, asked)
-
-        if dry_run and verb.action:
-            result = work.rehearse(run, "agent")
-            would_be = {key: value for key, value in result.items() if key not in ("open", "runId")}
-            return {"ok": True, "dryRun": True, "action": verb.action, **would_be}
+        verb, work = _find(mode, command), workspace.work.acting_as("agent", dry_run=dry_run)
+        asked = verb.args.parse(_spelt_out(mode, args))
         if not dry_run:
             # With no daemon, this is when a dead run is noticed. If it cannot be recorded, a read still works.
             with suppress(Error):
                 work.serve()
-        return {
-            "ok": True,
-            **(work.write(run, "agent").value if verb.action and verb.writes(asked) else work.read(run)),
-        }
+        result = verb.run(work, asked)
+        if dry_run and verb.action:
+            would_be = {key: value for key, value in result.items() if key not in ("open", "runId")}
+            return {"ok": True, "dryRun": True, "action": verb.action, **would_be}
+        return {"ok": True, **result}
     except Error as error:
         return refusal(error)
 
 
 def report(workspace: Workspace, run_id: str, turn: Report) -> Result:
     try:
-        work = workspace.work
-        work.rehearse(lambda tx: runs.outcome(tx, run_id), "agent")
-        take_report(work.ledger, run_id, turn)
-        with suppress(Error):
-            work.serve()
-        return {"ok": True, **work.read(lambda tx: runs.outcome(tx, run_id))}
+        return {"ok": True, **runs.outcome(workspace.work.report_turn(run_id, turn), workspace.work.now)}
     except Error as error:
         return refusal(error)
 

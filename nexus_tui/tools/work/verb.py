@@ -6,10 +6,8 @@ from typing import Any, Generic, TypeVar
 
 from pydantic import ConfigDict
 
-from nexus_tui.core.work import projects
-from nexus_tui.core.work.store.records import Flag, Paging, Record, Stored, Text, Whole
-from nexus_tui.core.work.store.transaction import Listing, Transaction
-from nexus_tui.core.workspace import Workspace
+from nexus_tui.core.work.service import Work
+from nexus_tui.core.work.store.records import Listing, Record, Stored, Whole
 from nexus_tui.tools.tool import Result
 
 A = TypeVar("A", bound=Record)
@@ -18,12 +16,9 @@ A = TypeVar("A", bound=Record)
 @dataclass(frozen=True, slots=True)
 class Verb(Generic[A]):
     args: type[A]
-    run: Callable[[Transaction, A], Result]
+    run: Callable[[Work, A], Result]
     action: str | None = None
     """What a dry run calls it. A command without one only reads."""
-    writes: Callable[[A], bool] = lambda _: True
-    prepare: Callable[[Workspace, A], A] = lambda _, args: args
-    """Slow work, done before the transaction begins."""
 
 
 class Patching(Record):
@@ -36,16 +31,6 @@ class Patching(Record):
     @property
     def changes(self) -> Result:
         return unnested(self.model_extra or {}, "patch")
-
-
-class InProject(Paging):
-    project_id: Text | None = None
-    all_projects: Flag = False
-
-    def project(self, tx: Transaction) -> str | None:
-        """The one named, else the current one. None stands for all."""
-        project = None if self.all_projects else projects.chosen(tx, self.project_id)
-        return project.id if project else None
 
 
 def unnested(args: Result, key: str) -> Result:
@@ -68,5 +53,6 @@ def listed(listing: Listing[Any]) -> Result:
     return {"items": documents(listing.items), "total": listing.total}
 
 
-def opening(record: Stored) -> Result:
-    return {"open": f"nexus-tui open {record.ref}"}
+def opening(about: Stored | str) -> Result:
+    """The command that shows a record, or a reference, in the dashboard."""
+    return {"open": f"nexus-tui open {about if isinstance(about, str) else about.ref}"}

@@ -130,7 +130,7 @@ def _left_to_the_user(why: str | None) -> Judgment:
     return Judgment(recommendation="Review the result yourself.", reasons=(f"{why}.",), confidence=0)
 
 
-def _evidence(tx: Transaction, review: Review, met: tuple[str, ...]) -> list[Evidence]:
+def _evidence(tx: Transaction, review: Review, met: tuple[str, ...]) -> tuple[Evidence, ...]:
     found = []
     if check := review.check:
         title = f"{check.command} {'failed' if check.problem else 'passed'}"
@@ -156,4 +156,4 @@ def _evidence(tx: Transaction, review: Review, met: tuple[str, ...]) -> list[Evi
                 observed_at=tx.now,
             )
         )
-    return found
+    return tuple(found)

@@ -45,6 +45,6 @@ def _note_view(tx: Transaction, note_id: str) -> NoteView:
 
 def _automation_view(tx: Transaction, automation: Automation) -> AutomationView:
     history = (
-        firing.as_it_stands(tx, each) for each in tx.latest(Firing, _LATEST, automation_id=automation.id)
+        firing.with_run_status(tx, each) for each in tx.latest(Firing, _LATEST, automation_id=automation.id)
     )
     return AutomationView(automation, automation.trigger.words, tuple(history))

@@ -1,14 +1,14 @@
 """Sets automations off. Claiming a due time and acting on it are one transaction, so it fires once."""
 
 from dataclasses import replace
-from typing import Literal
+from typing import Any, Literal
 
 from nexus_tui.core.base.errors import Error
 from nexus_tui.core.work.planning.automations import Automation, CommandAction
-from nexus_tui.core.work.projects import Project
+from nexus_tui.core.work.projects import InProject, Project
 from nexus_tui.core.work.store.errors import Blocked
-from nexus_tui.core.work.store.models import Run, Task
-from nexus_tui.core.work.store.records import Stored
+from nexus_tui.core.work.store.models import Run, RunStatus, Task
+from nexus_tui.core.work.store.records import Listing, Stored, Text
 from nexus_tui.core.work.store.transaction import Transaction, Where
 from nexus_tui.core.work.tasks import editing, lifecycle, queries
 from nexus_tui.core.work.tasks.requests import NewTask
@@ -22,13 +22,26 @@ class Firing(Stored):
     project_id: str | None = None
     trigger: Literal["schedule", "manual"]
     scheduled_at: int | None = None
-    status: str
+    status: Literal["started", "skipped", "blocked"] | RunStatus
     """`succeeded`, `failed` or `skipped`; with a run, `started`, which readers replace by the run's own."""
     task_id: str | None = None
     run_id: str | None = None
     error: str | None = None
     times: int = 1
     """Skips or failures in a row are one entry."""
+
+
+class FiringFilter(InProject):
+    automation_id: Text | None = None
+
+
+def history(tx: Transaction, wanted: FiringFilter) -> Listing[Firing]:
+    named = wanted.automation_id
+    # A deleted automation still has its history.
+    if named and not tx.count(Firing, automation_id=named):
+        named = tx.get(Automation, named).id
+    found = tx.page(Firing, wanted, automation_id=named, project_id=None if named else wanted.scope(tx))
+    return Listing([with_run_status(tx, each) for each in found.items], found.total)
 
 
 def due(tx: Transaction) -> list[Automation]:
@@ -62,10 +75,10 @@ def fire_due(tx: Transaction) -> None:
 def fire_now(tx: Transaction, automation_id: str, version: int | None = None) -> Firing:
     automation = tx.expect(Automation, automation_id, version)
     tx.put(automation.but(last_run_at=tx.now, failure=None))
-    return as_it_stands(tx, _fire(tx, automation, None))
+    return with_run_status(tx, _fire(tx, automation, None))
 
 
-def as_it_stands(tx: Transaction, firing: Firing) -> Firing:
+def with_run_status(tx: Transaction, firing: Firing) -> Firing:
     if firing.status != "started":
         return firing
     # A start that was blocked gets its run later.
@@ -105,7 +118,9 @@ def _refuse_while_going(tx: Transaction, task_id: str) -> None:
         raise Blocked(f"Its last run, {run.id}, is still {run.status}")
 
 
-def _note(tx: Transaction, automation: Automation, at: int | None, status: str, error: str) -> None:
+def _note(
+    tx: Transaction, automation: Automation, at: int | None, status: Literal["skipped", "failed"], error: str
+) -> None:
     last = tx.last(Firing, automation_id=automation.id)
     if last and (last.status, last.error) == (status, error):
         tx.put(last.but(times=last.times + 1))
@@ -113,7 +128,7 @@ def _note(tx: Transaction, automation: Automation, at: int | None, status: str, 
         _record(tx, automation, at, status=status, error=error)
 
 
-def _record(tx: Transaction, automation: Automation, at: int | None, **outcome: object) -> Firing:
+def _record(tx: Transaction, automation: Automation, at: int | None, **outcome: Any) -> Firing:
     return tx.add(
         Firing,
         automation_id=automation.id,

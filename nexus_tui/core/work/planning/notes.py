@@ -1,5 +1,6 @@
 """Notes in Markdown. Every earlier text is kept."""
 
+import json
 from typing import Literal
 
 from nexus_tui.core.base.config.settings import Config
@@ -8,8 +9,8 @@ from nexus_tui.core.base.errors import InvalidInput, NotFound
 from nexus_tui.core.work import projects
 from nexus_tui.core.work.store.errors import Unsupported
 from nexus_tui.core.work.store.models import Actor
-from nexus_tui.core.work.store.records import Flag, Record, Stored, Text, Texts, Versioned
-from nexus_tui.core.work.store.transaction import Transaction
+from nexus_tui.core.work.store.records import Flag, Listing, Record, Stored, Text, Texts, Versioned
+from nexus_tui.core.work.store.transaction import Transaction, Where, all_of, matching
 
 Status = Literal["inbox", "processed", "archived", "trashed"]
 
@@ -46,11 +47,43 @@ class NoteText(Stored):
     replaced_by: Actor
 
 
+class NoteFilter(projects.InProject):
+    status: Status | None = None
+    kind: Text | None = None
+    tag: Text | None = None
+    pinned: Flag | None = None
+    search: str = ""
+
+
+def find(tx: Transaction, wanted: NoteFilter) -> Listing[Note]:
+    project = wanted.scope(tx)
+    tagged = Where(
+        "json_extract(?, '$') IN (SELECT value FROM json_each(body, '$.tags'))", (json.dumps(wanted.tag),)
+    )
+    # Notes from before the workspace had a project are listed with that project's.
+    ours = Where("project_id IS NULL OR project_id = ?", (project,))
+    where = all_of(
+        ours if project and not wanted.project_id else None,
+        matching(wanted.search, "title", "markdown", "tags"),
+        tagged if wanted.tag else None,
+        None if wanted.status else Where("status != 'trashed'"),
+    )
+    return tx.page(
+        Note,
+        wanted,
+        where,
+        project_id=wanted.project_id and project,
+        status=wanted.status,
+        kind=wanted.kind,
+        pinned=wanted.pinned,
+    )
+
+
 def create(tx: Transaction, new: NoteFields) -> Note:
     if not (new.title.strip() or new.markdown.strip()):
         raise InvalidInput("A note needs a title or some markdown")
     project = projects.chosen(tx, new.project_id)
-    return tx.add(Note, **dict(new.but(title=_title(new), project_id=project and project.id)))
+    return tx.add(Note, **dict(new.but(title=_title(new), project_id=project.id if project else None)))
 
 
 def update(tx: Transaction, note_id: str, version: int | None, patch: Raw) -> Note:

@@ -1,7 +1,8 @@
 """What every stored value and every request shares: it is immutable, checked, and spelt in camelCase as JSON."""
 
 import json
-from typing import Annotated, Any, ClassVar, Self
+from dataclasses import dataclass
+from typing import Annotated, Any, ClassVar, Generic, Self, TypeVar
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 from pydantic.alias_generators import to_camel
@@ -9,6 +10,8 @@ from pydantic.alias_generators import to_camel
 from nexus_tui.core.base.disk.jsonfile import Raw
 from nexus_tui.core.base.errors import InvalidInput
 from nexus_tui.core.base.validation import explain, whole
+
+T = TypeVar("T")
 
 _LAST_MOMENT = 253_370_000_000_000
 
@@ -31,11 +34,11 @@ Moment = Annotated[int, Field(strict=True, ge=0, le=_LAST_MOMENT), BeforeValidat
 """Milliseconds since the epoch."""
 Flag = Annotated[bool, Field(strict=True)]
 Json = Annotated[Raw, AfterValidator(_plain), Field(default_factory=dict)]
-"""An object whose keys are the caller's own business."""
+"""A JSON object with any keys."""
 
 
 def refuse_seconds(moment: int, now: int) -> int:
-    """Read as milliseconds, a time in seconds lies in 1970, and whatever waits for it would go off at once."""
+    """A time in seconds would be read as a day in 1970, and whatever waits for it would start at once."""
     if abs(moment * 1000 - now) < now // 5:
         raise InvalidInput(f"{moment} looks like seconds. Times are milliseconds since the epoch")
     return moment
@@ -69,16 +72,19 @@ class Record(BaseModel):
 
     def patched(self, kind: "type[Record]", changes: Raw) -> dict[str, Any]:
         """The fields that it shares with `kind`, after `changes`. A null clears one that can be empty."""
-        # Many clients send null for what they leave out, and a default such as "enabled" is not emptiness.
-        firm = {
+        # Many clients send null for what they leave out, so a null must not reset a field such as `enabled`.
+        defaulted = {
             field.alias
             for field in kind.model_fields.values()
             if not field.is_required() and field.get_default(call_default_factory=True)
         }
-        changes = {key: value for key, value in changes.items() if value is not None or key not in firm}
+        changes = {key: value for key, value in changes.items() if value is not None or key not in defaulted}
         return dict(kind.parse(self.model_dump(include=set(kind.model_fields), exclude_none=True) | changes))
 
     def but(self, **changes: Any) -> Self:
+        """A copy with other values. mypy checks them against the fields, through `tests/mypy_records.py`."""
+        if unknown := changes.keys() - type(self).model_fields.keys():
+            raise TypeError(f"{type(self).__name__} has no field {', '.join(sorted(unknown))}")
         return self.model_copy(update=changes)
 
 
@@ -106,3 +112,11 @@ class Versioned(Stored):
 class Paging(Record):
     limit: Annotated[Whole, Field(ge=1)] = 50
     offset: Annotated[Whole, Field(ge=0)] = 0
+
+
+@dataclass(frozen=True, slots=True)
+class Listing(Generic[T]):
+    """One page of results, and how many there are on all pages."""
+
+    items: list[T]
+    total: int

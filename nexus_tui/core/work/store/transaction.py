@@ -5,15 +5,18 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
+
+from pydantic import ValidationError
 
 from nexus_tui.core.base.config.settings import Config
 from nexus_tui.core.base.disk.jsonfile import Raw
-from nexus_tui.core.base.errors import BadFile, NotFound
+from nexus_tui.core.base.errors import BadFile, InvalidInput, NotFound
 from nexus_tui.core.base.home import Home
+from nexus_tui.core.base.validation import explain
 from nexus_tui.core.work.store.errors import Taken
 from nexus_tui.core.work.store.models import Actor, OfTask, Task
-from nexus_tui.core.work.store.records import Paging, Record, Stored, Versioned
+from nexus_tui.core.work.store.records import Listing, Paging, Record, Stored, Versioned
 
 S = TypeVar("S", bound=Stored)
 V = TypeVar("V", bound=Versioned)
@@ -26,12 +29,6 @@ class RowChange(NamedTuple):
     id: str
     before: str | None
     after: str | None
-
-
-@dataclass(frozen=True, slots=True)
-class Listing(Generic[S]):
-    items: list[S]
-    total: int
 
 
 class Where(NamedTuple):
@@ -61,7 +58,7 @@ class Transaction:
     actor: Actor
     now: int
     rehearsal: bool = False
-    """Nothing outside the database may be changed either."""
+    """It will be rolled back, so nothing outside the database may be changed."""
     changes: list[RowChange] = field(default_factory=list)
 
     def find(self, kind: type[S], record_id: str) -> S | None:
@@ -146,7 +143,15 @@ class Transaction:
         self.rows("RELEASE part")
 
     def put(self, record: S) -> S:
-        self.write(record.table, record.id, json.dumps(record.document(), separators=(",", ":")))
+        """Stores the record, unless it could not be read back."""
+        body = json.dumps(record.model_dump(exclude_none=True, warnings=False), separators=(",", ":"))
+        try:
+            record.model_validate(json.loads(body))
+        except ValidationError as error:
+            raise InvalidInput(
+                f"The {record.noun} {record.id} was not stored: {explain(error, [])}"
+            ) from error
+        self.write(record.table, record.id, body)
         if isinstance(record, OfTask):
             self._touch(record.task_id)
         return record

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from nexus_tui.core.base.disk.jsonfile import Raw
-from nexus_tui.core.base.errors import NotFound
+from nexus_tui.core.base.errors import Conflict, NotFound
 from nexus_tui.core.work import projects
 from nexus_tui.core.work.store.errors import InvalidDependency, InvalidTransition
 from nexus_tui.core.work.store.models import Edge, Executor, Link, Origin, Task
@@ -11,7 +11,7 @@ from nexus_tui.core.work.store.records import refuse_seconds
 from nexus_tui.core.work.store.transaction import Transaction
 from nexus_tui.core.work.tasks import lifecycle, queries
 from nexus_tui.core.work.tasks.lifecycle import Commanded
-from nexus_tui.core.work.tasks.requests import NewTask, Start, Urgency
+from nexus_tui.core.work.tasks.requests import NewTask, ReviseContract, Start, Urgency
 from nexus_tui.core.work.tasks.waits import end_wait
 
 
@@ -19,7 +19,7 @@ def create(tx: Transaction, new: NewTask, origin: Origin | None = None) -> Comma
     if new.idempotency_key and (
         made := tx.last(Task, workspace=tx.workspace, idempotency_key=new.idempotency_key)
     ):
-        return Commanded(made, queries.active_run(tx, made.id))
+        return Commanded(queries.state_of(tx, made), queries.active_run(tx, made.id))
     milestone = projects.milestone_of(tx, new.project_id, new.milestone_id) if new.milestone_id else None
     project = projects.chosen(tx, milestone.project_id if milestone else new.project_id)
     needs, task_id = _existing(tx, new.depends_on_task_ids), tx.next_id(Task)
@@ -30,8 +30,8 @@ def create(tx: Transaction, new: NewTask, origin: Origin | None = None) -> Comma
         workspace=tx.workspace,
         priority=new.priority,
         due_at=new.due_at and refuse_seconds(new.due_at, tx.now),
-        project_id=project and project.id,
-        milestone_id=milestone and milestone.id,
+        project_id=project.id if project else None,
+        milestone_id=milestone.id if milestone else None,
         delegate_agent_id=new.agent_id,
         contract=lifecycle.next_contract(tx, task_id, new),
         depends_on_task_ids=needs,
@@ -39,8 +39,28 @@ def create(tx: Transaction, new: NewTask, origin: Origin | None = None) -> Comma
         idempotency_key=new.idempotency_key,
     )
     if new.create_mode == "capture":
-        return Commanded(task)
+        return Commanded(queries.state_of(tx, task))
     return lifecycle.command(tx, task.id, None, Start(executor=new.executor or Executor()))
+
+
+def edit(tx: Transaction, seen: Task, changes: Raw, needs: Sequence[str] | None) -> Task:
+    """Changes the priority, the due time and the contract's fields, and the dependencies if `needs` is given."""
+    refuse_if_revised(seen, tx.get(Task, seen.id))
+    urgency = {key: value for key, value in changes.items() if key in ("priority", "dueAt")}
+    if urgency:
+        tx.patch(tx.get(Task, seen.id), Urgency, urgency)
+    if needs is not None:
+        set_dependencies(tx, seen.id, None, needs)
+    if terms := {key: value for key, value in changes.items() if key not in urgency}:
+        revised = ReviseContract.parse({"contract": seen.contract.document() | terms})
+        lifecycle.command(tx, seen.id, None, revised)
+    return tx.get(Task, seen.id)
+
+
+def refuse_if_revised(seen: Task, current: Task) -> None:
+    """The version alone would not do: a run raises it without changing anything that the user edits."""
+    if (current.contract, current.depends_on_task_ids) != (seen.contract, seen.depends_on_task_ids):
+        raise Conflict(f"Someone has revised task {seen.id} meanwhile")
 
 
 def reschedule(tx: Transaction, task_id: str, changes: Raw) -> Task:

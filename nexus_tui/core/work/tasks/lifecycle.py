@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from nexus_tui.core.base.errors import NotFound
+from nexus_tui.core.base.errors import InvalidInput, NotFound
 from nexus_tui.core.work.agents.presets import choose_agent
 from nexus_tui.core.work.projects import Project
 from nexus_tui.core.work.store.errors import Blocked, InvalidDependency, InvalidTransition, Unsupported
@@ -23,17 +23,23 @@ from nexus_tui.core.work.store.models import (
 )
 from nexus_tui.core.work.store.transaction import Transaction
 from nexus_tui.core.work.tasks import queries, requests, runs
-from nexus_tui.core.work.tasks.status import PHASES_FOR
+from nexus_tui.core.work.tasks.status import PHASES_FOR, CommandName, TaskState
 from nexus_tui.core.work.tasks.waits import answer_text, end_wait, is_approved, open_wait
 
 
 @dataclass(frozen=True, slots=True)
 class Commanded:
-    task: Task
+    """What came of a command."""
+
+    state: TaskState
     run: Run | None = None
     """The run that the command began."""
     blocked_by: tuple[Wait, ...] = ()
     """What keeps a start from happening yet."""
+
+    @property
+    def task(self) -> Task:
+        return self.state.task
 
 
 def command(tx: Transaction, task_id: str, version: int | None, asked: requests.Command) -> Commanded:
@@ -43,9 +49,19 @@ def command(tx: Transaction, task_id: str, version: int | None, asked: requests.
         raise InvalidTransition(f"Task {task.id} is in the phase {task.phase}; {asked.type} needs {phases}")
     before = queries.active_run(tx, task.id)
     _HANDLERS[asked.type](tx, task, asked)
-    task, run = tx.get(Task, task.id), queries.active_run(tx, task.id)
-    blocked = queries.open_waits(tx, task.id) if asked.type == "start" and task.pending_start else ()
-    return Commanded(task, None if before else run, tuple(blocked))
+    state = queries.state_of(tx, tx.get(Task, task.id))
+    blocked = state.waits if asked.type == "start" and state.task.pending_start else ()
+    return Commanded(state, None if before else state.active_run, blocked)
+
+
+def start_again(tx: Transaction, task_id: str, version: int | None, note: str | None = None) -> Commanded:
+    """The work goes to the agent that the task is delegated to, else to whoever had it last."""
+    task = tx.get(Task, task_id)
+    last = tx.last(Run, task_id=task.id)
+    executor = last.executor if last else Executor()
+    if task.delegate_agent_id or (executor.kind == "agent" and executor.agent_id not in tx.config.agents):
+        executor = executor.but(kind="agent", agent_id=None)
+    return command(tx, task.id, version, requests.Start(executor=executor, note=note))
 
 
 def close(tx: Transaction, task: Task, resolution: Resolution, by: Actor) -> None:
@@ -55,7 +71,7 @@ def close(tx: Transaction, task: Task, resolution: Resolution, by: Actor) -> Non
         )
     for wait in queries.open_waits(tx, task.id):
         end_wait(tx, wait, "cancelled")
-    origin = _with_news(task)
+    origin = _flagged_for_update(task)
     tx.revise(
         task,
         phase="closed",
@@ -88,7 +104,7 @@ def proceed(tx: Transaction, task: Task) -> None:
         return
     run = queries.active_run(tx, task.id)
     if run and run.status == "waiting":
-        # An answer is for the agent to act on, even if it was a second opinion that asked.
+        # The agent must act on an answer, even if this run began only to have a result judged again.
         if any(wait.kind == "input" for wait in queries.answers(tx, run)):
             run = run.but(review_of=None)
         runs.move(tx, run, "queued" if run.supervised else "running", "Resumes")
@@ -100,7 +116,7 @@ def proceed(tx: Transaction, task: Task) -> None:
             pending_start=None,
             pending_note=None,
             evidence=None,
-            origin=_with_news(task),
+            origin=_flagged_for_update(task),
         )
 
 
@@ -109,7 +125,8 @@ def next_contract(tx: Transaction, task_id: str, terms: Terms) -> Contract:
     return tx.add(PastContract, task_id=task_id, contract=contract).contract
 
 
-def _with_news(task: Task) -> Origin | None:
+def _flagged_for_update(task: Task) -> Origin | None:
+    """The next process to run sees the flag, and updates the linked Nexus task or checkbox."""
     return task.origin and task.origin.but(due=True, remark=None)
 
 
@@ -121,7 +138,7 @@ def _wait_for_what_is_missing(tx: Transaction, task: Task) -> None:
             open_wait(tx, task.id, "dependency", f"Needs {needed.id}: {needed.title}", {"taskId": needed.id})
     asked = {_capability(wait) for wait in waits if wait.kind == "approval"}
     granted = {grant.capability for grant in tx.all(Grant, task_id=task.id)}
-    # Ending a run or closing a task is no way round an approval: only the user's own answer is.
+    # An approval whose wait was cancelled by anyone but the user is asked for again.
     latest = {_capability(wait): wait for wait in tx.all(Wait, task_id=task.id) if wait.kind == "approval"}
     unanswered = (
         each for each, wait in latest.items() if wait.status == "cancelled" and wait.resolved_by != "user"
@@ -184,6 +201,8 @@ def _resolve_wait(tx: Transaction, task: Task, asked: requests.ResolveWait) -> N
         raise Blocked(f"Task {needed} is not done. Finish it, or take it out with update_dependencies")
     if wait.kind == "approval" and tx.actor != "user":
         raise Unsupported("Only the user can give an approval, in the dashboard. Tell them that it waits")
+    if wait.kind == "approval" and not isinstance(asked.resolution.get("approved"), bool):
+        raise InvalidInput('An approval needs the resolution {"approved": true} or {"approved": false}')
     task = tx.revise(task)
     if wait.kind == "approval" and is_approved(asked.resolution):
         tx.add(Grant, task_id=task.id, capability=_capability(wait), granted_by=tx.actor)
@@ -218,7 +237,7 @@ def title_for(terms: Terms) -> str:
     return terms.objective.splitlines()[0]
 
 
-_HANDLERS: dict[str, Callable[[Transaction, Task, Any], object]] = {
+_HANDLERS: dict[CommandName, Callable[[Transaction, Task, Any], object]] = {
     "mark_ready": lambda tx, task, _: tx.revise(task, phase="ready"),
     "start": _start,
     "request_review": lambda tx, task, _: tx.revise(task, phase="review"),

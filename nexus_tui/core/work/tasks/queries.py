@@ -1,5 +1,7 @@
 """Reads tasks together with what belongs to them."""
 
+from typing import NamedTuple
+
 from nexus_tui.core.base.graph import Graph
 from nexus_tui.core.work.projects import Milestone, Project
 from nexus_tui.core.work.store.errors import Loop
@@ -14,8 +16,9 @@ from nexus_tui.core.work.store.models import (
     Task,
     Wait,
 )
-from nexus_tui.core.work.store.transaction import Listing, Transaction, Where, matching
-from nexus_tui.core.work.tasks.requests import TaskFilter
+from nexus_tui.core.work.store.records import Listing
+from nexus_tui.core.work.store.transaction import Transaction, Where, matching
+from nexus_tui.core.work.tasks.requests import RunFilter, TaskFilter
 from nexus_tui.core.work.tasks.status import Attempt, TaskState
 
 ATTEMPTS_SHOWN = 50
@@ -31,9 +34,47 @@ SELECT task_id, needs FROM edges WHERE task_id NOT NULL AND needs NOT NULL
 """
 
 
-def list_tasks(tx: Transaction, wanted: TaskFilter) -> Listing[Task]:
+class TaskDetails(NamedTuple):
+    state: TaskState
+    dependencies: list[TaskState]
+    dependents: list[TaskState]
+
+
+class RunDetails(NamedTuple):
+    attempt: Attempt
+    task: TaskState
+
+
+def task_details(tx: Transaction, task_id: str) -> TaskDetails:
+    task = tx.get(Task, task_id)
+    return TaskDetails(
+        state_of(tx, task, detailed=True),
+        [state_of(tx, each) for each in dependencies(tx, task)],
+        [state_of(tx, each) for each in dependents(tx, task)],
+    )
+
+
+def run_details(tx: Transaction, run_id: str) -> RunDetails:
+    run = tx.get(Run, run_id)
+    return RunDetails(attempt(tx, run), state_of(tx, tx.get(Task, run.task_id)))
+
+
+def list_runs(tx: Transaction, wanted: RunFilter) -> tuple[Listing[Attempt], list[Wait]]:
+    """The runs, and the open waits of their tasks."""
+    task_id = wanted.task_id and tx.get(Task, wanted.task_id).id
+    found = tx.page(
+        Run, wanted, task_id=task_id, workspace=None if task_id else tx.workspace, status=wanted.status
+    )
+    task_ids = [task_id] if task_id else dict.fromkeys(run.task_id for run in found.items)
+    return (
+        Listing([attempt(tx, run, with_events=False) for run in found.items], found.total),
+        [wait for each in task_ids for wait in open_waits(tx, each)],
+    )
+
+
+def list_tasks(tx: Transaction, wanted: TaskFilter) -> Listing[TaskState]:
     anywhere = wanted.all_workspaces or wanted.project_id or wanted.milestone_id
-    return tx.page(
+    found = tx.page(
         Task,
         wanted,
         matching(wanted.search, "id", "title", "contract.objective"),
@@ -43,6 +84,7 @@ def list_tasks(tx: Transaction, wanted: TaskFilter) -> Listing[Task]:
         project_id=wanted.project_id and tx.get(Project, wanted.project_id).id,
         milestone_id=wanted.milestone_id and tx.get(Milestone, wanted.milestone_id).id,
     )
+    return Listing([state_of(tx, task) for task in found.items], found.total)
 
 
 def state_of(tx: Transaction, task: Task, *, detailed: bool = False) -> TaskState:

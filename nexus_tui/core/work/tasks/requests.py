@@ -7,8 +7,9 @@ from pydantic import BeforeValidator, Field, field_validator, model_validator
 from nexus_tui.core.base.disk.jsonfile import Raw
 from nexus_tui.core.base.errors import InvalidInput
 from nexus_tui.core.work.store.errors import Unsupported
-from nexus_tui.core.work.store.models import Executor, Phase, Priority, Resolution, Terms, WaitKind
+from nexus_tui.core.work.store.models import Executor, Phase, Priority, Resolution, RunStatus, Terms, WaitKind
 from nexus_tui.core.work.store.records import Flag, Json, Moment, Paging, Record, Text, Texts
+from nexus_tui.core.work.tasks.status import CommandName
 
 _WAIT_NAMES = {"user_input": "input", "scheduled_time": "schedule", "external_event": "external"}
 
@@ -30,7 +31,7 @@ class NewTask(Terms, Urgency):
 
     @model_validator(mode="before")
     @classmethod
-    def _a_title_will_do(cls, given: Any) -> Any:
+    def _title_stands_in_for_objective(cls, given: Any) -> Any:
         return {"objective": given["title"], **given} if given.get("title") else given
 
 
@@ -43,8 +44,13 @@ class TaskFilter(Paging):
     all_workspaces: Flag = False
 
 
+class RunFilter(Paging):
+    task_id: Text | None = None
+    status: RunStatus | None = None
+
+
 class Command(Record):
-    type: ClassVar[str]
+    type: ClassVar[CommandName]
 
 
 class MarkReady(Command):
@@ -111,12 +117,12 @@ class ReviseContract(Command):
 
     @field_validator("contract", mode="before")
     @classmethod
-    def _as_it_was_read(cls, given: Any) -> Any:
+    def _drop_version(cls, given: Any) -> Any:
         """Callers are told to send back the contract that they read, and that has a version in it."""
         return {k: v for k, v in given.items() if k != "version"} if isinstance(given, dict) else given
 
 
-COMMANDS = {command.type: command for command in Command.__subclasses__()}
+COMMANDS: dict[str, type[Command]] = {command.type: command for command in Command.__subclasses__()}
 
 
 def read_command(name: str, arguments: Raw) -> Command:

@@ -1,17 +1,41 @@
-"""Where a task stands: its operational state, what it needs from the user, and what may be done to it."""
+"""The state of a task: what is happening to it, what it needs from the user, and what may be done to it."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 # The dashboard imports this before its first paint, which must not wait for pydantic.
 if TYPE_CHECKING:
-    from nexus_tui.core.work.store.models import Edge, Event, Grant, Receipt, Run, Task, Wait
+    from nexus_tui.core.work.store.models import Edge, Event, Grant, Phase, Receipt, Run, Task, Wait, WaitKind
 
-_OPEN = ("backlog", "ready", "active", "review")
-PHASES_FOR = {
+CommandName = Literal[
+    "mark_ready",
+    "start",
+    "request_review",
+    "close",
+    "reopen",
+    "add_wait",
+    "resolve_wait",
+    "delegate",
+    "revise_contract",
+]
+OperationalState = Literal[
+    "idle", "queued", "running", "waiting", "verifying", "succeeded", "failed", "cancelled"
+]
+AttentionKind = Literal[
+    "input_required",
+    "approval_required",
+    "dependency_blocked",
+    "review_required",
+    "run_failed",
+    "verification_failed",
+    "overdue",
+]
+
+_OPEN: tuple[Phase, ...] = ("backlog", "ready", "active", "review")
+PHASES_FOR: dict[CommandName, tuple[Phase, ...]] = {
     "mark_ready": ("backlog",),
     "start": _OPEN,
     "request_review": ("active",),
@@ -22,7 +46,7 @@ PHASES_FOR = {
     "delegate": _OPEN,
     "revise_contract": _OPEN,
 }
-_WAIT_ATTENTION = {
+_WAIT_ATTENTION: dict[WaitKind, AttentionKind] = {
     "input": "input_required",
     "approval": "approval_required",
     "dependency": "dependency_blocked",
@@ -30,7 +54,7 @@ _WAIT_ATTENTION = {
 
 
 class Attention(NamedTuple):
-    kind: str
+    kind: AttentionKind
     summary: str
     source_id: str
     since: int
@@ -49,7 +73,7 @@ class TaskState:
     waits: tuple[Wait, ...]
     """Those that are still open."""
     attempts: tuple[Attempt, ...]
-    """Newest first. Unless the standing is `detailed`, only the newest, and no context."""
+    """Newest first. Unless the state is `detailed`, there is only the newest, and `context` is empty."""
     detailed: bool = False
     context: tuple[Edge, ...] = ()
     grants: tuple[Grant, ...] = ()
@@ -81,14 +105,14 @@ class TaskState:
         return self.task.phase == "closed"
 
     @property
-    def operational_state(self) -> str:
+    def operational_state(self) -> OperationalState:
         if self.waits and not self.active_run:
             return "waiting"
         return self.run.status if self.run else "idle"
 
     @property
-    def allowed_commands(self) -> list[str]:
-        barred = {"start": self.active_run, "resolve_wait": not self.waits}
+    def allowed_commands(self) -> list[CommandName]:
+        barred: dict[CommandName, object] = {"start": self.active_run, "resolve_wait": not self.waits}
         return [
             name for name, phases in PHASES_FOR.items() if self.task.phase in phases and not barred.get(name)
         ]
@@ -102,7 +126,7 @@ class TaskState:
                 yield Attention(kind, wait.question, wait.id, wait.created_at)
         if task.phase == "review" and not self.active_run:
             yield Attention("review_required", "The result is ready for review", task.id, task.updated_at)
-        # Reopening a task, or starting it again, is an answer to its last result.
+        # Once the task has been reopened or started again, its last result no longer needs the user.
         if run and receipt and task.phase in ("active", "review") and not task.pending_start:
             if run.status == "failed":
                 yield Attention(

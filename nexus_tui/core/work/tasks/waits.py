@@ -58,11 +58,15 @@ def exchange(wait: Wait) -> str:
 
 
 def is_approved(resolution: Raw) -> bool:
-    return resolution.get("approved") is not False
+    return resolution.get("approved") is True
 
 
 def _resume_time(condition: Raw, now: int) -> int | None:
-    """Under no usual key, it is the next of the times given: the others tell when it was asked for, or expires."""
+    """When a scheduled wait ends.
+
+    Agents name the time as they like. A usual key wins. Without one, the earliest time in the future is
+    taken, since a condition may also say when it was made or when it expires.
+    """
     times = {key: value for key, value in condition.items() if value is not None and _TIME_KEY.fullmatch(key)}
     if usual := next((key for key in _USUAL_KEYS if key in times), None):
         return _moment(times[usual], now)

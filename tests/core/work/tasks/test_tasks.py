@@ -122,7 +122,7 @@ def test_a_blocked_start_waits_once_for_each_obstacle_and_then_starts_by_itself(
     assert kinds(work, task) == ["dependency_blocked", "approval_required"]
     assert work.do(task, "resolve_wait", waitId=dependency)["reason"] == "blocked"
     assert work.do(task, "resolve_wait", waitId=approval)["reason"] == "unsupported"
-    work.as_user(task, "resolve_wait", waitId=approval)
+    work.as_user(task, "resolve_wait", waitId=approval, resolution={"approved": True})
     work.do(needed, "close", resolution="wont_do")
     assert work.get(task)["operationalState"] == "waiting"
     work.do(needed, "reopen", phase="ready")
