@@ -5,7 +5,7 @@ import time
 import pytest
 
 from nexus_tui.core import attention
-from nexus_tui.core.base.errors import Conflict
+from nexus_tui.core.base.errors import Conflict, InvalidInput
 from nexus_tui.core.work.tasks.lifecycle import command
 from nexus_tui.core.work.tasks.requests import Reopen
 from nexus_tui.tools.table import call
@@ -327,3 +327,13 @@ def test_a_refused_start_takes_along_an_earlier_approval_that_it_asked_for_again
     deploy, _ = work.get(task)["waits"]
     work.as_user(task, "resolve_wait", waitId=deploy["id"], resolution={"approved": False})
     assert work.get(task)["waits"] == []
+
+
+@pytest.mark.parametrize("resolution", [{}, {"approved": "no"}, {"approved": 1}, {"approved": None}, "no"])
+def test_an_approval_takes_only_true_or_false(work, resolution):
+    task = work.new(approvalRequired=["Deploy"])
+    work.do(task, "start", executor=EXTERNAL)
+    with pytest.raises(InvalidInput, match="approved"):
+        work.as_user(task, "resolve_wait", waitId="w1", resolution=resolution)
+    found = work.get(task)
+    assert (found["authorityGrants"], found["runs"], len(found["waits"])) == ([], [], 1)
