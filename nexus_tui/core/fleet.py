@@ -37,7 +37,10 @@ class Fleet:
         for root in (self.first.root, *self._further, *(self._configured() if gather == "all" else ())):
             yield root
             top = git.top_level(root) if gather != "none" else None
-            yield from (each / root.relative_to(top) for each in git.worktrees(top)) if top else ()
+            for each in git.worktrees(top) if top else ():
+                # A pooled worktree belongs to a task of this workspace, and is no workspace itself.
+                if top and not each.is_relative_to(self.first.home.worktrees):
+                    yield each / root.relative_to(top)
 
     def _configured(self) -> Iterator[Path]:
         yield from map(real_folder, self.first.config.workspaces)

@@ -36,6 +36,11 @@ class Home:
     def logs(self) -> Path:
         return self.data / "runs"
 
+    @property
+    def worktrees(self) -> Path:
+        """The pool of worktrees. This is its real path, as git reports it."""
+        return Path(os.path.realpath(self.data / "worktrees"))
+
     def folder_for(self, root: Path) -> Path:
         """Where one project's drafts, undo journal and activity are kept."""
         return self.data / "workspaces" / f"{root.name[:40]}-{digest(str(root))}"

@@ -25,6 +25,7 @@ from nexus_tui.core.base.diagnostics import Diagnostic
 
 PresetName = Literal["claude", "codex", "opencode", "gemini"]
 Provider = Literal["openai", "anthropic", "agent"]
+Isolation = Literal["worktree", "none"]
 Theme = Literal["auto", "dark", "light"]
 Gather = Literal["all", "worktrees", "none"]
 Alert = Literal["bell", "osc9", "osc777", "off"]
@@ -34,8 +35,8 @@ SECTIONS = {
     "dashboard": "How the dashboard looks.",
     "agents": "The programs that do the work. With none, starting a run offers those on PATH.",
     "judge": "The model that checks results. With none, you are the judge.",
-    "runs": "How many agents work at once, and for how long.",
-    "workspaces": "Each project's own check command.",
+    "runs": "Where agents work, how many at once, and for how long.",
+    "workspaces": "Each project's own check and setup commands.",
     "keys": "The keys that you have changed.",
 }
 MISNAMED_WORKSPACE = "settings:workspace"
@@ -95,12 +96,16 @@ class RunsConfig:
     at_once: int = setting(1, whole_from(1))
     timeout_minutes: float = setting(60, AMOUNT)
     external_timeout_minutes: float = setting(24 * 60, AMOUNT)
+    isolation: Isolation | None = setting(None, one_of(Isolation))
+    worktrees: int = setting(8, whole_from(1))
 
 
 @dataclass(frozen=True, slots=True)
 class WorkspaceConfig:
     check: tuple[str, ...] = setting((), COMMAND)
     check_timeout_minutes: float = setting(15, AMOUNT)
+    setup: tuple[str, ...] = setting((), COMMAND)
+    setup_timeout_minutes: float = setting(15, AMOUNT)
     mistaken: bool = False
     """Its table has a mistake, so a check may be missing that the user relies on."""
 

@@ -4,6 +4,7 @@ import json
 import os
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,7 @@ from nexus_tui.core.base.config.settings import (
     SECTIONS,
     AgentConfig,
     Config,
+    Isolation,
     JudgeConfig,
     Remapping,
     RunsConfig,
@@ -61,6 +63,33 @@ def add_agent(path: Path, name: str, preset: str, args: Sequence[str] = ()) -> N
         raise InvalidInput(f"{path} already has an agent {name}, with a mistake. Doctor shows it") from error
     make_folder(path.parent, 0o700)
     replace_unchanged(path, old, text.encode())
+
+
+def set_isolation(path: Path, value: Isolation) -> None:
+    """Adds or changes that one line, so that everything else that the user wrote stays as it is."""
+    path = Path(os.path.realpath(path))
+    old = read_bytes(path, limits.DOCUMENT_BYTES)
+    text = decode(path, old or b"")
+    before = parse_toml(path, text)
+    runs = before.get("runs", {})
+    wanted = before | {"runs": {**(runs if isinstance(runs, dict) else {}), "isolation": value}}
+    newline = "\r\n" if "\r\n" in text else "\n"
+    line = f'isolation = "{value}"'
+    for edited in (
+        re.sub(
+            r"""(?m)^([ \t]*(?:runs\.)?)isolation[ \t]*=[ \t]*("[^"]*"|'[^']*'|\w+)""", rf"\1{line}", text
+        ),
+        re.sub(r"(?m)^[ \t]*\[[ \t]*runs[ \t]*\][^\r\n]*", rf"\g<0>{newline}{line}", text),
+        f"{text}{newline if text else ''}[runs]{newline}{line}{newline}",
+        f"runs.{line}{newline}{text}",
+    ):
+        with suppress(BadFile):
+            if parse_toml(path, edited) == wanted:
+                break
+    else:
+        raise InvalidInput(f"{path} could not be edited safely. Add {line} to its runs table yourself")
+    make_folder(path.parent, 0o700)
+    replace_unchanged(path, old, edited.encode())
 
 
 class _Reading:

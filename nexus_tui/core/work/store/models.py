@@ -36,6 +36,10 @@ class Contract(Terms):
 class Executor(Record):
     kind: Literal["agent", "external"] = "agent"
     agent_id: Text | None = None
+    isolation: Literal["worktree", "none"] | None = None
+    """None leaves it to the settings."""
+    branch: Text | None = None
+    """Where the work of a worktree starts and lands. None means the branch that the user is on."""
 
     @field_validator("kind", mode="before")
     @classmethod
@@ -278,3 +282,5 @@ class Receipt(OfTask):
     judgment: Judgment | None = None
     unjudged: str | None = None
     """Why no judge gave a verdict."""
+    tree: str | None = None
+    """The git tree that was checked and judged."""
