@@ -1,0 +1,162 @@
+"""The user's repository: its lock, its branches, and the private refs that keep snapshots."""
+
+import fcntl
+import os
+import shutil
+import tempfile
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from nexus_tui.core.base import git
+from nexus_tui.core.base.errors import Error, LockBusy, WriteFailed
+
+PRIVATE_REFS = "refs/nexus-tui"
+LONG_SECONDS = 600.0
+"""For git calls that read or write a whole checkout."""
+SIGNING_SECONDS = 60.0
+
+NO_HOOKS = {"core.hooksPath": os.devnull}
+_OUR_IDENTITY = {
+    f"GIT_{role}_{part}": value
+    for role in ("AUTHOR", "COMMITTER")
+    for part, value in (("NAME", "nexus-tui"), ("EMAIL", "nexus-tui@localhost"))
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Repository:
+    top: Path
+    """The top folder of the user's checkout."""
+    common: Path
+    """The git folder that all its worktrees share."""
+
+    @classmethod
+    def around(cls, folder: Path | str) -> "Repository":
+        top = git.top_level(Path(folder)) if os.path.isdir(folder) else None
+        common = git.common_folder(top) if top else None
+        if not top or not common:
+            raise Error(
+                f"{folder} is not in a git repository" if os.path.isdir(folder) else f"{folder} is gone"
+            )
+        return cls(top, common)
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """Keeps our own processes apart. The kernel drops the lock when its holder dies. It does not nest."""
+        deadline = time.monotonic() + LONG_SECONDS
+        with explained(self.common):
+            descriptor = os.open(self.common, os.O_RDONLY)
+        try:
+            with explained(self.common):
+                while not _try_lock(descriptor):
+                    if time.monotonic() > deadline:
+                        raise LockBusy(f"Another nexus-tui process has kept {self.top} locked for too long")
+                    time.sleep(0.01)
+                yield
+        finally:
+            os.close(descriptor)
+
+    def resolve(self, name: str) -> str | None:
+        """The id of an object or ref, or None if there is none of that name."""
+        found = git.look(self.top, "rev-parse", "--verify", "--quiet", "--end-of-options", name, ok=(0, 1))
+        return found.text or None
+
+    def tip(self, branch: str) -> str | None:
+        return self.resolve(f"refs/heads/{branch}")
+
+    def tree_of(self, commit: str) -> str:
+        return git.look(self.top, "rev-parse", "--verify", f"{commit}^{{tree}}").text
+
+    def is_ancestor(self, commit: str, of: str) -> bool:
+        return git.look(self.top, "merge-base", "--is-ancestor", commit, of, ok=(0, 1)).status == 0
+
+    def is_on_branch(self, commit: str, branch: str) -> bool:
+        tip = self.tip(branch)
+        return tip is not None and self.is_ancestor(commit, tip)
+
+    def is_pushed(self, commit: str) -> bool:
+        return bool(
+            git.look(self.top, "for-each-ref", "--count=1", "--contains", commit, "refs/remotes").data
+        )
+
+    def current_branch(self) -> str | None:
+        """The branch that the user is on, also while they rebase or bisect it."""
+        named = git.look(self.top, "symbolic-ref", "--quiet", "HEAD", ok=(0, 1)).data
+        if named:
+            return os.fsdecode(named).rstrip("\n").removeprefix("refs/heads/")
+        return next((name for name in suspended_branches(self.top) if self.tip(name)), None)
+
+    def private_commit(self, tree: str, parents: Iterable[str], message: str) -> str:
+        """A commit that no branch will ever hold. It needs no identity and no signature."""
+        words = [word for parent in dict.fromkeys(parents) for word in ("-p", parent)]
+        return git.run(
+            self.top, "commit-tree", "--no-gpg-sign", *words, "-m", message, tree, env=_OUR_IDENTITY
+        ).text
+
+    def keep(self, ref: str, tree: str, message: str, also: Iterable[str] = ()) -> str:
+        """Adds a snapshot to a private ref. Its earlier snapshots, and the commits in `also`, stay reachable."""
+        earlier = self.resolve(ref)
+        commit = self.private_commit(tree, filter(None, (earlier, *also)), message)
+        git.run(self.top, "update-ref", ref, commit, earlier or "", config=NO_HOOKS)
+        return commit
+
+    def users_commit(self, tree: str, parent: str, message: str) -> str:
+        """A commit with the user's identity, signed if their settings ask for that."""
+        if any(git.ask(self.top, "var", f"GIT_{role}_IDENT") is None for role in ("AUTHOR", "COMMITTER")):
+            raise Error("git does not know who you are. Set user.name and user.email")
+        signed = git.look(self.top, "config", "--type=bool", "commit.gpgSign", ok=(0, 1)).text == "true"
+        words = ("commit-tree", *["-S"] * signed, "-p", parent, tree)
+        text = message.replace("\0", " ").encode(errors="replace")
+        try:
+            settings = {"i18n.commitEncoding": "UTF-8"}
+            return git.run(self.top, *words, input=text, config=settings, seconds=SIGNING_SECONDS).text
+        except git.GitFailed as error:
+            raise Error(f"The commit could not be {'signed' if signed else 'made'}: {error}") from error
+
+
+def suspended_branches(checkout: Path) -> Iterator[str]:
+    """The branches that a rebase or a bisect in this checkout will return to."""
+    folder = git.git_folder(checkout)
+    for name in ("rebase-merge/head-name", "rebase-apply/head-name", "BISECT_START") if folder else ():
+        with suppress(OSError):
+            yield os.fsdecode(Path(folder or "", name).read_bytes()).strip().removeprefix("refs/heads/")
+
+
+@contextmanager
+def scratch_index(copy_of: Path | None = None) -> Iterator[dict[str, str]]:
+    """The environment in which git uses a temporary index, and so leaves the real one and its lock alone."""
+    with explained(Path(tempfile.gettempdir())), tempfile.TemporaryDirectory(prefix="nexus-tui-") as folder:
+        index = Path(folder, "index")
+        if copy_of:
+            with suppress(FileNotFoundError):
+                copy_index(copy_of, index)
+        yield {"GIT_INDEX_FILE": str(index)}
+
+
+def copy_index(source: Path, target: Path) -> None:
+    """Git compares the index's own time with its entries to find edits made in the same second, so that is kept."""
+    with open(source, "rb") as original, open(target, "wb") as copy:
+        found = os.fstat(original.fileno())
+        shutil.copyfileobj(original, copy)
+    os.chmod(target, found.st_mode)
+    os.utime(target, ns=(found.st_atime_ns, found.st_mtime_ns))
+
+
+@contextmanager
+def explained(path: Path) -> Iterator[None]:
+    """Turns a refusal by the system, such as a full disk, into an error that names the file."""
+    try:
+        yield
+    except OSError as error:
+        raise WriteFailed.because(Path(error.filename or path), error) from error
+
+
+def _try_lock(descriptor: int) -> bool:
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True

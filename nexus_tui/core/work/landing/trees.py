@@ -1,0 +1,173 @@
+"""Compares, edits and merges git trees. Nothing here touches a checkout or its index."""
+
+import os
+import re
+from collections.abc import Iterable, Mapping
+from typing import Literal, NamedTuple
+
+from nexus_tui.core.base import git
+from nexus_tui.core.work.landing.repository import LONG_SECONDS, Repository, scratch_index
+from nexus_tui.core.work.store.results import ChangedFile
+
+SUBMODULE = "160000"
+_STATUSES: dict[str, Literal["added", "modified", "deleted", "renamed"]] = {
+    "A": "added",
+    "D": "deleted",
+    "R": "renamed",
+}
+_MARKER = r"^(<{7}|>{7})( |$)"
+
+
+class Entry(NamedTuple):
+    mode: str
+    id: str
+
+    @property
+    def is_file(self) -> bool:
+        return self.mode.startswith("100")
+
+
+class Change(NamedTuple):
+    """One path in two trees. None means that it is not there."""
+
+    old: Entry | None
+    new: Entry | None
+
+
+class Merged(NamedTuple):
+    tree: str
+    conflicts: tuple[str, ...]
+    """If there are any, the tree holds conflict markers."""
+    messages: tuple[str, ...]
+
+
+def changes(repository: Repository, old: str, new: str, *options: str) -> dict[str, Change]:
+    """Every path that differs. A renamed file is a deletion and an addition."""
+    if old == new:
+        return {}
+    fields = _diff(repository, "-z", "--raw", "--no-renames", *options, old, new).fields
+    return {path: _change(line) for line, path in zip(fields[::2], fields[1::2], strict=True)}
+
+
+def changed_files(repository: Repository, old: str, new: str) -> tuple[ChangedFile, ...]:
+    """The list that a person reviews, with renames found and lines counted."""
+    fields = iter(_diff(repository, "-z", "--raw", "--numstat", "-M", old, new).fields)
+    named, counts = [], []
+    for field in fields:
+        if field.startswith(":"):
+            status = _STATUSES.get(field.split()[4][0], "modified")
+            old_path = next(fields) if status == "renamed" else None
+            named.append((next(fields), old_path, status, _change(field)))
+        else:
+            added, removed, path = field.split("\t", 2)
+            counts.append((added, removed))
+            if not path:
+                next(fields), next(fields)
+    sizes = _sizes(repository, (entry.id for *_, change in named for entry in change if entry))
+    return tuple(
+        ChangedFile(
+            path=path,
+            old_path=old_path,
+            status=status,
+            binary=added == "-",
+            added=0 if added == "-" else int(added),
+            removed=0 if removed == "-" else int(removed),
+            size=max(sizes.get(entry.id, 0) for entry in change if entry),
+        )
+        for (path, old_path, status, change), (added, removed) in zip(named, counts, strict=True)
+    )
+
+
+def patch(repository: Repository, old: str, new: str) -> bytes:
+    """The unified diff."""
+    return _diff(repository, "--patch", "-M", old, new).data
+
+
+def entry_at(repository: Repository, tree: str, path: str) -> Entry | None:
+    found = git.look(repository.top, "--literal-pathspecs", "ls-tree", "-z", tree, "--", path).fields
+    return Entry(*found[0].split(maxsplit=3)[0:3:2]) if found else None
+
+
+def read(repository: Repository, entry: Entry) -> bytes:
+    return git.look(repository.top, "cat-file", "blob", entry.id).data
+
+
+def rewritten(repository: Repository, entry: Entry, data: bytes) -> Entry:
+    return entry._replace(id=git.run(repository.top, "hash-object", "-w", "--stdin", input=data).text)
+
+
+def edited(repository: Repository, tree: str, entries: Mapping[str, Entry | None]) -> str:
+    """The tree with these entries put in, and those that are None taken out."""
+    if not entries:
+        return tree
+    with scratch_index() as env:
+        plain = {"core.splitIndex": "false", "core.sparseCheckout": "false", "core.hooksPath": os.devnull}
+        git.run(repository.top, "read-tree", tree, env=env, config=plain, seconds=LONG_SECONDS)
+        lines = index_info(entries, tree)
+        git.run(repository.top, "update-index", "-z", "--index-info", input=lines, env=env, config=plain)
+        return git.run(repository.top, "write-tree", env=env, config=plain, seconds=LONG_SECONDS).text
+
+
+def index_info(entries: Mapping[str, Entry | None], any_id: str) -> bytes:
+    """The input of `update-index -z --index-info`. Removals come first, to make room for what replaces them."""
+    removal = Entry("0", "0" * len(any_id))
+    ordered = sorted(entries.items(), key=lambda item: item[1] is not None)
+    return os.fsencode("".join(f"{' '.join(entry or removal)}\t{path}\0" for path, entry in ordered))
+
+
+def merge(repository: Repository, base: str, ours: str, theirs: str, *, trial: bool = False) -> Merged:
+    """Applies the changes from the commit `base` to `theirs` on top of `ours`.
+
+    The base is given, not searched for, so commits that the user has reset or rebased away do not come back.
+    """
+    sides = [repository.private_commit(f"{side}^{{tree}}", [base], "Merge") for side in (ours, theirs)]
+    words = ("merge-tree", "--write-tree", "-z", "--name-only", *sides)
+    output = (git.look if trial else git.run)(repository.top, *words, ok=(0, 1), seconds=LONG_SECONDS)
+    if not output.fields:
+        raise git.GitFailed("git could not merge. Landing needs git 2.38 or newer")
+    tree, *rest = output.fields
+    paths = tuple(rest[: rest.index("")] if "" in rest else rest)
+    said = (
+        each.strip().replace(sides[0], "the branch").replace(sides[1], "your work")
+        for each in rest[len(paths) :]
+        if each.startswith("CONFLICT") and each.endswith("\n")
+    )
+    # Some conflicts, such as a folder that was split by renames, belong to no single file.
+    return Merged(tree, paths or ((".",) if output.status else ()), tuple(said))
+
+
+def with_new_markers(repository: Repository, old: str, new: str) -> list[str]:
+    """The files that have more conflict markers than they had before."""
+
+    def count(entry: Entry | None) -> int:
+        text = read(repository, entry).replace(b"\r\n", b"\n") if entry and entry.is_file else b""
+        return len(re.findall(_MARKER.encode(), text, re.MULTILINE))
+
+    suspects = changes(repository, old, new, r"-G^(<{7}|>{7})")
+    moved = {change.old for change in suspects.values() if not change.new}
+    return [
+        path
+        for path, (before, after) in suspects.items()
+        if after not in moved and count(after) > count(before)
+    ]
+
+
+def _diff(repository: Repository, *words: str) -> git.Output:
+    return git.look(
+        repository.top, "diff-tree", "-r", "--ignore-submodules=none", *words, seconds=LONG_SECONDS
+    )
+
+
+def _change(line: str) -> Change:
+    old_mode, new_mode, old_id, new_id, _ = line.removeprefix(":").split()
+    return Change(
+        *(Entry(mode, id) if int(mode) else None for mode, id in ((old_mode, old_id), (new_mode, new_id)))
+    )
+
+
+def _sizes(repository: Repository, ids: Iterable[str]) -> dict[str, int]:
+    asked = "".join(f"{each}\n" for each in ids).encode()
+    lines = (
+        git.look(repository.top, "cat-file", "--batch-check", input=asked).text.splitlines() if asked else ()
+    )
+    return {words[0]: int(words[2]) for words in map(str.split, lines) if words[1] == "blob"}

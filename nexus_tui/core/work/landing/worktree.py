@@ -1,0 +1,167 @@
+"""One checkout as git sees it: reading its files into a tree, and making, refilling and removing a pooled one."""
+
+import os
+import shutil
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from nexus_tui.core.base import git
+from nexus_tui.core.base.disk.files import entries
+from nexus_tui.core.base.disk.writes import make_folder
+from nexus_tui.core.work.landing import trees
+from nexus_tui.core.work.landing.repository import LONG_SECONDS, NO_HOOKS, Repository, scratch_index
+
+REMOVED_SUFFIX = ".removed"
+_SETTINGS = {**NO_HOOKS, "core.splitIndex": "false", "core.ignoreStat": "false", "core.safecrlf": "false"}
+# Everything else in a worktree's git folder is left over from its last user: locks, a reflog, half a rebase.
+_LASTING = {"HEAD", "commondir", "gitdir", "index", "config.worktree", "info", "reftable"}
+
+
+def folder_tree(repository: Repository) -> str:
+    """The tree of the user's own folder as it is now, untracked files included. Their index is not touched."""
+    with scratch_index((git.git_folder(repository.top) or repository.common) / "index") as env:
+        # Status 1 stands for files that cannot be read. In place, nothing depends on having a copy of them.
+        git.run(repository.top, "add", "-A", "--ignore-errors", ok=(0, 1), env=env, config=_SETTINGS)
+        return git.run(repository.top, "write-tree", env=env, config=_SETTINGS).text
+
+
+@dataclass(frozen=True)
+class Worktree:
+    """A pooled worktree. Git is always told where its git folder is, because an agent may remove the `.git` file."""
+
+    repository: Repository
+    path: Path
+
+    @cached_property
+    def git_folder(self) -> Path | None:
+        """None if the repository does not know this worktree."""
+        for entry in entries(self.repository.common / "worktrees"):
+            with suppress(OSError):
+                named = os.fsdecode(Path(entry.path, "gitdir").read_bytes()).rstrip("\n")
+                if os.path.realpath(Path(entry.path, named).parent) == os.path.realpath(self.path):
+                    return Path(entry.path)
+        return None
+
+    @property
+    def is_sound(self) -> bool:
+        own = git.git_folder(self.path) if git.top_level(self.path) == self.path else None
+        return bool(own and self.git_folder and os.path.samefile(own, self.git_folder))
+
+    def read(self, like: str) -> str:
+        """The tree of its files, untracked ones included. `like` is a commit that it once held."""
+        with self._indexed(like) as (tree, _):
+            return tree
+
+    def write(self, like: str, entries: Mapping[str, trees.Entry | None]) -> None:
+        """Replaces some files, and deletes those that are None. The caller has taken a snapshot."""
+        with self._indexed(like) as (tree, env):
+            self._git("read-tree", "-m", "-u", tree, trees.edited(self.repository, tree, entries), env=env)
+
+    def commits(self) -> list[str]:
+        """The commit that is checked out, then those that it has been on since it was filled."""
+        if not self.is_sound:
+            return []
+        head = self._git("rev-parse", "--verify", "--quiet", "HEAD", ok=(0, 1)).text.split()
+        visited = self._git("rev-list", "--walk-reflogs", "HEAD", "--").text.split() if head else []
+        return list(dict.fromkeys(head + visited))
+
+    def release_branch(self) -> str | None:
+        """Detaches it from a branch that an agent switched to, which the user could otherwise not check out."""
+        named = self._git("symbolic-ref", "--quiet", "HEAD", ok=(0, 1)).text if self.is_sound else ""
+        if named:
+            with suppress(git.GitFailed):
+                self._git("update-ref", "--no-deref", "HEAD", "HEAD")
+        return named.removeprefix("refs/heads/") or None
+
+    def fill(self, commit: str, tree: str) -> "Worktree":
+        """Puts it at `commit` with the files of `tree`. Ignored files stay. The caller has taken a snapshot."""
+        if not self.is_sound:
+            self.remove()
+            make_folder(self.path.parent, 0o700)
+            words = ("worktree", "add", "--quiet", "--detach", "--no-checkout", str(self.path), commit)
+            git.run(self.repository.top, *words, config=NO_HOOKS)
+        made = Worktree(self.repository, self.path)
+        for entry in entries(made.git_folder) if made.git_folder else ():
+            if entry.name not in _LASTING and not entry.name.startswith("sharedindex."):
+                shutil.rmtree(entry.path) if entry.is_dir() else os.unlink(entry.path)
+        made._git("update-ref", "--no-deref", "HEAD", commit)
+        made._git("read-tree", "--reset", "-u", "--no-recurse-submodules", tree)
+        made._git("clean", "-ffdq")
+        return made
+
+    def remove(self) -> None:
+        """The caller has taken a snapshot. The folder is renamed first, so half of it is never taken for the whole."""
+        aside, git_folder = self.path.with_name(self.path.name + REMOVED_SUFFIX), self.git_folder
+        delete_folder(aside)
+        with suppress(FileNotFoundError):
+            self.path.rename(aside)
+        if git_folder:
+            shutil.rmtree(git_folder)
+        delete_folder(aside)
+
+    @contextmanager
+    def _indexed(self, like: str) -> Iterator[tuple[str, Mapping[str, str]]]:
+        """Its tree, and a temporary index that matches its files."""
+        with scratch_index(self.git_folder and self.git_folder / "index") as env:
+            try:
+                tree = self._add(like, env) if os.path.exists(env["GIT_INDEX_FILE"]) else None
+            except git.GitFailed:
+                tree = None
+            yield tree or self._add_slowly(like, env), env
+
+    def _add(self, like: str, env: Mapping[str, str]) -> str | None:
+        """None if the files include another repository, which git would record as a bare pointer."""
+        self._git("add", "-A", "--sparse", env=env)
+        tree = self._git("write-tree", env=env).text
+        added = trees.changes(self.repository, like, tree, "--diff-filter=AT").values()
+        return None if any(new and new.mode == trees.SUBMODULE for _, new in added) else tree
+
+    def _add_slowly(self, like: str, env: Mapping[str, str]) -> str:
+        """Starts from a new index, and takes the files of inner repositories as ordinary files."""
+        Path(env["GIT_INDEX_FILE"]).unlink(missing_ok=True)
+        self._git("read-tree", "--reset", like, env=env)
+        self._git("add", "-u", "--sparse", env=env)
+        empty = trees.Entry("100644", self._git("hash-object", "-w", "--stdin").text)
+        seen: set[str] = set()
+        while inner := {
+            name
+            for name in self._git("ls-files", "-z", "--others", "--exclude-standard", env=env).fields
+            if name.endswith("/") and name not in seen
+        }:
+            # Git looks inside a folder once the index has a file there. `add` then drops that file again.
+            marks = trees.index_info({f"{name}.nexus-tui-mark": empty for name in inner}, like)
+            self._git("update-index", "-z", "--index-info", input=marks, env=env)
+            seen |= inner
+        self._git("add", "-A", "--sparse", env=env)
+        return self._git("write-tree", env=env).text
+
+    def _git(
+        self, *words: str, input: bytes = b"", ok: tuple[int, ...] = (0,), env: Mapping[str, str] = {}
+    ) -> git.Output:
+        known = self.git_folder if self.git_folder and (self.git_folder / "HEAD").exists() else None
+        place = {"GIT_DIR": str(known or self.repository.common), "GIT_WORK_TREE": str(self.path)}
+        if not known and "GIT_INDEX_FILE" not in env:
+            raise git.GitFailed(f"git no longer knows the worktree {self.path}")
+        return git.run(
+            self.path,
+            *words,
+            input=input,
+            ok=ok,
+            env={**place, **env},
+            config=_SETTINGS,
+            seconds=LONG_SECONDS,
+        )
+
+
+def delete_folder(path: Path) -> None:
+    """Also deletes the read-only folders that some package managers make."""
+    for folder, inner, _ in os.walk(path):
+        for name in inner:
+            if not os.path.islink(each := os.path.join(folder, name)):
+                with suppress(OSError):
+                    os.chmod(each, 0o700)
+    with suppress(FileNotFoundError):
+        shutil.rmtree(path)
