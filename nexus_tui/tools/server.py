@@ -1,5 +1,6 @@
 """Serves the table of tools over MCP on standard input and output."""
 
+import itertools
 import json
 import sys
 from contextlib import AsyncExitStack
@@ -8,6 +9,7 @@ from typing import IO, Any, cast
 import anyio
 from mcp import types
 from mcp.server.lowlevel import Server
+from mcp.server.session import ServerSession
 from mcp.server.stdio import stdio_server
 
 from nexus_tui import __version__
@@ -20,6 +22,7 @@ from nexus_tui.tools.tool import Tool
 from nexus_tui.tools.wire import BoundedLines
 
 _LAST_CALLS_SECONDS = 60
+_PROGRESS_SECONDS = 2
 _INSTRUCTIONS: dict[Group, str] = {
     "nexus": "These tools keep a project's plan, tasks and history in files that other agents and the user's "
     "dashboard share. A cycle goes: start a plan, decide its issues, add tasks, update each as you work, close. "
@@ -49,6 +52,9 @@ async def _serve(workspace: Workspace, table: ToolTable) -> None:
             await held.enter_async_context(turn)
             if tool and tool.slow(params.arguments or {}):
                 await held.aclose()
+                beside = await held.enter_async_context(anyio.create_task_group())
+                held.callback(beside.cancel_scope.cancel)
+                beside.start_soon(_send_progress, context.session)
             outcome = await anyio.to_thread.run_sync(
                 call, workspace, params.name, params.arguments or {}, table
             )
@@ -67,6 +73,13 @@ async def _serve(workspace: Workspace, table: ToolTable) -> None:
         outgoing,
     ):
         await _run_to_the_end(server, incoming, outgoing)
+
+
+async def _send_progress(session: ServerSession) -> None:
+    """A client that has asked for progress may then wait beyond its usual time-out."""
+    for seconds in itertools.count(_PROGRESS_SECONDS, _PROGRESS_SECONDS):
+        await anyio.sleep(_PROGRESS_SECONDS)
+        await session.report_progress(seconds, message=f"Still at work after {seconds} s")
 
 
 async def _run_to_the_end(server: Server[Any], incoming: Any, outgoing: Any) -> None:

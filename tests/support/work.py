@@ -4,9 +4,12 @@ import json
 import sys
 import textwrap
 import time
+from unittest import mock
 
 import psutil
 
+from nexus_tui.core.work.runner import reports
+from nexus_tui.core.work.runner.supervisor import supervise
 from nexus_tui.core.work.tasks import requests
 from nexus_tui.demo.runs import stop_runs
 from nexus_tui.tools.table import call
@@ -27,6 +30,11 @@ def is_alive(pid):
         return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
     except psutil.NoSuchProcess:
         return False
+
+
+def _supervise_here(ledger, run, lease):
+    with lease:
+        supervise(ledger, run.id)
 
 
 class WorkDriver:
@@ -90,7 +98,9 @@ class WorkDriver:
         return self.use("task_run", "cancel", runId=run, expectedVersion=self.run(run)["run"]["version"])
 
     def report(self, run, response="Done.", **more):
-        result = call(self.workspace, "run_report", {"runId": run, "response": response, **more}).result
+        """To save a process, the review takes place in this one."""
+        with mock.patch.object(reports, "start_supervisor", _supervise_here):
+            result = call(self.workspace, "run_report", {"runId": run, "response": response, **more}).result
         return json.loads(json.dumps(result))
 
     def log(self, run):

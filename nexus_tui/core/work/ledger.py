@@ -1,17 +1,26 @@
 """`work.db` and the folders beside it, as seen from one workspace."""
 
+import time
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
+from typing import TypeVar
 
 from nexus_tui.core.base.clock import Clock
 from nexus_tui.core.base.config.settings import Config
+from nexus_tui.core.base.errors import LockBusy, WriteFailed
 from nexus_tui.core.base.home import Home
 from nexus_tui.core.work.store.database import Database, Mode
 from nexus_tui.core.work.store.leases import Leases
 from nexus_tui.core.work.store.models import Actor, Run
 from nexus_tui.core.work.store.transaction import Transaction
 from nexus_tui.core.work.tasks import runs
+
+T = TypeVar("T")
+
+PASSING = (LockBusy, WriteFailed)
+"""The database is locked, or the disk is full. Either may be over in a moment."""
+_RETRY_SECONDS = 1.0
 
 
 class Ledger:
@@ -40,12 +49,27 @@ class Ledger:
     def now(self) -> int:
         return int(self._clock() * 1000)
 
+    def patiently(self, command: Callable[[Transaction], T], mode: Mode = "write") -> T:
+        """Tries for as long as it takes. It is for a supervisor, which holds the only copy of a turn's result."""
+        while True:
+            try:
+                with self.transaction(mode, "system") as tx:
+                    return command(tx)
+            except PASSING:
+                if not self.database.path.exists():
+                    raise
+                time.sleep(_RETRY_SECONDS)
+
     def current(self, run: Run) -> Run:
         with self.reading() as tx:
             return tx.get(Run, run.id)
 
     def fail(self, run_id: str, message: str) -> None:
         """Ends a run that we could not look after, unless it has ended or its database is gone."""
-        with self.writing("system") if self.database.path.exists() else self.reading() as tx:
+
+        def abandon(tx: Transaction) -> None:
             if (run := tx.find(Run, run_id)) and run.active:
                 runs.abandon(tx, run, "failed", "execution_failed", message)
+
+        if self.database.path.exists():
+            self.patiently(abandon)

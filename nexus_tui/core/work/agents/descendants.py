@@ -1,4 +1,4 @@
-"""The commands that a program is running. Agents give each a process group of its own, and some never end it."""
+"""Finds and ends the commands that a program has started outside its own process group."""
 
 import os
 from contextlib import suppress
@@ -7,12 +7,22 @@ import psutil
 
 
 class Descendants:
-    """Take them while the program lives: after that, nothing shows whose they were."""
+    """Make this while the program still lives, because its children are only known as such until then."""
 
-    def __init__(self, pid: int) -> None:
+    def __init__(self, pid: int, mark: tuple[str, str]) -> None:
+        """`mark` is a variable and its value. It finds the commands that have detached from their parents."""
         self._found = set[psutil.Process]()
+        self.detached: list[str] = []
+        """The name and id of each command that only the mark gave away."""
         with suppress(psutil.Error):
-            self._found.update(_below(psutil.Process(pid)))
+            program = psutil.Process(pid)
+            self._found.update(_below(program))
+            for process in _started_since(program.create_time()):
+                with suppress(psutil.Error, OSError):
+                    known = process == program or process in self._found
+                    if not known and process.environ().get(mark[0]) == mark[1]:
+                        self._found.add(process)
+                        self.detached.append(f"{process.name()} (process {process.pid})")
 
     def terminate(self, but_group: int) -> None:
         for process in self._found:
@@ -27,6 +37,12 @@ class Descendants:
         for process in self._found.union(*map(_below, self._found)):
             with suppress(psutil.Error):
                 process.kill()
+
+
+def _started_since(moment: float) -> list[psutil.Process]:
+    return [
+        each for each in psutil.process_iter(["create_time"]) if (each.info["create_time"] or 0) >= moment
+    ]
 
 
 def _below(parent: psutil.Process) -> list[psutil.Process]:

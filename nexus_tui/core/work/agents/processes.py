@@ -7,23 +7,28 @@ import signal
 import subprocess
 import threading
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Literal, NamedTuple
 
 GRACE_SECONDS = 3.0
+LINGER_SECONDS = 20.0
+"""How long a program that has given its final result may take to exit."""
+MARK = "NEXUS_TUI_PROGRAM"
+"""A variable with a value of its own for each program, which every command that it starts inherits."""
 _LOOK_SECONDS = 0.1
 # The group's leader. Its input closes when we die, however we die, and it then takes the group with it.
 _KEEPER = ("/bin/sh", "-c", "trap '' TERM INT HUP; read line; kill -s KILL 0")
 
 Sink = Callable[[bytes], None]
+How = Literal["exited", "lingered", "timed_out", "stopped", "unstartable"]
 
 
 class Ending(NamedTuple):
-    how: Literal["exited", "timed_out", "stopped", "unstartable"]
+    how: How
     problem: str = ""
-    """Empty if it exited with status 0."""
+    """Empty if it exited with status 0, or only lingered."""
 
 
 def find_program(name: str) -> str | None:
@@ -35,24 +40,32 @@ def find_program(name: str) -> str | None:
 def run_program(
     words: Sequence[str],
     folder: Path,
-    given: str,
+    given: str | Iterable[str],
     sinks: tuple[Sink, Sink],
     *,
     seconds: float,
     stop: Callable[[], bool],
-    environment: Mapping[str, str] | None = None,
+    environment: Mapping[str, str | None] | None = None,
+    waiting: Callable[[], bool] = lambda: False,
+    finished: Callable[[], bool] = lambda: False,
 ) -> Ending:
-    """Writes `given` to its input, and passes its output and its errors to the two sinks as they come."""
+    """Writes `given` to its input, and passes its output and its errors to the two sinks as they come.
+
+    `environment` is laid over ours, and None there removes a variable. Time in which it is `waiting` for a
+    person does not count towards `seconds`. Once it has `finished`, it is ended if it does not exit.
+    """
     name = os.path.basename(words[0])
     program = os.path.expanduser(words[0]) if "/" in words[0] else find_program(words[0])
     if program is None:
         return Ending("unstartable", f"{name} is not on PATH")
+    mark = os.urandom(8).hex()
+    variables = {**os.environ, "PWD": str(folder), **(environment or {}), MARK: mark}
     try:
         with _group() as group, selectors.DefaultSelector() as selector:
             process = subprocess.Popen(
                 [program, *words[1:]],
                 cwd=folder,
-                env={**os.environ, "PWD": str(folder), **(environment or {})},
+                env={key: value for key, value in variables.items() if value is not None},
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.PIPE,
@@ -60,28 +73,56 @@ def run_program(
                 bufsize=0,
             )
             assert process.stdin and process.stdout and process.stderr
-            threading.Thread(target=_feed, args=(process.stdin, given), daemon=True).start()
+            texts = [given] if isinstance(given, str) else given
+            threading.Thread(target=_feed, args=(process.stdin, texts), daemon=True).start()
             with process.stdout, process.stderr:
                 for pipe, sink in zip((process.stdout, process.stderr), sinks, strict=True):
                     selector.register(pipe, selectors.EVENT_READ, sink)
                 try:
-                    stopped = _follow(process, selector, seconds, stop)
-                    status = process.returncode
+                    how = _follow(process, selector, _Timer(seconds, stop, waiting, finished))
                 finally:
-                    _end(process, selector, group)
+                    detached = _end(process, selector, group, mark)
     except OSError as error:
         why = (
             f"{error.strerror} ({error.filename or folder})" if os.path.isdir(folder) else f"{folder} is gone"
         )
         return Ending("unstartable", f"Cannot run {name}: {why}")
-    if status is None:
-        return (
-            Ending("stopped", "stopped")
-            if stopped
-            else Ending("timed_out", f"{name} ran for over {seconds:g} s")
-        )
+    if how == "timed_out":
+        also = f". It had detached {', '.join(detached[:5])}, which was ended too" if detached else ""
+        return Ending(how, f"{name} ran for over {seconds:g} s{also}")
+    if how != "exited":
+        return Ending(how, "stopped" if how == "stopped" else "")
+    status = process.returncode
     fate = f"was killed by signal {-status}" if status < 0 else f"ended with status {status}"
     return Ending("exited", f"{name} {fate}" if status else "")
+
+
+class _Timer:
+    """Says when a program that still runs must be ended."""
+
+    def __init__(
+        self,
+        seconds: float,
+        stop: Callable[[], bool] = lambda: False,
+        waiting: Callable[[], bool] = lambda: False,
+        finished: Callable[[], bool] = lambda: False,
+    ) -> None:
+        self._stop, self._waiting, self._finished = stop, waiting, finished
+        self._left, self._lingered, self._looked = seconds, 0.0, time.monotonic()
+
+    def due(self) -> How | None:
+        passed = time.monotonic() - self._looked
+        if passed < _LOOK_SECONDS:
+            return None
+        self._looked += passed
+        if self._stop():
+            return "stopped"
+        if self._finished():
+            self._lingered += passed
+            return "lingered" if self._lingered > LINGER_SECONDS else None
+        self._lingered = 0
+        self._left -= 0 if self._waiting() else passed
+        return "timed_out" if self._left <= 0 else None
 
 
 @contextmanager
@@ -93,28 +134,21 @@ def _group() -> Iterator[int]:
         yield keeper.pid
 
 
-def _feed(pipe: IO[bytes], given: str) -> None:
-    data = memoryview(given.encode(errors="replace"))
+def _feed(pipe: IO[bytes], texts: Iterable[str]) -> None:
     with suppress(OSError), pipe:
-        while data:
-            data = data[os.write(pipe.fileno(), data) :]
+        for text in texts:
+            data = memoryview(text.encode(errors="replace"))
+            while data:
+                data = data[os.write(pipe.fileno(), data) :]
 
 
-def _follow(
-    process: subprocess.Popen[bytes],
-    selector: selectors.BaseSelector,
-    seconds: float,
-    stop: Callable[[], bool],
-) -> bool:
-    """Passes output on until the program ends or time is up. True if `stop` said so first."""
-    deadline, looked = time.monotonic() + seconds, time.monotonic()
-    while process.poll() is None and (now := time.monotonic()) < deadline:
-        if now - looked >= _LOOK_SECONDS:
-            looked = now
-            if stop():
-                return True
-        _pass_on(selector, _LOOK_SECONDS if selector.get_map() else 0.01)
-    return False
+def _follow(process: subprocess.Popen[bytes], selector: selectors.BaseSelector, timer: _Timer) -> How:
+    """Passes output on until the program exits, or the timer says that it must be ended."""
+    while process.poll() is None:
+        if how := timer.due():
+            return how
+        _pass_on(selector, _LOOK_SECONDS if selector.get_map() else 0.002)
+    return "exited"
 
 
 def _pass_on(selector: selectors.BaseSelector, patience: float) -> bool:
@@ -127,12 +161,15 @@ def _pass_on(selector: selectors.BaseSelector, patience: float) -> bool:
     return bool(ready)
 
 
-def _end(process: subprocess.Popen[bytes], selector: selectors.BaseSelector, group: int) -> None:
+def _end(
+    process: subprocess.Popen[bytes], selector: selectors.BaseSelector, group: int, mark: str
+) -> list[str]:
+    """Returns the names of the detached commands that it has ended."""
     try:
-        with _commands_ending(process, group):
+        with _commands_ending(process, group, mark) as detached:
             with suppress(OSError):
                 os.killpg(group, signal.SIGTERM)
-            _follow(process, selector, GRACE_SECONDS, lambda: False)
+            _follow(process, selector, _Timer(GRACE_SECONDS))
     finally:
         with suppress(OSError):
             os.killpg(group, signal.SIGKILL)
@@ -142,20 +179,21 @@ def _end(process: subprocess.Popen[bytes], selector: selectors.BaseSelector, gro
     deadline = time.monotonic() + 1
     while _pass_on(selector, 0) and time.monotonic() < deadline:
         pass
+    return detached
 
 
 @contextmanager
-def _commands_ending(process: subprocess.Popen[bytes], group: int) -> Iterator[None]:
+def _commands_ending(process: subprocess.Popen[bytes], group: int, mark: str) -> Iterator[list[str]]:
     """A program that is cut short takes its commands along, whatever their group."""
     if process.returncode is not None:
-        yield
+        yield []
         return
     from nexus_tui.core.work.agents.descendants import Descendants
 
-    commands, deadline = Descendants(process.pid), time.monotonic() + GRACE_SECONDS
+    commands, deadline = Descendants(process.pid, (MARK, mark)), time.monotonic() + GRACE_SECONDS
     try:
         commands.terminate(but_group=group)
-        yield
+        yield commands.detached
         while commands.alive() and time.monotonic() < deadline:
             time.sleep(0.01)
     finally:

@@ -1,22 +1,50 @@
 """Turns the JSON events that Claude Code, Codex, OpenCode and Gemini CLI print into what a person would read."""
 
 import json
+import re
+import textwrap
 from collections.abc import Callable, Iterator
 from typing import Any, Literal, NamedTuple
 
 from nexus_tui.core.base.disk.jsonfile import Raw
 
 Kind = Literal[
-    "say", "fragment", "answer", "tool", "result", "changing", "worked", "warning", "failure", "session"
+    "say",  # A whole message of the agent's.
+    "fragment",  # A part of one.
+    "answer",  # Its last message, which may repeat what it has said.
+    "tool",  # The call of a tool.
+    "result",  # What a tool or a sub-agent returned.
+    "changing",  # A file that a tool is about to change.
+    "worked",  # That tool has succeeded.
+    "warning",
+    "setback",  # An error that fails the turn unless the agent goes on after it.
+    "failure",
+    "session",  # The id by which the conversation can be resumed.
+    "began",  # It has begun another step.
+    "finished",  # It has nothing more to do.
 ]
 
-_TELLING = ("command", "file_path", "filePath", "path", "pattern", "query", "url", "description", "prompt")
+MALFORMED = (AttributeError, LookupError, TypeError, ValueError, ArithmeticError)
+"""What reading an event raises if it does not have the expected shape."""
+
+_TARGET_KEYS = (
+    "command",
+    "file_path",
+    "filePath",
+    "path",
+    "pattern",
+    "query",
+    "url",
+    "description",
+    "prompt",
+)
 _WRITERS = ("write", "edit", "multiedit", "notebookedit", "write_file", "replace", "patch")
+_PATCHED_FILE = re.compile(r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to): *(\S.*)", re.MULTILINE)
 
 
 class Piece(NamedTuple):
     kind: Kind
-    text: str
+    text: str = ""
     call: str = ""
     """Joins a tool's `changing` to its `worked`, which never comes if the tool fails or is refused."""
 
@@ -29,7 +57,7 @@ def read_event(event: Raw) -> list[Piece] | None:
     try:
         reader = _READERS.get(event.get("type", ""))
         return None if reader is None else [*_session(event), *reader(event)]
-    except (AttributeError, KeyError, TypeError):
+    except MALFORMED:
         return None
 
 
@@ -43,8 +71,7 @@ def _text(value: Any) -> str:
     return value if isinstance(value, str) else "" if value is None else json.dumps(value, ensure_ascii=False)
 
 
-def _problem(event: Raw) -> str:
-    error = event.get("error") or event
+def _problem(error: Any) -> str:
     if isinstance(error, dict):
         error = error.get("message") or error.get("data", {}).get("message") or error.get("name") or error
     return _text(error)
@@ -58,10 +85,11 @@ def _session(event: Raw) -> Pieces:
 
 def _tool(name: str, given: Any, call: Any = None) -> Pieces:
     given = given if isinstance(given, dict) else {}
-    target = next((_text(given[key]) for key in _TELLING if given.get(key)), "")
-    yield Piece("tool", f"{name} {target or in_words(given)}".strip())
-    if target and name.lower() in _WRITERS:
-        yield Piece("changing", target, _text(call))
+    target = next((_text(given[key]) for key in _TARGET_KEYS if given.get(key)), "")
+    patched = [path.strip() for path in _PATCHED_FILE.findall(_text(given.get("patchText")))]
+    yield Piece("tool", f"{name} {target or ' '.join(patched) or in_words(given)}".strip())
+    for path in patched or ([target] if target and name.lower() in _WRITERS else []):
+        yield Piece("changing", path, _text(call))
 
 
 def _tool_end(output: Any, failed: bool, call: Any = None) -> Pieces:
@@ -74,20 +102,35 @@ def _claude_message(event: Raw) -> Pieces:
     content = event["message"]["content"]
     for block in content if isinstance(content, list) else [{"type": "text", "text": content}]:
         if block["type"] == "text" and event["type"] == "assistant":
-            yield Piece("say", _text(block["text"]))
+            yield Piece("result" if event.get("parent_tool_use_id") else "say", _text(block["text"]))
         elif block["type"] == "tool_use":
             yield from _tool(block["name"], block.get("input"), block.get("id"))
         elif block["type"] == "tool_result":
             yield from _tool_end(block.get("content"), bool(block.get("is_error")), block.get("tool_use_id"))
 
 
+def _claude_system(event: Raw) -> Pieces:
+    if event.get("subtype") == "init":
+        yield Piece("began")
+    elif event.get("subtype") == "api_retry":
+        yield Piece(
+            "warning", f"The model's server failed ({_text(event.get('error'))}); the agent tries again"
+        )
+
+
 def _result(event: Raw) -> Pieces:
+    """The last event of Claude Code and of Gemini CLI."""
     for denial in event.get("permission_denials") or ():
         yield Piece("warning", f"The agent was not permitted to use {denial['tool_name']}")
-    if event.get("is_error") or event.get("status") == "error":
-        yield Piece("failure", _text(event.get("result") or event.get("subtype")) or _problem(event))
+    subtype = _text(event.get("subtype"))
+    if event.get("is_error") or event.get("status") == "error" or subtype.startswith("error"):
+        errors = "\n".join(map(_problem, event.get("errors") or ()))
+        yield Piece(
+            "failure", errors or _text(event.get("result")) or _problem(event.get("error")) or subtype
+        )
     elif event.get("result"):
         yield Piece("answer", _text(event["result"]))
+    yield Piece("finished")
 
 
 def _codex_item(event: Raw) -> Pieces:
@@ -96,39 +139,51 @@ def _codex_item(event: Raw) -> Pieces:
         if not done:
             yield Piece("tool", _text(item["command"]))
         else:
-            ended = f"{_text(item['command'])[:200]}: exit status {item.get('exit_code')}"
-            yield Piece("result", f"{_text(item.get('aggregated_output')).rstrip()}\n{ended}")
+            # Cut between words: half a secret would not be recognised.
+            command = textwrap.shorten(_text(item["command"])[:2000], 200, break_on_hyphens=False)
+            output = _text(item.get("aggregated_output")).rstrip()
+            yield Piece("result", f"{output}\n{command}: exit status {item.get('exit_code')}")
     elif not done:
         return
     elif item["type"] == "agent_message":
         yield Piece("say", _text(item["text"]))
     elif item["type"] == "file_change":
         for change in item["changes"]:
-            yield from _tool("edit", change)
-            yield from _tool_end("", item.get("status") in ("failed", "declined"))
+            yield from _tool("edit", change, change["path"])
+            yield from _tool_end("", item.get("status") in ("failed", "declined"), change["path"])
     elif item["type"] == "error":
         yield Piece("warning", _problem(item))
     elif item["type"] in ("mcp_tool_call", "web_search"):
         yield from _tool(item.get("tool", "search"), item.get("arguments", item))
-        result = _problem(item) if item.get("error") else (item.get("result") or {}).get("content")
-        yield Piece("result", _text(result))
+        yield Piece("result", _problem(item.get("error")) or _text((item.get("result") or {}).get("content")))
+
+
+def _codex_turn_end(event: Raw) -> Pieces:
+    if event["type"] == "turn.failed":
+        yield Piece("failure", _problem(event.get("error")))
+    yield Piece("finished")
 
 
 def _tool_use(event: Raw) -> Pieces:
+    """OpenCode's holds the whole call. Gemini CLI's is only its start."""
     if part := event.get("part"):
-        state = part["state"]
-        yield from _tool(part["tool"], state.get("input"), part.get("callID"))
-        yield from _tool_end(
-            state.get("output") or state.get("error"), state.get("status") == "error", part.get("callID")
-        )
+        state, call = part["state"], part.get("callID")
+        yield from _tool(part["tool"], state.get("input"), call)
+        yield from _tool_end(state.get("output") or state.get("error"), state.get("status") == "error", call)
+        if "exit" in (metadata := state.get("metadata") or {}):
+            yield Piece("result", f"exit status {_text(metadata['exit']) or 'unknown: it was stopped'}")
     else:
         yield from _tool(event["tool_name"], event.get("parameters"), event.get("tool_id"))
 
 
+def _opencode_step_end(event: Raw) -> Pieces:
+    if event.get("part", {}).get("reason") == "stop":
+        yield Piece("finished")
+
+
 def _gemini_tool_end(event: Raw) -> Pieces:
-    return _tool_end(
-        event.get("output") or event.get("error"), event.get("status") == "error", event.get("tool_id")
-    )
+    output = event.get("output") or _problem(event.get("error"))
+    return _tool_end(output, event.get("status") == "error", event.get("tool_id"))
 
 
 def _gemini_message(event: Raw) -> Pieces:
@@ -137,28 +192,36 @@ def _gemini_message(event: Raw) -> Pieces:
 
 
 def _error(event: Raw) -> Pieces:
-    # Only OpenCode's is final; the others go on, and report a failure with the end of the turn.
-    yield Piece("failure" if "sessionID" in event else "warning", _problem(event))
-
-
-def _one(kind: Kind, text: Callable[[Raw], Any]) -> Callable[[Raw], Pieces]:
-    return lambda event: iter([Piece(kind, _text(text(event)))])
+    error = event.get("error") or event
+    if "sessionID" not in event:
+        # Gemini CLI ends after an error of this severity, but does not repeat it in its result.
+        yield Piece("setback" if event.get("severity") == "error" else "warning", _problem(error))
+    elif isinstance(error, dict) and error.get("name") == "ContextOverflowError":
+        # OpenCode shortens the conversation and goes on, if it can.
+        yield Piece("setback", _problem(error))
+    else:
+        yield from (Piece("failure", _problem(error)), Piece("finished"))
 
 
 _SILENT = (
-    *("system", "stream_event", "rate_limit_event", "init", "step_start", "step_finish", "reasoning"),
-    *("thread.started", "turn.started", "turn.completed", "item.updated"),
+    *("stream_event", "rate_limit_event", "tool_progress", "tool_use_summary", "auth_status", "keep_alive"),
+    *("prompt_suggestion", "control_request", "control_response", "control_cancel_request"),
+    *("init", "reasoning", "thread.started", "item.updated"),
 )
 _READERS: dict[str, Callable[[Raw], Pieces]] = {
     **dict.fromkeys(_SILENT, lambda _: iter(())),
+    **dict.fromkeys(("step_start", "turn.started"), lambda _: iter([Piece("began")])),
+    "system": _claude_system,
     "assistant": _claude_message,
     "user": _claude_message,
     "result": _result,
     "item.started": _codex_item,
     "item.completed": _codex_item,
-    "turn.failed": _one("failure", _problem),
-    "text": _one("say", lambda event: event["part"]["text"]),
+    "turn.completed": _codex_turn_end,
+    "turn.failed": _codex_turn_end,
+    "text": lambda event: iter([Piece("say", _text(event["part"]["text"]))]),
     "tool_use": _tool_use,
+    "step_finish": _opencode_step_end,
     "message": _gemini_message,
     "tool_result": _gemini_tool_end,
     "error": _error,

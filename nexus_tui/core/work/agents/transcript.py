@@ -6,29 +6,27 @@ import re
 from collections.abc import Callable
 
 from nexus_tui.core.base import limits
-from nexus_tui.core.work.agents.streams import Piece, in_words, read_event
+from nexus_tui.core.base.disk.jsonfile import Raw
+from nexus_tui.core.work.agents.meter import Meter
+from nexus_tui.core.work.agents.rate_limits import RateLimitReader
+from nexus_tui.core.work.agents.secrets import SecretFilter, Secrets
+from nexus_tui.core.work.agents.streams import Kind, Piece, in_words, read_event
 
-_ESCAPES = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|[()][0-9A-B])")
 _SESSION = re.compile(r"\w[\w.:-]{0,200}", re.ASCII)
 _MOST_CHANGES = 200
-_SHORTEST_SECRET = 8
-HIDDEN = "[hidden]"
-
-
-def without_secret(text: str, secret: str) -> str:
-    return text.replace(secret, HIDDEN) if len(secret) >= _SHORTEST_SECRET else text
+_LEADS: dict[Kind, str] = {"tool": "$ ", "result": "  ", "warning": "! ", "setback": "! ", "failure": "! "}
 
 
 class _Lines:
-    """Holds text back only while it may be the start of a JSON event, or of the secret."""
+    """Parts a stream into lines that may be JSON events, which it holds until they are whole, and other text."""
 
-    def __init__(self, plain: Callable[[str], None], event: Callable[[str], None], secret: str) -> None:
-        self._plain, self._event, self._secret = plain, event, secret
+    def __init__(self, plain: Callable[[str], None], event: Callable[[str], None]) -> None:
+        self._plain, self._event = plain, event
         self._decoder = codecs.getincrementaldecoder("utf-8")("replace")
         self._held, self._mid_line = "", False
 
     def feed(self, data: bytes, *, last: bool = False) -> None:
-        text, self._held = without_secret(self._held + self._decoder.decode(data, last), self._secret), ""
+        text, self._held = self._held + self._decoder.decode(data, last), ""
         at = 0
         while at < len(text):
             if text[at] == "{" and not self._mid_line:
@@ -39,40 +37,61 @@ class _Lines:
                 end = end or len(text)
                 self._event(text[at:end])
             else:
-                end = text.find("\n{", at) + 1 or len(text) - (0 if last else self._secret_start(text))
-                if end <= at:
-                    break
+                end = text.find("\n{", at) + 1 or len(text)
                 self._plain(text[at:end])
             self._mid_line, at = text[end - 1] != "\n", end
-        self._held = text[at:]
-
-    def _secret_start(self, text: str) -> int:
-        return next((n for n in range(len(self._secret) - 1, 0, -1) if text.endswith(self._secret[:n])), 0)
 
 
 class Transcript:
     def __init__(
-        self, write: Callable[[str], None], kept: int, secret: str = "", *, preset: bool = False
+        self,
+        write: Callable[[str], None],
+        kept: int,
+        secrets: Secrets | None = None,
+        *,
+        preset: bool = False,
+        meter: Meter | None = None,
     ) -> None:
-        """`kept` is how many characters of the response to remember; `secret` is never written.
+        """`kept` is how many characters of the response to remember.
 
-        Events are made readable whoever prints them, but only a `preset` is believed: another program may be quoting.
+        Events are made readable whoever prints them. Only those of a `preset` are believed, because any other
+        program may be quoting them.
         """
         self._write, self._kept, self._preset = write, kept, preset
-        self._said = self._printed = self._complaints = ""
-        self._in_fragments = False
+        self._secrets = secrets or Secrets()
+        self._said = self._printed = self._complaints = self._failure = self._setback = ""
+        self._in_message = self._had_setback = False
+        self._changing: list[tuple[str, str]] = []
         self.session: str | None = None
-        self.failure = ""
         self.changes: dict[str, None] = {}
-        self._changing: dict[str, str] = {}
-        self._output = _Lines(self._print, self._take_line, secret)
-        self._errors = _Lines(self._complain, self._complain, secret)
+        self.finished = False
+        """The agent has given its final result, and has done nothing since."""
+        self.meter, self.rate_limit = meter or Meter(), RateLimitReader()
+        self.listeners: list[Callable[[Raw], None]] = (
+            [self.meter.take, self.rate_limit.take] if preset else []
+        )
+        """Each is given every event, before it is made readable."""
+        self._plain = SecretFilter(self._secrets, self._print)
+        self._fragments = SecretFilter(self._secrets, self._extend_message)
+        self._complaining = SecretFilter(self._secrets, self._complain)
+        self._output = _Lines(self._plain.feed, self._take_line)
+        self._errors = _Lines(self._complaining.feed, self._complaining.feed)
         self.sinks = (self._output.feed, self._errors.feed)
 
     @property
     def response(self) -> str:
-        """An agent's last message; of any other program, the end of its output."""
+        """An agent's last message. Of any other program, it is the end of its output."""
         return ((self._preset and self._said) or self._printed).strip()
+
+    @property
+    def failure(self) -> str:
+        """Why the agent says that its turn failed. Empty if it does not."""
+        return (self._failure or self._setback)[:2000] if self._preset else ""
+
+    @property
+    def recovered(self) -> bool:
+        """It went on after an error, and finished. OpenCode then still ends with status 1."""
+        return self._had_setback and self.finished and not self.failure
 
     @property
     def complaint(self) -> str:
@@ -82,53 +101,81 @@ class Transcript:
     def end(self) -> None:
         self._output.feed(b"", last=True)
         self._errors.feed(b"", last=True)
-        self._end_fragments()
+        self._plain.flush()
+        self._complaining.flush()
+        self._end_message()
 
-    def _print(self, text: str, shown: str = "") -> None:
-        text = _ESCAPES.sub("", text)
-        self._printed = (self._printed + text)[-self._kept :]
-        self._write(shown or text)
+    def take(self, piece: Piece) -> None:
+        kind, text, call = piece
+        if kind in ("say", "fragment", "tool", "began", "finished"):
+            self.finished = kind == "finished" and self._preset
+        if kind in ("say", "fragment", "tool"):
+            self._setback = ""
+        if kind == "fragment":
+            self._fragments.feed(text)
+            return
+        text = self._secrets.hide(text)
+        if kind == "session":
+            # It goes on a command line, where it must not pass for an option.
+            self.session = text if _SESSION.fullmatch(text) else self.session
+        elif kind == "changing":
+            self._changing = [*self._changing, (call, text)][-_MOST_CHANGES:]
+        elif kind == "worked":
+            changed = [path for each, path in self._changing if each == call]
+            self._changing = [pair for pair in self._changing if pair[0] != call]
+            self.changes.update(dict.fromkeys(changed[: _MOST_CHANGES - len(self.changes)]))
+        elif kind == "failure" and not text.strip():
+            self._failure = self._setback or "The agent failed without saying why"
+        elif text.strip():
+            self._show(kind, text)
 
-    def _complain(self, text: str) -> None:
-        text = _ESCAPES.sub("", text)
-        self._complaints = (self._complaints + text)[-500:]
-        self._write(text)
+    def _show(self, kind: Kind, text: str) -> None:
+        self._end_message()
+        # Claude Code's result repeats its last message, also when that was an error.
+        repeated = kind in ("answer", "failure") and text.strip().endswith(self._said.strip() or "\0")
+        if kind == "failure":
+            self._failure = text
+        elif kind == "setback":
+            self._setback, self._had_setback = text, True
+        if repeated:
+            return
+        if kind in ("say", "answer"):
+            self._said = text[-self._kept :]
+        lead = _LEADS.get(kind, "")
+        shown = lead + text.strip("\n").replace("\n", "\n" + " " * len(lead)) + "\n"
+        (self._write if kind in ("tool", "result") else self._print)(shown)
 
     def _take_line(self, line: str) -> None:
         try:
             event = json.loads(line)
             pieces = read_event(event)
-            if pieces is None or not (pieces or self._preset or self.session):
-                self._print(line, in_words(event) + "\n")
+            unknown = pieces is None or not (pieces or self._preset or self.session)
+            words = in_words(event) if unknown else ""
         except (ValueError, RecursionError):
-            self._print(line)
-        else:
-            for piece in pieces or ():
-                self._take(piece._replace(text=_ESCAPES.sub("", piece.text)))
+            self._plain.feed(line)
+            return
+        for listener in self.listeners:
+            listener(event)
+        if unknown:
+            self._print(self._secrets.hide(line), self._secrets.hide(words) + "\n")
+        for piece in pieces or ():
+            self.take(piece)
 
-    def _take(self, piece: Piece) -> None:
-        kind, text, call = piece
-        if kind == "session":
-            # It goes on a command line, where it must not pass for an option.
-            self.session = text if _SESSION.fullmatch(text) else self.session
-        elif kind == "changing":
-            self._changing = dict([*self._changing.items(), (call, text)][-_MOST_CHANGES:])
-        elif kind == "worked":
-            if (path := self._changing.pop(call, None)) and len(self.changes) < _MOST_CHANGES:
-                self.changes[path] = None
-        elif kind == "fragment":
-            self._said = ((self._said if self._in_fragments else "") + text)[-self._kept :]
-            self._in_fragments = True
-            self._print(text)
-        elif text.strip() and not (kind == "answer" and text.strip().endswith(self._said.strip() or "\0")):
-            self._end_fragments()
-            self._said = text[-self._kept :] if kind in ("say", "answer") else self._said
-            self.failure = text[:2000] if kind == "failure" and self._preset else self.failure
-            lead = {"tool": "$ ", "result": "  ", "warning": "! ", "failure": "! "}.get(kind, "")
-            shown = lead + text.strip("\n").replace("\n", "\n" + " " * len(lead)) + "\n"
-            (self._write if kind in ("tool", "result") else self._print)(shown)
+    def _print(self, text: str, shown: str = "") -> None:
+        self._printed = (self._printed + text)[-self._kept :]
+        self._write(shown or text)
 
-    def _end_fragments(self) -> None:
-        if self._in_fragments:
-            self._in_fragments = False
+    def _complain(self, text: str) -> None:
+        self._complaints = (self._complaints + text)[-500:]
+        self._write(text)
+
+    def _extend_message(self, text: str) -> None:
+        self._said = ((self._said if self._in_message else "") + text)[-self._kept :]
+        self._in_message = True
+        self._print(text)
+
+    def _end_message(self) -> None:
+        self._fragments.flush()
+        if self._in_message:
+            self._in_message = False
             self._print("\n")

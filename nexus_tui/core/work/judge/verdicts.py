@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from nexus_tui.core.base.disk.jsonfile import Raw
 from nexus_tui.core.base.errors import Error
+from nexus_tui.core.work.judge.quotations import without_quotations
 from nexus_tui.core.work.store.models import Alternative, Judgment
 
 _MOST = 5
@@ -51,14 +52,17 @@ class Verdict(NamedTuple):
     judgment: Judgment
 
 
-def read_verdict(answer: str, criteria: int) -> Verdict:
+def read_verdict(answer: str, criteria: int, shown: str = "") -> Verdict:
+    """`shown` is the material that the judge was given. A verdict that it only quotes from there is none."""
     found = [
         each for each in _objects(_THINKING.sub("", answer)) if each.keys() & SCHEMA["properties"].keys()
     ]
     if not found:
         raise NoVerdict(f"The judge's answer {'holds no verdict' if answer.strip() else 'was empty'}")
+    found = without_quotations(found, shown)
+    if not found:
+        raise NoVerdict("The judge gave no verdict of its own: it only quoted one from the agent's work")
     if any(each != found[0] for each in found):
-        # One of them may be quoted from the transcript.
         raise NoVerdict("The judge's answer holds several verdicts that differ")
     raw = found[0]
     pairs = (

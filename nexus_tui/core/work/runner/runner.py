@@ -6,6 +6,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import ExitStack
 
+from nexus_tui.core.work.agents.processes import MARK
 from nexus_tui.core.work.ledger import Ledger
 from nexus_tui.core.work.store.leases import Lease, Leases
 from nexus_tui.core.work.store.models import Run, Wait
@@ -27,7 +28,7 @@ def serve(ledger: Ledger) -> None:
         idle = not (any(_lost(tx, ledger.leases)) or _due_waits(tx) or any(_startable(tx, ledger.leases)))
     if idle:
         return
-    with ExitStack() as handed_over:
+    with ExitStack() as on_failure:
         with ledger.writing("system") as tx:
             for run, code, message in _lost(tx, ledger.leases):
                 runs.abandon(tx, run, "failed", code, message)
@@ -39,12 +40,13 @@ def serve(ledger: Ledger) -> None:
                 ledger.leases.forget(run.workspace, run.id)
                 # The lease is ours until the supervisor inherits it, so a running run is never without one.
                 if lease := ledger.leases.take(run.workspace, run.id):
-                    handed_over.callback(os.close, lease.descriptor)
+                    on_failure.callback(os.close, lease.descriptor)
                     claimed.append(
                         (runs.move(tx, run, "running", "Resumed" if run.turns else "Started"), lease)
                     )
-        for run, lease in claimed:
-            _detach(ledger, run, lease)
+        on_failure.pop_all()
+    for run, lease in claimed:
+        start_supervisor(ledger, run, lease)
 
 
 def is_orphaned(run: Run, leases: Leases) -> bool:
@@ -83,7 +85,8 @@ def _startable(tx: Transaction, leases: Leases) -> Iterator[Run]:
                 yield run
 
 
-def _detach(ledger: Ledger, run: Run, lease: Lease) -> None:
+def start_supervisor(ledger: Ledger, run: Run, lease: Lease) -> None:
+    """Hands the lease over to a detached process."""
     home, quiet = ledger.home, subprocess.DEVNULL
     # With -P, and away from the project, nothing in a cloned repository can be imported in place of our code.
     words = [sys.executable, "-IS", "-c", _ORPHAN, sys.executable, "-P", "-m", "nexus_tui.cli.supervisor"]
@@ -91,6 +94,8 @@ def _detach(ledger: Ledger, run: Run, lease: Lease) -> None:
         subprocess.run(
             [*words, home.config, home.data, run.workspace, run.id, str(lease.descriptor)],
             cwd=home.data,
+            # With the mark, it would be ended together with an agent that has started this run.
+            env={name: value for name, value in os.environ.items() if name != MARK},
             stdin=quiet,
             stdout=quiet,
             stderr=quiet,
@@ -100,3 +105,5 @@ def _detach(ledger: Ledger, run: Run, lease: Lease) -> None:
         )
     except OSError as error:
         ledger.fail(run.id, f"Cannot start a supervisor: {error.strerror}")
+    finally:
+        os.close(lease.descriptor)

@@ -10,7 +10,10 @@ from nexus_tui.core.base import limits
 if TYPE_CHECKING:
     from nexus_tui.core.work.store.models import Run
 
-LARGEST = 256 * limits.MIB
+LARGEST = 8 * limits.MIB
+"""A log that grows past this keeps only its beginning and its end."""
+_BEGINNING_BYTES, _END_BYTES = limits.MIB // 2, 2 * limits.MIB
+_GAP = b"\n\n[The middle of this log was removed, because it grew too large.]\n\n"
 READER_BYTES = 128 * 1024
 
 
@@ -20,13 +23,40 @@ def log_path(folder: Path, run: "Run") -> Path:
 
 
 def append(path: Path, text: str) -> None:
-    """A full disk costs the log, not the run. A log that passes `LARGEST` is renamed and begun again."""
+    """A full disk costs the log, not the run."""
     with suppress(OSError):
         path.parent.mkdir(0o700, parents=True, exist_ok=True)
-        with open(path, "ab") as log:
+        with open(path, "ab", opener=_private) as log:
             log.write(text.encode(errors="replace"))
-            if log.tell() > LARGEST:
-                path.replace(path.with_suffix(".earlier.log"))
+            too_large = log.tell() > LARGEST
+        if too_large:
+            _remove_middle(path)
+
+
+class Log:
+    """Adds to a log and remembers its end, so that the judge sees the evidence even if the disk is full."""
+
+    def __init__(self, path: Path, kept: int) -> None:
+        self._path, self._kept = path, kept
+        self.end = tail(path, 4 * kept)[-kept:]  # A character takes up to four bytes.
+
+    def write(self, text: str) -> None:
+        self.end = (self.end + text)[-self._kept :]
+        append(self._path, text)
+
+
+def _private(path: str, flags: int) -> int:
+    return os.open(path, flags, 0o600)
+
+
+def _remove_middle(path: Path) -> None:
+    """In place, so that it needs no free space and a pager that has the log open keeps following it."""
+    with open(path, "r+b") as log:
+        log.seek(-_END_BYTES, os.SEEK_END)
+        end = log.read()
+        log.seek(_BEGINNING_BYTES)
+        log.write(_GAP + end)
+        log.truncate()
 
 
 def tail(path: Path, size: int) -> str:

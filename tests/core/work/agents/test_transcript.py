@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from nexus_tui.core.work.agents.secrets import Secrets
 from nexus_tui.core.work.agents.transcript import Transcript
 
 SECRET = "sk-secret-key"
@@ -57,7 +58,7 @@ STREAMS = {
 
 def read(data, size=7, preset=True):
     log = []
-    transcript = Transcript(log.append, 1000, SECRET, preset=preset)
+    transcript = Transcript(log.append, 1000, Secrets([SECRET]), preset=preset)
     for at in range(0, len(data), size):
         transcript.sinks[0](data[at : at + size])
     transcript.end()

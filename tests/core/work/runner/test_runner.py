@@ -220,7 +220,9 @@ def test_a_flood_of_output_is_logged_without_being_held(work):
     output = eventually(
         lambda: "THE END" in (text := work.workspace.observer.refresh("work").work.output[run]) and text
     )
-    assert len(output) < 10_000 < 100 * 2**20 < next(work.home.logs.iterdir()).stat().st_size
+    (log,) = work.home.logs.iterdir()
+    assert len(output) < 10_000 < log.stat().st_size < 9 * 2**20
+    assert log.read_text().startswith("pids") and "The middle of this log was removed" in log.read_text()
     assert supervisor.memory_info().rss - before < 50 * 2**20
 
 

@@ -1,0 +1,105 @@
+"""Counts the tokens and the money of one turn, from the agent's own events."""
+
+from contextlib import suppress
+from typing import Any
+
+from nexus_tui.core.base.disk.jsonfile import Raw
+from nexus_tui.core.work.agents.streams import MALFORMED
+from nexus_tui.core.work.store.usage import Usage, total
+
+_CLAUDE_INPUT = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
+_CLAUDE_SESSION_INPUT = ("inputTokens", "cacheCreationInputTokens", "cacheReadInputTokens")
+_LARGEST = 10**15
+
+
+class Meter:
+    def __init__(self, session_before: Usage | None = None) -> None:
+        """Claude Code and Codex count on over a resume, so what they had counted before is taken off."""
+        self._before = session_before
+        self.session: Usage | None = None
+        """The agent's latest total for the whole conversation."""
+        self._steps: Usage | None = None
+        """What has been reported since that total."""
+        self._last_message = ""
+
+    @property
+    def usage(self) -> Usage:
+        return total((self.session and _since(self._before, self.session), self._steps)) or Usage()
+
+    def add(self, step: Usage) -> None:
+        self._steps = total((self._steps, step))
+
+    def take(self, event: Raw) -> None:
+        with suppress(*MALFORMED):
+            self._take(event)
+
+    def _take(self, event: Raw) -> None:
+        kind = event["type"]
+        if kind == "assistant":
+            # Claude Code repeats a message's figures with each of its blocks.
+            message = event["message"]
+            if message.get("id") != self._last_message:
+                self._last_message = message.get("id")
+                self.add(counted(message["usage"], _CLAUDE_INPUT, ("output_tokens",)))
+        elif kind == "result" and "stats" in event:
+            # Gemini CLI counts the tokens of thinking only in its total.
+            found, everything = counted(event["stats"]), _sum([event["stats"]], ("total_tokens",))
+            rest = (everything or 0) - (found.input_tokens or 0)
+            self.add(found.but(output_tokens=max(rest, found.output_tokens or 0)) if found.tokens else found)
+        elif kind == "result":
+            self._take_total(_claude_total(event))
+        elif kind == "turn.completed":
+            self._take_total(counted(event["usage"]))
+        elif kind == "step_finish":
+            tokens = event["part"]["tokens"]
+            step = counted(
+                tokens | tokens.get("cache", {}), ("input", "read", "write"), ("output", "reasoning")
+            )
+            # OpenCode gives 0 for a model whose price it does not know.
+            cost = money(event["part"].get("cost"))
+            self.add(step.but(cost_usd=cost if cost or step.tokens == 0 else None))
+
+    def _take_total(self, session: Usage) -> None:
+        # After a crash or a refused request an agent reports zeros, which say nothing about what came before.
+        if session.tokens or session.cost_usd:
+            self.session, self._steps = session, None
+
+
+def counted(
+    figures: Raw, inputs: tuple[str, ...] = ("input_tokens",), outputs: tuple[str, ...] = ("output_tokens",)
+) -> Usage:
+    return Usage(input_tokens=_sum([figures], inputs), output_tokens=_sum([figures], outputs))
+
+
+def money(value: Any) -> float | None:
+    return float(value) if type(value) in (int, float) and 0 <= value < _LARGEST else None
+
+
+def _claude_total(result: Raw) -> Usage:
+    cost = money(result.get("total_cost_usd"))
+    # The figures by model include sub-agents and earlier turns, as the cost does.
+    if models := [*(result.get("modelUsage") or {}).values()]:
+        inputs, outputs = _sum(models, _CLAUDE_SESSION_INPUT), _sum(models, ("outputTokens",))
+        return Usage(input_tokens=inputs, output_tokens=outputs, cost_usd=cost)
+    return counted(result.get("usage") or {}, _CLAUDE_INPUT).but(cost_usd=cost)
+
+
+def _sum(tables: list[Raw], keys: tuple[str, ...]) -> int | None:
+    values = (table.get(key) for table in tables for key in keys)
+    known = [each for each in values if type(each) is int and 0 <= each < _LARGEST]
+    return sum(known) if known else None
+
+
+def _since(before: Usage | None, now: Usage) -> Usage:
+    if before is None or (now.cost_usd or 0) < (before.cost_usd or 0):
+        return now  # The agent has begun to count afresh.
+    if now.cost_usd is None and (now.tokens or 0) < (before.tokens or 0):
+        return now
+    cost = None if now.cost_usd is None else round(now.cost_usd - (before.cost_usd or 0), 8)
+    if (now.tokens or 0) <= (before.tokens or 0) and cost:
+        return now.but(cost_usd=cost)  # Only its cost counts on.
+    return Usage(
+        input_tokens=now.input_tokens and max(0, now.input_tokens - (before.input_tokens or 0)),
+        output_tokens=now.output_tokens and max(0, now.output_tokens - (before.output_tokens or 0)),
+        cost_usd=cost,
+    )

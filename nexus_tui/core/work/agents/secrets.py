@@ -1,0 +1,86 @@
+"""Blanks the secrets of the environment in whatever is logged, stored or sent to the judge."""
+
+import json
+import os
+import re
+from collections.abc import Callable, Iterable, Iterator
+
+from nexus_tui.core.base.config.settings import Config
+
+HIDDEN = "[hidden]"
+_SHORTEST = 8
+_SECRET_NAME = re.compile(
+    r"(KEY|TOKEN|SECRET|PASSWORD|PASSWD|PASSPHRASE|CREDENTIAL|COOKIE)S?(_|$)|(^|_)(PASS|PWD|PAT|AUTH)$",
+    re.IGNORECASE,
+)
+_PASSWORD_IN_ADDRESS = re.compile(r"://[^/:@\s]*:([^/@\s]+)@")
+_ESCAPE = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|[()][0-9A-B])")
+_UNFINISHED_ESCAPE = re.compile(r"\x1b(?:\[[0-?]{0,200}[ -/]{0,8}|\][^\x07\x1b\n]{0,2000}\x1b?|[()])?\Z")
+
+
+class Secrets:
+    def __init__(self, values: Iterable[str] = ()) -> None:
+        # Each line counts alone, because logs indent the lines of a value and diffs mark them.
+        lines = {line.strip() for value in values for line in value.splitlines()}
+        long = {line for line in lines if len(line) >= _SHORTEST}
+        self._values = sorted(long | {json.dumps(line)[1:-1] for line in long}, key=len, reverse=True)
+        self._pattern = re.compile("|".join(map(re.escape, self._values)) or "(?!)")
+
+    def hide(self, text: str) -> str:
+        """Also takes out colour codes, which could otherwise stand inside a secret and disguise it."""
+        text = _ESCAPE.sub("", text)
+        return self._pattern.sub(HIDDEN, text) if self._values else text
+
+    def undecided_from(self, text: str) -> int:
+        """Where the end of `text` begins that more text could turn into a secret."""
+        starts = (at for value in self._values for at in _unfinished(value, text))
+        first = min(starts, default=len(text))
+        around = (found.start() for found in self._pattern.finditer(text) if found.end() > first)
+        return min(first, next(around, first)) if first < len(text) else first
+
+
+class SecretFilter:
+    """Hides secrets in text that comes in pieces, wherever the pieces are cut."""
+
+    def __init__(self, secrets: Secrets, write: Callable[[str], None]) -> None:
+        self._secrets, self._write, self._held = secrets, write, ""
+
+    def feed(self, text: str) -> None:
+        text = self._held + text
+        escape = found[0] if (found := _UNFINISHED_ESCAPE.search(text)) else ""
+        text = _ESCAPE.sub("", text.removesuffix(escape))
+        cut = self._secrets.undecided_from(text)
+        self._held = text[cut:] + escape
+        if cut:
+            self._write(self._secrets.hide(text[:cut]))
+
+    def flush(self) -> None:
+        text, self._held = self._held, ""
+        if text:
+            self._write(self._secrets.hide(text))
+
+
+def secrets_of(config: Config) -> Secrets:
+    """The judge's key, passwords in addresses, and the values of variables that are named like secrets."""
+    values = [config.judge.key] if config.judge else []
+    for variables in (os.environ, *(agent.env or {} for agent in config.agents.values())):
+        for name, value in variables.items():
+            values += _PASSWORD_IN_ADDRESS.findall(value)
+            if _is_secret(name, value):
+                values.append(value)
+    return Secrets(values)
+
+
+def _is_secret(name: str, value: str) -> bool:
+    # The path of a key file is no secret, and git's numbered "keys" are the names of settings.
+    harmless = name.startswith("GIT_CONFIG_KEY_") or (os.path.isabs(value) and os.path.exists(value))
+    return bool(_SECRET_NAME.search(name)) and name != "PWD" and not harmless
+
+
+def _unfinished(value: str, text: str) -> Iterator[int]:
+    """Each place from which the rest of `text` is a beginning of `value`."""
+    at = max(0, len(text) - len(value) + 1)
+    while (at := text.find(value[0], at)) >= 0:
+        if value.startswith(text[at:]):
+            yield at
+        at += 1
