@@ -2,8 +2,11 @@
 PYTHON ?= $(shell for p in python3 python3.14 python3.13 python3.12 python3.11; do \
 	$$p -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null && echo $$p && break; done)
 BIN := .venv/bin
+NEWEST_PYTHON ?= python3.15
+# What test-newest and test-lowest pass to pytest. CI names a quick part.
+TESTS ?= -m "not slow"
 
-.PHONY: demo test test-slow lint interop agents rival bench stress reference screenshots clean
+.PHONY: demo test test-slow test-newest test-lowest lint interop agents rival bench stress reference screenshots clean
 
 demo: .venv/.run
 	$(BIN)/nexus-tui --demo
@@ -14,6 +17,19 @@ test: .venv/.dev
 # Comparisons with the upstream programs, real projects' files, and kills at every step.
 test-slow: .venv/.dev
 	$(BIN)/pytest -q -n logical --dist worksteal -m slow
+
+# The newest Python with the newest dependencies.
+test-newest: .venv/.dev
+	$(BIN)/uv venv -q --clear --python $(NEWEST_PYTHON) .venv-newest
+	$(BIN)/uv pip install -q --compile-bytecode --python .venv-newest -e '.[test]'
+	.venv-newest/bin/pytest -q -n logical --dist worksteal $(TESTS)
+
+# The lowest version of each dependency that pyproject.toml admits. The test tools are not lowered.
+test-lowest: .venv/.dev
+	$(BIN)/uv venv -q --clear --python $(BIN)/python .venv-lowest
+	$(BIN)/uv pip install -q --python .venv-lowest --resolution lowest-direct -e '.[anthropic]'
+	$(BIN)/uv pip install -q --compile-bytecode --python .venv-lowest -e '.[test]'
+	.venv-lowest/bin/pytest -q -n logical --dist worksteal $(TESTS)
 
 lint: .venv/.dev
 	$(BIN)/ruff check .
@@ -46,7 +62,7 @@ screenshots: .venv/.dev
 	$(BIN)/python -m tests.screenshots
 
 clean:
-	rm -rf .venv .interop dist
+	rm -rf .venv .venv-* .interop dist
 
 $(BIN)/python:
 	@test -n "$(PYTHON)" || { echo "nexus-tui needs Python 3.11 or later" >&2; exit 1; }

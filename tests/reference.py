@@ -3,7 +3,7 @@
 from itertools import groupby
 from pathlib import Path
 
-from nexus_tui.tools.table import TOOLS
+from nexus_tui.tools.table import ToolTable
 from nexus_tui.tui.commands.table import COMMANDS, SYMBOLS, TEXT_BOX_KEYS
 
 DOCS = Path(__file__).parents[1] / "docs"
@@ -39,18 +39,28 @@ def tools():
         "# Tool reference",
         f"{MADE} It holds what an agent is told; [Tools for agents](tools.md) has the rest.",
     ]
-    for tool in TOOLS.values():
-        schema = tool.schema()
-        rows = [
-            [
-                f"`{name}`" + " (required)" * (name in schema.get("required", ())),
-                kind(field),
-                field.get("description", ""),
-            ]
-            for name, field in schema["properties"].items()
-        ]
+    return [
+        *parts,
+        *described(ToolTable.of(), "##"),
+        "## The profile `nexus-0.21`",
+        "These tools replace the Nexus tools above. Unknown parameters are dropped.",
+        *described(ToolTable.of("nexus-0.21"), "###"),
+    ]
+
+
+def parameters(schema, within=""):
+    for name, field in schema.get("properties", {}).items():
+        required = " (required)" * (name in schema.get("required", ()))
+        yield [f"`{within}{name}`{required}", kind(field), field.get("description", "")]
+        yield from parameters(field, f"{within}{name}.")
+
+
+def described(chosen, level):
+    parts = []
+    for tool in chosen.tools.values():
+        rows = list(parameters(tool.schema()))
         parts += [
-            f"## `{tool.name}`",
+            f"{level} `{tool.name}`",
             tool.description,
             *([table(["Parameter", "Type", "Meaning"], rows)] if rows else []),
         ]

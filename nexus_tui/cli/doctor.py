@@ -9,7 +9,7 @@ from nexus_tui.cli.output import say, say_json
 from nexus_tui.core.base.diagnostics import Diagnostic
 from nexus_tui.core.base.errors import Error, InvalidInput
 from nexus_tui.core.base.text import count, one_line
-from nexus_tui.core.doctor import diagnose
+from nexus_tui.core.doctor import findings_to_repair
 from nexus_tui.core.workspace import Workspace
 from nexus_tui.tui.present.scene import Scene
 
@@ -46,17 +46,8 @@ def run(args: Namespace) -> int:
 
 
 def _fix(workspace: Workspace, tell: Callable[[str], None], dry_run: bool) -> list[dict[str, str]]:
-    """Mends one finding at a time and looks again, because one repair can reveal the next."""
     reports: list[dict[str, str]] = []
-    tried: set[object] = set()
-    while True:
-        findings = diagnose(workspace.observer.refresh())
-        left = [each for each in findings if each.mendable and (each.code, each.file) not in tried]
-        if not left:
-            return reports
-        # Stale locks go first, or the other repairs would break them without a word.
-        finding = min(left, key=lambda each: each.code != "stale_lock")
-        tried.add((finding.code, finding.file))
+    for finding in findings_to_repair(workspace.observer.refresh):
         report = {"code": finding.code, "file": str(finding.file)}
         try:
             repair = workspace.plan_repair(finding)
@@ -69,6 +60,7 @@ def _fix(workspace: Workspace, tell: Callable[[str], None], dry_run: bool) -> li
             report["error"] = str(error)
             tell(one_line(f"  not fixed: {error}"))
         reports.append(report)
+    return reports
 
 
 def _document(finding: Diagnostic) -> dict[str, Any]:

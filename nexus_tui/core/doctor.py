@@ -1,6 +1,6 @@
 """Gathers every finding of a snapshot, and adds those that take more than one file to see."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from nexus_tui.core.base.config.settings import Config
 from nexus_tui.core.base.diagnostics import RUN_FIX, SEVERITIES, Diagnostic
@@ -19,6 +19,18 @@ def diagnose(snapshot: Snapshot) -> list[Diagnostic]:
 
 def worst_first(found: list[Diagnostic]) -> list[Diagnostic]:
     return sorted(found, key=lambda each: (not each.urgent, SEVERITIES.index(each.severity)))
+
+
+def findings_to_repair(look: Callable[[], Snapshot]) -> Iterator[Diagnostic]:
+    """Each finding that has a repair, once. It looks again after each, because one repair can reveal the next."""
+    tried: set[object] = set()
+    while left := [
+        each for each in diagnose(look()) if each.mendable and (each.code, each.file) not in tried
+    ]:
+        # Stale locks go first, or the other repairs would break them without a word.
+        finding = min(left, key=lambda each: each.code != "stale_lock")
+        tried.add((finding.code, finding.file))
+        yield finding
 
 
 def _findings(snapshot: Snapshot) -> list[Diagnostic]:

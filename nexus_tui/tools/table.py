@@ -91,6 +91,3 @@ def _tools(group: Group, profile: Profile) -> tuple[Tool[Any], ...]:
 def _unknown(name: str, known: Iterable[str]) -> str:
     close = get_close_matches(name[:100], list(known), 1)
     return f"Unknown tool {name[:100]}" + (f". Did you mean {close[0]}?" if close else "")
-
-
-TOOLS = ToolTable.of().tools

@@ -6,14 +6,14 @@ import pytest
 from nexus_tui.cli.openspec import build_parser
 from nexus_tui.cli.openspec_text import _RENDERERS
 from nexus_tui.tools.openspec.commands import commands
-from nexus_tui.tools.table import TOOLS
+from nexus_tui.tools.table import ToolTable
 from tests.support.openspec import change, fill
 
 
 @pytest.mark.parametrize("command", list(commands()), ids=lambda command: command.words)
 def test_one_declaration_reaches_both_doors(command, capsys):
     if command.tool:
-        offered = TOOLS[f"openspec_{command.words.replace(' ', '_')}"].schema()["properties"]
+        offered = ToolTable.of().tools[f"openspec_{command.words.replace(' ', '_')}"].schema()["properties"]
         assert set(offered) - {"store"} == {each.name for each in command.parameters("tool")}
         assert all(each["description"] for each in offered.values())
     if command.summary:

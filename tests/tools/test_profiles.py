@@ -93,3 +93,14 @@ def test_the_nexus_tools_can_be_asked_for_less(project):
     ]
     listed = tool(project, "task_list", include_completed=False)
     assert [each["id"] for each in listed["tasks"]] == [2] and listed["summary"]["total"] == 2
+
+
+def test_durable_work_can_be_asked_for_less(project, work):
+    note = work.ok("note", "create", title="N", markdown="x" * 500)["note"]
+    for text in ("y" * 500, "z" * 500):
+        work.ok("note", "update", noteId=note["id"], markdown=text)
+    found = tool(
+        project, "xopc_use", mode="note", command="get", args={"noteId": note["id"]}, maxChars=100, lastN=1
+    )
+    assert found["note"]["markdown"] == "z" * 100 + "…"
+    assert ([each["version"] for each in found["revisions"]], found["omitted"]) == ([2], {"revisions": 1})

@@ -1,9 +1,8 @@
 """The parameter with which a caller asks a Nexus tool for less."""
 
-from typing import Any
-
 from pydantic import Field
 
+from nexus_tui.tools.documents import cut_texts
 from nexus_tui.tools.tool import Integer, Params, Result
 
 _NEVER_CUT = {
@@ -27,13 +26,4 @@ class ShortParams(Params):
     )
 
     def shorten(self, result: Result) -> Result:
-        short: Result = _cut(result, self.max_chars) if self.max_chars else result
-        return short
-
-
-def _cut(value: Any, most: int) -> Any:
-    if isinstance(value, dict):
-        return {key: each if key in _NEVER_CUT else _cut(each, most) for key, each in value.items()}
-    if isinstance(value, list):
-        return [_cut(each, most) for each in value]
-    return value[:most] + "…" if isinstance(value, str) and len(value) > most else value
+        return cut_texts(result, self.max_chars, _NEVER_CUT)

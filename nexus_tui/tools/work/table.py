@@ -6,10 +6,12 @@ from typing import Any, Literal
 from pydantic import Field
 
 from nexus_tui.core.workspace import Workspace
-from nexus_tui.tools.tool import Params, Result, Tool
+from nexus_tui.tools.documents import cut_texts, present
+from nexus_tui.tools.tool import Integer, Params, Result, Tool
 from nexus_tui.tools.work.failures import refusal
 
 MODE_NAMES: list[Any] = ["task", "task_run", "project", "note", "automation", "local_app", "settings"]
+_HISTORIES = ("runs", "receipts", "events", "revisions")
 
 
 class UseParams(Params):
@@ -17,12 +19,32 @@ class UseParams(Params):
     command: str = Field(description="Such as list, get or create; tool_manual has them all")
     args: dict[str, Any] = Field(default_factory=dict, description="The command's arguments")
     dry_run: bool = Field(False, alias="dryRun", description="Run every check, and write nothing")
+    max_chars: Integer | None = Field(
+        None,
+        ge=100,
+        alias="maxChars",
+        description="Cut each text of the result to this length, and end it with …",
+    )
+    last_n: Integer | None = Field(
+        None,
+        ge=1,
+        alias="lastN",
+        description="Keep only this many of the latest runs, receipts, events and revisions",
+    )
 
 
 def _use(workspace: Workspace, params: UseParams) -> Result:
     from nexus_tui.tools.work.use import use
 
-    return use(workspace, params.mode, params.command.strip(), params.args, params.dry_run)
+    result = use(workspace, params.mode, params.command.strip(), params.args, params.dry_run)
+    return cut_texts(_latest(result, params.last_n) if params.last_n else result, params.max_chars)
+
+
+def _latest(result: Result, most: int) -> Result:
+    """Events are listed oldest first, and the rest newest first. `omitted` counts what was left out."""
+    omitted = {key: len(result[key]) - most for key in _HISTORIES if len(result.get(key, ())) > most}
+    kept = {key: result[key][-most:] if key == "events" else result[key][:most] for key in omitted}
+    return result | kept | present(omitted=omitted or None)
 
 
 class ReportParams(Params):
@@ -62,7 +84,8 @@ TOOLS: tuple[Tool[Any], ...] = (
         _use,
         "Work with the user's durable tasks, their runs, projects, notes, automations and panels, which outlive "
         "this repository's files. One command a call; read tool_manual first. Check `ok` in the result: a refusal "
-        "is {ok: false, error, reason}. Changing a task needs its current version, from `get`.",
+        "is {ok: false, error, reason}. Changing a task needs its current version, from `get`. For less, pass "
+        "maxChars or lastN, or give a list a limit.",
         refusal,
         slow=lambda arguments: arguments.get("command") == "preview_edit",
     ),
