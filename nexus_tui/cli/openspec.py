@@ -3,11 +3,12 @@
 import argparse
 import sys
 from argparse import Namespace
-from typing import Any, NoReturn, get_origin
+from typing import Any, Literal, NoReturn, get_args, get_origin
 
+from nexus_tui import __version__
 from nexus_tui.cli.output import say, say_json
 from nexus_tui.core.base.errors import Refusal
-from nexus_tui.core.base.text import clean
+from nexus_tui.core.base.text import clean, one_line
 from nexus_tui.core.openspec.stores.references import pointer_findings
 from nexus_tui.tools.openspec.answer import Answer, Request, guarded
 from nexus_tui.tools.openspec.command import STORE, Command, Parameter
@@ -15,6 +16,17 @@ from nexus_tui.tools.openspec.commands import commands
 
 _PROGRAM = "nexus-tui openspec"
 _GROUPS = {"store": "work with registered stores", "new": "make something new"}
+_FOLLOWS = "1.13.2"
+"""The release of `openspec` whose behaviour the commands follow."""
+_LACKING = {
+    "view": "Run `nexus-tui --view specs` for the dashboard.",
+    "change": "Use list, show and validate.",
+    "spec": "Use list --specs, show and validate.",
+    "completion": "Run `nexus-tui completion SHELL`.",
+    "config": "Edit ~/.config/openspec/config.json. Only its defaultStore is used.",
+    "schema": "Use schemas and templates to look. To make a schema, write it in openspec/schemas/.",
+    **dict.fromkeys(("workset", "feedback"), "Use the `openspec` program for it."),
+}
 
 
 class _Parser(argparse.ArgumentParser):
@@ -36,8 +48,11 @@ def _add_option(parser: _Parser, parameter: Parameter) -> None:
     if parameter.type is bool:
         flag = f"no-{flag}" if parameter.default else flag
         settings["action"] = "store_false" if parameter.default else "store_true"
+    elif get_origin(parameter.type) is Literal:
+        settings["choices"] = get_args(parameter.type)
     else:
         settings |= {"metavar": parameter.name.upper(), "type": int if parameter.type is int else str}
+        settings |= {} if option.bare is None else {"nargs": "?", "const": option.bare}
     parser.add_argument(*filter(None, (option.short, f"--{flag}")), dest=parameter.keyword, **settings)
 
 
@@ -56,6 +71,7 @@ def build_parser() -> _Parser:
     """Every command, for `--help` and shell completion. Running one command needs only its own parser."""
     parser = _Parser(_PROGRAM, description="The OpenSpec commands, without Node.", allow_abbrev=False)
     parser.add_argument("--no-color", action="store_true", help=argparse.SUPPRESS)
+    parser.add_argument("-V", "--version", action="version", version=f"{_FOLLOWS}+nexus-tui.{__version__}")
     groups = {"": parser.add_subparsers(title="commands", metavar="COMMAND", required=True)}
     for command in commands():
         group, _, word = command.words.rpartition(" ")
@@ -74,7 +90,14 @@ def _parse(words: list[str]) -> tuple[Command, Namespace]:
         name = command.words.split()
         if command.summary and words[: len(name)] == name:
             parser = _Parser(f"{_PROGRAM} {command.words}", description=command.summary, allow_abbrev=False)
-            return command, _add_options(parser, command).parse_args(words[len(name) :])
+            args, unplaced = _add_options(parser, command).parse_known_args(words[len(name) :])
+            # Names may stand on both sides of a flag. That way of parsing is slower, so it is tried second.
+            return command, parser.parse_intermixed_args(words[len(name) :]) if unplaced else args
+    if words[:1] == ["help"]:
+        return _parse([*words[1:], "--help"])
+    if words and words[0] in _LACKING:
+        message = f"nexus-tui does not have the `openspec {words[0]}` command"
+        raise Refusal("invalid_arguments", message, fix=_LACKING[words[0]])
     if words[:1] == ["store"] and not {"-h", "--help"} & set(words[1:2]):
         known = (each.words.removeprefix("store ") for each in commands() if each.words.startswith("store "))
         fix = f"Use one of: {', '.join(known)}."
@@ -90,9 +113,17 @@ def _prompt(question: str) -> str:
     return answer
 
 
+def _progress(done: int, total: int, name: str) -> None:
+    if not sys.stderr.isatty():
+        say(f"[{done}/{total}] {name}", sys.stderr)
+    else:
+        line = one_line(f"[{done}/{total}] {name}")[:58] if done < total else ""
+        print(f"\r\x1b[K{line}", end="", file=sys.stderr, flush=True)
+
+
 def run(outer: Namespace) -> int:
     request, chosen = Request(outer.root), ""
-    request.readonly = outer.readonly
+    request.readonly, request.as_text, request.progress = outer.readonly, not outer.json, _progress
 
     def work() -> Answer:
         nonlocal chosen

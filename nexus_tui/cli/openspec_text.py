@@ -1,15 +1,26 @@
 """The OpenSpec commands' answers as text for a person."""
 
 import sys
+from collections import Counter
 from collections.abc import Callable, Iterator
 from typing import Any
 
+from nexus_tui.cli.openspec_report import report_lines
 from nexus_tui.cli.output import say
 from nexus_tui.core.base.text import count
 from nexus_tui.tools.openspec.answer import Request
 
 Lines = Iterator[str]
 _MARKS = {"done": "[x]", "skipped": "[-]", "ready": "[ ]", "blocked": "[ ]"}
+_SKILL_STATES = {
+    "created": "installed",
+    "updated": "updated",
+    "current": "up to date",
+    "edited": "kept",
+    "foreign": "kept",
+    "failed": "failed",
+}
+_KEPT_BECAUSE = {"edited": "someone has edited it; --force replaces it", "foreign": "it is not ours"}
 
 
 def print_answer(command: str, request: Request, document: Any, failed: bool) -> None:
@@ -45,40 +56,10 @@ def _list(document: Any) -> Lines:
     yield from _findings(document.get("warnings", []))
 
 
-def _requirement(requirement: Any) -> Lines:
-    yield requirement["text"]
-    for scenario in requirement["scenarios"]:
-        yield from ("", *(f"    {line}" for line in scenario["rawText"].split("\n")))
-
-
 def _show(document: Any) -> Lines:
-    yield f"# {document['title']}"
-    if "overview" in document:
-        yield from ("", document["overview"])
-        for number, requirement in enumerate(document["requirements"], 1):
-            yield from ("", f"## Requirement {number}", *_requirement(requirement))
-        return
-    yield count(document["deltaCount"], "delta")
-    for delta in document["deltas"]:
-        yield from ("", f"## {delta['operation']} in {delta['spec']}")
-        if "warning" in delta:
-            yield f"warning: {delta['warning']}"
-        if "diff" in delta:
-            yield delta["diff"] or "(the same as in the spec)"
-        else:
-            yield from (
-                _requirement(delta["requirement"]) if "requirement" in delta else [delta["description"]]
-            )
-
-
-def _validate(document: Any) -> Lines:
-    for item in document.get("items") or document.get("itemFindings", []):
-        yield f"{'ok     ' if item['valid'] else 'INVALID'} {item['type']} {item['id']}"
-        for issue in item["issues"]:
-            place = f"{issue['path']}:{issue['line']}" if "line" in issue else issue["path"]
-            yield f"  {issue['level'].lower()} at {place}: {issue['message']}"
-    totals = document["summary"]["totals"]
-    yield f"{count(totals['items'], 'item')}: {totals['passed']} valid, {totals['failed']} invalid"
+    yield document["markdown"]
+    if "hint" in document:
+        say(document["hint"], sys.stderr)
 
 
 def _status(document: Any) -> Lines:
@@ -107,7 +88,7 @@ def _instructions(document: Any) -> Lines:
     parts = {
         "Write": document.get("resolvedOutputPath"),
         "State": document.get("state"),
-        "Warning": document.get("warnings") or document.get("warning"),
+        "Warning": [*filter(None, [document.get("warning")]), *document.get("warnings", [])],
         "Read first": [each["path"] for each in document.get("dependencies", [])]
         or [path for paths in document.get("contextFiles", {}).values() for path in paths],
         "Tasks": [
@@ -153,8 +134,48 @@ def _stores(document: Any) -> Lines:
         yield "No store is registered."
 
 
+def _setup(document: Any) -> Lines:
+    skills = document["skills"]
+    if document["created"]:
+        yield f"Set up {document['root']['path']}/openspec."
+    for agent in dict.fromkeys(each["agent"] for each in skills):
+        own = [each for each in skills if each["agent"] == agent]
+        states = Counter(_SKILL_STATES[each["state"]] for each in own)
+        folder = own[0]["path"].rsplit("/", 2)[0]
+        yield f"Skills for {agent} in {folder}: {', '.join(f'{n} {state}' for state, n in states.items())}."
+        for each in own:
+            if why := each.get("problem") or _KEPT_BECAUSE.get(each["state"]):
+                yield f"  {each['path']}: {why}"
+    if not skills:
+        yield "No agent has our skills. To add them, run `nexus-tui openspec init --tools all`, or name some."
+    yield from (f"warning: {warning}" for warning in document["warnings"])
+    if document["created"]:
+        yield "Next, run `nexus-tui` and press n to start a change."
+
+
 def _archive(document: Any) -> Lines:
-    done = document["archive"]
+    if "archive" in document:
+        yield from _archived(document["archive"])
+        return
+    for done in document["archived"]:
+        if "checkedAgainAfter" in done:
+            yield f"Would try {done['change']} after {', '.join(done['checkedAgainAfter'])}, on what that leaves."
+        else:
+            yield from _archived(done)
+    for each in document["left"]:
+        found = each["status"][0]
+        reason = found["message"].partition("\n")[0]
+        yield f"Left {each['change']}: {reason}"
+        yield from [f"  fix: {found['fix']}"] if "fix" in found else []
+    archived, left = len(document["archived"]), len(document["left"])
+    if archived or left:
+        verbs = ("Would archive", "leave") if document.get("dryRun") else ("Archived", "left")
+        yield f"{verbs[0]} {count(archived, 'change')}" + (f" and {verbs[1]} {left}." if left else ".")
+    else:
+        yield "No change has all its tasks done."
+
+
+def _archived(done: Any) -> Lines:
     for each in done.get("diffs", []):
         yield from (f"--- {each['spec']}", each["diff"], "")
     yield from (f"open task: {task}" for task in done.get("openTasks", []))
@@ -176,7 +197,9 @@ _RENDERERS: dict[str, Callable[[Any], Lines]] = {
     "new change": lambda found: iter([f"Made {found['change']['path']} ({found['change']['schema']})"]),
     **dict.fromkeys(("store setup", "store register", "store unregister", "store remove"), _store_change),
     "show": _show,
-    "validate": _validate,
+    "validate": report_lines,
+    "init": _setup,
+    "update": _setup,
     "status": _status,
     "instructions": _instructions,
     "doctor": _relations,

@@ -43,26 +43,28 @@ def resolve_root(start: Path, store: str | None = None, *, implicit: bool = True
     """The named store, else the nearest root or the store that it points to, else the default store, else `start`."""
     if store is not None:
         return _registered(store, "store")
-    for folder in (start, *start.parents):
-        root = Root(folder)
-        if has_planning(root):
-            return root
-        if config_file(root.folder):
-            return _follow_pointer(root)
+    if root := nearest_root(start):
+        return root if has_planning(root) else _follow_pointer(root)
     if name := default_store():
         return _registered(name, "global_default", "The default store")
     if stores := read_registry():
-        fix = f"Pass --store with one of: {', '.join(stores)}. Or run `openspec init` here."
+        fix = f"Pass --store with one of: {', '.join(stores)}. Or run `nexus-tui openspec init` here."
         raise Refusal("no_root_with_registered_stores", _no_root(start), "openspec.root", fix)
     if not implicit:
         raise Refusal(
-            "no_openspec_root", _no_root(start), "openspec.root", "Run `openspec init` to make one."
+            "no_openspec_root", _no_root(start), "openspec.root", "Run `nexus-tui openspec init` to make one."
         )
     return Root(start, "implicit")
 
 
+def nearest_root(start: Path) -> Root | None:
+    """The first folder upwards whose `openspec/` has specs, changes or a config."""
+    roots = map(Root, (start, *start.parents))
+    return next((root for root in roots if has_planning(root) or config_file(root.folder)), None)
+
+
 def has_planning(root: Root) -> bool:
-    """A folder of that name which is itself a store is not a sign: people keep stores in `~/openspec/`."""
+    """It has `specs/` or `changes/`, and that is not just a store which someone keeps in `~/openspec/`."""
     return any(
         os.path.isdir(path) and not os.path.exists(path / IDENTITY) for path in (root.specs, root.changes)
     )

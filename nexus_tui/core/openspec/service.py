@@ -1,9 +1,13 @@
 """The OpenSpec writes, for a workspace. A keystroke, a tool and a command all come through the same functions."""
 
 import time
+from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 from nexus_tui.core.base.clock import Clock
+from nexus_tui.core.base.disk.cache import StatCache
 from nexus_tui.core.base.errors import ReadOnly
 from nexus_tui.core.base.home import Home
 from nexus_tui.core.base.written import Edit, Written
@@ -11,6 +15,8 @@ from nexus_tui.core.openspec import authoring
 from nexus_tui.core.openspec.archive import archive, transaction
 from nexus_tui.core.openspec.archive.archive import ArchivePlan
 from nexus_tui.core.openspec.archive.drift import remember_replaced
+from nexus_tui.core.openspec.archive.order import archive_order
+from nexus_tui.core.openspec.batch import ArchiveBatch
 from nexus_tui.core.openspec.changes import ChangeFolder
 from nexus_tui.core.openspec.library import Library
 from nexus_tui.core.openspec.parse.tasks import Checkbox
@@ -57,6 +63,36 @@ class Changes:
         move = archive.execute(plan)
         remember_replaced(self._records(plan.root), plan.archived_as, plan.replaced)
         return Written(plan, move)
+
+    def batch(
+        self,
+        names: Sequence[str],
+        *,
+        skip_specs: bool = False,
+        validate: bool = True,
+        allow_drift: bool = False,
+    ) -> ArchiveBatch:
+        """Several changes, in the order in which to archive them. Nothing is written until it is run."""
+        cache = StatCache[Any]()
+        library = Library(resolve_root(self._start, self._store), cache)
+        root, today = library.root, self._today
+
+        def plan(name: str) -> ArchivePlan:
+            return archive.plan_archive(
+                library, name, today, self._records(root), skip_specs=skip_specs, validate=validate
+            )
+
+        def fresh_plan(name: str) -> ArchivePlan:
+            nonlocal library
+            library = Library(root, cache)
+            return plan(name)
+
+        return ArchiveBatch(
+            archive_order(library, names),
+            fresh_plan,
+            partial(self.archive, allow_drift=allow_drift),
+            allow_drift,
+        )
 
     def recover(self) -> None:
         """Finishes or takes back an archive that was killed."""

@@ -11,7 +11,7 @@ from nexus_tui.core.base.diagnostics import Diagnostic
 from nexus_tui.core.base.errors import Error, Refusal
 from nexus_tui.core.base.home import Home, starting_folder
 from nexus_tui.core.openspec.library import Library
-from nexus_tui.core.openspec.roots import Root, resolve_root
+from nexus_tui.core.openspec.roots import Root, nearest_root, resolve_root
 from nexus_tui.tools.documents import present
 
 if TYPE_CHECKING:
@@ -36,6 +36,10 @@ class Request:
         self.clock: Clock = time.time
         self.prompt: Callable[[str], str] | None = None
         """Set where a person can be asked."""
+        self.as_text = False
+        """The answer is for a person, so it need not keep to the shape of the JSON."""
+        self.progress: Callable[[int, int, str], None] = lambda *_: None
+        """Told how many of how many are done, and the last one's name."""
         self.opened: Library | None = None
 
     def library(self, *, implicit: bool = True) -> Library:
@@ -44,6 +48,12 @@ class Request:
             raise Refusal("store_path_not_supported", "--store-path is not supported", "store.id", fix)
         self.opened = Library(resolve_root(self.start, self.store, implicit=implicit))
         return self.opened
+
+    def library_or_here(self) -> Library:
+        """For a command that finds roots by their files. The top of a monorepo may have no root of its own."""
+        if self.store is None and self.store_path is None and nearest_root(self.start) is None:
+            return Library(Root(self.start, "implicit"))
+        return self.library()
 
     def changes(self) -> "Changes":
         """The service that writes. Only the commands that write import it."""

@@ -29,6 +29,8 @@ class Option(NamedTuple):
     positional: bool = False
     short: str = ""
     """Such as `-y`."""
+    bare: str | None = None
+    """Its value if the flag is given without one. None if it needs one."""
     only: Door | None = None
     tool_type: Any = None
     """A stricter type for the tool. Like `openspec`, the command line takes any text."""
@@ -63,6 +65,8 @@ class Command(NamedTuple):
     effect: Effect
     rooted: bool
     """It works on one root, so it takes `--store`."""
+    pages: tuple[str, ...]
+    """The keys of the lists in its answer that can grow long. Its tool then takes `limit` and `offset`."""
 
     def parameters(self, door: Door) -> list[Parameter]:
         found = []
@@ -76,9 +80,15 @@ class Command(NamedTuple):
 
 
 def command(
-    words: str, summary: str = "", *, tool: str = "", effect: Effect = "reads", rooted: bool = True
+    words: str,
+    summary: str = "",
+    *,
+    tool: str = "",
+    effect: Effect = "reads",
+    rooted: bool = True,
+    pages: tuple[str, ...] = (),
 ) -> Callable[[Handler], Command]:
-    return lambda handler: Command(words, summary, handler, tool, effect, rooted)
+    return lambda handler: Command(words, summary, handler, tool, effect, rooted, pages)
 
 
 STORE = Parameter("store", str, None, Option("A registered store's id. Leave out for this project's root"))

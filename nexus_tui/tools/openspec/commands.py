@@ -20,10 +20,11 @@ def commands() -> Iterator[Command]:
     yield from (workflow.status, workflow.instructions, health.doctor, health.context)
     yield from (workflow.schemas, workflow.templates, health.store_list, health.store_ls, health.store_doctor)
 
-    from nexus_tui.tools.openspec import writing
+    from nexus_tui.tools.openspec import archiving, writing
 
-    yield from (writing.new_change, writing.check_task, writing.archive)
+    yield from (writing.new_change, writing.check_task, archiving.archive)
 
-    from nexus_tui.tools.openspec import stores
+    from nexus_tui.tools.openspec import setup, stores
 
+    yield from (setup.init, setup.update)
     yield from (stores.setup, stores.register, stores.unregister, stores.remove)

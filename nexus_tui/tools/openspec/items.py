@@ -6,18 +6,17 @@ from difflib import get_close_matches
 from typing import Annotated, Literal
 
 from nexus_tui.core.base.clock import to_iso
-from nexus_tui.core.base.diff import unified
-from nexus_tui.core.base.errors import BadFile, InvalidInput, NotFound, Refusal
+from nexus_tui.core.base.errors import BadFile, InvalidInput, Refusal
 from nexus_tui.core.base.text import locale_order
 from nexus_tui.core.openspec.changes import ChangeFolder
 from nexus_tui.core.openspec.library import Library
-from nexus_tui.core.openspec.parse.deltas import Delta
 from nexus_tui.core.openspec.parse.markdown import Text
 from nexus_tui.core.openspec.parse.proposals import announced_changes, title_of
-from nexus_tui.core.openspec.parse.requirements import Requirement, Statement, folded
-from nexus_tui.core.openspec.validate.delta_rules import current_version
+from nexus_tui.core.openspec.parse.requirements import Statement
 from nexus_tui.tools.openspec.answer import Answer, Document, Request, guarded, root_of
 from nexus_tui.tools.openspec.command import Ignored, ItemType, Option, command
+from nexus_tui.tools.openspec.markdown import change_markdown, spec_markdown
+from nexus_tui.tools.openspec.parts import difference, numbered, read_spec
 
 _VERBS = {"ADDED": "Add", "MODIFIED": "Modify", "REMOVED": "Remove"}
 
@@ -25,7 +24,9 @@ _VERBS = {"ADDED": "Add", "MODIFIED": "Modify", "REMOVED": "Remove"}
 @command(
     "list",
     "list the open changes or the specs",
-    tool="List the open OpenSpec changes with their task progress, or the specs with their number of requirements.",
+    tool="List the open OpenSpec changes with their task progress, or the specs with their number of requirements. "
+    "For less, pass limit.",
+    pages=("changes", "specs"),
 )
 def list_items(
     request: Request,
@@ -59,6 +60,9 @@ def _specs(library: Library, warnings: list[Document]) -> list[Document]:
     for spec_id in library.spec_ids:
         if spec := library.spec(spec_id):
             warnings += [_warning(spec_id, spec.problem)] if spec.problem else []
+            if spec.value.missing and not spec.problem:
+                message = f"{spec_id}: {spec.value.missing}, so no requirement is counted"
+                warnings.append({"code": "spec_section_missing", "name": spec_id, "message": message})
             listed.append(
                 {"id": spec_id, "requirementCount": 0 if spec.value.missing else len(spec.value.outline)}
             )
@@ -105,7 +109,7 @@ def _changes(library: Library, sort: str, warnings: list[Document]) -> list[Docu
     return sorted(listed, key=lambda each: str(each["lastModified"]), reverse=True)
 
 
-def kind_of(library: Library, item: str | None, kind: str | None) -> str:
+def kind_of(library: Library, item: str | None, kind: str | None) -> Literal["change", "spec"]:
     """Whether `item` names a change or a spec."""
     if not item:
         raise Refusal(
@@ -120,7 +124,7 @@ def kind_of(library: Library, item: str | None, kind: str | None) -> str:
             or (kind == "change" and len(parts) > 1)
         ):
             raise Refusal("invalid_item", f"“{item}” cannot be the name of a {kind}")
-        return kind
+        return "change" if kind == "change" else "spec"
     is_change, is_spec = item in library.change_names, item in library.spec_ids
     if is_change and is_spec:
         raise Refusal(
@@ -138,7 +142,9 @@ def kind_of(library: Library, item: str | None, kind: str | None) -> str:
 @command(
     "show",
     "show a change or a spec",
-    tool="Read one spec's requirements and scenarios, or the deltas of one change.",
+    tool="Read one spec's requirements and scenarios, or the deltas of one change. For less, pass "
+    "scenarios: false, requirement or limit.",
+    pages=("requirements", "deltas"),
 )
 def show(
     request: Request,
@@ -153,7 +159,9 @@ def show(
         Option("For a spec: only the requirement with this number, from 1", short="-r", tool_type=int),
     ] = None,
     requirements: Annotated[bool, Option("The same as --no-scenarios", only="cli")] = False,
-    deltas_only: Ignored = False,
+    deltas_only: Annotated[
+        bool, Option("For a change: its deltas, without the proposal", only="cli")
+    ] = False,
     requirements_only: Ignored = False,
 ) -> Answer:
     def work() -> Document:
@@ -163,6 +171,12 @@ def show(
         library = request.library()
         is_change = kind_of(library, item, kind) == "change"
         assert item
+        if request.as_text:
+            if is_change:
+                return change_markdown(
+                    ChangeFolder.named(library, item), diff, deltas_only or requirements_only
+                )
+            return spec_markdown(library, item, scenarios and not requirements, number)
         shown = (
             _change(library, item, diff)
             if is_change
@@ -181,16 +195,10 @@ def _statement(statement: Statement, scenarios: bool = True) -> Document:
 
 
 def _spec(library: Library, spec_id: str, scenarios: bool, number: str | None) -> Document:
-    found = library.spec(spec_id)
-    if found is None:
-        raise NotFound(f"{library.spec_path(spec_id)} does not exist")
-    if found.problem or found.value.missing:
-        raise found.problem or InvalidInput(f"{library.spec_path(spec_id)}: {found.value.missing}")
-    spec, outline = found.value, found.value.outline
-    if number is not None:
-        outline = [heading for at, heading in enumerate(outline, 1) if str(at) == number.strip().lstrip("0")]
-        if not outline:
-            raise NotFound(f"There is no requirement {number}; the spec has {len(spec.outline)}")
+    spec = read_spec(library, spec_id)
+    if spec.missing:
+        raise InvalidInput(f"{library.spec_path(spec_id)}: {spec.missing}")
+    outline = numbered(spec, number)
     return {
         "title": spec_id,
         "overview": spec.purpose,
@@ -221,9 +229,7 @@ def _deltas(change: ChangeFolder, spec_id: str, diff: bool) -> Iterator[Document
             "description": f"{_VERBS[operation]} requirement: {statement['text']}",
             "requirement": statement,
             "requirements": [statement],
-            **(
-                _difference(change.library, spec_id, delta, block) if diff and operation == "MODIFIED" else {}
-            ),
+            **(difference(change.library, spec_id, delta, block) if diff and operation == "MODIFIED" else {}),
         }
     for old, new, _ in delta.renamed:
         description = f'Rename requirement from "{old}" to "{new}"'
@@ -233,20 +239,3 @@ def _deltas(change: ChangeFolder, spec_id: str, diff: bool) -> Iterator[Document
             "description": description,
             "rename": {"from": old, "to": new},
         }
-
-
-def _difference(library: Library, spec_id: str, delta: Delta, block: Requirement) -> Document:
-    spec = library.spec(spec_id)
-    if spec is None:
-        return {"warning": f"There is no spec {spec_id} to compare “{block.name}” with"}
-    renamed = (rename.new for rename in delta.renamed if folded(rename.new) == folded(block.name))
-    if old := current_version(delta, spec.value, next(renamed, block.name)):
-        return {"diff": unified(old.raw, block.raw)}
-    if twin := next(
-        (each for each in spec.value.requirements if folded(each.name) == folded(block.name)), None
-    ):
-        return {
-            "diff": unified(twin.raw, block.raw),
-            "warning": "The name differs in case or spacing; archive needs the exact spelling",
-        }
-    return {"warning": f"The spec {spec_id} has no requirement “{block.name}”"}

@@ -21,7 +21,9 @@ from nexus_tui.tools.openspec.health import referenced
 @command(
     "status",
     "show a change's artifacts",
-    tool="See which of a change's artifacts are done, ready to write or blocked, and where each file belongs.",
+    tool="See which of a change's artifacts are done, ready to write or blocked, and where each file belongs. "
+    "With all, pass limit for less.",
+    pages=("changes",),
 )
 def status(
     request: Request,
@@ -114,7 +116,8 @@ def _status(library: Library, name: str | None, override: str | None) -> Documen
     "instructions",
     "say how to write an artifact, or to apply or archive a change",
     tool="Get the template, guidance and project rules for writing one artifact of a change. With apply, get the "
-    "files to read and the tasks to do; with archive, the project's guidance on archiving.",
+    "files to read and the tasks to do; with archive, the project's guidance on archiving. For less, pass limit.",
+    pages=("tasks",),
 )
 def instructions(
     request: Request,
@@ -138,6 +141,8 @@ def instructions(
             document = _apply(folder, folder.schema(schema))
         else:
             document = _artifact(folder, folder.schema(schema), artifact)
+        if ignored := library.config.warnings:
+            document["warnings"] = [*document.get("warnings", ()), *ignored]
         return {**document, "root": root_of(library.root)}
 
     return guarded("change_error", {}, work)

@@ -1,21 +1,13 @@
-"""`new change`, `archive`, and ticking a task."""
+"""`new change`, and ticking a task."""
 
-from collections.abc import Callable
 from typing import Annotated
 
-from nexus_tui.core.base.diff import unified
-from nexus_tui.core.base.errors import Conflict, Error, Refusal
-from nexus_tui.core.base.text import count
-from nexus_tui.core.openspec.archive.archive import ArchivePlan, drift_refusal
+from nexus_tui.core.base.errors import Refusal
 from nexus_tui.core.openspec.authoring import find_task
 from nexus_tui.core.openspec.changes import ChangeFolder
 from nexus_tui.core.openspec.settings import METADATA
-from nexus_tui.tools.documents import present
-from nexus_tui.tools.openspec.answer import Answer, Document, Request, failure, guarded, root_of
+from nexus_tui.tools.openspec.answer import Answer, Document, Request, guarded, root_of
 from nexus_tui.tools.openspec.command import ChangeName, Option, SchemaName, command
-
-_ATTEMPTS = 3
-_ADD_YES = "Add --yes to go ahead."
 
 
 @command(
@@ -81,104 +73,3 @@ def check_task(
         }
 
     return guarded("change_error", {"task": None}, work)
-
-
-@command(
-    "archive",
-    "merge a change into the specs and move it to the archive",
-    tool="Merge a finished change's deltas into the specs and move it to the archive, all or nothing. Try dry_run "
-    "first. On archive_spec_drift, someone edited a requirement after the delta was written: rewrite the "
-    "delta on the current text, which the answer shows.",
-    effect="overwrites",
-)
-def archive(
-    request: Request,
-    name: Annotated[
-        str | None, Option("The change's name", "change", positional=True, tool_requires=True)
-    ] = None,
-    yes: Annotated[
-        bool, Option("Consent to updating the specs, and to archiving with tasks still open", short="-y")
-    ] = False,
-    dry_run: Annotated[bool, Option("Change nothing; show each spec's diff and the open tasks")] = False,
-    skip_specs: Annotated[bool, Option("Move the change to the archive without merging its deltas")] = False,
-    no_validate: Annotated[bool, Option("Archive even though the change is invalid")] = False,
-    allow_drift: Annotated[
-        bool, Option("Undo later edits to the same requirements. Ask the user first")
-    ] = False,
-) -> Answer:
-    changes, validate = request.changes(), not no_validate
-    confirm: Callable[[str, Refusal], None] = (lambda *_: None) if yes or dry_run else request.confirm
-    extra: Document = {}
-
-    def attempt(name: str) -> ArchivePlan:
-        plan = changes.plan_archive(name, skip_specs=skip_specs, validate=validate)
-        if plan.invalid:
-            raise plan.invalid
-        if not validate:
-            confirm(
-                "Archive without validating?",
-                Refusal(
-                    "archive_confirmation_required", "Skipping validation needs your consent", fix=_ADD_YES
-                ),
-            )
-        if plan.open_tasks:
-            left = f"{count(len(plan.open_tasks), 'task is', 'tasks are')} not done"
-            confirm(f"{left}. Archive all the same?", Refusal("archive_tasks_incomplete", left, fix=_ADD_YES))
-        if plan.deltas:
-            what = f"This merges {count(plan.deltas, 'delta')} into the specs"
-            confirm(f"{what}. Go ahead?", Refusal("archive_confirmation_required", what, fix=_ADD_YES))
-        if plan.obstacles:
-            raise plan.obstacles[0]
-        if plan.drifts and not allow_drift:
-            extra["drift"] = [each._asdict() for each in plan.drifts]
-            raise drift_refusal(plan.drifts)
-        return plan if dry_run else changes.archive(plan, allow_drift=allow_drift).value
-
-    def work() -> Answer | Document:
-        root = {"root": root_of(request.library().root)}
-        try:
-            if not name:
-                raise Refusal(
-                    "archive_change_name_required",
-                    "Name the change to archive",
-                    fix="Run `nexus-tui openspec list` to see them.",
-                )
-            for left in reversed(range(_ATTEMPTS)):
-                if not dry_run:
-                    changes.recover()
-                try:
-                    return {"archive": _result(attempt(name), dry_run), **root}
-                except Conflict:
-                    # Another archive got in between, so this one is planned again on what that left.
-                    if not left:
-                        raise
-            raise AssertionError
-        except Error as error:
-            return failure(error, "archive_error", {"archive": None, **root, **extra})
-
-    return guarded("archive_error", {"archive": None}, work)
-
-
-def _result(plan: ArchivePlan, dry_run: bool) -> Document:
-    warnings = [
-        *plan.warnings,
-        *(f"{each.spec}: later edits to “{each.requirement}” are undone" for each in plan.drifts),
-    ]
-    diffs = (
-        [{"spec": each.id, "diff": unified(each.old or "", each.new or "")} for each in plan.updates]
-        if dry_run
-        else None
-    )
-    return present(
-        change=plan.name,
-        archivedAs=plan.archived_as,
-        path=str(plan.root.archive / plan.archived_as),
-        specsUpdated=bool(plan.updates),
-        totals={each: plan.totals[each] for each in ("added", "modified", "removed", "renamed")}
-        if plan.deltas
-        else None,
-        warnings=warnings or None,
-        dryRun=dry_run or None,
-        openTasks=plan.open_tasks if dry_run else None,
-        diffs=diffs,
-    )

@@ -1,0 +1,1 @@
+"""Sets a project up: its root, and the skills that teach its agents the workflow."""
