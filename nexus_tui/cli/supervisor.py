@@ -1,6 +1,10 @@
-"""The detached process that looks after one turn of a run. The runner starts it; people never do."""
+"""The detached process that looks after one turn of a run. The runner starts it; people never do.
+
+A dashboard of an earlier release may still be running, so this module keeps its name and its arguments.
+"""
 
 import sys
+import time
 from pathlib import Path
 
 from nexus_tui.core.base.crashes import log_crash
@@ -10,11 +14,15 @@ from nexus_tui.core.work.runner.supervisor import supervise
 from nexus_tui.core.work.store.leases import Lease
 from nexus_tui.core.workspace import Workspace
 
+_UPGRADE_POLL_SECONDS = 0.5
+
 
 def main(config: str, data: str, root: str, run_id: str, descriptor: str) -> int:
     work = Workspace(Path(root), home=Home(Path(config), Path(data))).work
     try:
         with Lease(work.ledger.leases.path(root, run_id), int(descriptor)):
+            while work.ledger.leases.held_by_older_code():
+                time.sleep(_UPGRADE_POLL_SECONDS)
             supervise(work.ledger, run_id)
         work.serve()
     except Error:

@@ -28,8 +28,8 @@ class Ledger:
         self, home: Home, root: Path, config: Callable[[], Config], clock: Clock, *, readonly: bool = False
     ) -> None:
         self.home, self.root, self.readonly = home, root, readonly
-        self.database = Database(home.database, readonly=readonly)
         self.logs, self.leases = home.logs, Leases(home.data / "leases")
+        self.database = Database(home.database, readonly=readonly, older_runs=self.leases.held_by_older_code)
         self._config, self._clock = config, clock
 
     def reading(self) -> AbstractContextManager[Transaction]:

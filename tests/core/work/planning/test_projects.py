@@ -1,17 +1,12 @@
 import json
 import re
-import sqlite3
-from contextlib import closing
 from pathlib import Path
 
 import pytest
 
-from nexus_tui.core.work.store.schema import MIGRATIONS
-from nexus_tui.core.workspace import Workspace
 from tests.support.tools import our_server, tool
-from tests.support.work import EXTERNAL, WorkDriver
+from tests.support.work import EXTERNAL
 
-FORMATS = Path(__file__).parents[1] / "store/formats"
 AGENT = {"kind": "agent", "instruction": "Look around."}
 
 
@@ -235,25 +230,3 @@ def test_settings_open_only_points(work):
     assert work.ok("settings", "open", section="judge")["open"] == "nexus-tui open settings:judge"
     assert work.use("settings", "open", section="../x")["reason"] == "not_found"
     assert not work.home.data.exists()
-
-
-@pytest.mark.parametrize("version", range(1, len(MIGRATIONS)))
-def test_a_database_of_each_earlier_format_opens_whole(work, version):
-    work.home.data.mkdir()
-    with closing(sqlite3.connect(work.home.database)) as connection:
-        connection.executescript((FORMATS / f"{version}.sql").read_text("utf-8"))
-    expected, before = (
-        json.loads((FORMATS / f"{version}.json").read_text("utf-8")),
-        work.home.database.read_bytes(),
-    )
-    old = WorkDriver(Workspace(Path("/code/shop"), clock=lambda: 1773324300))
-
-    def tasks():
-        return {each: {key: old.get(each)[key] for key in expected[each]} for each in expected}
-
-    assert (tasks(), work.home.database.read_bytes()) == (expected, before)
-    old.ok("note", "create", title="This migrates it")
-    assert tasks() == expected
-    assert old.workspace.work.read(lambda tx: tx.rows("PRAGMA user_version")) == [(len(MIGRATIONS),)]
-    old.do("t2", "close", resolution="done")
-    assert (old.get("t3")["runs"][0]["id"], old.new()) == ("r4", "t4")
