@@ -29,6 +29,8 @@ class Ledger:
     ) -> None:
         self.home, self.root, self.readonly = home, root, readonly
         self.logs, self.leases = home.logs, Leases(home.data / "leases")
+        self.drivers = Leases(home.data / "drivers")
+        """The leases of the processes that drive graph runs."""
         self.database = Database(home.database, readonly=readonly, older_runs=self.leases.held_by_older_code)
         self._config, self._clock = config, clock
 

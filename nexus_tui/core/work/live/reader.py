@@ -12,6 +12,7 @@ from nexus_tui.core.work.live.catalogue import read_catalogue
 from nexus_tui.core.work.live.state import Catalogue, Durable, TaskNode, WorkState
 from nexus_tui.core.work.runner.runner import is_orphaned
 from nexus_tui.core.work.store import logs
+from nexus_tui.core.work.store.graphs import GraphRun
 from nexus_tui.core.work.store.models import Run, Task
 from nexus_tui.core.work.store.transaction import Transaction, Where
 from nexus_tui.core.work.tasks import queries
@@ -35,6 +36,7 @@ class WorkReader:
         self._damaged: dict[str, Diagnostic] = {}
         self._wanted: set[str] = set()
         self._open_in: dict[str, str] = {}
+        self._graph: GraphRun | None = None
 
     def want(self, task_id: str) -> None:
         """Has the next reading take this task with all its attempts, however old it is."""
@@ -62,10 +64,23 @@ class WorkReader:
             if run.started_at
         }
         orphaned = frozenset(run.id for run in active if is_orphaned(run, self._ledger.leases))
-        if orphaned and self._ledger.database.stamp() != self._stamp:
-            # Its supervisor may have finished between the two looks.
+        graph = self._graph
+        interrupted = bool(
+            graph and graph.state == "running" and not self._ledger.drivers.is_held(graph.workspace, graph.id)
+        )
+        if (orphaned or interrupted) and self._ledger.database.stamp() != self._stamp:
+            # The process may have ended properly between the two looks.
             orphaned &= self._state.orphaned
-        self._state = WorkState(tasks, catalogue, output, orphaned, stranded=tuple(self._stranded()))
+            interrupted &= self._state.graph_interrupted
+        self._state = WorkState(
+            tasks,
+            catalogue,
+            output,
+            orphaned,
+            stranded=tuple(self._stranded()),
+            graph=graph,
+            graph_interrupted=interrupted,
+        )
         return self._state
 
     def _stranded(self) -> Iterator[Diagnostic]:
@@ -85,6 +100,7 @@ class WorkReader:
         self._stamp = (0, 0)
         with self._ledger.reading() as tx:
             self._open_in = dict(tx.rows(_OPEN_ELSEWHERE, tx.workspace))
+            self._graph = tx.last(GraphRun, workspace=tx.workspace)
             found = (
                 self._tasks(tx, afresh),
                 read_catalogue(tx, Catalogue() if afresh else self._state.catalogue),

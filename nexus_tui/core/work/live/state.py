@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from nexus_tui.core.work.planning.notes import Note, NoteText
     from nexus_tui.core.work.planning.panels import Panel
     from nexus_tui.core.work.projects import Milestone, Project, Update
+    from nexus_tui.core.work.store.graphs import GraphRun
 
 PANEL_COLUMNS = {
     "tasks": ("title", "phase", "state", "id", "priority", "project", "milestone"),
@@ -178,6 +179,10 @@ class WorkState:
     problem: Diagnostic | None = None
     """With one, the rest is the last good state."""
     stranded: tuple[Diagnostic, ...] = ()
+    graph: GraphRun | None = None
+    """The workspace's latest graph run."""
+    graph_interrupted: bool = False
+    """It should be running, but the process that drove it has died."""
 
     @property
     def running(self) -> bool:

@@ -43,7 +43,7 @@ class Executor(Record):
 
     @field_validator("kind", mode="before")
     @classmethod
-    def _is_one_that_we_serve(cls, kind: Any) -> Any:
+    def _refuse_unknown_kind(cls, kind: Any) -> Any:
         refuse_kind("executor", kind, ("agent", "external"))
         return kind
 
@@ -51,7 +51,7 @@ class Executor(Record):
 class Origin(Record):
     """The Nexus task, change or checkbox that a task was made from."""
 
-    kind: Literal["nexus", "change", "checkbox"]
+    kind: Literal["nexus", "change", "section", "checkbox"]
     ref: str
     key: str
     """Tells it from a later thing with the same reference."""
@@ -60,13 +60,17 @@ class Origin(Record):
     boxes: tuple[tuple[str, str, int], ...] = ()
     """The checkboxes that acceptance ticks."""
     digest: str = ""
-    """Of what the original asked for, and below of how it described the work."""
+    """Of the original's criteria and outputs, to notice when they change."""
     objective_digest: str = ""
+    """Of the original's description."""
     asked: tuple[tuple[str, ...], tuple[str, ...]] | None = None
     """The criteria and outputs that came from the original, to tell them from the user's own."""
+    background: tuple[str, ...] | None = None
+    """For the agent's prompt: the plan's decisions, and what the original's dependencies achieved."""
     due: bool = False
-    """The task has started or closed, and the original has yet to hear of it."""
+    """The task has started or closed, and the original has yet to be updated."""
     remark: str | None = None
+    """Why the original could not be updated."""
 
 
 class Task(Versioned):
@@ -94,6 +98,7 @@ class Task(Versioned):
     evidence: tuple["Evidence", ...] | None = None
     """The criteria that the person has ticked. Receipts cannot change, so these are kept here."""
     origin: Origin | None = None
+    graph_id: str | None = None
     idempotency_key: str | None = None
 
     @property

@@ -157,6 +157,9 @@ _RESULTS_AND_GRAPHS = (
     _index("results", "state"),
     _index("results", "unsaved"),
     _index("results", "worktree"),
+    _table("graphs", workspace="workspace", state="state"),
+    _index("graphs", "workspace"),
+    _index("graphs", "state"),
 )
 
 MIGRATIONS: tuple[tuple[str, ...], ...] = (_TASKS_AND_RUNS, _PROJECTS_AND_THE_REST, _RESULTS_AND_GRAPHS)

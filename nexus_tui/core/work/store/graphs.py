@@ -1,0 +1,107 @@
+"""A graph run: several tasks that are worked through in the order of their dependencies, with nobody watching."""
+
+from typing import Literal
+
+from nexus_tui.core.work.store.models import Task
+from nexus_tui.core.work.store.records import Record, Stored
+from nexus_tui.core.work.store.transaction import Transaction
+from nexus_tui.core.work.store.usage import Usage, total
+
+Accept = Literal["review", "judge", "check"]
+GraphState = Literal["running", "paused", "waiting", "stopped", "finished"]
+"""`waiting` means that nothing can go on until the user answers or reviews something."""
+EntryState = Literal[
+    "pending",
+    "queued",
+    "working",
+    "checking",
+    "landing",
+    "landed",
+    "review",
+    "waiting",
+    "failed",
+    "blocked",
+    "stopped",
+]
+BUSY: tuple[EntryState, ...] = ("queued", "working", "checking", "landing")
+
+
+class Entry(Record):
+    """One task of a graph run."""
+
+    key: str
+    """It stays the same when the task is renamed, and is not used again in a later cycle."""
+    ref: str
+    """The original's reference, such as `nexus:7`. A durable task that has none gives its own."""
+    title: str
+    agent: str
+    needs: tuple[str, ...] = ()
+    """The keys of the entries that must land first."""
+    state: EntryState = "pending"
+    reason: str | None = None
+    task_id: str | None = None
+    """The durable task that does the work, once it has started."""
+    earlier_runs: int = 0
+    """How many runs that task had before this graph run. They count towards no limit."""
+    attempts: int = 0
+    commit: str | None = None
+    usage: Usage | None = None
+
+
+class GraphRun(Stored):
+    table, noun, prefix = "graphs", "graph run", "gr"
+
+    workspace: str
+    start: str
+    """The folder from which its OpenSpec root is found."""
+    refs: tuple[str, ...] = ()
+    """What the user asked for. None at all stands for every open task."""
+    agent: str | None = None
+    """The agent that the user chose for all tasks."""
+    branch: str | None = None
+    """Where results land. None if the agents work in the user's own folder."""
+    slots: int
+    accept: Accept
+    most_attempts: int
+    budget_usd: float | None = None
+    deadline: int | None = None
+
+    state: GraphState = "running"
+    stop_reason: str | None = None
+    """Once it is set nothing more starts. The state becomes `stopped` when the last landing is over."""
+    entries: tuple[Entry, ...] = ()
+    asleep: tuple[tuple[str, int], ...] = ()
+    """The agents that have met a rate limit, each with the time at which it is tried again."""
+    excused_runs: tuple[str, ...] = ()
+    """Runs that a reboot or a stop cut short. They cost no attempt."""
+    resumed_at: int | None = None
+    ended_at: int | None = None
+    """When it last came to rest: finished, stopped, or waiting for the user."""
+    seen: bool = False
+    """The user has looked at its report since then."""
+    tick: int = 0
+    """The latest change to any task that it had seen when it came to rest."""
+
+    @property
+    def open(self) -> bool:
+        return self.state in ("running", "paused", "waiting")
+
+    @property
+    def landed(self) -> int:
+        return sum(entry.state == "landed" for entry in self.entries)
+
+    @property
+    def working(self) -> int:
+        return sum(entry.state in ("working", "checking") for entry in self.entries)
+
+    @property
+    def usage(self) -> Usage | None:
+        return total(entry.usage for entry in self.entries)
+
+    def entry_of(self, task_id: str) -> Entry | None:
+        return next((entry for entry in self.entries if entry.task_id == task_id), None)
+
+
+def graph_of(tx: Transaction, task: Task) -> GraphRun | None:
+    """The graph run that last took the task on."""
+    return tx.find(GraphRun, task.graph_id) if task.graph_id else None
