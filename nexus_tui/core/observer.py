@@ -72,7 +72,7 @@ class Observer:
         from nexus_tui.core.openspec.live.reader import SpecsReader
 
         with self._merging:
-            self._specs_reader = self._specs_reader or SpecsReader(self._start)
+            self._specs_reader = self._specs_reader or SpecsReader(self._start, self._home)
             return self._specs_reader
 
     @property

@@ -117,10 +117,10 @@ class ChangeFolder:
     @cached_property
     def tracked(self) -> list[Parsed[TaskFile]]:
         """The files whose boxes count as progress: those that the schema tracks, else `tasks.md`."""
-        pattern = None
         with suppress(Error):
-            pattern = self.schema().task_pattern
-        return (pattern and self.task_files(pattern)) or self.task_files("tasks.md")
+            if (pattern := self.schema().task_pattern) and (found := self.task_files(pattern)):
+                return found
+        return self.task_files("tasks.md")
 
     @property
     def tasks(self) -> list[Checkbox]:

@@ -10,6 +10,7 @@ from nexus_tui.core.base import limits
 from nexus_tui.core.base.disk import files
 from nexus_tui.core.base.disk.cache import StatCache
 from nexus_tui.core.base.errors import BadFile, NotFound
+from nexus_tui.core.base.home import Home
 from nexus_tui.core.base.text import locale_order
 from nexus_tui.core.openspec.parse.requirements import composed
 from nexus_tui.core.openspec.parse.specs import SpecText
@@ -27,8 +28,8 @@ class Parsed(NamedTuple, Generic[T]):
 
 
 class Library:
-    def __init__(self, root: Root, cache: StatCache[Any] | None = None) -> None:
-        self.root = root
+    def __init__(self, root: Root, cache: StatCache[Any] | None = None, home: Home | None = None) -> None:
+        self.root, self._home = root, home
         self.problems: list[BadFile] = []
         """Folders that could not be listed."""
         self._cache = cache or StatCache()
@@ -57,6 +58,10 @@ class Library:
 
     def parse(self, path: Path, parser: Callable[[str], T]) -> Parsed[T]:
         return self.remember(path, [path], partial(_parse, path, parser))
+
+    @cached_property
+    def home(self) -> Home:
+        return self._home or Home.find()
 
     @cached_property
     def config(self) -> ProjectConfig:

@@ -14,10 +14,11 @@ from nexus_tui.core.base.written import Edit, Written
 from nexus_tui.core.openspec import authoring
 from nexus_tui.core.openspec.archive import archive, transaction
 from nexus_tui.core.openspec.archive.archive import ArchivePlan
-from nexus_tui.core.openspec.archive.drift import remember_replaced
 from nexus_tui.core.openspec.archive.order import archive_order
 from nexus_tui.core.openspec.batch import ArchiveBatch
 from nexus_tui.core.openspec.changes import ChangeFolder
+from nexus_tui.core.openspec.history.drift import load_history
+from nexus_tui.core.openspec.history.versions import remember_replaced
 from nexus_tui.core.openspec.library import Library
 from nexus_tui.core.openspec.parse.tasks import Checkbox
 from nexus_tui.core.openspec.roots import Root, resolve_root
@@ -45,15 +46,14 @@ class Changes:
         )
 
     def folder(self, name: str) -> ChangeFolder:
-        return ChangeFolder.named(Library(resolve_root(self._start, self._store)), name)
+        return ChangeFolder.named(self._library(), name)
 
     def set_task(self, task: Checkbox, done: bool) -> Written[Checkbox]:
         return authoring.set_task(self._writable_root(), task, done)
 
     def plan_archive(self, name: str, *, skip_specs: bool = False, validate: bool = True) -> ArchivePlan:
-        library = Library(resolve_root(self._start, self._store))
         return archive.plan_archive(
-            library, name, self._today, self._records(library.root), skip_specs=skip_specs, validate=validate
+            self._library(), name, self._today, skip_specs=skip_specs, validate=validate
         )
 
     def archive(self, plan: ArchivePlan, *, allow_drift: bool = False) -> Written[ArchivePlan]:
@@ -61,7 +61,7 @@ class Changes:
         if plan.drifts and not (allow_drift or plan.invalid or plan.obstacles):
             raise archive.drift_refusal(plan.drifts)
         move = archive.execute(plan)
-        remember_replaced(self._records(plan.root), plan.archived_as, plan.replaced)
+        remember_replaced(self._home, plan.root, plan.archived_as, plan.replaced)
         return Written(plan, move)
 
     def batch(
@@ -74,17 +74,16 @@ class Changes:
     ) -> ArchiveBatch:
         """Several changes, in the order in which to archive them. Nothing is written until it is run."""
         cache = StatCache[Any]()
-        library = Library(resolve_root(self._start, self._store), cache)
+        library = self._library(cache)
+        load_history(ChangeFolder.of(library, name) for name in names if name in library.change_names)
         root, today = library.root, self._today
 
         def plan(name: str) -> ArchivePlan:
-            return archive.plan_archive(
-                library, name, today, self._records(root), skip_specs=skip_specs, validate=validate
-            )
+            return archive.plan_archive(library, name, today, skip_specs=skip_specs, validate=validate)
 
         def fresh_plan(name: str) -> ArchivePlan:
             nonlocal library
-            library = Library(root, cache)
+            library = Library(root, cache, self._home)
             return plan(name)
 
         return ArchiveBatch(
@@ -106,8 +105,8 @@ class Changes:
     def _today(self) -> str:
         return time.strftime("%Y-%m-%d", time.localtime(self._clock()))
 
-    def _records(self, root: Root) -> Path:
-        return self._home.folder_for(root.path) / "replaced"
+    def _library(self, cache: StatCache[Any] | None = None) -> Library:
+        return Library(resolve_root(self._start, self._store), cache, self._home)
 
     def _writable_root(self) -> Root:
         if self._readonly:

@@ -46,7 +46,7 @@ class Request:
         if self.store_path is not None:
             fix = "Register the folder as a store, then pass its id with --store."
             raise Refusal("store_path_not_supported", "--store-path is not supported", "store.id", fix)
-        self.opened = Library(resolve_root(self.start, self.store, implicit=implicit))
+        self.opened = Library(resolve_root(self.start, self.store, implicit=implicit), home=self.home)
         return self.opened
 
     def library_or_here(self) -> Library:

@@ -8,6 +8,7 @@ from typing import Annotated, Literal, get_args
 from nexus_tui.core.base.errors import Refusal
 from nexus_tui.core.base.text import locale_order
 from nexus_tui.core.openspec.changes import ChangeFolder
+from nexus_tui.core.openspec.history.drift import load_history
 from nexus_tui.core.openspec.issues import Issue, Level, passes
 from nexus_tui.core.openspec.library import Library
 from nexus_tui.core.openspec.selection.paths import Item, Kind, PathIndex
@@ -86,6 +87,7 @@ def validate(
                 raise library.problems[0]
         else:
             library, chosen = _named(request, words, kind)
+        load_history(ChangeFolder.of(each.library, each.name) for each in chosen if each.kind == "change")
         checked = [_check(each, library, strict, level, request.as_text) for each in chosen]
         checked.sort(key=lambda each: (each.get("root", ""), locale_order(each["id"])))
         types = dict.fromkeys(map(_type, kinds or sorted(each.kind for each in chosen)))

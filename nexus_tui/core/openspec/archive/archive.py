@@ -3,18 +3,18 @@
 import os
 from collections import Counter
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import NamedTuple
 
 from nexus_tui.core.base import limits
 from nexus_tui.core.base.disk import files
 from nexus_tui.core.base.errors import Conflict, Refusal
 from nexus_tui.core.base.text import count
-from nexus_tui.core.openspec.archive.drift import Drift, DriftFinder, Replaced
 from nexus_tui.core.openspec.archive.merge import merge, new_spec
 from nexus_tui.core.openspec.archive.transaction import archive_lock, carry_out, interruptions
 from nexus_tui.core.openspec.changes import ChangeFolder
-from nexus_tui.core.openspec.issues import Issue
+from nexus_tui.core.openspec.history.drift import Ancestry, Drift, replaces_text
+from nexus_tui.core.openspec.history.versions import Replaced
+from nexus_tui.core.openspec.issues import Issue, passes
 from nexus_tui.core.openspec.library import Library, same_name
 from nexus_tui.core.openspec.parse.boundaries import own_text
 from nexus_tui.core.openspec.parse.requirements import header_name
@@ -22,8 +22,9 @@ from nexus_tui.core.openspec.parse.specs import SpecText
 from nexus_tui.core.openspec.records import DATED, Move
 from nexus_tui.core.openspec.roots import Root
 from nexus_tui.core.openspec.settings import METADATA
-from nexus_tui.core.openspec.validate.items import review_delta, validate_change
+from nexus_tui.core.openspec.validate.items import validate_change, validate_spec
 from nexus_tui.core.openspec.validate.malformed_text import LOSES_MEANING
+from nexus_tui.core.openspec.validate.review import drift_of, review_delta
 from nexus_tui.core.openspec.validate.spec_rules import SHORTEST_PURPOSE, check_spec
 
 _NOTHING_CHANGED = "No file was changed."
@@ -75,7 +76,7 @@ class ArchivePlan:
 
 
 def plan_archive(
-    library: Library, name: str, today: str, records: Path, *, skip_specs: bool = False, validate: bool = True
+    library: Library, name: str, today: str, *, skip_specs: bool = False, validate: bool = True
 ) -> ArchivePlan:
     """Reads only. What stands in the way is recorded in the plan, so that a preview can show all of it."""
     if "/" in name or "\\" in name or name in ("", ".", ".."):
@@ -93,7 +94,7 @@ def plan_archive(
             change.nesting_message,
             fix="Move each up, under a name without a slash.",
         )
-    archived_as = name if DATED.match(name) else f"{today}-{name}"
+    archived_as = _archived_name(name, today)
     plan = ArchivePlan(
         library.root, name, archived_as, change.stamps, [task.text for task in change.tasks if not task.done]
     )
@@ -118,9 +119,31 @@ def plan_archive(
             plan.obstacles.append(_update_failed("; ".join(map(_describe, unmergeable))))
         else:
             for spec_id in change.delta_ids:
-                _plan_spec(plan, change, spec_id, validate, records)
+                _plan_spec(plan, change, spec_id, validate)
         plan.deltas = len(change.delta_ids)
     return plan
+
+
+def merge_obstacles(change: ChangeFolder, today: str) -> list[Refusal]:
+    """What would stop an archive of a change that passes validation. The merge is tried only if it may fail."""
+    library = change.library
+
+    def may_fail(spec_id: str) -> bool:
+        found, delta = library.spec(spec_id), change.delta(spec_id).value
+        if not review_delta(change, spec_id).outcome.names:
+            return True
+        texts = [delta, found.value] if found else [delta]
+        return any(text.open_fence is not None or text.has_comment_sign for text in texts) or (
+            found is not None and not passes(validate_spec(library, spec_id))
+        )
+
+    if _archived_name(change.name, today) in library.archived_names or any(map(may_fail, change.delta_ids)):
+        return plan_archive(library, change.name, today).obstacles
+    return []
+
+
+def _archived_name(name: str, today: str) -> str:
+    return name if DATED.match(name) else f"{today}-{name}"
 
 
 def execute(plan: ArchivePlan) -> Move:
@@ -145,7 +168,7 @@ def _update_failed(message: str) -> Refusal:
     )
 
 
-def _plan_spec(plan: ArchivePlan, change: ChangeFolder, spec_id: str, validate: bool, records: Path) -> None:
+def _plan_spec(plan: ArchivePlan, change: ChangeFolder, spec_id: str, validate: bool) -> None:
     review, delta, path = (
         review_delta(change, spec_id),
         change.delta(spec_id).value,
@@ -201,8 +224,12 @@ def _plan_spec(plan: ArchivePlan, change: ChangeFolder, spec_id: str, validate: 
         plan.updates.append(SpecUpdate(change.library.spelling_of(spec_id), old, None if retires else text))
     if replaced := {edit.name: own_text(edit.old) for edit in outcome.edits if edit.old and edit.new}:
         plan.replaced[spec_id] = replaced
-    finder = DriftFinder(change, spec_id, records)
-    plan.drifts += filter(None, map(finder.check, outcome.edits))
+    plan.drifts += (drifts := drift_of(change, spec_id))
+    for edit in filter(replaces_text, outcome.edits):
+        if all(each.line != edit.line for each in drifts) and (
+            by := Ancestry(change, spec_id, edit).reversal()
+        ):
+            plan.warnings.append(f"{spec_id}: “{edit.name}” goes back to its wording from before {by}")
 
 
 def _is_bare(spec: SpecText) -> bool:
@@ -228,16 +255,17 @@ def _faults(spec: SpecText) -> list[Issue]:
 
 def drift_refusal(drifts: list[Drift]) -> Refusal:
     blocks = (
-        f"“{each.requirement}” in {each.spec}: {each.source}.\n\n"
-        f"--- Written against\n{each.base or '(no record of it is left)'}\n\n--- In the spec now\n{each.current}\n\n"
+        f"In {each.spec}, {each.source}.\n\n"
+        f"--- Written against\n{each.base or '(not known)'}\n\n--- In the spec now\n{each.current}\n\n"
         f"--- This change\n{each.proposed or '(removes it)'}"
         for each in drifts
     )
-    message = f"Archiving would undo later edits to {count(len(drifts), 'requirement')}.\n\n" + "\n\n".join(
-        blocks
+    verb = "would" if all(each.base for each in drifts) else "may"
+    message = "\n\n".join(
+        [f"Archiving {verb} undo later edits to {count(len(drifts), 'requirement')}.", *blocks]
     )
     return Refusal(
         "archive_spec_drift",
         message,
-        fix=f"Bring the delta up to date with the spec, or add --allow-drift. {_NOTHING_CHANGED}",
+        fix=f"Run `nexus-tui openspec rebase` to keep both edits, or add --allow-drift. {_NOTHING_CHANGED}",
     )

@@ -7,7 +7,7 @@ from nexus_tui.core.base.graph import Graph
 from nexus_tui.core.openspec.changes import ChangeFolder
 from nexus_tui.core.openspec.library import Library
 from nexus_tui.core.openspec.validate.delta_rules import lost_scenarios
-from nexus_tui.core.openspec.validate.items import overlaps_of, review_delta
+from nexus_tui.core.openspec.validate.review import overlaps_of, review_delta
 
 
 class Turn(NamedTuple):

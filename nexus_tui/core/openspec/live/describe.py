@@ -1,20 +1,27 @@
 """Makes the display's values from a library."""
 
+import time
 from collections.abc import Iterator
 from dataclasses import replace
 
 from nexus_tui.core.base.diagnostics import Diagnostic
 from nexus_tui.core.base.disk import files
 from nexus_tui.core.base.errors import BadFile, Error
+from nexus_tui.core.openspec.archive.archive import merge_obstacles
 from nexus_tui.core.openspec.changes import ArtifactState, ChangeFolder
+from nexus_tui.core.openspec.history.versions import day_of
+from nexus_tui.core.openspec.issues import Issue, passes
 from nexus_tui.core.openspec.library import Library
 from nexus_tui.core.openspec.live.models import Change, Document, Listed, RequirementEdit, Spec
 from nexus_tui.core.openspec.parse.requirements import plain_name
 from nexus_tui.core.openspec.settings import METADATA
-from nexus_tui.core.openspec.validate.items import overlaps_of, review_delta, validate_change, validate_spec
+from nexus_tui.core.openspec.validate.items import validate_change, validate_spec
+from nexus_tui.core.openspec.validate.malformed_text import LOSES_MEANING
+from nexus_tui.core.openspec.validate.review import overlaps_of, review_delta
 from nexus_tui.core.openspec.validate.task_rules import miscounts
 
 _READING_ORDER = {"proposal.md": 0, "design.md": 1, "tasks.md": 2}
+_REFUSALS = {"archive_would_refuse", "spec_drift", *LOSES_MEANING}
 
 
 def describe_spec(library: Library, spec_id: str) -> Spec:
@@ -44,6 +51,8 @@ def describe_change(folder: ChangeFolder) -> Change:
         *validate_change(folder),
         *(issue for file in folder.tracked for issue in miscounts(file.value)),
     ]
+    if passes(issues) and not any(issue.code in _REFUSALS for issue in issues):
+        issues += _merge_refusals(folder)
     findings = [issue.diagnostic(ref) for issue in issues]
     artifacts: tuple[ArtifactState, ...] = ()
     try:
@@ -65,7 +74,28 @@ def describe_change(folder: ChangeFolder) -> Change:
         artifacts=artifacts,
         edits=tuple(_edits(folder)),
         depends_on=folder.metadata.depends_on,
+        refused=any(issue.code in _REFUSALS for issue in issues),
     )
+
+
+def _merge_refusals(folder: ChangeFolder) -> list[Issue]:
+    try:
+        found = [each.diagnostic for each in merge_obstacles(folder, day_of(time.time()))]
+    except Error:
+        # A file changed in the middle, so another reading follows.
+        return []
+    file = folder.delta_path(folder.delta_ids[0]) if folder.delta_ids else None
+    return [
+        Issue(
+            "WARNING",
+            "archive_would_refuse",
+            f"Archive will refuse: {each.message}",
+            each.fix or "",
+            file=file,
+        )
+        for each in found
+        if each.code != "archive_interrupted"
+    ]
 
 
 def _basics(folder: ChangeFolder) -> Change:

@@ -15,6 +15,8 @@ if TYPE_CHECKING:
     from nexus_tui.core.openspec.parse.tasks import Checkbox
     from nexus_tui.core.openspec.roots import Root
 
+BEHIND_CODES = ("spec_drift", "scenario_dropped")
+
 
 class Document(NamedTuple):
     name: str
@@ -55,6 +57,8 @@ class Change:
     archived: bool = False
     checked: bool = True
     """False while only its tasks have been read."""
+    refused: bool = False
+    """Archive would refuse it, for a reason that is not an error of its own."""
 
     @property
     def ref(self) -> str:
@@ -69,9 +73,9 @@ class Change:
         return _valid(self.findings)
 
     @property
-    def refused(self) -> bool:
-        """Valid, but it cannot be merged into the specs as they are."""
-        return any(finding.code == "archive_would_refuse" for finding in self.findings)
+    def behind(self) -> bool:
+        """A delta was written against an older spec, so a rebase would help."""
+        return any(finding.code in BEHIND_CODES for finding in self.findings)
 
     @property
     def finished(self) -> bool:

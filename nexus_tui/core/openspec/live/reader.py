@@ -11,8 +11,11 @@ from nexus_tui.core.base.diagnostics import Diagnostic
 from nexus_tui.core.base.disk import files
 from nexus_tui.core.base.disk.cache import StatCache
 from nexus_tui.core.base.errors import BadFile, Refusal
+from nexus_tui.core.base.home import Home
 from nexus_tui.core.openspec.archive.transaction import interruptions
 from nexus_tui.core.openspec.changes import ChangeFolder
+from nexus_tui.core.openspec.history.drift import load_history
+from nexus_tui.core.openspec.history.git_log import GitLog
 from nexus_tui.core.openspec.library import Library
 from nexus_tui.core.openspec.live.describe import (
     describe_archived,
@@ -25,14 +28,14 @@ from nexus_tui.core.openspec.registry import registry_path
 from nexus_tui.core.openspec.roots import Root, resolve_root, root_faults
 from nexus_tui.core.openspec.settings import config_file
 from nexus_tui.core.openspec.stores.references import pointer_findings, referenced_stores, registry_findings
-from nexus_tui.core.openspec.validate.items import overlaps_of
+from nexus_tui.core.openspec.validate.review import overlaps_of
 
 _OPENED_KEPT = 8
 
 
 class SpecsReader:
-    def __init__(self, start: Path) -> None:
-        self._start = start
+    def __init__(self, start: Path, home: Home | None = None) -> None:
+        self._start, self._home = start, home
         self._caches: dict[Path, StatCache[Any]] = {}
         self._opened: list[Path] = []
         self.roots: tuple[Root, ...] = ()
@@ -95,7 +98,7 @@ class SpecsReader:
         return found
 
     def _library(self, root: Root) -> Library:
-        return Library(root, self._caches.setdefault(root.path, StatCache()))
+        return Library(root, self._caches.setdefault(root.path, StatCache()), self._home)
 
     def _no_root(self, refusal: Refusal) -> Iterator[Diagnostic]:
         # A project need not use OpenSpec. Only a pointer that leads nowhere is a fault.
@@ -111,15 +114,21 @@ class SpecsReader:
 
 
 def _describe(library: Library) -> RootState:
-    changes = tuple(_change(ChangeFolder.of(library, name)) for name in library.change_names)
+    folders = [ChangeFolder.of(library, name) for name in library.change_names]
+    library.remember_stamped("history loaded", (), partial(load_history, folders), GitLog.of(library))
+    changes = tuple(map(_change, folders))
     specs = tuple(describe_spec(library, spec_id) for spec_id in library.spec_ids)
     return RootState(library.root, changes, specs, tuple(library.archived_names))
 
 
 def _change(folder: ChangeFolder) -> Change:
     library = folder.library
-    # Besides its own files, a change's verdict rests on the specs it edits and on the others that edit them.
-    settings = [library.config.path, *(place.file for place in library.schema_places.values())]
+    # Besides its own files, a change's verdict rests on its specs, their history, and the other changes to them.
+    settings = [
+        library.config.path,
+        library.root.archive,
+        *(place.file for place in library.schema_places.values()),
+    ]
     shared = library.remember_briefly("settings", lambda: [files.stamp(path) for path in settings if path])
     stamps = [
         *folder.stamps.values(),
@@ -131,6 +140,7 @@ def _change(folder: ChangeFolder) -> Change:
         tuple(folder.stamps),
         tuple(overlaps_of(library, each) for each in folder.delta_ids),
         tuple(map(tuple, names)),
+        GitLog.of(library),
     )
     return library.remember_stamped(
         ("described", folder.path), stamps, partial(describe_change, folder), also

@@ -56,7 +56,8 @@ class Text:
     def __init__(self, text: str) -> None:
         self.lines = split_lines(text)
         self.fenced, self.open_fence = find_fences(self.lines if "```" in text or "~~~" in text else [])
-        self.comments = self._find_comments() if "<!--" in text else []
+        self.has_comment_sign = "<!--" in text
+        self.comments = self._find_comments() if self.has_comment_sign else []
         self.commented = {at for first, last in self.comments for at in range(first + 1, last + 1)}
         """The lines that begin inside an HTML comment."""
         self.hashed = [at for at, line in enumerate(self.lines) if line[:1] == "#" and at not in self.fenced]

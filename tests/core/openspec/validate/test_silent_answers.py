@@ -4,7 +4,7 @@ import pytest
 
 from nexus_tui.core.base.errors import InvalidInput
 from nexus_tui.core.openspec.globs import select
-from tests.support.openspec import REMOVED, ask, change, fill, run
+from tests.support.openspec import ADDED, REMOVED, ask, change, fill, requirement, run, spec
 
 NAMES = [
     "a.md",
@@ -48,3 +48,21 @@ def test_a_removal_that_matches_nothing_fails_strict_validation(project, capabil
     assert [run(project.root, "validate", "tune", *flags)[0] for flags in ([], ["--strict"])] == [0, 1]
     issue = ask(project, "validate", "tune")["items"][0]["issues"][0]
     assert issue["line"] == 3 and ("Did you mean “Fan”?" in issue["message"]) == (capability == "kiln")
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        change("tune", ADDED + requirement("Bell") + "### Requirement：霜冻\n系统 MUST 关窗。\n"),
+        change("tune", ADDED + requirement("Bell") + "## REMOVE Requirements\n" + requirement("Fan")),
+        change("tune", REMOVED + requirement("Lid") + requirement("Fan")),
+        change("tune") | {"specs/kiln/spec.md": "## Requirements\n\n" + requirement("Lid")},
+        change("tune") | {"specs/kiln/spec.md": spec(requirement("Lid", scenarios=[]))},
+        change("tune") | {"specs/kiln/spec.md": spec(requirement("Lid"), "```")},
+        change("2026-01-02-tune") | change("archive/2026-01-02-tune"),
+    ],
+)
+def test_a_change_that_archive_refuses_is_not_offered_as_finished(project, files):
+    (found,) = fill(project, files).workspace.observer.refresh().specs.changes
+    assert not ask(project, "archive", found.name, "--yes")["archive"]
+    assert not found.finished and any(each.severity == "warning" for each in found.findings)

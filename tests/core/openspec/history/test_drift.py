@@ -1,6 +1,7 @@
 import pytest
 
-from nexus_tui.core.openspec.archive.three_way import undoes
+from nexus_tui.core.doctor import diagnose
+from nexus_tui.core.openspec.history.wording import undoes
 from tests.support.openspec import (
     ADDED,
     MODIFIED,
@@ -11,8 +12,10 @@ from tests.support.openspec import (
     fill,
     rename,
     requirement,
+    run,
     spec,
 )
+from tests.support.project import Project
 
 KILN = "openspec/specs/kiln/spec.md"
 BASE, THEIRS = "It SHALL lock the lid above 80 C.", "It SHALL lock the lid above 60 C."
@@ -154,3 +157,134 @@ def test_a_delta_that_already_has_the_edit_and_a_new_grouping_raise_no_alarm(pro
     archive(project, "cooler")
     project.write(KILN, spec(requirement("Lid", THEIRS), "### Cooling\n\n", requirement("Fan")))
     assert archive(project, "tune")["archive"]
+
+
+class Team:
+    """A repository in which one edit has been made to the spec, and a change is being written against the old text."""
+
+    def __init__(self, project, monkeypatch, how="archive", created=False):
+        self.project, self._monkeypatch, self._how = project, monkeypatch, how
+        self.stale = modifying("tune", STALE, created)
+        fill(project, with_lid(BASE)).git("init", "-q", "-b", "main")
+        self.commit(1)
+
+    def commit(self, day):
+        for role in ("AUTHOR", "COMMITTER"):
+            self._monkeypatch.setenv(f"GIT_{role}_DATE", f"2026-03-{day:02}T10:00:00Z")
+        self.project.commit()
+
+    def edit_the_spec(self, text=THEIRS):
+        """As `openspec archive` would, or by hand: either way we keep no record of it."""
+        archived = modifying("archive/2026-03-04-cooler", text) if self._how == "archive" else {}
+        fill(self.project, with_lid(text) | archived)
+        self.commit(4)
+
+    def squash(self):
+        self.project.git("checkout", "-qb", "mine")
+        fill(self.project, self.stale)
+        self.commit(2)
+        self.project.git("checkout", "-q", "main")
+        self.edit_the_spec()
+        self.project.git("merge", "-q", "--squash", "mine")
+        self.commit(5)
+        self.project.git("branch", "-qD", "mine")
+        return self.project
+
+    def stash(self):
+        fill(self.project, self.stale).git("stash", "-qu")
+        self.edit_the_spec()
+        self.project.git("stash", "pop", "-q")
+        return self.project
+
+    def late(self):
+        self.stash()
+        self.commit(6)
+        return self.project
+
+    def shallow(self):
+        self.squash()
+        clone = Project(self.project.root.with_name("clone"))
+        clone.git("clone", "-q", "--depth", "1", self.project.root.as_uri(), ".")
+        return clone
+
+    def broken(self):
+        self.squash().write(".git/config", "[broken")
+        return self.project
+
+
+def is_stopped(project, name="tune"):
+    """Archive, strict validation, Doctor and Now must all agree."""
+    snapshot = project.workspace.observer.refresh()
+    verdicts = {
+        "drift" in archive(project, name, "--dry-run"),
+        run(project.root, "validate", name, "--strict")[0] == 1,
+        ("spec_drift", f"change:{name}") in [(each.code, each.target) for each in diagnose(snapshot)],
+        not next(each for each in snapshot.specs.changes if each.name == name).finished,
+    }
+    assert len(verdicts) == 1 and run(project.root, "validate", name)[0] == 0
+    return verdicts.pop()
+
+
+@pytest.mark.parametrize("created", [True, False])
+@pytest.mark.parametrize("how", ["archive", "by hand"])
+@pytest.mark.parametrize("way", ["squash", "stash", "late", "shallow", "broken"])
+def test_drift_is_found_whatever_git_did_to_the_order(project, monkeypatch, way, how, created):
+    project = getattr(Team(project, monkeypatch, how, created), way)()
+    assert is_stopped(project)
+    (drift,) = archive(project, "tune")["drift"]
+    assert drift["base"] == (None if way in ("shallow", "broken") else requirement("Lid", BASE).strip())
+    fill(project, modifying("tune", REBASED, created))
+    assert not is_stopped(project)
+
+
+def test_the_refusal_gives_gits_own_words(project, monkeypatch):
+    refused = archive(Team(project, monkeypatch, "by hand").broken(), "tune")
+    assert "git cannot tell (fatal: bad config" in refused["status"][0]["message"]
+
+
+@pytest.mark.parametrize(
+    "delta", [MODIFIED + requirement("Lid", BASE.replace("80", "70")), REMOVED + requirement("Lid")]
+)
+def test_the_created_date_shows_drift_that_the_words_cannot(project, monkeypatch, delta):
+    team = Team(project, monkeypatch, created=True)
+    team.stale |= change("tune", delta)
+    assert is_stopped(team.squash())
+
+
+@pytest.mark.parametrize(
+    ("created", "stopped"), [("2026-03-03", True), ("2026-03-04", True), ("2026-03-05", False)]
+)
+def test_going_back_to_the_old_words_is_deliberate_in_a_change_begun_later(
+    project, monkeypatch, created, stopped
+):
+    team = Team(project, monkeypatch)
+    team.stale["changes/tune/.openspec.yaml"] = f"schema: spec-driven\ncreated: {created}"
+    assert is_stopped(team.late()) == stopped
+    if not stopped:
+        assert "from before 2026-03-04-cooler" in archive(project, "tune")["archive"]["warnings"][0]
+
+
+@pytest.mark.parametrize("text", [THEIRS.replace("60", "50"), THEIRS.replace("lock", "bolt")])
+def test_a_later_change_may_edit_the_same_words(project, monkeypatch, text):
+    team = Team(project, monkeypatch)
+    team.stale = modifying("tune", text, created=False)
+    assert not is_stopped(team.late())
+
+
+def test_a_change_begun_in_a_shallow_clone_needs_no_older_history(project, monkeypatch):
+    clone = Team(project, monkeypatch, "by hand").shallow()
+    fill(clone, modifying("fresh", THEIRS.replace("lock", "bolt"), created=False))
+    assert not is_stopped(clone, "fresh")
+
+
+def test_a_root_below_the_top_of_the_repository_has_its_history_too(project, monkeypatch):
+    project.git("init", "-q")
+    inner = Project(project.root / "packages/[é] kiln")
+    for files in (with_lid(BASE), with_lid(THEIRS), modifying("tune", STALE, created=False)):
+        fill(inner, files).commit()
+    assert is_stopped(inner)
+
+
+def test_a_repository_without_commits_is_no_failure(project):
+    fill(project, with_lid(BASE) | modifying("tune", THEIRS)).git("init", "-q")
+    assert not is_stopped(project)

@@ -1,0 +1,159 @@
+"""The committed versions of a root's files. Many files are read with two runs of git, and kept until HEAD moves."""
+
+import os
+import re
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+from nexus_tui.core.base import git
+from nexus_tui.core.base.disk import files
+from nexus_tui.core.openspec.library import Library
+from nexus_tui.core.openspec.parse.requirements import header_name
+
+_FORMAT = "--format=%x01%H%x00%P%x00%at%x00%ct%x00%aN%x00%s"
+_BEFORE_REQUIREMENT = re.compile(rb"\n(?=###[ \t]*+(?i:requirement):)")
+
+
+class Commit(NamedTuple):
+    id: str
+    has_parent: bool
+    """False for a repository's first commit, and for the oldest that a shallow clone has."""
+    authored: int
+    committed: int
+    author: str
+    subject: str
+
+
+class Revision(NamedTuple):
+    commit: Commit
+    blob: str | None
+    """None if the commit deleted the file."""
+
+
+def read_log(folder: Path, paths: list[str], *options: str) -> Iterator[tuple[str, Revision]]:
+    """Each change to a file at or under `paths`, newest first. Paths are relative to `folder`."""
+    words = ("log", "-z", "--raw", "-c", "--root", "--no-abbrev", "--no-renames", "--no-follow", "--no-color")
+    # Given on standard input, the paths can be any number. One with a line break in it cannot be given there.
+    request = "".join(f"{path}\n" for path in ["HEAD", "--", *paths] if "\n" not in path)
+    printed = git.look(
+        folder, "--literal-pathspecs", *words, *options, _FORMAT, "--stdin", input=os.fsencode(request)
+    ).data
+    top = git.top_level(folder) or folder
+    prefix = "" if top == folder else f"{folder.relative_to(top).as_posix()}/"
+    for entry in (b"\0" + printed).split(b"\0\x01")[1:]:
+        name, parents, authored, committed, author, subject, *changed = entry.split(b"\0")
+        texts = (each.decode(errors="replace") for each in (author, subject))
+        commit = Commit(name.decode(), bool(parents), int(authored or 0), int(committed or 0), *texts)
+        changed = [each for each in changed if each.strip()]
+        for modes, path in zip(changed[::2], changed[1::2], strict=True):
+            blob = modes.split()[-2].decode()
+            yield os.fsdecode(path).removeprefix(prefix), Revision(commit, blob if blob.strip("0") else None)
+
+
+def head_stamps(folder: Path) -> list[files.Stamp | None]:
+    """Stamps that change when HEAD moves or more history is fetched. Empty outside git."""
+    top = git.top_level(folder)
+    own, common = git.git_folder(folder), top and git.common_folder(top)
+    if not (own and common):
+        return []
+    shared = ("shallow", "reftable/tables.list", f"refs/heads/{git.branch(folder)}")
+    return [
+        files.stamp(path) for path in (own / "HEAD", own / "logs/HEAD", *(common / each for each in shared))
+    ]
+
+
+class Blob:
+    """A Markdown file in pieces, one for each requirement. Versions of a spec share most of their pieces."""
+
+    def __init__(self, pieces: list[tuple[str | None, str]]) -> None:
+        self._pieces, self.by_name = pieces, dict(pieces)
+
+    @property
+    def text(self) -> str:
+        return "\n".join(text for _, text in self._pieces).lstrip("\ufeff")
+
+
+class GitLog:
+    def __init__(self, folder: Path) -> None:
+        self._folder, top = folder, git.top_level(folder)
+        common = top and git.common_folder(top)
+        self.exists = top is not None
+        self.is_shallow = common is not None and os.path.exists(common / "shallow")
+        self.failure: str | None = None
+        """Git's own words, if it could not tell the history."""
+        self._revisions: dict[str, list[Revision]] = {}
+        self._blobs: dict[str, Blob] = {}
+        self._pieces: dict[bytes, tuple[str | None, str]] = {}
+
+    @classmethod
+    def of(cls, library: Library) -> "GitLog":
+        folder = library.root.path
+        stamps = library.remember_briefly("head", lambda: head_stamps(folder))
+        return library.remember_stamped("git", stamps, lambda: cls(folder))
+
+    def load(self, specs_by_delta: Mapping[Path, Path]) -> None:
+        """Reads the history of these deltas and their specs, and each spec as of its delta's commits."""
+        pairs = [(self._name(delta), self._name(spec)) for delta, spec in specs_by_delta.items()]
+        new = {name: list[Revision]() for pair in pairs for name in pair if name not in self._revisions}
+        if not new or not self.exists or self.failure:
+            return
+        try:
+            for name, revision in self._log(list(new)):
+                new.get(name, []).append(revision)
+            self._revisions |= new
+            self._read_blobs(
+                [revision.blob for revisions in new.values() for revision in revisions if revision.blob],
+                [f"{each.commit.id}:./{spec}" for delta, spec in pairs for each in new.get(delta, ())],
+            )
+        except git.GitFailed as error:
+            self.failure = str(error)
+
+    def revisions(self, path: Path) -> list[Revision]:
+        """Of a file that has been loaded, newest first."""
+        return [] if self.failure else self._revisions.get(self._name(path), [])
+
+    def content(self, revision: Revision) -> Blob | None:
+        return self._blobs.get(revision.blob or "")
+
+    def spec_as_of(self, commit: Commit, spec: Path) -> Blob | None:
+        return self._blobs.get(f"{commit.id}:./{self._name(spec)}")
+
+    def _name(self, path: Path) -> str:
+        return str(path)[len(str(self._folder)) + 1 :]
+
+    def _log(self, names: list[str]) -> list[tuple[str, Revision]]:
+        try:
+            # `--remove-empty` ends the walk where the files begin, which matters in a long history.
+            return list(read_log(self._folder, names, "--remove-empty"))
+        except git.GitFailed:
+            if git.head(self._folder) is None:
+                return []
+            raise
+
+    def _read_blobs(self, ids: list[str], places: list[str]) -> None:
+        wanted = [each for each in dict.fromkeys([*ids, *places]) if each not in self._blobs]
+        if not wanted:
+            return
+        request = os.fsencode("".join(f"{each}\n" for each in wanted))
+        printed, at = git.look(self._folder, "cat-file", "--batch", input=request).data, 0
+        for each in wanted:
+            start = printed.index(b"\n", at) + 1
+            header = printed[at:start].split()
+            if header[-1] == b"missing":
+                if each in ids:
+                    raise git.GitFailed("this clone lacks the content of older commits")
+                at = start
+                continue
+            blob_id, at = header[0].decode(), start + int(header[-1]) + 1
+            if blob_id not in self._blobs:
+                self._blobs[blob_id] = Blob(
+                    list(map(self._piece, _BEFORE_REQUIREMENT.split(printed[start : at - 1])))
+                )
+            self._blobs[each] = self._blobs[blob_id]
+
+    def _piece(self, data: bytes) -> tuple[str | None, str]:
+        if (piece := self._pieces.get(data)) is None:
+            text = data.decode(errors="replace")
+            piece = self._pieces[data] = (header_name(text.partition("\n")[0]), text)
+        return piece
