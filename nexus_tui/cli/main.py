@@ -161,4 +161,5 @@ def script() -> int:
     gc.set_threshold(50_000)
     # While a thread parses a large file, a key would otherwise wait 5 ms at every step of its way.
     sys.setswitchinterval(0.0005)
-    return main()
+    # Through a link of that name we stand in for the `openspec` program, which skills and scripts call.
+    return main(["openspec", *sys.argv[1:]] if os.path.basename(sys.argv[0]) == "openspec" else None)

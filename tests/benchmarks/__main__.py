@@ -8,7 +8,7 @@ import tempfile
 from pathlib import Path
 
 import nexus_tui
-from tests.benchmarks import commands, dashboard, durable, server, workspace
+from tests.benchmarks import archiving, commands, dashboard, durable, server, workspace
 
 # Installing a package compiles it; a checkout may not have been.
 compileall.compile_dir(Path(nexus_tui.__file__).parent, quiet=1)
@@ -19,6 +19,7 @@ with tempfile.TemporaryDirectory() as folder:
     print(f"On {source}; Python {platform.python_version()}, {os.cpu_count()} cores")
     parts = {
         "commands": lambda: commands.measure(project),
+        "archiving": lambda: archiving.measure(project, Path(folder)),
         "dashboard": lambda: dashboard.measure(project, workspace.tenfold(project, Path(folder, "tenfold"))),
         "server": lambda: server.measure(project, Path(folder)),
         "durable": lambda: durable.measure(Path(folder)),

@@ -76,19 +76,15 @@ class Changes:
         cache = StatCache[Any]()
         library = self._library(cache)
         load_history(ChangeFolder.of(library, name) for name in names if name in library.change_names)
-        root, today = library.root, self._today
 
         def plan(name: str) -> ArchivePlan:
-            return archive.plan_archive(library, name, today, skip_specs=skip_specs, validate=validate)
-
-        def fresh_plan(name: str) -> ArchivePlan:
-            nonlocal library
-            library = Library(root, cache, self._home)
-            return plan(name)
+            # Each is planned on what the last one left. The cache spares parsing the other files again.
+            fresh = Library(library.root, cache, self._home)
+            return archive.plan_archive(fresh, name, self._today, skip_specs=skip_specs, validate=validate)
 
         return ArchiveBatch(
             archive_order(library, names),
-            fresh_plan,
+            plan,
             partial(self.archive, allow_drift=allow_drift),
             allow_drift,
         )

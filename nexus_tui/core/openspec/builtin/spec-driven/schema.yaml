@@ -16,29 +16,56 @@ artifacts:
         Look at the existing specs first and reuse their names. Each one listed needs a delta.
       - Impact: the code, interfaces and other teams that are touched.
 
-      Leave the method to the design. If no behaviour changes, as in a refactoring, list no capability and
-      set `skip_specs: true` in the change's .openspec.yaml.
+      Leave the method to the design.
+
+      A change must have at least one delta. If no behaviour changes, as in a refactoring, list no capability
+      and set `skip_specs: true` in the change's .openspec.yaml; its specs/ folder must then stay empty. Keep
+      that file's `schema` line. If this change builds on another open one, list that under `depends_on` there.
   - id: specs
     generates: specs/**/*.md
     description: The behaviour that is added, changed or removed
     template: spec.md
     requires: [proposal]
     instruction: |
-      Write one delta for each capability in the proposal, at specs/<capability>/spec.md. Describe what can
-      be observed from outside, not how it is built. Tools read these headings, so keep them exact.
+      Write one delta for each capability in the proposal. Describe what can be observed from outside, not how
+      it is built. Archiving merges the delta into the spec by its headings, so follow these rules exactly.
 
-      - `## ADDED Requirements`: new `### Requirement: NAME` blocks.
-      - `## MODIFIED Requirements`: whole blocks, which replace the spec's. Copy the current block with every
-        one of its scenarios, then edit it. The name must match exactly.
-      - `## REMOVED Requirements`: the `### Requirement: NAME` line, then **Reason** and **Migration**.
-      - `## RENAMED Requirements`: a line - FROM: `### Requirement: OLD`, then - TO: `### Requirement: NEW`.
-        To change its text too, use the new name under MODIFIED.
+      The file
+      - It is specs/<capability>/spec.md in the change, with the same folder name as the spec under
+        openspec/specs/ (`area/name` is allowed). A delta under any other file name is an error.
+      - It has at least one of the four sections below, with at least one entry. Delete those that you do not use.
+      - Every requirement stands inside one of those sections. Prose outside a requirement is not merged.
+      - Nothing inside an HTML comment or a code fence is read as a heading. Delete the template's comments,
+        close every fence, and leave no git conflict marker.
+      - For a new capability, start with `## Purpose`: 50 characters or more on what it is for, and no TBD or
+        TODO. A new capability can only have ADDED requirements. For an existing one, leave the Purpose out.
 
-      Every added or modified requirement needs a sentence with SHALL or MUST, and at least one
-      `#### Scenario: NAME` (four hashes) with WHEN and THEN bullets that a test could follow.
+      The sections, which are applied in the order RENAMED, REMOVED, MODIFIED, ADDED
+      - `## ADDED Requirements`: new blocks. The name must not be in the spec yet, in any case or spacing.
+      - `## MODIFIED Requirements`: whole blocks, which replace the spec's. Read the spec as it is now, copy
+        the block with every one of its scenarios, then edit it. A scenario may be reworded or added, but its
+        name must stay: to drop or rename one, remove the requirement and add one under a new name.
+      - `## REMOVED Requirements`: the `### Requirement: NAME` line, then **Reason** and **Migration**. To remove
+        a spec's last requirement, set `retire_capabilities: true` in the change's .openspec.yaml.
+      - `## RENAMED Requirements`: pairs of lines, FROM and then TO. The new name must be free. To change the
+        text too, use the new name under MODIFIED.
+          - FROM: `### Requirement: OLD`
+          - TO: `### Requirement: NEW`
 
-      For a new capability, start with `## Purpose` and at least 50 characters on what it is for. For an
-      existing one leave that out. Delete the sections that you do not use, and run validate when done.
+      The names
+      - A name under MODIFIED, REMOVED or FROM must match the spec exactly, in case and spacing too. If another
+        open change adds that requirement, that change must be archived first.
+      - A name appears only once in a delta, apart from a renamed requirement's new name under MODIFIED.
+
+      Each added or modified requirement
+      - It starts with `### Requirement: NAME` (three hashes) at the start of a line.
+      - Its text comes next, and has SHALL or MUST in capitals, in English whatever the language of the rest.
+        Keep it under 500 characters.
+      - It has at least one `#### Scenario: NAME` (four hashes, not a bullet or bold text), with WHEN and THEN
+        bullets under it that a test could follow.
+
+      When you are done, validate the change with --strict and correct what it reports. If someone edits the
+      same requirement before this change is archived, archive refuses; rebase then brings the delta up to date.
   - id: design
     generates: design.md
     description: How it will be built, and why that way
@@ -58,12 +85,17 @@ artifacts:
     instruction: |
       List the work in the order in which it can be done, under headings such as `## 1. Storage`.
 
-      Write each task as `- [ ] 1.1 What to do`, with its group's number first. Only checkboxes are counted,
-      and only `[x]` is done. Keep a task small enough for one sitting, and say how to tell that it is finished.
+      Write each task as `- [ ] 1.1 What to do`. Its number starts with its group's number, and no number is
+      used twice. Only checkboxes are counted, so a plain bullet is no task, and only `[x]` is done. Put no
+      checkbox in a comment or a code fence, because it would be counted too. Archive asks before it goes ahead
+      with a task still open, so list only work that belongs to this change.
+
+      Keep a task small enough for one sitting, and say how to tell that it is finished.
       Between them, the tasks should cover every scenario in the deltas.
 apply:
   requires: [tasks]
   tracks: tasks.md
   instruction: |
     Read the context files, then do the open tasks in order. Tick each box as soon as its task is done.
-    If the specs or the design turn out to be wrong, stop and ask.
+    Do not edit openspec/specs/: archiving merges the deltas. If the specs or the design turn out to be wrong,
+    stop and ask.
