@@ -6,6 +6,7 @@ import time
 import pytest
 from hypothesis import HealthCheck, settings
 
+from tests.support.agents import StandIn
 from tests.support.judges import ScriptedJudge
 from tests.support.project import Project
 from tests.support.work import WorkDriver
@@ -68,3 +69,17 @@ def judge():
     scripted = ScriptedJudge()
     yield scripted
     scripted.close()
+
+
+@pytest.fixture
+def stand_in(project):
+    """Makes agents in another pane, by default Claude Code in the project."""
+    made = []
+
+    def make(name="claude", session="s1", folder=None):
+        made.append(StandIn(folder or project.root, name, session))
+        return made[-1]
+
+    yield make
+    for each in made:
+        each.close()

@@ -44,6 +44,7 @@ def _findings(snapshot: Snapshot) -> list[Diagnostic]:
         *_dangling_issues(snapshot),
         *(snapshot.specs.diagnostics if snapshot.specs else ()),
         *(snapshot.work.diagnostics if snapshot.work else ()),
+        *snapshot.agents.diagnostics,
         *snapshot.config.findings,
         *_judges_key_reaches_claude(snapshot.config),
     ]

@@ -1,4 +1,4 @@
-"""Turns the files into numbered snapshots. Its four parts reload independently of each other."""
+"""Turns the files into numbered snapshots. Its parts reload independently of each other."""
 
 import os
 import threading
@@ -17,6 +17,7 @@ from nexus_tui.core.nexus.models import Board, Cycle
 from nexus_tui.core.nexus.reader import LiveState, NexusReader, Source
 from nexus_tui.core.nexus.repair import rescue
 from nexus_tui.core.nexus.store import Store
+from nexus_tui.core.sessions.reader import SessionsReader
 from nexus_tui.core.snapshot import Snapshot
 from nexus_tui.core.work.live.state import NO_WORK
 
@@ -24,8 +25,8 @@ if TYPE_CHECKING:
     from nexus_tui.core.openspec.live.reader import SpecsReader
     from nexus_tui.core.work.live.reader import WorkReader
 
-Part = Literal["state", "history", "specs", "work"]
-PARTS: tuple[Part, ...] = ("state", "history", "specs", "work")
+Part = Literal["state", "history", "specs", "work", "agents"]
+PARTS: tuple[Part, ...] = ("state", "history", "specs", "work", "agents")
 _PARTS_OF: dict[str, tuple[Part, ...]] = {
     "*": ("state", "history"),
     "openspec": ("specs",),
@@ -49,6 +50,7 @@ class Observer:
         self._history_branch: str | None = None
         self._nexus, self._start = NexusReader(store), start
         self._specs_reader: SpecsReader | None = None
+        self._sessions = SessionsReader(home, store.paths.root, tidy=not store.readonly)
         self._reading = {part: threading.Lock() for part in PARTS}
         self._merging = threading.Lock()
         self._saving = threading.Lock()
@@ -83,7 +85,7 @@ class Observer:
 
     def refresh(self, *parts: Part) -> Snapshot:
         """Re-reads what changed in those parts, or in all. The number rises only if something did."""
-        readers = (self._read_state, self._read_history, self._read_specs, self._read_work)
+        readers = (self._read_state, self._read_history, self._read_specs, self._read_work, self._read_agents)
         for part in parts or PARTS:
             with self._reading[part]:
                 readers[PARTS.index(part)]()
@@ -98,6 +100,7 @@ class Observer:
             *([str(head)] if head else []),
             str(self._home.config),
             str(self._home.data),
+            *map(str, self._sessions.folders),
         ]
         return list(dict.fromkeys(found))
 
@@ -108,6 +111,8 @@ class Observer:
             return PARTS
         if path == self._home.config_file:
             return ("state",)
+        if path in self._sessions.folders or path.parent in self._sessions.folders:
+            return ("agents",)
         if path.parent == self._home.data:
             return ("work",) if path.name.startswith(self._home.database.name) else ()
         if path == paths.history:
@@ -222,6 +227,11 @@ class Observer:
         work = reader.read() if (reader := self._work()) else NO_WORK
         with self._merging:
             self._publish(replace(self.latest, work=work))
+
+    def _read_agents(self) -> None:
+        agents = self._sessions.read(self._clock())
+        with self._merging:
+            self._publish(replace(self.latest, agents=agents))
 
     def _publish(self, new: Snapshot) -> None:
         new = replace(new, activity=self._log.current, number=self.latest.number + 1)

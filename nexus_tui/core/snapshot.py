@@ -12,6 +12,7 @@ from nexus_tui.core.nexus.models import Board, Cycle, Plan, TaskList
 from nexus_tui.core.nexus.paths import Paths
 from nexus_tui.core.nexus.reader import LiveState, Source
 from nexus_tui.core.openspec.live.models import SpecsState
+from nexus_tui.core.sessions.reader import NO_SESSIONS, SessionsState
 from nexus_tui.core.work.live.state import NO_WORK, Catalogue, Durable, WorkState
 
 
@@ -29,6 +30,7 @@ class Snapshot:
     """None until it has been read. So are `specs` and `work`."""
     specs: SpecsState | None = None
     work: WorkState | None = None
+    agents: SessionsState = NO_SESSIONS
     repository: Path | None = None
     """The same for all worktrees of one git repository."""
     derived: dict[str, Any] = field(default_factory=dict, init=False, compare=False, repr=False)

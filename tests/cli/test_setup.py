@@ -126,7 +126,6 @@ def test_beside_claude_codes_nexus_plugin_ours_leaves_those_tools_out(setup):
     assert "no Nexus plugin" in setup("claude", "--yes", "--profile", "nexus-0.21", status=1)
 
 
-@pytest.mark.skip
 @pytest.mark.parametrize("fault", ["moved", "edited"])
 @pytest.mark.parametrize("name", AGENTS)
 def test_doctor_reports_a_stale_setup_until_it_is_repeated(setup, capsys, tmp_path, monkeypatch, name, fault):

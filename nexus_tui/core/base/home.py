@@ -41,6 +41,11 @@ class Home:
         """The pool of worktrees. This is its real path, as git reports it."""
         return Path(os.path.realpath(self.data / "worktrees"))
 
+    @property
+    def setup(self) -> Path:
+        """What `nexus-tui setup` has done, and its backups."""
+        return self.data / "setup"
+
     def folder_for(self, root: Path) -> Path:
         """Where one project's drafts, undo journal and activity are kept."""
         return self.data / "workspaces" / f"{root.name[:40]}-{digest(str(root))}"

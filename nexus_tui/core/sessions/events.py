@@ -1,6 +1,8 @@
 """Reads each agent's hook events into one form."""
 
+import json
 import os
+import zlib
 from collections.abc import Callable
 from typing import Any, Literal, NamedTuple
 
@@ -39,18 +41,20 @@ def _end_of_turn(state: State, said: Any = "") -> Event:
 def _claude(raw: Raw, folder: str) -> Event | None:
     tool, given = text_of(raw.get("tool_name")), object_of(raw.get("tool_input"))
     title, subagent = claude.call_title(tool, given, folder), text_of(raw.get("agent_id"))
+    # The end of a question or a plan comes with the answer added to its parameters.
+    call = tool if tool in ("AskUserQuestion", "ExitPlanMode") else _fingerprint(tool, given)
     # A background subagent works on after the turn has ended.
     working: State | None = None if subagent else "working"
     match raw.get("hook_event_name"):
         case "PreToolUse":
             return Event(working, doing=title)
         case "PostToolUse" | "PostToolUseFailure":
-            return Event(working, closes=title, subagent=subagent)
+            return Event(working, closes=call, subagent=subagent)
         case "PostToolBatch" | "SubagentStop":
             return Event(closes=EVERY_CALL, subagent=subagent) if subagent or "tool_calls" in raw else None
         case "PermissionRequest":
             suggestions = raw.get("permission_suggestions")
-            request = claude.request_for(tool, given, folder, suggestions)._replace(call=title)
+            request = claude.request_for(tool, given, folder, suggestions)._replace(call=call)
 
             def reply(answer: Answer) -> Raw:
                 decision = claude.decision(answer, tool, given, suggestions)
@@ -64,6 +68,10 @@ def _claude(raw: Raw, folder: str) -> Event | None:
         case "StopFailure":
             return _end_of_turn("failed", raw.get("last_assistant_message") or raw.get("error"))
     return _common(raw)
+
+
+def _fingerprint(tool: str, given: Raw) -> str:
+    return f"{tool} {zlib.crc32(json.dumps(given, sort_keys=True).encode())}"
 
 
 def _codex(raw: Raw, folder: str) -> Event | None:
@@ -118,6 +126,8 @@ def _gemini(raw: Raw, folder: str) -> Event | None:
             return Event("working", doing=_title(tool, given, folder))
         case "AfterTool":
             return Event(closes=EVERY_CALL)
+        case "AfterAgent" if raw.get("prompt_response") == "[no response text]":
+            return _end_of_turn("failed", "Its turn ended with no answer. Its pane says why.")
         case "Notification" if raw.get("notification_type") == "ToolPermission":
             details = object_of(raw.get("details"))
             # Only the event before this one has the questions.
@@ -167,7 +177,8 @@ def _opencode(raw: Raw, folder: str) -> Event | None:
             request = request._replace(call=call, choices=("answer", "refuse"))
             return Event("working", request=request, reply=Answer._asdict)
         case "session.idle":
-            return _end_of_turn("idle", given.get("said"))
+            # A refusal in its pane ends the turn without a word, and the user knows of that.
+            return _end_of_turn("idle" if given.get("said") else "ready", given.get("said"))
         case "session.error":
             error = object_of(given.get("error"))
             if error.get("name") == "MessageAbortedError":

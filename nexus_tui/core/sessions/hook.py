@@ -50,16 +50,25 @@ def record(agent: str, raw: Raw, store: SessionStore) -> Raw | None:
         return _apply(event, session, time.time())
 
     session = store.change(session_key(agent, session_id), update)
+    if event.state == "ready" or event.prompt:
+        _sweep(store)
     if session is None or event.request is None:
         return None
     request = requests.bounded(event.request)._replace(subagent=event.subagent)
     if event.reply is None:
-        _hold_in_background(store, session, store.post(session, request._replace(choices=())))
+        _hold_in_background(store, session, store.post(session, request._replace(choices=(), always="")))
         return None
     _withdraw_on_signals()
     with store.post(session, request) as ticket:
         answer = _hold(store, session, ticket)
     return event.reply(answer) if answer else None
+
+
+def _sweep(store: SessionStore) -> None:
+    """An agent that was killed leaves its file behind, and no dashboard may be open to remove it."""
+    for key in store.names():
+        if (session := store.load(key)) and processes.is_over(session, time.time()):
+            store.end_if_same(session)
 
 
 def _locate(session: Session) -> Session:
@@ -96,7 +105,7 @@ def _apply(event: Event, session: Session, now: float) -> Session:
 
 def _hold(store: SessionStore, session: Session, ticket: Ticket) -> Answer | None:
     """Returns the user's answer, or None once the request no longer waits."""
-    started, was_shown = time.monotonic(), False
+    started, was_shown = time.monotonic(), signs.sign_of(session) == "asking"
     while (waited := time.monotonic() - started) < LONGEST_WAIT_SECONDS:
         if answer := ticket.wait(_LOOK_SECONDS):
             return answer
@@ -104,13 +113,13 @@ def _hold(store: SessionStore, session: Session, ticket: Ticket) -> Answer | Non
         if stored is None or all(each.id != ticket.request.id for each in stored.requests):
             # An answer is sent just after its request has been taken out of the file.
             return ticket.wait(1)
-        if processes.has_ended(stored.process):
-            store.end(session.key)
+        if processes.is_over(stored, time.time()):
+            store.end_if_same(stored)
             return None
         sign = signs.sign_of(stored)
         was_shown = was_shown or sign == "asking"
-        # Codex's title can only be trusted once it has been seen to ask: the user may have set another.
-        overdue = waited > _PROMPT_DELAY_SECONDS and session.agent != "codex"
+        # A title that the user has arranged differently can make Codex seem to rest.
+        overdue = waited > _PROMPT_DELAY_SECONDS and (session.agent, sign) != ("codex", "resting")
         if sign in ("working", "resting") and (was_shown or overdue):
             return None
     return None

@@ -64,7 +64,7 @@ class Pane(NamedTuple):
     server: str = ""
     """The program's socket, or zellij's session."""
     device: int = 0
-    """The number of the agent's terminal. An editor that was started from a pane inherits its variables."""
+    """The agent's terminal, or 0. It tells the pane from an editor that only inherited the pane's variables."""
 
 
 class Session(NamedTuple):

@@ -4,9 +4,10 @@ import os
 import sys
 from typing import NamedTuple
 
-from nexus_tui.core.sessions.models import Process
+from nexus_tui.core.sessions.models import Process, Session
 
 _SHELLS = ("sh", "bash", "dash", "zsh", "fish", "ksh", "ash")
+_SILENT_SECONDS = 12 * 3600
 
 
 class Facts(NamedTuple):
@@ -58,5 +59,8 @@ def caller() -> int:
     return 0
 
 
-def has_ended(process: Process) -> bool:
-    return bool(process.pid) and identify(process.pid) != process
+def is_over(session: Session, now: float) -> bool:
+    if session.process.pid and identify(session.process.pid) != session.process:
+        return True
+    # A process with no terminal, such as Codex's daemon, may long outlive the session.
+    return not (session.pane.device or session.run) and now - session.updated > _SILENT_SECONDS

@@ -23,7 +23,7 @@ def own_pane(device: int) -> Pane:
         if found := os.environ.get(pane):
             place = os.environ.get(server, "")
             return Pane(program, found, place.rsplit(",", 2)[0] if program == "tmux" else place, device)
-    return Pane()
+    return Pane(device=device)
 
 
 def claude_status_file(pid: int) -> str:
@@ -38,7 +38,10 @@ def sign_of(session: Session) -> Sign | None:
     if session.agent in ("gemini", "codex") and (title := tmux_says(session.pane, "#{pane_title}")):
         if session.agent == "gemini":
             return _GEMINI_TITLES.get(title[0])
-        return "asking" if "Action Required" in title else "working"
+        if "Action Required" in title:
+            return "asking"
+        # While it works, its title starts with a spinner of Braille patterns.
+        return "working" if "⠀" <= title[0] <= "⣿" else "resting" if " | " in title else None
     return None
 
 

@@ -68,6 +68,10 @@ class SessionStore:
     def end(self, key: str) -> None:
         self.change(key, lambda _: None)
 
+    def end_if_same(self, session: Session) -> None:
+        """Another process may have resumed it since it was read."""
+        self.change(session.key, lambda stored: None if stored == session else stored)
+
     def post(self, session: Session, request: Request) -> "Ticket":
         """Opens a request. `session` is stored too, unless it is there already."""
         request = request._replace(id=os.urandom(8).hex(), asked_at=time.time())

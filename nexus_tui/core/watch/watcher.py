@@ -20,6 +20,8 @@ _SLOWER_BEHIND = 5
 POLL_SECONDS = 1.0
 # A run's output, its supervisor's death and a due time raise no event that we watch.
 _BUSY_SECONDS, _CALM_SECONDS = 0.2, 2.0
+# Nor do an agent's death and an Esc in its pane.
+_AGENT_SECONDS = 0.5
 _RETRY_EVENTS_SECONDS = 30.0
 _FAILURES_BEFORE_POLLING = 3
 _CHECKOUT_LOOKS = 100
@@ -64,7 +66,7 @@ class Watcher:
             with suppress(Exception):
                 self._observer.glance_at_specs()
                 self._on_change()
-        for part in dict.fromkeys(("state", first, "history", "work", "specs")):
+        for part in dict.fromkeys(("state", "agents", first, "history", "work", "specs")):
             if not self._stopped.is_set():
                 self._read(part)
         for name, thread in self._threads.items():
@@ -96,6 +98,8 @@ class Watcher:
         """How long a part goes unread when no event comes."""
         if part == "state" and not self._listening:
             return _BUSY_SECONDS
+        if part == "agents":
+            return _AGENT_SECONDS if self._observer.latest.agents.sessions else None
         work = self._observer.latest.work
         pace = _BUSY_SECONDS if work and work.running else _CALM_SECONDS
         return pace * self._slowness if part == "work" else None
@@ -176,7 +180,7 @@ class Watcher:
                 self._set_polling(False)
                 # Scanning a large root costs some thirty times as much as scanning the state.
                 full = next(rounds) % _ROUNDS_PER_FULL_SCAN == 0
-                self._hint(PARTS if full else ("state", "history"))
+                self._hint(PARTS if full else ("state", "history", "agents"))
                 if full and self._folders() != folders:
                     return
 

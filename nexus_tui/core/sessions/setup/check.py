@@ -4,18 +4,33 @@ import shutil
 from collections.abc import Iterator
 
 from nexus_tui.core.base.diagnostics import Diagnostic
+from nexus_tui.core.base.disk.cache import StatCache
+from nexus_tui.core.base.disk.files import stamp
 from nexus_tui.core.base.errors import BadFile
 from nexus_tui.core.base.home import Home
 from nexus_tui.core.sessions.setup.agents import AGENTS
-from nexus_tui.core.sessions.setup.installation import Installation, Receipt
+from nexus_tui.core.sessions.setup.installation import Installation, Receipt, load_receipt, receipt_file
+
+# Shared, because every workspace asks about the same few files.
+_RECEIPTS: StatCache[Receipt | None] = StatCache()
+_FINDINGS: StatCache[tuple[Diagnostic, ...]] = StatCache()
 
 
-def check_setup(home: Home, name: str, receipt: Receipt) -> Iterator[Diagnostic]:
-    title, target = AGENTS[name].title, f"setup.{name}"
+def check_setup(home: Home, name: str) -> tuple[Diagnostic, ...]:
+    path = receipt_file(home, name)
+    receipt = _RECEIPTS.get(path, [stamp(path)], lambda: load_receipt(home, name))
+    if receipt is None or name not in AGENTS:
+        return ()
+    stamps = [stamp(receipt.program[0]), *map(stamp, (path, *receipt.files))]
+    return _FINDINGS.get(path, stamps, lambda: tuple(_findings(home, name, receipt)))
+
+
+def _findings(home: Home, name: str, receipt: Receipt) -> Iterator[Diagnostic]:
+    title, target, hooks = AGENTS[name].title, f"setup.{name}", receipt.files.hooks
     fix = f"Run `nexus-tui setup {name}` again, or `nexus-tui setup {name} --remove`."
     if shutil.which(receipt.program[0]) is None:
         message = f"{title} is set up to run {receipt.program[0]}, which is gone"
-        yield Diagnostic("warning", "setup_stale", message, target, fix, receipt.files.hooks)
+        yield Diagnostic("warning", "setup_stale", message, target, fix, hooks)
         return
     try:
         plan = Installation(name, home, receipt.program, receipt.files).plan()
@@ -27,6 +42,4 @@ def check_setup(home: Home, name: str, receipt: Receipt) -> Iterator[Diagnostic]
         yield Diagnostic("warning", "setup_stale", message, target, fix, change.path)
     if plan.hooks_are_off:
         message = f"{title}'s settings switch all hooks off, so it does not show in Now"
-        yield Diagnostic(
-            "warning", "setup_hooks_off", message, target, "Switch them on.", receipt.files.hooks
-        )
+        yield Diagnostic("warning", "setup_hooks_off", message, target, "Switch them on in that file.", hooks)

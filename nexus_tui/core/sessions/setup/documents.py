@@ -4,6 +4,7 @@ import json
 import re
 import tomllib
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -74,6 +75,11 @@ class JsonDocument(Document):
     """Comments and last commas are allowed. They are blanked out in a copy, which `json` then finds places in."""
 
     def _parse(self, text: str) -> dict[str, Any]:
+        self._bare = self._strict = text
+        # Most files have no comments, and Claude Code's can be megabytes long.
+        with suppress(ValueError, RecursionError):
+            if isinstance(data := json.loads(text), dict):
+                return data
         self._bare = _blank(_COMMENT, text)
         if not self._bare.strip():
             return {}

@@ -55,7 +55,7 @@ class Receipt:
 
 
 def receipt_file(home: Home, name: str) -> Path:
-    return home.data / "setup" / f"{name}.json"
+    return home.setup / f"{name}.json"
 
 
 def load_receipt(home: Home, name: str) -> Receipt | None:
@@ -141,8 +141,8 @@ class Installation:
     def _back_up(self, changes: list[Change]) -> Path | None:
         name = f"{self._name}-{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(2).hex()}"
         make_folder(self._home.data, 0o700)
-        make_folder(self._home.data / "setup", 0o700)
-        folder = self._home.data / "setup" / name
+        make_folder(self._home.setup, 0o700)
+        folder = self._home.setup / name
         for change in changes:
             if change.old is not None:
                 make_folder(folder, 0o700)

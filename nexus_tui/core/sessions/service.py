@@ -1,0 +1,83 @@
+"""What the user can do about a session. Only the dashboard calls this: no tool or command may answer."""
+
+import subprocess
+from pathlib import Path
+
+from nexus_tui.core.base.errors import Conflict, Error, ReadOnly, WriteFailed
+from nexus_tui.core.base.home import Home
+from nexus_tui.core.sessions import signs
+from nexus_tui.core.sessions.models import Answer, Pane, Request, Session
+from nexus_tui.core.sessions.store import SessionStore
+
+
+class Sessions:
+    def __init__(self, home: Home, *, readonly: bool) -> None:
+        self._store, self._readonly = SessionStore(home.data), readonly
+
+    def answer(self, session: Session, shown: Request, answer: Answer) -> None:
+        if self._readonly:
+            raise ReadOnly
+        try:
+            taken = self._store.answer(session.key, shown, answer)
+        except OSError as error:
+            raise WriteFailed.because(Path(self._store.folder), error) from error
+        if not taken:
+            raise Conflict("That request no longer waits for an answer from here. Nothing was sent")
+
+    def mark_seen(self, shown: Session) -> None:
+        """Takes the row of a finished or failed turn away. A later turn's row stays."""
+        if self._readonly:
+            raise ReadOnly
+
+        def seen(stored: Session | None) -> Session | None:
+            if stored is None or (stored.state, stored.since) != (shown.state, shown.since):
+                return stored
+            unanswerable = [each for each in shown.requests if not each.choices]
+            left = tuple(each for each in stored.requests if each not in unanswerable)
+            return stored._replace(state="ready", said="", requests=left)
+
+        try:
+            self._store.change(shown.key, seen)
+        except OSError as error:
+            raise WriteFailed.because(Path(self._store.folder), error) from error
+
+    def jump(self, session: Session) -> None:
+        """Puts the agent's pane in front."""
+        pane = session.pane
+        if pane.program == "tmux" and signs.tmux_says(pane, "") is None:
+            raise Error("Its tmux pane is gone, or it runs inside another program that was started there")
+        try:
+            done = subprocess.run(
+                _focus_command(pane), stdin=subprocess.DEVNULL, capture_output=True, timeout=5, check=False
+            )
+        except OSError as error:
+            raise Error(f"{pane.program} cannot be run: {error.strerror}") from error
+        except subprocess.TimeoutExpired as error:
+            raise Error(f"{pane.program} did not answer") from error
+        if done.returncode:
+            raise Error(f"{pane.program} refused: {done.stderr.decode(errors='replace').strip()[-200:]}")
+
+
+def _focus_command(pane: Pane) -> list[str]:
+    match pane.program:
+        case "tmux":
+            steps = ["select-window", "-t", pane.id, ";", "select-pane", "-t", pane.id]
+            # If nobody is looking at its tmux session, the client that the user last typed in moves there.
+            if signs.tmux_says(pane, "#{session_attached}") == "0" and signs.tmux_says(pane, "#{client_pid}"):
+                steps += [";", "switch-client", "-t", pane.id]
+            return ["tmux", "-S", pane.server, *steps]
+        case "zellij":
+            return [
+                "zellij",
+                *(["--session", pane.server] if pane.server else []),
+                "action",
+                "focus-pane-id",
+                pane.id,
+            ]
+        case "wezterm":
+            socket = ["env", f"WEZTERM_UNIX_SOCKET={pane.server}"] if pane.server else []
+            return [*socket, "wezterm", "cli", "activate-pane", "--pane-id", pane.id]
+        case "kitty":
+            socket = ["--to", pane.server] if pane.server else []
+            return ["kitten", "@", *socket, "focus-window", "--match", f"id:{pane.id}"]
+    raise Error("Its pane is not known")
