@@ -88,8 +88,10 @@ def validate(
         else:
             library, chosen = _named(request, words, kind)
         load_history(ChangeFolder.of(each.library, each.name) for each in chosen if each.kind == "change")
+        # Specs come first, because git is meanwhile fetching the history that the changes need.
+        chosen.sort(key=lambda each: each.kind != "spec")
         checked = [_check(each, library, strict, level, request.as_text) for each in chosen]
-        checked.sort(key=lambda each: (each.get("root", ""), locale_order(each["id"])))
+        checked.sort(key=lambda each: (each.get("root", ""), locale_order(each["id"]), each["type"]))
         types = dict.fromkeys(map(_type, kinds or sorted(each.kind for each in chosen)))
         summary = {
             "totals": _tally(checked),

@@ -48,7 +48,7 @@ def load_history(changes: Iterable[ChangeFolder]) -> None:
                 if (delta := change.delta(spec_id).value).modified or delta.removed:
                     wanted[log][change.delta_path(spec_id)] = change.library.spec_path(spec_id)
     for log, specs_by_delta in wanted.items():
-        log.load(specs_by_delta)
+        log.start_loading(specs_by_delta)
 
 
 def find_drift(change: ChangeFolder, spec_id: str, edits: list[Edit]) -> list[Drift]:

@@ -1,7 +1,8 @@
-"""The committed versions of a root's files. Many files are read with two runs of git, and kept until HEAD moves."""
+"""The committed versions of a root's files. Many files are read with three runs of git, and kept until HEAD moves."""
 
 import os
 import re
+import threading
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
@@ -83,6 +84,8 @@ class GitLog:
         self.failure: str | None = None
         """Git's own words, if it could not tell the history."""
         self._revisions: dict[str, list[Revision]] = {}
+        self._loading: threading.Thread | None = None
+        self._places: dict[str, str] = {}
         self._blobs: dict[str, Blob] = {}
         self._pieces: dict[bytes, tuple[str | None, str]] = {}
 
@@ -92,8 +95,19 @@ class GitLog:
         stamps = library.remember_briefly("head", lambda: head_stamps(folder))
         return library.remember_stamped("git", stamps, lambda: cls(folder))
 
+    def start_loading(self, specs_by_delta: Mapping[Path, Path]) -> None:
+        """Lets git work while the caller goes on. The next `load` waits for it."""
+        self.load({})
+        self._loading = threading.Thread(target=self._load, args=[specs_by_delta], daemon=True)
+        self._loading.start()
+
     def load(self, specs_by_delta: Mapping[Path, Path]) -> None:
         """Reads the history of these deltas and their specs, and each spec as of its delta's commits."""
+        if self._loading:
+            self._loading.join()
+        self._load(specs_by_delta)
+
+    def _load(self, specs_by_delta: Mapping[Path, Path]) -> None:
         pairs = [(self._name(delta), self._name(spec)) for delta, spec in specs_by_delta.items()]
         new = {name: list[Revision]() for pair in pairs for name in pair if name not in self._revisions}
         if not new or not self.exists or self.failure:
@@ -101,11 +115,11 @@ class GitLog:
         try:
             for name, revision in self._log(list(new)):
                 new.get(name, []).append(revision)
+            places = [f"{each.commit.id}:./{spec}" for delta, spec in pairs for each in new.get(delta, ())]
+            self._places |= (found := self._find_blobs(places))
+            changed = (each.blob for revisions in new.values() for each in revisions if each.blob)
+            self._read_blobs([*changed, *found.values()])
             self._revisions |= new
-            self._read_blobs(
-                [revision.blob for revisions in new.values() for revision in revisions if revision.blob],
-                [f"{each.commit.id}:./{spec}" for delta, spec in pairs for each in new.get(delta, ())],
-            )
         except git.GitFailed as error:
             self.failure = str(error)
 
@@ -117,7 +131,7 @@ class GitLog:
         return self._blobs.get(revision.blob or "")
 
     def spec_as_of(self, commit: Commit, spec: Path) -> Blob | None:
-        return self._blobs.get(f"{commit.id}:./{self._name(spec)}")
+        return self._blobs.get(self._places.get(f"{commit.id}:./{self._name(spec)}", ""))
 
     def _name(self, path: Path) -> str:
         return str(path)[len(str(self._folder)) + 1 :]
@@ -131,26 +145,29 @@ class GitLog:
                 return []
             raise
 
-    def _read_blobs(self, ids: list[str], places: list[str]) -> None:
-        wanted = [each for each in dict.fromkeys([*ids, *places]) if each not in self._blobs]
-        if not wanted:
-            return
-        request = os.fsencode("".join(f"{each}\n" for each in wanted))
-        printed, at = git.look(self._folder, "cat-file", "--batch", input=request).data, 0
+    def _find_blobs(self, places: list[str]) -> dict[str, str]:
+        """The id of each `commit:path` that exists."""
+        answers = self._cat_file("--batch-check=%(objectname)", places).splitlines()
+        return {
+            place: each.decode() for place, each in zip(places, answers, strict=False) if b" " not in each
+        }
+
+    def _read_blobs(self, ids: list[str]) -> None:
+        wanted = [each for each in dict.fromkeys(ids) if each not in self._blobs]
+        printed, at = self._cat_file("--batch", wanted), 0
         for each in wanted:
             start = printed.index(b"\n", at) + 1
-            header = printed[at:start].split()
-            if header[-1] == b"missing":
-                if each in ids:
-                    raise git.GitFailed("this clone lacks the content of older commits")
-                at = start
-                continue
-            blob_id, at = header[0].decode(), start + int(header[-1]) + 1
-            if blob_id not in self._blobs:
-                self._blobs[blob_id] = Blob(
-                    list(map(self._piece, _BEFORE_REQUIREMENT.split(printed[start : at - 1])))
-                )
-            self._blobs[each] = self._blobs[blob_id]
+            size = printed[at:start].split()[-1]
+            if not size.isdigit():
+                raise git.GitFailed("this clone lacks the content of older commits")
+            at = start + int(size) + 1
+            self._blobs[each] = Blob(
+                list(map(self._piece, _BEFORE_REQUIREMENT.split(printed[start : at - 1])))
+            )
+
+    def _cat_file(self, option: str, names: list[str]) -> bytes:
+        request = os.fsencode("".join(f"{each}\n" for each in names))
+        return git.look(self._folder, "cat-file", "--buffer", option, input=request).data if names else b""
 
     def _piece(self, data: bytes) -> tuple[str | None, str]:
         if (piece := self._pieces.get(data)) is None:

@@ -94,10 +94,10 @@ def archived_editors(library: Library) -> dict[str, list[str]]:
     """The names of the archived changes, by the first part of the id of each spec that they edit."""
 
     def index() -> dict[str, list[str]]:
-        found = defaultdict(list)
+        found, archive = defaultdict(list), str(library.root.archive)
         for name in library.archived_names:
             with suppress(OSError):
-                for folder in os.listdir(f"{library.root.archive}/{name}/specs"):
+                for folder in os.listdir(f"{archive}/{name}/specs"):
                     found[composed(folder)].append(name)
         return dict(found)
 
@@ -193,12 +193,15 @@ class SpecPast:
             ended = Event(by, day_of(commit.committed), commit.committed)
 
     def _archived(self, names: list[str], written: list[Written], unrecorded: Event) -> Iterator[Version]:
-        ended = unrecorded._replace(exact=False)
+        if not written:
+            return
+        ended, folder = unrecorded._replace(exact=False), _records(self._library.home, self._library.root)
+        recorded = self._library.remember_briefly(
+            "records", lambda: {each.name for each in files.entries(folder)}
+        )
         for each in written:
             yield Version(each.text, ended)
             ended = each.event
-            record = _records(self._library.home, self._library.root) / f"{ended.by}.json"
-            if not each.is_new and (
-                text := load_record(record, partial(_replaced_text, self._spec_id, names))
-            ):
-                yield Version(text, ended)
+            if not each.is_new and (name := f"{ended.by}.json") in recorded:
+                text = load_record(folder / name, partial(_replaced_text, self._spec_id, names))
+                yield from [Version(text, ended)] if text else []

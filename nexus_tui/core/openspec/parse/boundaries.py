@@ -31,7 +31,7 @@ class Title(NamedTuple):
     """A line that a reader would take for a heading, whether or not it is a well-formed one."""
 
     at: int
-    kind: Literal["requirement", "section", "scenario", "group"]
+    kind: Literal["requirement", "section", "group"]
     """A requirement's title here is a mistyped one. A group is a title over some of a requirement's scenarios."""
 
 
@@ -43,7 +43,12 @@ class Parts(NamedTuple):
 
 
 def titles(text: Text, start: int, end: int) -> Iterator[Title]:
-    """The titles after line `start` and before line `end`. No well-formed requirement heading may lie between."""
+    """The titles, other than scenarios', after line `start` and before line `end`."""
+    lines = enumerate(text.lines[start + 1 : end], start + 1)
+    # Nearly every line is blank, a step or a scenario's heading, so those are told apart first and cheaply.
+    others = [at for at, line in lines if line and not line.startswith(("- **", "#### Scenario:"))]
+    if not any(_read_title(text, at) for at in others):
+        return
     found = [(at, *read) for at in range(start + 1, end) if (read := _read_title(text, at))]
     after_scenario = header_name(text.lines[start]) is None
     for index, (at, level, title) in enumerate(found):
@@ -58,12 +63,10 @@ def titles(text: Text, start: int, end: int) -> Iterator[Title]:
             yield Title(at, "requirement")
         elif _SCENARIO.match(title):
             after_scenario = True
-            yield Title(at, "scenario")
         elif level >= 4:
             states_rule = is_normative(prose.partition("\n")[0]) and not _LIST_ITEM.match(prose)
-            yield Title(
-                at, "requirement" if states_rule and over_scenarios and after_scenario else "scenario"
-            )
+            if states_rule and over_scenarios and after_scenario:
+                yield Title(at, "requirement")
             after_scenario = True
         elif is_normative(prose) or (over_scenarios and _LABELLED.search(title)):
             yield Title(at, "requirement")

@@ -9,7 +9,6 @@ from nexus_tui.core.base.disk import files
 from nexus_tui.core.base.errors import BadFile, Error
 from nexus_tui.core.base.text import count
 from nexus_tui.core.openspec.changes import ChangeFolder
-from nexus_tui.core.openspec.history.drift import load_history
 from nexus_tui.core.openspec.issues import Issue, Level
 from nexus_tui.core.openspec.library import Library, spec_id_of
 from nexus_tui.core.openspec.parse.deltas import Delta
@@ -67,7 +66,6 @@ def validate_change(change: ChangeFolder) -> list[Issue]:
                 "Move each up, under a name without a slash.",
             )
         ]
-    load_history([change])
     reviews = {spec_id: review_delta(change, spec_id) for spec_id in change.delta_ids}
     loose = [_misplaced(change, name) for name in change.spec_files if _is_loose_delta(change, name)]
     issues = [each for each in loose if each.path == "spec.md"]

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from difflib import get_close_matches
+from functools import partial
 from typing import NamedTuple
 
 from nexus_tui.core.base.disk import files
@@ -107,12 +108,8 @@ def drift_of(change: ChangeFolder, spec_id: str) -> list[Drift]:
         return []
     path = change.delta_path(spec_id)
     rests_on = (path, change.path / METADATA, library.spec_path(spec_id), library.root.archive)
-    return library.remember_stamped(
-        ("drift", path),
-        map(files.stamp, rests_on),
-        lambda: find_drift(change, spec_id, edits),
-        GitLog.of(library),
-    )
+    find = partial(find_drift, change, spec_id, edits)
+    return library.remember_stamped(("drift", path), map(files.stamp, rests_on), find, GitLog.of(library))
 
 
 def refusals(change: ChangeFolder, spec_id: str) -> Iterator[Issue]:
