@@ -98,7 +98,7 @@ def plan_archive(
     plan = ArchivePlan(
         library.root, name, archived_as, change.stamps, [task.text for task in change.tasks if not task.done]
     )
-    issues = [each for each in validate_change(change) if each.code != "deltas_missing"]
+    issues = [each for each in validate_change(change, alone=True) if each.code != "deltas_missing"]
     fatal = [
         each for each in issues if each.level == "ERROR" or (each.code in LOSES_MEANING and not skip_specs)
     ]

@@ -55,8 +55,11 @@ def validate_config(library: Library) -> list[Issue]:
     ]
 
 
-def validate_change(change: ChangeFolder) -> list[Issue]:
-    """First what `openspec` reports, in its order; then what only we do."""
+def validate_change(change: ChangeFolder, *, alone: bool = False) -> list[Issue]:
+    """First what `openspec` reports, in its order, then what only we do.
+
+    `alone` leaves out overlaps with other changes, and the forecast of what archive would refuse.
+    """
     if change.nested:
         return [
             Issue(
@@ -76,11 +79,12 @@ def validate_change(change: ChangeFolder) -> list[Issue]:
     rest += (*map(unreadable, change.problems), *_check_documents(change), *_check_twins(change))
     for spec_id, review in reviews.items():
         label, path = f"{spec_id}/spec.md", change.delta_path(spec_id)
-        overlaps = overlaps_of(change.library, spec_id)
-        refused = () if label in faulty else refusals(change, spec_id)
-        issues += (issue._replace(path=label, file=path) for issue in refused)
         rest += review.malformed
-        rest += (issue._replace(path=label, file=path) for issue in overlaps.issues_for(change.name))
+        if not alone:
+            refused = () if label in faulty else refusals(change, spec_id)
+            overlapping = overlaps_of(change.library, spec_id).issues_for(change.name)
+            issues += (issue._replace(path=label, file=path) for issue in refused)
+            rest += (issue._replace(path=label, file=path) for issue in overlapping)
     return issues + rest
 
 
