@@ -18,10 +18,9 @@ from nexus_tui.core.openspec.library import Library
 from nexus_tui.core.openspec.parse.markdown import trim
 from nexus_tui.core.openspec.parse.tasks import CHECKBOX, Checkbox
 from nexus_tui.core.openspec.records import Creation, Move, Tick
-from nexus_tui.core.openspec.roots import Root
+from nexus_tui.core.openspec.roots import KEPT_FOLDERS, Root
 from nexus_tui.core.openspec.schemas import DEFAULT_SCHEMA
 from nexus_tui.core.openspec.settings import KEBAB, METADATA, config_file
-from nexus_tui.core.openspec.stores.health import KEPT_FOLDERS
 
 _LONGEST_NAME = 200
 _LINE_END = re.compile(r"(\r\n?|\n)")

@@ -11,6 +11,8 @@ from nexus_tui.core.openspec.registry import IDENTITY, Entry, check_id, read_ide
 from nexus_tui.core.openspec.settings import config_file, default_store, read_project_config
 
 Source = Literal["store", "declared", "global_default", "nearest", "implicit"]
+KEPT_FOLDERS = ("openspec/specs", "openspec/changes/archive")
+"""The folders that a new root gets, and that git drops from a clone while they are empty."""
 
 
 @dataclass(frozen=True, slots=True)

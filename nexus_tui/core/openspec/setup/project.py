@@ -7,11 +7,10 @@ from typing import NamedTuple
 from nexus_tui.core.base.disk import files, writes
 from nexus_tui.core.base.disk.yamlfile import dump_yaml
 from nexus_tui.core.openspec.authoring import scaffold
-from nexus_tui.core.openspec.roots import Root, has_planning
+from nexus_tui.core.openspec.roots import KEPT_FOLDERS, Root, has_planning
 from nexus_tui.core.openspec.schemas import DEFAULT_SCHEMA
 from nexus_tui.core.openspec.settings import config_file, read_project_config
 from nexus_tui.core.openspec.setup.skill_files import SkillFile, install
-from nexus_tui.core.openspec.stores.health import KEPT_FOLDERS
 
 
 class SetUp(NamedTuple):

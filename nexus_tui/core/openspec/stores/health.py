@@ -9,9 +9,8 @@ from nexus_tui.core.base.diagnostics import Diagnostic
 from nexus_tui.core.base.errors import Refusal
 from nexus_tui.core.base.text import count
 from nexus_tui.core.openspec.registry import IDENTITY, Identity, read_identity
-from nexus_tui.core.openspec.roots import root_faults
+from nexus_tui.core.openspec.roots import KEPT_FOLDERS, root_faults
 
-KEPT_FOLDERS = ("openspec/specs", "openspec/changes/archive")
 """Those that git would lose while they are empty."""
 
 

@@ -20,9 +20,9 @@ from nexus_tui.core.openspec.registry import (
     read_registry,
     registry_path,
 )
-from nexus_tui.core.openspec.roots import Root, has_planning, root_faults
+from nexus_tui.core.openspec.roots import KEPT_FOLDERS, Root, has_planning, root_faults
 from nexus_tui.core.openspec.settings import read_project_config
-from nexus_tui.core.openspec.stores.health import KEPT_FOLDERS, origin_url
+from nexus_tui.core.openspec.stores.health import origin_url
 
 _BACKEND_KEYS = ("type", "local_path", "remote", "branch")
 

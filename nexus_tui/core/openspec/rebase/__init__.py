@@ -1,0 +1,1 @@
+"""Brings a change whose deltas have fallen behind up to date with the specs."""
