@@ -9,6 +9,7 @@ from nexus_tui.core.base.diagnostics import Diagnostic
 from nexus_tui.core.base.errors import BadFile, Error
 from nexus_tui.core.work.ledger import Ledger
 from nexus_tui.core.work.live.catalogue import read_catalogue
+from nexus_tui.core.work.live.spending import Spent, read_spending
 from nexus_tui.core.work.live.state import Catalogue, Durable, TaskNode, WorkState
 from nexus_tui.core.work.runner.runner import is_orphaned
 from nexus_tui.core.work.store import logs
@@ -37,6 +38,7 @@ class WorkReader:
         self._wanted: set[str] = set()
         self._open_in: dict[str, str] = {}
         self._graph: GraphRun | None = None
+        self._spent: dict[str, Spent] = {}
 
     def want(self, task_id: str) -> None:
         """Has the next reading take this task with all its attempts, however old it is."""
@@ -112,9 +114,13 @@ class WorkReader:
         before = dict(self._states)
         if afresh:
             self._begin(tx)
+            self._spent = read_spending(tx)
         else:
             touched = tx.rows("SELECT task_id FROM touches WHERE tick > ?", self._tick)
             self._load(tx, (each for (each,) in touched), detailed=len(touched) <= _RECENT, only_ours=True)
+            self._spent = self._spent | read_spending(
+                tx, (each for (each,) in touched if each in self._states)
+            )
         wanted, self._wanted = self._wanted, set()
         self._load(tx, wanted, detailed=True)
         self._tick = tx.rows("SELECT coalesce(max(tick), 0) FROM touches")[0][0]
@@ -125,7 +131,10 @@ class WorkReader:
         shown = sum(each.closed and each.task.workspace == tx.workspace for each in ordered)
         older = tx.count(Task, workspace=tx.workspace, phase="closed") - shown
         return Durable(
-            TaskBoard(tuple(TaskNode(at, each) for at, each in enumerate(ordered))), older, findings
+            TaskBoard(tuple(TaskNode(at, each) for at, each in enumerate(ordered))),
+            older,
+            findings,
+            self._spent,
         )
 
     def _begin(self, tx: Transaction) -> None:

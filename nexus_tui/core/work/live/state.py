@@ -12,6 +12,7 @@ from nexus_tui.core.base.diagnostics import Diagnostic
 from nexus_tui.core.work.tasks.status import Attempt, TaskState
 
 if TYPE_CHECKING:
+    from nexus_tui.core.work.live.spending import Spent
     from nexus_tui.core.work.planning.automations import Automation
     from nexus_tui.core.work.planning.firing import Firing
     from nexus_tui.core.work.planning.notes import Note, NoteText
@@ -51,6 +52,12 @@ class TaskNode:
         return self.state.task.ref
 
     @property
+    def name(self) -> str:
+        """What the user calls it: its original's number or name, such as `7` or `add-oauth#2.1`."""
+        origin = self.state.task.origin
+        return origin.ref.partition(":")[2] if origin else self.id
+
+    @property
     def title(self) -> str:
         return self.state.task.title
 
@@ -80,6 +87,18 @@ class Durable:
     older: int = 0
     """How many more are closed."""
     findings: tuple[Diagnostic, ...] = ()
+    spent: Mapping[str, Spent] = field(default_factory=dict)
+    """By task id, for the older ones too."""
+
+    def name_of(self, task_id: str) -> str:
+        node = self.board.find(task_id)
+        return node.name if node else task_id
+
+    @cached_property
+    def done_for(self) -> Mapping[str, TaskNode]:
+        """The latest task that was closed as done for each original, by the origin's key."""
+        done = self.board.by_state["done"]
+        return {origin.key: node for node in done if (origin := node.state.task.origin)}
 
     @cached_property
     def linked(self) -> Mapping[str, TaskNode]:

@@ -18,6 +18,19 @@ class Usage(Record):
         known = [each for each in (self.input_tokens, self.output_tokens) if each is not None]
         return sum(known) if known else None
 
+    @property
+    def price(self) -> str:
+        """Such as `$4.10`, or `$4.10+` if a part is not known. Empty if none is."""
+        if self.cost_usd is None:
+            return ""
+        digits = 4 if 0 < self.cost_usd < 0.005 else 2
+        return f"${self.cost_usd:,.{digits}f}{'+' if self.at_least else ''}"
+
+    @property
+    def in_words(self) -> str:
+        tokens = "" if self.tokens is None else f", {self.tokens:,} tokens"
+        return (self.price or "cost unknown") + tokens
+
 
 def total(parts: Iterable[Usage | None]) -> Usage | None:
     """The sum of what is known. None if there are no parts."""
