@@ -32,7 +32,7 @@ def is_alive(pid):
         return False
 
 
-def _supervise_here(ledger, run, lease):
+def supervise_here(ledger, run, lease):
     with lease:
         supervise(ledger, run.id)
 
@@ -99,7 +99,7 @@ class WorkDriver:
 
     def report(self, run, response="Done.", **more):
         """To save a process, the review takes place in this one."""
-        with mock.patch.object(reports, "start_supervisor", _supervise_here):
+        with mock.patch.object(reports, "start_supervisor", supervise_here):
             result = call(self.workspace, "run_report", {"runId": run, "response": response, **more}).result
         return json.loads(json.dumps(result))
 
