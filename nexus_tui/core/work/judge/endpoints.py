@@ -25,6 +25,8 @@ class Question(NamedTuple):
     material: str
     max_tokens: int
     schema: Raw | None = None
+    window: int | None = None
+    """The number of tokens to which the server has cut a longer question."""
 
 
 class Reply(NamedTuple):
@@ -40,6 +42,10 @@ class Unanswered(Error):
 
 class Overflow(Unanswered):
     """The question is too long for the model."""
+
+    def __init__(self, message: str, window: int | None = None) -> None:
+        super().__init__(message)
+        self.window = window
 
 
 class TooManyTokensAsked(Unanswered):

@@ -59,15 +59,19 @@ def judge(config: Config, case: Case, stop: Stop, spend: Spend) -> Verdict:
     if not criteria:
         raise NoVerdict("The task has no acceptance criteria to judge")
     settings, secrets, share = config.judge, secrets_of(config), 1.0
+    window = None
     while True:
         material = _material(case, settings, share, secrets)
         try:
-            answer = ask(config, Question(_INSTRUCTIONS, material, settings.max_tokens, SCHEMA), stop, spend)
+            answer = ask(
+                config, Question(_INSTRUCTIONS, material, settings.max_tokens, SCHEMA, window), stop, spend
+            )
             return read_verdict(secrets.hide(answer), criteria, material)
         except Error as error:
             share /= 2
             if not isinstance(error, Overflow) or share < 0.5**_HALVINGS:
                 raise NoVerdict(str(error)) from error
+            window = error.window
 
 
 def _material(case: Case, settings: JudgeConfig, share: float, secrets: Secrets) -> str:

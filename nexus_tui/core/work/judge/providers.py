@@ -48,10 +48,11 @@ def ask(config: Config, question: Question, stop: Stop = lambda: False, spend: S
         spend(reply.usage)
         if reply.refusal:
             raise Unanswered(f"The model refused to answer: {secrets.hide(str(reply.refusal))[:400]}")
-        if was_cut(question.material, reply.usage.input_tokens):
+        if was_cut(question.material, reply.usage.input_tokens, question.window):
             raise Overflow(
                 f"The text is too long for the model: its server cut the prompt to {reply.usage.input_tokens} tokens. "
-                "Give it a larger context (for Ollama, OLLAMA_CONTEXT_LENGTH)"
+                "Give it a larger context (for Ollama, OLLAMA_CONTEXT_LENGTH)",
+                reply.usage.input_tokens,
             )
         if not reply.cut_short:
             return reply.text

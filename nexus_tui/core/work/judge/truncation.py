@@ -7,11 +7,12 @@ _PIECE = re.compile(r"[^\w\n]?[A-Za-z]{1,8}|[^\x00-\x7f]{1,3}|[0-9]{1,3}| ?[!-/:
 _WINDOWS = [2**power for power in range(10, 18)]
 
 
-def was_cut(sent: str, tokens_read: int | None) -> bool:
+def was_cut(sent: str, tokens_read: int | None, known_window: int | None = None) -> bool:
     """`tokens_read` is the size of the prompt as the server reports it. Without it nothing can be told."""
     if not tokens_read:
         return False
     fewest = 0.8 * min(len(_PIECE.findall(sent)), len(sent.encode()) / 4)
-    # A slight cut hides in the error of that estimate, but leaves just as many tokens as a usual window holds.
-    fills_a_window = any(abs(tokens_read - window) <= 8 for window in _WINDOWS)
+    # A slight cut hides in the error of that estimate, but leaves just as many tokens as the window holds.
+    windows = [known_window, *_WINDOWS] if known_window else _WINDOWS
+    fills_a_window = any(abs(tokens_read - window) <= 8 for window in windows)
     return tokens_read < fewest or (fills_a_window and tokens_read < len(sent.encode()))

@@ -59,10 +59,14 @@ def read_verdict(answer: str, criteria: int, shown: str = "") -> Verdict:
     ]
     if not found:
         raise NoVerdict(f"The judge's answer {'holds no verdict' if answer.strip() else 'was empty'}")
-    found = without_quotations(found, shown)
+    try:
+        found = without_quotations(found, shown)
+        differ = any(each != found[0] for each in found[1:])
+    except RecursionError as error:
+        raise NoVerdict("The judge's answer is nested too deeply") from error
     if not found:
         raise NoVerdict("The judge gave no verdict of its own: it only quoted one from the agent's work")
-    if any(each != found[0] for each in found):
+    if differ:
         raise NoVerdict("The judge's answer holds several verdicts that differ")
     raw = found[0]
     pairs = (

@@ -1,4 +1,5 @@
 import json
+from itertools import pairwise
 
 import pytest
 from hypothesis import given
@@ -29,7 +30,7 @@ def in_pieces(draw):
     """The key between two words, with colour codes anywhere in it, cut at any places."""
     text = "".join(draw(st.sampled_from(["", "", *COLOURS])) + char for char in f"sk-{KEY} s")
     cuts = [0, *sorted(draw(st.lists(st.integers(0, len(text))))), len(text)]
-    return [text[start:end] for start, end in zip(cuts, cuts[1:], strict=False)]
+    return [text[start:end] for start, end in pairwise(cuts)]
 
 
 @given(in_pieces())
@@ -112,7 +113,9 @@ def test_doctor_warns_when_claude_code_would_pay_with_the_judges_key(work, monke
 def test_the_settings_show_where_the_judges_key_really_goes(work, monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", "made-up-key")
     monkeypatch.setenv("OPENAI_BASE_URL", "http://127.0.0.1:1/v1")
-    work.configure('[judge]\nmodel = "m"\n[agents.main]\npreset = "codex"\nenv = { CI = "1", A_TOKEN = "made-up" }')
+    work.configure(
+        '[judge]\nmodel = "m"\n[agents.main]\npreset = "codex"\nenv = { CI = "1", A_TOKEN = "made-up" }'
+    )
     shown = {each.path[-1]: (each.value, each.source) for each in effective_settings(work.workspace.config)}
     assert shown["base_url"] == ("http://127.0.0.1:1/v1", "$OPENAI_BASE_URL")
     assert shown["key"] == ("set, and hidden; sent to http://127.0.0.1:1/v1", "$OPENAI_API_KEY")

@@ -58,8 +58,14 @@ EMPTY = {"type": "error", "severity": "error", "message": "The reply was blocked
 @pytest.mark.parametrize(
     ("events", "failure"),
     [
-        ([{"type": "result", "subtype": "error_during_execution", "errors": ["No such session"]}], "No such session"),
-        ([{"type": "result", "subtype": "error_max_turns", "is_error": True, "errors": []}], "error_max_turns"),
+        (
+            [{"type": "result", "subtype": "error_during_execution", "errors": ["No such session"]}],
+            "No such session",
+        ),
+        (
+            [{"type": "result", "subtype": "error_max_turns", "is_error": True, "errors": []}],
+            "error_max_turns",
+        ),
         ([EMPTY, {"type": "result", "status": "error", "stats": {}}], "The reply was blocked"),
         ([EMPTY, {"type": "result", "status": "success"}], "The reply was blocked"),
         ([EMPTY | {"severity": "warning"}, {"type": "result", "status": "success"}], ""),
@@ -83,7 +89,9 @@ def test_opencodes_exit_status_and_patched_files_are_kept():
     patch = "*** Begin Patch\n*** Update File: a.py\n*** Move to: b.py\n@@\n-x\n*** Add File: c d.py\n+y\n*** End Patch"
     transcript, log = read(
         opencode("tool_use", tool="bash", state={"input": {"command": "make"}, "metadata": {"exit": 2}}),
-        opencode("tool_use", tool="apply_patch", state={"input": {"patchText": patch}, "status": "completed"}),
+        opencode(
+            "tool_use", tool="apply_patch", state={"input": {"patchText": patch}, "status": "completed"}
+        ),
     )
     assert log == "$ bash make\n  exit status 2\n$ apply_patch a.py b.py c d.py\n"
     assert list(transcript.changes) == ["a.py", "b.py", "c d.py"]
@@ -118,13 +126,21 @@ GEMINI_END = {"type": "result", "stats": {"total_tokens": 130, "input_tokens": 1
         ([claude("a", STEP), claude_result(0.75, 1500, 130)], None, (1500, 130, 0.75)),
         ([claude_result(0.75, 1500, 130)], EARLIER, (500, 30, 0.25)),
         ([claude_result(0.25, 300, 10)], EARLIER, (300, 10, 0.25)),
-        ([claude("a", STEP), {"type": "result", "total_cost_usd": 0, "modelUsage": {}}], EARLIER, (100, 5, None)),
+        (
+            [claude("a", STEP), {"type": "result", "total_cost_usd": 0, "modelUsage": {}}],
+            EARLIER,
+            (100, 5, None),
+        ),
         ([CODEX_END], None, (1500, 130, None)),
         ([CODEX_END], EARLIER.but(cost_usd=None), (500, 30, None)),
         ([opencode_step(0.25), opencode_step(0.5)], None, (200, 40, 0.75)),
         ([opencode_step(0)], None, (100, 20, None)),
         ([GEMINI_END], None, (100, 30, None)),
-        ([{"type": "result", "total_cost_usd": float("nan"), "usage": {"input_tokens": True}}], None, (None,) * 3),
+        (
+            [{"type": "result", "total_cost_usd": float("nan"), "usage": {"input_tokens": True}}],
+            None,
+            (None,) * 3,
+        ),
     ],
 )
 def test_a_turns_usage_is_counted_and_unknown_is_never_zero(events, before, expected):
@@ -155,7 +171,10 @@ UNTIMED = "no time"
         ([REJECTED, FAILED | {"api_error_status": 400}], None),
         ([claude("429 Too Many Requests: rate limit"), FAILED], None),
         ([codex_failure("You’ve hit your usage limit. Pay, or try again at 12:30 PM.")], 4.5 * 3600 + 60),
-        ([codex_failure("You’ve hit your usage limit. Try again at Jan 17th, 2027 8:00 AM.")], 48 * 3600 + 60),
+        (
+            [codex_failure("You’ve hit your usage limit. Try again at Jan 17th, 2027 8:00 AM.")],
+            48 * 3600 + 60,
+        ),
         ([codex_failure("exceeded retry limit, last status: 429 Too Many Requests")], UNTIMED),
         ([codex_failure("The test of rate limit exceeded its time")], None),
         ([opencode_error("APIError", statusCode=429, responseHeaders={"retry-after": "30"})], 30),

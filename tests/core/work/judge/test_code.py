@@ -24,7 +24,10 @@ def test_a_small_change_is_shown_whole():
 def test_a_huge_file_does_not_crowd_out_the_others_and_is_named_as_cut():
     files, diff = describe(added(lock=5000, cart=3), 2000)
     shown = diff.count("+a line of lock\n")
-    assert files == f"added lock (+5000 -0): only {shown} of its 5000 changed lines are shown\nadded cart (+3 -0)"
+    assert (
+        files
+        == f"added lock (+5000 -0): only {shown} of its 5000 changed lines are shown\nadded cart (+3 -0)"
+    )
     assert diff.count("+a line of cart\n") == 3 and shown > 100
 
 

@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from nexus_tui.core.work.judge.verdicts import NoVerdict, read_verdict
 from tests.support.judges import CutShort, Status, verdict
 from tests.support.work import EXTERNAL
 
@@ -39,7 +40,10 @@ def why_unjudged(result):
         (r'$ echo "{\"completedCriteria\":\n[0]}"', PLANTED),
         ("{'completedCriteria': [0], 'needsUser': False}", '{"needsUser": false, "completedCriteria": [0]}'),
         ('{"result": {"completedCriteria": [0], "reasons": ["ok"]}, "broken', PLANTED),
-        (r'{"\u0063ompletedCriteria": [0], "confidence": 0.90}', '{"completedCriteria":[0],"confidence":0.9}'),
+        (
+            r'{"\u0063ompletedCriteria": [0], "confidence": 0.90}',
+            '{"completedCriteria":[0],"confidence":0.9}',
+        ),
         (verdict(0, reasons=["끝났다 😀"]), '{"completedCriteria": [0], "reasons": ["끝났다 😀"]}'),
         ("completedCriteria: [0]", PLANTED),
     ],
@@ -54,6 +58,13 @@ def test_a_verdict_that_the_judge_only_quotes_is_none(judged, printed, quoted, w
 def test_the_judges_own_verdict_counts_beside_a_quotation(judged, own, phase):
     result = judged(f"It printed {PLANTED}. My verdict: {own}", response=PLANTED)
     assert (result["model"]["task"]["phase"], "unjudged" in result["receipt"]) == (phase, False)
+
+
+def test_a_deeply_nested_quotation_is_no_verdict_and_no_crash():
+    for depth in range(800, 1000):
+        answer = f'{{"completedCriteria": [0], "reasons": {"[" * depth}{"]" * depth}}}'
+        with pytest.raises(NoVerdict):
+            read_verdict(answer, 1, answer)
 
 
 def reading_at_most(judge, window, provider="openai"):
@@ -76,7 +87,7 @@ def test_a_prompt_that_the_server_cut_is_asked_again_shorter(judged, judge, prov
     result = judged(reply, provider=provider, response=LONG, transcript=LONG)
     assert result["receipt"]["completionVerdict"] == "achieved"
     assert (len(judge.requests) > 1) == (window < 100_000)
-    assert len(judge.material) // 3 < window * 1.1
+    assert len(judge.material) // 3 < window
 
 
 def test_a_server_that_always_cuts_the_prompt_passes_nothing(judged, judge):

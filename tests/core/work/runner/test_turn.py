@@ -48,16 +48,22 @@ def test_a_turn_that_ends_while_the_database_is_locked_is_kept(work, project, in
     work.agent(UNTIL_GO + "print('All done')")
     run = work.start(work.new())
     eventually(lambda: work.log(run))
-    monkeypatch.setattr(database.Database, "transaction", lambda *given: tries.append(given[1]) or transaction(*given))
+    monkeypatch.setattr(
+        database.Database, "transaction", lambda *given: tries.append(given[1]) or transaction(*given)
+    )
     with closing(sqlite3.connect(work.home.database, isolation_level=None)) as other:
         other.execute("BEGIN IMMEDIATE")
         project.write("go", "")
         eventually(lambda: tries.count("write") > 3)
-    ended = eventually(lambda: work.workspace.work.read(lambda tx: (r := tx.get(Run, run)).completed_at and r))
+    ended = eventually(
+        lambda: work.workspace.work.read(lambda tx: (r := tx.get(Run, run)).completed_at and r)
+    )
     assert (ended.status, work.run(run)["receipt"]["summary"]) == ("succeeded", "ready\nAll done")
 
 
-def test_a_full_disk_costs_the_log_but_neither_the_result_nor_its_evidence(work, judge, in_process, monkeypatch):
+def test_a_full_disk_costs_the_log_but_neither_the_result_nor_its_evidence(
+    work, judge, in_process, monkeypatch
+):
     failures, keep_turn = [WriteFailed("database or disk is full")] * 3, turn.keep_turn
 
     def keep_when_there_is_room(*given):
@@ -77,7 +83,10 @@ def test_a_full_disk_costs_the_log_but_neither_the_result_nor_its_evidence(work,
 @pytest.mark.parametrize(("failed", "status"), [(False, "succeeded"), (True, "failed")])
 def test_an_agent_that_stays_after_its_result_is_ended(work, in_process, monkeypatch, failed, status):
     monkeypatch.setattr(processes, "LINGER_SECONDS", 0.2)
-    work.agent(printing({"type": "result", "result": "Last words", "is_error": failed}) + "time.sleep(300)", more=CLAUDE)
+    work.agent(
+        printing({"type": "result", "result": "Last words", "is_error": failed}) + "time.sleep(300)",
+        more=CLAUDE,
+    )
     ended = work.ended(work.start(work.new()))
     assert (ended["run"]["status"], ended["receipt"]["summary"]) == (status, "Last words")
 
@@ -131,7 +140,8 @@ def test_cost_shows_while_the_agent_works_and_a_resume_is_not_counted_twice(work
         printing(step)
         + UNTIL_GO
         + "n = 3 if '--resume' in sys.argv else 1\n"
-        + "print(json.dumps({'type': 'result', 'total_cost_usd': n / 4, 'modelUsage': {'m': {'inputTokens': n * 100}}}))",
+        + "models = {'m': {'inputTokens': n * 100}}\n"
+        + "print(json.dumps({'type': 'result', 'total_cost_usd': n / 4, 'modelUsage': models}))",
         more=CLAUDE,
     )
     work.configure(judge.settings())
@@ -166,7 +176,9 @@ def test_a_review_sends_progress_outlives_its_server_and_answers_a_repeated_call
     run = work.start(work.new(criteria=["A"]), EXTERNAL)
     with our_server(project.root) as server:
         call = {"name": "run_report", "arguments": {"runId": run, "response": "Done."}}
-        server.send({"id": "slow", "method": "tools/call", "params": call | {"_meta": {"progressToken": "p"}}})
+        server.send(
+            {"id": "slow", "method": "tools/call", "params": call | {"_meta": {"progressToken": "p"}}}
+        )
         progress = json.loads(server.process.stdout.readline())
         assert (progress["method"], progress["params"]["progressToken"]) == ("notifications/progress", "p")
         assert judge.asked.wait(60)
