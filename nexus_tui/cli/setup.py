@@ -6,6 +6,7 @@ from argparse import Namespace
 from nexus_tui.cli.output import say
 from nexus_tui.core.base.errors import Conflict, InvalidInput, ReadOnly
 from nexus_tui.core.base.home import Home
+from nexus_tui.core.sessions.models import AGENT_TITLES
 from nexus_tui.core.sessions.setup.agents import AGENTS
 from nexus_tui.core.sessions.setup.installation import PROFILE, Installation, Plan, own_program
 
@@ -13,7 +14,7 @@ from nexus_tui.core.sessions.setup.installation import PROFILE, Installation, Pl
 def run(args: Namespace) -> int:
     if args.readonly and not args.dry_run:
         raise ReadOnly
-    agent, installation = AGENTS[args.agent], Installation(args.agent, Home.find(), own_program())
+    title, installation = AGENT_TITLES[args.agent], Installation(args.agent, Home.find(), own_program())
     asks = not (args.yes or args.dry_run)
     replace_server = args.profile is not None
 
@@ -24,9 +25,9 @@ def run(args: Namespace) -> int:
 
     plan = make_plan()
     if replace_server and not (args.remove or plan.replaces_server):
-        raise InvalidInput(f"{agent.title}'s settings have no Nexus plugin whose server can be replaced")
+        raise InvalidInput(f"{title}'s settings have no Nexus plugin whose server can be replaced")
     if plan.can_replace_server:
-        say(f"{agent.title} has a Nexus plugin. nexus-tui can stand in for that plugin's server, with the")
+        say(f"{title} has a Nexus plugin. nexus-tui can stand in for that plugin's server, with the")
         say("same tools under the same names, and it never overwrites a damaged file.")
         if asks and sys.stdin.isatty():
             replace_server = _confirm("Use it in that server's place?")
@@ -38,7 +39,7 @@ def run(args: Namespace) -> int:
     if not plan.changes:
         if not (args.dry_run or args.readonly):
             installation.apply(plan, removing=args.remove)
-        say(f"{agent.title} {'has no entries of ours' if args.remove else 'is set up already'}.")
+        say(f"{title} {'has no entries of ours' if args.remove else 'is set up already'}.")
         return 0
     if args.dry_run:
         say("Nothing was changed, because of --dry-run.")
@@ -51,10 +52,10 @@ def run(args: Namespace) -> int:
     # A running agent rewrites its files often, and may have done so while the user was reading.
     fresh = make_plan()
     if [each.entries for each in fresh.changes] != [each.entries for each in plan.changes]:
-        raise Conflict(f"{agent.title}'s settings changed in the meantime. Nothing was written; try again")
+        raise Conflict(f"{title}'s settings changed in the meantime. Nothing was written; try again")
     if backups := installation.apply(fresh, removing=args.remove):
         say(f"The files as they were are in {backups}")
-    say("Removed." if args.remove else f"{agent.title} is set up. {agent.afterwards}")
+    say("Removed." if args.remove else f"{title} is set up. {AGENTS[args.agent].afterwards}")
     return 0
 
 

@@ -8,7 +8,7 @@ import tempfile
 from pathlib import Path
 
 import nexus_tui
-from tests.benchmarks import archiving, commands, dashboard, durable, server, workspace
+from tests.benchmarks import archiving, commands, dashboard, durable, hooks, server, workspace
 
 # Installing a package compiles it; a checkout may not have been.
 compileall.compile_dir(Path(nexus_tui.__file__).parent, quiet=1)
@@ -21,6 +21,7 @@ with tempfile.TemporaryDirectory() as folder:
         "commands": lambda: commands.measure(project),
         "archiving": lambda: archiving.measure(project, Path(folder)),
         "dashboard": lambda: dashboard.measure(project, workspace.tenfold(project, Path(folder, "tenfold"))),
+        "hooks": lambda: hooks.measure(project),
         "server": lambda: server.measure(project, Path(folder)),
         "durable": lambda: durable.measure(Path(folder)),
     }

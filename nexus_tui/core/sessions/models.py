@@ -6,6 +6,8 @@ State = Literal["ready", "working", "background", "idle", "failed"]
 """`idle` has finished a turn that the user has not seen. `ready` has nothing to show. `background` has
 ended its turn, but tasks that it started still run and will begin the next."""
 
+AGENT_TITLES = {"claude": "Claude Code", "codex": "Codex", "gemini": "Gemini CLI", "opencode": "OpenCode"}
+
 Choice = Literal["allow", "always", "refuse", "answer"]
 
 
@@ -97,6 +99,15 @@ class Session(NamedTuple):
     @property
     def ref(self) -> str:
         return f"run:{self.run}" if self.run else f"agent:{self.key}"
+
+    @property
+    def name(self) -> str:
+        """What a row calls it."""
+        return self.task or self.agent
+
+    @property
+    def is_working(self) -> bool:
+        return self.state in ("working", "background")
 
     def without(self, request_id: str) -> "Session":
         return self._replace(requests=tuple(each for each in self.requests if each.id != request_id))

@@ -80,7 +80,7 @@ class SessionsReader:
 
 def _with_signs(session: Session, now: float) -> Session:
     silent = now - session.updated
-    if session.requests or session.state not in ("working", "background") or silent < _RESTING_SECONDS:
+    if session.requests or not session.is_working or silent < _RESTING_SECONDS:
         return session
     sign = signs.sign_of(session)
     if sign == "resting":

@@ -24,8 +24,8 @@ class Sessions:
         if not taken:
             raise Conflict("That request no longer waits for an answer from here. Nothing was sent")
 
-    def mark_seen(self, shown: Session) -> None:
-        """Takes the row of a finished or failed turn away. A later turn's row stays."""
+    def dismiss(self, shown: Session) -> None:
+        """Hides the session until its next event. A later turn's row, or a later request's, stays."""
         if self._readonly:
             raise ReadOnly
 

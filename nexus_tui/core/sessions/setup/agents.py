@@ -32,7 +32,6 @@ class Files(NamedTuple):
 
 
 class Agent(NamedTuple):
-    title: str
     files: Callable[[], Files]
     timeouts: dict[str, int]
     """Each event that we take, with its time limit in the agent's own unit."""
@@ -82,7 +81,6 @@ def _codex_server(command: list[str]) -> dict[str, Any]:
 
 AGENTS = {
     "claude": Agent(
-        "Claude Code",
         _claude_files,
         dict.fromkeys((*_TURN, "PostToolUseFailure", "StopFailure", "SubagentStop"), _QUICK_SECONDS)
         | {"PermissionRequest": LONGEST_WAIT_SECONDS},
@@ -91,7 +89,6 @@ AGENTS = {
         "A running Claude Code takes up the hooks at once, and the server when it next starts.",
     ),
     "codex": Agent(
-        "Codex",
         _codex_files,
         # Codex allows the last two no more than 3 s.
         dict.fromkeys(_TURN, _QUICK_SECONDS) | {"Interrupt": 3, "SessionEnd": 3},
@@ -101,7 +98,6 @@ AGENTS = {
         "To be able to jump to its pane, start it as `codex --no-daemon`.",
     ),
     "gemini": Agent(
-        "Gemini CLI",
         _gemini_files,
         dict.fromkeys(
             (
@@ -120,7 +116,6 @@ AGENTS = {
         "Start Gemini CLI again.",
     ),
     "opencode": Agent(
-        "OpenCode",
         _opencode_files,
         {},
         "mcp",
