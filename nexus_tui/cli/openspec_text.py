@@ -185,6 +185,17 @@ def _archived(done: Any) -> Lines:
     yield f"{verb} as {done['archivedAs']}. Specs: {totals or 'no change'}."
 
 
+def _rebase(document: Any) -> Lines:
+    done = document["rebase"]
+    for each in done.get("diffs", []):
+        yield from (f"--- {each['spec']}", each["diff"], "")
+    yield from done["notes"]
+    if done["changed"]:
+        yield f"{'Would rebase' if done.get('dryRun') else 'Rebased'} {count(len(done['specs']), 'delta')}."
+    else:
+        yield f"{done['change']} has nothing to rebase."
+
+
 def _store_change(document: Any) -> Lines:
     store, files = document["store"], document.get("files")
     what = "Registered" if files is None else "Deleted" if files["deleted"] else "Unregistered"
@@ -194,6 +205,7 @@ def _store_change(document: Any) -> Lines:
 _RENDERERS: dict[str, Callable[[Any], Lines]] = {
     "list": _list,
     "archive": _archive,
+    "rebase": _rebase,
     "new change": lambda found: iter([f"Made {found['change']['path']} ({found['change']['schema']})"]),
     **dict.fromkeys(("store setup", "store register", "store unregister", "store remove"), _store_change),
     "show": _show,

@@ -37,3 +37,15 @@ class Creation(Edit):
     root: str
     folder: str
     files: dict[str, str]
+
+
+@dataclass(frozen=True, slots=True)
+class Rewrite(Edit):
+    """A rebase: deltas get new text."""
+
+    root: str
+    files: list[list[str | None]]
+    """As in a `Move`."""
+
+    def reversed(self) -> "Rewrite":
+        return Rewrite(self.root, [[path, new, old] for path, old, new in self.files])

@@ -21,6 +21,10 @@ from nexus_tui.core.openspec.history.drift import load_history
 from nexus_tui.core.openspec.history.versions import remember_replaced
 from nexus_tui.core.openspec.library import Library
 from nexus_tui.core.openspec.parse.tasks import Checkbox
+from nexus_tui.core.openspec.rebase import rebase
+from nexus_tui.core.openspec.rebase.conflicts import Answers
+from nexus_tui.core.openspec.rebase.rebase import RebasePlan
+from nexus_tui.core.openspec.records import Rewrite
 from nexus_tui.core.openspec.roots import Root, resolve_root
 
 
@@ -89,13 +93,24 @@ class Changes:
             allow_drift,
         )
 
+    def plan_rebase(self, name: str, answers: Answers | None = None) -> RebasePlan:
+        return rebase.plan_rebase(self.folder(name), answers or {})
+
+    def rebase(self, plan: RebasePlan) -> Written[RebasePlan]:
+        """Refuses with `rebase_conflict` while the plan has conflicts."""
+        self._writable_root()
+        return Written(plan, rebase.execute(plan))
+
     def recover(self) -> None:
         """Finishes or takes back an archive that was killed."""
         transaction.recover(self._writable_root())
 
     def undo(self, edit: Edit) -> None:
         self._writable_root()
-        authoring.undo(edit)
+        if isinstance(edit, Rewrite):
+            rebase.carry_out(edit.reversed())
+        else:
+            authoring.undo(edit)
 
     @property
     def _today(self) -> str:

@@ -29,8 +29,8 @@ class _Choices(NamedTuple):
     "archive",
     "merge changes into the specs and move them to the archive",
     tool="Merge a finished change's deltas into the specs and move it to the archive, all or nothing. Try dry_run "
-    "first. On archive_spec_drift, someone edited a requirement after the delta was written: rewrite the "
-    "delta on the current text, which the answer shows. With changes or finished, it archives several in the "
+    "first. On archive_spec_drift, someone edited a requirement after the delta was written: call "
+    "openspec_rebase. With changes or finished, it archives several in the "
     "order of their dependencies and returns archived and left. For less, pass diffs: false.",
     effect="overwrites",
 )

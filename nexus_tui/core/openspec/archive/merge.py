@@ -8,11 +8,10 @@ from nexus_tui.core.base.disk.jsonfile import newline_of
 from nexus_tui.core.openspec.edits import Edit
 from nexus_tui.core.openspec.parse.boundaries import parts, skip_blanks, titles
 from nexus_tui.core.openspec.parse.deltas import Delta
-from nexus_tui.core.openspec.parse.markdown import Text, trim
+from nexus_tui.core.openspec.parse.markdown import Text, lines_with_ends, trim
 from nexus_tui.core.openspec.parse.requirements import Requirement, composed, is_normative
 from nexus_tui.core.openspec.parse.specs import SpecText
 
-_LINE = re.compile(r"[^\r\n]*+(?:\r\n?|\n)|[^\r\n]++")
 _PROSE = re.compile(r"(?![-*+]\s|\d++[.)]\s|[#|>\s]).")
 _ASIDES = [
     re.compile(rf"\s*+(?:{start})", re.IGNORECASE)
@@ -50,7 +49,7 @@ def merge(original: str, spec: SpecText, edits: list[Edit]) -> Merged:
     """`spec` is `original` parsed, and `edits` come from simulating a delta on it."""
     mark = "\ufeff" if original.startswith("\ufeff") else ""
     newline = newline_of(original)
-    lines: list[str] = _LINE.findall(original[len(mark) :])
+    lines = lines_with_ends(original[len(mark) :])
     warnings: list[str] = []
 
     def written(texts: list[str]) -> str:
@@ -88,7 +87,7 @@ def merge(original: str, spec: SpecText, edits: list[Edit]) -> Merged:
 
 
 def _without_blank_end(text: str) -> str:
-    lines: list[str] = _LINE.findall(text)
+    lines = lines_with_ends(text)
     while lines and not trim(lines[-1]):
         lines.pop()
     return "".join(lines)

@@ -69,7 +69,15 @@ def replaces_text(edit: Edit) -> bool:
 class Ancestry:
     """What is known about the text that one MODIFIED or REMOVED entry was written against."""
 
-    def __init__(self, change: ChangeFolder, spec_id: str, edit: Edit, delta: Delta | None = None) -> None:
+    def __init__(
+        self,
+        change: ChangeFolder,
+        spec_id: str,
+        edit: Edit,
+        delta: Delta | None = None,
+        former_name: str | None = None,
+    ) -> None:
+        """A rebase passes the `delta` that it is writing, and the name that the requirement had in the file."""
         assert edit.old
         library = change.library
         self._change, self._spec_id, self._name, self._line = change, spec_id, edit.old.name, edit.line
@@ -77,7 +85,7 @@ class Ancestry:
         self._delta_file, self._spec_file = change.delta_path(spec_id), library.spec_path(spec_id)
         self._log, self._past = GitLog.of(library), SpecPast(library, spec_id)
         self._log.load({self._delta_file: self._spec_file})
-        self._names = [*self._past.names_of(edit.old.name), edit.name]
+        self._names = [*self._past.names_of(edit.old.name), edit.name, former_name or edit.name]
         self.current, self.proposed = own_text(edit.old), own_text(edit.new) if edit.new else ""
         self._versions = self._past.versions(self._names, self.current)
 
@@ -98,22 +106,18 @@ class Ancestry:
 
     def reversal(self) -> str | None:
         """The edit that this one takes back, if it does. Without drift, that is taken to be on purpose."""
-        base = self.resembles
+        base = self._closest(self._versions)
         return (
             base.ended.by if base and undoes(base.text, self.current, self.proposed, informed=True) else None
         )
 
-    @property
-    def resembles(self) -> Version | None:
-        """The earlier version that the delta is closer to than to today's, however long ago it was replaced."""
-        return self._closest(self._versions)
-
-    @property
-    def has_history(self) -> bool:
-        """Whether there are records that would show it if today's text were newer than the delta."""
+    def likeliest_base(self) -> str | None:
+        """For an entry that is not drift by its dates, but lacks scenarios. None if no record can tell."""
+        if closest := self._closest(self._versions):
+            return closest.text
         first = self._first_commit
         in_git = bool(self._log.revisions(self._spec_file)) and (first is None or first[0].has_parent)
-        return (in_git or bool(self._past.written(self._names))) and not self._gap()
+        return self.current if in_git or self._past.written(self._names) else None
 
     def _likely_bases(self) -> Iterator[tuple[Version, bool]]:
         """Each with whether the author may have seen the later edits, and so may reword them."""

@@ -12,6 +12,7 @@ BLANKS = " \t\n\r\f\v\xa0\u1680\u2028\u2029\u202f\u205f\u3000\ufeff" + "".join(
 S = f"[{BLANKS}]"
 
 _LINE_END = re.compile(r"\r\n?|\n")
+_WHOLE_LINE = re.compile(r"[^\r\n]*+(?:\r\n?|\n)|[^\r\n]++")
 _FENCE = re.compile(rf"{S}*+(`{{3,}}+|~{{3,}}+)(.*)")
 _CONFLICT_MARKER = re.compile(r"(?:<{7,}+|>{7,}+|\|{7,}+)(?: |$)")
 _HEADING = re.compile(rf"(#{{1,6}}){S}(.*)", re.DOTALL)
@@ -34,6 +35,10 @@ def utf16_length(text: str) -> int:
 
 def split_lines(text: str) -> list[str]:
     return _LINE_END.split(text) if "\r" in text else text.split("\n")
+
+
+def lines_with_ends(text: str) -> list[str]:
+    return _WHOLE_LINE.findall(text)
 
 
 def find_fences(lines: list[str]) -> tuple[set[int], int | None]:

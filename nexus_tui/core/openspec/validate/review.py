@@ -132,7 +132,11 @@ def refusals(change: ChangeFolder, spec_id: str) -> Iterator[Issue]:
                 line,
             )
         else:
-            yield refusal(message, "Compare the delta with the current spec.", line)
+            yield refusal(
+                message,
+                f"Compare the delta with the spec, or run `nexus-tui openspec rebase {change.name}`.",
+                line,
+            )
     for drift in drift_of(change, spec_id):
         fix = f"Run `nexus-tui openspec rebase {change.name}`; archive refuses the change as it is."
         yield Issue("WARNING", "spec_drift", drift.source, fix, drift.line, numbered=True)

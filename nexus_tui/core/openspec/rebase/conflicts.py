@@ -1,0 +1,43 @@
+"""What a rebase cannot decide by itself, and the answers that it has been given."""
+
+import zlib
+from collections.abc import Mapping
+from typing import Literal, NamedTuple
+
+Side = Literal["change", "spec", "both"]
+Answers = Mapping[str, str]
+"""The text to use for each conflict, by its id. Empty text deletes the scenario or the requirement."""
+
+
+class RebaseConflict(NamedTuple):
+    id: str
+    """Made from its texts, so that an answer never applies to texts that its author did not see."""
+    spec: str
+    requirement: str
+    question: str
+    base: str | None
+    sides: dict[Side, str]
+    """The text that results from choosing each side."""
+
+
+class Questions:
+    """Collects the conflicts and notes of one delta."""
+
+    def __init__(self, spec_id: str, answers: Answers) -> None:
+        self._spec_id, self._answers = spec_id, answers
+        self.open: list[RebaseConflict] = []
+        self.notes: list[str] = []
+
+    def ask(self, requirement: str, question: str, base: str | None, sides: dict[Side, str]) -> str:
+        """The answer. Without one, the conflict is recorded, and the change's side stands in."""
+        identity = "\0".join([self._spec_id, requirement, question, *sides.values()])
+        name = f"{zlib.crc32(identity.encode(errors='replace')):08x}"[:6]
+        if name in self._answers:
+            self.note(requirement, "a conflict is resolved as you chose")
+            return self._answers[name].strip("\n").rstrip()
+        self.open.append(RebaseConflict(name, self._spec_id, requirement, question, base, sides))
+        return sides["change"]
+
+    def note(self, requirement: str, what: str) -> None:
+        if (note := f"{self._spec_id}, “{requirement}”: {what}") not in self.notes:
+            self.notes.append(note)
