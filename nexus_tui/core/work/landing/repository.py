@@ -5,7 +5,7 @@ import os
 import shutil
 import tempfile
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -73,6 +73,9 @@ class Repository:
     def is_ancestor(self, commit: str, of: str) -> bool:
         return git.look(self.top, "merge-base", "--is-ancestor", commit, of, ok=(0, 1)).status == 0
 
+    def merge_base(self, one: str, other: str) -> str | None:
+        return git.look(self.top, "merge-base", one, other, ok=(0, 1)).text or None
+
     def is_on_branch(self, commit: str, branch: str) -> bool:
         tip = self.tip(branch)
         return tip is not None and self.is_ancestor(commit, tip)
@@ -96,11 +99,31 @@ class Repository:
             self.top, "commit-tree", "--no-gpg-sign", *words, "-m", message, tree, env=_OUR_IDENTITY
         ).text
 
-    def keep(self, ref: str, tree: str, message: str, also: Iterable[str] = ()) -> str:
-        """Adds a snapshot to a private ref. Its earlier snapshots, and the commits in `also`, stay reachable."""
-        earlier = self.resolve(ref)
-        commit = self.private_commit(tree, filter(None, (earlier, *also)), message)
-        git.run(self.top, "update-ref", ref, commit, earlier or "", config=NO_HOOKS)
+    def keep(self, ref: str, trees: Sequence[str], message: str, also: Iterable[str] = ()) -> str:
+        """Adds snapshots to a private ref, unless it ends with them already, and returns its last commit.
+
+        The earlier snapshots, and the commits in `also`, stay reachable from the ref.
+        """
+        words = (
+            "rev-list",
+            "--first-parent",
+            "-2",
+            "--no-commit-header",
+            "--format=%H %T",
+            "--ignore-missing",
+        )
+        latest = [line.split() for line in git.look(self.top, *words, ref, "--").text.splitlines()]
+        commit = earlier = latest[0][0] if latest else ""
+        wanted, parents = list(dict.fromkeys(trees)), list(also)
+        if [tree for _, tree in latest[: len(wanted)]] == wanted[::-1] and not (
+            parents and git.look(self.top, "rev-list", "-1", *parents, f"^{earlier}", "--").data
+        ):
+            return earlier
+        for tree in wanted:
+            commit, parents = self.private_commit(tree, filter(None, (commit, *parents)), message), []
+        # Only we write this ref, and under the repository's lock. A lock on it was left by a git that was killed.
+        (self.common / f"{ref}.lock").unlink(missing_ok=True)
+        git.run(self.top, "update-ref", ref, commit, earlier, config=NO_HOOKS)
         return commit
 
     def users_commit(self, tree: str, parent: str, message: str) -> str:

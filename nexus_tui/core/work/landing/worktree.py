@@ -2,19 +2,21 @@
 
 import os
 import shutil
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
 from nexus_tui.core.base import git
-from nexus_tui.core.base.disk.files import entries
+from nexus_tui.core.base.disk.files import entries, stamp
 from nexus_tui.core.base.disk.writes import make_folder
 from nexus_tui.core.work.landing import trees
 from nexus_tui.core.work.landing.repository import LONG_SECONDS, NO_HOOKS, Repository, scratch_index
 
 REMOVED_SUFFIX = ".removed"
+_LARGE_BYTES = 8 << 20
+"""Larger untracked files in the user's folder are data, which is not copied into their repository."""
 _SETTINGS = {**NO_HOOKS, "core.splitIndex": "false", "core.ignoreStat": "false", "core.safecrlf": "false"}
 # Everything else in a worktree's git folder is left over from its last user: locks, a reflog, half a rebase.
 _LASTING = {"HEAD", "commondir", "gitdir", "index", "config.worktree", "info", "reftable"}
@@ -22,9 +24,14 @@ _LASTING = {"HEAD", "commondir", "gitdir", "index", "config.worktree", "info", "
 
 def folder_tree(repository: Repository) -> str:
     """The tree of the user's own folder as it is now, untracked files included. Their index is not touched."""
+    top = repository.top
+    untracked = git.run(top, "ls-files", "-z", "--others", "--exclude-standard").fields
+    large = (path for path in untracked if (found := stamp(top / path)) and found.size > _LARGE_BYTES)
+    paths = [".", *(f":(exclude,literal){path}" for path in large)]
+    words = ("add", "-A", "--ignore-errors", "--pathspec-from-file=-", "--pathspec-file-nul")
     with scratch_index((git.git_folder(repository.top) or repository.common) / "index") as env:
         # Status 1 stands for files that cannot be read. In place, nothing depends on having a copy of them.
-        git.run(repository.top, "add", "-A", "--ignore-errors", ok=(0, 1), env=env, config=_SETTINGS)
+        git.run(top, *words, input=os.fsencode("\0".join(paths)), ok=(0, 1), env=env, config=_SETTINGS)
         return git.run(repository.top, "write-tree", env=env, config=_SETTINGS).text
 
 
@@ -60,21 +67,31 @@ class Worktree:
         with self._indexed(like) as (tree, env):
             self._git("read-tree", "-m", "-u", tree, trees.edited(self.repository, tree, entries), env=env)
 
+    def head(self) -> str | None:
+        found = self._git("rev-parse", "--verify", "--quiet", "HEAD", ok=(0, 1)) if self._is_known else None
+        return found.text or None if found else None
+
     def commits(self) -> list[str]:
         """The commit that is checked out, then those that it has been on since it was filled."""
-        if not self.is_sound:
-            return []
-        head = self._git("rev-parse", "--verify", "--quiet", "HEAD", ok=(0, 1)).text.split()
-        visited = self._git("rev-list", "--walk-reflogs", "HEAD", "--").text.split() if head else []
-        return list(dict.fromkeys(head + visited))
+        head = self.head()
+        return list(dict.fromkeys([head, *(commit for commit, _ in self._reflog())])) if head else []
 
-    def release_branch(self) -> str | None:
+    def own_commits(self) -> set[str]:
+        return {commit for commit, how in self._reflog() if how.startswith("commit")}
+
+    def tracked(self) -> set[str]:
+        return set(self._git("ls-files", "-z").fields)
+
+    def track(self, paths: Iterable[str]) -> None:
+        """Has snapshots take these files even if they are ignored."""
+        names = os.fsencode("".join(f"{path}\0" for path in paths))
+        self._git("update-index", "--add", "-z", "--stdin", input=names)
+
+    def release_branch(self) -> None:
         """Detaches it from a branch that an agent switched to, which the user could otherwise not check out."""
-        named = self._git("symbolic-ref", "--quiet", "HEAD", ok=(0, 1)).text if self.is_sound else ""
-        if named:
-            with suppress(git.GitFailed):
+        with suppress(git.GitFailed):
+            if self._git("symbolic-ref", "--quiet", "HEAD", ok=(0, 1)).data:
                 self._git("update-ref", "--no-deref", "HEAD", "HEAD")
-        return named.removeprefix("refs/heads/") or None
 
     def fill(self, commit: str, tree: str) -> "Worktree":
         """Puts it at `commit` with the files of `tree`. Ignored files stay. The caller has taken a snapshot."""
@@ -101,6 +118,16 @@ class Worktree:
         if git_folder:
             shutil.rmtree(git_folder)
         delete_folder(aside)
+
+    @property
+    def _is_known(self) -> bool:
+        return bool(self.git_folder and (self.git_folder / "HEAD").exists())
+
+    def _reflog(self) -> list[tuple[str, str]]:
+        lines = self._git(
+            "log", "--walk-reflogs", "--no-show-signature", "--format=%H %gs", "HEAD", "--"
+        ).text
+        return [line.partition(" ")[::2] for line in lines.splitlines()]
 
     @contextmanager
     def _indexed(self, like: str) -> Iterator[tuple[str, Mapping[str, str]]]:
@@ -141,7 +168,7 @@ class Worktree:
     def _git(
         self, *words: str, input: bytes = b"", ok: tuple[int, ...] = (0,), env: Mapping[str, str] = {}
     ) -> git.Output:
-        known = self.git_folder if self.git_folder and (self.git_folder / "HEAD").exists() else None
+        known = self.git_folder if self._is_known else None
         place = {"GIT_DIR": str(known or self.repository.common), "GIT_WORK_TREE": str(self.path)}
         if not known and "GIT_INDEX_FILE" not in env:
             raise git.GitFailed(f"git no longer knows the worktree {self.path}")

@@ -70,6 +70,8 @@ class Result(OfTask):
 
     worktree: str | None = None
     """None once the pool has given its worktree to another task."""
+    stale: bool = False
+    """Its worktree has yet to be filled with its files."""
     session_folder: str | None = None
     """Where its agent last worked. An agent's session can only be resumed there."""
     unsaved: bool = False
@@ -91,6 +93,8 @@ class Result(OfTask):
     """How often in a row the merge queue has sent it back to its agent."""
     commit: str | None = None
     """The commit that lands it. A landed result without one had nothing to land."""
+    loose_ticks: tuple[Tick, ...] = ()
+    """The ticks that the landing makes in the user's folder, because their file has uncommitted changes."""
     revert: str | None = None
     """The commit that is taking it back."""
 

@@ -22,7 +22,7 @@ from nexus_tui.core.work.store.models import (
     Wait,
 )
 from nexus_tui.core.work.store.transaction import Transaction
-from nexus_tui.core.work.tasks import queries, requests, runs
+from nexus_tui.core.work.tasks import queries, requests, results, runs
 from nexus_tui.core.work.tasks.status import PHASES_FOR, CommandName, TaskState
 from nexus_tui.core.work.tasks.waits import answer_text, end_wait, is_approved, open_wait
 
@@ -64,7 +64,29 @@ def start_again(tx: Transaction, task_id: str, version: int | None, note: str | 
     return command(tx, task.id, version, requests.Start(executor=executor, note=note))
 
 
+def accept(tx: Transaction, task: Task, by: Actor) -> None:
+    """Work in a worktree joins the merge queue, and only its landing closes the task. Any other closes now."""
+    result = results.unfinished(tx, task.id)
+    if not result or not result.isolated:
+        close(tx, task, "done", by)
+    elif run := queries.active_run(tx, task.id):
+        raise InvalidTransition(f"Run {run.id} is still {run.status}. Let it finish, or cancel it")
+    elif result.edited and by == "system":
+        tx.revise(task, phase="review")
+    else:
+        results.enqueue(tx, result, by)
+        tx.revise(withdraw_start(tx, task), phase="active")
+
+
 def close(tx: Transaction, task: Task, resolution: Resolution, by: Actor) -> None:
+    if result := results.unfinished(tx, task.id):
+        results.refuse_while_landing(result)
+        if resolution == "done" and result.isolated and (result.files or result.ticks or result.unsaved):
+            raise InvalidTransition(
+                f"Task {task.id} has work that has not landed on {result.branch}, so it is not done. "
+                "The user or the judge accepts it, and its landing then closes the task"
+            )
+        results.finish(tx, result, landed=resolution == "done")
     if run := queries.active_run(tx, task.id):
         runs.abandon(
             tx, run, "cancelled", "task_closed", f"The task was closed as {resolution.replace('_', ' ')}"
@@ -156,15 +178,23 @@ def _capability(wait: Wait) -> str:
 def _start(tx: Transaction, task: Task, asked: requests.Start) -> None:
     if run := queries.active_run(tx, task.id):
         raise InvalidTransition(f"Task {task.id} already has a run: {run.id} is {run.status}")
-    executor = asked.executor
+    executor = results.for_start(tx, task.id, asked.executor)
     if executor.kind == "agent":
         project = tx.find(Project, task.project_id) if task.project_id else None
         wanted = (
             executor.agent_id or task.delegate_agent_id or (project.default_agent_id if project else None)
         )
-        executor = Executor(agent_id=choose_agent(tx.config, wanted))
+        executor = executor.but(agent_id=choose_agent(tx.config, wanted))
     # A start that is blocked is reported as a failure, so it leaves the version alone.
     proceed(tx, tx.put(task.but(pending_start=executor, pending_note=asked.note)))
+
+
+def _close(tx: Transaction, task: Task, asked: requests.Close) -> None:
+    result = results.unfinished(tx, task.id)
+    if asked.resolution == "done" and tx.actor == "user" and not (result and result.check_failed):
+        accept(tx, task, "user")
+    else:
+        close(tx, task, asked.resolution, tx.actor)
 
 
 def _reopen(tx: Transaction, task: Task, asked: requests.Reopen) -> None:
@@ -241,7 +271,7 @@ _HANDLERS: dict[CommandName, Callable[[Transaction, Task, Any], object]] = {
     "mark_ready": lambda tx, task, _: tx.revise(task, phase="ready"),
     "start": _start,
     "request_review": lambda tx, task, _: tx.revise(task, phase="review"),
-    "close": lambda tx, task, asked: close(tx, task, asked.resolution, tx.actor),
+    "close": _close,
     "reopen": _reopen,
     "add_wait": _add_wait,
     "resolve_wait": _resolve_wait,

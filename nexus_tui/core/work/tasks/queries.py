@@ -17,6 +17,7 @@ from nexus_tui.core.work.store.models import (
     Wait,
 )
 from nexus_tui.core.work.store.records import Listing
+from nexus_tui.core.work.store.results import Result
 from nexus_tui.core.work.store.transaction import Transaction, Where, matching
 from nexus_tui.core.work.tasks.requests import RunFilter, TaskFilter
 from nexus_tui.core.work.tasks.status import Attempt, TaskState
@@ -93,7 +94,8 @@ def state_of(tx: Transaction, task: Task, *, detailed: bool = False) -> TaskStat
     attempts = tuple(attempt(tx, run, with_events=detailed) for run in runs)
     context = tx.all(Edge, task_id=task.id) if detailed else ()
     grants = tx.all(Grant, task_id=task.id) if detailed or task.approvals else ()
-    return TaskState(task, waits, attempts, detailed, tuple(context), tuple(grants))
+    result = tx.last(Result, task_id=task.id) if runs else None
+    return TaskState(task, waits, attempts, detailed, tuple(context), tuple(grants), result)
 
 
 def attempt(tx: Transaction, run: Run, *, with_events: bool = True) -> Attempt:

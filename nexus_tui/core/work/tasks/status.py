@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 # The dashboard imports this before its first paint, which must not wait for pydantic.
 if TYPE_CHECKING:
     from nexus_tui.core.work.store.models import Edge, Event, Grant, Phase, Receipt, Run, Task, Wait, WaitKind
+    from nexus_tui.core.work.store.results import Result
 
 CommandName = Literal[
     "mark_ready",
@@ -77,6 +78,8 @@ class TaskState:
     detailed: bool = False
     context: tuple[Edge, ...] = ()
     grants: tuple[Grant, ...] = ()
+    result: Result | None = None
+    """The code of its runs. There is none outside git."""
 
     @property
     def run(self) -> Run | None:
@@ -124,15 +127,16 @@ class TaskState:
         for wait in self.waits:
             if kind := _WAIT_ATTENTION.get(wait.kind):
                 yield Attention(kind, wait.question, wait.id, wait.created_at)
-        if task.phase == "review" and not self.active_run:
+        accepted = self.result is not None and self.result.accepted
+        if task.phase == "review" and not self.active_run and not accepted:
             yield Attention("review_required", "The result is ready for review", task.id, task.updated_at)
         # Once the task has been reopened or started again, its last result no longer needs the user.
-        if run and receipt and task.phase in ("active", "review") and not task.pending_start:
+        if run and receipt and task.phase in ("active", "review") and not (task.pending_start or accepted):
             if run.status == "failed":
                 yield Attention(
                     "run_failed", run.terminal_message or "The run failed", run.id, run.updated_at
                 )
-            elif receipt.verification.status == "failed":
+            elif receipt.verification.status == "failed" or (self.result and self.result.check_failed):
                 yield Attention("verification_failed", "The workspace's check failed", run.id, run.updated_at)
         if task.due_at is not None and task.due_at < now:
             yield Attention("overdue", "The task is past its due time", task.id, task.due_at)
