@@ -15,6 +15,7 @@ from nexus_tui.core.openspec.changes import ChangeFolder
 from nexus_tui.core.openspec.parse.tasks import Checkbox
 from nexus_tui.core.openspec.service import Changes
 from nexus_tui.core.work.store.models import Contract, Origin, Task
+from nexus_tui.core.work.store.results import Result
 from nexus_tui.core.work.store.transaction import Transaction
 from nexus_tui.core.work.tasks import editing, lifecycle
 from nexus_tui.core.work.tasks.lifecycle import Commanded
@@ -114,18 +115,22 @@ class LinkedTasks:
         key = links.change_origin(name, identity)
         return self._source(new, kind="checkbox", ref=links.box_ref(name, box), key=key, boxes=(identity,))
 
-    def update(self, task: Task, summary: str) -> str | None:
+    def update(self, task: Task, summary: str, result: Result | None = None) -> str | None:
         """Brings the original in line with its task. Says why, if that cannot be done."""
         assert task.origin
         if task.origin.kind == "nexus":
-            return self._update_nexus_task(task, task.origin, summary)
-        return self._tick(task.origin) if task.done else None
+            return self._update_nexus_task(task, task.origin, summary, bool(result and result.unlanded))
+        # The ticks of work in a worktree are made by its landing.
+        return self._tick(task.origin) if task.done and not (result and result.isolated) else None
 
-    def _update_nexus_task(self, task: Task, origin: Origin, summary: str) -> str | None:
+    def _update_nexus_task(self, task: Task, origin: Origin, summary: str, unlanded: bool) -> str | None:
         original = self._nexus_task(origin.key)
         if original is None:
             return f"{origin.ref} is no longer the task that this was made from, so it was left alone"
         if original.done:
+            # Its agent has marked it, or its landing was taken back. Its dependents must wait for the code.
+            if unlanded:
+                self.tasks.set_status(original, "in_progress")
             return None
         if task.done and _asked_digest(_criteria(original)) != origin.digest:
             return f"The acceptance text of {origin.ref} has changed, so it was not completed"
@@ -140,9 +145,9 @@ class LinkedTasks:
         changes = self.changes_from(Path(origin.start))
         boxes = changes.folder(links.change_of(origin.key)).tasks
         found = [box for box in boxes if links.box_identity(boxes, box) in origin.boxes]
-        for box in found:
-            if not box.done:
-                changes.set_task(box, True)
+        # An agent that has ticked some of its boxes has left the others open on purpose.
+        for box in () if any(box.done for box in found) else found:
+            changes.set_task(box, True)
         lost = len(origin.boxes) - len(found)
         return (
             f"{lost} of the boxes of {origin.ref} changed meanwhile, and stayed as they are" if lost else None

@@ -8,10 +8,10 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
-from nexus_tui.core.base import limits
+from nexus_tui.core.base import git, limits
 from nexus_tui.core.base.clock import Clock
-from nexus_tui.core.base.config.settings import Config
-from nexus_tui.core.base.config.user_config import ConfigFile, add_agent
+from nexus_tui.core.base.config.settings import Config, Isolation
+from nexus_tui.core.base.config.user_config import ConfigFile, add_agent, set_isolation
 from nexus_tui.core.base.diagnostics import Diagnostic
 from nexus_tui.core.base.disk.files import read_bytes, read_document
 from nexus_tui.core.base.disk.writes import make_folder
@@ -32,13 +32,14 @@ from nexus_tui.core.nexus.tasks import Tasks
 from nexus_tui.core.nexus.undo import undo
 from nexus_tui.core.observer import Observer
 from nexus_tui.core.work.store import logs
-from nexus_tui.core.work.store.edits import RowsEdit
+from nexus_tui.core.work.store.edits import ResultEdit, RowsEdit
 
 if TYPE_CHECKING:
     from nexus_tui.core.linked_tasks import LinkedTasks
     from nexus_tui.core.openspec.service import Changes
     from nexus_tui.core.work.service import Work
     from nexus_tui.core.work.store.models import Task
+    from nexus_tui.core.work.store.results import Result
 
 T = TypeVar("T")
 
@@ -72,6 +73,12 @@ class Workspace:
         with suppress(InvalidInput):
             if not root and (here := starting_folder(None)).is_relative_to(top):
                 start = here
+        # In a task's worktree, the trackers are still the user's, while the OpenSpec files are the worktree's.
+        here = Path(os.environ.get("NEXUS_TUI_FOLDER") or "/")
+        with suppress(InvalidInput):
+            here = starting_folder(None) if git.pooled(starting_folder(None)) else here
+        if (pooled := git.pooled(here)) and top in (pooled.workspace, pooled.folder, git.top_level(here)):
+            top, start = pooled.workspace, here
         return cls(top, start=start, readonly=readonly)
 
     @cached_property
@@ -80,11 +87,12 @@ class Workspace:
 
     @cached_property
     def work(self) -> "Work":
+        from nexus_tui.core.task_lists import OpenSpecTaskLists
         from nexus_tui.core.work.ledger import Ledger
         from nexus_tui.core.work.service import Work
 
         ledger = Ledger(self.home, self.root, self._config_file, self.clock, readonly=self.readonly)
-        return Work(ledger, self._hand_back)
+        return Work(ledger, self._hand_back, OpenSpecTaskLists(self._changes_from))
 
     @cached_property
     def linked_tasks(self) -> "LinkedTasks":
@@ -123,6 +131,11 @@ class Workspace:
             raise ReadOnly
         add_agent(self.home.config_file, "main", preset, args)
 
+    def set_isolation(self, value: Isolation) -> None:
+        if self.readonly:
+            raise ReadOnly
+        set_isolation(self.home.config_file, value)
+
     @cached_property
     def observer(self) -> Observer:
         return Observer(self._store, self.start, self._config_file, self.home, self.clock)
@@ -155,7 +168,7 @@ class Workspace:
                 undo(self._store, step.edit)
         elif isinstance(step.edit, Final):
             raise Conflict("It has already taken effect")
-        elif isinstance(step.edit, RowsEdit):
+        elif isinstance(step.edit, RowsEdit | ResultEdit):
             with self.observer.by_user("work"):
                 self.work.undo(step.edit)
         else:
@@ -192,5 +205,5 @@ class Workspace:
 
         return Changes(start, home=self.home, readonly=self.readonly, clock=self.clock)
 
-    def _hand_back(self, task: "Task", summary: str) -> str | None:
-        return self.at(Path(task.workspace)).linked_tasks.update(task, summary)
+    def _hand_back(self, task: "Task", summary: str, result: "Result | None") -> str | None:
+        return self.at(Path(task.workspace)).linked_tasks.update(task, summary, result)

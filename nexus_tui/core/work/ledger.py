@@ -66,12 +66,12 @@ class Ledger:
         with self.reading() as tx:
             return tx.get(Run, run.id)
 
-    def fail(self, run_id: str, message: str) -> None:
+    def fail(self, run_id: str, message: str, code: str = "execution_failed") -> None:
         """Ends a run that we could not look after, unless it has ended or its database is gone."""
 
         def abandon(tx: Transaction) -> None:
             if (run := tx.find(Run, run_id)) and run.active:
-                runs.abandon(tx, run, "failed", "execution_failed", message)
+                runs.abandon(tx, run, "failed", code, message)
 
         if self.database.path.exists():
             self.patiently(abandon)

@@ -15,10 +15,11 @@ from nexus_tui.core.base.errors import Conflict, Error, LockBusy
 from nexus_tui.core.base.written import Final, Written
 from nexus_tui.core.work.judge import outcomes
 from nexus_tui.core.work.ledger import Ledger
-from nexus_tui.core.work.runner import runner
-from nexus_tui.core.work.store.edits import RowsEdit
+from nexus_tui.core.work.runner import landings, runner
+from nexus_tui.core.work.store.edits import ResultEdit, RowsEdit
 from nexus_tui.core.work.store.models import Actor, Edge, Link, Receipt, Run, Task, Wait
 from nexus_tui.core.work.store.records import Listing
+from nexus_tui.core.work.store.results import Result
 from nexus_tui.core.work.store.transaction import Transaction, Where
 from nexus_tui.core.work.tasks import editing, lifecycle, queries, runs
 from nexus_tui.core.work.tasks.lifecycle import Commanded
@@ -28,6 +29,8 @@ from nexus_tui.core.work.tasks.status import Attempt, TaskState
 from nexus_tui.core.work.undo import edit_of, undo
 
 if TYPE_CHECKING:
+    from nexus_tui.core.work.landing.service import Landing
+    from nexus_tui.core.work.landing.task_lists import TaskLists
     from nexus_tui.core.work.planning.service import Planning
     from nexus_tui.core.work.runner.reports import Report
 
@@ -39,11 +42,14 @@ class Work:
     """Where an operation takes a `version`, it refuses if the record is at another one. None accepts any."""
 
     ledger: Ledger
-    update_original: Callable[[Task, str], str | None]
-    """Given a linked task and its last summary, updates its original, or says why that could not be done."""
+    update_original: Callable[[Task, str, Result | None], str | None]
+    """Given a linked task, its last summary and its code, updates its original, or says why it could not."""
+    task_lists: "TaskLists"
     actor: Actor = "user"
     dry_run: bool = False
     """Every write runs all its checks, and is then rolled back."""
+    lands_here: bool = False
+    """Accepted work is landed by this process, which then takes as long as the check does."""
 
     def acting_as(self, actor: Actor, *, dry_run: bool = False) -> "Work":
         return replace(self, actor=actor, dry_run=dry_run)
@@ -53,6 +59,12 @@ class Work:
         from nexus_tui.core.work.planning.service import Planning
 
         return Planning(self)
+
+    @cached_property
+    def landing(self) -> "Landing":
+        from nexus_tui.core.work.landing.service import Landing
+
+        return Landing(self, self.ledger, self.task_lists)
 
     @property
     def now(self) -> int:
@@ -138,8 +150,11 @@ class Work:
     def judge_again(self, task_id: str, version: int) -> Written[Run]:
         return self.write(lambda tx: outcomes.judge_again(tx, task_id, version))
 
-    def undo(self, edit: RowsEdit) -> None:
-        self.write(lambda tx: undo(tx, edit))
+    def undo(self, edit: RowsEdit | ResultEdit) -> None:
+        if isinstance(edit, ResultEdit):
+            self.landing.undo(edit)
+        else:
+            self.write(lambda tx: undo(tx, edit))
 
     # Keeping work moving
 
@@ -150,6 +165,7 @@ class Work:
         runner.serve(self.ledger)
         for task in self.read(lambda tx: tx.all(Task, origin_due=True)):
             self._update_original(task)
+        landings.serve(self.ledger, self.task_lists, here=self.lands_here, then=self.serve)
 
     def fire_automations(self) -> None:
         """Only a dashboard or a worker calls this: a tool call starts only what someone has already asked for."""
@@ -158,9 +174,9 @@ class Work:
     def _update_original(self, task: Task) -> None:
         try:
             receipt = self.read(lambda tx: tx.last(Receipt, task_id=task.id))
-            remark = self.update_original(
-                task, receipt.summary if receipt and receipt.status == "succeeded" else ""
-            )
+            result = self.read(lambda tx: tx.last(Result, task_id=task.id))
+            summary = receipt.summary if receipt and receipt.status == "succeeded" else ""
+            remark = self.update_original(task, summary, result)
         except (LockBusy, Conflict):
             return
         except Error as error:

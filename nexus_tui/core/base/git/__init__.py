@@ -9,6 +9,8 @@ from nexus_tui.core.base.git.layout import (
     git_folder,
     head,
     is_checking_out,
+    mark_pooled,
+    pooled,
     top_level,
     worktrees,
 )
@@ -25,6 +27,8 @@ __all__ = [
     "head",
     "is_checking_out",
     "look",
+    "mark_pooled",
+    "pooled",
     "run",
     "top_level",
     "worktrees",

@@ -3,6 +3,7 @@
 import os
 import time
 from pathlib import Path
+from typing import NamedTuple
 
 from nexus_tui.core.base.disk.files import entries, read_document, stamp
 from nexus_tui.core.base.errors import BadFile
@@ -11,6 +12,7 @@ from nexus_tui.core.base.git.commands import ask, look
 NO_BRANCH = "_default"
 # In the reftable format, the HEAD file is only a placeholder.
 _REFTABLE_HEAD = "ref: refs/heads/.invalid"
+_POOLED = "nexus-tui-workspace"
 _CHECKOUT_SECONDS, _ADDING_SECONDS = 2.0, 60.0
 
 
@@ -73,6 +75,29 @@ def worktrees(top: Path) -> list[Path]:
     linked = (each / _first_line(each / "gitdir") for each in folders if not _is_being_added(each))
     found = (Path(os.path.realpath(each.parent)) for each in (common, *linked) if each.name == ".git")
     return list(dict.fromkeys([*(each for each in found if common_folder(each) == common), top]))
+
+
+class Pooled(NamedTuple):
+    """What a worktree from our pool stands in for."""
+
+    workspace: Path
+    folder: Path
+    """The workspace's counterpart in the worktree."""
+
+
+def mark_pooled(worktree: Path, workspace: Path, folder: Path) -> None:
+    if own := _own_git_folder(worktree):
+        (own / _POOLED).write_bytes(os.fsencode(f"{workspace}\0{folder}"))
+
+
+def pooled(start: Path) -> Pooled | None:
+    """None unless `start` lies in a worktree from our pool."""
+    own = git_folder(start)
+    try:
+        workspace, folder = os.fsdecode((own / _POOLED).read_bytes()).split("\0") if own else ("", "")
+    except (OSError, ValueError):
+        return None
+    return Pooled(Path(workspace), Path(folder)) if workspace else None
 
 
 def is_checking_out(start: Path) -> bool:

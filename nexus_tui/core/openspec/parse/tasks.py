@@ -28,6 +28,14 @@ class Checkbox(NamedTuple):
         return first if first[:1].isdigit() else ""
 
 
+def with_mark(line: str, done: bool) -> str:
+    """The line of a checkbox, with the one character changed that ticks or unticks it."""
+    box = CHECKBOX.match(line)
+    assert box
+    start = box.start("mark") if box["mark"] else line.index("[") + 1
+    return line[:start] + ("x" if done else " ") + line[start + (line[start] != "]") :]
+
+
 class TaskFile(Text):
     def __init__(self, path: Path, text: str) -> None:
         super().__init__(text)

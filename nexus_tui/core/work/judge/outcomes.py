@@ -16,7 +16,7 @@ from nexus_tui.core.work.store.models import (
     Verification,
 )
 from nexus_tui.core.work.store.transaction import Transaction
-from nexus_tui.core.work.tasks import lifecycle, queries, runs
+from nexus_tui.core.work.tasks import lifecycle, queries, results, runs
 from nexus_tui.core.work.tasks.waits import open_wait
 
 _SUMMARY_CHARS = 2000
@@ -60,7 +60,7 @@ def conclude(tx: Transaction, reviewed: Run, review: Review) -> None:
     # A contract that was revised meanwhile may ask for things that nobody has checked.
     same = task.contract.only(Terms) == judged.only(Terms)
     if achieved and same and task.phase != "review" and judged.acceptance_policy == "verified_auto":
-        lifecycle.close(tx, task, "done", "system")
+        lifecycle.accept(tx, task, "system")
     else:
         tx.revise(task, phase="review")
 
@@ -86,7 +86,12 @@ def judge_again(tx: Transaction, task_id: str, version: int) -> Run:
     task = tx.expect(Task, task_id, version)
     last = tx.last(Run, task_id=task.id)
     turn = tx.find(Turn, last.id) if last else None
-    if task.phase != "review" or not last or not turn or last.active or queries.open_waits(tx, task.id):
+    # A turn that failed or was cancelled may have left work in a worktree, which the user can finish.
+    result = results.unfinished(tx, task.id)
+    in_review = task.phase == "review" or bool(result and result.isolated and result.state == "open")
+    if last and in_review and not turn and result and result.isolated:
+        turn = Turn(id=last.id, created_at=tx.now, response="")
+    if not in_review or not last or not turn or last.active or queries.open_waits(tx, task.id):
         raise InvalidTransition(f"Task {task.id} has no finished result to judge")
     run = runs.open_run(tx, task, last.executor, review_of=last.id)
     tx.put(turn.but(id=run.id))
@@ -106,6 +111,7 @@ def _issue_receipt(tx: Transaction, run: Run, review: Review) -> bool:
         else Check(criterion=each, status="unverified")
         for at, each in enumerate(criteria)
     )
+    result = results.unfinished(tx, run.task_id)
     mend = [f"Make `{check.command}` pass"] if check and broken else []
     runs.finish(
         tx,
@@ -122,6 +128,7 @@ def _issue_receipt(tx: Transaction, run: Run, review: Review) -> bool:
         completion_verdict="achieved" if achieved else "partial",
         judgment=verdict.judgment if verdict else _left_to_the_user(review.unjudged),
         unjudged=review.unjudged,
+        tree=result.tree if result and not result.reason else None,
     )
     return achieved
 

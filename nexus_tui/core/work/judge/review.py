@@ -1,7 +1,7 @@
 """Reviews a finished turn: the workspace's check, then the judge, then the outcome."""
 
 import shlex
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -26,7 +26,12 @@ _CHECK_CHARS = 3000
 
 
 def review(
-    ledger: Ledger, run: Run, folder: Path, environment: Mapping[str, str], code: Code | None = None
+    ledger: Ledger,
+    run: Run,
+    folder: Path,
+    environment: Mapping[str, str],
+    code: Code | None = None,
+    after_check: Callable[[CheckResult | None], None] = lambda _: None,
 ) -> None:
     """`run` is verifying, and the caller holds its lease. No transaction is open while anything slow happens."""
 
@@ -41,6 +46,7 @@ def review(
 
     config, case = ledger.patiently(gather, "read")
     check = run_check(config, run, folder, environment, logs.log_path(ledger.logs, run), overtaken)
+    after_check(check)
     if overtaken():
         return
     spent: list[Usage] = []
@@ -95,13 +101,26 @@ def run_check(
         return CheckResult("check", "its settings in config.toml have a mistake", "")
     if not settings.check:
         return None
+    return run_command(
+        config, settings.check, settings.check_timeout_minutes * 60, folder, environment, log, stop
+    )
+
+
+def run_command(
+    config: Config,
+    words: Sequence[str],
+    seconds: float,
+    folder: Path,
+    environment: Mapping[str, str],
+    log: Path,
+    stop: Callable[[], bool],
+) -> CheckResult:
+    """Runs a command from the user's settings. Its output goes to the log, with secrets hidden."""
     secrets = secrets_of(config)
-    command = secrets.hide(shlex.join(settings.check))
+    command = secrets.hide(shlex.join(words))
     logs.append(log, f"\n$ {command}\n")
     output = Transcript(lambda text: logs.append(log, text), _CHECK_CHARS, secrets)
-    sink, seconds = output.sinks[0], settings.check_timeout_minutes * 60
-    ending = run_program(
-        settings.check, folder, "", (sink, sink), seconds=seconds, stop=stop, environment=environment
-    )
+    sink = output.sinks[0]
+    ending = run_program(words, folder, "", (sink, sink), seconds=seconds, stop=stop, environment=environment)
     output.end()
     return CheckResult(command, ending.problem, output.response)

@@ -80,6 +80,10 @@ def recover(repository: Repository) -> None:
     writes.remove(_journal(repository))
 
 
+def is_interrupted(repository: Repository) -> bool:
+    return os.path.exists(_journal(repository))
+
+
 def _journal(repository: Repository) -> Path:
     return repository.common / "nexus-tui-landing.json"
 

@@ -9,7 +9,7 @@ from nexus_tui.core.base import git
 from nexus_tui.core.work.landing.repository import LONG_SECONDS, Repository, scratch_index
 from nexus_tui.core.work.store.results import ChangedFile
 
-SUBMODULE = "160000"
+SUBMODULE, FOLDER = "160000", "040000"
 _STATUSES: dict[str, Literal["added", "modified", "deleted", "renamed"]] = {
     "A": "added",
     "D": "deleted",

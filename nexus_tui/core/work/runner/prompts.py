@@ -1,14 +1,21 @@
 """What an agent is told at the start of a turn."""
 
+import re
 from collections.abc import Iterable
 
 from nexus_tui.core.work.projects import Project
 from nexus_tui.core.work.store.models import Edge, Grant, Receipt, Run, Task, Turn, Wait
+from nexus_tui.core.work.store.results import Result
 from nexus_tui.core.work.store.transaction import Transaction
-from nexus_tui.core.work.tasks import queries
+from nexus_tui.core.work.tasks import queries, results
 from nexus_tui.core.work.tasks.waits import exchange
 
 _RECALLED = 4000
+_WORKTREE = (
+    "You work in {worktree}, a git worktree of your own. Change no file in {repository}: use the same path in your "
+    "worktree. Everything that you leave there is reviewed and lands as one commit, so you need not commit, and "
+    "must not push or switch branch."
+)
 _CLOSING = (
     "Someone else will check your work against the criteria, and will count only evidence. End with a short "
     "report: what you changed, and for each criterion the command or output that shows it is met. If you need "
@@ -63,7 +70,17 @@ def first_prompt(tx: Transaction, run: Run) -> str:
         _section("Questions that have been answered", map(exchange, asked)),
         _CLOSING,
     ]
-    return "\n\n".join(filter(None, parts)) + "\n"
+    return _for_worktree("\n\n".join(filter(None, parts)) + "\n", results.unfinished(tx, task.id))
+
+
+def _for_worktree(prompt: str, result: Result | None) -> str:
+    """A path into the user's checkout would lead the agent out of its worktree."""
+    if not result or not result.worktree:
+        return prompt
+    prompt = re.sub(
+        rf"{re.escape(result.repository)}(?=/\S*openspec/changes/)", lambda _: result.worktree or "", prompt
+    )
+    return prompt + "\n" + _WORKTREE.format(worktree=result.worktree, repository=result.repository) + "\n"
 
 
 def resume_prompt(answers: Iterable[Wait]) -> str:

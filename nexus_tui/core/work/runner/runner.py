@@ -6,6 +6,8 @@ import sys
 from collections.abc import Iterator
 from contextlib import ExitStack
 
+from nexus_tui.core.base.errors import Error
+from nexus_tui.core.base.home import Home
 from nexus_tui.core.work.agents.processes import MARK
 from nexus_tui.core.work.ledger import Ledger
 from nexus_tui.core.work.store.leases import Lease, Leases
@@ -86,13 +88,20 @@ def _startable(tx: Transaction, leases: Leases) -> Iterator[Run]:
 
 
 def start_supervisor(ledger: Ledger, run: Run, lease: Lease) -> None:
-    """Hands the lease over to a detached process."""
-    home, quiet = ledger.home, subprocess.DEVNULL
+    try:
+        detach(ledger.home, run.workspace, run.id, lease)
+    except Error as error:
+        ledger.fail(run.id, str(error))
+
+
+def detach(home: Home, root: str, job: str, lease: Lease) -> None:
+    """Hands the lease over to a detached process. Its job is a run's id, or the name of another task of ours."""
+    quiet = subprocess.DEVNULL
     # With -P, and away from the project, nothing in a cloned repository can be imported in place of our code.
     words = [sys.executable, "-IS", "-c", _ORPHAN, sys.executable, "-P", "-m", "nexus_tui.cli.supervisor"]
     try:
         subprocess.run(
-            [*words, home.config, home.data, run.workspace, run.id, str(lease.descriptor)],
+            [*words, home.config, home.data, root, job, str(lease.descriptor)],
             cwd=home.data,
             # With the mark, it would be ended together with an agent that has started this run.
             env={name: value for name, value in os.environ.items() if name != MARK},
@@ -104,6 +113,6 @@ def start_supervisor(ledger: Ledger, run: Run, lease: Lease) -> None:
             check=False,
         )
     except OSError as error:
-        ledger.fail(run.id, f"Cannot start a supervisor: {error.strerror}")
+        raise Error(f"Cannot start a supervisor: {error.strerror}") from error
     finally:
         os.close(lease.descriptor)

@@ -1,29 +1,48 @@
-"""Sees one turn of a run through: has its agent work, and then has the result reviewed."""
+"""Sees one turn of a run through: prepares its folder, has its agent work, and has the result reviewed."""
 
-from pathlib import Path
+from contextlib import suppress
 
 from nexus_tui.core.base.crashes import log_crash
 from nexus_tui.core.base.errors import Error
 from nexus_tui.core.work.judge.review import review
-from nexus_tui.core.work.ledger import Ledger
+from nexus_tui.core.work.landing.task_lists import TaskLists
+from nexus_tui.core.work.landing.workplace import NoWorktree, Workplace, enter
+from nexus_tui.core.work.ledger import PASSING, Ledger
 from nexus_tui.core.work.runner.turn import end_turn, take_turn
 from nexus_tui.core.work.store.models import Run
 from nexus_tui.core.work.store.transaction import Transaction
 from nexus_tui.core.work.tasks import runs
 
 
-def supervise(ledger: Ledger, run_id: str) -> None:
-    """The caller holds the run's lease."""
+def supervise(ledger: Ledger, run_id: str, lists: TaskLists | None = None) -> None:
+    """The caller holds the run's lease. Reviewing the report of an agent that works elsewhere needs no `lists`."""
     try:
         run = ledger.patiently(lambda tx: _take_over(tx, run_id))
-        folder, environment = Path(run.workspace), run.environment
-        if run.status == "running" and (ended := take_turn(ledger, run, folder, environment)):
-            run = ledger.patiently(lambda tx: end_turn(tx, run_id, ended))
-        if run.status == "verifying":
-            review(ledger, run, folder, environment)
+        if run.status in ("running", "verifying"):
+            _see_through(ledger, run, lists)
+    except NoWorktree as error:
+        ledger.fail(run_id, str(error), "worktree_unavailable")
     except Exception as error:
         message = str(error) if isinstance(error, Error) else log_crash(error)
         ledger.fail(run_id, message)
+
+
+def _see_through(ledger: Ledger, run: Run, lists: TaskLists | None) -> None:
+    def has_ended() -> bool:
+        with suppress(*PASSING):
+            return not ledger.current(run).active
+        return False
+
+    place = enter(ledger, lists, run, has_ended) if lists else Workplace(run)
+    try:
+        ended = take_turn(ledger, run, place.folder, place.environment) if run.status == "running" else None
+    finally:
+        place.after_turn()
+    if ended:
+        run = ledger.patiently(lambda tx: end_turn(tx, run.id, ended))
+    if run.status == "verifying":
+        place.before_check()
+        review(ledger, run, place.folder, place.environment, place.code(), place.after_check)
 
 
 def _take_over(tx: Transaction, run_id: str) -> Run:

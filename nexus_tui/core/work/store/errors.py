@@ -16,6 +16,18 @@ class InvalidTransition(Refused):
     reason = "invalid_transition"
 
 
+class CheckFailed(InvalidTransition):
+    """The result is accepted only by force."""
+
+
+class OnlyRevert(Conflict):
+    """A landing can no longer be taken off its branch, but a commit can revert it."""
+
+    def __init__(self, task_id: str, message: str) -> None:
+        super().__init__(message)
+        self.task_id = task_id
+
+
 class Blocked(Refused):
     reason = "blocked"
 

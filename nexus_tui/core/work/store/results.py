@@ -80,6 +80,8 @@ class Result(OfTask):
     """The user has changed it since the agent's last turn, so only the user can accept it."""
 
     check: CheckOutcome | None = None
+    merged: bool = False
+    """The merge queue has merged it with a branch that had moved."""
     forced: bool = False
     """It was accepted although its check had failed."""
     accepted_by: Literal["user", "agent", "system"] | None = None

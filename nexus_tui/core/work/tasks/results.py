@@ -1,10 +1,9 @@
 """The changes of a result's state that a command on its task brings about. Git's part is in `landing`."""
 
-from typing import Any
-
 from nexus_tui.core.base.disk.jsonfile import Raw
 from nexus_tui.core.work.store.errors import InvalidTransition
-from nexus_tui.core.work.store.models import Actor, Executor, Run
+from nexus_tui.core.work.store.leases import Leases
+from nexus_tui.core.work.store.models import Actor, Executor, Run, Task
 from nexus_tui.core.work.store.results import Result
 from nexus_tui.core.work.store.transaction import Transaction, Where
 from nexus_tui.core.work.tasks import runs
@@ -15,6 +14,11 @@ UNFINISHED = Where("state IN ('open', 'queued', 'checking', 'waiting', 'landing'
 def unfinished(tx: Transaction, task_id: str) -> Result | None:
     result = tx.last(Result, task_id=task_id)
     return result if result and not result.finished else None
+
+
+def has_supervisor(tx: Transaction, leases: Leases, result: Result) -> bool:
+    """Also for a moment after a run has ended, while its agent is being stopped and its work saved."""
+    return any(leases.is_held(run.workspace, run.id) for run in tx.latest(Run, 2, task_id=result.task_id))
 
 
 def record(tx: Transaction, result: Result, kind: str, summary: str, payload: Raw | None = None) -> None:
@@ -40,12 +44,27 @@ def enqueue(tx: Transaction, result: Result, by: Actor) -> None:
         record(tx, result, "landing.queued", f"Accepted, to land on {result.branch}")
 
 
-def withdraw(tx: Transaction, result: Result, **changes: Any) -> Result:
+def withdraw(tx: Transaction, result: Result, reason: str | None = None) -> Result:
     """Takes it out of the merge queue, if it is there."""
-    opened = result.but(
-        state="open", accepted_by=None, accepted_at=None, forced=False, reason=None, blocking=(), commit=None
-    )
-    return tx.put(opened.but(**changes))
+    opened = result.but(state="open", reason=reason, blocking=(), merged=False, forced=False)
+    return tx.put(opened.but(accepted_by=None, accepted_at=None, commit=None, revert=None, loose_ticks=()))
+
+
+def leave_queue(tx: Transaction, result_id: str) -> Result:
+    result = tx.get(Result, result_id)
+    if not result.accepted:
+        return result
+    refuse_while_landing(result)
+    record(tx, result, "landing.withdrawn", "Acceptance was taken back")
+    return back_to_review(tx, result)
+
+
+def back_to_review(tx: Transaction, result: Result, reason: str | None = None) -> Result:
+    """A task that was closed opens again, and its original hears of that."""
+    task = tx.get(Task, result.task_id)
+    origin = task.origin.but(due=True, remark=None) if task.origin and task.resolution else task.origin
+    tx.revise(task, phase="review", resolution=None, closed_at=None, closed_by=None, origin=origin)
+    return withdraw(tx, result, reason=reason)
 
 
 def for_start(tx: Transaction, task_id: str, executor: Executor) -> Executor:
@@ -67,8 +86,7 @@ def for_start(tx: Transaction, task_id: str, executor: Executor) -> Executor:
 
 
 def finish(tx: Transaction, result: Result, *, landed: bool) -> None:
-    state = result.but(state="landed") if landed else result.but(state="discarded")
-    tx.put(state.but(reason=None, blocking=(), overlaps=()))
+    tx.put(result.but(state="landed" if landed else "discarded", reason=None, blocking=(), overlaps=()))
     for overlap in result.overlaps:
         if other := unfinished(tx, overlap.task_id):
             tx.put(

@@ -94,6 +94,13 @@ class TaskState:
         return self.run if self.run and self.run.active else None
 
     @property
+    def check_failed(self) -> bool:
+        """For the latest run, or for the files as they have been edited or merged since."""
+        if self.result and self.result.unlanded:
+            return self.result.check_failed
+        return self.receipt is not None and self.receipt.verification.status == "failed"
+
+    @property
     def awaited(self) -> list[str]:
         """The tasks that it has an open wait for."""
         named = (wait.condition.get("taskId") for wait in self.waits if wait.kind == "dependency")
@@ -136,7 +143,7 @@ class TaskState:
                 yield Attention(
                     "run_failed", run.terminal_message or "The run failed", run.id, run.updated_at
                 )
-            elif receipt.verification.status == "failed" or (self.result and self.result.check_failed):
+            elif self.check_failed:
                 yield Attention("verification_failed", "The workspace's check failed", run.id, run.updated_at)
         if task.due_at is not None and task.due_at < now:
             yield Attention("overdue", "The task is past its due time", task.id, task.due_at)

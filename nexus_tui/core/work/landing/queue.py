@@ -1,0 +1,214 @@
+"""The merge queue: takes one accepted result through the merge, the check and the move of its branch."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from nexus_tui.core.base.errors import Error
+from nexus_tui.core.base.text import count, one_line
+from nexus_tui.core.work.judge.review import run_check
+from nexus_tui.core.work.landing import branches, obstacles, returns, ticks, trees, undoing
+from nexus_tui.core.work.landing.branches import BranchMoved
+from nexus_tui.core.work.landing.obstacles import MustWait
+from nexus_tui.core.work.landing.pool import Pool
+from nexus_tui.core.work.landing.workplace import GitWorkplace
+from nexus_tui.core.work.store import logs
+from nexus_tui.core.work.store.models import Run, Task
+from nexus_tui.core.work.store.results import Result, State, Tick
+from nexus_tui.core.work.store.transaction import Transaction
+from nexus_tui.core.work.tasks import lifecycle, results
+
+_CRITERIA_IN_MESSAGE = 5
+
+
+class _Withdrawn(Exception):
+    """The result has left the queue: it was sent back, discarded or landed."""
+
+
+def process(pool: Pool, result: Result) -> None:
+    """Does the next thing that the result needs. It then has landed, waits, or is back with a reason."""
+    try:
+        with pool.repository.locked():
+            branches.recover(pool.repository)
+            result = pool.current(result)
+            if result.state == "undoing":
+                undoing.settle(pool, result)
+            elif result.unsaved:
+                pool.save(result, "After its supervisor died", unsaved=False)
+        while result.accepted:
+            with suppress(BranchMoved):
+                _Landing(pool, result).attempt()
+    except _Withdrawn:
+        pass
+    except MustWait as wait:
+        pool.write(partial(returns.wait, result_id=result.id, reason=str(wait), files=wait.files))
+    except Error as error:
+        in_doubt = branches.is_interrupted(pool.repository)
+        pool.write(partial(returns.stop, result_id=result.id, reason=str(error), in_doubt=in_doubt))
+
+
+@dataclass
+class _Landing:
+    pool: Pool
+    result: Result
+
+    def attempt(self) -> None:
+        """It ends by raising, `_Withdrawn` if all went well."""
+        repository = self.pool.repository
+        with repository.locked():
+            self._refuse_if_withdrawn()
+            if self.result.commit and repository.is_on_branch(self.result.commit, self._branch):
+                self._finish()
+            self._take_last_look()
+            tip = self._catch_up()
+        self._check()
+        edited = obstacles.edited_by_user(repository, self._branch, tip) if (due := self._ticks) else set()
+        # A task file that the user has edited gets its ticks in their folder, so the landing need not wait for it.
+        tree, loose = ticks.into_tree(repository, self.pool.lists, self.result.tree, due, but=edited)
+        obstacles.check_way(repository, self._branch, tip, tree)
+        commit = repository.users_commit(tree, tip, self._message())
+        with repository.locked():
+            self._enter("landing", commit=commit, loose_ticks=loose)
+            branches.move(repository, self._branch, tip, commit, f"nexus-tui: land {self._task.ref}")
+            self._finish()
+
+    @property
+    def _branch(self) -> str:
+        return self.result.branch or ""
+
+    @property
+    def _task(self) -> Task:
+        return self.pool.read(lambda tx: tx.get(Task, self.result.task_id))
+
+    @property
+    def _ticks(self) -> tuple[Tick, ...]:
+        return self.pool.lists.to_tick(self._task, self.pool.repository.top, self.result.ticks)
+
+    def _take_last_look(self) -> None:
+        accepted = self.result.tree
+        if self.result.state == "landing":
+            self._enter("queued", commit=None)
+        self.result = self.pool.save(self.result, "Before landing")
+        if self.result.tree != accepted:
+            self.pool.update(self.result, edited=True)
+            raise Error("Its worktree was changed after it was accepted. Review it again")
+        if marked := trees.with_new_markers(self.pool.repository, self.result.base, self.result.tree):
+            self.pool.write(lambda tx: returns.markers(tx, self.result.id, marked))
+            raise _Withdrawn
+
+    def _catch_up(self) -> str:
+        """Merges the result with the branch's tip, which it returns. The worktree then holds the merged files."""
+        repository, result = self.pool.repository, self.result
+        tip = repository.tip(self._branch) if result.files else result.base
+        if tip is None:
+            raise MustWait(
+                f"The branch {self._branch} no longer exists. Make it again, or accept onto another"
+            )
+        if tip != result.base:
+            # Halfway through a rebase, the tip is about to change again.
+            obstacles.checkout_of(repository, self._branch)
+            merged = trees.merge(repository, result.base, tip, result.tree)
+            if not merged.conflicts:
+                obstacles.check_way(repository, self._branch, tip, merged.tree)
+            self._rebase(tip, merged)
+        if not self.result.files:
+            self._enter("landing", commit=None, loose_ticks=self._ticks)
+            self._finish()
+        return tip
+
+    def _rebase(self, tip: str, merged: trees.Merged) -> None:
+        repository, result = self.pool.repository, self.result
+        repository.keep(result.git_ref, [merged.tree], f"Merged with {self._branch}", [tip])
+        files = trees.changed_files(repository, tip, merged.tree)
+
+        def store(tx: Transaction) -> Result:
+            current = self._still_accepted(tx)
+            stale = current.worktree is not None
+            tx.put(current.but(base=tip, tree=merged.tree, files=files, stale=stale, merged=True))
+            if merged.conflicts:
+                returns.conflict(tx, result.id, merged.conflicts, merged.messages)
+            return tx.get(Result, result.id)
+
+        self.result = self.pool.write(store)
+        if self.result.worktree:
+            self.result = self.pool.provide(self.result)
+        self.result = self.pool.find_overlaps(self.result)
+        self._refuse_if_withdrawn()
+
+    def _check(self) -> None:
+        """Runs the workspace's check, unless it has passed on exactly this tree."""
+        pool, known = self.pool, self.result.check
+        config, run = pool.read(lambda tx: (tx.config, tx.latest(Run, 1, task_id=self.result.task_id)[0]))
+        settings = config.for_workspace(Path(run.workspace))
+        passed = known and known.tree == self.result.tree and not known.problem
+        if passed or self.result.forced or not (settings.check or settings.mistaken):
+            return
+        obstacles.check_way(pool.repository, self._branch, self.result.base, self.result.tree)
+        with pool.repository.locked():
+            self._enter("checking")
+            place = GitWorkplace(run, pool, pool.provide(self.result))
+
+        def withdrawn() -> bool:
+            return pool.current(self.result).state != "checking"
+
+        place.set_up(withdrawn)
+        place.before_check()
+        log = logs.log_path(pool.ledger.logs, run)
+        place.after_check(run_check(config, run, place.folder, place.environment, log, withdrawn))
+        self._refuse_if_withdrawn()
+        if self.result.check_failed:
+            pool.write(lambda tx: returns.failed_check(tx, self.result.id))
+            raise _Withdrawn
+        if not self.result.check or self.result.check.tree != self.result.tree:
+            raise BranchMoved("It was withdrawn and accepted again during the check")
+
+    def _message(self) -> str:
+        task, check = self._task, self.result.check
+        criteria = [
+            f"- {one_line(each)[:200]}" for each in task.contract.acceptance_criteria if each != task.title
+        ]
+        if len(criteria) > _CRITERIA_IN_MESSAGE:
+            criteria[_CRITERIA_IN_MESSAGE:] = [f"- and {len(criteria) - _CRITERIA_IN_MESSAGE} more"]
+        trailers = [f"Task: {task.origin.ref if task.origin else task.ref}"]
+        if check:
+            outcome = "failed, and the work was accepted anyway" if self.result.forced else "passed"
+            trailers.append(f"Check: {one_line(check.command)[:200]} {outcome}")
+        return (
+            "\n\n".join(filter(None, (one_line(task.title), "\n".join(criteria), "\n".join(trailers)))) + "\n"
+        )
+
+    def _finish(self) -> None:
+        result, remark = self.result, ""
+        try:
+            ticks.into_folder(self.pool.repository.top, self.pool.lists, result.loose_ticks)
+        except Error as error:
+            remark = f". {count(len(result.loose_ticks), 'task')} could not be ticked: {error}"
+        told = f"Landed on {result.branch} as {result.commit[:7]}" if result.commit else "Nothing to land"
+
+        def close(tx: Transaction) -> None:
+            current = tx.get(Result, result.id)
+            results.finish(tx, current, landed=True)
+            payload = {"commit": result.commit, "tree": result.tree} if result.commit else None
+            results.record(tx, current, "landing.landed", told + remark, payload)
+            lifecycle.close(tx, tx.get(Task, result.task_id), "done", current.accepted_by or "system")
+
+        self.pool.write(close)
+        raise _Withdrawn
+
+    def _enter(self, state: State, **changes: Any) -> None:
+        def enter(tx: Transaction) -> Result:
+            return tx.put(self._still_accepted(tx).but(state=state, reason=None, blocking=(), **changes))
+
+        self.result = self.pool.write(enter)
+
+    def _refuse_if_withdrawn(self) -> None:
+        self.result = self.pool.read(self._still_accepted)
+
+    def _still_accepted(self, tx: Transaction) -> Result:
+        """Accepted again after a change, it is another piece of work than the one in hand."""
+        current = tx.get(Result, self.result.id)
+        if not current.accepted or (current.tree, current.branch) != (self.result.tree, self.result.branch):
+            raise _Withdrawn
+        return current

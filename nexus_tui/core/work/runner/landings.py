@@ -1,0 +1,111 @@
+"""Keeps each repository's merge queue moving. One process at a time has the queue, under a lease."""
+
+import os
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from nexus_tui.core.base import git
+from nexus_tui.core.base.crashes import log_crash
+from nexus_tui.core.base.disk.files import Stamp, stamp
+from nexus_tui.core.base.errors import Error
+from nexus_tui.core.work.ledger import Ledger
+from nexus_tui.core.work.runner.runner import detach
+from nexus_tui.core.work.store.leases import Lease
+from nexus_tui.core.work.store.results import Result
+from nexus_tui.core.work.store.transaction import Transaction, Where
+from nexus_tui.core.work.tasks import results
+
+if TYPE_CHECKING:
+    from nexus_tui.core.work.landing.task_lists import TaskLists
+
+JOB = "landing"
+"""It stands in place of a run's id, in the lease and in the arguments of the detached process."""
+_POLL_SECONDS = 0.2
+_RETRY_SECONDS = 10.0
+_LINGER_SECONDS = 12 * 3600.0
+_DUE = Where("state IN ('queued', 'checking', 'waiting', 'landing', 'undoing') OR unsaved = 1")
+
+
+def lease_key(repository: str) -> str:
+    """It differs from every workspace's, so that the queue takes up no agent's place."""
+    return f"{JOB}:{repository}"
+
+
+def serve(ledger: Ledger, lists: "TaskLists", *, here: bool, then: Callable[[], None]) -> None:
+    """Has a process work off each queue that nobody has. With `here`, this one first does all that it can now."""
+    for repository, lease in _unattended(ledger) if here else ():
+        with lease:
+            work_off(ledger, lists, repository, then, linger=False)
+    for repository, lease in _unattended(ledger):
+        detach(ledger.home, repository, JOB, lease)
+
+
+def work_off(
+    ledger: Ledger, lists: "TaskLists", repository: str, then: Callable[[], None], *, linger: bool
+) -> None:
+    """The caller holds the lease. `then` is called after each result. To linger is to stay while any waits."""
+    tried: dict[str, tuple[list[Stamp | None], float]] = {}
+    deadline = time.monotonic() + _LINGER_SECONDS
+    while os.path.exists(ledger.database.path) and time.monotonic() < deadline:
+        with ledger.reading() as tx:
+            due = _due(ledger, tx, repository)
+        ready = next((each for each in due if _is_worth_a_try(each, tried.get(each.id))), None)
+        if ready:
+            before = _signs(ready)
+            _process(ledger, lists, ready)
+            tried[ready.id] = (before, time.monotonic())
+            then()
+        elif due and linger:
+            time.sleep(_POLL_SECONDS)
+        else:
+            return
+
+
+def _unattended(ledger: Ledger) -> Iterator[tuple[str, Lease]]:
+    with ledger.reading() as tx:
+        repositories = {result.repository for result in _due(ledger, tx)}
+    for repository in repositories:
+        if not ledger.leases.is_held(lease_key(repository), JOB):
+            with ledger.writing("system"):
+                lease = ledger.leases.take(lease_key(repository), JOB)
+            if lease:
+                yield repository, lease
+
+
+def _due(ledger: Ledger, tx: Transaction, repository: str | None = None) -> list[Result]:
+    """In the order of their acceptance."""
+    found = tx.all(Result, _DUE, repository=repository)
+    free = (each for each in found if not results.has_supervisor(tx, ledger.leases, each))
+    return sorted(free, key=lambda each: each.accepted_at or 0)
+
+
+def _is_worth_a_try(result: Result, tried: tuple[list[Stamp | None], float] | None) -> bool:
+    if tried is None or result.state == "queued":
+        return True
+    signs, at = tried
+    return signs != _signs(result) or time.monotonic() - at > _RETRY_SECONDS
+
+
+def _signs(result: Result) -> list[Stamp | None]:
+    """The files that change when the user commits, stashes, switches branch, or undoes an edit that is in the way."""
+    top = Path(result.repository)
+    own, common = git.git_folder(top) or top, git.common_folder(top) or top
+    watched = (own / "index", own / "HEAD", common / f"refs/heads/{result.branch}")
+    passing = (
+        own / name for name in ("index.lock", "rebase-merge", "rebase-apply", "MERGE_HEAD", "BISECT_LOG")
+    )
+    return [stamp(path) for path in (*watched, *passing, *(top / name for name in result.blocking[:100]))]
+
+
+def _process(ledger: Ledger, lists: "TaskLists", result: Result) -> None:
+    from nexus_tui.core.work.landing import queue, returns
+    from nexus_tui.core.work.landing.pool import Pool
+    from nexus_tui.core.work.landing.repository import Repository
+
+    try:
+        queue.process(Pool(ledger, Repository.around(result.repository), lists, patient=True), result)
+    except Exception as error:
+        reason = str(error) if isinstance(error, Error) else log_crash(error)
+        ledger.patiently(lambda tx: returns.stop(tx, result.id, reason))
