@@ -24,6 +24,7 @@ from nexus_tui.core.base.config.rules import (
 from nexus_tui.core.base.diagnostics import Diagnostic
 
 PresetName = Literal["claude", "codex", "opencode", "gemini"]
+AgentKind = Literal[PresetName, "acp"]
 Provider = Literal["openai", "anthropic", "agent"]
 Isolation = Literal["worktree", "none"]
 Theme = Literal["auto", "dark", "light"]
@@ -48,7 +49,8 @@ _MAKERS = {"openai": "https://api.openai.com/v1", "anthropic": "https://api.anth
 
 @dataclass(frozen=True, slots=True)
 class AgentConfig:
-    preset: PresetName | None = setting(None, one_of(PresetName))
+    preset: AgentKind | None = setting(None, one_of(AgentKind))
+    live: bool = setting(False, FLAG)
     command: tuple[str, ...] = setting((), COMMAND)
     args: tuple[str, ...] = setting((), WORDS)
     timeout_minutes: float | None = setting(None, AMOUNT)
@@ -157,11 +159,6 @@ class Config:
         # A table whose name is wrong may have been meant for this workspace.
         in_doubt = self.unreadable or any(each.target == MISNAMED_WORKSPACE for each in self.findings)
         return named.get(root) or next(related, WorkspaceConfig(mistaken=in_doubt))
-
-    @property
-    def secret(self) -> str:
-        """What must never reach a log or the database."""
-        return self.judge.key if self.judge else ""
 
 
 def real_folder(name: str) -> Path:

@@ -47,7 +47,7 @@ def read_config(path: Path) -> Config:
         return Config(findings=(error.diagnostic("config", "settings:overview", severity="warning"),))
 
 
-def add_agent(path: Path, name: str, preset: str, args: Sequence[str] = ()) -> None:
+def add_agent(path: Path, name: str, preset: str, args: Sequence[str] = (), live: bool = False) -> None:
     """Appends the agent, so that everything the user wrote stays as it is."""
     path = Path(os.path.realpath(path))
     old = read_bytes(path, limits.DOCUMENT_BYTES)
@@ -56,6 +56,7 @@ def add_agent(path: Path, name: str, preset: str, args: Sequence[str] = ()) -> N
     newline = "\r\n" if "\r\n" in text else "\n"
     gap = newline * (0 if not text else 1 if text.endswith("\n") else 2)
     text += f'{gap}[agents.{name}]{newline}preset = "{preset}"{newline}'
+    text += f"live = true{newline}" if live else ""
     text += f"args = {json.dumps(list(args))}{newline}" if args else ""
     try:
         parse_toml(path, text)
@@ -122,7 +123,11 @@ class _Reading:
             agent = AgentConfig(**self._settings(tables, ("agents", name), AgentConfig))
             if len(self._findings) > before:
                 continue  # The setting that is lost may be the one that restrains it.
-            if agent.preset or agent.command:
+            if agent.preset == "acp" and not agent.command:
+                self._reject(
+                    ("agents", name), f"the agent {name} has no command", 'The preset "acp" needs one.'
+                )
+            elif agent.preset or agent.command:
                 agents[name] = agent
             else:
                 self._reject(("agents", name), f"the agent {name} has no preset or command", "Give it one.")

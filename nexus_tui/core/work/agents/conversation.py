@@ -1,19 +1,17 @@
-"""Starts an agent with a prompt, and follows it to the end of its turn."""
+"""One turn of a conversation with an agent: what it is given, and how its program is run."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from nexus_tui.core.base.config.settings import AgentConfig
 from nexus_tui.core.work.agents.presets import command_line, environment_of
-from nexus_tui.core.work.agents.processes import Ending, run_program
+from nexus_tui.core.work.agents.processes import Ending, Sink, run_program
 from nexus_tui.core.work.agents.transcript import Transcript
 
 
 @dataclass(frozen=True, slots=True)
 class Conversation:
-    """One turn of it."""
-
     agent: AgentConfig
     folder: Path
     prompt: str
@@ -23,27 +21,26 @@ class Conversation:
     waiting: Callable[[], bool] = lambda: False
     """While it is true, the time limit stands still."""
     session: str | None = None
-    """The conversation to resume."""
+    """The id of the conversation to resume."""
     environment: Mapping[str, str] = field(default_factory=dict)
+    budget_usd: float | None = None
 
-
-def converse(turn: Conversation) -> Ending:
-    """The ending's problem includes the agent's own account of it."""
-    transcript = turn.transcript
-    ending = run_program(
-        command_line(turn.agent, turn.session),
-        turn.folder,
-        turn.prompt,
-        transcript.sinks,
-        seconds=turn.seconds,
-        stop=turn.stop,
-        environment={**environment_of(turn.agent), **turn.environment},
-        waiting=turn.waiting,
-        finished=lambda: transcript.finished,
-    )
-    transcript.end()
-    if ending.how == "stopped":
-        return ending
-    problem = "" if transcript.recovered else ending.problem
-    detail = transcript.failure or (transcript.complaint if problem and ending.how == "exited" else "")
-    return ending._replace(problem=": ".join(filter(None, (problem, detail))))
+    def run(
+        self,
+        given: str | Iterable[str],
+        stop: Callable[[], bool],
+        sinks: tuple[Sink, Sink] | None = None,
+        linger: float | None = None,
+    ) -> Ending:
+        return run_program(
+            command_line(self.agent, self.session, self.budget_usd),
+            self.folder,
+            given,
+            sinks or self.transcript.sinks,
+            seconds=self.seconds,
+            stop=stop,
+            environment={**environment_of(self.agent), **self.environment},
+            waiting=self.waiting,
+            finished=lambda: self.transcript.finished,
+            linger=linger,
+        )

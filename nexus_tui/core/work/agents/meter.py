@@ -16,15 +16,33 @@ class Meter:
     def __init__(self, session_before: Usage | None = None) -> None:
         """Claude Code and Codex count on over a resume, so what they had counted before is taken off."""
         self._before = session_before
-        self.session: Usage | None = None
+        self._total: Usage | None = None
         """The agent's latest total for the whole conversation."""
         self._steps: Usage | None = None
         """What has been reported since that total."""
+        self._cost: float | None = None
+        """A later figure for the whole conversation's cost, which came without tokens."""
         self._last_message = ""
+        self.exhausted = False
+        """The agent has stopped at the budget that it was given."""
 
     @property
     def usage(self) -> Usage:
-        return total((self.session and _since(self._before, self.session), self._steps)) or Usage()
+        """Of this turn."""
+        usage = total((self._total and _since(self._before, self._total), self._steps)) or Usage()
+        if self._cost is None:
+            return usage
+        return usage.but(cost_usd=_since(self._before, Usage(cost_usd=self._cost)).cost_usd, at_least=None)
+
+    @property
+    def session(self) -> Usage | None:
+        """For the next turn's meter."""
+        if self._cost is None:
+            return self._total
+        return (self._total or self._before or Usage()).but(cost_usd=self._cost)
+
+    def take_session_cost(self, cost: float) -> None:
+        self._cost = cost
 
     def add(self, step: Usage) -> None:
         self._steps = total((self._steps, step))
@@ -47,6 +65,7 @@ class Meter:
             rest = (everything or 0) - (found.input_tokens or 0)
             self.add(found.but(output_tokens=max(rest, found.output_tokens or 0)) if found.tokens else found)
         elif kind == "result":
+            self.exhausted = event.get("subtype") == "error_max_budget_usd"
             self._take_total(_claude_total(event))
         elif kind == "turn.completed":
             self._take_total(counted(event["usage"]))
@@ -62,7 +81,7 @@ class Meter:
     def _take_total(self, session: Usage) -> None:
         # After a crash or a refused request an agent reports zeros, which say nothing about what came before.
         if session.tokens or session.cost_usd:
-            self.session, self._steps = session, None
+            self._total, self._steps, self._cost = session, None, None
 
 
 def counted(

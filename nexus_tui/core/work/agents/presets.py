@@ -1,11 +1,13 @@
 """How each kind of agent is started and resumed. No preset switches off an agent's own permission checks."""
 
 import os
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from nexus_tui.core.base.config.settings import AgentConfig, Config, PresetName
 from nexus_tui.core.work.agents.processes import find_program
 from nexus_tui.core.work.store.errors import NoAgent
+
+Protocol = Literal["one-way", "stream-json", "acp"]
 
 
 class Preset(NamedTuple):
@@ -17,20 +19,41 @@ class Preset(NamedTuple):
     to_edit: tuple[str, ...] = ()
     """The `args` without which, unless its own settings say otherwise, it may not edit files."""
     reports_cost: bool = False
+    budget: str = ""
+    """The option that makes it stop at an amount of dollars."""
+    live_protocol: Protocol = "one-way"
+    live_options: tuple[str, ...] = ()
+    """They take the place of `options` with `live = true`."""
 
 
+_CLAUDE = ("-p", "--output-format", "stream-json", "--verbose")
 PRESETS: dict[PresetName, Preset] = {
     "claude": Preset(
         "Claude Code",
-        ("-p", "--output-format", "stream-json", "--verbose"),
+        _CLAUDE,
         "--resume",
         to_edit=("--permission-mode", "acceptEdits"),
         reports_cost=True,
+        budget="--max-budget-usd",
+        live_protocol="stream-json",
+        live_options=(*_CLAUDE, "--input-format", "stream-json", "--permission-prompt-tool", "stdio"),
     ),
     "codex": Preset("Codex", ("exec", "--json", "--sandbox", "workspace-write"), "resume", ("-",)),
-    "opencode": Preset("OpenCode", ("run", "--format", "json"), "--session", reports_cost=True),
+    "opencode": Preset(
+        "OpenCode",
+        ("run", "--format", "json"),
+        "--session",
+        reports_cost=True,
+        live_protocol="acp",
+        live_options=("acp",),
+    ),
     "gemini": Preset(
-        "Gemini CLI", ("-o", "stream-json"), "--resume", to_edit=("--approval-mode", "auto_edit")
+        "Gemini CLI",
+        ("-o", "stream-json"),
+        "--resume",
+        to_edit=("--approval-mode", "auto_edit"),
+        live_protocol="acp",
+        live_options=("--acp",),
     ),
 }
 
@@ -65,7 +88,7 @@ def choose_agent(config: Config, wanted: str | None) -> str:
 
 def reports_cost(agent: AgentConfig) -> bool:
     """Whether it says what its work costs in money. OpenCode does so only for models whose price it knows."""
-    return bool(agent.preset and PRESETS[agent.preset].reports_cost)
+    return bool((preset := _preset_of(agent)) and preset.reports_cost)
 
 
 def environment_of(agent: AgentConfig) -> dict[str, str | None]:
@@ -75,9 +98,38 @@ def environment_of(agent: AgentConfig) -> dict[str, str | None]:
     return {**dict.fromkeys((*marks, *agent.unset_env)), **(agent.env or {})}
 
 
-def command_line(agent: AgentConfig, session: str | None = None) -> list[str]:
-    if agent.preset is None:
+def protocol_of(agent: AgentConfig) -> Protocol:
+    if agent.preset == "acp":
+        return "acp"
+    return preset.live_protocol if (preset := _preset_of(agent)) and agent.live else "one-way"
+
+
+def command_line(
+    agent: AgentConfig, session: str | None = None, budget_usd: float | None = None
+) -> list[str]:
+    preset, protocol = _preset_of(agent), protocol_of(agent)
+    if preset is None:
         return [*agent.command, *agent.args]
-    preset = PRESETS[agent.preset]
-    resume = (preset.resume, session) if session else ()
-    return [*(agent.command or (agent.preset,)), *preset.options, *agent.args, *resume, *preset.last]
+    options = preset.options if protocol == "one-way" else preset.live_options
+    if (
+        preset.budget
+        and budget_usd is not None
+        and not any(each.startswith(preset.budget) for each in agent.args)
+    ):
+        options += (preset.budget, f"{max(budget_usd, 0.01):.2f}")
+    resume = (preset.resume, session) if session and protocol != "acp" else ()
+    return [*_program(agent), *options, *agent.args, *resume, *preset.last]
+
+
+def interactive_command(agent: AgentConfig, session: str) -> list[str] | None:
+    """Opens the conversation in the agent's own screen. None if the agent has none that we know."""
+    # Its `args` are left out, because some are refused by anything but a run with no terminal.
+    return [*_program(agent), preset.resume, session] if (preset := _preset_of(agent)) else None
+
+
+def _preset_of(agent: AgentConfig) -> Preset | None:
+    return None if agent.preset is None or agent.preset == "acp" else PRESETS[agent.preset]
+
+
+def _program(agent: AgentConfig) -> tuple[str, ...]:
+    return agent.command or (agent.preset or "",)

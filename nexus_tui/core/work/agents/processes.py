@@ -48,11 +48,12 @@ def run_program(
     environment: Mapping[str, str | None] | None = None,
     waiting: Callable[[], bool] = lambda: False,
     finished: Callable[[], bool] = lambda: False,
+    linger: float | None = None,
 ) -> Ending:
     """Writes `given` to its input, and passes its output and its errors to the two sinks as they come.
 
     `environment` is laid over ours, and None there removes a variable. Time in which it is `waiting` for a
-    person does not count towards `seconds`. Once it has `finished`, it is ended if it does not exit.
+    person does not count towards `seconds`. Once it has `finished`, it has `linger` seconds to exit.
     """
     name = os.path.basename(words[0])
     program = os.path.expanduser(words[0]) if "/" in words[0] else find_program(words[0])
@@ -79,7 +80,7 @@ def run_program(
                 for pipe, sink in zip((process.stdout, process.stderr), sinks, strict=True):
                     selector.register(pipe, selectors.EVENT_READ, sink)
                 try:
-                    how = _follow(process, selector, _Timer(seconds, stop, waiting, finished))
+                    how = _follow(process, selector, _Timer(seconds, stop, waiting, finished, linger))
                 finally:
                     detached = _end(process, selector, group, mark)
     except OSError as error:
@@ -106,7 +107,9 @@ class _Timer:
         stop: Callable[[], bool] = lambda: False,
         waiting: Callable[[], bool] = lambda: False,
         finished: Callable[[], bool] = lambda: False,
+        linger: float | None = None,
     ) -> None:
+        self._linger = linger or LINGER_SECONDS
         self._stop, self._waiting, self._finished = stop, waiting, finished
         self._left, self._lingered, self._looked = seconds, 0.0, time.monotonic()
 
@@ -119,7 +122,7 @@ class _Timer:
             return "stopped"
         if self._finished():
             self._lingered += passed
-            return "lingered" if self._lingered > LINGER_SECONDS else None
+            return "lingered" if self._lingered > self._linger else None
         self._lingered = 0
         self._left -= 0 if self._waiting() else passed
         return "timed_out" if self._left <= 0 else None

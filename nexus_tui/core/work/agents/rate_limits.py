@@ -22,6 +22,7 @@ _CODEX_TIME = re.compile(r"[Tt]ry again at (?:(\w{3} \d\d?)\w\w, (\d{4}) )?(\d\d
 _GEMINI = re.compile(
     r"To increase your limits, request a quota|Possible quota limitations in place|RESOURCE_EXHAUSTED"
 )
+_PROTOCOL = re.compile(r"rate.?limit|usage.?limit|too many requests|RESOURCE_EXHAUSTED", re.IGNORECASE)
 _DELAY = re.compile(r"(?:retry after|retry in|reset after|try again in) ((?:[\d.]+ ?(?:ms|[dhms]))+)")
 _SECONDS = {"d": 86400, "h": 3600, "m": 60, "s": 1, "ms": 0.001}
 
@@ -41,6 +42,11 @@ class RateLimitReader:
         with suppress(*MALFORMED):
             self._take(event, time.time())
 
+    def take_protocol_error(self, code: int, said: str) -> None:
+        """The Agent Client Protocol has no code for a limit. Some agents use HTTP's, and others only words."""
+        if code in _STATUSES or _PROTOCOL.search(said):
+            self.reached = _after_delay(said, time.time())
+
     def _take(self, event: Raw, now: float) -> None:
         kind = event["type"]
         if kind == "rate_limit_event":
@@ -57,7 +63,7 @@ class RateLimitReader:
             limited = status in _STATUSES or (status is None and self._announced)
             self.reached = (self._announced or RateLimit()) if event.get("is_error") and limited else None
         elif kind == "result":
-            self.reached = gemini_limit(event["error"], now)
+            self.reached = _gemini_limit(event["error"], now)
         elif kind == "turn.failed":
             message = event["error"]["message"]
             self.reached = _codex_reset(message, now) if _CODEX.match(message) else None
@@ -67,12 +73,12 @@ class RateLimitReader:
             self.reached = _retry_after(data.get("responseHeaders") or {}, now) if limited else None
 
 
-def gemini_limit(error: Raw, now: float) -> RateLimit | None:
+def _gemini_limit(error: Raw, now: float) -> RateLimit | None:
     limited = "QuotaError" in error.get("type", "") or _GEMINI.search(error["message"])
-    return after_delay(error["message"], now) if limited else None
+    return _after_delay(error["message"], now) if limited else None
 
 
-def after_delay(message: str, now: float) -> RateLimit:
+def _after_delay(message: str, now: float) -> RateLimit:
     """A limit that ends after the delay in its message, such as `retry after 1h30m`, if there is one."""
     with suppress(ValueError):
         if found := _DELAY.search(message):
@@ -96,7 +102,7 @@ def _retry_after(headers: Raw, now: float) -> RateLimit:
 def _codex_reset(message: str, now: float) -> RateLimit:
     """Codex gives the local time without its seconds, and a date only if that is not today."""
     if (found := _CODEX_TIME.search(message)) is None:
-        return after_delay(message, now)
+        return _after_delay(message, now)
     date, year, hour, minute, half = found.groups()
     try:
         day = datetime.strptime(f"{date} {year}", "%b %d %Y") if date else datetime.fromtimestamp(now)

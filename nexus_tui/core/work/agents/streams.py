@@ -12,6 +12,7 @@ Kind = Literal[
     "say",  # A whole message of the agent's.
     "fragment",  # A part of one.
     "answer",  # Its last message, which may repeat what it has said.
+    "user",  # What the user has told it during its turn.
     "tool",  # The call of a tool.
     "result",  # What a tool or a sub-agent returned.
     "changing",  # A file that a tool is about to change.
@@ -55,7 +56,7 @@ Pieces = Iterator[Piece]
 def read_event(event: Raw) -> list[Piece] | None:
     """None if it is no event of a known agent."""
     try:
-        reader = _READERS.get(event.get("type", ""))
+        reader = _READERS.get("jsonrpc" if "jsonrpc" in event else event.get("type", ""))
         return None if reader is None else [*_session(event), *reader(event)]
     except MALFORMED:
         return None
@@ -206,6 +207,7 @@ def _error(event: Raw) -> Pieces:
 _SILENT = (
     *("stream_event", "rate_limit_event", "tool_progress", "tool_use_summary", "auth_status", "keep_alive"),
     *("prompt_suggestion", "control_request", "control_response", "control_cancel_request"),
+    *("command_lifecycle", "jsonrpc"),
     *("init", "reasoning", "thread.started", "item.updated"),
 )
 _READERS: dict[str, Callable[[Raw], Pieces]] = {

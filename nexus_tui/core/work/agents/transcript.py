@@ -14,7 +14,14 @@ from nexus_tui.core.work.agents.streams import Kind, Piece, in_words, read_event
 
 _SESSION = re.compile(r"\w[\w.:-]{0,200}", re.ASCII)
 _MOST_CHANGES = 200
-_LEADS: dict[Kind, str] = {"tool": "$ ", "result": "  ", "warning": "! ", "setback": "! ", "failure": "! "}
+_LEADS: dict[Kind, str] = {
+    "user": "> ",
+    "tool": "$ ",
+    "result": "  ",
+    "warning": "! ",
+    "setback": "! ",
+    "failure": "! ",
+}
 
 
 class _Lines:
@@ -58,12 +65,14 @@ class Transcript:
         program may be quoting them.
         """
         self._write, self._kept, self._preset = write, kept, preset
-        self._secrets = secrets or Secrets()
+        self.secrets = secrets or Secrets()
         self._said = self._printed = self._complaints = self._failure = self._setback = ""
         self._in_message = self._had_setback = False
         self._changing: list[tuple[str, str]] = []
         self.session: str | None = None
         self.changes: dict[str, None] = {}
+        self.acted = False
+        """The agent has said or done something."""
         self.finished = False
         """The agent has given its final result, and has done nothing since."""
         self.meter, self.rate_limit = meter or Meter(), RateLimitReader()
@@ -71,9 +80,9 @@ class Transcript:
             [self.meter.take, self.rate_limit.take] if preset else []
         )
         """Each is given every event, before it is made readable."""
-        self._plain = SecretFilter(self._secrets, self._print)
-        self._fragments = SecretFilter(self._secrets, self._extend_message)
-        self._complaining = SecretFilter(self._secrets, self._complain)
+        self._plain = SecretFilter(self.secrets, self._print)
+        self._fragments = SecretFilter(self.secrets, self._extend_message)
+        self._complaining = SecretFilter(self.secrets, self._complain)
         self._output = _Lines(self._plain.feed, self._take_line)
         self._errors = _Lines(self._complaining.feed, self._complaining.feed)
         self.sinks = (self._output.feed, self._errors.feed)
@@ -110,12 +119,14 @@ class Transcript:
         if kind in ("say", "fragment", "tool", "began", "finished"):
             self.finished = kind == "finished" and self._preset
         if kind in ("say", "fragment", "tool"):
-            self._setback = ""
+            self._setback, self.acted = "", True
         if kind == "fragment":
             self._fragments.feed(text)
             return
-        text = self._secrets.hide(text)
-        if kind == "session":
+        text = self.secrets.hide(text)
+        if kind in ("began", "finished"):
+            self._end_message()
+        elif kind == "session":
             # It goes on a command line, where it must not pass for an option.
             self.session = text if _SESSION.fullmatch(text) else self.session
         elif kind == "changing":
@@ -143,7 +154,7 @@ class Transcript:
             self._said = text[-self._kept :]
         lead = _LEADS.get(kind, "")
         shown = lead + text.strip("\n").replace("\n", "\n" + " " * len(lead)) + "\n"
-        (self._write if kind in ("tool", "result") else self._print)(shown)
+        (self._write if kind in ("user", "tool", "result") else self._print)(shown)
 
     def _take_line(self, line: str) -> None:
         try:
@@ -157,7 +168,7 @@ class Transcript:
         for listener in self.listeners:
             listener(event)
         if unknown:
-            self._print(self._secrets.hide(line), self._secrets.hide(words) + "\n")
+            self._print(self.secrets.hide(line), self.secrets.hide(words) + "\n")
         for piece in pieces or ():
             self.take(piece)
 

@@ -5,12 +5,14 @@ import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import Future, wait
+from dataclasses import replace
 from pathlib import Path
 
 from nexus_tui.core.base import limits
 from nexus_tui.core.base.config.settings import Config, JudgeConfig
-from nexus_tui.core.work.agents.conversation import Conversation, converse
+from nexus_tui.core.work.agents.conversation import Conversation
 from nexus_tui.core.work.agents.presets import choose_agent
+from nexus_tui.core.work.agents.protocols import converse
 from nexus_tui.core.work.agents.secrets import Secrets, secrets_of
 from nexus_tui.core.work.agents.transcript import Transcript
 from nexus_tui.core.work.judge.endpoints import Overflow, Reply, TooManyTokensAsked, Unanswered, request
@@ -82,6 +84,7 @@ def _ask_agent(config: Config, judge: JudgeConfig, question: Question, stop: Sto
     agent = config.agents[
         choose_agent(config, judge.agent or ("judge" if "judge" in config.agents else None))
     ]
+    agent = replace(agent, live=False)
     prompt = f"{question.instructions}\n\n{question.material}\n"
     for _ in range(judge.retries + 1):
         transcript = Transcript(

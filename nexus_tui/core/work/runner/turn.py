@@ -1,22 +1,24 @@
-"""One turn of a run's agent: what it is told, what is recorded while it works, and what its ending means."""
+"""One turn of a run's agent: what it is told, and what its ending means."""
 
 from collections.abc import Mapping
-from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from nexus_tui.core.base.config.settings import AgentConfig, Config
-from nexus_tui.core.work.agents.conversation import Conversation, converse
+from nexus_tui.core.work.agents.conversation import Conversation
 from nexus_tui.core.work.agents.meter import Meter
 from nexus_tui.core.work.agents.presets import choose_agent
 from nexus_tui.core.work.agents.processes import Ending
+from nexus_tui.core.work.agents.protocols import converse
 from nexus_tui.core.work.agents.secrets import secrets_of
 from nexus_tui.core.work.agents.transcript import Transcript
 from nexus_tui.core.work.judge.review import keep_turn, response_chars, transcript_chars
-from nexus_tui.core.work.ledger import PASSING, Ledger
+from nexus_tui.core.work.ledger import Ledger
 from nexus_tui.core.work.runner import prompts
+from nexus_tui.core.work.runner.watch import Watch
 from nexus_tui.core.work.store import logs
-from nexus_tui.core.work.store.models import Run
+from nexus_tui.core.work.store.graphs import graph_of
+from nexus_tui.core.work.store.models import Run, Task
 from nexus_tui.core.work.store.transaction import Transaction
 from nexus_tui.core.work.store.usage import Usage
 from nexus_tui.core.work.tasks import queries, runs
@@ -28,6 +30,7 @@ _CODES = {"timed_out": "timeout", "unstartable": "agent_unavailable"}
 class EndedTurn(NamedTuple):
     ending: Ending
     transcript: Transcript
+    watch: Watch
     log_end: str
 
 
@@ -39,6 +42,7 @@ class _Brief(NamedTuple):
     """Those that the agent has not yet heard, as the log shows them."""
     session: str | None
     session_usage: Usage | None
+    budget_usd: float | None
 
 
 def take_turn(ledger: Ledger, run: Run, folder: Path, environment: Mapping[str, str]) -> EndedTurn | None:
@@ -46,43 +50,47 @@ def take_turn(ledger: Ledger, run: Run, folder: Path, environment: Mapping[str, 
     brief = ledger.patiently(lambda tx: _begin(tx, tx.get(Run, run.id)))
     if brief is None:
         return None
-    config, agent, secrets = brief.config, brief.agent, secrets_of(brief.config)
-    log = logs.Log(logs.log_path(ledger.logs, run), transcript_chars(config))
+    secrets = secrets_of(brief.config)
+    log = logs.Log(logs.log_path(ledger.logs, run), transcript_chars(brief.config))
     log.write(secrets.hide(brief.answers))
-    transcript = Transcript(
-        log.write,
-        response_chars(config),
-        secrets,
-        preset=bool(agent.preset),
-        meter=Meter(brief.session_usage),
-    )
-    watch = _Watch(ledger, run, transcript)
-    ending = converse(
-        Conversation(
+
+    def work(brief: _Brief) -> EndedTurn:
+        config, agent, meter = brief.config, brief.agent, Meter(brief.session_usage)
+        transcript = Transcript(
+            log.write, response_chars(config), secrets, preset=bool(agent.preset), meter=meter
+        )
+        watch = Watch(ledger, run, agent, transcript)
+        conversation = Conversation(
             agent,
             folder,
             brief.prompt,
             transcript,
             seconds=(agent.timeout_minutes or config.runs.timeout_minutes) * 60,
             stop=watch.must_stop,
-            waiting=lambda: watch.waits_for_a_person,
+            waiting=watch.waits_for_the_user,
             session=brief.session,
             environment=environment,
+            budget_usd=brief.budget_usd,
         )
-    )
-    return EndedTurn(ending, transcript, log.end)
+        return EndedTurn(converse(conversation, watch.channel), transcript, watch, log.end)
+
+    ended = work(brief)
+    if brief.session and _failed_at_once(ended):
+        log.write("! The earlier conversation could not be resumed, so a new one begins.\n")
+        prompt = ledger.patiently(lambda tx: _forget_session(tx, tx.get(Run, run.id)))
+        ended = work(brief._replace(prompt=prompt, session=None, session_usage=None))
+    return ended
 
 
 def end_turn(tx: Transaction, run_id: str, ended: EndedTurn) -> Run:
-    ending, transcript = ended.ending, ended.transcript
-    run = _record_progress(tx, tx.get(Run, run_id), transcript)
+    ending, transcript, run = ended.ending, ended.transcript, ended.watch.record(tx)
     if ending.how == "unstartable":
         run = tx.put(run.but(turn_usage=(run.turn_usage or ())[:-1] or None))
     if not run.active:
         return run
     keep_turn(tx, run, transcript.response, ended.log_end, (*transcript.changes,))
     if ending.how != "stopped" and ending.problem:
-        code = _CODES.get(ending.how, "agent_failed")
+        code = "budget_reached" if transcript.meter.exhausted else _CODES.get(ending.how, "agent_failed")
         if limit := transcript.rate_limit.reached:
             resets_at = int(limit.resets_at * 1000) if limit.resets_at else None
             run, code = run.but(limit_resets_at=resets_at), "rate_limited"
@@ -102,55 +110,26 @@ def _begin(tx: Transaction, run: Run) -> _Brief | None:
     new = answers[run.answers_given :]
     prompt = prompts.resume_prompt(new) if session and run.turns else prompts.first_prompt(tx, run)
     # The conversation may have begun in an earlier attempt.
-    totals = (
-        each.session_usage for each in tx.latest(Run, 100, task_id=run.task_id) if each.session_id == session
-    )
-    session_usage = next(filter(None, totals), None) if session else None
-    tx.put(
-        run.but(
-            turns=run.turns + 1, answers_given=len(answers), turn_usage=(*(run.turn_usage or ()), Usage())
-        )
-    )
+    attempts = (each for each in tx.latest(Run, 100, task_id=run.task_id) if each.session_id == session)
+    session_usage = next((each.session_usage for each in attempts if session and each.session_usage), None)
+    turn_usage = (*(run.turn_usage or ()), Usage())
+    tx.put(run.but(turns=run.turns + 1, answers_given=len(answers), turn_usage=turn_usage))
     shown = "".join(f"\n{exchange(wait)}\n\n" for wait in new)
-    return _Brief(tx.config, agent, prompt, shown, session, session_usage)
+    return _Brief(tx.config, agent, prompt, shown, session, session_usage, _budget_left(tx, run))
 
 
-def _with_progress(run: Run, transcript: Transcript) -> Run:
-    return run.but(
-        session_id=transcript.session or run.session_id,
-        turn_usage=(*(run.turn_usage or ())[:-1], transcript.meter.usage),
-        session_usage=transcript.meter.session or run.session_usage,
-    )
+def _budget_left(tx: Transaction, run: Run) -> float | None:
+    graph = graph_of(tx, tx.get(Task, run.task_id))
+    if graph is None or not graph.open or graph.budget_usd is None:
+        return None
+    return graph.budget_usd - ((graph.usage or Usage()).cost_usd or 0)
 
 
-def _record_progress(tx: Transaction, run: Run, transcript: Transcript) -> Run:
-    """It leaves the run's version alone, so that a cancel does not fail because the agent has spent more."""
-    return tx.put(_with_progress(run, transcript))
+def _failed_at_once(ended: EndedTurn) -> bool:
+    """Agents forget old conversations, and find none that was held in another folder."""
+    failed = ended.ending.how == "exited" and bool(ended.ending.problem)
+    return failed and not (ended.transcript.acted or ended.transcript.rate_limit.reached)
 
 
-class _Watch:
-    """Keeps a working agent and its run's record in step."""
-
-    def __init__(self, ledger: Ledger, run: Run, transcript: Transcript) -> None:
-        self._ledger, self._run_id, self._transcript = ledger, run.id, transcript
-        self.waits_for_a_person = False
-
-    def must_stop(self) -> bool:
-        """Only a pause or the run's end interrupts a turn. An agent that has asked something may work on."""
-        stop = False
-        # A database that is locked or full is no reason to end an agent.
-        with suppress(*PASSING):
-            with self._ledger.reading() as tx:
-                run = tx.get(Run, self._run_id)
-                kinds = {wait.kind for wait in queries.open_waits(tx, run.task_id)}
-            stop = not run.active or "paused" in kinds
-            self.waits_for_a_person = bool(kinds & {"approval", "input"})
-            if not stop and (run.status == "queued" or run != _with_progress(run, self._transcript)):
-                self._update()
-        return stop
-
-    def _update(self) -> None:
-        with self._ledger.writing("system") as tx:
-            run = _record_progress(tx, tx.get(Run, self._run_id), self._transcript)
-            if run.status == "queued":
-                runs.move(tx, run, "running", "Still at work; it gets the answer after this turn")
+def _forget_session(tx: Transaction, run: Run) -> str:
+    return prompts.first_prompt(tx, tx.put(run.but(session_id=None, session_usage=None)))

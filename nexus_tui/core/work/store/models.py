@@ -149,6 +149,8 @@ class Run(Versioned, OfTask):
     """The agent's own last total for `session_id`, if it counts on over a resume."""
     limit_resets_at: int | None = None
     """With the terminal code `rate_limited`: when the agent can work again, if it said so."""
+    asking: bool | None = None
+    """While it is `running`: its live agent has a request open, and waits for the user."""
 
     @property
     def usage(self) -> Usage | None:
@@ -219,6 +221,8 @@ class Grant(OfTask):
 
     capability: str
     granted_by: Actor
+    run_id: str | None = None
+    """Set if it answered a request of that run's agent. It then allows nothing in any other run."""
 
 
 class Link(Record):

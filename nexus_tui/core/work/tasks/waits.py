@@ -12,6 +12,8 @@ from nexus_tui.core.work.store.models import Wait, WaitKind
 from nexus_tui.core.work.store.records import Moment, Record, refuse_seconds
 from nexus_tui.core.work.store.transaction import Transaction
 
+MESSAGE = {"message": True}
+"""The condition of a wait that carries the user's message to an agent. It is resolved as soon as it is made."""
 _USUAL_KEYS = ("at", "resumeAt", "resumeAtMs", "resume_at", "until")
 _TIME_KEY = re.compile(r"(?i:at|until|time|when|due|timestamp)|\w+(At|_at)(Ms|_ms)?")
 
@@ -54,6 +56,8 @@ def answer_text(wait: Wait) -> str:
 
 
 def exchange(wait: Wait) -> str:
+    if wait.condition == MESSAGE and wait.opened_by == "user":
+        return f"The user says: {answer_text(wait)}"
     return f"Asked: {wait.question}\nAnswer: {answer_text(wait)}"
 
 

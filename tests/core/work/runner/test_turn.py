@@ -11,6 +11,7 @@ from nexus_tui.core.base.errors import WriteFailed
 from nexus_tui.core.work import ledger
 from nexus_tui.core.work.agents import processes
 from nexus_tui.core.work.runner import runner, turn
+from nexus_tui.core.work.runner.watch import Watch
 from nexus_tui.core.work.store import database, logs
 from nexus_tui.core.work.store.models import Run
 from tests.support.judges import verdict
@@ -102,13 +103,13 @@ def test_opencode_has_succeeded_if_it_went_on_after_an_overflow(work, in_process
 
 
 def test_the_time_limit_stands_still_while_an_approval_waits(work, project, in_process, monkeypatch):
-    looks, must_stop, real = [], turn._Watch.must_stop, processes.time.monotonic
-    monkeypatch.setattr(turn._Watch, "must_stop", lambda self: looks.append(self) or must_stop(self))
+    looks, must_stop, real = [], Watch.must_stop, processes.time.monotonic
+    monkeypatch.setattr(Watch, "must_stop", lambda self: looks.append(self) or must_stop(self))
     work.agent(UNTIL_GO, more="timeout_minutes = 0.5")
     run = work.start(task := work.new())
     eventually(lambda: work.log(run))
     work.do(task, "add_wait", wait={"kind": "approval", "reason": "Deploy"})
-    eventually(lambda: looks and looks[-1].waits_for_a_person)
+    eventually(lambda: looks and looks[-1].waits_for_the_user())
     clock = type("Clock", (), {"monotonic": lambda: real() + 3600, "sleep": processes.time.sleep})
     monkeypatch.setattr(processes, "time", clock)
     seen = len(looks)
