@@ -10,9 +10,9 @@ from typing import Any
 from nexus_tui.cli.output import say, say_json
 from nexus_tui.cli.roots import open_fleet
 from nexus_tui.core import attention, inbox
-from nexus_tui.core.attention import Need
 from nexus_tui.core.base.clock import to_iso
 from nexus_tui.core.fleet import Fleet
+from nexus_tui.core.needs import Need
 from nexus_tui.core.nexus.models import Task
 from nexus_tui.core.snapshot import Snapshot
 from nexus_tui.core.work.live.state import TaskNode
@@ -39,15 +39,15 @@ def run(args: Namespace) -> int:
 
 def _watch(fleet: Fleet, args: Namespace) -> None:
     """Prints a line at once, and another whenever it would differ, until it is interrupted."""
-    from nexus_tui.core.watch.fleet_watcher import Lookout
+    from nexus_tui.core.watch.fleet_watcher import FleetWatcher
 
     news: queue.SimpleQueue[Exception | None] = queue.SimpleQueue()
-    lookout, newness, said = (
-        Lookout(fleet, lambda: news.put(None), news.put, alone=args.here),
+    watcher, newness, said = (
+        FleetWatcher(fleet, lambda: news.put(None), news.put, alone=args.here),
         inbox.Newness(),
         None,
     )
-    lookout.start()
+    watcher.start()
     try:
         while True:
             snapshots, now = [each.observer.latest for each in fleet.members.values()], fleet.first.clock()
@@ -64,14 +64,12 @@ def _watch(fleet: Fleet, args: Namespace) -> None:
                 if fault := news.get(timeout=attention.FRESH_SECONDS):
                     raise fault
     finally:
-        lookout.stop()
+        watcher.stop()
 
 
 def _line(snapshot: Snapshot, needs: list[Need]) -> str:
     kinds = Counter(need.kind for need in needs)
-    parts = [f"{number} {attention.RULES[kind].summary}" for kind, number in kinds.items()] or [
-        "nothing needs you"
-    ]
+    parts = [f"{number} {kind.spec.summary}" for kind, number in kinds.items()] or ["nothing needs you"]
     parts += [f"{len(found)} {state}" for state, found in _lists(snapshot).items() if found]
     if tasks := snapshot.board.tasks:
         parts.append(f"{len(snapshot.board.by_state['done'])}/{len(tasks)} done")
@@ -102,19 +100,19 @@ def _need(need: Need) -> dict[str, Any]:
 def _lists(snapshot: Snapshot) -> dict[str, list[dict[str, Any]]]:
     """A durable task that does a Nexus task's work counts as that one."""
     states, durable = snapshot.board.by_state, snapshot.durable
-    counted = {card.id for task in states["working"] if (card := attention.linked_card(snapshot, task))}
+    counted = {node.id for task in states["working"] if (node := attention.linked_task(snapshot, task))}
     dead = snapshot.work.orphaned if snapshot.work else ()
-    alive = (card for card in durable.active if (run := card.state.active_run) and run.id not in dead)
-    running = [card for card in alive if card.id not in counted]
+    alive = (node for node in durable.active if (run := node.state.active_run) and run.id not in dead)
+    running = [node for node in alive if node.id not in counted]
     return {
-        "working": [*map(_task, states["working"]), *map(_card, running)],
-        "ready": [*map(_task, states["ready"]), *map(_card, durable.ready)],
+        "working": [*map(_task, states["working"]), *map(_durable_task, running)],
+        "ready": [*map(_task, states["ready"]), *map(_durable_task, durable.ready)],
     }
 
 
-def _card(card: TaskNode) -> dict[str, Any]:
-    run = card.state.active_run
-    return {"ref": card.ref, "title": card.title, "owner": run and run.executor.agent_id}
+def _durable_task(node: TaskNode) -> dict[str, Any]:
+    run = node.state.active_run
+    return {"ref": node.ref, "title": node.title, "owner": run and run.executor.agent_id}
 
 
 def _task(task: Task) -> dict[str, Any]:

@@ -4,13 +4,13 @@ from collections.abc import Hashable, Iterable, Sequence
 
 from nexus_tui.core import attention
 from nexus_tui.core.activity import issue_key
-from nexus_tui.core.attention import Need
 from nexus_tui.core.base.diagnostics import Diagnostic
+from nexus_tui.core.needs import RANKS, Kind, Need
 from nexus_tui.core.openspec.records import DATED
 from nexus_tui.core.snapshot import Snapshot
 
 _FORGET_SECONDS = 600
-_COMMITTED = ("invalid", "finished")
+_COMMITTED = (Kind.INVALID, Kind.FINISHED)
 
 
 def gather(snapshots: Sequence[Snapshot], now: float) -> list[Need]:
@@ -27,7 +27,7 @@ def gather(snapshots: Sequence[Snapshot], now: float) -> list[Need]:
             more = [need for need in more if not (need.kind in _COMMITTED and need.ref in done)]
         seen |= {_shared(snapshot, need) for need in more} - {None}
         found += more
-    return sorted(found, key=lambda need: attention.RANKS[need.kind])
+    return sorted(found, key=lambda need: RANKS[need.kind])
 
 
 def _archived_only_in(ahead: Snapshot, behind: Snapshot) -> set[str]:
@@ -66,5 +66,5 @@ class Newness:
         for root, snapshot in by_root.items():
             for issue in snapshot.plan.decided if snapshot.plan else ():
                 assert snapshot.plan
-                self._last_seen.pop((root, "decide", issue_key(snapshot.plan, issue)), None)
+                self._last_seen.pop((root, Kind.DECIDE, issue_key(snapshot.plan, issue)), None)
         return new

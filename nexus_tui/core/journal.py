@@ -2,18 +2,18 @@
 
 import time
 from contextlib import suppress
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from functools import partial
 from pathlib import Path
 
 from nexus_tui.core.base.disk import files, writes
 from nexus_tui.core.base.disk.jsonfile import Raw
 from nexus_tui.core.base.disk.records import load_record, save_record
-from nexus_tui.core.base.errors import Error
-from nexus_tui.core.base.written import Edit, Final
+from nexus_tui.core.base.errors import Conflict, Error
+from nexus_tui.core.base.written import Batch, Edit, Final
 from nexus_tui.core.nexus.edits import CycleEdit, EntryEdit
-from nexus_tui.core.openspec.records import Creation, Move, Tick
-from nexus_tui.core.work.store.edits import RowsEdit
+from nexus_tui.core.openspec.records import Creation, Move, Rewrite, Tick
+from nexus_tui.core.work.store.edits import ResultEdit, RowsEdit
 
 KEPT = 50
 _KINDS: dict[str, type[Edit]] = {
@@ -22,8 +22,11 @@ _KINDS: dict[str, type[Edit]] = {
     "move": Move,
     "tick": Tick,
     "creation": Creation,
+    "rewrite": Rewrite,
     "rows": RowsEdit,
+    "result": ResultEdit,
     "final": Final,
+    "batch": Batch,
 }
 
 
@@ -36,6 +39,11 @@ class Step:
     edit: Edit
 
 
+class PartlyUndone(Conflict):
+    def __init__(self, undone: int, total: int, cause: Error) -> None:
+        super().__init__(f"Undid {undone} of {total} edits. {cause}")
+
+
 class Journal:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
@@ -46,13 +54,13 @@ class Journal:
     def record(self, label: str, edit: Edit, at: float) -> None:
         step = Step(f"{time.time_ns():020}.json", label, at, edit)
         self.recent = [*self.recent, step][-KEPT:]
-        kind = next(name for name, cls in _KINDS.items() if isinstance(edit, cls))
-        content = {field.name: getattr(edit, field.name) for field in fields(edit)}
-        # The write itself has succeeded, and this process can undo it without the file.
-        with suppress(Error):
-            save_record(self._folder / step.name, {"label": label, "at": at, "kind": kind, "edit": content})
-            for name in self._names()[:-KEPT]:
-                writes.remove(self._folder / name)
+        self._save(step)
+
+    def shorten(self, step: Step, left: Edit) -> None:
+        """Keeps only `left` of a step that was undone in part."""
+        shorter = replace(step, edit=left)
+        self.recent = [shorter if other.name == step.name else other for other in self.recent]
+        self._save(shorter)
 
     def latest(self) -> Step | None:
         """This process's last step, or else the last one stored."""
@@ -62,7 +70,7 @@ class Journal:
         return next(filter(None, stored), None)
 
     def refuse(self, step: Step) -> bool:
-        """Notes that `step` could not be undone. The second time running it is dropped, and this says so."""
+        """Notes that `step` could not be undone. If that happens twice in a row, drops it and returns True."""
         again, self._refused = self._refused == step.name, step.name
         if again:
             self.drop(step)
@@ -73,9 +81,28 @@ class Journal:
         with suppress(Error):
             writes.remove(self._folder / step.name)
 
+    def _save(self, step: Step) -> None:
+        # The write itself has succeeded, and this process can undo it without the file.
+        with suppress(Error):
+            save_record(self._folder / step.name, {"label": step.label, "at": step.at, **_stored(step.edit)})
+            for name in self._names()[:-KEPT]:
+                writes.remove(self._folder / name)
+
     def _names(self) -> list[str]:
         return [entry.name for entry in files.entries(self._folder) if entry.name.endswith(".json")]
 
 
 def _parse(name: str, raw: Raw) -> Step:
-    return Step(name, str(raw["label"]), float(raw["at"]), _KINDS[raw["kind"]](**raw["edit"]))
+    return Step(name, str(raw["label"]), float(raw["at"]), _edit(raw))
+
+
+def _stored(edit: Edit) -> Raw:
+    kind = next(name for name, cls in _KINDS.items() if isinstance(edit, cls))
+    if isinstance(edit, Batch):
+        return {"kind": kind, "edit": {"edits": [_stored(each) for each in edit.edits]}}
+    return {"kind": kind, "edit": {field.name: getattr(edit, field.name) for field in fields(edit)}}
+
+
+def _edit(raw: Raw) -> Edit:
+    kind = _KINDS[raw["kind"]]
+    return Batch(tuple(map(_edit, raw["edit"]["edits"]))) if kind is Batch else kind(**raw["edit"])

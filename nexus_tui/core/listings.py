@@ -15,28 +15,28 @@ if TYPE_CHECKING:
 _SOURCES: dict[str, Callable[[Snapshot], Iterable[tuple[Any, ...]]]] = {
     "tasks": lambda snapshot: (
         (
-            card,
+            node,
             task.title,
             task.phase,
-            card.state.operational_state,
+            node.state.operational_state,
             task.id,
             task.priority,
             task.project_id,
             task.milestone_id,
         )
-        for card in snapshot.durable.board.tasks
-        for task in [card.state.task]
+        for node in snapshot.durable.board.tasks
+        for task in [node.state.task]
     ),
     "runs": lambda snapshot: (
         (
-            (card, each),
-            card.title,
+            (node, each),
+            node.title,
             each.run.status,
             each.receipt and each.receipt.completion_verdict,
             each.run.id,
             each.run.executor.agent_id,
         )
-        for card, each in snapshot.durable.attempts
+        for node, each in snapshot.durable.attempts
     ),
     "nexus": lambda snapshot: (
         (task, task.title, snapshot.board.state(task), task.owner.role, task.id)

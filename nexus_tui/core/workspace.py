@@ -2,9 +2,10 @@
 
 import os
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import cached_property
+from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
@@ -15,11 +16,11 @@ from nexus_tui.core.base.config.user_config import ConfigFile, add_agent, set_is
 from nexus_tui.core.base.diagnostics import Diagnostic
 from nexus_tui.core.base.disk.files import read_bytes, read_document
 from nexus_tui.core.base.disk.writes import make_folder
-from nexus_tui.core.base.errors import Conflict, InvalidInput, NotFound, ReadOnly
+from nexus_tui.core.base.errors import Conflict, Error, InvalidInput, NotFound, ReadOnly
 from nexus_tui.core.base.home import Home, starting_folder
-from nexus_tui.core.base.written import Final, Written
+from nexus_tui.core.base.written import Edit, Final, Written, combine
 from nexus_tui.core.drafts import Drafts
-from nexus_tui.core.journal import Journal, Step
+from nexus_tui.core.journal import Journal, PartlyUndone, Step
 from nexus_tui.core.nexus.artifacts import Artifacts
 from nexus_tui.core.nexus.cycles import Cycles
 from nexus_tui.core.nexus.edits import CycleEdit, EntryEdit
@@ -161,20 +162,60 @@ class Workspace:
         self.journal.record(label, written.edit, self.clock())
         return written.value
 
-    def undo(self, step: Step) -> None:
+    def perform_each(
+        self, label: Callable[[int], str], writes: Iterable[Callable[[], Written[T]]], about: str = "*"
+    ) -> list[T | Error]:
+        """Runs several writes as one step of undo. One that is refused gives its error, and the rest go on.
+
+        `label` gets the number of writes that succeeded.
+        """
         self.must_exist()
-        if isinstance(step.edit, EntryEdit | CycleEdit):
-            with self.observer.by_user("*", undoing=True):
-                undo(self._store, step.edit)
-        elif isinstance(step.edit, Final):
-            raise Conflict("It has already taken effect")
-        elif isinstance(step.edit, RowsEdit | ResultEdit):
-            with self.observer.by_user("work"):
-                self.work.undo(step.edit)
+        results: list[T | Error] = []
+        edits: list[Edit] = []
+        try:
+            with self.observer.by_user(about):
+                for write in writes:
+                    try:
+                        written = write()
+                    except Error as error:
+                        results.append(error)
+                    else:
+                        results.append(written.value)
+                        edits.append(written.edit)
+        finally:
+            if edits:
+                self.journal.record(label(len(edits)), combine(edits), self.clock())
+        return results
+
+    def undo(self, step: Step) -> None:
+        """Undoes the step's edits, last first. Those that are refused stay in the journal."""
+        self.must_exist()
+        edits = step.edit.each
+        refused: list[tuple[Edit, Error]] = []
+        for about, alike in groupby(reversed(edits), _what_it_changed):
+            with self.observer.by_user(about, undoing=about == "*"):
+                for edit in alike:
+                    try:
+                        self._undo(edit)
+                    except Error as error:
+                        refused.append((edit, error))
+        if not refused:
+            self.journal.drop(step)
+        elif len(refused) == len(edits):
+            raise refused[0][1]
         else:
-            with self.observer.by_user("openspec"):
-                self.changes.undo(step.edit)
-        self.journal.drop(step)
+            self.journal.shorten(step, combine([edit for edit, _ in reversed(refused)]))
+            raise PartlyUndone(len(edits) - len(refused), len(edits), refused[0][1])
+
+    def _undo(self, edit: Edit) -> None:
+        if isinstance(edit, EntryEdit | CycleEdit):
+            undo(self._store, edit)
+        elif isinstance(edit, Final):
+            raise Conflict("It has already taken effect")
+        elif isinstance(edit, RowsEdit | ResultEdit):
+            self.work.undo(edit)
+        else:
+            self.changes.undo(edit)
 
     def plan_repair(self, finding: Diagnostic) -> Repair:
         """What would mend a `mendable` finding. Nothing is changed yet."""
@@ -207,3 +248,10 @@ class Workspace:
 
     def _hand_back(self, task: "Task", summary: str, result: "Result | None") -> str | None:
         return self.at(Path(task.workspace)).linked_tasks.update(task, summary, result)
+
+
+def _what_it_changed(edit: Edit) -> str:
+    """The key that `Observer.by_user` takes."""
+    if isinstance(edit, EntryEdit | CycleEdit):
+        return "*"
+    return "work" if isinstance(edit, RowsEdit | ResultEdit | Final) else "openspec"

@@ -3,7 +3,7 @@
 import threading
 from contextlib import suppress
 
-from nexus_tui.core.attention import linked_card
+from nexus_tui.core.attention import linked_task
 from nexus_tui.core.base.disk.writes import write_atomic
 from nexus_tui.core.base.errors import Error
 from nexus_tui.core.links import issue_of
@@ -60,7 +60,7 @@ class Agent:
 
         # What a run is doing is left to that run.
         snapshot = self._workspace.observer.refresh("work")
-        working = [task for task in board.by_state["working"] if not linked_card(snapshot, task)]
+        working = [task for task in board.by_state["working"] if not linked_task(snapshot, task)]
         ready = list(filter(decided, board.by_state["ready"]))
         # The security review is left for last, so that the demo has a quiet task to show.
         busy = [task for task in working if task.owner.role != "security"]

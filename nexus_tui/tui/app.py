@@ -13,7 +13,7 @@ from nexus_tui.core import attention
 from nexus_tui.core.base.crashes import log_crash
 from nexus_tui.core.fleet import Fleet
 from nexus_tui.core.snapshot import Snapshot
-from nexus_tui.core.watch.fleet_watcher import Lookout
+from nexus_tui.core.watch.fleet_watcher import FleetWatcher
 from nexus_tui.tui.alerts import Alerts
 from nexus_tui.tui.dialogs.base import Dialog
 from nexus_tui.tui.inputs import Input, InputQueue
@@ -52,7 +52,7 @@ class Dashboard(App[None]):
         self.fleet, self.alerts = fleet, Alerts(self._write_to_terminal)
         self.desk = Desk(fleet, options, self.alerts)
         self.inputs = InputQueue(self._take, lambda: self._receiver.typing)
-        self.lookout = Lookout(fleet, self._post_change, self._post_fault, self._prepare)
+        self.watcher = FleetWatcher(fleet, self._post_change, self._post_fault, self._prepare)
         self.faults: list[Exception] = []
         """Unexpected errors that the dashboard survived."""
         self.crash: Exception | None = None
@@ -74,11 +74,11 @@ class Dashboard(App[None]):
         # After Ctrl+Z and `fg` the terminal is blank, though nothing of ours has changed.
         self.app_resume_signal.subscribe(self, lambda _: self.refresh(layout=True))
         # Whatever is slow to read waits for the first paint, or it would compete with it.
-        self.call_after_refresh(self.lookout.start, TABS[self.desk.nav.tab].part)
+        self.call_after_refresh(self.watcher.start, TABS[self.desk.nav.tab].part)
 
     def on_unmount(self) -> None:
         self.inputs.stop()
-        self.lookout.stop()
+        self.watcher.stop()
         for workspace in self.desk.places.looked_at:
             if not workspace.readonly:
                 workspace.observer.mark_looked()
@@ -98,14 +98,14 @@ class Dashboard(App[None]):
         # The watchers may still report while the screens are being taken down.
         if not self.screen_stack:
             return
-        self.desk.watch_mode = self.lookout.mode
+        self.desk.watch_mode = self.watcher.mode
         self.desk.follow()
         if isinstance(self.screen, Dialog):
             self.screen.redraw()
 
     def on_fault(self, message: Fault) -> None:
         self.faults.append(message.error)
-        self.desk.watch_mode = self.lookout.mode
+        self.desk.watch_mode = self.watcher.mode
         self.desk.say(f"Something went wrong: {log_crash(message.error)}", "bad")
 
     @property
@@ -117,12 +117,12 @@ class Dashboard(App[None]):
             await self._receiver.take(given)
         except Exception as error:
             self._post_fault(error)
-        self.lookout.foremost = self.desk.places.shown.root
+        self.watcher.foremost = self.desk.places.shown.root
 
     def _prepare(self, snapshot: Snapshot) -> None:
         """Runs in the lookout's threads."""
         attention.needs(snapshot, self.fleet.first.clock())
-        if snapshot.complete and snapshot.paths.root == self.lookout.foremost:
+        if snapshot.complete and snapshot.paths.root == self.watcher.foremost:
             prepare_views(snapshot, self.desk.places.scene.width)
             if not (self.is_headless or self._frozen):
                 self._frozen = True

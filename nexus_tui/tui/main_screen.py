@@ -12,9 +12,9 @@ from textual.app import ComposeResult
 from textual.screen import Screen
 from textual.timer import Timer
 
-from nexus_tui.core.attention import Need
 from nexus_tui.core.base.errors import Error
 from nexus_tui.core.fleet import Fleet
+from nexus_tui.core.needs import Need
 from nexus_tui.core.workspace import Workspace
 from nexus_tui.tui.alerts import Alerts
 from nexus_tui.tui.commands import available
@@ -25,7 +25,7 @@ from nexus_tui.tui.present import bars
 from nexus_tui.tui.present.lines import Span
 from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.subjects.base import Subject
-from nexus_tui.tui.subjects.other_workspaces import Elsewhere
+from nexus_tui.tui.subjects.other_workspaces import OtherWorkspaceRow
 from nexus_tui.tui.views.base import View
 from nexus_tui.tui.views.tabs import TABS, Navigator
 from nexus_tui.tui.widgets.panes import Panes, list_width
@@ -228,7 +228,7 @@ class Desk(Screen[None]):
             self.say("Read-only: nothing can be changed from here.", "warn")
             return
         row = self._meant or self.view.cursor.subject
-        if isinstance(row, Elsewhere) and command.id in row.commands(self.scene):
+        if isinstance(row, OtherWorkspaceRow) and command.id in row.commands(self.scene):
             if row.root not in self.places.fleet.members:
                 self.say(f"The workspace {row.home.name} is gone.", "warn")
                 return
@@ -248,7 +248,7 @@ class Desk(Screen[None]):
             self.places.visited = self.places.fleet.members.get(need.root)
         return need if need and need.root == self.workspace.root else None
 
-    def go_there(self, row: Elsewhere) -> bool:
+    def go_there(self, row: OtherWorkspaceRow) -> bool:
         """Switches to the row's workspace, with the cursor on the same thing."""
         self.switch(row.root)
         self.nav.switch("now", to_top=True)
@@ -280,7 +280,7 @@ class Desk(Screen[None]):
         visited = self.places.visited
         return (
             subject.inner
-            if isinstance(subject, Elsewhere) and visited and subject.root == visited.root
+            if isinstance(subject, OtherWorkspaceRow) and visited and subject.root == visited.root
             else subject
         )
 

@@ -61,7 +61,7 @@ async def test_an_overtaken_decision_is_not_written_and_its_text_is_kept(
     async with dashboard(project.fill(plan=plan()).workspace) as ui:
         await ui.press("d", *"Precious")
         if not watching:
-            ui.app.lookout.stop()
+            ui.app.watcher.stop()
         meanwhile(project.open())
         before = project.files()
         if watching:

@@ -93,7 +93,7 @@ async def test_a_change_is_ticked_archived_and_brought_back(project):
 async def test_a_tick_lands_only_on_the_line_that_was_on_screen(project):
     async with dashboard(fill(project, change("tune", tasks="- [ ] Mine\n")).workspace, view="specs") as ui:
         await ui.press("enter", "G")
-        ui.app.lookout.stop()
+        ui.app.watcher.stop()
         moved = project.write("openspec/changes/tune/tasks.md", "- [ ] Theirs\n- [ ] Mine\n")
         await ui.press("space")
         assert "no longer the task that was on screen" in ui.prose and "x" not in moved.read_text()

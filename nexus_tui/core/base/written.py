@@ -1,5 +1,6 @@
 """What a service returns from a write."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
@@ -10,10 +11,33 @@ T = TypeVar("T")
 class Edit:
     """What a write changed, recorded well enough to take it back. Its fields are plain JSON values."""
 
+    @property
+    def each(self) -> tuple["Edit", ...]:
+        """The single edits that it is made of."""
+        return (self,)
+
 
 @dataclass(frozen=True, slots=True)
 class Final(Edit):
     """A write that cannot be taken back, such as starting an agent."""
+
+
+@dataclass(frozen=True, slots=True)
+class Batch(Edit):
+    """Several edits, in the order in which they were made, that are undone as one step."""
+
+    edits: tuple[Edit, ...]
+
+    @property
+    def each(self) -> tuple[Edit, ...]:
+        return tuple(single for edit in self.edits for single in edit.each)
+
+
+def combine(edits: Sequence[Edit]) -> Edit:
+    """One edit that stands for them all. Undoing it undoes those that can be undone."""
+    if all(isinstance(edit, Final) for edit in edits):
+        return Final()
+    return edits[0] if len(edits) == 1 else Batch(tuple(edits))
 
 
 @dataclass(frozen=True, slots=True)

@@ -14,7 +14,7 @@ from nexus_tui.core.watch.watcher import Watcher
 _ROUND_SECONDS = 2.0
 
 
-class Lookout:
+class FleetWatcher:
     """Calls `prepare` and then `on_change` from its own threads, so that a frame never waits for heavy work."""
 
     def __init__(

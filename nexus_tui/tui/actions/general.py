@@ -7,7 +7,7 @@ from nexus_tui.core.base.text import clean
 from nexus_tui.tui.editor import edit_file
 from nexus_tui.tui.main_screen import Desk
 from nexus_tui.tui.present.lines import plain
-from nexus_tui.tui.subjects.other_workspaces import Elsewhere
+from nexus_tui.tui.subjects.other_workspaces import OtherWorkspaceRow
 from nexus_tui.tui.themes import NO_COLOUR
 
 
@@ -23,7 +23,7 @@ async def edit(desk: Desk) -> None:
 
 async def copy(desk: Desk) -> None:
     if desk.subject and desk.subject.ref:
-        place = f", in {desk.subject.home.name}" if isinstance(desk.subject, Elsewhere) else ""
+        place = f", in {desk.subject.home.name}" if isinstance(desk.subject, OtherWorkspaceRow) else ""
         _copy(desk, desk.subject.ref, place)
     else:
         await copy_text(desk)

@@ -5,12 +5,12 @@ import sys
 from collections.abc import Hashable
 
 from nexus_tui.tui.main_screen import Desk
-from nexus_tui.tui.subjects.base import Note
-from nexus_tui.tui.subjects.other_workspaces import Elsewhere, WorkspaceSubject
+from nexus_tui.tui.subjects.base import StaticPage
+from nexus_tui.tui.subjects.other_workspaces import OtherWorkspaceRow, WorkspaceSubject
 from nexus_tui.tui.subjects.specs import ArchivedSubject
 from nexus_tui.tui.views import index
 from nexus_tui.tui.views.settings import SettingsView
-from nexus_tui.tui.views.work import CardView
+from nexus_tui.tui.views.work import DurableTaskView
 
 
 async def to_tab(desk: Desk, tab: str) -> None:
@@ -81,16 +81,16 @@ async def scroll_preview(desk: Desk, direction: int) -> None:
 
 async def open_subject(desk: Desk) -> None:
     subject = desk.subject
-    if isinstance(subject, Elsewhere) and _leads_on(desk, subject):
+    if isinstance(subject, OtherWorkspaceRow) and _leads_on(desk, subject):
         subject = desk.subject if desk.go_there(subject) else None
     if isinstance(subject, WorkspaceSubject):
         desk.switch(subject.home.snapshot.paths.root)
-    elif isinstance(subject, Note) and subject.view:
+    elif isinstance(subject, StaticPage) and subject.view:
         await to_object(desk, subject.view)
     elif subject and (inner := desk.view.inside(subject, desk.scene)):
         if isinstance(subject, ArchivedSubject):
             await asyncio.to_thread(desk.workspace.observer.open_archived, subject.path)
-        elif isinstance(inner, CardView):
+        elif isinstance(inner, DurableTaskView):
             await asyncio.to_thread(desk.workspace.observer.open_task, inner.task_id)
         desk.nav.enter(inner)
     else:
@@ -119,11 +119,11 @@ async def find_next(desk: Desk) -> None:
         desk.say("No match.", "warn")
 
 
-def _leads_on(desk: Desk, row: Elsewhere) -> bool:
+def _leads_on(desk: Desk, row: OtherWorkspaceRow) -> bool:
     """Whether Enter goes to another view, which only the row's own workspace can show."""
     return (
         bool(row.inner.view)
-        if isinstance(row.inner, Note)
+        if isinstance(row.inner, StaticPage)
         else desk.view.inside(row.inner, row.home) is not None
     )
 

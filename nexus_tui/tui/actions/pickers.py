@@ -10,7 +10,7 @@ from nexus_tui.tui.dialogs.picker import Choice, Picker
 from nexus_tui.tui.main_screen import Desk
 from nexus_tui.tui.present.lines import Span, dim, line
 from nexus_tui.tui.present.scene import Scene
-from nexus_tui.tui.subjects.other_workspaces import Elsewhere
+from nexus_tui.tui.subjects.other_workspaces import OtherWorkspaceRow
 from nexus_tui.tui.subjects.things import subject_for
 from nexus_tui.tui.views import index
 from nexus_tui.tui.views.base import cycle_commands, dealing_commands
@@ -35,7 +35,7 @@ async def palette(desk: Desk) -> None:
             Row(line(need.title), line(dim(place.name)), Choice(row.key, partial(_go_there, desk, row)))
             for place in scene.others
             for need in place.needs
-            if (subject := subject_for(need.about, place)) and (row := Elsewhere(subject, place))
+            if (subject := subject_for(need.about, place)) and (row := OtherWorkspaceRow(subject, place))
         ]
         return [
             *group("ACTIONS", actions),
@@ -80,7 +80,7 @@ def _entry_row(desk: Desk, entry: index.Entry) -> Row:
     return Row(line(entry.name), line(dim(entry.kind)), choice)
 
 
-async def _go_there(desk: Desk, row: Elsewhere) -> None:
+async def _go_there(desk: Desk, row: OtherWorkspaceRow) -> None:
     desk.go_there(row)
 
 

@@ -3,7 +3,7 @@
 import asyncio
 
 from nexus_tui.core.base.errors import Conflict
-from nexus_tui.core.journal import Step
+from nexus_tui.core.journal import PartlyUndone, Step
 from nexus_tui.tui.dialogs.confirm import Confirm
 from nexus_tui.tui.main_screen import Desk
 from nexus_tui.tui.present.pages import Page, text
@@ -27,6 +27,8 @@ async def _undo(desk: Desk, step: Step) -> None:
     try:
         with desk.own_write():
             await asyncio.to_thread(desk.workspace.undo, step)
+    except PartlyUndone as partly:
+        desk.say(f"{partly}, so the rest stay: you {step.label}.", "bad")
     except Conflict as conflict:
         # The obstacle may go away, so a step is given up only when the user insists.
         if desk.workspace.journal.refuse(step):

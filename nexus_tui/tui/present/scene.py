@@ -9,6 +9,7 @@ from nexus_tui.core import attention, doctor, inbox
 from nexus_tui.core.base import clock
 from nexus_tui.core.base.diagnostics import Diagnostic
 from nexus_tui.core.drafts import Draft
+from nexus_tui.core.needs import Need
 from nexus_tui.core.snapshot import Snapshot
 from nexus_tui.tui.commands.remapping import Keys, keys_for
 
@@ -26,12 +27,12 @@ class Scene:
     """The other workspaces that Now gathers from."""
 
     @cached_property
-    def needs(self) -> list[attention.Need]:
+    def needs(self) -> list[Need]:
         """This workspace's own."""
         return attention.needs(self.snapshot, self.now)
 
     @cached_property
-    def inbox(self) -> list[attention.Need]:
+    def inbox(self) -> list[Need]:
         return inbox.gather([each.snapshot for each in (self, *self.others)], self.now)
 
     @cached_property

@@ -19,7 +19,7 @@ _TONES = {"succeeded": "good", "failed": "bad", "skipped": "dim", "cancelled": "
 
 @subject_class
 class AutomationSubject(Subject):
-    routine: AutomationView
+    automation_view: AutomationView
 
     @property
     def key(self) -> Hashable:
@@ -27,25 +27,25 @@ class AutomationSubject(Subject):
 
     @property
     def state(self) -> Hashable:
-        return self.routine.automation.version
+        return self.automation_view.automation.version
 
     @property
     def ref(self) -> str:
-        return self.routine.ref
+        return self.automation_view.ref
 
     @property
     def search_text(self) -> str:
-        return f"{self.routine.schedule} {self.action}"
+        return f"{self.automation_view.schedule} {self.action}"
 
     @property
     def action(self) -> str:
-        action = self.routine.automation.action
+        action = self.automation_view.automation.action
         if action.kind == "agent":
             return action.instruction
         return f"On task {action.task_id}: {' '.join(map(str, action.command.values()))}"
 
     def next_time(self, scene: Scene) -> Span:
-        automation = self.routine.automation
+        automation = self.automation_view.automation
         if not automation.enabled:
             return Span("paused", "warn")
         projects = scene.snapshot.catalogue.projects
@@ -59,19 +59,19 @@ class AutomationSubject(Subject):
         return Span("due now" if due <= scene.now else scene.when(due))
 
     def commands(self, scene: Scene) -> tuple[str, ...]:
-        automation = self.routine.automation
+        automation = self.automation_view.automation
         news = ("automation.review",) if automation.announcement or automation.failure else ()
         switch = "automation.pause" if automation.enabled else "automation.resume"
         return (*news, "automation.run", switch, "automation.edit", "automation.delete")
 
     def page(self, scene: Scene) -> Page:
-        automation = self.routine.automation
+        automation = self.automation_view.automation
         news = automation.announcement
         cost = " It runs unattended, at your cost." if automation.enabled else ""
         warning = f"An agent {news.what} this.{cost}" if news else automation.failure
         paras = (
             *([text(Span(warning, "warn"))] if warning else []),
-            *field("When", self.routine.schedule),
+            *field("When", self.automation_view.schedule),
             *field("Next", self.next_time(scene)),
             *field("Does", self.action),
             *field("Agent", automation.action.agent_id if automation.action.kind == "agent" else None),
@@ -79,7 +79,7 @@ class AutomationSubject(Subject):
                 "In", automation.workspace if automation.workspace != str(scene.snapshot.paths.root) else None
             ),
             *section("About", automation.description),
-            *section("History", (_firing_para(scene, each) for each in self.routine.history)),
+            *section("History", (_firing_para(scene, each) for each in self.automation_view.history)),
         )
         return Page(automation.name, line(dim(automation.id)), paras)
 

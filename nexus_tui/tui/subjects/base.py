@@ -54,13 +54,13 @@ class Subject(ABC):
     def commands(self, scene: Scene) -> tuple[str, ...]:
         return ()
 
-    def card(self, scene: Scene) -> TaskNode | None:
+    def durable_task(self, scene: Scene) -> TaskNode | None:
         """The durable task that it is, belongs to, or is being done by."""
         return None
 
 
 @subject_class
-class Note(Subject):
+class StaticPage(Subject):
     """A ready-made page, such as the list behind a folded row. Enter goes to `view`, if it has one."""
 
     identity: Hashable

@@ -5,8 +5,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from nexus_tui.core import attention
-from nexus_tui.core.attention import Need
 from nexus_tui.core.links import Place
+from nexus_tui.core.needs import Need
 from nexus_tui.tui.present.lines import Line, Span, dim
 from nexus_tui.tui.present.pages import Page, bullets, field, section
 from nexus_tui.tui.present.scene import Scene
@@ -16,7 +16,7 @@ _LISTED = 20
 
 
 @subject_class
-class Elsewhere(Subject):
+class OtherWorkspaceRow(Subject):
     """It answers from its own workspace's scene, whichever it is asked with."""
 
     inner: Subject

@@ -37,14 +37,14 @@ def progress_of(scene: Scene, owner: str) -> Line:
 
 def _tasks_of(scene: Scene, owner: str) -> list[Para]:
     """Those of a project or a milestone, the open ones first."""
-    cards = [
-        card
-        for card in scene.snapshot.durable.board.tasks
-        if owner in (card.state.task.project_id, card.state.task.milestone_id)
+    nodes = [
+        node
+        for node in scene.snapshot.durable.board.tasks
+        if owner in (node.state.task.project_id, node.state.task.milestone_id)
     ]
-    cards.sort(key=lambda card: card.state.closed)
-    paras = [task_para(subject_of(card, scene), scene) for card in cards[:_TASKS_SHOWN]]
-    more = [text(dim(f"and {len(cards) - len(paras)} more"))] if len(cards) > len(paras) else []
+    nodes.sort(key=lambda node: node.state.closed)
+    paras = [task_para(subject_of(node, scene), scene) for node in nodes[:_TASKS_SHOWN]]
+    more = [text(dim(f"and {len(nodes) - len(paras)} more"))] if len(nodes) > len(paras) else []
     return section("In this workspace", [*paras, *more])
 
 
@@ -139,7 +139,7 @@ def update_page(scene: Scene, update: Update) -> Page:
 
 @subject_class
 class NoteSubject(Subject):
-    writing: NoteView
+    note_view: NoteView
     earlier: NoteText | None = None
     """One of its earlier texts, in place of the present one."""
 
@@ -149,15 +149,15 @@ class NoteSubject(Subject):
 
     @property
     def state(self) -> Hashable:
-        return self.writing.note.version
+        return self.note_view.note.version
 
     @property
     def ref(self) -> str:
-        return self.writing.note.ref
+        return self.note_view.note.ref
 
     @property
     def search_text(self) -> str:
-        note = self.writing.note
+        note = self.note_view.note
         return f"{note.status} {' '.join(note.tags)} {(self.earlier or note).markdown}"
 
     def commands(self, scene: Scene) -> tuple[str, ...]:
@@ -168,11 +168,11 @@ class NoteSubject(Subject):
             "note.status",
             "note.rename",
             "note.trash",
-            *(("note.history",) if self.writing.earlier else ()),
+            *(("note.history",) if self.note_view.earlier else ()),
         )
 
     def page(self, scene: Scene) -> Page:
-        note = self.writing.note
+        note = self.note_view.note
         shown, badge = (
             self.earlier or note,
             f"version {self.earlier.version}" if self.earlier else note.status,

@@ -40,7 +40,7 @@ class RunSubject(Subject):
     def is_latest(self) -> bool:
         return self.attempt.run.id == self.task.state.attempts[0].run.id
 
-    def card(self, scene: Scene) -> TaskNode:
+    def durable_task(self, scene: Scene) -> TaskNode:
         return self.task
 
     def place(self, scene: Scene) -> Place | None:

@@ -112,13 +112,13 @@ class ChangeSubject(Subject):
         )
 
     def commands(self, scene: Scene) -> tuple[str, ...]:
-        card, own = self.card(scene), is_own(self.change, scene)
-        runs = run_commands(card, scene) if own and (card or not self.change.finished) else ()
+        node, own = self.durable_task(scene), is_own(self.change, scene)
+        runs = run_commands(node, scene) if own and (node or not self.change.finished) else ()
         return (*runs, *change_commands(self.change, scene))
 
-    def card(self, scene: Scene) -> TaskNode | None:
-        card = scene.snapshot.durable.linked.get(links.change_origin(self.change.name))
-        return card if card and is_own(self.change, scene) else None
+    def durable_task(self, scene: Scene) -> TaskNode | None:
+        node = scene.snapshot.durable.linked.get(links.change_origin(self.change.name))
+        return node if node and is_own(self.change, scene) else None
 
     def page(self, scene: Scene) -> Page:
         change = self.change
@@ -153,11 +153,11 @@ class CheckboxSubject(FileSubject):
         return self.task.done
 
     def commands(self, scene: Scene) -> tuple[str, ...]:
-        card = self.card(scene)
-        runs = run_commands(card, scene) if card or not self.task.done else ()
+        node = self.durable_task(scene)
+        runs = run_commands(node, scene) if node or not self.task.done else ()
         return (*runs, "change.tick") if self.writable else ()
 
-    def card(self, scene: Scene) -> TaskNode | None:
+    def durable_task(self, scene: Scene) -> TaskNode | None:
         linked = scene.snapshot.durable.linked
         if not (linked and self.writable):
             return None

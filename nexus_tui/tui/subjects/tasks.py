@@ -4,7 +4,7 @@ from collections.abc import Hashable
 from dataclasses import replace
 
 from nexus_tui.core import links
-from nexus_tui.core.attention import linked_card, quiet_since
+from nexus_tui.core.attention import linked_task, quiet_since
 from nexus_tui.core.base.clock import from_iso
 from nexus_tui.core.links import Place
 from nexus_tui.core.nexus.models import Cycle, Result, Task
@@ -51,24 +51,24 @@ class TaskSubject(NodeSubject[Task]):
         task = self.task
         return f"{task.id} {task.owner.role or ''} {self.board.state(task)} {prose(task)}"
 
-    def card(self, scene: Scene) -> TaskNode | None:
-        return None if self.cycle else linked_card(scene.snapshot, self.task)
+    def durable_task(self, scene: Scene) -> TaskNode | None:
+        return None if self.cycle else linked_task(scene.snapshot, self.task)
 
     def worker(self, scene: Scene) -> str | None:
         return self.task.owner.role
 
     def glyph(self, scene: Scene) -> Span:
         task = self.task
-        if not task.done and (card := self.card(scene)):
-            return subject_of(card, scene).glyph(scene)
+        if not task.done and (node := self.durable_task(scene)):
+            return subject_of(node, scene).glyph(scene)
         if task.done and task.result and task.result.fell_short:
             return Span("✗" if task.result.outcome == "failure" else "!", outcome(task.result).tone)
         return GLYPHS[self.board.state(task)]
 
     def status(self, scene: Scene) -> Span:
         task, state = self.task, self.board.state(self.task)
-        if not task.done and (card := self.card(scene)):
-            return subject_of(card, scene).status(scene)
+        if not task.done and (node := self.durable_task(scene)):
+            return subject_of(node, scene).status(scene)
         if not self.cycle and (since := quiet_since(scene.snapshot, task, scene.now)) is not None:
             return Span(f"quiet {scene.age(since)}", "warn")
         if self.cycle and not task.done:
@@ -85,14 +85,14 @@ class TaskSubject(NodeSubject[Task]):
     def commands(self, scene: Scene) -> tuple[str, ...]:
         if self.cycle:
             return self.graph_commands()
-        card = self.card(scene)
-        runs = run_commands(card, scene) if card or not self.task.done else ()
+        node = self.durable_task(scene)
+        runs = run_commands(node, scene) if node or not self.task.done else ()
         return (*runs, "task.status", "task.new", *self.graph_commands())
 
     def page(self, scene: Scene) -> Page:
         task = self.task
-        if not task.done and (card := self.card(scene)):
-            return replace(subject_of(card, scene).page(scene), title=f"Task {task.id}, run as {card.id}")
+        if not task.done and (node := self.durable_task(scene)):
+            return replace(subject_of(node, scene).page(scene), title=f"Task {task.id}, run as {node.id}")
         issue = links.issue_of(task, self.cycle.plan if self.cycle else scene.snapshot.plan)
         paras = (
             text(Span(task.title, "strong")),

@@ -24,8 +24,8 @@ def subject_for(thing: object, scene: Scene) -> Subject | None:
             return TaskSubject(thing, scene.snapshot.board)
         case TaskNode():
             return subject_of(thing, scene)
-        case (TaskNode() as card, Attempt() as attempt):
-            return RunSubject(card, attempt)
+        case (TaskNode() as node, Attempt() as attempt):
+            return RunSubject(node, attempt)
         case Diagnostic():
             return FindingSubject(thing)
         case Change():

@@ -4,6 +4,7 @@ from collections.abc import Hashable, Iterator
 from typing import TYPE_CHECKING
 
 from nexus_tui.core import attention
+from nexus_tui.core.needs import Kind
 from nexus_tui.core.work.live.state import TaskNode
 from nexus_tui.core.work.tasks.status import Attempt
 from nexus_tui.tui.present import receipts
@@ -22,24 +23,18 @@ DEALINGS = {
     "review": "work.review",
     "failed": "work.retry",
 }
-_NEEDS = {
-    "answer": Span("asks you", "warn"),
-    "approve": Span("approve?", "warn"),
-    "review": Span("review", "warn"),
-    "failed": Span("failed", "bad"),
-    "stuck": Span("stuck", "bad"),
-}
+_NEEDS = {kind: Span(kind.spec.task_status, kind.spec.tone) for kind in Kind if kind.spec.task_status}
 _CLOSERS: dict[str | None, str] = {"user": "you", "agent": "an agent", "system": "the judge"}
 _ATTEMPTS_SHOWN = 5
 
 
-def run_commands(card: TaskNode | None, scene: Scene) -> tuple[str, ...]:
-    """For anything that an agent can be started on. `card` is its durable task, if it has one."""
-    if card is None:
+def run_commands(node: TaskNode | None, scene: Scene) -> tuple[str, ...]:
+    """For anything that an agent can be started on. `node` is its durable task, if it has one."""
+    if node is None:
         return ("run.start",)
-    state = card.state
-    dealings = [DEALINGS.get(need.kind) for need in attention.card_needs(scene.snapshot, card, scene.now)]
-    if any(waits_on_nothing(card, wait) for wait in state.waits):
+    state = node.state
+    dealings = [DEALINGS.get(need.kind) for need in attention.task_needs(scene.snapshot, node, scene.now)]
+    if any(waits_on_nothing(node, wait) for wait in state.waits):
         dealings.append("work.resume")
     if state.closed:
         return ()
@@ -48,24 +43,24 @@ def run_commands(card: TaskNode | None, scene: Scene) -> tuple[str, ...]:
     return (*filter(None, dealings), "run.cancel" if run else "run.start", *pause)
 
 
-def waits_on_nothing(card: TaskNode, wait: "Wait") -> bool:
+def waits_on_nothing(node: TaskNode, wait: "Wait") -> bool:
     """True if the user may simply end it: it asks nothing of them, and is for no task that must be done first."""
-    return wait.kind not in ("input", "approval") and wait.condition.get("taskId") not in card.deps
+    return wait.kind not in ("input", "approval") and wait.condition.get("taskId") not in node.deps
 
 
-def subject_of(card: TaskNode, scene: Scene) -> "CardSubject":
-    return CardSubject(card, scene.snapshot.durable.board)
+def subject_of(node: TaskNode, scene: Scene) -> "DurableTaskSubject":
+    return DurableTaskSubject(node, scene.snapshot.durable.board)
 
 
 def linked_status(subject: Subject, scene: Scene) -> Line:
     """How the durable task that does the subject's work is going, if there is one."""
-    card = subject.card(scene)
-    return line(dim(f"{card.id} "), subject_of(card, scene).status(scene)) if card else ()
+    node = subject.durable_task(scene)
+    return line(dim(f"{node.id} "), subject_of(node, scene).status(scene)) if node else ()
 
 
-def live_paras(scene: Scene, card: TaskNode) -> list[Para]:
+def live_paras(scene: Scene, node: TaskNode) -> list[Para]:
     """The end of the output, while the task's agent is at work."""
-    run, work = card.state.active_run, scene.snapshot.work
+    run, work = node.state.active_run, scene.snapshot.work
     if not (run and work and run.status in ("running", "verifying")):
         return []
     output = receipts.output_paras(work.output.get(run.id, "")) or [text(dim("Nothing yet."))]
@@ -74,7 +69,7 @@ def live_paras(scene: Scene, card: TaskNode) -> list[Para]:
 
 
 @subject_class
-class CardSubject(NodeSubject[TaskNode]):
+class DurableTaskSubject(NodeSubject[TaskNode]):
     @property
     def state(self) -> Hashable:
         state = self.task.state
@@ -96,7 +91,7 @@ class CardSubject(NodeSubject[TaskNode]):
             (task.id, task.phase, task.priority, task.title, terms.objective, *terms.acceptance_criteria)
         )
 
-    def card(self, scene: Scene) -> TaskNode:
+    def durable_task(self, scene: Scene) -> TaskNode:
         return self.task
 
     def glyph(self, scene: Scene) -> Span:
@@ -112,8 +107,8 @@ class CardSubject(NodeSubject[TaskNode]):
         return GLYPHS[self.board.state(self.task)]
 
     def status(self, scene: Scene) -> Span:
-        card, state = self.task, self.task.state
-        needs = (_NEEDS.get(need.kind) for need in attention.card_needs(scene.snapshot, card, scene.now))
+        node, state = self.task, self.task.state
+        needs = (_NEEDS.get(need.kind) for need in attention.task_needs(scene.snapshot, node, scene.now))
         if need := next(filter(None, needs), None):
             return need
         if state.waits:
@@ -125,9 +120,9 @@ class CardSubject(NodeSubject[TaskNode]):
             return receipts.run_status(scene, state.attempts[0])
         if state.task.phase == "active":
             return Span("stopped", "warn")
-        readiness = self.board.state(card)
+        readiness = self.board.state(node)
         return (
-            dim(card.status.replace("wont_do", "won't do"))
+            dim(node.status.replace("wont_do", "won't do"))
             if readiness == "held"
             else Span(readiness, GLYPHS[readiness].tone)
         )
@@ -207,8 +202,8 @@ class CardSubject(NodeSubject[TaskNode]):
         yield from field("In", task.workspace if task.workspace != str(scene.snapshot.paths.root) else None)
 
 
-def waits_paras(scene: Scene, card: TaskNode) -> Iterator[Para]:
-    for wait in card.state.waits:
+def waits_paras(scene: Scene, node: TaskNode) -> Iterator[Para]:
+    for wait in node.state.waits:
         yield from receipts.wait_paras(scene, wait)
         yield from receipts.advice_paras(wait)
 

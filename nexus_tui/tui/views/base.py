@@ -4,9 +4,9 @@ from abc import ABC, abstractmethod
 from collections.abc import Hashable, Sequence
 from typing import Any
 
-from nexus_tui.core.attention import Need
 from nexus_tui.core.base.diagnostics import Diagnostic
 from nexus_tui.core.base.text import searchable
+from nexus_tui.core.needs import Need
 from nexus_tui.core.nexus.reader import Source
 from nexus_tui.core.snapshot import Snapshot
 from nexus_tui.core.work.live.state import TaskNode
@@ -135,7 +135,7 @@ def is_decision(need: Need) -> bool:
     return need.kind == "decide"
 
 
-def is_dealing(need: Need) -> bool:
+def awaits_response(need: Need) -> bool:
     return need.kind in DEALINGS and isinstance(need.about, TaskNode)
 
 
@@ -145,4 +145,4 @@ def first_commands(needs: Sequence[Need]) -> tuple[str, ...]:
 
 
 def dealing_commands(needs: Sequence[Need]) -> tuple[str, ...]:
-    return ("work.first",) if any(map(is_dealing, needs)) else ()
+    return ("work.first",) if any(map(awaits_response, needs)) else ()

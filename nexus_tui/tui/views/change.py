@@ -10,7 +10,7 @@ from nexus_tui.core.openspec.live.models import Change, Document, RequirementEdi
 from nexus_tui.tui.present.lines import Span, brief, dim, line
 from nexus_tui.tui.present.pages import Page, field, text
 from nexus_tui.tui.present.scene import Scene
-from nexus_tui.tui.subjects.base import FileSubject, Note, Subject
+from nexus_tui.tui.subjects.base import FileSubject, StaticPage, Subject
 from nexus_tui.tui.subjects.specs import (
     OPERATION_MARKS,
     DiffSubject,
@@ -81,7 +81,9 @@ def _document_rows(scene: Scene, change: Change) -> Iterator[Row]:
                 *field("File", artifact.generates),
                 *field("Waits on", ", ".join(state.missing)),
             )
-            subject = Note((change.path, artifact.id), Page(artifact.id, line(dim(state.status)), paras))
+            subject = StaticPage(
+                (change.path, artifact.id), Page(artifact.id, line(dim(state.status)), paras)
+            )
             remark = count(len(state.files), "file") if state.files else state.status
         yield Row(line(*rails, artifact.id), line(dim(remark)), subject)
     for document in unlisted.values():

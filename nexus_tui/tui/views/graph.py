@@ -14,7 +14,7 @@ from nexus_tui.tui.present.lines import Line, Span, dim, line
 from nexus_tui.tui.present.pages import Page, bullets
 from nexus_tui.tui.present.rails import MAX_LANES, gutter_spans, lay_rails
 from nexus_tui.tui.present.scene import Scene
-from nexus_tui.tui.subjects.base import Note
+from nexus_tui.tui.subjects.base import StaticPage
 from nexus_tui.tui.subjects.graph import NodeSubject, short_id
 from nexus_tui.tui.views.base import View
 from nexus_tui.tui.views.rows import Many, Part, Row
@@ -113,7 +113,7 @@ def draw(board: TaskBoard[Any], nodes: tuple[int, ...] | None, width: int) -> Dr
 def _folded_row(scene: Scene, hidden: Sequence[N]) -> Row:
     page = Page("Done", paras=tuple(bullets(f"{task.id} {task.title}" for task in hidden[:_LISTED])))
     left = line(Span("✓ ", "good"), dim(f"{len(hidden)} done, folded"))
-    return Row(left, line(dim(f"{scene.keys.name('task.fold')} shows")), Note("folded", page))
+    return Row(left, line(dim(f"{scene.keys.name('task.fold')} shows")), StaticPage("folded", page))
 
 
 def _task_row(scene: Scene, drawing: Drawing, subject: NodeSubject[Any], gutter: str) -> Row:

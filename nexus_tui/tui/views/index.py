@@ -69,13 +69,13 @@ def _live(scene: Scene) -> Iterator[Entry]:
         )
     for task in snapshot.board.tasks:
         yield _of("tasks", f"task {task.id}", task.title, TaskSubject(task, snapshot.board))
-    for card in snapshot.durable.board.tasks:
-        yield _of("tasks", f"task {card.id}", card.title, subject_of(card, scene))
+    for node in snapshot.durable.board.tasks:
+        yield _of("tasks", f"task {node.id}", node.title, subject_of(node, scene))
     yield from (
         _of("plan", "artifact", each.name, artifact_subject(each)) for each in snapshot.state.artifacts
     )
-    for card, attempt in snapshot.durable.attempts:
-        yield _of("runs", f"run {attempt.run.id}", card.title, RunSubject(card, attempt))
+    for node, attempt in snapshot.durable.attempts:
+        yield _of("runs", f"run {attempt.run.id}", node.title, RunSubject(node, attempt))
 
 
 def _catalogue(scene: Scene) -> Iterator[Entry]:
@@ -99,18 +99,22 @@ def _catalogue(scene: Scene) -> Iterator[Entry]:
             *within(milestone.project_id),
             MilestoneSubject(milestone),
         )
-    for routine in catalogue.automations:
-        automation = routine.automation
+    for automation_view in catalogue.automations:
+        automation = automation_view.automation
         yield _of(
             "projects",
             "automation",
             automation.name,
             *within(automation.project_id),
-            AutomationSubject(routine),
+            AutomationSubject(automation_view),
         )
-    for writing in catalogue.notes:
+    for note_view in catalogue.notes:
         yield _of(
-            "projects", "note", writing.note.title, *within(writing.note.project_id), NoteSubject(writing)
+            "projects",
+            "note",
+            note_view.note.title,
+            *within(note_view.note.project_id),
+            NoteSubject(note_view),
         )
 
 

@@ -5,17 +5,17 @@ from pathlib import Path
 from typing import Any
 
 from nexus_tui.core import attention
-from nexus_tui.core.attention import Kind, Need
 from nexus_tui.core.base.text import count
+from nexus_tui.core.needs import Kind, Need
 from nexus_tui.core.nexus.models import Task
 from nexus_tui.core.work.live.state import TaskNode
 from nexus_tui.core.work.tasks.status import Attempt
 from nexus_tui.tui.present.lines import Span, dim, line, middle_cut
 from nexus_tui.tui.present.pages import Page, bullets, text
 from nexus_tui.tui.present.scene import Scene
-from nexus_tui.tui.subjects.base import Note, Subject
+from nexus_tui.tui.subjects.base import StaticPage, Subject
 from nexus_tui.tui.subjects.graph import NodeSubject, short_id
-from nexus_tui.tui.subjects.other_workspaces import Elsewhere, WorkspaceSubject
+from nexus_tui.tui.subjects.other_workspaces import OtherWorkspaceRow, WorkspaceSubject
 from nexus_tui.tui.subjects.plans import IssueSubject
 from nexus_tui.tui.subjects.specs import ChangeSubject
 from nexus_tui.tui.subjects.tasks import TaskSubject
@@ -27,24 +27,7 @@ from nexus_tui.tui.views.runs import event_rows, task_row, working_rows
 from nexus_tui.tui.views.work import run_row, work_view
 
 _SHOWN, _LISTED = 6, 40
-
-# The label of each kind of need, and the view that lists them all.
-_KINDS: dict[Kind, tuple[Span, str]] = {
-    "urgent": (Span("✗ URGENT", "bad strong"), "doctor"),
-    "answer": (Span("? Answer", "warn"), "runs"),
-    "approve": (Span("? Allow ", "warn"), "tasks"),
-    "decide": (Span("? Decide", "warn"), "plan"),
-    "review": (Span("? Review", "warn"), "tasks"),
-    "automation": (Span("! Auto  ", "warn"), "projects"),
-    "stuck": (Span("✗ Stuck ", "bad"), "tasks"),
-    "overdue": (Span("! Late  ", "warn"), "tasks"),
-    "failed": (Span("✗ Failed", "bad"), "runs"),
-    "quiet": (Span("! Quiet ", "warn"), "runs"),
-    "error": (Span("✗ Error ", "bad"), "doctor"),
-    "invalid": (Span("✗ Invalid", "bad"), "doctor"),
-    "close": (Span("✓ Close ", "good"), "tasks"),
-    "finished": (Span("✓ Ready ", "good"), "specs"),
-}
+_LABEL_WIDTH = 8
 
 
 class NowView(View):
@@ -85,14 +68,18 @@ class NowView(View):
             else ()
         )
         # There, `c` would be taken to archive them.
-        on_changes = isinstance(row := self.cursor.subject, Note) and row.identity == "finished"
+        on_changes = isinstance(row := self.cursor.subject, StaticPage) and row.identity == "finished"
         return (*first, *(() if on_changes else cycle_commands(scene)), *seen, "plan.start", "work.create")
 
     def within_reach(self, scene: Scene) -> Sequence[Need]:
         subject = self.cursor.subject
-        if isinstance(subject, Elsewhere | WorkspaceSubject):
+        if isinstance(subject, OtherWorkspaceRow | WorkspaceSubject):
             return subject.home.needs
-        crowd = subject.about.folded if isinstance(subject, Note) and isinstance(subject.about, Need) else ()
+        crowd = (
+            subject.about.folded
+            if isinstance(subject, StaticPage) and isinstance(subject.about, Need)
+            else ()
+        )
         return crowd if first_commands(crowd) else scene.inbox
 
     @property
@@ -107,16 +94,16 @@ class NowView(View):
         return super().reveal(key, scene)
 
     def inside(self, subject: Subject, scene: Scene) -> View | None:
-        if isinstance(subject, Note) and subject.identity in attention.RULES and not subject.view:
-            return CrowdView(subject.identity)
+        if isinstance(subject, StaticPage) and isinstance(subject.identity, Kind) and not subject.view:
+            return NeedsView(subject.identity)
         if isinstance(subject, ChangeSubject):
             from nexus_tui.tui.views.change import ChangeView
 
             return ChangeView(subject.change.path)
-        return None if isinstance(subject, Elsewhere) else work_view(subject, scene)
+        return None if isinstance(subject, OtherWorkspaceRow) else work_view(subject, scene)
 
 
-class CrowdView(NowView):
+class NeedsView(NowView):
     """Every need of one kind. No tab can list those of several workspaces."""
 
     def __init__(self, kind: Hashable) -> None:
@@ -130,9 +117,9 @@ class CrowdView(NowView):
 
 def _roots_of(subject: Subject | None) -> list[Path | None]:
     """The workspaces that a row stands for, where that is not simply the one on screen."""
-    if isinstance(subject, Elsewhere | WorkspaceSubject):
+    if isinstance(subject, OtherWorkspaceRow | WorkspaceSubject):
         return [subject.home.snapshot.paths.root]
-    crowd = subject.about if isinstance(subject, Note) else None
+    crowd = subject.about if isinstance(subject, StaticPage) else None
     return list({need.root for need in crowd.folded}) if isinstance(crowd, Need) else []
 
 
@@ -155,7 +142,7 @@ def _news(scene: Scene, most: int | None) -> list[Part]:
     closed = _closed_unseen(scene)
     by_agent = Span("closed by an agent", "warn")
     runs = [
-        *(task_row(scene, subject_of(card, scene), by_agent) for card in closed[:most]),
+        *(task_row(scene, subject_of(node, scene), by_agent) for node in closed[:most]),
         *(run_row(scene, *each) for each in ended[:most]),
     ][:most]
     events = event_rows(scene, activity.unseen[: most and most - len(runs)])
@@ -167,15 +154,15 @@ def _closed_unseen(scene: Scene) -> list[TaskNode]:
     """Neither the judge nor the user has seen that these are done."""
     looked = (scene.snapshot.activity.looked_at or 0) * 1000
     return [
-        card for card in scene.snapshot.durable.closed_by_agents if (card.state.task.closed_at or 0) > looked
+        node for node in scene.snapshot.durable.closed_by_agents if (node.state.task.closed_at or 0) > looked
     ]
 
 
 def _ended_unseen(scene: Scene) -> list[tuple[TaskNode, Attempt]]:
     looked = (scene.snapshot.activity.looked_at or 0) * 1000
     return [
-        (card, attempt)
-        for card, attempt in scene.snapshot.durable.attempts
+        (node, attempt)
+        for node, attempt in scene.snapshot.durable.attempts
         if (attempt.run.completed_at or 0) > looked and attempt.run.terminal_code != "cancelled_by_user"
     ]
 
@@ -202,7 +189,7 @@ def _more(total: int, shown: int | None, what: str, view: str) -> list[Row]:
         return []
     title = f"{total - shown} more {what}"
     page = Page(title, paras=(text(f"Enter shows them all in {view.capitalize()}."),))
-    return [Row(line(dim(f"… {title}")), (), Note(("more", what), page, view))]
+    return [Row(line(dim(f"… {title}")), (), StaticPage(("more", what), page, view))]
 
 
 def _ready_row(scene: Scene, task: Task | TaskNode) -> Row:
@@ -218,7 +205,7 @@ def _node(scene: Scene, task: Task | TaskNode) -> NodeSubject[Any]:
 def _title(need: Need) -> str:
     if isinstance(need.about, Task | TaskNode):
         return f"{short_id(need.about.id)} {need.title}"
-    return f"{need.title} can be archived" if need.kind == "finished" and need.about else need.title
+    return f"{need.title} can be archived" if need.kind is Kind.FINISHED and need.about else need.title
 
 
 def _need_row(scene: Scene, need: Need) -> Row:
@@ -230,17 +217,19 @@ def _need_row(scene: Scene, need: Need) -> Row:
         f" {middle_cut(home.name, max(12, scene.width // 5))} ", "dim" if home is scene else "accent"
     )
     return Row(
-        row.left, (place, row.right[-1]), row.subject if home is scene else Elsewhere(row.subject, home)
+        row.left,
+        (place, row.right[-1]),
+        row.subject if home is scene else OtherWorkspaceRow(row.subject, home),
     )
 
 
 def _own_row(scene: Scene, need: Need, subject: Subject) -> Row:
-    label, remark = _KINDS[need.kind][0], Span("")
+    label, remark = Span(need.kind.spec.label.ljust(_LABEL_WIDTH), need.kind.spec.tone), Span("")
     if isinstance(subject, NodeSubject):
         held = subject.board.holds_up(subject.task)
         remark = dim(f"holds up {held} · " if held else "")
         if (
-            need.kind == "failed"
+            need.kind is Kind.FAILED
             and isinstance(need.about, Task)
             and need.about.result
             and need.about.result.outcome == "partial"
@@ -258,21 +247,21 @@ def _subject(scene: Scene, need: Need, shown: Scene) -> Subject:
     snapshot = scene.snapshot
     if subject := subject_for(need.about, scene):
         return subject
-    view = _KINDS[need.kind][1]
+    view = need.kind.spec.tab
     if need.folded:
         own = all(each.root == snapshot.paths.root for each in need.folded)
         titles = (
             ("" if own else f"{(shown.at(each.root) or shown).name}: ")
-            + (each.title if each.kind == "finished" else _title(each))
+            + (each.title if each.kind is Kind.FINISHED else _title(each))
             for each in need.folded[:_LISTED]
         )
         paras = bullets([*titles, *(["…"] if len(need.folded) > _LISTED else [])])
         # Specs would hide the finished changes among the others.
-        tab = view if own and need.kind != "finished" else None
+        tab = view if own and need.kind is not Kind.FINISHED else None
         page = Page(need.title, line(dim(f"enter: {tab or 'all'}")), tuple(paras))
-        return Note(need.kind, page, tab, about=need)
+        return StaticPage(need.kind, page, tab, about=need)
     decisions = count(len(snapshot.plan.decided) if snapshot.plan else 0, "decision")
     summary = text(
         f"Closing moves {decisions} and {count(len(snapshot.board.tasks), 'task')} to the history."
     )
-    return Note(need.kind, Page("Ready to close", paras=(summary,)), view, ("cycle.close",))
+    return StaticPage(need.kind, Page("Ready to close", paras=(summary,)), view, ("cycle.close",))

@@ -6,7 +6,7 @@ from nexus_tui.core.work.live.state import AutomationView, NoteView
 from nexus_tui.tui.present.lines import Span, dim, line
 from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.subjects.automations import AutomationSubject
-from nexus_tui.tui.subjects.base import Note, Subject
+from nexus_tui.tui.subjects.base import StaticPage, Subject
 from nexus_tui.tui.subjects.graph import GLYPHS
 from nexus_tui.tui.subjects.projects import (
     HEALTH,
@@ -56,14 +56,14 @@ class ProjectsView(View):
             key=lambda each: (not each.note.pinned, -each.note.created_at, -len(each.note.id), each.note.id),
         )
         kept = [each for each in notes if each.note.status != "trashed"]
-        routines = [
+        automation_views = [
             each for each in catalogue.automations if everywhere or each.automation.project_id in owners
         ]
         panels = [each for each in catalogue.panels if top or each.project_id in owners]
         rows = [
             *work_trouble(scene),
             *(self._project_rows(scene, project) if project else []),
-            *group("AUTOMATIONS", [_automation_row(scene, each) for each in routines]),
+            *group("AUTOMATIONS", [_automation_row(scene, each) for each in automation_views]),
             *group("NOTES", [_note_row(scene, each) for each in kept]),
             *group(
                 "PANELS",
@@ -120,20 +120,20 @@ class NoteHistoryView(View):
         self._note_id = note_id
 
     def rows(self, scene: Scene) -> Parts:
-        writing = next(
+        note_view = next(
             (each for each in scene.snapshot.catalogue.notes if each.note.id == self._note_id), None
         )
-        if writing is None:
+        if note_view is None:
             return [hint("This note is no longer here. Esc goes back.")]
         earlier = [
             Row(
                 line(dim(f"{each.version} "), each.title),
                 line(dim(f"replaced by {each.replaced_by} {scene.age(each.created_at / 1000):>3}")),
-                NoteSubject(writing, each),
+                NoteSubject(note_view, each),
             )
-            for each in writing.earlier
+            for each in note_view.earlier
         ]
-        return [heading("NOW"), _note_row(scene, writing), *group("EARLIER TEXTS", earlier)]
+        return [heading("NOW"), _note_row(scene, note_view), *group("EARLIER TEXTS", earlier)]
 
     def starts_on(self, subject: Subject | None) -> bool:
         return isinstance(subject, NoteSubject) and subject.earlier is not None
@@ -157,18 +157,18 @@ def _milestone_row(scene: Scene, milestone: "Milestone") -> Row:
 def _update_row(scene: Scene, update: "Update") -> Row:
     health = HEALTH[update.health]
     mark = Span("·" if update.health == "unknown" else health.text[0], health.tone)
-    subject = Note(update.id, update_page(scene, update))
+    subject = StaticPage(update.id, update_page(scene, update))
     return Row(line(mark, " ", update.summary), line(dim(scene.age(update.created_at / 1000))), subject)
 
 
-def _note_row(scene: Scene, writing: NoteView) -> Row:
-    note = writing.note
+def _note_row(scene: Scene, note_view: NoteView) -> Row:
+    note = note_view.note
     right = f"{'' if note.status == 'inbox' else note.status} {scene.age(note.updated_at / 1000):>3}"
-    return Row(line(Span("* " * note.pinned, "warn"), note.title), line(dim(right)), NoteSubject(writing))
+    return Row(line(Span("* " * note.pinned, "warn"), note.title), line(dim(right)), NoteSubject(note_view))
 
 
-def _automation_row(scene: Scene, routine: AutomationView) -> Row:
-    subject, automation = AutomationSubject(routine), routine.automation
+def _automation_row(scene: Scene, automation_view: AutomationView) -> Row:
+    subject, automation = AutomationSubject(automation_view), automation_view.automation
     glyph = (
         Span("!", "warn")
         if automation.announcement or automation.failure

@@ -11,7 +11,7 @@ from nexus_tui.core.nexus.models import Invocation, Task
 from nexus_tui.tui.present.lines import Span, dim, line
 from nexus_tui.tui.present.pages import Page, text
 from nexus_tui.tui.present.scene import Scene
-from nexus_tui.tui.subjects.base import Note, Subject
+from nexus_tui.tui.subjects.base import StaticPage, Subject
 from nexus_tui.tui.subjects.graph import GLYPHS, NodeSubject, short_id
 from nexus_tui.tui.subjects.plans import IssueSubject, PlanSubject
 from nexus_tui.tui.subjects.tasks import TaskSubject, outcome
@@ -68,10 +68,10 @@ def task_row(scene: Scene, subject: NodeSubject[Any], *right: Span) -> Row:
 def working_rows(scene: Scene, most: int | None = None) -> list[Part]:
     """Runs come first. A Nexus task that has a durable one is shown by that one alone."""
     snapshot = scene.snapshot
-    active = [card for card in snapshot.durable.active if card.working][:most]
+    active = [node for node in snapshot.durable.active if node.working][:most]
     tasks = unlinked_workers(snapshot)[: most and most - len(active)]
     return [
-        *(run_row(scene, card, card.state.attempts[0]) for card in active),
+        *(run_row(scene, node, node.state.attempts[0]) for node in active),
         Many(tasks, partial(_working_row, scene), lambda task: ("task", task.key)),
         *(_invocation_row(scene, run) for run in snapshot.state.invocations if is_running(run, scene.now)),
     ]
@@ -108,7 +108,7 @@ def _event_row(scene: Scene, event: Event) -> Row:
     page = Page("Activity", line(dim(scene.time(event.at))), (text(event.text),))
     left = line(_EVENT_GLYPHS.get(event.kind, dim("-")), " ", event.text)
     right = line(dim(f"{'you ' if event.mine else ''}{scene.age(event.at):>3}"))
-    return Row(left, right, live or Note(identity, page), identity=identity)
+    return Row(left, right, live or StaticPage(identity, page), identity=identity)
 
 
 def _result_row(scene: Scene, task: Task) -> Row:

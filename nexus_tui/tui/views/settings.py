@@ -6,7 +6,7 @@ from nexus_tui.core.links import Place
 from nexus_tui.tui.present.lines import Span, dim, line
 from nexus_tui.tui.present.pages import Page, field, text
 from nexus_tui.tui.present.scene import Scene
-from nexus_tui.tui.subjects.base import Note
+from nexus_tui.tui.subjects.base import StaticPage
 from nexus_tui.tui.views.base import View, finding_row
 from nexus_tui.tui.views.rows import Part, Parts, Row, group, heading
 
@@ -18,7 +18,7 @@ class SettingsView(View):
         rows: list[Part] = []
         for name, about in SECTIONS.items():
             paras = (text(about), *field("File", str(file)), *field("Data", str(scene.snapshot.home.data)))
-            subject = Note(f"settings:{name}", Page(f"Settings: {name}", paras=paras), at=Place(file))
+            subject = StaticPage(f"settings:{name}", Page(f"Settings: {name}", paras=paras), at=Place(file))
             rows += [
                 heading("SETTINGS" if name == "overview" else name.upper()),
                 Row(line(dim(about)), (), subject),
@@ -35,7 +35,9 @@ def _row(scene: Scene, setting: Setting) -> Row:
     name, file = ".".join(setting.path[1:]), scene.snapshot.home.config_file
     source = f"{file}:{setting.line}" if setting.line else setting.source
     paras = (text(Span(setting.value, "strong")), *field("From", source), *field("Takes", setting.wanted))
-    subject = Note(setting.path, Page(".".join(setting.path), paras=paras), at=Place(file, setting.line))
+    subject = StaticPage(
+        setting.path, Page(".".join(setting.path), paras=paras), at=Place(file, setting.line)
+    )
     chosen = setting.source != "default"
     return Row(
         line(f"{name} ", Span(setting.value, "strong" if chosen else "")), line(dim(setting.source)), subject

@@ -13,7 +13,7 @@ from nexus_tui.tui.present.pages import Page, bullets
 from nexus_tui.tui.present.progress import bar
 from nexus_tui.tui.present.rails import gutter_spans, lay_rails
 from nexus_tui.tui.present.scene import Scene
-from nexus_tui.tui.subjects.base import Note, Subject
+from nexus_tui.tui.subjects.base import StaticPage, Subject
 from nexus_tui.tui.subjects.graph import GLYPHS
 from nexus_tui.tui.subjects.specs import (
     ARTIFACT_GLYPHS,
@@ -66,7 +66,7 @@ class SpecsView(View):
     def inside(self, subject: Subject, scene: Scene) -> View | None:
         if isinstance(subject, ChangeSubject):
             return ChangeView(subject.change.path)
-        if isinstance(subject, Note) and isinstance(subject.identity, Path):
+        if isinstance(subject, StaticPage) and isinstance(subject.identity, Path):
             return ArchiveView(subject.identity)
         return SpecView(subject.spec.path) if isinstance(subject, SpecSubject) else None
 
@@ -85,7 +85,7 @@ class SpecsView(View):
         if state.archived:
             page = Page("Archive", paras=tuple(bullets(state.archived[: -_RECENT - 1 : -1])))
             rows.append(
-                Row(line(dim(f"  {len(state.archived)} archived")), (), Note(state.root.archive, page))
+                Row(line(dim(f"  {len(state.archived)} archived")), (), StaticPage(state.root.archive, page))
             )
         return [
             *group(
@@ -167,8 +167,8 @@ def _change_row(scene: Scene, change: Change, rails: Line) -> Row:
         dim(f"{scene.age(change.modified):>5}"),
     )
     subject = ChangeSubject(change)
-    if card := subject.card(scene):
-        mark = subject_of(card, scene).glyph(scene)
+    if node := subject.durable_task(scene):
+        mark = subject_of(node, scene).glyph(scene)
     return Row(line(mark, " ", *rails, change.name), right, subject)
 
 

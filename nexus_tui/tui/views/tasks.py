@@ -7,7 +7,7 @@ from nexus_tui.core.snapshot import Snapshot
 from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.subjects.base import Subject
 from nexus_tui.tui.subjects.tasks import TaskSubject
-from nexus_tui.tui.subjects.work import CardSubject
+from nexus_tui.tui.subjects.work import DurableTaskSubject
 from nexus_tui.tui.views.base import View, cycle_commands, dealing_commands, trouble, work_trouble
 from nexus_tui.tui.views.graph import GraphView, draw
 from nexus_tui.tui.views.rows import Parts, heading, hint
@@ -22,7 +22,7 @@ class TasksView(GraphView):
         snapshot = scene.snapshot
         board, durable = snapshot.board, snapshot.durable
         own = self.graph_rows(scene, board, lambda task: TaskSubject(task, board))
-        lasting = self.graph_rows(scene, durable.board, lambda card: CardSubject(card, durable.board))
+        lasting = self.graph_rows(scene, durable.board, lambda node: DurableTaskSubject(node, durable.board))
         if self.words:
             return [*own, *([heading("DURABLE"), *lasting] if lasting else [])]
         states = board.by_state

@@ -6,9 +6,9 @@ from nexus_tui.tui.present import receipts
 from nexus_tui.tui.present.lines import Span, dim, line
 from nexus_tui.tui.present.pages import Page, text
 from nexus_tui.tui.present.scene import Scene
-from nexus_tui.tui.subjects.base import Note, Subject
+from nexus_tui.tui.subjects.base import StaticPage, Subject
 from nexus_tui.tui.subjects.runs import OutputSubject, RunSubject
-from nexus_tui.tui.subjects.work import CardSubject, subject_of
+from nexus_tui.tui.subjects.work import DurableTaskSubject, subject_of
 from nexus_tui.tui.views.base import View
 from nexus_tui.tui.views.rows import Parts, Row, group, heading, hint
 
@@ -19,42 +19,42 @@ def work_view(subject: Subject, scene: Scene) -> View | None:
     """What Enter opens for a run, or for anything that has a durable task."""
     if isinstance(subject, RunSubject):
         return RunView(subject.task.id, subject.attempt.run.id)
-    card = subject.card(scene)
-    return CardView(card.id) if card else None
+    node = subject.durable_task(scene)
+    return DurableTaskView(node.id) if node else None
 
 
-def run_row(scene: Scene, card: TaskNode, attempt: Attempt, title: str | None = None) -> Row:
+def run_row(scene: Scene, node: TaskNode, attempt: Attempt, title: str | None = None) -> Row:
     run = attempt.run
-    named = title or card.title + (f" (try {run.attempt})" if run.attempt > 1 else "")
+    named = title or node.title + (f" (try {run.attempt})" if run.attempt > 1 else "")
     since = receipts.duration(scene, run) if run.active else scene.age((run.completed_at or 0) / 1000)
     # What it waits for is the task's to tell.
-    task, waits = subject_of(card, scene), run.status == "waiting"
+    task, waits = subject_of(node, scene), run.status == "waiting"
     return Row(
         line(task.glyph(scene) if waits else receipts.run_glyph(scene, attempt), dim(f" {run.id} "), named),
         line(task.status(scene) if waits else receipts.run_status(scene, attempt), dim(f" {since:>3}")),
-        RunSubject(card, attempt),
+        RunSubject(node, attempt),
     )
 
 
-class CardView(View):
+class DurableTaskView(View):
     def __init__(self, task_id: str) -> None:
         super().__init__()
         self.task_id = task_id
 
     def rows(self, scene: Scene) -> Parts:
-        card = scene.snapshot.durable.board.find(self.task_id)
-        if card is None:
+        node = scene.snapshot.durable.board.find(self.task_id)
+        if node is None:
             return [hint(_GONE)]
-        subject, state = subject_of(card, scene), card.state
+        subject, state = subject_of(node, scene), node.state
         attempts = [
-            run_row(scene, card, each, f"Attempt {each.run.attempt} by {receipts.agent_of(each.run)}")
+            run_row(scene, node, each, f"Attempt {each.run.attempt} by {receipts.agent_of(each.run)}")
             for each in state.attempts
         ]
         links = [
             Row(
                 line(dim(f"{edge.role} "), edge.title or edge.target_id),
                 line(dim(edge.target_kind)),
-                Note(
+                StaticPage(
                     edge.id,
                     Page(edge.role, paras=(text(edge.target_id),)),
                     offers=("work.unlink",),
@@ -64,44 +64,44 @@ class CardView(View):
             for edge in state.context
         ]
         return [
-            heading(f"TASK {card.id}", subject.status(scene)),
-            Row(line(subject.glyph(scene), " ", Span(card.title, "strong")), (), subject),
+            heading(f"TASK {node.id}", subject.status(scene)),
+            Row(line(subject.glyph(scene), " ", Span(node.title, "strong")), (), subject),
             *group("ATTEMPTS", attempts),
             *group("CONTEXT", links),
         ]
 
     def inside(self, subject: Subject, scene: Scene) -> View | None:
-        return None if isinstance(subject, CardSubject) else work_view(subject, scene)
+        return None if isinstance(subject, DurableTaskSubject) else work_view(subject, scene)
 
 
-class RunView(CardView):
+class RunView(DurableTaskView):
     def __init__(self, task_id: str, run_id: str) -> None:
         super().__init__(task_id)
         self._run_id = run_id
 
     def rows(self, scene: Scene) -> Parts:
-        card = scene.snapshot.durable.board.find(self.task_id)
+        node = scene.snapshot.durable.board.find(self.task_id)
         attempt = next(
-            (each for each in (card.state.attempts if card else ()) if each.run.id == self._run_id), None
+            (each for each in (node.state.attempts if node else ()) if each.run.id == self._run_id), None
         )
-        if card is None or attempt is None:
+        if node is None or attempt is None:
             return [hint(_GONE)]
         events = [
             Row(
                 line(dim(f"{scene.time(event.created_at / 1000)} "), event.summary),
                 line(dim("you" if event.actor == "user" else "")),
-                Note(event.id, Page(event.type, line(dim(event.actor)), (text(event.summary),))),
+                StaticPage(event.id, Page(event.type, line(dim(event.actor)), (text(event.summary),))),
             )
             for event in attempt.events
         ]
         return [
             heading(f"RUN {self._run_id}", receipts.run_status(scene, attempt)),
             Row(
-                line(Span(card.title, "strong")),
+                line(Span(node.title, "strong")),
                 line(dim("receipt" * bool(attempt.receipt))),
-                RunSubject(card, attempt),
+                RunSubject(node, attempt),
             ),
-            *([Row(line("Output"), (), OutputSubject(card, attempt))] if attempt.run.turns else []),
+            *([Row(line("Output"), (), OutputSubject(node, attempt))] if attempt.run.turns else []),
             *group("EVENTS", events),
         ]
 

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from nexus_tui.core.attention import linked_card
+from nexus_tui.core.attention import linked_task
 from nexus_tui.core.base.errors import Error
 from nexus_tui.core.base.text import count
 from nexus_tui.tui.actions.writing import write
@@ -65,8 +65,8 @@ def _effects(scene: Scene) -> tuple[Para, ...]:
             "warn",
         )
     )
-    cards = (linked_card(scene.snapshot, task) for task in board.tasks)
-    running = bullets(f"{card.id} {card.title}" for card in cards if card and card.working)
+    nodes = (linked_task(scene.snapshot, task) for task in board.tasks)
+    running = bullets(f"{node.id} {node.title}" for node in nodes if node and node.working)
     return (
         *field("Plan", plan.topic if plan else None),
         *field("Issues", f"{len(plan.decided)} of {len(plan.issues)} decided" if plan else None),

@@ -69,7 +69,7 @@ async def create(desk: Desk, project_id: str | None) -> None:
 
 async def edit(desk: Desk) -> None:
     if isinstance(subject := desk.target, AutomationSubject):
-        seen = subject.routine.automation
+        seen = subject.automation_view.automation
         boxes = (_NAME, *(_WORK if seen.action.kind == "agent" else ()), *_TIMING)
 
         def save(tx: Transaction, raw: Raw) -> Automation:
@@ -82,7 +82,7 @@ async def edit(desk: Desk) -> None:
 
 async def run(desk: Desk) -> None:
     if isinstance(subject := desk.target, AutomationSubject):
-        seen = subject.routine.automation
+        seen = subject.automation_view.automation
         fire = partial(
             write_work, desk, f"ran “{seen.name}”", lambda tx: firing.fire_now(tx, seen.id, seen.version)
         )
@@ -91,7 +91,9 @@ async def run(desk: Desk) -> None:
 
 async def switch(desk: Desk) -> None:
     if isinstance(subject := desk.target, AutomationSubject):
-        await _switch(desk, subject.routine.automation, not subject.routine.automation.enabled)
+        await _switch(
+            desk, subject.automation_view.automation, not subject.automation_view.automation.enabled
+        )
 
 
 async def delete(desk: Desk) -> None:
@@ -101,16 +103,16 @@ async def delete(desk: Desk) -> None:
                 desk,
                 "delete it",
                 lambda scene: replace(
-                    _page(subject, scene), title=f"Delete {subject.routine.automation.name}?"
+                    _page(subject, scene), title=f"Delete {subject.automation_view.automation.name}?"
                 ),
-                lambda _: _delete(desk, subject.routine.automation),
+                lambda _: _delete(desk, subject.automation_view.automation),
             )
         )
 
 
 async def review(desk: Desk) -> None:
     if isinstance(subject := desk.target, AutomationSubject):
-        seen = subject.routine.automation
+        seen = subject.automation_view.automation
 
         async def keep(_: Scene) -> None:
             await write_work(
@@ -127,9 +129,11 @@ async def review(desk: Desk) -> None:
 
 
 def _page(subject: AutomationSubject, scene: Scene) -> Page:
-    routine = next((each for each in scene.snapshot.catalogue.automations if each.ref == subject.ref), None)
-    unchanged(subject.routine.automation, routine.automation if routine else None)
-    return AutomationSubject(routine or subject.routine).page(scene)
+    automation_view = next(
+        (each for each in scene.snapshot.catalogue.automations if each.ref == subject.ref), None
+    )
+    unchanged(subject.automation_view.automation, automation_view.automation if automation_view else None)
+    return AutomationSubject(automation_view or subject.automation_view).page(scene)
 
 
 async def _switch(desk: Desk, seen: Automation, enabled: bool) -> None:

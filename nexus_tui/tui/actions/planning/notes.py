@@ -34,7 +34,7 @@ async def create(desk: Desk, project_id: str | None) -> None:
 async def edit(desk: Desk) -> None:
     if not isinstance(subject := desk.target, NoteSubject):
         return
-    seen = subject.writing.note
+    seen = subject.note_view.note
     edited, failure = edit_text(desk.app, seen.markdown)
     if edited != seen.markdown.replace("\r\n", "\n").rstrip("\n"):
         await _save(desk, seen, edited + "\n")
@@ -44,7 +44,7 @@ async def edit(desk: Desk) -> None:
 
 async def rename(desk: Desk) -> None:
     if isinstance(subject := desk.target, NoteSubject):
-        seen = subject.writing.note
+        seen = subject.note_view.note
         await record_form(
             desk,
             "Note",
@@ -57,7 +57,7 @@ async def rename(desk: Desk) -> None:
 
 async def file(desk: Desk, status: str | None = None) -> None:
     if isinstance(subject := desk.target, NoteSubject):
-        seen = subject.writing.note
+        seen = subject.note_view.note
         status = status or _NEXT[seen.status]
         await _update(desk, seen, f"filed “{seen.title}” as {status}", {"status": status})
 
@@ -65,13 +65,13 @@ async def file(desk: Desk, status: str | None = None) -> None:
 async def show_history(desk: Desk) -> None:
     if isinstance(subject := desk.subject, NoteSubject) and not isinstance(desk.view, NoteHistoryView):
         desk.reading = False
-        desk.nav.enter(NoteHistoryView(subject.writing.note.id))
+        desk.nav.enter(NoteHistoryView(subject.note_view.note.id))
         desk.rebuild()
 
 
 async def restore(desk: Desk) -> None:
     if isinstance(subject := desk.target, NoteSubject) and (earlier := subject.earlier):
-        seen = subject.writing.note
+        seen = subject.note_view.note
         await write_work(
             desk,
             f"restored version {earlier.version} of {seen.id}",

@@ -7,7 +7,7 @@ from nexus_tui.core.work.store.models import Edge, Link, Task
 from nexus_tui.core.work.store.transaction import Transaction
 from nexus_tui.core.work.tasks import editing, lifecycle
 from nexus_tui.core.work.tasks.requests import NewTask, ReviseContract
-from nexus_tui.tui.actions.work.durable import aimed_card, card_now, write_work
+from nexus_tui.tui.actions.work.durable import aimed_card, task_now, write_work
 from nexus_tui.tui.actions.work.lifecycle import ask_about
 from nexus_tui.tui.actions.work.records import Box, moment, record_form
 from nexus_tui.tui.dialogs.form import Field
@@ -15,7 +15,7 @@ from nexus_tui.tui.main_screen import Desk
 from nexus_tui.tui.present.lines import dim
 from nexus_tui.tui.present.pages import Page, text
 from nexus_tui.tui.present.scene import Scene
-from nexus_tui.tui.subjects.base import Note
+from nexus_tui.tui.subjects.base import StaticPage
 from nexus_tui.tui.subjects.graph import task_para
 from nexus_tui.tui.subjects.work import subject_of
 
@@ -45,8 +45,8 @@ def _split(changes: Raw) -> tuple[Raw, list[str] | None]:
 
 
 def _others(scene: Scene) -> Page:
-    cards = scene.snapshot.durable.open[-_OTHERS_SHOWN:]
-    paras = [task_para(subject_of(card, scene), scene) for card in cards]
+    nodes = scene.snapshot.durable.open[-_OTHERS_SHOWN:]
+    paras = [task_para(subject_of(node, scene), scene) for node in nodes]
     about = text(
         dim(
             "A durable task outlives the cycle. An agent can be started on it, and a judge checks the result."
@@ -65,9 +65,9 @@ async def create(desk: Desk, project_id: str | None = None, milestone_id: str | 
 
 
 async def edit(desk: Desk) -> None:
-    if (card := aimed_card(desk)) is None:
+    if (node := aimed_card(desk)) is None:
         return
-    seen = card.state.task
+    seen = node.state.task
 
     def unrevised(task: Task) -> None:
         # A run may move the task's version on without touching anything that this form edits.
@@ -75,7 +75,7 @@ async def edit(desk: Desk) -> None:
             raise Conflict(f"Someone has revised task {task.id} meanwhile")
 
     def context(scene: Scene) -> Page:
-        unrevised(card_now(scene, card).state.task)
+        unrevised(task_now(scene, node).state.task)
         return _others(scene)
 
     def save(tx: Transaction, changes: Raw) -> Task:
@@ -97,13 +97,13 @@ async def edit(desk: Desk) -> None:
 
 
 async def link(desk: Desk) -> None:
-    async def submit(card: TaskNode, values: dict[str, str]) -> None:
+    async def submit(node: TaskNode, values: dict[str, str]) -> None:
         target = values["target"]
         kind = "url" if "://" in target else "task" if target.startswith("task:") else "file"
         given = {"role": values["role"] or None, "title": values["title"] or None}
         new = Link.parse({"targetKind": kind, "targetId": target, **given})
         await write_work(
-            desk, f"linked {target} to {card.id}", lambda tx: editing.add_context(tx, card.id, new)
+            desk, f"linked {target} to {node.id}", lambda tx: editing.add_context(tx, node.id, new)
         )
 
     roles = "input, reference, constraint, deliverable…"
@@ -116,7 +116,7 @@ async def link(desk: Desk) -> None:
 
 
 async def unlink(desk: Desk) -> None:
-    if isinstance(subject := desk.target, Note) and isinstance(edge := subject.about, Edge):
+    if isinstance(subject := desk.target, StaticPage) and isinstance(edge := subject.about, Edge):
         await write_work(
             desk, f"unlinked {edge.target_id}", lambda tx: editing.remove_context(tx, edge.task_id, edge.id)
         )

@@ -18,22 +18,22 @@ T = TypeVar("T")
 
 
 def aimed_card(desk: Desk) -> TaskNode | None:
-    return desk.target.card(desk.scene) if desk.target else None
+    return desk.target.durable_task(desk.scene) if desk.target else None
 
 
-def card_now(scene: Scene, seen: TaskNode) -> TaskNode:
-    card = scene.snapshot.durable.board.find(seen.id)
-    if card is None or (card.state.closed and not seen.state.closed):
+def task_now(scene: Scene, seen: TaskNode) -> TaskNode:
+    node = scene.snapshot.durable.board.find(seen.id)
+    if node is None or (node.state.closed and not seen.state.closed):
         raise Conflict(f"Task {seen.id} was closed meanwhile")
-    return card
+    return node
 
 
 async def write_work(desk: Desk, label: str, change: Callable[[Transaction], T]) -> T:
     return await write(desk, label, partial(desk.workspace.work.write, change, "user"), "work")
 
 
-async def command(desk: Desk, card: TaskNode, asked: Command, label: str) -> Commanded:
-    """Refused unless the task is still at the version that `card` shows."""
+async def command(desk: Desk, node: TaskNode, asked: Command, label: str) -> Commanded:
+    """Refused unless the task is still at the version that `node` shows."""
     return await write_work(
-        desk, label, lambda tx: lifecycle.command(tx, card.id, card.state.task.version, asked)
+        desk, label, lambda tx: lifecycle.command(tx, node.id, node.state.task.version, asked)
     )

@@ -8,7 +8,7 @@ from nexus_tui.core.base.clock import MOMENT_HINT, read_moment
 from nexus_tui.core.work.live.state import TaskNode
 from nexus_tui.core.work.store.models import Resolution, WaitKind
 from nexus_tui.core.work.tasks import requests
-from nexus_tui.tui.actions.work.durable import aimed_card, card_now, command
+from nexus_tui.tui.actions.work.durable import aimed_card, command, task_now
 from nexus_tui.tui.dialogs.form import Field, Form, FormSpec
 from nexus_tui.tui.dialogs.picker import Choice, Picker
 from nexus_tui.tui.main_screen import Desk
@@ -28,45 +28,45 @@ _RESOLUTIONS = {"done": "Done", "cancelled": "Cancelled", "duplicate": "A duplic
 
 async def advance(desk: Desk) -> None:
     """A task that is ready or in review has several ways on, so there the user chooses."""
-    if card := aimed_card(desk):
-        if step := _STEPS.get(card.state.task.phase):
-            await command(desk, card, step[0], step[1].format(card.id))
+    if node := aimed_card(desk):
+        if step := _STEPS.get(node.state.task.phase):
+            await command(desk, node, step[0], step[1].format(node.id))
         else:
-            await close_as(desk, card)
+            await close_as(desk, node)
 
 
 async def close(desk: Desk) -> None:
-    if card := aimed_card(desk):
-        await close_as(desk, card)
+    if node := aimed_card(desk):
+        await close_as(desk, node)
 
 
-async def close_as(desk: Desk, card: TaskNode) -> None:
+async def close_as(desk: Desk, node: TaskNode) -> None:
     def row(resolution: Resolution) -> Row:
-        label = f"closed {card.id}: {_RESOLUTIONS[resolution].lower()}"
-        close = partial(command, desk, card, requests.Close(resolution=resolution), label)
-        origin = card.state.task.origin
+        label = f"closed {node.id}: {_RESOLUTIONS[resolution].lower()}"
+        close = partial(command, desk, node, requests.Close(resolution=resolution), label)
+        origin = node.state.task.origin
         effect = f"completes {origin.ref}" if origin and resolution == "done" else ""
         return Row(line(_RESOLUTIONS[resolution]), line(dim(effect)), Choice(resolution, close))
 
     # After a failure, Enter alone must not call it done and start whatever waits for it.
-    failed = card.state.operational_state == "failed"
+    failed = node.state.operational_state == "failed"
     ways = sorted(get_args(Resolution), key=lambda each: failed and each == "done")
-    rows = [*map(row, ways), *([hint("Its run will be cancelled.")] if card.working else [])]
-    await desk.app.push_screen(Picker(desk, f"Close {card.id}: {card.title}", "as what?", lambda _: rows))
+    rows = [*map(row, ways), *([hint("Its run will be cancelled.")] if node.working else [])]
+    await desk.app.push_screen(Picker(desk, f"Close {node.id}: {node.title}", "as what?", lambda _: rows))
 
 
 async def pause(desk: Desk) -> None:
-    if card := aimed_card(desk):
+    if node := aimed_card(desk):
         wait = requests.NewWait(kind="paused", reason="The user paused the run.", condition={})
-        await command(desk, card, requests.AddWait(wait=wait), f"paused {card.id}")
+        await command(desk, node, requests.AddWait(wait=wait), f"paused {node.id}")
 
 
 async def add_wait(desk: Desk) -> None:
-    async def submit(card: TaskNode, values: dict[str, str]) -> None:
+    async def submit(node: TaskNode, values: dict[str, str]) -> None:
         until = {"at": int(read_moment(values["until"], desk.scene.now) * 1000)} if values["until"] else {}
         kind = values["kind"] or ("schedule" if until else "external")
         wait = requests.NewWait.parse({"kind": kind, "reason": values["reason"], "condition": until})
-        await command(desk, card, requests.AddWait(wait=wait), f"made {card.id} wait")
+        await command(desk, node, requests.AddWait(wait=wait), f"made {node.id} wait")
 
     kinds = ", ".join(kind for kind in get_args(WaitKind) if kind not in ("schedule", "dependency"))
     fields = (Field("reason", required=True), Field("until", hint=MOMENT_HINT), Field("kind", hint=kinds))
@@ -74,7 +74,7 @@ async def add_wait(desk: Desk) -> None:
 
 
 async def delegate(desk: Desk) -> None:
-    if (card := aimed_card(desk)) is None:
+    if (node := aimed_card(desk)) is None:
         return
     rows = [
         Row(
@@ -82,13 +82,13 @@ async def delegate(desk: Desk) -> None:
             line(dim(agent.preset or agent.command[0])),
             Choice(
                 name,
-                partial(command, desk, card, requests.Delegate(agent_id=name), f"gave {card.id} to {name}"),
+                partial(command, desk, node, requests.Delegate(agent_id=name), f"gave {node.id} to {name}"),
             ),
         )
         for name, agent in desk.workspace.config.agents.items()
     ]
     listed = rows or [hint("No agent is configured. Starting a run offers those on PATH.")]
-    await desk.app.push_screen(Picker(desk, f"Who should do {card.id}?", "an agent", lambda _: listed))
+    await desk.app.push_screen(Picker(desk, f"Who should do {node.id}?", "an agent", lambda _: listed))
 
 
 async def ask_about(
@@ -99,20 +99,20 @@ async def ask_about(
     submit: Callable[[TaskNode, dict[str, str]], Awaitable[None]],
 ) -> None:
     """A form beside the page of the task under the cursor. `submit` gets that task as it then is."""
-    if (card := aimed_card(desk)) is None:
+    if (node := aimed_card(desk)) is None:
         return
 
     def context(scene: Scene) -> Page:
-        return subject_of(card_now(scene, card), scene).page(scene)
+        return subject_of(task_now(scene, node), scene).page(scene)
 
-    key = f"{verb}:{card.id}@{card.state.task.created_at}"
+    key = f"{verb}:{node.id}@{node.state.task.created_at}"
     spec = FormSpec(
         caption,
         verb,
         key,
         fields,
         context,
-        lambda values: submit(card_now(desk.scene, card), values),
-        f"{card.id}: {caption}",
+        lambda values: submit(task_now(desk.scene, node), values),
+        f"{node.id}: {caption}",
     )
     await desk.app.push_screen(Form(desk, spec))

@@ -9,7 +9,7 @@ from nexus_tui.core.work.live.state import TaskNode
 from nexus_tui.core.work.store.logs import log_path
 from nexus_tui.core.work.store.models import Wait
 from nexus_tui.core.work.tasks.requests import Close, ResolveWait
-from nexus_tui.tui.actions.work.durable import aimed_card, card_now, command, write_work
+from nexus_tui.tui.actions.work.durable import aimed_card, command, task_now, write_work
 from nexus_tui.tui.actions.work.lifecycle import close_as
 from nexus_tui.tui.actions.work.runs import start_again, with_agent
 from nexus_tui.tui.dialogs.confirm import Confirm, Option
@@ -22,21 +22,21 @@ from nexus_tui.tui.present.lines import Para, Span, dim, line
 from nexus_tui.tui.present.pages import Page, section, text
 from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.subjects.work import waits_on_nothing
-from nexus_tui.tui.views.base import is_dealing
+from nexus_tui.tui.views.base import awaits_response
 from nexus_tui.tui.views.rows import Row, heading
 
 
 async def deal(desk: Desk, kind: str) -> None:
-    if card := aimed_card(desk):
-        await deal_with(desk, card, kind)
+    if node := aimed_card(desk):
+        await deal_with(desk, node, kind)
 
 
 async def deal_with_first(desk: Desk) -> None:
-    if (need := desk.reach(is_dealing)) and isinstance(need.about, TaskNode):
+    if (need := desk.reach(awaits_response)) and isinstance(need.about, TaskNode):
         await deal_with(desk, need.about, need.kind)
 
 
-async def deal_with(desk: Desk, card: TaskNode, kind: str) -> None:
+async def deal_with(desk: Desk, node: TaskNode, kind: str) -> None:
     dialog = {
         "answer": _question,
         "approve": _approval,
@@ -44,18 +44,18 @@ async def deal_with(desk: Desk, card: TaskNode, kind: str) -> None:
         "failed": _failure,
         "resume": _resume,
     }
-    await desk.app.push_screen(dialog[kind](desk, card))
+    await desk.app.push_screen(dialog[kind](desk, node))
 
 
-def _still_waiting(scene: Scene, card: TaskNode, wait: Wait) -> TaskNode:
-    now = card_now(scene, card)
+def _still_waiting(scene: Scene, node: TaskNode, wait: Wait) -> TaskNode:
+    now = task_now(scene, node)
     if wait.id not in (each.id for each in now.state.waits):
-        raise Conflict(f"Task {card.id} no longer waits for this")
+        raise Conflict(f"Task {node.id} no longer waits for this")
     return now
 
 
-def _wait_page(card: TaskNode, wait: Wait, scene: Scene) -> Page:
-    now, work = _still_waiting(scene, card, wait), scene.snapshot.work
+def _wait_page(node: TaskNode, wait: Wait, scene: Scene) -> Page:
+    now, work = _still_waiting(scene, node, wait), scene.snapshot.work
     output = work.output.get(wait.run_id or "", "") if work else ""
     paras = (
         *receipts.wait_paras(scene, wait)[1 if wait.kind == "approval" else 2 :],
@@ -64,126 +64,126 @@ def _wait_page(card: TaskNode, wait: Wait, scene: Scene) -> Page:
         *section("The agent's last output", receipts.output_paras(output, 20)),
         *section("Objective", now.state.task.contract.objective if not output else None),
     )
-    return Page(card.title, line(dim(card.id)), paras)
+    return Page(node.title, line(dim(node.id)), paras)
 
 
-def _wait_form(desk: Desk, card: TaskNode, wait: Wait, caption: str, verb: str, field: Field) -> Form:
+def _wait_form(desk: Desk, node: TaskNode, wait: Wait, caption: str, verb: str, field: Field) -> Form:
     async def submit(values: dict[str, str]) -> None:
         resolution = {"answer": values[field.name]} if values[field.name] else {}
-        label = f"{'answered' if wait.kind == 'input' else 'resumed'} {card.id}"
+        label = f"{'answered' if wait.kind == 'input' else 'resumed'} {node.id}"
         await command(
-            desk, card_now(desk.scene, card), ResolveWait(wait_id=wait.id, resolution=resolution), label
+            desk, task_now(desk.scene, node), ResolveWait(wait_id=wait.id, resolution=resolution), label
         )
 
-    context, about = partial(_wait_page, card, wait), f"{card.id}: {wait.question}"
+    context, about = partial(_wait_page, node, wait), f"{node.id}: {wait.question}"
     return Form(
         desk, FormSpec(caption, verb, f"wait:{wait.id}@{wait.created_at}", (field,), context, submit, about)
     )
 
 
-def _question(desk: Desk, card: TaskNode) -> Form:
-    wait = next(wait for wait in card.state.waits if wait.kind == "input")
-    return _wait_form(desk, card, wait, "Your answer", "send", Field("answer", required=True))
+def _question(desk: Desk, node: TaskNode) -> Form:
+    wait = next(wait for wait in node.state.waits if wait.kind == "input")
+    return _wait_form(desk, node, wait, "Your answer", "send", Field("answer", required=True))
 
 
-def _resume(desk: Desk, card: TaskNode) -> Form:
-    wait = next(wait for wait in card.state.waits if waits_on_nothing(card, wait))
+def _resume(desk: Desk, node: TaskNode) -> Form:
+    wait = next(wait for wait in node.state.waits if waits_on_nothing(node, wait))
     return _wait_form(
-        desk, card, wait, "End this wait", "resume", Field("note", hint="a note for the agent, or none")
+        desk, node, wait, "End this wait", "resume", Field("note", hint="a note for the agent, or none")
     )
 
 
-def _approval(desk: Desk, card: TaskNode) -> Confirm:
-    wait = next(wait for wait in card.state.waits if wait.kind == "approval")
+def _approval(desk: Desk, node: TaskNode) -> Confirm:
+    wait = next(wait for wait in node.state.waits if wait.kind == "approval")
 
     async def decide(approved: bool, scene: Scene) -> None:
         asked = ResolveWait(wait_id=wait.id, resolution={"approved": approved})
         await command(
-            desk, card_now(scene, card), asked, f"{'approved' if approved else 'refused'} “{wait.question}”"
+            desk, task_now(scene, node), asked, f"{'approved' if approved else 'refused'} “{wait.question}”"
         )
 
     refuse = Option("x", "refuse", partial(decide, False))
-    return Confirm(desk, "approve", partial(_wait_page, card, wait), partial(decide, True), options=(refuse,))
+    return Confirm(desk, "approve", partial(_wait_page, node, wait), partial(decide, True), options=(refuse,))
 
 
-def _same_result(card: TaskNode, scene: Scene) -> TaskNode:
-    now = card_now(scene, card)
+def _same_result(node: TaskNode, scene: Scene) -> TaskNode:
+    now = task_now(scene, node)
     seen, current = (
         (each.task.contract.version, each.task.phase, each.run and each.run.id)
-        for each in (card.state, now.state)
+        for each in (node.state, now.state)
     )
     if seen != current:
-        raise Conflict(f"Task {card.id} has moved on meanwhile")
+        raise Conflict(f"Task {node.id} has moved on meanwhile")
     return now
 
 
-def _result_page(card: TaskNode, scene: Scene) -> Page:
-    state = _same_result(card, scene).state
+def _result_page(node: TaskNode, scene: Scene) -> Page:
+    state = _same_result(node, scene).state
     if state.receipt is None:
         return Page(
-            card.title, paras=(text(dim("No run has finished.")), text(state.task.contract.objective))
+            node.title, paras=(text(dim("No run has finished.")), text(state.task.contract.objective))
         )
     badge = (dim(f"{state.receipt.run_id}: "), receipts.run_status(scene, state.attempts[0]))
     revised = state.attempts[0].run.contract_version != state.task.contract.version
     warning = [text(Span("The task was revised after this run began.", "warn"))] if revised else []
-    return Page(card.title, badge, (*warning, *receipts.receipt_paras(state.receipt)))
+    return Page(node.title, badge, (*warning, *receipts.receipt_paras(state.receipt)))
 
 
-def _send_back(desk: Desk, card: TaskNode, label: str) -> Option:
+def _send_back(desk: Desk, node: TaskNode, label: str) -> Option:
     async def submit(values: dict[str, str]) -> None:
-        await start_again(desk, _same_result(card, desk.scene), values["note"])
+        await start_again(desk, _same_result(node, desk.scene), values["note"])
 
     fields = (Field("note", required=True, hint="what should be done differently"),)
-    key = f"back:{card.id}@{card.state.task.created_at}"
+    key = f"back:{node.id}@{node.state.task.created_at}"
     spec = FormSpec(
-        "Send it back", "run again", key, fields, partial(_result_page, card), submit, f"{card.id}: a note"
+        "Send it back", "run again", key, fields, partial(_result_page, node), submit, f"{node.id}: a note"
     )
 
     async def show() -> None:
         await desk.app.push_screen(Form(desk, spec))
 
-    return Option("b", label, lambda _: show() if card.state.run else with_agent(desk, show))
+    return Option("b", label, lambda _: show() if node.state.run else with_agent(desk, show))
 
 
-def _review(desk: Desk, card: TaskNode) -> Review:
+def _review(desk: Desk, node: TaskNode) -> Review:
     def rows(scene: Scene) -> list[Row]:
-        marks = receipts.criteria_marks((scene.snapshot.durable.board.find(card.id) or card).state)
+        marks = receipts.criteria_marks((scene.snapshot.durable.board.find(node.id) or node).state)
         badge = f"{sum(bool(by) for *_, by in marks)} of {len(marks)} met" if marks else "no criteria"
         listed = (Row(line(mark, " ", each), line(dim(by)), Choice(each)) for each, mark, by in marks)
-        return [heading(f"REVIEW {card.id}", Span(badge, "dim")), *listed]
+        return [heading(f"REVIEW {node.id}", Span(badge, "dim")), *listed]
 
     async def tick(criterion: str, scene: Scene) -> None:
-        task = card_now(scene, card).state.task
+        task = task_now(scene, node).state.task
         met = all(criterion not in each.verifies for each in task.evidence or ())
         label = f"{'ticked' if met else 'unticked'} “{criterion}”"
         await write_work(desk, label, lambda tx: outcomes.confirm(tx, task.id, task.version, criterion, met))
 
     async def accept(scene: Scene) -> None:
-        await command(desk, card_now(scene, card), Close(resolution="done"), f"accepted {card.id}")
+        await command(desk, task_now(scene, node), Close(resolution="done"), f"accepted {node.id}")
 
     async def judge_again(scene: Scene) -> None:
-        version = card_now(scene, card).state.task.version
+        version = task_now(scene, node).state.task.version
         await write_work(
-            desk, f"asked the judge about {card.id}", lambda tx: outcomes.judge_again(tx, card.id, version)
+            desk, f"asked the judge about {node.id}", lambda tx: outcomes.judge_again(tx, node.id, version)
         )
 
     judge = (
-        (Option("r", "rejudge", judge_again),) if desk.workspace.config.judge and card.state.receipt else ()
+        (Option("r", "rejudge", judge_again),) if desk.workspace.config.judge and node.state.receipt else ()
     )
-    options = (*(() if card.working else (_send_back(desk, card, "send back"),)), *judge)
-    return Review(desk, "accept", partial(_result_page, card), accept, options=options).with_rows(rows, tick)
+    options = (*(() if node.working else (_send_back(desk, node, "send back"),)), *judge)
+    return Review(desk, "accept", partial(_result_page, node), accept, options=options).with_rows(rows, tick)
 
 
-def _failure(desk: Desk, card: TaskNode) -> Confirm:
+def _failure(desk: Desk, node: TaskNode) -> Confirm:
     def preview(scene: Scene) -> Page:
-        page, run = _result_page(card, scene), card.state.run
+        page, run = _result_page(node, scene), node.state.run
         log = log_path(scene.snapshot.home.logs, run) if run and run.turns else None
         return replace(page, paras=(*page.paras, *section("Output", [Para()] if log else [])), document=log)
 
     options = (
-        _send_back(desk, card, "with a note"),
-        Option("x", "close", lambda scene: close_as(desk, card_now(scene, card))),
+        _send_back(desk, node, "with a note"),
+        Option("x", "close", lambda scene: close_as(desk, task_now(scene, node))),
     )
     return Confirm(
-        desk, "run again", preview, lambda scene: start_again(desk, card_now(scene, card)), options=options
+        desk, "run again", preview, lambda scene: start_again(desk, task_now(scene, node)), options=options
     )

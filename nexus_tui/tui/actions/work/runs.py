@@ -12,7 +12,7 @@ from nexus_tui.core.work.store.models import Executor
 from nexus_tui.core.work.tasks import runs
 from nexus_tui.core.work.tasks.lifecycle import Commanded
 from nexus_tui.core.work.tasks.requests import Start
-from nexus_tui.tui.actions.work.durable import aimed_card, card_now, command, write_work
+from nexus_tui.tui.actions.work.durable import aimed_card, command, task_now, write_work
 from nexus_tui.tui.dialogs.confirm import Confirm
 from nexus_tui.tui.dialogs.picker import Choice, Picker
 from nexus_tui.tui.main_screen import Desk
@@ -27,7 +27,7 @@ from nexus_tui.tui.views.rows import Row, hint
 
 
 async def start(desk: Desk) -> None:
-    subject, linked_tasks, card = desk.target, desk.workspace.linked_tasks, aimed_card(desk)
+    subject, linked_tasks, node = desk.target, desk.workspace.linked_tasks, aimed_card(desk)
     source: Callable[[], Source]
     if isinstance(subject, TaskSubject):
         source = partial(linked_tasks.of_nexus_task, subject.task, desk.scene.snapshot.plan)
@@ -36,8 +36,8 @@ async def start(desk: Desk) -> None:
     elif isinstance(subject, ChangeSubject):
         source = partial(linked_tasks.of_change, subject.change.name)
     else:
-        if card:
-            await start_again(desk, card)
+        if node:
+            await start_again(desk, node)
         return
 
     async def begin() -> None:
@@ -56,22 +56,22 @@ async def start(desk: Desk) -> None:
         await with_agent(desk, begin)
 
 
-async def start_again(desk: Desk, card: TaskNode, note: str | None = None) -> None:
+async def start_again(desk: Desk, node: TaskNode, note: str | None = None) -> None:
     """The work goes to the agent that the task is delegated to, else to whoever had it last."""
-    last, task = card.state.run, card.state.task
+    last, task = node.state.run, node.state.task
     known = last and (
         last.executor.kind == "external" or last.executor.agent_id in desk.workspace.config.agents
     )
     executor = last.executor if last and known and not task.delegate_agent_id else Executor()
 
     async def begin() -> None:
-        may_wait = task.approvals or task.depends_on_task_ids or card.state.waits
+        may_wait = task.approvals or task.depends_on_task_ids or node.state.waits
         label = (
-            f"sent {card.id} back"
+            f"sent {node.id} back"
             if note
-            else f"{'asked for' if may_wait else 'started'} a run on {card.ref}"
+            else f"{'asked for' if may_wait else 'started'} a run on {node.ref}"
         )
-        _tell(desk, await command(desk, card, Start(executor=executor, note=note), label))
+        _tell(desk, await command(desk, node, Start(executor=executor, note=note), label))
 
     await (begin() if last else with_agent(desk, begin))
 
@@ -110,19 +110,19 @@ async def with_agent(desk: Desk, then: Callable[[], Awaitable[object]]) -> None:
 
 
 async def cancel(desk: Desk) -> None:
-    card = aimed_card(desk)
-    if card is None or (run := card.state.active_run) is None:
+    node = aimed_card(desk)
+    if node is None or (run := node.state.active_run) is None:
         return
 
     def preview(scene: Scene) -> Page:
-        now = card_now(scene, card)
+        now = task_now(scene, node)
         if now.state.active_run is None or now.state.active_run.id != run.id:
             raise Conflict(f"Run {run.id} has ended meanwhile")
         fate = "The agent is stopped." if run.supervised else "The agent works elsewhere: stop it there."
         effect = text(dim(f"{fate} What it has written to files stays, and the task stays open."))
         status = receipts.run_status(scene, now.state.attempts[0])
         return Page(
-            f"Cancel run {run.id}?", (status,), (text(card.title), effect, *live_paras(scene, now)[-12:])
+            f"Cancel run {run.id}?", (status,), (text(node.title), effect, *live_paras(scene, now)[-12:])
         )
 
     async def act(_: Scene) -> None:
@@ -132,10 +132,10 @@ async def cancel(desk: Desk) -> None:
 
 
 def _tell(desk: Desk, done: Commanded) -> None:
-    card = desk.scene.snapshot.durable.board.find(done.task.id)
+    node = desk.scene.snapshot.durable.board.find(done.task.id)
     if done.blocked_by:
         desk.say(f"It starts by itself after: {'; '.join(wait.reason for wait in done.blocked_by)}", "warn")
     elif done.run and not done.run.supervised:
         desk.say(f"Tell your agent to report on run {done.run.id}: it works outside nexus-tui.")
-    elif card and card.state.operational_state == "queued":
+    elif node and node.state.operational_state == "queued":
         desk.say("Queued: it starts when this workspace's current run ends.")

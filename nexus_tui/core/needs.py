@@ -1,0 +1,126 @@
+"""What a need is, and every kind of need with all that is particular to it."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+from enum import StrEnum
+from pathlib import Path
+from typing import Literal, NamedTuple, Protocol, Self
+
+from nexus_tui.core.base.diagnostics import Diagnostic
+from nexus_tui.core.base.tabs import TabName
+
+
+@dataclass(frozen=True, slots=True)
+class KindSpec:
+    name: str
+    """As `status --json` spells it."""
+    label: str
+    """What its row in Now starts with."""
+    tone: Literal["good", "warn", "bad", "bad strong"]
+    summary: str
+    """What follows the count in the line that `status` prints."""
+    tab: TabName
+    """The tab that lists every need of this kind."""
+    most: int = 3
+    """With more needs of this kind than this, Now folds them into one row."""
+    kept: int = 2
+    """How many keep their own row beside the folded one."""
+    folded_as: str = "more"
+    """What follows the count on the folded row."""
+    attention: tuple[str, ...] = ()
+    """The kinds of a durable task's attention, as the tools spell them, that make such a need."""
+    task_status: str = ""
+    """Shown as the status of a durable task that has such a need."""
+
+
+class Kind(StrEnum):
+    """The most pressing comes first. A member is equal to its name in JSON."""
+
+    spec: KindSpec
+
+    def __new__(cls, spec: KindSpec) -> Self:
+        kind = str.__new__(cls, spec.name)
+        kind._value_, kind.spec = spec.name, spec
+        return kind
+
+    URGENT = KindSpec("urgent", "✗ URGENT", "bad strong", "at risk", "doctor")
+    ANSWER = KindSpec(
+        "answer",
+        "? Answer",
+        "warn",
+        "to answer",
+        "runs",
+        most=6,
+        kept=5,
+        attention=("input_required",),
+        task_status="asks you",
+    )
+    APPROVE = KindSpec(
+        "approve",
+        "? Allow",
+        "warn",
+        "to approve",
+        "tasks",
+        most=6,
+        kept=5,
+        attention=("approval_required",),
+        task_status="approve?",
+    )
+    DECIDE = KindSpec("decide", "? Decide", "warn", "to decide", "plan", most=6, kept=5)
+    REVIEW = KindSpec(
+        "review",
+        "? Review",
+        "warn",
+        "to review",
+        "tasks",
+        most=4,
+        kept=3,
+        attention=("review_required", "verification_failed"),
+        task_status="review",
+    )
+    AUTOMATION = KindSpec("automation", "! Auto", "warn", "automated", "projects")
+    FAILED = KindSpec(
+        "failed", "✗ Failed", "bad", "failed", "runs", attention=("run_failed",), task_status="failed"
+    )
+    STUCK = KindSpec("stuck", "✗ Stuck", "bad", "stuck", "tasks", task_status="stuck")
+    OVERDUE = KindSpec("overdue", "! Late", "warn", "overdue", "tasks", attention=("overdue",))
+    QUIET = KindSpec("quiet", "! Quiet", "warn", "quiet", "runs")
+    ERROR = KindSpec("error", "✗ Error", "bad", "to fix", "doctor", kept=0, folded_as="errors")
+    INVALID = KindSpec(
+        "invalid", "✗ Invalid", "bad", "invalid", "doctor", kept=0, folded_as="changes and specs"
+    )
+    CLOSE = KindSpec("close", "✓ Close", "good", "to close", "tasks", most=1, kept=1)
+    FINISHED = KindSpec(
+        "finished", "✓ Ready", "good", "to archive", "specs", kept=0, folded_as="changes can be archived"
+    )
+
+
+RANKS = {kind: rank for rank, kind in enumerate(Kind)}
+KIND_OF_ATTENTION = {name: kind for kind in Kind for name in kind.spec.attention}
+
+
+class HasRef(Protocol):
+    @property
+    def ref(self) -> str | None: ...
+
+
+class Need(NamedTuple):
+    """One thing that waits for the user."""
+
+    kind: Kind
+    title: str
+    about: HasRef | Diagnostic | None = None
+    since: float | None = None
+    identity: Hashable = None
+    """With its kind and root, this tells it from every other need, even an earlier one about the same thing."""
+    folded: tuple["Need", ...] = ()
+    """The needs behind it, if it stands for a folded row."""
+    root: Path | None = None
+    source_id: str | None = None
+    """For a durable task: the id of the wait or the run that raised it."""
+
+    @property
+    def ref(self) -> str | None:
+        if isinstance(self.about, Diagnostic):
+            return self.about.target
+        return self.about.ref if self.about else None
