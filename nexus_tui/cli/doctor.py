@@ -9,9 +9,8 @@ from nexus_tui.cli.output import say, say_json
 from nexus_tui.core.base.diagnostics import Diagnostic
 from nexus_tui.core.base.errors import Error, InvalidInput
 from nexus_tui.core.base.text import count, one_line
-from nexus_tui.core.doctor import findings_to_repair
+from nexus_tui.core.doctor import diagnose, findings_to_repair, worst_first
 from nexus_tui.core.workspace import Workspace
-from nexus_tui.tui.present.scene import Scene
 
 
 def run(args: Namespace) -> int:
@@ -19,7 +18,12 @@ def run(args: Namespace) -> int:
         raise InvalidInput("--dry-run goes with --fix")
     workspace = Workspace.open(args.root, readonly=args.readonly or args.dry_run or not args.fix)
     repairs = _fix(workspace, (lambda _: None) if args.json else say, args.dry_run) if args.fix else []
-    findings = Scene(workspace.observer.refresh(), workspace.clock(), 0, {}).findings
+    findings = diagnose(workspace.observer.refresh())
+    if workspace.config.keys:
+        # Imported late: checking the keys loads much of the dashboard.
+        from nexus_tui.tui.commands.remapping import keys_for
+
+        findings = worst_first([*findings, *keys_for(workspace.config, workspace.home.config_file).findings])
     if args.json:
         say_json(
             {

@@ -1,12 +1,9 @@
-"""Wires the lookout, the input queue and the screens together."""
+"""Wires the watcher, the input queue and the screens together."""
 
 import asyncio
 import gc
-from collections.abc import Sequence
 
 from textual import events
-from textual.app import App
-from textual.filter import LineFilter
 from textual.message import Message
 
 from nexus_tui.core import attention
@@ -17,8 +14,9 @@ from nexus_tui.core.watch.fleet_watcher import FleetWatcher
 from nexus_tui.tui.alerts import Alerts
 from nexus_tui.tui.dialogs.base import Dialog
 from nexus_tui.tui.inputs import Input, InputQueue
-from nexus_tui.tui.main_screen import Desk, Options
+from nexus_tui.tui.main_screen import MainScreen, Options
 from nexus_tui.tui.safety import ENDING_SIGNALS
+from nexus_tui.tui.textual_compat import CompatApp
 from nexus_tui.tui.themes import NO_COLOUR, THEMES, AsciiFilter, choose_theme
 from nexus_tui.tui.views.tabs import TABS, prepare_views
 from nexus_tui.tui.widgets.canvas import Chosen
@@ -35,7 +33,7 @@ class Fault(Message):
         self.error = error
 
 
-class Dashboard(App[None]):
+class Dashboard(CompatApp):
     CSS_PATH = "app.tcss"
     TITLE = "nexus-tui"
     ENABLE_COMMAND_PALETTE = False
@@ -48,23 +46,18 @@ class Dashboard(App[None]):
         for each in THEMES:
             self.register_theme(each)
         self.theme = theme
-        self._glyph_filters = [AsciiFilter()] if options.ascii or config.ascii else []
-        self.fleet, self.alerts = fleet, Alerts(self._write_to_terminal)
-        self.desk = Desk(fleet, options, self.alerts)
+        self.glyph_filters = [AsciiFilter()] if options.ascii or config.ascii else []
+        self.fleet, self.alerts = fleet, Alerts(self.write_to_terminal)
+        self.main = MainScreen(fleet, options, self.alerts)
         self.inputs = InputQueue(self._take, lambda: self._receiver.typing)
         self.watcher = FleetWatcher(fleet, self._post_change, self._post_fault, self._prepare)
         self.faults: list[Exception] = []
         """Unexpected errors that the dashboard survived."""
-        self.crash: Exception | None = None
-        # Not asked of the collector: `gc.get_freeze_count` walks every frozen object.
+        # `gc.get_freeze_count` would tell the same, but it walks every frozen object.
         self._frozen = False
 
-    def get_default_screen(self) -> Desk:
-        return self.desk
-
-    def get_line_filters(self) -> Sequence[LineFilter]:
-        # Textual's own filters only convert colours, and the themes already hold the right ones.
-        return self._glyph_filters
+    def get_default_screen(self) -> MainScreen:
+        return self.main
 
     def on_load(self) -> None:
         for number in () if self.is_headless else ENDING_SIGNALS:
@@ -74,22 +67,18 @@ class Dashboard(App[None]):
         # After Ctrl+Z and `fg` the terminal is blank, though nothing of ours has changed.
         self.app_resume_signal.subscribe(self, lambda _: self.refresh(layout=True))
         # Whatever is slow to read waits for the first paint, or it would compete with it.
-        self.call_after_refresh(self.watcher.start, TABS[self.desk.nav.tab].part)
+        self.call_after_refresh(self.watcher.start, TABS[self.main.browser.nav.tab].part)
 
     def on_unmount(self) -> None:
         self.inputs.stop()
         self.watcher.stop()
-        for workspace in self.desk.places.looked_at:
+        for workspace in self.main.browser.selection.looked_at:
             if not workspace.readonly:
                 workspace.observer.mark_looked()
                 workspace.observer.save_activity()
 
-    async def on_event(self, event: events.Event) -> None:
-        if isinstance(event, events.Key | events.Paste) and not event.is_forwarded:
-            self.app_focus = True
-            self.inputs.put(Input.of(event))
-        else:
-            await super().on_event(event)
+    def receive(self, event: events.Key | events.Paste) -> None:
+        self.inputs.put(Input.of(event))
 
     def on_chosen(self, message: Chosen) -> None:
         self.inputs.put(Input(command=message.command))
@@ -98,54 +87,41 @@ class Dashboard(App[None]):
         # The watchers may still report while the screens are being taken down.
         if not self.screen_stack:
             return
-        self.desk.watch_mode = self.watcher.mode
-        self.desk.follow()
+        self.main.watch_mode = self.watcher.mode
+        self.main.follow()
         if isinstance(self.screen, Dialog):
-            self.screen.redraw()
+            self.screen.follow()
 
     def on_fault(self, message: Fault) -> None:
         self.faults.append(message.error)
-        self.desk.watch_mode = self.watcher.mode
-        self.desk.say(f"Something went wrong: {log_crash(message.error)}", "bad")
+        self.main.watch_mode = self.watcher.mode
+        self.main.say(f"Something went wrong: {log_crash(message.error)}", "bad")
 
     @property
-    def _receiver(self) -> Dialog | Desk:
-        return self.screen if isinstance(self.screen, Dialog) else self.desk
+    def _receiver(self) -> Dialog | MainScreen:
+        return self.screen if isinstance(self.screen, Dialog) else self.main
 
     async def _take(self, given: Input) -> None:
         try:
             await self._receiver.take(given)
         except Exception as error:
             self._post_fault(error)
-        self.watcher.foremost = self.desk.places.shown.root
+        self.watcher.foremost = self.main.browser.selection.shown.root
 
     def _prepare(self, snapshot: Snapshot) -> None:
-        """Runs in the lookout's threads."""
+        """Runs in the watcher's threads."""
         attention.needs(snapshot, self.fleet.first.clock())
         if snapshot.complete and snapshot.paths.root == self.watcher.foremost:
-            prepare_views(snapshot, self.desk.places.scene.width)
+            prepare_views(snapshot, self.main.browser.selection.scene.width)
             if not (self.is_headless or self._frozen):
                 self._frozen = True
-                # What has been loaded by now mostly stays, and each collection would walk all of it during some key.
+                # Most of what is loaded stays for good, and a collection that walked it would delay a key.
                 gc.freeze()
                 # Collections are cheap from here on, and closed dialogs are freed only by a full one.
                 gc.set_threshold(2000, 5, 5)
-
-    def _write_to_terminal(self, sequence: str) -> None:
-        if self._driver and not self.is_headless:
-            self._driver.write(sequence)
 
     def _post_change(self) -> None:
         self.post_message(Changed())
 
     def _post_fault(self, error: Exception) -> None:
         self.post_message(Fault(error))
-
-    def _set_pointer_shape(self, shape: str) -> None:
-        """The pointer never changes here, and Textual ends that sequence with the character that rings the bell."""
-
-    def _handle_exception(self, error: Exception) -> None:
-        """Textual has no public way to keep its traceback off the terminal."""
-        self.crash = self.crash or error
-        super()._handle_exception(error)
-        self._exit_renderables.clear()

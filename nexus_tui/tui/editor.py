@@ -1,15 +1,13 @@
-"""Hands the terminal to the user's editor."""
+"""Hands the terminal to the user's editor, or to another program."""
 
 import os
 import shlex
 import signal
 import subprocess
 import tempfile
-from contextlib import nullcontext
+from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import Any
-
-from textual.app import App
+from typing import Protocol
 
 from nexus_tui.core.base.errors import Error
 
@@ -17,6 +15,10 @@ _LINE_ARGUMENTS = {
     **dict.fromkeys(("code", "code-insiders", "codium", "cursor", "windsurf"), ("--goto", "{path}:{line}")),
     **dict.fromkeys(("hx", "helix", "subl", "zed"), ("{path}:{line}",)),
 }
+
+
+class Terminal(Protocol):
+    def hand_over_terminal(self) -> AbstractContextManager[None]: ...
 
 
 def editor_command(path: Path, line: int | None) -> list[str]:
@@ -29,24 +31,28 @@ def editor_command(path: Path, line: int | None) -> list[str]:
     return [*command, *(argument.format(path=path, line=line) for argument in arguments)]
 
 
-def edit_file(app: App[Any], path: Path, line: int | None) -> None:
-    command, failure = editor_command(path, line), None
-    # An exception inside `suspend` would leave the dashboard suspended.
-    with nullcontext() if app.is_headless else app.suspend():
-        # Ctrl+C is for the editor. A handler, unlike ignoring the signal, is not inherited by it.
+def edit_file(terminal: Terminal, path: Path, line: int | None) -> None:
+    command = editor_command(path, line)
+    if status := run_in_terminal(terminal, command, advice="Set $EDITOR"):
+        raise Error(f"{command[0]} ended with status {status}")
+
+
+def run_in_terminal(
+    terminal: Terminal, command: list[str], folder: Path | None = None, advice: str = ""
+) -> int:
+    """Gives the terminal to a program until it ends, and returns its exit status."""
+    with terminal.hand_over_terminal():
+        # Ctrl+C is for that program. A handler, unlike ignoring the signal, is not inherited by it.
         handler = signal.signal(signal.SIGINT, lambda *_: None)
         try:
-            if status := subprocess.call(command):
-                failure = f"{command[0]} ended with status {status}"
+            return subprocess.call(command, cwd=folder)
         except OSError as error:
-            failure = f"Cannot run {command[0]}: {error.strerror}. Set $EDITOR"
+            raise Error(f"Cannot run {command[0]}: {error.strerror}. {advice}".strip()) from error
         finally:
             signal.signal(signal.SIGINT, handler)
-    if failure:
-        raise Error(failure)
 
 
-def edit_text(app: App[Any], text: str) -> tuple[str, str]:
+def edit_text(terminal: Terminal, text: str) -> tuple[str, str]:
     """The text as the editor left it, even if it failed; and what went wrong, if anything."""
     failure = ""
     try:
@@ -54,7 +60,7 @@ def edit_text(app: App[Any], text: str) -> tuple[str, str]:
             path = Path(folder, "text.md")
             path.write_text(text, encoding="utf-8", errors="replace")
             try:
-                edit_file(app, path, None)
+                edit_file(terminal, path, None)
             except Error as error:
                 failure = str(error)
             return path.read_text(encoding="utf-8-sig", errors="replace").rstrip("\n"), failure

@@ -1,42 +1,46 @@
-"""The main screen: it turns a key into a command, and draws the current scene."""
+"""The main screen: it turns a key into a command, and draws the current scene. Handlers know it as `Ui`."""
 
+import asyncio
 import time
-from collections.abc import Awaitable, Callable, Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from collections.abc import Awaitable, Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from dataclasses import dataclass
 from functools import partial
-from importlib import import_module
-from pathlib import Path
+from typing import Any, TypeVar
 
 from textual.app import ComposeResult
 from textual.screen import Screen
 from textual.timer import Timer
 
 from nexus_tui.core.base.errors import Error
+from nexus_tui.core.base.tabs import TabName
+from nexus_tui.core.base.written import Written
 from nexus_tui.core.fleet import Fleet
-from nexus_tui.core.needs import Need
-from nexus_tui.core.workspace import Workspace
 from nexus_tui.tui.alerts import Alerts
+from nexus_tui.tui.browser import Browser
 from nexus_tui.tui.commands import available
-from nexus_tui.tui.commands.stale_key_guard import Aim
-from nexus_tui.tui.commands.table import COMMANDS, Command, command_for
+from nexus_tui.tui.commands.available import Offer
+from nexus_tui.tui.commands.handlers import handler_for
+from nexus_tui.tui.commands.keyboard import Keyboard, footer_hints
+from nexus_tui.tui.commands.target import Target
+from nexus_tui.tui.dialogs.base import Dialog
 from nexus_tui.tui.inputs import Input, edit_query
 from nexus_tui.tui.present import bars
 from nexus_tui.tui.present.lines import Span
-from nexus_tui.tui.present.scene import Scene
-from nexus_tui.tui.subjects.base import Subject
 from nexus_tui.tui.subjects.other_workspaces import OtherWorkspaceRow
-from nexus_tui.tui.views.base import View
-from nexus_tui.tui.views.tabs import TABS, Navigator
-from nexus_tui.tui.widgets.panes import Panes, list_width
-from nexus_tui.tui.workspace_selection import Places
+from nexus_tui.tui.themes import NO_COLOUR
+from nexus_tui.tui.views.tabs import TABS
+from nexus_tui.tui.widgets.panes import Panes
+from nexus_tui.tui.workspace_selection import WorkspaceSelection
 
+T = TypeVar("T")
 _NOTICE_SECONDS = 6
+_PATIENCE_SECONDS = 0.5
 
 
 @dataclass(frozen=True, slots=True)
 class Options:
-    view: str = "now"
+    view: TabName = "now"
     ascii: bool = False
     theme: str | None = None
     demo: bool = False
@@ -44,33 +48,31 @@ class Options:
     """The object to start on."""
 
 
-class Desk(Screen[None]):
-    """`workspace`, `scene`, `subject` and `target` are for commands, and so belong to the row's own workspace."""
-
+class MainScreen(Screen[None]):
     def __init__(self, fleet: Fleet, options: Options, alerts: Alerts) -> None:
         super().__init__()
-        self.places, self._options, self.alerts = Places(fleet, options.view), options, alerts
+        self._options, self._alerts, self._keyboard = options, alerts, Keyboard()
         self.watch_mode = "live"
-        self.reading = False
-        """The preview fills the screen."""
-        self.typing = False
-        """Keys go to the filter."""
         self._notice: Span | None = None
         self._notice_timer: Timer | None = None
         self._notice_at = 0.0
-        self.aim, self._touched = Aim(), False
-        self._meant: Subject | None = None
-        self.panes = Panes(fleet.first.read_document)
-        self.reader = self.panes.reader
+        self._touched = False
+        """The user has pressed a key or moved the cursor."""
+        self._panes = Panes(fleet.first.read_document)
+        self._selection = WorkspaceSelection(fleet, options.view)
+        self.browser = Browser(self._selection, self._panes)
 
     def compose(self) -> ComposeResult:
-        yield self.panes
+        yield self._panes
 
     async def on_mount(self) -> None:
         self.rebuild()
         if self._options.ref:
+            from nexus_tui.tui.actions.navigation import to_ref
+
             self._touched = True
-            await self.run_command(replace(COMMANDS["settings"], argument=self._options.ref))
+            await self.attempt(partial(to_ref, self, self._options.ref))
+            self.redraw()
 
     def on_resize(self) -> None:
         self.rebuild()
@@ -79,215 +81,209 @@ class Desk(Screen[None]):
         self._touched = True
         self.redraw()
 
-    @property
-    def workspace(self) -> Workspace:
-        return self.places.acting
-
-    @property
-    def scene(self) -> Scene:
-        return self.places.acting_scene
-
-    @property
-    def nav(self) -> Navigator:
-        return self.places.nav
-
-    @property
-    def view(self) -> View:
-        return self.nav.view
-
-    @property
-    def subject(self) -> Subject | None:
-        return self._unwrapped(self.view.cursor.subject)
-
-    @property
-    def target(self) -> Subject | None:
-        """What a writing key acts on: the row under the cursor, as the user last saw it."""
-        return self._unwrapped(self._meant) or self.subject
-
-    @property
-    def query_text(self) -> str:
-        return self.reader.needle if self.reading else self.view.query
+    # Drawing
 
     def follow(self) -> None:
         """Shows what others have changed."""
-        before = None if self.leave_if_gone() else self.view.cursor.subject
-        if not (self._touched or self.places.scene.snapshot.complete):
+        browser = self.browser
+        before = None if self.leave_if_gone() else browser.view.cursor.row
+        if not (self._touched or browser.scene.snapshot.complete):
             # The most pressing row may come from the history or the specs, which are still arriving.
-            self.view.start_afresh()
+            browser.view.start_afresh()
             before = None
         self.rebuild()
-        after = self.view.cursor.subject
-        self.aim.follow(before, after)
-        if self.reading and before and (after is None or after.key != before.key):
-            self.reading = False
+        after = browser.view.cursor.row
+        self._keyboard.guard.follow(before, after)
+        if browser.reading and before and (after is None or after.key != before.key):
+            browser.reading = False
             self.say("What you were reading is no longer here.")
 
-    @contextmanager
-    def own_write(self) -> Iterator[None]:
-        """Shows what this block changes, without a bell and without re-aiming the next key."""
-        self.alerts.muted = True
-        try:
-            yield
-            self.rebuild()
-            self.aim.own_write()
-        finally:
-            self.alerts.muted = False
-
     def leave_if_gone(self) -> bool:
-        """Not from under a dialog, which would then act on another workspace."""
-        gone, name = (
-            self.places.shown.root not in self.places.fleet.members and self.is_active,
-            self.places.scene.name,
-        )
+        """Leaves a workspace that no longer exists. This waits while a dialog is open."""
+        fleet, name = self._selection.fleet, self.browser.scene.name
+        gone = self._selection.shown.root not in fleet.members and self.is_active
         if gone:
-            self.switch(self.places.fleet.first.root)
+            self.browser.switch(fleet.first.root)
             self.say(f"The workspace {name} is gone.", "warn")
         return gone
 
-    def switch(self, root: Path) -> None:
-        self.reading, self.reader.needle = False, ""
-        self.places.switch(root)
-        self.rebuild()
-
     def rebuild(self) -> None:
-        self.catch_up()
+        self.browser.catch_up()
         self.redraw()
 
-    def catch_up(self) -> None:
-        """Takes the latest snapshots and makes the visible view's rows from them. Every command ends in a redraw."""
-        self.places.refresh(list_width(self.app.size.width))
-        self.view.update(self.places.scene)
-        self.alerts.see(self.places.scene)
-
     def redraw(self) -> None:
-        width, scene, subject = self.app.size.width, self.places.scene, self.view.cursor.subject
-        titles = {name: (TABS[name].title, TABS[name].short) for name in self.nav.shown(scene)}
+        browser, width = self.browser, self.app.size.width
+        scene, subject, here = browser.scene, browser.subject, browser.here()
+        self._alerts.see(scene)
+        titles = {name: (name.capitalize(), TABS[name].short) for name in browser.nav.shown(scene)}
         top = [
             bars.title_line(scene, width, self.watch_mode, self._options.demo),
-            bars.tabs_line(scene, width, titles, self.nav.tab),
+            bars.tabs_line(scene, width, titles, browser.nav.tab),
         ]
-        written = self.places.last_written
-        place = self.places.fleet.names[written.root] if written is not self.places.shown else ""
+        written = self._selection.last_written
+        place = self._selection.fleet.names[written.root] if written is not self._selection.shown else ""
         bottom = [
             *bars.notice_lines(self._notice, width),
             *(
-                [bars.query_line(self.query_text, self.typing, width)]
-                if self.typing or self.query_text
+                [bars.query_line(browser.query, browser.typing, width)]
+                if browser.typing or browser.query
                 else []
             ),
+            *([bars.marks_line(len(here.marked), width)] if here.marked else []),
             *(bars.step_line(scene, step, place, width) for step in written.journal.recent[-1:]),
-            bars.footer_line(scene, None if self.typing else self.offered(), width),
+            bars.footer_line(scene, None if browser.typing else footer_hints(here), width),
         ]
-        self.panes.show(
-            top,
-            bottom,
-            self.view.cursor,
-            (subject.key, subject.page(scene)) if subject else None,
-            self.reading,
-        )
+        page = (subject.key, subject.page(scene)) if subject else None
+        self._panes.show(top, bottom, browser.view.cursor, page, browser.reading)
 
     def say(self, message: str, tone: str = "") -> None:
-        """Shows a notice until the next key. Unless it is bad news, it also fades by itself."""
         self._notice, self._notice_at = Span(message, tone), time.monotonic() if tone == "bad" else 0.0
         if self._notice_timer:
             self._notice_timer.stop()
-        self._notice_timer = None if tone == "bad" else self.set_timer(_NOTICE_SECONDS, self.clear_notice)
+        self._notice_timer = None if tone == "bad" else self.set_timer(_NOTICE_SECONDS, self._clear_notice)
         self.redraw()
 
-    def clear_notice(self) -> None:
+    def _clear_notice(self) -> None:
         self._notice = None
         self.redraw()
 
-    def offered(self, *, with_writes: bool = False) -> list[Command]:
-        found = available.offered(self.places.scene, self.nav, self.reading, bool(self.query_text))
-        return [
-            command for command in found if with_writes or not (command.writes and self.places.scene.readonly)
-        ]
+    # Keys and commands
+
+    @property
+    def typing(self) -> bool:
+        return self.browser.typing
 
     async def take(self, given: Input) -> None:
-        self._touched, self.places.visited = True, None
+        self._touched = True
         # A key that was pressed before the notice appeared must not sweep it away unread.
         self._notice = self._notice if given.at < self._notice_at else None
-        if self.typing and self._type(given):
+        if self.browser.typing and self._type(given):
+            self.redraw()
             return
-        self.typing = self.typing and given.key in ("up", "down")
-        command = COMMANDS.get(given.command) or command_for(given.key, self.offered(with_writes=True))
-        command, self._meant = self.aim.earlier(given, command, self.scene) or (command, None)
-        try:
-            if self.aim.is_stray_text(given, command, self.scene):
-                self.say("No text box is open here, so those keys were ignored.", "warn")
-            elif command:
-                await self.run_command(command)
-            else:
-                self.redraw()
-        finally:
-            self._meant = None
+        self.browser.typing = self.browser.typing and given.key in ("up", "down")
+        meant = self._keyboard.interpret(given, self.browser.here())
+        if isinstance(meant, Offer):
+            await self.run(meant)
+        elif meant and not self._notice:
+            self.say(meant, "warn")
+        else:
+            self.redraw()
 
-    async def run_command(self, command: Command) -> None:
-        if command.writes and self.workspace.readonly:
+    async def run(self, offer: Offer) -> None:
+        command, home = offer.command, offer.item.scene
+        workspace = self._selection.workspace_at(home.snapshot.paths.root)
+        if workspace is None:
+            self.say(f"The workspace {home.name} is gone.", "warn")
+            return
+        if command.writes and workspace.readonly:
             self.say("Read-only: nothing can be changed from here.", "warn")
             return
-        row = self._meant or self.view.cursor.subject
-        if isinstance(row, OtherWorkspaceRow) and command.id in row.commands(self.scene):
-            if row.root not in self.places.fleet.members:
-                self.say(f"The workspace {row.home.name} is gone.", "warn")
-                return
-            if command.writes:
-                self.places.visited = self.places.fleet.members[row.root]
-            elif not self.go_there(row):
-                return
-        module, _, name = command.handler.rpartition(".")
-        handler = getattr(import_module(f"nexus_tui.tui.actions.{module}"), name)
-        await self.attempt(partial(handler, self, *(() if command.argument is None else (command.argument,))))
+        items, left_out = available.sort_group(offer) if offer.group else ([offer.item], [])
+        target = Target(command, workspace, tuple(items), self._selection, tuple(left_out), bool(offer.group))
+        stays = target.on_screen or not command.needs_its_workspace
+        if stays or self.browser.go_there(OtherWorkspaceRow(target.subject, home)):
+            await self.attempt(partial(handler_for(command), self, target))
         self.redraw()
-
-    def reach(self, wanted: Callable[[Need], bool]) -> Need | None:
-        """The first such need within the view's reach. The command then acts in that need's workspace."""
-        need = next(filter(wanted, self.view.within_reach(self.places.scene)), None)
-        if need and need.root:
-            self.places.visited = self.places.fleet.members.get(need.root)
-        return need if need and need.root == self.workspace.root else None
-
-    def go_there(self, row: OtherWorkspaceRow) -> bool:
-        """Switches to the row's workspace, with the cursor on the same thing."""
-        self.switch(row.root)
-        self.nav.switch("now", to_top=True)
-        found = self.view.reveal(row.inner.key, self.scene)
-        self.redraw()
-        return found
 
     async def attempt(self, action: Callable[[], Awaitable[object]]) -> None:
         try:
             await action()
         except Error as error:
-            self.rebuild()
+            self.browser.catch_up()
             self.say(self.explain(error), "bad")
 
     def explain(self, error: Error) -> str:
-        """The error's message, with paths made short."""
-        return str(error).replace(f"{self.places.shown.root}/", "")
-
-    def set_query(self, query: str) -> None:
-        if self.reading:
-            self.reader.needle = query
-            if not self.reader.find(again=False) and query.strip():
-                self._notice = Span("No match.", "warn")
-        else:
-            self.view.query = query
-        self.rebuild()
-
-    def _unwrapped(self, subject: Subject | None) -> Subject | None:
-        visited = self.places.visited
-        return (
-            subject.inner
-            if isinstance(subject, OtherWorkspaceRow) and visited and subject.root == visited.root
-            else subject
-        )
+        return str(error).replace(f"{self._selection.shown.root}/", "")
 
     def _type(self, given: Input) -> bool:
         """Gives the input to the filter, and says whether the filter took it."""
         if given.command or given.key in ("up", "down", "ctrl+c", "ctrl+q"):
             return False
-        self.typing = given.key not in ("enter", "escape")
-        self.set_query("" if given.key == "escape" else edit_query(self.query_text, given))
+        self.browser.typing = given.key not in ("enter", "escape")
+        if not self.browser.set_query("" if given.key == "escape" else edit_query(self.browser.query, given)):
+            self._notice = Span("No match.", "warn")
         return True
+
+    # What handlers ask for
+
+    async def open(self, dialog: Dialog) -> None:
+        dialog.host = self
+        await self.app.push_screen(dialog)
+
+    async def write(
+        self, target: Target[Any], label: str, service: Callable[[], Written[T]], about: str = "*"
+    ) -> T:
+        return await self._in_thread(target, partial(target.workspace.perform, label, service, about))
+
+    async def write_each(
+        self,
+        target: Target[Any],
+        label: Callable[[int], str],
+        services: Sequence[Callable[[], Written[T]]],
+        about: str = "*",
+    ) -> list[T | Error]:
+        def announced() -> Iterator[Callable[[], Written[T]]]:
+            for number, service in enumerate(services, 1):
+                self.app.call_from_thread(self._show_progress, f"Working on {number} of {len(services)}…")
+                yield service
+
+        perform = partial(target.workspace.perform_each, label, announced(), about)
+        return await self._in_thread(target, perform, shows_progress=True)
+
+    async def _in_thread(
+        self, target: Target[Any], perform: Callable[[], T], shows_progress: bool = False
+    ) -> T:
+        waiting = partial(self._show_progress, "Waiting for another program to finish writing…")
+        timer = self.set_timer(_PATIENCE_SECONDS, None if shows_progress else waiting)
+        try:
+            with self.own_write():
+                result = await asyncio.to_thread(perform)
+            if target.is_group:
+                self.browser.view.cursor.clear_marks()
+            return result
+        finally:
+            timer.stop()
+            self._clear_notice()
+
+    def _show_progress(self, message: str) -> None:
+        if isinstance(self.app.screen, Dialog):
+            self.app.screen.draw_bottom([], message, "warn")
+        else:
+            self.say(message, "warn")
+
+    @contextmanager
+    def own_write(self) -> Iterator[None]:
+        self._alerts.muted = True
+        try:
+            yield
+            self.rebuild()
+            self._keyboard.guard.own_write()
+        finally:
+            self._alerts.muted = False
+
+    def hand_over_terminal(self) -> AbstractContextManager[None]:
+        return nullcontext() if self.app.is_headless else self._suspended()
+
+    @contextmanager
+    def _suspended(self) -> Iterator[None]:
+        failure = None
+        # Textual does not take the terminal back if an exception passes through `suspend`.
+        with self.app.suspend():
+            try:
+                yield
+            except Exception as error:
+                failure = error
+        if failure:
+            raise failure
+
+    def copy(self, text: str) -> None:
+        self.app.copy_to_clipboard(text)
+
+    def switch_theme(self) -> None:
+        if self.app.theme == NO_COLOUR:
+            self.say("NO_COLOR is set, so there is no theme to switch.")
+        else:
+            self.app.theme = "light" if self.app.theme == "dark" else "dark"
+
+    def quit(self) -> None:
+        self.app.exit()

@@ -1,35 +1,31 @@
-"""Which workspace is on screen, which one a command acts on, and the scene of each."""
+"""Which workspace is on screen, and the scene of each."""
 
 import os
 from collections.abc import Hashable
 from pathlib import Path
 
 from nexus_tui.core import attention
+from nexus_tui.core.base.tabs import TabName
 from nexus_tui.core.fleet import Fleet
 from nexus_tui.core.workspace import Workspace
+from nexus_tui.tui.commands.remapping import keys_for
 from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.views.tabs import Navigator
 
 
-class Places:
-    def __init__(self, fleet: Fleet, tab: str) -> None:
+class WorkspaceSelection:
+    def __init__(self, fleet: Fleet, tab: TabName) -> None:
         self.fleet, self.shown = fleet, fleet.first
-        self.visited: Workspace | None = None
-        """Set while a command, or its dialog, acts on a row from another workspace."""
         self._navigators = {fleet.first.root: Navigator(tab)}
         self._members = fleet.members
         self._made_from: tuple[Hashable, ...] = ()
         self.scene = self._scene(self.shown, 80, fleet.first.clock())
 
-    @property
-    def acting(self) -> Workspace:
-        return self.visited or self.shown
+    def workspace_at(self, root: Path) -> Workspace | None:
+        return self.shown if root == self.shown.root else self.fleet.members.get(root)
 
-    @property
-    def acting_scene(self) -> Scene:
-        if self.visited is None:
-            return self.scene
-        return self.scene.at(self.visited.root) or self._scene(self.visited, self.scene.width, self.scene.now)
+    def scene_of(self, workspace: Workspace) -> Scene:
+        return self.scene.at(workspace.root) or self._scene(workspace, self.scene.width, self.scene.now)
 
     @property
     def nav(self) -> Navigator:
@@ -51,7 +47,7 @@ class Places:
 
     def switch(self, root: Path) -> None:
         """Each workspace keeps its own cursors, but the tab stays."""
-        tab, self.shown, self.visited = self.nav.tab, self.fleet.members.get(root, self.shown), None
+        tab, self.shown = self.nav.tab, self.fleet.members.get(root, self.shown)
         self._navigators.setdefault(self.shown.root, Navigator(tab)).switch(tab)
 
     def refresh(self, width: int) -> None:
@@ -77,4 +73,5 @@ class Places:
 
     def _scene(self, workspace: Workspace, width: int, now: float, others: tuple[Scene, ...] = ()) -> Scene:
         snapshot, name = workspace.observer.latest, self.fleet.names[workspace.root]
-        return Scene(snapshot, now, width, workspace.drafts.all, workspace.readonly, name, others)
+        keys = keys_for(snapshot.config, snapshot.home.config_file)
+        return Scene(snapshot, now, width, workspace.drafts.all, workspace.readonly, name, others, keys)

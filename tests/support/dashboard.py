@@ -15,7 +15,7 @@ NARROW, WIDE = (60, 24), (120, 36)
 
 class Driver:
     def __init__(self, pilot):
-        self.pilot, self.app, self.desk = pilot, pilot.app, pilot.app.desk
+        self.pilot, self.app, self.browser = pilot, pilot.app, pilot.app.main.browser
 
     @property
     def strips(self):
@@ -78,7 +78,7 @@ async def dashboard(workspace, size=NARROW, further=(), **options):
     app = Dashboard(Fleet(workspace, further), Options(**options))
     async with app.run_test(size=size) as pilot:
         driver = Driver(pilot)
-        await driver.until(lambda: app.desk.scene.snapshot.complete or app.faults)
+        await driver.until(lambda: driver.browser.scene.snapshot.complete or app.faults)
         await driver.settle()
         yield driver
     for fault in app.faults:

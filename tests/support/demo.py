@@ -75,7 +75,7 @@ async def posed(folder, scene, size, **options):
     """The dashboard, once it has come to rest on that picture."""
     async with dashboard(still_demo(folder, scene), size, demo=True, **options) as ui:
         if scene == "workspaces":
-            await ui.until(lambda: any(each.snapshot.complete for each in ui.desk.scene.others))
+            await ui.until(lambda: any(each.snapshot.complete for each in ui.browser.scene.others))
         await ui.press(*SCENES[scene])
         if scene in ("decide", "answer"):
             await ui.sees("draft saved")

@@ -1,15 +1,11 @@
 """What works in every view."""
 
-from importlib import import_module
-
 import pytest
 from textual import events
 
 from nexus_tui.cli.main import VIEWS
 from nexus_tui.core.base.clock import to_iso
-from nexus_tui.tui.commands.table import COMMANDS
 from nexus_tui.tui.editor import editor_command
-from nexus_tui.tui.views.tabs import TABS
 from tests.support.dashboard import dashboard
 from tests.support.project import PLAN, cycle, plan, task
 
@@ -27,13 +23,6 @@ def full(project):
     project.write(".nexus/state/artifacts/notes.md", "# Findings\nAll **good**.")
     archived = cycle(2, "결제 화면", tasks=[task(1, status="completed"), task(2, [1], risk="a rare needle")])
     return project.fill(plan=plan(), tasks=[task(n) for n in range(1, 61)], cycles=[cycle(1), archived])
-
-
-def test_every_command_has_a_handler_and_every_view_a_name():
-    for command in COMMANDS.values():
-        module, _, name = command.handler.rpartition(".")
-        assert callable(getattr(import_module(f"nexus_tui.tui.actions.{module}"), name))
-    assert tuple(TABS) == VIEWS
 
 
 @pytest.mark.parametrize(
@@ -95,7 +84,7 @@ async def test_history_is_searched_in_any_script_and_a_cycle_opens(full):
         await ui.press("enter", "G")
         assert "Question 2" in ui.screen and "left pending ← 1" in ui.cursor
         await ui.press("h", "space", "escape")
-        assert "1 of 2 cycles" in ui.screen and not ui.desk.workspace.journal.recent
+        assert "1 of 2 cycles" in ui.screen and not ui.browser.selection.shown.journal.recent
 
 
 async def test_documents_open_at_their_line_and_can_be_searched(full):

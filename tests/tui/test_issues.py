@@ -156,7 +156,7 @@ async def test_a_decision_that_the_watcher_reports_first_leaves_the_next_key_to_
         record = journal.record
         monkeypatch.setattr(journal, "record", lambda *step: followed.wait(20) and record(*step))
         keys = asyncio.create_task(ui.press("d", *"one", "enter", "d", *"two", "enter"))
-        await ui.until(lambda: ui.desk.scene.snapshot.plan.issues[0].decision)
+        await ui.until(lambda: ui.browser.scene.snapshot.plan.issues[0].decision)
         followed.set()
         await keys
     assert decisions(project) == ["one", "two"]

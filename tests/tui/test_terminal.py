@@ -74,7 +74,7 @@ def test_the_terminal_is_restored_after_any_signal(project, name):
 
 
 def test_a_crash_names_a_log_in_place_of_a_traceback(project):
-    broken = "from nexus_tui.tui.main_screen import Desk; Desk.on_resize = lambda self: 1 / 0"
+    broken = "from nexus_tui.tui.main_screen import MainScreen; MainScreen.on_resize = lambda self: 1 / 0"
     with Terminal(
         sys.executable, "-c", f"{broken}; from nexus_tui.cli.main import main; exit(main([]))"
     ) as terminal:

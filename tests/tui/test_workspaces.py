@@ -33,11 +33,11 @@ async def test_each_row_names_its_place_and_a_key_lands_there(project):
     billing = worktree(project, "billing", issue(1, "There?"))
     async with dashboard(project.workspace) as ui:
         await ui.sees("There? billing")
-        await ui.until(lambda: any(each.snapshot.complete for each in ui.desk.scene.others))
+        await ui.until(lambda: any(each.snapshot.complete for each in ui.browser.scene.others))
         await ui.sees("1 for you")
         assert "Here? shop" in ui.prose and ui.prose.count("Invalid") == 1 and "Now(3)" in ui.prose
         await ui.press("j")
-        assert "close" not in ui.footer
+        assert "c close" in ui.footer
         await ui.press("d", *"Yes", "enter")
         assert (billing.json(PLAN)["issues"][0]["decision"], project.json(PLAN)["issues"][0]["status"]) == (
             "Yes",
@@ -77,7 +77,7 @@ async def test_w_switches_and_worktrees_that_come_and_go_are_followed(project):
         await ui.press("w")
         assert "only workspace" in ui.prose
         docs = worktree(project, "docs").fill(tasks=[task(1, title="Write")])
-        await ui.until(lambda: any(each.snapshot.board.tasks for each in ui.desk.scene.others))
+        await ui.until(lambda: any(each.snapshot.board.tasks for each in ui.browser.scene.others))
         await ui.press("w", "enter", "space")
         assert ui.screen.startswith("docs") and docs.json(TASKS)["tasks"][0]["status"] == "in_progress"
         shutil.rmtree(docs.root)
@@ -137,7 +137,7 @@ async def test_d_on_a_folded_row_takes_the_first_of_that_row_and_the_dialog_name
     async with dashboard(project.workspace) as ui:
         await ui.sees("4 more")
         await ui.press(*"jjjjj")
-        assert "close" not in ui.footer
+        assert "c close" in ui.footer
         await ui.press("d", *"Yes")
         assert "in billing" in ui.prose
         await ui.press("enter", ":", *"question 8", "enter")
@@ -149,7 +149,7 @@ async def test_d_on_a_folded_row_takes_the_first_of_that_row_and_the_dialog_name
 async def test_a_write_does_not_bring_back_a_removed_worktree_and_its_text_is_kept(project):
     docs = worktree(project, "docs")
     async with dashboard(project.workspace, view="tasks") as ui:
-        await ui.until(lambda: ui.desk.scene.others)
+        await ui.until(lambda: ui.browser.scene.others)
         await ui.press("w", "enter", "n", *"My words")
         project.git("worktree", "remove", "--force", str(docs.root))
         await ui.press("enter")
@@ -187,7 +187,7 @@ async def test_a_draft_outlives_its_worktree(project):
 async def test_a_worktree_counts_its_workers_but_not_the_needs_that_it_shares(project):
     worktree(project, "billing").fill(tasks=[task(1, status="in_progress")])
     async with dashboard(project.workspace) as ui:
-        await ui.until(lambda: any(each.snapshot.complete for each in ui.desk.scene.others))
+        await ui.until(lambda: any(each.snapshot.complete for each in ui.browser.scene.others))
         await ui.sees("billing billing 1 working 0/1")
 
 

@@ -1,1 +1,1 @@
-"""What each command does. The key map names these functions; each takes the desk."""
+"""What each command does. A handler is marked with `@handles`, and takes the screen and its target."""

@@ -3,43 +3,47 @@
 from typing import Any
 
 from nexus_tui.tui.actions.navigation import to_object
-from nexus_tui.tui.main_screen import Desk
+from nexus_tui.tui.commands.areas import tasks
+from nexus_tui.tui.commands.handlers import handles
+from nexus_tui.tui.commands.target import Target
 from nexus_tui.tui.subjects.graph import NodeSubject
+from nexus_tui.tui.ui import Ui
 from nexus_tui.tui.views.graph import GraphView
 
 
-async def to_blocker(desk: Desk) -> None:
-    if isinstance(subject := desk.subject, NodeSubject):
-        await _go(desk, subject, subject.board.needs(subject.task))
+@handles(tasks.TO_BLOCKER)
+async def to_blocker(ui: Ui, target: Target[NodeSubject[Any]]) -> None:
+    _go(ui, target.subject, target.subject.board.needs(target.subject.task))
 
 
-async def to_dependent(desk: Desk) -> None:
-    if isinstance(subject := desk.subject, NodeSubject):
-        await _go(desk, subject, subject.board.feeds(subject.task))
+@handles(tasks.TO_DEPENDENT)
+async def to_dependent(ui: Ui, target: Target[NodeSubject[Any]]) -> None:
+    _go(ui, target.subject, target.subject.board.feeds(target.subject.task))
 
 
-async def focus(desk: Desk) -> None:
-    if isinstance(subject := desk.subject, NodeSubject):
-        view = await _graph_view(desk, subject)
-        view.focus = None if view.focus == subject.task.key else subject.task.key
-        desk.rebuild()
+@handles(tasks.FOCUS)
+async def focus(ui: Ui, target: Target[NodeSubject[Any]]) -> None:
+    view, key = _graph_view(ui, target.subject), target.subject.task.key
+    view.focus = None if view.focus == key else key
+    ui.rebuild()
 
 
-async def fold(desk: Desk) -> None:
-    if isinstance(desk.view, GraphView):
-        desk.view.toggle_fold(desk.scene)
-        desk.rebuild()
+@handles(tasks.FOLD)
+async def fold(ui: Ui, target: Target) -> None:
+    if isinstance(ui.browser.view, GraphView):
+        ui.browser.view.toggle_fold(target.scene)
+        ui.rebuild()
 
 
-async def _go(desk: Desk, subject: NodeSubject[Any], linked: list[Any]) -> None:
+def _go(ui: Ui, subject: NodeSubject[Any], linked: list[Any]) -> None:
     """Goes to the first linked task that is unfinished, else to the first."""
     if others := [task for task in linked if task.index != subject.task.index]:
-        target = subject.of(min(others, key=lambda task: task.done))
-        (await _graph_view(desk, subject)).reveal(target.key, desk.scene)
+        wanted = subject.of(min(others, key=lambda task: task.done))
+        _graph_view(ui, subject).reveal(wanted.key, ui.browser.scene)
 
 
-async def _graph_view(desk: Desk, subject: NodeSubject[Any]) -> GraphView:
-    if not isinstance(desk.view, GraphView):
-        await to_object(desk, "tasks", subject.key)
-    assert isinstance(desk.view, GraphView)
-    return desk.view
+def _graph_view(ui: Ui, subject: NodeSubject[Any]) -> GraphView:
+    if not isinstance(ui.browser.view, GraphView):
+        to_object(ui, "tasks", subject.key)
+    assert isinstance(ui.browser.view, GraphView)
+    return ui.browser.view

@@ -1,132 +1,175 @@
-"""Moving between views, rows and pages."""
+"""Moving between views, rows and pages, and marking rows."""
 
 import asyncio
 import sys
 from collections.abc import Hashable
 
-from nexus_tui.tui.main_screen import Desk
+from nexus_tui.core.base.tabs import TabName
+from nexus_tui.tui.commands.areas import general
+from nexus_tui.tui.commands.handlers import handles
+from nexus_tui.tui.commands.target import Target
 from nexus_tui.tui.subjects.base import StaticPage
 from nexus_tui.tui.subjects.other_workspaces import OtherWorkspaceRow, WorkspaceSubject
 from nexus_tui.tui.subjects.specs import ArchivedSubject
+from nexus_tui.tui.ui import Ui
 from nexus_tui.tui.views import index
 from nexus_tui.tui.views.settings import SettingsView
 from nexus_tui.tui.views.work import DurableTaskView
 
 
-async def to_tab(desk: Desk, tab: str) -> None:
-    _stop_reading(desk)
-    desk.nav.switch(tab, to_top=tab == desk.nav.tab)
-    desk.catch_up()
+@handles(*general.TO_TAB.values())
+async def to_tab(ui: Ui, target: Target) -> None:
+    _show_tab(ui, next(name for name, command in general.TO_TAB.items() if command is target.command))
 
 
-async def to_neighbour(desk: Desk, steps: int) -> None:
-    names = desk.nav.shown(desk.scene)
-    await to_tab(desk, names[(names.index(desk.nav.tab) + steps) % len(names)])
+@handles(general.NEXT_TAB, general.PREVIOUS_TAB)
+async def to_neighbour(ui: Ui, target: Target) -> None:
+    names, steps = ui.browser.nav.shown(target.scene), 1 if target.command is general.NEXT_TAB else -1
+    _show_tab(ui, names[(names.index(ui.browser.nav.tab) + steps) % len(names)])
 
 
-async def to_object(desk: Desk, tab: str, *keys: Hashable) -> None:
-    """Shows the object in its tab. Each key but the last is opened to find the next."""
-    _stop_reading(desk)
-    desk.nav.switch(tab, to_top=True)
-    for at, key in enumerate(keys):
-        if at and desk.subject and (inner := desk.view.inside(desk.subject, desk.scene)):
-            desk.nav.enter(inner)
-        if not desk.view.reveal(key, desk.scene):
-            desk.say("That is no longer here.", "warn")
-            break
-    desk.redraw()
+@handles(general.SETTINGS)
+async def to_settings(ui: Ui, target: Target) -> None:
+    await to_ref(ui, "settings:overview")
 
 
-async def to_ref(desk: Desk, ref: str) -> None:
-    if entry := index.find(desk.scene, ref):
-        await to_entry(desk, entry)
-    else:
-        desk.say(f"There is no {ref} here.", "warn")
-
-
-async def to_entry(desk: Desk, entry: index.Entry) -> None:
-    if entry.tab == index.SETTINGS:
-        _stop_reading(desk)
-        if not isinstance(desk.view, SettingsView):
-            desk.nav.enter(SettingsView())
-        desk.view.reveal(entry.keys[0], desk.scene)
-        desk.view.cursor.top = max(0, (desk.view.cursor.index or 0) - 1)
-        return
-    await to_object(desk, entry.tab, *entry.keys)
-    if entry.opened:
-        await open_subject(desk)
-
-
-async def step(desk: Desk, name: str) -> None:
-    page = max(1, (desk.reader.body_height if desk.reading else desk.panes.list_area.height) - 1)
+@handles(general.DOWN, general.UP, general.PAGE_DOWN, general.PAGE_UP, general.TOP, general.BOTTOM)
+async def step(ui: Ui, target: Target) -> None:
+    browser, page = ui.browser, max(1, ui.browser.page_height - 1)
     steps = {
-        "down": 1,
-        "up": -1,
-        "page.down": page,
-        "page.up": -page,
-        "bottom": sys.maxsize,
-        "top": -sys.maxsize,
-    }
-    if not desk.reading:
-        desk.view.cursor.move(steps[name])
-    elif name == "bottom":
-        desk.reader.scroll_to_end()
+        general.DOWN.id: 1,
+        general.UP.id: -1,
+        general.PAGE_DOWN.id: page,
+        general.PAGE_UP.id: -page,
+        general.BOTTOM.id: sys.maxsize,
+        general.TOP.id: -sys.maxsize,
+    }[target.command.id]
+    if not browser.reading:
+        browser.view.cursor.move(steps)
+    elif target.command is general.BOTTOM:
+        browser.reader.scroll_to_end()
     else:
-        desk.reader.scroll_by(steps[name])
+        browser.reader.scroll_by(steps)
 
 
-async def scroll_preview(desk: Desk, direction: int) -> None:
-    desk.reader.scroll_by(direction * max(1, desk.reader.body_height // 2))
+@handles(general.PREVIEW_DOWN, general.PREVIEW_UP)
+async def scroll_preview(ui: Ui, target: Target) -> None:
+    half = max(1, ui.browser.reader.body_height // 2)
+    ui.browser.reader.scroll_by(half if target.command is general.PREVIEW_DOWN else -half)
 
 
-async def open_subject(desk: Desk) -> None:
-    subject = desk.subject
-    if isinstance(subject, OtherWorkspaceRow) and _leads_on(desk, subject):
-        subject = desk.subject if desk.go_there(subject) else None
+@handles(general.OPEN)
+async def open_row(ui: Ui, target: Target) -> None:
+    await _open(ui)
+
+
+@handles(general.BACK)
+async def back(ui: Ui, target: Target) -> None:
+    browser = ui.browser
+    if browser.reading and browser.query:
+        browser.set_query("")
+    elif browser.reading:
+        browser.stop_reading()
+    elif browser.view.narrowed:
+        browser.view.widen()
+    elif browser.view.cursor.marked_rows:
+        browser.view.cursor.clear_marks()
+    else:
+        browser.nav.leave()
+    browser.catch_up()
+
+
+@handles(general.FILTER)
+async def start_filter(ui: Ui, target: Target) -> None:
+    ui.browser.typing = True
+
+
+@handles(general.FIND_NEXT)
+async def find_next(ui: Ui, target: Target) -> None:
+    if not ui.browser.reader.find(again=True):
+        ui.say("No match.", "warn")
+
+
+@handles(general.MARK)
+async def mark(ui: Ui, target: Target) -> None:
+    ui.browser.view.cursor.toggle_mark()
+    ui.browser.view.cursor.move(1)
+
+
+@handles(general.MARK_ALL)
+async def mark_all(ui: Ui, target: Target) -> None:
+    ui.browser.view.cursor.toggle_section()
+
+
+async def show_new(ui: Ui, target: Target, ref: str) -> None:
+    """Goes to something that was just made, unless it was made in another workspace."""
+    if target.on_screen:
+        await to_ref(ui, ref)
+
+
+async def to_ref(ui: Ui, ref: str) -> None:
+    if entry := index.find(ui.browser.scene, ref):
+        await to_entry(ui, entry)
+    else:
+        ui.say(f"There is no {ref} here.", "warn")
+
+
+async def to_entry(ui: Ui, entry: index.Entry) -> None:
+    browser = ui.browser
+    if entry.tab is None:
+        browser.stop_reading()
+        if not isinstance(browser.view, SettingsView):
+            browser.enter(SettingsView())
+        browser.view.reveal(entry.keys[0], browser.scene)
+        browser.view.cursor.top = max(0, (browser.view.cursor.index or 0) - 1)
+        return
+    to_object(ui, entry.tab, *entry.keys)
+    if entry.opened:
+        await _open(ui)
+
+
+def to_object(ui: Ui, tab: TabName, *keys: Hashable) -> None:
+    """Shows the object in its tab. Each key but the last is opened to find the next."""
+    browser = ui.browser
+    browser.stop_reading()
+    browser.nav.switch(tab, to_top=True)
+    for at, key in enumerate(keys):
+        if at and browser.subject and (inner := browser.view.inside(browser.subject, browser.scene)):
+            browser.nav.enter(inner)
+        if not browser.view.reveal(key, browser.scene):
+            ui.say("That is no longer here.", "warn")
+            break
+
+
+def _show_tab(ui: Ui, tab: TabName) -> None:
+    ui.browser.stop_reading()
+    ui.browser.nav.switch(tab, to_top=tab == ui.browser.nav.tab)
+    ui.browser.catch_up()
+
+
+async def _open(ui: Ui) -> None:
+    browser = ui.browser
+    subject = browser.subject
+    if isinstance(subject, OtherWorkspaceRow) and _opens_a_view(ui, subject):
+        subject = browser.subject if browser.go_there(subject) else None
+    observer = browser.selection.shown.observer
     if isinstance(subject, WorkspaceSubject):
-        desk.switch(subject.home.snapshot.paths.root)
-    elif isinstance(subject, StaticPage) and subject.view:
-        await to_object(desk, subject.view)
-    elif subject and (inner := desk.view.inside(subject, desk.scene)):
+        browser.switch(subject.home.snapshot.paths.root)
+    elif isinstance(subject, StaticPage) and subject.tab:
+        to_object(ui, subject.tab)
+    elif subject and (inner := browser.view.inside(subject, browser.scene)):
         if isinstance(subject, ArchivedSubject):
-            await asyncio.to_thread(desk.workspace.observer.open_archived, subject.path)
+            await asyncio.to_thread(observer.open_archived, subject.path)
         elif isinstance(inner, DurableTaskView):
-            await asyncio.to_thread(desk.workspace.observer.open_task, inner.task_id)
-        desk.nav.enter(inner)
+            await asyncio.to_thread(observer.open_task, inner.task_id)
+        browser.nav.enter(inner)
     else:
-        desk.reading = subject is not None
-    desk.catch_up()
+        browser.reading = subject is not None
+    browser.catch_up()
 
 
-async def back(desk: Desk) -> None:
-    if desk.reading and desk.query_text:
-        desk.set_query("")
-    elif desk.reading:
-        _stop_reading(desk)
-    elif desk.view.narrowed:
-        desk.view.widen()
-    else:
-        desk.nav.leave()
-    desk.catch_up()
-
-
-async def start_filter(desk: Desk) -> None:
-    desk.typing = True
-
-
-async def find_next(desk: Desk) -> None:
-    if not desk.reader.find(again=True):
-        desk.say("No match.", "warn")
-
-
-def _leads_on(desk: Desk, row: OtherWorkspaceRow) -> bool:
-    """Whether Enter goes to another view, which only the row's own workspace can show."""
-    return (
-        bool(row.inner.view)
-        if isinstance(row.inner, StaticPage)
-        else desk.view.inside(row.inner, row.home) is not None
-    )
-
-
-def _stop_reading(desk: Desk) -> None:
-    desk.reading, desk.reader.needle = False, ""
+def _opens_a_view(ui: Ui, row: OtherWorkspaceRow) -> bool:
+    """Only the row's own workspace can show that view, whereas the reader can show any page."""
+    if isinstance(row.inner, StaticPage):
+        return row.inner.tab is not None
+    return ui.browser.view.inside(row.inner, row.home) is not None

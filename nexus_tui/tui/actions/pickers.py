@@ -3,36 +3,49 @@
 from collections.abc import Hashable
 from functools import partial
 from itertools import groupby
+from typing import Any
 
 from nexus_tui.tui.actions.navigation import to_entry
-from nexus_tui.tui.commands.table import SYMBOLS, TEXT_BOX_KEYS, Command
+from nexus_tui.tui.commands.areas.general import DOWN, HELP, PALETTE
+from nexus_tui.tui.commands.available import offer, offers
+from nexus_tui.tui.commands.command import Command
+from nexus_tui.tui.commands.handlers import handles
+from nexus_tui.tui.commands.legend import SYMBOLS, TEXT_BOX_KEYS
+from nexus_tui.tui.commands.rules import RowRule
+from nexus_tui.tui.commands.table import COMMANDS
+from nexus_tui.tui.commands.target import Target
 from nexus_tui.tui.dialogs.picker import Choice, Picker
-from nexus_tui.tui.main_screen import Desk
+from nexus_tui.tui.present.keys import key_name
 from nexus_tui.tui.present.lines import Span, dim, line
 from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.subjects.other_workspaces import OtherWorkspaceRow
 from nexus_tui.tui.subjects.things import subject_for
+from nexus_tui.tui.ui import Ui
 from nexus_tui.tui.views import index
-from nexus_tui.tui.views.base import cycle_commands, dealing_commands
 from nexus_tui.tui.views.rows import Many, Part, Parts, Row, group
 
 _KEY_COLUMN = 14
 
 
-async def palette(desk: Desk) -> None:
-    aimed_at = _aim(desk)
+@handles(PALETTE)
+async def palette(ui: Ui, target: Target) -> None:
+    aimed_at = _row_key(ui)
 
     def rows(scene: Scene) -> Parts:
         actions = [
-            Row(line(each.help), line(Span(each.key_names[0], "key")), _choice(desk, each, aimed_at))
-            for each in _runnable(desk)
-            if each.where != "Moving" and each.id != "palette"
+            Row(
+                line(each.help),
+                line(Span("".join(map(key_name, scene.keys.of[each.id][:1])), "key")),
+                _choice(ui, each, aimed_at),
+            )
+            for each in _runnable(ui)
+            if each.group != DOWN.group and each is not PALETTE
         ]
         objects = Many(
-            list(index.entries(scene)), partial(_entry_row, desk), lambda each: (each.tab, *each.keys)
+            list(index.entries(scene)), partial(_entry_row, ui), lambda each: (each.tab, *each.keys)
         )
         elsewhere = [
-            Row(line(need.title), line(dim(place.name)), Choice(row.key, partial(_go_there, desk, row)))
+            Row(line(need.title), line(dim(place.name)), Choice(row.key, partial(_go_there, ui, row)))
             for place in scene.others
             for need in place.needs
             if (subject := subject_for(need.about, place)) and (row := OtherWorkspaceRow(subject, place))
@@ -43,25 +56,26 @@ async def palette(desk: Desk) -> None:
             *group("NEEDS YOU ELSEWHERE", elsewhere),
         ]
 
-    await desk.app.push_screen(Picker(desk, "Palette", "an action, task, change, spec, requirement…", rows))
+    await ui.open(Picker(target, "Palette", "an action, task, change, spec, requirement…", rows))
 
 
-async def show_help(desk: Desk) -> None:
-    aimed_at = _aim(desk)
+@handles(HELP)
+async def show_help(ui: Ui, target: Target) -> None:
+    aimed_at = _row_key(ui)
 
     def row(keys: str, meaning: str, choice: Choice) -> Row:
         return Row(line(Span(f"{keys} ".ljust(_KEY_COLUMN), "key"), meaning), (), choice)
 
     def rows(scene: Scene) -> Parts:
-        runnable = _runnable(desk)
+        runnable = _runnable(ui)
         listed: list[Part] = []
-        commands = (each for each in scene.keys.commands.values() if not (each.writes and scene.readonly))
-        for where, grouped in groupby(commands, lambda each: each.where):
+        commands = (each for each in COMMANDS.values() if not (each.writes and scene.readonly))
+        for where, grouped in groupby(commands, lambda each: each.group):
             found = [
                 row(
-                    " ".join(each.key_names[:2]),
+                    " ".join(map(key_name, scene.keys.of[each.id][:2])),
                     each.help,
-                    _choice(desk, each, aimed_at) if each in runnable else Choice(each.id, also=where),
+                    _choice(ui, each, aimed_at) if each in runnable else Choice(each.id, also=where),
                 )
                 for each in grouped
             ]
@@ -72,46 +86,35 @@ async def show_help(desk: Desk) -> None:
             )
         return listed
 
-    await desk.app.push_screen(Picker(desk, "Help", "type to search", rows))
+    await ui.open(Picker(target, "Help", "type to search", rows))
 
 
-def _entry_row(desk: Desk, entry: index.Entry) -> Row:
-    choice = Choice((entry.tab, *entry.keys), partial(to_entry, desk, entry), entry.ref)
+def _entry_row(ui: Ui, target: Target, entry: index.Entry) -> Row:
+    choice = Choice((entry.tab, *entry.keys), partial(to_entry, ui, entry), entry.ref)
     return Row(line(entry.name), line(dim(entry.kind)), choice)
 
 
-async def _go_there(desk: Desk, row: OtherWorkspaceRow) -> None:
-    desk.go_there(row)
+async def _go_there(ui: Ui, row: OtherWorkspaceRow) -> None:
+    ui.browser.go_there(row)
 
 
-def _aim(desk: Desk) -> Hashable:
-    return desk.subject.key if desk.subject else None
+def _row_key(ui: Ui) -> Hashable:
+    return ui.browser.subject.key if ui.browser.subject else None
 
 
-def _runnable(desk: Desk) -> list[Command]:
-    """What works here, and what needs no particular row."""
-    scene = desk.scene
-    anywhere = (
-        "task.new",
-        "work.create",
-        "project.new",
-        *dealing_commands(scene.needs),
-        *(("issue.new",) if scene.snapshot.plan else ()),
-        "plan.start",
-        *cycle_commands(scene),
-    )
-    return list(
-        dict.fromkeys(
-            [*desk.offered(), *(scene.keys.commands[each] for each in anywhere if not scene.readonly)]
-        )
-    )
+def _runnable(ui: Ui) -> list[Command[Any]]:
+    here = ui.browser.here(in_palette=True)
+    return [each.command for each in offers(here) if not (each.command.writes and here.scene.readonly)]
 
 
-def _choice(desk: Desk, command: Command, aimed_at: Hashable) -> Choice:
+def _choice(ui: Ui, command: Command[Any], aimed_at: Hashable) -> Choice:
     async def run() -> None:
-        if _aim(desk) != aimed_at and desk.subject and command.id in desk.subject.commands(desk.scene):
-            desk.say("The row that you were on is gone, so nothing was done.", "warn")
+        found = offer(command, ui.browser.here(in_palette=True))
+        if isinstance(found, str):
+            ui.say(found or "That no longer applies here, so nothing was done.", "warn")
+        elif found.precedence == RowRule.precedence and _row_key(ui) != aimed_at:
+            ui.say("The row that you were on is gone, so nothing was done.", "warn")
         else:
-            await desk.run_command(command)
+            await ui.run(found)
 
-    return Choice(command.id, run, f"{command.where} {command.label}")
+    return Choice(command.id, run, f"{command.group} {command.label}")

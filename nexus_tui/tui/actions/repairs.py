@@ -4,18 +4,21 @@ import asyncio
 from dataclasses import replace
 
 from nexus_tui.core.base.errors import Conflict
+from nexus_tui.tui.commands.areas.cycles import FIX
+from nexus_tui.tui.commands.handlers import handles
+from nexus_tui.tui.commands.target import Target
 from nexus_tui.tui.dialogs.confirm import Confirm
-from nexus_tui.tui.main_screen import Desk
 from nexus_tui.tui.present.lines import Span
 from nexus_tui.tui.present.pages import Page, section, text
 from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.subjects.base import FindingSubject
+from nexus_tui.tui.ui import Ui
 
 
-async def fix(desk: Desk) -> None:
-    if not isinstance(subject := desk.subject, FindingSubject):
-        return
-    workspace = desk.workspace
+@handles(FIX)
+async def fix(ui: Ui, target: Target[FindingSubject]) -> None:
+    subject = target.subject
+    workspace = target.workspace
     repair = await asyncio.to_thread(workspace.plan_repair, subject.finding)
     page = Page(
         "Mend this?",
@@ -32,9 +35,9 @@ async def fix(desk: Desk) -> None:
         return page
 
     async def act(_: Scene) -> None:
-        with desk.own_write():
+        with ui.own_write():
             backup = await asyncio.to_thread(workspace.repair, repair)
             await asyncio.to_thread(workspace.observer.refresh)
-        desk.say(f"Mended. The backup is in {backup}", "good")
+        ui.say(f"Mended. The backup is in {backup}", "good")
 
-    await desk.app.push_screen(Confirm(desk, "mend", preview, act))
+    await ui.open(Confirm(target, "mend", preview, act))

@@ -4,37 +4,41 @@ import asyncio
 
 from nexus_tui.core.base.errors import Conflict
 from nexus_tui.core.journal import PartlyUndone, Step
+from nexus_tui.tui.commands.areas.general import UNDO
+from nexus_tui.tui.commands.handlers import handles
+from nexus_tui.tui.commands.target import Target
 from nexus_tui.tui.dialogs.confirm import Confirm
-from nexus_tui.tui.main_screen import Desk
 from nexus_tui.tui.present.pages import Page, text
+from nexus_tui.tui.ui import Ui
 
 
-async def undo(desk: Desk) -> None:
-    desk.places.visited = desk.places.last_written
-    journal = desk.workspace.journal
+@handles(UNDO)
+async def undo(ui: Ui, target: Target) -> None:
+    target = target.moved_to(target.selection.last_written)
+    journal = target.workspace.journal
     step = await asyncio.to_thread(journal.latest)
     if step is None:
-        desk.say("Nothing to undo.")
+        ui.say("Nothing to undo.")
     elif journal.recent:
-        await _undo(desk, step)
+        await _undo(ui, target, step)
     else:
         # The status line names only this run's steps, so an older one is named here first.
-        page = Page("Undo this?", paras=(text(f"{desk.scene.age(step.at)} ago you {step.label}."),))
-        await desk.app.push_screen(Confirm(desk, "undo", lambda _: page, lambda _: _undo(desk, step)))
+        page = Page("Undo this?", paras=(text(f"{target.scene.age(step.at)} ago you {step.label}."),))
+        await ui.open(Confirm(target, "undo", lambda _: page, lambda _: _undo(ui, target, step)))
 
 
-async def _undo(desk: Desk, step: Step) -> None:
+async def _undo(ui: Ui, target: Target, step: Step) -> None:
     try:
-        with desk.own_write():
-            await asyncio.to_thread(desk.workspace.undo, step)
+        with ui.own_write():
+            await asyncio.to_thread(target.workspace.undo, step)
     except PartlyUndone as partly:
-        desk.say(f"{partly}, so the rest stay: you {step.label}.", "bad")
+        ui.say(f"{partly}, so the rest stay: you {step.label}.", "bad")
     except Conflict as conflict:
         # The obstacle may go away, so a step is given up only when the user insists.
-        if desk.workspace.journal.refuse(step):
-            desk.say(f"Skipped, not undone: you {step.label}.", "warn")
+        if target.workspace.journal.refuse(step):
+            ui.say(f"Skipped, not undone: you {step.label}.", "warn")
         else:
-            again = desk.scene.offer("{} again skips it.", "undo")
-            desk.say(f"{conflict}, so this cannot be undone: you {step.label}. {again}", "bad")
+            again = target.scene.offer("{} again skips it.", "undo")
+            ui.say(f"{conflict}, so this cannot be undone: you {step.label}. {again}", "bad")
     else:
-        desk.say(f"Undone: you {step.label}.", "good")
+        ui.say(f"Undone: you {step.label}.", "good")

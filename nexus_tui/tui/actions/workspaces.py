@@ -3,17 +3,21 @@
 from functools import partial
 from pathlib import Path
 
+from nexus_tui.tui.commands.areas.general import WORKSPACES
+from nexus_tui.tui.commands.handlers import handles
+from nexus_tui.tui.commands.target import Target
 from nexus_tui.tui.dialogs.picker import Choice, Picker
-from nexus_tui.tui.main_screen import Desk
 from nexus_tui.tui.present.lines import dim, line
 from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.subjects.other_workspaces import WorkspaceSubject
+from nexus_tui.tui.ui import Ui
 from nexus_tui.tui.views.rows import Row
 
 
-async def choose(desk: Desk) -> None:
+@handles(WORKSPACES)
+async def choose(ui: Ui, target: Target) -> None:
     async def switch(root: Path) -> None:
-        desk.switch(root)
+        ui.browser.switch(root)
 
     def row(place: Scene, shown: Scene) -> Row:
         root = place.snapshot.paths.root
@@ -24,14 +28,14 @@ async def choose(desk: Desk) -> None:
             Choice(root, partial(switch, root), str(root)),
         )
 
-    if desk.scene.others:
-        await desk.app.push_screen(
+    if target.scene.others:
+        await ui.open(
             Picker(
-                desk,
+                target,
                 "Workspaces",
                 "a name or a branch",
                 lambda scene: [row(each, scene) for each in (*scene.others, scene)],
             )
         )
     else:
-        desk.say("This is the only workspace. Git worktrees, and further --root folders, would show here.")
+        ui.say("This is the only workspace. Git worktrees, and further --root folders, would show here.")

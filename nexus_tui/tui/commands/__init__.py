@@ -1,1 +1,1 @@
-"""The table of commands, which of them work on a row, and their keys."""
+"""The commands: how one is declared, where it applies, its keys, and how its handler is found."""

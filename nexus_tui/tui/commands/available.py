@@ -1,25 +1,76 @@
-"""Which commands work here and now."""
+"""Which commands work here and now, what each would act on, and why the others do not."""
 
-from nexus_tui.tui.commands.table import GLOBAL, Command
-from nexus_tui.tui.present.scene import Scene
-from nexus_tui.tui.views.tabs import Navigator
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, NamedTuple
+
+from nexus_tui.tui.commands.command import Command
+from nexus_tui.tui.commands.rules import Anywhere, Here, Item, RowRule
+from nexus_tui.tui.commands.table import COMMANDS
+
+_PLACES_NAMED = 4
 
 
-def offered(scene: Scene, nav: Navigator, reading: bool, finding: bool) -> list[Command]:
+class Offer(NamedTuple):
+    command: Command[Any]
+    item: Item[Any]
+    precedence: int = RowRule.precedence
+    group: Sequence[Item] = ()
+    """The marked or folded rows, if it would act on those. `item` is then the first that it applies to."""
+
+
+def offers(here: Here, commands: Iterable[Command[Any]] = COMMANDS.values()) -> list[Offer]:
     """The most specific first."""
-    view, subject = nav.view, nav.view.cursor.subject
-    ids = [
-        *(["find.next"] if reading and finding else []),
-        *(subject.commands(scene) if subject else ()),
-        *(() if reading else view.commands(scene)),
-        *GLOBAL,
-    ]
-    idle = {
-        "open": subject is None or reading,
-        "back": not (reading or nav.nested or view.narrowed),
-        "edit": subject is None or subject.place(scene) is None,
-        "copy": subject is None,
-        "copy.text": subject is None,
-    }
-    commands = scene.keys.commands
-    return [commands[each] for each in dict.fromkeys(ids) if not idle.get(each)]
+    found = (offer(command, here) for command in commands)
+    return sorted((each for each in found if isinstance(each, Offer)), key=lambda each: each.precedence)
+
+
+def offer(command: Command[Any], here: Here) -> Offer | str:
+    """If the command does not apply, the reason, or "" if this is simply not its place."""
+    if command.many and here.group:
+        reason = ""
+        for found in map(command.match_item, here.group):
+            if isinstance(found, Item):
+                return Offer(command, found, RowRule.precedence, here.group)
+            reason = reason or found
+        if here.marked:
+            return reason
+    reason = ""
+    for rule in command.rules:
+        found = rule.match(here)
+        if not isinstance(found, Item):
+            reason = reason or found
+        elif here.marked and command.writes and not isinstance(rule, Anywhere):
+            return f"That works on one row at a time. {here.scene.keys.name('back')} clears the marks."
+        else:
+            return Offer(command, found, rule.precedence)
+    return reason
+
+
+def sort_group(offer: Offer) -> tuple[list[Item[Any]], list[tuple[str, str]]]:
+    """The items of the group that the command acts on, and the titles of the others with the reason."""
+    items, left_out = [], []
+    for item in offer.group:
+        found = offer.command.match_item(item)
+        if not isinstance(found, Item):
+            left_out.append((item.title, found or "This key does not apply to it."))
+        elif found.scene is not offer.item.scene:
+            left_out.append((item.title, f"It is in another workspace, {found.scene.name}."))
+        else:
+            items.append(found)
+    return items, left_out
+
+
+def why_not(key_name: str, commands: Iterable[Command[Any]], here: Here) -> str:
+    """What to tell someone who pressed the key of these commands, none of which applies."""
+    commands = [each for each in commands if not (each.writes and here.scene.readonly)]
+    if reason := next(filter(None, _reasons(commands, here)), ""):
+        return reason
+    places = list(dict.fromkeys(rule.place for each in commands for rule in each.rules if rule.place))
+    if not places:
+        return ""
+    more = " and elsewhere" if len(places) > _PLACES_NAMED else ""
+    return f"{key_name} does nothing here. It works {', '.join(places[:_PLACES_NAMED])}{more}."
+
+
+def _reasons(commands: list[Command[Any]], here: Here) -> Iterator[str]:
+    return (found for each in commands if isinstance(found := offer(each, here), str))

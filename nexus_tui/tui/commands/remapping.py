@@ -1,57 +1,45 @@
-"""The commands with the keys that the user gave them under `[keys]`."""
+"""The keys of every command, after the user's own choices under `[keys]`."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import replace
+from collections.abc import Iterator, Mapping
 from difflib import get_close_matches
 from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
 from nexus_tui.core.base.config.settings import Config, Remapping
 from nexus_tui.core.base.diagnostics import Diagnostic
-from nexus_tui.tui.commands.table import COMMANDS, GLOBAL, Command
-
-_ON_ANY_ROW = {*GLOBAL, "work.first", "work.create", "cycle.close", "plan.start", "seen"}
-_ONE_ROW = (
-    {"Run", "Task", "Durable task"},
-    {"Run", "Change"},
-    {"Project", "Milestone"},
-    {"Project", "Note"},
-    {"Project", "Automation"},
-    {"Project", "Panel"},
-)
+from nexus_tui.tui.commands.command import Command
+from nexus_tui.tui.commands.rules import may_coincide
+from nexus_tui.tui.commands.table import COMMANDS
+from nexus_tui.tui.present.keys import Keys
 
 
-class Keys:
-    def __init__(self, chosen: tuple[Remapping, ...], file: Path) -> None:
-        problems: dict[Remapping, tuple[str, str]] = {}
-        # A line that is dropped brings its usual keys back, and those may clash with another line.
-        while True:
-            kept = [each for each in chosen if each not in problems]
-            self.commands = _remapped(kept)
-            found = {
-                each: problem for each in kept if (problem := next(_problems(each, self.commands), None))
-            }
-            if not found:
-                break
-            problems |= found
-        self.findings = [
-            Diagnostic(
-                "warning", "config_invalid", f"{file.name}: {problem}", "settings:keys", fix, file, each.line
-            )
-            for each, (problem, fix) in problems.items()
-        ]
-
-    def name(self, command: str) -> str:
-        """For a hint in a sentence."""
-        return self.commands[command].key_names[0]
+def keys_for(config: Config, file: Path) -> Keys:
+    return _keys(config.keys, file)
 
 
-def _remapped(chosen: Iterable[Remapping]) -> dict[str, Command]:
-    known = (each for each in chosen if each.command in COMMANDS)
-    return COMMANDS | {each.command: replace(COMMANDS[each.command], keys=each.keys) for each in known}
+@lru_cache(maxsize=2)
+def _keys(chosen: tuple[Remapping, ...], file: Path) -> Keys:
+    problems: dict[Remapping, tuple[str, str]] = {}
+    # A line that is dropped brings its usual keys back, and those may clash with another line.
+    while True:
+        kept = [each for each in chosen if each not in problems]
+        keys = {each.id: each.keys for each in COMMANDS.values()}
+        keys |= {each.command: each.keys for each in kept if each.command in COMMANDS}
+        found = {each: problem for each in kept if (problem := next(_problems(each, keys), None))}
+        if not found:
+            break
+        problems |= found
+    findings = tuple(
+        Diagnostic(
+            "warning", "config_invalid", f"{file.name}: {problem}", "settings:keys", fix, file, each.line
+        )
+        for each, (problem, fix) in problems.items()
+    )
+    return Keys(keys, findings)
 
 
-def _problems(chosen: Remapping, commands: dict[str, Command]) -> Iterator[tuple[str, str]]:
+def _problems(chosen: Remapping, keys: Mapping[str, tuple[str, ...]]) -> Iterator[tuple[str, str]]:
     if chosen.command not in COMMANDS:
         close = get_close_matches(chosen.command, COMMANDS, 1)
         yield (
@@ -60,27 +48,13 @@ def _problems(chosen: Remapping, commands: dict[str, Command]) -> Iterator[tuple
         )
         return
     own = COMMANDS[chosen.command]
-    for other in commands.values():
-        # Commands that share a key from the start are never offered at once.
-        apart = set(COMMANDS[other.id].keys) & set(own.keys)
-        if (
-            other.id != own.id
-            and _together(own, other)
-            and not apart
-            and (both := set(other.keys) & set(chosen.keys))
-        ):
+    for other in COMMANDS.values():
+        if (both := set(keys[other.id]) & set(chosen.keys)) and _compete(own, other):
             yield f"{min(both)} is the key of both {own.id} and {other.id}", "Give one of them another key."
 
 
-def _together(one: Command, other: Command) -> bool:
-    groups = {one.where, other.where}
-    return (
-        bool({one.id, other.id} & _ON_ANY_ROW) or len(groups) == 1 or any(groups <= each for each in _ONE_ROW)
-    )
-
-
-def keys_for(config: Config, file: Path) -> Keys:
-    return _keys(config.keys, file)
-
-
-_keys = lru_cache(maxsize=2)(Keys)
+def _compete(one: Command[Any], other: Command[Any]) -> bool:
+    # Commands that share one of their usual keys were designed to share it.
+    if set(one.keys) & set(other.keys):
+        return False
+    return any(may_coincide(first, second) for first in one.rules for second in other.rules)

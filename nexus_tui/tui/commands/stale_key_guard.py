@@ -2,55 +2,54 @@
 
 import time
 
-from nexus_tui.tui.commands.table import Command, command_for
 from nexus_tui.tui.inputs import Input
-from nexus_tui.tui.present.scene import Scene
-from nexus_tui.tui.subjects.base import Subject
+from nexus_tui.tui.views.rows import Row
 
 REACTION_SECONDS = 0.3
 _GONE_SECONDS = 2.0
 _TYPING_PAUSE_SECONDS = 1.0
-_OPEN_A_TEXT_BOX = ("issue.decide", "issue.rename", "issue.new", "plan.start", "work.answer", "work.create")
 
 
-class Aim:
+class StaleKeyGuard:
     def __init__(self) -> None:
-        self._earlier: Subject | None = None
+        self._earlier: Row | None = None
         self._changed_at = self._typed_at = float("-inf")
         self._stray_keys = 0
 
-    def follow(self, before: Subject | None, after: Subject | None) -> None:
-        """Notes that someone else's write has changed what is under the cursor."""
-        moved = before and (after is None or (after.key, after.state) != (before.key, before.state))
-        if moved and (self._earlier is None or time.monotonic() - self._changed_at > REACTION_SECONDS):
+    def follow(self, before: Row | None, after: Row | None) -> None:
+        """Notes whether someone else's write has changed what is under the cursor."""
+        changed = before and _meaning(before) != _meaning(after)
+        if changed and (self._earlier is None or time.monotonic() - self._changed_at > REACTION_SECONDS):
             self._earlier, self._changed_at = before, time.monotonic()
 
     def own_write(self) -> None:
         """The watcher may report the user's own write first. That is no surprise to them."""
         self._earlier = None
 
-    def earlier(self, given: Input, offered: Command | None, scene: Scene) -> tuple[Command, Subject] | None:
-        """The write that `given` meant for the row as it was, if nobody could have seen the change in time.
+    def earlier_row(self, given: Input, applies_now: bool) -> Row | None:
+        """The row as it was, if nobody could have seen it change before they pressed the key.
 
-        Aimed at that row, the write is refused with the reason, and a dialog keeps what is typed.
+        A write to that row is refused with the reason, and its dialog keeps what is typed.
         """
-        subject, self._earlier = self._earlier, None
-        if subject is None or given.at - self._changed_at > (REACTION_SECONDS if offered else _GONE_SECONDS):
-            return None
-        meant = command_for(given.key, (scene.keys.commands[each] for each in subject.commands(scene)))
-        return (meant, subject) if meant and meant.writes else None
+        row, self._earlier = self._earlier, None
+        return (
+            row
+            if given.at - self._changed_at <= (REACTION_SECONDS if applies_now else _GONE_SECONDS)
+            else None
+        )
 
-    def is_stray_text(self, given: Input, command: Command | None, scene: Scene) -> bool:
-        """True for a harmful key within text that was typed for a box which never opened."""
+    def stray_keys(self, given: Input, missed_text_box: bool) -> int:
+        """How many keys, up to this one, were typed for a text box that never opened."""
         typing = given.at - self._typed_at < _TYPING_PAUSE_SECONDS and bool(
             given.text or given.key == "enter"
         )
         self._stray_keys = self._stray_keys + 1 if typing else 0
-        if typing or (
-            command is None and any(given.key in scene.keys.commands[each].keys for each in _OPEN_A_TEXT_BOX)
-        ):
-            self._typed_at = given.at
-        else:
-            self._typed_at = float("-inf")
-        harmful = command is not None and (command.writes or command.id in ("quit", "palette", "help"))
-        return harmful and self._stray_keys > (command is not None and not command.writes)
+        self._typed_at = given.at if typing or missed_text_box else float("-inf")
+        return self._stray_keys
+
+
+def _meaning(row: Row | None) -> object:
+    """All that decides what a writing key does to the row."""
+    if row is None or row.subject is None:
+        return None
+    return (row.subject.key, row.subject.state, row.need and row.need.source_id)

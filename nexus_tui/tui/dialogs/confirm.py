@@ -6,9 +6,9 @@ from typing import NamedTuple
 from textual.app import ComposeResult
 
 from nexus_tui.core.base.errors import Error
+from nexus_tui.tui.commands.target import Target
 from nexus_tui.tui.dialogs.base import CANCEL_KEYS, Dialog
 from nexus_tui.tui.inputs import Input
-from nexus_tui.tui.main_screen import Desk
 from nexus_tui.tui.present.bars import Hint
 from nexus_tui.tui.present.pages import Page
 from nexus_tui.tui.present.scene import Scene
@@ -28,7 +28,7 @@ class Option(NamedTuple):
 class Confirm(Dialog):
     def __init__(
         self,
-        desk: Desk,
+        target: Target,
         verb: str,
         preview: Callable[[Scene], Page],
         act: Act,
@@ -36,12 +36,12 @@ class Confirm(Dialog):
         options: tuple[Option, ...] = (),
     ) -> None:
         """`preview` raises an `Error` once the action makes no sense. `act` gets the scene last shown."""
-        super().__init__(desk)
+        super().__init__(target)
         self._verb, self._preview, self._act = verb, preview, act
-        self.shown, self._page = desk.scene, preview(desk.scene)
+        self.shown, self._page = target.scene, preview(target.scene)
         self._obstacle = self._failure = ""
         self._keys, self._options = keys, {option.key: option for option in options}
-        self._pager = Pager(desk.workspace.read_document, id="pager")
+        self._pager = Pager(target.workspace.read_document, id="pager")
 
     def compose(self) -> ComposeResult:
         yield self._pager
@@ -57,10 +57,10 @@ class Confirm(Dialog):
 
     def redraw(self) -> None:
         try:
-            self.desk.workspace.must_exist()
-            self._page, self.shown, self._obstacle = self._preview(self.desk.scene), self.desk.scene, ""
+            self.target.workspace.must_exist()
+            self._page, self.shown, self._obstacle = self._preview(self.target.scene), self.target.scene, ""
         except Error as error:
-            self._obstacle = f"{self.desk.explain(error)}. Nothing was changed."
+            self._obstacle = f"{self.host.explain(error)}. Nothing was changed."
         self._pager.show("preview", self.framed(self._page))
         ways: list[Hint] = [
             (self._keys[0], self._verb, self._keys[0]),
@@ -76,10 +76,11 @@ class Confirm(Dialog):
         if self._obstacle:
             return False
         try:
-            await act(self.shown)
+            with self.acting():
+                await act(self.shown)
         except Error as error:
-            self._failure = self.desk.explain(error)
-            self.desk.rebuild()
+            self._failure = self.host.explain(error)
+            self.host.rebuild()
             self.redraw()
             return False
         self._failure = ""

@@ -3,25 +3,24 @@
 import os
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
-from typing import Any
 
 from textual.app import ComposeResult
 from textual.containers import Container, VerticalScroll
-from textual.dom import DOMNode
 from textual.timer import Timer
 from textual.widgets import TextArea
 
 from nexus_tui.core.base.errors import Conflict, Error
 from nexus_tui.core.base.text import clean
 from nexus_tui.core.drafts import Draft
+from nexus_tui.tui.commands.target import Target
 from nexus_tui.tui.dialogs.base import CANCEL_KEYS, Dialog
 from nexus_tui.tui.editor import edit_text
 from nexus_tui.tui.inputs import Input
-from nexus_tui.tui.main_screen import Desk
 from nexus_tui.tui.present.bars import Hint
 from nexus_tui.tui.present.lines import Span, dim, line, rule
 from nexus_tui.tui.present.pages import Page
 from nexus_tui.tui.present.scene import Scene
+from nexus_tui.tui.textual_compat import NotWatchingTheApp
 from nexus_tui.tui.widgets.canvas import Canvas
 from nexus_tui.tui.widgets.pager import Pager
 from nexus_tui.tui.widgets.panes import WIDE
@@ -52,12 +51,7 @@ class FormSpec:
     """Tells later what an unsent draft was for."""
 
 
-class TextBox(TextArea):
-    def watch(self, obj: DOMNode, attribute_name: str, callback: Any, init: bool = True) -> None:
-        # The app would keep every closed box alive for the sake of its theme, which cannot change under a dialog.
-        if obj is not self.app:
-            super().watch(obj, attribute_name, callback, init)
-
+class TextBox(NotWatchingTheApp, TextArea):
     async def press(self, given: Input) -> None:
         if typed := "\n" if given.key in ("ctrl+j", "shift+enter", "alt+enter") else given.text:
             self.replace(typed, *self.selection, maintain_selection_offset=False)
@@ -68,14 +62,14 @@ class TextBox(TextArea):
 class Form(Dialog):
     typing = True
 
-    def __init__(self, desk: Desk, spec: FormSpec) -> None:
-        super().__init__(desk)
+    def __init__(self, target: Target, spec: FormSpec) -> None:
+        super().__init__(target)
         self._spec, self._page = spec, Page(spec.about or spec.caption)
         self._scene: Scene | None = None
         self._overtaken = ""
         self._timer: Timer | None = None
-        self._sent, self._workspace = False, desk.workspace
-        draft = desk.workspace.drafts.current(spec.draft_key)
+        self._sent, self._workspace = False, target.workspace
+        draft = target.workspace.drafts.current(spec.draft_key)
         self._over = {field.name: field.initial for field in spec.fields} | dict(draft.over if draft else {})
         self._failure = " ".join(
             f"The {field.name} has changed since this draft, to “{field.initial}”."
@@ -95,7 +89,7 @@ class Form(Dialog):
             for field in spec.fields
         }
         self._body, self._caption = Container(id="body"), Canvas(id="caption")
-        self._pager = Pager(desk.workspace.read_document, id="pager")
+        self._pager = Pager(target.workspace.read_document, id="pager")
 
     def compose(self) -> ComposeResult:
         with self._body:
@@ -122,9 +116,9 @@ class Form(Dialog):
 
     def redraw(self) -> None:
         try:
-            self.desk.workspace.must_exist()
-            if self.desk.scene is not self._scene:
-                self._scene = self.desk.scene
+            self.target.workspace.must_exist()
+            if self.target.scene is not self._scene:
+                self._scene = self.target.scene
                 self._page, self._overtaken = self._spec.context(self._scene), ""
         except Conflict as conflict:
             self._overtaken = _kept(conflict)
@@ -163,14 +157,14 @@ class Form(Dialog):
                 )
             elif given.key == "ctrl+e":
                 self._save_draft()
-                edited, self._failure = edit_text(self.app, box.text)
+                edited, self._failure = edit_text(self.host, box.text)
                 box.replace(clean(edited), (0, 0), box.document.end)
                 box.move_cursor(box.document.end)
             else:
                 await box.press(given)
         except Error as error:
-            self._failure = _kept(error) if isinstance(error, Conflict) else self.desk.explain(error)
-            self.desk.rebuild()
+            self._failure = _kept(error) if isinstance(error, Conflict) else self.host.explain(error)
+            self.host.rebuild()
         if not self._sent:
             self.redraw()
 
@@ -180,7 +174,7 @@ class Form(Dialog):
     def _autosave(self) -> None:
         self._timer = None
         self._save_draft()
-        self.redraw()
+        self.follow()
 
     async def _submit(self) -> None:
         self._save_draft()
@@ -192,7 +186,8 @@ class Form(Dialog):
         self.redraw()
         if self._overtaken:
             return
-        await self._spec.submit(values)
+        with self.acting():
+            await self._spec.submit(values)
         self._sent = True
         self._save_draft()
         await self.leave()
@@ -209,7 +204,7 @@ class Form(Dialog):
         draft = Draft(spec.draft_key, spec.about or spec.caption, values, workspace.clock(), over)
         if not os.path.isdir(workspace.root):
             # Its own drafts can no longer be reached, so this one goes where the user can see it.
-            draft, workspace = draft.left_by(workspace.root), self.desk.places.fleet.first
+            draft, workspace = draft.left_by(workspace.root), self.target.selection.fleet.first
         try:
             if self._sent or not draft.text:
                 workspace.drafts.discard(draft.key)

@@ -6,9 +6,9 @@ from collections.abc import Awaitable, Callable, Hashable
 from textual.app import ComposeResult
 
 from nexus_tui.core.base.text import searchable
+from nexus_tui.tui.commands.target import Target
 from nexus_tui.tui.dialogs.base import CANCEL_KEYS, Dialog
 from nexus_tui.tui.inputs import Input, edit_query
-from nexus_tui.tui.main_screen import Desk
 from nexus_tui.tui.present.lines import Span, dim, line, rule, spread
 from nexus_tui.tui.present.pages import Page
 from nexus_tui.tui.present.scene import Scene
@@ -42,8 +42,8 @@ class Choice(Subject):
 class Picker(Dialog):
     typing = True
 
-    def __init__(self, desk: Desk, caption: str, prompt: str, rows: Callable[[Scene], Parts]) -> None:
-        super().__init__(desk)
+    def __init__(self, target: Target, caption: str, prompt: str, rows: Callable[[Scene], Parts]) -> None:
+        super().__init__(target)
         self._caption, self._prompt, self._rows = caption, prompt, rows
         self._query, self._cursor = "", Cursor()
         self._scene: Scene | None = None
@@ -65,7 +65,7 @@ class Picker(Dialog):
         self.redraw()
 
     def redraw(self) -> None:
-        width, scene = self.app.size.width, self.desk.scene
+        width, scene = self.app.size.width, self.target.scene
         if scene is not self._scene and not self._resting:
             started = time.monotonic()
             self._scene, self._all, self._filtered_by = scene, self._rows(scene), None

@@ -5,9 +5,10 @@ from functools import lru_cache
 from itertools import islice
 from typing import NamedTuple
 
+from nexus_tui.core.base.tabs import TabName
+from nexus_tui.core.base.text import count
 from nexus_tui.core.base.written import Final
 from nexus_tui.core.journal import Step
-from nexus_tui.tui.commands.table import FOOTER_ORDER, Command, command_for
 from nexus_tui.tui.present.lines import Line, Para, Span, dim, line, spread, width_of, wrap
 from nexus_tui.tui.present.scene import Scene
 
@@ -51,7 +52,7 @@ def title_line(scene: Scene, width: int, watch: str, demo: bool) -> Line:
     return spread(left, right, width)
 
 
-def tabs_line(scene: Scene, width: int, titles: Mapping[str, tuple[str, str]], active: str) -> Line:
+def tabs_line(scene: Scene, width: int, titles: Mapping[TabName, tuple[str, str]], active: str) -> Line:
     """The tabs in the longest of their forms that fits. `titles` holds a long and a short name for each."""
     counts = {"now": scene.tally, "doctor": scene.problems}
     tabs = (
@@ -105,17 +106,14 @@ def step_line(scene: Scene, step: Step, place: str, width: int) -> Line:
     )
 
 
-def footer_line(scene: Scene, offered: list[Command] | None, width: int) -> Line:
-    """With no commands, the keys of the filter."""
-    hints: list[Hint] = [("enter", "keep", ""), ("esc", "clear", "")]
-    if offered is not None:
-        shown = [each for each in offered if each.label and command_for(each.keys[0], offered) is each]
-        # Of two with one label, the row's own is the one that the user has in mind.
-        shown = sorted(
-            {each.label: each for each in reversed(shown)}.values(), key=lambda each: FOOTER_ORDER[each.id]
-        )
-        hints = [(each.key_names[0], each.label, each.id) for each in shown if each.id != "help"]
-    return keys_line(hints, (scene.keys.name("help"), "help", "help"), width)
+def marks_line(marked: int, width: int) -> Line:
+    return spread(line(Span("+", "flag"), f" {count(marked, 'row')} marked"), (), width)
+
+
+def footer_line(scene: Scene, hints: list[Hint] | None, width: int) -> Line:
+    """With no hints, the keys of the filter."""
+    shown = [("enter", "keep", ""), ("esc", "clear", "")] if hints is None else hints
+    return keys_line(shown, (scene.keys.name("help"), "help", "help"), width)
 
 
 def keys_line(hints: Iterable[Hint], last: Hint | None, width: int) -> Line:

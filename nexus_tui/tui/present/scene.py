@@ -11,7 +11,7 @@ from nexus_tui.core.base.diagnostics import Diagnostic
 from nexus_tui.core.drafts import Draft
 from nexus_tui.core.needs import Need
 from nexus_tui.core.snapshot import Snapshot
-from nexus_tui.tui.commands.remapping import Keys, keys_for
+from nexus_tui.tui.present.keys import NO_KEYS, Keys
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,6 +25,7 @@ class Scene:
     name: str = ""
     others: tuple["Scene", ...] = ()
     """The other workspaces that Now gathers from."""
+    keys: Keys = NO_KEYS
 
     @cached_property
     def needs(self) -> list[Need]:
@@ -47,10 +48,6 @@ class Scene:
     @cached_property
     def problems(self) -> int:
         return sum(finding.severity != "info" for finding in self.findings)
-
-    @cached_property
-    def keys(self) -> Keys:
-        return keys_for(self.snapshot.config, self.snapshot.home.config_file)
 
     def at(self, root: Path | None) -> "Scene | None":
         return next((each for each in (self, *self.others) if each.snapshot.paths.root == root), None)

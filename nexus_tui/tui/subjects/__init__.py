@@ -1,1 +1,1 @@
-"""The things that rows stand for. Each knows its page, its place on disk and its commands."""
+"""The things that rows stand for. Each knows its page and its place on disk."""

@@ -19,6 +19,9 @@ _TONES = {"succeeded": "good", "failed": "bad", "skipped": "dim", "cancelled": "
 
 @subject_class
 class AutomationSubject(Subject):
+    noun = "an automation"
+    tabs = ("now", "projects")
+
     automation_view: AutomationView
 
     @property
@@ -57,12 +60,6 @@ class AutomationSubject(Subject):
             return dim("finished" if automation.trigger.schedule else "by hand")
         due = automation.next_run_at / 1000
         return Span("due now" if due <= scene.now else scene.when(due))
-
-    def commands(self, scene: Scene) -> tuple[str, ...]:
-        automation = self.automation_view.automation
-        news = ("automation.review",) if automation.announcement or automation.failure else ()
-        switch = "automation.pause" if automation.enabled else "automation.resume"
-        return (*news, "automation.run", switch, "automation.edit", "automation.delete")
 
     def page(self, scene: Scene) -> Page:
         automation = self.automation_view.automation

@@ -1,15 +1,14 @@
 """What every subject offers, and the simple subjects."""
 
-from abc import ABC, abstractmethod
 from collections.abc import Hashable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeVar, dataclass_transform
+from typing import ClassVar, TypeVar, dataclass_transform
 
 from nexus_tui.core.base.diagnostics import Diagnostic
+from nexus_tui.core.base.tabs import TAB_NAMES, TabName
 from nexus_tui.core.drafts import Draft
 from nexus_tui.core.links import Place
-from nexus_tui.core.work.live.state import TaskNode
 from nexus_tui.tui.present.lines import Span, dim
 from nexus_tui.tui.present.pages import Page, field, text
 from nexus_tui.tui.present.scene import Scene
@@ -24,14 +23,19 @@ def subject_class(cls: type[T]) -> type[T]:
     return dataclass(eq=False, repr=False)(cls)
 
 
-class Subject(ABC):
+class Subject:
+    noun: ClassVar[str] = "a row"
+    """For telling the user where a key works."""
+    tabs: ClassVar[tuple[TabName, ...]] = TAB_NAMES
+    """The tabs whose own list can show it. Two commands may share a key if their subjects never meet."""
+
     @property
-    @abstractmethod
     def key(self) -> Hashable:
         """Its identity, which the cursor follows."""
+        raise NotImplementedError
 
-    @abstractmethod
-    def page(self, scene: Scene) -> Page: ...
+    def page(self, scene: Scene) -> Page:
+        raise NotImplementedError
 
     @property
     def state(self) -> Hashable:
@@ -51,25 +55,15 @@ class Subject(ABC):
     def place(self, scene: Scene) -> Place | None:
         return None
 
-    def commands(self, scene: Scene) -> tuple[str, ...]:
-        return ()
-
-    def durable_task(self, scene: Scene) -> TaskNode | None:
-        """The durable task that it is, belongs to, or is being done by."""
-        return None
-
 
 @subject_class
 class StaticPage(Subject):
-    """A ready-made page, such as the list behind a folded row. Enter goes to `view`, if it has one."""
+    """A ready-made page, such as the list behind a folded row. Enter goes to `tab`, if it has one."""
 
     identity: Hashable
     content: Page
-    view: str | None = None
-    offers: tuple[str, ...] = ()
+    tab: TabName | None = None
     at: Place | None = None
-    about: object = None
-    """What the commands that it offers act on."""
 
     @property
     def key(self) -> Hashable:
@@ -80,9 +74,6 @@ class StaticPage(Subject):
 
     def place(self, scene: Scene) -> Place | None:
         return self.at
-
-    def commands(self, scene: Scene) -> tuple[str, ...]:
-        return self.offers
 
 
 @subject_class
@@ -113,6 +104,8 @@ class FileSubject(Subject):
 
 @subject_class
 class FindingSubject(Subject):
+    noun = "a finding"
+
     finding: Diagnostic
 
     @property
@@ -136,12 +129,12 @@ class FindingSubject(Subject):
     def place(self, scene: Scene) -> Place | None:
         return Place(self.finding.file, self.finding.line) if self.finding.file else None
 
-    def commands(self, scene: Scene) -> tuple[str, ...]:
-        return ("fix",) if self.finding.mendable else ()
-
 
 @subject_class
 class DraftSubject(Subject):
+    noun = "a draft"
+    tabs = ("plan",)
+
     draft: Draft
 
     @property
@@ -155,6 +148,3 @@ class DraftSubject(Subject):
     def page(self, scene: Scene) -> Page:
         paras = (text(dim(self.draft.label)), text(self.draft.text))
         return Page("Unsent draft", (dim(scene.age(self.draft.saved_at)),), paras)
-
-    def commands(self, scene: Scene) -> tuple[str, ...]:
-        return ("draft.discard",)

@@ -1,11 +1,11 @@
 """What a Nexus task and a durable task share: a place in a dependency graph."""
 
-from abc import abstractmethod
 from collections.abc import Hashable, Iterator
 from dataclasses import replace
-from typing import Any, Generic, Self
+from typing import Any, ClassVar, Generic, Self
 
 from nexus_tui.core.base.board import Id, N, State, TaskBoard
+from nexus_tui.core.base.tabs import TabName
 from nexus_tui.tui.present.lines import Para, Span, dim, line
 from nexus_tui.tui.present.pages import field
 from nexus_tui.tui.present.scene import Scene
@@ -29,6 +29,9 @@ def short_id(task_id: Id) -> str:
 
 @subject_class
 class NodeSubject(Subject, Generic[N]):
+    noun = "a task"
+    tabs: ClassVar[tuple[TabName, ...]] = ("now", "tasks", "runs")
+
     task: N
     board: TaskBoard[N]
 
@@ -40,27 +43,19 @@ class NodeSubject(Subject, Generic[N]):
     def archived(self) -> bool:
         return False
 
-    @abstractmethod
-    def glyph(self, scene: Scene) -> Span: ...
+    def glyph(self, scene: Scene) -> Span:
+        raise NotImplementedError
 
-    @abstractmethod
     def status(self, scene: Scene) -> Span:
         """The state in a word or two."""
+        raise NotImplementedError
 
-    @abstractmethod
     def worker(self, scene: Scene) -> str | None:
         """Who has it, or is meant to."""
+        raise NotImplementedError
 
     def of(self, task: N) -> Self:
         return replace(self, task=task)
-
-    def graph_commands(self) -> tuple[str, ...]:
-        moves = (
-            ("task.blocker", self.board.needs(self.task)),
-            ("task.dependent", self.board.feeds(self.task)),
-        )
-        linked = tuple(command for command, tasks in moves if tasks)
-        return (*linked, "task.focus") if linked else ()
 
     def relations(self, scene: Scene) -> Iterator[Para]:
         task, board = self.task, self.board

@@ -49,13 +49,12 @@ class OtherWorkspaceRow(Subject):
     def place(self, scene: Scene) -> Place | None:
         return self.inner.place(self.home)
 
-    def commands(self, scene: Scene) -> tuple[str, ...]:
-        """Something new would not show here once it was made."""
-        return tuple(each for each in self.inner.commands(self.home) if not each.endswith(".new"))
-
 
 @subject_class
 class WorkspaceSubject(Subject):
+    noun = "a workspace"
+    tabs = ("now",)
+
     home: Scene
     needs: list[Need]
 

@@ -34,6 +34,9 @@ def position_para(position: Position) -> Para:
 
 @subject_class
 class IssueSubject(Subject):
+    noun = "an issue"
+    tabs = ("now", "plan", "runs")
+
     issue: Issue
     plan: Plan
     cycle: Cycle | None = None
@@ -65,10 +68,6 @@ class IssueSubject(Subject):
         if self.cycle:
             return Place(scene.snapshot.paths.history, key="cycles", entry=self.cycle.index)
         return Place(scene.snapshot.paths.plan, key="issues", entry=self.issue.index)
-
-    def commands(self, scene: Scene) -> tuple[str, ...]:
-        reopen = () if self.issue.awaits_decision else ("issue.reopen",)
-        return () if self.cycle else ("issue.decide", *reopen, "issue.new", "issue.rename", "issue.remove")
 
     def page(self, scene: Scene, *, with_draft: bool = True) -> Page:
         issue = self.issue

@@ -54,6 +54,9 @@ def _target(scene: Scene, at: int | None) -> list[Para]:
 
 @subject_class
 class ProjectSubject(Subject):
+    noun = "a project"
+    tabs = ("projects",)
+
     project: Project
 
     @property
@@ -71,9 +74,6 @@ class ProjectSubject(Subject):
     @property
     def status(self) -> Span:
         return HEALTH[self.project.health] if self.project.status == "active" else dim(self.project.status)
-
-    def commands(self, scene: Scene) -> tuple[str, ...]:
-        return ("project.edit", "project.report")
 
     def page(self, scene: Scene) -> Page:
         project = self.project
@@ -97,6 +97,9 @@ class ProjectSubject(Subject):
 
 @subject_class
 class MilestoneSubject(Subject):
+    noun = "a milestone"
+    tabs = ("projects",)
+
     milestone: Milestone
 
     @property
@@ -110,9 +113,6 @@ class MilestoneSubject(Subject):
     @property
     def ref(self) -> str:
         return self.milestone.ref
-
-    def commands(self, scene: Scene) -> tuple[str, ...]:
-        return ("milestone.status", "milestone.edit", "milestone.task")
 
     def page(self, scene: Scene) -> Page:
         milestone = self.milestone
@@ -139,6 +139,9 @@ def update_page(scene: Scene, update: Update) -> Page:
 
 @subject_class
 class NoteSubject(Subject):
+    noun = "a note"
+    tabs = ("projects",)
+
     note_view: NoteView
     earlier: NoteText | None = None
     """One of its earlier texts, in place of the present one."""
@@ -160,17 +163,6 @@ class NoteSubject(Subject):
         note = self.note_view.note
         return f"{note.status} {' '.join(note.tags)} {(self.earlier or note).markdown}"
 
-    def commands(self, scene: Scene) -> tuple[str, ...]:
-        if self.earlier:
-            return ("note.restore",)
-        return (
-            "note.edit",
-            "note.status",
-            "note.rename",
-            "note.trash",
-            *(("note.history",) if self.note_view.earlier else ()),
-        )
-
     def page(self, scene: Scene) -> Page:
         note = self.note_view.note
         shown, badge = (
@@ -184,6 +176,9 @@ class NoteSubject(Subject):
 
 @subject_class
 class PanelSubject(Subject):
+    noun = "a panel"
+    tabs = ("projects",)
+
     panel: Panel
 
     @property
@@ -196,9 +191,6 @@ class PanelSubject(Subject):
 
     def place(self, scene: Scene) -> Place:
         return Place(Path(self.panel.path))
-
-    def commands(self, scene: Scene) -> tuple[str, ...]:
-        return ("panel.activate", *(("panel.deactivate",) if self.panel.definition else ()))
 
     def page(self, scene: Scene) -> Page:
         panel = self.panel

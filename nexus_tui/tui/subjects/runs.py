@@ -10,12 +10,15 @@ from nexus_tui.tui.present import receipts
 from nexus_tui.tui.present.lines import Span, dim
 from nexus_tui.tui.present.pages import Page, section, text
 from nexus_tui.tui.present.scene import Scene
-from nexus_tui.tui.subjects.base import Subject, subject_class
-from nexus_tui.tui.subjects.work import live_paras, run_commands, waits_paras
+from nexus_tui.tui.subjects.base import subject_class
+from nexus_tui.tui.subjects.work import Runnable, live_paras, waits_paras
 
 
 @subject_class
-class RunSubject(Subject):
+class RunSubject(Runnable):
+    noun = "a run"
+    tabs = ("now", "runs")
+
     task: TaskNode
     attempt: Attempt
 
@@ -46,10 +49,6 @@ class RunSubject(Subject):
     def place(self, scene: Scene) -> Place | None:
         run = self.attempt.run
         return Place(log_path(scene.snapshot.home.logs, run)) if run.turns else None
-
-    def commands(self, scene: Scene) -> tuple[str, ...]:
-        offered = run_commands(self.task, scene)
-        return offered if self.is_latest else tuple(each for each in offered if each == "run.start")
 
     def page(self, scene: Scene) -> Page:
         run, receipt = self.attempt.run, self.attempt.receipt

@@ -18,7 +18,7 @@ from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.present.word_diff import word_diff
 from nexus_tui.tui.subjects.base import SEVERITY_MARKS, FileSubject, Subject, subject_class
 from nexus_tui.tui.subjects.graph import GLYPHS
-from nexus_tui.tui.subjects.work import linked_status, run_commands
+from nexus_tui.tui.subjects.work import Runnable, linked_status
 
 if TYPE_CHECKING:
     from nexus_tui.core.openspec.changes import ArtifactState
@@ -36,6 +36,7 @@ OPERATION_MARKS = {
     "REMOVED": Span("-", "bad"),
     "RENAMED": Span("→", "accent"),
 }
+NOT_OWN = "This change is archived or belongs to another store, so it can only be read."
 _FINDINGS_SHOWN = 3
 
 
@@ -61,13 +62,6 @@ def is_own(change: Change, scene: Scene) -> bool:
     return bool(roots) and change.path.parent == roots[0].root.changes
 
 
-def change_commands(change: Change, scene: Scene) -> tuple[str, ...]:
-    return (
-        *(("change.archive",) if is_own(change, scene) else ()),
-        *(("change.diff",) if change.edits else ()),
-    )
-
-
 def _problems(item: Change | Spec) -> Iterator[Para]:
     found = [
         finding
@@ -89,7 +83,10 @@ def _first_error(item: Change | Spec) -> Place | None:
 
 
 @subject_class
-class ChangeSubject(Subject):
+class ChangeSubject(Runnable):
+    noun = "a change"
+    tabs = ("now", "specs")
+
     change: Change
 
     @property
@@ -111,14 +108,14 @@ class ChangeSubject(Subject):
             Place(self.change.documents[0].path) if self.change.documents else None
         )
 
-    def commands(self, scene: Scene) -> tuple[str, ...]:
-        node, own = self.durable_task(scene), is_own(self.change, scene)
-        runs = run_commands(node, scene) if own and (node or not self.change.finished) else ()
-        return (*runs, *change_commands(self.change, scene))
-
     def durable_task(self, scene: Scene) -> TaskNode | None:
         node = scene.snapshot.durable.linked.get(links.change_origin(self.change.name))
         return node if node and is_own(self.change, scene) else None
+
+    def why_no_run(self, scene: Scene) -> str:
+        if not is_own(self.change, scene):
+            return NOT_OWN
+        return "Every task of this change is done." if self.change.finished else ""
 
     def page(self, scene: Scene) -> Page:
         change = self.change
@@ -143,7 +140,10 @@ class ChangeSubject(Subject):
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class CheckboxSubject(FileSubject):
+class CheckboxSubject(FileSubject, Runnable):
+    noun = "a change's task"
+    tabs = ()
+
     task: "Checkbox"
     change: Change
     writable: bool
@@ -152,10 +152,8 @@ class CheckboxSubject(FileSubject):
     def state(self) -> Hashable:
         return self.task.done
 
-    def commands(self, scene: Scene) -> tuple[str, ...]:
-        node = self.durable_task(scene)
-        runs = run_commands(node, scene) if node or not self.task.done else ()
-        return (*runs, "change.tick") if self.writable else ()
+    def why_no_run(self, scene: Scene) -> str:
+        return NOT_OWN if not self.writable else "This task is already done." if self.task.done else ""
 
     def durable_task(self, scene: Scene) -> TaskNode | None:
         linked = scene.snapshot.durable.linked

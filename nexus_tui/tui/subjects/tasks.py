@@ -14,7 +14,7 @@ from nexus_tui.tui.present.pages import Page, bullets, field, section, text
 from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.subjects.base import subject_class
 from nexus_tui.tui.subjects.graph import GLYPHS, NodeSubject
-from nexus_tui.tui.subjects.work import run_commands, subject_of
+from nexus_tui.tui.subjects.work import Runnable, subject_of
 
 
 def prose(task: Task) -> str:
@@ -30,7 +30,9 @@ def outcome(result: Result) -> Span:
 
 
 @subject_class
-class TaskSubject(NodeSubject[Task]):
+class TaskSubject(NodeSubject[Task], Runnable):
+    noun = "a Nexus task"
+
     cycle: Cycle | None = None
 
     @property
@@ -53,6 +55,13 @@ class TaskSubject(NodeSubject[Task]):
 
     def durable_task(self, scene: Scene) -> TaskNode | None:
         return None if self.cycle else linked_task(scene.snapshot, self.task)
+
+    def why_no_run(self, scene: Scene) -> str:
+        return (
+            "This task belongs to a closed cycle."
+            if self.cycle
+            else "This task is already done." * self.task.done
+        )
 
     def worker(self, scene: Scene) -> str | None:
         return self.task.owner.role
@@ -81,13 +90,6 @@ class TaskSubject(NodeSubject[Task]):
         if self.cycle:
             return Place(scene.snapshot.paths.history, key="cycles", entry=self.cycle.index)
         return Place(scene.snapshot.paths.tasks, key="tasks", entry=self.task.index)
-
-    def commands(self, scene: Scene) -> tuple[str, ...]:
-        if self.cycle:
-            return self.graph_commands()
-        node = self.durable_task(scene)
-        runs = run_commands(node, scene) if node or not self.task.done else ()
-        return (*runs, "task.status", "task.new", *self.graph_commands())
 
     def page(self, scene: Scene) -> Page:
         task = self.task

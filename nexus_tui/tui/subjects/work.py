@@ -1,9 +1,10 @@
 """A durable task."""
 
 from collections.abc import Hashable, Iterator
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, ClassVar
 
 from nexus_tui.core import attention
+from nexus_tui.core.base.tabs import TabName
 from nexus_tui.core.needs import Kind
 from nexus_tui.core.work.live.state import TaskNode
 from nexus_tui.core.work.tasks.status import Attempt
@@ -15,36 +16,30 @@ from nexus_tui.tui.subjects.base import Subject, subject_class
 from nexus_tui.tui.subjects.graph import GLYPHS, NodeSubject
 
 if TYPE_CHECKING:
-    from nexus_tui.core.work.store.models import Wait
+    from nexus_tui.core.work.store.models import Edge, Wait
 
-DEALINGS = {
-    "answer": "work.answer",
-    "approve": "work.approve",
-    "review": "work.review",
-    "failed": "work.retry",
-}
 _NEEDS = {kind: Span(kind.spec.task_status, kind.spec.tone) for kind in Kind if kind.spec.task_status}
 _CLOSERS: dict[str | None, str] = {"user": "you", "agent": "an agent", "system": "the judge"}
 _ATTEMPTS_SHOWN = 5
 
 
-def run_commands(node: TaskNode | None, scene: Scene) -> tuple[str, ...]:
-    """For anything that an agent can be started on. `node` is its durable task, if it has one."""
-    if node is None:
-        return ("run.start",)
-    state = node.state
-    dealings = [DEALINGS.get(need.kind) for need in attention.task_needs(scene.snapshot, node, scene.now)]
-    if any(waits_on_nothing(node, wait) for wait in state.waits):
-        dealings.append("work.resume")
-    if state.closed:
-        return ()
-    run = state.active_run
-    pause = ("work.pause",) if run and run.status != "waiting" else ()
-    return (*filter(None, dealings), "run.cancel" if run else "run.start", *pause)
+class Runnable(Subject):
+    """Something that an agent can be started on."""
+
+    noun = "a task or a change"
+    tabs: ClassVar[tuple[TabName, ...]] = ("now", "tasks", "runs", "specs")
+
+    def durable_task(self, scene: Scene) -> TaskNode | None:
+        """The durable task that it is, that it belongs to, or that is doing it."""
+        raise NotImplementedError
+
+    def why_no_run(self, scene: Scene) -> str:
+        """Why no agent can be started on it while it has no durable task, or ""."""
+        return ""
 
 
-def waits_on_nothing(node: TaskNode, wait: "Wait") -> bool:
-    """True if the user may simply end it: it asks nothing of them, and is for no task that must be done first."""
+def is_endable(node: TaskNode, wait: "Wait") -> bool:
+    """The user may simply end a wait that asks them nothing and is not for a task that must be done first."""
     return wait.kind not in ("input", "approval") and wait.condition.get("taskId") not in node.deps
 
 
@@ -52,7 +47,7 @@ def subject_of(node: TaskNode, scene: Scene) -> "DurableTaskSubject":
     return DurableTaskSubject(node, scene.snapshot.durable.board)
 
 
-def linked_status(subject: Subject, scene: Scene) -> Line:
+def linked_status(subject: Runnable, scene: Scene) -> Line:
     """How the durable task that does the subject's work is going, if there is one."""
     node = subject.durable_task(scene)
     return line(dim(f"{node.id} "), subject_of(node, scene).status(scene)) if node else ()
@@ -69,7 +64,9 @@ def live_paras(scene: Scene, node: TaskNode) -> list[Para]:
 
 
 @subject_class
-class DurableTaskSubject(NodeSubject[TaskNode]):
+class DurableTaskSubject(NodeSubject[TaskNode], Runnable):
+    noun = "a durable task"
+
     @property
     def state(self) -> Hashable:
         state = self.task.state
@@ -131,22 +128,6 @@ class DurableTaskSubject(NodeSubject[TaskNode]):
         state = self.task.state
         return receipts.agent_of(state.active_run) if state.active_run else state.task.delegate_agent_id
 
-    def commands(self, scene: Scene) -> tuple[str, ...]:
-        state = self.task.state
-        if state.closed:
-            return ("work.reopen", "work.new", *self.graph_commands())
-        changes = (
-            *(() if state.active_run else ("work.status",)),
-            "work.edit",
-            "work.close",
-            "work.wait",
-            "work.delegate",
-            "work.link",
-            "work.new",
-        )
-        review = ("work.request_review",) if state.task.phase == "active" else ()
-        return (*run_commands(self.task, scene), *changes, *review, *self.graph_commands())
-
     def page(self, scene: Scene) -> Page:
         state, live = self.task.state, live_paras(scene, self.task)
         task, contract, receipt = state.task, state.task.contract, state.receipt
@@ -200,6 +181,21 @@ class DurableTaskSubject(NodeSubject[TaskNode]):
             by_itself = judged and contract.acceptance_policy == "verified_auto"
             yield from field("Closes", "when the judge passes it" if by_itself else "when you accept it")
         yield from field("In", task.workspace if task.workspace != str(scene.snapshot.paths.root) else None)
+
+
+@subject_class
+class ContextLinkSubject(Subject):
+    noun = "a context link"
+    tabs = ()
+
+    edge: "Edge"
+
+    @property
+    def key(self) -> Hashable:
+        return self.edge.id
+
+    def page(self, scene: Scene) -> Page:
+        return Page(self.edge.role, paras=(text(self.edge.target_id),))
 
 
 def waits_paras(scene: Scene, node: TaskNode) -> Iterator[Para]:

@@ -2,23 +2,25 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Sequence
-from typing import Any
+from typing import Any, ClassVar
 
 from nexus_tui.core.base.diagnostics import Diagnostic
+from nexus_tui.core.base.tabs import TabName
 from nexus_tui.core.base.text import searchable
 from nexus_tui.core.needs import Need
 from nexus_tui.core.nexus.reader import Source
 from nexus_tui.core.snapshot import Snapshot
-from nexus_tui.core.work.live.state import TaskNode
 from nexus_tui.tui.present.lines import Span, line
 from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.subjects.base import SEVERITY_MARKS, FindingSubject, Subject
-from nexus_tui.tui.subjects.work import DEALINGS
 from nexus_tui.tui.views.cursor import Cursor
 from nexus_tui.tui.views.rows import Parts, Row, hint, keep_matching
 
 
 class View(ABC):
+    tab: ClassVar[TabName | None] = None
+    """The tab whose keys work here. A view that is opened from a row usually has none."""
+
     def __init__(self) -> None:
         self.cursor = Cursor()
         self.query = ""
@@ -60,18 +62,20 @@ class View(ABC):
         if self.words and self.words != self._sought:
             self.cursor.go_to_best(self.words)
         self._sought = self.words
+        if not self.narrowed:
+            self.cursor.forget_unlisted_marks()
 
     def starts_on(self, subject: Subject | None) -> bool:
         """Whether the cursor should begin here rather than on the first row."""
         return False
 
-    def commands(self, scene: Scene) -> tuple[str, ...]:
-        """The commands that work whatever the cursor is on."""
-        return ()
+    def about(self, scene: Scene) -> Subject | None:
+        """What the whole view is about, if it shows one thing."""
+        return None
 
-    def within_reach(self, scene: Scene) -> Sequence[Need]:
-        """The needs among which `d` and `a` take the first, when the cursor is on none of them."""
-        return scene.needs
+    def within_reach(self, scene: Scene) -> list[Sequence[Need]]:
+        """Where `d` and `a` look for the first need, nearest first, when the cursor is on none."""
+        return [scene.needs]
 
     def inside(self, subject: Subject, scene: Scene) -> "View | None":
         """The view that Enter opens for `subject`. Without one, Enter opens the reader."""
@@ -124,25 +128,3 @@ def finding_row(finding: Diagnostic, *, brief: bool = False) -> Row:
     """`brief` leaves out the name of the item, for a view that shows only that one."""
     message = finding.message.partition(": ")[2] if brief else finding.message
     return Row(line(SEVERITY_MARKS[finding.severity], " ", message), (), FindingSubject(finding))
-
-
-def cycle_commands(scene: Scene) -> tuple[str, ...]:
-    """Closing is offered only when there is something to close."""
-    return ("cycle.close",) if scene.snapshot.plan or scene.snapshot.board.tasks else ()
-
-
-def is_decision(need: Need) -> bool:
-    return need.kind == "decide"
-
-
-def awaits_response(need: Need) -> bool:
-    return need.kind in DEALINGS and isinstance(need.about, TaskNode)
-
-
-def first_commands(needs: Sequence[Need]) -> tuple[str, ...]:
-    """`d` and `a` work away from an issue or a run too, on the first of `needs` that is one."""
-    return (*(("issue.decide",) if any(map(is_decision, needs)) else ()), *dealing_commands(needs))
-
-
-def dealing_commands(needs: Sequence[Need]) -> tuple[str, ...]:
-    return ("work.first",) if any(map(awaits_response, needs)) else ()

@@ -13,10 +13,10 @@ from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.subjects.base import FileSubject, StaticPage, Subject
 from nexus_tui.tui.subjects.specs import (
     OPERATION_MARKS,
+    ChangeSubject,
     DiffSubject,
     EditSubject,
     artifact_graph,
-    change_commands,
     checkbox_subject,
     is_own,
     verdict,
@@ -38,9 +38,9 @@ class ChangeView(View):
     def change(self, scene: Scene) -> Change | None:
         return scene.snapshot.specs.change_at(self.path) if scene.snapshot.specs else None
 
-    def commands(self, scene: Scene) -> tuple[str, ...]:
+    def about(self, scene: Scene) -> Subject | None:
         change = self.change(scene)
-        return change_commands(change, scene) if change else ()
+        return ChangeSubject(change) if change else None
 
     def inside(self, subject: Subject, scene: Scene) -> View | None:
         return work_view(subject, scene)

@@ -1,7 +1,8 @@
-"""The cursor of a list, which keeps its place while the rows change."""
+"""The cursor of a list, which keeps its place and its marks while the rows change."""
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Hashable
+from itertools import islice
 
 from nexus_tui.tui.present.lines import Line, Span
 from nexus_tui.tui.subjects.base import Subject
@@ -18,15 +19,50 @@ class Cursor:
         self._gaps: list[int] = []
         """The rows that it cannot stop on. They are few, however long the list."""
         self._wanted: Hashable = None
+        self._marks: set[Hashable] = set()
+        self._marked_rows: list[Row] | None = None
+
+    @property
+    def row(self) -> Row | None:
+        return None if self.index is None else self.rows[self.index]
 
     @property
     def subject(self) -> Subject | None:
-        return None if self.index is None else self.rows[self.index].subject
+        return self.row.subject if self.row else None
+
+    @property
+    def marked_rows(self) -> list[Row]:
+        """Those that are listed now. A filter hides the others, and no key acts on them meanwhile."""
+        if self._marked_rows is None:
+            keys = enumerate(self.rows.keys() if self._marks else ())
+            self._marked_rows = list({key: self.rows[at] for at, key in keys if key in self._marks}.values())
+        return self._marked_rows
+
+    def toggle_mark(self) -> None:
+        if self.row:
+            self._set_marks(self._marks ^ {self.row.key})
+
+    def toggle_section(self) -> None:
+        """Marks every row under the cursor's heading, or unmarks them if all are marked."""
+        headings = [at for at in self._gaps if self.rows[at].heading]
+        below = bisect_left(headings, self.index or 0)
+        start, end = headings[below - 1] if below else 0, (*headings, len(self.rows))[below]
+        keys = set(islice(self.rows.keys(), start, end)) - {None}
+        self._set_marks(self._marks - keys if keys <= self._marks else self._marks | keys)
+
+    def clear_marks(self) -> None:
+        self._set_marks(set())
+
+    def forget_unlisted_marks(self) -> None:
+        self._marks = {row.key for row in self.marked_rows}
+
+    def _set_marks(self, marks: set[Hashable]) -> None:
+        self._marks, self._marked_rows = marks, None
 
     def update(self, parts: Parts, starts_on: Callable[[Subject | None], bool] = lambda _: False) -> None:
         """Takes new rows, staying on the same thing, at the same height on screen if the list is scrolled."""
         old, above = self.index, self._heading_above(self.index or 0)
-        self.rows = Sheet(parts)
+        self.rows, self._marked_rows = Sheet(parts), None
         self._gaps = [at for at, part in self.rows.placed() if isinstance(part, Row) and not part.subject]
         if (
             old is not None
@@ -76,7 +112,7 @@ class Cursor:
 
     def _line(self, at: int, width: int, height: int) -> Line:
         selected = at == self.index
-        spans = self.rows[at].draw(width, selected)
+        spans = self.rows[at].draw(width, selected, bool(self._marks) and self.rows[at].key in self._marks)
         # The first cell tells that there are more rows beyond the edge.
         above, below = at == self.top > 0, at == self.top + height - 1 < len(self.rows) - 1
         if (above or below) and not selected and spans:
@@ -125,14 +161,7 @@ class Cursor:
         self._wanted = self.rows[index].key
 
     def _places(self, key: Hashable) -> list[int]:
-        found: list[int] = []
-        for at, part in self.rows.placed() if key is not None else ():
-            found += (
-                ([at] if part.subject and part.key == key else [])
-                if isinstance(part, Row)
-                else (at + each for each in part.places(key))
-            )
-        return found
+        return [] if key is None else [at for at, each in enumerate(self.rows.keys()) if each == key]
 
     def _heading_above(self, index: int) -> Line:
         gaps = self._gaps[: bisect_right(self._gaps, index)]

@@ -11,6 +11,8 @@ _TITLES = {"error": "ERRORS", "warning": "WARNINGS", "info": "NOTES"}
 
 
 class DoctorView(View):
+    tab = "doctor"
+
     def rows(self, scene: Scene) -> Parts:
         rows: list[Part] = []
         for severity, grouped in groupby(scene.findings, lambda each: each.severity):

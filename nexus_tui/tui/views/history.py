@@ -16,6 +16,8 @@ from nexus_tui.tui.views.rows import Many, Parts, Row, group, heading, hint, kee
 
 
 class HistoryView(View):
+    tab = "history"
+
     def rows(self, scene: Scene) -> Parts:
         snapshot, words = scene.snapshot, tuple(self.words)
         if snapshot.history is None:

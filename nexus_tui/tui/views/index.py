@@ -4,6 +4,7 @@ from collections.abc import Hashable, Iterator
 from typing import NamedTuple
 
 from nexus_tui.core.base.config.settings import SECTIONS
+from nexus_tui.core.base.tabs import TabName
 from nexus_tui.tui.present.lines import brief
 from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.subjects.automations import AutomationSubject
@@ -16,12 +17,10 @@ from nexus_tui.tui.subjects.tasks import TaskSubject
 from nexus_tui.tui.subjects.work import subject_of
 from nexus_tui.tui.views.plan import artifact_subject
 
-SETTINGS = "settings"
-"""In place of a tab: the settings open over whichever is showing."""
-
 
 class Entry(NamedTuple):
-    tab: str
+    tab: TabName | None
+    """None for the settings, which open over whichever tab is showing."""
     kind: str
     name: str
     ref: str
@@ -35,9 +34,7 @@ def entries(scene: Scene) -> Iterator[Entry]:
     for part in (_live, _catalogue, _specs):
         yield from part(scene)
     for name, about in SECTIONS.items():
-        yield Entry(
-            SETTINGS, "settings", f"Settings, {name}: {about}", f"settings:{name}", (f"settings:{name}",)
-        )
+        yield Entry(None, "settings", f"Settings, {name}: {about}", f"settings:{name}", (f"settings:{name}",))
     yield from (
         _of("history", "cycle", each.title, CycleSubject(each)) for each in reversed(scene.snapshot.cycles)
     )
@@ -57,7 +54,7 @@ def find(scene: Scene, ref: str) -> Entry | None:
     return next((each for part in (entries, _boxes) for each in part(scene) if each.ref == ref), None)
 
 
-def _of(tab: str, kind: str, name: str, *path: Subject) -> Entry:
+def _of(tab: TabName, kind: str, name: str, *path: Subject) -> Entry:
     return Entry(tab, kind, name, path[-1].ref or "", tuple(subject.key for subject in path))
 
 

@@ -1,15 +1,15 @@
 """Now: what needs the user, who is working, what is ready, and what happened since they looked."""
 
 from collections.abc import Hashable, Sequence
-from pathlib import Path
+from dataclasses import replace
 from typing import Any
 
 from nexus_tui.core import attention
+from nexus_tui.core.base.tabs import TabName
 from nexus_tui.core.base.text import count
 from nexus_tui.core.needs import Kind, Need
 from nexus_tui.core.nexus.models import Task
 from nexus_tui.core.work.live.state import TaskNode
-from nexus_tui.core.work.tasks.status import Attempt
 from nexus_tui.tui.present.lines import Span, dim, line, middle_cut
 from nexus_tui.tui.present.pages import Page, bullets, text
 from nexus_tui.tui.present.scene import Scene
@@ -21,7 +21,8 @@ from nexus_tui.tui.subjects.specs import ChangeSubject
 from nexus_tui.tui.subjects.tasks import TaskSubject
 from nexus_tui.tui.subjects.things import subject_for
 from nexus_tui.tui.subjects.work import subject_of
-from nexus_tui.tui.views.base import View, cycle_commands, first_commands, is_decision
+from nexus_tui.tui.views.base import View
+from nexus_tui.tui.views.news import closed_unseen, ended_unseen
 from nexus_tui.tui.views.rows import Part, Parts, Row, group, heading, hint
 from nexus_tui.tui.views.runs import event_rows, task_row, working_rows
 from nexus_tui.tui.views.work import run_row, work_view
@@ -31,6 +32,8 @@ _LABEL_WIDTH = 8
 
 
 class NowView(View):
+    tab = "now"
+
     _unfolded = False
 
     def rows(self, scene: Scene) -> Parts:
@@ -57,30 +60,11 @@ class NowView(View):
             *group("OTHER WORKSPACES", places, f"{scene.keys.name('workspace')} switches"),
         ]
 
-    def commands(self, scene: Scene) -> tuple[str, ...]:
-        first = first_commands(self.within_reach(scene))
-        # On a row from another workspace, a key must not turn out to act on this one.
-        if any(root != scene.snapshot.paths.root for root in _roots_of(self.cursor.subject)):
-            return first
-        seen = (
-            ("seen",)
-            if scene.snapshot.activity.unseen or _ended_unseen(scene) or _closed_unseen(scene)
-            else ()
-        )
-        # There, `c` would be taken to archive them.
-        on_changes = isinstance(row := self.cursor.subject, StaticPage) and row.identity == "finished"
-        return (*first, *(() if on_changes else cycle_commands(scene)), *seen, "plan.start", "work.create")
-
-    def within_reach(self, scene: Scene) -> Sequence[Need]:
-        subject = self.cursor.subject
-        if isinstance(subject, OtherWorkspaceRow | WorkspaceSubject):
-            return subject.home.needs
-        crowd = (
-            subject.about.folded
-            if isinstance(subject, StaticPage) and isinstance(subject.about, Need)
-            else ()
-        )
-        return crowd if first_commands(crowd) else scene.inbox
+    def within_reach(self, scene: Scene) -> list[Sequence[Need]]:
+        row = self.cursor.row
+        if row and isinstance(row.subject, OtherWorkspaceRow | WorkspaceSubject):
+            return [row.subject.home.needs]
+        return [row.need.folded if row and row.need else (), scene.inbox]
 
     @property
     def arrangement(self) -> Hashable:
@@ -94,7 +78,7 @@ class NowView(View):
         return super().reveal(key, scene)
 
     def inside(self, subject: Subject, scene: Scene) -> View | None:
-        if isinstance(subject, StaticPage) and isinstance(subject.identity, Kind) and not subject.view:
+        if isinstance(subject, StaticPage) and isinstance(subject.identity, Kind) and not subject.tab:
             return NeedsView(subject.identity)
         if isinstance(subject, ChangeSubject):
             from nexus_tui.tui.views.change import ChangeView
@@ -115,14 +99,6 @@ class NeedsView(NowView):
         return group("NEEDS YOU", rows) or [hint("None of these is left. Esc goes back.")]
 
 
-def _roots_of(subject: Subject | None) -> list[Path | None]:
-    """The workspaces that a row stands for, where that is not simply the one on screen."""
-    if isinstance(subject, OtherWorkspaceRow | WorkspaceSubject):
-        return [subject.home.snapshot.paths.root]
-    crowd = subject.about if isinstance(subject, StaticPage) else None
-    return list({need.root for need in crowd.folded}) if isinstance(crowd, Need) else []
-
-
 def _working(scene: Scene, most: int | None) -> list[Part]:
     at_work = len(attention.at_work(scene.snapshot))
     more = _more(at_work, most, "working", "runs")
@@ -138,8 +114,8 @@ def _ready(scene: Scene, most: int | None) -> list[Part]:
 
 
 def _news(scene: Scene, most: int | None) -> list[Part]:
-    activity, ended = scene.snapshot.activity, _ended_unseen(scene)
-    closed = _closed_unseen(scene)
+    activity, ended = scene.snapshot.activity, ended_unseen(scene)
+    closed = closed_unseen(scene)
     by_agent = Span("closed by an agent", "warn")
     runs = [
         *(task_row(scene, subject_of(node, scene), by_agent) for node in closed[:most]),
@@ -148,23 +124,6 @@ def _news(scene: Scene, most: int | None) -> list[Part]:
     events = event_rows(scene, activity.unseen[: most and most - len(runs)])
     more = _more(len(closed) + len(ended) + len(activity.unseen), most, "happened", "runs")
     return group("SINCE YOU LOOKED", [*runs, events, *more], scene.time(activity.looked_at))
-
-
-def _closed_unseen(scene: Scene) -> list[TaskNode]:
-    """Neither the judge nor the user has seen that these are done."""
-    looked = (scene.snapshot.activity.looked_at or 0) * 1000
-    return [
-        node for node in scene.snapshot.durable.closed_by_agents if (node.state.task.closed_at or 0) > looked
-    ]
-
-
-def _ended_unseen(scene: Scene) -> list[tuple[TaskNode, Attempt]]:
-    looked = (scene.snapshot.activity.looked_at or 0) * 1000
-    return [
-        (node, attempt)
-        for node, attempt in scene.snapshot.durable.attempts
-        if (attempt.run.completed_at or 0) > looked and attempt.run.terminal_code != "cancelled_by_user"
-    ]
 
 
 def _calm(scene: Scene) -> list[Row]:
@@ -184,7 +143,7 @@ def _calm(scene: Scene) -> list[Row]:
     return [hint("Nothing yet. Start an agent here" + scene.offer(", or a plan with {}", "plan.start") + ".")]
 
 
-def _more(total: int, shown: int | None, what: str, view: str) -> list[Row]:
+def _more(total: int, shown: int | None, what: str, view: TabName) -> list[Row]:
     if shown is None or total <= shown:
         return []
     title = f"{total - shown} more {what}"
@@ -216,11 +175,8 @@ def _need_row(scene: Scene, need: Need) -> Row:
     place = Span(
         f" {middle_cut(home.name, max(12, scene.width // 5))} ", "dim" if home is scene else "accent"
     )
-    return Row(
-        row.left,
-        (place, row.right[-1]),
-        row.subject if home is scene else OtherWorkspaceRow(row.subject, home),
-    )
+    subject = row.subject if home is scene else OtherWorkspaceRow(row.subject, home)
+    return replace(row, right=(place, row.right[-1]), subject=subject)
 
 
 def _own_row(scene: Scene, need: Need, subject: Subject) -> Row:
@@ -238,9 +194,9 @@ def _own_row(scene: Scene, need: Need, subject: Subject) -> Row:
     elif isinstance(subject, IssueSubject) and subject.draft_key in scene.drafts:
         remark = Span("draft ", "warn")
     since, state = scene.age(need.since), scene.snapshot.state
-    source = state.plan if is_decision(need) else state.tasks if isinstance(need.about, Task) else None
+    source = state.plan if need.kind is Kind.DECIDE else state.tasks if isinstance(need.about, Task) else None
     age = Span("stale", "bad") if source and source.problem else dim(since and f"{since:>3}")
-    return Row(line(label, " ", _title(need)), line(remark, age), subject)
+    return Row(line(label, " ", _title(need)), line(remark, age), subject, need=need)
 
 
 def _subject(scene: Scene, need: Need, shown: Scene) -> Subject:
@@ -259,9 +215,9 @@ def _subject(scene: Scene, need: Need, shown: Scene) -> Subject:
         # Specs would hide the finished changes among the others.
         tab = view if own and need.kind is not Kind.FINISHED else None
         page = Page(need.title, line(dim(f"enter: {tab or 'all'}")), tuple(paras))
-        return StaticPage(need.kind, page, tab, about=need)
+        return StaticPage(need.kind, page, tab)
     decisions = count(len(snapshot.plan.decided) if snapshot.plan else 0, "decision")
     summary = text(
         f"Closing moves {decisions} and {count(len(snapshot.board.tasks), 'task')} to the history."
     )
-    return StaticPage(need.kind, Page("Ready to close", paras=(summary,)), view, ("cycle.close",))
+    return StaticPage(need.kind, Page("Ready to close", paras=(summary,)), view)

@@ -6,11 +6,13 @@ from nexus_tui.tui.present.lines import Span, dim, line
 from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.subjects.base import DraftSubject, FileSubject, Subject
 from nexus_tui.tui.subjects.plans import IssueSubject, PlanSubject, issue_glyph
-from nexus_tui.tui.views.base import View, cycle_commands, first_commands, trouble
+from nexus_tui.tui.views.base import View, trouble
 from nexus_tui.tui.views.rows import Parts, Row, group, heading, hint
 
 
 class PlanView(View):
+    tab = "plan"
+
     def rows(self, scene: Scene) -> Parts:
         state, plan = scene.snapshot.state, scene.snapshot.plan
         rows = trouble(state.plan)
@@ -33,10 +35,6 @@ class PlanView(View):
 
     def starts_on(self, subject: Subject | None) -> bool:
         return isinstance(subject, IssueSubject) and subject.issue.awaits_decision
-
-    def commands(self, scene: Scene) -> tuple[str, ...]:
-        issues = ("issue.new",) if scene.snapshot.plan else ()
-        return (*first_commands(scene.needs), *issues, *cycle_commands(scene), "plan.start")
 
 
 def issue_rows(scene: Scene, plan: Plan, cycle: Cycle | None = None) -> list[Row]:

@@ -34,6 +34,8 @@ _UPDATES_SHOWN = 3
 
 
 class ProjectsView(View):
+    tab = "projects"
+
     def __init__(self, project_id: str | None = None) -> None:
         """With no id it shows the workspace's project, and whatever belongs to none."""
         super().__init__()
@@ -79,8 +81,9 @@ class ProjectsView(View):
             hint("No projects, notes or automations." + scene.offer(" {} makes one.", "project.new"))
         ]
 
-    def commands(self, scene: Scene) -> tuple[str, ...]:
-        return ("project.new",)
+    def about(self, scene: Scene) -> Subject | None:
+        project = self.project(scene)
+        return ProjectSubject(project) if project else None
 
     def inside(self, subject: Subject, scene: Scene) -> View | None:
         if isinstance(subject, ProjectSubject) and subject.project != self.project(scene):

@@ -8,6 +8,7 @@ from itertools import accumulate
 from typing import Any, Generic, TypeVar
 
 from nexus_tui.core.base.text import searchable
+from nexus_tui.core.needs import Need
 from nexus_tui.tui.present.lines import Line, Span, dim, line, plain, rule, spread
 from nexus_tui.tui.subjects.base import Subject
 
@@ -23,26 +24,29 @@ class Row:
     heading: bool = False
     identity: Hashable = None
     """What the cursor follows, if not the subject's key."""
+    need: Need | None = None
+    """What it stands for, in Now."""
 
     @property
     def key(self) -> Hashable:
         return self.identity or (self.subject.key if self.subject else None)
 
-    def draw(self, width: int, selected: bool) -> Line:
-        if (width, selected) not in self._drawn:
-            self._drawn[width, selected] = (
-                rule(self.left, self.right, width) if self.heading else self._spread(width, selected)
+    def draw(self, width: int, selected: bool, marked: bool = False) -> Line:
+        if (how := (width, selected, marked)) not in self._drawn:
+            margin = (
+                Span(">" if selected else " ", "strong"),
+                Span("+", "flag") if marked else Span(" ", "strong"),
             )
-        return self._drawn[width, selected]
+            self._drawn[how] = (
+                rule(self.left, self.right, width)
+                if self.heading
+                else spread((*margin, *self.left), (*self.right, Span(" ")), width)
+            )
+        return self._drawn[how]
 
     @cached_property
-    def _drawn(self) -> dict[tuple[int, bool], Line]:
+    def _drawn(self) -> dict[tuple[int, bool, bool], Line]:
         return {}
-
-    def _spread(self, width: int, selected: bool) -> Line:
-        return spread(
-            (Span("> " if selected else "  ", "strong"), *self.left), (*self.right, Span(" ")), width
-        )
 
     def matches(self, words: Iterable[str]) -> bool:
         return all(word in self._text for word in words)
@@ -80,8 +84,8 @@ class Many(Generic[T]):
             self._made[at] = self._make(self._items[at])
         return self._made[at]
 
-    def places(self, key: Hashable) -> Iterator[int]:
-        return (at for at, item in enumerate(self._items) if self._key(item) == key)
+    def keys(self) -> Iterator[Hashable]:
+        return map(self._key, self._items)
 
 
 Part = Row | Many[Any]
@@ -105,6 +109,11 @@ class Sheet:
 
     def __iter__(self) -> Iterator[Row]:
         return map(self.__getitem__, range(len(self)))
+
+    def keys(self) -> Iterator[Hashable]:
+        """The key of each row in turn, without making the rows. It is None where the cursor cannot stop."""
+        for part in self.parts:
+            yield from [part.key if part.subject else None] if isinstance(part, Row) else part.keys()
 
     def placed(self) -> Iterator[tuple[int, Part]]:
         return zip(self.starts, self.parts, strict=False)

@@ -16,7 +16,7 @@ from nexus_tui.tui.subjects.graph import GLYPHS, NodeSubject, short_id
 from nexus_tui.tui.subjects.plans import IssueSubject, PlanSubject
 from nexus_tui.tui.subjects.tasks import TaskSubject, outcome
 from nexus_tui.tui.subjects.trackers import InvocationSubject
-from nexus_tui.tui.views.base import View, dealing_commands, trouble, work_trouble
+from nexus_tui.tui.views.base import View, trouble, work_trouble
 from nexus_tui.tui.views.rows import Many, Part, Parts, Row, group, hint
 from nexus_tui.tui.views.work import run_row, work_view
 
@@ -33,6 +33,8 @@ _EVENT_GLYPHS = {
 
 
 class RunsView(View):
+    tab = "runs"
+
     def rows(self, scene: Scene) -> Parts:
         snapshot = scene.snapshot
         ended = [task for task in snapshot.board.tasks if (task.done or task.result) and not task.working]
@@ -52,9 +54,6 @@ class RunsView(View):
             *group("ACTIVITY", event_rows(scene, snapshot.activity.events[::-1])),
         ]
         return rows or [hint("No runs yet." + scene.offer(" {} on a task starts an agent.", "run.start"))]
-
-    def commands(self, scene: Scene) -> tuple[str, ...]:
-        return dealing_commands(scene.needs)
 
     def inside(self, subject: Subject, scene: Scene) -> View | None:
         return work_view(subject, scene)

@@ -31,6 +31,8 @@ _RECENT = 30
 
 
 class SpecsView(View):
+    tab = "specs"
+
     def __init__(self) -> None:
         super().__init__()
         self._sorted_by: dict[Path, float] = {}
@@ -59,9 +61,6 @@ class SpecsView(View):
         return rows or [
             hint("No openspec/ here." + scene.offer(" {} makes it, with a first change.", "change.new"))
         ]
-
-    def commands(self, scene: Scene) -> tuple[str, ...]:
-        return ("change.new",)
 
     def inside(self, subject: Subject, scene: Scene) -> View | None:
         if isinstance(subject, ChangeSubject):

@@ -3,6 +3,7 @@
 from importlib import import_module
 from typing import NamedTuple
 
+from nexus_tui.core.base.tabs import TabName
 from nexus_tui.core.observer import Part
 from nexus_tui.core.snapshot import Snapshot
 from nexus_tui.tui.present.scene import Scene
@@ -10,40 +11,39 @@ from nexus_tui.tui.views.base import View
 
 
 class Tab(NamedTuple):
-    title: str
     short: str
+    """Its title in a narrow terminal."""
     part: Part
     """What it mainly shows."""
 
-    def view_class(self) -> type[View]:
-        """Imported late: the first paint needs only one of them."""
-        found: type[View] = getattr(
-            import_module(f"nexus_tui.tui.views.{self.title.lower()}"), f"{self.title}View"
-        )
-        return found
 
-
-TABS = {
-    "now": Tab("Now", "Now", "state"),
-    "plan": Tab("Plan", "Plan", "state"),
-    "tasks": Tab("Tasks", "Tasks", "state"),
-    "runs": Tab("Runs", "Runs", "work"),
-    "specs": Tab("Specs", "Specs", "specs"),
-    "history": Tab("History", "Hist", "history"),
-    "doctor": Tab("Doctor", "Doc", "state"),
-    "projects": Tab("Projects", "Proj", "work"),
+TABS: dict[TabName, Tab] = {
+    "now": Tab("Now", "state"),
+    "plan": Tab("Plan", "state"),
+    "tasks": Tab("Tasks", "state"),
+    "runs": Tab("Runs", "work"),
+    "specs": Tab("Specs", "specs"),
+    "history": Tab("Hist", "history"),
+    "doctor": Tab("Doc", "state"),
+    "projects": Tab("Proj", "work"),
 }
 
 
+def view_class(tab: TabName) -> type[View]:
+    """Imported late: the first paint needs only one of them."""
+    found: type[View] = getattr(import_module(f"nexus_tui.tui.views.{tab}"), f"{tab.capitalize()}View")
+    return found
+
+
 def prepare_views(snapshot: Snapshot, width: int) -> None:
-    for tab in TABS.values():
-        tab.view_class().prepare(snapshot, width)
+    for tab in TABS:
+        view_class(tab).prepare(snapshot, width)
 
 
 class Navigator:
     """Each tab keeps its own stack of opened views."""
 
-    def __init__(self, tab: str) -> None:
+    def __init__(self, tab: TabName) -> None:
         self.tab = tab
         self._stacks: dict[str, list[View]] = {}
 
@@ -55,7 +55,7 @@ class Navigator:
     def nested(self) -> bool:
         return len(self._stack) > 1
 
-    def shown(self, scene: Scene) -> list[str]:
+    def shown(self, scene: Scene) -> list[TabName]:
         """Projects takes up room only once there is something in it."""
         return [
             name
@@ -63,7 +63,7 @@ class Navigator:
             if name != "projects" or name == self.tab or not scene.snapshot.catalogue.empty
         ]
 
-    def switch(self, tab: str, *, to_top: bool = False) -> None:
+    def switch(self, tab: TabName, *, to_top: bool = False) -> None:
         self.tab = tab
         if to_top:
             del self._stack[1:]
@@ -79,5 +79,5 @@ class Navigator:
     @property
     def _stack(self) -> list[View]:
         if self.tab not in self._stacks:
-            self._stacks[self.tab] = [TABS[self.tab].view_class()()]
+            self._stacks[self.tab] = [view_class(self.tab)()]
         return self._stacks[self.tab]

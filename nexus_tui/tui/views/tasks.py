@@ -8,13 +8,15 @@ from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.subjects.base import Subject
 from nexus_tui.tui.subjects.tasks import TaskSubject
 from nexus_tui.tui.subjects.work import DurableTaskSubject
-from nexus_tui.tui.views.base import View, cycle_commands, dealing_commands, trouble, work_trouble
+from nexus_tui.tui.views.base import View, trouble, work_trouble
 from nexus_tui.tui.views.graph import GraphView, draw
 from nexus_tui.tui.views.rows import Parts, heading, hint
 from nexus_tui.tui.views.work import work_view
 
 
 class TasksView(GraphView):
+    tab = "tasks"
+
     def boards(self, scene: Scene) -> list[TaskBoard[Any]]:
         return [scene.snapshot.board, scene.snapshot.durable.board]
 
@@ -50,10 +52,6 @@ class TasksView(GraphView):
     def prepare(cls, snapshot: Snapshot, width: int) -> None:
         for board in (snapshot.board, snapshot.durable.board):
             draw(board, None, width)
-
-    def commands(self, scene: Scene) -> tuple[str, ...]:
-        fold = ("task.fold",) if any(board.by_state["done"] for board in self.boards(scene)) else ()
-        return ("task.new", "work.create", *dealing_commands(scene.needs), *cycle_commands(scene), *fold)
 
     def inside(self, subject: Subject, scene: Scene) -> View | None:
         return work_view(subject, scene)

@@ -8,7 +8,7 @@ from nexus_tui.tui.present.pages import Page, text
 from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.subjects.base import StaticPage, Subject
 from nexus_tui.tui.subjects.runs import OutputSubject, RunSubject
-from nexus_tui.tui.subjects.work import DurableTaskSubject, subject_of
+from nexus_tui.tui.subjects.work import ContextLinkSubject, DurableTaskSubject, Runnable, subject_of
 from nexus_tui.tui.views.base import View
 from nexus_tui.tui.views.rows import Parts, Row, group, heading, hint
 
@@ -19,7 +19,7 @@ def work_view(subject: Subject, scene: Scene) -> View | None:
     """What Enter opens for a run, or for anything that has a durable task."""
     if isinstance(subject, RunSubject):
         return RunView(subject.task.id, subject.attempt.run.id)
-    node = subject.durable_task(scene)
+    node = subject.durable_task(scene) if isinstance(subject, Runnable) else None
     return DurableTaskView(node.id) if node else None
 
 
@@ -54,12 +54,7 @@ class DurableTaskView(View):
             Row(
                 line(dim(f"{edge.role} "), edge.title or edge.target_id),
                 line(dim(edge.target_kind)),
-                StaticPage(
-                    edge.id,
-                    Page(edge.role, paras=(text(edge.target_id),)),
-                    offers=("work.unlink",),
-                    about=edge,
-                ),
+                ContextLinkSubject(edge),
             )
             for edge in state.context
         ]

@@ -6,11 +6,11 @@ from pathlib import Path
 
 from textual import events
 from textual.geometry import Region
-from textual.strip import Strip
 
 from nexus_tui.tui.present.lines import Line, Span, width_of
 from nexus_tui.tui.present.pages import Page
 from nexus_tui.tui.reader import Reader
+from nexus_tui.tui.textual_compat import Undecorated
 from nexus_tui.tui.views.cursor import Cursor
 from nexus_tui.tui.widgets.canvas import Canvas, Chosen
 from nexus_tui.tui.widgets.row_list import RowList
@@ -24,7 +24,7 @@ def list_width(width: int) -> int:
     return width // 2 if width >= WIDE else width
 
 
-class Panes(Canvas):
+class Panes(Canvas, Undecorated):
     def __init__(self, read: Callable[[Path], str]) -> None:
         super().__init__(id="panes")
         self.reader = Reader(read, self, self._assemble)
@@ -75,14 +75,6 @@ class Panes(Canvas):
             body = [*self._list, *page]
         blank: list[Line] = [()] * (height - len(self._top) - len(body) - len(self._bottom))
         self.draw([*self._top, *body, *blank, *self._bottom][:height])
-
-    def render_lines(self, crop: Region) -> list[Strip]:
-        # It has no border, padding or opacity, and Textual's pass for those costs as much as all the rest.
-        width, theme = self.size.width, self.app.theme
-        strips = [self.strip(y, width, theme).crop(crop.x, crop.right) for y in crop.line_range]
-        for each in self.app.get_line_filters():
-            strips = [strip.apply_filter(each, self.styles.background) for strip in strips]
-        return strips
 
     def on_click(self, event: events.Click) -> None:
         if self.list_area.contains(event.x, event.y) and self._cursor.click(

@@ -5,16 +5,18 @@ from functools import partial
 from nexus_tui.core.attention import linked_task
 from nexus_tui.core.base.errors import Error
 from nexus_tui.core.base.text import count
-from nexus_tui.tui.actions.writing import write
+from nexus_tui.tui.commands.areas.cycles import CLOSE_CYCLE, START_PLAN
+from nexus_tui.tui.commands.handlers import handles
+from nexus_tui.tui.commands.target import Target
 from nexus_tui.tui.dialogs.confirm import Confirm
 from nexus_tui.tui.dialogs.form import Field, Form, FormSpec
-from nexus_tui.tui.main_screen import Desk
 from nexus_tui.tui.present.lines import Para, Span, dim, line
 from nexus_tui.tui.present.pages import Page, bullets, field, section, text
 from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.subjects.graph import short_id
 from nexus_tui.tui.subjects.plans import issue_glyph
 from nexus_tui.tui.subjects.tasks import TaskSubject
+from nexus_tui.tui.ui import Ui
 
 _PLAN_FIELDS = (
     Field("topic", required=True),
@@ -23,8 +25,9 @@ _PLAN_FIELDS = (
 )
 
 
-async def close(desk: Desk) -> None:
-    opened_on = desk.scene.snapshot.live_cycle
+@handles(CLOSE_CYCLE)
+async def close(ui: Ui, target: Target) -> None:
+    opened_on = target.scene.snapshot.live_cycle
 
     def preview(scene: Scene) -> Page:
         snapshot = scene.snapshot
@@ -37,9 +40,9 @@ async def close(desk: Desk) -> None:
     async def act(scene: Scene) -> None:
         plan = scene.snapshot.plan
         label = f"closed the cycle “{plan.topic}”" if plan else "closed the cycle"
-        await write(desk, label, partial(desk.workspace.cycles.close, seen=scene.snapshot.live_cycle))
+        await ui.write(target, label, partial(target.workspace.cycles.close, seen=scene.snapshot.live_cycle))
 
-    await desk.app.push_screen(Confirm(desk, "close the cycle", preview, act))
+    await ui.open(Confirm(target, "close the cycle", preview, act))
 
 
 def _effects(scene: Scene) -> tuple[Para, ...]:
@@ -78,8 +81,9 @@ def _effects(scene: Scene) -> tuple[Para, ...]:
     )
 
 
-async def start_plan(desk: Desk) -> None:
-    seen = desk.scene.snapshot.live_cycle
+@handles(START_PLAN)
+async def start_plan(ui: Ui, target: Target) -> None:
+    seen = target.scene.snapshot.live_cycle
 
     def context(scene: Scene) -> Page:
         plan = scene.snapshot.plan
@@ -98,9 +102,7 @@ async def start_plan(desk: Desk) -> None:
             values["topic"],
             [each.strip() for each in values["issues"].split("\n") if each.strip()],
         )
-        service = partial(desk.workspace.cycles.start_plan, topic, issues, values["research"], seen=seen)
-        await write(desk, f"started the plan “{topic}”", service)
+        service = partial(target.workspace.cycles.start_plan, topic, issues, values["research"], seen=seen)
+        await ui.write(target, f"started the plan “{topic}”", service)
 
-    await desk.app.push_screen(
-        Form(desk, FormSpec("New plan", "start", "plan.start", _PLAN_FIELDS, context, submit))
-    )
+    await ui.open(Form(target, FormSpec("New plan", "start", "plan.start", _PLAN_FIELDS, context, submit)))

@@ -3,17 +3,18 @@
 from functools import partial
 
 from nexus_tui.core.nexus.plans import SeenIssue, same_plan
-from nexus_tui.tui.actions.writing import write
+from nexus_tui.tui.commands.areas.cycles import DISCARD_DRAFT
+from nexus_tui.tui.commands.areas.issues import DECIDE, NEW_ISSUE, REMOVE_ISSUE, RENAME_ISSUE, REOPEN_ISSUE
+from nexus_tui.tui.commands.handlers import handles
+from nexus_tui.tui.commands.target import Target
 from nexus_tui.tui.dialogs.confirm import Confirm
 from nexus_tui.tui.dialogs.form import Field, Form, FormSpec
-from nexus_tui.tui.main_screen import Desk
 from nexus_tui.tui.present.lines import Para, Span, dim, line
 from nexus_tui.tui.present.pages import Page, text
 from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.subjects.base import DraftSubject
 from nexus_tui.tui.subjects.plans import IssueSubject, issue_glyph
-from nexus_tui.tui.subjects.things import subject_for
-from nexus_tui.tui.views.base import is_decision
+from nexus_tui.tui.ui import Ui
 
 
 def _seen(subject: IssueSubject) -> SeenIssue:
@@ -25,21 +26,18 @@ def _live_page(subject: IssueSubject, scene: Scene) -> Page:
     return IssueSubject(issue, subject.plan).page(scene, with_draft=False)
 
 
-async def decide(desk: Desk) -> None:
-    subject = desk.target
-    if not isinstance(subject, IssueSubject) and (need := desk.reach(is_decision)):
-        subject = subject_for(need.about, desk.scene)
-    if not isinstance(subject, IssueSubject):
-        return
+@handles(DECIDE)
+async def decide(ui: Ui, target: Target[IssueSubject]) -> None:
+    subject = target.subject
     issue, seen, key = subject.issue, _seen(subject), subject.key
 
-    recalled = desk.workspace.drafts.recalled
+    recalled = target.workspace.drafts.recalled
 
     async def submit(values: dict[str, str]) -> None:
-        await write(
-            desk,
+        await ui.write(
+            target,
             f"decided issue {issue.id}",
-            partial(desk.workspace.plans.decide, seen, values["decision"]),
+            partial(target.workspace.plans.decide, seen, values["decision"]),
             key,
         )
         recalled[subject.draft_key] = values["decision"]
@@ -60,18 +58,20 @@ async def decide(desk: Desk) -> None:
         submit,
         about=f"Decision on “{issue.title}”",
     )
-    await desk.app.push_screen(Form(desk, spec))
+    await ui.open(Form(target, spec))
 
 
-async def reopen(desk: Desk) -> None:
-    if isinstance(subject := desk.target, IssueSubject):
-        service = partial(desk.workspace.plans.reopen, _seen(subject))
-        await write(desk, f"reopened issue {subject.issue.id}", service, subject.key)
-        desk.workspace.drafts.recalled[subject.draft_key] = subject.issue.decision or ""
+@handles(REOPEN_ISSUE)
+async def reopen(ui: Ui, target: Target[IssueSubject]) -> None:
+    subject = target.subject
+    service = partial(target.workspace.plans.reopen, _seen(subject))
+    await ui.write(target, f"reopened issue {subject.issue.id}", service, subject.key)
+    target.workspace.drafts.recalled[subject.draft_key] = subject.issue.decision or ""
 
 
-async def add(desk: Desk) -> None:
-    if (plan := desk.scene.snapshot.plan) is None:
+@handles(NEW_ISSUE)
+async def add(ui: Ui, target: Target) -> None:
+    if (plan := target.scene.snapshot.plan) is None:
         return
 
     def context(scene: Scene) -> Page:
@@ -83,25 +83,25 @@ async def add(desk: Desk) -> None:
 
     async def submit(values: dict[str, str]) -> None:
         title = values["title"]
-        issue = await write(
-            desk, f"added the issue “{title}”", partial(desk.workspace.plans.add, title, seen=plan)
+        issue = await ui.write(
+            target, f"added the issue “{title}”", partial(target.workspace.plans.add, title, seen=plan)
         )
-        desk.view.cursor.select(IssueSubject(issue, plan).key)
+        ui.browser.view.cursor.select(IssueSubject(issue, plan).key)
 
     spec = FormSpec("New issue", "add", "issue.new", (Field("title", required=True),), context, submit)
-    await desk.app.push_screen(Form(desk, spec))
+    await ui.open(Form(target, spec))
 
 
-async def rename(desk: Desk) -> None:
-    if not isinstance(subject := desk.target, IssueSubject):
-        return
+@handles(RENAME_ISSUE)
+async def rename(ui: Ui, target: Target[IssueSubject]) -> None:
+    subject = target.subject
     issue, seen, key = subject.issue, _seen(subject), subject.key
 
     async def submit(values: dict[str, str]) -> None:
-        await write(
-            desk,
+        await ui.write(
+            target,
             f"renamed issue {issue.id}",
-            partial(desk.workspace.plans.rename, seen, values["title"]),
+            partial(target.workspace.plans.rename, seen, values["title"]),
             key,
         )
 
@@ -110,33 +110,36 @@ async def rename(desk: Desk) -> None:
     spec = FormSpec(
         "New title", "rename", f"rename:{key}", fields, partial(_live_page, subject), submit, about
     )
-    await desk.app.push_screen(Form(desk, spec))
+    await ui.open(Form(target, spec))
 
 
-async def remove(desk: Desk) -> None:
-    if not isinstance(subject := desk.target, IssueSubject):
-        return
-    number, service = subject.issue.id, partial(desk.workspace.plans.remove, _seen(subject))
+@handles(REMOVE_ISSUE)
+async def remove(ui: Ui, target: Target[IssueSubject]) -> None:
+    subject = target.subject
+    number, service = subject.issue.id, partial(target.workspace.plans.remove, _seen(subject))
 
     def preview(scene: Scene) -> Page:
         warning = text(Span("All of this leaves the plan. u brings it back.", "warn"))
         return Page(f"Remove issue {number}?", paras=(warning, Para(), *_live_page(subject, scene).paras))
 
-    await desk.app.push_screen(
+    await ui.open(
         Confirm(
-            desk, "remove", preview, lambda _: write(desk, f"removed issue {number}", service, subject.key)
+            target,
+            "remove",
+            preview,
+            lambda _: ui.write(target, f"removed issue {number}", service, subject.key),
         )
     )
 
 
-async def discard_draft(desk: Desk) -> None:
-    if not isinstance(subject := desk.target, DraftSubject):
-        return
+@handles(DISCARD_DRAFT)
+async def discard_draft(ui: Ui, target: Target[DraftSubject]) -> None:
+    subject = target.subject
 
     async def discard(_: Scene) -> None:
-        desk.workspace.drafts.discard(subject.draft.key)
+        target.workspace.drafts.discard(subject.draft.key)
 
     def preview(scene: Scene) -> Page:
         return Page("Discard this draft for good?", paras=subject.page(scene).paras)
 
-    await desk.app.push_screen(Confirm(desk, "discard", preview, discard))
+    await ui.open(Confirm(target, "discard", preview, discard))

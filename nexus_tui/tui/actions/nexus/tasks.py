@@ -6,14 +6,16 @@ from nexus_tui.core.base.errors import InvalidInput
 from nexus_tui.core.nexus.dialects import as_id
 from nexus_tui.core.nexus.models import Board, Owner, Task, TaskStatus
 from nexus_tui.core.nexus.tasks import NewTask
-from nexus_tui.tui.actions.writing import write
+from nexus_tui.tui.commands.areas.tasks import NEW_TASK, NEXT_STATUS
+from nexus_tui.tui.commands.handlers import handles
+from nexus_tui.tui.commands.target import Target
 from nexus_tui.tui.dialogs.form import Field, Form, FormSpec
-from nexus_tui.tui.main_screen import Desk
 from nexus_tui.tui.present.lines import dim
 from nexus_tui.tui.present.pages import Page, text
 from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.subjects.graph import task_para
 from nexus_tui.tui.subjects.tasks import TaskSubject
+from nexus_tui.tui.ui import Ui
 
 _NEXT: dict[str, tuple[TaskStatus, str]] = {
     "pending": ("in_progress", "started"),
@@ -29,35 +31,38 @@ _FIELDS = (
 )
 
 
-async def advance(desk: Desk) -> None:
-    if isinstance(subject := desk.target, TaskSubject):
-        task = subject.task
-        status, verb = _NEXT.get(task.status, ("pending", "reopened"))
-        await write(
-            desk, f"{verb} task {task.id}", partial(desk.workspace.tasks.set_status, task, status), task.key
-        )
+@handles(NEXT_STATUS)
+async def advance(ui: Ui, target: Target[TaskSubject]) -> None:
+    task = target.subject.task
+    status, verb = _NEXT.get(task.status, ("pending", "reopened"))
+    await ui.write(
+        target, f"{verb} task {task.id}", partial(target.workspace.tasks.set_status, task, status), task.key
+    )
 
 
-async def add(desk: Desk) -> None:
-    opened_on = desk.scene.snapshot.board
+@handles(NEW_TASK)
+async def add(ui: Ui, target: Target) -> None:
+    opened_on = target.scene.snapshot.board
 
     async def submit(values: dict[str, str]) -> None:
         new = NewTask(
             values["title"],
             values["context"],
             [
-                _needed(word, opened_on, desk.scene.snapshot.board)
+                _needed(word, opened_on, target.scene.snapshot.board)
                 for word in values["needs"].replace(",", " ").split()
             ],
             acceptance=values["acceptance"] or None,
             owner=Owner(values["owner"] or None),
         )
-        task = await write(desk, f"added the task “{new.title}”", partial(desk.workspace.tasks.add, new))
-        desk.view.cursor.select(TaskSubject(task, opened_on).key)
+        task = await ui.write(
+            target, f"added the task “{new.title}”", partial(target.workspace.tasks.add, new)
+        )
+        ui.browser.view.cursor.select(TaskSubject(task, opened_on).key)
 
     # Task ids start again in each cycle, so a draft's dependencies mean nothing in the next one.
     draft_key = f"task.new:{opened_on.tasks[0].key if opened_on.tasks else ''}"
-    await desk.app.push_screen(Form(desk, FormSpec("New task", "add", draft_key, _FIELDS, _existing, submit)))
+    await ui.open(Form(target, FormSpec("New task", "add", draft_key, _FIELDS, _existing, submit)))
 
 
 def _existing(scene: Scene) -> Page:

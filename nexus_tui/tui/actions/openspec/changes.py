@@ -8,35 +8,39 @@ from nexus_tui.core.base.errors import Conflict, Error
 from nexus_tui.core.base.text import count
 from nexus_tui.core.openspec.archive.archive import ArchivePlan
 from nexus_tui.core.openspec.live.models import Change
-from nexus_tui.tui.actions.writing import write
+from nexus_tui.tui.commands.areas.changes import ARCHIVE, DIFF_CHANGE, NEW_CHANGE, TICK
+from nexus_tui.tui.commands.handlers import handles
+from nexus_tui.tui.commands.target import Target
 from nexus_tui.tui.dialogs.confirm import Confirm
 from nexus_tui.tui.dialogs.form import Field, Form, FormSpec
-from nexus_tui.tui.main_screen import Desk
 from nexus_tui.tui.present.lines import Para, Span, dim
 from nexus_tui.tui.present.pages import Page, bullets, field, section, text
 from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.present.word_diff import word_diff
 from nexus_tui.tui.subjects.specs import ChangeSubject, CheckboxSubject, DiffSubject
+from nexus_tui.tui.ui import Ui
 from nexus_tui.tui.views.change import ChangeView
 
 _SPECS = "openspec"
 
 
-async def show_diff(desk: Desk) -> None:
-    if isinstance(subject := desk.subject, ChangeSubject):
-        desk.nav.enter(ChangeView(subject.change.path))
-    if isinstance(desk.view, ChangeView) and (change := desk.view.change(desk.scene)):
-        desk.reading = desk.view.reveal(DiffSubject(change).key, desk.scene)
+@handles(DIFF_CHANGE)
+async def show_diff(ui: Ui, target: Target[ChangeSubject]) -> None:
+    change, browser = target.subject.change, ui.browser
+    if not isinstance(browser.view, ChangeView):
+        browser.enter(ChangeView(change.path))
+    browser.reading = browser.view.reveal(DiffSubject(change).key, browser.scene)
 
 
-async def tick(desk: Desk) -> None:
-    if isinstance(subject := desk.target, CheckboxSubject):
-        task = subject.task
-        label = f"{'unticked' if task.done else 'ticked'} {task.text}"
-        await write(desk, label, partial(desk.workspace.changes.set_task, task, not task.done), _SPECS)
+@handles(TICK)
+async def tick(ui: Ui, target: Target[CheckboxSubject]) -> None:
+    task = target.subject.task
+    label = f"{'unticked' if task.done else 'ticked'} {task.text}"
+    await ui.write(target, label, partial(target.workspace.changes.set_task, task, not task.done), _SPECS)
 
 
-async def create(desk: Desk) -> None:
+@handles(NEW_CHANGE)
+async def create(ui: Ui, target: Target) -> None:
     def context(scene: Scene) -> Page:
         changes = scene.snapshot.specs.changes if scene.snapshot.specs else ()
         return Page(
@@ -46,30 +50,25 @@ async def create(desk: Desk) -> None:
 
     async def submit(values: dict[str, str]) -> None:
         name = "-".join(values["name"].lower().split())
-        await write(
-            desk,
+        await ui.write(
+            target,
             f"made the change {name}",
-            partial(desk.workspace.changes.create, name, goal=values["goal"]),
+            partial(target.workspace.changes.create, name, goal=values["goal"]),
             _SPECS,
         )
-        specs = desk.scene.snapshot.specs
-        desk.view.cursor.select(
+        specs = target.scene.snapshot.specs
+        ui.browser.view.cursor.select(
             next((each.path for each in (specs.changes if specs else ()) if each.name == name), None)
         )
 
     fields = (Field("name", required=True, hint="such as add-login"), Field("goal"))
-    await desk.app.push_screen(
-        Form(desk, FormSpec("New change", "make", "change.new", fields, context, submit))
-    )
+    await ui.open(Form(target, FormSpec("New change", "make", "change.new", fields, context, submit)))
 
 
-async def archive(desk: Desk) -> None:
-    target = desk.target
-    inside = desk.view.change(desk.scene) if isinstance(desk.view, ChangeView) else None
-    change = target.change if isinstance(target, ChangeSubject) else inside
-    if change is None:
-        return
-    plan = await asyncio.to_thread(desk.workspace.changes.plan_archive, change.name)
+@handles(ARCHIVE)
+async def archive(ui: Ui, target: Target[ChangeSubject]) -> None:
+    change = target.subject.change
+    plan = await asyncio.to_thread(target.workspace.changes.plan_archive, change.name)
     page = Page(f"Archive {change.name}?", paras=tuple(_effects(plan)))
     seen = _basis(change)
 
@@ -82,16 +81,16 @@ async def archive(desk: Desk) -> None:
         return page
 
     async def act(_: Scene) -> None:
-        service = partial(desk.workspace.changes.archive, plan, allow_drift=bool(plan.drifts))
-        await write(desk, f"archived {change.name}", service, _SPECS)
-        if inside:
-            desk.nav.leave()
+        service = partial(target.workspace.changes.archive, plan, allow_drift=bool(plan.drifts))
+        await ui.write(target, f"archived {change.name}", service, _SPECS)
+        if isinstance(ui.browser.view, ChangeView):
+            ui.browser.nav.leave()
 
     if refusal := plan.invalid or next(iter(plan.obstacles), None):
         raise Error(f"Cannot archive. {refusal}")
     # Undoing someone's edit must not be the same reflex as any other confirmation.
     verb, keys = ("undo those edits and archive", ("!",)) if plan.drifts else ("archive", ("y", "enter"))
-    await desk.app.push_screen(Confirm(desk, verb, preview, act, keys))
+    await ui.open(Confirm(target, verb, preview, act, keys))
 
 
 def _basis(change: Change) -> object:

@@ -11,11 +11,21 @@ from nexus_tui.core.work.store.transaction import Transaction
 from nexus_tui.tui.actions.work.durable import write_work
 from nexus_tui.tui.actions.work.records import Box, record_form, unchanged
 from nexus_tui.tui.actions.work.runs import with_agent
+from nexus_tui.tui.commands.areas.planning import (
+    DELETE_AUTOMATION,
+    EDIT_AUTOMATION,
+    PAUSE_AUTOMATION,
+    RESUME_AUTOMATION,
+    REVIEW_AUTOMATION,
+    RUN_AUTOMATION,
+)
+from nexus_tui.tui.commands.handlers import handles
+from nexus_tui.tui.commands.target import Target
 from nexus_tui.tui.dialogs.confirm import Confirm, Option
-from nexus_tui.tui.main_screen import Desk
 from nexus_tui.tui.present.pages import Page, field, text
 from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.subjects.automations import AutomationSubject
+from nexus_tui.tui.ui import Ui
 
 _NAME = Box("name", "name", required=True)
 _TIMING = (
@@ -58,74 +68,77 @@ def _fields(now: float, shown: Raw, changes: Raw) -> Raw:
     return fields
 
 
-async def create(desk: Desk, project_id: str | None) -> None:
+async def create(ui: Ui, target: Target, project_id: str | None) -> None:
     def save(tx: Transaction, raw: Raw) -> Automation:
         return automations.create(
             tx, AutomationFields.parse({**_fields(tx.now / 1000, {}, raw), "projectId": project_id})
         )
 
-    await record_form(desk, "New automation", (_NAME, *_WORK, *_TIMING), lambda _: _HELP, save)
+    await record_form(ui, target, "New automation", (_NAME, *_WORK, *_TIMING), lambda _: _HELP, save)
 
 
-async def edit(desk: Desk) -> None:
-    if isinstance(subject := desk.target, AutomationSubject):
-        seen = subject.automation_view.automation
-        boxes = (_NAME, *(_WORK if seen.action.kind == "agent" else ()), *_TIMING)
+@handles(EDIT_AUTOMATION)
+async def edit(ui: Ui, target: Target[AutomationSubject]) -> None:
+    seen = target.subject.automation_view.automation
+    boxes = (_NAME, *(_WORK if seen.action.kind == "agent" else ()), *_TIMING)
 
-        def save(tx: Transaction, raw: Raw) -> Automation:
-            return automations.update(tx, seen.id, seen.version, _fields(tx.now / 1000, _shown(seen), raw))
+    def save(tx: Transaction, raw: Raw) -> Automation:
+        return automations.update(tx, seen.id, seen.version, _fields(tx.now / 1000, _shown(seen), raw))
 
-        await record_form(
-            desk, "Automation", boxes, lambda _: _HELP, save, editing=seen, initial=_shown(seen)
-        )
-
-
-async def run(desk: Desk) -> None:
-    if isinstance(subject := desk.target, AutomationSubject):
-        seen = subject.automation_view.automation
-        fire = partial(
-            write_work, desk, f"ran “{seen.name}”", lambda tx: firing.fire_now(tx, seen.id, seen.version)
-        )
-        await (with_agent(desk, fire) if seen.action.kind == "agent" else fire())
+    await record_form(
+        ui, target, "Automation", boxes, lambda _: _HELP, save, editing=seen, initial=_shown(seen)
+    )
 
 
-async def switch(desk: Desk) -> None:
-    if isinstance(subject := desk.target, AutomationSubject):
-        await _switch(
-            desk, subject.automation_view.automation, not subject.automation_view.automation.enabled
-        )
+@handles(RUN_AUTOMATION)
+async def run(ui: Ui, target: Target[AutomationSubject]) -> None:
+    seen = target.subject.automation_view.automation
+    fire = partial(
+        write_work, ui, target, f"ran “{seen.name}”", lambda tx: firing.fire_now(tx, seen.id, seen.version)
+    )
+    await (with_agent(ui, target, fire) if seen.action.kind == "agent" else fire())
 
 
-async def delete(desk: Desk) -> None:
-    if isinstance(subject := desk.target, AutomationSubject):
-        await desk.app.push_screen(
-            Confirm(
-                desk,
-                "delete it",
-                lambda scene: replace(
-                    _page(subject, scene), title=f"Delete {subject.automation_view.automation.name}?"
-                ),
-                lambda _: _delete(desk, subject.automation_view.automation),
-            )
-        )
+@handles(PAUSE_AUTOMATION, RESUME_AUTOMATION)
+async def switch(ui: Ui, target: Target[AutomationSubject]) -> None:
+    subject = target.subject
+    await _switch(
+        ui, target, subject.automation_view.automation, not subject.automation_view.automation.enabled
+    )
 
 
-async def review(desk: Desk) -> None:
-    if isinstance(subject := desk.target, AutomationSubject):
-        seen = subject.automation_view.automation
-
-        async def keep(_: Scene) -> None:
-            await write_work(
-                desk, f"kept “{seen.name}”", lambda tx: automations.acknowledge(tx, seen.id, seen.version)
-            )
-
-        options = (
-            Option(
-                "p", "pause" if seen.enabled else "resume", lambda _: _switch(desk, seen, not seen.enabled)
+@handles(DELETE_AUTOMATION)
+async def delete(ui: Ui, target: Target[AutomationSubject]) -> None:
+    subject = target.subject
+    await ui.open(
+        Confirm(
+            target,
+            "delete it",
+            lambda scene: replace(
+                _page(subject, scene), title=f"Delete {subject.automation_view.automation.name}?"
             ),
-            Option("x", "delete", lambda _: _delete(desk, seen)),
+            lambda _: _delete(ui, target, subject.automation_view.automation),
         )
-        await desk.app.push_screen(Confirm(desk, "keep", partial(_page, subject), keep, options=options))
+    )
+
+
+@handles(REVIEW_AUTOMATION)
+async def review(ui: Ui, target: Target[AutomationSubject]) -> None:
+    subject = target.subject
+    seen = subject.automation_view.automation
+
+    async def keep(_: Scene) -> None:
+        await write_work(
+            ui, target, f"kept “{seen.name}”", lambda tx: automations.acknowledge(tx, seen.id, seen.version)
+        )
+
+    options = (
+        Option(
+            "p", "pause" if seen.enabled else "resume", lambda _: _switch(ui, target, seen, not seen.enabled)
+        ),
+        Option("x", "delete", lambda _: _delete(ui, target, seen)),
+    )
+    await ui.open(Confirm(target, "keep", partial(_page, subject), keep, options=options))
 
 
 def _page(subject: AutomationSubject, scene: Scene) -> Page:
@@ -136,12 +149,14 @@ def _page(subject: AutomationSubject, scene: Scene) -> Page:
     return AutomationSubject(automation_view or subject.automation_view).page(scene)
 
 
-async def _switch(desk: Desk, seen: Automation, enabled: bool) -> None:
+async def _switch(ui: Ui, target: Target, seen: Automation, enabled: bool) -> None:
     label = f"{'resumed' if enabled else 'paused'} “{seen.name}”"
     await write_work(
-        desk, label, lambda tx: automations.update(tx, seen.id, seen.version, {"enabled": enabled})
+        ui, target, label, lambda tx: automations.update(tx, seen.id, seen.version, {"enabled": enabled})
     )
 
 
-async def _delete(desk: Desk, seen: Automation) -> None:
-    await write_work(desk, f"deleted “{seen.name}”", lambda tx: automations.delete(tx, seen.id, seen.version))
+async def _delete(ui: Ui, target: Target, seen: Automation) -> None:
+    await write_work(
+        ui, target, f"deleted “{seen.name}”", lambda tx: automations.delete(tx, seen.id, seen.version)
+    )

@@ -7,23 +7,34 @@ from nexus_tui.core.work.planning import notes
 from nexus_tui.core.work.planning.notes import Note, NoteFields
 from nexus_tui.tui.actions.work.durable import write_work
 from nexus_tui.tui.actions.work.records import Box, record_form
+from nexus_tui.tui.commands.areas.planning import (
+    EDIT_NOTE,
+    FILE_NOTE,
+    NOTE_HISTORY,
+    RENAME_NOTE,
+    RESTORE_NOTE,
+    TRASH_NOTE,
+)
+from nexus_tui.tui.commands.handlers import handles
+from nexus_tui.tui.commands.target import Target
 from nexus_tui.tui.editor import edit_text
-from nexus_tui.tui.main_screen import Desk
 from nexus_tui.tui.present.pages import Page, text
 from nexus_tui.tui.subjects.projects import NoteSubject
+from nexus_tui.tui.ui import Ui
 from nexus_tui.tui.views.projects import NoteHistoryView
 
 _NAMING = (Box("title", "title", required=True), Box("tags", "tags", "one a line", "lines"))
 _NEXT = {"inbox": "processed", "processed": "archived", "archived": "inbox", "trashed": "inbox"}
 
 
-async def create(desk: Desk, project_id: str | None) -> None:
+async def create(ui: Ui, target: Target, project_id: str | None) -> None:
     about = Page(
         "Notes", paras=(text("Markdown, which agents can read and add to. Every earlier text is kept."),)
     )
     boxes = (Box("title", "title", "or its first line"), Box("text", "markdown", "^E opens $EDITOR"))
     await record_form(
-        desk,
+        ui,
+        target,
         "New note",
         boxes,
         lambda _: about,
@@ -31,74 +42,74 @@ async def create(desk: Desk, project_id: str | None) -> None:
     )
 
 
-async def edit(desk: Desk) -> None:
-    if not isinstance(subject := desk.target, NoteSubject):
-        return
-    seen = subject.note_view.note
-    edited, failure = edit_text(desk.app, seen.markdown)
+@handles(EDIT_NOTE)
+async def edit(ui: Ui, target: Target[NoteSubject]) -> None:
+    seen = target.subject.note_view.note
+    edited, failure = edit_text(ui, seen.markdown)
     if edited != seen.markdown.replace("\r\n", "\n").rstrip("\n"):
-        await _save(desk, seen, edited + "\n")
+        await _save(ui, target, seen, edited + "\n")
     if failure:
         raise Error(failure)
 
 
-async def rename(desk: Desk) -> None:
-    if isinstance(subject := desk.target, NoteSubject):
-        seen = subject.note_view.note
-        await record_form(
-            desk,
-            "Note",
-            _NAMING,
-            subject.page,
-            lambda tx, raw: notes.update(tx, seen.id, None, raw),
-            editing=seen,
-        )
+@handles(RENAME_NOTE)
+async def rename(ui: Ui, target: Target[NoteSubject]) -> None:
+    subject = target.subject
+    seen = subject.note_view.note
+    await record_form(
+        ui,
+        target,
+        "Note",
+        _NAMING,
+        subject.page,
+        lambda tx, raw: notes.update(tx, seen.id, None, raw),
+        editing=seen,
+    )
 
 
-async def file(desk: Desk, status: str | None = None) -> None:
-    if isinstance(subject := desk.target, NoteSubject):
-        seen = subject.note_view.note
-        status = status or _NEXT[seen.status]
-        await _update(desk, seen, f"filed “{seen.title}” as {status}", {"status": status})
+@handles(FILE_NOTE, TRASH_NOTE)
+async def file(ui: Ui, target: Target[NoteSubject]) -> None:
+    seen = target.subject.note_view.note
+    status = "trashed" if target.command is TRASH_NOTE else _NEXT[seen.status]
+    await _update(ui, target, seen, f"filed “{seen.title}” as {status}", {"status": status})
 
 
-async def show_history(desk: Desk) -> None:
-    if isinstance(subject := desk.subject, NoteSubject) and not isinstance(desk.view, NoteHistoryView):
-        desk.reading = False
-        desk.nav.enter(NoteHistoryView(subject.note_view.note.id))
-        desk.rebuild()
+@handles(NOTE_HISTORY)
+async def show_history(ui: Ui, target: Target[NoteSubject]) -> None:
+    if not isinstance(ui.browser.view, NoteHistoryView):
+        ui.browser.enter(NoteHistoryView(target.subject.note_view.note.id))
 
 
-async def restore(desk: Desk) -> None:
-    if isinstance(subject := desk.target, NoteSubject) and (earlier := subject.earlier):
-        seen = subject.note_view.note
+@handles(RESTORE_NOTE)
+async def restore(ui: Ui, target: Target[NoteSubject]) -> None:
+    if earlier := target.subject.earlier:
+        seen = target.subject.note_view.note
         await write_work(
-            desk,
+            ui,
+            target,
             f"restored version {earlier.version} of {seen.id}",
             lambda tx: notes.restore(tx, seen.id, seen.version, earlier.version),
         )
 
 
-async def _update(desk: Desk, seen: Note, label: str, changes: Raw) -> None:
-    await write_work(desk, label, lambda tx: notes.update(tx, seen.id, seen.version, changes))
+async def _update(ui: Ui, target: Target, seen: Note, label: str, changes: Raw) -> None:
+    await write_work(ui, target, label, lambda tx: notes.update(tx, seen.id, seen.version, changes))
 
 
-async def _save(desk: Desk, seen: Note, markdown: str) -> None:
+async def _save(ui: Ui, target: Target, seen: Note, markdown: str) -> None:
     """The editor's file is gone by now, so whatever happens the text must end up somewhere."""
     try:
         try:
-            await _update(desk, seen, f"edited “{seen.title}”", {"markdown": markdown})
+            await _update(ui, target, seen, f"edited “{seen.title}”", {"markdown": markdown})
         except Conflict:
             copy = NoteFields(
                 title=f"{seen.title} (your edit)", markdown=markdown, project_id=seen.project_id
             )
-            await write_work(desk, f"made “{copy.title}”", lambda tx: notes.create(tx, copy))
-            desk.say(
-                "Someone changed the note while you edited it, so your text is a note of its own.", "warn"
-            )
+            await write_work(ui, target, f"made “{copy.title}”", lambda tx: notes.create(tx, copy))
+            ui.say("Someone changed the note while you edited it, so your text is a note of its own.", "warn")
     except Error as error:
         draft = Draft(
-            f"{seen.ref}:{desk.scene.now}", f"Note {seen.title}", {"text": markdown}, desk.scene.now
+            f"{seen.ref}:{target.scene.now}", f"Note {seen.title}", {"text": markdown}, target.scene.now
         )
-        desk.workspace.drafts.save(draft)
+        target.workspace.drafts.save(draft)
         raise Error(f"{error}. Your text is kept as a draft in Plan.") from error

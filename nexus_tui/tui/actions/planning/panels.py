@@ -7,20 +7,23 @@ from nexus_tui.core.listings import listing
 from nexus_tui.core.work.live.state import PANEL_COLUMNS
 from nexus_tui.core.work.planning import panels
 from nexus_tui.core.work.planning.panels import NewPanel
-from nexus_tui.tui.actions.navigation import to_ref
+from nexus_tui.tui.actions.navigation import show_new
 from nexus_tui.tui.actions.work.durable import write_work
 from nexus_tui.tui.actions.work.records import Box, record_form
+from nexus_tui.tui.commands.areas.planning import ACTIVATE_PANEL, DEACTIVATE_PANEL
+from nexus_tui.tui.commands.handlers import handles
+from nexus_tui.tui.commands.target import Target
 from nexus_tui.tui.dialogs.confirm import Confirm
-from nexus_tui.tui.main_screen import Desk
 from nexus_tui.tui.present.lines import dim
 from nexus_tui.tui.present.pages import Page, bullets, field, section, text
 from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.subjects.projects import PanelSubject
+from nexus_tui.tui.ui import Ui
 
 _PREVIEWED = 20
 
 
-async def create(desk: Desk) -> None:
+async def create(ui: Ui, target: Target) -> None:
     boxes = (
         Box("name", "name", required=True),
         Box("source", "source", "tasks", "word"),
@@ -32,14 +35,18 @@ async def create(desk: Desk) -> None:
         paras=(text(dim("A panel is a live list. Its file holds the filter and the columns.")), *sources),
     )
     await record_form(
-        desk, "New panel", boxes, lambda _: about, lambda tx, raw: panels.create(tx, NewPanel.parse(raw))
+        ui,
+        target,
+        "New panel",
+        boxes,
+        lambda _: about,
+        lambda tx, raw: panels.create(tx, NewPanel.parse(raw)),
     )
 
 
-async def activate(desk: Desk) -> None:
-    if not isinstance(subject := desk.target, PanelSubject):
-        return
-    panel = subject.panel
+@handles(ACTIVATE_PANEL)
+async def activate(ui: Ui, target: Target[PanelSubject]) -> None:
+    panel = target.subject.panel
     definition, issues = await asyncio.to_thread(panels.validate, panel)
     if definition is None:
         raise InvalidInput(f"{'. '.join(each.message for each in issues)}. Edit the file.")
@@ -60,14 +67,16 @@ async def activate(desk: Desk) -> None:
 
     async def act(_: Scene) -> None:
         await write_work(
-            desk, f"activated “{panel.name}”", lambda tx: panels.activate(tx, panel.id, definition)
+            ui, target, f"activated “{panel.name}”", lambda tx: panels.activate(tx, panel.id, definition)
         )
-        await to_ref(desk, panel.ref)
+        await show_new(ui, target, panel.ref)
 
-    await desk.app.push_screen(Confirm(desk, "activate", preview, act))
+    await ui.open(Confirm(target, "activate", preview, act))
 
 
-async def deactivate(desk: Desk) -> None:
-    if isinstance(subject := desk.target, PanelSubject):
-        panel = subject.panel
-        await write_work(desk, f"deactivated “{panel.name}”", lambda tx: panels.activate(tx, panel.id, None))
+@handles(DEACTIVATE_PANEL)
+async def deactivate(ui: Ui, target: Target[PanelSubject]) -> None:
+    panel = target.subject.panel
+    await write_work(
+        ui, target, f"deactivated “{panel.name}”", lambda tx: panels.activate(tx, panel.id, None)
+    )

@@ -11,13 +11,22 @@ from nexus_tui.tui.actions.planning import automations, notes, panels
 from nexus_tui.tui.actions.work import contracts
 from nexus_tui.tui.actions.work.durable import write_work
 from nexus_tui.tui.actions.work.records import Box, moment, record_form, unchanged
+from nexus_tui.tui.commands.areas.planning import (
+    ADVANCE_MILESTONE,
+    EDIT_MILESTONE,
+    EDIT_PROJECT,
+    MILESTONE_TASK,
+    NEW_RECORD,
+    REPORT_HEALTH,
+)
+from nexus_tui.tui.commands.handlers import handles
+from nexus_tui.tui.commands.target import Target
 from nexus_tui.tui.dialogs.picker import Choice, Picker
-from nexus_tui.tui.main_screen import Desk
 from nexus_tui.tui.present.lines import dim, line
 from nexus_tui.tui.present.pages import Page, text
 from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.subjects.projects import MilestoneSubject, ProjectSubject
-from nexus_tui.tui.views.projects import ProjectsView
+from nexus_tui.tui.ui import Ui
 from nexus_tui.tui.views.rows import Row
 
 _PROJECT = (
@@ -40,90 +49,105 @@ _UPDATE = (
 _NEXT = {"planned": "active", "active": "completed", "completed": "cancelled", "cancelled": "planned"}
 
 
-async def new(desk: Desk) -> None:
-    shown = desk.view.project(desk.scene) if isinstance(desk.view, ProjectsView) else None
-    project = desk.target.project if isinstance(desk.target, ProjectSubject) else shown
+@handles(NEW_RECORD)
+async def new(ui: Ui, target: Target) -> None:
+    about = (
+        target.subject if isinstance(target.subject, ProjectSubject) else ui.browser.view.about(target.scene)
+    )
+    project = about.project if isinstance(about, ProjectSubject) else None
     owner = project.id if project else None
     makers: dict[str, Callable[[], Awaitable[None]]] = {
-        "Note": partial(notes.create, desk, owner),
-        "Automation": partial(automations.create, desk, owner),
+        "Note": partial(notes.create, ui, target, owner),
+        "Automation": partial(automations.create, ui, target, owner),
         **(
-            {"Milestone": partial(_milestone, desk, project), "Update": partial(_update, desk, project)}
+            {
+                "Milestone": partial(_milestone, ui, target, project),
+                "Update": partial(_update, ui, target, project),
+            }
             if project
             else {}
         ),
-        "Task": partial(contracts.create, desk, owner),
-        "Project": partial(_create, desk),
-        "Panel": partial(panels.create, desk),
+        "Task": partial(contracts.create, ui, target, owner),
+        "Project": partial(_create, ui, target),
+        "Panel": partial(panels.create, ui, target),
     }
     where = f"in {project.name}" if project else ""
     rows = [
         Row(line(name), line(dim("" if name in ("Project", "Panel") else where)), Choice(name, make))
         for name, make in makers.items()
     ]
-    await desk.app.push_screen(Picker(desk, "New", "what?", lambda _: rows))
+    await ui.open(Picker(target, "New", "what?", lambda _: rows))
 
 
-async def edit(desk: Desk) -> None:
-    if isinstance(subject := desk.target, ProjectSubject):
-        seen = subject.project
+@handles(EDIT_PROJECT)
+async def edit(ui: Ui, target: Target[ProjectSubject]) -> None:
+    subject = target.subject
+    seen = subject.project
 
-        def context(scene: Scene) -> Page:
-            unchanged(
-                seen, next((each for each in scene.snapshot.catalogue.projects if each.id == seen.id), None)
-            )
-            return subject.page(scene)
-
-        await record_form(
-            desk,
-            "Project",
-            _PROJECT,
-            context,
-            lambda tx, raw: projects.update(tx, seen.id, seen.version, raw),
-            editing=seen,
+    def context(scene: Scene) -> Page:
+        unchanged(
+            seen, next((each for each in scene.snapshot.catalogue.projects if each.id == seen.id), None)
         )
+        return subject.page(scene)
+
+    await record_form(
+        ui,
+        target,
+        "Project",
+        _PROJECT,
+        context,
+        lambda tx, raw: projects.update(tx, seen.id, seen.version, raw),
+        editing=seen,
+    )
 
 
-async def report(desk: Desk) -> None:
-    if isinstance(subject := desk.target, ProjectSubject):
-        await _update(desk, subject.project)
+@handles(REPORT_HEALTH)
+async def report(ui: Ui, target: Target[ProjectSubject]) -> None:
+    await _update(ui, target, target.subject.project)
 
 
-async def edit_milestone(desk: Desk) -> None:
-    if isinstance(subject := desk.target, MilestoneSubject):
-        seen = subject.milestone
-        await record_form(
-            desk, "Milestone", _MILESTONE, subject.page, partial(_change_milestone, seen), editing=seen
-        )
+@handles(EDIT_MILESTONE)
+async def edit_milestone(ui: Ui, target: Target[MilestoneSubject]) -> None:
+    subject = target.subject
+    seen = subject.milestone
+    await record_form(
+        ui, target, "Milestone", _MILESTONE, subject.page, partial(_change_milestone, seen), editing=seen
+    )
 
 
-async def advance_milestone(desk: Desk) -> None:
-    if isinstance(subject := desk.target, MilestoneSubject):
-        seen, status = subject.milestone, _NEXT[subject.milestone.status]
-        await write_work(
-            desk, f"made “{seen.title}” {status}", lambda tx: _change_milestone(seen, tx, {"status": status})
-        )
+@handles(ADVANCE_MILESTONE)
+async def advance_milestone(ui: Ui, target: Target[MilestoneSubject]) -> None:
+    subject = target.subject
+    seen, status = subject.milestone, _NEXT[subject.milestone.status]
+    await write_work(
+        ui,
+        target,
+        f"made “{seen.title}” {status}",
+        lambda tx: _change_milestone(seen, tx, {"status": status}),
+    )
 
 
-async def add_milestone_task(desk: Desk) -> None:
-    if isinstance(subject := desk.target, MilestoneSubject):
-        await contracts.create(desk, subject.milestone.project_id, subject.milestone.id)
+@handles(MILESTONE_TASK)
+async def add_milestone_task(ui: Ui, target: Target[MilestoneSubject]) -> None:
+    subject = target.subject
+    await contracts.create(ui, target, subject.milestone.project_id, subject.milestone.id)
 
 
 def _change_milestone(seen: Milestone, tx: Transaction, changes: Raw) -> Milestone:
     return tx.patch(tx.expect(Milestone, seen.id, seen.version), MilestoneFields, changes)
 
 
-async def _create(desk: Desk) -> None:
+async def _create(ui: Ui, target: Target) -> None:
     about = Page(
         "Projects",
         paras=(
             text("A project is a goal with milestones, notes and automations. It may span repositories."),
         ),
     )
-    here = {} if desk.scene.snapshot.catalogue.current else {"workspaceRoot": str(desk.workspace.root)}
+    here = {} if target.scene.snapshot.catalogue.current else {"workspaceRoot": str(target.workspace.root)}
     await record_form(
-        desk,
+        ui,
+        target,
         "New project",
         _PROJECT,
         lambda _: about,
@@ -132,9 +156,10 @@ async def _create(desk: Desk) -> None:
     )
 
 
-async def _milestone(desk: Desk, project: Project) -> None:
+async def _milestone(ui: Ui, target: Target, project: Project) -> None:
     await record_form(
-        desk,
+        ui,
+        target,
         "New milestone",
         _MILESTONE,
         ProjectSubject(project).page,
@@ -142,9 +167,10 @@ async def _milestone(desk: Desk, project: Project) -> None:
     )
 
 
-async def _update(desk: Desk, project: Project) -> None:
+async def _update(ui: Ui, target: Target, project: Project) -> None:
     await record_form(
-        desk,
+        ui,
+        target,
         "New update",
         _UPDATE,
         ProjectSubject(project).page,

@@ -3,21 +3,23 @@
 from nexus_tui.core.base.disk.jsonfile import Raw
 from nexus_tui.core.base.errors import Conflict, InvalidInput
 from nexus_tui.core.work.live.state import TaskNode
-from nexus_tui.core.work.store.models import Edge, Link, Task
+from nexus_tui.core.work.store.models import Link, Task
 from nexus_tui.core.work.store.transaction import Transaction
 from nexus_tui.core.work.tasks import editing, lifecycle
 from nexus_tui.core.work.tasks.requests import NewTask, ReviseContract
-from nexus_tui.tui.actions.work.durable import aimed_card, task_now, write_work
+from nexus_tui.tui.actions.work.durable import task_now, write_work
 from nexus_tui.tui.actions.work.lifecycle import ask_about
 from nexus_tui.tui.actions.work.records import Box, moment, record_form
+from nexus_tui.tui.commands.areas.durable import ANOTHER_TASK, CREATE_TASK, EDIT_CONTRACT, LINK, UNLINK
+from nexus_tui.tui.commands.handlers import handles
+from nexus_tui.tui.commands.target import Target
 from nexus_tui.tui.dialogs.form import Field
-from nexus_tui.tui.main_screen import Desk
 from nexus_tui.tui.present.lines import dim
 from nexus_tui.tui.present.pages import Page, text
 from nexus_tui.tui.present.scene import Scene
-from nexus_tui.tui.subjects.base import StaticPage
 from nexus_tui.tui.subjects.graph import task_para
-from nexus_tui.tui.subjects.work import subject_of
+from nexus_tui.tui.subjects.work import ContextLinkSubject, DurableTaskSubject, subject_of
+from nexus_tui.tui.ui import Ui
 
 _TERMS = (
     Box("objective", "objective", required=True),
@@ -55,18 +57,25 @@ def _others(scene: Scene) -> Page:
     return Page("Durable tasks", paras=tuple(paras or [about]))
 
 
-async def create(desk: Desk, project_id: str | None = None, milestone_id: str | None = None) -> None:
+@handles(CREATE_TASK, ANOTHER_TASK)
+async def create_here(ui: Ui, target: Target) -> None:
+    await create(ui, target)
+
+
+async def create(
+    ui: Ui, target: Target, project_id: str | None = None, milestone_id: str | None = None
+) -> None:
     def save(tx: Transaction, changes: Raw) -> Task:
         fields, needs = _split(changes)
         placed = {"dependsOnTaskIds": needs, "projectId": project_id, "milestoneId": milestone_id}
         return editing.create(tx, NewTask.parse(fields | placed)).task
 
-    await record_form(desk, "New durable task", _TERMS, _others, save)
+    await record_form(ui, target, "New durable task", _TERMS, _others, save)
 
 
-async def edit(desk: Desk) -> None:
-    if (node := aimed_card(desk)) is None:
-        return
+@handles(EDIT_CONTRACT)
+async def edit(ui: Ui, target: Target[DurableTaskSubject]) -> None:
+    node = target.subject.task
     seen = node.state.task
 
     def unrevised(task: Task) -> None:
@@ -93,17 +102,18 @@ async def edit(desk: Desk) -> None:
 
     accept = "judge" if seen.contract.acceptance_policy == "verified_auto" else "me"
     shown = {**seen.contract.document(), "needs": " ".join(seen.depends_on_task_ids), "accept": accept}
-    await record_form(desk, f"Edit {seen.id}", _TERMS, context, save, editing=seen, initial=shown)
+    await record_form(ui, target, f"Edit {seen.id}", _TERMS, context, save, editing=seen, initial=shown)
 
 
-async def link(desk: Desk) -> None:
+@handles(LINK)
+async def link(ui: Ui, target: Target[DurableTaskSubject]) -> None:
     async def submit(node: TaskNode, values: dict[str, str]) -> None:
-        target = values["target"]
-        kind = "url" if "://" in target else "task" if target.startswith("task:") else "file"
+        address = values["target"]
+        kind = "url" if "://" in address else "task" if address.startswith("task:") else "file"
         given = {"role": values["role"] or None, "title": values["title"] or None}
-        new = Link.parse({"targetKind": kind, "targetId": target, **given})
+        new = Link.parse({"targetKind": kind, "targetId": address, **given})
         await write_work(
-            desk, f"linked {target} to {node.id}", lambda tx: editing.add_context(tx, node.id, new)
+            ui, target, f"linked {address} to {node.id}", lambda tx: editing.add_context(tx, node.id, new)
         )
 
     roles = "input, reference, constraint, deliverable…"
@@ -112,11 +122,12 @@ async def link(desk: Desk) -> None:
         Field("role", hint=roles),
         Field("title"),
     )
-    await ask_about(desk, "Give the agent context", "link", fields, submit)
+    await ask_about(ui, target, "Give the agent context", "link", fields, submit)
 
 
-async def unlink(desk: Desk) -> None:
-    if isinstance(subject := desk.target, StaticPage) and isinstance(edge := subject.about, Edge):
-        await write_work(
-            desk, f"unlinked {edge.target_id}", lambda tx: editing.remove_context(tx, edge.task_id, edge.id)
-        )
+@handles(UNLINK)
+async def unlink(ui: Ui, target: Target[ContextLinkSubject]) -> None:
+    edge = target.subject.edge
+    await write_work(
+        ui, target, f"unlinked {edge.target_id}", lambda tx: editing.remove_context(tx, edge.task_id, edge.id)
+    )

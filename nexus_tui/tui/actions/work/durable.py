@@ -10,15 +10,19 @@ from nexus_tui.core.work.store.transaction import Transaction
 from nexus_tui.core.work.tasks import lifecycle
 from nexus_tui.core.work.tasks.lifecycle import Commanded
 from nexus_tui.core.work.tasks.requests import Command
-from nexus_tui.tui.actions.writing import write
-from nexus_tui.tui.main_screen import Desk
+from nexus_tui.tui.commands.target import Target
 from nexus_tui.tui.present.scene import Scene
+from nexus_tui.tui.subjects.work import Runnable
+from nexus_tui.tui.ui import Ui
 
 T = TypeVar("T")
 
 
-def aimed_card(desk: Desk) -> TaskNode | None:
-    return desk.target.durable_task(desk.scene) if desk.target else None
+def task_of(target: Target[Runnable]) -> TaskNode:
+    """As the user saw it. Only for a command whose rule requires a durable task."""
+    node = target.subject.durable_task(target.items[0].scene)
+    assert node
+    return node
 
 
 def task_now(scene: Scene, seen: TaskNode) -> TaskNode:
@@ -28,12 +32,12 @@ def task_now(scene: Scene, seen: TaskNode) -> TaskNode:
     return node
 
 
-async def write_work(desk: Desk, label: str, change: Callable[[Transaction], T]) -> T:
-    return await write(desk, label, partial(desk.workspace.work.write, change, "user"), "work")
+async def write_work(ui: Ui, target: Target, label: str, change: Callable[[Transaction], T]) -> T:
+    return await ui.write(target, label, partial(target.workspace.work.write, change, "user"), "work")
 
 
-async def command(desk: Desk, node: TaskNode, asked: Command, label: str) -> Commanded:
+async def command(ui: Ui, target: Target, node: TaskNode, asked: Command, label: str) -> Commanded:
     """Refused unless the task is still at the version that `node` shows."""
     return await write_work(
-        desk, label, lambda tx: lifecycle.command(tx, node.id, node.state.task.version, asked)
+        ui, target, label, lambda tx: lifecycle.command(tx, node.id, node.state.task.version, asked)
     )

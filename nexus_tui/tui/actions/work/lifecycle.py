@@ -8,14 +8,25 @@ from nexus_tui.core.base.clock import MOMENT_HINT, read_moment
 from nexus_tui.core.work.live.state import TaskNode
 from nexus_tui.core.work.store.models import Resolution, WaitKind
 from nexus_tui.core.work.tasks import requests
-from nexus_tui.tui.actions.work.durable import aimed_card, command, task_now
+from nexus_tui.tui.actions.work.durable import command, task_now, task_of
+from nexus_tui.tui.commands.areas.durable import (
+    ADD_WAIT,
+    CLOSE_TASK,
+    DELEGATE,
+    NEXT_PHASE,
+    REOPEN_TASK,
+    REQUEST_REVIEW,
+)
+from nexus_tui.tui.commands.areas.runs import PAUSE_RUN
+from nexus_tui.tui.commands.handlers import handles
+from nexus_tui.tui.commands.target import Target
 from nexus_tui.tui.dialogs.form import Field, Form, FormSpec
 from nexus_tui.tui.dialogs.picker import Choice, Picker
-from nexus_tui.tui.main_screen import Desk
 from nexus_tui.tui.present.lines import dim, line
 from nexus_tui.tui.present.pages import Page
 from nexus_tui.tui.present.scene import Scene
-from nexus_tui.tui.subjects.work import subject_of
+from nexus_tui.tui.subjects.work import DurableTaskSubject, Runnable, subject_of
+from nexus_tui.tui.ui import Ui
 from nexus_tui.tui.views.rows import Row, hint
 
 _STEPS: dict[str, tuple[requests.Command, str]] = {
@@ -26,24 +37,26 @@ _STEPS: dict[str, tuple[requests.Command, str]] = {
 _RESOLUTIONS = {"done": "Done", "cancelled": "Cancelled", "duplicate": "A duplicate", "wont_do": "Won't do"}
 
 
-async def advance(desk: Desk) -> None:
+@handles(NEXT_PHASE, REOPEN_TASK, REQUEST_REVIEW)
+async def advance(ui: Ui, target: Target[DurableTaskSubject]) -> None:
     """A task that is ready or in review has several ways on, so there the user chooses."""
-    if node := aimed_card(desk):
-        if step := _STEPS.get(node.state.task.phase):
-            await command(desk, node, step[0], step[1].format(node.id))
-        else:
-            await close_as(desk, node)
+    node = task_of(target)
+    if step := _STEPS.get(node.state.task.phase):
+        await command(ui, target, node, step[0], step[1].format(node.id))
+    else:
+        await close_as(ui, target, node)
 
 
-async def close(desk: Desk) -> None:
-    if node := aimed_card(desk):
-        await close_as(desk, node)
+@handles(CLOSE_TASK)
+async def close(ui: Ui, target: Target[DurableTaskSubject]) -> None:
+    node = task_of(target)
+    await close_as(ui, target, node)
 
 
-async def close_as(desk: Desk, node: TaskNode) -> None:
+async def close_as(ui: Ui, target: Target, node: TaskNode) -> None:
     def row(resolution: Resolution) -> Row:
         label = f"closed {node.id}: {_RESOLUTIONS[resolution].lower()}"
-        close = partial(command, desk, node, requests.Close(resolution=resolution), label)
+        close = partial(command, ui, target, node, requests.Close(resolution=resolution), label)
         origin = node.state.task.origin
         effect = f"completes {origin.ref}" if origin and resolution == "done" else ""
         return Row(line(_RESOLUTIONS[resolution]), line(dim(effect)), Choice(resolution, close))
@@ -52,55 +65,59 @@ async def close_as(desk: Desk, node: TaskNode) -> None:
     failed = node.state.operational_state == "failed"
     ways = sorted(get_args(Resolution), key=lambda each: failed and each == "done")
     rows = [*map(row, ways), *([hint("Its run will be cancelled.")] if node.working else [])]
-    await desk.app.push_screen(Picker(desk, f"Close {node.id}: {node.title}", "as what?", lambda _: rows))
+    await ui.open(Picker(target, f"Close {node.id}: {node.title}", "as what?", lambda _: rows))
 
 
-async def pause(desk: Desk) -> None:
-    if node := aimed_card(desk):
-        wait = requests.NewWait(kind="paused", reason="The user paused the run.", condition={})
-        await command(desk, node, requests.AddWait(wait=wait), f"paused {node.id}")
+@handles(PAUSE_RUN)
+async def pause(ui: Ui, target: Target[Runnable]) -> None:
+    node = task_of(target)
+    wait = requests.NewWait(kind="paused", reason="The user paused the run.", condition={})
+    await command(ui, target, node, requests.AddWait(wait=wait), f"paused {node.id}")
 
 
-async def add_wait(desk: Desk) -> None:
+@handles(ADD_WAIT)
+async def add_wait(ui: Ui, target: Target[DurableTaskSubject]) -> None:
     async def submit(node: TaskNode, values: dict[str, str]) -> None:
-        until = {"at": int(read_moment(values["until"], desk.scene.now) * 1000)} if values["until"] else {}
+        until = {"at": int(read_moment(values["until"], target.scene.now) * 1000)} if values["until"] else {}
         kind = values["kind"] or ("schedule" if until else "external")
         wait = requests.NewWait.parse({"kind": kind, "reason": values["reason"], "condition": until})
-        await command(desk, node, requests.AddWait(wait=wait), f"made {node.id} wait")
+        await command(ui, target, node, requests.AddWait(wait=wait), f"made {node.id} wait")
 
     kinds = ", ".join(kind for kind in get_args(WaitKind) if kind not in ("schedule", "dependency"))
     fields = (Field("reason", required=True), Field("until", hint=MOMENT_HINT), Field("kind", hint=kinds))
-    await ask_about(desk, "Make it wait", "wait", fields, submit)
+    await ask_about(ui, target, "Make it wait", "wait", fields, submit)
 
 
-async def delegate(desk: Desk) -> None:
-    if (node := aimed_card(desk)) is None:
-        return
+@handles(DELEGATE)
+async def delegate(ui: Ui, target: Target[DurableTaskSubject]) -> None:
+    node = task_of(target)
     rows = [
         Row(
             line(name),
             line(dim(agent.preset or agent.command[0])),
             Choice(
                 name,
-                partial(command, desk, node, requests.Delegate(agent_id=name), f"gave {node.id} to {name}"),
+                partial(
+                    command, ui, target, node, requests.Delegate(agent_id=name), f"gave {node.id} to {name}"
+                ),
             ),
         )
-        for name, agent in desk.workspace.config.agents.items()
+        for name, agent in target.workspace.config.agents.items()
     ]
     listed = rows or [hint("No agent is configured. Starting a run offers those on PATH.")]
-    await desk.app.push_screen(Picker(desk, f"Who should do {node.id}?", "an agent", lambda _: listed))
+    await ui.open(Picker(target, f"Who should do {node.id}?", "an agent", lambda _: listed))
 
 
 async def ask_about(
-    desk: Desk,
+    ui: Ui,
+    target: Target[Runnable],
     caption: str,
     verb: str,
     fields: tuple[Field, ...],
     submit: Callable[[TaskNode, dict[str, str]], Awaitable[None]],
 ) -> None:
     """A form beside the page of the task under the cursor. `submit` gets that task as it then is."""
-    if (node := aimed_card(desk)) is None:
-        return
+    node = task_of(target)
 
     def context(scene: Scene) -> Page:
         return subject_of(task_now(scene, node), scene).page(scene)
@@ -112,7 +129,7 @@ async def ask_about(
         key,
         fields,
         context,
-        lambda values: submit(task_now(desk.scene, node), values),
+        lambda values: submit(task_now(target.scene, node), values),
         f"{node.id}: {caption}",
     )
-    await desk.app.push_screen(Form(desk, spec))
+    await ui.open(Form(target, spec))

@@ -10,12 +10,13 @@ from nexus_tui.core.base.errors import Conflict
 from nexus_tui.core.base.text import clean
 from nexus_tui.core.work.store.records import Stored
 from nexus_tui.core.work.store.transaction import Transaction
-from nexus_tui.tui.actions.navigation import to_ref
+from nexus_tui.tui.actions.navigation import show_new
 from nexus_tui.tui.actions.work.durable import write_work
+from nexus_tui.tui.commands.target import Target
 from nexus_tui.tui.dialogs.form import Field, Form, FormSpec
-from nexus_tui.tui.main_screen import Desk
 from nexus_tui.tui.present.pages import Page
 from nexus_tui.tui.present.scene import Scene
+from nexus_tui.tui.ui import Ui
 
 
 class Box(NamedTuple):
@@ -48,7 +49,8 @@ def moment(name: str, key: str) -> Box:
 
 
 async def record_form(
-    desk: Desk,
+    ui: Ui,
+    target: Target,
     caption: str,
     boxes: tuple[Box, ...],
     context: Callable[[Scene], Page],
@@ -63,12 +65,12 @@ async def record_form(
 
     async def submit(typed: dict[str, str]) -> None:
         touched = [box for box in boxes if not editing or typed[box.name] != clean(shown[box.name]).strip()]
-        changes = {box.key: box.read(typed[box.name], desk.scene.now) for box in touched}
+        changes = {box.key: box.read(typed[box.name], target.scene.now) for box in touched}
         if changes:
             label = f"edited {editing.noun} {editing.id}" if editing else f"made a {caption.lower()}"
-            saved = await write_work(desk, label, lambda tx: save(tx, changes))
+            saved = await write_work(ui, target, label, lambda tx: save(tx, changes))
             if not editing and saved.noun != "update":
-                await to_ref(desk, saved.ref)
+                await show_new(ui, target, saved.ref)
 
     # A record always has one of a box's words, so an edit cannot take it away.
     fields = tuple(
@@ -76,7 +78,7 @@ async def record_form(
         for box in boxes
     )
     key = f"{editing.ref}@{editing.created_at}" if editing else caption
-    await desk.app.push_screen(Form(desk, FormSpec(caption, "save", key, fields, context, submit)))
+    await ui.open(Form(target, FormSpec(caption, "save", key, fields, context, submit)))
 
 
 def unchanged(seen: Stored, current: Stored | None) -> None:

@@ -12,55 +12,63 @@ from nexus_tui.core.work.store.models import Executor
 from nexus_tui.core.work.tasks import runs
 from nexus_tui.core.work.tasks.lifecycle import Commanded
 from nexus_tui.core.work.tasks.requests import Start
-from nexus_tui.tui.actions.work.durable import aimed_card, command, task_now, write_work
+from nexus_tui.tui.actions.work.durable import command, task_now, task_of, write_work
+from nexus_tui.tui.commands.areas.runs import CANCEL_RUN, START_RUN
+from nexus_tui.tui.commands.handlers import handles
+from nexus_tui.tui.commands.target import Target
 from nexus_tui.tui.dialogs.confirm import Confirm
 from nexus_tui.tui.dialogs.picker import Choice, Picker
-from nexus_tui.tui.main_screen import Desk
 from nexus_tui.tui.present import receipts
 from nexus_tui.tui.present.lines import dim, line
 from nexus_tui.tui.present.pages import Page, text
 from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.subjects.specs import ChangeSubject, CheckboxSubject
 from nexus_tui.tui.subjects.tasks import TaskSubject
-from nexus_tui.tui.subjects.work import live_paras
+from nexus_tui.tui.subjects.work import Runnable, live_paras
+from nexus_tui.tui.ui import Ui
 from nexus_tui.tui.views.rows import Row, hint
 
 
-async def start(desk: Desk) -> None:
-    subject, linked_tasks, node = desk.target, desk.workspace.linked_tasks, aimed_card(desk)
+@handles(START_RUN)
+async def start(ui: Ui, target: Target[Runnable]) -> None:
+    subject, linked_tasks, node = (
+        target.subject,
+        target.workspace.linked_tasks,
+        target.subject.durable_task(target.scene),
+    )
     source: Callable[[], Source]
     if isinstance(subject, TaskSubject):
-        source = partial(linked_tasks.of_nexus_task, subject.task, desk.scene.snapshot.plan)
+        source = partial(linked_tasks.of_nexus_task, subject.task, target.scene.snapshot.plan)
     elif isinstance(subject, CheckboxSubject):
         source = partial(linked_tasks.of_checkbox, subject.change.name, subject.task)
     elif isinstance(subject, ChangeSubject):
         source = partial(linked_tasks.of_change, subject.change.name)
     else:
         if node:
-            await start_again(desk, node)
+            await start_again(ui, target, node)
         return
 
     async def begin() -> None:
         made = await asyncio.to_thread(source)
         label = f"started a run on {made.origin.ref}"
-        _tell(desk, await write_work(desk, label, lambda tx: start_linked(tx, made, Start())))
+        _tell(ui, target, await write_work(ui, target, label, lambda tx: start_linked(tx, made, Start())))
 
     if isinstance(subject, TaskSubject) and subject.board.state(subject.task) == "waiting":
         page = Page(
-            f"Start task {subject.task.id} before its turn?", paras=tuple(subject.relations(desk.scene))
+            f"Start task {subject.task.id} before its turn?", paras=tuple(subject.relations(target.scene))
         )
         await with_agent(
-            desk, lambda: desk.app.push_screen(Confirm(desk, "start", lambda _: page, lambda _: begin()))
+            ui, target, lambda: ui.open(Confirm(target, "start", lambda _: page, lambda _: begin()))
         )
     else:
-        await with_agent(desk, begin)
+        await with_agent(ui, target, begin)
 
 
-async def start_again(desk: Desk, node: TaskNode, note: str | None = None) -> None:
+async def start_again(ui: Ui, target: Target, node: TaskNode, note: str | None = None) -> None:
     """The work goes to the agent that the task is delegated to, else to whoever had it last."""
     last, task = node.state.run, node.state.task
     known = last and (
-        last.executor.kind == "external" or last.executor.agent_id in desk.workspace.config.agents
+        last.executor.kind == "external" or last.executor.agent_id in target.workspace.config.agents
     )
     executor = last.executor if last and known and not task.delegate_agent_id else Executor()
 
@@ -71,14 +79,14 @@ async def start_again(desk: Desk, node: TaskNode, note: str | None = None) -> No
             if note
             else f"{'asked for' if may_wait else 'started'} a run on {node.ref}"
         )
-        _tell(desk, await command(desk, node, Start(executor=executor, note=note), label))
+        _tell(ui, target, await command(ui, target, node, Start(executor=executor, note=note), label))
 
-    await (begin() if last else with_agent(desk, begin))
+    await (begin() if last else with_agent(ui, target, begin))
 
 
-async def with_agent(desk: Desk, then: Callable[[], Awaitable[object]]) -> None:
+async def with_agent(ui: Ui, target: Target, then: Callable[[], Awaitable[object]]) -> None:
     """With no agent configured, first offers those on PATH and saves the choice."""
-    workspace = desk.workspace
+    workspace = target.workspace
     if workspace.config.agents:
         await then()
         return
@@ -104,14 +112,13 @@ async def with_agent(desk: Desk, then: Callable[[], Awaitable[object]]) -> None:
             rows.append(Row(line(f"{preset.title}, allowed to edit files"), line(dim(name)), editing))
     rows.append(hint("Nobody can answer an agent's permission prompts."))
     rows.append(hint("The choice is saved in config.toml as the agent main."))
-    await desk.app.push_screen(
-        Picker(desk, "Which agent should do the work?", "found on PATH", lambda _: rows)
-    )
+    await ui.open(Picker(target, "Which agent should do the work?", "found on PATH", lambda _: rows))
 
 
-async def cancel(desk: Desk) -> None:
-    node = aimed_card(desk)
-    if node is None or (run := node.state.active_run) is None:
+@handles(CANCEL_RUN)
+async def cancel(ui: Ui, target: Target[Runnable]) -> None:
+    node = task_of(target)
+    if (run := node.state.active_run) is None:
         return
 
     def preview(scene: Scene) -> Page:
@@ -126,16 +133,16 @@ async def cancel(desk: Desk) -> None:
         )
 
     async def act(_: Scene) -> None:
-        await write_work(desk, f"cancelled run {run.id}", lambda tx: runs.cancel(tx, run.id, None))
+        await write_work(ui, target, f"cancelled run {run.id}", lambda tx: runs.cancel(tx, run.id, None))
 
-    await desk.app.push_screen(Confirm(desk, "stop it", preview, act))
+    await ui.open(Confirm(target, "stop it", preview, act))
 
 
-def _tell(desk: Desk, done: Commanded) -> None:
-    node = desk.scene.snapshot.durable.board.find(done.task.id)
+def _tell(ui: Ui, target: Target, done: Commanded) -> None:
+    node = target.scene.snapshot.durable.board.find(done.task.id)
     if done.blocked_by:
-        desk.say(f"It starts by itself after: {'; '.join(wait.reason for wait in done.blocked_by)}", "warn")
+        ui.say(f"It starts by itself after: {'; '.join(wait.reason for wait in done.blocked_by)}", "warn")
     elif done.run and not done.run.supervised:
-        desk.say(f"Tell your agent to report on run {done.run.id}: it works outside nexus-tui.")
+        ui.say(f"Tell your agent to report on run {done.run.id}: it works outside nexus-tui.")
     elif node and node.state.operational_state == "queued":
-        desk.say("Queued: it starts when this workspace's current run ends.")
+        ui.say("Queued: it starts when this workspace's current run ends.")

@@ -1,0 +1,40 @@
+"""Keys for the Nexus cycle as a whole, for unsent drafts, and for the doctor's findings."""
+
+from nexus_tui.core.needs import Kind
+from nexus_tui.tui.commands.command import Group
+from nexus_tui.tui.commands.rules import InPalette, InTab, Item, OnNeed, OnRow
+from nexus_tui.tui.subjects.base import DraftSubject, FindingSubject
+
+_cycle = Group("Cycle", "nexus.cycles")
+
+
+def _nothing_to_close(row: Item) -> str:
+    if row.need and row.need.kind is Kind.FINISHED:
+        # Here the same key would be taken to archive the changes.
+        return "Open this row to archive its changes."
+    return "" if row.scene.snapshot.plan or row.scene.snapshot.board.tasks else "There is no cycle to close."
+
+
+def _not_mendable(row: Item[FindingSubject]) -> str:
+    return "" if row.subject.finding.mendable else "This finding has no automatic fix."
+
+
+CLOSE_CYCLE = _cycle.command(
+    "cycle.close",
+    "c",
+    "close",
+    "Close the cycle, after a preview",
+    OnNeed(Kind.CLOSE),
+    InTab("now", "plan", "tasks", unless=_nothing_to_close),
+    InPalette(_nothing_to_close),
+    rank=620,
+)
+START_PLAN = _cycle.command(
+    "plan.start", "N", "new plan", "Start a new plan", InTab("now", "plan"), InPalette(), opens_text_box=True
+)
+DISCARD_DRAFT = Group("Draft", "nexus.issues").command(
+    "draft.discard", "x", "discard", "Discard the draft", OnRow(DraftSubject)
+)
+FIX = Group("Finding", "repairs").command(
+    "fix", "F", "fix", "Mend it, after a preview and a backup", OnRow(FindingSubject, _not_mendable), rank=30
+)

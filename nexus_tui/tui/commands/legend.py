@@ -1,0 +1,28 @@
+"""What the help lists besides the commands: the keys of a text box, and the symbols."""
+
+TEXT_BOX_KEYS = (
+    ("enter", "Submit"),
+    ("ctrl+j", "Add a line"),
+    ("ctrl+e", "Write it in $EDITOR"),
+    ("tab", "Next field"),
+    ("PgUp PgDn", "Scroll the text above"),
+    ("esc", "Leave, keeping the draft"),
+)
+SYMBOLS = (
+    ("●", "Working"),
+    ("○", "Ready: all that it needs is done"),
+    ("◇", "Waiting for another task"),
+    ("✓", "Done, or decided"),
+    ("■", "Blocked, or some other status"),
+    ("·", "A durable task in the backlog"),
+    ("?", "Needs your decision, answer or review"),
+    ("*", "On the longest chain of open tasks"),
+    ("← 3 5", "Needs tasks 3 and 5"),
+    ("← 9?", "Needs a task that does not exist"),
+    ("↻", "In a dependency loop"),
+    ("✗", "An invalid change or spec"),
+    ("!", "A change that archive would refuse"),
+    ("&", "Another open change touches the same requirement"),
+    ("quiet", "Working, but unchanged for a long time"),
+    ("5m+", "At least that long; its start was not seen"),
+)

@@ -1,0 +1,64 @@
+"""What a handler may ask of the screen."""
+
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
+from typing import Any, Protocol, TypeVar
+
+from nexus_tui.core.base.errors import Error
+from nexus_tui.core.base.written import Written
+from nexus_tui.tui.browser import Browser
+from nexus_tui.tui.commands.available import Offer
+from nexus_tui.tui.commands.target import Target
+from nexus_tui.tui.dialogs.base import Dialog
+
+T = TypeVar("T")
+
+
+class Ui(Protocol):
+    @property
+    def browser(self) -> Browser:
+        """Where the user is, for handlers that take them somewhere else."""
+
+    def say(self, message: str, tone: str = "") -> None:
+        """Shows a notice until the next key. Unless its tone is `bad`, it also fades by itself."""
+
+    async def open(self, dialog: Dialog) -> None:
+        """Returns once the dialog shows, not when it closes."""
+
+    async def write(
+        self, target: Target[Any], label: str, service: Callable[[], Written[T]], about: str = "*"
+    ) -> T:
+        """Calls a service in a thread, and records its edit for undo.
+
+        `label` completes "you …". `about` is what changes: `work`, `openspec`, or the key of a Nexus task or issue.
+        """
+
+    async def write_each(
+        self,
+        target: Target[Any],
+        label: Callable[[int], str],
+        services: Sequence[Callable[[], Written[T]]],
+        about: str = "*",
+    ) -> list[T | Error]:
+        """Like `write` for each service in turn, with progress on screen and one step of undo for them all.
+
+        A service that is refused gives its error, and the rest go on. `label` gets the number that succeeded.
+        """
+
+    def own_write(self) -> AbstractContextManager[None]:
+        """For a write that `write` cannot make: what the block changes is shown, and rings no bell."""
+
+    def rebuild(self) -> None:
+        """Takes the latest snapshots and draws the screen from them."""
+
+    async def run(self, offer: Offer) -> None:
+        """Runs another command, as if its key had been pressed."""
+
+    def hand_over_terminal(self) -> AbstractContextManager[None]:
+        """Within the block, the terminal belongs to another program, such as an editor or a shell."""
+
+    def copy(self, text: str) -> None: ...
+
+    def switch_theme(self) -> None: ...
+
+    def quit(self) -> None: ...
