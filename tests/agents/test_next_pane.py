@@ -14,6 +14,7 @@ from nexus_tui.core.sessions.store import SessionStore
 from tests.agents import panes
 from tests.agents.model import ScriptedModel, Use
 from tests.agents.programs import PROGRAMS, needs_agents, set_up
+from tests.support.tmux import Tmux
 from tests.support.work import eventually
 
 pytestmark = needs_agents
@@ -103,7 +104,7 @@ def beside(project, monkeypatch):
     def start(name, args=None):
         project.git("init", "-q")
         set_up(name, project.root, model.address, monkeypatch)
-        servers.append(panes.Tmux())
+        servers.append(Tmux())
         return TwoPanes(name, project, model, servers[0], ASK_FIRST.get(name, []) if args is None else args)
 
     yield start

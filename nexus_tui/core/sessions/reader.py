@@ -80,13 +80,17 @@ class SessionsReader:
 
 def _with_signs(session: Session, now: float) -> Session:
     silent = now - session.updated
-    if session.requests or not session.is_working or silent < _RESTING_SECONDS:
+    if not session.is_working or silent < _RESTING_SECONDS:
         return session
+    if session.requests:
+        # The hook that holds a request withdraws it, unless that hook was killed.
+        stale = session.status_file and silent >= _ASKING_SECONDS and signs.sign_of(session) == "resting"
+        return session._replace(state="ready", requests=()) if stale else session
     sign = signs.sign_of(session)
     if sign == "resting":
         return session._replace(state="ready")
     if sign == "asking" and silent >= _ASKING_SECONDS:
-        # No hook told of this request, or the hook that held it was killed.
+        # No hook told of this request, or its hook has timed out.
         untold = Request(title="Something that only its pane shows", id="untold", asked_at=session.updated)
         return session._replace(requests=(untold,))
     return session

@@ -74,6 +74,17 @@ def test_claude_codes_status_tells_what_no_hook_does(project, stand_in):
     assert found == {"busy": ("working", []), "idle": ("ready", []), "waiting": ("working", [()])}
 
 
+def test_a_request_whose_hook_was_killed_goes_when_the_agent_rests(project, stand_in):
+    agent = stand_in()
+    waiting = agent.ask_to_run("make")
+    waiting.kill()
+    waiting.wait()
+    agent.age(5)
+    assert shown(project.root)[0].requests
+    agent.set_status("idle")
+    assert not shown(project.root)[0].requests
+
+
 def test_a_new_conversation_in_a_terminal_replaces_the_finished_one(project, stand_in):
     old, new = stand_in("opencode", "old"), stand_in("opencode", "new")
     old.tell("session.idle", said="Done")
