@@ -36,11 +36,13 @@ from nexus_tui.core.work.store import logs
 from nexus_tui.core.work.store.edits import ResultEdit, RowsEdit
 
 if TYPE_CHECKING:
+    from nexus_tui.core.comments import Comments
     from nexus_tui.core.linked_tasks import LinkedTasks
     from nexus_tui.core.openspec.service import Changes
     from nexus_tui.core.work.service import Work
     from nexus_tui.core.work.store.models import Task
     from nexus_tui.core.work.store.results import Result
+    from nexus_tui.core.work.tasks.lifecycle import Commanded
 
 T = TypeVar("T")
 
@@ -144,6 +146,27 @@ class Workspace:
     @cached_property
     def drafts(self) -> Drafts:
         return Drafts(self.home.folder_for(self.root) / "drafts")
+
+    def comments(self, topic: str) -> "Comments":
+        from nexus_tui.core.comments import Comments
+
+        return Comments(self.home.folder_for(self.root) / "comments", topic)
+
+    def comments_on(self, result: "Result") -> "Comments":
+        return self.comments(result.git_ref)
+
+    def send_back(self, task_id: str, remark: str) -> "Written[Commanded]":
+        """The agent gets the remark, and every comment on the task's diff that has not been sent yet."""
+        from nexus_tui.core.comments import as_note
+
+        result = self.work.landing.state(task_id).result
+        comments = self.comments_on(result) if result else None
+        unsent = comments.unsent() if comments else []
+        written = self.work.landing.send_back(task_id, as_note(unsent, remark) or None)
+        if comments and unsent:
+            with suppress(Error):
+                comments.mark_sent(unsent)
+        return written
 
     @cached_property
     def journal(self) -> Journal:

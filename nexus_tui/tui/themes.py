@@ -24,6 +24,10 @@ _COLOURS = {
         "code": "#c8a9f5",
         "selected": "#29344a",
         "box": "#1f252f",
+        "added": "#182b22",
+        "added_word": "#1f5133",
+        "removed": "#321d21",
+        "removed_word": "#692a2e",
     },
     "light": {
         "background": "#fcfcfa",
@@ -38,6 +42,10 @@ _COLOURS = {
         "code": "#7039c4",
         "selected": "#dbe7f7",
         "box": "#eef0f2",
+        "added": "#e4f7e8",
+        "added_word": "#aee8bb",
+        "removed": "#fdebea",
+        "removed_word": "#fac2c0",
     },
 }
 
@@ -51,6 +59,15 @@ _TONES = {
     "key": ("bold", "accent"),
     "flag": ("bold reverse", "warn"),
     "match": ("reverse", "warn"),
+}
+# The tones that colour the background, and what stands for each where there is no colour.
+_BACKGROUNDS = {
+    "selected": "reverse",
+    "box": "none",
+    "added": "none",
+    "removed": "none",
+    "added_word": "bold underline",
+    "removed_word": "bold underline",
 }
 
 NO_COLOUR = "plain"
@@ -84,8 +101,8 @@ def style_of(theme: str, tone: str) -> Style:
     colours = _COLOURS.get(theme, {})
     style = Style(color=colours.get("text", "default"), bgcolor=colours.get("background", "default"))
     for name in tone.split():
-        if name == "selected":
-            style += Style(bgcolor=colours[name]) if colours else Style(reverse=True)
+        if name in _BACKGROUNDS:
+            style += Style(bgcolor=colours[name]) if colours else Style.parse(_BACKGROUNDS[name])
         else:
             attributes, colour = _TONES.get(name, ("none", name))
             style += Style.parse(attributes) + Style(color=colours.get(colour or ""))
@@ -96,6 +113,7 @@ class AsciiFilter(LineFilter):
     """Swaps each of our glyphs for an ASCII one of the same width. Letters of any script stay."""
 
     _TABLE = str.maketrans("●○◇✓✗■↻←→↑↓…·•×━─│├┤┼┴╯╰“”–▏\ufffd", '@o~vx#&<>^v~.*x=-|++++\'`""-_?')
+    _TABLE |= str.maketrans("−┃⋯█▒»", "-|~#%>")
 
     def apply(self, segments: list[Segment], background: Color) -> list[Segment]:
         return [Segment(text.translate(self._TABLE), style, control) for text, style, control in segments]

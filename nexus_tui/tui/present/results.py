@@ -1,0 +1,116 @@
+"""The code that a task's runs wrote, in words: its size, its check, and how far it is from the branch."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from nexus_tui.core.base import limits
+from nexus_tui.core.base.text import count
+from nexus_tui.tui.present.lines import Line, Para, Span, dim, line
+from nexus_tui.tui.present.pages import field, section, text
+from nexus_tui.tui.present.scene import Scene
+
+if TYPE_CHECKING:
+    from nexus_tui.core.work.store.results import ChangedFile, Result, State
+
+IN_PLACE = "Made in your own folder: it may hold others' edits too."
+STATUS_MARKS = {
+    "added": Span("A", "good"),
+    "deleted": Span("D", "bad"),
+    "modified": Span("M", "warn"),
+    "renamed": Span("R", "accent"),
+    "unchanged": dim("·"),
+}
+LANDING: dict[State, Span] = {
+    "queued": Span("to land", "accent"),
+    "checking": Span("checking", "accent"),
+    "waiting": Span("waits for you", "warn"),
+    "landing": Span("landing", "accent"),
+    "undoing": Span("reverting", "accent"),
+}
+_TEST = re.compile(
+    r"(^|/)(tests?|__tests__|spec)/|(^|/)(test_|conftest\.)|[._-](test|spec)s?\.\w+$|Tests?\.\w+$"
+)
+_MANY_LINES, _FILES_LISTED = 2000, 12
+
+
+def counts_line(added: int, removed: int) -> Line:
+    return line(Span(f"+{added}", "good"), " ", Span(f"−{removed}", "bad"))
+
+
+def short_path(path: str, room: int) -> str:
+    """The end of a path says most."""
+    return path if len(path) <= room else "…" + path[1 - max(2, room) :]
+
+
+def size_line(result: Result) -> Line:
+    """`3 files +12 −4`"""
+    if not result.files:
+        return line(dim("no changes"))
+    return line(dim(f"{count(len(result.files), 'file')} "), *counts_line(result.added, result.removed))
+
+
+def summary_line(result: Result) -> Line:
+    """Its size after its check. A check of an earlier version says nothing about this one."""
+    if result.check_failed:
+        return line(Span("✗ check ", "bad"), *size_line(result))
+    return line(
+        Span("✓ " if result.check and result.check.tree == result.tree else "", "good"), *size_line(result)
+    )
+
+
+def file_facts(file: ChangedFile) -> Line:
+    """What a reviewer should not overlook, then the file's size."""
+    huge = file.size > limits.MIB or file.added + file.removed > _MANY_LINES
+    marks = (
+        Span("deleted " * (file.status == "deleted"), "bad"),
+        Span("huge " * huge, "warn"),
+        Span("test " * bool(_TEST.search(file.path)), "code"),
+    )
+    return line(*marks, *([Span("binary", "warn")] if file.binary else counts_line(file.added, file.removed)))
+
+
+def overlap_words(scene: Scene, result: Result) -> list[str]:
+    """Such as `overlaps 5: cart.py`."""
+    return [
+        f"overlaps {scene.snapshot.durable.name_of(each.task_id)}: {', '.join(each.paths)}"
+        for each in (result.overlaps if result.unlanded else ())
+    ]
+
+
+def state_paras(scene: Scene, result: Result) -> Iterator[Para]:
+    """Where the work is, and what will happen to it."""
+    branch = result.branch or "the branch"
+    sentences = {
+        "queued": f"Accepted. It is next in line to land on {branch}.",
+        "checking": f"Accepted. It is merged with {branch}, and the check is running on that.",
+        "waiting": f"Accepted. It lands on {branch} by itself once the way is clear.",
+        "landing": f"Accepted. It is landing on {branch}.",
+        "undoing": f"It is being taken off {branch}.",
+        "landed": f"Landed on {branch} as {result.commit[:7]}."
+        if result.commit
+        else "It had nothing to land.",
+        "discarded": "Discarded. None of it has landed.",
+    }
+    if not result.isolated:
+        yield text(Span(IN_PLACE, "warn"))
+    elif result.state in sentences:
+        yield text(Span(sentences[result.state], "good" if result.state == "landed" else ""))
+    if result.reason and not result.finished:
+        yield text(Span(result.reason, "warn"))
+    yield from field("In the way", ", ".join(result.blocking) if result.state == "waiting" else None)
+    for words in overlap_words(scene, result):
+        yield text(Span(f"It {words}", "warn"), dim(". The later one to land goes back to its agent."))
+
+
+def files_paras(result: Result) -> list[Para]:
+    listed = [
+        Para(line(file.path, "  ", *file_facts(file)), line(STATUS_MARKS[file.status], " "))
+        for file in result.files[:_FILES_LISTED]
+    ]
+    more = [text(dim(f"… and {len(result.files) - _FILES_LISTED} more"))] * (
+        len(result.files) > _FILES_LISTED
+    )
+    return section("Code", [Para(summary_line(result)), *listed, *more])

@@ -1,0 +1,256 @@
+"""The viewer's screen: it draws the sheet, hands out the keys, and reads files in workers."""
+
+import asyncio
+import shutil
+from collections.abc import Callable, Hashable
+from contextlib import suppress
+from functools import partial
+from typing import TypeVar
+
+from textual import events
+from textual.app import ComposeResult
+
+from nexus_tui.core.base.errors import Error, ReadOnly
+from nexus_tui.core.comments import Comment
+from nexus_tui.tui.commands.target import Target
+from nexus_tui.tui.dialogs.base import CANCEL_KEYS, Dialog
+from nexus_tui.tui.inputs import Input, edit_query
+from nexus_tui.tui.present import bars
+from nexus_tui.tui.present.lines import Line, Span, crop, dim, line
+from nexus_tui.tui.textual_compat import Undecorated
+from nexus_tui.tui.ui import Ui
+from nexus_tui.tui.viewer import frame, keys
+from nexus_tui.tui.viewer.session import Session
+from nexus_tui.tui.viewer.sheet import NotRead, Sheet
+from nexus_tui.tui.viewer.spec import Reading, ViewerSpec
+from nexus_tui.tui.widgets.canvas import Canvas, Chosen
+from nexus_tui.tui.widgets.panes import WIDE
+
+T = TypeVar("T")
+_POLL_SECONDS = 3
+_FILES_WIDTH = 34
+
+
+async def open_viewer(ui: Ui, target: Target, spec: ViewerSpec) -> None:
+    """Raises an `Error` if the content cannot be loaded."""
+
+    def load() -> Session:
+        session = Session(spec)
+        session.start_on(spec.start, *shutil.get_terminal_size())
+        return session
+
+    await ui.open(Viewer(ui, target, spec, await asyncio.to_thread(load)))
+
+
+def _files_width(width: int) -> int:
+    return _FILES_WIDTH if width >= WIDE else 0
+
+
+class _Body(Undecorated, Canvas):
+    def wheel(self, event: events.MouseEvent, steps: int) -> None:
+        self.post_message(Chosen(f"scroll {steps}"))
+
+    def on_click(self, event: events.Click) -> None:
+        if event.x >= _files_width(self.size.width):
+            self.post_message(Chosen("enter" if event.chain == 2 else f"row {event.y}"))
+
+
+class Viewer(Dialog):
+    def __init__(self, ui: Ui, target: Target, spec: ViewerSpec, session: Session) -> None:
+        super().__init__(target)
+        self.ui = ui
+        self.spec, self.session, self._body = spec, session, _Body(id="pager")
+        self._stamp: Hashable = spec.stamp(target.scene)
+        self.needle, self._notice = "", Span("")
+        self.deleted: list[Comment] = []
+        self._preparing = self._reloading = False
+        self._body_top = 1
+
+    def compose(self) -> ComposeResult:
+        yield self._body
+        yield self.bottom
+
+    def on_mount(self) -> None:
+        self.set_interval(_POLL_SECONDS, self._poll)
+
+    def on_screen_resume(self) -> None:
+        self.redraw()
+
+    def on_unmount(self) -> None:
+        if self.session.content.version and not self.target.workspace.readonly:
+            with suppress(Error):
+                self.spec.comments.mark_seen(self.session.content.version)
+
+    @property
+    def sheet(self) -> Sheet:
+        return self.session.sheet
+
+    def redraw(self) -> None:
+        session, sheet, (width, height) = self.session, self.sheet, self.app.size
+        if (stamp := self.spec.stamp(self.target.scene)) != self._stamp and not self._reloading:
+            self._stamp, self._reloading = stamp, True
+            self.run_worker(self._follow())
+        try:
+            self._draw_bottom(width)
+            cautions = (
+                session.content.caution,
+                "Only what changed since your last review." * bool(session.since),
+            )
+            above = [crop(line(Span(f" {each}", "warn")), width) for each in cautions if each]
+            self._body_top = 1 + len(above)
+            room, beside = max(1, height - self._body_top - len(self.bottom.lines)), _files_width(width)
+            sheet.lay_out(width - beside, room, self.needle)
+            body = sheet.lines() or [line(dim(" Nothing has changed."))]
+        except NotRead as missing:
+            self.run_worker(self._read_then_redraw(missing.file))
+            return
+        counts = session.counts or {}
+        if beside and sheet.files:
+            body = frame.beside_files(body, sheet, counts, beside, room)
+        self._body.draw([frame.title_line(self.spec.title, sheet, counts, width), *above, *body])
+        if (
+            sheet.files
+            and not self._preparing
+            and (session.counts is None or session.uncoloured() or self._unread())
+        ):
+            self._preparing = True
+            self.call_after_refresh(lambda: self.run_worker(self._prepare()))
+
+    def _draw_bottom(self, width: int) -> None:
+        lines: list[Line] = bars.notice_lines(self._notice if self._notice.text else None, width)
+        if self.typing:
+            hints = [("enter", "find", "enter"), ("esc", "clear", "escape")]
+            lines += [bars.query_line(self.needle, True, width), bars.keys_line(hints, None, width)]
+        else:
+            lines.append(bars.keys_line(self._hints(), ("?", "help", "?"), width))
+        self.bottom.draw_whole(lines)
+
+    def _hints(self) -> list[bars.Hint]:
+        session, sheet = self.session, self.sheet
+        labels = {"n": "next match"} if self.needle else {}
+        extra = {each.key: each.label for each in self.spec.keys(self.target.scene) if each.label}
+        if sheet.anchor:
+            return [("c", "comment on these lines", "c"), ("esc", "cancel", "escape")]
+        if sheet.files and sheet.file(sheet.cursor.file).fold_at(sheet.cursor.line):
+            labels["enter"] = "unfold"
+        elif sheet.files and not self.target.workspace.readonly:
+            labels |= {"c": "edit", "x": "delete"} if sheet.row.comment else {"c": "comment"}
+        if session.earlier:
+            labels["s"] = "all" if session.since else "since last"
+        if any(not each.sent for each in sheet.comments):
+            labels |= extra
+        labels |= {"space": "read", "]": "next"} if sheet.files else {}
+        hints = [(key, label, key) for key, label in (labels | extra).items()]
+        return [*hints, ("esc", "back", "escape"), ("f", "files", "f"), ("/", "find", "/")]
+
+    def _unread(self) -> list[int]:
+        """The files next to those in view, which the next key may need."""
+        sheet = self.sheet
+        near = (sheet.in_view()[-1].file + 1, sheet.top.file - 1)
+        return [index for index in near if 0 <= index < len(sheet.files) and not sheet.is_loaded(index)]
+
+    async def _prepare(self) -> None:
+        session = self.session
+        try:
+            for at in session.uncoloured():
+                if not (code := session.sheet.file(at.file).code).is_coloured(at.line):
+                    await asyncio.to_thread(code.colour, at.line)
+            for index in self._unread() if session is self.session else ():
+                await asyncio.to_thread(session.sheet.load, index)
+            if session.counts is None:
+                await asyncio.to_thread(session.count)
+        except NotRead:
+            pass
+        finally:
+            self._preparing = False
+        self.redraw()
+
+    async def _read_then_redraw(self, index: int) -> None:
+        await asyncio.to_thread(self.sheet.load, index)
+        self.redraw()
+
+    async def step(self, step: Callable[[Sheet], T]) -> T:
+        """Takes a step on the sheet, first reading whichever files it turns out to need."""
+        while True:
+            sheet = self.sheet
+            try:
+                return step(sheet)
+            except NotRead as missing:
+                await asyncio.to_thread(sheet.load, missing.file)
+
+    async def _poll(self) -> None:
+        if self.is_active and not self._reloading and self.spec.is_moving(self.target.scene):
+            self._reloading = True
+            self.run_worker(self._follow())
+
+    async def _follow(self) -> None:
+        try:
+            await self.reload(self.session.since)
+        except Error as error:
+            self._notice = Span(f"This may be out of date. {self.host.explain(error)}", "bad")
+        finally:
+            self._reloading = False
+        self.redraw()
+
+    async def reload(self, since: str | None) -> None:
+        old = self.session
+        new = await asyncio.to_thread(Session, self.spec, since)
+        if since != old.since or not new.shows_the_same_as(old):
+            await asyncio.to_thread(new.count)
+            cursor = None
+            # The user may move while this is being worked out.
+            while cursor != old.sheet.cursor:
+                cursor = old.sheet.cursor
+                await asyncio.to_thread(new.sheet.load_around, old.sheet)
+            if self.session is old and not old.sheet.anchor:
+                new.sheet.carry_on_from(old.sheet)
+                self.session = new
+        self.annotate()
+
+    def annotate(self) -> None:
+        self.sheet.annotate(self.spec.comments.all(), self.spec.comments.progress().read)
+
+    def say(self, message: str, tone: str = "dim") -> None:
+        self._notice = Span(message, tone)
+
+    async def press(self, given: Input) -> None:
+        self._notice = Span("")
+        try:
+            await (self._type(given) if self.typing else self._press(given.key))
+        except Error as error:
+            self.say(self.host.explain(error), "bad")
+        if self.sheet.anchor and self.sheet.anchor.file != self.sheet.cursor.file:
+            self.sheet.anchor = None
+        if self.is_active:
+            self.redraw()
+
+    async def _type(self, given: Input) -> None:
+        self.typing = given.key not in ("enter", *CANCEL_KEYS)
+        self.needle = "" if given.key in CANCEL_KEYS else edit_query(self.needle, given)
+        if given.key == "enter":
+            await keys.find(1, self)
+
+    async def _press(self, name: str) -> None:
+        """The mouse sends a word and a number in place of a key."""
+        sheet, (word, _, number) = self.sheet, name.partition(" ")
+        added = next((each for each in self.spec.keys(self.target.scene) if each.key == name), None)
+        own = next((each for each in keys.KEYS if name in each.names), None)
+        if name in CANCEL_KEYS and (sheet.anchor or self.needle):
+            sheet.anchor, self.needle = None, ""
+        elif name in ("q", *CANCEL_KEYS):
+            await self.leave()
+        elif added:
+            file = sheet.files[sheet.cursor.file] if sheet.files else None
+            act = partial(added.act, Reading(file, self.session.content.version))
+            await (self.leave(then=act) if added.leaves else act())
+        elif own and own.writes and self.target.workspace.readonly:
+            raise ReadOnly
+        elif own and (sheet.files or not own.on_a_file):
+            await self.step(lambda sheet: sheet.files and sheet.row)
+            await own.act(self)
+        elif word == "file":
+            await keys.to_file(int(number), self)
+        elif word == "scroll" and sheet.files:
+            await self.step(lambda sheet: sheet.scroll(int(number)))
+        elif word == "row" and sheet.files:
+            await self.step(lambda sheet: sheet.click(max(0, int(number) - self._body_top)))

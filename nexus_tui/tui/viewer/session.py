@@ -1,0 +1,75 @@
+"""One reading of a diff: it loads the content, keeps the place when that changes, and searches it."""
+
+from contextlib import suppress
+
+from nexus_tui.core.base.errors import Error
+from nexus_tui.tui.viewer.file_rows import HEADING
+from nexus_tui.tui.viewer.frame import Counts
+from nexus_tui.tui.viewer.sheet import NotRead, Position, Sheet
+from nexus_tui.tui.viewer.spec import ViewerSpec
+
+
+class Session:
+    """Making one, and each of its methods, is slow and belongs in a worker."""
+
+    def __init__(self, spec: ViewerSpec, since: str | None = None) -> None:
+        self.content, self.since = spec.load(since), since
+        progress, version = spec.comments.progress(), self.content.version
+        self.earlier = since or (progress.before(version) if version else None)
+        """The version that the user last reviewed."""
+        self.sheet = Sheet(self.content.diff, spec.comments.all(), progress.read)
+        self.counts: Counts | None = None
+        self._holding: tuple[str, set[str]] = ("", set())
+
+    def start_on(self, path: str, width: int, height: int) -> None:
+        """On that file, else on the first that has not been read."""
+        sheet = self.sheet
+        ranked = sorted(
+            enumerate(sheet.files), key=lambda pair: (pair[1].path != path, sheet.is_read(pair[1]))
+        )
+        if ranked:
+            sheet.cursor = sheet.top = Position(ranked[0][0])
+        sheet.lay_out(width, height, "")
+        while True:
+            try:
+                sheet.lines()
+                return
+            except NotRead as missing:
+                sheet.load(missing.file)
+
+    def shows_the_same_as(self, other: "Session") -> bool:
+        return (self.content[1:], self.sheet.files) == (other.content[1:], other.sheet.files)
+
+    def count(self) -> None:
+        self.counts = {}
+        with suppress(Error):
+            self.counts = self.content.diff.counts()
+
+    def find(self, text: str, direction: int) -> tuple[int, int] | None:
+        """The next file and line that hold `text`, going round from the cursor."""
+        if self._holding[0] != text:
+            self._holding = (text, self.content.diff.paths_holding(text))
+        sheet, wanted = self.sheet, text.lower()
+        start, line = sheet.cursor[:2]
+        for step in range(len(sheet.files) + 1):
+            index = (start + step * direction) % len(sheet.files)
+            if sheet.files[index].path in self._holding[1]:
+                lines = sheet.load(index).lines
+                places = range(len(lines))
+                if step == 0:
+                    places = places[line + 1 :] if direction > 0 else places[: max(0, line)]
+                for at in places[::direction]:
+                    if wanted in lines.text(at).lower():
+                        return index, at
+        return None
+
+    def uncoloured(self) -> list[Position]:
+        """What is in view, or about to be, and still lacks its syntax colours. This one is quick."""
+        sheet = self.sheet
+        near = (at for at in sheet.in_view() if at.line != HEADING)
+        ahead = [each for at in near for each in (at, at._replace(line=at.line + 16))]
+        return [
+            at
+            for at in ahead
+            if at.line < len((file := sheet.file(at.file)).lines) and not file.code.is_coloured(at.line)
+        ]
