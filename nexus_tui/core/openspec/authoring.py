@@ -158,12 +158,13 @@ def undo(edit: Edit) -> None:
         _change_line(root, root.folder / edit.file, edit.line, change)
     else:
         folder = writes.confine(root.path, root.folder / edit.folder)
-        same = [entry.name for entry in files.entries(folder)] == sorted(edit.files)
+        same = not edit.whole or [entry.name for entry in files.entries(folder)] == sorted(edit.files)
         if not same or not all(
             writes.holds(folder / name, text.encode(errors="replace")) for name, text in edit.files.items()
         ):
             raise Conflict("The change has been worked on since")
         for name in edit.files:
             writes.remove(folder / name)
-        with suppress(OSError):
-            folder.rmdir()
+            with suppress(OSError):
+                for parent in Path(name).parents[: None if edit.whole else -1]:
+                    (folder / parent).rmdir()

@@ -37,6 +37,8 @@ class Creation(Edit):
     root: str
     folder: str
     files: dict[str, str]
+    whole: bool = True
+    """The folder was made too, so it must hold nothing else when this is undone."""
 
 
 @dataclass(frozen=True, slots=True)

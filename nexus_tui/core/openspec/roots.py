@@ -23,6 +23,12 @@ class Root:
     store_id: str | None = None
     pointer: Path | None = None
     """The `openspec/` folder whose config names this store."""
+    package: str = ""
+    """For a root of a monorepo's package: its folder, from the top."""
+
+    def label(self, name: str) -> str:
+        """What tells a change or spec of this root from its namesakes in other packages."""
+        return f"{self.package}:{name}" if self.package else name
 
     @property
     def folder(self) -> Path:

@@ -11,7 +11,7 @@ from nexus_tui.core.base.disk.cache import StatCache
 from nexus_tui.core.base.errors import ReadOnly
 from nexus_tui.core.base.home import Home
 from nexus_tui.core.base.written import Edit, Written
-from nexus_tui.core.openspec import authoring
+from nexus_tui.core.openspec import authoring, drafting
 from nexus_tui.core.openspec.archive import archive, transaction
 from nexus_tui.core.openspec.archive.archive import ArchivePlan
 from nexus_tui.core.openspec.archive.order import archive_order
@@ -51,6 +51,17 @@ class Changes:
 
     def folder(self, name: str) -> ChangeFolder:
         return ChangeFolder.named(self._library(), name)
+
+    def start_document(self, change: str, artifact: str, name: str = "") -> Written[Path]:
+        self._writable_root()
+        return drafting.start_document(self.folder(change), artifact, name)
+
+    def in_package(self, package: str) -> "Changes":
+        """The same service for the root of one of a monorepo's packages."""
+        start = self._start / package
+        return (
+            Changes(start, home=self._home, readonly=self._readonly, clock=self._clock) if package else self
+        )
 
     def set_task(self, task: Checkbox, done: bool) -> Written[Checkbox]:
         return authoring.set_task(self._writable_root(), task, done)
@@ -106,7 +117,8 @@ class Changes:
         transaction.recover(self._writable_root())
 
     def undo(self, edit: Edit) -> None:
-        self._writable_root()
+        if self._readonly:
+            raise ReadOnly
         if isinstance(edit, Rewrite):
             rebase.carry_out(edit.reversed())
         else:

@@ -135,6 +135,7 @@ class Metadata(NamedTuple):
     created: str | None = None
     problem: BadFile | None = None
     """With a problem, `openspec` honours nothing in the file. The other fields say what it seems to ask for."""
+    goal: str | None = None
 
 
 def is_text(value: Any) -> bool:
@@ -182,4 +183,5 @@ def read_metadata(path: Path) -> Metadata:
         tuple(str(name) for name in (needs if isinstance(needs, list) else [needs])),
         raw["created"] if is_text(raw.get("created")) else None,
         BadFile(path, "damaged", f"is not valid change metadata: {'; '.join(wrong)}") if wrong else None,
+        raw["goal"] if is_text(raw.get("goal")) else None,
     )

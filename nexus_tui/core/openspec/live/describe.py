@@ -9,6 +9,7 @@ from nexus_tui.core.base.disk import files
 from nexus_tui.core.base.errors import BadFile, Error
 from nexus_tui.core.openspec.archive.archive import merge_obstacles
 from nexus_tui.core.openspec.changes import ArtifactState, ChangeFolder
+from nexus_tui.core.openspec.drafting import still_to_write
 from nexus_tui.core.openspec.history.versions import day_of
 from nexus_tui.core.openspec.issues import Issue, passes
 from nexus_tui.core.openspec.library import Library
@@ -31,8 +32,11 @@ def describe_spec(library: Library, spec_id: str) -> Spec:
         found, stamp = library.spec(spec_id), files.stamp(path)
         outline = found.value.outline if found else []
         listed = tuple(Listed(plain_name(h.title.removeprefix("Requirement:")), h.at + 1) for h in outline)
-        findings = tuple(issue.diagnostic(f"spec:{spec_id}") for issue in validate_spec(library, spec_id))
-        return Spec(spec_id, path, listed, stamp.modified if stamp else None, findings)
+        findings = tuple(
+            issue.diagnostic(f"spec:{library.root.label(spec_id)}")
+            for issue in validate_spec(library, spec_id)
+        )
+        return Spec(spec_id, path, listed, stamp.modified if stamp else None, findings, library.root.package)
 
     return library.remember(("described", path), [path], make)
 
@@ -46,33 +50,48 @@ def glance_at_change(folder: ChangeFolder) -> Change:
 
 
 def describe_change(folder: ChangeFolder) -> Change:
-    ref = f"change:{folder.name}"
+    label = folder.library.root.label(folder.name)
+    ref = f"change:{label}"
     issues = [
         *validate_change(folder),
         *(issue for file in folder.tracked for issue in miscounts(file.value)),
     ]
     if passes(issues) and not any(issue.code in _REFUSALS for issue in issues):
         issues += _merge_refusals(folder)
-    findings = [issue.diagnostic(ref) for issue in issues]
+    findings: list[Diagnostic] = []
+    to_write: list[str] = []
     artifacts: tuple[ArtifactState, ...] = ()
     try:
         artifacts = tuple(folder.artifacts(folder.schema()).values())
+        to_write = [artifact.id for artifact in still_to_write(folder, folder.schema())]
     except Error as error:
         file, line = (
             (error.path, error.line) if isinstance(error, BadFile) else (folder.library.config.path, None)
         )
         why = f"{error.path.name} {error.cause}" if isinstance(error, BadFile) else str(error)
         findings.append(
-            Diagnostic(
-                "warning", "workflow_unknown", f"{folder.name}: {why}", ref, "Correct the file.", file, line
-            )
+            Diagnostic("warning", "workflow_unknown", f"{label}: {why}", ref, "Correct the file.", file, line)
         )
+    if to_write and not folder.nested:
+        # What a draft merely lacks is no fault. A mistake in what it has is one.
+        blank = {
+            folder.path / name for state in artifacts if state.artifact.id in to_write for name in state.files
+        }
+        issues = [
+            issue
+            for issue in issues
+            if issue.code != "deltas_missing"
+            and (issue.file not in blank or issue.code.startswith(("file_", "conflict")))
+        ]
+    findings[:0] = (issue.diagnostic(ref) for issue in issues)
     findings += _unknown_dependencies(folder)
     return replace(
         _basics(folder),
         findings=tuple(findings),
         artifacts=artifacts,
         edits=tuple(_edits(folder)),
+        goal=folder.metadata.goal,
+        to_write=() if folder.nested else tuple(to_write),
         depends_on=folder.metadata.depends_on,
         refused=any(issue.code in _REFUSALS for issue in issues),
     )
@@ -104,7 +123,14 @@ def _basics(folder: ChangeFolder) -> Change:
         for name in sorted(folder.stamps, key=lambda name: _READING_ORDER.get(name, len(_READING_ORDER)))
         if name.endswith(".md")
     )
-    return Change(folder.name, folder.path, documents, tuple(folder.tasks), folder.modified_ns / 1e9)
+    return Change(
+        folder.name,
+        folder.path,
+        documents,
+        tuple(folder.tasks),
+        folder.modified_ns / 1e9,
+        package=folder.library.root.package,
+    )
 
 
 def _unknown_dependencies(folder: ChangeFolder) -> Iterator[Diagnostic]:
@@ -113,12 +139,14 @@ def _unknown_dependencies(folder: ChangeFolder) -> Iterator[Diagnostic]:
         if name not in library.change_names and not any(
             name in (old, old[11:]) for old in library.archived_names
         ):
-            message = f"{folder.name}: it depends on {name}, which is neither open nor archived"
+            message = (
+                f"{library.root.label(folder.name)}: it depends on {name}, which is neither open nor archived"
+            )
             yield Diagnostic(
                 "warning",
                 "dependency_dangling",
                 message,
-                f"change:{folder.name}",
+                f"change:{library.root.label(folder.name)}",
                 "Correct depends_on.",
                 folder.path / METADATA,
             )

@@ -59,10 +59,22 @@ class Change:
     """False while only its tasks have been read."""
     refused: bool = False
     """Archive would refuse it, for a reason that is not an error of its own."""
+    package: str = ""
+    goal: str | None = None
+    to_write: tuple[str, ...] = ()
+    """The artifacts that must be written before it can be applied."""
+
+    @property
+    def label(self) -> str:
+        return f"{self.package}:{self.name}" if self.package else self.name
 
     @property
     def ref(self) -> str:
-        return f"change:{self.name}"
+        return f"change:{self.label}"
+
+    @property
+    def draft(self) -> bool:
+        return bool(self.to_write)
 
     @property
     def done(self) -> int:
@@ -98,10 +110,11 @@ class Spec:
     requirements: tuple[Listed, ...]
     modified: float | None
     findings: tuple[Diagnostic, ...]
+    package: str = ""
 
     @property
     def ref(self) -> str:
-        return f"spec:{self.id}"
+        return f"spec:{self.package}:{self.id}" if self.package else f"spec:{self.id}"
 
     @property
     def valid(self) -> bool:
@@ -114,12 +127,14 @@ class RootState:
     changes: tuple[Change, ...]
     specs: tuple[Spec, ...]
     archived: tuple[str, ...]
+    referenced: bool = False
+    """It is a store that the project only refers to. What is wrong in it is for its owners to fix."""
 
 
 @dataclass(frozen=True, slots=True)
 class SpecsState:
     roots: tuple[RootState, ...] = ()
-    """The project's root, if it has one, and then the stores that it refers to."""
+    """The project's root, if it has one, then its packages' roots, then the stores that it refers to."""
     findings: tuple[Diagnostic, ...] = ()
     """About the root, its store and its references."""
     opened: tuple[Change, ...] = ()
@@ -128,13 +143,16 @@ class SpecsState:
     """Only the open changes have been listed so far."""
 
     @property
+    def own_roots(self) -> list[RootState]:
+        return [state for state in self.roots if not state.referenced]
+
+    @property
     def changes(self) -> tuple[Change, ...]:
-        return self.roots[0].changes if self.roots else ()
+        return tuple(change for state in self.own_roots for change in state.changes)
 
     @property
     def items(self) -> tuple[Change | Spec, ...]:
-        """The project's own. What is wrong in a referenced store is for its owners to fix."""
-        return (*self.roots[0].changes, *self.roots[0].specs) if self.roots else ()
+        return (*self.changes, *(spec for state in self.own_roots for spec in state.specs))
 
     @property
     def diagnostics(self) -> tuple[Diagnostic, ...]:

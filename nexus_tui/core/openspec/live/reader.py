@@ -24,6 +24,7 @@ from nexus_tui.core.openspec.live.describe import (
     glance_at_change,
 )
 from nexus_tui.core.openspec.live.models import Change, RootState, SpecsState
+from nexus_tui.core.openspec.packages import PackageFinder
 from nexus_tui.core.openspec.registry import registry_path
 from nexus_tui.core.openspec.roots import Root, resolve_root, root_faults
 from nexus_tui.core.openspec.settings import config_file
@@ -37,6 +38,7 @@ class SpecsReader:
     def __init__(self, start: Path, home: Home | None = None) -> None:
         self._start, self._home = start, home
         self._caches: dict[Path, StatCache[Any]] = {}
+        self._packages = PackageFinder(start)
         self._opened: list[Path] = []
         self.roots: tuple[Root, ...] = ()
         """Those of the last reading."""
@@ -55,25 +57,32 @@ class SpecsReader:
         return SpecsState((RootState(own.root, changes, (), ()),), partial=True)
 
     def read(self) -> SpecsState:
+        own, stores, findings = [], [], list[Diagnostic]()
         try:
-            own = self._library(resolve_root(self._start, implicit=False))
+            top = self._library(resolve_root(self._start, implicit=False))
+            own, stores = [top], referenced_stores(top)
+            findings += _root_findings(top)
+            findings += (replace(each, file=top.config.path) for store in stores for each in store.status)
+            findings += (
+                replace(each, file=registry_path()) for each in (registry_findings() if stores else ())
+            )
         except Refusal as refusal:
-            self.roots = ()
-            return SpecsState(findings=tuple(self._no_root(refusal)))
-        stores = referenced_stores(own)
-        libraries = [own, *(self._library(store.root) for store in stores if store.root)]
+            findings += self._no_root(refusal)
+        # A store may lie inside the repository, and is then listed once.
+        known = {*(each.root.path for each in own), *(store.root.path for store in stores if store.root)}
+        for library in (self._library(root) for root in self._packages.roots() if root.path not in known):
+            own.append(library)
+            found = (each for each in _root_findings(library) if each.severity != "info")
+            findings += (replace(each, message=f"{library.root.package}: {each.message}") for each in found)
+        findings += filter(None, [self._packages.problem])
+        libraries = [*own, *(self._library(store.root) for store in stores if store.root)]
         self.roots = tuple(library.root for library in libraries)
-        roots = tuple(map(_describe, libraries))
+        roots = tuple(replace(_describe(library), referenced=library not in own) for library in libraries)
         opened = tuple(
             describe_archived(ChangeFolder(library, path))
             for library in libraries
             for path in self._opened
             if path.parent == library.root.archive and os.path.isdir(path)
-        )
-        findings = (
-            *_root_findings(own),
-            *(replace(finding, file=own.config.path) for store in stores for finding in store.status),
-            *(replace(finding, file=registry_path()) for finding in (registry_findings() if stores else ())),
         )
         for library in libraries:
             library.forget_the_rest()
