@@ -4,7 +4,7 @@ import argparse
 import gc
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from importlib import import_module
 
 from nexus_tui import __version__
@@ -113,6 +113,7 @@ def build_parser(
     opened.add_argument(
         "ref", metavar="REF", help="such as issue:3, change:add-login, task:t7 or settings:judge"
     )
+    _add_landing_commands(command)
     worker = command("worker", "serve queued runs, due waits and automations while no dashboard is open")
     worker.add_argument("--once", action="store_true", help="do what is due now, and stop")
     completion = command("completion", "print a completion script for a shell")
@@ -124,6 +125,33 @@ def build_parser(
         "openspec", parents=parents, help=summary, add_help=False, allow_abbrev=False
     ).set_defaults(handler="openspec")
     return parser
+
+
+def _add_landing_commands(command: Callable[[str, str], argparse.ArgumentParser]) -> None:
+    def on_task(name: str, summary: str) -> argparse.ArgumentParser:
+        added = command(name, summary)
+        added.add_argument("ref", metavar="REF", help="such as nexus:7, change:add-login, task:t3 or run:r5")
+        added.set_defaults(handler="landing", verb=name)
+        return added
+
+    diff = on_task("diff", "show the code that an agent has written for a task")
+    diff.add_argument("--stat", action="store_true", help="list only the files")
+    diff.add_argument("--json", action="store_true", help="print the list of files as one JSON document")
+    accept = on_task("accept", "merge a task's code, check it and land it on its branch")
+    accept.add_argument("--force", action="store_true", help="land it although its check has failed")
+    other = accept.add_mutually_exclusive_group()
+    other.add_argument("--onto", metavar="BRANCH", help="land it on another branch than it started from")
+    other.add_argument("--undo", action="store_true", help="take it out of the queue, or off the branch")
+    other.add_argument("--revert", action="store_true", help="add a commit that reverts its landing")
+    send_back = on_task("send-back", "have a task's agent go on, with a note")
+    send_back.add_argument("--note", required=True, metavar="TEXT", help="what to change, or - to read stdin")
+    discard = on_task("discard", "close a task without landing its code")
+    discard.add_argument("--undo", action="store_true", help="bring the discarded code back for review")
+    clean = command("clean", "remove old logs, backups, worktrees and snapshots; never unlanded work")
+    clean.add_argument("--dry-run", action="store_true", help="only show what they take and what would go")
+    clean.add_argument("--days", type=int, default=30, metavar="N", help="keep the last N days (30)")
+    clean.add_argument("--discarded", action="store_true", help="also remove old work that you discarded")
+    clean.add_argument("--json", action="store_true", help="print one JSON document")
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -38,3 +38,11 @@ def locale_order(name: str) -> tuple[object, ...]:
 
 def count(number: int, noun: str, plural: str = "") -> str:
     return f"{number} {noun if number == 1 else plural or noun + 's'}"
+
+
+def byte_size(size: float) -> str:
+    """Such as `512 B`, `3.4 MB` or `130 MB`."""
+    units = ["B", "kB", "MB", "GB"]
+    while size >= 999.5 and len(units) > 1:
+        size, units = size / 1000, units[1:]
+    return f"{size:.{int(size < 9.95 and units[0] != 'B')}f} {units[0]}"

@@ -4,7 +4,7 @@ Each operation is one transaction, and returns all that its caller needs to show
 """
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -21,7 +21,7 @@ from nexus_tui.core.work.store.models import Actor, Edge, Link, Receipt, Run, Ta
 from nexus_tui.core.work.store.records import Listing
 from nexus_tui.core.work.store.results import Result
 from nexus_tui.core.work.store.transaction import Transaction, Where
-from nexus_tui.core.work.tasks import editing, lifecycle, queries, runs
+from nexus_tui.core.work.tasks import editing, finding, lifecycle, queries, runs
 from nexus_tui.core.work.tasks.lifecycle import Commanded
 from nexus_tui.core.work.tasks.queries import RunDetails, TaskDetails
 from nexus_tui.core.work.tasks.requests import Command, NewTask, RunFilter, TaskFilter
@@ -29,6 +29,7 @@ from nexus_tui.core.work.tasks.status import Attempt, TaskState
 from nexus_tui.core.work.undo import edit_of, undo
 
 if TYPE_CHECKING:
+    from nexus_tui.core.work.cleanup import Kind, Share
     from nexus_tui.core.work.landing.service import Landing
     from nexus_tui.core.work.landing.task_lists import TaskLists
     from nexus_tui.core.work.planning.service import Planning
@@ -77,6 +78,14 @@ class Work:
 
     def task(self, task_id: str) -> TaskDetails:
         return self.read(lambda tx: queries.task_details(tx, task_id))
+
+    def find(self, ref: str) -> TaskState:
+        """The task that a reference such as `nexus:7`, `task:t3` or `run:r5` stands for."""
+        return self.read(lambda tx: finding.by_reference(tx, ref))
+
+    def unfinished(self) -> list[TaskState]:
+        """This workspace's tasks that are running, or have changes that have not landed."""
+        return self.read(finding.unfinished)
 
     def create_task(self, new: NewTask) -> Written[Commanded]:
         return self.write(lambda tx: editing.create(tx, new))
@@ -155,6 +164,12 @@ class Work:
             self.landing.undo(edit)
         else:
             self.write(lambda tx: undo(tx, edit))
+
+    def clean(self, *, days: float, discarded: bool = False, dry_run: bool = False) -> "Mapping[Kind, Share]":
+        """Removes old logs, backups, worktrees and snapshots, of every workspace."""
+        from nexus_tui.core.work.cleanup import Cleanup
+
+        return Cleanup(self.ledger, self.task_lists, days, discarded).run(dry_run=dry_run)
 
     # Keeping work moving
 

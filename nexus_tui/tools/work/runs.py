@@ -11,6 +11,8 @@ from nexus_tui.tools.tool import Result
 from nexus_tui.tools.work.tasks import model
 from nexus_tui.tools.work.verb import Verb, documents, opening
 
+_FILES_LISTED = 100
+
 
 class OneRun(Record):
     run_id: Text
@@ -47,7 +49,26 @@ def _list(work: Work, args: RunFilter) -> Result:
 
 def _get(work: Work, args: OneRun) -> Result:
     details = work.run(args.run_id)
-    return {**_run(details), "events": documents(details.attempt.events)}
+    return {**_run(details), **present(diff=_diff(details)), "events": documents(details.attempt.events)}
+
+
+def _diff(details: RunDetails) -> Result | None:
+    """The task's code as of its latest snapshot, unless the task has started afresh since this run."""
+    result, run = details.task.result, details.attempt.run
+    if result is None or result.created_at > (run.completed_at or result.created_at):
+        return None
+    return present(
+        files=[file.summary() for file in result.files[:_FILES_LISTED]],
+        totalFiles=len(result.files),
+        added=result.added,
+        removed=result.removed,
+        isolated=result.isolated,
+        state=result.state if result.isolated else None,
+        branch=result.branch,
+        worktree=result.worktree if result.unlanded else None,
+        commit=result.commit if result.state == "landed" else None,
+        reason=result.reason,
+    )
 
 
 def _cancel(work: Work, args: Cancelling) -> Result:

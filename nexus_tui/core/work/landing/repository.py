@@ -126,6 +126,13 @@ class Repository:
         git.run(self.top, "update-ref", ref, commit, earlier, config=NO_HOOKS)
         return commit
 
+    def private_refs(self) -> dict[str, int]:
+        """Each with the time of its last snapshot."""
+        listed = git.look(self.top, "for-each-ref", "--format=%(refname) %(committerdate:unix)", PRIVATE_REFS)
+        return {
+            ref: int(time or 0) for ref, _, time in (line.partition(" ") for line in listed.text.splitlines())
+        }
+
     def users_commit(self, tree: str, parent: str, message: str) -> str:
         """A commit with the user's identity, signed if their settings ask for that."""
         if any(git.ask(self.top, "var", f"GIT_{role}_IDENT") is None for role in ("AUTHOR", "COMMITTER")):

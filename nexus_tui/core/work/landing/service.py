@@ -10,7 +10,8 @@ from typing import NamedTuple, Protocol, TypeVar
 from nexus_tui.core.base.errors import Conflict, Error, NotFound, ReadOnly
 from nexus_tui.core.base.written import Final, Written
 from nexus_tui.core.work.judge import outcomes
-from nexus_tui.core.work.landing import snapshots, starting, trees, undoing
+from nexus_tui.core.work.landing import branches, snapshots, starting, trees, undoing
+from nexus_tui.core.work.landing.obstacles import MustWait
 from nexus_tui.core.work.landing.pool import Pool
 from nexus_tui.core.work.landing.repository import Repository
 from nexus_tui.core.work.landing.task_lists import TaskLists
@@ -97,6 +98,8 @@ class Landing:
 
         def accept(tx: Transaction) -> TaskState:
             now = queries.state_of(tx, tx.get(Task, task_id))
+            if now.result and now.result.accepted and now.result.state != "waiting":
+                return now
             if isolated and seen and now.result and now.result.tree != seen and not now.result.accepted:
                 raise Conflict("Its files have changed since you reviewed them. Look at the diff again")
             if now.check_failed and not (force or (now.result and now.result.forced)):
@@ -202,12 +205,20 @@ class Landing:
     def restore(self, task_id: str) -> Written[None]:
         """Brings discarded work back for review."""
 
+        result = self._result(task_id)
+        with self._locked(result) as pool:
+            if result.state != "discarded" or not result.isolated:
+                raise Conflict(f"Task {result.task_id} has no discarded work")
+            if not pool.repository.resolve(result.git_ref):
+                raise Conflict(
+                    f"The work of task {result.task_id} is gone: {result.git_ref} has been removed"
+                )
+
         def restore(tx: Transaction) -> None:
-            result = tx.last(Result, task_id=tx.get(Task, task_id).id)
-            if not result or result.state != "discarded" or not result.isolated:
-                raise Conflict(f"Task {task_id} has no discarded work")
-            results.record(tx, result, "landing.restored", "The discarded work is back")
-            results.back_to_review(tx, result)
+            if (current := tx.last(Result, task_id=result.task_id)) is None or current.state != "discarded":
+                raise Conflict(f"Task {result.task_id} has been started again since")
+            results.record(tx, current, "landing.restored", "The discarded work is back")
+            results.back_to_review(tx, current)
 
         return self._work.write(restore)
 
@@ -253,6 +264,8 @@ class Landing:
             raise ReadOnly
         pool = Pool(self._ledger, Repository.around(result.repository), self._lists)
         with pool.repository.locked():
+            with suppress(MustWait):
+                branches.recover(pool.repository)
             yield pool
 
     def _take_in_edits(self, pool: Pool, result: Result) -> Result:

@@ -8,6 +8,7 @@ from nexus_tui.core.base.board import TaskBoard
 from nexus_tui.core.base.diagnostics import Diagnostic
 from nexus_tui.core.base.errors import BadFile, Error
 from nexus_tui.core.work.ledger import Ledger
+from nexus_tui.core.work.live import disk_use
 from nexus_tui.core.work.live.catalogue import read_catalogue
 from nexus_tui.core.work.live.spending import Spent, read_spending
 from nexus_tui.core.work.live.state import Catalogue, Durable, TaskNode, WorkState
@@ -19,6 +20,7 @@ from nexus_tui.core.work.store.transaction import Transaction, Where
 from nexus_tui.core.work.tasks import queries
 from nexus_tui.core.work.tasks.status import TaskState
 
+_MEASURE_EVERY = 10 * 60_000
 _RECENT = 50
 _OUTPUT_BYTES = 6000
 _OPEN_ELSEWHERE = """
@@ -37,6 +39,8 @@ class WorkReader:
         self._damaged: dict[str, Diagnostic] = {}
         self._wanted: set[str] = set()
         self._open_in: dict[str, str] = {}
+        self._disk_use: tuple[Diagnostic, ...] = ()
+        self._measured_at = 0
         self._graph: GraphRun | None = None
         self._spent: dict[str, Spent] = {}
 
@@ -79,7 +83,7 @@ class WorkReader:
             catalogue,
             output,
             orphaned,
-            stranded=tuple(self._stranded()),
+            stranded=(*self._stranded(), *self._disk_use),
             graph=graph,
             graph_interrupted=interrupted,
         )
@@ -103,6 +107,8 @@ class WorkReader:
         with self._ledger.reading() as tx:
             self._open_in = dict(tx.rows(_OPEN_ELSEWHERE, tx.workspace))
             self._graph = tx.last(GraphRun, workspace=tx.workspace)
+            if tx.now - self._measured_at > _MEASURE_EVERY:
+                self._disk_use, self._measured_at = tuple(disk_use.findings(tx)), tx.now
             found = (
                 self._tasks(tx, afresh),
                 read_catalogue(tx, Catalogue() if afresh else self._state.catalogue),

@@ -1,25 +1,38 @@
 """A run's log: where it is, how it is added to, and its end."""
 
 import os
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from nexus_tui.core.base import limits
+from nexus_tui.core.base.disk.files import entries, stamp
 
 if TYPE_CHECKING:
     from nexus_tui.core.work.store.models import Run
+    from nexus_tui.core.work.store.transaction import Transaction
 
 LARGEST = 8 * limits.MIB
 """A log that grows past this keeps only its beginning and its end."""
 _BEGINNING_BYTES, _END_BYTES = limits.MIB // 2, 2 * limits.MIB
 _GAP = b"\n\n[The middle of this log was removed, because it grew too large.]\n\n"
 READER_BYTES = 128 * 1024
+KEPT_DAYS = 30
+_OF_OPEN_TASKS = "SELECT runs.id FROM tasks JOIN runs ON task_id = tasks.id WHERE phase != 'closed'"
 
 
 def log_path(folder: Path, run: "Run") -> Path:
     # With the time in the name, a new database cannot take over an old one's logs.
     return folder / f"{run.id}-{run.created_at}.log"
+
+
+def survey(tx: "Transaction", before: float) -> Iterator[tuple[Path, int, bool]]:
+    """Each log, its size, and whether it is old: last written before that time, and not for an open task."""
+    needed = {run_id for (run_id,) in tx.rows(_OF_OPEN_TASKS)}
+    for entry in entries(tx.home.logs):
+        if entry.name.endswith(".log") and (found := stamp(path := Path(entry.path))):
+            yield path, found.size, found.modified < before and entry.name.partition("-")[0] not in needed
 
 
 def append(path: Path, text: str) -> None:

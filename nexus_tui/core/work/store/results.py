@@ -2,6 +2,7 @@
 
 from typing import Literal
 
+from nexus_tui.core.base.disk.jsonfile import Raw
 from nexus_tui.core.work.store.models import OfTask
 from nexus_tui.core.work.store.records import Record
 
@@ -19,6 +20,12 @@ class ChangedFile(Record):
     binary: bool = False
     size: int = 0
     """In bytes, of the larger of its two versions."""
+
+    def summary(self) -> Raw:
+        """As the command line and the tools show it."""
+        more = {"oldPath": self.old_path, "binary": self.binary}
+        counts = {"path": self.path, "status": self.status, "added": self.added, "removed": self.removed}
+        return counts | {key: value for key, value in more.items() if value}
 
 
 class Tick(Record):

@@ -94,6 +94,17 @@ class TaskState:
         return self.run if self.run and self.run.active else None
 
     @property
+    def name(self) -> str:
+        """The reference of its original, or else its own."""
+        return self.task.origin.ref if self.task.origin else self.task.ref
+
+    @property
+    def unfinished(self) -> bool:
+        """It is running, or has changes that have not landed."""
+        result = self.result
+        return bool(self.active_run or (result and result.unlanded and (result.files or result.ticks)))
+
+    @property
     def check_failed(self) -> bool:
         """For the latest run, or for the files as they have been edited or merged since."""
         if self.result and self.result.unlanded:

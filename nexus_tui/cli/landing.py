@@ -1,0 +1,169 @@
+"""`nexus-tui diff`, `accept`, `send-back` and `discard`: reviewing a task's code without the dashboard."""
+
+import os
+import sys
+import time
+from argparse import Namespace
+from collections.abc import Callable
+
+from nexus_tui.cli.output import say, say_json
+from nexus_tui.core.base.errors import Error, InvalidInput
+from nexus_tui.core.base.text import clean, count, one_line
+from nexus_tui.core.work.store.errors import CheckFailed, OnlyRevert
+from nexus_tui.core.work.store.results import ChangedFile
+from nexus_tui.core.work.tasks.status import TaskState
+from nexus_tui.core.workspace import Workspace
+
+_POLL_SECONDS = 0.05
+_CHECK_LINES = 15
+_COLOURS = {"diff --git": "1", "+++": "1", "---": "1", "@@": "36", "+": "32", "-": "31"}
+
+
+def run(args: Namespace) -> int:
+    if args.verb != "diff" and os.environ.get("NEXUS_TUI_RUN"):
+        raise InvalidInput(
+            f"{args.verb} is for the user, so it does not work inside a run. Just finish your turn"
+        )
+    workspace = Workspace.open(args.root, readonly=args.readonly)
+    state = workspace.work.find(args.ref)
+    # This repairs whatever a process that was killed has left half done.
+    workspace.work.serve()
+    return _VERBS[args.verb](workspace, state, args)
+
+
+def _diff(workspace: Workspace, state: TaskState, args: Namespace) -> int:
+    diff = workspace.work.landing.current(state.task.id)
+    if args.json:
+        say_json({"files": [file.summary() for file in diff.files], "isolated": diff.isolated})
+        return 0
+    added, removed = sum(file.added for file in diff.files), sum(file.removed for file in diff.files)
+    size = f"{count(len(diff.files), 'file')} +{added} −{removed}" if diff.files else "no changes"
+    say(one_line(f"{state.name} {state.task.title}: {size}"))
+    if not diff.isolated:
+        say("It ran in your own folder, so this may hold other people's edits too.")
+    for file in diff.files:
+        say(f"  {_file_line(file)}")
+    for path in state.result.left_out if state.result else ():
+        say(one_line(f"  left out {path}: it belongs to a change that is not committed"))
+    if diff.files and not args.stat:
+        _print_patch(diff.patch().decode(errors="replace"))
+    return 0
+
+
+def _file_line(file: ChangedFile) -> str:
+    name = one_line(f"{file.old_path} → {file.path}" if file.old_path else file.path)
+    return f"{file.status:8} {name}  " + ("binary" if file.binary else f"+{file.added} −{file.removed}")
+
+
+def _print_patch(patch: str) -> None:
+    lines = ["", *patch.removesuffix("\n").replace("\r\n", "\n").split("\n")]
+    if not sys.stdout.isatty() or os.environ.get("NO_COLOR"):
+        say("\n".join(lines))
+        return
+    for line in map(clean, lines):
+        colour = next((code for start, code in _COLOURS.items() if line.startswith(start)), "0")
+        sys.stdout.write(f"\x1b[{colour}m")
+        say(line)
+    sys.stdout.write("\x1b[0m")
+
+
+def _accept(workspace: Workspace, state: TaskState, args: Namespace) -> int:
+    landing, task_id = workspace.work.landing, state.task.id
+    if args.undo or args.revert:
+        return _take_back(workspace, state, revert=args.revert)
+    if not state.task.done:
+        try:
+            workspace.perform(
+                f"accepted {state.name}",
+                lambda: landing.accept(task_id, force=args.force, onto=args.onto),
+                "work",
+            )
+        except CheckFailed as error:
+            raise Error(
+                f"{error}. Send it back, or land it anyway with --force{_check_output(state)}"
+            ) from error
+    state = _follow(workspace, task_id)
+    result = state.result
+    if state.task.done:
+        if result and result.commit:
+            say(one_line(f"{state.name} has landed on {result.branch} as {result.commit[:7]}."))
+        else:
+            say(f"{state.name} is done." + " It had nothing to land." * bool(result and result.isolated))
+        return 0
+    reason = ((result and result.reason) or "It was taken out of the merge queue").rstrip(".")
+    if result and result.state == "waiting":
+        raise Error(f"{state.name} has not landed yet. {reason}. It lands by itself once that is over")
+    sent = ". It has gone back to its agent" if state.active_run else ""
+    raise Error(f"{state.name} has not landed. {reason}{sent}{_check_output(state)}")
+
+
+def _follow(workspace: Workspace, task_id: str) -> TaskState:
+    """Returns once the merge queue has done what it can, and the task's original has been told."""
+    told = False
+    while True:
+        # If the process that has the queue dies, this starts another.
+        workspace.work.serve()
+        state = workspace.work.landing.state(task_id)
+        result = state.result
+        if not result or result.state not in ("queued", "checking", "landing"):
+            workspace.work.serve()
+            return state
+        if result.state == "checking" and not told and sys.stderr.isatty():
+            say(f"Checking it with the latest {result.branch}. This goes on if you press Ctrl+C.", sys.stderr)
+            told = True
+        time.sleep(_POLL_SECONDS)
+
+
+def _check_output(state: TaskState) -> str:
+    check = state.result.check if state.result and state.result.check_failed else None
+    lines = [f"$ {check.command}", *check.output.splitlines()[-_CHECK_LINES:]] if check else []
+    return "".join(f"\n  {line}" for line in lines)
+
+
+def _take_back(workspace: Workspace, state: TaskState, *, revert: bool) -> int:
+    landing = workspace.work.landing
+    try:
+        (landing.revert if revert else landing.take_back)(state.task.id)
+    except OnlyRevert as error:
+        raise Error(f"{error}. Use --revert to add a commit that reverts it") from error
+    say(f"{state.name} {'has been reverted, and is' if revert else 'is'} back in review.")
+    return 0
+
+
+def _send_back(workspace: Workspace, state: TaskState, args: Namespace) -> int:
+    note = (sys.stdin.read() if args.note == "-" else args.note).strip()
+    if not note:
+        raise InvalidInput("Say with --note what the agent should change")
+    if not state.run:
+        raise InvalidInput(f"{state.name} has not been started, so there is nothing to send back")
+    sent = workspace.perform(
+        f"sent back {state.name}", lambda: workspace.send_back(state.task.id, note), "work"
+    )
+    if sent.run:
+        say(f"{state.name} has gone back to its agent, as attempt {sent.run.attempt}.")
+    else:
+        say(
+            one_line(
+                f"{state.name} goes back once this is over: {'; '.join(w.question for w in sent.blocked_by)}"
+            )
+        )
+    return 0
+
+
+def _discard(workspace: Workspace, state: TaskState, args: Namespace) -> int:
+    landing, task_id = workspace.work.landing, state.task.id
+    if args.undo:
+        landing.restore(task_id)
+        say(f"{state.name} is back in review.")
+    else:
+        workspace.perform(f"discarded {state.name}", lambda: landing.discard(task_id), "work")
+        say(f"{state.name} is discarded. `nexus-tui discard {state.task.ref} --undo` brings it back.")
+    return 0
+
+
+_VERBS: dict[str, Callable[[Workspace, TaskState, Namespace], int]] = {
+    "diff": _diff,
+    "accept": _accept,
+    "send-back": _send_back,
+    "discard": _discard,
+}

@@ -1,0 +1,182 @@
+"""Measures what logs, backups, worktrees and snapshots take on disk, and removes the old ones.
+
+Work that has not landed is never removed, nor anything that belongs to it.
+"""
+
+import json
+import os
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from nexus_tui.core.base import git
+from nexus_tui.core.base.disk import writes
+from nexus_tui.core.base.disk.files import entries
+from nexus_tui.core.base.errors import Error, ReadOnly
+from nexus_tui.core.work.landing.pool import Pool
+from nexus_tui.core.work.landing.repository import LONG_SECONDS, NO_HOOKS, Repository, explained
+from nexus_tui.core.work.landing.task_lists import TaskLists
+from nexus_tui.core.work.landing.worktree import REMOVED_SUFFIX, delete_folder
+from nexus_tui.core.work.ledger import Ledger
+from nexus_tui.core.work.store import logs
+from nexus_tui.core.work.store.results import Result
+
+Kind = Literal["logs", "backups", "worktrees", "snapshots"]
+
+
+@dataclass
+class Share:
+    """One kind of thing on disk. Sizes are in bytes."""
+
+    count: int = 0
+    size: int = 0
+    removed: int = 0
+    """In a dry run, how many would be."""
+    freed: int = 0
+    problems: list[str] = field(default_factory=list)
+
+
+class _Item(NamedTuple):
+    size: int
+    remove: Callable[[], object] | None
+    """None for something that stays."""
+    number: int = 1
+
+
+@dataclass(frozen=True)
+class Cleanup:
+    ledger: Ledger
+    lists: TaskLists
+    days: float = logs.KEPT_DAYS
+    """Logs, backups and snapshots are old after this long. A worktree can go as soon as no task needs it."""
+    discarded: bool = False
+    """Old snapshots of discarded work go too, although nothing else holds that work."""
+
+    def run(self, *, dry_run: bool) -> dict[Kind, Share]:
+        if self.ledger.readonly and not dry_run:
+            raise ReadOnly
+        shares: dict[Kind, Share] = {}
+        for kind, items in self._kinds().items():
+            share = shares[kind] = Share()
+            for item in items:
+                share.count, share.size = share.count + item.number, share.size + item.size
+                try:
+                    if item.remove and (dry_run or item.remove() is not False):
+                        share.removed, share.freed = share.removed + item.number, share.freed + item.size
+                except Error as error:
+                    share.problems.append(str(error))
+        return shares
+
+    def _kinds(self) -> dict[Kind, Iterator[_Item]]:
+        return {
+            "logs": self._logs(),
+            "backups": self._backups(),
+            "worktrees": self._worktrees(),
+            "snapshots": self._snapshots(),
+        }
+
+    @property
+    def _before(self) -> float:
+        return self.ledger.now() / 1000 - self.days * 24 * 3600
+
+    def _logs(self) -> Iterator[_Item]:
+        with self.ledger.reading() as tx:
+            found = list(logs.survey(tx, self._before))
+        return (_Item(size, partial(writes.remove, path) if old else None) for path, size, old in found)
+
+    def _backups(self) -> Iterator[_Item]:
+        for path in self.ledger.home.data.glob("workspaces/*/backups/*"):
+            old = path.is_dir() and path.lstat().st_mtime < self._before
+            yield _Item(_size_of(path), partial(_delete, path) if old else None)
+
+    def _worktrees(self) -> Iterator[_Item]:
+        for slot in self.ledger.home.worktrees.glob("*/*"):
+            if not slot.is_dir() or slot.is_symlink():
+                continue
+            with self.ledger.reading() as tx:
+                owner = tx.last(Result, worktree=str(slot))
+            remove: Callable[[], object] | None = None
+            if slot.name.endswith(REMOVED_SUFFIX):
+                remove = partial(_delete, slot)
+            elif (owner is None or owner.finished) and (pool := self._pool_of(slot, owner)):
+                remove = None if owner and pool.is_busy(owner) else partial(_remove_worktree, pool, slot)
+            elif owner and owner.state == "landed" and not os.path.exists(owner.repository):
+                remove = partial(_delete, slot)
+            yield _Item(_size_of(slot), remove)
+
+    def _pool_of(self, slot: Path, owner: Result | None) -> Pool | None:
+        """The checkout that the task was started from may be gone while its repository is still there."""
+        for folder in (*([Path(owner.repository)] if owner else ()), *git.worktrees(slot)[:1]):
+            with suppress(Error):
+                if (repository := Repository.around(folder)).top != slot:
+                    return Pool(self.ledger, repository, self.lists)
+        return None
+
+    def _snapshots(self) -> Iterator[_Item]:
+        with self.ledger.reading() as tx:
+            rows = tx.rows("SELECT DISTINCT json_quote(json_extract(body, '$.repository')) FROM results")
+        repositories: dict[Path, Repository] = {}
+        for (top,) in rows:
+            with suppress(Error):
+                repository = Repository.around(json.loads(top))
+                repositories[repository.common] = repository
+        for repository in repositories.values():
+            with suppress(git.GitFailed):
+                refs = repository.private_refs()
+                old = self._old_refs(refs)
+                kept = [ref for ref in refs if ref not in old]
+                yield _Item(_size_of_refs(repository, kept, []), None, len(kept))
+                if old:
+                    remove = partial(self._remove_refs, repository)
+                    yield _Item(_size_of_refs(repository, old, kept), remove, len(old))
+
+    def _old_refs(self, refs: dict[str, int]) -> list[str]:
+        """A ref that no result names is from an earlier database, and may hold work that never landed."""
+        with self.ledger.reading() as tx:
+            done = tx.rows(_DISPENSABLE, self.discarded)
+        return [ref for (ref,) in done if refs.get(ref, self._before) < self._before]
+
+    def _remove_refs(self, repository: Repository) -> None:
+        with repository.locked():
+            lines = "".join(f"delete {ref}\n" for ref in self._old_refs(repository.private_refs()))
+            git.run(repository.top, "update-ref", "--stdin", input=lines.encode(), config=NO_HOOKS)
+
+
+_DISPENSABLE = """SELECT json_extract(body, '$.gitRef') FROM results WHERE state = 'landed'
+    OR state = 'discarded' AND (? OR NOT json_extract(body, '$.isolated'))"""
+
+
+def _remove_worktree(pool: Pool, slot: Path) -> bool:
+    with pool.repository.locked():
+        owner = pool.owner(slot)
+        if owner and (not owner.finished or pool.is_busy(owner)):
+            return False
+        pool.remove(slot)
+    return True
+
+
+def _delete(folder: Path) -> None:
+    with explained(folder):
+        delete_folder(folder)
+
+
+def _size_of(path: Path) -> int:
+    size, folders = 0, [path]
+    while folders:
+        for entry in entries(folders.pop()):
+            with suppress(OSError):
+                if entry.is_dir(follow_symlinks=False):
+                    folders.append(Path(entry.path))
+                else:
+                    size += entry.stat(follow_symlinks=False).st_size
+    return size
+
+
+def _size_of_refs(repository: Repository, refs: list[str], but: list[str]) -> int:
+    """What only these refs keep alive."""
+    asked = "".join(f"{name}\n" for name in (*refs, *(f"^{ref}" for ref in but))).encode()
+    words = ("rev-list", "--disk-usage", "--objects", "--stdin", "--not", "--branches", "--tags", "--remotes")
+    return int(git.look(repository.top, *words, input=asked, seconds=LONG_SECONDS).text) if refs else 0

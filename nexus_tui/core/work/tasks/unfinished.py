@@ -1,0 +1,35 @@
+"""Words for the work that closing a cycle, archiving a change or quitting would leave behind."""
+
+from collections.abc import Iterable
+
+from nexus_tui.core.base.text import count
+from nexus_tui.core.work.tasks.status import TaskState
+
+_NAMED = 5
+
+
+def warning(states: Iterable[TaskState], original: str = "") -> str | None:
+    """None if nothing is running and everything has landed.
+
+    With `original`, only the tasks that were made from it count: `nexus` for the cycle, or `change:NAME`.
+    """
+    chosen = [each for each in states if each.unfinished and _is_from(each, original)]
+    running = [each.name for each in chosen if each.active_run]
+    unlanded = [each.name for each in chosen if not each.active_run]
+    sentences = [
+        f"{count(len(names), 'task')} {verbs[len(names) > 1]}: {_some(names)}."
+        for names, verbs in (
+            (running, ("is still running", "are still running")),
+            (unlanded, ("has work that has not landed", "have work that has not landed")),
+        )
+        if names
+    ]
+    return " ".join(sentences) or None
+
+
+def _is_from(state: TaskState, original: str) -> bool:
+    return not original or state.name == original or state.name.startswith((f"{original}:", f"{original}#"))
+
+
+def _some(names: list[str]) -> str:
+    return ", ".join(names[:_NAMED]) + (", …" if len(names) > _NAMED else "")
