@@ -47,20 +47,20 @@ class InputQueue:
     def __init__(self, handle: Callable[[Input], Awaitable[None]], is_typing: Callable[[], bool]) -> None:
         self._handle, self._is_typing = handle, is_typing
         self._waiting: deque[Input] = deque()
-        self._task: asyncio.Task[None] | None = None
+        self._worker: asyncio.Task[None] | None = None
 
     def stop(self) -> None:
-        if self._task:
-            self._task.cancel()
+        if self._worker:
+            self._worker.cancel()
 
     def put(self, given: Input) -> None:
         self._waiting.append(given)
-        if self._task is None or self._task.done():
-            self._task = asyncio.create_task(self._run())
+        if self._worker is None or self._worker.done():
+            self._worker = asyncio.create_task(self._run())
 
     async def drained(self) -> None:
-        while self._task and not self._task.done():
-            await asyncio.wait([self._task])
+        while self._worker and not self._worker.done():
+            await asyncio.wait([self._worker])
 
     async def _run(self) -> None:
         while self._waiting:

@@ -3,8 +3,8 @@
 import pytest
 from textual import events
 
-from nexus_tui.cli.main import VIEWS
 from nexus_tui.core.base.clock import to_iso
+from nexus_tui.core.base.tabs import TAB_NAMES
 from nexus_tui.tui.editor import editor_command
 from tests.support.dashboard import dashboard
 from tests.support.project import PLAN, cycle, plan, task
@@ -29,7 +29,7 @@ def full(project):
     ("view", "line"),
     list(
         zip(
-            VIEWS,
+            TAB_NAMES,
             [
                 "Nothing yet",
                 "No plan",

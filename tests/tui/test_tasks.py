@@ -34,7 +34,12 @@ async def test_a_task_is_added_only_with_dependencies_that_exist(project):
         await ui.press("backspace", "shift+tab", "shift+tab", "shift+tab", *"dev", "enter")
         assert "Ship" in ui.cursor
     added = project.json(TASKS)["tasks"][1]
-    assert (added["title"], added["context"], added["deps"], added["owner"]) == ("Ship", "Why", [1], "dev")
+    assert (added["title"], added["context"], added["deps"], added["owner"]) == (
+        "Ship",
+        "Why",
+        [1],
+        {"role": "dev"},
+    )
 
 
 async def test_the_graph_is_walked_focused_and_folded(project):

@@ -1,0 +1,64 @@
+"""What the type checker cannot see in the declarations of commands and needs."""
+
+import ast
+import pkgutil
+from pathlib import Path
+
+import pytest
+
+from nexus_tui import tui
+from nexus_tui.core.base.tabs import TAB_NAMES
+from nexus_tui.core.needs import Kind
+from nexus_tui.tui.commands import areas, table
+from nexus_tui.tui.commands.handlers import handler_for
+from nexus_tui.tui.commands.released import FIRST_COMMANDS
+from nexus_tui.tui.commands.table import COMMANDS
+from nexus_tui.tui.views.tabs import TABS, view_class
+
+SOURCES = {
+    path: ast.parse(path.read_text(encoding="utf-8")) for path in Path(tui.__file__).parent.rglob("*.py")
+}
+
+
+def calls(*names):
+    """The calls of a method or function by one of these names, anywhere in the dashboard."""
+    for path, tree in SOURCES.items():
+        for node in ast.walk(tree):
+            if isinstance(node, ast.Call) and ast.unparse(node.func).endswith(names):
+                yield path, node
+
+
+def literal(node):
+    return node.value if isinstance(node, ast.Constant) else None
+
+
+def test_every_command_has_a_handler_in_the_module_that_it_names():
+    for command in COMMANDS.values():
+        assert handler_for(command).__module__ == f"nexus_tui.tui.actions.{command.module}", command.id
+
+
+def test_every_declaration_is_in_the_table_once():
+    assert {area.__name__.rpartition(".")[2] for area in table.AREAS} == {
+        module.name for module in pkgutil.iter_modules(areas.__path__)
+    }
+    declared = [literal(call.args[0]) for path, call in calls(".command") if path.parent.name == "areas"]
+    assert sorted([*filter(None, declared), *(f"view.{name}" for name in TAB_NAMES)]) == sorted(COMMANDS)
+
+
+def test_no_released_command_has_lost_its_id():
+    assert not FIRST_COMMANDS - COMMANDS.keys()
+
+
+def test_every_hint_names_a_command_that_exists():
+    named = {literal(call.args[-1]) for _, call in calls("keys.name", "scene.offer")} - {None}
+    assert len(named) > 5 and not named - COMMANDS.keys()
+
+
+@pytest.mark.parametrize("name", TAB_NAMES)
+def test_every_tab_has_its_view(name):
+    assert name in TABS and view_class(name).tab == name
+
+
+def test_the_released_kinds_of_need_keep_their_names_and_their_order():
+    released = "urgent answer approve decide review automation failed stuck overdue quiet error invalid close finished"
+    assert " ".join(kind for kind in Kind if kind in released.split()) == released
