@@ -17,7 +17,14 @@ from nexus_tui.core.openspec.changes import ChangeFolder
 from nexus_tui.core.openspec.edits import Edit
 from nexus_tui.core.openspec.history.git_log import Commit, GitLog
 from nexus_tui.core.openspec.history.versions import Event, SpecPast, Version, day_of, text_in
-from nexus_tui.core.openspec.history.wording import distance, fingerprint, removes_words, undoes, words
+from nexus_tui.core.openspec.history.wording import (
+    distance,
+    fingerprint,
+    has_edits,
+    removes_words,
+    undoes,
+    words,
+)
 from nexus_tui.core.openspec.parse.boundaries import own_text
 from nexus_tui.core.openspec.parse.deltas import Delta
 
@@ -141,7 +148,7 @@ class Ancestry:
             informed = bool(self.proposed) and (
                 reworked
                 or (dated_by_files and self._is_newer_than_spec)
-                or distance(self.current, self.proposed) < distance(base.text, self.proposed)
+                or has_edits(base.text, self.current, self.proposed)
             )
             yield base, informed
 

@@ -151,6 +151,11 @@ class SpecPast:
                 names += [rename.old for rename in each.delta.renamed if rename.new == names[-1]][:1]
         return names
 
+    def was_removed(self, name: str) -> bool:
+        """Whether an archived change removed a requirement of this name."""
+        deltas = (each.delta for each in self.archived if name in each.text)
+        return any(block.name == name for delta in deltas for block in delta.removed)
+
     def written(self, names: list[str]) -> list[Written]:
         """What archived changes made of the requirement, newest first."""
         return [

@@ -10,8 +10,9 @@ from typing import NamedTuple
 from nexus_tui.core.base.diff import diff
 from nexus_tui.core.openspec.parse.requirements import composed
 
-WORD = re.compile(r"[\u2e80-\u9fff]|[^\W\u2e80-\u9fff]+|\S")
+_WORD = re.compile(r"[\u2e80-\u9fff]|[^\W\u2e80-\u9fff]+|\S")
 """Chinese and Japanese put no spaces between words, so each of their characters counts as one."""
+_STEP_MARKUP = frozenset(("-", "*", "`", "GIVEN", "WHEN", "THEN", "AND"))
 _MOSTLY = 0.8
 _COST_OF_DELETING = 0.25
 
@@ -26,7 +27,7 @@ class _Hunk(NamedTuple):
 @lru_cache(maxsize=1024)
 def words(block: str) -> tuple[str, ...]:
     """The words and signs under the block's heading."""
-    return tuple(WORD.findall(composed(block.partition("\n")[2])))
+    return tuple(_WORD.findall(composed(block.partition("\n")[2])))
 
 
 def fingerprint(block: str) -> str:
@@ -39,7 +40,7 @@ def _phrases(block: str) -> frozenset[tuple[str, ...]]:
     phrases: set[tuple[str, ...]] = set()
     for number, part in enumerate(block.split("\n#### ")):
         heading = " ".join(part.partition("\n")[0].split()) if number else ""
-        run = ("", "", *words(part), "", "")
+        run = ("", "", *(word for word in words(part) if word not in _STEP_MARKUP), "", "")
         phrases.update(zip(repeat(heading), run, run[1:], run[2:], strict=False))
     return frozenset(phrases)
 
@@ -48,6 +49,12 @@ def distance(source: str, copy: str) -> float:
     """How much work would turn `source` into `copy`. Deleting is cheap: what was kept says more about the source."""
     had, has = _phrases(source), _phrases(copy)
     return len(has - had) + _COST_OF_DELETING * len(had - has)
+
+
+def has_edits(base: str, theirs: str, ours: str) -> bool:
+    """Whether `ours` has most of what `theirs` added to `base`, so that its author must have seen that."""
+    added = _phrases(theirs) - _phrases(base)
+    return bool(added) and len(added & _phrases(ours)) >= _MOSTLY * len(added)
 
 
 def _hunks(old: str, new: str) -> list[_Hunk]:

@@ -118,10 +118,13 @@ class EntryUpdate:
     def _gone(self, block: Requirement) -> None:
         if other := overlaps_of(self._change.library, self._spec_id).provider(block.name, self._change.name):
             self._questions.note(block.name, f"is left as it is, because the open change {other} adds it")
-        elif earlier := self._past.versions([block.name], ""):
+        elif (earlier := self._past.versions([block.name], "")) or self._past.was_removed(block.name):
             question = "The change edits it, and the spec no longer has it"
             text = self._questions.ask(
-                block.name, question, earlier[0].text, {"change": own_text(block), "spec": ""}
+                block.name,
+                question,
+                earlier[0].text if earlier else None,
+                {"change": own_text(block), "spec": ""},
             )
             self._editor.replace(block.start, own_end(block), "")
             if text:

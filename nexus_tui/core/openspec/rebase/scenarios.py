@@ -71,7 +71,14 @@ class RequirementMerge:
 
     def text(self) -> str:
         partners = self._pair_renamed()
-        merged = {key: self._merged(key, partners.get(key)) for key in self._theirs}
+        replaced = self._pair_replaced(partners)
+        merged = {
+            key: self._ask_if_renamed(key, replaced[key])
+            if key in replaced
+            else self._merged(key, partners.get(key))
+            for key in self._theirs
+        }
+        partners |= replaced
         placed = {partners.get(key, key): key for key in self._theirs}
         order, in_delta = list(self._theirs), list(self._ours)
         for key in self._own:
@@ -96,6 +103,19 @@ class RequirementMerge:
                 self._own.remove(ours)
         return partners
 
+    def _pair_replaced(self, partners: dict[_Key, _Key]) -> dict[_Key, _Key]:
+        """An author who copied all scenarios but one, and wrote one on the same subject, may have replaced it."""
+        left_out = [key for key in self._theirs if key in self._base and key not in {*self._ours, *partners}]
+        if len(left_out) == 1:
+            theirs = self._theirs[left_out[0]]
+            for key in (key for key in self._own if key not in self._base):
+                ours = self._ours[key]
+                name, body = likeness(theirs.name, ours.name), likeness(theirs.body, ours.body)
+                if name >= 0.45 or (body >= 0.45 and not self._is_boilerplate(ours, body)):
+                    self._own.remove(key)
+                    return {left_out[0]: key}
+        return {}
+
     def _renamed_score(self, their_key: _Key, our_key: _Key) -> float:
         """0 unless the two look like one scenario under two names."""
         if their_key in self._base and our_key in self._base:
@@ -109,18 +129,22 @@ class RequirementMerge:
         )
         if not (body >= 0.9 or (body >= 0.7 and name >= 0.4) or (name >= 0.8 and body >= 0.25)):
             return 0
-        # Steps that are just as much like another scenario's are boilerplate, and no sign of a rename.
+        return 0 if name < 0.8 and self._is_boilerplate(ours, body) else name + body
+
+    def _is_boilerplate(self, ours: _Part, score: float) -> bool:
+        """Steps that are just as much like those of another scenario are no sign of a rename."""
         others = (part for key, part in self._ours.items() if key in self._theirs and key != _STATEMENT)
-        is_boilerplate = any(likeness(part.body, ours.body) >= body for part in others)
-        return 0 if is_boilerplate and name < 0.8 else name + body
+        return any(likeness(part.body, ours.body) >= score for part in others)
 
     def _merged(self, key: _Key, partner: _Key | None) -> str:
         theirs = self._theirs[key]
         if partner:
             return self._renamed(key, partner)
         if key not in self._ours:
-            what = "puts back" if key in self._base or not self._has_base else "takes in"
-            self._questions.note(self._name, f"{what} the scenario “{theirs.name}”")
+            what = f"takes in the scenario “{theirs.name}”"
+            if key in self._base or not self._has_base:
+                what = f"puts back the scenario “{theirs.name}”; check that it still holds"
+            self._questions.note(self._name, what)
             return theirs.text
         return self._three_way(self._base.get(key), self._ours[key], theirs)
 
@@ -166,10 +190,14 @@ class RequirementMerge:
         if their_key in self._base:
             self._questions.note(self._name, f"“{ours.name}” keeps its name in the spec, “{theirs.name}”")
             return _with_new_name(self._three_way(self._base[their_key], under_their_name, theirs), ours.name)
+        return self._ask_if_renamed(their_key, our_key)
+
+    def _ask_if_renamed(self, their_key: _Key, our_key: _Key) -> str:
+        theirs, ours = self._theirs[their_key], self._ours[our_key]
         return self._ask(
-            f"The change's scenario “{ours.name}” looks like the spec's “{theirs.name}”, renamed",
+            f"The change's scenario “{ours.name}” may be the spec's “{theirs.name}”, renamed",
             None,
-            change=_with_new_name(under_their_name.text, ours.name),
+            change=_with_new_name(ours._replace(heading=theirs.heading).text, ours.name),
             spec=theirs.text,
             both=f"{theirs.text}\n\n{ours.text}",
         )

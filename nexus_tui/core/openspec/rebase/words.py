@@ -65,6 +65,10 @@ def _key(token: str) -> str:
     return " ".join(composed(token).split())
 
 
+def _spacing(token: str) -> str:
+    return token[: len(token) - len(token.lstrip())]
+
+
 def _keys(tokens: Sequence[str]) -> list[str]:
     return list(map(_key, tokens))
 
@@ -74,6 +78,10 @@ def _merge(
 ) -> Merged:
     kept = list(base)
     hunks = [*_hunks(base, theirs, kept, False), *_hunks(base, ours, kept, True)]
+    for start, end, tokens, _ in hunks:
+        # A sentence that one side edited still gets the spacing that the other side gave it.
+        if start < end and tokens and _spacing(tokens[0]) == _spacing(base[start]):
+            tokens[0] = _spacing(kept[start]) + tokens[0].lstrip()
     pieces: list[Merged] = []
     at = 0
     for group in _overlapping(hunks, touching=on_overlap is _settle):

@@ -2,6 +2,7 @@ import pytest
 
 from nexus_tui.core.doctor import diagnose
 from nexus_tui.core.openspec.history.wording import undoes
+from tests.support.drift import BASE, KILN, REBASED, STALE, THEIRS, Team, archive, modifying, with_lid
 from tests.support.openspec import (
     ADDED,
     MODIFIED,
@@ -16,25 +17,6 @@ from tests.support.openspec import (
     spec,
 )
 from tests.support.project import Project
-
-KILN = "openspec/specs/kiln/spec.md"
-BASE, THEIRS = "It SHALL lock the lid above 80 C.", "It SHALL lock the lid above 60 C."
-STALE, REBASED = "It SHALL firmly lock the lid above 80 C.", "It SHALL firmly lock the lid above 60 C."
-
-
-def modifying(name, text, created=True):
-    metadata = (
-        {f"changes/{name}/.openspec.yaml": "schema: spec-driven\ncreated: 2026-03-02"} if created else {}
-    )
-    return change(name, MODIFIED + requirement("Lid", text)) | metadata
-
-
-def with_lid(text):
-    return {"specs/kiln/spec.md": spec(requirement("Lid", text), requirement("Fan"))}
-
-
-def archive(project, name, *options):
-    return ask(project, "archive", name, "--yes", *options)
 
 
 @pytest.mark.parametrize(
@@ -159,59 +141,6 @@ def test_a_delta_that_already_has_the_edit_and_a_new_grouping_raise_no_alarm(pro
     assert archive(project, "tune")["archive"]
 
 
-class Team:
-    """A repository in which one edit has been made to the spec, and a change is being written against the old text."""
-
-    def __init__(self, project, monkeypatch, how="archive", created=False):
-        self.project, self._monkeypatch, self._how = project, monkeypatch, how
-        self.stale = modifying("tune", STALE, created)
-        fill(project, with_lid(BASE)).git("init", "-q", "-b", "main")
-        self.commit(1)
-
-    def commit(self, day):
-        for role in ("AUTHOR", "COMMITTER"):
-            self._monkeypatch.setenv(f"GIT_{role}_DATE", f"2026-03-{day:02}T10:00:00Z")
-        self.project.commit()
-
-    def edit_the_spec(self, text=THEIRS):
-        """As `openspec archive` would, or by hand: either way we keep no record of it."""
-        archived = modifying("archive/2026-03-04-cooler", text) if self._how == "archive" else {}
-        fill(self.project, with_lid(text) | archived)
-        self.commit(4)
-
-    def squash(self):
-        self.project.git("checkout", "-qb", "mine")
-        fill(self.project, self.stale)
-        self.commit(2)
-        self.project.git("checkout", "-q", "main")
-        self.edit_the_spec()
-        self.project.git("merge", "-q", "--squash", "mine")
-        self.commit(5)
-        self.project.git("branch", "-qD", "mine")
-        return self.project
-
-    def stash(self):
-        fill(self.project, self.stale).git("stash", "-qu")
-        self.edit_the_spec()
-        self.project.git("stash", "pop", "-q")
-        return self.project
-
-    def late(self):
-        self.stash()
-        self.commit(6)
-        return self.project
-
-    def shallow(self):
-        self.squash()
-        clone = Project(self.project.root.with_name("clone"))
-        clone.git("clone", "-q", "--depth", "1", self.project.root.as_uri(), ".")
-        return clone
-
-    def broken(self):
-        self.squash().write(".git/config", "[broken")
-        return self.project
-
-
 def is_stopped(project, name="tune"):
     """Archive, strict validation, Doctor and Now must all agree."""
     snapshot = project.workspace.observer.refresh()
@@ -225,7 +154,7 @@ def is_stopped(project, name="tune"):
     return verdicts.pop()
 
 
-@pytest.mark.parametrize("created", [True, False])
+@pytest.mark.parametrize("created", [pytest.param(True, marks=pytest.mark.slow), False])
 @pytest.mark.parametrize("how", ["archive", "by hand"])
 @pytest.mark.parametrize("way", ["squash", "stash", "late", "shallow", "broken"])
 def test_drift_is_found_whatever_git_did_to_the_order(project, monkeypatch, way, how, created):
