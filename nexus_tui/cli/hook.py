@@ -7,6 +7,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from nexus_tui.core.base import limits
+from nexus_tui.core.base.data_folder import data_folder
 
 if TYPE_CHECKING:
     from argparse import Namespace
@@ -28,7 +29,7 @@ def answer(agent: str) -> int:
         from nexus_tui.core.sessions import hook
         from nexus_tui.core.sessions.store import SessionStore
 
-        if reply := hook.record(agent, json.loads(data), SessionStore(hook.data_folder())):
+        if reply := hook.record(agent, json.loads(data), SessionStore(data_folder())):
             # Not through sys.stdout, so that nothing is left to fail at exit if the agent has stopped listening.
             with open(os.dup(1), "wb") as output:
                 output.write(json.dumps(reply).encode() + b"\n")

@@ -12,7 +12,8 @@ def log_crash(error: BaseException) -> str:
     summary = f"unexpected {type(error).__name__}: {error}"
     path = Home.find().data / "crash.log"
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
+        path.parent.mkdir(0o700, parents=True, exist_ok=True)
+        path.touch(0o600)
         with open(path, "a", encoding="utf-8", errors="backslashreplace") as log:
             print(time.strftime("%Y-%m-%d %H:%M:%S"), "".join(traceback.format_exception(error)), file=log)
     except OSError:

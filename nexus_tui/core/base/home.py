@@ -1,10 +1,13 @@
 """The user's folders: where a command starts, and where everything that is not the project's is kept."""
 
 import os
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from nexus_tui.core.base.errors import InvalidInput
+
+_ENTRIES = ("work.db", "work.db-wal", "work.db-shm", "crash.log", "runs", "leases", "panels", "workspaces")
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,6 +48,17 @@ class Home:
     def setup(self) -> Path:
         """What `nexus-tui setup` has done, and its backups."""
         return self.data / "setup"
+
+    def make_private(self) -> None:
+        """Closes to other users what an earlier release, or a copy, left open.
+
+        A folder that the user chose may have other uses, so in one of those only our own entries are closed.
+        """
+        is_chosen = self.data.name != "nexus-tui"
+        for path in (self.data / name for name in _ENTRIES) if is_chosen else (self.data,):
+            with suppress(OSError):
+                if (mode := path.stat().st_mode) & 0o077:
+                    path.chmod(mode & 0o700)
 
     def folder_for(self, root: Path) -> Path:
         """Where one project's drafts, undo journal and activity are kept."""

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Generic, TypeVar
+from weakref import WeakValueDictionary
 
 from nexus_tui.core.base.diagnostics import Diagnostic
 from nexus_tui.core.base.disk import files
@@ -22,6 +23,7 @@ from nexus_tui.core.nexus.trackers import TRACKER, read_invocations
 T = TypeVar("T")
 _LOOKS_FOR_A_MISSING_FILE = 5
 HURRIED_BYTES = 512 * 1024
+_CYCLES: WeakValueDictionary[str, Cycle] = WeakValueDictionary()
 
 
 @dataclass(frozen=True, slots=True)
@@ -100,7 +102,7 @@ class NexusReader:
         self._artifacts = Artifacts(store)
         self._plan = _Followed(paths.plan, store.plan, dialects.read_plan, checks.check_plan)
         self._tasks = _Followed(paths.tasks, store.tasks, dialects.read_tasks, checks.check_tasks)
-        self._history = _Followed(paths.history, store.history, dialects.read_cycles, checks.check_history)
+        self._history = _Followed(paths.history, store.history, _read_shared_cycles, checks.check_history)
         self._trackers: StatCache[Source[tuple[Invocation, ...]]] = StatCache()
 
     def state(self, *, hurried: bool = False) -> LiveState:
@@ -132,6 +134,12 @@ class NexusReader:
         stamps = {path: stamp for path in candidates if (stamp := files.stamp(path))}
         self._trackers.keep(stamps)
         return [self._trackers.get(path, [stamp], partial(_tracker, path)) for path, stamp in stamps.items()]
+
+
+def _read_shared_cycles(raw: Raw) -> tuple[Cycle, ...]:
+    """Worktrees hold much the same history, so a cycle that another has read already is kept in memory once."""
+    shared = ((cycle, _CYCLES.setdefault(cycle.key, cycle)) for cycle in dialects.read_cycles(raw))
+    return tuple(known if known.raw == cycle.raw else cycle for cycle, known in shared)
 
 
 def _tracker(path: Path) -> Source[tuple[Invocation, ...]]:

@@ -16,20 +16,6 @@ _PROMPT_DELAY_SECONDS = 1.5
 _LONGEST_WORDS = 20_000
 
 
-def data_folder() -> str:
-    """The same as `Home.find().data`, which would take longer to import than a whole hook may run."""
-    if chosen := os.environ.get("NEXUS_TUI_HOME"):
-        return os.path.abspath(os.path.expanduser(chosen))
-    if sys.platform == "linux":
-        base = os.environ.get("XDG_DATA_HOME", "")
-        return os.path.join(
-            base if os.path.isabs(base) else os.path.expanduser("~/.local/share"), "nexus-tui"
-        )
-    import platformdirs
-
-    return platformdirs.user_data_dir("nexus-tui")
-
-
 def record(agent: str, raw: Raw, store: SessionStore) -> Raw | None:
     """Returns what the agent must be told, if anything."""
     session_id, folder = requests.text_of(raw.get("session_id")), folder_of(raw)

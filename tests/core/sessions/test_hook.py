@@ -10,8 +10,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from nexus_tui.core.base import limits
+from nexus_tui.core.base.data_folder import data_folder
 from nexus_tui.core.base.home import Home
-from nexus_tui.core.sessions import hook
 from nexus_tui.core.sessions.events import READERS
 from nexus_tui.core.sessions.models import Answer
 from nexus_tui.core.sessions.setup.agents import AGENTS
@@ -183,7 +183,7 @@ def test_a_hook_imports_nothing_slow():
 def test_the_hook_finds_the_same_data_folder_as_the_dashboard(monkeypatch, unset):
     for name in unset:
         monkeypatch.delenv(name)
-    assert Path(hook.data_folder()) == Home.find().data
+    assert Path(data_folder()) == Home.find().data
 
 
 NAMES = (

@@ -24,8 +24,11 @@ def confine(root: Path, path: Path) -> Path:
 
 
 def make_folder(path: Path, mode: int = 0o777) -> None:
+    """The folders above it that are missing get the same mode."""
     try:
-        path.mkdir(mode, parents=True, exist_ok=True)
+        if not os.path.lexists(path.parent):
+            make_folder(path.parent, mode)
+        path.mkdir(mode, exist_ok=True)
     except OSError as error:
         raise WriteFailed.because(path, error) from error
 

@@ -64,7 +64,7 @@ def apply_repair(store: Store, repair: Repair, backup: Path) -> None:
             if change.path.is_relative_to(paths.root)
             else change.path.name
         )
-        writes.make_folder(copy.parent)
+        writes.make_folder(copy.parent, 0o700)
         if change.old is not None:
             writes.write_atomic(copy, change.old)
     if repair.instead:

@@ -52,16 +52,14 @@ def read_log(folder: Path, paths: list[str], *options: str) -> Iterator[tuple[st
             yield os.fsdecode(path).removeprefix(prefix), Revision(commit, blob if blob.strip("0") else None)
 
 
-def head_stamps(folder: Path) -> list[files.Stamp | None]:
-    """Stamps that change when HEAD moves or more history is fetched. Empty outside git."""
+def head_files(folder: Path) -> list[Path]:
+    """The files that change when HEAD moves or more history is fetched. Empty outside git."""
     top = git.top_level(folder)
     own, common = git.git_folder(folder), top and git.common_folder(top)
     if not (own and common):
         return []
     shared = ("shallow", "reftable/tables.list", f"refs/heads/{git.branch(folder)}")
-    return [
-        files.stamp(path) for path in (own / "HEAD", own / "logs/HEAD", *(common / each for each in shared))
-    ]
+    return [own / "HEAD", own / "logs/HEAD", *(common / each for each in shared)]
 
 
 class Blob:
@@ -92,7 +90,7 @@ class GitLog:
     @classmethod
     def of(cls, library: Library) -> "GitLog":
         folder = library.root.path
-        stamps = library.remember_briefly("head", lambda: head_stamps(folder))
+        stamps = library.remember_briefly("head", lambda: [files.stamp(path) for path in head_files(folder)])
         return library.remember_stamped("git", stamps, lambda: cls(folder))
 
     def start_loading(self, specs_by_delta: Mapping[Path, Path]) -> None:

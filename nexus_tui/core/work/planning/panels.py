@@ -71,7 +71,7 @@ def create(tx: Transaction, new: NewPanel) -> Panel:
     fields = {"name": new.name, "brief": new.idea or None, "workspaceRoot": str(path.parent)}
     project = projects.create(tx, projects.ProjectFields.parse(fields))
     if not tx.rehearsal:
-        make_folder(path.parent)
+        make_folder(path.parent, 0o700)
         replace_unchanged(path, None, _scaffold(new).encode(errors="replace"))
     return tx.add(
         Panel,

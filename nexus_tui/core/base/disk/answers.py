@@ -1,0 +1,105 @@
+"""Answers that were worked out from files, kept on disk for as long as `stat` says the same of each file.
+
+A repeated `status` runs little else, so this module imports only what Python has loaded already.
+"""
+
+import marshal
+import os
+import sys
+import time
+from zlib import crc32
+
+FOLDER = "cache"
+_UNUSED_SECONDS = 14 * 86400
+
+
+class Sources:
+    """The files and folders that an answer rests on, with one number for all their stamps."""
+
+    def __init__(self, joined: bytes, stamps: int) -> None:
+        self.joined, self.stamps = joined, stamps
+
+    @classmethod
+    def since(cls, began_ns: int, paths: list[str]) -> "Sources | None":
+        """None if one of them changed after the work began, since the answer may then be out of date already."""
+        joined = os.fsencode("\0".join(dict.fromkeys(paths)))
+        sources = cls(joined, _stamps(joined))
+        return None if any(_changed_since(began_ns, path) for path in paths) else sources
+
+    @property
+    def paths(self) -> list[str]:
+        return os.fsdecode(self.joined).split("\0")
+
+    @property
+    def unchanged(self) -> bool:
+        return _stamps(self.joined) == self.stamps
+
+
+class KeptAnswer:
+    """The answer to one question. A cache that cannot be read or written only costs time."""
+
+    def __init__(self, data_folder: "str | os.PathLike[str]", *question: str) -> None:
+        self._question = os.fsencode("\0".join((sys.version, *question)))
+        self._path = os.path.join(data_folder, FOLDER, f"{crc32(self._question):08x}")
+
+    def load(self) -> "tuple[bytes, Sources] | None":
+        """The answer, if it still holds."""
+        try:
+            with open(self._path, "rb") as file:
+                question, since, until, joined, stamps, check, answer = marshal.loads(file.read())
+            sources = Sources(joined, stamps)
+            is_ours = question == self._question and crc32(answer) == check
+            return (
+                (answer, sources) if is_ours and since <= time.time() < until and sources.unchanged else None
+            )
+        except (OSError, EOFError, ValueError, TypeError):
+            return None
+
+    def save(self, answer: bytes, sources: Sources, seconds: float) -> None:
+        from contextlib import suppress
+        from pathlib import Path
+
+        from nexus_tui.core.base.disk import files, writes
+        from nexus_tui.core.base.errors import Error
+
+        path, now = Path(self._path), time.time()
+        record = (self._question, now, now + seconds, sources.joined, sources.stamps, crc32(answer), answer)
+        with suppress(Error):
+            writes.make_folder(path.parent, 0o700)
+            writes.write_atomic(path, marshal.dumps(record), sync=False, mode=0o600)
+            for entry in files.entries(path.parent):
+                if (stamp := files.stamp(entry.path)) and now - stamp.modified > _UNUSED_SECONDS:
+                    writes.remove(Path(entry.path))
+
+
+def own_code() -> list[str]:
+    """The package's loaded modules. An answer rests on them too, so an upgrade leaves none standing."""
+    loaded = [module for name, module in sys.modules.copy().items() if name.startswith("nexus_tui.")]
+    return [module.__file__ for module in loaded if module.__file__]
+
+
+def _stamps(joined: bytes) -> int:
+    found: list[object] = []
+    for path in joined.split(b"\0"):
+        try:
+            info = os.stat(path)
+        except OSError:
+            found.append(0)
+        else:
+            found.append((info.st_ino, info.st_size, info.st_ctime_ns) if _counts(path, info) else 0)
+    return hash(tuple(found))
+
+
+def _counts(path: bytes, info: os.stat_result) -> bool:
+    """SQLite makes an empty log for any reader, and removes it again. That is no change."""
+    return bool(info.st_size) or not path.endswith(b"-wal")
+
+
+def _changed_since(began_ns: int, path: str) -> bool:
+    from nexus_tui.core.base.disk.files import Stamp
+
+    try:
+        info = os.stat(path)
+    except OSError:
+        return False
+    return _counts(os.fsencode(path), info) and not Stamp.of(info).is_older_than(began_ns)
