@@ -9,6 +9,11 @@ def script() -> int:
         from nexus_tui.cli import hook
 
         return hook.answer(words[1])
+    if "status" in words and "openspec" not in words and sys.stdout:
+        from nexus_tui.cli import status_cache
+
+        if status_cache.repeat(words):
+            return 0
     from nexus_tui.cli import main
 
     return main.script()

@@ -156,7 +156,8 @@ def _add_landing_commands(command: Callable[[str, str], argparse.ArgumentParser]
 
 def main(argv: Sequence[str] | None = None) -> int:
     parser = build_parser()
-    args, rest = parser.parse_known_args(argv, argparse.Namespace(later_roots=[], json=False))
+    words = list(sys.argv[1:] if argv is None else argv)
+    args, rest = parser.parse_known_args(words, argparse.Namespace(words=words, later_roots=[], json=False))
     args.roots = [*args.roots, *args.later_roots]
     args.root = args.roots[0] if args.roots else None
     if len(set(args.roots)) > 1 and args.handler not in ("dashboard", "open", "status"):

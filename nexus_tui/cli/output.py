@@ -13,19 +13,24 @@ _NOT_ASCII = re.compile(r"[^\x00-\x7e]")
 
 
 def say(text: str, stream: TextIO | None = None) -> None:
-    stream = stream or sys.stdout
-    encoding = stream.encoding or "utf-8"
-    print(clean(text).encode(encoding, "replace").decode(encoding), file=stream)
+    print(printable(text, stream), file=stream or sys.stdout)
 
 
 def say_json(value: Any, *, one_line: bool = False) -> None:
+    print(printable_json(value, one_line=one_line))
+
+
+def printable(text: str, stream: TextIO | None = None) -> str:
+    encoding = (stream or sys.stdout).encoding or "utf-8"
+    return clean(text).encode(encoding, "replace").decode(encoding)
+
+
+def printable_json(value: Any, *, one_line: bool = False) -> str:
     """One JSON document. Characters that a terminal would act on, or cannot encode, are escaped."""
     unsafe = HARMFUL if (sys.stdout.encoding or "").lower() == "utf-8" else _NOT_ASCII
-    print(
-        unsafe.sub(
-            lambda found: json.dumps(found[0])[1:-1].replace("\x7f", "\\u007f"),
-            dump_json(value, "", "") if one_line else dump_json(value),
-        )
+    return unsafe.sub(
+        lambda found: json.dumps(found[0])[1:-1].replace("\x7f", "\\u007f"),
+        dump_json(value, "", "") if one_line else dump_json(value),
     )
 
 

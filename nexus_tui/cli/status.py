@@ -2,39 +2,57 @@
 
 import queue
 import sys
+import time
 from argparse import Namespace
 from collections import Counter
 from contextlib import suppress
 from typing import Any
 
-from nexus_tui.cli.output import say, say_json
+from nexus_tui.cli.output import printable, printable_json, say, say_json
 from nexus_tui.cli.roots import open_fleet
+from nexus_tui.cli.status_cache import kept_status
 from nexus_tui.core import attention, inbox
 from nexus_tui.core.base.clock import to_iso
+from nexus_tui.core.base.disk.answers import Sources, own_code
 from nexus_tui.core.fleet import Fleet
 from nexus_tui.core.needs import Need
 from nexus_tui.core.nexus.models import Task
 from nexus_tui.core.snapshot import Snapshot
 from nexus_tui.core.work.live.state import TaskNode
 
+_KEPT_SECONDS = 60
+
 
 def run(args: Namespace) -> int:
+    began = time.time_ns()
     fleet = open_fleet(args, readonly=True)
-    fleet.first.observer.refresh()
+    snapshots = [fleet.first.observer.refresh() if args.watch else fleet.first.observer.summarise()]
     if not args.here:
         fleet.discover()
-    snapshots = [
-        each.observer.refresh() if each is not fleet.first else each.observer.latest
-        for each in fleet.members.values()
-    ]
+    others = [each.observer for each in fleet.members.values() if each is not fleet.first]
+    snapshots += [each.refresh() if args.watch else each.summarise() for each in others]
     if args.watch:
         _watch(fleet, args)
-    needs = inbox.gather(snapshots, fleet.first.clock())
-    if args.json:
-        say_json(_document(snapshots, needs))
-    else:
-        say(_line(snapshots[0], needs))
+    now = fleet.first.clock()
+    answer = _answer(snapshots, now, args)
+    print(answer)
+    # Tasks fall quiet and come due with no file changing.
+    if answer == _answer(snapshots, now + _KEPT_SECONDS, args):
+        _keep(answer, fleet, began, args)
     return 0
+
+
+def _answer(snapshots: list[Snapshot], now: float, args: Namespace) -> str:
+    needs = inbox.gather(snapshots, now)
+    return printable_json(_document(snapshots, needs)) if args.json else printable(_line(snapshots[0], needs))
+
+
+def _keep(answer: str, fleet: Fleet, began_ns: int, args: Namespace) -> None:
+    paths = fleet.all_sources(args.roots)
+    if sources := None if paths is None else Sources.since(began_ns, [*paths, *own_code()]):
+        seconds = _KEPT_SECONDS - (time.time_ns() - began_ns) / 1e9
+        with suppress(OSError):
+            kept_status(args.words).save(f"{answer}\n".encode(sys.stdout.encoding), sources, seconds)
 
 
 def _watch(fleet: Fleet, args: Namespace) -> None:

@@ -1,13 +1,18 @@
 """The workspaces whose needs are gathered in one inbox: worktrees, further roots and configured projects."""
 
 import os
+import time
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
 from nexus_tui.core.base import git
 from nexus_tui.core.base.config.settings import real_folder
+from nexus_tui.core.base.disk import files
 from nexus_tui.core.workspace import Workspace
+
+_LOOK_ANYWAY_SECONDS = 60
+_MARKS_OF_A_ROOT = (".git/HEAD", ".nexus", "openspec")
 
 
 class Fleet:
@@ -17,6 +22,39 @@ class Fleet:
         self.first, self._further = first, tuple(further)
         self.members: Mapping[Path, Workspace] = {first.root: first}
         self.names: Mapping[Path, str] = _names([first.root])
+        self._seen: object = None
+        self._seen_at = 0.0
+
+    def all_sources(self, named: Iterable[str]) -> list[str] | None:
+        """What the members and their summaries rest on. `named` holds the roots as they were given."""
+        found = self._worktree_lists()
+        for workspace in self.members.values():
+            if (paths := workspace.observer.sources()) is None:
+                return None
+            found += paths
+        starts = (*map(Path, named), self.first.start, *self.first.start.parents, *self._configured())
+        return [*found, *(os.path.join(folder, name) for folder in starts for name in _MARKS_OF_A_ROOT)]
+
+    def _worktree_lists(self) -> list[str]:
+        """The paths whose stamps change when a worktree or a project comes or goes."""
+        repositories = {each.observer.latest.repository for each in self.members.values()}
+        lists = [str(each / "worktrees") for each in repositories if each]
+        linked = (entry.path for each in lists for entry in files.entries(each))
+        return [*lists, *(f"{each}/{name}" for each in linked for name in ("gitdir", "locked"))]
+
+    def may_have_moved(self) -> bool:
+        """Much cheaper than `discover`, which follows the links of every worktree."""
+        now, paths = time.monotonic(), self._worktree_lists()
+        seen = (
+            [files.stamp(path) for path in paths],
+            [os.path.isdir(each) for each in (*self.members, *self._further, *self._configured())],
+            self.first.config,
+            self.first.observer.latest.catalogue.projects,
+        )
+        if seen != self._seen or now - self._seen_at > _LOOK_ANYWAY_SECONDS:
+            self._seen, self._seen_at = seen, now
+        # Git goes on filling a new worktree for a while after it has listed it.
+        return now == self._seen_at or any(path.endswith("locked") and os.path.exists(path) for path in paths)
 
     def discover(self) -> bool:
         """Follows worktrees and projects that have come or gone. True if any have."""
@@ -29,6 +67,7 @@ class Fleet:
 
     def _join(self, root: Path) -> Workspace:
         workspace = self.first.at(root)
+        workspace.observer.summarised = True
         workspace.observer.refresh("state")
         return workspace
 

@@ -12,6 +12,8 @@ from nexus_tui.core.activity import ActivityLog
 from nexus_tui.core.base import git
 from nexus_tui.core.base.clock import Clock
 from nexus_tui.core.base.config.settings import Config
+from nexus_tui.core.base.disk import files
+from nexus_tui.core.base.disk.answers import KeptAnswer
 from nexus_tui.core.base.home import Home
 from nexus_tui.core.nexus.models import Board, Cycle
 from nexus_tui.core.nexus.reader import LiveState, NexusReader, Source
@@ -22,7 +24,7 @@ from nexus_tui.core.snapshot import Snapshot
 from nexus_tui.core.work.live.state import NO_WORK
 
 if TYPE_CHECKING:
-    from nexus_tui.core.openspec.live.reader import SpecsReader
+    from nexus_tui.core.specs_source import SpecsSource
     from nexus_tui.core.work.live.reader import WorkReader
 
 Part = Literal["state", "history", "specs", "work", "agents"]
@@ -49,7 +51,9 @@ class Observer:
         self._history_read: Source[tuple[Cycle, ...]] | None = None
         self._history_branch: str | None = None
         self._nexus, self._start = NexusReader(store), start
-        self._specs_reader: SpecsReader | None = None
+        self._specs_source: SpecsSource | None = None
+        self.summarised = False
+        """The workspace is not on screen, so only a summary of its specs is kept."""
         self._sessions = SessionsReader(home, store.paths.root, tidy=not store.readonly)
         self._reading = {part: threading.Lock() for part in PARTS}
         self._merging = threading.Lock()
@@ -69,13 +73,13 @@ class Observer:
         )
 
     @property
-    def _specs(self) -> "SpecsReader":
+    def _specs(self) -> "SpecsSource":
         # Imported late: the first paint must not wait for the parsers.
-        from nexus_tui.core.openspec.live.reader import SpecsReader
+        from nexus_tui.core.specs_source import SpecsSource
 
         with self._merging:
-            self._specs_reader = self._specs_reader or SpecsReader(self._start, self._home)
-            return self._specs_reader
+            self._specs_source = self._specs_source or SpecsSource(self._paths.root, self._start, self._home)
+            return self._specs_source
 
     @property
     def anchors(self) -> list[Path]:
@@ -96,7 +100,7 @@ class Observer:
         head = git.git_folder(self._paths.root)
         found = [
             *self._nexus.folders(),
-            *self._specs.folders(self._paths.root),
+            *(self._specs.folders() if self.latest.specs else ()),
             *([str(head)] if head else []),
             str(self._home.config),
             str(self._home.data),
@@ -122,16 +126,60 @@ class Observer:
         inside = path.relative_to(paths.root) if path.is_relative_to(paths.root) else path
         return ("specs",) if "openspec" in inside.parts else ()
 
+    def drop_idle_parsers(self) -> None:
+        """Frees the parsed files of a workspace that is off screen and has been still for a while."""
+        if self._specs_source and self._reading["specs"].acquire(blocking=False):
+            self._specs_source.drop_idle_parsers()
+            self._reading["specs"].release()
+
+    def summarise(self) -> Snapshot:
+        """Reads everything once, for a command that asks only what needs the user. Of the history it keeps the end."""
+        from nexus_tui.core.summary import Summary
+
+        def read_history() -> tuple[Source[tuple[Cycle, ...]], list[str]]:
+            history = self.refresh("history").history or Source()
+            last = sorted(history.value or (), key=lambda cycle: cycle.index)[-1:]
+            return replace(history, value=tuple(last)), [str(self._paths.history), str(self._rescue_file)]
+
+        self.summarised = True
+        history = Summary(KeptAnswer(self._home.data, "history", str(self._paths.root)), read_history)
+        self._publish(replace(self.latest, history=history.get()))
+        return self.refresh("state", "specs", "work", "agents")
+
+    def sources(self) -> list[str] | None:
+        """The paths that the snapshot of `summarise` rests on. None if it also rests on a running process."""
+        latest, specs = self.latest, self._specs.summary.sources
+        work = latest.work or NO_WORK
+        has_runs = any(node.state.active_run for node in work.tasks.active)
+        if (
+            specs is None
+            or has_runs
+            or work.problem
+            or latest.agents.sessions
+            or (work.graph and work.graph.open)
+        ):
+            return None
+        own_git = git.git_folder(self._paths.root)
+        folders = [*self._nexus.folders()[1:], *map(str, self._sessions.folders)]
+        return [
+            *specs.paths,
+            *folders,
+            *(entry.path for folder in folders for entry in files.entries(folder)),
+            *map(str, (self._home.config_file, self._home.database, self._rescue_file)),
+            *(f"{self._home.database}-wal", str(self._rescue_file.with_name("activity.json"))),
+            *([str(own_git / "HEAD")] if own_git else []),
+        ]
+
     def glance_at_specs(self) -> Snapshot:
         """For someone who is waiting to see the changes. `refresh` then checks them."""
         with self._reading["specs"]:
-            if self.latest.specs is None and (specs := self._specs.glance()):
+            if self.latest.specs is None and (specs := self._specs.reader.glance()):
                 with self._merging:
                     self._publish(replace(self.latest, specs=specs))
         return self.latest
 
     def open_archived(self, path: Path) -> Snapshot:
-        self._specs.open_archived(path)
+        self._specs.reader.open_archived(path)
         return self.refresh("specs")
 
     def open_task(self, task_id: str) -> Snapshot:
@@ -208,7 +256,7 @@ class Observer:
             self._publish(replace(self.latest, history=history))
 
     def _read_specs(self) -> None:
-        specs = self._specs.read()
+        specs = self._specs.read(summarised=self.summarised)
         with self._merging:
             self._publish(replace(self.latest, specs=specs))
 

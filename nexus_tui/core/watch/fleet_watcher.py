@@ -1,17 +1,23 @@
-"""Watches every workspace of a fleet, and follows those that come and go."""
+"""Watches every workspace of a fleet with one set of threads, and follows those that come and go."""
 
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from nexus_tui.core import attention
 from nexus_tui.core.fleet import Fleet
-from nexus_tui.core.observer import Part
+from nexus_tui.core.observer import PARTS, Part
 from nexus_tui.core.snapshot import Snapshot
-from nexus_tui.core.watch.watcher import Watcher
+from nexus_tui.core.watch.folder_events import FolderEvents
+from nexus_tui.core.watch.lane import Lane
+from nexus_tui.core.watch.watcher import WorkspaceWatcher
 
 _ROUND_SECONDS = 2.0
+_EARLY_SECONDS = 0.15
+_SLOW_PARTS = ("history", "specs")
+
+Reading = tuple[WorkspaceWatcher, Part]
 
 
 class FleetWatcher:
@@ -27,16 +33,32 @@ class FleetWatcher:
         alone: bool = False,
     ) -> None:
         self._fleet, self._on_change, self._on_fault, self._prepare = fleet, on_change, on_fault, prepare
-        self._alone, self.foremost = alone, fleet.first.root
-        """The workspace on screen. The others are scanned less often, though their events still count at once."""
-        self._watchers: dict[Path, Watcher] = {}
-        self._stopped = threading.Event()
+        self._alone, self._foremost = alone, fleet.first.root
+        self._watchers: dict[Path, WorkspaceWatcher] = {}
+        """Replaced, never changed, so any thread may read it."""
+        self._stopped, self._woken = threading.Event(), threading.Event()
         self._thread: threading.Thread | None = None
+        # The workspace on screen has a lane for each part, so that a large history never holds up the plan.
+        self._lanes: dict[str, Lane[Reading]] = {name: Lane(self._read) for name in (*PARTS, "quick", "slow")}
+        self._events = FolderEvents(lambda: self._watchers.values(), self._ask, self._woken.set)
+        self._rounded = self._ticked = time.monotonic()
+        self._shown_mode = "live"
+
+    @property
+    def foremost(self) -> Path:
+        """The workspace on screen. Of the others only a summary is kept, though their events count as well."""
+        return self._foremost
+
+    @foremost.setter
+    def foremost(self, root: Path) -> None:
+        if root != self._foremost:
+            self._foremost = root
+            self._woken.set()
 
     @property
     def mode(self) -> str:
-        watcher = self._watchers.get(self.foremost)
-        return watcher.mode if watcher else "live"
+        watcher = self._watchers.get(self._foremost)
+        return "stalled" if watcher and watcher.failed else "polling" if self._events.some_unheard else "live"
 
     def start(self, first: Part = "state") -> None:
         """`first` is the part that the user is waiting to see."""
@@ -45,48 +67,101 @@ class FleetWatcher:
 
     def stop(self) -> None:
         self._stopped.set()
-        for watcher in list(self._watchers.values()):
-            watcher.stop()
+        self._woken.set()
+        for lane in self._lanes.values():
+            lane.stop()
         if self._thread:
             self._thread.join(2)
 
     def _run(self, first: Part) -> None:
-        ticked = time.monotonic()
+        if not self._fleet.first.readonly:
+            self._fleet.first.home.make_private()
+        self._load(first)
         failing = False
         while not self._stopped.is_set():
+            self._woken.clear()
             try:
-                self._follow(first)
-                moved = not self._alone and self._fleet.discover()
-                self._follow("state")
-                # Ages grow and tasks fall quiet with no file changing.
-                if moved or time.monotonic() - ticked >= attention.FRESH_SECONDS:
-                    ticked = time.monotonic()
-                    self._tick()
-                failing = False
+                self._follow_fleet()
+                self._events.follow_folders(patient=not self._lanes["slow"].idle)
+                pause, failing = self._ask_what_is_due(), False
             except Exception as error:
                 if not failing:
                     self._on_fault(error)
-                failing = True
-            self._stopped.wait(_ROUND_SECONDS)
-        for watcher in self._watchers.values():
-            watcher.stop()
-            watcher.join()
+                pause, failing = _ROUND_SECONDS, True
+            self._woken.wait(pause)
+        self._events.stop()
+        for lane in self._lanes.values():
+            lane.join()
 
-    def _follow(self, first: Part) -> None:
-        members = self._fleet.members
-        for root in self._watchers.keys() - members.keys():
-            self._watchers.pop(root).stop()
-        for root, workspace in members.items():
-            if root not in self._watchers and not self._stopped.is_set():
-                watcher = Watcher(
-                    workspace, self._changed, self._on_fault, lambda each: each == self.foremost
-                )
-                self._watchers[root] = watcher
-                watcher.start(first)
+    def _load(self, first: Part) -> None:
+        """Reads the first workspace part by part, since reading all at once would slow the one that is awaited."""
+        self._follow_members()
+        watcher = self._watchers[self._fleet.first.root]
+        if first == "specs":
+            watcher.glance_at_specs()
+        for part in dict.fromkeys(("state", "agents", first, "history", "work", "specs")):
+            if not self._stopped.is_set():
+                watcher.read(part)
+                watcher.read("state")
+        self._rounded -= _ROUND_SECONDS
+
+    def _follow_fleet(self) -> None:
+        now, moved = time.monotonic(), False
+        if now - self._rounded >= _ROUND_SECONDS - _EARLY_SECONDS:
+            self._rounded = now
+            moved = not self._alone and self._fleet.may_have_moved() and self._fleet.discover()
+        for watcher in self._follow_members():
+            self._ask(watcher, PARTS)
+        # Ages grow and tasks fall quiet with no file changing.
+        if moved or self.mode != self._shown_mode or now - self._ticked >= attention.FRESH_SECONDS:
+            self._ticked, self._shown_mode = now, self.mode
+            self._tick()
+
+    def _follow_members(self) -> list[WorkspaceWatcher]:
+        """Returns the watchers that are new, or whose workspace has come on screen or left it."""
+        old, watchers, changed = self._watchers, {}, []
+        for root, workspace in self._fleet.members.items():
+            watcher = watchers[root] = old.get(root) or WorkspaceWatcher(
+                workspace, self._changed, self._on_fault, self._stopped
+            )
+            if root not in old or watcher.on_screen != (root == self._foremost):
+                watcher.observer.summarised, watcher.folders_moved = root != self._foremost, True
+                changed.append(watcher)
+        self._watchers = watchers
+        return changed
+
+    def _ask_what_is_due(self) -> float:
+        """Returns how long it is until more is due. What is nearly due goes along, to wake less often."""
+        now, wake = time.monotonic(), self._rounded + _ROUND_SECONDS
+        for watcher in self._watchers.values():
+            peers = 1 if watcher.on_screen else len(self._watchers) - 1
+            polling = self._events.is_unheard(watcher)
+            for part in PARTS:
+                due = watcher.due_at(part, polling=polling, peers=peers)
+                if due - now <= (0 if watcher.on_screen and polling else _EARLY_SECONDS):
+                    watcher.postpone(part)
+                    self._ask(watcher, [part])
+                    due = watcher.due_at(part, polling=polling, peers=peers)
+                wake = min(wake, due)
+        return max(wake - now, 0.01)
+
+    def _ask(self, watcher: WorkspaceWatcher, parts: Iterable[Part]) -> None:
+        for part in parts:
+            lane = part if watcher.on_screen else "slow" if part in _SLOW_PARTS else "quick"
+            self._lanes[lane].add((watcher, part))
+
+    def _read(self, reading: Reading) -> None:
+        watcher, part = reading
+        before = watcher.observer.latest
+        watcher.read(part)
+        # What was read may have made the next scan more urgent.
+        if watcher.folders_moved or watcher.observer.latest is not before:
+            self._woken.set()
 
     def _tick(self) -> None:
         for workspace in self._fleet.members.values():
             self._prepare(workspace.observer.latest)
+            workspace.observer.drop_idle_parsers()
             if not workspace.readonly:
                 workspace.observer.save_activity()
         self._on_change()

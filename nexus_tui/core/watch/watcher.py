@@ -1,10 +1,10 @@
-"""Keeps the snapshot current. File events are only hints: a stat scan decides what changed."""
+"""Keeps one workspace's snapshot current. File events are only hints: a stat scan decides what changed."""
 
-import itertools
+import math
 import os
 import threading
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
@@ -15,193 +15,120 @@ from nexus_tui.core.snapshot import Snapshot
 from nexus_tui.core.workspace import Workspace
 
 SAFETY_SECONDS = 5.0
-_ROUNDS_PER_FULL_SCAN = 12
-_SLOWER_BEHIND = 5
+"""How often the state is scanned in case an event was missed."""
 POLL_SECONDS = 1.0
+_SPECS_SLOWER = 12
+_OFF_SCREEN_SLOWER = 5
+# The share of one core that the scans of one part may take, over all workspaces.
+_SAFETY_SHARE, _POLL_SHARE = 0.0005, 0.005
 # A run's output, its supervisor's death and a due time raise no event that we watch.
 _BUSY_SECONDS, _CALM_SECONDS = 0.2, 2.0
 # Nor do an agent's death and an Esc in its pane.
 _AGENT_SECONDS = 0.5
-_RETRY_EVENTS_SECONDS = 30.0
-_FAILURES_BEFORE_POLLING = 3
 _CHECKOUT_LOOKS = 100
 
-Folders = dict[str, int]
-"""The inode of each watched folder: one that was swapped for another must be watched anew."""
 
-
-class Watcher:
-    """Calls `on_change` from its own threads when the snapshot or `mode` has changed."""
+class WorkspaceWatcher:
+    """Knows what to watch, what an event means and when a scan is due. `FleetWatcher` has the threads."""
 
     def __init__(
         self,
         workspace: Workspace,
         on_change: Callable[[Snapshot], None],
         on_fault: Callable[[Exception], None],
-        is_foremost: Callable[[Path], bool],
+        stopped: threading.Event,
     ) -> None:
-        self._observer, self._on_fault = workspace.observer, on_fault
-        self._on_change: Callable[[], None] = lambda: on_change(workspace.observer.latest)
-        self._is_foremost: Callable[[], bool] = lambda: is_foremost(workspace.root)
-        self._serve = workspace.serve
-        self._stopped = threading.Event()
-        self._hinted = {part: threading.Event() for part in PARTS}
-        self._failed: set[Part] = set()
-        self._polling = self._listening = False
-        # One thread a part, so that a large history never holds up the plan.
-        self._threads = {
-            str(part): threading.Thread(target=self._reload, args=(part,), daemon=True) for part in PARTS
-        }
-        self._threads["events"] = threading.Thread(target=self._listen, daemon=True)
+        self.observer, self._serve = workspace.observer, workspace.serve
+        self._on_change, self._on_fault, self._stopped = on_change, on_fault, stopped
+        self.failed: set[Part] = set()
+        self.folders: frozenset[str] = frozenset()
+        """Those that are watched for it."""
+        self.folders_moved = True
+        self._anchors: list[Path] = []
+        self._read_at: dict[Part, float] = dict.fromkeys(PARTS, time.monotonic())
+        self._costs: dict[Part, float] = dict.fromkeys(PARTS, 0.0)
 
     @property
-    def mode(self) -> str:
-        return "stalled" if self._failed else "polling" if self._polling else "live"
-
-    def start(self, first: Part) -> None:
-        """Returns once every part has been read. They go one by one, or the one that is awaited would be slowed."""
-        self._threads["state"].start()
-        if first == "specs":
-            # Whatever is wrong is met again, and reported, by the full reading.
-            with suppress(Exception):
-                self._observer.glance_at_specs()
-                self._on_change()
-        for part in dict.fromkeys(("state", "agents", first, "history", "work", "specs")):
-            if not self._stopped.is_set():
-                self._read(part)
-        for name, thread in self._threads.items():
-            if name != "state":
-                thread.start()
-
-    def stop(self) -> None:
-        self._stopped.set()
-        self._hint(PARTS)
-
-    def join(self) -> None:
-        for thread in self._threads.values():
-            if thread.is_alive():
-                thread.join(2)
-
-    def _hint(self, parts: Iterable[Part]) -> None:
-        for part in parts:
-            self._hinted[part].set()
-
-    def _reload(self, part: Part) -> None:
-        while True:
-            self._hinted[part].wait(self._patience(part))
-            self._hinted[part].clear()
-            if self._stopped.is_set():
-                return
-            self._read(part)
-
-    def _patience(self, part: Part) -> float | None:
-        """How long a part goes unread when no event comes."""
-        if part == "state" and not self._listening:
-            return _BUSY_SECONDS
-        if part == "agents":
-            return _AGENT_SECONDS if self._observer.latest.agents.sessions else None
-        work = self._observer.latest.work
-        pace = _BUSY_SECONDS if work and work.running else _CALM_SECONDS
-        return pace * self._slowness if part == "work" else None
+    def on_screen(self) -> bool:
+        return not self.observer.summarised
 
     @property
-    def _slowness(self) -> int:
-        return 1 if self._is_foremost() else _SLOWER_BEHIND
+    def own_folders(self) -> list[str]:
+        """Without the user's folders, which every workspace watches."""
+        root = str(self.observer.latest.paths.root)
+        return [folder for folder in self.folders if folder.startswith(root)]
 
-    def _read(self, part: Part) -> None:
-        before = self._observer.latest
+    def glance_at_specs(self) -> None:
+        # Whatever is wrong is met again, and reported, by the full reading.
+        with suppress(Exception):
+            self._on_change(self.observer.glance_at_specs())
+
+    def read(self, part: Part) -> None:
+        before, began = self.observer.latest, time.thread_time()
         try:
-            if part == "work" and self._is_foremost():
+            if part == "work" and self.on_screen:
                 # A database that cannot be used shows as a finding when it is read.
                 with suppress(Error):
                     self._serve()
             if part == "specs":
                 self._outwait_checkout()
-            self._observer.refresh(part)
-            if self._observer.latest is not before or part in self._failed:
-                self._failed.discard(part)
-                self._on_change()
+            if self.observer.refresh(part) is not before or part in self.failed:
+                self.failed.discard(part)
+                self._on_change(self.observer.latest)
+            if self._anchors != self.observer.anchors or (
+                part == "specs" and self._find_folders() != self.folders
+            ):
+                self.folders_moved = True
+            if self.observer.latest is before:
+                # One slow reading on a busy machine should not put the next one off for long.
+                self._costs[part] = min(time.thread_time() - began, 2 * self._costs[part] + 0.01)
         except Exception as error:
-            if part not in self._failed:
-                self._failed.add(part)
+            if part not in self.failed:
+                self.failed.add(part)
                 self._on_fault(error)
+        self._read_at[part] = time.monotonic()
+
+    def parts_at(self, path: str) -> tuple[Part, ...]:
+        """The parts that an event at `path` may affect."""
+        is_ours = path in self.folders or os.path.dirname(path) in self.folders
+        return self.observer.parts_at(Path(path)) if is_ours else ()
+
+    def postpone(self, part: Part) -> None:
+        """A reading has been asked for, so it is not due again meanwhile."""
+        self._read_at[part] = time.monotonic()
+
+    def follow_folders(self) -> None:
+        self.folders_moved, self._anchors = False, self.observer.anchors
+        self.folders = self._find_folders()
+
+    def due_at(self, part: Part, *, polling: bool, peers: int) -> float:
+        """When to read the part if no event comes. `peers` counts the workspaces that share its CPU time."""
+        latest, slower = self.observer.latest, 1 if self.on_screen else _OFF_SCREEN_SLOWER
+        least = (
+            POLL_SECONDS if polling else SAFETY_SECONDS * slower * (_SPECS_SLOWER if part == "specs" else 1)
+        )
+        pause = max(least, self._costs[part] * peers / (_POLL_SHARE if polling else _SAFETY_SHARE))
+        unseen = math.inf
+        if part == "work":
+            unseen = (_BUSY_SECONDS if latest.work and latest.work.running else _CALM_SECONDS) * slower
+        elif part == "agents" and latest.agents.sessions:
+            unseen = _AGENT_SECONDS
+        return self._read_at[part] + min(pause, unseen)
 
     def _outwait_checkout(self) -> None:
         """A change with half of its files would pass for an invalid one, and ring."""
         for _ in range(_CHECKOUT_LOOKS):
-            if not git.is_checking_out(self._observer.latest.paths.root) or self._stopped.wait(0.02):
+            if not git.is_checking_out(self.observer.latest.paths.root) or self._stopped.wait(0.02):
                 return
 
-    def _listen(self) -> None:
-        failures, self._listening = 0, True
-        while not self._stopped.is_set():
-            started = time.monotonic()
-            try:
-                self._follow(self._observer.anchors, self._folders())
-                failures = 0
-            except FileNotFoundError:
-                # A folder went away between the scan and the watch, as in the middle of a checkout.
-                self._stopped.wait(0.05)
-            except Exception:
-                # The inotify limit, or a name that is not UTF-8; watchfiles has no common type for them.
-                failures = failures + 1 if time.monotonic() - started < SAFETY_SECONDS else 1
-                if failures >= _FAILURES_BEFORE_POLLING:
-                    self._poll()
-            self._hint(PARTS)
+    def _find_folders(self) -> frozenset[str]:
+        return frozenset(filter(_can_be_watched, self.observer.folders()))
 
-    def _follow(self, anchors: list[Path], folders: Folders) -> None:
-        """Passes events on until the set of folders to watch has changed."""
-        from watchfiles import watch
 
-        due, rounds = 0.0, itertools.count()
-        for changes in watch(
-            *folders,
-            watch_filter=None,
-            debounce=100,
-            # watchfiles wakes at every step, which is an idle dashboard's largest cost.
-            step=30,
-            recursive=False,
-            stop_event=self._stopped,
-            rust_timeout=500,
-            yield_on_timeout=True,
-            raise_interrupt=False,
-        ):
-            paths = {path for _, path in changes}
-            hinted = {path: parts for path in paths if (parts := self._observer.parts_at(Path(path)))}
-            self._hint({part for parts in hinted.values() for part in parts})
-            # A deleted folder's inode is often given to its successor, so any event on one counts.
-            if anchors != self._observer.anchors or any(
-                path in folders or os.path.isdir(path) for path in hinted
-            ):
-                return
-            # The first round also covers whatever happened while the watch was being set up.
-            if time.monotonic() >= due:
-                due = time.monotonic() + SAFETY_SECONDS * self._slowness
-                self._set_polling(False)
-                # Scanning a large root costs some thirty times as much as scanning the state.
-                full = next(rounds) % _ROUNDS_PER_FULL_SCAN == 0
-                self._hint(PARTS if full else ("state", "history", "agents"))
-                if full and self._folders() != folders:
-                    return
-
-    def _poll(self) -> None:
-        self._set_polling(True)
-        until = time.monotonic() + _RETRY_EVENTS_SECONDS
-        while time.monotonic() < until and not self._stopped.wait(POLL_SECONDS):
-            self._hint(PARTS)
-
-    def _set_polling(self, polling: bool) -> None:
-        if polling != self._polling:
-            self._polling = polling
-            self._on_change()
-
-    def _folders(self) -> Folders:
-        found = {}
-        for folder in self._observer.folders():
-            try:
-                folder.encode()
-                if os.access(folder, os.R_OK):
-                    found[folder] = os.stat(folder).st_ino
-            except (OSError, UnicodeEncodeError):
-                continue  # The safety scan covers what cannot be watched.
-        return found
+def _can_be_watched(folder: str) -> bool:
+    """The safety scan covers the rest."""
+    try:
+        folder.encode()
+    except UnicodeEncodeError:
+        return False
+    return os.access(folder, os.R_OK)
