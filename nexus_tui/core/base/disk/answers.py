@@ -11,6 +11,7 @@ from zlib import crc32
 
 FOLDER = "cache"
 _UNUSED_SECONDS = 14 * 86400
+_MISSING = (0, 0, 0)
 
 
 class Sources:
@@ -22,9 +23,15 @@ class Sources:
     @classmethod
     def since(cls, began_ns: int, paths: list[str]) -> "Sources | None":
         """None if one of them changed after the work began, since the answer may then be out of date already."""
+        from nexus_tui.core.base.disk.files import is_clearly_before
+
         joined = os.fsencode("\0".join(dict.fromkeys(paths)))
-        sources = cls(joined, _stamps(joined))
-        return None if any(_changed_since(began_ns, path) for path in paths) else sources
+        stamps = tuple(map(_stamp, joined.split(b"\0")))
+        return (
+            cls(joined, hash(stamps))
+            if all(is_clearly_before(changed, began_ns) for *_, changed in stamps)
+            else None
+        )
 
     @property
     def paths(self) -> list[str]:
@@ -79,27 +86,16 @@ def own_code() -> list[str]:
 
 
 def _stamps(joined: bytes) -> int:
-    found: list[object] = []
-    for path in joined.split(b"\0"):
-        try:
-            info = os.stat(path)
-        except OSError:
-            found.append(0)
-        else:
-            found.append((info.st_ino, info.st_size, info.st_ctime_ns) if _counts(path, info) else 0)
-    return hash(tuple(found))
+    return hash(tuple(map(_stamp, joined.split(b"\0"))))
 
 
-def _counts(path: bytes, info: os.stat_result) -> bool:
-    """SQLite makes an empty log for any reader, and removes it again. That is no change."""
-    return bool(info.st_size) or not path.endswith(b"-wal")
-
-
-def _changed_since(began_ns: int, path: str) -> bool:
-    from nexus_tui.core.base.disk.files import Stamp
-
+def _stamp(path: bytes) -> tuple[int, int, int]:
+    """The inode, the size and the time of the last change."""
     try:
         info = os.stat(path)
     except OSError:
-        return False
-    return _counts(os.fsencode(path), info) and not Stamp.of(info).is_older_than(began_ns)
+        return _MISSING
+    if path.endswith(b"-wal"):
+        # A mere reader makes SQLite create this log empty, set its owner and remove it again.
+        return (info.st_ino, info.st_size, info.st_mtime_ns) if info.st_size else _MISSING
+    return info.st_ino, info.st_size, info.st_ctime_ns

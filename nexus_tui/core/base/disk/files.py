@@ -33,12 +33,14 @@ class Stamp(NamedTuple):
     @property
     def settled(self) -> bool:
         """False while a second write could still land in the same tick of the file system's clock."""
-        return self.is_older_than(time.time_ns())
+        return is_clearly_before(self.ctime_ns, time.time_ns())
 
-    def is_older_than(self, moment_ns: int) -> bool:
-        tick_ns = 2_000_000_000 if self.ctime_ns % 1_000_000_000 == 0 else 20_000_000
-        # A time in the future comes from another machine's clock, so it says nothing of a recent write.
-        return moment_ns - self.ctime_ns > tick_ns or self.ctime_ns - time.time_ns() > tick_ns
+
+def is_clearly_before(changed_ns: int, moment_ns: int) -> bool:
+    """Whether a file was changed more than one tick of its file system's clock before that moment."""
+    tick_ns = 2_000_000_000 if changed_ns % 1_000_000_000 == 0 else 20_000_000
+    # A time in the future comes from another machine's clock, so it says nothing of a recent write.
+    return moment_ns - changed_ns > tick_ns or changed_ns - time.time_ns() > tick_ns
 
 
 def stamp(path: StrPath) -> Stamp | None:
