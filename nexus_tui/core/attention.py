@@ -11,6 +11,7 @@ from nexus_tui.core.base.text import count
 from nexus_tui.core.doctor import diagnose
 from nexus_tui.core.needs import KIND_OF_ATTENTION, RANKS, Kind, Need
 from nexus_tui.core.nexus.models import Invocation, Task
+from nexus_tui.core.sessions.models import AgentMatter, title_of
 from nexus_tui.core.snapshot import Snapshot
 from nexus_tui.core.work.live.state import TaskNode
 
@@ -24,6 +25,7 @@ def needs(snapshot: Snapshot, now: float) -> list[Need]:
     if abs(now - at) >= FRESH_SECONDS:
         parts = (
             _errors(snapshot),
+            _agents(snapshot),
             _issues(snapshot),
             _tasks(snapshot, now),
             _durable(snapshot, now),
@@ -128,6 +130,18 @@ def _errors(snapshot: Snapshot) -> Iterator[Need]:
     for item in snapshot.specs.items if snapshot.specs else ():
         if error := next((finding for finding in item.findings if finding.severity == "error"), None):
             yield Need(Kind.INVALID, error.message, item, item.modified, item.ref)
+
+
+def _agents(snapshot: Snapshot) -> Iterator[Need]:
+    for session in snapshot.agents.sessions:
+        for request in session.requests:
+            kind = Kind.ANSWER if request.kind == "question" else Kind.PERMISSION
+            about, identity = AgentMatter(session, request), (session.key, request.id, request.asked_at)
+            yield Need(kind, f"{session.name}: {request.title}", about, request.asked_at, identity)
+        if session.state in ("idle", "failed") and not (session.requests or session.run):
+            kind = Kind.IDLE if session.state == "idle" else Kind.FAILED
+            title = f"{session.name}: {title_of(session.said) or 'its turn has ended'}"
+            yield Need(kind, title, AgentMatter(session), session.since, (session.key, session.since))
 
 
 def _issues(snapshot: Snapshot) -> Iterator[Need]:

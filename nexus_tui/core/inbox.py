@@ -7,6 +7,7 @@ from nexus_tui.core.activity import issue_key
 from nexus_tui.core.base.diagnostics import Diagnostic
 from nexus_tui.core.needs import RANKS, Kind, Need
 from nexus_tui.core.openspec.records import DATED
+from nexus_tui.core.sessions.models import AgentMatter
 from nexus_tui.core.snapshot import Snapshot
 
 _FORGET_SECONDS = 600
@@ -44,6 +45,9 @@ def _shared(snapshot: Snapshot, need: Need) -> Hashable:
     """Equal for needs that are one thing seen twice: a committed file in two worktrees, or one of the user's own."""
     if need.kind in _COMMITTED:
         return (snapshot.repository, need.kind, need.ref, need.title)
+    # One workspace may lie inside another.
+    if isinstance(need.about, AgentMatter):
+        return need.identity
     if isinstance(need.about, Diagnostic) and need.about.file:
         return (need.about.file, need.about.code, need.title)
     return need.ref if (need.ref or "").startswith("automation:") else None

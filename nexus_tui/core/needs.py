@@ -44,6 +44,7 @@ class Kind(StrEnum):
         return kind
 
     URGENT = KindSpec("urgent", "✗ URGENT", "bad strong", "at risk", "doctor")
+    PERMISSION = KindSpec("permission", "? Permit", "warn", "to permit", "now", most=6, kept=5)
     ANSWER = KindSpec(
         "answer",
         "? Answer",
@@ -78,6 +79,7 @@ class Kind(StrEnum):
         attention=("review_required", "verification_failed"),
         task_status="review",
     )
+    IDLE = KindSpec("idle", "✓ Done", "good", "finished", "now", most=4, kept=3)
     AUTOMATION = KindSpec("automation", "! Auto", "warn", "automated", "projects")
     FAILED = KindSpec(
         "failed", "✗ Failed", "bad", "failed", "runs", attention=("run_failed",), task_status="failed"

@@ -39,6 +39,7 @@ if TYPE_CHECKING:
     from nexus_tui.core.comments import Comments
     from nexus_tui.core.linked_tasks import LinkedTasks
     from nexus_tui.core.openspec.service import Changes
+    from nexus_tui.core.sessions.service import Sessions
     from nexus_tui.core.work.service import Work
     from nexus_tui.core.work.store.models import Task
     from nexus_tui.core.work.store.results import Result
@@ -102,6 +103,12 @@ class Workspace:
         from nexus_tui.core.linked_tasks import LinkedTasks
 
         return LinkedTasks(self.tasks, self._changes_from, self.start)
+
+    @cached_property
+    def sessions(self) -> "Sessions":
+        from nexus_tui.core.sessions.service import Sessions
+
+        return Sessions(self.home, readonly=self.readonly)
 
     @cached_property
     def home(self) -> Home:

@@ -40,6 +40,11 @@ class Reader:
         return max(1, self._height - 1)
 
     @property
+    def shows_end(self) -> bool:
+        laid_out = self._text.complete and (self._placed or not self._page.is_long)
+        return bool(self.lines) and laid_out and self._top + self.body_height >= len(self._text.lines)
+
+    @property
     def source_line(self) -> int:
         """The line of the document that was asked for, while it shows; else the one at the top."""
         shown = self._text.sources[self._top : self._top + self.body_height]

@@ -4,7 +4,7 @@ import os
 from typing import Any
 
 from nexus_tui.core.sessions import requests
-from nexus_tui.core.sessions.models import Answer, Request
+from nexus_tui.core.sessions.models import Answer, Request, title_of
 from nexus_tui.core.sessions.requests import list_of, object_of, parameters, short_path, text_of
 
 _SUBJECTS = ("file_path", "notebook_path", "url", "query", "pattern", "skill", "description", "path")
@@ -13,11 +13,11 @@ _SUBJECTS = ("file_path", "notebook_path", "url", "query", "pattern", "skill", "
 def call_title(tool: str, given: dict[str, Any], folder: str) -> str:
     """A tool call in a few words."""
     if tool == "Bash":
-        return requests.title_of(text_of(given.get("command")))
+        return title_of(text_of(given.get("command")))
     subject = next((name for name in _SUBJECTS if text_of(given.get(name))), "")
     about = text_of(given.get(subject))
     name = tool.removeprefix("mcp__").replace("__", " ")
-    return requests.title_of(f"{name} {short_path(about, folder) if subject.endswith('path') else about}")
+    return title_of(f"{name} {short_path(about, folder) if subject.endswith('path') else about}")
 
 
 def request_for(tool: str, given: dict[str, Any], folder: str, suggestions: Any = None) -> Request:

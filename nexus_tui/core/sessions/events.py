@@ -7,8 +7,8 @@ from collections.abc import Callable
 from typing import Any, Literal, NamedTuple
 
 from nexus_tui.core.sessions import claude, requests
-from nexus_tui.core.sessions.models import Answer, Request, State
-from nexus_tui.core.sessions.requests import list_of, object_of, parameters, short_path, text_of, title_of
+from nexus_tui.core.sessions.models import Answer, Request, State, title_of
+from nexus_tui.core.sessions.requests import list_of, object_of, parameters, short_path, text_of
 
 Raw = dict[str, Any]
 EVERY_CALL = "*"

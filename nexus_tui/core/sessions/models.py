@@ -6,6 +6,7 @@ State = Literal["ready", "working", "background", "idle", "failed"]
 """`idle` has finished a turn that the user has not seen. `ready` has nothing to show. `background` has
 ended its turn, but tasks that it started still run and will begin the next."""
 
+_LONGEST_TITLE = 300
 AGENT_TITLES = {"claude": "Claude Code", "codex": "Codex", "gemini": "Gemini CLI", "opencode": "OpenCode"}
 
 Choice = Literal["allow", "always", "refuse", "answer"]
@@ -109,8 +110,27 @@ class Session(NamedTuple):
     def is_working(self) -> bool:
         return self.state in ("working", "background")
 
+    @property
+    def activity(self) -> str:
+        return self.doing or title_of(self.prompt) or "working"
+
     def without(self, request_id: str) -> "Session":
         return self._replace(requests=tuple(each for each in self.requests if each.id != request_id))
+
+
+class AgentMatter(NamedTuple):
+    """What a need is about: a session, and one of its requests unless its turn has simply ended."""
+
+    session: Session
+    request: Request | None = None
+
+    @property
+    def ref(self) -> str:
+        return self.session.ref
+
+
+def title_of(text: str) -> str:
+    return " ".join(text[: 4 * _LONGEST_TITLE].split())[:_LONGEST_TITLE]
 
 
 def session_key(agent: str, session_id: str) -> str:

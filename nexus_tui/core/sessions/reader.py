@@ -26,6 +26,11 @@ class SessionsState(NamedTuple):
     """The agents for which `nexus-tui setup` has been run."""
     diagnostics: tuple[Diagnostic, ...] = ()
 
+    @property
+    def working(self) -> list[Session]:
+        """An agent that asks something is not working, and a run that we started is shown as a run."""
+        return [each for each in self.sessions if each.is_working and not (each.requests or each.run)]
+
 
 NO_SESSIONS = SessionsState()
 

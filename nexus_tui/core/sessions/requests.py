@@ -4,10 +4,9 @@ import json
 import os
 from typing import Any
 
-from nexus_tui.core.sessions.models import Option, Question, Request
+from nexus_tui.core.sessions.models import Option, Question, Request, title_of
 
 LONGEST_BODY = 1_000_000
-LONGEST_TITLE = 300
 _LARGEST_FILE = 2 * 1024 * 1024
 
 
@@ -21,10 +20,6 @@ def object_of(value: Any) -> dict[str, Any]:
 
 def list_of(value: Any) -> list[Any]:
     return value if isinstance(value, list) else []
-
-
-def title_of(text: str) -> str:
-    return " ".join(text[: 4 * LONGEST_TITLE].split())[:LONGEST_TITLE]
 
 
 def short_path(path: str, folder: str) -> str:

@@ -77,7 +77,7 @@ class SessionStore:
         request = request._replace(id=os.urandom(8).hex(), asked_at=time.time())
         self._make_folder()
         try:
-            inbox = Mailbox(self._pipe(request.id)) if request.choices else None
+            inbox = _Inbox(self._pipe(request.id)) if request.choices else None
         except OSError:
             # Some file systems have no named pipes.
             inbox, request = None, request._replace(choices=())
@@ -115,22 +115,6 @@ class SessionStore:
             if pipe is not None:
                 os.close(pipe)
 
-    def mailbox(self, key: str) -> "Mailbox":
-        """For a process that takes messages at any time. Only one may hold a session's."""
-        self._make_folder()
-        _remove(self._pipe(key))
-        return Mailbox(self._pipe(key))
-
-    def tell(self, key: str, message: dict[str, Any]) -> bool:
-        """Sends to the session's `mailbox`. False if nobody holds it."""
-        with self._locked():
-            if (pipe := _connect(self._pipe(key))) is None:
-                return False
-            try:
-                return _send(pipe, message)
-            finally:
-                os.close(pipe)
-
     def _pipe(self, name: str) -> str:
         return os.path.join(self.folder, f"{os.path.basename(name)}.pipe")
 
@@ -165,19 +149,16 @@ class SessionStore:
         os.replace(temporary, self.path(session.key))
 
 
-class Mailbox:
-    """The reading end of a named pipe that carries one JSON object a line."""
+class _Inbox:
+    """The reading end of a request's pipe."""
 
     def __init__(self, path: str) -> None:
         os.mkfifo(path, 0o600)
         # Held for writing too, so that a sender's leaving does not look like the end of the file.
         self._path, self._pipe, self._received = path, os.open(path, os.O_RDWR | os.O_NONBLOCK), b""
 
-    def fileno(self) -> int:
-        return self._pipe
-
     def receive(self, seconds: float = 0) -> dict[str, Any] | None:
-        """The next message, or None if none comes in that time."""
+        """The message, or None if none comes in that time."""
         while b"\n" not in self._received:
             if not select.select([self._pipe], [], [], seconds)[0]:
                 return None
@@ -197,7 +178,7 @@ class Mailbox:
 class Ticket:
     """An open request, as its asker holds it. Closing it, or leaving its `with` block, withdraws it."""
 
-    def __init__(self, store: SessionStore, key: str, request: Request, inbox: Mailbox | None) -> None:
+    def __init__(self, store: SessionStore, key: str, request: Request, inbox: _Inbox | None) -> None:
         self._store, self.key, self.request, self._inbox = store, key, request, inbox
 
     def __enter__(self) -> "Ticket":

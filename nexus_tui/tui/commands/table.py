@@ -2,11 +2,22 @@
 
 from typing import Any
 
-from nexus_tui.tui.commands.areas import changes, cycles, durable, general, issues, planning, runs, tasks
+from nexus_tui.tui.commands.areas import (
+    agents,
+    changes,
+    cycles,
+    durable,
+    general,
+    issues,
+    planning,
+    runs,
+    tasks,
+)
 from nexus_tui.tui.commands.command import Command
 
 # The order is that of the help. It also decides between two commands that share a key and apply equally.
 AREAS = (
+    agents,
     issues,
     runs,
     durable,

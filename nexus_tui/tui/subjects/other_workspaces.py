@@ -74,7 +74,7 @@ class WorkspaceSubject(Subject):
     @property
     def summary(self) -> Line:
         board, tally = self.home.snapshot.board, attention.tally(self.needs)
-        working = len(attention.at_work(self.home.snapshot))
+        working = len(attention.at_work(self.home.snapshot)) + len(self.home.snapshot.agents.working)
         idle = "reading…" if not self.home.snapshot.complete else "" if tally or working else "calm"
         facts = (
             Span(f"{tally} for you" if tally else "", "warn"),
@@ -86,11 +86,13 @@ class WorkspaceSubject(Subject):
 
     def page(self, scene: Scene) -> Page:
         snapshot = self.home.snapshot
+        working = [f"{each.name}: {each.activity}" for each in snapshot.agents.working]
+        working += [task.title for task in attention.at_work(snapshot)]
         paras = (
             *field("Folder", self.ref),
             *field("Branch", snapshot.branch),
             *field("Plan", snapshot.plan.topic if snapshot.plan else None),
             *section("Needs you", bullets(need.title for need in attention.fold(self.needs))),
-            *section("Working", bullets(task.title for task in attention.at_work(snapshot)[:_LISTED])),
+            *section("Working", bullets(working[:_LISTED])),
         )
         return Page(self.home.name, self.summary, paras)

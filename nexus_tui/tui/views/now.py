@@ -9,10 +9,12 @@ from nexus_tui.core.base.tabs import TabName
 from nexus_tui.core.base.text import count
 from nexus_tui.core.needs import Kind, Need
 from nexus_tui.core.nexus.models import Task
+from nexus_tui.core.sessions.models import AGENT_TITLES, AgentMatter, Session
 from nexus_tui.core.work.live.state import TaskNode
 from nexus_tui.tui.present.lines import Span, dim, line, middle_cut
 from nexus_tui.tui.present.pages import Page, bullets, text
 from nexus_tui.tui.present.scene import Scene
+from nexus_tui.tui.subjects.agents import AgentSubject
 from nexus_tui.tui.subjects.base import StaticPage, Subject
 from nexus_tui.tui.subjects.graph import NodeSubject, short_id
 from nexus_tui.tui.subjects.other_workspaces import OtherWorkspaceRow, WorkspaceSubject
@@ -50,13 +52,12 @@ class NowView(View):
             )
             for each in scene.others
         ]
+        work = [*_working(scene, most), *_ready(scene, most), *_news(scene, most)]
         return [
             heading("NEEDS YOU", str(scene.tally or "")),
             *(needs or _calm(scene)),
             *([hint("Reading the tasks…")] if needs and scene.snapshot.state.tasks.unread else []),
-            *_working(scene, most),
-            *_ready(scene, most),
-            *_news(scene, most),
+            *(work if needs or work else _how_to_set_up(scene)),
             *group("OTHER WORKSPACES", places, f"{scene.keys.name('workspace')} switches"),
         ]
 
@@ -102,7 +103,24 @@ class NeedsView(NowView):
 def _working(scene: Scene, most: int | None) -> list[Part]:
     at_work = len(attention.at_work(scene.snapshot))
     more = _more(at_work, most, "working", "runs")
-    return group("WORKING", [*working_rows(scene, most), *more], str(at_work) if more else None)
+    agents = [_agent_row(scene, session) for session in scene.snapshot.agents.working]
+    total = str(at_work + len(agents)) if more else None
+    return group("WORKING", [*agents, *working_rows(scene, most), *more], total)
+
+
+def _agent_row(scene: Scene, session: Session) -> Row:
+    left = line(Span("●", "accent"), dim(f" {session.name} "), session.activity)
+    return Row(left, line(dim(f"{scene.age(session.since):>3}")), AgentSubject(session))
+
+
+def _how_to_set_up(scene: Scene) -> list[Row]:
+    agents = scene.snapshot.agents
+    if agents.set_up or agents.sessions or not scene.snapshot.complete:
+        return []
+    return [
+        hint("To see and answer an agent in another pane, run"),
+        hint(f"nexus-tui setup {'|'.join(AGENT_TITLES)}"),
+    ]
 
 
 def _ready(scene: Scene, most: int | None) -> list[Part]:
@@ -133,6 +151,7 @@ def _calm(scene: Scene) -> list[Row]:
     if (
         scene.others
         or not snapshot.catalogue.empty
+        or snapshot.agents.sessions
         or snapshot.plan
         or snapshot.task_list
         or snapshot.durable.board.tasks
@@ -191,6 +210,8 @@ def _own_row(scene: Scene, need: Need, subject: Subject) -> Row:
             and need.about.result.outcome == "partial"
         ):
             label = Span("! Partly", "warn")
+    elif isinstance(subject, AgentSubject) and subject.request and subject.request.kind == "plan":
+        label = Span("? Plan".ljust(_LABEL_WIDTH), "warn")
     elif isinstance(subject, IssueSubject) and subject.draft_key in scene.drafts:
         remark = Span("draft ", "warn")
     since, state = scene.age(need.since), scene.snapshot.state
@@ -212,8 +233,11 @@ def _subject(scene: Scene, need: Need, shown: Scene) -> Subject:
             for each in need.folded[:_LISTED]
         )
         paras = bullets([*titles, *(["…"] if len(need.folded) > _LISTED else [])])
-        # Specs would hide the finished changes among the others.
-        tab = view if own and need.kind is not Kind.FINISHED else None
+        # Specs would hide the finished changes among the others, and no tab lists agents.
+        listed = need.kind is not Kind.FINISHED and not any(
+            isinstance(each.about, AgentMatter) for each in need.folded
+        )
+        tab = view if own and listed else None
         page = Page(need.title, line(dim(f"enter: {tab or 'all'}")), tuple(paras))
         return StaticPage(need.kind, page, tab)
     decisions = count(len(snapshot.plan.decided) if snapshot.plan else 0, "decision")

@@ -96,11 +96,3 @@ def test_a_lock_that_is_never_released_is_given_up_on(store, monkeypatch):
         store.post(SESSION, ASKED)
     os.close(folder)
     assert os.listdir(store.folder) == []
-
-
-def test_a_message_is_delivered_only_while_the_mailbox_is_held(store):
-    mailbox = store.mailbox(SESSION.key)
-    assert store.tell(SESSION.key, {"text": "one"}) and store.tell(SESSION.key, {"text": "two"})
-    assert [mailbox.receive() for _ in range(3)] == [{"text": "one"}, {"text": "two"}, None]
-    mailbox.close()
-    assert not store.tell(SESSION.key, {"text": "late"})

@@ -2,7 +2,7 @@
 
 from nexus_tui.core.base.disk.jsonfile import Raw
 from nexus_tui.core.sessions import requests
-from nexus_tui.core.sessions.models import Choice, Request
+from nexus_tui.core.sessions.models import Choice, Request, title_of
 from nexus_tui.core.sessions.requests import list_of, object_of, short_path, text_of
 from nexus_tui.core.work.agents.streams import Piece, Pieces
 
@@ -66,7 +66,7 @@ def _described(call: Raw, folder: str) -> Request:
         return requests.command_request(command or title, notes + requests.parameters(given, "command"))
     paths = (f"path: {each['path']}" for each in call.get("locations", ()))
     # A title is cut to fit a row, so the whole of it is repeated.
-    whole = (title,) if title != requests.title_of(title) else ()
+    whole = (title,) if title != title_of(title) else ()
     other = () if isinstance(call.get("rawInput", {}), dict) else (f"input: {call['rawInput']}",)
     request = requests.tool_request(title or "Use a tool", given)
     return request._replace(notes=(*whole, *notes, *paths, *other))
