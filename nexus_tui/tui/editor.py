@@ -38,14 +38,14 @@ def edit_file(terminal: Terminal, path: Path, line: int | None) -> None:
 
 
 def run_in_terminal(
-    terminal: Terminal, command: list[str], folder: Path | None = None, advice: str = ""
+    terminal: Terminal, command: list[str], folder: Path | None = None, advice: str = "", environment: dict[str, str] | None = None
 ) -> int:
     """Gives the terminal to a program until it ends, and returns its exit status."""
     with terminal.hand_over_terminal():
         # Ctrl+C is for that program. A handler, unlike ignoring the signal, is not inherited by it.
         handler = signal.signal(signal.SIGINT, lambda *_: None)
         try:
-            return subprocess.call(command, cwd=folder)
+            return subprocess.call(command, cwd=folder, env=environment)
         except OSError as error:
             raise Error(f"Cannot run {command[0]}: {error.strerror}. {advice}".strip()) from error
         finally:

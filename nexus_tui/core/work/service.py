@@ -34,6 +34,7 @@ if TYPE_CHECKING:
     from nexus_tui.core.work.landing.task_lists import TaskLists
     from nexus_tui.core.work.planning.service import Planning
     from nexus_tui.core.work.runner.reports import Report
+    from nexus_tui.core.work.runner.steering import Steering
 
 T = TypeVar("T")
 
@@ -66,6 +67,12 @@ class Work:
         from nexus_tui.core.work.landing.service import Landing
 
         return Landing(self, self.ledger, self.task_lists)
+
+    @cached_property
+    def steering(self) -> "Steering":
+        from nexus_tui.core.work.runner.steering import Steering
+
+        return Steering(self, self.ledger, self.landing)
 
     @property
     def now(self) -> int:

@@ -37,6 +37,11 @@ def find_program(name: str) -> str | None:
     return shutil.which(name, path=os.pathsep.join(folders))
 
 
+def locate(word: str) -> str | None:
+    """The program that the first word of a command stands for."""
+    return os.path.expanduser(word) if "/" in word else find_program(word)
+
+
 def run_program(
     words: Sequence[str],
     folder: Path,
@@ -56,7 +61,7 @@ def run_program(
     person does not count towards `seconds`. Once it has `finished`, it has `linger` seconds to exit.
     """
     name = os.path.basename(words[0])
-    program = os.path.expanduser(words[0]) if "/" in words[0] else find_program(words[0])
+    program = locate(words[0])
     if program is None:
         return Ending("unstartable", f"{name} is not on PATH")
     mark = os.urandom(8).hex()

@@ -110,7 +110,7 @@ async def with_agent(ui: Ui, target: Target, then: Callable[[], Awaitable[object
         if preset.to_edit:
             editing = Choice(f"{name} editing", partial(choose, name, preset.to_edit))
             rows.append(Row(line(f"{preset.title}, allowed to edit files"), line(dim(name)), editing))
-    rows.append(hint("Nobody can answer an agent's permission prompts."))
+    rows.append(hint("Its requests for permission will appear in Now. Codex keeps to its sandbox instead."))
     rows.append(hint("The choice is saved in config.toml as the agent main."))
     await ui.open(Picker(target, "Which agent should do the work?", "found on PATH", lambda _: rows))
 

@@ -26,23 +26,6 @@ def printing(*events):
     return "".join(f"print(json.dumps({event!r}))\n" for event in events)
 
 
-@pytest.fixture
-def in_process(work, project, monkeypatch):
-    """Supervisors are threads with a connection of their own, so that they see what a test has patched."""
-    threads = []
-
-    def start(_, run, lease):
-        threads.append(threading.Thread(target=supervise_here, args=(project.open().work.ledger, run, lease)))
-        threads[-1].start()
-
-    monkeypatch.setattr(runner, "start_supervisor", start)
-    monkeypatch.setattr(ledger, "_RETRY_SECONDS", 0.01)
-    yield
-    work.stop()
-    for thread in threads:
-        thread.join()
-
-
 def test_a_turn_that_ends_while_the_database_is_locked_is_kept(work, project, in_process, monkeypatch):
     monkeypatch.setattr(database, "WAIT_SECONDS", 0.05)
     tries, transaction = [], database.Database.transaction
