@@ -136,10 +136,10 @@ class Workspace:
         """An editor cannot save the first `config.toml` unless its folder exists."""
         make_folder(self.home.config, 0o700)
 
-    def add_agent(self, preset: str, args: tuple[str, ...] = ()) -> None:
+    def add_agent(self, preset: str, args: tuple[str, ...] = (), *, live: bool = False) -> None:
         if self.readonly:
             raise ReadOnly
-        add_agent(self.home.config_file, "main", preset, args)
+        add_agent(self.home.config_file, "main", preset, args, live)
 
     def set_isolation(self, value: Isolation) -> None:
         if self.readonly:

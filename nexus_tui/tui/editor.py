@@ -38,7 +38,11 @@ def edit_file(terminal: Terminal, path: Path, line: int | None) -> None:
 
 
 def run_in_terminal(
-    terminal: Terminal, command: list[str], folder: Path | None = None, advice: str = "", environment: dict[str, str] | None = None
+    terminal: Terminal,
+    command: list[str],
+    folder: Path | None = None,
+    advice: str = "",
+    environment: dict[str, str] | None = None,
 ) -> int:
     """Gives the terminal to a program until it ends, and returns its exit status."""
     with terminal.hand_over_terminal():

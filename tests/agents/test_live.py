@@ -35,7 +35,9 @@ def name(request, project, work, model, monkeypatch):
     project.git("init", "-q")
     set_up(request.param, project.root, model.address, monkeypatch)
     if request.param == "opencode":
-        project.write("opencode.json", json.dumps(project.json("opencode.json") | {"permission": {"bash": "ask"}}))
+        project.write(
+            "opencode.json", json.dumps(project.json("opencode.json") | {"permission": {"bash": "ask"}})
+        )
     work.configure(f'[agents.main]\npreset = "{request.param}"\nlive = true')
     return request.param
 
@@ -59,7 +61,10 @@ def test_an_allowed_command_runs_and_a_message_reaches_the_model(name, project, 
     requests.answer(request, Answer("allow"))
     found = ended(work, run)
     assert (found["receipt"]["summary"], project.has("proof")) == ("Made it.", True)
-    assert ("Mind the gap" in json.dumps(model.requests[-1]), found["run"]["turns"]) == (True, 1 + (name == "gemini"))
+    assert ("Mind the gap" in json.dumps(model.requests[-1]), found["run"]["turns"]) == (
+        True,
+        1 + (name == "gemini"),
+    )
     assert [each["capability"] for each in work.get(task)["authorityGrants"]] == ["Once: touch proof"]
     assert found["run"]["turnUsage"][0]["inputTokens"] >= INPUT_TOKENS
     assert '{"' not in work.log(run) and "type:" not in work.log(run)
@@ -86,7 +91,10 @@ def test_a_question_is_answered_in_the_same_conversation(name, work, model, requ
     options = [{"label": each, "description": each} for each in ("Red", "Blue")]
     asked = {"question": "Which colour?", "header": "Colour", "options": options, "multiSelect": False}
     work.configure(judge.settings())
-    model.script = [Use("AskUserQuestion", {"questions": [asked]}) if name == "claude" else "Which?", "Painted."]
+    model.script = [
+        Use("AskUserQuestion", {"questions": [asked]}) if name == "claude" else "Which?",
+        "Painted.",
+    ]
     judge.script = [verdict(needsUser=True)] * (name != "claude") + [verdict(0)]
     run = work.start(task := work.new("Paint the shed", ["It is painted"]))
     if name == "claude":

@@ -11,6 +11,7 @@ from nexus_tui.tui.commands.areas import (
     issues,
     planning,
     runs,
+    steering,
     tasks,
 )
 from nexus_tui.tui.commands.command import Command
@@ -20,6 +21,7 @@ AREAS = (
     agents,
     issues,
     runs,
+    steering,
     durable,
     tasks,
     cycles,

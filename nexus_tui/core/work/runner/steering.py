@@ -46,7 +46,9 @@ class Steering:
         def send(tx: Transaction) -> Run:
             run = queries.active_run(tx, tx.get(Task, task_id).id)
             if run is None or run.status == "verifying" or run.review_of:
-                raise InvalidTransition("The agent has finished its turn. Send the work back with a note instead")
+                raise InvalidTransition(
+                    "The agent has finished its turn. Send the work back with a note instead"
+                )
             if not run.supervised:
                 raise Unsupported("This agent works outside nexus-tui, so tell it there")
             wait = open_wait(tx, run.task_id, "input", "A message from the user", MESSAGE, run.id)

@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Awaitable, Callable
 from functools import partial
 
+from nexus_tui.core.base.config.settings import PresetName
 from nexus_tui.core.base.errors import Conflict, Error
 from nexus_tui.core.linked_tasks import Source, start_linked
 from nexus_tui.core.work.agents import presets
@@ -99,8 +100,9 @@ async def with_agent(ui: Ui, target: Target, then: Callable[[], Awaitable[object
             f'[agents.main] with command = ["your-agent"] to {workspace.home.config_file}.'
         )
 
-    async def choose(preset: str, args: tuple[str, ...]) -> None:
-        await asyncio.to_thread(workspace.add_agent, preset, args)
+    async def choose(preset: PresetName, args: tuple[str, ...]) -> None:
+        live = presets.PRESETS[preset].live_protocol != "one-way"
+        await asyncio.to_thread(workspace.add_agent, preset, args, live=live)
         await then()
 
     rows = []

@@ -31,7 +31,9 @@ async def send_message(ui: Ui, target: Target[Runnable]) -> None:
 
     field = Field("message", required=True, hint="what the agent should know or do")
     draft = f"message:{node.id}@{node.state.task.created_at}"
-    await ui.open(Form(target, FormSpec("Tell the agent", "send", draft, (field,), context, submit, node.title)))
+    await ui.open(
+        Form(target, FormSpec("Tell the agent", "send", draft, (field,), context, submit, node.title))
+    )
 
 
 @handles(TAKE_OVER)

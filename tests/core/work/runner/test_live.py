@@ -33,7 +33,9 @@ class Stage:
 
     @property
     def prompts(self):
-        return [each["params"]["prompt"][0]["text"] for each in self.heard if "prompt" in each.get("params", ())]
+        return [
+            each["params"]["prompt"][0]["text"] for each in self.heard if "prompt" in each.get("params", ())
+        ]
 
     @property
     def grants(self):
@@ -73,7 +75,9 @@ def ends(reason="end_turn", **more):
     return {"result": {"stopReason": reason, **more}}
 
 
-DEPLOY = update("tool_call", toolCallId="c1", title="bash", kind="execute", rawInput={"command": "make deploy"})
+DEPLOY = update(
+    "tool_call", toolCallId="c1", title="bash", kind="execute", rawInput={"command": "make deploy"}
+)
 ASKING = {
     "claude": [HELLO, claude_asks(), "receive", RESULT],
     "acp": [DEPLOY, acp_asks(), "receive", says("Done."), ends()],
@@ -103,7 +107,9 @@ def test_a_request_waits_for_the_user_and_a_grant_is_recorded(stage, work, prese
 
 
 def test_claudes_question_is_answered_and_a_request_that_it_takes_back_goes(stage, work):
-    question = claude_asks("AskUserQuestion", "q2", questions=[{"question": "Which?", "options": [{"label": "A"}]}])
+    question = claude_asks(
+        "AskUserQuestion", "q2", questions=[{"question": "Which?", "options": [{"label": "A"}]}]
+    )
     cancel = {"type": "control_cancel_request", "request_id": "q1"}
     unknown = {"type": "control_request", "request_id": "q0", "request": {"subtype": "novel"}}
     run = stage.start("claude", [unknown, "receive", claude_asks(), cancel, question, "receive", RESULT])
@@ -169,12 +175,17 @@ def test_a_message_reaches_the_agent_during_its_turn(stage, work, judge, preset,
     run = stage.start(preset, turn, meta=meta, criteria=["A"])
     eventually(lambda: work.run(run)["run"].get("sessionId"))
     work.workspace.work.steering.send_message("t1", "Use port 81")
-    assert (work.ended(run)["run"]["turns"], "The user says: Use port 81" in str(stage.heard[-1])) == (1, True)
+    assert (work.ended(run)["run"]["turns"], "The user says: Use port 81" in str(stage.heard[-1])) == (
+        1,
+        True,
+    )
     assert "> The user says: Use port 81" in work.log(run) and "Use port 81" in judge.material
 
 
 def test_an_agent_that_takes_no_message_gets_it_in_a_turn_of_its_own_without_its_past(stage, work, project):
-    run = stage.start("gemini", ["hold", says("First."), ends()], [says("Second."), ends()], past=[says("First.")])
+    run = stage.start(
+        "gemini", ["hold", says("First."), ends()], [says("Second."), ends()], past=[says("First.")]
+    )
     eventually(lambda: work.run(run)["run"].get("sessionId"))
     work.workspace.work.steering.send_message("t1", "Use port 81")
     project.write("go", "")
@@ -207,11 +218,18 @@ def test_a_refusals_reason_follows_in_a_prompt_and_an_edit_is_shown_as_a_diff(st
 
 
 def test_acp_updates_become_a_log_changes_and_a_cost(stage, work):
-    done = {"status": "completed", "content": [{"type": "content", "content": {"type": "text", "text": "ok"}}]}
+    done = {
+        "status": "completed",
+        "content": [{"type": "content", "content": {"type": "text", "text": "ok"}}],
+    }
     steps = [
         update("tool_call", toolCallId="c1", title="bash", kind="execute", status="pending"),
-        update("tool_call_update", toolCallId="c1", title="make", rawOutput={"metadata": {"exit": 2}}, **done),
-        update("tool_call", toolCallId="c2", title="Write", kind="edit", locations=[{"path": "a.py"}], **done),
+        update(
+            "tool_call_update", toolCallId="c1", title="make", rawOutput={"metadata": {"exit": 2}}, **done
+        ),
+        update(
+            "tool_call", toolCallId="c2", title="Write", kind="edit", locations=[{"path": "a.py"}], **done
+        ),
         update("novel"),
         update("usage_update", used=1, size=9, cost={"amount": 0.5, "currency": "USD"}),
         *map(says, ["끝", "났다"]),
@@ -229,7 +247,12 @@ def test_acp_updates_become_a_log_changes_and_a_cost(stage, work):
         ([ends("refusal")], {}, "agent_failed", "The model refused"),
         ([{"error": {"code": 429, "message": "Quota. retry after 60s"}}], {}, "rate_limited", "Quota"),
         ([{"result": {"stopReason": 7}}], {}, "agent_failed", "does not answer in the Agent Client Protocol"),
-        ([], {"new": {"error": {"code": -32000, "message": "No key."}}}, "agent_failed", "No key. Start the agent"),
+        (
+            [],
+            {"new": {"error": {"code": -32000, "message": "No key."}}},
+            "agent_failed",
+            "No key. Start the agent",
+        ),
     ],
 )
 def test_an_acp_failure_is_named(stage, work, turn, script, code, says):
