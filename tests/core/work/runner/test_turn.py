@@ -8,15 +8,14 @@ from contextlib import closing
 import pytest
 
 from nexus_tui.core.base.errors import WriteFailed
-from nexus_tui.core.work import ledger
 from nexus_tui.core.work.agents import processes
-from nexus_tui.core.work.runner import runner, turn
+from nexus_tui.core.work.runner import turn
 from nexus_tui.core.work.runner.watch import Watch
 from nexus_tui.core.work.store import database, logs
 from nexus_tui.core.work.store.models import Run
 from tests.support.judges import verdict
 from tests.support.tools import our_server
-from tests.support.work import EXTERNAL, eventually, is_alive, supervise_here
+from tests.support.work import EXTERNAL, eventually, is_alive
 
 UNTIL_GO = "\nprint('ready')\nwhile not os.path.exists('go'): time.sleep(0.01)\n"
 CLAUDE = 'preset = "claude"'
