@@ -14,7 +14,9 @@ from nexus_tui.core.watch.lane import Lane
 from nexus_tui.core.watch.watcher import WorkspaceWatcher
 
 _ROUND_SECONDS = 2.0
-_EARLY_SECONDS = 0.15
+_LOADING_SECONDS = 0.2
+# A reading that is due this soon is done at once, so that an idle dashboard wakes less often.
+_EARLY_SHARE = 0.2
 _SLOW_PARTS = ("history", "specs")
 
 Reading = tuple[WorkspaceWatcher, Part]
@@ -97,17 +99,25 @@ class FleetWatcher:
         """Reads the first workspace part by part, since reading all at once would slow the one that is awaited."""
         self._follow_members()
         watcher = self._watchers[self._fleet.first.root]
-        if first == "specs":
-            watcher.glance_at_specs()
-        for part in dict.fromkeys(("state", "agents", first, "history", "work", "specs")):
-            if not self._stopped.is_set():
-                watcher.read(part)
-                watcher.read("state")
+
+        def read_in_turn() -> None:
+            if first == "specs":
+                watcher.glance_at_specs()
+            for part in dict.fromkeys(("state", "agents", first, "history", "work", "specs")):
+                if not self._stopped.is_set():
+                    watcher.read(part)
+
+        loader = threading.Thread(target=read_in_turn, daemon=True)
+        loader.start()
+        # Nothing is listening yet, and a large project takes seconds to read.
+        while loader.is_alive() and not self._stopped.is_set():
+            loader.join(_LOADING_SECONDS)
+            self._ask(watcher, ("state", "agents"))
         self._rounded -= _ROUND_SECONDS
 
     def _follow_fleet(self) -> None:
         now, moved = time.monotonic(), False
-        if now - self._rounded >= _ROUND_SECONDS - _EARLY_SECONDS:
+        if now - self._rounded >= _ROUND_SECONDS * (1 - _EARLY_SHARE):
             self._rounded = now
             moved = not self._alone and self._fleet.may_have_moved() and self._fleet.discover()
         for watcher in self._follow_members():
@@ -131,18 +141,15 @@ class FleetWatcher:
         return changed
 
     def _ask_what_is_due(self) -> float:
-        """Returns how long it is until more is due. What is nearly due goes along, to wake less often."""
+        """Returns how long it is until more is due."""
         now, wake = time.monotonic(), self._rounded + _ROUND_SECONDS
         for watcher in self._watchers.values():
             peers = 1 if watcher.on_screen else len(self._watchers) - 1
-            polling = self._events.is_unheard(watcher)
-            for part in PARTS:
-                due = watcher.due_at(part, polling=polling, peers=peers)
-                if due - now <= (0 if watcher.on_screen and polling else _EARLY_SECONDS):
-                    watcher.postpone(part)
+            for part, pause in watcher.pauses(polling=self._events.is_unheard(watcher), peers=peers).items():
+                if now - watcher.read_at[part] >= pause * (1 - _EARLY_SHARE):
+                    watcher.read_at[part] = now
                     self._ask(watcher, [part])
-                    due = watcher.due_at(part, polling=polling, peers=peers)
-                wake = min(wake, due)
+                wake = min(wake, watcher.read_at[part] + pause)
         return max(wake - now, 0.01)
 
     def _ask(self, watcher: WorkspaceWatcher, parts: Iterable[Part]) -> None:

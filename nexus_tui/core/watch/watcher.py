@@ -1,6 +1,5 @@
 """Keeps one workspace's snapshot current. File events are only hints: a stat scan decides what changed."""
 
-import math
 import os
 import threading
 import time
@@ -45,7 +44,7 @@ class WorkspaceWatcher:
         """Those that are watched for it."""
         self.folders_moved = True
         self._anchors: list[Path] = []
-        self._read_at: dict[Part, float] = dict.fromkeys(PARTS, time.monotonic())
+        self.read_at: dict[Part, float] = dict.fromkeys(PARTS, time.monotonic())
         self._costs: dict[Part, float] = dict.fromkeys(PARTS, 0.0)
 
     @property
@@ -86,34 +85,29 @@ class WorkspaceWatcher:
             if part not in self.failed:
                 self.failed.add(part)
                 self._on_fault(error)
-        self._read_at[part] = time.monotonic()
+        self.read_at[part] = time.monotonic()
 
     def parts_at(self, path: str) -> tuple[Part, ...]:
         """The parts that an event at `path` may affect."""
         is_ours = path in self.folders or os.path.dirname(path) in self.folders
         return self.observer.parts_at(Path(path)) if is_ours else ()
 
-    def postpone(self, part: Part) -> None:
-        """A reading has been asked for, so it is not due again meanwhile."""
-        self._read_at[part] = time.monotonic()
-
     def follow_folders(self) -> None:
         self.folders_moved, self._anchors = False, self.observer.anchors
         self.folders = self._find_folders()
 
-    def due_at(self, part: Part, *, polling: bool, peers: int) -> float:
-        """When to read the part if no event comes. `peers` counts the workspaces that share its CPU time."""
+    def pauses(self, *, polling: bool, peers: int) -> dict[Part, float]:
+        """How long each part goes unread if no event comes. `peers` counts the workspaces that share its CPU time."""
         latest, slower = self.observer.latest, 1 if self.on_screen else _OFF_SCREEN_SLOWER
-        least = (
-            POLL_SECONDS if polling else SAFETY_SECONDS * slower * (_SPECS_SLOWER if part == "specs" else 1)
-        )
-        pause = max(least, self._costs[part] * peers / (_POLL_SHARE if polling else _SAFETY_SHARE))
-        unseen = math.inf
-        if part == "work":
-            unseen = (_BUSY_SECONDS if latest.work and latest.work.running else _CALM_SECONDS) * slower
-        elif part == "agents" and latest.agents.sessions:
-            unseen = _AGENT_SECONDS
-        return self._read_at[part] + min(pause, unseen)
+        least, share = (POLL_SECONDS, _POLL_SHARE) if polling else (SAFETY_SECONDS * slower, _SAFETY_SHARE)
+        pauses = {part: max(least, cost * peers / share) for part, cost in self._costs.items()}
+        if not polling:
+            pauses["specs"] = max(pauses["specs"], least * _SPECS_SLOWER)
+        busy = latest.work and latest.work.running
+        pauses["work"] = min(pauses["work"], (_BUSY_SECONDS if busy else _CALM_SECONDS) * slower)
+        if latest.agents.sessions:
+            pauses["agents"] = _AGENT_SECONDS
+        return pauses
 
     def _outwait_checkout(self) -> None:
         """A change with half of its files would pass for an invalid one, and ring."""
