@@ -133,7 +133,7 @@ def merge_obstacles(change: ChangeFolder, today: str) -> list[Refusal]:
         if not review_delta(change, spec_id).outcome.names:
             return True
         texts = [delta, found.value] if found else [delta]
-        return any(text.open_fence is not None or text.has_comment_sign for text in texts) or (
+        return any(text.open_fence is not None or text.has_open_comment for text in texts) or (
             found is not None and not passes(validate_spec(library, spec_id))
         )
 

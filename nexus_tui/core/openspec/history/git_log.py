@@ -1,18 +1,21 @@
-"""The committed versions of a root's files. Many files are read with three runs of git, and kept until HEAD moves."""
+"""The committed versions of a root's files. Many files are read with a few runs of git, and kept until HEAD moves."""
 
 import os
 import re
 import threading
 from collections.abc import Iterator, Mapping
+from functools import cached_property
+from itertools import accumulate, groupby
 from pathlib import Path
 from typing import NamedTuple
 
-from nexus_tui.core.base import git
+from nexus_tui.core.base import git, limits
 from nexus_tui.core.base.disk import files
 from nexus_tui.core.openspec.library import Library
 from nexus_tui.core.openspec.parse.requirements import header_name
 
 _FORMAT = "--format=%x01%H%x00%P%x00%at%x00%ct%x00%aN%x00%s"
+_BYTES_AT_ONCE = 3 * limits.MIB
 _BEFORE_REQUIREMENT = re.compile(rb"\n(?=###[ \t]*+(?i:requirement):)")
 
 
@@ -66,7 +69,11 @@ class Blob:
     """A Markdown file in pieces, one for each requirement. Versions of a spec share most of their pieces."""
 
     def __init__(self, pieces: list[tuple[str | None, str]]) -> None:
-        self._pieces, self.by_name = pieces, dict(pieces)
+        self._pieces = pieces
+
+    @cached_property
+    def by_name(self) -> dict[str | None, str]:
+        return dict(self._pieces)
 
     @property
     def text(self) -> str:
@@ -77,15 +84,18 @@ class GitLog:
     def __init__(self, folder: Path) -> None:
         self._folder, top = folder, git.top_level(folder)
         common = top and git.common_folder(top)
-        self.exists = top is not None
+        # A folder with nothing but a HEAD file names a branch, but has no history to lose.
+        self.exists = common is not None and any(
+            os.path.exists(common / each) for each in ("objects", "config")
+        )
         self.is_shallow = common is not None and os.path.exists(common / "shallow")
         self.failure: str | None = None
         """Git's own words, if it could not tell the history."""
         self._revisions: dict[str, list[Revision]] = {}
         self._loading: threading.Thread | None = None
-        self._places: dict[str, str] = {}
+        self._ids: dict[str, str] = {}
         self._blobs: dict[str, Blob] = {}
-        self._pieces: dict[bytes, tuple[str | None, str]] = {}
+        self._pieces: dict[str, tuple[str | None, str]] = {}
 
     @classmethod
     def of(cls, library: Library) -> "GitLog":
@@ -114,9 +124,8 @@ class GitLog:
             for name, revision in self._log(list(new)):
                 new.get(name, []).append(revision)
             places = [f"{each.commit.id}:./{spec}" for delta, spec in pairs for each in new.get(delta, ())]
-            self._places |= (found := self._find_blobs(places))
-            changed = (each.blob for revisions in new.values() for each in revisions if each.blob)
-            self._read_blobs([*changed, *found.values()])
+            changed = [each.blob for revisions in new.values() for each in revisions if each.blob]
+            self._read_blobs(changed, places)
             self._revisions |= new
         except git.GitFailed as error:
             self.failure = str(error)
@@ -129,7 +138,7 @@ class GitLog:
         return self._blobs.get(revision.blob or "")
 
     def spec_as_of(self, commit: Commit, spec: Path) -> Blob | None:
-        return self._blobs.get(self._places.get(f"{commit.id}:./{self._name(spec)}", ""))
+        return self._blobs.get(self._ids.get(f"{commit.id}:./{self._name(spec)}", ""))
 
     def _name(self, path: Path) -> str:
         return str(path)[len(str(self._folder)) + 1 :]
@@ -143,32 +152,34 @@ class GitLog:
                 return []
             raise
 
-    def _find_blobs(self, places: list[str]) -> dict[str, str]:
-        """The id of each `commit:path` that exists."""
-        answers = self._cat_file("--batch-check=%(objectname)", places).splitlines()
-        return {
-            place: each.decode() for place, each in zip(places, answers, strict=False) if b" " not in each
-        }
-
-    def _read_blobs(self, ids: list[str]) -> None:
-        wanted = [each for each in dict.fromkeys(ids) if each not in self._blobs]
-        printed, at = self._cat_file("--batch", wanted), 0
-        for each in wanted:
-            start = printed.index(b"\n", at) + 1
-            size = printed[at:start].split()[-1]
-            if not size.isdigit():
+    def _read_blobs(self, ids: list[str], places: list[str]) -> None:
+        """Each of `ids` must exist. A place is `commit:path`, and may not."""
+        names, sizes = [*ids, *places], {}
+        for name, answer in zip(names, self._cat_file("--batch-check", names).splitlines(), strict=True):
+            if not answer.endswith(b" missing"):
+                blob_id, _, size = answer.decode().split()
+                self._ids[name], sizes[blob_id] = blob_id, int(size)
+            elif name in ids:
                 raise git.GitFailed("this clone lacks the content of older commits")
-            at = start + int(size) + 1
-            self._blobs[each] = Blob(
-                list(map(self._piece, _BEFORE_REQUIREMENT.split(printed[start : at - 1])))
-            )
+        wanted = [each for each in sizes if each not in self._blobs]
+        # All the versions of a large spec at once would take tens of megabytes.
+        totals = accumulate(sizes[each] for each in wanted)
+        for _, batch in groupby(wanted, lambda _: next(totals) // _BYTES_AT_ONCE):
+            blob_ids = list(batch)
+            printed, end = self._cat_file("--batch", blob_ids), -1
+            for each in blob_ids:
+                start = printed.index(b"\n", end + 1) + 1
+                end = start + sizes[each]
+                self._blobs[each] = Blob(
+                    list(map(self._piece, _BEFORE_REQUIREMENT.split(printed[start:end])))
+                )
 
     def _cat_file(self, option: str, names: list[str]) -> bytes:
         request = os.fsencode("".join(f"{each}\n" for each in names))
         return git.look(self._folder, "cat-file", "--buffer", option, input=request).data if names else b""
 
     def _piece(self, data: bytes) -> tuple[str | None, str]:
-        if (piece := self._pieces.get(data)) is None:
-            text = data.decode(errors="replace")
-            piece = self._pieces[data] = (header_name(text.partition("\n")[0]), text)
+        text = data.decode(errors="replace")
+        if (piece := self._pieces.get(text)) is None:
+            piece = self._pieces[text] = (header_name(text.partition("\n")[0]), text)
         return piece

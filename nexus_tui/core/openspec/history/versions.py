@@ -1,6 +1,7 @@
 """Gathers the earlier versions of a spec's requirements, from git, the archive and our own records."""
 
 import os
+import re
 import time
 from collections import defaultdict
 from collections.abc import Iterator
@@ -23,6 +24,8 @@ from nexus_tui.core.openspec.parse.requirements import composed
 from nexus_tui.core.openspec.parse.specs import SpecText
 from nexus_tui.core.openspec.records import DATED
 from nexus_tui.core.openspec.roots import Root
+
+_MENTION = re.compile(r"[Rr](?i:equirement):(.+)")
 
 Replaced = dict[str, dict[str, str]]
 """The texts that one archive replaced, by spec and requirement."""
@@ -85,7 +88,7 @@ def text_in(blob: Blob | None, names: list[str]) -> str | None:
     return _first_block(piece)
 
 
-@lru_cache(maxsize=1024)
+@lru_cache(maxsize=128)
 def _first_block(piece: str) -> str:
     return own_text(SpecText(f"## Requirements\n{piece}").requirements[0])
 
@@ -105,10 +108,12 @@ def archived_editors(library: Library) -> dict[str, list[str]]:
 
 
 class ArchivedDelta:
+    """There are hundreds, so each is parsed only once a requirement that it mentions is asked about."""
+
     def __init__(self, folder: Path, spec_id: str) -> None:
-        self.folder, self.path, self.text = folder, folder / f"specs/{spec_id}/spec.md", ""
-        with suppress(BadFile):
-            self.text = composed(files.read_document(self.path) or "")
+        self.folder, self._path = folder, f"{folder}/specs/{spec_id}/spec.md"
+        self.mentions = composed("\n".join(_MENTION.findall(text := self._read())))
+        self.has_renames = "TO:" in text
         # Moving a folder into the archive sets its ctime.
         moved = stamp.ctime_ns / 1e9 if (stamp := files.stamp(folder)) else 0.0
         dated = DATED.match(folder.name) is not None
@@ -116,7 +121,13 @@ class ArchivedDelta:
 
     @cached_property
     def delta(self) -> Delta:
-        return Delta(self.text)
+        return Delta(self._read())
+
+    def _read(self) -> str:
+        try:
+            return files.read_document(Path(self._path)) or ""
+        except BadFile:
+            return ""
 
 
 class SpecPast:
@@ -138,7 +149,7 @@ class SpecPast:
                 for each in folders
             )
             return sorted(
-                (each for each in found if each.text), key=lambda each: each.event[1:3], reverse=True
+                (each for each in found if each.mentions), key=lambda each: each.event[1:3], reverse=True
             )
 
         return library.remember(("archived", spec_id), [library.root.archive], read)
@@ -147,13 +158,13 @@ class SpecPast:
         """A requirement's present name, then those that archived changes renamed it from."""
         names = [name]
         for each in self.archived:
-            if "TO:" in each.text and names[-1] in each.text:
+            if each.has_renames and names[-1] in each.mentions:
                 names += [rename.old for rename in each.delta.renamed if rename.new == names[-1]][:1]
         return names
 
     def was_removed(self, name: str) -> bool:
         """Whether an archived change removed a requirement of this name."""
-        deltas = (each.delta for each in self.archived if name in each.text)
+        deltas = (each.delta for each in self.archived if name in each.mentions)
         return any(block.name == name for delta in deltas for block in delta.removed)
 
     def written(self, names: list[str]) -> list[Written]:
@@ -161,7 +172,7 @@ class SpecPast:
         return [
             Written(own_text(block), each.event, operation == "ADDED")
             for each in self.archived
-            if any(name in each.text for name in names)
+            if any(name in each.mentions for name in names)
             for operation, block in each.delta.blocks
             if block.name in names and operation != "REMOVED"
         ]

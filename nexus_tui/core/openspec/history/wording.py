@@ -24,7 +24,7 @@ class _Hunk(NamedTuple):
     come: list[str]
 
 
-@lru_cache(maxsize=1024)
+@lru_cache(maxsize=64)
 def words(block: str) -> tuple[str, ...]:
     """The words and signs under the block's heading."""
     return tuple(_WORD.findall(composed(block.partition("\n")[2])))
@@ -34,7 +34,7 @@ def fingerprint(block: str) -> str:
     return f"{zlib.crc32(' '.join(words(block)).encode(errors='replace')):08x}"
 
 
-@lru_cache(maxsize=64)
+@lru_cache(maxsize=8)
 def _phrases(block: str) -> frozenset[tuple[str, ...]]:
     """Each run of three words, with the heading of its scenario, since scenarios resemble each other."""
     phrases: set[tuple[str, ...]] = set()

@@ -62,6 +62,7 @@ class Text:
         self.lines = split_lines(text)
         self.fenced, self.open_fence = find_fences(self.lines if "```" in text or "~~~" in text else [])
         self.has_comment_sign = "<!--" in text
+        self.has_open_comment = self.has_comment_sign and text.rfind("<!--") > text.rfind("-->")
         self.comments = self._find_comments() if self.has_comment_sign else []
         self.commented = {at for first, last in self.comments for at in range(first + 1, last + 1)}
         """The lines that begin inside an HTML comment."""

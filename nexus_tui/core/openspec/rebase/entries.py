@@ -57,7 +57,7 @@ class EntryUpdate:
     def _present_name(self, name: str) -> str | None:
         """Follows the renames made by archived changes, and those made by hand in git."""
         for archived in reversed(self._past.archived):
-            if name not in self._spec.by_name and name in archived.text:
+            if name not in self._spec.by_name and name in archived.mentions:
                 name = next((each.new for each in archived.delta.renamed if each.old == name), name)
         committed = [self._log.content(each) for each in reversed(self._log.revisions(self._spec_file))]
         for older, newer in pairwise([*filter(None, committed), None]):

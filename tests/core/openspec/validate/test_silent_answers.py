@@ -30,6 +30,7 @@ NAMES = [
         ("docs/!(draft).md", ["docs/final.md"]),
         ("./docs/*.md", ["docs/draft.md", "docs/final.md"]),
         ("d/**/[e-g].md", ["d/e/f.md"]),
+        ("docs/**/*.md", ["docs/draft.md", "docs/final.md"]),
         ("[", []),
     ],
 )
