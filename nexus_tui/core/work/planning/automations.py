@@ -36,7 +36,7 @@ class CommandAction(Record):
 
     @field_validator("command", mode="before")
     @classmethod
-    def _a_name_will_do(cls, given: Any) -> Any:
+    def _accept_a_bare_name(cls, given: Any) -> Any:
         return {"type": given} if isinstance(given, str) else given
 
     def request(self) -> requests.Command:
@@ -57,7 +57,7 @@ class AutomationFields(Record):
 
     @model_validator(mode="before")
     @classmethod
-    def _has_kinds_that_we_serve(cls, given: Any) -> Any:
+    def _refuse_unknown_kinds(cls, given: Any) -> Any:
         trigger = given.get("trigger")
         parts = {**given, "schedule": trigger.get("schedule") if isinstance(trigger, dict) else None}
         for name, kinds in _KINDS.items():
@@ -90,7 +90,7 @@ class Automation(AutomationFields, Versioned):
 
 def create(tx: Transaction, new: AutomationFields) -> Automation:
     made = tx.add(Automation, **dict(new) | _place(tx, projects.chosen(tx, new.project_id)))
-    return _settled(tx, made, None, "made")
+    return _store_checked(tx, made, None, "made")
 
 
 def update(tx: Transaction, automation_id: str, version: int | None, patch: Raw) -> Automation:
@@ -98,7 +98,7 @@ def update(tx: Transaction, automation_id: str, version: int | None, patch: Raw)
     fields = old.patched(AutomationFields, patch)
     new = tx.revise(old, **fields | _moved(tx, old, fields["project_id"]))
     what = "changed" if patch.keys() != {"enabled"} else "resumed" if new.enabled else "paused"
-    return _settled(tx, new, old, what)
+    return _store_checked(tx, new, old, what)
 
 
 def delete(tx: Transaction, automation_id: str, version: int | None) -> Automation:
@@ -112,7 +112,7 @@ def acknowledge(tx: Transaction, automation_id: str, version: int) -> Automation
 
 
 def resumed_at(automation: Automation, now: int) -> int | None:
-    """Its next time, without one that passed while it was paused, deleted or on another schedule."""
+    """Its next time. One that passed while it was paused, deleted or on another schedule is skipped."""
     due, schedule = automation.next_run_at, automation.trigger.schedule
     return schedule.following(now, due) if schedule and due is not None and due <= now else due
 
@@ -137,7 +137,8 @@ def _place(tx: Transaction, project: projects.Project | None) -> Raw:
     return {"project_id": project and project.id, "workspace": elsewhere or tx.workspace}
 
 
-def _settled(tx: Transaction, new: Automation, old: Automation | None, what: str) -> Automation:
+def _store_checked(tx: Transaction, new: Automation, old: Automation | None, what: str) -> Automation:
+    """Checks its action, works out its next time, and tells the user `what` an agent did to it."""
     if isinstance(action := new.action, CommandAction):
         tx.get(Task, action.task_id)
         action.request()

@@ -1,6 +1,7 @@
 """Sets automations off. Claiming a due time and acting on it are one transaction, so it fires once."""
 
 from dataclasses import replace
+from itertools import takewhile
 from typing import Any, Literal
 
 from nexus_tui.core.base.errors import Error
@@ -12,6 +13,11 @@ from nexus_tui.core.work.store.records import Listing, Stored, Text
 from nexus_tui.core.work.store.transaction import Transaction, Where
 from nexus_tui.core.work.tasks import editing, lifecycle, queries
 from nexus_tui.core.work.tasks.requests import NewTask
+
+MOST_FAILURES = 5
+"""After this many failed runs in a row, an automation is paused."""
+_BACK_OFF_MS = 30_000
+"""The least time between a failed run and the next. It doubles with each further failure."""
 
 
 class Firing(Stored):
@@ -56,6 +62,8 @@ def due(tx: Transaction) -> list[Automation]:
 def fire_due(tx: Transaction) -> None:
     """However many of its times were missed, an automation fires once."""
     for automation in due(tx):
+        if _hold_back(tx, automation):
+            continue
         schedule, at = automation.trigger.schedule, automation.next_run_at
         assert schedule
         failure = following = None
@@ -70,6 +78,24 @@ def fire_due(tx: Transaction) -> None:
         except (Error, ValueError) as error:
             _note(tx, automation, at, "failed", failure := str(error))
         tx.put(automation.but(next_run_at=following, served=at, last_run_at=tx.now, failure=failure))
+
+
+def _hold_back(tx: Transaction, automation: Automation) -> bool:
+    """Postpones or pauses an automation whose runs keep failing. Editing or resuming it starts the count again."""
+    started = tx.latest(Firing, MOST_FAILURES, Where("task_id IS NOT NULL"), automation_id=automation.id)
+    recent = (with_run_status(tx, each) for each in started if each.created_at >= automation.updated_at)
+    failed = list(takewhile(lambda each: each.status == "failed", recent))
+    if not failed:
+        return False
+    if len(failed) >= MOST_FAILURES:
+        failure = f"It was paused after {len(failed)} failed runs in a row. The last one: {failed[0].error}"
+        tx.revise(automation, enabled=False, next_run_at=None, failure=failure)
+        return True
+    ended = tx.get(Run, failed[0].run_id or "").completed_at or tx.now
+    not_before: int = ended + _BACK_OFF_MS * 2 ** (len(failed) - 1)
+    if tx.now < not_before:
+        tx.put(automation.but(next_run_at=not_before))
+    return tx.now < not_before
 
 
 def fire_now(tx: Transaction, automation_id: str, version: int | None = None) -> Firing:

@@ -5,6 +5,8 @@ import pytest
 
 from nexus_tui.core import attention
 from nexus_tui.core.work.planning import automations
+from nexus_tui.core.work.store.models import Run
+from nexus_tui.core.work.tasks import runs
 from tests.support.dashboard import dashboard
 from tests.support.terminal import NEXUS_TUI
 from tests.support.work import WorkDriver, eventually
@@ -235,3 +237,25 @@ def test_an_automation_moves_with_its_project(work, tmp_path):
     assert work.ok("automation", "get", automationId="a1")["automation"]["workspace"] == str(
         tmp_path / "moved"
     )
+
+
+def test_an_automation_whose_runs_fail_backs_off_and_is_then_paused(project, monkeypatch):
+    def fail_at_once(ledger):
+        with ledger.writing("system") as tx:
+            for run in tx.all(Run, status="queued"):
+                runs.abandon(tx, run, "failed", "agent_failed", "It exited with 1")
+
+    monkeypatch.setattr("nexus_tui.core.work.runner.runner.serve", fail_at_once)
+    timed = Timed(project, "2026-03-02T09:00+00:00")
+    timed.agent("")
+    timed.automate(AGENT, kind="interval", everyMs=100)
+    timed.live(600, step=10)
+    assert [each["createdAt"] // 1000 % 3600 for each in timed.history] == [10, 40, 100, 220, 460]
+    automation = timed.ok("automation", "get", automationId="a1")["automation"]
+    assert not automation["enabled"]
+    assert (
+        automation["failure"] == "It was paused after 5 failed runs in a row. The last one: It exited with 1"
+    )
+    timed.ok("automation", "resume", automationId="a1")
+    timed.live(10, step=10)
+    assert len(timed.history) == 6
