@@ -9,6 +9,7 @@ from importlib import import_module
 
 from nexus_tui import __version__
 from nexus_tui.cli.output import fail
+from nexus_tui.cli.run_options import add_graph_commands
 from nexus_tui.core.base.crashes import log_crash
 from nexus_tui.core.base.errors import Error
 from nexus_tui.tools.profiles import GROUPS, PROFILES
@@ -113,6 +114,7 @@ def build_parser(
     opened.add_argument(
         "ref", metavar="REF", help="such as issue:3, change:add-login, task:t7 or settings:judge"
     )
+    add_graph_commands(command)
     _add_landing_commands(command)
     worker = command("worker", "serve queued runs, due waits and automations while no dashboard is open")
     worker.add_argument("--once", action="store_true", help="do what is due now, and stop")

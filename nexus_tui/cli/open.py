@@ -1,12 +1,12 @@
 """`nexus-tui open REF`: the dashboard, on that object."""
 
 import os
-import re
 from argparse import Namespace
 from pathlib import Path
 
 from nexus_tui.cli import dashboard
 from nexus_tui.core.base.errors import InvalidInput, NotFound
+from nexus_tui.core.links import spelt_out
 from nexus_tui.core.workspace import Workspace
 from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.views import index
@@ -28,7 +28,7 @@ KINDS = (
 
 
 def run(args: Namespace) -> int:
-    ref = _spelt_out(args.ref.strip())
+    ref = "settings:overview" if args.ref.strip() == "settings" else spelt_out(args.ref)
     kind, _, name = ref.partition(":")
     if kind not in KINDS or not name:
         raise InvalidInput(
@@ -44,10 +44,3 @@ def run(args: Namespace) -> int:
     if index.find(Scene(snapshot, workspace.clock(), 80, {}), ref) is None:
         raise NotFound(f"There is no {ref[:80]} in {workspace.root}")
     return dashboard.show(workspace, args, ref)
-
-
-def _spelt_out(ref: str) -> str:
-    """The screen shows a durable object's id alone, and its letter gives the kind."""
-    bare = re.fullmatch(r"(app|[trpmna])[0-9]+", ref)
-    kind = bare and next((each for each in KINDS[4:] if each.startswith(bare[1])), None)
-    return f"{kind}:{ref}" if kind else "settings:overview" if ref == "settings" else ref

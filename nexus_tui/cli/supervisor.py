@@ -1,36 +1,49 @@
-"""The detached process that looks after one turn of a run, or a merge queue. The runner starts it; people never do.
+"""The detached process that looks after one turn of a run, a merge queue or a graph run. People never start it.
 
 A dashboard of an earlier release may still be running, so this module keeps its name and its arguments.
 """
 
+import gc
 import sys
 import time
 from dataclasses import replace
+from importlib import import_module
 from pathlib import Path
 
 from nexus_tui.core.base.crashes import log_crash
 from nexus_tui.core.base.errors import Error
 from nexus_tui.core.base.home import Home
-from nexus_tui.core.work.runner import landings
+from nexus_tui.core.work.runner import landings, launcher
 from nexus_tui.core.work.runner.supervisor import supervise
+from nexus_tui.core.work.store.graphs import GraphRun
 from nexus_tui.core.work.store.leases import Lease
+from nexus_tui.core.work.store.records import Record
 from nexus_tui.core.workspace import Workspace
 
 _UPGRADE_POLL_SECONDS = 0.5
+_IMPORTED_LATE = ("follow_up", "task_lists", "work.landing.queue")
 
 
-def main(config: str, data: str, root: str, run_id: str, descriptor: str) -> int:
-    work = Workspace(Path(root), home=Home(Path(config), Path(data))).work
+def main(config: str, data: str, root: str, job: str, descriptor: str) -> int:
+    workspace = Workspace(Path(root), home=Home(Path(config), Path(data)))
+    work = workspace.work
     try:
-        if run_id == landings.JOB:
-            with Lease(work.ledger.leases.path(landings.lease_key(root), run_id), int(descriptor)):
+        if job == landings.JOB:
+            with Lease(work.ledger.leases.path(landings.lease_key(root), job), int(descriptor)):
                 landings.work_off(work.ledger, work.task_lists, root, work.serve, linger=True)
+        elif job.startswith(GraphRun.prefix):
+            with launcher.fork_server():
+                for _ in workspace.graphs.drive(
+                    job, Lease(work.ledger.drivers.path(root, job), int(descriptor))
+                ):
+                    workspace.notify()
         else:
-            with Lease(work.ledger.leases.path(root, run_id), int(descriptor)):
+            with Lease(work.ledger.leases.path(root, job), int(descriptor)):
                 while work.ledger.leases.held_by_older_code():
                     time.sleep(_UPGRADE_POLL_SECONDS)
-                supervise(work.ledger, run_id, work.task_lists)
+                supervise(work.ledger, job, work.task_lists)
         replace(work, lands_here=True).serve()
+        workspace.notify(wait=True)
     except Error:
         return 1
     except Exception as error:
@@ -39,5 +52,20 @@ def main(config: str, data: str, root: str, run_id: str, descriptor: str) -> int
     return 0
 
 
+def _warm_up() -> None:
+    """Does once, in the fork server, what each supervisor would otherwise do for itself."""
+    for name in _IMPORTED_LATE:
+        import_module(f"nexus_tui.core.{name}")
+    kinds = Record.__subclasses__()
+    for kind in kinds:
+        kinds += kind.__subclasses__()
+        kind.model_rebuild()
+    gc.freeze()
+
+
 if __name__ == "__main__":
-    sys.exit(main(*sys.argv[1:]))
+    arguments: list[str] | None = sys.argv[1:]
+    if sys.argv[1] == launcher.FORK_SERVER:
+        _warm_up()
+        arguments = launcher.serve_forks(int(sys.argv[2]))
+    sys.exit(main(*arguments) if arguments else 0)

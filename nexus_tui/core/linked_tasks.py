@@ -1,28 +1,38 @@
-"""Joins a durable task to the Nexus task, change or checkbox that it was made from."""
+"""Joins a durable task to the Nexus task, change or checkbox that it was made from: its *original*."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
 from nexus_tui.core import links
-from nexus_tui.core.base.errors import Conflict
+from nexus_tui.core.base.errors import BadFile, Conflict, Error
 from nexus_tui.core.base.home import digest
+from nexus_tui.core.base.written import Written
 from nexus_tui.core.nexus import models as nexus
+from nexus_tui.core.nexus.plans import Plans
 from nexus_tui.core.nexus.tasks import Tasks
 from nexus_tui.core.openspec.changes import ChangeFolder
+from nexus_tui.core.openspec.library import Library
+from nexus_tui.core.openspec.parse.sections import sections_of
 from nexus_tui.core.openspec.parse.tasks import Checkbox
+from nexus_tui.core.openspec.roots import resolve_root
 from nexus_tui.core.openspec.service import Changes
-from nexus_tui.core.work.store.models import Contract, Origin, Task
+from nexus_tui.core.work.service import Work
+from nexus_tui.core.work.store.models import Contract, Origin, Task, Wait
 from nexus_tui.core.work.store.results import Result
 from nexus_tui.core.work.store.transaction import Transaction
-from nexus_tui.core.work.tasks import editing, lifecycle
+from nexus_tui.core.work.tasks import editing, lifecycle, queries, results
 from nexus_tui.core.work.tasks.lifecycle import Commanded
 from nexus_tui.core.work.tasks.requests import NewTask, Reopen, ReviseContract, Start
+from nexus_tui.core.work.tasks.waits import open_wait
 
 _BULLET = re.compile(r"\s*(?:[-*•]|\d{1,3}[.)])\s+(?:\[[ xX]\]\s+)?")
 _SUMMARY_CHARS = 500
+_BACKGROUND_CHARS = 1000
+_BACKGROUND_ITEMS = 40
 
 
 class Source(NamedTuple):
@@ -30,20 +40,41 @@ class Source(NamedTuple):
 
     new: NewTask
     origin: Origin
+    needs: tuple[str, ...] = ()
+    """The keys of the originals that it depends on."""
+
+
+def linked_task(tx: Transaction, key: str) -> Task | None:
+    return tx.last(Task, workspace=tx.workspace, origin=key)
+
+
+def is_unlanded(tx: Transaction, linked: Task | None) -> bool:
+    """An agent may mark its original as done while its code is still on the way to the branch."""
+    if linked is None or linked.phase == "closed":
+        return False
+    result = results.unfinished(tx, linked.id)
+    return bool(queries.active_run(tx, linked.id) or (result and result.unlanded))
 
 
 def start_linked(tx: Transaction, source: Source, start: Start) -> Commanded:
+    return lifecycle.command(tx, _link(tx, source).id, None, start)
+
+
+def _link(tx: Transaction, source: Source) -> Task:
     """Makes the linked task once. After that, it only follows a change in what the original asks for."""
-    task = tx.last(Task, workspace=tx.workspace, origin=source.origin.key)
-    if task is None:
-        return lifecycle.command(tx, editing.create(tx, source.new, source.origin).task.id, None, start)
+    task = linked_task(tx, source.origin.key) or editing.create(tx, source.new, source.origin).task
     if task.phase == "closed":
         task = lifecycle.command(tx, task.id, None, Reopen()).task
     if task.origin and _digests(task.origin) != _digests(source.origin):
         revised = ReviseContract(contract=_followed(task.contract, task.origin, source))
         task = lifecycle.command(tx, task.id, None, revised).task
-    tx.put(task.but(origin=source.origin))
-    return lifecycle.command(tx, task.id, None, start)
+    return _keep_dependencies(tx, task.but(origin=source.origin), source.needs)
+
+
+def _keep_dependencies(tx: Transaction, task: Task, keys: Sequence[str]) -> Task:
+    """Only linked tasks that are done are recorded. Whether to wait for the others is for their originals to say."""
+    done = (found.id for key in keys if (found := linked_task(tx, key)) and found.done)
+    return tx.put(task.but(depends_on_task_ids=tuple(dict.fromkeys((*task.depends_on_task_ids, *done)))))
 
 
 def _followed(contract: Contract, before: Origin, source: Source) -> Contract:
@@ -64,16 +95,91 @@ def _followed(contract: Contract, before: Origin, source: Source) -> Contract:
 
 @dataclass(frozen=True, slots=True)
 class LinkedTasks:
-    """One workspace's originals."""
+    """Makes linked tasks from one workspace's originals, and updates the originals when those tasks end."""
 
+    work: Work
     tasks: Tasks
+    plans: Plans
     changes_from: Callable[[Path], Changes]
     start: Path
+
+    def start_run(self, source: Source, start: Start | None = None) -> Written[Commanded]:
+        return self.work.write(lambda tx: start_linked(tx, source, start or Start()))
+
+    def start_when_ready(
+        self, seen: nexus.Task, plan: nexus.Plan | None, start: Start | None = None
+    ) -> Written[Commanded]:
+        """The run starts by itself once the Nexus task's dependencies are completed and their work has landed."""
+        source, board = self.of_nexus_task(seen, plan), self.board()
+        current = board.by_key.get(seen.key)
+        if current is None or board.dangling(current) or board.in_loop(current):
+            raise Conflict(
+                f"Task {seen.id} can never be ready: it is in a loop, or needs a task that does not exist"
+            )
+
+        def begin(tx: Transaction) -> Commanded:
+            task = _link(tx, source)
+            awaited = {wait.condition.get("original") for wait in queries.open_waits(tx, task.id)}
+            for needed in board.needs(current):
+                if needed.key not in awaited and not _is_met(tx, needed):
+                    open_wait(
+                        tx,
+                        task.id,
+                        "dependency",
+                        f"Needs {needed.ref}: {needed.title}",
+                        {"original": needed.key},
+                    )
+            return lifecycle.command(tx, task.id, None, start or Start())
+
+        return self.work.write(begin)
+
+    def end_waits_that_are_met(self) -> None:
+        """Lets the tasks go on that `start_when_ready` left waiting."""
+        board = self.board()
+
+        def met(tx: Transaction) -> list[tuple[Wait, nexus.Task]]:
+            ours = (wait for wait, workspace in queries.waits_for_originals(tx) if workspace == tx.workspace)
+            found = ((wait, board.by_key.get(str(wait.condition["original"]))) for wait in ours)
+            return [(wait, needed) for wait, needed in found if needed and _is_met(tx, needed)]
+
+        def end(tx: Transaction) -> None:
+            for wait, needed in met(tx):
+                _keep_dependencies(tx, tx.get(Task, wait.task_id), [links.task_origin(needed)])
+                lifecycle.settle(tx, wait, {"answer": f"{needed.ref} is done."})
+
+        if self.work.read(met):
+            self.work.write(end, "system")
+
+    def board(self) -> nexus.Board:
+        current = self.tasks.current()
+        return nexus.Board(current.tasks if current else ())
+
+    def cycle_tasks(self, tx: Transaction) -> list[Task]:
+        """The linked tasks of the current cycle. There are none while its file cannot be read."""
+        with suppress(BadFile):
+            return [
+                found for task in self.board().tasks if (found := linked_task(tx, links.task_origin(task)))
+            ]
+        return []
+
+    def change(self, name: str) -> ChangeFolder:
+        return self.changes_from(self.start).folder(name)
+
+    def change_names(self) -> Sequence[str]:
+        with suppress(Error):
+            return Library(resolve_root(self.start, None)).change_names
+        return ()
 
     def of_nexus_task(self, seen: nexus.Task, plan: nexus.Plan | None) -> Source:
         task = self._nexus_task(links.task_origin(seen))
         if task is None or (task.status, task.acceptance) != (seen.status, seen.acceptance):
             raise Conflict(f"Task {seen.id} is no longer as it was on screen")
+        return self._of_nexus_task(task, self.board(), plan)
+
+    def of_task_on_board(self, task: nexus.Task, board: nexus.Board) -> Source:
+        return self._of_nexus_task(task, board, self.plans.current())
+
+    def _of_nexus_task(self, task: nexus.Task, board: nexus.Board, plan: nexus.Plan | None) -> Source:
         issue = links.issue_of(task, plan)
         decided = (
             f"It follows from a decision on “{issue.title}”: {issue.decision}"
@@ -87,10 +193,23 @@ class LinkedTasks:
             acceptance_criteria=_criteria(task),
             risks=(task.risk,) if task.risk and task.risk.strip() else (),
         )
-        return self._source(new, kind="nexus", ref=task.ref, key=links.task_origin(task))
+        needs = [needed for each in task.deps if (needed := board.find(each))]
+        others = (each for each in (plan.decided if plan else ()) if each.decision and each != issue)
+        background = (
+            *(f"{each.title} is done: {each.result.summary}" for each in needs if each.done and each.result),
+            *(f"Decided on “{each.title}”: {each.decision}" for each in others),
+        )
+        source = self._source(
+            new,
+            kind="nexus",
+            ref=task.ref,
+            key=links.task_origin(task),
+            background=tuple(each[:_BACKGROUND_CHARS] for each in background[:_BACKGROUND_ITEMS]) or None,
+        )
+        return source._replace(needs=tuple(map(links.task_origin, needs)))
 
     def of_change(self, name: str) -> Source:
-        change = self.changes_from(self.start).folder(name)
+        change = self.change(name)
         left = [box for box in change.tasks if not box.done]
         new = NewTask(
             title=f"Implement {name}",
@@ -103,8 +222,30 @@ class LinkedTasks:
             new, kind="change", ref=f"change:{name}", key=links.change_origin(name), boxes=boxes
         )
 
+    def of_section(self, name: str, number: str) -> Source:
+        change = self.change(name)
+        every = sections_of(change.tasks)
+        section = next((each for each in every if each.number == number), None)
+        if section is None:
+            raise Conflict(f"{name} no longer has a section {number}")
+        left = [box for box in section.boxes if not box.done]
+        new = NewTask(
+            title=f"{name}: {section.title}",
+            objective=(
+                f"Do only the section “{section.title}” of the OpenSpec change in {change.path}. "
+                "Read its documents first."
+            ),
+            acceptance_criteria=tuple(box.text for box in left if box.text),
+        )
+        boxes = tuple(links.box_identity(change.tasks, box) for box in left)
+        *earlier, key = (
+            links.change_origin(name, section=each.title) for each in every[: every.index(section) + 1]
+        )
+        source = self._source(new, kind="section", ref=f"change:{name}#{number}", key=key, boxes=boxes)
+        return source._replace(needs=tuple(earlier))
+
     def of_checkbox(self, name: str, box: Checkbox) -> Source:
-        change = self.changes_from(self.start).folder(name)
+        change = self.change(name)
         if box not in change.tasks:
             raise Conflict(f"Line {box.line} of {box.file.name} is no longer the task that was on screen")
         identity, title = links.box_identity(change.tasks, box), box.text or f"A task of {name}"
@@ -172,6 +313,10 @@ class LinkedTasks:
                 }
             ),
         )
+
+
+def _is_met(tx: Transaction, needed: nexus.Task) -> bool:
+    return needed.done and not is_unlanded(tx, linked_task(tx, links.task_origin(needed)))
 
 
 def _asked_digest(criteria: tuple[str, ...], outputs: tuple[str, ...] = ()) -> str:

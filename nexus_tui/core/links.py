@@ -1,5 +1,6 @@
 """How things point at each other, and at the lines of the files that hold them."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -16,6 +17,17 @@ from nexus_tui.core.nexus.models import Board, Issue, Plan, Task
 
 if TYPE_CHECKING:
     from nexus_tui.core.openspec.parse.tasks import Checkbox
+
+_KINDS_BY_PREFIX = {
+    "": "nexus",
+    "t": "task",
+    "r": "run",
+    "p": "project",
+    "m": "milestone",
+    "n": "note",
+    "a": "automation",
+    "app": "app",
+}
 
 BoxIdentity = tuple[str, str, int]
 """A checkbox's section and text, and how many just like it come before it."""
@@ -69,8 +81,9 @@ def task_origin(task: Task) -> str:
     return _storable(f"nexus/{task.key}/{task.title}")
 
 
-def change_origin(name: str, box: BoxIdentity | None = None) -> str:
-    return _storable(f"change/{name}/{'/'.join(map(str, box or ()))}")
+def change_origin(name: str, box: BoxIdentity | None = None, *, section: str | None = None) -> str:
+    parts = box or () if section is None else ("section", section)
+    return _storable(f"change/{name}/{'/'.join(map(str, parts))}")
 
 
 def _storable(key: str) -> str:
@@ -89,3 +102,10 @@ def box_identity(boxes: Sequence["Checkbox"], box: "Checkbox") -> BoxIdentity:
 
 def box_ref(change: str, box: "Checkbox") -> str:
     return f"change:{change}#{box.number}" if box.number else f"change:{change}"
+
+
+def spelt_out(ref: str) -> str:
+    """The screen shows an id alone. A number is a Nexus task's, and a letter before it gives the kind."""
+    ref = ref.strip()
+    bare = re.fullmatch(r"(app|[trpmna]|)[0-9]+", ref)
+    return f"{_KINDS_BY_PREFIX[bare[1]]}:{ref}" if bare else ref

@@ -37,7 +37,10 @@ from nexus_tui.core.work.store.edits import ResultEdit, RowsEdit
 
 if TYPE_CHECKING:
     from nexus_tui.core.comments import Comments
+    from nexus_tui.core.follow_up import FollowUp
+    from nexus_tui.core.graphs.service import Graphs
     from nexus_tui.core.linked_tasks import LinkedTasks
+    from nexus_tui.core.notifier import Notifier
     from nexus_tui.core.openspec.service import Changes
     from nexus_tui.core.sessions.service import Sessions
     from nexus_tui.core.work.service import Work
@@ -96,13 +99,40 @@ class Workspace:
         from nexus_tui.core.work.service import Work
 
         ledger = Ledger(self.home, self.root, self._config_file, self.clock, readonly=self.readonly)
-        return Work(ledger, self._hand_back, OpenSpecTaskLists(self._changes_from))
+        return Work(
+            ledger, self._update_original, OpenSpecTaskLists(self._changes_from), lambda: self._follow_up()
+        )
 
     @cached_property
     def linked_tasks(self) -> "LinkedTasks":
         from nexus_tui.core.linked_tasks import LinkedTasks
 
-        return LinkedTasks(self.tasks, self._changes_from, self.start)
+        return LinkedTasks(self.work, self.tasks, self.plans, self._changes_from, self.start)
+
+    @cached_property
+    def graphs(self) -> "Graphs":
+        from nexus_tui.core.graphs.service import Graphs
+
+        return Graphs(self.linked_tasks)
+
+    @cached_property
+    def _follow_up(self) -> "FollowUp":
+        from nexus_tui.core.follow_up import FollowUp
+
+        return FollowUp(self.linked_tasks, lambda root: self.at(Path(root)).linked_tasks)
+
+    @cached_property
+    def notifier(self) -> "Notifier":
+        from nexus_tui.core.notifier import Notifier
+
+        # It works in a thread, so it has an observer of its own.
+        observer = Observer(self._store, self.start, self._config_file, self.home, self.clock)
+        return Notifier(self.home.folder_for(self.root) / "notified", observer.refresh, self.clock)
+
+    def notify(self, *, wait: bool = False) -> None:
+        """Gives whatever newly needs the user to their `[notify] command`, if they have one."""
+        if self.config.notifier.command and not self.readonly:
+            (self.notifier.now if wait else self.notifier.soon)()
 
     @cached_property
     def sessions(self) -> "Sessions":
@@ -131,6 +161,7 @@ class Workspace:
         if not self.readonly and os.path.exists(self.home.database):
             self.work.fire_automations()
             self.work.serve()
+        self.notify()
 
     def prepare_config(self) -> None:
         """An editor cannot save the first `config.toml` unless its folder exists."""
@@ -276,7 +307,7 @@ class Workspace:
 
         return Changes(start, home=self.home, readonly=self.readonly, clock=self.clock)
 
-    def _hand_back(self, task: "Task", summary: str, result: "Result | None") -> str | None:
+    def _update_original(self, task: "Task", summary: str, result: "Result | None") -> str | None:
         return self.at(Path(task.workspace)).linked_tasks.update(task, summary, result)
 
 

@@ -47,6 +47,8 @@ class Work:
     update_original: Callable[[Task, str, Result | None], str | None]
     """Given a linked task, its last summary and its code, updates its original, or says why it could not."""
     task_lists: "TaskLists"
+    follow_up: Callable[[], None] = lambda: None
+    """Moves on the work that depends on more than `work.db`, such as a graph run."""
     actor: Actor = "user"
     dry_run: bool = False
     """Every write runs all its checks, and is then rolled back."""
@@ -188,6 +190,7 @@ class Work:
         for task in self.read(lambda tx: tx.all(Task, origin_due=True)):
             self._update_original(task)
         landings.serve(self.ledger, self.task_lists, here=self.lands_here, then=self.serve)
+        self.follow_up()
 
     def fire_automations(self) -> None:
         """Only a dashboard or a worker calls this: a tool call starts only what someone has already asked for."""

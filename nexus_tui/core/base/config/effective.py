@@ -37,6 +37,7 @@ def effective_settings(config: Config) -> Iterator[Setting]:
         yield from table(judge, "judge")
         yield from _destination(judge) if judge.address else ()
     yield from table(config.runs, "runs")
+    yield from table(config.notifier, "notify")
     for name, workspace in config.workspaces.items():
         yield from table(workspace, "workspaces", name)
     for each in config.keys:

@@ -38,6 +38,7 @@ SECTIONS = {
     "judge": "The model that checks results. With none, you are the judge.",
     "runs": "Where agents work, how many at once, and for how long.",
     "workspaces": "Each project's own check and setup commands.",
+    "notify": "A command that is told what needs you, even with no dashboard open.",
     "keys": "The keys that you have changed.",
 }
 MISNAMED_WORKSPACE = "settings:workspace"
@@ -112,6 +113,11 @@ class WorkspaceConfig:
     """Its table has a mistake, so a check may be missing that the user relies on."""
 
 
+@dataclass(frozen=True, slots=True)
+class NotifyConfig:
+    command: tuple[str, ...] = setting((), COMMAND)
+
+
 class Remapping(NamedTuple):
     command: str
     keys: tuple[str, ...]
@@ -132,6 +138,7 @@ class Config:
     agents: Mapping[str, AgentConfig] = field(default_factory=dict)
     judge: JudgeConfig | None = None
     runs: RunsConfig = field(default_factory=RunsConfig)
+    notifier: NotifyConfig = field(default_factory=NotifyConfig)
     workspaces: Mapping[str, WorkspaceConfig] = field(default_factory=dict)
     findings: tuple[Diagnostic, ...] = ()
     lines: Mapping[tuple[str, ...], int | None] = field(default_factory=dict, compare=False)

@@ -17,6 +17,7 @@ from nexus_tui.core.base.config.settings import (
     Config,
     Isolation,
     JudgeConfig,
+    NotifyConfig,
     Remapping,
     RunsConfig,
     WorkspaceConfig,
@@ -66,6 +67,19 @@ def add_agent(path: Path, name: str, preset: str, args: Sequence[str] = (), live
     replace_unchanged(path, old, text.encode())
 
 
+def add_judge(path: Path, agent: str) -> None:
+    """Makes one of the user's agents the judge."""
+    path = Path(os.path.realpath(path))
+    old = read_bytes(path, limits.DOCUMENT_BYTES)
+    text = decode(path, old or b"")
+    if "judge" in parse_toml(path, text):
+        raise InvalidInput(f"{path} already has a judge. If it has a mistake, Doctor shows it")
+    lines = ("", "[judge]", 'provider = "agent"', f"agent = {json.dumps(agent, ensure_ascii=False)}", "")
+    newline = "\r\n" if "\r\n" in text else "\n"
+    make_folder(path.parent, 0o700)
+    replace_unchanged(path, old, (text + newline * (not text.endswith("\n")) + newline.join(lines)).encode())
+
+
 def set_isolation(path: Path, value: Isolation) -> None:
     """Adds or changes that one line, so that everything else that the user wrote stays as it is."""
     path = Path(os.path.realpath(path))
@@ -110,6 +124,7 @@ class _Reading:
             agents=self._agents(self._table(document, ("agents",))),
             judge=self._judge(document) if "judge" in document else None,
             runs=RunsConfig(**self._settings(document, ("runs",), RunsConfig)),
+            notifier=NotifyConfig(**self._settings(document, ("notify",), NotifyConfig)),
             workspaces=self._workspaces(self._table(document, ("workspaces",))),
             keys=tuple(self._keys(self._table(document, ("keys",)))),
             findings=tuple(sorted(self._findings, key=lambda each: each.line or 0)),

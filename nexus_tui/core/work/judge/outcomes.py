@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from nexus_tui.core.work.judge.verdicts import Verdict
 from nexus_tui.core.work.store.errors import InvalidTransition
+from nexus_tui.core.work.store.graphs import accepts
 from nexus_tui.core.work.store.models import (
     Check,
     Evidence,
@@ -59,7 +60,9 @@ def conclude(tx: Transaction, reviewed: Run, review: Review) -> None:
     judged = queries.contract_of(tx, run)
     # A contract that was revised meanwhile may ask for things that nobody has checked.
     same = task.contract.only(Terms) == judged.only(Terms)
-    if achieved and same and task.phase != "review" and judged.acceptance_policy == "verified_auto":
+    passed_check = review.check is not None and not review.check.problem
+    accepted = {"judge": achieved, "check": passed_check, "review": False}[accepts(tx, task)]
+    if accepted and same and task.phase != "review" and judged.acceptance_policy == "verified_auto":
         lifecycle.accept(tx, task, "system")
     else:
         tx.revise(task, phase="review")

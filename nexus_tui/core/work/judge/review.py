@@ -16,7 +16,8 @@ from nexus_tui.core.work.judge.outcomes import CheckResult, Review
 from nexus_tui.core.work.judge.verdicts import NoVerdict
 from nexus_tui.core.work.ledger import PASSING, Ledger
 from nexus_tui.core.work.store import logs
-from nexus_tui.core.work.store.models import Run, Turn
+from nexus_tui.core.work.store.graphs import accepts
+from nexus_tui.core.work.store.models import Run, Task, Turn
 from nexus_tui.core.work.store.transaction import Transaction
 from nexus_tui.core.work.store.usage import Usage, total
 from nexus_tui.core.work.tasks import queries
@@ -51,6 +52,11 @@ def review(
         return
     spent: list[Usage] = []
     try:
+        if (
+            not run.review_of
+            and ledger.patiently(lambda tx: accepts(tx, tx.get(Task, run.task_id)), "read") == "check"
+        ):
+            raise NoVerdict("Its graph run goes by the check, so no judge was asked")
         verdict = judge(config, case._replace(check=check.text if check else ""), overtaken, spent.append)
         found = Review(case.turn, check, verdict)
     except NoVerdict as why:

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 from nexus_tui.core.base.errors import Error
 from nexus_tui.core.work.landing.obstacles import some_of
-from nexus_tui.core.work.store.models import Run
+from nexus_tui.core.work.store.graphs import may_try_again
+from nexus_tui.core.work.store.models import Run, Task
 from nexus_tui.core.work.store.results import Result
 from nexus_tui.core.work.store.transaction import Transaction
 from nexus_tui.core.work.tasks import lifecycle, results
@@ -83,7 +84,11 @@ def _to_agent(tx: Transaction, result: Result, event: str, reason: str, note: st
 
 
 def _may_try_again(tx: Transaction, result: Result) -> bool:
-    return result.returns < MOST_RETURNS and tx.last(Run, task_id=result.task_id) is not None
+    """A graph run has its own limit of attempts."""
+    allowed = may_try_again(tx, tx.get(Task, result.task_id))
+    return (result.returns < MOST_RETURNS if allowed is None else allowed) and tx.last(
+        Run, task_id=result.task_id
+    ) is not None
 
 
 def _listed(items: Sequence[str]) -> str:

@@ -11,7 +11,7 @@ from nexus_tui.core.base.crashes import log_crash
 from nexus_tui.core.base.disk.files import Stamp, stamp
 from nexus_tui.core.base.errors import Error
 from nexus_tui.core.work.ledger import Ledger
-from nexus_tui.core.work.runner.runner import detach
+from nexus_tui.core.work.runner.launcher import detach
 from nexus_tui.core.work.store.leases import Lease
 from nexus_tui.core.work.store.results import Result
 from nexus_tui.core.work.store.transaction import Transaction, Where

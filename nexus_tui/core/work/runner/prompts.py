@@ -1,7 +1,7 @@
 """What an agent is told at the start of a turn."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 
 from nexus_tui.core.work.projects import Project
 from nexus_tui.core.work.store.models import Edge, Grant, Receipt, Run, Task, Turn, Wait
@@ -11,6 +11,9 @@ from nexus_tui.core.work.tasks import queries, results
 from nexus_tui.core.work.tasks.waits import exchange
 
 _RECALLED = 4000
+_REPORT_RECALLED = 1000
+_FILES_RECALLED = 20
+_RUNS_RECALLED = 50
 _WORKTREE = (
     "You work in {worktree}, a git worktree of your own. Change no file in {repository}: use the same path in your "
     "worktree. Everything that you leave there is reviewed and lands as one commit, so you need not commit, and "
@@ -27,8 +30,7 @@ _CLOSING = (
 def first_prompt(tx: Transaction, run: Run) -> str:
     """All that an agent with no memory of the run needs."""
     task, contract, turn = tx.get(Task, run.task_id), queries.contract_of(tx, run), tx.find(Turn, run.id)
-    earlier = tx.last(Receipt, task_id=task.id)
-    unproven = earlier.remaining_work if earlier else ()
+    earlier, result = _last_attempt(tx, task), results.unfinished(tx, task.id)
     project = tx.find(Project, task.project_id) if task.project_id else None
     asked = (
         wait
@@ -55,22 +57,67 @@ def first_prompt(tx: Transaction, run: Run) -> str:
         _section("Risks", contract.risks),
         _section("The user has approved", (grant.capability for grant in tx.all(Grant, task_id=task.id))),
         _section("Context", links),
-        _section(f"The last attempt ({earlier.status}) reported", [earlier.summary]) if earlier else "",
-        _section(
-            "It left unproven",
-            (
-                each
-                for each in unproven
-                if each in contract.acceptance_criteria and each not in (run.confirmed or ())
-            ),
-        ),
+        _section("Background", _background(task)),
+        _section("What the tasks before this one did", _dependencies(tx, task)),
+        *(_recall(earlier, contract.acceptance_criteria, run) if earlier else ()),
         _section("The user has confirmed", run.confirmed or ()),
-        _section("The user sent it back, saying", [run.note] if run.note else []),
+        _section(
+            "It could not land" if result and result.returns else "The user sent it back, saying",
+            [run.note] if run.note else [],
+        ),
         _section("Your last report in this attempt", [turn.response[-_RECALLED:]] if turn else []),
         _section("Questions that have been answered", map(exchange, asked)),
         _CLOSING,
     ]
-    return _for_worktree("\n\n".join(filter(None, parts)) + "\n", results.unfinished(tx, task.id))
+    return _for_worktree("\n\n".join(filter(None, parts)) + "\n", result)
+
+
+def _last_attempt(tx: Transaction, task: Task) -> Receipt | None:
+    """A run that only met a rate limit has nothing to tell."""
+    ended = (run for run in tx.latest(Run, _RUNS_RECALLED, task_id=task.id) if not run.active)
+    last = next((run for run in ended if run.terminal_code != "rate_limited"), None)
+    return tx.find(Receipt, last.id) if last else None
+
+
+def _recall(earlier: Receipt, criteria: Sequence[str], run: Run) -> Iterator[str]:
+    """What the last attempt said, and exactly why it fell short."""
+    if earlier.status != "succeeded":
+        how = "failed" if earlier.status == "failed" else "was cut short"
+        yield _section(f"The last attempt {how}", [earlier.summary])
+    else:
+        yield _section("The last attempt reported", [earlier.summary] if earlier.summary else [])
+    if earlier.verification.status == "failed":
+        outputs = (each.summary for each in earlier.evidence if each.kind == "test")
+        yield _section("The check failed after it. Make it pass", outputs)
+    elif earlier.judgment and earlier.completion_verdict == "partial" and not earlier.unjudged:
+        yield _section(
+            "The judge was not satisfied", (*earlier.judgment.reasons, earlier.judgment.recommendation)
+        )
+    unproven = (
+        each for each in earlier.remaining_work if each in criteria and each not in (run.confirmed or ())
+    )
+    yield _section("It left unproven", unproven)
+
+
+def _background(task: Task) -> Sequence[str]:
+    return (task.origin.background if task.origin else None) or ()
+
+
+def _dependencies(tx: Transaction, task: Task) -> Iterator[str]:
+    for needed in queries.dependencies(tx, task):
+        state = queries.state_of(tx, needed)
+        files = [file.path for file in state.result.files] if state.result else []
+        changed = f"\nIt changed {', '.join(files[:_FILES_RECALLED])}" + ", …" * (
+            len(files) > _FILES_RECALLED
+        )
+        said = state.receipt.summary if state.receipt and state.receipt.status == "succeeded" else ""
+        # The background may already hold the end of the same report, from the Nexus task's result.
+        known = any(each.startswith(f"{needed.title} is done: ") for each in _background(task))
+        yield (
+            needed.title
+            + (f": {said[-_REPORT_RECALLED:]}" if said and not known else "")
+            + changed * bool(files)
+        )
 
 
 def _for_worktree(prompt: str, result: Result | None) -> str:

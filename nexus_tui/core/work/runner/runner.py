@@ -1,15 +1,13 @@
 """Keeps runs moving with no daemon: any process may end those that died, wake those due, and start those queued."""
 
 import os
-import subprocess
-import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import ExitStack
 
 from nexus_tui.core.base.errors import Error
-from nexus_tui.core.base.home import Home
-from nexus_tui.core.work.agents.processes import MARK
 from nexus_tui.core.work.ledger import Ledger
+from nexus_tui.core.work.runner.launcher import detach
+from nexus_tui.core.work.store.graphs import GraphRun
 from nexus_tui.core.work.store.leases import Lease, Leases
 from nexus_tui.core.work.store.models import Run, Wait
 from nexus_tui.core.work.store.transaction import Transaction, Where
@@ -20,8 +18,9 @@ _QUEUED_BESIDE = """seq IN (
     SELECT seq FROM runs WHERE status = 'queued' AND +workspace = (SELECT workspace FROM runs WHERE seq = ?)
     ORDER BY seq LIMIT ?
 )"""
-# A supervisor is nobody's child: an agent that stops may end every descendant of its MCP server.
-_ORPHAN = "import os, sys; os.fork() or os.execv(sys.argv[1], sys.argv[1:])"
+_OPEN_GRAPHS_BESIDE = (
+    "state IN ('running', 'paused', 'waiting') AND +workspace = (SELECT workspace FROM runs WHERE seq = ?)"
+)
 
 
 def serve(ledger: Ledger) -> None:
@@ -73,18 +72,31 @@ def _due_waits(tx: Transaction) -> list[Wait]:
 
 
 def _startable(tx: Transaction, leases: Leases) -> Iterator[Run]:
-    """The oldest queued runs, for as long as their workspace has room."""
+    """The oldest queued runs, for as long as they have room. A graph run has slots of its own."""
     at_once = tx.config.runs.at_once
     for (first,) in tx.rows("SELECT min(seq) FROM runs WHERE status = 'queued' GROUP BY +workspace"):
-        for run in tx.all(Run, Where(_QUEUED_BESIDE, (first, 2 * at_once))):
+        graphs = tx.all(GraphRun, Where(_OPEN_GRAPHS_BESIDE, (first,)))
+        graph_of = {entry.task_id: graph for graph in graphs for entry in graph.entries}
+        for run in tx.all(Run, Where(_QUEUED_BESIDE, (first, 2 * at_once + len(graph_of)))):
             # Halfway through an edit, the settings may have lost its agent. The queue can wait for that.
             mending = run.executor.agent_id not in tx.config.agents and tx.config.mistake_in("agents")
             if (
                 not mending
-                and leases.held_in(run.workspace) < at_once
+                and _has_room(tx, leases, run, graph_of)
                 and not leases.is_held(run.workspace, run.id)
             ):
                 yield run
+
+
+def _has_room(tx: Transaction, leases: Leases, run: Run, graph_of: Mapping[str | None, GraphRun]) -> bool:
+    graph = graph_of.get(run.task_id)
+    busy = tx.rows("SELECT task_id FROM runs WHERE status IN ('running', 'verifying')") if graph_of else ()
+    in_worktrees = [each.id for (task_id,) in busy if (each := graph_of.get(task_id)) and each.branch]
+    if graph and graph.state == "paused":
+        return False
+    if graph and graph.branch:
+        return in_worktrees.count(graph.id) < graph.slots
+    return leases.held_in(run.workspace) - len(in_worktrees) < (1 if graph else tx.config.runs.at_once)
 
 
 def start_supervisor(ledger: Ledger, run: Run, lease: Lease) -> None:
@@ -92,27 +104,3 @@ def start_supervisor(ledger: Ledger, run: Run, lease: Lease) -> None:
         detach(ledger.home, run.workspace, run.id, lease)
     except Error as error:
         ledger.fail(run.id, str(error))
-
-
-def detach(home: Home, root: str, job: str, lease: Lease) -> None:
-    """Hands the lease over to a detached process. Its job is a run's id, or the name of another task of ours."""
-    quiet = subprocess.DEVNULL
-    # With -P, and away from the project, nothing in a cloned repository can be imported in place of our code.
-    words = [sys.executable, "-IS", "-c", _ORPHAN, sys.executable, "-P", "-m", "nexus_tui.cli.supervisor"]
-    try:
-        subprocess.run(
-            [*words, home.config, home.data, root, job, str(lease.descriptor)],
-            cwd=home.data,
-            # With the mark, it would be ended together with an agent that has started this run.
-            env={name: value for name, value in os.environ.items() if name != MARK},
-            stdin=quiet,
-            stdout=quiet,
-            stderr=quiet,
-            pass_fds=[lease.descriptor],
-            start_new_session=True,
-            check=False,
-        )
-    except OSError as error:
-        raise Error(f"Cannot start a supervisor: {error.strerror}") from error
-    finally:
-        os.close(lease.descriptor)

@@ -2,9 +2,9 @@
 
 from typing import Literal
 
-from nexus_tui.core.work.store.models import Task
+from nexus_tui.core.work.store.models import Run, Task
 from nexus_tui.core.work.store.records import Record, Stored
-from nexus_tui.core.work.store.transaction import Transaction
+from nexus_tui.core.work.store.transaction import Transaction, Where
 from nexus_tui.core.work.store.usage import Usage, total
 
 Accept = Literal["review", "judge", "check"]
@@ -24,6 +24,7 @@ EntryState = Literal[
     "stopped",
 ]
 BUSY: tuple[EntryState, ...] = ("queued", "working", "checking", "landing")
+_NO_ATTEMPT = ("rate_limited", "budget_reached")
 
 
 class Entry(Record):
@@ -46,6 +47,12 @@ class Entry(Record):
     attempts: int = 0
     commit: str | None = None
     usage: Usage | None = None
+    refusal: str | None = None
+    """Why it could not be started."""
+
+    def runs(self, tx: Transaction) -> list[Run]:
+        """Those that it has had in this graph run, oldest first."""
+        return tx.all(Run, task_id=self.task_id)[self.earlier_runs :] if self.task_id else []
 
 
 class GraphRun(Stored):
@@ -58,6 +65,7 @@ class GraphRun(Stored):
     """What the user asked for. None at all stands for every open task."""
     agent: str | None = None
     """The agent that the user chose for all tasks."""
+    default_agent: str = "main"
     branch: str | None = None
     """Where results land. None if the agents work in the user's own folder."""
     slots: int
@@ -79,12 +87,19 @@ class GraphRun(Stored):
     """When it last came to rest: finished, stopped, or waiting for the user."""
     seen: bool = False
     """The user has looked at its report since then."""
-    tick: int = 0
-    """The latest change to any task that it had seen when it came to rest."""
 
     @property
     def open(self) -> bool:
         return self.state in ("running", "paused", "waiting")
+
+    @property
+    def driven(self) -> bool:
+        """It needs a process that takes its steps."""
+        return self.state in ("running", "paused")
+
+    @property
+    def unfinished(self) -> set[str]:
+        return {entry.key for entry in self.entries if entry.state != "landed"}
 
     @property
     def landed(self) -> int:
@@ -101,7 +116,41 @@ class GraphRun(Stored):
     def entry_of(self, task_id: str) -> Entry | None:
         return next((entry for entry in self.entries if entry.task_id == task_id), None)
 
+    def counted(self, runs: list[Run]) -> list[Run]:
+        """The runs that cost an attempt."""
+        return [
+            run
+            for run in runs
+            if not (run.review_of or run.terminal_code in _NO_ATTEMPT or run.id in self.excused_runs)
+        ]
+
+
+def open_graphs(tx: Transaction) -> list[GraphRun]:
+    """The workspace's, oldest first. No two of them have the same task."""
+    return tx.all(GraphRun, Where("state IN ('running', 'paused', 'waiting')"), workspace=tx.workspace)
+
+
+def current_graph(tx: Transaction) -> GraphRun | None:
+    """The workspace's latest graph run that is going, else its latest."""
+    going = tx.latest(GraphRun, 1, Where("state IN ('running', 'paused')"), workspace=tx.workspace)
+    return going[0] if going else tx.last(GraphRun, workspace=tx.workspace)
+
 
 def graph_of(tx: Transaction, task: Task) -> GraphRun | None:
     """The graph run that last took the task on."""
     return tx.find(GraphRun, task.graph_id) if task.graph_id else None
+
+
+def may_try_again(tx: Transaction, task: Task) -> bool | None:
+    """Whether the task's graph run allows it another attempt. None if no graph run is looking after it."""
+    graph = graph_of(tx, task)
+    entry = graph.entry_of(task.id) if graph and graph.driven else None
+    if graph is None or entry is None:
+        return None
+    return not graph.stop_reason and len(graph.counted(entry.runs(tx))) < graph.most_attempts
+
+
+def accepts(tx: Transaction, task: Task) -> Accept:
+    """Who accepts the task's results. The check does so only while its graph run is open."""
+    graph = graph_of(tx, task)
+    return graph.accept if graph and (graph.open or graph.accept == "review") else "judge"

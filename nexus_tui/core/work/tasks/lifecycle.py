@@ -142,6 +142,11 @@ def proceed(tx: Transaction, task: Task) -> None:
         )
 
 
+def preferred_agent(tx: Transaction, task: Task) -> str | None:
+    project = tx.find(Project, task.project_id) if task.project_id else None
+    return task.delegate_agent_id or (project.default_agent_id if project else None)
+
+
 def next_contract(tx: Transaction, task_id: str, terms: Terms) -> Contract:
     contract = Contract(**terms.only(Terms), version=tx.count(PastContract, task_id=task_id) + 1)
     return tx.add(PastContract, task_id=task_id, contract=contract).contract
@@ -180,10 +185,7 @@ def _start(tx: Transaction, task: Task, asked: requests.Start) -> None:
         raise InvalidTransition(f"Task {task.id} already has a run: {run.id} is {run.status}")
     executor = results.for_start(tx, task.id, asked.executor)
     if executor.kind == "agent":
-        project = tx.find(Project, task.project_id) if task.project_id else None
-        wanted = (
-            executor.agent_id or task.delegate_agent_id or (project.default_agent_id if project else None)
-        )
+        wanted = executor.agent_id or preferred_agent(tx, task)
         executor = executor.but(agent_id=choose_agent(tx.config, wanted))
     # A start that is blocked is reported as a failure, so it leaves the version alone.
     proceed(tx, tx.put(task.but(pending_start=executor, pending_note=asked.note)))
@@ -244,7 +246,9 @@ def _resolve_wait(tx: Transaction, task: Task, asked: requests.ResolveWait) -> N
 def withdraw_start(tx: Transaction, task: Task, but: Wait | None = None) -> Task:
     """Forgets a start that is blocked, with the waits that were made for it."""
     for wait in queries.open_waits(tx, task.id) if task.pending_start else ():
-        needed = wait.kind == "dependency" and wait.condition.get("taskId") in task.depends_on_task_ids
+        needed = wait.kind == "dependency" and (
+            "original" in wait.condition or wait.condition.get("taskId") in task.depends_on_task_ids
+        )
         asked = _capability(wait) in task.approvals or wait.condition == {"capability": wait.reason}
         if wait != but and (needed or (wait.kind == "approval" and asked)):
             end_wait(tx, wait, "cancelled")

@@ -107,6 +107,12 @@ def open_waits(tx: Transaction, task_id: str) -> list[Wait]:
     return [wait for wait in tx.all(Wait, task_id=task_id) if wait.status == "active"]
 
 
+def waits_for_originals(tx: Transaction) -> list[tuple[Wait, str]]:
+    """The open waits for a Nexus task, each with its workspace."""
+    waits = tx.all(Wait, Where("json_extract(body, '$.condition.original') NOT NULL"), status="active")
+    return [(wait, tx.get(Task, wait.task_id).workspace) for wait in waits if wait.kind == "dependency"]
+
+
 def active_run(tx: Transaction, task_id: str) -> Run | None:
     run = tx.last(Run, task_id=task_id)
     return run if run and run.active else None

@@ -1,0 +1,1 @@
+"""Graph runs: working through many tasks in the order of their dependencies, with nobody watching."""

@@ -1,0 +1,161 @@
+"""The rule of a graph run: given where each task is, what starts, what is stopped, and whether it is over.
+
+It is a pure function. `progress` finds out where the tasks are, and `step` carries the decision out.
+"""
+
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from nexus_tui.core.base.graph import Graph
+from nexus_tui.core.base.text import count
+from nexus_tui.core.work.store.graphs import BUSY, EntryState, GraphRun, GraphState
+
+SAME_FAILURES = 3
+"""This many tasks that fail in the same way, with no landing between them, stop the graph."""
+
+_IN_A_SLOT: tuple[EntryState, ...] = ("queued", "working", "checking")
+_HOLDS_UP: dict[EntryState, str] = {
+    "review": "waits for your review",
+    "waiting": "is waiting",
+    "failed": "failed",
+    "blocked": "cannot start",
+    "stopped": "was stopped",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Job:
+    """What the rule needs to know about one task."""
+
+    key: str
+    ref: str
+    agent: str
+    needs: tuple[str, ...] = ()
+    state: EntryState = "pending"
+    """Here `failed` means only that its last attempt fell short."""
+    reason: str | None = None
+    asking: bool = False
+    """Its agent is alive and waits for the user's answer, so it keeps its slot."""
+    attempts: int = 0
+    obstacle: str | None = None
+    """Why it cannot start, whatever the other jobs do."""
+    hopeless: bool = False
+    """Another attempt would end as the last one did."""
+    failure: str | None = None
+    """The same for all tasks that failed in the same way."""
+    ended_at: int = 0
+    not_before: int = 0
+    """It met a rate limit that lasts until this time."""
+
+    @property
+    def in_a_slot(self) -> bool:
+        return self.state in _IN_A_SLOT or self.asking
+
+
+class Status(NamedTuple):
+    state: EntryState
+    reason: str | None = None
+
+
+class Decision(NamedTuple):
+    statuses: Mapping[str, Status]
+    start: Sequence[str]
+    cancel: Sequence[str]
+    asleep: Mapping[str, int]
+    stop_reason: str | None
+    state: GraphState
+
+
+def decide(graph: GraphRun, jobs: Sequence[Job], spent_usd: float, now: int) -> Decision:
+    place = {job.key: at for at, job in enumerate(jobs)}
+    links = Graph([place[key] for key in job.needs] for job in jobs)
+    statuses = _statuses(graph, jobs, links)
+    asleep: dict[str, int] = {}
+    for job in jobs:
+        if job.not_before > now and statuses[job.key].state == "pending":
+            asleep[job.agent] = max(job.not_before, asleep.get(job.agent, 0))
+
+    unfinished = any(each.state == "pending" or each.state in _IN_A_SLOT for each in statuses.values())
+    stop_reason = graph.stop_reason or (
+        next(_reasons_to_stop(graph, jobs, statuses, spent_usd, now), None) if unfinished else None
+    )
+    if stop_reason:
+        cancel = [job.key for job in jobs if job.in_a_slot]
+        for key, status in statuses.items():
+            if status.state == "pending" or key in cancel:
+                statuses[key] = Status("stopped", stop_reason)
+        landing = any(job.state == "landing" for job in jobs)
+        return Decision(statuses, (), cancel, {}, stop_reason, "running" if landing else "stopped")
+
+    free = 0 if graph.state == "paused" else graph.slots - sum(job.in_a_slot for job in jobs)
+    start: list[str] = []
+    for job in _by_priority(jobs, links):
+        if statuses[job.key].state == "pending" and all(statuses[key].state == "landed" for key in job.needs):
+            if until := asleep.get(job.agent):
+                when = time.strftime("%a %H:%M", time.localtime(until / 1000))
+                reason = f"{job.agent} is at its rate limit until {when}"
+                statuses[job.key] = Status("pending", reason)
+            elif len(start) < free:
+                start.append(job.key)
+                statuses[job.key] = Status("queued", statuses[job.key].reason)
+    return Decision(statuses, start, (), asleep, None, _state(graph, statuses))
+
+
+def _statuses(graph: GraphRun, jobs: Sequence[Job], links: Graph) -> dict[str, Status]:
+    """A job is left `pending` only if it will get its turn without the user."""
+    statuses: dict[str, Status] = {}
+    for at in links.order:
+        job = jobs[at]
+        status = Status(job.state, job.reason)
+        if job.state == "failed" and not job.hopeless and job.attempts < graph.most_attempts:
+            status = Status("pending", job.reason)
+        if status.state == "pending":
+            if job.obstacle:
+                status = Status("blocked", job.obstacle)
+            elif at in links.looped:
+                loop = " → ".join(jobs[each].ref for each in links.loop_through(at))
+                status = Status("blocked", f"It is in a loop: {loop}")
+            else:
+                for needed in (jobs[each] for each in links.needs[at]):
+                    if why := _HOLDS_UP.get(statuses[needed.key].state):
+                        status = Status("blocked", f"It needs {needed.ref}, which {why}")
+                        break
+        statuses[job.key] = status
+    return {job.key: statuses[job.key] for job in jobs}
+
+
+def _by_priority(jobs: Sequence[Job], links: Graph) -> list[Job]:
+    """The longest chain of dependents goes first, and a second attempt before a first one."""
+    chain = [0] * len(jobs)
+    for at in reversed(links.order):
+        chain[at] = 1 + max((chain[each] for each in links.feeds[at]), default=0)
+    order = sorted(
+        range(len(jobs)), key=lambda at: (not jobs[at].attempts, -chain[at], -len(links.feeds[at]))
+    )
+    return [jobs[at] for at in order]
+
+
+def _reasons_to_stop(
+    graph: GraphRun, jobs: Sequence[Job], statuses: Mapping[str, Status], spent_usd: float, now: int
+) -> Iterator[str]:
+    if graph.budget_usd is not None and spent_usd >= graph.budget_usd:
+        yield f"The budget of ${graph.budget_usd:.2f} is spent"
+    if graph.deadline is not None and now >= graph.deadline:
+        yield "The time is up"
+    since = max([graph.resumed_at or 0, *(job.ended_at for job in jobs if job.state == "landed")])
+    alike: dict[str, list[Job]] = {}
+    for job in jobs:
+        if statuses[job.key].state == "failed" and job.failure and job.ended_at >= since:
+            alike.setdefault(job.failure, []).append(job)
+    for failed in alike.values():
+        if len(failed) >= SAME_FAILURES:
+            yield f"{count(len(failed), 'task')} failed in the same way. {failed[0].reason}"
+
+
+def _state(graph: GraphRun, statuses: Mapping[str, Status]) -> GraphState:
+    states = {each.state for each in statuses.values()}
+    if states & {"pending", *BUSY}:
+        return "paused" if graph.state == "paused" else "running"
+    return "waiting" if states & {"review", "waiting"} else "finished"

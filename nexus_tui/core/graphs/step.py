@@ -1,0 +1,184 @@
+"""One step of a graph run: looks at its tasks, asks the scheduler, and starts or stops runs accordingly.
+
+Any process may take a step, since each is one transaction.
+"""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import NamedTuple
+
+from nexus_tui.core.base.errors import BadFile, Conflict, Error
+from nexus_tui.core.graphs import progress
+from nexus_tui.core.graphs.candidates import Candidate, Candidates
+from nexus_tui.core.graphs.scheduler import Decision, Job, decide
+from nexus_tui.core.linked_tasks import start_linked
+from nexus_tui.core.work.store.graphs import Entry, GraphRun, open_graphs
+from nexus_tui.core.work.store.models import Executor, Run, Task
+from nexus_tui.core.work.store.transaction import Transaction
+from nexus_tui.core.work.store.usage import total
+from nexus_tui.core.work.tasks import lifecycle, queries, runs
+from nexus_tui.core.work.tasks.requests import Start
+
+
+class Look(NamedTuple):
+    """What a step would do."""
+
+    graph: GraphRun
+    """As it would be afterwards."""
+    decision: Decision
+
+
+def look(tx: Transaction, graph: GraphRun, candidates: Candidates) -> Look:
+    """Writes nothing."""
+    entries, unreadable = list(graph.entries), None
+    try:
+        entries = _members(tx, graph, candidates)
+    except BadFile as error:
+        unreadable = f"{error.path.name} {error.cause}"
+    members = {entry.key for entry in entries}
+    jobs = []
+    for at, entry in enumerate(entries):
+        job = Job(entry.key, entry.ref, entry.agent, entry.needs, obstacle=entry.refusal)
+        if not unreadable and entry.state != "landed" and (candidate := candidates.find(entry.key)):
+            job = _with_needs(job, candidate, graph, members, candidates)
+        job = replace(job, needs=tuple(key for key in job.needs if key in members))
+        entries[at], job = _with_progress(tx, graph, entry, job)
+        if unreadable and job.state in ("pending", "failed"):
+            job = replace(job, state="waiting", reason=unreadable)
+        jobs.append(job)
+    spent = total(entry.usage for entry in entries)
+    decision = decide(graph, jobs, (spent.cost_usd or 0) if spent else 0, tx.now)
+    after = graph.but(
+        entries=tuple(
+            entry.but(needs=job.needs, attempts=job.attempts, state=status.state, reason=status.reason)
+            for entry, job, status in zip(entries, jobs, decision.statuses.values(), strict=True)
+        ),
+        asleep=tuple(decision.asleep.items()),
+        stop_reason=decision.stop_reason,
+        state=decision.state,
+    )
+    if after.state != graph.state:
+        after = after.but(ended_at=None if after.driven else tx.now, seen=graph.seen and not graph.driven)
+    return Look(after, decision)
+
+
+def take_step(tx: Transaction, graph: GraphRun, candidates: Candidates) -> GraphRun:
+    graph, decision = look(tx, graph, candidates)
+    entries, excused = {entry.key: entry for entry in graph.entries}, list(graph.excused_runs)
+    for key in decision.cancel:
+        if run := queries.active_run(tx, entries[key].task_id or ""):
+            runs.abandon(tx, run, "cancelled", "graph_stopped", decision.stop_reason or "Stopped")
+            excused.append(run.id)
+    for key in decision.start:
+        entries[key] = _start(tx, graph, entries[key], candidates.find(key))
+    for entry in entries.values():
+        task = tx.find(Task, entry.task_id) if entry.task_id and entry.state != "landed" else None
+        if task and task.graph_id != graph.id:
+            tx.put(task.but(graph_id=graph.id))
+    return tx.put(graph.but(entries=tuple(entries.values()), excused_runs=tuple(excused)))
+
+
+def new_entries(tx: Transaction, graph: GraphRun, found: Iterable[Candidate]) -> list[Entry]:
+    unfinished = {each.key: each for each in found if not each.done}
+    return [
+        Entry(key=key, ref=each.ref, title=each.title, agent=_agent(tx, graph, each))
+        for key, each in unfinished.items()
+    ]
+
+
+def _members(tx: Transaction, graph: GraphRun, candidates: Candidates) -> list[Entry]:
+    """Its entries, with those that were added meanwhile, and without those that went before they began."""
+    kept = []
+    for entry in graph.entries:
+        candidate = None if entry.state == "landed" else candidates.find(entry.key)
+        if entry.task_id:
+            kept.append(entry)
+        elif candidate and not candidate.done:
+            entry = entry.but(title=candidate.title, agent=_agent(tx, graph, candidate))
+            if task := candidate.task:
+                # A run that is already going becomes this graph run's first attempt.
+                last = tx.last(Run, task_id=task.id)
+                entry = entry.but(task_id=task.id, earlier_runs=last.attempt - last.active if last else 0)
+            kept.append(entry)
+    if graph.state != "running" or graph.stop_reason:
+        return kept
+    taken = {entry.key for other in (graph, *open_graphs(tx)) for entry in other.entries}
+    return [
+        *kept,
+        *new_entries(tx, graph, (each for each in _followed(graph, candidates) if each.key not in taken)),
+    ]
+
+
+def _followed(graph: GraphRun, candidates: Candidates) -> Iterable[Candidate]:
+    if not graph.refs:
+        ours = [entry.key for entry in graph.entries if entry.key.startswith("nexus/")]
+        # The tasks of a later cycle are not what the user agreed to.
+        same_cycle = any(map(candidates.find, ours))
+        return (each for each in candidates.every_task() if same_cycle or not each.key.startswith("nexus/"))
+    whole = (
+        ref.removeprefix("change:") for ref in graph.refs if ref.startswith("change:") and "#" not in ref
+    )
+    started_whole = {entry.ref for entry in graph.entries}
+    return (
+        part
+        for name in whole
+        if f"change:{name}" not in started_whole
+        for part in candidates.change_if_open(name)
+    )
+
+
+def _with_needs(
+    job: Job, candidate: Candidate, graph: GraphRun, members: set[str], candidates: Candidates
+) -> Job:
+    job = replace(
+        job, needs=(*candidate.needs, *candidate.after), obstacle=job.obstacle or candidate.obstacle
+    )
+    for needed in (candidates.find(key) for key in candidate.needs if key not in members):
+        if needed and not needed.done:
+            return replace(job, obstacle=f"It needs {needed.ref}, which is not part of this run")
+    if candidate.taken and candidate.ref not in graph.refs:
+        return replace(job, state="waiting", reason="Someone else is working on it")
+    return job
+
+
+def _with_progress(tx: Transaction, graph: GraphRun, entry: Entry, job: Job) -> tuple[Entry, Job]:
+    task = tx.find(Task, entry.task_id) if entry.task_id else None
+    if task is None:
+        return entry, job
+    if task.done and entry.state == "landed":
+        return entry, replace(job, state="landed", attempts=entry.attempts, ended_at=task.closed_at or 0)
+    state, ours = queries.state_of(tx, task), entry.runs(tx)
+    commit = state.result.commit if state.result and task.done else None
+    return entry.but(commit=commit, usage=total(run.usage for run in ours)), progress.observe(
+        tx, graph, job, state, ours
+    )
+
+
+def _agent(tx: Transaction, graph: GraphRun, candidate: Candidate) -> str:
+    """The one that the user chose, else the task's own if it is configured, else the default."""
+    own = (lifecycle.preferred_agent(tx, candidate.task) if candidate.task else None, candidate.owner)
+    return graph.agent or next(
+        (name for name in own if name and name in tx.config.agents), graph.default_agent
+    )
+
+
+def _start(tx: Transaction, graph: GraphRun, entry: Entry, candidate: Candidate | None) -> Entry:
+    start = Start(
+        executor=Executor(
+            agent_id=entry.agent, isolation="worktree" if graph.branch else "none", branch=graph.branch
+        )
+    )
+    try:
+        with tx.savepoint():
+            if candidate and candidate.source and (candidate.task or not entry.task_id):
+                done = start_linked(tx, candidate.source(), start)
+            else:
+                done = lifecycle.command(tx, entry.task_id or "", None, start)
+    except Conflict:
+        return entry.but(state="pending")  # Its original is being edited. The next step reads it again.
+    except Error as error:
+        return entry.but(state="pending", refusal=str(error))
+    if entry.task_id:
+        return entry
+    last = done.state.run
+    return entry.but(task_id=done.task.id, earlier_runs=last.attempt - last.active if last else 0)

@@ -1,0 +1,49 @@
+"""A small graph goes through two real agent programs, each in its own worktree."""
+
+import json
+from contextlib import closing
+
+from tests.agents.model import INPUT_TOKENS, OUTPUT_TOKENS, ScriptedModel
+from tests.agents.programs import PROGRAMS, needs_agents, set_up
+from tests.support.night import Night, states
+from tests.support.project import task
+
+pytestmark = needs_agents
+
+
+def test_a_graph_goes_through_claude_and_codex(project, monkeypatch):
+    night = Night(project, check="test ! -e second || grep -q fixed second")
+    claude, codex = PROGRAMS["claude"], PROGRAMS["codex"]
+    with closing(ScriptedModel()) as one, closing(ScriptedModel()) as other:
+        set_up("codex", project.root, other.address, monkeypatch)
+        set_up("claude", project.root, one.address, monkeypatch)
+        for name in ("claude", "codex"):
+            night.configure(f'[agents.{name}]\npreset = "{name}"\nargs = {json.dumps(PROGRAMS[name].args)}')
+        project.fill(
+            tasks=[task(1, owner="claude"), task(2, [1], owner="codex"), task(3, [2], owner="claude")]
+        )
+        one.script = [
+            claude.runs("echo one > first"),
+            "Wrote first.",
+            claude.runs("cp second third"),
+            "Copied.",
+        ]
+        other.script = [
+            codex.runs("cp first second"),
+            "Copied.",
+            codex.runs("echo fixed >> second"),
+            "Fixed.",
+        ]
+        try:
+            status, result = night.cli("run", "--all", "--accept", "check")
+        finally:
+            night.stop()
+    assert (status, states(result)) == (
+        0,
+        {"nexus:1": ("landed", 1), "nexus:2": ("landed", 2), "nexus:3": ("landed", 1)},
+    )
+    assert night.repository.read("third") == "one\nfixed\n"
+    assert "Wrote first." in json.dumps(other.requests[0])
+    assert result["tokens"] >= 8 * (INPUT_TOKENS + OUTPUT_TOKENS)
+    assert ["costUsd" in each for each in result["tasks"]] == [True, False, True]
+    assert result["costIncomplete"]

@@ -1,0 +1,211 @@
+"""Whole graph runs, with real git, real supervisors and a shell script for an agent."""
+
+import json
+import os
+import signal
+import time
+
+import pytest
+
+from nexus_tui.core.graphs.plan import Request
+from tests.support.judges import verdict
+from tests.support.night import states
+from tests.support.project import issue, plan, task
+from tests.support.work import eventually
+
+BY_CHECK = ("run", "--all", "--accept", "check")
+NO_BAD_FILE = 'if test -e bad; then echo "FAILED: $(cat bad)"; exit 1; fi'
+
+
+def claude_says(**result):
+    return f"echo '{json.dumps({'type': 'result', 'result': 'Done', **result})}'"
+
+
+def test_a_graph_lands_in_order_and_a_failure_blocks_only_its_dependents(make_night, project):
+    night = make_night(check=NO_BAD_FILE)
+    decided = plan(issue(1, "Which store?", status="decided", decision="Use SQLite"))
+    project.fill(plan=decided, tasks=[task(1), task(2, [1]), task(3), task(4, [3])])
+    night.script(2, 'cp 1.txt 2.txt; if test $tries = 1; then echo "no cart" > bad; else rm bad; fi')
+    night.script(3, "echo same > bad")
+    night.repository.write({"README": "My own edit\n"})
+    status, result = night.cli(*BY_CHECK)
+
+    assert (status, states(result)) == (
+        1,
+        {
+            "nexus:1": ("landed", 1),
+            "nexus:2": ("landed", 2),
+            "nexus:3": ("failed", 2),
+            "nexus:4": ("blocked", 0),
+        },
+    )
+    assert [each.get("reason") for each in result["tasks"][2:]] == [
+        "The check failed: FAILED: same. The last attempt changed nothing",
+        "It needs nexus:3, which failed",
+    ]
+    assert result["tasks"][1]["commit"] == night.repository.git("rev-parse", "HEAD")
+    assert "costUsd" not in result
+    assert (night.commits, night.repository.read("README")) == (["Job 1", "Job 2"], "My own edit\n")
+    assert night.statuses == ["completed", "completed", "in_progress", "pending"]
+    assert "Use SQLite" in night.prompt(2) and "Wrote 1.txt" in night.prompt(2)
+    assert "FAILED: no cart" in night.prompt(2, 2) and "succeeded" not in night.prompt(2, 2)
+    assert [each["title"] for each in night.get("t3")["dependencies"]] == ["Job 1"]
+
+    told = project.cli("report").stdout
+    assert f"Landed (2)\n  {result['tasks'][0]['commit'][:7]} nexus:1 Job 1\n" in told
+    assert "Failed (1)\n  nexus:3 Job 3 (2 attempts)\n    The check failed: FAILED: same" in told
+    assert "Not done (1)\n  nexus:4" in told and "cost unknown" in told
+    assert night.graphs.current().seen
+
+
+@pytest.mark.slow
+def test_a_review_holds_up_its_dependents_which_go_on_once_it_is_accepted(night, project):
+    night.configure(f'[notify]\ncommand = ["sh", "-c", "cat >> {night.notes}/told"]')
+    project.fill(tasks=[task(1), task(2, [1])])
+    status, result = night.cli("run", "--all")
+    assert (status, states(result)) == (1, {"nexus:1": ("review", 1), "nexus:2": ("blocked", 0)})
+    night.workspace.notify(wait=True)
+    told = [json.loads(line) for line in (night.notes / "told").read_text().splitlines()]
+    assert sorted(each["text"] for each in told) == [
+        "shop: 0/2 landed · 1 to review · 1 blocked",
+        "shop: Review: Job 1",
+    ]
+
+    night.workspace.work.landing.accept("t1")
+    eventually(lambda: states(night.graphs.current())["nexus:2"] == ("review", 1), 120)
+    assert night.commits == ["Job 1"]
+
+
+@pytest.mark.slow
+def test_the_judge_accepts_sends_back_and_asks(night, project, judge):
+    night.configure(judge.settings())
+    project.fill(tasks=[task(1, acceptance="It is red"), task(2, [1], acceptance="It is round")])
+    night.script(1, "echo $tries > 1.txt; echo Painted")
+    judge.script = [
+        verdict(reasons=["It is blue."]),
+        verdict(0),
+        verdict(needsUser=True, nextAction="How big?"),
+    ]
+    status, result = night.cli("run", "--all")
+    assert (status, states(result)) == (1, {"nexus:1": ("landed", 2), "nexus:2": ("waiting", 1)})
+    assert "It is blue." in night.prompt(1, 2)
+    assert result["tasks"][1]["reason"] == "How big?"
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("attempts", "second"), [(2, ("landed", 2)), (1, ("failed", 1))])
+def test_a_conflict_goes_back_to_its_agent_within_the_attempt_limit(night, project, attempts, second):
+    project.fill(tasks=[task(1), task(2)])
+    night.script(1, "await begun; echo one > README")
+    landed = f"until grep -q one {project.root}/README; do sleep 0.05; done"
+    night.script(2, f'touch "$notes/begun"; {landed}; echo "two, try $tries" > README')
+    assert states(night.cli(*BY_CHECK, "--attempts", str(attempts))[1]) == {
+        "nexus:1": ("landed", 1),
+        "nexus:2": second,
+    }
+    assert night.repository.read("README") == ("two, try 2\n" if attempts == 2 else "one\n")
+
+
+@pytest.mark.slow
+def test_a_rate_limit_costs_no_attempt_and_the_budget_stops_the_rest(make_night, project):
+    night = make_night(agent_settings='preset = "claude"')
+    project.fill(tasks=[task(1), task(2), task(3, [1])])
+    limit = {"type": "rate_limit_event", "rate_limit_info": {"status": "rejected", "resetsAt": "RESET"}}
+    announce = json.dumps(limit).replace('"RESET"', "'$reset'")
+    night.script(
+        1,
+        f"""if test $tries = 1; then
+            await begun; reset=$(($(date +%s) + 4)); echo $reset > "$notes/reset"
+            echo '{announce}'; {claude_says(is_error=True, api_error_status=429)}; exit 1
+        fi
+        date +%s > 1.txt; {claude_says(total_cost_usd=1.5)}""",
+    )
+    night.script(2, 'echo draft > 2.txt; touch "$notes/begun"; await never')
+    status, result = night.cli(*BY_CHECK, "--budget", "1", "--attempts", "1")
+    assert (status, result["costUsd"], result["reason"]) == (1, 1.5, "The budget of $1.00 is spent")
+    assert [each["state"] for each in result["tasks"]][1:] == ["stopped", "stopped"]
+    assert night.started.count("1") == 2
+    assert night.run("r3")["run"]["createdAt"] >= int((night.notes / "reset").read_text()) * 1000
+    assert [each.path for each in night.workspace.work.task("t2").state.result.files] == ["2.txt"]
+
+
+@pytest.mark.slow
+def test_ctrl_c_keeps_the_work_and_resuming_costs_no_attempt(night, project):
+    project.fill(tasks=[task(1), task(2, [1])])
+    night.script(1, 'echo $tries >> 1.txt; touch "$notes/begun"; test $tries = 2 || await never')
+    running = night.spawn(*BY_CHECK, "--attempts", "1")
+    eventually((night.notes / "begun").exists, 120)
+    os.killpg(running.pid, signal.SIGINT)
+    assert "You stopped it. The work is kept" in running.communicate(timeout=120)[0]
+    assert (running.returncode, night.commits) == (1, [])
+    assert night.cli("run", "--resume")[0] == 0
+    assert (night.commits, night.repository.read("1.txt")) == (["Job 1", "Job 2"], "1\n2\n")
+
+
+@pytest.mark.slow
+def test_after_a_reboot_it_is_interrupted_and_the_same_command_carries_on(night, project):
+    project.fill(tasks=[task(1), task(2, [1])])
+    night.script(1, 'echo $tries >> 1.txt; echo $$ > "$notes/pid"; test $tries = 2 || await never')
+    assert night.cli(*BY_CHECK, "--attempts", "1", "--detach")[0] == 0
+    agent = int(eventually(lambda: (night.notes / "pid").exists() and (night.notes / "pid").read_text(), 120))
+    driver = eventually(lambda: [pid for pid in night.holders("drivers") if os.path.exists(f"/proc/{pid}")])
+    for pid in (*driver, *night.holders("leases"), agent):
+        os.kill(pid, signal.SIGKILL)
+    eventually(lambda: night.workspace.observer.refresh("work").work.graph_interrupted)
+    assert night.cli("report")[1]["graph"]["state"] == "interrupted"
+    status, result = night.cli("run", "--all")
+    assert (status, states(result)) == (0, {"nexus:1": ("landed", 1), "nexus:2": ("landed", 1)})
+    assert night.repository.read("1.txt") == "1\n2\n"
+
+
+@pytest.mark.slow
+def test_it_is_paused_widened_and_given_new_tasks_while_it_runs(night, project):
+    project.fill(tasks=[task(1), task(2), task(3)])
+    night.script("any", 'await "go$name"; echo $name > $name.txt')
+    night.graphs.start(night.graphs.plan(Request(jobs=1, accept="check")))
+    eventually(lambda: night.started == ["1"], 120)
+    night.graphs.pause()
+    night.release("go1")
+    eventually(lambda: night.graphs.current().landed == 1, 120)
+    assert states(night.graphs.current())["nexus:2"] == ("pending", 0)
+    night.graphs.set_slots(2)
+    project.fill(tasks=[task(1, status="completed"), task(2, title="Renamed 2"), task(4, [1])])
+    night.graphs.resume()
+    eventually(lambda: sorted(night.started) == ["1", "2", "4"], 120)
+    night.release("go2")
+    night.release("go4")
+    assert night.rests().state == "finished"
+    assert sorted(night.commits) == ["Job 1", "Job 4", "Renamed 2"]
+
+
+@pytest.mark.slow
+def test_a_change_lands_section_by_section_with_its_boxes_ticked(night):
+    boxes = "## 1. The form\n- [ ] 1.1 Draw it\n\n## 2. The wiring\n- [ ] 2.1 Wire it\n"
+    night.repository.commit({"openspec/changes/login/tasks.md": boxes}, "Plan")
+    night.script("any", "echo x >> code")
+    assert night.cli("run", "change:login", "--accept", "check")[0] == 0
+    assert (len(night.commits), night.repository.read("code")) == (3, "x\nx\n")
+    assert night.repository.read("openspec/changes/login/tasks.md") == boxes.replace("[ ]", "[x]")
+
+
+@pytest.mark.slow
+def test_outside_git_tasks_run_in_place_and_like_failures_stop_the_graph(make_night, project):
+    night = make_night(git=False)
+    project.fill(tasks=[task(number) for number in range(1, 6)])
+    night.script(1, "touch here")
+    night.script("any", "echo 'Invalid API key' >&2; exit 1")
+    done = project.cli(*BY_CHECK, "--attempts", "1", "--jobs", "4")
+    assert "the agents work in your own folder, one at a time" in done.stdout
+    assert "3 tasks failed in the same way" in done.stdout and "Invalid API key" in done.stdout
+    assert (done.returncode, night.started, project.has("here")) == (1, ["1", "2", "3", "4"], True)
+
+
+def test_a_deadline_that_has_passed_starts_nothing(night, project):
+    project.fill(tasks=[task(1)])
+    graph = night.graphs.start(night.graphs.plan(Request(seconds=0)))
+    assert (graph.state, graph.stop_reason, graph.deadline <= time.time() * 1000) == (
+        "stopped",
+        "The time is up",
+        True,
+    )
+    assert night.ok("task_run", "list")["total"] == 0

@@ -1,0 +1,137 @@
+"""What a graph run would do. Nothing is started here."""
+
+import json
+
+import pytest
+
+from nexus_tui.cli.main import main
+from nexus_tui.core.base.errors import Error
+from nexus_tui.core.graphs.plan import Request
+from tests.support.project import task
+
+TWO_SECTIONS = "## 1. Form\n- [ ] 1.1 Draw it\n## 2. Done\n- [x] 2.1 Think\n## 3. Wiring\n- [ ] 3.1 Wire it\n"
+
+
+def planned(night, *refs, **options):
+    entries = night.graphs.plan(Request(refs, **options)).graph.entries
+    ref_of = {each.key: each.ref for each in entries}
+    return [(each.ref, each.reason or [ref_of[key] for key in each.needs]) for each in entries]
+
+
+def add_change(project, name, tasks, metadata=""):
+    project.write(f"openspec/changes/{name}/tasks.md", tasks)
+    project.write(f"openspec/changes/{name}/.openspec.yaml", f"schema: spec-driven\n{metadata}")
+
+
+def test_loops_dangling_ids_and_other_peoples_tasks_are_named_and_skipped(night, project):
+    project.fill(
+        tasks=[
+            task(1, [2]),
+            task(2, [3]),
+            task(3, status="completed"),
+            task(4, [5]),
+            task(5, [4]),
+            task(6, [99]),
+            task(7, [6]),
+            task(8, status="in_progress"),
+            task(9, status="blocked"),
+        ]
+    )
+    night.new(dependsOnTaskIds=[night.new()])
+    assert planned(night) == [
+        ("nexus:2", []),
+        ("nexus:1", ["nexus:2"]),
+        ("nexus:4", "It is in a loop: nexus:4 → nexus:5 → nexus:4"),
+        ("nexus:5", "It is in a loop: nexus:5 → nexus:4 → nexus:5"),
+        ("nexus:6", "It needs nexus:99, which does not exist"),
+        ("nexus:7", "It needs nexus:6, which cannot start"),
+        ("nexus:8", "Someone else is working on it"),
+        ("nexus:9", "Its status is blocked"),
+        ("task:t1", []),
+        ("task:t2", ["task:t1"]),
+    ]
+    assert planned(night, "nexus:1", "nexus:8") == [
+        ("nexus:1", "It needs nexus:2, which is not part of this run"),
+        ("nexus:8", []),
+    ]
+
+
+def test_a_change_goes_section_by_section_and_after_the_changes_that_it_depends_on(night, project):
+    add_change(project, "login", TWO_SECTIONS)
+    add_change(project, "audit", "- [ ] Log it\n", "depends_on: [login, archived-long-ago]\n")
+    whole = [
+        ("change:login#1", []),
+        ("change:login#3", ["change:login#1"]),
+        ("change:audit", ["change:login#1", "change:login#3"]),
+    ]
+    assert planned(night, "change:audit", "change:login") == planned(night) == whole
+    assert planned(night, "change:login#3", "change:login#1.1") == [
+        ("change:login#3", []),
+        ("change:login#1.1", []),
+    ]
+
+
+def test_the_agent_is_the_tasks_owner_unless_the_user_names_one(night, project):
+    night.agent("", "tester")
+    project.fill(tasks=[task(1, owner="tester"), task(2, owner={"role": "nobody"})])
+    assert [each.agent for each in night.graphs.plan(Request()).graph.entries] == ["tester", "main"]
+    assert [each.agent for each in night.graphs.plan(Request(agent="main")).graph.entries] == ["main", "main"]
+
+
+@pytest.mark.parametrize(
+    ("asked", "message"),
+    [
+        (Request(("nexus:9",)), "There is no nexus:9"),
+        (Request(("issue:1",)), "issue:1 cannot be run"),
+        (Request(("change:nope",)), "There is no open change"),
+        (Request(accept="check"), "Accepting by the check needs one"),
+        (Request(accept="judge"), "No judge is set up"),
+        (Request(agent="nobody"), "no agent nobody"),
+    ],
+)
+def test_what_cannot_work_is_refused_before_anything_starts(make_night, project, asked, message):
+    night = make_night(check=None)
+    add_change(project.fill(tasks=[task(1)]), "login", TWO_SECTIONS)
+    with pytest.raises(Error, match=message):
+        night.graphs.plan(asked)
+
+
+def test_an_agent_cannot_start_a_graph_run(night, project, monkeypatch):
+    project.fill(tasks=[task(1)])
+    monkeypatch.setenv("NEXUS_TUI_RUN", "r1")
+    for attempt in (lambda: night.graphs.plan(Request()), night.graphs.resume):
+        with pytest.raises(Error, match="inside a run"):
+            attempt()
+
+
+def test_the_users_agent_is_offered_as_the_judge(night, project):
+    project.fill(tasks=[task(1, acceptance="It works"), task(2)])
+    night.graphs.use_as_judge(night.graphs.plan(Request()).judge_offer)
+    plan = night.graphs.plan(Request())
+    assert (plan.graph.accept, plan.judge_offer) == ("judge", None)
+    assert plan.warnings == (
+        "With no acceptance criteria to judge, these will wait for your review: nexus:2.",
+    )
+
+
+def test_a_dry_run_shows_the_plan_and_writes_nothing(night, project, capsys):
+    project.fill(tasks=[task(1), task(2, [1])])
+    before, words = project.files(), ["run", "--all", "--dry-run", "--root", str(project.root)]
+    assert main([*words, "--accept", "check", "--budget", "5", "--jobs", "2", "--attempts", "4"]) == 0
+    assert capsys.readouterr().out.splitlines() == [
+        "2 tasks:",
+        "  nexus:1  Job 1",
+        "  nexus:2  Job 2 (after nexus:1)",
+        "",
+        "Agents   main",
+        "At once  2, each in its own worktree",
+        "Check    true",
+        "Accepts  whatever passes the check",
+        "Lands on main",
+        "Limits   4 attempts a task, $5.00",
+        "",
+        "The agent main reports no cost, so the budget cannot stop it. Set a time limit too.",
+    ]
+    assert main([*words, "--json"]) == 0
+    assert json.loads(capsys.readouterr().out)["tasks"][1]["needs"] == ["nexus:1"]
+    assert (project.files(), night.home.database.exists()) == (before, False)
