@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from nexus_tui.core.base.disk.jsonfile import Raw
-from nexus_tui.core.base.errors import Conflict, NotFound
+from nexus_tui.core.base.errors import NotFound
 from nexus_tui.core.work import projects
 from nexus_tui.core.work.store.errors import InvalidDependency, InvalidTransition
 from nexus_tui.core.work.store.models import Edge, Executor, Link, Origin, Task
@@ -11,7 +11,7 @@ from nexus_tui.core.work.store.records import refuse_seconds
 from nexus_tui.core.work.store.transaction import Transaction
 from nexus_tui.core.work.tasks import lifecycle, queries
 from nexus_tui.core.work.tasks.lifecycle import Commanded
-from nexus_tui.core.work.tasks.requests import NewTask, ReviseContract, Start, Urgency
+from nexus_tui.core.work.tasks.requests import NewTask, ReviseContract, Start, Urgency, refuse_if_revised
 from nexus_tui.core.work.tasks.waits import end_wait
 
 
@@ -55,16 +55,6 @@ def edit(tx: Transaction, seen: Task, changes: Raw, needs: Sequence[str] | None)
         revised = ReviseContract.parse({"contract": seen.contract.document() | terms})
         lifecycle.command(tx, seen.id, None, revised)
     return tx.get(Task, seen.id)
-
-
-def refuse_if_revised(seen: Task, current: Task) -> None:
-    """The version alone would not do: a run raises it without changing anything that the user edits."""
-    if (current.contract, current.depends_on_task_ids) != (seen.contract, seen.depends_on_task_ids):
-        raise Conflict(f"Someone has revised task {seen.id} meanwhile")
-
-
-def reschedule(tx: Transaction, task_id: str, changes: Raw) -> Task:
-    return tx.patch(tx.get(Task, task_id), Urgency, changes)
 
 
 def set_dependencies(tx: Transaction, task_id: str, version: int | None, needed: Sequence[str]) -> Task:

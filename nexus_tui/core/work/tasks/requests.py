@@ -5,9 +5,18 @@ from typing import Annotated, Any, ClassVar, Literal
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from nexus_tui.core.base.disk.jsonfile import Raw
-from nexus_tui.core.base.errors import InvalidInput
+from nexus_tui.core.base.errors import Conflict, InvalidInput
 from nexus_tui.core.work.store.errors import Unsupported
-from nexus_tui.core.work.store.models import Executor, Phase, Priority, Resolution, RunStatus, Terms, WaitKind
+from nexus_tui.core.work.store.models import (
+    Executor,
+    Phase,
+    Priority,
+    Resolution,
+    RunStatus,
+    Task,
+    Terms,
+    WaitKind,
+)
 from nexus_tui.core.work.store.records import Flag, Json, Moment, Paging, Record, Text, Texts
 from nexus_tui.core.work.tasks.status import CommandName
 
@@ -132,3 +141,9 @@ def read_command(name: str, arguments: Raw) -> Command:
         return COMMANDS[name].parse(arguments)
     except InvalidInput as error:
         raise InvalidInput(f"In the arguments of {name}: {error}") from error
+
+
+def refuse_if_revised(seen: Task, current: Task) -> None:
+    """The version alone would not do: a run raises it without changing anything that the user edits."""
+    if (current.contract, current.depends_on_task_ids) != (seen.contract, seen.depends_on_task_ids):
+        raise Conflict(f"Someone has revised task {seen.id} meanwhile")

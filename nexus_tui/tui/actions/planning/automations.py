@@ -4,11 +4,11 @@ from dataclasses import replace
 from functools import partial
 
 from nexus_tui.core.base.disk.jsonfile import Raw
-from nexus_tui.core.work.planning import automations, firing
+from nexus_tui.core.base.written import Written
 from nexus_tui.core.work.planning.automations import Automation, AutomationFields
 from nexus_tui.core.work.planning.schedules import read_trigger
-from nexus_tui.core.work.store.transaction import Transaction
-from nexus_tui.tui.actions.work.durable import write_work
+from nexus_tui.core.work.service import Work
+from nexus_tui.tui.actions.work.durable import perform
 from nexus_tui.tui.actions.work.records import Box, record_form, unchanged
 from nexus_tui.tui.actions.work.runs import with_agent
 from nexus_tui.tui.commands.areas.planning import (
@@ -69,9 +69,9 @@ def _fields(now: float, shown: Raw, changes: Raw) -> Raw:
 
 
 async def create(ui: Ui, target: Target, project_id: str | None) -> None:
-    def save(tx: Transaction, raw: Raw) -> Automation:
-        return automations.create(
-            tx, AutomationFields.parse({**_fields(tx.now / 1000, {}, raw), "projectId": project_id})
+    def save(work: Work, raw: Raw) -> Written[Automation]:
+        return work.planning.create_automation(
+            AutomationFields.parse({**_fields(work.now / 1000, {}, raw), "projectId": project_id})
         )
 
     await record_form(ui, target, "New automation", (_NAME, *_WORK, *_TIMING), lambda _: _HELP, save)
@@ -82,8 +82,10 @@ async def edit(ui: Ui, target: Target[AutomationSubject]) -> None:
     seen = target.subject.automation_view.automation
     boxes = (_NAME, *(_WORK if seen.action.kind == "agent" else ()), *_TIMING)
 
-    def save(tx: Transaction, raw: Raw) -> Automation:
-        return automations.update(tx, seen.id, seen.version, _fields(tx.now / 1000, _shown(seen), raw))
+    def save(work: Work, raw: Raw) -> Written[Automation]:
+        return work.planning.update_automation(
+            seen.id, seen.version, _fields(work.now / 1000, _shown(seen), raw)
+        )
 
     await record_form(
         ui, target, "Automation", boxes, lambda _: _HELP, save, editing=seen, initial=_shown(seen)
@@ -94,7 +96,11 @@ async def edit(ui: Ui, target: Target[AutomationSubject]) -> None:
 async def run(ui: Ui, target: Target[AutomationSubject]) -> None:
     seen = target.subject.automation_view.automation
     fire = partial(
-        write_work, ui, target, f"ran “{seen.name}”", lambda tx: firing.fire_now(tx, seen.id, seen.version)
+        perform,
+        ui,
+        target,
+        f"ran “{seen.name}”",
+        lambda work: work.planning.fire_automation(seen.id, seen.version),
     )
     await (with_agent(ui, target, fire) if seen.action.kind == "agent" else fire())
 
@@ -128,8 +134,11 @@ async def review(ui: Ui, target: Target[AutomationSubject]) -> None:
     seen = subject.automation_view.automation
 
     async def keep(_: Scene) -> None:
-        await write_work(
-            ui, target, f"kept “{seen.name}”", lambda tx: automations.acknowledge(tx, seen.id, seen.version)
+        await perform(
+            ui,
+            target,
+            f"kept “{seen.name}”",
+            lambda work: work.planning.acknowledge_automation(seen.id, seen.version),
         )
 
     options = (
@@ -151,12 +160,18 @@ def _page(subject: AutomationSubject, scene: Scene) -> Page:
 
 async def _switch(ui: Ui, target: Target, seen: Automation, enabled: bool) -> None:
     label = f"{'resumed' if enabled else 'paused'} “{seen.name}”"
-    await write_work(
-        ui, target, label, lambda tx: automations.update(tx, seen.id, seen.version, {"enabled": enabled})
+    await perform(
+        ui,
+        target,
+        label,
+        lambda work: work.planning.update_automation(seen.id, seen.version, {"enabled": enabled}),
     )
 
 
 async def _delete(ui: Ui, target: Target, seen: Automation) -> None:
-    await write_work(
-        ui, target, f"deleted “{seen.name}”", lambda tx: automations.delete(tx, seen.id, seen.version)
+    await perform(
+        ui,
+        target,
+        f"deleted “{seen.name}”",
+        lambda work: work.planning.delete_automation(seen.id, seen.version),
     )

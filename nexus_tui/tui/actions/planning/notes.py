@@ -3,9 +3,8 @@
 from nexus_tui.core.base.disk.jsonfile import Raw
 from nexus_tui.core.base.errors import Conflict, Error
 from nexus_tui.core.drafts import Draft
-from nexus_tui.core.work.planning import notes
 from nexus_tui.core.work.planning.notes import Note, NoteFields
-from nexus_tui.tui.actions.work.durable import write_work
+from nexus_tui.tui.actions.work.durable import perform
 from nexus_tui.tui.actions.work.records import Box, record_form
 from nexus_tui.tui.commands.areas.planning import (
     EDIT_NOTE,
@@ -38,7 +37,7 @@ async def create(ui: Ui, target: Target, project_id: str | None) -> None:
         "New note",
         boxes,
         lambda _: about,
-        lambda tx, raw: notes.create(tx, NoteFields.parse({**raw, "projectId": project_id})),
+        lambda work, raw: work.planning.create_note(NoteFields.parse({**raw, "projectId": project_id})),
     )
 
 
@@ -62,7 +61,7 @@ async def rename(ui: Ui, target: Target[NoteSubject]) -> None:
         "Note",
         _NAMING,
         subject.page,
-        lambda tx, raw: notes.update(tx, seen.id, None, raw),
+        lambda work, raw: work.planning.update_note(seen.id, None, raw),
         editing=seen,
     )
 
@@ -84,16 +83,16 @@ async def show_history(ui: Ui, target: Target[NoteSubject]) -> None:
 async def restore(ui: Ui, target: Target[NoteSubject]) -> None:
     if earlier := target.subject.earlier:
         seen = target.subject.note_view.note
-        await write_work(
+        await perform(
             ui,
             target,
             f"restored version {earlier.version} of {seen.id}",
-            lambda tx: notes.restore(tx, seen.id, seen.version, earlier.version),
+            lambda work: work.planning.restore_note(seen.id, seen.version, earlier.version),
         )
 
 
 async def _update(ui: Ui, target: Target, seen: Note, label: str, changes: Raw) -> None:
-    await write_work(ui, target, label, lambda tx: notes.update(tx, seen.id, seen.version, changes))
+    await perform(ui, target, label, lambda work: work.planning.update_note(seen.id, seen.version, changes))
 
 
 async def _save(ui: Ui, target: Target, seen: Note, markdown: str) -> None:
@@ -105,7 +104,7 @@ async def _save(ui: Ui, target: Target, seen: Note, markdown: str) -> None:
             copy = NoteFields(
                 title=f"{seen.title} (your edit)", markdown=markdown, project_id=seen.project_id
             )
-            await write_work(ui, target, f"made “{copy.title}”", lambda tx: notes.create(tx, copy))
+            await perform(ui, target, f"made “{copy.title}”", lambda work: work.planning.create_note(copy))
             ui.say("Someone changed the note while you edited it, so your text is a note of its own.", "warn")
     except Error as error:
         draft = Draft(

@@ -8,7 +8,7 @@ from nexus_tui.core.work.live.state import PANEL_COLUMNS
 from nexus_tui.core.work.planning import panels
 from nexus_tui.core.work.planning.panels import NewPanel
 from nexus_tui.tui.actions.navigation import show_new
-from nexus_tui.tui.actions.work.durable import write_work
+from nexus_tui.tui.actions.work.durable import perform
 from nexus_tui.tui.actions.work.records import Box, record_form
 from nexus_tui.tui.commands.areas.planning import ACTIVATE_PANEL, DEACTIVATE_PANEL
 from nexus_tui.tui.commands.handlers import handles
@@ -40,7 +40,7 @@ async def create(ui: Ui, target: Target) -> None:
         "New panel",
         boxes,
         lambda _: about,
-        lambda tx, raw: panels.create(tx, NewPanel.parse(raw)),
+        lambda work, raw: work.planning.create_panel(NewPanel.parse(raw)),
     )
 
 
@@ -66,8 +66,11 @@ async def activate(ui: Ui, target: Target[PanelSubject]) -> None:
         return Page(f"Activate {panel.name}?", paras=paras)
 
     async def act(_: Scene) -> None:
-        await write_work(
-            ui, target, f"activated “{panel.name}”", lambda tx: panels.activate(tx, panel.id, definition)
+        await perform(
+            ui,
+            target,
+            f"activated “{panel.name}”",
+            lambda work: work.planning.activate_panel(panel.id, definition),
         )
         await show_new(ui, target, panel.ref)
 
@@ -77,6 +80,6 @@ async def activate(ui: Ui, target: Target[PanelSubject]) -> None:
 @handles(DEACTIVATE_PANEL)
 async def deactivate(ui: Ui, target: Target[PanelSubject]) -> None:
     panel = target.subject.panel
-    await write_work(
-        ui, target, f"deactivated “{panel.name}”", lambda tx: panels.activate(tx, panel.id, None)
+    await perform(
+        ui, target, f"deactivated “{panel.name}”", lambda work: work.planning.activate_panel(panel.id, None)
     )

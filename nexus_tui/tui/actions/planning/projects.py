@@ -4,12 +4,19 @@ from collections.abc import Awaitable, Callable
 from functools import partial
 
 from nexus_tui.core.base.disk.jsonfile import Raw
-from nexus_tui.core.work import projects
-from nexus_tui.core.work.projects import Milestone, MilestoneFields, Project, ProjectFields, UpdateFields
-from nexus_tui.core.work.store.transaction import Transaction
+from nexus_tui.core.base.written import Written
+from nexus_tui.core.work.projects import (
+    Milestone,
+    MilestoneFields,
+    Project,
+    ProjectFields,
+    Update,
+    UpdateFields,
+)
+from nexus_tui.core.work.service import Work
 from nexus_tui.tui.actions.planning import automations, notes, panels
 from nexus_tui.tui.actions.work import contracts
-from nexus_tui.tui.actions.work.durable import write_work
+from nexus_tui.tui.actions.work.durable import perform
 from nexus_tui.tui.actions.work.records import Box, moment, record_form, unchanged
 from nexus_tui.tui.commands.areas.planning import (
     ADVANCE_MILESTONE,
@@ -96,7 +103,7 @@ async def edit(ui: Ui, target: Target[ProjectSubject]) -> None:
         "Project",
         _PROJECT,
         context,
-        lambda tx, raw: projects.update(tx, seen.id, seen.version, raw),
+        lambda work, raw: work.planning.update_project(seen.id, seen.version, raw),
         editing=seen,
     )
 
@@ -119,11 +126,11 @@ async def edit_milestone(ui: Ui, target: Target[MilestoneSubject]) -> None:
 async def advance_milestone(ui: Ui, target: Target[MilestoneSubject]) -> None:
     subject = target.subject
     seen, status = subject.milestone, _NEXT[subject.milestone.status]
-    await write_work(
+    await perform(
         ui,
         target,
         f"made “{seen.title}” {status}",
-        lambda tx: _change_milestone(seen, tx, {"status": status}),
+        lambda work: _change_milestone(seen, work, {"status": status}),
     )
 
 
@@ -133,8 +140,8 @@ async def add_milestone_task(ui: Ui, target: Target[MilestoneSubject]) -> None:
     await contracts.create(ui, target, subject.milestone.project_id, subject.milestone.id)
 
 
-def _change_milestone(seen: Milestone, tx: Transaction, changes: Raw) -> Milestone:
-    return tx.patch(tx.expect(Milestone, seen.id, seen.version), MilestoneFields, changes)
+def _change_milestone(seen: Milestone, work: Work, changes: Raw) -> Written[Milestone]:
+    return work.planning.update_milestone(seen.project_id, seen.id, seen.version, changes)
 
 
 async def _create(ui: Ui, target: Target) -> None:
@@ -151,7 +158,7 @@ async def _create(ui: Ui, target: Target) -> None:
         "New project",
         _PROJECT,
         lambda _: about,
-        lambda tx, raw: projects.create(tx, ProjectFields.parse(raw)),
+        lambda work, raw: work.planning.create_project(ProjectFields.parse(raw)),
         initial=here,
     )
 
@@ -163,16 +170,20 @@ async def _milestone(ui: Ui, target: Target, project: Project) -> None:
         "New milestone",
         _MILESTONE,
         ProjectSubject(project).page,
-        lambda tx, raw: projects.add_milestone(tx, project.id, MilestoneFields.parse(raw)),
+        lambda work, raw: work.planning.add_milestone(project.id, MilestoneFields.parse(raw)),
     )
 
 
 async def _update(ui: Ui, target: Target, project: Project) -> None:
+    def save(work: Work, raw: Raw) -> Written[Update]:
+        added = work.planning.add_update(project.id, UpdateFields.parse(raw))
+        return Written(added.value[0], added.edit)
+
     await record_form(
         ui,
         target,
         "New update",
         _UPDATE,
         ProjectSubject(project).page,
-        lambda tx, raw: projects.add_update(tx, project.id, UpdateFields.parse(raw)),
+        save,
     )

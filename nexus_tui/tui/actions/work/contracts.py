@@ -1,13 +1,13 @@
 """Making a durable task, and editing what it asks for, what it needs and what it points to."""
 
 from nexus_tui.core.base.disk.jsonfile import Raw
-from nexus_tui.core.base.errors import Conflict, InvalidInput
+from nexus_tui.core.base.errors import InvalidInput
+from nexus_tui.core.base.written import Written
 from nexus_tui.core.work.live.state import TaskNode
+from nexus_tui.core.work.service import Work
 from nexus_tui.core.work.store.models import Link, Task
-from nexus_tui.core.work.store.transaction import Transaction
-from nexus_tui.core.work.tasks import editing, lifecycle
-from nexus_tui.core.work.tasks.requests import NewTask, ReviseContract
-from nexus_tui.tui.actions.work.durable import task_now, write_work
+from nexus_tui.core.work.tasks.requests import NewTask, refuse_if_revised
+from nexus_tui.tui.actions.work.durable import perform, task_now
 from nexus_tui.tui.actions.work.lifecycle import ask_about
 from nexus_tui.tui.actions.work.records import Box, moment, record_form
 from nexus_tui.tui.commands.areas.durable import ANOTHER_TASK, CREATE_TASK, EDIT_CONTRACT, LINK, UNLINK
@@ -65,10 +65,11 @@ async def create_here(ui: Ui, target: Target) -> None:
 async def create(
     ui: Ui, target: Target, project_id: str | None = None, milestone_id: str | None = None
 ) -> None:
-    def save(tx: Transaction, changes: Raw) -> Task:
+    def save(work: Work, changes: Raw) -> Written[Task]:
         fields, needs = _split(changes)
         placed = {"dependsOnTaskIds": needs, "projectId": project_id, "milestoneId": milestone_id}
-        return editing.create(tx, NewTask.parse(fields | placed)).task
+        made = work.create_task(NewTask.parse(fields | placed))
+        return Written(made.value.task, made.edit)
 
     await record_form(ui, target, "New durable task", _TERMS, _others, save)
 
@@ -78,27 +79,12 @@ async def edit(ui: Ui, target: Target[DurableTaskSubject]) -> None:
     node = target.subject.task
     seen = node.state.task
 
-    def unrevised(task: Task) -> None:
-        # A run may move the task's version on without touching anything that this form edits.
-        if (task.contract, task.depends_on_task_ids) != (seen.contract, seen.depends_on_task_ids):
-            raise Conflict(f"Someone has revised task {task.id} meanwhile")
-
     def context(scene: Scene) -> Page:
-        unrevised(task_now(scene, node).state.task)
+        refuse_if_revised(seen, task_now(scene, node).state.task)
         return _others(scene)
 
-    def save(tx: Transaction, changes: Raw) -> Task:
-        unrevised(tx.get(Task, seen.id))
-        terms, needs = _split(changes)
-        if urgency := {key: terms.pop(key) for key in terms.keys() & {"priority", "dueAt"}}:
-            editing.reschedule(tx, seen.id, urgency)
-        if needs is not None:
-            editing.set_dependencies(tx, seen.id, None, needs)
-        if terms:
-            lifecycle.command(
-                tx, seen.id, None, ReviseContract.parse({"contract": seen.contract.document() | terms})
-            )
-        return tx.get(Task, seen.id)
+    def save(work: Work, changes: Raw) -> Written[Task]:
+        return work.edit_task(seen, *_split(changes))
 
     accept = "judge" if seen.contract.acceptance_policy == "verified_auto" else "me"
     shown = {**seen.contract.document(), "needs": " ".join(seen.depends_on_task_ids), "accept": accept}
@@ -112,8 +98,8 @@ async def link(ui: Ui, target: Target[DurableTaskSubject]) -> None:
         kind = "url" if "://" in address else "task" if address.startswith("task:") else "file"
         given = {"role": values["role"] or None, "title": values["title"] or None}
         new = Link.parse({"targetKind": kind, "targetId": address, **given})
-        await write_work(
-            ui, target, f"linked {address} to {node.id}", lambda tx: editing.add_context(tx, node.id, new)
+        await perform(
+            ui, target, f"linked {address} to {node.name}", lambda work: work.add_context(node.id, None, new)
         )
 
     roles = "input, reference, constraint, deliverable…"
@@ -128,6 +114,9 @@ async def link(ui: Ui, target: Target[DurableTaskSubject]) -> None:
 @handles(UNLINK)
 async def unlink(ui: Ui, target: Target[ContextLinkSubject]) -> None:
     edge = target.subject.edge
-    await write_work(
-        ui, target, f"unlinked {edge.target_id}", lambda tx: editing.remove_context(tx, edge.task_id, edge.id)
+    await perform(
+        ui,
+        target,
+        f"unlinked {edge.target_id}",
+        lambda work: work.remove_context(edge.task_id, None, edge.id),
     )

@@ -5,9 +5,10 @@ from functools import partial
 from typing import TypeVar
 
 from nexus_tui.core.base.errors import Conflict
+from nexus_tui.core.base.written import Written
 from nexus_tui.core.work.live.state import TaskNode
+from nexus_tui.core.work.service import Work
 from nexus_tui.core.work.store.transaction import Transaction
-from nexus_tui.core.work.tasks import lifecycle
 from nexus_tui.core.work.tasks.lifecycle import Commanded
 from nexus_tui.core.work.tasks.requests import Command
 from nexus_tui.tui.commands.target import Target
@@ -36,8 +37,12 @@ async def write_work(ui: Ui, target: Target, label: str, change: Callable[[Trans
     return await ui.write(target, label, partial(target.workspace.work.write, change, "user"), "work")
 
 
+async def perform(ui: Ui, target: Target, label: str, operation: Callable[[Work], Written[T]]) -> T:
+    return await ui.write(target, label, partial(operation, target.workspace.work), "work")
+
+
 async def command(ui: Ui, target: Target, node: TaskNode, asked: Command, label: str) -> Commanded:
     """Refused unless the task is still at the version that `node` shows."""
-    return await write_work(
-        ui, target, label, lambda tx: lifecycle.command(tx, node.id, node.state.task.version, asked)
+    return await perform(
+        ui, target, label, lambda work: work.command(node.id, node.state.task.version, asked)
     )

@@ -2,21 +2,24 @@
 
 from collections.abc import Callable
 from datetime import datetime
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, TypeVar
 
 from nexus_tui.core.base.clock import MOMENT_HINT, read_moment
 from nexus_tui.core.base.disk.jsonfile import Raw
 from nexus_tui.core.base.errors import Conflict
 from nexus_tui.core.base.text import clean
+from nexus_tui.core.base.written import Written
+from nexus_tui.core.work.service import Work
 from nexus_tui.core.work.store.records import Stored
-from nexus_tui.core.work.store.transaction import Transaction
 from nexus_tui.tui.actions.navigation import show_new
-from nexus_tui.tui.actions.work.durable import write_work
+from nexus_tui.tui.actions.work.durable import perform
 from nexus_tui.tui.commands.target import Target
 from nexus_tui.tui.dialogs.form import Field, Form, FormSpec
 from nexus_tui.tui.present.pages import Page
 from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.ui import Ui
+
+R = TypeVar("R", bound=Stored)
 
 
 class Box(NamedTuple):
@@ -54,7 +57,7 @@ async def record_form(
     caption: str,
     boxes: tuple[Box, ...],
     context: Callable[[Scene], Page],
-    save: Callable[[Transaction, Raw], Stored],
+    save: Callable[[Work, Raw], Written[R]],
     *,
     editing: Stored | None = None,
     initial: Raw | None = None,
@@ -68,11 +71,11 @@ async def record_form(
         changes = {box.key: box.read(typed[box.name], target.scene.now) for box in touched}
         if changes:
             label = f"edited {editing.noun} {editing.id}" if editing else f"made a {caption.lower()}"
-            saved = await write_work(ui, target, label, lambda tx: save(tx, changes))
+            saved = await perform(ui, target, label, lambda work: save(work, changes))
             if not editing and saved.noun != "update":
                 await show_new(ui, target, saved.ref)
 
-    # A record always has one of a box's words, so an edit cannot take it away.
+    # A field that takes one of a few words, such as a status, can be changed but not emptied.
     fields = tuple(
         Field(box.name, shown[box.name], box.required or bool(editing and box.kind == "word"), box.hint)
         for box in boxes
