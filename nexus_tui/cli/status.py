@@ -118,12 +118,14 @@ def _need(need: Need) -> dict[str, Any]:
 def _lists(snapshot: Snapshot) -> dict[str, list[dict[str, Any]]]:
     """A durable task that does a Nexus task's work counts as that one."""
     states, durable = snapshot.board.by_state, snapshot.durable
-    counted = {node.id for task in states["working"] if (node := attention.linked_task(snapshot, task))}
-    dead = snapshot.work.orphaned if snapshot.work else ()
-    alive = (node for node in durable.active if (run := node.state.active_run) and run.id not in dead)
-    running = [node for node in alive if node.id not in counted]
+    running = {node.id: node for node in attention.live_runs(snapshot)}
+    working = []
+    for task in states["working"]:
+        node = attention.linked_task(snapshot, task)
+        if node is None or running.pop(node.id, None) is not None:
+            working.append(task)
     return {
-        "working": [*map(_task, states["working"]), *map(_durable_task, running)],
+        "working": [*map(_task, working), *map(_durable_task, running.values())],
         "ready": [*map(_task, states["ready"]), *map(_durable_task, durable.ready)],
     }
 

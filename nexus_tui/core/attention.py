@@ -3,6 +3,7 @@
 import math
 from collections.abc import Hashable, Iterator
 from itertools import chain, groupby
+from typing import TYPE_CHECKING
 
 from nexus_tui.core import links
 from nexus_tui.core.activity import issue_key
@@ -14,6 +15,9 @@ from nexus_tui.core.nexus.models import Invocation, Task
 from nexus_tui.core.sessions.models import AgentMatter, title_of
 from nexus_tui.core.snapshot import Snapshot
 from nexus_tui.core.work.live.state import TaskNode
+
+if TYPE_CHECKING:
+    from nexus_tui.core.work.store.models import Run
 
 FRESH_SECONDS = 10
 TRACKER_STALE_SECONDS = 2 * 3600
@@ -60,7 +64,7 @@ def tally(found: list[Need]) -> int:
 def quiet_since(snapshot: Snapshot, task: Task, now: float) -> float | None:
     """When a working task last changed, if that is long ago. Tasks have no heartbeat, so it may be busy."""
     mark = snapshot.activity.tasks.get(task.key) if task.working else None
-    if mark and now - mark.touched >= snapshot.config.quiet_minutes * 60:
+    if mark and snapshot.work and now - mark.touched >= snapshot.config.quiet_minutes * 60:
         return None if linked_task(snapshot, task) else mark.touched
     return None
 
@@ -71,13 +75,29 @@ def linked_task(snapshot: Snapshot, task: Task) -> TaskNode | None:
     return linked.get(links.task_origin(task)) if linked else None
 
 
+def run_quiet_since(snapshot: Snapshot, run: "Run", now: float) -> float | None:
+    """When a running agent last printed or reported anything, if that is long ago."""
+    if run.status != "running" or run.asking or snapshot.work is None:
+        return None
+    last = max(run.updated_at / 1000, snapshot.work.printed_at.get(run.id, 0))
+    return last if now - last >= snapshot.config.quiet_minutes * 60 else None
+
+
 def unlinked_workers(snapshot: Snapshot) -> list[Task]:
-    return [task for task in snapshot.board.by_state["working"] if not linked_task(snapshot, task)]
+    """None are known until `work.db` has been read: any task in progress may really be in review, or failed."""
+    working = snapshot.board.by_state["working"] if snapshot.work else []
+    return [task for task in working if not linked_task(snapshot, task)]
+
+
+def live_runs(snapshot: Snapshot) -> list[TaskNode]:
+    """The durable tasks that have a run under way whose process has not died."""
+    dead = snapshot.work.orphaned if snapshot.work else ()
+    return [node for node in snapshot.durable.active if (run := node.state.active_run) and run.id not in dead]
 
 
 def at_work(snapshot: Snapshot) -> list[Task | TaskNode]:
     """A Nexus task that has a durable one counts as that one alone."""
-    return [*unlinked_workers(snapshot), *(node for node in snapshot.durable.active if node.working)]
+    return [*unlinked_workers(snapshot), *live_runs(snapshot)]
 
 
 def task_needs(snapshot: Snapshot, node: TaskNode, now: float) -> Iterator[Need]:
@@ -98,9 +118,8 @@ def task_needs(snapshot: Snapshot, node: TaskNode, now: float) -> Iterator[Need]
             )
     if run and snapshot.work and run.id in snapshot.work.orphaned:
         yield Need(Kind.FAILED, node.title, node, None, (node.id, run.id, run.id))
-    elif run and run.status == "running" and not run.supervised:
-        if now - run.updated_at / 1000 >= snapshot.config.quiet_minutes * 60:
-            yield Need(Kind.QUIET, node.title, node, run.updated_at / 1000, (run.id, run.updated_at))
+    elif run and (since := run_quiet_since(snapshot, run, now)) is not None:
+        yield Need(Kind.QUIET, node.title, node, since, (run.id, since))
     else:
         for needed in map(snapshot.durable.board.find, node.state.awaited):
             if needed and needed.state.closed and not needed.done:
@@ -155,7 +174,7 @@ def _issues(snapshot: Snapshot) -> Iterator[Need]:
 
 
 def _tasks(snapshot: Snapshot, now: float) -> Iterator[Need]:
-    for task in snapshot.board.tasks:
+    for task in snapshot.board.tasks if snapshot.work else ():
         if (since := quiet_since(snapshot, task, now)) is not None:
             yield Need(Kind.QUIET, task.title, task, since, (task.key, since))
         elif task.result and task.result.fell_short and not task.working and not linked_task(snapshot, task):

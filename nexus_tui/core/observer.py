@@ -69,6 +69,7 @@ class Observer:
             state,
             board,
             log.current,
+            work=None if os.path.lexists(home.database) else NO_WORK,
             repository=git.common_folder(top) if (top := git.top_level(store.paths.root)) else None,
         )
 

@@ -12,6 +12,8 @@ from nexus_tui.core.fleet import Fleet
 from nexus_tui.core.snapshot import Snapshot
 from nexus_tui.core.watch.fleet_watcher import FleetWatcher
 from nexus_tui.tui.alerts import Alerts
+from nexus_tui.tui.commands.areas.general import SUSPEND
+from nexus_tui.tui.commands.stale_key_guard import split_escape
 from nexus_tui.tui.dialogs.base import Dialog
 from nexus_tui.tui.inputs import Input, InputQueue
 from nexus_tui.tui.main_screen import MainScreen, Options
@@ -78,7 +80,9 @@ class Dashboard(CompatApp):
                 workspace.observer.save_activity()
 
     def receive(self, event: events.Key | events.Paste) -> None:
-        self.inputs.put(Input.of(event))
+        given = Input.of(event)
+        for each in [given] if self._receiver.typing else split_escape(given, self.main.browser.scene.keys):
+            self.inputs.put(each)
 
     def on_chosen(self, message: Chosen) -> None:
         self.inputs.put(Input(command=message.command))
@@ -103,7 +107,11 @@ class Dashboard(CompatApp):
 
     async def _take(self, given: Input) -> None:
         try:
-            await self._receiver.take(given)
+            receiver, suspends = self._receiver, given.key in self.main.browser.scene.keys.of[SUSPEND.id]
+            if suspends and isinstance(receiver, Dialog) and not (receiver.undoes_typing or given.text):
+                self.main.suspend()
+            else:
+                await receiver.take(given)
         except Exception as error:
             self._post_fault(error)
         self.watcher.foremost = self.main.browser.selection.shown.root

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from nexus_tui.tui.commands.rules import Here
+from nexus_tui.tui.inputs import split_query
 from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.subjects.base import Subject
 from nexus_tui.tui.subjects.other_workspaces import OtherWorkspaceRow
@@ -19,6 +20,8 @@ class Browser:
         """The preview fills the screen."""
         self.typing = False
         """Keys go to the filter."""
+        self.after_cursor = 0
+        """How many characters of the filter lie after its cursor."""
 
     @property
     def scene(self) -> Scene:
@@ -40,6 +43,10 @@ class Browser:
     @property
     def query(self) -> str:
         return self.reader.needle if self.reading else self.view.query
+
+    @property
+    def query_parts(self) -> tuple[str, str]:
+        return split_query(self.query, self.after_cursor)
 
     @property
     def page_height(self) -> int:

@@ -6,6 +6,7 @@ text of a decision would then run as commands.
 
 import asyncio
 import time
+import unicodedata
 from collections import deque
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
@@ -29,18 +30,47 @@ class Input:
     def of(cls, event: events.Key | events.Paste) -> "Input":
         if isinstance(event, events.Paste):
             return cls(text=clean(event.text))
-        if event.is_printable and event.character and not event.key.startswith("alt+"):
+        # `is_printable` would leave out the ideographic space and the joiner within emoji.
+        typed = event.character and unicodedata.category(event.character[0]) != "Cc"
+        if event.character and typed and not event.key.startswith("alt+"):
             return cls("space" if event.character == " " else event.character, clean(event.character))
         return cls(event.key)
 
 
-def edit_query(query: str, given: Input) -> str:
-    """A one-line search text after `given`."""
-    if given.key in ("backspace", "ctrl+h"):
-        return query[:-1]
-    if given.key == "ctrl+w":
-        return query[: query.rstrip().rfind(" ") + 1]
-    return "" if given.key == "ctrl+u" else query + given.text.replace("\n", " ")
+def split_query(query: str, after_cursor: int) -> tuple[str, str]:
+    """The parts before and after a cursor that has this many characters after it."""
+    at = max(0, len(query) - after_cursor)
+    return query[:at], query[at:]
+
+
+def edit_query(before: str, after: str, given: Input) -> tuple[str, str]:
+    """A one-line search text, as the parts before and after its cursor, once `given` has been applied."""
+    word_start = before.rstrip().rfind(" ") + 1
+    word_end = len(after) - len(after.lstrip().partition(" ")[2])
+    match given.key:
+        case "backspace" | "ctrl+h":
+            return before[:-1], after
+        case "delete" | "ctrl+d":
+            return before, after[1:]
+        case "ctrl+w" | "alt+backspace":
+            return before[:word_start], after
+        case "ctrl+u":
+            return "", after
+        case "ctrl+k":
+            return before, ""
+        case "left" | "ctrl+b":
+            return before[:-1], before[-1:] + after
+        case "right" | "ctrl+f":
+            return before + after[:1], after[1:]
+        case "ctrl+left" | "alt+left" | "alt+b":
+            return before[:word_start], before[word_start:] + after
+        case "ctrl+right" | "alt+right" | "alt+f":
+            return before + after[:word_end], after[word_end:]
+        case "home" | "ctrl+a":
+            return "", before + after
+        case "end" | "ctrl+e":
+            return before + after, ""
+    return before + given.text.replace("\n", " "), after
 
 
 class InputQueue:

@@ -1,6 +1,8 @@
 """The main screen: it turns a key into a command, and draws the current scene. Handlers know it as `Ui`."""
 
 import asyncio
+import os
+import signal
 import time
 from collections.abc import Awaitable, Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
@@ -125,7 +127,7 @@ class MainScreen(Screen[None]):
         bottom = [
             *bars.notice_lines(self._notice, width),
             *(
-                [bars.query_line(browser.query, browser.typing, width)]
+                [bars.query_line(*browser.query_parts, browser.typing, width)]
                 if browser.typing or browser.query
                 else []
             ),
@@ -197,10 +199,12 @@ class MainScreen(Screen[None]):
 
     def _type(self, given: Input) -> bool:
         """Gives the input to the filter, and says whether the filter took it."""
-        if given.command or given.key in ("up", "down", "ctrl+c", "ctrl+q"):
+        if given.command or given.key in ("up", "down", "ctrl+c", "ctrl+q", "ctrl+z"):
             return False
         self.browser.typing = given.key not in ("enter", "escape")
-        if not self.browser.set_query("" if given.key == "escape" else edit_query(self.browser.query, given)):
+        before, after = ("", "") if given.key == "escape" else edit_query(*self.browser.query_parts, given)
+        self.browser.after_cursor = len(after) if self.browser.typing else 0
+        if before + after != self.browser.query and not self.browser.set_query(before + after):
             self._notice = Span("No match.", "warn")
         return True
 
@@ -284,6 +288,14 @@ class MainScreen(Screen[None]):
             self.say("NO_COLOR is set, so there is no theme to switch.")
         else:
             self.app.theme = "light" if self.app.theme == "dark" else "dark"
+
+    def suspend(self) -> None:
+        if self.app.is_headless or os.getpgrp() == os.getsid(0):
+            self.say("No shell would take the terminal over, so the dashboard stays.", "warn")
+        else:
+            # The whole group stops, or the shell would go on waiting for a wrapper such as `uv run`.
+            with self.hand_over_terminal():
+                os.killpg(os.getpgrp(), signal.SIGTSTP)
 
     def quit(self) -> None:
         self.app.exit()

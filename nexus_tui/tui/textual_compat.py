@@ -3,22 +3,56 @@
 `tests/tui/test_textual_compat.py` says which of them a new version of Textual has changed.
 """
 
-from collections.abc import Sequence
+import re
+import sys
+from collections.abc import Iterable, Sequence
 from typing import Any
 
-from textual import events
+from textual import _xterm_parser, events
 from textual.app import App
 from textual.dom import DOMNode
+from textual.drivers import linux_driver
 from textual.filter import LineFilter
 from textual.geometry import Region
 from textual.strip import Strip
 from textual.widget import Widget
+
+_TEXTUALS_LONGEST_SEQUENCE, _LONGEST_SEQUENCE = 32, 1 << 16
+_KITTY_TEXT = re.compile(r"\x1b\[[\d:]*;[\d:]*;(\d+(?::\d+)+)u")
+
+
+class KeyParser(_xterm_parser.XTermParser):
+    """Corrects three things in how Textual reads the keyboard."""
+
+    def _sequence_to_key_events(self, sequence: str, alt: bool = False) -> Iterable[events.Key]:
+        if sequence.endswith("u") and (text := _KITTY_TEXT.fullmatch(sequence)):
+            # An input method commits a whole phrase as one sequence of the kitty protocol.
+            codes = (int(code) for code in text[1].split(":") if len(code) < 8)
+            return [events.Key(chr(code), chr(code)) for code in codes if 32 <= code <= sys.maxunicode]
+        if len(sequence) > _TEXTUALS_LONGEST_SEQUENCE:
+            return []
+        if len(sequence) == 2 and sequence[0] == "\x1b" and sequence[1] in "0123456789":
+            # Textual takes Esc and then a digit for the symbol that Option and that digit type on a Mac.
+            return [events.Key("escape", "\x1b"), events.Key(sequence[1], sequence[1])]
+        if sequence == "\x1b\r":
+            # Textual reports a plain Enter, which would send a text that the user meant to go on with.
+            return [events.Key("alt+enter", None)]
+        return super()._sequence_to_key_events(sequence, alt)
+
+
+def use_our_key_parser() -> None:
+    vars(linux_driver)["XTermParser"] = KeyParser
+    vars(_xterm_parser)["_MAX_SEQUENCE_SEARCH_THRESHOLD"] = _LONGEST_SEQUENCE
 
 
 class CompatApp(App[None]):
     crash: Exception | None = None
     """The error that ended the app, if one did."""
     glyph_filters: Sequence[LineFilter] = ()
+
+    def __init__(self, *, ansi_color: bool) -> None:
+        use_our_key_parser()
+        super().__init__(ansi_color=ansi_color)
 
     def receive(self, event: events.Key | events.Paste) -> None:
         """Gets every key and paste, in place of Textual's bindings and focus."""

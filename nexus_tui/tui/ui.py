@@ -61,4 +61,7 @@ class Ui(Protocol):
 
     def switch_theme(self) -> None: ...
 
+    def suspend(self) -> None:
+        """Stops the process, until `fg` in the shell."""
+
     def quit(self) -> None: ...

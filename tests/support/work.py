@@ -8,6 +8,7 @@ from unittest import mock
 
 import psutil
 
+from nexus_tui.core.linked_tasks import start_linked
 from nexus_tui.core.work.runner import reports
 from nexus_tui.core.work.runner.supervisor import supervise
 from nexus_tui.core.work.tasks import requests
@@ -35,6 +36,14 @@ def is_alive(pid):
 def supervise_here(ledger, run, lease):
     with lease:
         supervise(ledger, run.id)
+
+
+def start_linked_run(work, number):
+    """Starts a run, which reports from outside, on the Nexus task with this id."""
+    workspace = work.workspace
+    source = workspace.linked_tasks.of_nexus_task(workspace.tasks.get(number), None)
+    start = requests.Start.parse({"executor": EXTERNAL})
+    return workspace.work.write(lambda tx: start_linked(tx, source, start), "user").value.run.id
 
 
 class WorkDriver:

@@ -5,10 +5,13 @@ import inspect
 from pathlib import Path
 
 import pytest
+from textual import _xterm_parser
 from textual.app import App
+from textual.drivers import linux_driver
 from textual.widget import Widget
 
 from nexus_tui.tui import textual_compat
+from nexus_tui.tui.inputs import Input
 
 ADVICE = "Textual has changed {}. Adapt nexus_tui/tui/textual_compat.py."
 
@@ -20,6 +23,7 @@ ADVICE = "Textual has changed {}. Adapt nexus_tui/tui/textual_compat.py."
         (App, "get_line_filters", "self"),
         (App, "_set_pointer_shape", "self shape"),
         (App, "_handle_exception", "self error"),
+        (_xterm_parser.XTermParser, "_sequence_to_key_events", "self sequence alt"),
         (Widget, "render_lines", "self crop"),
         (Widget, "watch", "self obj attribute_name callback init"),
     ],
@@ -48,3 +52,35 @@ def test_no_other_module_touches_a_private_name_of_textual():
             if name in private or (isinstance(node, ast.ImportFrom) and node.module.startswith("textual._")):
                 found.add((path.name, name or node.module))
     assert not found
+
+
+def test_the_key_parser_is_still_ours_to_replace():
+    assert hasattr(_xterm_parser, "_MAX_SEQUENCE_SEARCH_THRESHOLD"), ADVICE.format("its longest sequence")
+    assert "XTermParser(" in inspect.getsource(linux_driver), ADVICE.format("how it makes its parser")
+
+
+def keys(*chunks):
+    textual_compat.use_our_key_parser()
+    parser = textual_compat.KeyParser()
+    return [Input.of(event) for chunk in chunks for event in parser.feed(chunk)]
+
+
+@pytest.mark.parametrize("text", ["한글", "안녕하세요", "蓝色的天空　很好", "👨‍👩‍👧", "결제 화면 " * 100])
+@pytest.mark.parametrize("key", [0, 13, 32])
+def test_a_phrase_from_an_input_method_arrives_whole_however_it_is_cut(text, key):
+    sequence = f"\x1b[{key};;{':'.join(str(ord(each)) for each in text)}u"
+    for cut in (1, 9, len(sequence) - 1):
+        assert "".join(each.text for each in keys(sequence[:cut], sequence[cut:] + "!")) == f"{text}!"
+
+
+@pytest.mark.parametrize(
+    ("sent", "meant"),
+    [
+        ("\x1b3j", "escape 3 j"),
+        ("\x1b3\x1b[A", "escape 3 up"),
+        ("\x1b\r", "alt+enter"),
+        ("\x1b[51;3u", "alt+3"),
+    ],
+)
+def test_what_follows_escape_at_once_is_read_as_it_was_meant(sent, meant):
+    assert [each.key for each in keys(sent)] == meant.split()

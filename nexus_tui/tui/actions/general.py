@@ -68,6 +68,11 @@ async def switch_theme(ui: Ui, target: Target) -> None:
     ui.switch_theme()
 
 
+@handles(general.SUSPEND)
+async def suspend(ui: Ui, target: Target) -> None:
+    ui.suspend()
+
+
 @handles(general.QUIT)
 async def leave(ui: Ui, target: Target) -> None:
     ui.quit()

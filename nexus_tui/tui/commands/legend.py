@@ -4,6 +4,7 @@ TEXT_BOX_KEYS = (
     ("enter", "Submit"),
     ("ctrl+j", "Add a line"),
     ("ctrl+e", "Write it in $EDITOR"),
+    ("ctrl+z", "Undo your typing"),
     ("tab", "Next field"),
     ("PgUp PgDn", "Scroll the text above"),
     ("esc", "Leave, keeping the draft"),

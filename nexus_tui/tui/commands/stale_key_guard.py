@@ -1,8 +1,11 @@
-"""Works out what a key was meant for when the screen changed just before it."""
+"""Works out what a key was meant for when the screen changed just before it, or when Esc did."""
 
 import time
 
+from nexus_tui.tui.commands.areas.general import QUIT
+from nexus_tui.tui.commands.table import COMMANDS
 from nexus_tui.tui.inputs import Input
+from nexus_tui.tui.present.keys import Keys
 from nexus_tui.tui.views.rows import Row
 
 REACTION_SECONDS = 0.3
@@ -46,6 +49,18 @@ class StaleKeyGuard:
         self._stray_keys = self._stray_keys + 1 if typing else 0
         self._typed_at = given.at if typing or missed_text_box else float("-inf")
         return self._stray_keys
+
+
+def split_escape(given: Input, keys: Keys) -> list[Input]:
+    """A terminal sends the same for Alt with a key as for Esc and then that key. Only a harmless key is split off."""
+    modifiers, _, key = given.key.rpartition("+")
+    if modifiers not in ("alt", "alt+shift") or any(given.key in each for each in keys.of.values()):
+        return [given]
+    key = key.upper() if modifiers == "alt+shift" else key
+    commands = [each for each in COMMANDS.values() if key in keys.of[each.id]]
+    if not commands or any(each.writes or each is QUIT for each in commands):
+        return [given]
+    return [Input("escape", at=given.at), Input(key, key if len(key) == 1 else "", at=given.at)]
 
 
 def _meaning(row: Row | None) -> object:

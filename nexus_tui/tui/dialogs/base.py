@@ -38,6 +38,8 @@ class Dialog(ModalScreen[None]):
     """Set by `Ui.open`."""
     typing = False
     """Printable keys are text here."""
+    undoes_typing = False
+    """Ctrl+Z goes to its text box, and does not suspend."""
 
     def __init__(self, target: Target) -> None:
         super().__init__()

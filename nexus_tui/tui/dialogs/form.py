@@ -60,7 +60,7 @@ class TextBox(NotWatchingTheApp, TextArea):
 
 
 class Form(Dialog):
-    typing = True
+    typing = undoes_typing = True
 
     def __init__(self, target: Target, spec: FormSpec) -> None:
         super().__init__(target)

@@ -9,7 +9,8 @@ from nexus_tui.core.base.text import searchable
 from nexus_tui.tui.commands.target import Target
 from nexus_tui.tui.dialogs.base import CANCEL_KEYS, Dialog
 from nexus_tui.tui.inputs import Input, edit_query
-from nexus_tui.tui.present.lines import Span, dim, line, rule, spread
+from nexus_tui.tui.present.bars import query_line
+from nexus_tui.tui.present.lines import Span, line, rule
 from nexus_tui.tui.present.pages import Page
 from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.subjects.base import Subject, subject_class
@@ -45,7 +46,7 @@ class Picker(Dialog):
     def __init__(self, target: Target, caption: str, prompt: str, rows: Callable[[Scene], Parts]) -> None:
         super().__init__(target)
         self._caption, self._prompt, self._rows = caption, prompt, rows
-        self._query, self._cursor = "", Cursor()
+        self._query, self._cursor = ("", ""), Cursor()
         self._scene: Scene | None = None
         self._all: Parts = []
         self._resting = False
@@ -73,13 +74,13 @@ class Picker(Dialog):
             if (took := time.monotonic() - started) > _SLOW_SECONDS:
                 self._resting = True
                 self.set_timer(10 * took, self._wake)
-        if self._filtered_by != self._query:
-            self._filtered_by = self._query
-            words = searchable(self._query).split()
+        if self._filtered_by != (query := "".join(self._query)):
+            self._filtered_by = query
+            words = searchable(query).split()
             rows = keep_matching(self._all, words) if words else self._all
             self._cursor.update(rows or [hint("Nothing matches.")])
-        typed = line(Span("/ ", "key"), self._query, "▏", dim("" if self._query else self._prompt))
-        self._top.draw([rule(line(Span(self._caption, "head")), (), width), spread(typed, (), width)])
+        typed = query_line(*self._query, True, width, self._prompt)
+        self._top.draw([rule(line(Span(self._caption, "head")), (), width), typed])
         self._list.show(self._cursor)
         choice = self._cursor.subject
         go = [("enter", "go", "enter")] if isinstance(choice, Choice) and choice.run else []
@@ -97,6 +98,7 @@ class Picker(Dialog):
         else:
             if given.key in steps:
                 self._cursor.move(steps[given.key])
-            elif (query := edit_query(self._query, given)) != self._query:
-                self._query, self._cursor = query, Cursor()
+            else:
+                self._query = edit_query(*self._query, given)
+                self._cursor = self._cursor if "".join(self._query) == self._filtered_by else Cursor()
             self.redraw()

@@ -5,6 +5,9 @@ from functools import lru_cache
 from itertools import islice
 from typing import NamedTuple
 
+from rich.cells import cell_len
+
+from nexus_tui.core import attention
 from nexus_tui.core.base.tabs import TabName
 from nexus_tui.core.base.text import count
 from nexus_tui.core.base.written import Final
@@ -43,7 +46,12 @@ def title_line(scene: Scene, width: int, watch: str, demo: bool) -> Line:
     if snapshot.board.tasks and width >= 50:
         facts.append(f"{len(states['done'])}/{len(snapshot.board.tasks)} done")
     if width >= 100:
-        facts += [f"{len(states[each])} {each}" for each in ("working", "ready", "waiting") if states[each]]
+        counts = {
+            "working": len(attention.at_work(snapshot)),
+            "ready": len(states["ready"]),
+            "waiting": len(states["waiting"]),
+        }
+        facts += [f"{number} {state}" for state, number in counts.items() if number]
     if any(part and part.problem for part in (state.plan, state.tasks, snapshot.history, snapshot.work)):
         health = Span("✗ stale", "bad strong")
     else:
@@ -94,8 +102,13 @@ def notice_lines(notice: Span | None, width: int) -> list[Line]:
     return list(islice(wrap(Para((notice,)), width), _NOTICE_LINES)) if notice else []
 
 
-def query_line(query: str, typing: bool, width: int) -> Line:
-    return spread(line(Span("/", "key"), query[-width // 3 * 2 :], "▏" * typing), (), width)
+def query_line(before: str, after: str, typing: bool, width: int, prompt: str = "") -> Line:
+    """A search text with its cursor, which stays in sight however long the text is."""
+    room = max(1, width - 4 - min(cell_len(after), width // 3))
+    while cell_len(before := before[-room:]) > room:
+        before = before[1:]
+    typed = line(Span("/ " if prompt else "/", "key"), before, "▏" * typing, after)
+    return spread((*typed, dim("" if before or after else prompt)), (), width)
 
 
 def step_line(scene: Scene, step: Step, place: str, width: int) -> Line:

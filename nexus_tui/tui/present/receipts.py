@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from nexus_tui.core.attention import run_quiet_since
 from nexus_tui.core.base.disk.jsonfile import Raw
 from nexus_tui.core.work.tasks.status import Attempt, TaskState
 from nexus_tui.tui.present.lines import Para, Span, dim, line
@@ -29,6 +30,8 @@ def run_status(scene: Scene, attempt: Attempt) -> Span:
     run, receipt, work = attempt.run, attempt.receipt, scene.snapshot.work
     if work and run.id in work.orphaned:
         return Span("died", "bad")
+    if (since := run_quiet_since(scene.snapshot, run, scene.now)) is not None:
+        return Span(f"quiet {scene.age(since)}", "warn")
     if run.active or receipt is None:
         return _ACTIVE.get(run.status, dim(run.status))
     if run.status != "succeeded":
@@ -44,9 +47,12 @@ def run_status(scene: Scene, attempt: Attempt) -> Span:
 
 def run_glyph(scene: Scene, attempt: Attempt) -> Span:
     status = run_status(scene, attempt)
-    glyph = {"good": "✓", "bad": "✗", "accent": "●", "warn": "?" if attempt.run.active else "!"}.get(
-        status.tone
-    )
+    glyph = {
+        "good": "✓",
+        "bad": "✗",
+        "accent": "●",
+        "warn": "?" if attempt.run.status == "waiting" or attempt.run.asking else "!",
+    }.get(status.tone)
     return Span(glyph or ("◇" if attempt.run.active else "-"), status.tone)
 
 

@@ -78,6 +78,9 @@ class TaskSubject(NodeSubject[Task], Runnable):
         task, state = self.task, self.board.state(self.task)
         if not task.done and (node := self.durable_task(scene)):
             return subject_of(node, scene).status(scene)
+        if task.working and not (self.cycle or scene.snapshot.work):
+            # Its run, if it has one, is not read yet.
+            return dim("in progress")
         if not self.cycle and (since := quiet_since(scene.snapshot, task, scene.now)) is not None:
             return Span(f"quiet {scene.age(since)}", "warn")
         if self.cycle and not task.done:

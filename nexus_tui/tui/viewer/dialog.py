@@ -14,7 +14,7 @@ from nexus_tui.core.base.errors import Error, ReadOnly
 from nexus_tui.core.comments import Comment
 from nexus_tui.tui.commands.target import Target
 from nexus_tui.tui.dialogs.base import CANCEL_KEYS, Dialog
-from nexus_tui.tui.inputs import Input, edit_query
+from nexus_tui.tui.inputs import Input, edit_query, split_query
 from nexus_tui.tui.present import bars
 from nexus_tui.tui.present.lines import Line, Span, crop, dim, line
 from nexus_tui.tui.textual_compat import Undecorated
@@ -58,6 +58,7 @@ class _Body(Undecorated, Canvas):
 class Viewer(Dialog):
     def __init__(self, ui: Ui, target: Target, spec: ViewerSpec, session: Session) -> None:
         super().__init__(target)
+        self._after_cursor = 0
         self.ui = ui
         self.spec, self.session, self._body = spec, session, _Body(id="pager")
         self._stamp: Hashable = spec.stamp(target.scene)
@@ -120,7 +121,7 @@ class Viewer(Dialog):
         lines: list[Line] = bars.notice_lines(self._notice if self._notice.text else None, width)
         if self.typing:
             hints = [("enter", "find", "enter"), ("esc", "clear", "escape")]
-            lines += [bars.query_line(self.needle, True, width), bars.keys_line(hints, None, width)]
+            lines += [bars.query_line(*self._query, True, width), bars.keys_line(hints, None, width)]
         else:
             lines.append(bars.keys_line(self._hints(), ("?", "help", "?"), width))
         self.bottom.draw_whole(lines)
@@ -224,9 +225,14 @@ class Viewer(Dialog):
         if self.is_active:
             self.redraw()
 
+    @property
+    def _query(self) -> tuple[str, str]:
+        return split_query(self.needle, self._after_cursor)
+
     async def _type(self, given: Input) -> None:
         self.typing = given.key not in ("enter", *CANCEL_KEYS)
-        self.needle = "" if given.key in CANCEL_KEYS else edit_query(self.needle, given)
+        before, after = ("", "") if given.key in CANCEL_KEYS else edit_query(*self._query, given)
+        self.needle, self._after_cursor = before + after, len(after) if self.typing else 0
         if given.key == "enter":
             await keys.find(1, self)
 

@@ -44,13 +44,24 @@ class HistoryView(View):
         return self.rows(scene)
 
     def inside(self, subject: Subject, scene: Scene) -> View | None:
-        return CycleView(subject.cycle) if isinstance(subject, CycleSubject) else None
+        return CycleView(subject.cycle, subject.words) if isinstance(subject, CycleSubject) else None
 
 
 class CycleView(GraphView):
-    def __init__(self, cycle: Cycle) -> None:
+    def __init__(self, cycle: Cycle, found_by: tuple[str, ...] = ()) -> None:
+        """The cursor starts on the issue or task that holds the most of the words `found_by`."""
         super().__init__()
+        self._found_by = found_by
         self._cycle, self._board = cycle, Board(cycle.work.tasks)
+
+    def update(self, scene: Scene) -> None:
+        super().update(scene)
+        if words := self._found_by:
+            self._found_by = ()
+            rows = (row for row in self.cursor.rows if row.subject)
+            # With no match among them it is in the topic or the research, which the first row shows.
+            best = max(rows, key=lambda row: sum(row.matches([word]) for word in words), default=None)
+            self.cursor.select(best and best.key)
 
     def rows(self, scene: Scene) -> Parts:
         # A merge can move a cycle within the file, so the time counts for more than the position.

@@ -101,6 +101,8 @@ class NeedsView(NowView):
 
 
 def _working(scene: Scene, most: int | None) -> list[Part]:
+    if scene.snapshot.work is None and scene.snapshot.board.by_state["working"]:
+        return [hint("Reading the runs…")]
     at_work = len(attention.at_work(scene.snapshot))
     more = _more(at_work, most, "working", "runs")
     agents = [_agent_row(scene, session) for session in scene.snapshot.agents.working]

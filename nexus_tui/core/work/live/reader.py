@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from nexus_tui.core.base.board import TaskBoard
 from nexus_tui.core.base.diagnostics import Diagnostic
+from nexus_tui.core.base.disk import files
 from nexus_tui.core.base.errors import BadFile, Error
 from nexus_tui.core.work.ledger import Ledger
 from nexus_tui.core.work.live import disk_use
@@ -63,7 +64,7 @@ class WorkReader:
             return replace(
                 self._state, problem=Diagnostic("error", "work_unreadable", str(error), "work", None, file)
             )
-        active = [run for card in tasks.active if (run := card.state.active_run)]
+        active = [run for node in tasks.active if (run := node.state.active_run)]
         output = {
             run.id: logs.tail(logs.log_path(self._ledger.logs, run), _OUTPUT_BYTES)
             for run in active
@@ -86,6 +87,11 @@ class WorkReader:
             stranded=(*self._stranded(), *self._disk_use),
             graph=graph,
             graph_interrupted=interrupted,
+            printed_at={
+                run.id: found.modified
+                for run in active
+                if (found := files.stamp(logs.log_path(self._ledger.logs, run)))
+            },
         )
         return self._state
 

@@ -103,42 +103,42 @@ class Durable:
     @cached_property
     def linked(self) -> Mapping[str, TaskNode]:
         """The open tasks that were made from something else, by their origin's key."""
-        cards = self.open
-        return {origin.key: card for card in cards if (origin := card.state.task.origin)}
+        nodes = self.open
+        return {origin.key: node for node in nodes if (origin := node.state.task.origin)}
 
     @cached_property
     def open(self) -> list[TaskNode]:
-        return [card for card in self.board.tasks if not card.state.closed]
+        return [node for node in self.board.tasks if not node.state.closed]
 
     @cached_property
     def closed_by_agents(self) -> list[TaskNode]:
-        return [card for card in reversed(self.board.tasks) if card.state.task.closed_by == "agent"]
+        return [node for node in reversed(self.board.tasks) if node.state.task.closed_by == "agent"]
 
     @cached_property
     def ready(self) -> list[TaskNode]:
         """Those that could start now, the most important first."""
-        free = (card for card in self.board.by_state["ready"] if not card.state.waits)
-        return sorted(free, key=lambda card: _PRIORITIES.index(card.state.task.priority))
+        free = (node for node in self.board.by_state["ready"] if not node.state.waits)
+        return sorted(free, key=lambda node: _PRIORITIES.index(node.state.task.priority))
 
     @cached_property
     def active(self) -> list[TaskNode]:
         """The open tasks that could need the user."""
         return [
-            card
-            for card in self.open
-            if card.state.task.phase in ("active", "review")
-            or card.state.waits
-            or card.state.task.due_at is not None
+            node
+            for node in self.open
+            if node.state.task.phase in ("active", "review")
+            or node.state.waits
+            or node.state.task.due_at is not None
         ]
 
     @cached_property
     def attempts(self) -> list[tuple[TaskNode, Attempt]]:
         """The recent ones, newest first."""
         found = (
-            (card, attempt)
-            for card in self.board.tasks
-            if card.state.detailed or card.working
-            for attempt in card.state.attempts
+            (node, attempt)
+            for node in self.board.tasks
+            if node.state.detailed or node.working
+            for attempt in node.state.attempts
         )
         return sorted(found, key=lambda pair: (-pair[1].run.created_at, -pair[1].run.attempt))
 
@@ -202,11 +202,13 @@ class WorkState:
     """The workspace's latest graph run."""
     graph_interrupted: bool = False
     """It should be running, but the process that drove it has died."""
+    printed_at: Mapping[str, float] = field(default_factory=dict)
+    """When each active run's log last grew."""
 
     @property
     def running(self) -> bool:
         """An agent or a judge is at work right now."""
-        runs = (card.state.active_run for card in self.tasks.active)
+        runs = (node.state.active_run for node in self.tasks.active)
         return any(run and run.status in ("running", "verifying") for run in runs)
 
     @property

@@ -9,8 +9,9 @@ from nexus_tui.core.nexus.tasks import NewTask
 from nexus_tui.tui.commands.areas.tasks import NEW_TASK, NEXT_STATUS
 from nexus_tui.tui.commands.handlers import handles
 from nexus_tui.tui.commands.target import Target
+from nexus_tui.tui.dialogs.confirm import Confirm
 from nexus_tui.tui.dialogs.form import Field, Form, FormSpec
-from nexus_tui.tui.present.lines import dim
+from nexus_tui.tui.present.lines import Span, dim
 from nexus_tui.tui.present.pages import Page, text
 from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.subjects.graph import task_para
@@ -35,9 +36,31 @@ _FIELDS = (
 async def advance(ui: Ui, target: Target[TaskSubject]) -> None:
     task = target.subject.task
     status, verb = _NEXT.get(task.status, ("pending", "reopened"))
-    await ui.write(
-        target, f"{verb} task {task.id}", partial(target.workspace.tasks.set_status, task, status), task.key
-    )
+    service = partial(target.workspace.tasks.set_status, task, status)
+
+    async def write(_: Scene) -> None:
+        await ui.write(target, f"{verb} task {task.id}", service, task.key)
+
+    if warning := _run_warning(target.subject, target.scene):
+        page = Page(
+            f"Mark task {task.id} {status.replace('_', ' ')}?",
+            paras=(text(task.title), text(Span(warning, "warn"))),
+        )
+        await ui.open(Confirm(target, "mark it", lambda _: page, write, keys=("y",)))
+    else:
+        await write(target.scene)
+
+
+def _run_warning(subject: TaskSubject, scene: Scene) -> str:
+    """Why the user should think twice before changing the task's status by hand."""
+    if subject.task.working and scene.snapshot.work is None:
+        return "The runs have not been read yet, so an agent may still be working on it."
+    node = subject.durable_task(scene)
+    if node and node.working:
+        return "An agent is still working on it, and will go on."
+    if node and node.state.task.phase == "review":
+        return "Its result still waits for your review, and is not accepted by this."
+    return ""
 
 
 @handles(NEW_TASK)

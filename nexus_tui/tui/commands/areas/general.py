@@ -73,6 +73,7 @@ RELOAD = _general.command("reload", "r", "", "Read the files again", _ANYWHERE)
 THEME = _general.command("theme", "T", "", "Switch between dark and light", _ANYWHERE)
 SETTINGS = _navigation.command("settings", ",", "", "Show the settings in force", _ANYWHERE)
 HELP = _general.command("help", "?", "help", "Search the keys and symbols", _ANYWHERE, module="pickers")
+SUSPEND = _general.command("suspend", "ctrl+z", "", "Go to the shell, until `fg` there", _ANYWHERE)
 QUIT = _general.command("quit", "q ctrl+c ctrl+q", "quit", "Quit", _ANYWHERE)
 
 TO_TAB = {
