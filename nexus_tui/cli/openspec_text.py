@@ -185,6 +185,18 @@ def _archived(done: Any) -> Lines:
     yield f"{verb} as {done['archivedAs']}. Specs: {totals or 'no change'}."
 
 
+def _history(document: Any) -> Lines:
+    for each in document["history"]:
+        made = (each["date"], each["change"] or "edited directly", each["author"], (each["commit"] or "")[:7])
+        yield "  ".join(filter(None, made))
+        yield from [f"  {each['why']}"] if each["why"] else []
+        touched = (f"  {touch['operation']} {touch['name']}" for touch in each["requirements"])
+        yield from (*(("", each["diff"]) if "diff" in each else touched), "")
+    yield from (f"warning: {warning}" for warning in document.get("warnings", []))
+    if not document["history"]:
+        yield "No archived change or commit shows an edit."
+
+
 def _rebase(document: Any) -> Lines:
     done = document["rebase"]
     for each in done.get("diffs", []):
@@ -206,6 +218,7 @@ _RENDERERS: dict[str, Callable[[Any], Lines]] = {
     "list": _list,
     "archive": _archive,
     "rebase": _rebase,
+    "history": _history,
     "new change": lambda found: iter([f"Made {found['change']['path']} ({found['change']['schema']})"]),
     **dict.fromkeys(("store setup", "store register", "store unregister", "store remove"), _store_change),
     "show": _show,

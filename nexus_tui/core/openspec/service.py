@@ -8,7 +8,7 @@ from typing import Any
 
 from nexus_tui.core.base.clock import Clock
 from nexus_tui.core.base.disk.cache import StatCache
-from nexus_tui.core.base.errors import ReadOnly
+from nexus_tui.core.base.errors import Error, ReadOnly
 from nexus_tui.core.base.home import Home
 from nexus_tui.core.base.written import Edit, Written
 from nexus_tui.core.openspec import authoring, drafting
@@ -18,6 +18,7 @@ from nexus_tui.core.openspec.archive.order import archive_order
 from nexus_tui.core.openspec.batch import ArchiveBatch
 from nexus_tui.core.openspec.changes import ChangeFolder
 from nexus_tui.core.openspec.history.drift import load_history
+from nexus_tui.core.openspec.history.timeline import Timeline, timeline
 from nexus_tui.core.openspec.history.versions import remember_replaced
 from nexus_tui.core.openspec.library import Library
 from nexus_tui.core.openspec.parse.tasks import Checkbox
@@ -106,6 +107,21 @@ class Changes:
 
     def plan_rebase(self, name: str, answers: Answers | None = None) -> RebasePlan:
         return rebase.plan_rebase(self.folder(name), answers or {})
+
+    def plan_rebases(self, names: Sequence[str]) -> list[RebasePlan | Error]:
+        """A plan for each change, or why it has none. This is much faster than planning each alone."""
+        library, plans = self._library(), list[RebasePlan | Error]()
+        load_history(ChangeFolder.of(library, name) for name in names if name in library.change_names)
+        for name in names:
+            try:
+                plans.append(rebase.plan_rebase(ChangeFolder.named(library, name), {}))
+            except Error as error:
+                plans.append(error)
+        return plans
+
+    def history(self, root: Root, spec_id: str, requirement: str | None = None) -> Timeline:
+        """`root` may be any that the workspace shows, such as a store that it refers to."""
+        return timeline(Library(root, home=self._home), spec_id, requirement)
 
     def rebase(self, plan: RebasePlan) -> Written[RebasePlan]:
         """Refuses with `rebase_conflict` while the plan has conflicts."""

@@ -20,6 +20,10 @@ def commands() -> Iterator[Command]:
     yield from (workflow.status, workflow.instructions, health.doctor, health.context)
     yield from (workflow.schemas, workflow.templates, health.store_list, health.store_ls, health.store_doctor)
 
+    from nexus_tui.tools.openspec import history
+
+    yield history.history
+
     from nexus_tui.tools.openspec import archiving, rebasing, writing
 
     yield from (writing.new_change, writing.check_task, archiving.archive, rebasing.rebase)

@@ -5,7 +5,7 @@ from typing import Annotated
 from nexus_tui.core.base.diff import unified
 from nexus_tui.core.base.errors import Error, Refusal
 from nexus_tui.core.base.text import count
-from nexus_tui.core.openspec.rebase.conflicts import RebaseConflict
+from nexus_tui.core.openspec.rebase.conflicts import SIDES, RebaseConflict
 from nexus_tui.core.openspec.rebase.rebase import RebasePlan, conflict_refusal
 from nexus_tui.tools.documents import present
 from nexus_tui.tools.openspec.answer import Answer, Document, Request, failure, guarded, root_of
@@ -66,7 +66,7 @@ def rebase(
 
 def _choices(written: str | None) -> dict[str, str]:
     pairs = [each.partition("=") for each in (written or "").replace(",", " ").split()]
-    if any(side not in ("change", "spec", "both") for _, _, side in pairs):
+    if any(side not in SIDES for _, _, side in pairs):
         raise Refusal("invalid_arguments", "Write each choice as ID=change, ID=spec or ID=both")
     return {name: side for name, _, side in pairs}
 

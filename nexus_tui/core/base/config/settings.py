@@ -131,6 +131,7 @@ class Config:
     theme: Theme = setting("auto", one_of(Theme))
     ascii: bool = setting(False, FLAG)
     quiet_minutes: float = setting(30, AMOUNT)
+    stale_days: float = setting(30, AMOUNT)
     gather: Gather = setting("all", one_of(Gather))
     notify: Alert = setting("bell", one_of(Alert))
     title: bool = setting(True, FLAG)

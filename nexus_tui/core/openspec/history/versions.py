@@ -209,15 +209,20 @@ class SpecPast:
             ended = Event(by, day_of(commit.committed), commit.committed)
 
     def _archived(self, names: list[str], written: list[Written], unrecorded: Event) -> Iterator[Version]:
-        if not written:
-            return
-        ended, folder = unrecorded._replace(exact=False), _records(self._library.home, self._library.root)
-        recorded = self._library.remember_briefly(
-            "records", lambda: {each.name for each in files.entries(folder)}
-        )
+        ended = unrecorded._replace(exact=False)
         for each in written:
             yield Version(each.text, ended)
             ended = each.event
-            if not each.is_new and (name := f"{ended.by}.json") in recorded:
-                text = load_record(folder / name, partial(_replaced_text, self._spec_id, names))
-                yield from [Version(text, ended)] if text else []
+            if not each.is_new and (text := self.replaced_by(ended.by, names)):
+                yield Version(text, ended)
+
+    def replaced_by(self, archived_as: str, names: list[str]) -> str | None:
+        """The text that this archived change replaced, if we were the ones who archived it."""
+        library, file = self._library, f"{archived_as}.json"
+        folder = library.remember_briefly("records", lambda: _records(library.home, library.root))
+        recorded = library.remember_briefly(folder, lambda: {each.name for each in files.entries(folder)})
+        return (
+            load_record(folder / file, partial(_replaced_text, self._spec_id, names))
+            if file in recorded
+            else None
+        )

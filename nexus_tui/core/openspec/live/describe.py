@@ -10,6 +10,8 @@ from nexus_tui.core.base.errors import BadFile, Error
 from nexus_tui.core.openspec.archive.archive import merge_obstacles
 from nexus_tui.core.openspec.changes import ArtifactState, ChangeFolder
 from nexus_tui.core.openspec.drafting import still_to_write
+from nexus_tui.core.openspec.history.ages import Ages
+from nexus_tui.core.openspec.history.git_log import GitLog
 from nexus_tui.core.openspec.history.versions import day_of
 from nexus_tui.core.openspec.issues import Issue, passes
 from nexus_tui.core.openspec.library import Library
@@ -36,17 +38,26 @@ def describe_spec(library: Library, spec_id: str) -> Spec:
             issue.diagnostic(f"spec:{library.root.label(spec_id)}")
             for issue in validate_spec(library, spec_id)
         )
-        return Spec(spec_id, path, listed, stamp.modified if stamp else None, findings, library.root.package)
+        return Spec(
+            spec_id,
+            path,
+            listed,
+            stamp and Ages.of(library).edited(path, stamp),
+            findings,
+            library.root.package,
+        )
 
-    return library.remember(("described", path), [path], make)
+    return library.remember_stamped(("described", path), [files.stamp(path)], make, Ages.of(library))
 
 
 def describe_archived(folder: ChangeFolder) -> Change:
-    return replace(_basics(folder), archived=True)
+    return replace(_basics(folder, _file_times(folder)), archived=True)
 
 
 def glance_at_change(folder: ChangeFolder) -> Change:
-    return replace(_basics(folder), checked=False)
+    """Inside git it has no ages yet, because the files' own times would be wrong after a clone."""
+    in_git = GitLog.of(folder.library).exists
+    return replace(_basics(folder, {} if in_git else _file_times(folder)), checked=False)
 
 
 def describe_change(folder: ChangeFolder) -> Change:
@@ -86,7 +97,7 @@ def describe_change(folder: ChangeFolder) -> Change:
     findings[:0] = (issue.diagnostic(ref) for issue in issues)
     findings += _unknown_dependencies(folder)
     return replace(
-        _basics(folder),
+        _basics(folder, _edit_times(folder)),
         findings=tuple(findings),
         artifacts=artifacts,
         edits=tuple(_edits(folder)),
@@ -117,9 +128,18 @@ def _merge_refusals(folder: ChangeFolder) -> list[Issue]:
     ]
 
 
-def _basics(folder: ChangeFolder) -> Change:
+def _file_times(folder: ChangeFolder) -> dict[str, float]:
+    return {name: stamp.modified for name, stamp in folder.stamps.items() if stamp}
+
+
+def _edit_times(folder: ChangeFolder) -> dict[str, float]:
+    ages = Ages.of(folder.library)
+    return {name: ages.edited(folder.path / name, stamp) for name, stamp in folder.stamps.items() if stamp}
+
+
+def _basics(folder: ChangeFolder, times: dict[str, float]) -> Change:
     documents = tuple(
-        Document(name, folder.path / name, stamp.modified if (stamp := folder.stamps[name]) else None)
+        Document(name, folder.path / name, times.get(name))
         for name in sorted(folder.stamps, key=lambda name: _READING_ORDER.get(name, len(_READING_ORDER)))
         if name.endswith(".md")
     )
@@ -128,7 +148,7 @@ def _basics(folder: ChangeFolder) -> Change:
         folder.path,
         documents,
         tuple(folder.tasks),
-        folder.modified_ns / 1e9,
+        max(times.values(), default=None) if folder.stamps else folder.modified_ns / 1e9,
         package=folder.library.root.package,
     )
 

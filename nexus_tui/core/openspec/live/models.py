@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from nexus_tui.core.openspec.roots import Root
 
 BEHIND_CODES = ("spec_drift", "scenario_dropped")
+REBASE_CODES = (*BEHIND_CODES, "archive_would_refuse", "removal_unmatched")
+"""The findings that a rebase may clear."""
 
 
 class Document(NamedTuple):
@@ -89,6 +91,10 @@ class Change:
         """A delta was written against an older spec, so a rebase would help."""
         return any(finding.code in BEHIND_CODES for finding in self.findings)
 
+    def is_stale(self, now: float, days: float) -> bool:
+        """Nobody has edited it for that long, and it is not simply waiting to be archived."""
+        return self.modified is not None and now - self.modified > days * 86400 and not self.finished
+
     @property
     def finished(self) -> bool:
         return self.checked and self.valid and not self.refused and 0 < self.done == len(self.tasks)
@@ -129,6 +135,8 @@ class RootState:
     archived: tuple[str, ...]
     referenced: bool = False
     """It is a store that the project only refers to. What is wrong in it is for its owners to fix."""
+    reasons: tuple[str, ...] = ()
+    """Why each archived change was made, from its proposal."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -14,8 +14,10 @@ from nexus_tui.core.base.errors import BadFile, Refusal
 from nexus_tui.core.base.home import Home
 from nexus_tui.core.openspec.archive.transaction import interruptions
 from nexus_tui.core.openspec.changes import ChangeFolder
+from nexus_tui.core.openspec.history.ages import Ages
 from nexus_tui.core.openspec.history.drift import load_history
 from nexus_tui.core.openspec.history.git_log import GitLog
+from nexus_tui.core.openspec.history.reasons import reason_for
 from nexus_tui.core.openspec.library import Library
 from nexus_tui.core.openspec.live.describe import (
     describe_archived,
@@ -125,9 +127,12 @@ class SpecsReader:
 def _describe(library: Library) -> RootState:
     folders = [ChangeFolder.of(library, name) for name in library.change_names]
     library.remember_stamped("history loaded", (), partial(load_history, folders), GitLog.of(library))
+    Ages.of(library)
+    # These need nothing from git, which is at work meanwhile.
+    reasons = tuple(reason_for(library, name) for name in library.archived_names)
     changes = tuple(map(_change, folders))
     specs = tuple(describe_spec(library, spec_id) for spec_id in library.spec_ids)
-    return RootState(library.root, changes, specs, tuple(library.archived_names))
+    return RootState(library.root, changes, specs, tuple(library.archived_names), reasons=reasons)
 
 
 def _change(folder: ChangeFolder) -> Change:

@@ -2,9 +2,11 @@
 
 import zlib
 from collections.abc import Mapping
+from difflib import SequenceMatcher
 from typing import Literal, NamedTuple
 
 Side = Literal["change", "spec", "both"]
+SIDES: tuple[Side, ...] = ("change", "spec", "both")
 Answers = Mapping[str, str]
 """The text to use for each conflict, by its id. Empty text deletes the scenario or the requirement."""
 
@@ -18,6 +20,20 @@ class RebaseConflict(NamedTuple):
     base: str | None
     sides: dict[Side, str]
     """The text that results from choosing each side."""
+
+
+def with_markers(conflict: RebaseConflict) -> str:
+    """Both sides in one text, as git would leave them, for a person to edit."""
+    change, spec = (conflict.sides[side].splitlines() for side in SIDES[:2])
+    lines = []
+    for kind, start, end, spec_start, spec_end in SequenceMatcher(
+        None, change, spec, autojunk=False
+    ).get_opcodes():
+        ours, theirs = change[start:end], spec[spec_start:spec_end]
+        lines += (
+            ours if kind == "equal" else ["<<<<<<< the change", *ours, "=======", *theirs, ">>>>>>> the spec"]
+        )
+    return "\n".join(lines)
 
 
 class Questions:
