@@ -118,8 +118,12 @@ def _fill_earlier_texts(entries: list[Entry]) -> None:
 
 
 def _find_authors(library: Library, entries: list[Entry], is_shallow: bool) -> None:
-    folders = [(f"changes/archive/{each.archived_as}", f"changes/{each.change}") for each in entries]
-    paths = [f"openspec/{folder}" for pair in folders for folder in pair]
+    # A change whose name begins with a date keeps that name in the archive.
+    folders = [
+        (f"changes/archive/{each.archived_as}", f"changes/{each.change}", f"changes/{each.archived_as}")
+        for each in entries
+    ]
+    paths = [f"openspec/{folder}" for places in folders for folder in places]
     added: dict[str, list[Commit]] = {}
     if paths and git.head(library.root.path):
         for path, revision in read_log(library.root.path, paths, "--diff-filter=A"):
@@ -130,7 +134,8 @@ def _find_authors(library: Library, entries: list[Entry], is_shallow: bool) -> N
                     revision.commit
                 )
     used: dict[str, float] = {}
-    for entry, (archived, opened) in zip(entries, folders, strict=True):
+    for entry, (archived, undated, dated) in zip(entries, folders, strict=True):
+        opened = dated if dated in added else undated
         if archived in added:
             entry.commit = added[archived][-1]
             entry.moment = entry.commit.committed
