@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 
 _READY = {
-    "claude": "for shortcuts",
+    "claude": "❯",
     "codex": "scripted",
     "gemini": "Type your message",
     "opencode": "Ask anything",
