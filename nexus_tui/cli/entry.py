@@ -1,14 +1,18 @@
 """Where the process starts. A command that must be quick is run here, before the parser is imported."""
 
+import gc
+import os
 import sys
 
 
 def script() -> int:
     words = sys.argv[1:]
     if len(words) == 2 and words[0] == "hook" and not words[1].startswith("-"):
+        # Collecting garbage and tidying up at exit would take a fifth of its time.
+        gc.disable()
         from nexus_tui.cli import hook
 
-        return hook.answer(words[1])
+        os._exit(hook.answer(words[1]))
     if "status" in words and "openspec" not in words and sys.stdout:
         from nexus_tui.cli import status_cache
 

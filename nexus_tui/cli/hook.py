@@ -1,7 +1,6 @@
 """`nexus-tui hook AGENT`: takes one event from an agent. Whatever goes wrong, the agent must not notice."""
 
 import json
-import os
 import sys
 from contextlib import suppress
 from typing import TYPE_CHECKING
@@ -19,18 +18,29 @@ def run(args: "Namespace") -> int:
 
 def answer(agent: str) -> int:
     with suppress(BaseException):
-        if sys.stdin.isatty():
-            print("An agent runs this command, with an event as its input. See `nexus-tui setup`.")
-            return 0
-        data = sys.stdin.buffer.read(limits.CALL_BYTES)
-        # The rest is read and dropped, or the agent would write to a closed pipe.
-        while sys.stdin.buffer.read(limits.MIB):
-            data = b""
-        from nexus_tui.core.sessions import hook
-        from nexus_tui.core.sessions.store import SessionStore
+        try:
+            _take_event(agent)
+        except (OSError, ValueError, RecursionError):
+            pass  # The event or the data folder cannot be used.
+        except Exception as error:
+            from nexus_tui.core.base.crashes import log_crash
 
-        if reply := hook.record(agent, json.loads(data), SessionStore(data_folder())):
-            # Not through sys.stdout, so that nothing is left to fail at exit if the agent has stopped listening.
-            with open(os.dup(1), "wb") as output:
-                output.write(json.dumps(reply).encode() + b"\n")
+            log_crash(error)
     return 0
+
+
+def _take_event(agent: str) -> None:
+    if sys.stdin.isatty():
+        print("An agent runs this command, with an event as its input. See `nexus-tui setup`.", flush=True)
+        return
+    data = sys.stdin.buffer.read(limits.CALL_BYTES)
+    # The rest is read and dropped, or the agent would write to a closed pipe.
+    while sys.stdin.buffer.read(limits.MIB):
+        data = b""
+    from nexus_tui.core.sessions import hook
+    from nexus_tui.core.sessions.store import SessionStore
+
+    if isinstance(event := json.loads(data), dict) and (
+        reply := hook.record(agent, event, SessionStore(data_folder()))
+    ):
+        print(json.dumps(reply), flush=True)

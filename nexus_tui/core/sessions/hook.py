@@ -21,7 +21,7 @@ def record(agent: str, raw: Raw, store: SessionStore) -> Raw | None:
     session_id, folder = requests.text_of(raw.get("session_id")), folder_of(raw)
     # Our own runs have a supervisor. Under `claude -p` nobody is there to ask, so a wait would hang a script.
     unattended = agent == "claude" and os.environ.get("CLAUDE_CODE_SESSION_ATTENDED") == "0"
-    if not session_id or unattended or os.environ.get("NEXUS_TUI_RUN"):
+    if agent not in READERS or not session_id or unattended or os.environ.get("NEXUS_TUI_RUN"):
         return None
     if (event := READERS[agent](raw, folder)) is None:
         return None

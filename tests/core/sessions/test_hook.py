@@ -170,7 +170,7 @@ def test_the_agent_never_notices_a_locked_folder(stand_in):
 
 
 def test_a_hook_imports_nothing_slow():
-    code = "import sys; from nexus_tui.cli.entry import script; script(); print(*sys.modules)"
+    code = "import os, sys; os._exit = lambda _: sys.exit(print(*sys.modules)); import nexus_tui.__main__"
     event = json.dumps(ASKING | {"hook_event_name": "PreToolUse"})
     command = [sys.executable, "-S", "-c", code, "hook", "claude"]
     root = Path(__file__).parents[3]
