@@ -11,12 +11,13 @@ from nexus_tui.core.base.disk.jsonfile import Raw
 from nexus_tui.core.base.disk.records import load_record, save_record
 from nexus_tui.core.base.errors import Conflict, Error
 from nexus_tui.core.base.written import Batch, Edit, Final
-from nexus_tui.core.nexus.edits import CycleEdit, EntryEdit
+from nexus_tui.core.nexus.edits import CycleEdit, EntryEdit, TaskRemoval
 from nexus_tui.core.openspec.records import Creation, Move, Rewrite, Tick
 from nexus_tui.core.work.store.edits import ResultEdit, RowsEdit
 
 KEPT = 50
 _KINDS: dict[str, type[Edit]] = {
+    "task_removal": TaskRemoval,
     "entry": EntryEdit,
     "cycle": CycleEdit,
     "move": Move,
@@ -97,7 +98,7 @@ def _parse(name: str, raw: Raw) -> Step:
 
 
 def _stored(edit: Edit) -> Raw:
-    kind = next(name for name, cls in _KINDS.items() if isinstance(edit, cls))
+    kind = next(name for name, cls in _KINDS.items() if type(edit) is cls)
     if isinstance(edit, Batch):
         return {"kind": kind, "edit": {"edits": [_stored(each) for each in edit.edits]}}
     return {"kind": kind, "edit": {field.name: getattr(edit, field.name) for field in fields(edit)}}

@@ -1,5 +1,6 @@
 """What a write changed, recorded well enough to take it back."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -18,6 +19,12 @@ class EntryEdit(Edit):
     after: Raw | None
     plan_key: str | None = None
     created_file: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class TaskRemoval(EntryEdit):
+    dependents: Sequence[tuple[int, Raw, Raw]] = ()
+    """The tasks that needed it: the index of each, and its entry before and after."""
 
 
 @dataclass(frozen=True, slots=True)

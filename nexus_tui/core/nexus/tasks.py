@@ -3,18 +3,25 @@
 import os
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NotRequired, TypedDict
 
 from nexus_tui.core.base import git
 from nexus_tui.core.base.board import Id
-from nexus_tui.core.base.clock import Clock, to_iso
+from nexus_tui.core.base.clock import Clock, from_iso, to_iso
 from nexus_tui.core.base.disk.jsonfile import Raw, read_json
-from nexus_tui.core.base.errors import BadFile, Conflict, NotFound
+from nexus_tui.core.base.errors import BadFile, Conflict, InvalidInput, NotFound
 from nexus_tui.core.base.written import Written
 from nexus_tui.core.nexus import dialects
-from nexus_tui.core.nexus.edits import EntryEdit, next_id, without_none
-from nexus_tui.core.nexus.models import Dialect, Owner, Result, Task, TaskList, TaskStatus
+from nexus_tui.core.nexus.edits import EntryEdit, TaskRemoval, next_id, without_none
+from nexus_tui.core.nexus.models import Board, Dialect, Owner, Plan, Result, Task, TaskList, TaskStatus
+from nexus_tui.core.nexus.revisions import (
+    Revision,
+    check_dependency,
+    check_unchanged,
+    revised,
+    without_dependency,
+)
 from nexus_tui.core.nexus.store import Store
 
 _NOBODY = Owner()
@@ -112,7 +119,7 @@ class Tasks:
                 raw.update({"tasks": []} if caller == "0.21" else {"goal": "", "decisions": [], "tasks": []})
             work = dialects.read_tasks(raw)
             deps = [
-                _same_task(dep, work).id
+                same_task(dep, work).id
                 if isinstance(dep, Task)
                 else _find(work, dep).id
                 if caller == "0.21"
@@ -145,6 +152,64 @@ class Tasks:
             before = raw["tasks"][task.index]
             after = raw["tasks"][task.index] = _changed(before, task, change, to_iso(self._clock()))
         return Written(dialects.read_task(task.index, after), EntryEdit("task", task.index, before, after))
+
+    def revise(
+        self,
+        seen: Task,
+        revision: Revision,
+        *,
+        needs: Sequence[Id | Task] | None = None,
+        plan: Plan | None = None,
+    ) -> Written[Task]:
+        """The user's own edit. It is refused if someone has changed one of the same fields since `seen`.
+
+        `needs` replaces the dependencies. `plan` is the one that the user saw, for a change of the linked issue.
+        """
+        if revision.get("plan_issue") is not None:
+            self._check_issue(seen, revision["plan_issue"], plan)
+        with self._store.edit_tasks() as raw:
+            work = dialects.read_tasks(raw)
+            task, board = same_task(seen, work), Board(work.tasks)
+            if needs is not None:
+                deps = [same_task(each, work).id if isinstance(each, Task) else each for each in needs]
+                for added in (dep for dep in deps if dep not in task.deps):
+                    check_dependency(board, task, _find(work, added))
+                revision = {**revision, "deps": deps}
+            check_unchanged(seen, task, list(revision))
+            before = raw["tasks"][task.index]
+            after = revised(before, revision, raw["tasks"], self._dialect(raw["tasks"], None))
+            raw["tasks"][task.index] = after
+        return Written(dialects.read_task(task.index, after), EntryEdit("task", task.index, before, after))
+
+    def remove(self, seen: Task) -> Written[Task]:
+        """Also takes it out of the other tasks' dependencies, since a later task may be given its id."""
+        with self._store.edit_tasks() as raw:
+            work, entries = dialects.read_tasks(raw), raw["tasks"]
+            task = same_task(seen, work)
+            if replace(task, index=seen.index, deps=seen.deps) != seen:
+                raise Conflict(f"Someone has changed task {seen.id} meanwhile")
+            has_twin = any(other.id == task.id and other is not task for other in work.tasks)
+            dependents = []
+            for other in () if has_twin else work.tasks:
+                if task.id in other.deps and other is not task:
+                    before = entries[other.index]
+                    entries[other.index] = without_dependency(before, task.id)
+                    dependents.append((other.index, before, entries[other.index]))
+            removed = entries.pop(task.index)
+        return Written(task, TaskRemoval("task", task.index, removed, None, dependents=dependents))
+
+    def _check_issue(self, task: Task, issue_id: Id | None, seen: Plan | None) -> None:
+        file = self._store.plan()
+        plan = dialects.read_plan(file.value) if file else None
+        if plan and seen and plan.key != seen.key:
+            raise Conflict("The plan was replaced meanwhile")
+        if plan is None or all(issue.id != issue_id for issue in plan.issues):
+            raise InvalidInput(f"The plan has no issue {issue_id}.")
+        made, started = from_iso(task.created_at), from_iso(plan.created_at)
+        if made is not None and started is not None and made < started:
+            raise InvalidInput(
+                f"Task {task.id} is older than this plan, so it cannot come from one of its issues."
+            )
 
     def _dialect(self, others: list[Raw], caller: Dialect | None) -> Dialect:
         """The form of a new task. The 0.21 server throws on a task in the 0.12 form, so doubt favours 0.21."""
@@ -204,7 +269,7 @@ def _patched(raw: Raw, patch: Mapping[str, object]) -> Raw:
     return {key: value for key, value in {**raw, **patch}.items() if value is not None or key not in patch}
 
 
-def _same_task(seen: Task, work: TaskList) -> Task:
+def same_task(seen: Task, work: TaskList) -> Task:
     twins = [task for task in work.tasks if (task.key, task.title) == (seen.key, seen.title)]
     if not twins:
         raise Conflict(f"Task {seen.id} is no longer the one that was on screen")
@@ -213,7 +278,7 @@ def _same_task(seen: Task, work: TaskList) -> Task:
 
 def _find(work: TaskList, target: Id | Task) -> Task:
     if isinstance(target, Task):
-        task = _same_task(target, work)
+        task = same_task(target, work)
         if task.status != target.status:
             raise Conflict(f"Task {task.id} became {task.status.replace('_', ' ')} meanwhile")
         return task

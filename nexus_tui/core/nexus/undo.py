@@ -6,7 +6,7 @@ from nexus_tui.core.base.disk.jsonfile import JsonFile, Raw
 from nexus_tui.core.base.disk.jsontext import remove_items
 from nexus_tui.core.base.errors import Conflict, NotFound
 from nexus_tui.core.nexus.dialects import as_id, objects, read_plan, read_tasks
-from nexus_tui.core.nexus.edits import CycleEdit, EntryEdit
+from nexus_tui.core.nexus.edits import CycleEdit, EntryEdit, TaskRemoval
 from nexus_tui.core.nexus.store import Store
 
 
@@ -32,6 +32,8 @@ def _undo_issue(store: Store, edit: EntryEdit) -> None:
 def _undo_task(store: Store, edit: EntryEdit) -> None:
     with store.edit_tasks() as raw:
         _revert(raw["tasks"], edit)
+        for index, before, after in edit.dependents if isinstance(edit, TaskRemoval) else ():
+            _revert(raw["tasks"], EntryEdit("task", index, before, after))
         if edit.before is None and edit.after:
             added = as_id(edit.after["id"])
             if dependent := next((task for task in read_tasks(raw).tasks if added in task.deps), None):

@@ -26,10 +26,14 @@ def text_paras(text: str) -> Iterator[Para]:
     return (Para((Span(each),), source=number) for number, each in enumerate(split_lines(text.rstrip()), 1))
 
 
-def markdown_paras(text: str) -> Iterator[Para]:
+def markdown_paras(text: str, *, keep_breaks: bool = False) -> Iterator[Para]:
+    """With `keep_breaks`, a line break within a paragraph is not turned into a space."""
     lines = split_lines(text)
     for start, end in _sections(lines):
         tree = SyntaxTreeNode(_parser().parse("\n".join(lines[start:end]) + "\n"))
+        for node in tree.walk() if keep_breaks else ():
+            if node.token and node.type == "softbreak":
+                node.token.type = "hardbreak"
         if start and not lines[start - 1].strip():
             yield Para(source=start)
         for para in _blocks(tree.children, (), ()):

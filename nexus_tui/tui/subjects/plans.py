@@ -12,13 +12,15 @@ from nexus_tui.core.links import Place
 from nexus_tui.core.nexus.models import Board, Cycle, Issue, Plan, Position
 from nexus_tui.tui.present.lines import Para, Span, dim, line
 from nexus_tui.tui.present.pages import Page, bullets, field, section, text
+from nexus_tui.tui.present.prose import prose
 from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.subjects.base import Subject, subject_class
 from nexus_tui.tui.subjects.graph import short_id, task_para
-from nexus_tui.tui.subjects.tasks import TaskSubject, prose
+from nexus_tui.tui.subjects.tasks import TaskSubject
+from nexus_tui.tui.subjects.tasks import prose as prose_of
 
+_INDENT = line("  ")
 _EXCERPTS = 12
-
 _LINKED = 20
 
 
@@ -26,10 +28,15 @@ def issue_glyph(issue: Issue) -> Span:
     return Span("✓", "good") if issue.decided else Span("?", "warn") if issue.awaits_decision else dim("-")
 
 
-def position_para(position: Position) -> Para:
-    return Para(
-        line(Span(position.role, "accent"), "  ", position.summary or dim("took part")), hang=line("  ")
-    )
+def position_paras(position: Position) -> tuple[Para, ...]:
+    role = line(Span(position.role, "accent"), "  ")
+    return prose(position.summary, role, _INDENT) if position.summary else (Para((*role, dim("took part"))),)
+
+
+def _decision_paras(issue: Issue) -> Iterator[Para]:
+    yield Para(line(Span(issue.title, "strong")), line(issue_glyph(issue), " "))
+    for para in prose(issue.decision) if issue.decision else ():
+        yield Para(para.spans, (*_INDENT, *para.lead), (*_INDENT, *(para.hang or ())))
 
 
 @subject_class
@@ -81,8 +88,8 @@ class IssueSubject(Subject):
         paras = (
             text(Span(issue.title, "strong")),
             *([text(Span("Your draft: ", "warn"), draft.text)] if draft else []),
-            *([text(Span("Decision: ", "good"), issue.decision)] if issue.decision else []),
-            *map(position_para, issue.positions),
+            *(prose(issue.decision, line(Span("Decision: ", "good"))) if issue.decision else ()),
+            *(para for position in issue.positions for para in position_paras(position)),
             *section("Linked tasks", linked),
         )
         return Page(
@@ -107,7 +114,10 @@ class PlanSubject(Subject):
 
     def page(self, scene: Scene) -> Page:
         plan = self.plan
-        paras = (text(Span(plan.topic, "strong")), *section("Research", plan.research))
+        paras = (
+            text(Span(plan.topic, "strong")),
+            *section("Research", prose(plan.research) if plan.research else None),
+        )
         return Page(plan.name.capitalize(), (dim(scene.time(from_iso(plan.created_at))),), paras)
 
 
@@ -131,20 +141,14 @@ class CycleSubject(Subject):
             plan and f"{len(plan.decided)}/{count(len(plan.issues), 'issue')} decided",
             f"{work.done}/{count(len(work.tasks), 'task')} done" if work.tasks else None,
         )
-        decisions = (
-            Para(
-                line(Span(issue.title, "strong"), f"\n{issue.decision}" if issue.decision else ""),
-                line(issue_glyph(issue), " "),
-            )
-            for issue in (plan.issues if plan else ())
-        )
+        decisions = (para for issue in (plan.issues if plan else ()) for para in _decision_paras(issue))
         paras = (
             *islice(self._excerpts(), _EXCERPTS),
             text(Span(cycle.title, "strong")),
             text(dim(" · ".join(fact for fact in facts if isinstance(fact, str) and fact))),
             *field("Goal", work.goal if work.goal != cycle.title else ""),
             *section("Decisions", [*decisions, *bullets(work.decisions)]),
-            *section("Research", plan.research if plan else None),
+            *section("Research", prose(plan.research) if plan and plan.research else None),
         )
         return Page(f"Cycle {cycle.index + 1}", (dim(scene.time(cycle.closed)),), paras)
 
@@ -157,7 +161,7 @@ class CycleSubject(Subject):
             texts += [
                 (f"issue {i.id}", f"{i.title} {IssueSubject(i, plan).search_text}") for i in plan.issues
             ]
-        texts += [(f"task {short_id(task.id)}", prose(task)) for task in cycle.work.tasks]
+        texts += [(f"task {short_id(task.id)}", prose_of(task)) for task in cycle.work.tasks]
         pattern = re.compile("|".join(re.escape(searchable(word)) for word in self.words), re.IGNORECASE)
         for label, body in texts:
             if found := pattern.search(body):

@@ -40,7 +40,7 @@ class Cursor:
 
     def toggle_mark(self) -> None:
         if self.row:
-            self._set_marks(self._marks ^ {self.row.key})
+            self.set_marks(self._marks ^ {self.row.key})
 
     def toggle_section(self) -> None:
         """Marks every row under the cursor's heading, or unmarks them if all are marked."""
@@ -48,15 +48,15 @@ class Cursor:
         below = bisect_left(headings, self.index or 0)
         start, end = headings[below - 1] if below else 0, (*headings, len(self.rows))[below]
         keys = set(islice(self.rows.keys(), start, end)) - {None}
-        self._set_marks(self._marks - keys if keys <= self._marks else self._marks | keys)
+        self.set_marks(self._marks - keys if keys <= self._marks else self._marks | keys)
 
     def clear_marks(self) -> None:
-        self._set_marks(set())
+        self.set_marks(set())
 
     def forget_unlisted_marks(self) -> None:
         self._marks = {row.key for row in self.marked_rows}
 
-    def _set_marks(self, marks: set[Hashable]) -> None:
+    def set_marks(self, marks: set[Hashable]) -> None:
         self._marks, self._marked_rows = marks, None
 
     def update(self, parts: Parts, starts_on: Callable[[Subject | None], bool] = lambda _: False) -> None:

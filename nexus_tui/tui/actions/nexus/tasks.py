@@ -6,6 +6,7 @@ from nexus_tui.core.base.errors import InvalidInput
 from nexus_tui.core.nexus.dialects import as_id
 from nexus_tui.core.nexus.models import Board, Owner, Task, TaskStatus
 from nexus_tui.core.nexus.tasks import NewTask
+from nexus_tui.tui.actions.batch import Job, Wording, confirm_each
 from nexus_tui.tui.commands.areas.tasks import NEW_TASK, NEXT_STATUS
 from nexus_tui.tui.commands.handlers import handles
 from nexus_tui.tui.commands.target import Target
@@ -22,6 +23,7 @@ _NEXT: dict[str, tuple[TaskStatus, str]] = {
     "pending": ("in_progress", "started"),
     "in_progress": ("completed", "completed"),
 }
+_REOPEN: tuple[TaskStatus, str] = ("pending", "reopened")
 _LISTED = 200
 _FIELDS = (
     Field("title", required=True),
@@ -34,8 +36,11 @@ _FIELDS = (
 
 @handles(NEXT_STATUS)
 async def advance(ui: Ui, target: Target[TaskSubject]) -> None:
+    if target.is_group:
+        await _advance_each(ui, target)
+        return
     task = target.subject.task
-    status, verb = _NEXT.get(task.status, ("pending", "reopened"))
+    status, verb = _NEXT.get(task.status, _REOPEN)
     service = partial(target.workspace.tasks.set_status, task, status)
 
     async def write(_: Scene) -> None:
@@ -51,15 +56,28 @@ async def advance(ui: Ui, target: Target[TaskSubject]) -> None:
         await write(target.scene)
 
 
+async def _advance_each(ui: Ui, target: Target[TaskSubject]) -> None:
+    jobs, left_out = [], []
+    for subject in target.subjects:
+        task, title = subject.task, f"{subject.task.id} {subject.task.title}"
+        status, _ = _NEXT.get(task.status, _REOPEN)
+        if warning := _run_warning(subject, target.scene):
+            left_out.append((title, warning))
+        else:
+            service = partial(target.workspace.tasks.set_status, task, status)
+            jobs.append(Job(title, service, f"→ {status.replace('_', ' ')}"))
+    await confirm_each(ui, target, Wording("update", "updated", "task"), jobs, left_out=left_out)
+
+
 def _run_warning(subject: TaskSubject, scene: Scene) -> str:
     """Why the user should think twice before changing the task's status by hand."""
     if subject.task.working and scene.snapshot.work is None:
         return "The runs have not been read yet, so an agent may still be working on it."
     node = subject.durable_task(scene)
     if node and node.working:
-        return "An agent is still working on it, and will go on."
+        return "An agent is still working on it."
     if node and node.state.task.phase == "review":
-        return "Its result still waits for your review, and is not accepted by this."
+        return "Its result still waits for your review."
     return ""
 
 
@@ -72,7 +90,7 @@ async def add(ui: Ui, target: Target) -> None:
             values["title"],
             values["context"],
             [
-                _needed(word, opened_on, target.scene.snapshot.board)
+                needed_task(word, opened_on, target.scene.snapshot.board)
                 for word in values["needs"].replace(",", " ").split()
             ],
             acceptance=values["acceptance"] or None,
@@ -85,10 +103,10 @@ async def add(ui: Ui, target: Target) -> None:
 
     # Task ids start again in each cycle, so a draft's dependencies mean nothing in the next one.
     draft_key = f"task.new:{opened_on.tasks[0].key if opened_on.tasks else ''}"
-    await ui.open(Form(target, FormSpec("New task", "add", draft_key, _FIELDS, _existing, submit)))
+    await ui.open(Form(target, FormSpec("New task", "add", draft_key, _FIELDS, tasks_so_far, submit)))
 
 
-def _existing(scene: Scene) -> Page:
+def tasks_so_far(scene: Scene) -> Page:
     board = scene.snapshot.board
     paras = [
         task_para(TaskSubject(task, board), scene)
@@ -97,7 +115,7 @@ def _existing(scene: Scene) -> Page:
     return Page("Tasks so far", paras=tuple(paras or [text(dim("This is the cycle's first task."))]))
 
 
-def _needed(word: str, opened_on: Board, current: Board) -> Task:
+def needed_task(word: str, opened_on: Board, current: Board) -> Task:
     """The task that had this id when the form opened, so that a new cycle's task cannot take its place."""
     task_id = as_id(word.removeprefix("nexus:").removeprefix("#"))
     task = None if task_id is None else opened_on.find(task_id) or current.find(task_id)

@@ -9,11 +9,18 @@ from nexus_tui.tui.subjects.other_workspaces import WorkspaceSubject
 from nexus_tui.tui.subjects.tasks import TaskSubject
 
 _task = Group("Task", "nexus.tasks")
+_editing = Group("Task", "nexus.task_edits")
 _graph = Group("Task", "graph", writes=False)
 
 
 def _archived(row: Item[TaskSubject]) -> str:
     return "This task belongs to a closed cycle." if row.subject.cycle else ""
+
+
+def _not_removable(row: Item[TaskSubject]) -> str:
+    if row.scene.snapshot.work is None:
+        return "The runs have not been read yet."
+    return _archived(row) or ("Its run is still open." if row.subject.durable_task(row.scene) else "")
 
 
 def _needs_nothing(row: Item[NodeSubject[Any]]) -> str:
@@ -36,10 +43,20 @@ def _nothing_done(row: Item) -> str:
 _ON_TASK = OnRow(TaskSubject, _archived)
 
 NEXT_STATUS = _task.command(
-    "task.status", "space", "status", "Give the task its next status", _ON_TASK, rank=410
+    "task.status", "space", "status", "Give the task its next status", _ON_TASK, rank=410, many=True
 )
 NEW_TASK = _task.command(
     "task.new", "n", "new", "Add a task", _ON_TASK, OnRow(WorkspaceSubject), InTab("tasks"), InPalette()
+)
+EDIT_TASK = _editing.command("task.edit", "e", "edit", "Edit its title, texts, owner and issue", _ON_TASK)
+CHOOSE_NEEDS = _editing.command("task.needs", "b", "", "Choose the tasks that come before it", _ON_TASK)
+REMOVE_TASK = _editing.command(
+    "task.remove",
+    "x",
+    "remove",
+    "Remove the task, after a preview",
+    OnRow(TaskSubject, _not_removable),
+    many=True,
 )
 TO_BLOCKER = _graph.command(
     "task.blocker",
