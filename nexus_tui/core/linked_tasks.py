@@ -1,12 +1,13 @@
 """Joins a durable task to the Nexus task, change or checkbox that it was made from: its *original*."""
 
-import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
+from nexus_tui.core import change_briefs as briefs
 from nexus_tui.core import links
 from nexus_tui.core.base.errors import BadFile, Conflict, Error
 from nexus_tui.core.base.home import digest
@@ -16,7 +17,6 @@ from nexus_tui.core.nexus.plans import Plans
 from nexus_tui.core.nexus.tasks import Tasks
 from nexus_tui.core.openspec.changes import ChangeFolder
 from nexus_tui.core.openspec.library import Library
-from nexus_tui.core.openspec.parse.sections import sections_of
 from nexus_tui.core.openspec.parse.tasks import Checkbox
 from nexus_tui.core.openspec.roots import resolve_root
 from nexus_tui.core.openspec.service import Changes
@@ -29,7 +29,6 @@ from nexus_tui.core.work.tasks.lifecycle import Commanded
 from nexus_tui.core.work.tasks.requests import NewTask, Reopen, ReviseContract, Start
 from nexus_tui.core.work.tasks.waits import open_wait
 
-_BULLET = re.compile(r"\s*(?:[-*•]|\d{1,3}[.)])\s+(?:\[[ xX]\]\s+)?")
 _SUMMARY_CHARS = 500
 _BACKGROUND_CHARS = 1000
 _BACKGROUND_ITEMS = 40
@@ -209,52 +208,29 @@ class LinkedTasks:
         return source._replace(needs=tuple(map(links.task_origin, needs)))
 
     def of_change(self, name: str) -> Source:
-        change = self.change(name)
-        left = [box for box in change.tasks if not box.done]
-        new = NewTask(
-            title=f"Implement {name}",
-            objective=f"Implement the OpenSpec change {name}. Read its documents in {change.path} first.",
-            acceptance_criteria=tuple(_scenarios(change)) or tuple(box.text for box in left if box.text),
-            expected_outputs=tuple(box.text for box in left if box.text),
-        )
-        boxes = tuple(links.box_identity(change.tasks, box) for box in left)
-        return self._source(
-            new, kind="change", ref=f"change:{name}", key=links.change_origin(name), boxes=boxes
-        )
+        return self.of_brief(name, briefs.implement)
 
     def of_section(self, name: str, number: str) -> Source:
-        change = self.change(name)
-        every = sections_of(change.tasks)
-        section = next((each for each in every if each.number == number), None)
-        if section is None:
-            raise Conflict(f"{name} no longer has a section {number}")
-        left = [box for box in section.boxes if not box.done]
-        new = NewTask(
-            title=f"{name}: {section.title}",
-            objective=(
-                f"Do only the section “{section.title}” of the OpenSpec change in {change.path}. "
-                "Read its documents first."
-            ),
-            acceptance_criteria=tuple(box.text for box in left if box.text),
-        )
-        boxes = tuple(links.box_identity(change.tasks, box) for box in left)
-        *earlier, key = (
-            links.change_origin(name, section=each.title) for each in every[: every.index(section) + 1]
-        )
-        source = self._source(new, kind="section", ref=f"change:{name}#{number}", key=key, boxes=boxes)
-        return source._replace(needs=tuple(earlier))
+        return self.of_brief(name, partial(briefs.implement_section, number=number))
 
     def of_checkbox(self, name: str, box: Checkbox) -> Source:
-        change = self.change(name)
-        if box not in change.tasks:
-            raise Conflict(f"Line {box.line} of {box.file.name} is no longer the task that was on screen")
-        identity, title = links.box_identity(change.tasks, box), box.text or f"A task of {name}"
-        objective = (
-            f"{title}\n\nDo only this task of the OpenSpec change in {change.path}. Read its documents first."
+        return self.of_brief(name, partial(briefs.implement_checkbox, box=box))
+
+    def of_brief(self, name: str, write: Callable[[ChangeFolder], briefs.Brief], package: str = "") -> Source:
+        """Any work on a change. `write` is one of the functions of `change_briefs`."""
+        start = self.start / package
+        brief = write(self.changes_from(start).folder(name))
+        key = partial(links.change_origin, name, package=package)
+        ref = f"change:{package}:{name}" if package else f"change:{name}"
+        source = self._source(
+            brief.new,
+            kind=brief.kind,
+            ref=f"{ref}#{brief.number}" if brief.number else ref,
+            key=key(brief.box, section=brief.section, purpose=brief.purpose),
+            boxes=brief.boxes,
+            start=str(start),
         )
-        new = NewTask(title=title, objective=objective, acceptance_criteria=(title,))
-        key = links.change_origin(name, identity)
-        return self._source(new, kind="checkbox", ref=links.box_ref(name, box), key=key, boxes=(identity,))
+        return source._replace(needs=tuple(key(section=each) for each in brief.after))
 
     def update(self, task: Task, summary: str, result: Result | None = None) -> str | None:
         """Brings the original in line with its task. Says why, if that cannot be done."""
@@ -262,7 +238,11 @@ class LinkedTasks:
         if task.origin.kind == "nexus":
             return self._update_nexus_task(task, task.origin, summary, bool(result and result.unlanded))
         # The ticks of work in a worktree are made by its landing.
-        return self._tick(task.origin) if task.done and not (result and result.isolated) else None
+        return (
+            self._tick(task.origin)
+            if task.done and task.origin.boxes and not (result and result.isolated)
+            else None
+        )
 
     def _update_nexus_task(self, task: Task, origin: Origin, summary: str, unlanded: bool) -> str | None:
         original = self._nexus_task(origin.key)
@@ -305,8 +285,8 @@ class LinkedTasks:
             new,
             Origin.parse(
                 {
-                    **origin,
                     "start": str(self.start),
+                    **origin,
                     "digest": _asked_digest(new.acceptance_criteria, new.expected_outputs),
                     "asked": (new.acceptance_criteria, new.expected_outputs),
                     "objectiveDigest": digest(new.objective),
@@ -329,19 +309,7 @@ def _digests(origin: Origin) -> tuple[str, str]:
 
 def _criteria(task: nexus.Task) -> tuple[str, ...]:
     lines = (
-        line[found.end() :] if (found := _BULLET.match(line)) else line
+        line[found.end() :] if (found := briefs.BULLET.match(line)) else line
         for line in (task.acceptance or "").splitlines()
     )
     return tuple(line.strip() for line in lines if line.strip())
-
-
-def _scenarios(change: ChangeFolder) -> Iterator[str]:
-    for spec_id in change.delta_ids:
-        delta = change.delta(spec_id).value
-        for requirement in (*delta.added, *delta.modified):
-            for scenario in requirement.scenarios:
-                steps = " ".join(
-                    _BULLET.sub("", line, 1) if _BULLET.match(line) else line
-                    for line in scenario.text.splitlines()
-                )
-                yield " ".join(f"{scenario.name}: {steps.replace('**', '')}".split())

@@ -29,6 +29,9 @@ _KINDS_BY_PREFIX = {
     "app": "app",
 }
 
+WRITING, REVISING, VERIFYING = "write", "revise", "verify"
+"""What an agent may do for a change besides implementing it."""
+
 BoxIdentity = tuple[str, str, int]
 """A checkbox's section and text, and how many just like it come before it."""
 
@@ -81,9 +84,23 @@ def task_origin(task: Task) -> str:
     return _storable(f"nexus/{task.key}/{task.title}")
 
 
-def change_origin(name: str, box: BoxIdentity | None = None, *, section: str | None = None) -> str:
-    parts = box or () if section is None else ("section", section)
-    return _storable(f"change/{name}/{'/'.join(map(str, parts))}")
+def change_origin(
+    name: str,
+    box: BoxIdentity | None = None,
+    *,
+    section: str | None = None,
+    purpose: str = "",
+    package: str = "",
+) -> str:
+    """The key of the task for a change, one of its boxes or sections, or another purpose such as `WRITING`."""
+    parts = (purpose,) if purpose else box or () if section is None else ("section", section)
+    place = "".join(f"\t{folder}" for folder in package.split("/") if folder)
+    return _storable(f"change{place}/{name}/{'/'.join(map(str, parts))}")
+
+
+def whole_change(origin: str) -> str:
+    """Given the key for any part of a change, the key for all of it."""
+    return "/".join((*origin.split("/")[:2], ""))
 
 
 def _storable(key: str) -> str:

@@ -61,6 +61,15 @@ class Snapshot:
         return (self.history.value or ()) if self.history else ()
 
     @property
+    def uses_nexus(self) -> bool:
+        return bool(self.plan or self.task_list or self.cycles)
+
+    @property
+    def only_openspec(self) -> bool:
+        """The project uses OpenSpec and not Nexus, so the screen speaks of changes rather than plans."""
+        return bool(self.specs and self.specs.roots) and not self.uses_nexus
+
+    @property
     def complete(self) -> bool:
         return not (self.state.tasks.unread or (self.specs and self.specs.partial)) and all(
             each is not None for each in (self.history, self.specs, self.work)

@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from nexus_tui.core.base import git
-from nexus_tui.core.base.diagnostics import Diagnostic
 from nexus_tui.core.base.disk import files
 from nexus_tui.core.base.text import locale_order
 from nexus_tui.core.openspec.roots import Root, has_planning
@@ -17,7 +16,7 @@ FRESH_SECONDS = 20
 _GIT_SECONDS = 5
 # A root in one of these is someone else's, or an example, even if it is committed.
 _SKIPPED = frozenset(("node_modules", "vendor", "third_party", "fixtures", "__fixtures__", "testdata"))
-# Outside git nothing says what is ignored, so the search skips the usual output folders and is kept short.
+# Without git nothing says what is ignored, so the search skips the usual output folders and is kept short.
 _OUTPUT = frozenset(("build", "dist", "target", "venv", "__pycache__"))
 _DEEPEST, _MOST_FOLDERS = 4, 2000
 
@@ -29,19 +28,17 @@ class PackageFinder:
         self._top = top
         self._names: list[str] = []
         self._searched: tuple[float, files.Stamp | None] | None = None
-        self.problem: Diagnostic | None = None
 
     def roots(self) -> list[Root]:
         folder = git.git_folder(self._top)
         index, now = files.stamp(folder / "index") if folder else None, time.monotonic()
         if self._searched is None or now - self._searched[0] > FRESH_SECONDS or index != self._searched[1]:
-            self._searched, self.problem = (now, index), None
+            self._searched = (now, index)
             try:
-                self._names = sorted(set(self._ask_git() if folder else self._walk()), key=locale_order)
-            except git.GitFailed as error:
-                message = f"Packages with an openspec/ of their own could not be looked for: {error}"
-                fix = "If there are any, open each with --root."
-                self.problem = Diagnostic("info", "packages_unknown", message, "openspec.packages", fix)
+                found = set(self._ask_git() if folder else self._walk())
+            except git.GitFailed:
+                found = set(self._walk())
+            self._names = sorted(found, key=locale_order)
         roots = (Root(self._top / name, package=name) for name in self._names)
         return [root for root in roots if _is_in_use(root)]
 

@@ -1,12 +1,14 @@
 """The declaration of a command."""
 
 from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Generic
 
 from typing_extensions import TypeVar
 
 from nexus_tui.core.needs import Kind
+from nexus_tui.core.snapshot import Snapshot
 from nexus_tui.tui.commands.rules import Item, RowRule, Rule, S_co
 
 T = TypeVar("T")
@@ -28,6 +30,7 @@ class Command(Generic[S_co]):
     many: bool
     rank: int
     settles: tuple[Kind, ...]
+    in_footer: Callable[[Snapshot], bool]
     opens_text_box: bool
     needs_its_workspace: bool
 
@@ -64,6 +67,7 @@ class Group:
         many: bool = False,
         rank: int = LAST_IN_FOOTER,
         settles: tuple[Kind, ...] = (),
+        in_footer: Callable[[Snapshot], bool] = lambda _: True,
         opens_text_box: bool = False,
         needs_its_workspace: bool = False,
     ) -> Command[T]:
@@ -76,6 +80,7 @@ class Group:
         many: its handler takes all the marked rows, or all those behind a folded row.
         rank: a narrow footer has room only for the lowest few.
         settles: the kinds of need for which `work.first` runs it from any row.
+        in_footer: whether the footer shows it for such a project. Its key works either way.
         opens_text_box: the user goes on typing after this key, even if it did not apply.
         needs_its_workspace: on another workspace's row, the dashboard first switches to that workspace.
         """
@@ -91,6 +96,7 @@ class Group:
             many,
             rank,
             settles,
+            in_footer,
             opens_text_box,
             needs_its_workspace,
         )

@@ -50,6 +50,11 @@ def footer_hints(here: Here) -> list[Hint]:
         if each.label and each is not HELP and keys.of[each.id] and by_key[keys.of[each.id][0]] is each
     }
     shown = sorted(
-        (each for each in COMMANDS.values() if by_label.get(each.label) is each), key=lambda each: each.rank
+        (
+            each
+            for each in COMMANDS.values()
+            if by_label.get(each.label) is each and each.in_footer(here.scene.snapshot)
+        ),
+        key=lambda each: each.rank,
     )
     return [(keys.name(each.id), each.label, each.id) for each in shown]

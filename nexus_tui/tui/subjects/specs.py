@@ -23,6 +23,7 @@ from nexus_tui.tui.subjects.work import Runnable, linked_status
 if TYPE_CHECKING:
     from nexus_tui.core.openspec.changes import ArtifactState
     from nexus_tui.core.openspec.parse.tasks import Checkbox
+    from nexus_tui.core.openspec.roots import Root
 
 ARTIFACT_GLYPHS = {
     "done": GLYPHS["done"],
@@ -53,13 +54,15 @@ def artifact_graph(change: Change) -> Iterator[tuple["ArtifactState", Line]]:
 def verdict(change: Change) -> Span:
     if change.archived or not change.checked:
         return dim("archived" if change.archived else "checking…")
+    if change.draft and change.valid:
+        return Span("draft", "accent")
     return Span("valid", "good") if change.valid else Span("invalid", "bad")
 
 
 def is_own(change: Change, scene: Scene) -> bool:
     """Archived changes and those of referenced stores are only for reading."""
-    roots = scene.snapshot.specs.roots if scene.snapshot.specs else ()
-    return bool(roots) and change.path.parent == roots[0].root.changes
+    roots = scene.snapshot.specs.own_roots if scene.snapshot.specs else ()
+    return any(change.path.parent == state.root.changes for state in roots)
 
 
 def _problems(item: Change | Spec) -> Iterator[Para]:
@@ -82,8 +85,40 @@ def _first_error(item: Change | Spec) -> Place | None:
     )
 
 
+class ChangeWork(Runnable):
+    """A change, or a part of one, that an agent can be started on."""
+
+    change: Change
+
+    def linked(
+        self,
+        scene: Scene,
+        box: links.BoxIdentity | None = None,
+        section: str | None = None,
+        purpose: str = "",
+    ) -> TaskNode | None:
+        """The open durable task for that part of the change."""
+        change = self.change
+        key = links.change_origin(change.name, box, section=section, purpose=purpose, package=change.package)
+        node = scene.snapshot.durable.linked.get(key)
+        return node if node and is_own(change, scene) else None
+
+    def open_tasks(self, scene: Scene) -> list[TaskNode]:
+        """The open durable tasks for any part of the change."""
+        ours = links.change_origin(self.change.name, package=self.change.package)
+        found = [node for key, node in scene.snapshot.durable.linked.items() if key.startswith(ours)]
+        return found if found and is_own(self.change, scene) else []
+
+    def running_task(self, scene: Scene) -> TaskNode | None:
+        return next((node for node in self.open_tasks(scene) if node.state.active_run), None)
+
+    def busy_with_whole(self, scene: Scene) -> str:
+        whole = self.linked(scene)
+        return "An agent is already working on the whole change." if whole and whole.state.active_run else ""
+
+
 @subject_class
-class ChangeSubject(Runnable):
+class ChangeSubject(ChangeWork):
     noun = "a change"
     tabs = ("now", "specs")
 
@@ -100,7 +135,11 @@ class ChangeSubject(Runnable):
     @property
     def search_text(self) -> str:
         change = self.change
-        state = "ready, can be archived" if change.finished else "invalid" * (not change.valid)
+        state = (
+            "ready, can be archived"
+            if change.finished
+            else "invalid" * (not change.valid) + " draft" * change.draft
+        )
         return " ".join((state, *(f"{edit.spec} {edit.name}" for edit in change.edits)))
 
     def place(self, scene: Scene) -> Place | None:
@@ -109,8 +148,15 @@ class ChangeSubject(Runnable):
         )
 
     def durable_task(self, scene: Scene) -> TaskNode | None:
-        node = scene.snapshot.durable.linked.get(links.change_origin(self.change.name))
-        return node if node and is_own(self.change, scene) else None
+        """The one that is at work on any part of it, or else the one that `s` would start again."""
+        if not scene.snapshot.durable.linked:
+            return None
+        purpose = links.WRITING if self.change.draft else links.VERIFYING if self.change.finished else ""
+        return self.running_task(scene) or self.linked(scene, purpose=purpose)
+
+    @property
+    def state(self) -> Hashable:
+        return self.change.draft
 
     def why_no_run(self, scene: Scene) -> str:
         if not is_own(self.change, scene):
@@ -123,24 +169,33 @@ class ChangeSubject(Runnable):
         following = next((task.text for task in change.tasks if not task.done), None)
         paras = (
             *field("Run", *linked_status(self, scene)),
+            *field("Goal", change.goal),
             *_problems(change),
             *(
                 Para(line(state.artifact.id, dim(f"  {state.status}")), rails)
                 for state, rails in artifact_graph(change)
             ),
+            *_next_step(self, scene),
             *field("Next task", following),
             *field("Depends on", ", ".join(change.depends_on)),
             *field("Overlaps", ", ".join(change.rivals)),
-            Para() if first else text(dim("This change has no documents yet.")),
+            *([Para()] if first else []),
         )
         badge = line(verdict(change))
         return Page(
-            change.name, badge, paras, first.path if first else None, first.modified if first else None
+            change.label, badge, paras, first.path if first else None, first.modified if first else None
         )
 
 
+def _next_step(subject: ChangeSubject, scene: Scene) -> Iterator[Para]:
+    change = subject.change
+    if change.draft and is_own(change, scene) and not subject.running_task(scene):
+        offer = scene.offer(" {} has an agent write that.", "run.start")
+        yield text(dim(f"It still needs: {', '.join(change.to_write)}.{offer}"))
+
+
 @dataclass(kw_only=True, eq=False, repr=False)
-class CheckboxSubject(FileSubject, Runnable):
+class CheckboxSubject(FileSubject, ChangeWork):
     noun = "a change's task"
     tabs = ()
 
@@ -153,15 +208,28 @@ class CheckboxSubject(FileSubject, Runnable):
         return self.task.done
 
     def why_no_run(self, scene: Scene) -> str:
-        return NOT_OWN if not self.writable else "This task is already done." if self.task.done else ""
+        if not self.writable:
+            return NOT_OWN
+        return "This task is already done." if self.task.done else self.busy_with_whole(scene)
 
     def durable_task(self, scene: Scene) -> TaskNode | None:
-        linked = scene.snapshot.durable.linked
-        if not (linked and self.writable):
+        if not scene.snapshot.durable.linked:
             return None
-        return linked.get(
-            links.change_origin(self.change.name, links.box_identity(self.change.tasks, self.task))
-        )
+        return self.linked(scene, links.box_identity(self.change.tasks, self.task))
+
+
+@subject_class
+class RootSubject(Subject):
+    """A package's root that has no open change."""
+
+    root: "Root"
+
+    @property
+    def key(self) -> Hashable:
+        return self.root.changes
+
+    def page(self, scene: Scene) -> Page:
+        return Page(self.root.package, paras=tuple(field("Folder", str(self.root.folder))))
 
 
 @subject_class
@@ -262,7 +330,7 @@ def requirement_subject(spec: Spec, requirement: Listed) -> FileSubject:
 
 def checkbox_subject(change: Change, task: "Checkbox", writable: bool) -> CheckboxSubject:
     modified = next((each.modified for each in change.documents if each.path == task.file), None)
-    ref = links.box_ref(change.name, task)
+    ref = links.box_ref(change.label, task)
     return CheckboxSubject(
         task.file.name,
         task.file,

@@ -1,16 +1,16 @@
 """One change: its artifacts, documents, problems, requirement edits and tasks."""
 
 from collections.abc import Iterator
-from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from nexus_tui.core.base.text import count
 from nexus_tui.core.openspec.live.models import Change, Document, RequirementEdit
+from nexus_tui.core.openspec.parse.sections import sections_of
 from nexus_tui.tui.present.lines import Span, brief, dim, line
-from nexus_tui.tui.present.pages import Page, field, text
 from nexus_tui.tui.present.scene import Scene
-from nexus_tui.tui.subjects.base import FileSubject, StaticPage, Subject
+from nexus_tui.tui.subjects.base import FileSubject, Subject
+from nexus_tui.tui.subjects.change_parts import ChangeArtifactSubject, SectionSubject
 from nexus_tui.tui.subjects.specs import (
     OPERATION_MARKS,
     ChangeSubject,
@@ -52,7 +52,7 @@ class ChangeView(View):
         edits = [_edit_row(edit) for edit in change.edits]
         everything = [Row(line(Span("All differences", "strong")), (), DiffSubject(change))] if edits else []
         return [
-            heading(change.name, verdict(change)),
+            heading(change.label, verdict(change)),
             *_document_rows(scene, change),
             *group(
                 "PROBLEMS",
@@ -71,21 +71,14 @@ def _document_rows(scene: Scene, change: Change) -> Iterator[Row]:
     """The artifacts as a graph, then every document that no artifact's row opens."""
     unlisted = {document.name: document for document in change.documents}
     for state, rails in artifact_graph(change):
-        artifact = state.artifact
+        subject = ChangeArtifactSubject(change, state)
         if len(state.files) == 1 and (document := unlisted.pop(state.files[0], None)):
-            subject: Subject = _document(document)
             remark = f"{document.name}  {scene.age(document.modified):>3}"
         else:
-            paras = (
-                text(artifact.description),
-                *field("File", artifact.generates),
-                *field("Waits on", ", ".join(state.missing)),
-            )
-            subject = StaticPage(
-                (change.path, artifact.id), Page(artifact.id, line(dim(state.status)), paras)
-            )
             remark = count(len(state.files), "file") if state.files else state.status
-        yield Row(line(*rails, artifact.id), line(dim(remark)), subject)
+        if state.files and subject.id in change.to_write:
+            remark = "not written yet"
+        yield Row(line(*rails, subject.id), linked_status(subject, scene) or line(dim(remark)), subject)
     for document in unlisted.values():
         yield Row(line(document.name), line(dim(scene.age(document.modified))), _document(document))
 
@@ -96,10 +89,14 @@ def _edit_row(edit: RequirementEdit) -> Row:
 
 
 def _task_rows(scene: Scene, change: Change, writable: bool) -> Iterator[Row]:
-    for section, grouped in groupby(change.tasks, lambda task: task.section):
-        tasks = list(grouped)
-        yield heading(section or "TASKS", f"{sum(task.done for task in tasks)}/{len(tasks)}")
-        yield from (_checkbox_row(scene, change, task, writable) for task in tasks)
+    if change.tasks:
+        yield heading("TASKS", f"{change.done}/{len(change.tasks)}")
+    for section in sections_of(change.tasks):
+        if section.title:
+            subject, total = SectionSubject(change, section), len(section.boxes)
+            right = linked_status(subject, scene) or line(dim(f"{total - len(section.left)}/{total}"))
+            yield Row(line(Span(section.title, "strong")), right, subject)
+        yield from (_checkbox_row(scene, change, task, writable) for task in section.boxes)
 
 
 def _checkbox_row(scene: Scene, change: Change, task: "Checkbox", writable: bool) -> Row:

@@ -5,10 +5,12 @@ from typing import NamedTuple
 
 from nexus_tui.core.base.config.settings import SECTIONS
 from nexus_tui.core.base.tabs import TabName
+from nexus_tui.core.openspec.parse.sections import sections_of
 from nexus_tui.tui.present.lines import brief
 from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.subjects.automations import AutomationSubject
 from nexus_tui.tui.subjects.base import Subject
+from nexus_tui.tui.subjects.change_parts import SectionSubject
 from nexus_tui.tui.subjects.plans import CycleSubject, IssueSubject
 from nexus_tui.tui.subjects.projects import MilestoneSubject, NoteSubject, PanelSubject, ProjectSubject
 from nexus_tui.tui.subjects.runs import RunSubject
@@ -118,12 +120,16 @@ def _catalogue(scene: Scene) -> Iterator[Entry]:
 def _specs(scene: Scene) -> Iterator[Entry]:
     roots = scene.snapshot.specs.roots if scene.snapshot.specs else ()
     yield from (
-        _of("specs", "change", each.name, ChangeSubject(each)) for root in roots for each in root.changes
+        _of("specs", "change", each.label, ChangeSubject(each)) for root in roots for each in root.changes
     )
     yield from (_of("specs", "spec", each.id, SpecSubject(each)) for root in roots for each in root.specs)
 
 
 def _boxes(scene: Scene) -> Iterator[Entry]:
     for change in scene.snapshot.specs.changes if scene.snapshot.specs else ():
+        for section in sections_of(change.tasks):
+            yield _of(
+                "specs", "section", section.title, ChangeSubject(change), SectionSubject(change, section)
+            )
         for box in change.tasks:
             yield _of("specs", "task", box.text, ChangeSubject(change), checkbox_subject(change, box, True))

@@ -1,6 +1,7 @@
 """Specs: each root's open changes, specs and archive."""
 
 from collections.abc import Hashable
+from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
 
@@ -10,21 +11,20 @@ from nexus_tui.core.openspec.live.models import Change, Listed, RootState, Spec
 from nexus_tui.core.snapshot import Snapshot
 from nexus_tui.tui.present.lines import Line, Span, dim, line
 from nexus_tui.tui.present.pages import Page, bullets
-from nexus_tui.tui.present.progress import bar
 from nexus_tui.tui.present.rails import gutter_spans, lay_rails
 from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.subjects.base import StaticPage, Subject
 from nexus_tui.tui.subjects.graph import GLYPHS
 from nexus_tui.tui.subjects.specs import (
-    ARTIFACT_GLYPHS,
     ArchivedSubject,
     ChangeSubject,
+    RootSubject,
     SpecSubject,
     requirement_subject,
 )
-from nexus_tui.tui.subjects.work import subject_of
 from nexus_tui.tui.views.base import View, finding_row
 from nexus_tui.tui.views.change import ChangeView
+from nexus_tui.tui.views.change_rows import Columns, SteadyOrder
 from nexus_tui.tui.views.rows import Many, Part, Parts, Row, group, heading, hint
 
 _RECENT = 30
@@ -35,8 +35,7 @@ class SpecsView(View):
 
     def __init__(self) -> None:
         super().__init__()
-        self._sorted_by: dict[Path, float] = {}
-        self._drifted, self._sortings = False, 0
+        self._order = SteadyOrder()
 
     @classmethod
     def prepare(cls, snapshot: Snapshot, width: int) -> None:
@@ -45,19 +44,20 @@ class SpecsView(View):
 
     @property
     def arrangement(self) -> Hashable:
-        return (self.query, self._sortings)
+        return (self.query, self._order.version)
 
     def rearrange(self) -> None:
-        if self._drifted:
-            self._sorted_by, self._drifted, self._sortings = {}, False, self._sortings + 1
+        self._order.refresh()
 
     def rows(self, scene: Scene) -> Parts:
         specs = scene.snapshot.specs
         if specs is None:
             return [hint("Reading the specs…")]
         rows: list[Part] = [finding_row(each) for each in specs.findings if each.severity != "info"]
-        for state in specs.roots:
-            rows += self._root_rows(scene, state, own=state is specs.roots[0])
+        # Every package's changes come before the first list of specs, which may be long.
+        for states in (specs.own_roots, *([state] for state in specs.roots if state.referenced)):
+            rows += (part for state in states for part in self._change_group(scene, state))
+            rows += (part for state in states for part in _spec_group(state))
         return rows or [
             hint("No openspec/ here." + scene.offer(" {} makes it, with a first change.", "change.new"))
         ]
@@ -69,33 +69,23 @@ class SpecsView(View):
             return ArchiveView(subject.identity)
         return SpecView(subject.spec.path) if isinstance(subject, SpecSubject) else None
 
-    def _root_rows(self, scene: Scene, state: RootState, own: bool) -> list[Part]:
-        store = f" in {state.root.store_id}" if state.root.store_id else ""
-        # Newest first, by the time first seen: a change that is being worked on must not jump about.
-        changes = sorted(
-            state.changes, key=lambda each: -self._sorted_by.setdefault(each.path, each.modified or 0)
-        )
-        self._drifted |= any(self._sorted_by[each.path] != (each.modified or 0) for each in changes)
-        invalid = sum(not change.valid for change in changes)
-        rows: list[Part] = [hint("None open." + scene.offer(" {} makes one.", "change.new"))] * (
-            own and not changes
-        )
-        rows.append(_change_rows(scene, changes))
+    def _change_group(self, scene: Scene, state: RootState) -> list[Part]:
+        changes = self._order.sort(state.changes)
+        columns, invalid = Columns(scene, changes), sum(not change.valid for change in changes)
+        rows: list[Part] = [_change_rows(scene, changes, columns)]
+        if not (changes or state.referenced):
+            none = hint("None open." + scene.offer(" {} makes one.", "change.new"))
+            rows.append(replace(none, subject=RootSubject(state.root)) if state.root.package else none)
         if state.archived:
             page = Page("Archive", paras=tuple(bullets(state.archived[: -_RECENT - 1 : -1])))
             rows.append(
                 Row(line(dim(f"  {len(state.archived)} archived")), (), StaticPage(state.root.archive, page))
             )
-        return [
-            *group(
-                f"CHANGES{store}",
-                rows,
-                f"{len(changes)} open"
-                + (f" · {invalid} invalid" if invalid else "")
-                + " · checking…" * any(not each.checked for each in changes[:1]),
-            ),
-            *group(f"SPECS{store}", Many(state.specs, _spec_row, lambda spec: spec.path.parent)),
-        ]
+        title = f"CHANGES{_place(state)}"
+        remark = f"{len(changes)} open" + f" · {invalid} invalid" * bool(invalid)
+        if not changes:
+            return group(title, rows, remark)
+        return [columns.heading(title, remark + " · checking…" * (not changes[0].checked)), *rows]
 
 
 class ArchiveView(View):
@@ -130,7 +120,16 @@ class SpecView(View):
         ]
 
 
-def _change_rows(scene: Scene, changes: list[Change]) -> Many[tuple[Change, Line]]:
+def _place(state: RootState) -> str:
+    name = state.root.package or state.root.store_id
+    return f" in {name}" if name else ""
+
+
+def _spec_group(state: RootState) -> list[Part]:
+    return group(f"SPECS{_place(state)}", Many(state.specs, _spec_row, lambda spec: spec.path.parent))
+
+
+def _change_rows(scene: Scene, changes: list[Change], columns: Columns) -> Many[tuple[Change, Line]]:
     """The changes that depend on each other come first, as a graph."""
     named = {name for change in changes for name in change.depends_on}
     related = [change for change in changes if change.depends_on or change.name in named]
@@ -144,31 +143,7 @@ def _change_rows(scene: Scene, changes: list[Change]) -> Many[tuple[Change, Line
         rows.append((related[at], gutter_spans(gutter, glyph)))
     drawn = {change.name for change, _ in rows}
     rows += ((change, ()) for change in changes if change.name not in drawn)
-    return Many(rows, lambda row: _change_row(scene, *row), lambda row: row[0].path)
-
-
-def _change_row(scene: Scene, change: Change, rails: Line) -> Row:
-    total, wide = len(change.tasks), scene.width >= 70
-    mark = (
-        Span("✗", "bad")
-        if not change.valid
-        else Span("!", "warn")
-        if change.refused
-        else Span("&" if change.rivals else " ", "warn")
-    )
-    artifacts = [ARTIFACT_GLYPHS[state.status] for state in change.artifacts[:6]] if scene.width >= 56 else []
-    progress = f"{change.done}/{total}" if total else "-"
-    right = line(
-        *artifacts,
-        " ",
-        *bar(change.done, total, 10 if wide else 5),
-        f" {progress:>5}",
-        dim(f"{scene.age(change.modified):>5}"),
-    )
-    subject = ChangeSubject(change)
-    if node := subject.durable_task(scene):
-        mark = subject_of(node, scene).glyph(scene)
-    return Row(line(mark, " ", *rails, change.name), right, subject)
+    return Many(rows, lambda row: columns.row(row[0], row[0].name, row[1]), lambda row: row[0].path)
 
 
 def _spec_row(spec: Spec) -> Row:

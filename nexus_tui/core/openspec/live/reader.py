@@ -76,7 +76,6 @@ class SpecsReader:
             own.append(library)
             found = (each for each in _root_findings(library) if each.severity != "info")
             findings += (replace(each, message=f"{library.root.package}: {each.message}") for each in found)
-        findings += filter(None, [self._packages.problem])
         libraries = [*own, *(self._library(store.root) for store in stores if store.root)]
         self.roots = tuple(library.root for library in libraries)
         roots = tuple(replace(_describe(library), referenced=library not in own) for library in libraries)

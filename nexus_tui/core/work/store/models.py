@@ -51,7 +51,7 @@ class Executor(Record):
 class Origin(Record):
     """The Nexus task, change or checkbox that a task was made from."""
 
-    kind: Literal["nexus", "change", "section", "checkbox"]
+    kind: Literal["nexus", "change", "section", "checkbox", "document", "verification"]
     ref: str
     key: str
     """Tells it from a later thing with the same reference."""
@@ -71,6 +71,11 @@ class Origin(Record):
     """The task has started or closed, and the original has yet to be updated."""
     remark: str | None = None
     """Why the original could not be updated."""
+
+    @property
+    def works_in_place(self) -> bool:
+        """A worktree would lack the user's uncommitted code, and edits to an uncommitted change never land."""
+        return self.kind in ("document", "verification")
 
 
 class Task(Versioned):

@@ -71,6 +71,8 @@ def for_start(tx: Transaction, task_id: str, executor: Executor) -> Executor:
     """Settles where the next run works. Work that has not landed goes on in its worktree."""
     result = unfinished(tx, task_id)
     elsewhere = executor.kind == "external"
+    if not elsewhere and (origin := tx.get(Task, task_id).origin) and origin.works_in_place:
+        executor = executor.but(isolation="none", branch=None)
     if elsewhere and executor.isolation == "worktree":
         raise InvalidTransition("An agent that works elsewhere cannot be given a worktree")
     if not result or not result.isolated:

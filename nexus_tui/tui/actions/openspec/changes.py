@@ -1,23 +1,21 @@
-"""Commands on an OpenSpec change: its diff, a new one, ticking a task, archiving."""
+"""Commands on an OpenSpec change: its diff, a new one, starting a document, ticking tasks."""
 
 import asyncio
-from collections.abc import Iterator
 from functools import partial
 
-from nexus_tui.core.base.errors import Conflict, Error
-from nexus_tui.core.base.text import count
-from nexus_tui.core.openspec.archive.archive import ArchivePlan
-from nexus_tui.core.openspec.live.models import Change
-from nexus_tui.tui.commands.areas.changes import ARCHIVE, DIFF_CHANGE, NEW_CHANGE, TICK
+from nexus_tui.core.openspec.drafting import needs_a_name
+from nexus_tui.tui.actions.batch import Job, Wording, confirm_each
+from nexus_tui.tui.actions.navigation import show_new
+from nexus_tui.tui.commands.areas.changes import DIFF_CHANGE, NEW_CHANGE, TICK, WRITE_DOCUMENT
 from nexus_tui.tui.commands.handlers import handles
 from nexus_tui.tui.commands.target import Target
-from nexus_tui.tui.dialogs.confirm import Confirm
 from nexus_tui.tui.dialogs.form import Field, Form, FormSpec
-from nexus_tui.tui.present.lines import Para, Span, dim
-from nexus_tui.tui.present.pages import Page, bullets, field, section, text
+from nexus_tui.tui.editor import edit_file
+from nexus_tui.tui.present.lines import dim
+from nexus_tui.tui.present.pages import Page, bullets, text
 from nexus_tui.tui.present.scene import Scene
-from nexus_tui.tui.present.word_diff import word_diff
-from nexus_tui.tui.subjects.specs import ChangeSubject, CheckboxSubject, DiffSubject
+from nexus_tui.tui.subjects.change_parts import ChangeArtifactSubject, SectionSubject
+from nexus_tui.tui.subjects.specs import ChangeSubject, CheckboxSubject, DiffSubject, RootSubject, SpecSubject
 from nexus_tui.tui.ui import Ui
 from nexus_tui.tui.views.change import ChangeView
 
@@ -33,19 +31,62 @@ async def show_diff(ui: Ui, target: Target[ChangeSubject]) -> None:
 
 
 @handles(TICK)
-async def tick(ui: Ui, target: Target[CheckboxSubject]) -> None:
-    task = target.subject.task
-    label = f"{'unticked' if task.done else 'ticked'} {task.text}"
-    await ui.write(target, label, partial(target.workspace.changes.set_task, task, not task.done), _SPECS)
+async def tick(ui: Ui, target: Target[CheckboxSubject | SectionSubject]) -> None:
+    subject = target.subject
+    changes = target.workspace.changes.in_package(subject.change.package)
+    if isinstance(subject, CheckboxSubject) and not target.is_group:
+        task = subject.task
+        label = f"{'unticked' if task.done else 'ticked'} {task.text}"
+        await ui.write(target, label, partial(changes.set_task, task, not task.done), _SPECS)
+        return
+    boxes = dict.fromkeys(
+        box
+        for each in target.subjects
+        for box in ([each.task] if isinstance(each, CheckboxSubject) else each.section.boxes)
+    )
+    done = not all(box.done for box in boxes)
+    jobs = [Job(box.text, partial(changes.set_task, box, done)) for box in boxes if box.done != done]
+    words = Wording("tick", "ticked", "task") if done else Wording("untick", "unticked", "task")
+    await confirm_each(ui, target, words, jobs, _SPECS)
+
+
+@handles(WRITE_DOCUMENT)
+async def write_document(ui: Ui, target: Target[ChangeArtifactSubject]) -> None:
+    change, artifact = target.subject.change, target.subject.artifact.artifact
+    changes = target.workspace.changes.in_package(change.package)
+
+    async def start(name: str) -> None:
+        service = partial(changes.start_document, change.name, artifact.id, name)
+        path = await ui.write(target, f"started the {artifact.id} of {change.label}", service, _SPECS)
+        edit_file(ui, path, None)
+        await asyncio.to_thread(target.workspace.observer.refresh, "specs")
+        ui.rebuild()
+
+    def context(scene: Scene) -> Page:
+        roots = scene.snapshot.specs.own_roots if scene.snapshot.specs else ()
+        names = [spec.id for state in roots if state.root.package == change.package for spec in state.specs]
+        return Page("Specs", paras=tuple(bullets(names) or [text(dim("This is the first."))]))
+
+    if not needs_a_name(artifact):
+        await start("")
+        return
+    name = Field("name", required=True, hint="the spec that it changes, or a new one such as user-auth")
+    key = f"change.write:{change.label}:{artifact.id}"
+    spec = FormSpec(
+        f"Start {artifact.id}", "edit", key, (name,), context, lambda given: start(given["name"].strip())
+    )
+    await ui.open(Form(target, spec))
 
 
 @handles(NEW_CHANGE)
 async def create(ui: Ui, target: Target) -> None:
+    package = _package_at(target)
+
     def context(scene: Scene) -> Page:
         changes = scene.snapshot.specs.changes if scene.snapshot.specs else ()
         return Page(
             "Open changes",
-            paras=tuple(bullets(each.name for each in changes) or [text(dim("This is the first."))]),
+            paras=tuple(bullets(each.label for each in changes) or [text(dim("This is the first."))]),
         )
 
     async def submit(values: dict[str, str]) -> None:
@@ -53,64 +94,23 @@ async def create(ui: Ui, target: Target) -> None:
         await ui.write(
             target,
             f"made the change {name}",
-            partial(target.workspace.changes.create, name, goal=values["goal"]),
+            partial(target.workspace.changes.in_package(package).create, name, goal=values["goal"]),
             _SPECS,
         )
-        specs = target.scene.snapshot.specs
-        ui.browser.view.cursor.select(
-            next((each.path for each in (specs.changes if specs else ()) if each.name == name), None)
-        )
+        await show_new(ui, target, f"change:{package}:{name}" if package else f"change:{name}")
 
-    fields = (Field("name", required=True, hint="such as add-login"), Field("goal"))
-    await ui.open(Form(target, FormSpec("New change", "make", "change.new", fields, context, submit)))
-
-
-@handles(ARCHIVE)
-async def archive(ui: Ui, target: Target[ChangeSubject]) -> None:
-    change = target.subject.change
-    plan = await asyncio.to_thread(target.workspace.changes.plan_archive, change.name)
-    page = Page(f"Archive {change.name}?", paras=tuple(_effects(plan)))
-    seen = _basis(change)
-
-    def preview(scene: Scene) -> Page:
-        now = scene.snapshot.specs.change_at(change.path) if scene.snapshot.specs else None
-        if now is None or _basis(now) != seen:
-            raise Conflict(
-                "The change or one of its specs was edited meanwhile. Archive it again to see it as it is"
-            )
-        return page
-
-    async def act(_: Scene) -> None:
-        service = partial(target.workspace.changes.archive, plan, allow_drift=bool(plan.drifts))
-        await ui.write(target, f"archived {change.name}", service, _SPECS)
-        if isinstance(ui.browser.view, ChangeView):
-            ui.browser.nav.leave()
-
-    if refusal := plan.invalid or next(iter(plan.obstacles), None):
-        raise Error(f"Cannot archive. {refusal}")
-    # Undoing someone's edit must not be the same reflex as any other confirmation.
-    verb, keys = ("undo those edits and archive", ("!",)) if plan.drifts else ("archive", ("y", "enter"))
-    await ui.open(Confirm(target, verb, preview, act, keys))
-
-
-def _basis(change: Change) -> object:
-    return (change.modified, [(edit.old, edit.new) for edit in change.edits])
-
-
-def _effects(plan: ArchivePlan) -> Iterator[Para]:
-    yield from field("Moves to", f"archive/{plan.archived_as}")
-    yield from field(
-        "Specs", ", ".join(f"{number} {what}" for what, number in plan.totals.items()) or "no change"
+    caption = f"New change in {package}" if package else "New change"
+    fields = (
+        Field("name", required=True, hint="such as add-login"),
+        Field("goal", hint="one line; an agent starts from it"),
     )
-    for drift in plan.drifts:
-        warning = text(Span(f"! This would undo a later edit: {drift.source}.", "bad"))
-        theirs = section("That edit", word_diff(drift.base, drift.current)) if drift.base else []
-        yield from section(
-            f"Drift in {drift.requirement}",
-            [warning, *theirs, *section("This change", word_diff(drift.current, drift.proposed))],
-        )
-    yield from section(f"{count(len(plan.open_tasks), 'task')} not done", bullets(plan.open_tasks))
-    yield from section("Warnings", bullets(plan.warnings))
-    for update in plan.updates:
-        fate = "new spec" if update.old is None else "deleted" if update.new is None else "changed"
-        yield from section(f"{update.id}: {fate}", word_diff(update.old or "", update.new or "", context=2))
+    await ui.open(Form(target, FormSpec(caption, "make", "change.new", fields, context, submit)))
+
+
+def _package_at(target: Target) -> str:
+    """That of the row under the cursor. A monorepo with no root at its top has only its packages to offer."""
+    match target.subject:
+        case ChangeSubject(change=item) | SpecSubject(spec=item) | RootSubject(root=item):
+            return item.package
+    roots = target.scene.snapshot.specs.own_roots if target.scene.snapshot.specs else []
+    return roots[0].root.package if roots else ""

@@ -13,6 +13,7 @@ from nexus_tui.core.work.store.models import Executor
 from nexus_tui.core.work.tasks import runs
 from nexus_tui.core.work.tasks.lifecycle import Commanded
 from nexus_tui.core.work.tasks.requests import Start
+from nexus_tui.tui.actions.openspec.sources import change_source
 from nexus_tui.tui.actions.work.durable import command, task_now, task_of, write_work
 from nexus_tui.tui.commands.areas.runs import CANCEL_RUN, START_RUN
 from nexus_tui.tui.commands.handlers import handles
@@ -23,7 +24,7 @@ from nexus_tui.tui.present import receipts
 from nexus_tui.tui.present.lines import dim, line
 from nexus_tui.tui.present.pages import Page, text
 from nexus_tui.tui.present.scene import Scene
-from nexus_tui.tui.subjects.specs import ChangeSubject, CheckboxSubject
+from nexus_tui.tui.subjects.specs import ChangeWork
 from nexus_tui.tui.subjects.tasks import TaskSubject
 from nexus_tui.tui.subjects.work import Runnable, live_paras
 from nexus_tui.tui.ui import Ui
@@ -40,10 +41,8 @@ async def start(ui: Ui, target: Target[Runnable]) -> None:
     source: Callable[[], Source]
     if isinstance(subject, TaskSubject):
         source = partial(linked_tasks.of_nexus_task, subject.task, target.scene.snapshot.plan)
-    elif isinstance(subject, CheckboxSubject):
-        source = partial(linked_tasks.of_checkbox, subject.change.name, subject.task)
-    elif isinstance(subject, ChangeSubject):
-        source = partial(linked_tasks.of_change, subject.change.name)
+    elif isinstance(subject, ChangeWork):
+        source = change_source(target.workspace, subject)
     else:
         if node:
             await start_again(ui, target, node)
@@ -63,6 +62,20 @@ async def start(ui: Ui, target: Target[Runnable]) -> None:
         )
     else:
         await with_agent(ui, target, begin)
+
+
+async def start_from(
+    ui: Ui, target: Target, source: Callable[[], Source], then: Callable[[], Awaitable[object]]
+) -> None:
+    """Starts a run that works in place. `then` is called once it has started."""
+
+    async def begin() -> None:
+        made = await asyncio.to_thread(source)
+        service = partial(target.workspace.linked_tasks.start_run, made)
+        _tell(ui, target, await ui.write(target, f"started a run: {made.new.title}", service, "work"))
+        await then()
+
+    await with_agent(ui, target, begin)
 
 
 async def start_again(ui: Ui, target: Target, node: TaskNode, note: str | None = None) -> None:

@@ -1,8 +1,9 @@
 """Keys for an OpenSpec change."""
 
-from nexus_tui.tui.commands.command import Group
-from nexus_tui.tui.commands.rules import InTab, InViewOf, Item, OnRow
-from nexus_tui.tui.subjects.specs import NOT_OWN, ChangeSubject, CheckboxSubject, is_own
+from nexus_tui.tui.commands.command import Command, Group
+from nexus_tui.tui.commands.rules import InPalette, InTab, InViewOf, Item, OnRow
+from nexus_tui.tui.subjects.change_parts import ChangeArtifactSubject, SectionSubject
+from nexus_tui.tui.subjects.specs import NOT_OWN, ChangeSubject, ChangeWork, CheckboxSubject, is_own
 
 _change = Group("Change", "openspec.changes")
 
@@ -11,12 +12,32 @@ def _no_edits(row: Item[ChangeSubject]) -> str:
     return "" if row.subject.change.edits else "This change edits no requirement."
 
 
-def _not_own(row: Item[ChangeSubject]) -> str:
+def _not_own(row: Item[ChangeWork]) -> str:
     return "" if is_own(row.subject.change, row.scene) else NOT_OWN
 
 
-def _not_writable(row: Item[CheckboxSubject]) -> str:
-    return "" if row.subject.writable else NOT_OWN
+def _not_archivable(row: Item[ChangeSubject]) -> str:
+    working = row.subject.running_task(row.scene)
+    return _not_own(row) or ("An agent is still working on this change." if working else "")
+
+
+def _no_documents(row: Item[ChangeSubject]) -> str:
+    return "" if row.subject.change.documents else "This change has no documents yet."
+
+
+def _not_verifiable(row: Item[ChangeSubject]) -> str:
+    change = row.subject.change
+    unfinished = change.draft or change.done < len(change.tasks)
+    return _not_archivable(row) or ("A change is verified once all its tasks are done." if unfinished else "")
+
+
+def _has_its_file(row: Item[ChangeArtifactSubject]) -> str:
+    """With one file, the usual key opens it. With several, this adds another."""
+    return "It exists already." if row.subject.path else row.subject.why_no_run(row.scene)
+
+
+def _is_for_nexus(row: Item) -> str:
+    return "Issues are added in Plan, tasks in Tasks and changes in Specs." * row.scene.snapshot.uses_nexus
 
 
 DIFF_CHANGE = _change.command(
@@ -29,16 +50,62 @@ DIFF_CHANGE = _change.command(
     writes=False,
     needs_its_workspace=True,
 )
-TICK = _change.command(
-    "change.tick", "space", "tick", "Tick or untick the task", OnRow(CheckboxSubject, _not_writable), rank=500
+TICK: Command[CheckboxSubject | SectionSubject] = _change.command(
+    "change.tick",
+    "space",
+    "tick",
+    "Tick or untick the task, or all of a section",
+    OnRow(CheckboxSubject, _not_own),
+    OnRow(SectionSubject, _not_own),
+    many=True,
+    rank=500,
+)
+WRITE_DOCUMENT = _change.command(
+    "change.write",
+    "e",
+    "write",
+    "Start the document from its template, in $EDITOR",
+    OnRow(ChangeArtifactSubject, _has_its_file),
+    rank=430,
+)
+COMMENT = _change.command(
+    "change.comment",
+    "C",
+    "comment",
+    "Comment on the lines of its documents",
+    OnRow(ChangeSubject, _no_documents),
+    InViewOf(ChangeSubject, _no_documents),
+    module="openspec.agents",
+    rank=530,
+)
+VERIFY = _change.command(
+    "change.verify",
+    "V",
+    "verify",
+    "Have the judge verify it against its scenarios",
+    OnRow(ChangeSubject, _not_verifiable),
+    InViewOf(ChangeSubject, _not_verifiable),
+    module="openspec.agents",
+    rank=520,
 )
 ARCHIVE = _change.command(
     "change.archive",
     "c",
     "archive",
     "Archive it, after a preview",
-    OnRow(ChangeSubject, _not_own),
-    InViewOf(ChangeSubject, _not_own),
+    OnRow(ChangeSubject, _not_archivable),
+    InViewOf(ChangeSubject, _not_archivable),
+    module="openspec.archiving",
+    many=True,
     rank=510,
 )
-NEW_CHANGE = _change.command("change.new", "n", "new", "Make a change", InTab("specs"))
+NEW_CHANGE = _change.command(
+    "change.new",
+    "n",
+    "new change",
+    "Make a change",
+    InTab("specs"),
+    InTab("now", unless=_is_for_nexus),
+    InPalette(),
+    opens_text_box=True,
+)

@@ -30,7 +30,14 @@ CLOSE_CYCLE = _cycle.command(
     rank=620,
 )
 START_PLAN = _cycle.command(
-    "plan.start", "N", "new plan", "Start a new plan", InTab("now", "plan"), InPalette(), opens_text_box=True
+    "plan.start",
+    "N",
+    "new plan",
+    "Start a new plan",
+    InTab("now", "plan"),
+    InPalette(),
+    in_footer=lambda snapshot: not snapshot.only_openspec,
+    opens_text_box=True,
 )
 DISCARD_DRAFT = Group("Draft", "nexus.issues").command(
     "draft.discard", "x", "discard", "Discard the draft", OnRow(DraftSubject)

@@ -1,0 +1,36 @@
+"""What starting an agent means on each row of a change."""
+
+from collections.abc import Callable
+from functools import partial
+
+from nexus_tui.core import change_briefs as briefs
+from nexus_tui.core.linked_tasks import Source
+from nexus_tui.core.openspec.changes import ChangeFolder
+from nexus_tui.core.openspec.live.models import Change
+from nexus_tui.core.workspace import Workspace
+from nexus_tui.tui.subjects.change_parts import ChangeArtifactSubject, SectionSubject
+from nexus_tui.tui.subjects.specs import ChangeWork, CheckboxSubject
+
+Briefing = Callable[[ChangeFolder], briefs.Brief]
+
+
+def change_source(workspace: Workspace, subject: ChangeWork) -> Callable[[], Source]:
+    return brief_source(workspace, subject.change, _briefing(subject))
+
+
+def brief_source(workspace: Workspace, change: Change, briefing: Briefing) -> Callable[[], Source]:
+    """Calling the result reads files, so it belongs in a thread."""
+    return partial(workspace.linked_tasks.of_brief, change.name, briefing, change.package)
+
+
+def _briefing(subject: ChangeWork) -> Briefing:
+    if isinstance(subject, CheckboxSubject):
+        return partial(briefs.implement_checkbox, box=subject.task)
+    if isinstance(subject, SectionSubject):
+        return partial(briefs.implement_section, number=subject.section.number)
+    if isinstance(subject, ChangeArtifactSubject):
+        return partial(briefs.write, artifact_id=subject.id)
+    if subject.change.finished:
+        # The key applies to a finished change only while its verification is open.
+        return briefs.verify
+    return briefs.write if subject.change.draft else briefs.implement
