@@ -35,9 +35,10 @@ def name(request, project, work, model, monkeypatch):
     project.git("init", "-q")
     set_up(request.param, project.root, model.address, monkeypatch)
     if request.param == "opencode":
-        project.write(
-            "opencode.json", json.dumps(project.json("opencode.json") | {"permission": {"bash": "ask"}})
-        )
+        own = project.json("opencode.json") | {"permission": {"bash": "ask"}}
+        priced = {"cost": {"input": 3, "output": 15}, "limit": {"context": 200_000, "output": 8000}}
+        own["provider"]["anthropic"]["models"]["scripted"] = priced
+        project.write("opencode.json", json.dumps(own))
     work.configure(f'[agents.main]\npreset = "{request.param}"\nlive = true')
     return request.param
 
@@ -67,6 +68,7 @@ def test_an_allowed_command_runs_and_a_message_reaches_the_model(name, project, 
     )
     assert [each["capability"] for each in work.get(task)["authorityGrants"]] == ["Once: touch proof"]
     assert found["run"]["turnUsage"][0]["inputTokens"] >= INPUT_TOKENS
+    assert ("costUsd" in found["run"]["turnUsage"][0]) == (name != "gemini")
     assert '{"' not in work.log(run) and "type:" not in work.log(run)
 
 

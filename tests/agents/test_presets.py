@@ -1,11 +1,12 @@
 import json
 import subprocess
+import time
 
 import psutil
 import pytest
 
 from nexus_tui.core.work.agents.presets import PRESETS, command_line
-from tests.agents.model import ScriptedModel, Use
+from tests.agents.model import INPUT_TOKENS, OUTPUT_TOKENS, Refusal, ScriptedModel, Use
 from tests.agents.programs import PROGRAMS, needs_agents, set_up
 from tests.support.judges import verdict
 from tests.support.project import TASKS
@@ -46,6 +47,14 @@ def test_a_run_works_asks_and_resumes_its_own_session(agent, project, work, mode
     remembered = json.dumps(model.requests[-1])
     assert "Paint the shed" in remembered and "Blue, please" in remembered
     assert "Your last report" not in remembered
+    turns = work.run(run)["run"]["turnUsage"]
+    assert [(each["inputTokens"], each["outputTokens"]) for each in turns] == [
+        (steps * INPUT_TOKENS, steps * OUTPUT_TOKENS) for steps in (2, 1)
+    ]
+    if agent is PROGRAMS["claude"]:
+        assert turns[0]["costUsd"] == pytest.approx(2 * turns[1]["costUsd"])
+    else:
+        assert "costUsd" not in turns[0]
     assert '{"' not in work.log(run) and "type:" not in work.log(run)
 
 
@@ -80,6 +89,25 @@ def test_a_refusal_by_the_model_fails_the_run_with_its_reason(agent, work, model
     ended = work.ended(work.start(work.new()))
     assert ended["run"]["status"] == "failed"
     assert "scripted failure" in ended["receipt"]["summary"]
+
+
+def test_a_usage_limit_is_recognised(agent, work, model, monkeypatch):
+    monkeypatch.setenv("CLAUDE_CODE_MAX_RETRIES", "0")
+    reset = int(time.time()) + 7200
+    delay = {"@type": "type.googleapis.com/google.rpc.RetryInfo", "retryDelay": "7200s"}
+    error = {
+        "code": 429,
+        "type": "usage_limit_reached",
+        "message": "No",
+        "resets_at": reset,
+        "details": [delay],
+    }
+    model.script = [Refusal(429, error, (("retry-after-ms", "10"),))]
+    run = work.ended(work.start(work.new()))["run"]
+    assert run["terminalCode"] == "rate_limited"
+    # Claude Code names the time only for a subscription, and OpenCode sleeps through a long delay itself.
+    if agent in (PROGRAMS["codex"], PROGRAMS["gemini"]):
+        assert run["limitResetsAt"] / 1000 == pytest.approx(reset, abs=120)
 
 
 def test_a_cancel_ends_the_command_that_the_agent_started(agent, project, work, model):

@@ -2,8 +2,11 @@
 
 import re
 
-# No tokenizer in use joins two of these into one token, apart from long words.
-_PIECE = re.compile(r"[^\w\n]?[A-Za-z]{1,8}|[^\x00-\x7f]{1,3}|[0-9]{1,3}| ?[!-/:-@\[-`{-~]{1,16}\n*|\s+")
+# Tokenizers seldom join two of these: a word of an alphabet, a few East Asian characters, digits, signs, spaces.
+_PIECE = re.compile(
+    r"[^\w\n]?[A-Za-z\x80-\u1fff]{1,10}| ?[^\x00-\u1fff]{1,3}|[0-9]{1,3}| ?[!-/:-@\[-`{-~]{1,16}\n*|\s+"
+)
+_RULE = re.compile(r"(\W)\1{2,}")
 _WINDOWS = [2**power for power in range(10, 18)]
 
 
@@ -11,7 +14,8 @@ def was_cut(sent: str, tokens_read: int | None, known_window: int | None = None)
     """`tokens_read` is the size of the prompt as the server reports it. Without it nothing can be told."""
     if not tokens_read:
         return False
-    fewest = 0.8 * min(len(_PIECE.findall(sent)), len(sent.encode()) / 4)
+    plain = _RULE.sub(r"\1", sent)
+    fewest = 0.8 * min(len(_PIECE.findall(plain)), len(plain.encode()) / 4)
     # A slight cut hides in the error of that estimate, but leaves just as many tokens as the window holds.
     windows = [known_window, *_WINDOWS] if known_window else _WINDOWS
     fills_a_window = any(abs(tokens_read - window) <= 8 for window in windows)

@@ -55,7 +55,10 @@ def first_prompt(tx: Transaction, run: Run) -> str:
         ),
         _section("Assumptions", contract.assumptions),
         _section("Risks", contract.risks),
-        _section("The user has approved", (grant.capability for grant in tx.all(Grant, task_id=task.id))),
+        _section(
+            "The user has approved",
+            (each.capability for each in tx.all(Grant, task_id=task.id) if not each.run_id),
+        ),
         _section("Context", links),
         _section("Background", _background(task)),
         _section("What the tasks before this one did", _dependencies(tx, task)),

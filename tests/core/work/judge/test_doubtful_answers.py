@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from nexus_tui.core.work.judge.truncation import was_cut
 from nexus_tui.core.work.judge.verdicts import NoVerdict, read_verdict
 from tests.support.judges import CutShort, Status, verdict
 from tests.support.work import EXTERNAL
@@ -88,6 +89,14 @@ def test_a_prompt_that_the_server_cut_is_asked_again_shorter(judged, judge, prov
     assert result["receipt"]["completionVerdict"] == "achieved"
     assert (len(judge.requests) > 1) == (window < 100_000)
     assert len(judge.material) // 3 < window
+
+
+@pytest.mark.parametrize(
+    ("line", "tokens"), [("─" * 70 + "\n", 3), ("=" * 79 + "\n", 2), ("Проверка прошла успешно.\n", 4)]
+)
+def test_text_that_takes_few_tokens_is_not_taken_for_cut(line, tokens):
+    assert not was_cut(line * 100, tokens * 100)
+    assert was_cut(line * 100, 20)
 
 
 def test_a_server_that_always_cuts_the_prompt_passes_nothing(judged, judge):

@@ -217,6 +217,30 @@ def test_a_refusals_reason_follows_in_a_prompt_and_an_edit_is_shown_as_a_diff(st
     assert stage.heard[3]["result"] == {"outcome": {"outcome": "cancelled"}}
 
 
+def test_an_acp_agents_form_is_asked_as_questions(stage, work):
+    fields = {
+        "colour": {"type": "string", "title": "Colour", "oneOf": [{"const": "r", "title": "Red"}]},
+        "sides": {"type": "array", "items": {"type": "string", "enum": ["North", "South"]}},
+        "coats": {"type": "integer", "description": "How many coats?"},
+        "gloss": {"type": "boolean"},
+    }
+    form = {"type": "object", "properties": fields, "required": ["colour", "sides", "coats"]}
+    params = {"sessionId": "s1", "mode": "form", "message": "About the shed", "requestedSchema": form}
+    asks = {"jsonrpc": "2.0", "id": "ask", "method": "elicitation/create", "params": params}
+    run = stage.start("acp", [asks, "receive", ends()])
+    request = stage.requests.next()
+    assert [(each.text, [option.label for option in each.options]) for each in request.questions] == [
+        ("Colour", ["Red"]),
+        ("sides", ["North", "South"]),
+        ("How many coats?", []),
+        ("gloss", ["Yes", "No", "Skip this"]),
+    ]
+    stage.requests.answer(request, Answer("answer", answers=(("Red",), ("South",), ("2",), ("Skip this",))))
+    assert (work.ended(run)["run"]["status"], stage.grants) == ("succeeded", [])
+    content = {"colour": "r", "sides": ["South"], "coats": 2}
+    assert stage.heard[-1]["result"] == {"action": "accept", "content": content}
+
+
 def test_acp_updates_become_a_log_changes_and_a_cost(stage, work):
     done = {
         "status": "completed",

@@ -13,13 +13,14 @@ from pydantic import BaseModel, ValidationError
 
 from nexus_tui import __version__
 from nexus_tui.core.base.disk.jsonfile import Raw
-from nexus_tui.core.sessions.models import Answer
+from nexus_tui.core.sessions.models import Answer, Request
 from nexus_tui.core.sessions.requests import object_of
 from nexus_tui.core.work.agents.conversation import Conversation
 from nexus_tui.core.work.agents.meter import counted, money
 from nexus_tui.core.work.agents.processes import Ending
 from nexus_tui.core.work.agents.streams import Piece
 from nexus_tui.core.work.agents.two_way.acp_calls import OPTION_KINDS, Calls, request_for
+from nexus_tui.core.work.agents.two_way.acp_forms import filled_in, form_request
 from nexus_tui.core.work.agents.two_way.channel import Channel
 
 T = TypeVar("T")
@@ -88,7 +89,7 @@ class _Pipes:
 class _Client:
     def __init__(self, turn: Conversation, channel: Channel, pipes: _Pipes) -> None:
         self._turn, self._channel, self._take = turn, channel, turn.transcript.take
-        self._agent = acp.connect_to_agent(cast(acp.Client, self), pipes)
+        self._agent = acp.connect_to_agent(cast(acp.Client, self), pipes, use_unstable_protocol=True)
         self._calls, self._session = Calls(), ""
         self._prompts: list[asyncio.Task[None]] = []
         self._for_afterwards: list[str] = []
@@ -148,12 +149,7 @@ class _Client:
         for piece in self._calls.announce(call):
             self._take(piece)
         request = request_for(call, [*map(_raw, options)], str(self._turn.folder))
-        answered: asyncio.Future[Answer] = asyncio.get_running_loop().create_future()
-        try:
-            self._channel.ask(answered, request, answered.set_result)
-            answer = await answered
-        finally:
-            self._channel.withdraw(answered)
+        answer = await self._ask(request)
         if answer.choice == "refuse":
             self._refused = True
             self._take(Piece("warning", f"The user refused this. {answer.reason}".strip()))
@@ -166,10 +162,28 @@ class _Client:
             else schema.DeniedOutcome(outcome="cancelled")
         )
 
+    async def create_elicitation(self, message: str, mode: BaseModel, **_: Any) -> BaseModel:
+        form = _raw(mode).get("requestedSchema")
+        if form is None or (answer := await self._ask(form_request(message, form))).choice == "refuse":
+            return schema.DeclineElicitationResponse(action="decline")
+        content = filled_in(form, answer)
+        self._take(Piece("user", f"Asked: {message}\nAnswer: {json.dumps(content, ensure_ascii=False)}"))
+        return schema.AcceptElicitationResponse(action="accept", content=content)
+
+    async def _ask(self, request: Request) -> Answer:
+        answered: asyncio.Future[Answer] = asyncio.get_running_loop().create_future()
+        try:
+            self._channel.ask(answered, request, answered.set_result)
+            return await answered
+        finally:
+            self._channel.withdraw(answered)
+
     async def _open_session(self) -> None:
         me, folder = schema.Implementation(name="nexus-tui", version=__version__), str(self._turn.folder)
+        forms = schema.ElicitationCapabilities(form=schema.ElicitationFormCapabilities())
+        offered = schema.ClientCapabilities(elicitation=forms)
         async with asyncio.timeout(_GREETING_SECONDS):
-            greeting = _raw(await self._agent.initialize(acp.PROTOCOL_VERSION, client_info=me))
+            greeting = _raw(await self._agent.initialize(acp.PROTOCOL_VERSION, offered, me))
         able = object_of(greeting.get("agentCapabilities"))
         extras = (object_of(each.get("_meta")) for each in (greeting, able))
         self._has_steering = any(object_of(each.get("steering")).get("supported") for each in extras)

@@ -49,7 +49,8 @@ def request_for(call: Raw, options: list[Raw], folder: str) -> Request:
     choices = tuple(choice for choice, kind in OPTION_KINDS.items() if kind in offered or choice == "refuse")
     request = _described(call, folder)
     lasting = offered.get("allow_always")
-    always = f"what the agent calls “{lasting['name']}”, for {request.title}" if lasting else ""
+    # The protocol does not say how far that reaches.
+    always = f"whatever the agent finds similar to {request.title} (“{lasting['name']}”)" if lasting else ""
     return requests.bounded(request._replace(choices=choices, always=always, takes_reason=True))
 
 
