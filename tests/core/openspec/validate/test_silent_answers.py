@@ -67,3 +67,27 @@ def test_a_change_that_archive_refuses_is_not_offered_as_finished(project, files
     (found,) = fill(project, files).workspace.observer.refresh().specs.changes
     assert not ask(project, "archive", found.name, "--yes")["archive"]
     assert not found.finished and any(each.severity == "warning" for each in found.findings)
+
+
+@pytest.mark.parametrize("item", ["tune", "--all"])
+def test_a_broken_config_fails_strict_validation_with_its_line(project, item):
+    fill(project, change("tune") | {"config.yaml": "schema: spec-driven\nrules: [\n"})
+    assert [run(project.root, "validate", item, *flags)[0] for flags in ([], ["--strict"])] == [0, 1]
+    (warning,) = ask(project, "validate", item)["warnings"]
+    assert warning["file"].endswith("config.yaml") and warning["line"] == 3
+
+
+def test_one_bad_rule_is_named_and_the_others_reach_the_agent(project):
+    rules = "rules:\n  proposal:\n    - Name the kiln: gas or wood\n    - Use Celsius\n    - 7\n"
+    found = ask(
+        fill(project, change("tune") | {"config.yaml": rules}), "instructions", "proposal", "--change", "tune"
+    )
+    assert found["rules"] == ["Use Celsius"]
+    assert "Name the kiln: gas or wood" in found["warnings"][0] and "entry 3" in found["warnings"][1]
+
+
+def test_a_spec_that_is_listed_with_no_requirements_says_why(project):
+    found = ask(
+        fill(project, {"specs/kiln/spec.md": "## Requirements\n" + requirement("Lid")}), "list", "--specs"
+    )
+    assert found["specs"][0]["requirementCount"] == 0 and "Purpose" in found["warnings"][0]["message"]
