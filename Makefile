@@ -54,6 +54,7 @@ bench: .venv/.dev
 
 stress: .venv/.dev
 	$(BIN)/python -m tests.stress
+	$(BIN)/python -m tests.stress_graph
 
 reference: .venv/.dev
 	$(BIN)/python -m tests.reference

@@ -10,10 +10,28 @@ from nexus_tui.core.base.disk.jsonfile import dump_json
 from nexus_tui.core.base.text import HARMFUL, clean
 
 _NOT_ASCII = re.compile(r"[^\x00-\x7e]")
+_COLUMNS = re.compile(r".{0,24}  (?=\S)")
 
 
 def say(text: str, stream: TextIO | None = None) -> None:
     print(printable(text, stream), file=stream or sys.stdout)
+
+
+def say_wrapped(text: str, stream: TextIO | None = None) -> None:
+    """In a terminal, a long line breaks between words and goes on under its last column."""
+    stream = stream or sys.stdout
+    if not stream.isatty():
+        say(text, stream)
+        return
+    from rich.console import Console
+    from rich.text import Text
+
+    console = Console(file=stream)
+    for line in clean(text).split("\n"):
+        lead = _COLUMNS.match(line)
+        start = lead.end() if lead and lead.end() < console.width // 2 else 0
+        for number, part in enumerate(Text(line[start:]).wrap(console, console.width - start)):
+            say((" " * start if number else line[:start]) + part.plain.rstrip(), stream)
 
 
 def say_json(value: Any, *, one_line: bool = False) -> None:

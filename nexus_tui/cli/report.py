@@ -4,7 +4,7 @@ from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import suppress
 
-from nexus_tui.cli.output import say, say_json
+from nexus_tui.cli.output import say_json, say_wrapped
 from nexus_tui.core.base.clock import in_words, to_iso
 from nexus_tui.core.base.disk.jsonfile import Raw
 from nexus_tui.core.base.errors import Error
@@ -24,9 +24,9 @@ def run(args: Namespace) -> int:
     if args.json:
         say_json(_document(report))
     else:
-        say("\n".join(_lines(report, now)))
+        say_wrapped("\n".join(_lines(report, now)))
         if workspace.config.notifier.command and (failure := workspace.notifier.failure):
-            say(f"\nYour [notify] command failed: {one_line(failure)}")
+            say_wrapped(f"\nYour [notify] command failed: {one_line(failure)}")
         with suppress(Error):
             workspace.graphs.mark_seen()
     return 0

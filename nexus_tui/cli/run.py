@@ -6,7 +6,7 @@ from argparse import Namespace
 from contextlib import closing, nullcontext
 from typing import TYPE_CHECKING
 
-from nexus_tui.cli.output import say, say_json
+from nexus_tui.cli.output import say_json, say_wrapped
 from nexus_tui.core.base.errors import InvalidInput, ReadOnly
 from nexus_tui.core.work.runner import launcher
 
@@ -47,7 +47,7 @@ def _run(args: Namespace, selects: bool) -> int:
     if selects:
         plan = graphs.plan(request)
         if not (args.json and args.dry_run):
-            say(run_text.plan_text(plan), words)
+            say_wrapped(run_text.plan_text(plan), words)
         if args.dry_run or not plan.graph.entries:
             if args.json:
                 say_json(run_text.plan_document(plan))
@@ -59,10 +59,10 @@ def _run(args: Namespace, selects: bool) -> int:
         graph = graphs.stop() if args.stop else graphs.pause() if args.pause else graphs.set_slots(args.jobs)
         _tell(args, graph, run_text.status_text(graph))
         return 0
-    if args.detach:
+    if args.detach and graph.driven:
         graphs.detach(graph, lease)
         _tell(args, graph, "\nIt runs in the background. `nexus-tui report` shows how it is going.")
-        return 0 if graph.driven else 1
+        return 0
     graph = _follow(workspace, graph, lease, args)
     if not graph.driven:
         graphs.settle(graph)
@@ -103,4 +103,4 @@ def _tell(args: Namespace, graph: "GraphRun", text: str) -> None:
     if args.json:
         say_json(graph_document(graph))
     else:
-        say(text)
+        say_wrapped(text)

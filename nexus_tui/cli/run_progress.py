@@ -32,7 +32,8 @@ def progress(stream: TextIO, *, ascii_only: bool) -> Iterator[Callable[[GraphRun
 
     def print_lines(graph: GraphRun) -> None:
         for entry in changes.since_last(graph):
-            say(f"{time.strftime('%H:%M:%S')} {entry.state:8} {entry.ref} {_words(entry)}", stream)
+            reason = f": {one_line(entry.reason)}" if entry.reason else ""
+            say(f"{time.strftime('%H:%M:%S')} {entry.state:8} {entry.ref} {_title(entry)}{reason}", stream)
         stream.flush()
 
     yield print_lines
@@ -59,33 +60,33 @@ class _Changes:
 def _live(stream: TextIO, changes: _Changes, ascii_only: bool) -> Iterator[Callable[[GraphRun], None]]:
     from rich.console import Console, Group
     from rich.live import Live
+    from rich.table import Column, Table
     from rich.text import Text
 
     console = Console(file=stream, highlight=False)
 
-    def row(entry: Entry, lead: str = "") -> Text:
-        *glyphs, style = _BUSY_GLYPH if lead else _GLYPHS.get(entry.state, _GLYPHS["pending"])
-        state = "retry" if not lead and entry.state in ("pending", "queued") else entry.state
-        return Text.assemble(
-            (f"{glyphs[ascii_only]} {state:8} {lead}", style),
-            (one_line(entry.ref), "bold"),
-            f" {_words(entry, brief=bool(lead))}",
-            no_wrap=bool(lead),
-            overflow="ellipsis" if lead and not ascii_only else "fold",
-        )
+    def mark(entry: Entry, *, busy: bool) -> Text:
+        *glyphs, style = _BUSY_GLYPH if busy else _GLYPHS.get(entry.state, _GLYPHS["pending"])
+        state = entry.state if busy or entry.state not in ("pending", "queued") else "retry"
+        return Text(f"{glyphs[ascii_only]} {state:9}", style)
+
+    def named(entry: Entry) -> Text:
+        return Text.assemble((one_line(entry.ref), "bold"), f" {_title(entry)}")
+
+    def busy_row(entry: Entry) -> Text:
+        minutes, seconds = divmod(int(time.monotonic() - changes.began[entry.key]), 60)
+        parts = (mark(entry, busy=True), (f"{minutes}:{seconds:02} ", "dim"), named(entry))
+        return Text.assemble(*parts, no_wrap=True, overflow="crop" if ascii_only else "ellipsis")
 
     def show(graph: GraphRun) -> None:
         for entry in changes.since_last(graph):
             if entry.state not in BUSY or entry.reason:
-                console.print(row(entry))
-        busy = [
-            row(
-                entry,
-                "{:2.0f}:{:02.0f} ".format(*divmod(int(time.monotonic() - changes.began[entry.key]), 60)),
-            )
-            for entry in graph.entries
-            if entry.state in BUSY
-        ]
+                news = Table.grid(Column(width=11), Column(overflow="fold"))
+                news.add_row(mark(entry, busy=False), named(entry))
+                if entry.reason:
+                    news.add_row("", Text(one_line(entry.reason), "dim"))
+                console.print(news)
+        busy = [busy_row(entry) for entry in graph.entries if entry.state in BUSY]
         total = summary(graph).replace("·", "-") if ascii_only else summary(graph)
         footer = Text.assemble((total, "bold"), ("  Ctrl+C stops", "dim"), no_wrap=True)
         live.update(Group(*busy[: max(1, console.height - 3)], footer), refresh=True)
@@ -97,12 +98,11 @@ def _live(stream: TextIO, changes: _Changes, ascii_only: bool) -> Iterator[Calla
         yield show
 
 
-def _words(entry: Entry, *, brief: bool = False) -> str:
+def _title(entry: Entry) -> str:
     notes = (
         entry.commit and entry.commit[:7],
         f"attempt {entry.attempts}" if entry.attempts > 1 else "",
         entry.usage.price if entry.usage else "",
     )
     noted = ", ".join(filter(None, notes))
-    reason = f": {entry.reason}" if entry.reason and not brief else ""
-    return one_line(f"{entry.title}{f' ({noted})' if noted else ''}{reason}")
+    return one_line(entry.title) + (f" ({noted})" if noted else "")

@@ -27,7 +27,7 @@ def plan_text(plan: GraphPlan) -> str:
         )
         if entry.state != "pending":
             lines.append(f"  {'':{width}}  {entry.state}" + (f": {entry.reason}" if entry.reason else ""))
-    lines += ["", *(f"{label:9}{text}" for label, text in plan.facts())]
+    lines += ["", *(f"{label:10}{text}" for label, text in plan.facts())]
     remarks = [*plan.warnings, *_judge_hint(plan)]
     return "\n".join([*lines, "", *remarks] if remarks else lines)
 

@@ -21,7 +21,7 @@ from nexus_tui.core.work.store.records import Record
 from nexus_tui.core.workspace import Workspace
 
 _UPGRADE_POLL_SECONDS = 0.5
-_IMPORTED_LATE = ("follow_up", "task_lists", "work.landing.queue")
+_IMPORTED_LATE = ("follow_up", "linked_tasks", "task_lists", "work.landing.queue")
 
 
 def main(config: str, data: str, root: str, job: str, descriptor: str) -> int:

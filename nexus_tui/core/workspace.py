@@ -119,7 +119,9 @@ class Workspace:
     def _follow_up(self) -> "FollowUp":
         from nexus_tui.core.follow_up import FollowUp
 
-        return FollowUp(self.linked_tasks, lambda root: self.at(Path(root)).linked_tasks)
+        return FollowUp(
+            self.work, lambda root: (self if Path(root) == self.root else self.at(Path(root))).linked_tasks
+        )
 
     @cached_property
     def notifier(self) -> "Notifier":

@@ -17,6 +17,7 @@ _MOST_RATE_LIMITS = 40
 """In a row. With the back-off, that is about 16 hours."""
 _NO_USE_RETRYING = ("agent_unavailable", "worktree_unavailable")
 _REASON_CHARS = 300
+_FROM_MAKE = re.compile(r"make(\[\d+\])?: (\*\*\*|Leaving)|\s*$")
 _RUNNING: dict[RunStatus, EntryState] = {"queued": "queued", "running": "working", "verifying": "checking"}
 
 
@@ -85,7 +86,9 @@ def shortfall(state: TaskState, *, judged: bool) -> str | None:
     if run.status == "failed":
         return _short(run.terminal_message or "The run failed")
     if receipt.verification.status == "failed":
-        return _short(f"The check failed: {_check_output(receipt).splitlines()[-1]}")
+        # The last lines of make say only that something before them failed.
+        *_, last = "", *(line for line in _check_output(receipt).splitlines() if not _FROM_MAKE.match(line))
+        return _short(f"The check failed: {last}")
     if result and result.state == "open" and result.reason and (result.conflicts or result.check_failed):
         return _short(result.reason)
     if judged and receipt.completion_verdict == "partial" and not receipt.unjudged:

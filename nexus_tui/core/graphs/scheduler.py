@@ -77,17 +77,21 @@ def decide(graph: GraphRun, jobs: Sequence[Job], spent_usd: float, now: int) -> 
         if job.not_before > now and statuses[job.key].state == "pending":
             asleep[job.agent] = max(job.not_before, asleep.get(job.agent, 0))
 
-    unfinished = any(each.state == "pending" or each.state in _IN_A_SLOT for each in statuses.values())
+    unfinished = any(
+        statuses[job.key].state == "pending" or (job.in_a_slot and job.state != "checking") for job in jobs
+    )
     stop_reason = graph.stop_reason or (
         next(_reasons_to_stop(graph, jobs, statuses, spent_usd, now), None) if unfinished else None
     )
     if stop_reason:
-        cancel = [job.key for job in jobs if job.in_a_slot]
+        # A limit ends the agents. Work that one has finished, and that has been paid for, may still land.
+        going_on = ("landing",) if graph.stopped_by_user else ("landing", "checking")
+        cancel = [job.key for job in jobs if job.in_a_slot and job.state not in going_on]
         for key, status in statuses.items():
             if status.state == "pending" or key in cancel:
                 statuses[key] = Status("stopped", stop_reason)
-        landing = any(job.state == "landing" for job in jobs)
-        return Decision(statuses, (), cancel, {}, stop_reason, "running" if landing else "stopped")
+        busy = any(job.state in going_on for job in jobs)
+        return Decision(statuses, (), cancel, {}, stop_reason, "running" if busy else "stopped")
 
     free = 0 if graph.state == "paused" else graph.slots - sum(job.in_a_slot for job in jobs)
     start: list[str] = []

@@ -28,8 +28,7 @@ from nexus_tui.core.work.store.leases import Lease
 from nexus_tui.core.work.store.models import Run
 from nexus_tui.core.work.store.transaction import Transaction
 
-_POLL_SECONDS = 0.01
-_IDLE_POLL_SECONDS = 0.1
+_POLL_SECONDS = 0.015
 _ROUND_SECONDS = 1.0
 """How often a driver looks at the clock and at the trackers while `work.db` stays the same."""
 _SETTLE_SECONDS = 30.0
@@ -123,10 +122,12 @@ class Graphs:
 
         return self._change(resumed)
 
-    def stop(self, graph_id: str | None = None, reason: str = "You stopped it") -> GraphRun:
+    def stop(self, graph_id: str | None = None) -> GraphRun:
         """Ends the agents that are at work, and keeps what they have written."""
         return self._control(
-            lambda tx: (tx.get(GraphRun, graph_id) if graph_id else _open(tx)).but(stop_reason=reason)
+            lambda tx: (tx.get(GraphRun, graph_id) if graph_id else _open(tx)).but(
+                stop_reason="You stopped it", stopped_by_user=True
+            )
         )
 
     def set_slots(self, slots: int) -> GraphRun:
@@ -229,9 +230,7 @@ class Graphs:
             and self._ledger.database.stamp() == stamp
             and not hurry()
         ):
-            time.sleep(
-                _POLL_SECONDS if self._ledger.leases.held_in(str(self._ledger.root)) else _IDLE_POLL_SECONDS
-            )
+            time.sleep(_POLL_SECONDS)
 
     def _trackers_readable(self, graph_id: str) -> bool:
         if any(entry.key.startswith("nexus/") for entry in self._get(graph_id).entries):
@@ -288,6 +287,7 @@ class Graphs:
         return graph.but(
             state="running",
             stop_reason=None,
+            stopped_by_user=False,
             resumed_at=tx.now,
             ended_at=None,
             seen=False,

@@ -79,27 +79,30 @@ def take_step(tx: Transaction, graph: GraphRun, candidates: Candidates) -> Graph
 
 
 def new_entries(tx: Transaction, graph: GraphRun, found: Iterable[Candidate]) -> list[Entry]:
-    unfinished = {each.key: each for each in found if not each.done}
-    return [
-        Entry(key=key, ref=each.ref, title=each.title, agent=_agent(tx, graph, each))
-        for key, each in unfinished.items()
-    ]
+    return [_entry(tx, graph, each) for each in {each.key: each for each in found if not each.done}.values()]
+
+
+def _entry(tx: Transaction, graph: GraphRun, candidate: Candidate) -> Entry:
+    entry = Entry(
+        key=candidate.key, ref=candidate.ref, title=candidate.title, agent=_agent(tx, graph, candidate)
+    )
+    return _with_task(tx, entry, candidate.task) if candidate.task else entry
+
+
+def _with_task(tx: Transaction, entry: Entry, task: Task) -> Entry:
+    """A run that is already going becomes this graph run's first attempt."""
+    last = tx.last(Run, task_id=task.id)
+    return entry.but(task_id=task.id, earlier_runs=last.attempt - last.active if last else 0)
 
 
 def _members(tx: Transaction, graph: GraphRun, candidates: Candidates) -> list[Entry]:
     """Its entries, with those that were added meanwhile, and without those that went before they began."""
     kept = []
     for entry in graph.entries:
-        candidate = None if entry.state == "landed" else candidates.find(entry.key)
-        if entry.task_id:
+        if entry.task_id and (entry.state not in ("pending", "blocked") or entry.runs(tx)):
             kept.append(entry)
-        elif candidate and not candidate.done:
-            entry = entry.but(title=candidate.title, agent=_agent(tx, graph, candidate))
-            if task := candidate.task:
-                # A run that is already going becomes this graph run's first attempt.
-                last = tx.last(Run, task_id=task.id)
-                entry = entry.but(task_id=task.id, earlier_runs=last.attempt - last.active if last else 0)
-            kept.append(entry)
+        elif (candidate := candidates.find(entry.key)) and not candidate.done:
+            kept.append(_entry(tx, graph, candidate).but(refusal=entry.refusal))
     if graph.state != "running" or graph.stop_reason:
         return kept
     taken = {entry.key for other in (graph, *open_graphs(tx)) for entry in other.entries}
@@ -178,7 +181,4 @@ def _start(tx: Transaction, graph: GraphRun, entry: Entry, candidate: Candidate 
         return entry.but(state="pending")  # Its original is being edited. The next step reads it again.
     except Error as error:
         return entry.but(state="pending", refusal=str(error))
-    if entry.task_id:
-        return entry
-    last = done.state.run
-    return entry.but(task_id=done.task.id, earlier_runs=last.attempt - last.active if last else 0)
+    return entry if entry.task_id else _with_task(tx, entry, done.task)

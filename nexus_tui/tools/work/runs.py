@@ -33,6 +33,7 @@ def _run(details: RunDetails) -> Result:
     return present(
         run=attempt.run.document(),
         receipt=attempt.receipt and attempt.receipt.document(),
+        usage=attempt.run.usage and attempt.run.usage.document(),
         activeWaits=documents(details.task.waits),
     )
 

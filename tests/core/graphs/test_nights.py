@@ -123,7 +123,7 @@ def test_a_rate_limit_costs_no_attempt_and_the_budget_stops_the_rest(make_night,
     night.script(2, 'echo draft > 2.txt; touch "$notes/begun"; await never')
     status, result = night.cli(*BY_CHECK, "--budget", "1", "--attempts", "1")
     assert (status, result["costUsd"], result["reason"]) == (1, 1.5, "The budget of $1.00 is spent")
-    assert [each["state"] for each in result["tasks"]][1:] == ["stopped", "stopped"]
+    assert [each["state"] for each in result["tasks"]] == ["landed", "stopped", "stopped"]
     assert night.started.count("1") == 2
     assert night.run("r3")["run"]["createdAt"] >= int((night.notes / "reset").read_text()) * 1000
     assert [each.path for each in night.workspace.work.task("t2").state.result.files] == ["2.txt"]
@@ -171,11 +171,13 @@ def test_it_is_paused_widened_and_given_new_tasks_while_it_runs(night, project):
     night.graphs.set_slots(2)
     project.fill(tasks=[task(1, status="completed"), task(2, title="Renamed 2"), task(4, [1])])
     night.graphs.resume()
-    eventually(lambda: sorted(night.started) == ["1", "2", "4"], 120)
+    night.new("Durable 5")
+    night.release("go5")
+    eventually(lambda: {"2", "4"} <= set(night.started), 120)
     night.release("go2")
     night.release("go4")
     assert night.rests().state == "finished"
-    assert sorted(night.commits) == ["Job 1", "Job 4", "Renamed 2"]
+    assert sorted(night.commits) == ["Durable 5", "Job 1", "Job 4", "Renamed 2"]
 
 
 @pytest.mark.slow

@@ -15,7 +15,7 @@ from nexus_tui.core.work.live.spending import Spent, read_spending
 from nexus_tui.core.work.live.state import Catalogue, Durable, TaskNode, WorkState
 from nexus_tui.core.work.runner.runner import is_orphaned
 from nexus_tui.core.work.store import logs
-from nexus_tui.core.work.store.graphs import GraphRun
+from nexus_tui.core.work.store.graphs import GraphRun, current_graph
 from nexus_tui.core.work.store.models import Run, Task
 from nexus_tui.core.work.store.transaction import Transaction, Where
 from nexus_tui.core.work.tasks import queries
@@ -112,7 +112,7 @@ class WorkReader:
         self._stamp = (0, 0)
         with self._ledger.reading() as tx:
             self._open_in = dict(tx.rows(_OPEN_ELSEWHERE, tx.workspace))
-            self._graph = tx.last(GraphRun, workspace=tx.workspace)
+            self._graph = current_graph(tx)
             if tx.now - self._measured_at > _MEASURE_EVERY:
                 self._disk_use, self._measured_at = tuple(disk_use.findings(tx)), tx.now
             found = (

@@ -77,6 +77,7 @@ class GraphRun(Stored):
     state: GraphState = "running"
     stop_reason: str | None = None
     """Once it is set nothing more starts. The state becomes `stopped` when the last landing is over."""
+    stopped_by_user: bool = False
     entries: tuple[Entry, ...] = ()
     asleep: tuple[tuple[str, int], ...] = ()
     """The agents that have met a rate limit, each with the time at which it is tried again."""
