@@ -75,7 +75,6 @@ def test_every_command_in_a_skill_exists(skill):
     text = (skill_files._TEXTS / f"{skill}.md").read_text()
     assert text.startswith(f"---\nname: {skill}\ndescription: ")
     lines = re.findall(r"`nexus-tui openspec ([^`]+)`", text)
-    lines = [line for line in lines if not line.startswith("rebase")]
     assert lines and all(_parse(shlex.split(line))[0].words.split()[0] == line.split()[0] for line in lines)
 
 
