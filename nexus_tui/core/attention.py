@@ -116,6 +116,10 @@ def task_needs(snapshot: Snapshot, node: TaskNode, now: float) -> Iterator[Need]
                 (node.id, each.source_id, node.state.run and node.state.run.id),
                 source_id=each.source_id,
             )
+    if (result := node.state.result) and result.state == "waiting":
+        yield Need(
+            Kind.LANDING, node.title, node, (result.accepted_at or 0) / 1000, (result.id, result.accepted_at)
+        )
     if run and snapshot.work and run.id in snapshot.work.orphaned:
         yield Need(Kind.FAILED, node.title, node, None, (node.id, run.id, run.id))
     elif run and (since := run_quiet_since(snapshot, run, now)) is not None:
@@ -124,7 +128,11 @@ def task_needs(snapshot: Snapshot, node: TaskNode, now: float) -> Iterator[Need]
         for needed in map(snapshot.durable.board.find, node.state.awaited):
             if needed and needed.state.closed and not needed.done:
                 yield Need(
-                    Kind.STUCK, f"{node.title} needs {needed.id}, which will not be done", node, None, node.id
+                    Kind.STUCK,
+                    f"{node.title} needs {needed.name}, which will not be done",
+                    node,
+                    None,
+                    node.id,
                 )
                 return
 

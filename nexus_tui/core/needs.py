@@ -80,6 +80,7 @@ class Kind(StrEnum):
         task_status="review",
     )
     IDLE = KindSpec("idle", "✓ Done", "good", "finished", "now", most=4, kept=3)
+    LANDING = KindSpec("landing", "! Waits", "warn", "cannot land", "runs", task_status="waits for you")
     AUTOMATION = KindSpec("automation", "! Auto", "warn", "automated", "projects")
     FAILED = KindSpec(
         "failed", "✗ Failed", "bad", "failed", "runs", attention=("run_failed",), task_status="failed"

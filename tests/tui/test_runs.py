@@ -48,7 +48,7 @@ def test_a_whole_run_in_a_terminal_survives_quitting(work, judge, project):
         assert (terminal.exit_status(), statuses(project)) == (0, ["in_progress", "pending"])
     project.write("go", "")
     with Terminal(*command) as terminal:
-        terminal.sees("Answer t1 Which port?")
+        terminal.sees("Answer 1 Which port?")
         terminal.type("a8080\r")
         terminal.sees("○ 2 Job 2")
     assert statuses(project) == ["completed", "pending"]
@@ -61,12 +61,12 @@ async def test_the_person_ticks_sends_back_and_accepts(work, project):
     work.agent("print('Told:', 'Use TLS' in prompt)")
     async with dashboard(project.workspace) as ui:
         await ui.press("s")
-        await ui.sees("Review t1")
+        await ui.sees("Review 1")
         await ui.press("a")
         assert "No judge is configured" in ui.prose and "Told: False" in ui.prose
         await ui.press("b", *"Use TLS", "enter")
         await ui.until(lambda: len(work.get("t1")["receipts"]) == 2)
-        await ui.sees("Review t1")
+        await ui.sees("Review 1")
         await ui.press("a", "space")
         assert "1 of 1 met" in ui.prose and "Told: True" in ui.prose
         await ui.press("y")
@@ -123,12 +123,12 @@ async def test_a_failed_run_is_run_again_on_the_same_linked_task_or_given_up(wor
     work.agent("print('half way'); sys.exit('No credit')")
     async with dashboard(project.workspace) as ui:
         await ui.press("s")
-        await ui.sees("Failed t1")
+        await ui.sees("Failed 1")
         await ui.press("a")
         assert "No credit" in ui.prose and "half way" in ui.prose
         await ui.press("y")
         await ui.until(lambda: len(work.get("t1")["receipts"]) == 2)
-        await ui.sees("Failed t1")
+        await ui.sees("Failed 1")
         await ui.press("a", "x", *"won", "enter")
     assert (work.ok("task", "list")["total"], statuses(project)) == (1, ["pending"])
 

@@ -4,6 +4,7 @@ import asyncio
 
 from nexus_tui.core.base.errors import Conflict
 from nexus_tui.core.journal import PartlyUndone, Step
+from nexus_tui.core.work.store.errors import OnlyRevert
 from nexus_tui.tui.commands.areas.general import UNDO
 from nexus_tui.tui.commands.handlers import handles
 from nexus_tui.tui.commands.target import Target
@@ -24,7 +25,7 @@ async def undo(ui: Ui, target: Target) -> None:
     else:
         # The status line names only this run's steps, so an older one is named here first.
         page = Page("Undo this?", paras=(text(f"{target.scene.age(step.at)} ago you {step.label}."),))
-        await ui.open(Confirm(target, "undo", lambda _: page, lambda _: _undo(ui, target, step)))
+        await ui.open(Confirm(target, "undo", lambda _: page, lambda _: _undo(ui, target, step), leaves=True))
 
 
 async def _undo(ui: Ui, target: Target, step: Step) -> None:
@@ -33,6 +34,12 @@ async def _undo(ui: Ui, target: Target, step: Step) -> None:
             await asyncio.to_thread(target.workspace.undo, step)
     except PartlyUndone as partly:
         ui.say(f"{partly}, so the rest stay: you {step.label}.", "bad")
+    except OnlyRevert as late:
+        from nexus_tui.tui.actions.work.landing import offer_revert
+
+        # Whatever the user answers, the next `u` goes on to the step before. `U` on the task offers this again.
+        target.workspace.journal.drop(step)
+        await offer_revert(ui, target, late)
     except Conflict as conflict:
         # The obstacle may go away, so a step is given up only when the user insists.
         if target.workspace.journal.refuse(step):

@@ -34,10 +34,14 @@ class Confirm(Dialog):
         act: Act,
         keys: tuple[str, ...] = ("y", "enter"),
         options: tuple[Option, ...] = (),
+        leaves: bool = False,
     ) -> None:
-        """`preview` raises an `Error` once the action makes no sense. `act` gets the scene last shown."""
+        """`preview` raises an `Error` once the action makes no sense. `act` gets the scene last shown.
+
+        With `leaves`, the dialog closes before `act` runs, so that it may open the next.
+        """
         super().__init__(target)
-        self._verb, self._preview, self._act = verb, preview, act
+        self._verb, self._preview, self._act, self._leaves = verb, preview, act, leaves
         self.shown, self._page = target.scene, preview(target.scene)
         self._obstacle = self._failure = ""
         self._keys, self._options = keys, {option.key: option for option in options}
@@ -95,5 +99,7 @@ class Confirm(Dialog):
             await self.leave()
         elif given.key in steps:
             self._pager.reader.scroll_by(steps[given.key])
+        elif given.key in self._keys and self._leaves and not self._obstacle:
+            await self.leave(then=lambda: self._act(self.shown))
         elif given.key in self._keys and await self.attempt(self._act):
             await self.leave()

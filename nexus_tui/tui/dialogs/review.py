@@ -20,6 +20,9 @@ _ROW_MARGINS = 4
 
 
 class Review(Confirm):
+    list_share = 3
+    """The list takes at most one in this many rows of the screen."""
+
     def with_rows(
         self, rows: Callable[[Scene], Parts], tick: Callable[[str, Scene], Awaitable[object]]
     ) -> "Review":
@@ -41,7 +44,7 @@ class Review(Confirm):
 
     def redraw(self) -> None:
         super().redraw()
-        self._list.set_height(min(len(self._cursor.rows), self.app.size.height // 3))
+        self._list.set_height(min(len(self._cursor.rows), self.app.size.height // self.list_share))
         self._list.show(self._cursor)
 
     def on_row_list_moved(self) -> None:

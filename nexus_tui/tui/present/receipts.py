@@ -14,13 +14,14 @@ from nexus_tui.tui.present.scene import Scene
 
 if TYPE_CHECKING:
     from nexus_tui.core.work.store.models import Receipt, Run, Wait
+    from nexus_tui.core.work.store.results import Result
 
 _MET, _UNMET = Span("✓", "good"), dim("-")
 _ACTIVE = {
     "queued": Span("queued", "dim"),
-    "running": Span("running", "accent"),
+    "running": Span("working", "accent"),
     "waiting": Span("waits", "warn"),
-    "verifying": Span("judging", "accent"),
+    "verifying": Span("checking", "accent"),
 }
 _OUTPUT_LINES = 80
 _OUTPUT_TONES = {"$ ": "code", "! ": "bad", "  ": "dim"}
@@ -46,14 +47,17 @@ def run_status(scene: Scene, attempt: Attempt) -> Span:
 
 
 def run_glyph(scene: Scene, attempt: Attempt) -> Span:
-    status = run_status(scene, attempt)
+    return glyph_of(run_status(scene, attempt), attempt.run)
+
+
+def glyph_of(status: Span, run: Run) -> Span:
     glyph = {
         "good": "✓",
         "bad": "✗",
         "accent": "●",
-        "warn": "?" if attempt.run.status == "waiting" or attempt.run.asking else "!",
+        "warn": "?" if run.status == "waiting" or run.asking else "!",
     }.get(status.tone)
-    return Span(glyph or ("◇" if attempt.run.active else "-"), status.tone)
+    return Span(glyph or ("◇" if run.active else "-"), status.tone)
 
 
 def agent_of(run: Run) -> str:
@@ -102,8 +106,13 @@ def checks_paras(receipt: Receipt) -> list[Para]:
     return section("Criteria", paras)
 
 
-def receipt_paras(receipt: Receipt) -> Iterator[Para]:
-    for evidence in receipt.evidence:
+def receipt_paras(receipt: Receipt, code: Result | None = None) -> Iterator[Para]:
+    """The task's `code` knows its files, and a check that ran later, better than the receipt does."""
+    later = code.check if code and code.check_failed and receipt.verification.status != "failed" else None
+    if later:
+        first = f"{later.command}: {later.problem}"
+        yield from section("Check", [text(Span(first, "bad")), *output_paras(later.output, 12)])
+    for evidence in () if later else receipt.evidence:
         if evidence.provenance == "tool":
             tone = "bad" if receipt.verification.status == "failed" else "good"
             first, _, output = evidence.summary.partition("\n")
@@ -114,7 +123,7 @@ def receipt_paras(receipt: Receipt) -> Iterator[Para]:
         yield from judgment_paras(receipt.judgment.document())
     yield from section("Next", receipt.next_action)
     yield from section("The agent's report" if receipt.status == "succeeded" else "Why", receipt.summary)
-    yield from section("Files changed", bullets(receipt.changes))
+    yield from section("Files changed", bullets(() if code else receipt.changes))
 
 
 def judgment_paras(judgment: Raw) -> list[Para]:

@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING
 
 from nexus_tui.core.base import limits
 from nexus_tui.core.base.text import count
+from nexus_tui.core.needs import Kind, Need
+from nexus_tui.core.work.live.state import TaskNode
 from nexus_tui.tui.present.lines import Line, Para, Span, dim, line
 from nexus_tui.tui.present.pages import field, section, text
 from nexus_tui.tui.present.scene import Scene
@@ -36,6 +38,17 @@ _TEST = re.compile(
 _MANY_LINES, _FILES_LISTED = 2000, 12
 
 
+def outcome(result: Result | None) -> Span | None:
+    """How far accepted work has come, or that it was discarded. None while it is open, or was done in place."""
+    if result is None or not result.isolated:
+        return None
+    ends = {
+        "landed": Span("landed" if result.commit else "no changes", "good"),
+        "discarded": dim("discarded"),
+    }
+    return LANDING.get(result.state) or ends.get(result.state)
+
+
 def counts_line(added: int, removed: int) -> Line:
     return line(Span(f"+{added}", "good"), " ", Span(f"−{removed}", "bad"))
 
@@ -59,6 +72,21 @@ def summary_line(result: Result) -> Line:
     return line(
         Span("✓ " if result.check and result.check.tree == result.tree else "", "good"), *size_line(result)
     )
+
+
+def need_remark(need: Need) -> Line:
+    """What a row in Now says about its task's code, if that is what the user is needed for."""
+    result = need.about.state.result if isinstance(need.about, TaskNode) else None
+    if result and need.kind is Kind.LANDING:
+        files = (
+            f"for your edits: {result.blocking[0].rpartition('/')[2]}"
+            if result.blocking
+            else "cannot land yet"
+        )
+        return line(Span(files + ", …" * (len(result.blocking) > 1), "warn"))
+    if result and need.kind is Kind.REVIEW:
+        return line(Span("& " * bool(result.overlaps), "warn"), *summary_line(result))
+    return ()
 
 
 def file_facts(file: ChangedFile) -> Line:
@@ -100,7 +128,13 @@ def state_paras(scene: Scene, result: Result) -> Iterator[Para]:
         yield text(Span(sentences[result.state], "good" if result.state == "landed" else ""))
     if result.reason and not result.finished:
         yield text(Span(result.reason, "warn"))
-    yield from field("In the way", ", ".join(result.blocking) if result.state == "waiting" else None)
+    if result.state == "waiting" and result.blocking:
+        yield text("Commit your edits, or put them aside. Until then nothing of yours is touched.")
+        yield from field("In the way", ", ".join(result.blocking[:_FILES_LISTED]))
+    if result.unlanded and not (result.files or result.ticks or result.unsaved):
+        yield text(Span("No file was changed, so there is nothing to land.", "warn"))
+    if result.state == "open" and result.check and result.check.tree != result.tree and not result.unsaved:
+        yield text(Span("It was edited after its check. It is checked again before it lands.", "warn"))
     for words in overlap_words(scene, result):
         yield text(Span(f"It {words}", "warn"), dim(". The later one to land goes back to its agent."))
 

@@ -4,9 +4,10 @@ from collections.abc import Hashable, Iterator
 from dataclasses import replace
 from typing import Any, ClassVar, Generic, Self
 
-from nexus_tui.core.base.board import Id, N, State, TaskBoard
+from nexus_tui.core.base.board import Id, N, Node, State, TaskBoard
 from nexus_tui.core.base.tabs import TabName
-from nexus_tui.tui.present.lines import Para, Span, dim, line
+from nexus_tui.core.work.live.state import TaskNode
+from nexus_tui.tui.present.lines import Para, Span, dim, line, middle_cut
 from nexus_tui.tui.present.pages import field
 from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.subjects.base import Subject, subject_class
@@ -18,13 +19,18 @@ GLYPHS: dict[State, Span] = {
     "waiting": Span("◇", "dim"),
     "held": Span("■", "warn"),
 }
-_LISTED = 40
+_LISTED, _LONGEST_NAME = 40, 18
 
 
 def short_id(task_id: Id) -> str:
     """Some older ids are 25 characters long and differ only at the end."""
     name = str(task_id)
     return name if len(name) <= 8 else f"…{name[-6:]}"
+
+
+def name_of(task: Node) -> str:
+    """A durable task that was made from something else goes by that thing's name."""
+    return middle_cut(task.name, _LONGEST_NAME) if isinstance(task, TaskNode) else short_id(task.id)
 
 
 @subject_class
@@ -61,9 +67,7 @@ class NodeSubject(Subject, Generic[N]):
         task, board = self.task, self.board
 
         def described(tasks: list[N]) -> str:
-            shown = (
-                f"{short_id(other.id)} ({self.of(other).status(scene).text})" for other in tasks[:_LISTED]
-            )
+            shown = (f"{name_of(other)} ({self.of(other).status(scene).text})" for other in tasks[:_LISTED])
             return _listed([*shown, *[""] * (len(tasks) - _LISTED)])
 
         open_needs = [] if task.done else [other for other in board.needs(task) if not other.done]
@@ -72,23 +76,23 @@ class NodeSubject(Subject, Generic[N]):
             other for other in board.feeds(task) if other.index != task.index and not (held and other.done)
         ]
         further = f", then {held - len(direct)} more" if held > len(direct) else ""
-        yield from field("Loop", Span(" → ".join(short_id(other.id) for other in board.loop(task)), "bad"))
+        yield from field("Loop", Span(" → ".join(name_of(other) for other in board.loop(task)), "bad"))
         yield from field(
             "Missing", Span(_listed([f"{dep} (no such task)" for dep in board.dangling(task)]), "bad")
         )
         yield from field("Waits on", described(open_needs))
         if {other.index for other in roots} != {other.index for other in open_needs}:
             yield from field("Root cause", described(roots))
-        finished = [short_id(other.id) for other in board.needs(task) if task.done or other.done]
+        finished = [name_of(other) for other in board.needs(task) if task.done or other.done]
         yield from field("After", _listed(finished))
         yield from field(
-            "Holds up" if held else "Before", _listed([short_id(other.id) for other in direct]), further
+            "Holds up" if held else "Before", _listed([name_of(other) for other in direct]), further
         )
 
 
 def task_para(subject: NodeSubject[Any], scene: Scene) -> Para:
     """The task as one item of a list on a page."""
-    return Para(line(subject.task.title), line(subject.glyph(scene), dim(f" {short_id(subject.task.id)} ")))
+    return Para(line(subject.task.title), line(subject.glyph(scene), dim(f" {name_of(subject.task)} ")))
 
 
 def _listed(items: list[str]) -> str:

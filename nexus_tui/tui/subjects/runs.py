@@ -6,12 +6,23 @@ from nexus_tui.core.links import Place
 from nexus_tui.core.work.live.state import TaskNode
 from nexus_tui.core.work.store.logs import log_path
 from nexus_tui.core.work.tasks.status import Attempt
-from nexus_tui.tui.present import receipts
+from nexus_tui.tui.present import receipts, results
 from nexus_tui.tui.present.lines import Span, dim
-from nexus_tui.tui.present.pages import Page, section, text
+from nexus_tui.tui.present.pages import Page, field, section, text
 from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.subjects.base import subject_class
-from nexus_tui.tui.subjects.work import Runnable, live_paras, waits_paras
+from nexus_tui.tui.subjects.work import Runnable, live_paras, subject_of, waits_paras
+
+
+def attempt_status(scene: Scene, node: TaskNode, attempt: Attempt) -> Span:
+    """What became of the task counts for more than how its last attempt ended."""
+    state = node.state
+    if attempt.run.id == state.attempts[0].run.id:
+        if attempt.run.status == "waiting" or results.outcome(state.result):
+            return subject_of(node, scene).status(scene)
+        if node.done and state.task.closed_by == "user" and attempt.run.status == "succeeded":
+            return Span("accepted", "good")
+    return receipts.run_status(scene, attempt)
 
 
 @subject_class
@@ -53,19 +64,23 @@ class RunSubject(Runnable):
     def page(self, scene: Scene) -> Page:
         run, receipt = self.attempt.run, self.attempt.receipt
         live = live_paras(scene, self.task) if run.active else []
-        about = f"Attempt {run.attempt} by {receipts.agent_of(run)} · {scene.time(run.created_at / 1000)}"
+        result = self.task.state.result if self.is_latest else None
+        about = f"By {receipts.agent_of(run)} · {scene.time(run.created_at / 1000)}"
         paras = (
             text(Span(self.task.title, "strong")),
             text(dim(" · ".join(filter(None, (about, receipts.duration(scene, run)))))),
             *(waits_paras(scene, self.task) if run.active else ()),
+            *field("Cost", run.usage.in_words if run.usage else None),
+            *(results.state_paras(scene, result) if result else ()),
+            *(results.files_paras(result) if result and result.files else ()),
             *section("Sent back with", run.note),
             *(receipts.checks_paras(receipt) if receipt and receipt.status == "succeeded" else ()),
-            *(receipts.receipt_paras(receipt) if receipt else ()),
+            *(receipts.receipt_paras(receipt, result) if receipt else ()),
             *live,
         )
         return Page(
-            f"Run {run.id} of {run.task_id}",
-            (receipts.run_status(scene, self.attempt),),
+            f"Task {self.task.name}, attempt {run.attempt}",
+            (attempt_status(scene, self.task, self.attempt),),
             paras,
             follow=bool(live),
         )
@@ -79,7 +94,10 @@ class OutputSubject(RunSubject):
 
     def page(self, scene: Scene) -> Page:
         run, work = self.attempt.run, scene.snapshot.work
-        title, badge = f"Output of {run.id}", (receipts.run_status(scene, self.attempt),)
+        title, badge = (
+            f"Output of {self.task.name}, attempt {run.attempt}",
+            (receipts.run_status(scene, self.attempt),),
+        )
         if run.active and work:
             paras = receipts.output_paras(work.output.get(run.id, ""), 1000) or [text(dim("Nothing yet."))]
             return Page(title, badge, tuple(paras), follow=True)

@@ -1,6 +1,6 @@
 """A Nexus task, live or archived."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
 from dataclasses import replace
 
 from nexus_tui.core import links
@@ -9,6 +9,7 @@ from nexus_tui.core.base.clock import from_iso
 from nexus_tui.core.links import Place
 from nexus_tui.core.nexus.models import Cycle, Result, Task
 from nexus_tui.core.work.live.state import TaskNode
+from nexus_tui.tui.present import results
 from nexus_tui.tui.present.lines import Para, Span, dim
 from nexus_tui.tui.present.pages import Page, bullets, field, section, text
 from nexus_tui.tui.present.scene import Scene
@@ -56,6 +57,10 @@ class TaskSubject(NodeSubject[Task], Runnable):
     def durable_task(self, scene: Scene) -> TaskNode | None:
         return None if self.cycle else linked_task(scene.snapshot, self.task)
 
+    def latest_task(self, scene: Scene) -> TaskNode | None:
+        latest = scene.snapshot.durable.latest_for
+        return latest.get(links.task_origin(self.task)) if latest else None
+
     def why_no_run(self, scene: Scene) -> str:
         return (
             "This task belongs to a closed cycle."
@@ -97,7 +102,8 @@ class TaskSubject(NodeSubject[Task], Runnable):
     def page(self, scene: Scene) -> Page:
         task = self.task
         if not task.done and (node := self.durable_task(scene)):
-            return replace(subject_of(node, scene).page(scene), title=f"Task {task.id}, run as {node.id}")
+            page = subject_of(node, scene).page(scene)
+            return replace(page, paras=(page.paras[0], *self.relations(scene), *page.paras[1:]))
         issue = links.issue_of(task, self.cycle.plan if self.cycle else scene.snapshot.plan)
         paras = (
             text(Span(task.title, "strong")),
@@ -105,6 +111,7 @@ class TaskSubject(NodeSubject[Task], Runnable):
             *field("Owner", " · ".join(filter(None, (task.owner.role, task.owner.agent_id)))),
             *self._times(scene),
             *field("From", f"issue {issue.id}: {issue.title}" if issue else None),
+            *self._code(scene),
             *self._result(scene),
             *section("Context", task.context),
             *section("Acceptance", task.acceptance),
@@ -120,6 +127,13 @@ class TaskSubject(NodeSubject[Task], Runnable):
         if mark.entered is None:
             return field("Since", f"{scene.time(mark.touched)} or earlier")
         return field("Since", f"{scene.time(mark.entered)} ({scene.age(mark.entered)})")
+
+    def _code(self, scene: Scene) -> Iterator[Para]:
+        if node := self.latest_task(scene):
+            spent, result = scene.snapshot.durable.spent.get(node.id), node.state.result
+            yield from field("Cost", spent and spent.usage.in_words)
+            yield from results.state_paras(scene, result) if result else ()
+            yield from results.files_paras(result) if result and result.files else ()
 
     def _result(self, scene: Scene) -> list[Para]:
         result = self.task.result

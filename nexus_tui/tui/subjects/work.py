@@ -8,7 +8,7 @@ from nexus_tui.core.base.tabs import TabName
 from nexus_tui.core.needs import Kind
 from nexus_tui.core.work.live.state import TaskNode
 from nexus_tui.core.work.tasks.status import Attempt
-from nexus_tui.tui.present import receipts
+from nexus_tui.tui.present import receipts, results
 from nexus_tui.tui.present.lines import Line, Para, Span, dim, line
 from nexus_tui.tui.present.pages import Page, bullets, field, section, text
 from nexus_tui.tui.present.scene import Scene
@@ -33,6 +33,10 @@ class Runnable(Subject):
         """The durable task that it is, that it belongs to, or that is doing it."""
         raise NotImplementedError
 
+    def latest_task(self, scene: Scene) -> TaskNode | None:
+        """Like `durable_task`, but also the one that did it earlier and is closed now."""
+        return self.durable_task(scene)
+
     def why_no_run(self, scene: Scene) -> str:
         """Why no agent can be started on it while it has no durable task, or ""."""
         return ""
@@ -50,7 +54,7 @@ def subject_of(node: TaskNode, scene: Scene) -> "DurableTaskSubject":
 def linked_status(subject: Runnable, scene: Scene) -> Line:
     """How the durable task that does the subject's work is going, if there is one."""
     node = subject.durable_task(scene)
-    return line(dim(f"{node.id} "), subject_of(node, scene).status(scene)) if node else ()
+    return line(subject_of(node, scene).status(scene)) if node else ()
 
 
 def live_paras(scene: Scene, node: TaskNode) -> list[Para]:
@@ -59,7 +63,7 @@ def live_paras(scene: Scene, node: TaskNode) -> list[Para]:
     if not (run and work and run.status in ("running", "verifying")):
         return []
     output = receipts.output_paras(work.output.get(run.id, "")) or [text(dim("Nothing yet."))]
-    judging = [text(Span("The turn is being reviewed…", "accent"))] if run.status == "verifying" else []
+    judging = [text(Span("The turn is being checked…", "accent"))] if run.status == "verifying" else []
     return section(f"Output of {receipts.agent_of(run)}", [*output, *judging])
 
 
@@ -72,20 +76,31 @@ class DurableTaskSubject(NodeSubject[TaskNode], Runnable):
         state = self.task.state
         return (
             state.task.phase,
+            state.result and state.result.accepted,
             state.active_run and state.active_run.id,
             tuple(w.id for w in state.waits),
         )
 
     @property
     def ref(self) -> str:
-        return self.task.ref
+        # Once it is closed, its original's number may come to mean another task.
+        origin = self.task.state.task.origin
+        return origin.ref if origin and not self.task.state.closed else self.task.ref
 
     @property
     def search_text(self) -> str:
         task = self.task.state.task
         terms = task.contract
         return " ".join(
-            (task.id, task.phase, task.priority, task.title, terms.objective, *terms.acceptance_criteria)
+            (
+                task.id,
+                self.task.name,
+                task.phase,
+                task.priority,
+                task.title,
+                terms.objective,
+                *terms.acceptance_criteria,
+            )
         )
 
     def durable_task(self, scene: Scene) -> TaskNode:
@@ -97,6 +112,8 @@ class DurableTaskSubject(NodeSubject[TaskNode], Runnable):
             return Span("✗" if status.tone == "bad" else "?", status.tone)
         if state.active_run and not state.waits:
             return receipts.run_glyph(scene, state.attempts[0])
+        if status in results.LANDING.values():
+            return GLYPHS["working"]
         if state.closed and not self.task.done:
             return dim("-")
         if state.waits or state.task.phase == "backlog":
@@ -115,6 +132,8 @@ class DurableTaskSubject(NodeSubject[TaskNode], Runnable):
             )
         if state.active_run:
             return receipts.run_status(scene, state.attempts[0])
+        if outcome := results.outcome(state.result):
+            return outcome
         if state.task.phase == "active":
             return Span("stopped", "warn")
         readiness = self.board.state(node)
@@ -140,9 +159,15 @@ class DurableTaskSubject(NodeSubject[TaskNode], Runnable):
                 "Failed", Span(receipt.summary, "bad") if receipt and receipt.status == "failed" else None
             ),
             *field("Original", Span(task.origin.remark or "", "warn") if task.origin else None),
+            *(results.state_paras(scene, state.result) if state.result else ()),
             *self.relations(scene),
+            *(results.files_paras(state.result) if state.result and state.result.files else ()),
             *receipts.criteria_paras(state),
-            *(receipts.receipt_paras(receipt) if receipt and receipt.status == "succeeded" else ()),
+            *(
+                receipts.receipt_paras(receipt, state.result)
+                if receipt and receipt.status == "succeeded"
+                else ()
+            ),
             *section("Objective", objective),
             *section("Expected outputs", bullets(contract.expected_outputs)),
             *section("Constraints", bullets(contract.constraints)),
@@ -157,7 +182,7 @@ class DurableTaskSubject(NodeSubject[TaskNode], Runnable):
             *self._facts(scene),
             *live,
         )
-        return Page(f"Task {task.id}", (self.status(scene),), paras, follow=bool(live))
+        return Page(f"Task {self.task.name}", (self.status(scene),), paras, follow=bool(live))
 
     def _facts(self, scene: Scene) -> Iterator[Para]:
         state = self.task.state
@@ -170,7 +195,12 @@ class DurableTaskSubject(NodeSubject[TaskNode], Runnable):
         yield from field(
             "Milestone", *(each.title for each in catalogue.milestones if each.id == task.milestone_id)
         )
-        yield from field("Made from", task.origin.ref if task.origin else None)
+        yield from field("Reference", f"{task.origin.ref}, or {task.ref} in tools" if task.origin else None)
+        spent = scene.snapshot.durable.spent.get(task.id)
+        yield from field("Cost", spent and spent.usage.in_words)
+        yield from field(
+            "Worktree", state.result.worktree if state.result and state.result.unlanded else None
+        )
         yield from field("Due", scene.when(task.due_at / 1000) if task.due_at is not None else None)
         yield from field("Agent", task.delegate_agent_id)
         yield from field(
@@ -208,5 +238,6 @@ def _attempt_para(scene: Scene, attempt: Attempt) -> Para:
     run = attempt.run
     times = dim(
         f"  {receipts.agent_of(run)}  {scene.time(run.created_at / 1000)}  {receipts.duration(scene, run)}"
+        f"  {run.usage.price if run.usage else ''}"
     )
     return Para(line(receipts.run_status(scene, attempt), times), line(dim(f"{run.attempt} ")))

@@ -1,6 +1,6 @@
 """A board of tasks as rows with rails, for the live cycle and for closed ones."""
 
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Container, Hashable, Iterable, Sequence
 from functools import lru_cache
 from itertools import groupby
 from typing import Any, NamedTuple
@@ -10,12 +10,14 @@ from rich.cells import cell_len
 
 from nexus_tui.core.base.board import Id, N, TaskBoard
 from nexus_tui.core.base.text import searchable
+from nexus_tui.core.work.live.state import TaskNode
 from nexus_tui.tui.present.lines import Line, Span, dim, line
 from nexus_tui.tui.present.pages import Page, bullets
 from nexus_tui.tui.present.rails import MAX_LANES, gutter_spans, lay_rails
 from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.subjects.base import StaticPage
-from nexus_tui.tui.subjects.graph import NodeSubject, short_id
+from nexus_tui.tui.subjects.graph import NodeSubject, name_of, short_id
+from nexus_tui.tui.subjects.work import Runnable
 from nexus_tui.tui.views.base import View
 from nexus_tui.tui.views.rows import Many, Part, Row
 
@@ -59,10 +61,16 @@ class GraphView(View):
         return board.by_key.get(self.focus) if self.focus else None
 
     def graph_rows(
-        self, scene: Scene, board: TaskBoard[N], subject: Callable[[N], NodeSubject[N]]
+        self,
+        scene: Scene,
+        board: TaskBoard[N],
+        subject: Callable[[N], NodeSubject[N]],
+        without: Container[str] = (),
     ) -> list[Part]:
+        """`without` holds the keys of tasks that get no row."""
         focused = self.focused(board)
         tasks: Sequence[N] = board.chain(focused) if focused else board.tasks
+        tasks = [task for task in tasks if task.key not in without] if without else tasks
         hidden: list[N] = []
         if words := self.words:
             texts = self._search_texts(board, subject)
@@ -104,14 +112,14 @@ def draw(board: TaskBoard[Any], nodes: tuple[int, ...] | None, width: int) -> Dr
     rows = [(tasks[node], gutter) for node, gutter in rails]
     return Drawing(
         rows,
-        max((cell_len(short_id(task.id)) for task in tasks), default=0),
+        max((cell_len(name_of(task)) for task in tasks), default=0),
         frozenset(task.index for task in board.longest_chain),
         next((at for at, (task, _) in enumerate(rows) if not task.done), None),
     )
 
 
 def _folded_row(scene: Scene, hidden: Sequence[N]) -> Row:
-    page = Page("Done", paras=tuple(bullets(f"{task.id} {task.title}" for task in hidden[:_LISTED])))
+    page = Page("Done", paras=tuple(bullets(f"{name_of(task)} {task.title}" for task in hidden[:_LISTED])))
     left = line(Span("✓ ", "good"), dim(f"{len(hidden)} done, folded"))
     return Row(left, line(dim(f"{scene.keys.name('task.fold')} shows")), StaticPage("folded", page))
 
@@ -120,7 +128,7 @@ def _task_row(scene: Scene, drawing: Drawing, subject: NodeSubject[Any], gutter:
     task, chain = subject.task, frozenset() if subject.archived else drawing.chain
     left = line(
         *gutter_spans(gutter, subject.glyph(scene)),
-        dim(short_id(task.id).rjust(drawing.id_width)),
+        dim(name_of(task).rjust(drawing.id_width)),
         Span("*" if task.index in chain else " ", "warn"),
         " " if chain else "",
         Span(task.title, "dim" if task.done and not subject.archived else ""),
@@ -133,13 +141,18 @@ def _remarks(scene: Scene, subject: NodeSubject[Any]) -> Line:
     parts = []
     if board.in_loop(task):
         parts.append(Span("↻", "bad"))
-    if status.text == "working":
+    node = subject.durable_task(scene) if isinstance(subject, Runnable) else None
+    if node and node.state.result and node.state.result.unlanded and node.state.result.overlaps:
+        parts.append(Span("&", "warn"))
+    if status.text == "working" and node is None:
         parts.append(Span((subject.worker(scene) or "working")[:12], "accent"))
     elif status.text not in ("done", "waiting"):
         parts.append(Span(status.text[:16], status.tone))
     if task.deps:
         missing = set(board.dangling(task))
-        parts.append(Span(f"← {_ids(task.deps, missing, scene.width // 4)}", "bad" if missing else "dim"))
+        durable = isinstance(task, TaskNode)
+        deps = [scene.snapshot.durable.name_of(dep) for dep in task.deps] if durable else task.deps
+        parts.append(Span(f"← {_ids(deps, missing, scene.width // 4)}", "bad" if missing else "dim"))
     return tuple(span for part in parts for span in (Span(" "), part))
 
 

@@ -11,12 +11,13 @@ from nexus_tui.core.needs import Kind, Need
 from nexus_tui.core.nexus.models import Task
 from nexus_tui.core.sessions.models import AGENT_TITLES, AgentMatter, Session
 from nexus_tui.core.work.live.state import TaskNode
+from nexus_tui.tui.present import results
 from nexus_tui.tui.present.lines import Span, dim, line, middle_cut
 from nexus_tui.tui.present.pages import Page, bullets, text
 from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.subjects.agents import AgentSubject
 from nexus_tui.tui.subjects.base import StaticPage, Subject
-from nexus_tui.tui.subjects.graph import NodeSubject, short_id
+from nexus_tui.tui.subjects.graph import NodeSubject, name_of
 from nexus_tui.tui.subjects.other_workspaces import OtherWorkspaceRow, WorkspaceSubject
 from nexus_tui.tui.subjects.plans import IssueSubject
 from nexus_tui.tui.subjects.specs import ChangeSubject
@@ -24,7 +25,7 @@ from nexus_tui.tui.subjects.tasks import TaskSubject
 from nexus_tui.tui.subjects.things import subject_for
 from nexus_tui.tui.subjects.work import subject_of
 from nexus_tui.tui.views.base import View
-from nexus_tui.tui.views.news import closed_unseen, ended_unseen
+from nexus_tui.tui.views.news import closed_unseen, ended_unseen, events_unseen, with_a_need
 from nexus_tui.tui.views.rows import Part, Parts, Row, group, heading, hint
 from nexus_tui.tui.views.runs import event_rows, task_row, working_rows
 from nexus_tui.tui.views.work import run_row, work_view
@@ -103,11 +104,13 @@ class NeedsView(NowView):
 def _working(scene: Scene, most: int | None) -> list[Part]:
     if scene.snapshot.work is None and scene.snapshot.board.by_state["working"]:
         return [hint("Reading the runs…")]
-    at_work = len(attention.at_work(scene.snapshot))
+    needing = with_a_need(scene)
+    runs = [node for node in scene.snapshot.durable.active if node.under_way and node.id not in needing]
+    at_work = len(attention.unlinked_workers(scene.snapshot)) + len(runs)
     more = _more(at_work, most, "working", "runs")
     agents = [_agent_row(scene, session) for session in scene.snapshot.agents.working]
     total = str(at_work + len(agents)) if more else None
-    return group("WORKING", [*agents, *working_rows(scene, most), *more], total)
+    return group("WORKING", [*agents, *working_rows(scene, most, needing), *more], total)
 
 
 def _agent_row(scene: Scene, session: Session) -> Row:
@@ -127,7 +130,10 @@ def _how_to_set_up(scene: Scene) -> list[Row]:
 
 def _ready(scene: Scene, most: int | None) -> list[Part]:
     states = scene.snapshot.board.by_state
-    ready: list[Task | TaskNode] = [*states["ready"], *scene.snapshot.durable.ready]
+    durable = scene.snapshot.durable
+    # A task and the one that was made from it are one piece of work.
+    originals = [task for task in states["ready"] if not attention.linked_task(scene.snapshot, task)]
+    ready: list[Task | TaskNode] = [*originals, *durable.ready]
     waiting = len(states["waiting"]) + len(states["held"])
     rows = [*(_ready_row(scene, task) for task in ready[:most]), *_more(len(ready), most, "ready", "tasks")]
     return group("READY", rows, f"{len(ready)}" + (f" · {waiting} waiting" if waiting else ""))
@@ -135,14 +141,14 @@ def _ready(scene: Scene, most: int | None) -> list[Part]:
 
 def _news(scene: Scene, most: int | None) -> list[Part]:
     activity, ended = scene.snapshot.activity, ended_unseen(scene)
-    closed = closed_unseen(scene)
+    closed, unseen = closed_unseen(scene), events_unseen(scene)
     by_agent = Span("closed by an agent", "warn")
     runs = [
         *(task_row(scene, subject_of(node, scene), by_agent) for node in closed[:most]),
         *(run_row(scene, *each) for each in ended[:most]),
     ][:most]
-    events = event_rows(scene, activity.unseen[: most and most - len(runs)])
-    more = _more(len(closed) + len(ended) + len(activity.unseen), most, "happened", "runs")
+    events = event_rows(scene, unseen[: most and most - len(runs)])
+    more = _more(len(closed) + len(ended) + len(unseen), most, "happened", "runs")
     return group("SINCE YOU LOOKED", [*runs, events, *more], scene.time(activity.looked_at))
 
 
@@ -184,7 +190,7 @@ def _node(scene: Scene, task: Task | TaskNode) -> NodeSubject[Any]:
 
 def _title(need: Need) -> str:
     if isinstance(need.about, Task | TaskNode):
-        return f"{short_id(need.about.id)} {need.title}"
+        return f"{name_of(need.about)} {need.title}"
     return f"{need.title} can be archived" if need.kind is Kind.FINISHED and need.about else need.title
 
 
@@ -219,7 +225,10 @@ def _own_row(scene: Scene, need: Need, subject: Subject) -> Row:
     since, state = scene.age(need.since), scene.snapshot.state
     source = state.plan if need.kind is Kind.DECIDE else state.tasks if isinstance(need.about, Task) else None
     age = Span("stale", "bad") if source and source.problem else dim(since and f"{since:>3}")
-    return Row(line(label, " ", _title(need)), line(remark, age), subject, need=need)
+    code = results.need_remark(need)
+    return Row(
+        line(label, " ", _title(need)), (*code, Span("")) if code else line(remark, age), subject, need=need
+    )
 
 
 def _subject(scene: Scene, need: Need, shown: Scene) -> Subject:

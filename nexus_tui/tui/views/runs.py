@@ -1,18 +1,19 @@
 """Runs: who works on what, what came of it, and what was seen to happen."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from functools import partial
 from typing import Any
 
 from nexus_tui.core.activity import Event
 from nexus_tui.core.attention import is_running, quiet_since, unlinked_workers
 from nexus_tui.core.base.clock import from_iso
+from nexus_tui.core.links import task_origin
 from nexus_tui.core.nexus.models import Invocation, Task
 from nexus_tui.tui.present.lines import Span, dim, line
 from nexus_tui.tui.present.pages import Page, text
 from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.subjects.base import StaticPage, Subject
-from nexus_tui.tui.subjects.graph import GLYPHS, NodeSubject, short_id
+from nexus_tui.tui.subjects.graph import GLYPHS, NodeSubject, name_of
 from nexus_tui.tui.subjects.plans import IssueSubject, PlanSubject
 from nexus_tui.tui.subjects.tasks import TaskSubject, outcome
 from nexus_tui.tui.subjects.trackers import InvocationSubject
@@ -37,8 +38,13 @@ class RunsView(View):
 
     def rows(self, scene: Scene) -> Parts:
         snapshot = scene.snapshot
-        ended = [task for task in snapshot.board.tasks if (task.done or task.result) and not task.working]
-        attempts = [each for each in snapshot.durable.attempts if not each[1].run.active]
+        attempts = [each for each in snapshot.durable.latest_attempts if not each[0].under_way]
+        told = {origin.key for node, _ in attempts if node.done and (origin := node.state.task.origin)}
+        ended = [
+            task
+            for task in snapshot.board.tasks
+            if (task.done or task.result) and not task.working and not (told and task_origin(task) in told)
+        ]
         tracked = [run for run in reversed(snapshot.state.invocations) if not is_running(run, scene.now)]
         rows = [
             *trouble(snapshot.state.tasks),
@@ -61,13 +67,13 @@ class RunsView(View):
 
 def task_row(scene: Scene, subject: NodeSubject[Any], *right: Span) -> Row:
     task = subject.task
-    return Row(line(subject.glyph(scene), dim(f" {short_id(task.id)} "), task.title), right, subject)
+    return Row(line(subject.glyph(scene), dim(f" {name_of(task)} "), task.title), right, subject)
 
 
-def working_rows(scene: Scene, most: int | None = None) -> list[Part]:
+def working_rows(scene: Scene, most: int | None = None, without: Container[str] = ()) -> list[Part]:
     """Runs come first. A Nexus task that has a durable one is shown by that one alone."""
     snapshot = scene.snapshot
-    active = [node for node in snapshot.durable.active if node.working][:most]
+    active = [node for node in snapshot.durable.active if node.under_way and node.id not in without][:most]
     tasks = unlinked_workers(snapshot)[: most and most - len(active)]
     return [
         *(run_row(scene, node, node.state.attempts[0]) for node in active),

@@ -1,11 +1,15 @@
 """Tasks: the dependency graphs of the live cycle and of the durable tasks."""
 
+from collections.abc import Hashable
 from typing import Any
 
 from nexus_tui.core.base.board import TaskBoard
+from nexus_tui.core.links import task_origin
+from nexus_tui.core.nexus.models import Task
 from nexus_tui.core.snapshot import Snapshot
 from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.subjects.base import Subject
+from nexus_tui.tui.subjects.graph import name_of
 from nexus_tui.tui.subjects.tasks import TaskSubject
 from nexus_tui.tui.subjects.work import DurableTaskSubject
 from nexus_tui.tui.views.base import View, trouble, work_trouble
@@ -17,6 +21,8 @@ from nexus_tui.tui.views.work import work_view
 class TasksView(GraphView):
     tab = "tasks"
 
+    _asked_for: Hashable = None
+
     def boards(self, scene: Scene) -> list[TaskBoard[Any]]:
         return [scene.snapshot.board, scene.snapshot.durable.board]
 
@@ -24,7 +30,11 @@ class TasksView(GraphView):
         snapshot = scene.snapshot
         board, durable = snapshot.board, snapshot.durable
         own = self.graph_rows(scene, board, lambda task: TaskSubject(task, board))
-        lasting = self.graph_rows(scene, durable.board, lambda node: DurableTaskSubject(node, durable.board))
+        linked = {key for key in _shown_as_originals(snapshot) if ("task", key) != self._asked_for}
+        lasting = self.graph_rows(
+            scene, durable.board, lambda node: DurableTaskSubject(node, durable.board), linked
+        )
+        still_open = sum(node.key not in linked for node in durable.open)
         if self.words:
             return [*own, *([heading("DURABLE"), *lasting] if lasting else [])]
         states = board.by_state
@@ -36,7 +46,7 @@ class TasksView(GraphView):
             *work_trouble(scene),
             *(
                 [
-                    heading(f"DURABLE · {len(durable.open)} open", self._badge(durable.board) or older),
+                    heading(f"DURABLE · {still_open} open", self._badge(durable.board) or older),
                     *lasting,
                 ]
                 if lasting
@@ -44,6 +54,19 @@ class TasksView(GraphView):
             ),
         ]
         return rows or [hint("No tasks. Agents add them" + scene.offer(", or press {}", "task.new") + ".")]
+
+    @property
+    def arrangement(self) -> Hashable:
+        return (super().arrangement, self._asked_for)
+
+    def reveal(self, key: Hashable, scene: Scene) -> bool:
+        """A linked task is found as its original, if that is still in the cycle."""
+        original = next(
+            (task for each, task in _shown_as_originals(scene.snapshot).items() if ("task", each) == key),
+            None,
+        )
+        self._asked_for = None if original else key
+        return super().reveal(("task", original.key) if original else key, scene)
 
     def filtered(self, scene: Scene) -> Parts:
         return self.rows(scene)
@@ -58,5 +81,21 @@ class TasksView(GraphView):
 
     def _badge(self, board: TaskBoard[Any]) -> str:
         if focused := self.focused(board):
-            return f"chain of {focused.id} · esc shows all"
+            return f"chain of {name_of(focused)} · esc shows all"
         return f"* longest chain: {len(board.longest_chain)}" if board.longest_chain else ""
+
+
+def _shown_as_originals(snapshot: Snapshot) -> dict[str, Task | None]:
+    """The durable tasks that need no row of their own, by key: a Nexus task stands for each, here or in History."""
+    if "shown as originals" not in snapshot.derived:
+        linked = [
+            (node, origin) for node in snapshot.durable.board.tasks if (origin := node.state.task.origin)
+        ]
+        originals = {task_origin(task): task for task in snapshot.board.tasks} if linked else {}
+        snapshot.derived["shown as originals"] = {
+            node.key: originals.get(origin.key)
+            for node, origin in linked
+            if origin.kind == "nexus" and (node.state.closed or origin.key in originals)
+        }
+    found: dict[str, Task | None] = snapshot.derived["shown as originals"]
+    return found

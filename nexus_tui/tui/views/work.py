@@ -7,7 +7,8 @@ from nexus_tui.tui.present.lines import Span, dim, line
 from nexus_tui.tui.present.pages import Page, text
 from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.subjects.base import StaticPage, Subject
-from nexus_tui.tui.subjects.runs import OutputSubject, RunSubject
+from nexus_tui.tui.subjects.graph import name_of
+from nexus_tui.tui.subjects.runs import OutputSubject, RunSubject, attempt_status
 from nexus_tui.tui.subjects.work import ContextLinkSubject, DurableTaskSubject, Runnable, subject_of
 from nexus_tui.tui.views.base import View
 from nexus_tui.tui.views.rows import Parts, Row, group, heading, hint
@@ -19,21 +20,30 @@ def work_view(subject: Subject, scene: Scene) -> View | None:
     """What Enter opens for a run, or for anything that has a durable task."""
     if isinstance(subject, RunSubject):
         return RunView(subject.task.id, subject.attempt.run.id)
-    node = subject.durable_task(scene) if isinstance(subject, Runnable) else None
+    node = subject.latest_task(scene) if isinstance(subject, Runnable) else None
     return DurableTaskView(node.id) if node else None
 
 
 def run_row(scene: Scene, node: TaskNode, attempt: Attempt, title: str | None = None) -> Row:
     run = attempt.run
-    named = title or node.title + (f" (try {run.attempt})" if run.attempt > 1 else "")
+    named = line(dim(f"{name_of(node)} "), node.title, dim(f" (try {run.attempt})" * (run.attempt > 1)))
     since = receipts.duration(scene, run) if run.active else scene.age((run.completed_at or 0) / 1000)
-    # What it waits for is the task's to tell.
-    task, waits = subject_of(node, scene), run.status == "waiting"
+    status = attempt_status(scene, node, attempt)
+    glyph = (
+        subject_of(node, scene).glyph(scene) if run.status == "waiting" else receipts.glyph_of(status, run)
+    )
     return Row(
-        line(task.glyph(scene) if waits else receipts.run_glyph(scene, attempt), dim(f" {run.id} "), named),
-        line(task.status(scene) if waits else receipts.run_status(scene, attempt), dim(f" {since:>3}")),
+        line(glyph, " ", *(line(title) if title else named)),
+        line(status, dim(f" {since:>3}")),
         RunSubject(node, attempt),
     )
+
+
+def _attempt_rows(scene: Scene, node: TaskNode) -> list[Row]:
+    return [
+        run_row(scene, node, each, f"Attempt {each.run.attempt} by {receipts.agent_of(each.run)}")
+        for each in node.state.attempts
+    ]
 
 
 class DurableTaskView(View):
@@ -46,10 +56,6 @@ class DurableTaskView(View):
         if node is None:
             return [hint(_GONE)]
         subject, state = subject_of(node, scene), node.state
-        attempts = [
-            run_row(scene, node, each, f"Attempt {each.run.attempt} by {receipts.agent_of(each.run)}")
-            for each in state.attempts
-        ]
         links = [
             Row(
                 line(dim(f"{edge.role} "), edge.title or edge.target_id),
@@ -59,9 +65,9 @@ class DurableTaskView(View):
             for edge in state.context
         ]
         return [
-            heading(f"TASK {node.id}", subject.status(scene)),
+            heading(f"TASK {node.name}", subject.status(scene)),
             Row(line(subject.glyph(scene), " ", Span(node.title, "strong")), (), subject),
-            *group("ATTEMPTS", attempts),
+            *group("ATTEMPTS", _attempt_rows(scene, node)),
             *group("CONTEXT", links),
         ]
 
@@ -90,7 +96,7 @@ class RunView(DurableTaskView):
             for event in attempt.events
         ]
         return [
-            heading(f"RUN {self._run_id}", receipts.run_status(scene, attempt)),
+            heading(f"TASK {node.name}, ATTEMPT {attempt.run.attempt}", attempt_status(scene, node, attempt)),
             Row(
                 line(Span(node.title, "strong")),
                 line(dim("receipt" * bool(attempt.receipt))),
@@ -98,7 +104,9 @@ class RunView(DurableTaskView):
             ),
             *([Row(line("Output"), (), OutputSubject(node, attempt))] if attempt.run.turns else []),
             *group("EVENTS", events),
+            *group("ALL ATTEMPTS", _attempt_rows(scene, node) if len(node.state.attempts) > 1 else []),
         ]
 
     def inside(self, subject: Subject, scene: Scene) -> View | None:
-        return None
+        other = isinstance(subject, RunSubject) and subject.attempt.run.id != self._run_id
+        return work_view(subject, scene) if other else None

@@ -74,6 +74,11 @@ class TaskNode:
         return self.state.active_run is not None
 
     @property
+    def under_way(self) -> bool:
+        """An agent is working on it, or its accepted work is on its way to the branch."""
+        return self.working or bool(self.state.result and self.state.result.accepted)
+
+    @property
     def status(self) -> str:
         task = self.state.task
         return "pending" if task.phase == "ready" else task.resolution or task.phase
@@ -95,10 +100,15 @@ class Durable:
         return node.name if node else task_id
 
     @cached_property
-    def done_for(self) -> Mapping[str, TaskNode]:
-        """The latest task that was closed as done for each original, by the origin's key."""
-        done = self.board.by_state["done"]
-        return {origin.key: node for node in done if (origin := node.state.task.origin)}
+    def latest_for(self) -> Mapping[str, TaskNode]:
+        """Like `linked`, but where no task is open it has the one that was made last."""
+        made = {origin.key: node for node in self.board.tasks if (origin := node.state.task.origin)}
+        return made | dict(self.linked)
+
+    @cached_property
+    def latest_attempts(self) -> list[tuple[TaskNode, Attempt]]:
+        """Of the recent attempts, each task's last."""
+        return [(node, attempt) for node, attempt in self.attempts if attempt is node.state.attempts[0]]
 
     @cached_property
     def linked(self) -> Mapping[str, TaskNode]:

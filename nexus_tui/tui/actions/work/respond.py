@@ -1,31 +1,31 @@
-"""`a`: answers a question, decides an approval, reviews a result, or takes up a failure."""
+"""`a`: answers a question, decides an approval, or takes up a failure."""
 
+from collections.abc import Awaitable
 from dataclasses import replace
 from functools import partial
 
 from nexus_tui.core.base.errors import Conflict
-from nexus_tui.core.work.judge import outcomes
 from nexus_tui.core.work.live.state import TaskNode
 from nexus_tui.core.work.store.logs import log_path
 from nexus_tui.core.work.store.models import Wait, WaitKind
-from nexus_tui.core.work.tasks.requests import Close, ResolveWait
-from nexus_tui.tui.actions.work.durable import command, task_now, task_of, write_work
+from nexus_tui.core.work.tasks.requests import ResolveWait
+from nexus_tui.tui.actions.work.code import send_back, show_diff
+from nexus_tui.tui.actions.work.durable import command, task_now, task_of
+from nexus_tui.tui.actions.work.landing import confirm_discard
 from nexus_tui.tui.actions.work.lifecycle import close_as
-from nexus_tui.tui.actions.work.runs import start_again, with_agent
-from nexus_tui.tui.commands.areas.runs import ANSWER, APPROVE, RESUME, RETRY, REVIEW
+from nexus_tui.tui.actions.work.runs import start_again
+from nexus_tui.tui.commands.areas.runs import ANSWER, APPROVE, RESUME, RETRY
 from nexus_tui.tui.commands.handlers import handles
 from nexus_tui.tui.commands.target import Target
 from nexus_tui.tui.dialogs.confirm import Confirm, Option
 from nexus_tui.tui.dialogs.form import Field, Form, FormSpec
-from nexus_tui.tui.dialogs.picker import Choice
-from nexus_tui.tui.dialogs.review import Review
 from nexus_tui.tui.present import receipts
-from nexus_tui.tui.present.lines import Para, Span, dim, line
-from nexus_tui.tui.present.pages import Page, section, text
+from nexus_tui.tui.present.lines import Para, dim, line
+from nexus_tui.tui.present.pages import Page, section
 from nexus_tui.tui.present.scene import Scene
+from nexus_tui.tui.subjects.results import result_page
 from nexus_tui.tui.subjects.work import Runnable, is_endable
 from nexus_tui.tui.ui import Ui
-from nexus_tui.tui.views.rows import Row, heading
 
 
 @handles(ANSWER)
@@ -36,11 +36,6 @@ async def answer(ui: Ui, target: Target[Runnable]) -> None:
 @handles(APPROVE)
 async def approve(ui: Ui, target: Target[Runnable]) -> None:
     await ui.open(_approval(ui, target, task_of(target)))
-
-
-@handles(REVIEW)
-async def review(ui: Ui, target: Target[Runnable]) -> None:
-    await ui.open(_review(ui, target, task_of(target)))
 
 
 @handles(RETRY)
@@ -62,7 +57,7 @@ def _asked(target: Target, node: TaskNode, kind: WaitKind) -> Wait:
 def _still_waiting(scene: Scene, node: TaskNode, wait: Wait) -> TaskNode:
     now = task_now(scene, node)
     if wait.id not in (each.id for each in now.state.waits):
-        raise Conflict(f"Task {node.id} no longer waits for this")
+        raise Conflict(f"Task {node.name} no longer waits for this")
     return now
 
 
@@ -76,7 +71,7 @@ def _wait_page(node: TaskNode, wait: Wait, scene: Scene) -> Page:
         *section("The agent's last output", receipts.output_paras(output, 20)),
         *section("Objective", now.state.task.contract.objective if not output else None),
     )
-    return Page(node.title, line(dim(node.id)), paras)
+    return Page(node.title, line(dim(node.name)), paras)
 
 
 def _wait_form(
@@ -84,7 +79,7 @@ def _wait_form(
 ) -> Form:
     async def submit(values: dict[str, str]) -> None:
         resolution = {"answer": values[field.name]} if values[field.name] else {}
-        label = f"{'answered' if wait.kind == 'input' else 'resumed'} {node.id}"
+        label = f"{'answered' if wait.kind == 'input' else 'resumed'} {node.name}"
         await command(
             ui,
             target,
@@ -93,7 +88,7 @@ def _wait_form(
             label,
         )
 
-    context, about = partial(_wait_page, node, wait), f"{node.id}: {wait.question}"
+    context, about = partial(_wait_page, node, wait), f"{node.name}: {wait.question}"
     return Form(
         target, FormSpec(caption, verb, f"wait:{wait.id}@{wait.created_at}", (field,), context, submit, about)
     )
@@ -130,95 +125,21 @@ def _approval(ui: Ui, target: Target, node: TaskNode) -> Confirm:
     )
 
 
-def _same_result(node: TaskNode, scene: Scene) -> TaskNode:
-    now = task_now(scene, node)
-    seen, current = (
-        (each.task.contract.version, each.task.phase, each.run and each.run.id)
-        for each in (node.state, now.state)
-    )
-    if seen != current:
-        raise Conflict(f"Task {node.id} has moved on meanwhile")
-    return now
-
-
-def _result_page(node: TaskNode, scene: Scene) -> Page:
-    state = _same_result(node, scene).state
-    if state.receipt is None:
-        return Page(
-            node.title, paras=(text(dim("No run has finished.")), text(state.task.contract.objective))
-        )
-    badge = (dim(f"{state.receipt.run_id}: "), receipts.run_status(scene, state.attempts[0]))
-    revised = state.attempts[0].run.contract_version != state.task.contract.version
-    warning = [text(Span("The task was revised after this run began.", "warn"))] if revised else []
-    return Page(node.title, badge, (*warning, *receipts.receipt_paras(state.receipt)))
-
-
-def _send_back(ui: Ui, target: Target, node: TaskNode, label: str) -> Option:
-    async def submit(values: dict[str, str]) -> None:
-        await start_again(ui, target, _same_result(node, target.scene), values["note"])
-
-    fields = (Field("note", required=True, hint="what should be done differently"),)
-    key = f"back:{node.id}@{node.state.task.created_at}"
-    spec = FormSpec(
-        "Send it back", "run again", key, fields, partial(_result_page, node), submit, f"{node.id}: a note"
-    )
-
-    async def show() -> None:
-        await ui.open(Form(target, spec))
-
-    return Option("b", label, lambda _: show() if node.state.run else with_agent(ui, target, show))
-
-
-def _review(ui: Ui, target: Target, node: TaskNode) -> Review:
-    def rows(scene: Scene) -> list[Row]:
-        marks = receipts.criteria_marks((scene.snapshot.durable.board.find(node.id) or node).state)
-        badge = f"{sum(bool(by) for *_, by in marks)} of {len(marks)} met" if marks else "no criteria"
-        listed = (Row(line(mark, " ", each), line(dim(by)), Choice(each)) for each, mark, by in marks)
-        return [heading(f"REVIEW {node.id}", Span(badge, "dim")), *listed]
-
-    async def tick(criterion: str, scene: Scene) -> None:
-        task = task_now(scene, node).state.task
-        met = all(criterion not in each.verifies for each in task.evidence or ())
-        label = f"{'ticked' if met else 'unticked'} “{criterion}”"
-        await write_work(
-            ui, target, label, lambda tx: outcomes.confirm(tx, task.id, task.version, criterion, met)
-        )
-
-    async def accept(scene: Scene) -> None:
-        await command(ui, target, task_now(scene, node), Close(resolution="done"), f"accepted {node.id}")
-
-    async def judge_again(scene: Scene) -> None:
-        version = task_now(scene, node).state.task.version
-        await write_work(
-            ui,
-            target,
-            f"asked the judge about {node.id}",
-            lambda tx: outcomes.judge_again(tx, node.id, version),
-        )
-
-    judge = (
-        (Option("r", "rejudge", judge_again),) if target.workspace.config.judge and node.state.receipt else ()
-    )
-    options = (*(() if node.working else (_send_back(ui, target, node, "send back"),)), *judge)
-    return Review(target, "accept", partial(_result_page, node), accept, options=options).with_rows(
-        rows, tick
-    )
-
-
 def _failure(ui: Ui, target: Target, node: TaskNode) -> Confirm:
     def preview(scene: Scene) -> Page:
-        page, run = _result_page(node, scene), node.state.run
+        page, run = result_page(node, scene), node.state.run
         log = log_path(scene.snapshot.home.logs, run) if run and run.turns else None
         return replace(page, paras=(*page.paras, *section("Output", [Para()] if log else [])), document=log)
 
+    def again(scene: Scene) -> Awaitable[None]:
+        return start_again(ui, target, task_now(scene, node))
+
+    result = node.state.result
+    close = Option("x", "close", lambda scene: close_as(ui, target, task_now(scene, node)))
+    discard = Option("x", "discard", lambda scene: confirm_discard(ui, target, task_now(scene, node)))
     options = (
-        _send_back(ui, target, node, "with a note"),
-        Option("x", "close", lambda scene: close_as(ui, target, task_now(scene, node))),
+        Option("b", "with a note", lambda _: send_back(ui, target, node)),
+        discard if result and result.unlanded else close,
+        *([Option("D", "diff", lambda _: show_diff(ui, target, node))] if result and result.files else []),
     )
-    return Confirm(
-        target,
-        "run again",
-        preview,
-        lambda scene: start_again(ui, target, task_now(scene, node)),
-        options=options,
-    )
+    return Confirm(target, "run again", preview, again, options=options)

@@ -4,24 +4,22 @@ import asyncio
 from collections.abc import Awaitable, Callable
 from functools import partial
 
-from nexus_tui.core.base.config.settings import PresetName
+from nexus_tui.core.base import git
+from nexus_tui.core.base.config.settings import Isolation, PresetName
 from nexus_tui.core.base.errors import Conflict, Error
-from nexus_tui.core.linked_tasks import Source, start_linked
+from nexus_tui.core.linked_tasks import Source
 from nexus_tui.core.work.agents import presets
 from nexus_tui.core.work.live.state import TaskNode
-from nexus_tui.core.work.store.models import Executor
-from nexus_tui.core.work.tasks import runs
 from nexus_tui.core.work.tasks.lifecycle import Commanded
-from nexus_tui.core.work.tasks.requests import Start
 from nexus_tui.tui.actions.openspec.sources import change_source
-from nexus_tui.tui.actions.work.durable import command, task_now, task_of, write_work
+from nexus_tui.tui.actions.work.durable import task_now, task_of
 from nexus_tui.tui.commands.areas.runs import CANCEL_RUN, START_RUN
 from nexus_tui.tui.commands.handlers import handles
 from nexus_tui.tui.commands.target import Target
-from nexus_tui.tui.dialogs.confirm import Confirm
+from nexus_tui.tui.dialogs.confirm import Confirm, Option
 from nexus_tui.tui.dialogs.picker import Choice, Picker
 from nexus_tui.tui.present import receipts
-from nexus_tui.tui.present.lines import dim, line
+from nexus_tui.tui.present.lines import dim, line, plain, wrap
 from nexus_tui.tui.present.pages import Page, text
 from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.subjects.specs import ChangeWork
@@ -33,35 +31,42 @@ from nexus_tui.tui.views.rows import Row, hint
 
 @handles(START_RUN)
 async def start(ui: Ui, target: Target[Runnable]) -> None:
-    subject, linked_tasks, node = (
-        target.subject,
-        target.workspace.linked_tasks,
-        target.subject.durable_task(target.scene),
-    )
+    subject, linked_tasks, plan = target.subject, target.workspace.linked_tasks, target.scene.snapshot.plan
     source: Callable[[], Source]
     if isinstance(subject, TaskSubject):
-        source = partial(linked_tasks.of_nexus_task, subject.task, target.scene.snapshot.plan)
+        source = partial(linked_tasks.of_nexus_task, subject.task, plan)
     elif isinstance(subject, ChangeWork):
         source = change_source(target.workspace, subject)
     else:
-        if node:
-            await start_again(ui, target, node)
+        await start_again(ui, target, task_of(target))
         return
+    origin = (await asyncio.to_thread(source)).origin
 
     async def begin() -> None:
-        made = await asyncio.to_thread(source)
-        label = f"started a run on {made.origin.ref}"
-        _tell(ui, target, await write_work(ui, target, label, lambda tx: start_linked(tx, made, Start())))
+        label = f"started a run on {origin.ref}"
+        tell_start(
+            ui, target, await ui.write(target, label, lambda: linked_tasks.start_run(source()), "work")
+        )
 
     if isinstance(subject, TaskSubject) and subject.board.state(subject.task) == "waiting":
-        page = Page(
-            f"Start task {subject.task.id} before its turn?", paras=tuple(subject.relations(target.scene))
-        )
-        await with_agent(
-            ui, target, lambda: ui.open(Confirm(target, "start", lambda _: page, lambda _: begin()))
-        )
+        await when_set_up(ui, target, partial(_start_early, ui, target, subject, begin))
     else:
-        await with_agent(ui, target, begin)
+        await (with_agent if origin.works_in_place else when_set_up)(ui, target, begin)
+
+
+async def _start_early(
+    ui: Ui, target: Target, subject: TaskSubject, begin: Callable[[], Awaitable[None]]
+) -> None:
+    async def when_ready(scene: Scene) -> None:
+        service = partial(target.workspace.linked_tasks.start_when_ready, subject.task, scene.snapshot.plan)
+        label = f"set {subject.task.ref} to start when it is ready"
+        tell_start(ui, target, await ui.write(target, label, service, "work"))
+
+    page = Page(
+        f"Start task {subject.task.id} before its turn?", paras=tuple(subject.relations(target.scene))
+    )
+    later = Option("w", "start when ready", when_ready)
+    await ui.open(Confirm(target, "start now", lambda _: page, lambda _: begin(), options=(later,)))
 
 
 async def start_from(
@@ -72,30 +77,73 @@ async def start_from(
     async def begin() -> None:
         made = await asyncio.to_thread(source)
         service = partial(target.workspace.linked_tasks.start_run, made)
-        _tell(ui, target, await ui.write(target, f"started a run: {made.new.title}", service, "work"))
+        tell_start(ui, target, await ui.write(target, f"started a run: {made.new.title}", service, "work"))
         await then()
 
     await with_agent(ui, target, begin)
 
 
-async def start_again(ui: Ui, target: Target, node: TaskNode, note: str | None = None) -> None:
-    """The work goes to the agent that the task is delegated to, else to whoever had it last."""
-    last, task = node.state.run, node.state.task
-    known = last and (
-        last.executor.kind == "external" or last.executor.agent_id in target.workspace.config.agents
-    )
-    executor = last.executor if last and known and not task.delegate_agent_id else Executor()
+async def start_again(ui: Ui, target: Target, node: TaskNode) -> None:
+    task, result = node.state.task, node.state.result
 
     async def begin() -> None:
         may_wait = task.approvals or task.depends_on_task_ids or node.state.waits
-        label = (
-            f"sent {node.id} back"
-            if note
-            else f"{'asked for' if may_wait else 'started'} a run on {node.ref}"
-        )
-        _tell(ui, target, await command(ui, target, node, Start(executor=executor, note=note), label))
+        label = f"{'asked for' if may_wait else 'started'} a run on {node.state.name}"
+        service = partial(target.workspace.work.start_again, task.id, task.version)
+        tell_start(ui, target, await ui.write(target, label, service, "work"))
 
-    await (begin() if last else with_agent(ui, target, begin))
+    goes_on = node.state.run and not (result and result.finished)
+    await (begin() if goes_on else when_set_up(ui, target, begin))
+
+
+async def when_set_up(ui: Ui, target: Target, then: Callable[[], Awaitable[object]]) -> None:
+    """First asks whatever has never been settled: which agent, and where agents work."""
+    await with_agent(ui, target, partial(_with_isolation, ui, target, then))
+
+
+async def _with_isolation(ui: Ui, target: Target, then: Callable[[], Awaitable[object]]) -> None:
+    workspace = target.workspace
+    if workspace.config.runs.isolation or git.top_level(workspace.root) is None:
+        await then()
+        return
+
+    async def choose(value: Isolation) -> None:
+        await asyncio.to_thread(workspace.set_isolation, value)
+        await then()
+
+    here = line("In this folder")
+    advice: tuple[str, ...]
+    try:
+        branch = await asyncio.to_thread(workspace.work.landing.target)
+    except Error as error:
+        advice = (
+            f"A worktree is not possible here. {error}.",
+            "Nothing is saved, so you will be asked again.",
+        )
+        rows = [Row(here, line(dim("this time")), Choice("once", then))]
+    else:
+        advice = (
+            f"In a worktree, agents cannot disturb you or each other. You read the diff, and it lands on {branch} as "
+            "one commit when it is accepted.",
+            "In this folder, they edit your files directly.",
+            "The choice is saved in config.toml as runs.isolation.",
+        )
+        rows = [
+            Row(
+                line("In a git worktree each"),
+                line(dim("recommended")),
+                Choice("own", partial(choose, "worktree")),
+            ),
+            Row(here, (), Choice("none", partial(choose, "none"))),
+        ]
+
+    def listed(scene: Scene) -> list[Row]:
+        return [
+            *rows,
+            *(hint(plain(each)) for said in advice for each in wrap(text(f"\n{said}"), scene.width - 4)),
+        ]
+
+    await ui.open(Picker(target, "Where should agents work?", "", listed))
 
 
 async def with_agent(ui: Ui, target: Target, then: Callable[[], Awaitable[object]]) -> None:
@@ -139,25 +187,29 @@ async def cancel(ui: Ui, target: Target[Runnable]) -> None:
     def preview(scene: Scene) -> Page:
         now = task_now(scene, node)
         if now.state.active_run is None or now.state.active_run.id != run.id:
-            raise Conflict(f"Run {run.id} has ended meanwhile")
+            raise Conflict("Its run has ended meanwhile")
         fate = "The agent is stopped." if run.supervised else "The agent works elsewhere: stop it there."
-        effect = text(dim(f"{fate} What it has written to files stays, and the task stays open."))
+        place = "in its worktree" if now.state.result and now.state.result.isolated else "to files"
+        effect = text(dim(f"{fate} What it has written {place} stays, and the task stays open."))
         status = receipts.run_status(scene, now.state.attempts[0])
         return Page(
-            f"Cancel run {run.id}?", (status,), (text(node.title), effect, *live_paras(scene, now)[-12:])
+            f"Cancel the run on {node.name}?",
+            (status,),
+            (text(node.title), effect, *live_paras(scene, now)[-12:]),
         )
 
     async def act(_: Scene) -> None:
-        await write_work(ui, target, f"cancelled run {run.id}", lambda tx: runs.cancel(tx, run.id, None))
+        service = partial(target.workspace.work.cancel_run, run.id, None)
+        await ui.write(target, f"cancelled the run on {node.name}", service, "work")
 
     await ui.open(Confirm(target, "stop it", preview, act))
 
 
-def _tell(ui: Ui, target: Target, done: Commanded) -> None:
+def tell_start(ui: Ui, target: Target, done: Commanded) -> None:
     node = target.scene.snapshot.durable.board.find(done.task.id)
     if done.blocked_by:
         ui.say(f"It starts by itself after: {'; '.join(wait.reason for wait in done.blocked_by)}", "warn")
     elif done.run and not done.run.supervised:
         ui.say(f"Tell your agent to report on run {done.run.id}: it works outside nexus-tui.")
     elif node and node.state.operational_state == "queued":
-        ui.say("Queued: it starts when this workspace's current run ends.")
+        ui.say("Queued: it starts when another run has ended.")

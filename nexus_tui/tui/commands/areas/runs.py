@@ -24,7 +24,7 @@ def on_open_task(unless: Callable[[TaskNode, Item[Runnable]], str]) -> OnRow[Run
             return "No agent has been started on this."
         if isinstance(row.subject, RunSubject) and not row.subject.is_latest:
             return "This is an earlier attempt."
-        return f"Task {node.id} is closed." if node.state.closed else unless(node, row)
+        return f"Task {node.name} is closed." if node.state.closed else unless(node, row)
 
     return OnRow(Runnable, reason)
 
@@ -54,7 +54,9 @@ def _cannot_start(row: Item[Runnable]) -> str:
     if node is None:
         return row.subject.why_no_run(row.scene)
     if node.state.closed:
-        return f"Task {node.id} is closed. Reopen it first."
+        return f"Task {node.name} is closed. Reopen it first."
+    if node.state.result and node.state.result.accepted:
+        return "It is accepted, and on its way to the branch."
     return "An agent is already working on this." if node.state.active_run else ""
 
 
@@ -92,6 +94,7 @@ REVIEW = _respond.command(
     "review",
     "Review its result",
     on_task_need(Kind.REVIEW),
+    module="work.review",
     rank=120,
     settles=(Kind.REVIEW,),
 )
