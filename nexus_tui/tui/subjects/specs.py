@@ -234,7 +234,18 @@ class RootSubject(Subject):
 
 @subject_class
 class ArchivedSubject(Subject):
-    path: Path
+    archive: Path
+    name: str
+    why: str
+    package: str
+
+    @property
+    def path(self) -> Path:
+        return self.archive / self.name
+
+    @property
+    def label(self) -> str:
+        return f"{self.package}:{self.name}" if self.package else self.name
 
     @property
     def key(self) -> Hashable:
@@ -242,7 +253,11 @@ class ArchivedSubject(Subject):
 
     @property
     def ref(self) -> str:
-        return str(self.path)
+        return f"change:{self.label}"
+
+    @property
+    def search_text(self) -> str:
+        return f"{self.name} {self.why}"
 
     def place(self, scene: Scene) -> Place:
         return Place(self.path / "proposal.md")
@@ -261,6 +276,9 @@ def edit_paras(edit: RequirementEdit) -> tuple[Para, ...]:
 
 @subject_class
 class EditSubject(Subject):
+    noun = "a requirement that a change edits"
+    tabs = ()
+
     edit: RequirementEdit
 
     @property
@@ -300,6 +318,9 @@ class DiffSubject(Subject):
 
 @subject_class
 class SpecSubject(Subject):
+    noun = "a spec"
+    tabs = ("now", "specs")
+
     spec: Spec
 
     @property
@@ -324,8 +345,17 @@ class SpecSubject(Subject):
         return Page(spec.id, badge, (*problems, Para()) if problems else (), spec.path, spec.modified)
 
 
-def requirement_subject(spec: Spec, requirement: Listed) -> FileSubject:
-    return FileSubject(spec.id, spec.path, spec.modified, requirement.line, requirement.title, spec.ref)
+class RequirementSubject(FileSubject):
+    """Its title is the spec's id, and its part is the requirement's name, or empty for the whole spec."""
+
+    noun = "a requirement"
+    tabs = ()
+
+
+def requirement_subject(spec: Spec, requirement: Listed) -> RequirementSubject:
+    return RequirementSubject(
+        spec.id, spec.path, spec.modified, requirement.line, requirement.title, spec.ref
+    )
 
 
 def checkbox_subject(change: Change, task: "Checkbox", writable: bool) -> CheckboxSubject:

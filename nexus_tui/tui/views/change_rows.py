@@ -24,9 +24,12 @@ class SteadyOrder:
         self.version = 0
 
     def sort(self, changes: Iterable[Change]) -> list[Change]:
-        ordered = sorted(changes, key=lambda each: -self._times.setdefault(each.path, each.modified or 0))
-        self._outdated |= any(self._times[each.path] != (each.modified or 0) for each in ordered)
-        return ordered
+        listed = list(changes)
+        # Inside git, the first glance at a change has no time yet.
+        for change in listed:
+            if change.modified is not None:
+                self._outdated |= self._times.setdefault(change.path, change.modified) != change.modified
+        return sorted(listed, key=lambda each: -self._times.get(each.path, 0))
 
     def refresh(self) -> None:
         if self._outdated:

@@ -1,4 +1,4 @@
-"""History: every closed cycle, and any one of them with its decisions and graph."""
+"""History: every closed cycle and archived change, and any one cycle with its decisions and graph."""
 
 from datetime import datetime
 
@@ -8,7 +8,9 @@ from nexus_tui.tui.present.lines import Span, dim, line
 from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.subjects.base import Subject
 from nexus_tui.tui.subjects.plans import CycleSubject
+from nexus_tui.tui.subjects.specs import ArchivedSubject
 from nexus_tui.tui.subjects.tasks import TaskSubject
+from nexus_tui.tui.views.archived_rows import archived_changes, archived_rows, matching
 from nexus_tui.tui.views.base import View, trouble
 from nexus_tui.tui.views.graph import GraphView
 from nexus_tui.tui.views.plan import issue_rows
@@ -22,28 +24,34 @@ class HistoryView(View):
         snapshot, words = scene.snapshot, tuple(self.words)
         if snapshot.history is None:
             return [hint("Reading the history…")]
-        problem, total = trouble(snapshot.history), len(snapshot.cycles)
-        if not total:
+        problem, cycles, changes = trouble(snapshot.history), snapshot.cycles, archived_changes(scene)
+        if not (cycles or changes):
             return problem or [hint("No closed cycles. Closing one puts it here.")]
-        found = (
-            [cycle for cycle in snapshot.cycles if all(map(cycle.matches, words))]
-            if words
-            else snapshot.cycles
-        )
-        title = f"{len(found)} of {count(total, 'cycle')}" if words else count(total, "cycle")
+        found = [cycle for cycle in cycles if all(map(cycle.matches, words))] if words else cycles
+        archived = matching(changes, self.words)
+
+        def title(shown: int, total: int, noun: str) -> str:
+            return f"{shown} of {count(total, noun)}" if words else count(total, noun)
+
         return [
             *problem,
-            heading(title, "decisions · tasks"),
+            *([heading(title(len(found), len(cycles), "cycle"), "decisions · tasks")] if cycles else []),
             Many(
                 found[::-1], lambda each: _cycle_row(scene, each, words), lambda each: CycleSubject(each).key
             ),
-            *([] if found else [hint("Nothing matches. Esc clears the filter.")]),
+            *([heading(title(len(archived), len(changes), "archived change"))] if changes else []),
+            archived_rows(archived),
+            *([] if found or archived else [hint("Nothing matches. Esc clears the filter.")]),
         ]
 
     def filtered(self, scene: Scene) -> Parts:
         return self.rows(scene)
 
     def inside(self, subject: Subject, scene: Scene) -> View | None:
+        if isinstance(subject, ArchivedSubject):
+            from nexus_tui.tui.views.change import ChangeView
+
+            return ChangeView(subject.path)
         return CycleView(subject.cycle, subject.words) if isinstance(subject, CycleSubject) else None
 
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from nexus_tui.core.base.config.settings import SECTIONS
 from nexus_tui.core.base.tabs import TabName
 from nexus_tui.core.openspec.parse.sections import sections_of
+from nexus_tui.core.openspec.records import DATED
 from nexus_tui.tui.present.lines import brief
 from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.subjects.automations import AutomationSubject
@@ -17,6 +18,7 @@ from nexus_tui.tui.subjects.runs import RunSubject
 from nexus_tui.tui.subjects.specs import ChangeSubject, SpecSubject, checkbox_subject, requirement_subject
 from nexus_tui.tui.subjects.tasks import TaskSubject
 from nexus_tui.tui.subjects.work import subject_of
+from nexus_tui.tui.views.archived_rows import archived_changes
 from nexus_tui.tui.views.plan import artifact_subject
 
 
@@ -40,6 +42,7 @@ def entries(scene: Scene) -> Iterator[Entry]:
     yield from (
         _of("history", "cycle", each.title, CycleSubject(each)) for each in reversed(scene.snapshot.cycles)
     )
+    yield from (_of("history", "archived", each.label, each) for each in archived_changes(scene))
     for root in scene.snapshot.specs.roots if scene.snapshot.specs else ():
         for spec in root.specs:
             for each in spec.requirements:
@@ -53,7 +56,10 @@ def entries(scene: Scene) -> Iterator[Entry]:
 
 
 def find(scene: Scene, ref: str) -> Entry | None:
-    return next((each for part in (entries, _boxes) for each in part(scene) if each.ref == ref), None)
+    return next(
+        (each for part in (entries, _boxes, _archived_by_name) for each in part(scene) if each.ref == ref),
+        None,
+    )
 
 
 def _of(tab: TabName, kind: str, name: str, *path: Subject) -> Entry:
@@ -123,6 +129,13 @@ def _specs(scene: Scene) -> Iterator[Entry]:
         _of("specs", "change", each.label, ChangeSubject(each)) for root in roots for each in root.changes
     )
     yield from (_of("specs", "spec", each.id, SpecSubject(each)) for root in roots for each in root.specs)
+
+
+def _archived_by_name(scene: Scene) -> Iterator[Entry]:
+    """A reference that was copied while a change was open still finds it once it is archived."""
+    for each in archived_changes(scene):
+        ref = each.ref.replace(each.name, DATED.sub("", each.name))
+        yield _of("history", "archived", each.label, each)._replace(ref=ref)
 
 
 def _boxes(scene: Scene) -> Iterator[Entry]:

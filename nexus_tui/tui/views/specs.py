@@ -22,6 +22,7 @@ from nexus_tui.tui.subjects.specs import (
     SpecSubject,
     requirement_subject,
 )
+from nexus_tui.tui.views.archived_rows import archived_changes, archived_rows, matching
 from nexus_tui.tui.views.base import View, finding_row
 from nexus_tui.tui.views.change import ChangeView
 from nexus_tui.tui.views.change_rows import Columns, SteadyOrder
@@ -62,7 +63,13 @@ class SpecsView(View):
             hint("No openspec/ here." + scene.offer(" {} makes it, with a first change.", "change.new"))
         ]
 
+    def filtered(self, scene: Scene) -> Parts:
+        archived = archived_rows(matching(archived_changes(scene), self.words))
+        return [*super().filtered(scene), *group("ARCHIVED", archived)]
+
     def inside(self, subject: Subject, scene: Scene) -> View | None:
+        if isinstance(subject, ArchivedSubject):
+            return ChangeView(subject.path)
         if isinstance(subject, ChangeSubject):
             return ChangeView(subject.change.path)
         if isinstance(subject, StaticPage) and isinstance(subject.identity, Path):
@@ -94,9 +101,7 @@ class ArchiveView(View):
         self._path = path
 
     def rows(self, scene: Scene) -> Parts:
-        roots = scene.snapshot.specs.roots if scene.snapshot.specs else ()
-        names = next((state.archived for state in roots if state.root.archive == self._path), ())
-        rows = [Row(line(name), (), ArchivedSubject(self._path / name)) for name in reversed(names)]
+        rows = archived_rows(archived_changes(scene, self._path))
         return group("ARCHIVE", rows) or [hint("The archive is empty. Esc goes back.")]
 
     def inside(self, subject: Subject, scene: Scene) -> View | None:
