@@ -48,11 +48,15 @@ def linked_task(tx: Transaction, key: str) -> Task | None:
 
 
 def is_unlanded(tx: Transaction, linked: Task | None) -> bool:
-    """An agent may mark its original as done while its code is still on the way to the branch."""
+    """An agent may mark its original as done while its work has yet to be accepted and to land."""
     if linked is None or linked.phase == "closed":
         return False
     result = results.unfinished(tx, linked.id)
-    return bool(queries.active_run(tx, linked.id) or (result and result.unlanded))
+    return bool(
+        queries.active_run(tx, linked.id)
+        or linked.phase == "review"
+        or (result and result.unlanded and result.files)
+    )
 
 
 def start_linked(tx: Transaction, source: Source, start: Start) -> Commanded:
@@ -161,8 +165,8 @@ class LinkedTasks:
             ]
         return []
 
-    def change(self, name: str) -> ChangeFolder:
-        return self.changes_from(self.start).folder(name)
+    def change(self, name: str, package: str = "") -> ChangeFolder:
+        return self.changes_from(self.start / package).folder(name)
 
     def change_names(self) -> Sequence[str]:
         with suppress(Error):
@@ -219,7 +223,7 @@ class LinkedTasks:
     def of_brief(self, name: str, write: Callable[[ChangeFolder], briefs.Brief], package: str = "") -> Source:
         """Any work on a change. `write` is one of the functions of `change_briefs`."""
         start = self.start / package
-        brief = write(self.changes_from(start).folder(name))
+        brief = write(self.change(name, package))
         key = partial(links.change_origin, name, package=package)
         ref = f"change:{package}:{name}" if package else f"change:{name}"
         source = self._source(

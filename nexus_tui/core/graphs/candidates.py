@@ -1,17 +1,21 @@
 """Everything that a graph run could work on, as it is now: Nexus tasks, durable tasks and the parts of changes."""
 
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
 
+from nexus_tui.core import change_briefs as briefs
 from nexus_tui.core import links
-from nexus_tui.core.base.errors import InvalidInput, NotFound
+from nexus_tui.core.base.errors import Error, InvalidInput, NotFound
 from nexus_tui.core.linked_tasks import LinkedTasks, Source, is_unlanded, linked_task
 from nexus_tui.core.nexus import models as nexus
 from nexus_tui.core.openspec.changes import ChangeFolder
 from nexus_tui.core.openspec.parse.sections import sections_of
+from nexus_tui.core.openspec.parse.tasks import Checkbox
 from nexus_tui.core.work.store.models import Run, Task
 from nexus_tui.core.work.store.transaction import Transaction, Where
+
+_Briefing = Callable[[ChangeFolder], briefs.Brief]
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,6 +35,16 @@ class Candidate:
     """Someone outside nexus-tui is working on it."""
     source: Callable[[], Source] | None = None
     """What its linked task is made from. None for a durable task that stands by itself."""
+
+    @property
+    def refusal(self) -> str | None:
+        """Why no task can be made of it, as of a change whose documents are not yet written."""
+        try:
+            if self.source:
+                self.source()
+        except Error as error:
+            return str(error)
+        return None
 
     @property
     def has_criteria(self) -> bool:
@@ -53,8 +67,8 @@ class Candidates:
         if key not in self._known:
             if key.startswith("nexus/"):
                 self.nexus_tasks()
-            elif key.startswith("change/"):
-                self.change_if_open(links.change_of(key))
+            elif key.startswith("change"):
+                self.change_if_open(_label_of(key))
             elif task := self._tx.find(Task, key.removeprefix("task/")):
                 self._keep(self._of_durable(task))
         return self._known.get(key)
@@ -96,7 +110,7 @@ class Candidates:
         return [
             f"change:{name}"
             for name in self._linked.change_names()
-            if any(not part.done for part in self.change_if_open(name))
+            if any(not part.done for part in self.change_if_open(name)) and self._linked.change(name).tasks
         ]
 
     def nexus_tasks(self) -> list[Candidate]:
@@ -148,80 +162,63 @@ class Candidates:
             if task.origin.kind == "nexus":
                 self.nexus_tasks()
             else:
-                self.change_if_open(links.change_of(task.origin.key))
+                self.change_if_open(_label_of(task.origin.key))
             for each in self._known.values():
                 if each.source and each.task and each.task.id == task.id:
                     return each.key
         return f"task/{task.id}"
 
-    def change_if_open(self, name: str) -> list[Candidate]:
+    def change_if_open(self, label: str) -> list[Candidate]:
         try:
-            return self._change(name)
+            return self._change(label)
         except (NotFound, InvalidInput):
             return []
 
-    def _change(self, name: str) -> list[Candidate]:
+    def _change(self, label: str) -> list[Candidate]:
         """Its sections in order. It is one piece if it has one section, or was already started as a whole."""
-        if name not in self._changes:
-            change = self._linked.change(name)
-            # Changes that depend on each other in a loop must not be read for ever.
-            self._changes[name] = parts = self._parts(change, ())
-            needs = (part.key for other in change.metadata.depends_on for part in self.change_if_open(other))
-            self._changes[name] = parts = self._parts(change, tuple(needs))
-            for each in (*self._boxes(change), *self._sections(change, ()), *parts):
-                self._keep(each)
-        return self._changes[name]
+        if label in self._changes:
+            return self._changes[label]
+        package, _, name = label.rpartition(":")
+        change, key = self._linked.change(name, package), partial(links.change_origin, name, package=package)
 
-    def _parts(self, change: ChangeFolder, needs: tuple[str, ...]) -> list[Candidate]:
-        key, boxes = links.change_origin(change.name), change.tasks
-        sections, linked = list(self._sections(change, needs)), linked_task(self._tx, key)
-        if len(sections) > 1 and not _if_open(linked):
-            return sections
-        whole = Candidate(
-            key,
-            f"change:{change.name}",
-            f"Implement {change.name}",
-            _if_open(linked),
-            done=bool(boxes) and all(box.done for box in boxes) and not is_unlanded(self._tx, linked),
-            needs=needs,
-            source=partial(self._linked.of_change, change.name),
-        )
-        return [whole]
-
-    def _sections(self, change: ChangeFolder, needs: tuple[str, ...]) -> Iterator[Candidate]:
-        earlier: list[str] = []
-        for section in sections_of(change.tasks):
-            key = links.change_origin(change.name, section=section.title)
+        def part(key: str, number: str, title: str, boxes: Sequence[Checkbox], write: _Briefing) -> Candidate:
             linked = linked_task(self._tx, key)
-            yield Candidate(
+            return Candidate(
                 key,
-                f"change:{change.name}#{section.number}",
-                section.title,
+                f"change:{label}#{number}" if number else f"change:{label}",
+                title,
                 _if_open(linked),
-                done=all(box.done for box in section.boxes) and not is_unlanded(self._tx, linked),
-                needs=needs,
-                after=tuple(earlier),
-                source=partial(self._linked.of_section, change.name, section.number),
+                done=bool(boxes) and all(box.done for box in boxes) and not is_unlanded(self._tx, linked),
+                source=partial(self._linked.of_brief, name, write, package),
             )
-            earlier.append(key)
 
-    def _boxes(self, change: ChangeFolder) -> Iterable[Candidate]:
         boxes = change.tasks
         for box in (each for each in boxes if each.number):
-            key = links.change_origin(change.name, links.box_identity(boxes, box))
-            linked = linked_task(self._tx, key)
-            yield Candidate(
-                key,
-                links.box_ref(change.name, box),
-                box.text,
-                _if_open(linked),
-                done=box.done and not is_unlanded(self._tx, linked),
-                source=partial(self._linked.of_checkbox, change.name, box),
-            )
+            write = partial(briefs.implement_checkbox, box=box)
+            self._keep(part(key(links.box_identity(boxes, box)), box.number, box.text, [box], write))
+        sections: list[Candidate] = []
+        for each in sections_of(boxes):
+            write = partial(briefs.implement_section, number=each.number)
+            section = part(key(section=each.title), each.number, each.title, each.boxes, write)
+            sections.append(self._keep(replace(section, after=tuple(earlier.key for earlier in sections))))
+        whole = self._keep(part(key(), "", f"Implement {name}", boxes, briefs.implement))
+        in_sections = not whole.task and (len(sections) > 1 or any(each.task for each in sections))
+        # This is known before its dependencies are read, since those may lead back to it.
+        parts = self._changes[label] = sections if in_sections else [whole]
+        others = (f"{package}:{other}" if package else other for other in change.metadata.depends_on)
+        needs = tuple(each.key for other in others for each in self.change_if_open(other))
+        self._changes[label] = [self._keep(replace(each, needs=needs)) for each in parts]
+        return self._changes[label]
 
     def _keep(self, candidate: Candidate) -> Candidate:
         self._known[candidate.key] = candidate
         return candidate
+
+
+def _label_of(key: str) -> str:
+    """A change's name, after its package if it is in one."""
+    package = "/".join(key.split("/")[0].split("\t")[1:])
+    return f"{package}:{links.change_of(key)}" if package else links.change_of(key)
 
 
 def _nexus_key(task: nexus.Task, board: nexus.Board) -> str:

@@ -178,7 +178,9 @@ def refuse_impossible(graph: GraphRun, config: Config) -> None:
 
 
 def _previewed(tx: Transaction, graph: GraphRun, candidates: Candidates) -> tuple[Entry, ...]:
-    entries = step.look(tx, graph.but(state="paused"), candidates).graph.entries
+    found = ((entry, candidates.find(entry.key)) for entry in graph.entries)
+    checked = tuple(entry.but(refusal=each.refusal if each else None) for entry, each in found)
+    entries = step.look(tx, graph.but(state="paused", entries=checked), candidates).graph.entries
     place = {entry.key: at for at, entry in enumerate(entries)}
     return tuple(entries[at] for at in Graph([place[key] for key in each.needs] for each in entries).order)
 

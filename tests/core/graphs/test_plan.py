@@ -135,3 +135,11 @@ def test_a_dry_run_shows_the_plan_and_writes_nothing(night, project, capsys):
     assert main([*words, "--json"]) == 0
     assert json.loads(capsys.readouterr().out)["tasks"][1]["needs"] == ["nexus:1"]
     assert (project.files(), night.home.database.exists()) == (before, False)
+
+
+def test_a_draft_is_named_and_skipped_and_a_packages_change_is_found(night, project):
+    project.write("openspec/changes/idea/proposal.md", "## Why\nIt might be nice.\n")
+    project.write("web/openspec/changes/login/tasks.md", TWO_SECTIONS)
+    idea, *login = planned(night, "change:idea", "change:web:login")
+    assert idea[0] == "change:idea" and "idea" in idea[1]
+    assert login == [("change:web:login#1", []), ("change:web:login#3", ["change:web:login#1"])]
