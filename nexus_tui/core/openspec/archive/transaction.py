@@ -12,7 +12,7 @@ from pathlib import Path
 from nexus_tui.core.base import limits
 from nexus_tui.core.base.diagnostics import RUN_FIX, Diagnostic
 from nexus_tui.core.base.disk import files, locks, writes
-from nexus_tui.core.base.disk.jsonfile import encode_json, read_json
+from nexus_tui.core.base.disk.jsonfile import read_json
 from nexus_tui.core.base.errors import BadFile, Conflict, Refusal, WriteFailed
 from nexus_tui.core.openspec.records import Move
 from nexus_tui.core.openspec.roots import Root
@@ -126,7 +126,7 @@ def carry_out(root: Root, move: Move) -> None:
         raise Conflict(
             f"{target} exists already" if os.path.isdir(source) else f"{source} is no longer there"
         )
-    writes.write_atomic(root.archive / JOURNAL, encode_json({"version": 1, **asdict(move)}))
+    writes.write_atomic(root.archive / JOURNAL, json.dumps({"version": 1, **asdict(move)}).encode())
     try:
         for path, old, new in _files(root, move):
             _put(root, path, old, new)
