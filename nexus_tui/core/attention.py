@@ -241,3 +241,5 @@ def _closable(snapshot: Snapshot) -> Iterator[Need]:
     for change in snapshot.specs.changes if snapshot.specs else ():
         if change.finished:
             yield Need(Kind.FINISHED, change.name, change, change.modified, change.name)
+        elif change.behind and change.valid:
+            yield Need(Kind.BEHIND, change.label, change, change.modified, change.label)

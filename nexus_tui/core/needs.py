@@ -92,6 +92,9 @@ class Kind(StrEnum):
     INVALID = KindSpec(
         "invalid", "✗ Invalid", "bad", "invalid", "doctor", kept=0, folded_as="changes and specs"
     )
+    BEHIND = KindSpec(
+        "behind", "! Behind", "warn", "to rebase", "specs", kept=0, folded_as="changes need a rebase"
+    )
     CLOSE = KindSpec("close", "✓ Close", "good", "to close", "tasks", most=1, kept=1)
     FINISHED = KindSpec(
         "finished", "✓ Ready", "good", "to archive", "specs", kept=0, folded_as="changes can be archived"

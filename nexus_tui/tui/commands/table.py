@@ -12,6 +12,7 @@ from nexus_tui.tui.commands.areas import (
     planning,
     results,
     runs,
+    spec_history,
     steering,
     tasks,
 )
@@ -28,6 +29,7 @@ AREAS = (
     tasks,
     cycles,
     changes,
+    spec_history,
     planning,
     general,
 )

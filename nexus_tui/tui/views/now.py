@@ -28,6 +28,7 @@ from nexus_tui.tui.views.base import View
 from nexus_tui.tui.views.news import closed_unseen, ended_unseen, events_unseen, with_a_need
 from nexus_tui.tui.views.rows import Part, Parts, Row, group, heading, hint
 from nexus_tui.tui.views.runs import event_rows, task_row, working_rows
+from nexus_tui.tui.views.stale import STALE, StaleView, stale_row
 from nexus_tui.tui.views.work import run_row, work_view
 
 _SHOWN, _LISTED = 6, 40
@@ -53,7 +54,7 @@ class NowView(View):
             )
             for each in scene.others
         ]
-        work = [*_working(scene, most), *_ready(scene, most), *_news(scene, most)]
+        work = [*_working(scene, most), *_ready(scene, most), *_news(scene, most), *_stale(scene)]
         return [
             heading("NEEDS YOU", str(scene.tally or "")),
             *(needs or _calm(scene)),
@@ -82,6 +83,8 @@ class NowView(View):
     def inside(self, subject: Subject, scene: Scene) -> View | None:
         if isinstance(subject, StaticPage) and isinstance(subject.identity, Kind) and not subject.tab:
             return NeedsView(subject.identity)
+        if isinstance(subject, StaticPage) and subject.identity == STALE:
+            return StaleView()
         if isinstance(subject, ChangeSubject):
             from nexus_tui.tui.views.change import ChangeView
 
@@ -139,6 +142,10 @@ def _ready(scene: Scene, most: int | None) -> list[Part]:
     return group("READY", rows, f"{len(ready)}" + (f" · {waiting} waiting" if waiting else ""))
 
 
+def _stale(scene: Scene) -> list[Part]:
+    return group("STALE", stale_row(scene), "")
+
+
 def _news(scene: Scene, most: int | None) -> list[Part]:
     activity, ended = scene.snapshot.activity, ended_unseen(scene)
     closed, unseen = closed_unseen(scene), events_unseen(scene)
@@ -191,6 +198,8 @@ def _node(scene: Scene, task: Task | TaskNode) -> NodeSubject[Any]:
 def _title(need: Need) -> str:
     if isinstance(need.about, Task | TaskNode):
         return f"{name_of(need.about)} {need.title}"
+    if need.kind is Kind.BEHIND and need.about:
+        return f"{need.title} needs a rebase"
     return f"{need.title} can be archived" if need.kind is Kind.FINISHED and need.about else need.title
 
 
@@ -240,12 +249,12 @@ def _subject(scene: Scene, need: Need, shown: Scene) -> Subject:
         own = all(each.root == snapshot.paths.root for each in need.folded)
         titles = (
             ("" if own else f"{(shown.at(each.root) or shown).name}: ")
-            + (each.title if each.kind is Kind.FINISHED else _title(each))
+            + (each.title if each.kind in (Kind.FINISHED, Kind.BEHIND) else _title(each))
             for each in need.folded[:_LISTED]
         )
         paras = bullets([*titles, *(["…"] if len(need.folded) > _LISTED else [])])
         # Specs would hide the finished changes among the others, and no tab lists agents.
-        listed = need.kind is not Kind.FINISHED and not any(
+        listed = need.kind not in (Kind.FINISHED, Kind.BEHIND) and not any(
             isinstance(each.about, AgentMatter) for each in need.folded
         )
         tab = view if own and listed else None

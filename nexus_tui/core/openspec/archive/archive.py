@@ -108,7 +108,9 @@ def plan_archive(
     invalid = [each for each in fatal if each.code not in of_the_merge]
     if validate and invalid:
         message = f"The change “{name}” is not valid: {'; '.join(map(_describe, invalid[:5]))}"
-        plan.invalid = Refusal("archive_validation_failed", message, fix="Correct it, or add --no-validate.")
+        must_correct = any(each.code.startswith(_UNMERGEABLE) for each in invalid)
+        fix = "Correct it." if must_correct else "Correct it, or add --no-validate."
+        plan.invalid = Refusal("archive_validation_failed", message, fix=fix)
     for found in interruptions(library.root):
         plan.obstacles += [Refusal(found.code, found.message, fix=found.fix)] if found.urgent else []
     if os.path.lexists(library.root.archive / archived_as) or same_name(archived_as, library.archived_names):

@@ -12,10 +12,11 @@ from nexus_tui.core.openspec.batch import ArchiveBatch, Outcome
 from nexus_tui.core.openspec.live.models import Change
 from nexus_tui.core.workspace import Workspace
 from nexus_tui.tui.actions.batch import Job, Wording, confirm_each
+from nexus_tui.tui.actions.openspec.rebasing import Rebasing
 from nexus_tui.tui.commands.areas.changes import ARCHIVE
 from nexus_tui.tui.commands.handlers import handles
 from nexus_tui.tui.commands.target import Target
-from nexus_tui.tui.dialogs.confirm import Confirm
+from nexus_tui.tui.dialogs.confirm import Confirm, Option
 from nexus_tui.tui.present.lines import Para, Span
 from nexus_tui.tui.present.pages import Page, bullets, field, section, text
 from nexus_tui.tui.present.scene import Scene
@@ -53,10 +54,12 @@ async def archive(ui: Ui, target: Target[ChangeSubject]) -> None:
             ui.browser.nav.leave()
 
     if refusal := plan.invalid or next(iter(plan.obstacles), None):
-        raise Error(f"Cannot archive. {refusal}")
+        offer = target.scene.offer(" {} rebases it.", "change.rebase") if change.behind else ""
+        raise Error(f"Cannot archive.{offer} {refusal}")
     # Undoing someone's edit must not be the same reflex as any other confirmation.
     verb, keys = ("undo those edits and archive", ("!",)) if plan.drifts else ("archive", ("y", "enter"))
-    await ui.open(Confirm(target, verb, preview, act, keys))
+    rebase = Option("b", "rebase", lambda _: Rebasing(ui, target, change).go_on())
+    await ui.open(Confirm(target, verb, preview, act, keys, (rebase,) if plan.drifts else ()))
 
 
 async def _archive_many(ui: Ui, target: Target[ChangeSubject]) -> None:
@@ -116,7 +119,7 @@ def _effects(plan: ArchivePlan) -> Iterator[Para]:
         "Specs", ", ".join(f"{number} {what}" for what, number in plan.totals.items()) or "no change"
     )
     for drift in plan.drifts:
-        warning = text(Span(f"! This would undo a later edit: {drift.source}.", "bad"))
+        warning = text(Span(f"! {drift.source}.", "bad"))
         theirs = section("That edit", word_diff(drift.base, drift.current)) if drift.base else []
         yield from section(
             f"Drift in {drift.requirement}",

@@ -1,0 +1,161 @@
+"""Rebasing a change: its conflicts one by one, then a preview."""
+
+import asyncio
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import partial
+
+from nexus_tui.core.base.errors import Error
+from nexus_tui.core.base.text import count
+from nexus_tui.core.drafts import Draft
+from nexus_tui.core.openspec.live.models import Change
+from nexus_tui.core.openspec.parse.markdown import Text
+from nexus_tui.core.openspec.rebase.conflicts import RebaseConflict, Side, with_markers
+from nexus_tui.core.openspec.rebase.rebase import RebasePlan, instructions_for_agent
+from nexus_tui.core.work.tasks.requests import NewTask
+from nexus_tui.core.workspace import Workspace
+from nexus_tui.tui.actions.batch import Job, Wording, confirm_each
+from nexus_tui.tui.actions.work.runs import with_agent
+from nexus_tui.tui.commands.areas.spec_history import REBASE, change_of
+from nexus_tui.tui.commands.handlers import handles
+from nexus_tui.tui.commands.target import Target
+from nexus_tui.tui.dialogs.choose import Choose
+from nexus_tui.tui.dialogs.confirm import Confirm, Option
+from nexus_tui.tui.editor import edit_text
+from nexus_tui.tui.present.lines import Para, Span, dim, line
+from nexus_tui.tui.present.pages import Page, bullets, section, text
+from nexus_tui.tui.present.word_diff import word_diff
+from nexus_tui.tui.subjects.base import FindingSubject
+from nexus_tui.tui.subjects.specs import ChangeSubject
+from nexus_tui.tui.ui import Ui
+
+_SPECS = "openspec"
+_KEYS: dict[Side, str] = {"change": "c", "spec": "s", "both": "b"}
+
+
+@handles(REBASE)
+async def rebase(ui: Ui, target: Target[ChangeSubject | FindingSubject]) -> None:
+    found = (change_of(item.subject, item.scene) for item in target.items)
+    changes = list({change.path: change for change in found if change}.values())
+    if target.is_group:
+        ui.say(f"Trying the rebase of {count(len(changes), 'change')}…")
+        jobs, left_out = await asyncio.to_thread(_plan_many, target.workspace, changes)
+        await confirm_each(ui, target, Wording("rebase", "rebased", "change"), jobs, _SPECS, left_out)
+    else:
+        await Rebasing(ui, target, changes[0]).go_on()
+
+
+def _plan_many(workspace: Workspace, changes: list[Change]) -> tuple[list[Job], list[tuple[str, str]]]:
+    jobs, left_out = [], []
+    for package in dict.fromkeys(change.package for change in changes):
+        service, group = (
+            workspace.changes.in_package(package),
+            [each for each in changes if each.package == package],
+        )
+        for change, plan in zip(group, service.plan_rebases([each.name for each in group]), strict=True):
+            if isinstance(plan, Error):
+                left_out.append((change.label, str(plan)))
+            elif plan.conflicts:
+                left_out.append((change.label, f"{count(len(plan.conflicts), 'conflict')}; rebase it alone"))
+            elif plan.changed:
+                jobs.append(Job(change.label, partial(service.rebase, plan), count(len(plan.notes), "edit")))
+            else:
+                left_out.append((change.label, "nothing to rebase"))
+    return jobs, left_out
+
+
+class Rebasing:
+    """One change's way through its conflicts. Nothing is written until the preview at the end is accepted."""
+
+    def __init__(self, ui: Ui, target: Target, change: Change) -> None:
+        self._ui, self._target, self._change = ui, target, change
+        self._service, self._drafts = (
+            target.workspace.changes.in_package(change.package),
+            target.workspace.drafts,
+        )
+        self._answers: dict[str, str] = {}
+        self._decided: list[tuple[RebaseConflict, str]] = []
+
+    async def go_on(self, problem: str = "") -> None:
+        plan = await asyncio.to_thread(self._service.plan_rebase, self._change.name, self._answers)
+        if plan.conflicts:
+            await self._ui.open(self._conflict_dialog(plan, problem))
+        elif plan.changed:
+            page = Page(f"Rebase {self._change.label}?", paras=tuple(_effects(plan)))
+            await self._ui.open(Confirm(self._target, "rebase", lambda _: page, lambda _: self._write(plan)))
+        else:
+            raise Error(" ".join(["There is nothing to rebase.", *(f"{note}." for note in plan.notes)]))
+
+    def _conflict_dialog(self, plan: RebasePlan, problem: str) -> Choose:
+        conflict, done = plan.conflicts[0], len(self._answers)
+        paras = [text(Span(problem, "bad"))] * bool(problem) + list(_question(conflict))
+        page = Page(
+            f"Conflict {done + 1} of {done + len(plan.conflicts)}", line(dim(conflict.spec)), tuple(paras)
+        )
+        sides = (
+            Option(_KEYS[side], side, partial(self._answer, conflict, written))
+            for side, written in conflict.sides.items()
+        )
+        more = (
+            Option("e", "edit", lambda _: self._edit(conflict)),
+            Option(
+                "a", "agent", lambda _: with_agent(self._ui, self._target, partial(self._hand_over, plan))
+            ),
+        )
+        return Choose(self._target, page, (*sides, *more))
+
+    async def _answer(self, conflict: RebaseConflict, written: str, _: object = None) -> None:
+        self._answers[conflict.id] = written
+        self._decided.append((conflict, written))
+        await self.go_on()
+
+    async def _edit(self, conflict: RebaseConflict) -> None:
+        """What is typed is kept as a draft until the rebase is written, so cancelling loses none of it."""
+        draft, offered = self._drafts.current(key := f"rebase:{conflict.id}"), with_markers(conflict)
+        written, failure = edit_text(self._ui, draft.fields["text"] if draft else offered)
+        if written != offered:
+            label = f"A conflict in {self._change.label}"
+            with suppress(Error):
+                self._drafts.save(Draft(key, label, {"text": written}, self._target.scene.now))
+        if failure or Text(written).conflict_markers:
+            await self.go_on(
+                failure or "The text still has conflict markers. Edit it again, or choose a side."
+            )
+        else:
+            await self._answer(conflict, written)
+
+    async def _hand_over(self, plan: RebasePlan) -> None:
+        new = NewTask(
+            title=f"Rebase {self._change.label}",
+            objective=instructions_for_agent(plan, self._decided),
+            acceptance_criteria=tuple(
+                f"The delta's “{name}” keeps what both the change and the spec meant"
+                for name in dict.fromkeys(each.requirement for each in plan.conflicts)
+            ),
+            create_mode="start",
+        )
+        start = partial(self._target.workspace.work.create_task, new)
+        await self._ui.write(self._target, f"asked an agent to rebase {self._change.label}", start, "work")
+
+    async def _write(self, plan: RebasePlan) -> None:
+        write = partial(self._service.rebase, plan)
+        await self._ui.write(self._target, f"rebased {self._change.label}", write, _SPECS)
+        for name in self._answers:
+            self._drafts.discard(f"rebase:{name}")
+
+
+def _question(conflict: RebaseConflict) -> Iterator[Para]:
+    change, spec = conflict.sides["change"], conflict.sides["spec"]
+    yield text(Span(conflict.requirement, "strong"))
+    yield text(Span(f"{conflict.question}.", "warn"))
+    yield Para()
+    yield text(Span("[-the spec's-]", "bad"), "  ", Span("{+the change's+}", "good"))
+    yield from word_diff(spec, change)
+    if conflict.base and conflict.base not in (change, spec):
+        yield from section("What the spec changed", word_diff(conflict.base, spec, context=1))
+
+
+def _effects(plan: RebasePlan) -> Iterator[Para]:
+    yield from bullets(plan.notes)
+    for spec, old, new in plan.files:
+        yield from section(f"{spec}: {'changed' if new else 'deleted'}", word_diff(old, new or "", context=2))
