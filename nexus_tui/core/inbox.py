@@ -34,11 +34,16 @@ def gather(snapshots: Sequence[Snapshot], now: float) -> list[Need]:
 def _archived_only_in(ahead: Snapshot, behind: Snapshot) -> set[str]:
     """The changes that one worktree has archived, and that another has yet to hear of."""
     ours, theirs = (
-        set(each.specs.roots[0].archived if each.specs and each.specs.roots else ())
+        {
+            (state.root.package, name)
+            for state in (each.specs.own_roots if each.specs else ())
+            for name in state.archived
+        }
         for each in (ahead, behind)
     )
     related = ahead.repository and ahead.repository == behind.repository
-    return {f"change:{DATED.sub('', name, 1)}" for name in ours - theirs} if related else set()
+    labels = (":".join(filter(None, (package, DATED.sub("", name, 1)))) for package, name in ours - theirs)
+    return {f"change:{label}" for label in labels} if related else set()
 
 
 def _shared(snapshot: Snapshot, need: Need) -> Hashable:

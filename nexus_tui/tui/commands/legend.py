@@ -24,6 +24,7 @@ SYMBOLS = (
     ("✗", "An invalid change or spec"),
     ("!", "A change that archive would refuse"),
     ("&", "Another open change touches the same requirement"),
+    ("✓○◇-", "A change's documents, in order: written, can be written now, waiting, not needed"),
     ("quiet", "Working, but unchanged for a long time"),
     ("5m+", "At least that long; its start was not seen"),
 )

@@ -45,6 +45,8 @@ def title_line(scene: Scene, width: int, watch: str, demo: bool) -> Line:
     states, facts = snapshot.board.by_state, []
     if snapshot.board.tasks and width >= 50:
         facts.append(f"{len(states['done'])}/{len(snapshot.board.tasks)} done")
+    elif snapshot.only_openspec and snapshot.specs and width >= 50:
+        facts.append(count(len(snapshot.specs.changes), "change"))
     if width >= 100:
         counts = {
             "working": len(attention.at_work(snapshot)),

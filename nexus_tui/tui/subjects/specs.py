@@ -169,6 +169,7 @@ class ChangeSubject(ChangeWork):
         following = next((task.text for task in change.tasks if not task.done), None)
         paras = (
             *field("Run", *linked_status(self, scene)),
+            *field("Verified", _verified(change, scene)),
             *field("Goal", change.goal),
             *_problems(change),
             *(
@@ -185,6 +186,21 @@ class ChangeSubject(ChangeWork):
         return Page(
             change.label, badge, paras, first.path if first else None, first.modified if first else None
         )
+
+
+def _verified(change: Change, scene: Scene) -> str:
+    """Only the change's own files are watched, so it says when, and leaves later edits of the code to the reader."""
+    key = links.change_origin(change.name, purpose=links.VERIFYING, package=change.package)
+    node = scene.snapshot.durable.latest_for.get(key)
+    if (
+        node is None
+        or node.state.task.workspace != str(scene.snapshot.paths.root)
+        or not is_own(change, scene)
+    ):
+        return ""
+    when = (node.state.task.closed_at or 0) / 1000
+    edited = any((each.modified or 0) > when for each in change.documents)
+    return f"at {scene.time(when)}" + ", but the change was edited since" * edited
 
 
 def _next_step(subject: ChangeSubject, scene: Scene) -> Iterator[Para]:
