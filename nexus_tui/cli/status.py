@@ -17,6 +17,7 @@ from nexus_tui.core.base.disk.answers import Sources, own_code
 from nexus_tui.core.fleet import Fleet
 from nexus_tui.core.needs import Need
 from nexus_tui.core.nexus.models import Task
+from nexus_tui.core.sessions.models import Session
 from nexus_tui.core.snapshot import Snapshot
 from nexus_tui.core.work.live.state import TaskNode
 
@@ -125,9 +126,17 @@ def _lists(snapshot: Snapshot) -> dict[str, list[dict[str, Any]]]:
         if node is None or running.pop(node.id, None) is not None:
             working.append(task)
     return {
-        "working": [*map(_task, working), *map(_durable_task, running.values())],
+        "working": [
+            *map(_agent, snapshot.agents.working),
+            *map(_task, working),
+            *map(_durable_task, running.values()),
+        ],
         "ready": [*map(_task, states["ready"]), *map(_durable_task, durable.ready)],
     }
+
+
+def _agent(session: Session) -> dict[str, Any]:
+    return {"ref": session.ref, "title": session.activity, "owner": session.agent}
 
 
 def _durable_task(node: TaskNode) -> dict[str, Any]:

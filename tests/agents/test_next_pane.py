@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import signal
 import sys
 import time
@@ -145,7 +146,12 @@ def test_the_dashboard_allows_refuses_and_answers(beside, project, name):
 def test_the_dashboard_shows_claude_codes_plan_and_edit_and_approves_them(beside, project):
     at = beside("claude", ["--permission-mode", "plan"])
     write = Use("Write", {"file_path": str(project.root / "shed"), "content": "파란색\n"})
-    at.play(Use("ExitPlanMode", {"plan": "# Paint the shed\nTwo coats."}), write, "Painted.")
+    # It tells the model in which file to write the plan.
+    at.play("Thinking.")
+    at.finishes("Thinking.")
+    plan = re.search(r"/\S+/plans/\S+\.md", json.dumps(at.model.requests[-1]))[0]
+    writes_plan = Use("Write", {"file_path": plan, "content": "# Paint the shed\nTwo coats."})
+    at.play(writes_plan, Use("ExitPlanMode", {}), write, "Painted.")
     at.dashboard.sees("claude: Paint the shed")
     at.dashboard.sees("Two coats.")
     at.answer("y")
@@ -160,7 +166,7 @@ def test_where_only_the_pane_can_answer_the_key_jumps_there(beside, name):
     at = beside(name)
     if name == "codex":
         # It asks questions only in its plan mode.
-        at.agent.press("BTab")
+        at.agent.submit("/plan")
         at.agent.sees("Plan mode")
     at.play(QUESTIONS[name], "Painted.")
     at.dashboard.sees(f"? Answer {name}: Which colour?")

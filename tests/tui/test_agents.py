@@ -134,7 +134,6 @@ async def test_an_agent_in_another_worktree_is_shown_once_and_answered(tmp_path,
         await ui.sees("1 working")
 
 
-@pytest.mark.skip
 def test_status_counts_agents(project, stand_in, asker, capsys):
     stand_in("codex").tell("Stop", last_assistant_message="Done.")
     stand_in("gemini").tell("BeforeAgent", prompt="Paint")

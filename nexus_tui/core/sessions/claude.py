@@ -27,8 +27,9 @@ def request_for(tool: str, given: dict[str, Any], folder: str, suggestions: Any 
         request = request._replace(choices=("answer", "refuse") if request.questions else ("refuse",))
     elif tool == "ExitPlanMode":
         plan = text_of(given.get("plan"))
-        request = requests.plan_request(plan)._replace(
-            notes=parameters(given, "plan", "planFilePath"),
+        request = requests.plan_request(plan)
+        request = request._replace(
+            notes=request.notes + parameters(given, "plan", "planFilePath"),
             choices=("allow", "refuse") if plan else ("refuse",),
         )
     else:
@@ -59,8 +60,10 @@ def _permission(tool: str, given: dict[str, Any], folder: str) -> Request:
         reason = (said,) if (said := text_of(given.get("description"))) else ()
         return requests.command_request(command, reason + parameters(given, "command", "description"))
     path = os.path.join(folder, text_of(given.get("file_path")))
+    # A title can be cut short, and has its spaces squeezed.
+    in_title = ("file_path",) if title == f"{tool} {short_path(path, folder)}" else ()
     if tool == "Write" and isinstance(content := given.get("content"), str):
-        old, notes = requests.current_text(path), parameters(given, "content")
+        old, notes = requests.current_text(path), parameters(given, "content", *in_title)
         if old is None and os.path.lexists(path):
             notes += ("It replaces a file that cannot be shown.",)
         return requests.diff_request(title, old or "", content, notes)
@@ -69,7 +72,9 @@ def _permission(tool: str, given: dict[str, Any], folder: str) -> Request:
         whole = requests.current_text(path)
         if old and whole and old in whole:
             old, new = whole, whole.replace(old, new, -1 if given.get("replace_all") else 1)
-        return requests.diff_request(title, old, new, parameters(given, "old_string", "new_string"))
+        return requests.diff_request(
+            title, old, new, parameters(given, "old_string", "new_string", *in_title)
+        )
     return requests.tool_request(title, given)
 
 

@@ -195,8 +195,8 @@ def _opencode_request(given: Raw, folder: str) -> Request:
     if about == "bash" and (command := text_of(facts.get("command"))):
         request = requests.command_request(command, parameters(facts, "command"))
     elif about == "edit" and (patch := text_of(facts.get("diff"))):
-        path = text_of(facts.get("filepath"))
-        request = requests.patch_request(f"Edit {short_path(path, folder)}", patch, (f"file: {path}",))
+        title = f"Edit {short_path(text_of(facts.get('filepath')), folder)}"
+        request = requests.patch_request(title, patch, () if title == title_of(title) else (title,))
     else:
         request = requests.tool_request(f"{about} {patterns}", {about: patterns, **facts})
     return request._replace(

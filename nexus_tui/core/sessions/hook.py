@@ -84,7 +84,7 @@ def _apply(event: Event, session: Session, now: float) -> Session:
         updated=now,
         prompt=session.prompt if event.prompt is None else event.prompt[:_LONGEST_WORDS],
         doing=session.doing if event.doing is None else event.doing,
-        said=event.said[-_LONGEST_WORDS:] if event.state else session.said,
+        said=event.said[:_LONGEST_WORDS] if event.state else session.said,
         requests=tuple(each for each in session.requests if each not in closed),
     )
 

@@ -114,6 +114,12 @@ class Session(NamedTuple):
     def activity(self) -> str:
         return self.doing or title_of(self.prompt) or "working"
 
+    @property
+    def outcome(self) -> str:
+        """Its last words as one plain line."""
+        prose = (line for line in self.said.split("\n", 20) if not line.startswith(("#", "```")))
+        return title_of(" ".join(prose).replace("**", "").replace("`", "")) or "its turn has ended"
+
     def without(self, request_id: str) -> "Session":
         return self._replace(requests=tuple(each for each in self.requests if each.id != request_id))
 

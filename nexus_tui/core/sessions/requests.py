@@ -65,7 +65,13 @@ def question_request(asked: Any) -> Request:
 
 def plan_request(plan: str) -> Request:
     heading = next((line for line in plan.split("\n", 20) if line.strip("# \t\r")), "A plan")
-    return Request("plan", title_of(heading.lstrip("# ")), plan, "markdown")
+    return Request(
+        "plan",
+        title_of(heading.lstrip("# ")),
+        plan,
+        "markdown",
+        () if plan else ("The plan is only in its pane.",),
+    )
 
 
 def diff_request(title: str, old: str, new: str, notes: tuple[str, ...] = ()) -> Request:

@@ -26,7 +26,7 @@ async def answer(ui: Ui, target: Target[AgentSubject]) -> None:
     await ui.open(RequestDialog(target, send, ui.open, lambda: go_to_pane(ui, target)))
 
 
-@handles(agents.GO_TO_PANE)
+@handles(agents.GO_TO_PANE, agents.ANSWER_IN_PANE)
 async def go_to_pane(ui: Ui, target: Target[AgentSubject]) -> None:
     session, sessions = target.subject.session, target.workspace.sessions
     await asyncio.to_thread(sessions.jump, session)

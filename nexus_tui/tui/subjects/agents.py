@@ -54,36 +54,35 @@ class AgentSubject(Subject):
             asked = (para for each in request.questions for para in (*question_paras(each), Para()))
             return self.request_page(scene, tuple(asked))
         title = f"{self.title} {_STATES.get(session.state, 'is working')}"
-        paras = (*field("Now", session.doing), *self._context(scene))
+        prompt = brief(session.prompt.strip(), _PROMPT_SHOWN)
+        paras = (*field("Now", session.doing), *field("You said", prompt), *self._folder(scene))
         if session.said:
             return Page(title, (dim(scene.age(session.since)),), (*paras, Para()), markdown=session.said)
         return Page(title, (dim(scene.age(session.since)),), paras)
 
     def request_page(self, scene: Scene, questions: tuple[Para, ...]) -> Page:
-        """Everything that an answer would allow comes last, so whoever has seen the end has passed all of it."""
         request = self.request
         assert request
         elsewhere = "" if request.choices else "It can only be answered in its own pane."
+        named = request.kind == "permission" and request.form != "command"
+        always = f"“Always” allows {request.always} for the rest of this conversation."
         paras = (
             *([text(Span(elsewhere, "warn"))] if elsewhere else []),
+            *([text(Span(request.title, "strong"))] if named else []),
             *(text(dim(note)) for note in request.notes),
-            *(
-                []
-                if self.session.folder == str(scene.snapshot.paths.root)
-                else field("In", self.session.folder)
-            ),
-            *field("Always", request.always and f"{request.always}, in this conversation"),
+            *self._folder(scene),
             *questions,
             *_body(request),
+            *([Para(), text(dim(always))] if request.always else []),
         )
         badge = (dim(scene.age(request.asked_at)),)
         plan = request.body if request.form == "markdown" else ""
         return Page(f"{self.title} {_ASKS[request.kind]}", badge, paras, markdown=plan)
 
-    def _context(self, scene: Scene) -> Iterator[Para]:
-        yield from field("You said", brief(self.session.prompt.strip(), _PROMPT_SHOWN))
-        if self.session.folder != str(scene.snapshot.paths.root):
-            yield from field("In", self.session.folder)
+    def _folder(self, scene: Scene) -> list[Para]:
+        return (
+            [] if self.session.folder == str(scene.snapshot.paths.root) else field("In", self.session.folder)
+        )
 
 
 def question_paras(question: Question, chosen: Sequence[str] = ()) -> Iterator[Para]:

@@ -20,9 +20,11 @@ def _no_pane(row: Item[AgentSubject]) -> str:
 
 
 def _no_request(row: Item[AgentSubject]) -> str:
-    if row.subject.can_be_answered:
-        return ""
-    return f"It takes replies only in its own pane. {_no_pane(row)}"
+    return "" if row.subject.can_be_answered else "It takes a reply only in its own pane."
+
+
+def _no_request_in_pane(row: Item[AgentSubject]) -> str:
+    return _no_pane(row) if row.subject.request else "It asks nothing."
 
 
 def _must_stay(row: Item[AgentSubject]) -> str:
@@ -38,15 +40,18 @@ ANSWER_AGENT = _agent.command(
     rank=90,
     settles=(Kind.PERMISSION, Kind.ANSWER),
 )
-GO_TO_PANE = _agent.command(
-    "agent.pane",
-    "p a",
-    "pane",
-    "Jump to its pane",
-    OnRow(AgentSubject, _no_pane),
+ANSWER_IN_PANE = _agent.command(
+    "agent.answer_in_pane",
+    "a",
+    "answer there",
+    "Jump to its pane, if it takes an answer only there",
+    OnRow(AgentSubject, _no_request_in_pane),
     writes=False,
-    rank=95,
+    rank=92,
     settles=(Kind.PERMISSION, Kind.ANSWER),
+)
+GO_TO_PANE = _agent.command(
+    "agent.pane", "p", "pane", "Jump to its pane", OnRow(AgentSubject, _no_pane), writes=False, rank=95
 )
 DISMISS = _agent.command(
     "agent.dismiss",
