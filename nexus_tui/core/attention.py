@@ -14,6 +14,7 @@ from nexus_tui.core.needs import KIND_OF_ATTENTION, RANKS, Kind, Need
 from nexus_tui.core.nexus.models import Invocation, Task
 from nexus_tui.core.sessions.models import AgentMatter, title_of
 from nexus_tui.core.snapshot import Snapshot
+from nexus_tui.core.unticked import unticked
 from nexus_tui.core.work.live.state import TaskNode
 
 if TYPE_CHECKING:
@@ -34,6 +35,7 @@ def needs(snapshot: Snapshot, now: float) -> list[Need]:
             _tasks(snapshot, now),
             _durable(snapshot, now),
             _automations(snapshot),
+            _unticked(snapshot),
             _closable(snapshot),
         )
         found = sorted(
@@ -224,6 +226,13 @@ def _automations(snapshot: Snapshot) -> Iterator[Need]:
             )
 
 
+def _unticked(snapshot: Snapshot) -> Iterator[Need]:
+    for change, node, boxes in unticked(snapshot):
+        title = f"{change.label}: {count(len(boxes), 'task was', 'tasks were')} not ticked"
+        closed = node.state.task.closed_at or 0
+        yield Need(Kind.UNTICKED, title, change, closed / 1000, (node.id, closed), source_id=node.id)
+
+
 def _closable(snapshot: Snapshot) -> Iterator[Need]:
     state, tasks = snapshot.state, snapshot.board.tasks
     undecided = snapshot.plan and any(issue.awaits_decision for issue in snapshot.plan.issues)
@@ -240,6 +249,6 @@ def _closable(snapshot: Snapshot) -> Iterator[Need]:
         )
     for change in snapshot.specs.changes if snapshot.specs else ():
         if change.finished:
-            yield Need(Kind.FINISHED, change.name, change, change.modified, change.name)
+            yield Need(Kind.FINISHED, change.label, change, change.modified, change.label)
         elif change.behind and change.valid:
             yield Need(Kind.BEHIND, change.label, change, change.modified, change.label)

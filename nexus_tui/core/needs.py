@@ -81,6 +81,7 @@ class Kind(StrEnum):
     )
     IDLE = KindSpec("idle", "✓ Done", "good", "finished", "now", most=4, kept=3)
     LANDING = KindSpec("landing", "! Waits", "warn", "cannot land", "runs", task_status="waits for you")
+    UNTICKED = KindSpec("unticked", "? Left", "warn", "with tasks left", "specs")
     AUTOMATION = KindSpec("automation", "! Auto", "warn", "automated", "projects")
     FAILED = KindSpec(
         "failed", "✗ Failed", "bad", "failed", "runs", attention=("run_failed",), task_status="failed"

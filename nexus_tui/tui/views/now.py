@@ -25,6 +25,7 @@ from nexus_tui.tui.subjects.tasks import TaskSubject
 from nexus_tui.tui.subjects.things import subject_for
 from nexus_tui.tui.subjects.work import subject_of
 from nexus_tui.tui.views.base import View
+from nexus_tui.tui.views.change_rows import Columns, SteadyOrder
 from nexus_tui.tui.views.news import closed_unseen, ended_unseen, events_unseen, with_a_need
 from nexus_tui.tui.views.rows import Part, Parts, Row, group, heading, hint
 from nexus_tui.tui.views.runs import event_rows, task_row, working_rows
@@ -38,7 +39,9 @@ _LABEL_WIDTH = 8
 class NowView(View):
     tab = "now"
 
-    _unfolded = False
+    def __init__(self) -> None:
+        super().__init__()
+        self._unfolded, self._order = False, SteadyOrder()
 
     def rows(self, scene: Scene) -> Parts:
         most = None if self.words else _SHOWN
@@ -54,13 +57,37 @@ class NowView(View):
             )
             for each in scene.others
         ]
-        work = [*_working(scene, most), *_ready(scene, most), *_news(scene, most), *_stale(scene)]
+        work = [
+            *_working(scene, most),
+            *_ready(scene, most),
+            *self._changes(scene, most),
+            *_news(scene, most),
+            *_stale(scene),
+        ]
         return [
             heading("NEEDS YOU", str(scene.tally or "")),
             *(needs or _calm(scene)),
             *([hint("Reading the tasks…")] if needs and scene.snapshot.state.tasks.unread else []),
             *(work if needs or work else _how_to_set_up(scene)),
             *group("OTHER WORKSPACES", places, f"{scene.keys.name('workspace')} switches"),
+        ]
+
+    def _changes(self, scene: Scene, most: int | None) -> list[Part]:
+        """The open changes that have no row above, newest first."""
+        listed = {need.ref for need in scene.needs}
+        specs = scene.snapshot.specs
+        changes = self._order.sort(
+            each
+            for each in (specs.changes if specs and not specs.partial else ())
+            if each.ref not in listed and not each.is_stale(scene.now, scene.snapshot.config.stale_days)
+        )
+        if not changes:
+            return []
+        columns = Columns(scene, changes[:most])
+        return [
+            columns.heading("CHANGES", f"{len(changes)} in progress"),
+            *(columns.row(each, each.label) for each in changes[:most]),
+            *_more(len(changes), most, "changes", "specs"),
         ]
 
     def within_reach(self, scene: Scene) -> list[Sequence[Need]]:
@@ -71,10 +98,11 @@ class NowView(View):
 
     @property
     def arrangement(self) -> Hashable:
-        return (self.query, self._unfolded)
+        return (self.query, self._unfolded, self._order.version)
 
     def rearrange(self) -> None:
         self._unfolded = False
+        self._order.refresh()
 
     def reveal(self, key: Hashable, scene: Scene) -> bool:
         self._unfolded = self._unfolded or not super().reveal(key, scene)
@@ -171,10 +199,15 @@ def _calm(scene: Scene) -> list[Row]:
         or snapshot.task_list
         or snapshot.durable.board.tasks
         or snapshot.cycles
-        or (snapshot.specs and snapshot.specs.roots)
+        or (snapshot.specs and snapshot.specs.changes)
     ):
         return [hint("Nothing needs you.")]
-    return [hint("Nothing yet. Start an agent here" + scene.offer(", or a plan with {}", "plan.start") + ".")]
+    if snapshot.only_openspec:
+        return [hint("No change is open." + scene.offer(" {} starts one.", "change.new"))]
+    return [
+        hint("Nothing yet. Start an agent here" + scene.offer(", or a plan with {}", "plan.start") + "."),
+        *map(hint, filter(None, [scene.offer("For OpenSpec, {} starts a change.", "change.new")])),
+    ]
 
 
 def _more(total: int, shown: int | None, what: str, view: TabName) -> list[Row]:

@@ -11,10 +11,12 @@ from nexus_tui.core.linked_tasks import Source
 from nexus_tui.core.work.agents import presets
 from nexus_tui.core.work.live.state import TaskNode
 from nexus_tui.core.work.tasks.lifecycle import Commanded
+from nexus_tui.tui.actions.batch import Job, Wording, confirm_each
 from nexus_tui.tui.actions.openspec.sources import change_source
 from nexus_tui.tui.actions.work.durable import task_now, task_of
 from nexus_tui.tui.commands.areas.runs import CANCEL_RUN, START_RUN
 from nexus_tui.tui.commands.handlers import handles
+from nexus_tui.tui.commands.rules import Item
 from nexus_tui.tui.commands.target import Target
 from nexus_tui.tui.dialogs.confirm import Confirm, Option
 from nexus_tui.tui.dialogs.picker import Choice, Picker
@@ -22,7 +24,7 @@ from nexus_tui.tui.present import receipts
 from nexus_tui.tui.present.lines import dim, line, plain, wrap
 from nexus_tui.tui.present.pages import Page, text
 from nexus_tui.tui.present.scene import Scene
-from nexus_tui.tui.subjects.specs import ChangeWork
+from nexus_tui.tui.subjects.specs import ChangeSubject, ChangeWork
 from nexus_tui.tui.subjects.tasks import TaskSubject
 from nexus_tui.tui.subjects.work import Runnable, live_paras
 from nexus_tui.tui.ui import Ui
@@ -31,6 +33,12 @@ from nexus_tui.tui.views.rows import Row, hint
 
 @handles(START_RUN)
 async def start(ui: Ui, target: Target[Runnable]) -> None:
+    if target.is_group:
+        jobs = [_start_job(target, item) for item in target.items]
+        await when_set_up(
+            ui, target, partial(confirm_each, ui, target, Wording("start", "started", "run"), jobs, "work")
+        )
+        return
     subject, linked_tasks, plan = target.subject, target.workspace.linked_tasks, target.scene.snapshot.plan
     source: Callable[[], Source]
     if isinstance(subject, TaskSubject):
@@ -52,6 +60,25 @@ async def start(ui: Ui, target: Target[Runnable]) -> None:
         await when_set_up(ui, target, partial(_start_early, ui, target, subject, begin))
     else:
         await (with_agent if origin.works_in_place else when_set_up)(ui, target, begin)
+
+
+def _start_job(target: Target[Runnable], item: Item[Runnable]) -> Job:
+    subject, linked_tasks, plan = item.subject, target.workspace.linked_tasks, item.scene.snapshot.plan
+    if isinstance(subject, ChangeWork):
+        source, writes = (
+            change_source(target.workspace, subject),
+            isinstance(subject, ChangeSubject) and subject.change.draft,
+        )
+        return Job(
+            item.title.strip(), lambda: linked_tasks.start_run(source()), "write its documents" * writes
+        )
+    if isinstance(subject, TaskSubject):
+        waits = subject.board.state(subject.task) == "waiting"
+        service = partial(linked_tasks.start_when_ready, subject.task, plan)
+        return Job(f"{subject.task.id} {subject.task.title}", service, "once it is ready" * waits)
+    node = subject.durable_task(item.scene)
+    assert node
+    return Job(node.title, partial(target.workspace.work.start_again, node.id, node.state.task.version))
 
 
 async def _start_early(

@@ -1,7 +1,8 @@
 """Keys for an OpenSpec change."""
 
+from nexus_tui.core.needs import Kind
 from nexus_tui.tui.commands.command import Command, Group
-from nexus_tui.tui.commands.rules import InPalette, InTab, InViewOf, Item, OnRow
+from nexus_tui.tui.commands.rules import InPalette, InTab, InViewOf, Item, OnNeed, OnRow
 from nexus_tui.tui.subjects.change_parts import ChangeArtifactSubject, SectionSubject
 from nexus_tui.tui.subjects.specs import NOT_OWN, ChangeSubject, ChangeWork, CheckboxSubject, is_own
 
@@ -16,9 +17,16 @@ def _not_own(row: Item[ChangeWork]) -> str:
     return "" if is_own(row.subject.change, row.scene) else NOT_OWN
 
 
-def _not_archivable(row: Item[ChangeSubject]) -> str:
+def _not_at_rest(row: Item[ChangeSubject]) -> str:
     working = row.subject.running_task(row.scene)
     return _not_own(row) or ("An agent is still working on this change." if working else "")
+
+
+def _cannot_archive(row: Item[ChangeSubject]) -> str:
+    errors = (each for each in row.subject.change.findings if each.severity == "error")
+    # As in `openspec`, a change without a delta is invalid and can be archived all the same.
+    error = next((each for each in errors if each.code != "deltas_missing"), None)
+    return _not_at_rest(row) or (f"Cannot archive. {error.message}." if error else "")
 
 
 def _no_documents(row: Item[ChangeSubject]) -> str:
@@ -28,7 +36,7 @@ def _no_documents(row: Item[ChangeSubject]) -> str:
 def _not_verifiable(row: Item[ChangeSubject]) -> str:
     change = row.subject.change
     unfinished = change.draft or change.done < len(change.tasks)
-    return _not_archivable(row) or ("A change is verified once all its tasks are done." if unfinished else "")
+    return _not_at_rest(row) or ("A change is verified once all its tasks are done." if unfinished else "")
 
 
 def _has_its_file(row: Item[ChangeArtifactSubject]) -> str:
@@ -88,13 +96,23 @@ VERIFY = _change.command(
     module="openspec.agents",
     rank=520,
 )
+DECIDE_UNTICKED = _change.command(
+    "change.unticked",
+    "a",
+    "decide",
+    "Decide on the tasks that its agent left unticked",
+    OnNeed(Kind.UNTICKED),
+    module="openspec.unticked",
+    rank=150,
+    settles=(Kind.UNTICKED,),
+)
 ARCHIVE = _change.command(
     "change.archive",
     "c",
     "archive",
     "Archive it, after a preview",
-    OnRow(ChangeSubject, _not_archivable),
-    InViewOf(ChangeSubject, _not_archivable),
+    OnRow(ChangeSubject, _cannot_archive),
+    InViewOf(ChangeSubject, _cannot_archive),
     module="openspec.archiving",
     many=True,
     rank=510,
