@@ -8,6 +8,8 @@ from pydantic import Field
 from nexus_tui.core.nexus.models import Board, Owner, ReusePolicy, TaskList, TaskStatus
 from nexus_tui.core.nexus.tasks import NewTask
 from nexus_tui.core.workspace import Workspace
+from nexus_tui.tools import unlanded
+from nexus_tui.tools.documents import present
 from nexus_tui.tools.nexus.params import ShortParams
 from nexus_tui.tools.nexus.shapes import full_task
 from nexus_tui.tools.tool import Integer, Params, Result, Tool
@@ -74,7 +76,9 @@ class UpdateParams(Params):
 
 
 def _update(workspace: Workspace, params: UpdateParams) -> Result:
-    return {"task": full_task(workspace.tasks.set_status(params.id, params.status).value)}
+    held = params.status == "completed" and unlanded.awaits_landing(workspace, params.id)
+    task = workspace.tasks.set_status(params.id, "in_progress" if held else params.status).value
+    return present(task=full_task(task), warning=unlanded.HELD_BACK if held else None)
 
 
 def _close(workspace: Workspace, _: Params) -> Result:
@@ -90,6 +94,7 @@ def _close(workspace: Workspace, _: Params) -> Result:
         "deleted": list(closed.deleted),
         "total_cycles": closed.total_cycles,
         "memoryHint": {"taskCount": tasks, "decisionCount": decisions, "cycleTopics": topics},
+        **present(warning=unlanded.left_behind(workspace, "nexus")),
     }
 
 

@@ -8,6 +8,7 @@ from nexus_tui.core.base.board import Id
 from nexus_tui.core.nexus import dialects, models
 from nexus_tui.core.nexus.tasks import NewResult, NewTask, OwnerChange, TaskChange
 from nexus_tui.core.workspace import Workspace
+from nexus_tui.tools import unlanded
 from nexus_tui.tools.documents import present
 from nexus_tui.tools.nexus.shapes import stored_entry
 from nexus_tui.tools.nexus_021.params import LenientParams, Positive
@@ -101,8 +102,17 @@ class UpdateParams(LenientParams):
 def _update(workspace: Workspace, params: UpdateParams) -> Result:
     owner = params.owner.change() if params.owner else None
     result = params.result.result() if params.result else None
-    change = TaskChange(params.status, params.acceptance, params.approach, params.risk, owner, result)
-    return {"task": stored_entry(workspace.tasks.update(params.id, change))}
+    held = params.status == "completed" and unlanded.awaits_landing(workspace, params.id)
+    change = TaskChange(
+        "in_progress" if held else params.status,
+        params.acceptance,
+        params.approach,
+        params.risk,
+        owner,
+        result,
+    )
+    task = stored_entry(workspace.tasks.update(params.id, change))
+    return present(task=task, warning=unlanded.HELD_BACK if held else None)
 
 
 class CloseParams(LenientParams):
@@ -116,6 +126,7 @@ def _close(workspace: Workspace, params: CloseParams) -> Result:
         "plan_id": cycle.plan.id if cycle.plan else None,
         "task_count": len(cycle.work.tasks),
         "incomplete_count": len(cycle.work.tasks) - cycle.work.done,
+        **present(warning=unlanded.left_behind(workspace, "nexus")),
     }
 
 

@@ -9,6 +9,7 @@ from nexus_tui.core.base.text import count
 from nexus_tui.core.openspec.archive.archive import ArchivePlan, drift_refusal
 from nexus_tui.core.openspec.archive.order import finished_changes
 from nexus_tui.core.openspec.batch import ATTEMPTS, Outcome
+from nexus_tui.tools import unlanded
 from nexus_tui.tools.documents import present
 from nexus_tui.tools.openspec.answer import Answer, Document, Request, failure, guarded, root_of
 from nexus_tui.tools.openspec.command import Option, command
@@ -73,6 +74,11 @@ def _archive_one(request: Request, name: str | None, choices: _Choices) -> Answe
                     "archive_confirmation_required", "Skipping validation needs your consent", fix=_ADD_YES
                 ),
             )
+        if unfinished := _unfinished(request, plan):
+            confirm(
+                f"{unfinished} Archive all the same?",
+                Refusal("archive_confirmation_required", unfinished, fix=_ADD_YES),
+            )
         if plan.open_tasks:
             left = f"{count(len(plan.open_tasks), 'task is', 'tasks are')} not done"
             confirm(f"{left}. Archive all the same?", Refusal("archive_tasks_incomplete", left, fix=_ADD_YES))
@@ -99,7 +105,7 @@ def _archive_one(request: Request, name: str | None, choices: _Choices) -> Answe
                 if not dry_run:
                     changes.recover()
                 try:
-                    return {"archive": _result(attempt(name), choices), **root}
+                    return {"archive": _result(request, attempt(name), choices), **root}
                 except Conflict:
                     # Another archive got in between, so this one is planned again on what that left.
                     if not left:
@@ -135,7 +141,7 @@ def _archive_several(request: Request, names: list[str], finished: bool, choices
             if each.left_because
         ]
         archived = [
-            _result(each.plan, choices)
+            _result(request, each.plan, choices)
             | present(
                 openTasks=each.plan.open_tasks or None,
                 checkedAgainAfter=list(each.turn.after) if choices.dry_run and each.turn.after else None,
@@ -163,10 +169,15 @@ def _ask_once(request: Request, previewed: list[Outcome]) -> None:
         )
 
 
-def _result(plan: ArchivePlan, choices: _Choices) -> Document:
+def _unfinished(request: Request, plan: ArchivePlan) -> str | None:
+    return unlanded.left_behind_around(request.start, request.home, f"change:{plan.name}")
+
+
+def _result(request: Request, plan: ArchivePlan, choices: _Choices) -> Document:
     dry_run = choices.dry_run
     warnings = [
         *plan.warnings,
+        *filter(None, [_unfinished(request, plan)]),
         *(f"{each.spec}: later edits to “{each.requirement}” are undone" for each in plan.drifts),
     ]
     diffs = (
