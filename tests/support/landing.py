@@ -3,6 +3,7 @@
 import json
 from dataclasses import replace
 
+from nexus_tui.core.linked_tasks import start_linked
 from nexus_tui.core.work.runner import landings, runner
 from nexus_tui.core.work.runner.supervisor import supervise
 from nexus_tui.core.work.store.models import Executor
@@ -47,6 +48,11 @@ class Shop(Repository):
         """Has the agent do this for a new task, or for `task`. Returns the task's id."""
         task = task or self.work.create_task(NewTask(title=title, objective=title)).value.task.id
         self.work.command(task, None, Start(executor=Executor(**executor)))
+        self.go_on(script)
+        return task
+
+    def run_linked(self, source, script) -> str:
+        task = self.work.write(lambda tx: start_linked(tx, source, Start())).value.task.id
         self.go_on(script)
         return task
 

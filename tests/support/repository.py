@@ -27,6 +27,12 @@ class Repository:
         assert not (check and done.returncode), done.stderr.decode()
         return os.fsdecode(done.stdout).rstrip("\n")
 
+    def shell(self, commands):
+        done = subprocess.run(
+            ["sh", "-ec", commands], cwd=self.path, stdin=subprocess.DEVNULL, capture_output=True
+        )
+        assert not done.returncode, done.stderr.decode()
+
     def write(self, files):
         write_files(self.path, files)
 
