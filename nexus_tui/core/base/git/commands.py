@@ -77,6 +77,8 @@ _WITHOUT_DRIVERS = frozenset(
         "rev-parse",
         "symbolic-ref",
         "var",
+        "version",
+        "worktree",
     )
 )
 

@@ -72,7 +72,7 @@ class Pool:
         found = snapshots.take(self.repository, result, self.lists)
         if found.everything:
             commits = Worktree(self.repository, Path(result.worktree)).commits() if result.worktree else []
-            also = [found.base, *commits]
+            also = [each for each in (found.base, *commits) if each != result.base]
             self.repository.keep(result.git_ref, [found.everything, found.tree], why, also)
         fields = {name: getattr(found, name) for name in ("base", "tree", "files", "ticks", "left_out")}
         saved = result.but(**fields, **changes)
@@ -136,7 +136,7 @@ class Pool:
             self.save(owner, "Before the worktree is given up", worktree=None, stale=False, unsaved=False)
         elif os.path.isdir(slot):
             # Its owner was in a database that has since been deleted or replaced.
-            like = Worktree(self.repository, slot).head() or "HEAD"
+            like = Worktree(self.repository, slot).head() or git.head(self.repository.top) or "HEAD"
             self._keep(f"{PRIVATE_REFS}/rescued", str(slot), like, f"Found in {slot}")
 
     def remove(self, slot: Path) -> None:

@@ -47,12 +47,18 @@ def process(pool: Pool, result: Result) -> None:
     except Error as error:
         in_doubt = branches.is_interrupted(pool.repository)
         pool.write(partial(returns.stop, result_id=result.id, reason=str(error), in_doubt=in_doubt))
+    # The user may go on in the worktree, so after a merge it must hold the merged files.
+    if (result := pool.current(result)).stale and result.state in ("open", "waiting"):
+        with suppress(Error), pool.repository.locked():
+            pool.provide(result)
 
 
 @dataclass
 class _Landing:
     pool: Pool
     result: Result
+    _found_clear: str = ""
+    """The tree for which nothing of the user's was in the way a moment ago."""
 
     def attempt(self) -> None:
         """It ends by raising, `_Withdrawn` if all went well."""
@@ -67,7 +73,7 @@ class _Landing:
         edited = obstacles.edited_by_user(repository, self._branch, tip) if (due := self._ticks) else set()
         # A task file that the user has edited gets its ticks in their folder, so the landing need not wait for it.
         tree, loose = ticks.into_tree(repository, self.pool.lists, self.result.tree, due, but=edited)
-        obstacles.check_way(repository, self._branch, tip, tree)
+        self._check_way(tip, tree)
         commit = repository.users_commit(tree, tip, self._message())
         with repository.locked():
             self._enter("landing", commit=commit, loose_ticks=loose)
@@ -86,6 +92,12 @@ class _Landing:
     def _ticks(self) -> tuple[Tick, ...]:
         return self.pool.lists.to_tick(self._task, self.pool.repository.top, self.result.ticks)
 
+    def _check_way(self, tip: str, tree: str) -> None:
+        """This spares the check and the signer while the landing must wait. The move looks again, under locks."""
+        if tree != self._found_clear:
+            obstacles.check_way(self.pool.repository, self._branch, tip, tree)
+            self._found_clear = tree
+
     def _take_last_look(self) -> None:
         accepted = self.result.tree
         if self.result.state == "landing":
@@ -99,7 +111,7 @@ class _Landing:
             raise _Withdrawn
 
     def _catch_up(self) -> str:
-        """Merges the result with the branch's tip, which it returns. The worktree then holds the merged files."""
+        """Merges the result with the branch's tip, which it returns."""
         repository, result = self.pool.repository, self.result
         tip = repository.tip(self._branch) if result.files else result.base
         if tip is None:
@@ -111,7 +123,7 @@ class _Landing:
             obstacles.checkout_of(repository, self._branch)
             merged = trees.merge(repository, result.base, tip, result.tree)
             if not merged.conflicts:
-                obstacles.check_way(repository, self._branch, tip, merged.tree)
+                self._check_way(tip, merged.tree)
             self._rebase(tip, merged)
         if not self.result.files:
             self._enter("landing", commit=None, loose_ticks=self._ticks)
@@ -132,9 +144,8 @@ class _Landing:
             return tx.get(Result, result.id)
 
         self.result = self.pool.write(store)
-        if self.result.worktree:
-            self.result = self.pool.provide(self.result)
-        self.result = self.pool.find_overlaps(self.result)
+        if merged.conflicts:
+            self.result = self.pool.find_overlaps(self.result)
         self._refuse_if_withdrawn()
 
     def _check(self) -> None:
@@ -145,7 +156,7 @@ class _Landing:
         passed = known and known.tree == self.result.tree and not known.problem
         if passed or self.result.forced or not (settings.check or settings.mistaken):
             return
-        obstacles.check_way(pool.repository, self._branch, self.result.base, self.result.tree)
+        self._check_way(self.result.base, self.result.tree)
         with pool.repository.locked():
             self._enter("checking")
             place = GitWorkplace(run, pool, pool.provide(self.result))

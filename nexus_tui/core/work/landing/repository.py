@@ -135,8 +135,6 @@ class Repository:
 
     def users_commit(self, tree: str, parent: str, message: str) -> str:
         """A commit with the user's identity, signed if their settings ask for that."""
-        if any(git.ask(self.top, "var", f"GIT_{role}_IDENT") is None for role in ("AUTHOR", "COMMITTER")):
-            raise Error("git does not know who you are. Set user.name and user.email")
         signed = git.look(self.top, "config", "--type=bool", "commit.gpgSign", ok=(0, 1)).text == "true"
         words = ("commit-tree", *["-S"] * signed, "-p", parent, tree)
         text = message.replace("\0", " ").encode(errors="replace")
@@ -144,6 +142,8 @@ class Repository:
             settings = {"i18n.commitEncoding": "UTF-8"}
             return git.run(self.top, *words, input=text, config=settings, seconds=SIGNING_SECONDS).text
         except git.GitFailed as error:
+            if any(git.ask(self.top, "var", f"GIT_{role}_IDENT") is None for role in ("AUTHOR", "COMMITTER")):
+                raise Error("git does not know who you are. Set user.name and user.email") from error
             raise Error(f"The commit could not be {'signed' if signed else 'made'}: {error}") from error
 
 

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterable, Mapping
+from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from nexus_tui.core.base import git
@@ -41,8 +42,9 @@ class Merged(NamedTuple):
     messages: tuple[str, ...]
 
 
-def changes(repository: Repository, old: str, new: str, *options: str) -> dict[str, Change]:
-    """Every path that differs. A renamed file is a deletion and an addition."""
+@lru_cache(maxsize=8)
+def changes(repository: Repository, old: str, new: str, *options: str) -> Mapping[str, Change]:
+    """Every path that differs between two objects, given by their ids. A rename is a deletion and an addition."""
     if old == new:
         return {}
     fields = _diff(repository, "-z", "--raw", "--no-renames", *options, old, new).fields

@@ -1,6 +1,7 @@
 """One checkout as git sees it: reading its files into a tree, and making, refilling and removing a pooled one."""
 
 import os
+import re
 import shutil
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -68,12 +69,16 @@ class Worktree:
             self._git("read-tree", "-m", "-u", tree, trees.edited(self.repository, tree, entries), env=env)
 
     def head(self) -> str | None:
+        if re.fullmatch(r"[0-9a-f]+\n", detached := self._own_file("HEAD")):
+            return detached.strip()
         found = self._git("rev-parse", "--verify", "--quiet", "HEAD", ok=(0, 1)) if self._is_known else None
         return found.text or None if found else None
 
     def commits(self) -> list[str]:
         """The commit that is checked out, then those that it has been on since it was filled."""
         head = self.head()
+        if head and self._own_file("HEAD").strip() == head and self._own_file("logs/HEAD").count("\n") <= 1:
+            return [head]
         return list(dict.fromkeys([head, *(commit for commit, _ in self._reflog())])) if head else []
 
     def own_commits(self) -> set[str]:
@@ -90,7 +95,7 @@ class Worktree:
     def release_branch(self) -> None:
         """Detaches it from a branch that an agent switched to, which the user could otherwise not check out."""
         with suppress(git.GitFailed):
-            if self._git("symbolic-ref", "--quiet", "HEAD", ok=(0, 1)).data:
+            if self._own_file("HEAD").startswith("ref:"):
                 self._git("update-ref", "--no-deref", "HEAD", "HEAD")
 
     def fill(self, commit: str, tree: str) -> "Worktree":
@@ -98,14 +103,18 @@ class Worktree:
         if not self.is_sound:
             self.remove()
             make_folder(self.path.parent, 0o700)
-            words = ("worktree", "add", "--quiet", "--detach", "--no-checkout", str(self.path), commit)
-            git.run(self.repository.top, *words, config=NO_HOOKS)
+            adding = ("worktree", "add", "--quiet", "--detach", "--no-checkout", str(self.path), commit)
+            git.run(self.repository.top, *adding, config=NO_HOOKS)
         made = Worktree(self.repository, self.path)
         for entry in entries(made.git_folder) if made.git_folder else ():
             if entry.name not in _LASTING and not entry.name.startswith("sharedindex."):
                 shutil.rmtree(entry.path) if entry.is_dir() else os.unlink(entry.path)
         made._git("update-ref", "--no-deref", "HEAD", commit)
-        made._git("read-tree", "--reset", "-u", "--no-recurse-submodules", tree)
+        words = ("read-tree", "--reset", "-u", "--no-recurse-submodules", tree)
+        if made._git(*words, ok=(0, 128)).status and made.git_folder:
+            # The index may be damaged. Without it, git writes every file afresh.
+            (made.git_folder / "index").unlink(missing_ok=True)
+            made._git(*words)
         made._git("clean", "-ffdq")
         return made
 
@@ -122,6 +131,12 @@ class Worktree:
     @property
     def _is_known(self) -> bool:
         return bool(self.git_folder and (self.git_folder / "HEAD").exists())
+
+    def _own_file(self, name: str) -> str:
+        """Reading one of git's files saves running it in the usual case, in which an agent has left git alone."""
+        with suppress(OSError):
+            return (self.git_folder / name).read_text(errors="replace") if self.git_folder else ""
+        return ""
 
     def _reflog(self) -> list[tuple[str, str]]:
         lines = self._git(
@@ -143,7 +158,7 @@ class Worktree:
         """None if the files include another repository, which git would record as a bare pointer."""
         self._git("add", "-A", "--sparse", env=env)
         tree = self._git("write-tree", env=env).text
-        added = trees.changes(self.repository, like, tree, "--diff-filter=AT").values()
+        added = trees.changes(self.repository, like, tree).values()
         return None if any(new and new.mode == trees.SUBMODULE for _, new in added) else tree
 
     def _add_slowly(self, like: str, env: Mapping[str, str]) -> str:
@@ -151,7 +166,7 @@ class Worktree:
         Path(env["GIT_INDEX_FILE"]).unlink(missing_ok=True)
         self._git("read-tree", "--reset", like, env=env)
         self._git("add", "-u", "--sparse", env=env)
-        empty = trees.Entry("100644", self._git("hash-object", "-w", "--stdin").text)
+        empty = trees.Entry("100644", self._git("hash-object", "-w", "--stdin", env=env).text)
         seen: set[str] = set()
         while inner := {
             name
