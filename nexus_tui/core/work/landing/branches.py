@@ -74,10 +74,17 @@ def recover(repository: Repository) -> None:
         raise Error(f"{_journal(repository)} is damaged. Look at `git status`, then remove it") from error
     checkout = Path(step.checkout) if step.checkout and os.path.isdir(step.checkout) else None
     _remove_our_locks(repository, step, checkout)
-    if checkout and step.writing and not repository.is_on_branch(step.new, step.branch):
+    if checkout and step.writing and not has_moved(repository, step.branch, step.old, step.new):
         with _index_locked(checkout), _next_index(checkout) as env:
             _put_back(repository, step, checkout, env)
     writes.remove(_journal(repository))
+
+
+def has_moved(repository: Repository, branch: str, old: str, new: str) -> bool:
+    """Whether a move took place, even if the user has committed since. A move backwards takes `old` off the branch."""
+    if repository.is_ancestor(new, old):
+        return not repository.is_on_branch(old, branch)
+    return repository.is_on_branch(new, branch)
 
 
 def is_interrupted(repository: Repository) -> bool:

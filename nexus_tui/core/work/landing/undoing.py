@@ -50,18 +50,13 @@ def revert(pool: Pool, result: Result) -> None:
 
 def settle(pool: Pool, result: Result) -> None:
     """Records whether the branch was moved. After a kill, this is all that is left to do."""
-    repository, branch, commit, back = (
-        pool.repository,
-        result.branch or "",
-        result.commit or "",
-        result.revert or "",
-    )
-    if back == result.base and not repository.is_on_branch(commit, branch):
-        _reopen(pool, result, f"Commit {commit[:7]} was taken off {branch}")
-    elif back != result.base and repository.is_on_branch(back, branch):
-        _reopen(pool, result, f"Commit {commit[:7]} was reverted by {back[:7]}")
-    else:
+    commit, back = result.commit or "", result.revert or ""
+    if not branches.has_moved(pool.repository, result.branch or "", commit, back):
         pool.update(result, state="landed", revert=None)
+    elif back == result.base:
+        _reopen(pool, result, f"Commit {commit[:7]} was taken off {result.branch}")
+    else:
+        _reopen(pool, result, f"Commit {commit[:7]} was reverted by {back[:7]}")
 
 
 def _move(pool: Pool, result: Result, tip: str, back: str) -> None:

@@ -116,7 +116,7 @@ class UserAndAgents(RuleBasedStateMachine):
             state = self.shop.state(task)
             assert state.task.done == (state.result.state == "landed")
             assert state.result.state in ("open", "waiting", "landed", "discarded")
-            assert "Unexpected" not in (state.result.reason or "")
+            assert "details in" not in (state.result.reason or "")
 
 
 TestUserAndAgents = pytest.mark.slow(UserAndAgents.TestCase)
