@@ -41,7 +41,7 @@ class Extras:
         return found or cls()
 
     def save(self, worktree: Path) -> None:
-        save_record(self.file(worktree), asdict(self))
+        save_record(self.file(worktree), asdict(self), sync=self != Extras())
 
 
 def included_files(repository: Repository) -> list[str]:

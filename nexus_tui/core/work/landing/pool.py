@@ -100,6 +100,10 @@ class Pool:
             return result
         else:
             result = self.save(result, "Before the worktree is refilled", stale=True)
+        return self.refill(result)
+
+    def refill(self, result: Result) -> Result:
+        """The caller has saved the result's worktree, and has held the repository's lock since."""
         path = Path(result.worktree or "")
         with explained(path):
             self._furnish(Worktree(self.repository, path), result)

@@ -69,7 +69,8 @@ class _Landing:
                 self._finish()
             self._take_last_look()
             tip = self._catch_up()
-        self._check()
+        if self._needs_check:
+            self._check()
         edited = obstacles.edited_by_user(repository, self._branch, tip) if (due := self._ticks) else set()
         # A task file that the user has edited gets its ticks in their folder, so the landing need not wait for it.
         tree, loose = ticks.into_tree(repository, self.pool.lists, self.result.tree, due, but=edited)
@@ -91,6 +92,14 @@ class _Landing:
     @property
     def _ticks(self) -> tuple[Tick, ...]:
         return self.pool.lists.to_tick(self._task, self.pool.repository.top, self.result.ticks)
+
+    @property
+    def _needs_check(self) -> bool:
+        """Unless the workspace has no check, or it has passed on exactly this tree."""
+        settings = self.pool.read(lambda tx: tx.config).for_workspace(Path(self._task.workspace))
+        known = self.result.check
+        passed = known and known.tree == self.result.tree and not known.problem
+        return bool(settings.check or settings.mistaken) and not (passed or self.result.forced)
 
     def _check_way(self, tip: str, tree: str) -> None:
         """This spares the check and the signer while the landing must wait. The move looks again, under locks."""
@@ -119,10 +128,11 @@ class _Landing:
                 f"The branch {self._branch} no longer exists. Make it again, or accept onto another"
             )
         if tip != result.base:
-            # Halfway through a rebase, the tip is about to change again.
-            obstacles.checkout_of(repository, self._branch)
             merged = trees.merge(repository, result.base, tip, result.tree)
-            if not merged.conflicts:
+            if merged.conflicts:
+                # This waits out a rebase of the user's, after which the conflict may be gone.
+                obstacles.checkout_of(repository, self._branch)
+            else:
                 self._check_way(tip, merged.tree)
             self._rebase(tip, merged)
         if not self.result.files:
@@ -144,18 +154,15 @@ class _Landing:
             return tx.get(Result, result.id)
 
         self.result = self.pool.write(store)
+        if self.result.worktree and not result.stale and self._needs_check:
+            self.result = self.pool.refill(self.result)
         if merged.conflicts:
             self.result = self.pool.find_overlaps(self.result)
         self._refuse_if_withdrawn()
 
     def _check(self) -> None:
-        """Runs the workspace's check, unless it has passed on exactly this tree."""
-        pool, known = self.pool, self.result.check
+        pool = self.pool
         config, run = pool.read(lambda tx: (tx.config, tx.latest(Run, 1, task_id=self.result.task_id)[0]))
-        settings = config.for_workspace(Path(run.workspace))
-        passed = known and known.tree == self.result.tree and not known.problem
-        if passed or self.result.forced or not (settings.check or settings.mistaken):
-            return
         self._check_way(self.result.base, self.result.tree)
         with pool.repository.locked():
             self._enter("checking")

@@ -49,14 +49,18 @@ def test_edits_to_other_files_stay_staged_unstaged_untracked_and_ignored(shop):
         ("echo mine >> cart.py", "cart.py", "git checkout -q cart.py"),
         ("echo mine >> cart.py; git add cart.py; git show HEAD:cart.py > cart.py", "cart.py", "git reset -q"),
         ("rm cart.py", "cart.py", "git checkout -q cart.py"),
-        ("git update-index --assume-unchanged cart.py; echo mine >> cart.py", "cart.py", "git show :cart.py > cart.py; git update-index --no-assume-unchanged cart.py"),
+        (
+            "git update-index --assume-unchanged cart.py; echo mine >> cart.py",
+            "cart.py",
+            "git show :cart.py > cart.py; git update-index --no-assume-unchanged cart.py",
+        ),
         ("mkdir docs; echo mine > docs/new.txt", "docs/new.txt", "rm docs/new.txt"),
         ("echo mine > notes.log", "notes.log", "rm notes.log"),
         ("echo mine > docs", "docs", "rm docs"),
         ("mkdir build; ln -s build docs", "docs", "rm docs"),
         ("mkdir notes.log; echo mine > notes.log/a", "notes.log/a", "rm notes.log/a"),
     ],
-)  # fmt: skip
+)
 def test_the_users_file_in_the_way_wins_until_it_is_clear(shop, obstacle, named, clear):
     task = shop.run(WORK)
     shop.shell(obstacle)
@@ -142,13 +146,29 @@ def test_work_whose_branch_was_renamed_can_land_on_another(shop):
 @pytest.mark.parametrize(
     ("spoil", "says", "mend"),
     [
-        ("git config user.useConfigOnly true; git config --unset user.email", "does not know who you are", "git config user.email a@b.c"),
-        ("git config commit.gpgSign true; git config gpg.program $PWD/.git/hangs", "could not be signed: git took over", "git config commit.gpgSign false"),
-        ("git config commit.gpgSign true; git config gpg.program false", "could not be signed", "git config commit.gpgSign false"),
-        ("mkdir .git/hooks; cp .git/fails .git/hooks/reference-transaction", "the hook says no", "rm -r .git/hooks"),
+        (
+            "git config user.useConfigOnly true; git config --unset user.email",
+            "does not know who you are",
+            "git config user.email a@b.c",
+        ),
+        (
+            "git config commit.gpgSign true; git config gpg.program $PWD/.git/hangs",
+            "could not be signed: git took over",
+            "git config commit.gpgSign false",
+        ),
+        (
+            "git config commit.gpgSign true; git config gpg.program false",
+            "could not be signed",
+            "git config commit.gpgSign false",
+        ),
+        (
+            "mkdir .git/hooks; cp .git/fails .git/hooks/reference-transaction",
+            "the hook says no",
+            "rm -r .git/hooks",
+        ),
     ],
     ids=["no identity", "signer hangs", "signer fails", "hook fails"],
-)  # fmt: skip
+)
 def test_a_commit_that_cannot_be_made_goes_back_to_the_user_with_the_reason(
     shop, monkeypatch, spoil, says, mend
 ):
@@ -181,7 +201,7 @@ def test_files_that_cannot_all_be_written_are_put_back(shop):
     shop.write({".git/info/attributes": "z.big filter=full\n", "README.md": "mine\n"})
     shop.shell(
         "git config filter.full.smudge false; git config filter.full.clean cat; git config filter.full.required true"
-    )  # noqa: E501
+    )
     before = everything(shop)[::2]
     result = shop.accept(task)
     assert (result.state, "z.big" in result.reason) == ("open", True)
@@ -196,7 +216,7 @@ def test_odd_names_links_and_folders_that_become_files_land(shop):
     shop.script(
         "names",
         "\n".join(f"echo odd > './{name}'" for name in names[:-1]) + "\necho odd > \"$(printf 'caf\\351')\"",
-    )  # noqa: E501
+    )
     task = shop.run(
         f"{shop.path}/.git/names; rm -r was-folder was-file; touch was-folder; mkdir was-file; touch was-file/x\n"
         "ln -s cart.py link; chmod +x cart.py; mv moved.txt 'moved again'; printf '\\0' > binary",

@@ -36,12 +36,15 @@ def test_a_worktree_gets_its_included_files_its_setup_and_a_slot(shop):
     [
         ("git checkout -q --detach", "No branch is checked out"),
         ("git switch -q --orphan fresh", "fresh has no commits yet"),
-        ("git -c protocol.file.allow=always submodule -q add ../library vendor/lib; git commit -qm Sub", "submodules (vendor/lib)"),
+        (
+            "git -c protocol.file.allow=always submodule -q add ../library vendor/lib; git commit -qm Sub",
+            "submodules (vendor/lib)",
+        ),
         (f"echo '*.psd filter=lfs' > .gitattributes; {COMMIT}", "Git LFS"),
         ("touch .git/no-deps", "The setup failed: sh ended with status 1\nno deps"),
     ],
     ids=["detached", "no commits", "submodule", "lfs", "setup"],
-)  # fmt: skip
+)
 def test_a_worktree_that_would_not_work_is_refused_before_the_agent_starts(shop, tmp_path, prepare, says):
     Repository(tmp_path / "library", {"a": ""})
     shop.configure(setup=f"! test -e {shop.path}/.git/no-deps || {{ echo no deps; false; }}")
