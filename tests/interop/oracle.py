@@ -31,6 +31,11 @@ def comparable(value, key=None, built_in=False):
     if key == "issues":
         return _issues(value)
     if isinstance(value, dict):
+        if "specs" in value and all(
+            each["code"] == "spec_section_missing" for each in value.get("warnings", [])
+        ):
+            # We say why a spec is listed with no requirements.
+            value = {name: item for name, item in value.items() if name != "warnings"}
         built_in = built_in or "spec-driven" in (value.get("schemaName"), value.get("name"))
         blanked = SENTENCES | ({"description", "template"} if built_in else set())
         blanked |= {"path"} if value.get("source") == "package" else set()

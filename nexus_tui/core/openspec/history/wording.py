@@ -3,16 +3,18 @@
 import re
 import zlib
 from collections import Counter
+from collections.abc import Hashable, Sequence
+from difflib import SequenceMatcher
 from functools import lru_cache
-from itertools import repeat
+from itertools import chain, repeat
 from typing import NamedTuple
 
-from nexus_tui.core.base.diff import diff
 from nexus_tui.core.openspec.parse.requirements import composed
 
 _WORD = re.compile(r"[\u2e80-\u9fff]|[^\W\u2e80-\u9fff]+|\S")
 """Chinese and Japanese put no spaces between words, so each of their characters counts as one."""
 _STEP_MARKUP = frozenset(("-", "*", "`", "GIVEN", "WHEN", "THEN", "AND"))
+_MOST_COMPARISONS = 250_000
 _MOSTLY = 0.8
 _COST_OF_DELETING = 0.25
 
@@ -58,16 +60,27 @@ def has_edits(base: str, theirs: str, ours: str) -> bool:
 
 
 def _hunks(old: str, new: str) -> list[_Hunk]:
+    """Lines are matched first, and words only within lines that differ. Real requirements have thousands of words."""
+    old_lines, new_lines = (
+        [found for line in composed(block).split("\n")[1:] if (found := tuple(_WORD.findall(line)))]
+        for block in (old, new)
+    )
     hunks: list[_Hunk] = []
     old_at = new_at = 0
-    changing = False
-    for sign, token in diff(words(old), words(new)):
-        if sign != " ":
-            hunks += [] if changing else [_Hunk(old_at, new_at, [], [])]
-            (hunks[-1].gone if sign == "-" else hunks[-1].come).append(token)
-        changing = sign != " "
-        old_at, new_at = old_at + (sign != "+"), new_at + (sign != "-")
+    for kind, start, end, new_start, new_end in _opcodes(old_lines, new_lines):
+        had, has = (list(chain(*lines)) for lines in (old_lines[start:end], new_lines[new_start:new_end]))
+        hunks += (
+            _Hunk(old_at + first, new_at + new_first, had[first:last], has[new_first:new_last])
+            for edit, first, last, new_first, new_last in (() if kind == "equal" else _opcodes(had, has))
+            if edit != "equal"
+        )
+        old_at, new_at = old_at + len(had), new_at + len(has)
     return hunks
+
+
+def _opcodes(old: Sequence[Hashable], new: Sequence[Hashable]) -> Sequence[tuple[str, int, int, int, int]]:
+    # In long texts, `autojunk` saves time by not anchoring a match on the commonest words.
+    return SequenceMatcher(None, old, new, autojunk=len(old) * len(new) > _MOST_COMPARISONS).get_opcodes()
 
 
 def removes_words(old: str, new: str) -> bool:

@@ -217,3 +217,10 @@ def test_a_root_below_the_top_of_the_repository_has_its_history_too(project, mon
 def test_a_repository_without_commits_is_no_failure(project):
     fill(project, with_lid(BASE) | modifying("tune", THEIRS)).git("init", "-q")
     assert not is_stopped(project)
+
+
+def test_a_long_requirement_with_many_new_scenarios_is_compared_exactly():
+    base = requirement("Lid", BASE, [f"Old {number}" for number in range(100)])
+    more = requirement("", "", [f"New {number}" for number in range(400)]).partition("\n\n")[2]
+    theirs = base.replace("80", "60", 1)
+    assert not undoes(base, theirs, theirs + more) and undoes(base, theirs, base + more)
