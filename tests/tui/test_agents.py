@@ -105,7 +105,7 @@ async def test_nothing_is_allowed_before_all_of_it_has_been_on_screen(project, a
         await ui.press("a", "G", "y")
         assert "Read it" in ui.prose
         await ui.press("escape", "a")
-        while "rm -r src" not in ui.screen:
+        while "“Always” allows" not in ui.screen:
             await ui.press("y", "y", "y")
             assert ticket.wait() is None
         await ui.press("y")
