@@ -48,12 +48,17 @@ def run_in_terminal(
     with terminal.hand_over_terminal():
         # Ctrl+C is for that program. A handler, unlike ignoring the signal, is not inherited by it.
         handler = signal.signal(signal.SIGINT, lambda *_: None)
+        on_hang_up = signal.getsignal(signal.SIGHUP)
         try:
-            return subprocess.call(command, cwd=folder, env=environment)
+            with subprocess.Popen(command, cwd=folder, env=environment) as program:
+                # When the terminal closes, we may be the only one told.
+                signal.signal(signal.SIGHUP, lambda *_: program.send_signal(signal.SIGHUP))
+                return program.wait()
         except OSError as error:
             raise Error(f"Cannot run {command[0]}: {error.strerror}. {advice}".strip()) from error
         finally:
             signal.signal(signal.SIGINT, handler)
+            signal.signal(signal.SIGHUP, on_hang_up)
 
 
 def edit_text(terminal: Terminal, text: str) -> tuple[str, str]:

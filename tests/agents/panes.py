@@ -11,8 +11,8 @@ _READY = {
 }
 
 
-def start(tmux, name, root, *args):
-    """Starts the agent as if its user had already been through its first-run questions."""
+def get_past_first_run(name, root):
+    """As if its user had already answered the agent's first-run questions."""
     home = Path.home()
     if name == "claude":
         known = home / ".claude.json"
@@ -26,6 +26,10 @@ def start(tmux, name, root, *args):
     if name == "codex":
         with (home / ".codex/config.toml").open("a") as config:
             config.write(f'\n[projects."{root}"]\ntrust_level = "trusted"\n')
+
+
+def start(tmux, name, root, *args):
+    get_past_first_run(name, root)
     pane = tmux.open(root, name, *args)
     if name == "codex":
         pane.sees("Hooks need review")

@@ -96,12 +96,12 @@ def test_a_usage_limit_is_recognised(agent, work, model, monkeypatch):
     reset = int(time.time()) + 7200
     delay = {"@type": "type.googleapis.com/google.rpc.RetryInfo", "retryDelay": "7200s"}
     error = {
-        "code": 429,
         "type": "usage_limit_reached",
         "message": "No",
         "resets_at": reset,
         "details": [delay],
     }
+    error["code"] = None if agent is PROGRAMS["codex"] else 429
     model.script = [Refusal(429, error, (("retry-after-ms", "10"),))]
     run = work.ended(work.start(work.new()))["run"]
     assert run["terminalCode"] == "rate_limited"

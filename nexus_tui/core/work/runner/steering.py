@@ -6,10 +6,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
+from nexus_tui.core.base.config.settings import AgentConfig
 from nexus_tui.core.base.errors import Error, InvalidInput
 from nexus_tui.core.base.written import Written
 from nexus_tui.core.work.agents.presets import environment_of, interactive_command
 from nexus_tui.core.work.agents.processes import locate
+from nexus_tui.core.work.agents.trust import inherited_trust
 from nexus_tui.core.work.landing.service import Landing, Transactions
 from nexus_tui.core.work.ledger import Ledger
 from nexus_tui.core.work.store.errors import InvalidTransition, Unsupported
@@ -60,7 +62,7 @@ class Steering:
 
     def take_over(self, task_id: str) -> Handover:
         """Pauses the run if it is not over, and returns once its agent has stopped."""
-        run, words, changes = self._work.read(lambda tx: _conversation(tx, task_id))
+        run, agent, words = self._work.read(lambda tx: _conversation(tx, task_id))
         paused = self._work.write(lambda tx: _pause(tx, task_id)).value
         deadline = time.monotonic() + _STOPPING_SECONDS
         while self._ledger.leases.is_held(run.workspace, (paused or run).id):
@@ -68,7 +70,8 @@ class Steering:
                 raise Error("The agent has not stopped yet. Try again in a moment")
             time.sleep(0.05)
         folder = self._folder(run)
-        variables = {**os.environ, **changes, **run.environment, "PWD": str(folder)}
+        variables = {**os.environ, **environment_of(agent), **run.environment, "PWD": str(folder)}
+        variables.update(inherited_trust(agent, Path(run.workspace), folder))
         if folder != Path(run.workspace):
             variables["NEXUS_TUI_FOLDER"] = str(folder)
         environment = {name: value for name, value in variables.items() if value is not None}
@@ -93,8 +96,8 @@ class Steering:
         return worktree / Path(run.workspace).relative_to(result.repository)
 
 
-def _conversation(tx: Transaction, task_id: str) -> tuple[Run, list[str], dict[str, str | None]]:
-    """The last run in which an agent worked, the command that opens its conversation, and its variables."""
+def _conversation(tx: Transaction, task_id: str) -> tuple[Run, AgentConfig, list[str]]:
+    """The last run in which an agent worked, that agent, and the command that opens its conversation."""
     state = queries.state_of(tx, tx.get(Task, task_id))
     if state.result and state.result.isolated and state.result.state != "open":
         raise InvalidTransition("Its work is accepted or discarded already")
@@ -107,7 +110,7 @@ def _conversation(tx: Transaction, task_id: str) -> tuple[Run, list[str], dict[s
     name, *options = interactive_command(agent, run.session_id) or []
     if (program := locate(name)) is None:
         raise Error(f"{name} is not on PATH")
-    return run, [program, *options], environment_of(agent)
+    return run, agent, [program, *options]
 
 
 def _pauses(tx: Transaction, task_id: str) -> list[Wait]:

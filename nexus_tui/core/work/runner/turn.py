@@ -12,6 +12,7 @@ from nexus_tui.core.work.agents.processes import Ending
 from nexus_tui.core.work.agents.protocols import converse
 from nexus_tui.core.work.agents.secrets import secrets_of
 from nexus_tui.core.work.agents.transcript import Transcript
+from nexus_tui.core.work.agents.trust import inherited_trust
 from nexus_tui.core.work.judge.review import keep_turn, response_chars, transcript_chars
 from nexus_tui.core.work.ledger import Ledger
 from nexus_tui.core.work.runner import prompts
@@ -69,7 +70,7 @@ def take_turn(ledger: Ledger, run: Run, folder: Path, environment: Mapping[str, 
             stop=watch.must_stop,
             waiting=watch.waits_for_the_user,
             session=brief.session,
-            environment=environment,
+            environment={**environment, **inherited_trust(agent, Path(run.workspace), folder)},
             budget_usd=brief.budget_usd,
         )
         return EndedTurn(converse(conversation, watch.channel), transcript, watch, log.end)
