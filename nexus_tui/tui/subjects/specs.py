@@ -193,7 +193,7 @@ def _verified(change: Change, scene: Scene) -> str:
     key = links.change_origin(change.name, purpose=links.VERIFYING, package=change.package)
     node = scene.snapshot.durable.latest_for.get(key)
     if (
-        node is None
+        not (node and node.done)
         or node.state.task.workspace != str(scene.snapshot.paths.root)
         or not is_own(change, scene)
     ):
