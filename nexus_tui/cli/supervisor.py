@@ -5,7 +5,9 @@ A dashboard of an earlier release may still be running, so this module keeps its
 
 import gc
 import sys
+import threading
 import time
+from contextlib import suppress
 from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
@@ -21,6 +23,7 @@ from nexus_tui.core.work.store.records import Record
 from nexus_tui.core.workspace import Workspace
 
 _UPGRADE_POLL_SECONDS = 0.5
+_ASKING_POLL_SECONDS = 2.0
 _IMPORTED_LATE = ("follow_up", "linked_tasks", "task_lists", "work.landing.queue")
 
 
@@ -41,6 +44,8 @@ def main(config: str, data: str, root: str, job: str, descriptor: str) -> int:
             with Lease(work.ledger.leases.path(root, job), int(descriptor)):
                 while work.ledger.leases.held_by_older_code():
                     time.sleep(_UPGRADE_POLL_SECONDS)
+                if workspace.config.notifier.command:
+                    threading.Thread(target=_notify_while_asking, args=(workspace, job), daemon=True).start()
                 supervise(work.ledger, job, work.task_lists)
         replace(work, lands_here=True).serve()
         workspace.notify(wait=True)
@@ -50,6 +55,15 @@ def main(config: str, data: str, root: str, job: str, descriptor: str) -> int:
         log_crash(error)
         return 1
     return 0
+
+
+def _notify_while_asking(workspace: Workspace, run_id: str) -> None:
+    """A live agent asks in the middle of its turn, when no other process of ours may be running."""
+    while True:
+        time.sleep(_ASKING_POLL_SECONDS)
+        with suppress(Error):
+            if workspace.work.run(run_id).attempt.run.asking:
+                workspace.notify()
 
 
 def _warm_up() -> None:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from nexus_tui.core import links
 from nexus_tui.core.activity import issue_key
+from nexus_tui.core.archived_changes import outlived
 from nexus_tui.core.base.clock import from_iso
 from nexus_tui.core.base.text import count
 from nexus_tui.core.doctor import diagnose
@@ -198,9 +199,20 @@ def _tasks(snapshot: Snapshot, now: float) -> Iterator[Need]:
 
 
 def _durable(snapshot: Snapshot, now: float) -> Iterator[Need]:
+    work = snapshot.work
+    # A graph run may be about to try a task again, and its last attempt then needs nobody.
+    in_hand = work.graph.in_hand if work and work.graph and not work.graph_interrupted else ()
     for node in snapshot.durable.active:
-        if node.state.task.workspace == str(snapshot.paths.root):
-            yield from task_needs(snapshot, node, now)
+        if node.state.task.workspace == str(snapshot.paths.root) and not _is_archived(snapshot, node):
+            for need in task_needs(snapshot, node, now):
+                if node.id not in in_hand or need.kind not in (Kind.FAILED, Kind.REVIEW):
+                    yield need
+
+
+def _is_archived(snapshot: Snapshot, node: TaskNode) -> bool:
+    roots = snapshot.specs.own_roots if snapshot.specs and node.state.task.origin else []
+    open_names = [change.name for root in roots for change in root.changes]
+    return any(outlived(node.state, open_names, root.archived) for root in roots)
 
 
 def _automations(snapshot: Snapshot) -> Iterator[Need]:

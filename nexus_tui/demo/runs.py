@@ -7,7 +7,6 @@ from contextlib import suppress
 
 from nexus_tui.core.base.errors import Error
 from nexus_tui.core.base.home import Home
-from nexus_tui.core.linked_tasks import start_linked
 from nexus_tui.core.work.planning.automations import AutomationFields
 from nexus_tui.core.work.planning.notes import NoteFields
 from nexus_tui.core.work.projects import MilestoneFields, ProjectFields, UpdateFields
@@ -50,7 +49,7 @@ def start_opening_run(workspace: Workspace, executor: Executor) -> Run | None:
     task = next(task for task in snapshot.board.tasks if task.title == _OPENING_TASK)
     source = workspace.linked_tasks.of_nexus_task(task, snapshot.plan)
     source = source._replace(new=source.new.but(acceptance_policy="verified_then_review"))
-    return workspace.work.write(lambda tx: start_linked(tx, source, Start(executor=executor))).value.run
+    return workspace.linked_tasks.start_run(source, Start(executor=executor)).value.run
 
 
 def stop_runs(workspace: Workspace) -> None:

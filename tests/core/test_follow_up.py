@@ -56,5 +56,6 @@ def test_a_review_ends_when_its_change_is_archived(work, project, archived_on, o
         project.root / f"openspec/changes/archive/{archived_on}-login"
     )
 
+    assert bool(reviews()) != outlived
     project.open().serve()
     assert work.get("t1")["task"].get("resolution") == ("cancelled" if outlived else None)

@@ -73,7 +73,12 @@ class Night(WorkDriver):
     def spawn(self, *words, stdout=subprocess.PIPE):
         command = [sys.executable, "-m", "nexus_tui", *words]
         return subprocess.Popen(
-            command, cwd=self.project.root, stdout=stdout, text=True, start_new_session=True
+            command,
+            cwd=self.project.root,
+            stdout=stdout,
+            stderr=subprocess.DEVNULL,
+            text=True,
+            start_new_session=True,
         )
 
     def rests(self):

@@ -15,6 +15,7 @@ from nexus_tui.core.base.text import count
 from nexus_tui.core.graphs import step
 from nexus_tui.core.graphs.candidates import Candidates
 from nexus_tui.core.work.agents.presets import choose_agent, reports_cost
+from nexus_tui.core.work.store.errors import NoAgent
 from nexus_tui.core.work.store.graphs import Accept, Entry, GraphRun, open_graphs
 from nexus_tui.core.work.store.transaction import Transaction
 
@@ -80,6 +81,10 @@ def make_plan(
     """`target` gives the branch on which work would land, or raises the reason why no worktree is possible."""
     refuse_inside_a_run()
     config, root = tx.config, Path(tx.workspace)
+    if not (config.agents or config.mistake_in("agents")):
+        raise NoAgent(
+            f'No agent is set up. Add [agents.main] with preset = "claude" to {tx.home.config_file}'
+        )
     refs = request.refs
     found = [each for ref in refs for each in candidates.named(ref)] if refs else candidates.every_task()
     if not refs and all(each.done for each in found) and (refs := tuple(candidates.unfinished_changes())):

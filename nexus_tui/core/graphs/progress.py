@@ -7,8 +7,9 @@ from itertools import takewhile
 from nexus_tui.core.base.text import one_line
 from nexus_tui.core.graphs.scheduler import Job
 from nexus_tui.core.work.store.graphs import EntryState, GraphRun
-from nexus_tui.core.work.store.models import Receipt, Run, RunStatus
+from nexus_tui.core.work.store.models import Receipt, Run, RunStatus, Task
 from nexus_tui.core.work.store.transaction import Transaction
+from nexus_tui.core.work.tasks import queries
 from nexus_tui.core.work.tasks.status import TaskState
 
 _BACK_OFF_MS = 5_000
@@ -36,13 +37,13 @@ def observe(tx: Transaction, graph: GraphRun, job: Job, state: TaskState, runs: 
     if not runs:
         # What happened before this graph run gets a fresh start, unless it only waits for the user.
         waits = state.task.phase == "review" and not (short or discarded)
-        return replace(job, state="review", reason=why_in_review(state)) if waits else job
+        return replace(job, state="review", reason=why_in_review(tx, state)) if waits else job
     if discarded or run.status == "cancelled" or run.terminal_code == "budget_reached":
         return replace(job, state="stopped", reason="It was discarded" if discarded else run.terminal_message)
     if run.terminal_code == "rate_limited":
         return _after_rate_limit(job, runs)
     if short is None:
-        return replace(job, state="review", reason=why_in_review(state))
+        return replace(job, state="review", reason=why_in_review(tx, state))
     unchanged = _left_the_same_tree(tx, graph.counted(runs))
     return replace(
         job,
@@ -96,9 +97,13 @@ def shortfall(state: TaskState, *, judged: bool) -> str | None:
     return None
 
 
-def why_in_review(state: TaskState) -> str:
-    why = state.result and state.result.reason
-    return _short(why) if why else "It waits for your review"
+def why_in_review(tx: Transaction, state: TaskState) -> str:
+    result = state.result
+    overlaps = (
+        f"It overlaps {queries.state_of(tx, tx.get(Task, each.task_id)).name} in {', '.join(each.paths)}"
+        for each in (result.overlaps if result else ())
+    )
+    return _short(". ".join([(result and result.reason) or "It waits for your review", *overlaps]))
 
 
 def _after_rate_limit(job: Job, runs: list[Run]) -> Job:

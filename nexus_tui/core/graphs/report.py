@@ -3,7 +3,9 @@
 from dataclasses import dataclass
 
 from nexus_tui.core.graphs import progress
+from nexus_tui.core.work.runner.runner import is_orphaned
 from nexus_tui.core.work.store.graphs import BUSY, Entry, EntryState, GraphRun, current_graph
+from nexus_tui.core.work.store.leases import Leases
 from nexus_tui.core.work.store.models import Run, Task
 from nexus_tui.core.work.store.transaction import Transaction, Where
 from nexus_tui.core.work.store.usage import Usage, total
@@ -51,7 +53,9 @@ class Report:
         return [item for item in self.items if item.state in states]
 
 
-def make_report(tx: Transaction, since: int | None, cycle: list[Task], interrupted: bool) -> Report:
+def make_report(
+    tx: Transaction, since: int | None, cycle: list[Task], leases: Leases, interrupted: bool
+) -> Report:
     """With no time given, it covers the latest graph run if the user has not yet seen its end, else a day."""
     graph = current_graph(tx)
     if since is None:
@@ -68,7 +72,12 @@ def make_report(tx: Transaction, since: int | None, cycle: list[Task], interrupt
     items = {key: entry for key, entry in entries.items() if entry.state != "landed"}
     for task in tx.all(Task, recent, workspace=tx.workspace):
         items.pop(task.origin.key if task.origin else "", None)
-        items[task.id] = _item(tx, queries.state_of(tx, task), entries.get(task.id), graph, since)
+        state = queries.state_of(tx, task)
+        items[task.id] = _item(tx, state, entries.get(task.id), graph, since)
+        if state.active_run and is_orphaned(state.active_run, leases):
+            items[task.id] = items[task.id].but(
+                state="stopped", reason="The process in charge of its run died"
+            )
     place = {key: at for at, key in enumerate(entries)}
     ordered = sorted(items, key=lambda key: place.get(key, len(place)))
     spent = total(run.usage for task in cycle for run in tx.all(Run, task_id=task.id))
@@ -90,7 +99,7 @@ def _item(
     ):
         found = entry.state, entry.reason
     if found is None or (state.result and state.result.state == "discarded" and not state.closed):
-        found = _at_rest(state)
+        found = _at_rest(tx, state)
     return Entry(
         key=task.id,
         ref=task.origin.ref if task.origin else task.ref,
@@ -105,11 +114,11 @@ def _item(
     )
 
 
-def _at_rest(state: TaskState) -> tuple[EntryState, str | None]:
+def _at_rest(tx: Transaction, state: TaskState) -> tuple[EntryState, str | None]:
     if state.result and state.result.state == "discarded":
         return "stopped", "It was discarded"
     if short := progress.shortfall(state, judged=False):
         return "failed", short
     if state.task.phase == "review":
-        return "review", progress.why_in_review(state)
+        return "review", progress.why_in_review(tx, state)
     return "stopped", state.run.terminal_message if state.run else None

@@ -155,7 +155,11 @@ class Graphs:
         def read(tx: Transaction) -> Report:
             graph = current_graph(tx)
             return make_report(
-                tx, since, self._linked.cycle_tasks(tx), bool(graph and self.is_interrupted(graph))
+                tx,
+                since,
+                self._linked.cycle_tasks(tx),
+                self._ledger.leases,
+                bool(graph and self.is_interrupted(graph)),
             )
 
         return self._work.read(read)

@@ -109,6 +109,7 @@ def test_a_conflict_goes_back_to_its_agent_within_the_attempt_limit(night, proje
 @pytest.mark.slow
 def test_a_rate_limit_costs_no_attempt_and_the_budget_stops_the_rest(make_night, project):
     night = make_night(agent_settings='preset = "claude"')
+    night.configure(f'[notify]\ncommand = ["sh", "-c", "cat >> {night.notes}/told"]')
     project.fill(tasks=[task(1), task(2), task(3, [1])])
     limit = {"type": "rate_limit_event", "rate_limit_info": {"status": "rejected", "resetsAt": "RESET"}}
     announce = json.dumps(limit).replace('"RESET"', "'$reset'")
@@ -125,6 +126,7 @@ def test_a_rate_limit_costs_no_attempt_and_the_budget_stops_the_rest(make_night,
     assert (status, result["costUsd"], result["reason"]) == (1, 1.5, "The budget of $1.00 is spent")
     assert [each["state"] for each in result["tasks"]] == ["landed", "stopped", "stopped"]
     assert night.started.count("1") == 2
+    assert '"failed"' not in (night.notes / "told").read_text()
     assert night.run("r3")["run"]["createdAt"] >= int((night.notes / "reset").read_text()) * 1000
     assert [each.path for each in night.workspace.work.task("t2").state.result.files] == ["2.txt"]
 
@@ -152,7 +154,8 @@ def test_after_a_reboot_it_is_interrupted_and_the_same_command_carries_on(night,
     for pid in (*driver, *night.holders("leases"), agent):
         os.kill(pid, signal.SIGKILL)
     eventually(lambda: night.workspace.observer.refresh("work").work.graph_interrupted)
-    assert night.cli("report")[1]["graph"]["state"] == "interrupted"
+    report = night.cli("report")[1]
+    assert (report["graph"]["state"], report["tasks"][0]["state"]) == ("interrupted", "stopped")
     status, result = night.cli("run", "--all")
     assert (status, states(result)) == (0, {"nexus:1": ("landed", 1), "nexus:2": ("landed", 1)})
     assert night.repository.read("1.txt") == "1\n2\n"

@@ -49,3 +49,12 @@ def test_a_record_that_could_not_be_read_back_is_not_stored(work):
     with pytest.raises(TypeError, match="Task has no field phaze"):
         work.workspace.work.write(lambda tx: tx.revise(tx.get(Task, task), phaze="review"))
     assert [each["phase"] for each in work.ok("task", "list")["items"]] == ["backlog"]
+
+
+def test_no_door_opens_a_transaction():
+    """import-linter cannot see this, because a lambda needs no import."""
+    doors = (
+        path for name in ("cli", "demo", "tools", "tui") for path in (TOP / "nexus_tui" / name).rglob("*.py")
+    )
+    opening = re.compile(r"\b(work\.(read|write|rehearse)|ledger\.(reading|writing|transaction|patiently))\b")
+    assert [path.name for path in doors if opening.search(path.read_text("utf-8"))] == []

@@ -103,6 +103,11 @@ class GraphRun(Stored):
         return {entry.key for entry in self.entries if entry.state != "landed"}
 
     @property
+    def in_hand(self) -> set[str | None]:
+        """The ids of the tasks that it is still working on, or has yet to start."""
+        return {each.task_id for each in self.entries if self.driven and each.state in ("pending", *BUSY)}
+
+    @property
     def landed(self) -> int:
         return sum(entry.state == "landed" for entry in self.entries)
 

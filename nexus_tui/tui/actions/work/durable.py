@@ -8,7 +8,6 @@ from nexus_tui.core.base.errors import Conflict
 from nexus_tui.core.base.written import Written
 from nexus_tui.core.work.live.state import TaskNode
 from nexus_tui.core.work.service import Work
-from nexus_tui.core.work.store.transaction import Transaction
 from nexus_tui.core.work.tasks.lifecycle import Commanded
 from nexus_tui.core.work.tasks.requests import Command
 from nexus_tui.tui.commands.target import Target
@@ -31,10 +30,6 @@ def task_now(scene: Scene, seen: TaskNode) -> TaskNode:
     if node is None or (node.state.closed and not seen.state.closed):
         raise Conflict(f"Task {seen.id} was closed meanwhile")
     return node
-
-
-async def write_work(ui: Ui, target: Target, label: str, change: Callable[[Transaction], T]) -> T:
-    return await ui.write(target, label, partial(target.workspace.work.write, change, "user"), "work")
 
 
 async def perform(ui: Ui, target: Target, label: str, operation: Callable[[Work], Written[T]]) -> T:
