@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from functools import cached_property
 from itertools import groupby
@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, TypeVar
 from nexus_tui.core.base import git, limits
 from nexus_tui.core.base.clock import Clock
 from nexus_tui.core.base.config.settings import Config, Isolation
-from nexus_tui.core.base.config.user_config import ConfigFile, add_agent, set_isolation
+from nexus_tui.core.base.config.user_config import ConfigFile
 from nexus_tui.core.base.diagnostics import Diagnostic
 from nexus_tui.core.base.disk.files import read_bytes, read_document
 from nexus_tui.core.base.disk.writes import make_folder
@@ -169,15 +169,24 @@ class Workspace:
         """An editor cannot save the first `config.toml` unless its folder exists."""
         make_folder(self.home.config, 0o700)
 
-    def add_agent(self, preset: str, args: tuple[str, ...] = (), *, live: bool = False) -> None:
+    def save_settings(
+        self, table: tuple[str, ...], values: Mapping[str, object], *, new: bool = False
+    ) -> None:
+        from nexus_tui.core.base.config.saving import save_settings
+
         if self.readonly:
             raise ReadOnly
-        add_agent(self.home.config_file, "main", preset, args, live)
+        save_settings(self.home.config_file, table, values, new=new)
+
+    def add_agent(
+        self, preset: str, args: tuple[str, ...] = (), *, live: bool = False, name: str = "main"
+    ) -> None:
+        self.save_settings(
+            ("agents", name), {"preset": preset, "live": live or None, "args": list(args) or None}, new=True
+        )
 
     def set_isolation(self, value: Isolation) -> None:
-        if self.readonly:
-            raise ReadOnly
-        set_isolation(self.home.config_file, value)
+        self.save_settings(("runs",), {"isolation": value})
 
     @cached_property
     def observer(self) -> Observer:

@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from nexus_tui.core.base.config.user_config import add_judge
+from nexus_tui.core.base.config.saving import save_settings
 from nexus_tui.core.base.errors import BadFile, InvalidInput, NotFound, ReadOnly
 from nexus_tui.core.graphs import step
 from nexus_tui.core.graphs.candidates import Candidates
@@ -57,7 +57,9 @@ class Graphs:
     def use_as_judge(self, agent: str) -> None:
         if self._ledger.readonly:
             raise ReadOnly
-        add_judge(self._ledger.home.config_file, agent)
+        save_settings(
+            self._ledger.home.config_file, ("judge",), {"provider": "agent", "agent": agent}, new=True
+        )
 
     def start(self, plan: GraphPlan) -> GraphRun:
         """A detached process drives it."""

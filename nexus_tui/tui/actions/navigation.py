@@ -31,6 +31,7 @@ async def to_neighbour(ui: Ui, target: Target) -> None:
 @handles(general.SETTINGS)
 async def to_settings(ui: Ui, target: Target) -> None:
     await to_ref(ui, "settings:overview")
+    ui.browser.view.cursor.move(-sys.maxsize)
 
 
 @handles(general.DOWN, general.UP, general.PAGE_DOWN, general.PAGE_UP, general.TOP, general.BOTTOM)

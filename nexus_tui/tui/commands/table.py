@@ -13,6 +13,7 @@ from nexus_tui.tui.commands.areas import (
     results,
     runs,
     spec_history,
+    setup,
     steering,
     tasks,
 )
@@ -31,6 +32,7 @@ AREAS = (
     changes,
     spec_history,
     planning,
+    setup,
     general,
 )
 

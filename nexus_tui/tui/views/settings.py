@@ -7,15 +7,19 @@ from nexus_tui.tui.present.lines import Span, dim, line
 from nexus_tui.tui.present.pages import Page, field, text
 from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.subjects.base import StaticPage
+from nexus_tui.tui.subjects.setup import AgentSetup, CheckSetup, JudgeSetup, SetupSubject
 from nexus_tui.tui.views.base import View, finding_row
-from nexus_tui.tui.views.rows import Part, Parts, Row, group, heading
+from nexus_tui.tui.views.rows import Parts, Row, group, heading
 
 
 class SettingsView(View):
     def rows(self, scene: Scene) -> Parts:
         config, file = scene.snapshot.config, scene.snapshot.home.config_file
         settings = list(effective_settings(config))
-        rows: list[Part] = []
+        agents = [AgentSetup(name) for name in config.agents] or [AgentSetup()]
+        rows = group(
+            "SET UP", [_setup_row(scene, each) for each in (*agents, JudgeSetup(), CheckSetup())], ""
+        )
         for name, about in SECTIONS.items():
             paras = (text(about), *field("File", str(file)), *field("Data", str(scene.snapshot.home.data)))
             subject = StaticPage(f"settings:{name}", Page(f"Settings: {name}", paras=paras), at=Place(file))
@@ -29,6 +33,14 @@ class SettingsView(View):
                     "MISTAKES", [finding_row(each) for each in (*config.findings, *scene.keys.findings)]
                 )
         return rows
+
+
+def _setup_row(scene: Scene, subject: SetupSubject) -> Row:
+    summary = subject.summary(scene)
+    mark = Span("✓", "good") if summary else dim("-")
+    return Row(
+        line(mark, f" {subject.title:<6} ", Span(summary, "strong") if summary else dim("none")), (), subject
+    )
 
 
 def _row(scene: Scene, setting: Setting) -> Row:

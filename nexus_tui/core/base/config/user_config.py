@@ -1,21 +1,17 @@
 """Reads the user's `config.toml`. A mistake costs that one setting and becomes a finding."""
 
-import json
 import os
 import re
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from nexus_tui.core.base import limits
 from nexus_tui.core.base.config.rules import KEYS, rules_of
 from nexus_tui.core.base.config.settings import (
     MISNAMED_WORKSPACE,
     SECTIONS,
     AgentConfig,
     Config,
-    Isolation,
     JudgeConfig,
     NotifyConfig,
     Remapping,
@@ -24,9 +20,8 @@ from nexus_tui.core.base.config.settings import (
 )
 from nexus_tui.core.base.diagnostics import Diagnostic
 from nexus_tui.core.base.disk.cache import StatCache
-from nexus_tui.core.base.disk.files import decode, read_bytes, read_document, stamp
-from nexus_tui.core.base.disk.writes import make_folder, replace_unchanged
-from nexus_tui.core.base.errors import BadFile, InvalidInput
+from nexus_tui.core.base.disk.files import read_document, stamp
+from nexus_tui.core.base.errors import BadFile
 
 
 class ConfigFile:
@@ -46,65 +41,6 @@ def read_config(path: Path) -> Config:
         return _Reading(path, text).config(parse_toml(path, text) if text else {})
     except BadFile as error:
         return Config(findings=(error.diagnostic("config", "settings:overview", severity="warning"),))
-
-
-def add_agent(path: Path, name: str, preset: str, args: Sequence[str] = (), live: bool = False) -> None:
-    """Appends the agent, so that everything the user wrote stays as it is."""
-    path = Path(os.path.realpath(path))
-    old = read_bytes(path, limits.DOCUMENT_BYTES)
-    text = decode(path, old or b"")
-    parse_toml(path, text)
-    newline = "\r\n" if "\r\n" in text else "\n"
-    gap = newline * (0 if not text else 1 if text.endswith("\n") else 2)
-    text += f'{gap}[agents.{name}]{newline}preset = "{preset}"{newline}'
-    text += f"live = true{newline}" if live else ""
-    text += f"args = {json.dumps(list(args))}{newline}" if args else ""
-    try:
-        parse_toml(path, text)
-    except BadFile as error:
-        raise InvalidInput(f"{path} already has an agent {name}, with a mistake. Doctor shows it") from error
-    make_folder(path.parent, 0o700)
-    replace_unchanged(path, old, text.encode())
-
-
-def add_judge(path: Path, agent: str) -> None:
-    """Makes one of the user's agents the judge."""
-    path = Path(os.path.realpath(path))
-    old = read_bytes(path, limits.DOCUMENT_BYTES)
-    text = decode(path, old or b"")
-    if "judge" in parse_toml(path, text):
-        raise InvalidInput(f"{path} already has a judge. If it has a mistake, Doctor shows it")
-    lines = ("", "[judge]", 'provider = "agent"', f"agent = {json.dumps(agent, ensure_ascii=False)}", "")
-    newline = "\r\n" if "\r\n" in text else "\n"
-    make_folder(path.parent, 0o700)
-    replace_unchanged(path, old, (text + newline * (not text.endswith("\n")) + newline.join(lines)).encode())
-
-
-def set_isolation(path: Path, value: Isolation) -> None:
-    """Adds or changes that one line, so that everything else that the user wrote stays as it is."""
-    path = Path(os.path.realpath(path))
-    old = read_bytes(path, limits.DOCUMENT_BYTES)
-    text = decode(path, old or b"")
-    before = parse_toml(path, text)
-    runs = before.get("runs", {})
-    wanted = before | {"runs": {**(runs if isinstance(runs, dict) else {}), "isolation": value}}
-    newline = "\r\n" if "\r\n" in text else "\n"
-    line = f'isolation = "{value}"'
-    for edited in (
-        re.sub(
-            r"""(?m)^([ \t]*(?:runs\.)?)isolation[ \t]*=[ \t]*("[^"]*"|'[^']*'|\w+)""", rf"\1{line}", text
-        ),
-        re.sub(r"(?m)^[ \t]*\[[ \t]*runs[ \t]*\][^\r\n]*", rf"\g<0>{newline}{line}", text),
-        f"{text}{newline if text else ''}[runs]{newline}{line}{newline}",
-        f"runs.{line}{newline}{text}",
-    ):
-        with suppress(BadFile):
-            if parse_toml(path, edited) == wanted:
-                break
-    else:
-        raise InvalidInput(f"{path} could not be edited safely. Add {line} to its runs table yourself")
-    make_folder(path.parent, 0o700)
-    replace_unchanged(path, old, edited.encode())
 
 
 class _Reading:

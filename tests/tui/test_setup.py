@@ -1,0 +1,70 @@
+"""Setting up an agent, the judge and the check from the dashboard, and trying each."""
+
+import shlex
+import sys
+
+import pytest
+
+from nexus_tui.core.work.runner import trials
+from nexus_tui.tui.actions.setup import _command
+from tests.support.dashboard import dashboard
+from tests.support.judges import verdict
+from tests.support.work import eventually, is_alive
+
+
+async def test_an_agent_is_set_up_and_tried_and_the_users_lines_stay(project, work):
+    work.configure("# mine")
+    async with dashboard(project.workspace) as ui:
+        await ui.press(",", "e", *"Another", "enter", "tab")
+        await ui.paste(shlex.join([sys.executable, "-c", "print('Hi', len(input()) > 0)"]))
+        await ui.press("enter", "s")
+        assert "✓ It answered. WHAT IT SAID Hi True" in ui.prose
+    assert work.home.config_file.read_text().startswith("# mine\n")
+
+
+async def test_the_judge_is_set_up_from_the_palette_and_tried(project, judge):
+    judge.script = [verdict(0)]
+    async with dashboard(project.workspace) as ui:
+        await ui.press(
+            ":", *"set up judge", "enter", "enter", *"small", "tab", *f"{judge.address}/v1", "enter", "s"
+        )
+        assert "✓ It passed the criterion that was met" in ui.prose
+    assert judge.requests[0]["model"] == "small"
+
+
+@pytest.mark.parametrize(("met", "says"), [((0, 1), "plainly not done"), ((), "plainly done")])
+def test_a_judge_that_cannot_tell_fails_its_trial(project, work, judge, met, says):
+    work.configure(judge.settings())
+    judge.script = [verdict(*met)]
+    trial = trials.try_judge(project.workspace.config, lambda: False)
+    assert not trial.works and says in trial.summary
+
+
+async def test_a_failing_check_shows_its_output(project):
+    async with dashboard(project.workspace) as ui:
+        await ui.press(",", "j", "j", "e", *"echo broken && exit 3", "enter", "s")
+        assert "✗ sh ended with status 3. WHAT IT SAID broken" in ui.prose
+
+
+async def test_leaving_a_trial_stops_it(project, work):
+    work.configure(f'[workspaces."{project.root}"]\ncheck = ["sh", "-c", "echo $$ > pid; exec sleep 600"]')
+    async with dashboard(project.workspace) as ui:
+        await ui.press(",", "j", "j")
+        await ui.pilot.press("s")
+        await ui.until(lambda: project.has("pid") and project.bytes("pid"))
+        await ui.press("escape")
+        assert eventually(lambda: not is_alive(int(project.bytes("pid"))))
+
+
+@pytest.mark.parametrize(
+    ("typed", "words"),
+    [
+        ("pytest -k 'a|b'", ["pytest", "-k", "a|b"]),
+        ("CI=1 make", ["sh", "-c", "CI=1 make"]),
+        ("sh -c 'a && b'", ["sh", "-c", "a && b"]),
+        ('echo "$HOME"', ["sh", "-c", 'echo "$HOME"']),
+        ("", None),
+    ],
+)
+def test_a_typed_command_gets_a_shell_only_if_it_needs_one(typed, words):
+    assert _command(typed) == words
