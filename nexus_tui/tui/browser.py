@@ -70,7 +70,7 @@ class Browser:
             self.reader.needle = query
             found = self.reader.find(again=False) or not query.strip()
         else:
-            self.view.query = query
+            self.view.type_query(query, self.scene)
         self.catch_up()
         return found
 

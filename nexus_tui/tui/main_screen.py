@@ -32,6 +32,7 @@ from nexus_tui.tui.present.lines import Span
 from nexus_tui.tui.subjects.other_workspaces import OtherWorkspaceRow
 from nexus_tui.tui.themes import NO_COLOUR
 from nexus_tui.tui.views.tabs import TABS
+from nexus_tui.tui.widgets.canvas import painted
 from nexus_tui.tui.widgets.panes import Panes
 from nexus_tui.tui.workspace_selection import WorkspaceSelection
 
@@ -58,6 +59,7 @@ class MainScreen(Screen[None]):
         self._notice: Span | None = None
         self._notice_timer: Timer | None = None
         self._notice_at = 0.0
+        self._search_running = False
         self._touched = False
         """The user has pressed a key or moved the cursor."""
         self._panes = Panes(fleet.first.read_document)
@@ -161,7 +163,11 @@ class MainScreen(Screen[None]):
         self._notice = self._notice if given.at < self._notice_at else None
         if self.browser.typing and self._type(given):
             self.redraw()
+            if self.browser.view.searching and not self._search_running:
+                self._search_running = True
+                self.run_worker(self._search())
             return
+        self._end_search()
         self.browser.typing = self.browser.typing and given.key in ("up", "down")
         meant = self._keyboard.interpret(given, self.browser.here())
         if isinstance(meant, Offer):
@@ -207,6 +213,24 @@ class MainScreen(Screen[None]):
         if before + after != self.browser.query and not self.browser.set_query(before + after):
             self._notice = Span("No match.", "warn")
         return True
+
+    async def _search(self) -> None:
+        try:
+            # The thread would slow the frame that shows the letter.
+            await painted(self)
+            while (view := self.browser.view).searching:
+                search = view.search(scene := self.browser.scene)
+                await asyncio.to_thread(search.run)
+                view.finish_search(search, scene)
+        finally:
+            self._search_running = False
+        self.rebuild()
+
+    def _end_search(self) -> None:
+        """A command must see every match, so it does not wait for the thread."""
+        if self.browser.view.searching:
+            self.browser.view.searching = False
+            self.browser.catch_up()
 
     # What handlers ask for
 

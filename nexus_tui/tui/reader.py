@@ -3,13 +3,14 @@
 import asyncio
 import re
 import sys
-from collections.abc import Callable, Hashable, Iterator
+import threading
+from collections.abc import Callable, Coroutine, Hashable, Iterator
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 from textual.widget import Widget
+from textual.worker import Worker
 
 from nexus_tui.core.base.errors import Error
 from nexus_tui.tui.present.lines import Line, Para, Span, dim, rule
@@ -34,6 +35,8 @@ class Reader:
         self._placed = True
         self._at_end = self._searching = False
         self.needle = ""
+        self._worker: Worker[None] | None = None
+        self._abandoned = threading.Event()
 
     @property
     def body_height(self) -> int:
@@ -55,20 +58,21 @@ class Reader:
         page, width, self._height = page or _NOTHING, outer_width - 2, height
         if other := key != self._key or page.follow != self._page.follow:
             self._key, self._top, self._placed, self._at_end = key, 0, False, page.follow
+            self._searching = False
         elif page.follow and not self._at_end:
             # Someone who has scrolled back is reading, and new output would push those lines away.
             page = replace(self._page, badge=page.badge)
         stale = other or _content(page, width) != _content(self._page, self._width)
         resume = self.source_line if self._placed and width != self._width else 0
         self._page, self._width = page, width
+        if stale:
+            self._abandon()
         if stale and width > 0:
-            self._owner.workers.cancel_group(self._owner, "document")
             if other or not page.is_long:
                 self._text = Layout(page.paras, width)
                 self._text.fill(self.body_height)
             if page.is_long:
-                load: Callable[[], Any] = partial(self._load, page, width, resume)
-                self._owner.run_worker(load, group="document")
+                self._start(partial(self._load, page, width, resume))
         self._redraw()
 
     def scroll_by(self, lines: int) -> None:
@@ -91,26 +95,51 @@ class Reader:
         )
         if found is not None:
             self._top, self._found, self._at_end = found, found, False
-        self._searching = found is None and not (
-            self._text.complete and (self._placed or not self._page.is_long)
+        self._searching = (
+            found is None
+            and bool(self.needle.strip())
+            and not (self._text.complete and (self._placed or not self._page.is_long))
         )
         self._redraw()
         return found is not None or self._searching
+
+    def _start(self, work: Callable[[], Coroutine[None, None, None]]) -> None:
+        self._worker = self._owner.run_worker(work, group="document")
+
+    def _abandon(self) -> None:
+        """Cancelling the worker alone would leave its thread to finish the document."""
+        self._abandoned.set()
+        self._abandoned, self._worker = threading.Event(), None
+        self._owner.workers.cancel_group(self._owner, "document")
+
+    @property
+    def _wants_more(self) -> bool:
+        """A document is laid out only a little beyond what shows, unless its end or a word in it is wanted."""
+        near_the_end = len(self._text.lines) < self._top + self.body_height + _CHUNK
+        return not self._text.complete and (self._at_end or self._searching or near_the_end)
 
     async def _load(self, page: Page, width: int, resume: int) -> None:
         key = _content(page, width)
         layout = self._recent.pop(key, None) or Layout(self._paras(page), width)
         self._recent = dict([*self._recent.items(), (key, layout)][-_CACHED:])
         source = resume or (0 if self._placed else page.start_line)
-        top = await asyncio.to_thread(layout.fill_to_source, source) if source else self._top
+        top = (
+            await asyncio.to_thread(layout.fill_to_source, source, self._abandoned.is_set)
+            if source
+            else self._top
+        )
         await asyncio.to_thread(layout.fill, top + self.body_height + 1)
         self._text, self._placed = layout, True
         self._top = top if source else self._top
         self._redraw()
-        while not layout.complete:
-            # Someone who is only passing through a list should not pay for whole documents.
-            await asyncio.sleep(_DWELL_SECONDS if len(layout.lines) < _CHUNK else 0)
-            await asyncio.to_thread(layout.fill, len(layout.lines) + _CHUNK)
+        if self._wants_more and not (self._at_end or self._searching):
+            # Someone who is only passing through a list should pay for no more than a screen.
+            await asyncio.sleep(_DWELL_SECONDS)
+        await self._extend()
+
+    async def _extend(self) -> None:
+        while self._wants_more:
+            await asyncio.to_thread(self._text.fill, len(self._text.lines) + _CHUNK)
             self._redraw()
         if self._searching:
             self.find(again=False)
@@ -143,6 +172,8 @@ class Reader:
         self._fill(sys.maxsize if self._at_end else self._top + height + 1)
         last = max(0, len(layout.lines) - height)
         self._top = last if self._at_end else min(self._top, last)
+        if self._page.is_long and self._wants_more and self._worker and self._worker.is_finished:
+            self._start(self._extend)
         more = "↑" * (self._top > 0) + "↓" * (self._top + height < len(layout.lines))
         badge = (*self._page.badge, dim(f" {more}" if more else ""))
         shown, wanted = slice(self._top, self._top + height), self._page.start_line or None

@@ -19,6 +19,7 @@ from tests.support.terminal import NEXUS_TUI, Terminal
 from tests.support.upstream import MODULES
 
 LAUNCHES, CHANGES, KEYS, IDLE_SECONDS = 11, 25, 21, 60
+SEARCHES = 11
 VIEWS = ("Now", "Plan", "Tasks", "Runs", "Specs", "History", "Doctor", "Projects")
 RIVAL = MODULES.parent / "rival/bin/openspec-ui"
 
@@ -59,13 +60,13 @@ def settle(terminal):
             return process
 
 
-def press(terminal, key, shows=None):
+def press(terminal, key, shows=None, rest=0.06):
     """Until the text is there; with none, until the first byte of the frame, which is written whole."""
     mark, pressed = len(terminal.output), time.perf_counter()
     terminal.type(key)
     terminal.until(lambda: terminal.output.find((shows or "\x1b").encode(), mark) >= 0)
     delay = (time.perf_counter() - pressed) * 1000
-    terminal.rest(0.06)
+    terminal.rest(rest)
     return delay
 
 
@@ -99,6 +100,41 @@ def keys(yardstick, usual, large):
     return max(rows, key=lambda row: row[2] / row[1]), max(rows, key=lambda row: row[3] / row[2])
 
 
+def searches(usual, large):
+    """The slowest view's times for the first letter of a filter, and the palette's for opening.
+
+    Each comes as the time to its first frame, and as the time until the whole list has been searched.
+    """
+
+    def timed(terminal, before, key, shows):
+        terminal.type(before)
+        terminal.rest(0.15)
+        started, first = time.perf_counter(), press(terminal, key, shows, rest=0)
+        terminal.until(lambda: "Searching" not in terminal.screen)
+        whole = (time.perf_counter() - started) * 1000
+        terminal.type("\x1b[27u")
+        terminal.rest(0.15)
+        terminal.forget()
+        return first, whole
+
+    def medians(*keys):
+        rounds = [[timed(each, *keys) for each in (usual, large)] for _ in range(SEARCHES + 1)][1:]
+        return [[median(each[size][which] for each in rounds) for size in (1, 0)] for which in (0, 1)]
+
+    filters = {view: medians(f"{number}/", "e", "e") for number, view in enumerate(VIEWS, 1)}
+    if os.environ.get("NEXUS_TUI_VERBOSE"):
+        print(*(f"  filter in {view}: {times}" for view, times in filters.items()), sep="\n", flush=True)
+    worst = max(filters, key=lambda view: filters[view][0][0] / filters[view][0][1])
+    longest = max(filters, key=lambda view: filters[view][1][0])
+    palette = medians("1", ":", "ACTIONS")
+    return [
+        (f"First filter letter, worst: {worst}", *filters[worst][0], "ms", 1.3),
+        (f"  until all is searched, longest: {longest}", *filters[longest][1], "ms"),
+        ("Palette", *palette[0], "ms", 1.3),
+        ("  until every object is listed", *palette[1], "ms"),
+    ]
+
+
 def measure(project, tenfold):
     for each in (project, tenfold):
         announce(each, "start")
@@ -123,6 +159,7 @@ def measure(project, tenfold):
         usual.rest(IDLE_SECONDS)
         idle = (sum(processes[0].cpu_times()[:2]) - before) / IDLE_SECONDS
         slowest, scales_worst = keys(yardstick, usual, large)
+        searched = searches(usual, large)
     header("nexus-tui", "bare app")
     met = [
         report("Launch to first useful screen", launched, bare_launched, "ms", 1.75),
@@ -136,6 +173,7 @@ def measure(project, tenfold):
         report("Launch to first useful screen", large_launched, launched, "ms", 1.3),
         report("Launch until the tasks show too", large_tasks, launched, "ms"),
         report(f"Key to paint, worst: {scales_worst[0]}", scales_worst[3], scales_worst[2], "ms", 1.3),
+        *(report(*each) for each in searched),
     ]
     return all([*met, against_rival(project)])
 

@@ -41,7 +41,10 @@ async def palette(ui: Ui, target: Target) -> None:
             for each in _runnable(ui)
             if each.group != DOWN.group and each is not PALETTE
         ]
-        objects = Many(
+        return group("ACTIONS", actions)
+
+    def objects(scene: Scene) -> Parts:
+        entries = Many(
             list(index.entries(scene)), partial(_entry_row, ui), lambda each: (each.tab, *each.keys)
         )
         elsewhere = [
@@ -51,12 +54,11 @@ async def palette(ui: Ui, target: Target) -> None:
             if (subject := subject_for(need.about, place)) and (row := OtherWorkspaceRow(subject, place))
         ]
         return [
-            *group("ACTIONS", actions),
-            *group("GO TO", objects),
+            *group("GO TO", entries),
             *group("NEEDS YOU ELSEWHERE", elsewhere),
         ]
 
-    await ui.open(Picker(target, "Palette", "an action, task, change, spec, requirement…", rows))
+    await ui.open(Picker(target, "Palette", "an action, task, change, spec, requirement…", rows, objects))
 
 
 @handles(HELP)

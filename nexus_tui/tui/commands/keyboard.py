@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from nexus_tui.tui.commands import available
-from nexus_tui.tui.commands.areas.general import HELP, PALETTE, QUIT
+from nexus_tui.tui.commands.areas.general import BACK, HELP, PALETTE, QUIT
 from nexus_tui.tui.commands.available import Offer
 from nexus_tui.tui.commands.rules import Here, RowRule
 from nexus_tui.tui.commands.stale_key_guard import StaleKeyGuard
@@ -40,7 +40,11 @@ class Keyboard:
 def footer_hints(here: Here) -> list[Hint]:
     keys = here.scene.keys
     offered = [
-        each.command for each in available.offers(here) if not (each.command.writes and here.scene.readonly)
+        each.command
+        for each in available.offers(here)
+        if not (each.command.writes and here.scene.readonly)
+        # While rows are marked, the keys that take them must not be crowded out.
+        and (not here.marked or each.group or each.command in (BACK, PALETTE))
     ]
     # Reversed, so that the most specific command wins its key and its label.
     by_key = {key: each for each in reversed(offered) for key in keys.of[each.id]}

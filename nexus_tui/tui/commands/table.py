@@ -12,8 +12,8 @@ from nexus_tui.tui.commands.areas import (
     planning,
     results,
     runs,
-    spec_history,
     setup,
+    spec_history,
     steering,
     tasks,
 )

@@ -10,6 +10,8 @@ from markdown_it.tree import SyntaxTreeNode
 from nexus_tui.core.openspec.parse.markdown import find_fences, split_lines
 from nexus_tui.tui.present.lines import Line, Para, Span, dim, plain, width_of
 
+_LARGEST_SECTION = 200_000
+"""In characters. The parser cannot be stopped half-way, so a larger block is shown as plain text."""
 _BOX = re.compile(r"\[[ xX]\] ")
 _TONES = {"strong": "strong", "em": "em", "s": "struck", "link": "link", "code_inline": "code"}
 _HEADINGS = {"h1": "head", "h2": "head", "h3": "strong accent"}
@@ -30,6 +32,9 @@ def markdown_paras(text: str, *, keep_breaks: bool = False) -> Iterator[Para]:
     """With `keep_breaks`, a line break within a paragraph is not turned into a space."""
     lines = split_lines(text)
     for start, end in _sections(lines):
+        if sum(map(len, lines[start:end])) > _LARGEST_SECTION:
+            yield from (Para((Span(each),), source=at) for at, each in enumerate(lines[start:end], start + 1))
+            continue
         tree = SyntaxTreeNode(_parser().parse("\n".join(lines[start:end]) + "\n"))
         for node in tree.walk() if keep_breaks else ():
             if node.token and node.type == "softbreak":

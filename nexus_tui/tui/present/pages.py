@@ -1,7 +1,7 @@
 """What the preview and the reader show of one thing, and its lines at a given width."""
 
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
@@ -69,12 +69,12 @@ class Layout:
                 self.lines.append(wrapped)
             self.complete = self.complete or len(self.lines) < count
 
-    def fill_to_source(self, source: int) -> int:
+    def fill_to_source(self, source: int, abandoned: Callable[[], bool] = lambda: False) -> int:
         """The first line that comes from line `source` of the document or later."""
         at = 0
         while True:
             self.fill(at + 1)
-            if at >= len(self.lines) or self.sources[at] >= source:
+            if at >= len(self.lines) or self.sources[at] >= source or abandoned():
                 return at
             at += 1
 

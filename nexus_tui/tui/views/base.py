@@ -2,6 +2,8 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Sequence
+from copy import copy
+from functools import partial
 from typing import Any, ClassVar
 
 from nexus_tui.core.base.diagnostics import Diagnostic
@@ -15,6 +17,7 @@ from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.subjects.base import SEVERITY_MARKS, FindingSubject, Subject
 from nexus_tui.tui.views.cursor import Cursor
 from nexus_tui.tui.views.rows import Parts, Row, hint, keep_matching
+from nexus_tui.tui.views.search import QUICK_SECONDS, SCREENFUL, Search, first_matches
 
 
 class View(ABC):
@@ -26,7 +29,10 @@ class View(ABC):
         self.query = ""
         self._made_from: Hashable = None
         self._sought: list[str] = []
-        self._unfiltered: tuple[Scene, Parts] | None = None
+        self._unfiltered: dict[Scene, Parts] = {}
+        self.searching = False
+        """The rows are only the first matches, and a `search` is due."""
+        self._search_seconds: float | None = None
 
     @classmethod  # noqa: B027
     def prepare(cls, snapshot: Snapshot, width: int) -> None:
@@ -46,18 +52,47 @@ class View(ABC):
 
     def filtered(self, scene: Scene) -> Parts:
         # Rows remember their searchable text, so the next letter that is typed costs far less.
-        if self._unfiltered is None or self._unfiltered[0] is not scene:
-            self._unfiltered = (scene, self.rows(scene))
-        return keep_matching(self._unfiltered[1], self.words)
+        if (rows := self._unfiltered.get(scene)) is None:
+            self._unfiltered.clear()
+            rows = self._unfiltered[scene] = self.rows(scene)
+        return keep_matching(rows, self.words)
+
+    def size(self, scene: Scene) -> int:
+        """About how many rows a filter has to look at."""
+        return len(self.cursor.rows)
+
+    def type_query(self, query: str, scene: Scene) -> None:
+        """A long list shows its first matches now, and leaves the rest to `search`."""
+        if not (self.words or self.searching):
+            self._search_seconds = None if self.size(scene) > SCREENFUL else 0
+        self.query = query
+        self.searching = bool(self.words) and (
+            self._search_seconds is None or self._search_seconds > QUICK_SECONDS
+        )
+        if self.searching:
+            self._made_from = None
+            self.cursor.update(first_matches(self.cursor.rows.parts, self.words))
+
+    def search(self, scene: Scene) -> Search:
+        # A copy, since the user may type on while the thread works.
+        return Search((scene, self.arrangement), partial(copy(self).filtered, scene))
+
+    def finish_search(self, search: Search, scene: Scene) -> None:
+        """`scene` is the one that was searched. The result is dropped if the filter has changed since."""
+        self._search_seconds = search.seconds
+        if self.searching and search.made_from == (scene, self.arrangement):
+            self.searching = False
+            self._show(search.found, search.made_from)
 
     def start_afresh(self) -> None:
         self.cursor, self._made_from = Cursor(), None
 
     def update(self, scene: Scene) -> None:
-        if (scene, self.arrangement) == self._made_from:
-            return
-        self._made_from = (scene, self.arrangement)
-        rows = self.filtered(scene) if self.words else self.rows(scene)
+        if not self.searching and (made_from := (scene, self.arrangement)) != self._made_from:
+            self._show(self.filtered(scene) if self.words else self.rows(scene), made_from)
+
+    def _show(self, rows: Parts, made_from: Hashable) -> None:
+        self._made_from = made_from
         self.cursor.update(rows or [hint("Nothing matches. Esc clears the filter.")], self.starts_on)
         if self.words and self.words != self._sought:
             self.cursor.go_to_best(self.words)

@@ -1,6 +1,8 @@
 """A widget that shows ready-made lines and repaints only those that changed."""
 
+import asyncio
 from collections.abc import Sequence
+from contextlib import suppress
 from itertools import groupby
 
 from rich.segment import Segment
@@ -15,6 +17,7 @@ from nexus_tui.tui.present.lines import Line, plain, width_of
 from nexus_tui.tui.themes import style_of
 
 _WHEEL_STEP = 3
+_PAINT_SECONDS = 0.1
 
 
 class Chosen(Message):
@@ -23,6 +26,14 @@ class Chosen(Message):
     def __init__(self, command: str) -> None:
         super().__init__()
         self.command = command
+
+
+async def painted(widget: Widget) -> None:
+    """Returns once the next frame is out, or soon in any case: a screen below a dialog is not painted."""
+    done = asyncio.Event()
+    widget.call_after_refresh(done.set)
+    with suppress(TimeoutError):
+        await asyncio.wait_for(done.wait(), _PAINT_SECONDS)
 
 
 class Canvas(Widget):
