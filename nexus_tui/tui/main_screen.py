@@ -129,7 +129,7 @@ class MainScreen(Screen[None]):
         bottom = [
             *bars.notice_lines(self._notice, width),
             *(
-                [bars.query_line(*browser.query_parts, browser.typing, width)]
+                [bars.query_line(*browser.query_parts, browser.typing, width, busy=browser.view.searching)]
                 if browser.typing or browser.query
                 else []
             ),
@@ -216,7 +216,6 @@ class MainScreen(Screen[None]):
 
     async def _search(self) -> None:
         try:
-            # The thread would slow the frame that shows the letter.
             await painted(self)
             while (view := self.browser.view).searching:
                 search = view.search(scene := self.browser.scene)

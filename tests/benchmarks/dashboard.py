@@ -108,8 +108,9 @@ def searches(usual, large):
 
     def timed(terminal, before, key, shows):
         terminal.type(before)
-        terminal.rest(0.15)
+        terminal.rest(0.5)
         started, first = time.perf_counter(), press(terminal, key, shows, rest=0)
+        terminal.read(0)
         terminal.until(lambda: "Searching" not in terminal.screen)
         whole = (time.perf_counter() - started) * 1000
         terminal.type("\x1b[27u")
@@ -126,12 +127,13 @@ def searches(usual, large):
         print(*(f"  filter in {view}: {times}" for view, times in filters.items()), sep="\n", flush=True)
     worst = max(filters, key=lambda view: filters[view][0][0] / filters[view][0][1])
     longest = max(filters, key=lambda view: filters[view][1][0])
-    palette = medians("1", ":", "ACTIONS")
+    palette, found = medians("1", ":", "ACTIONS"), medians("1:", "e", "e")
     return [
         (f"First filter letter, worst: {worst}", *filters[worst][0], "ms", 1.3),
         (f"  until all is searched, longest: {longest}", *filters[longest][1], "ms"),
         ("Palette", *palette[0], "ms", 1.3),
-        ("  until every object is listed", *palette[1], "ms"),
+        ("First letter in the palette", *found[0], "ms", 1.3),
+        ("  until all is searched", *found[1], "ms"),
     ]
 
 

@@ -24,10 +24,10 @@ def test_a_long_list_shows_its_first_matches_and_drops_a_search_that_was_overtak
 
     view.update(scene)
     view.type_query("39", scene)
-    assert listed() == ["39", "Searching…"]
+    assert listed() == ["39"]
     overtaken = view.search(scene)
     view.type_query("399", scene)
-    for search, rows in ((overtaken, ["Searching…"]), (view.search(scene), ["399"])):
+    for search, rows in ((overtaken, []), (view.search(scene), ["399"])):
         search.run()
         view.finish_search(search, scene)
         assert listed() == rows

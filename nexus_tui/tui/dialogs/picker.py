@@ -112,7 +112,10 @@ class Picker(Dialog):
             more = (
                 first_matches(self._found, searchable(self._text).split()) if self._searching else self._found
             )
-            self._cursor.update([*_matching(self._own[1], self._text), *more] or [hint("Nothing matches.")])
+            self._cursor.update(
+                [*_matching(self._own[1], self._text), *more]
+                or [hint("" if self._searching else "Nothing matches.")]
+            )
         idle = self._worker is None or self._worker.is_finished
         if self._more and idle and (self._searching or self._more_is_due):
             self._worker = self.run_worker(self._search(self._more))
@@ -120,7 +123,7 @@ class Picker(Dialog):
     def redraw(self) -> None:
         width = self.app.size.width
         self._update_list()
-        typed = query_line(*self._query, True, width, self._prompt)
+        typed = query_line(*self._query, True, width, self._prompt, self._searching and bool(self._text))
         self._top.draw([rule(line(Span(self._caption, "head")), (), width), typed])
         self._list.show(self._cursor)
         choice = self._cursor.subject

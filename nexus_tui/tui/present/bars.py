@@ -104,13 +104,15 @@ def notice_lines(notice: Span | None, width: int) -> list[Line]:
     return list(islice(wrap(Para((notice,)), width), _NOTICE_LINES)) if notice else []
 
 
-def query_line(before: str, after: str, typing: bool, width: int, prompt: str = "") -> Line:
+def query_line(
+    before: str, after: str, typing: bool, width: int, prompt: str = "", busy: bool = False
+) -> Line:
     """A search text with its cursor, which stays in sight however long the text is."""
     room = max(1, width - 4 - min(cell_len(after), width // 3))
     while cell_len(before := before[-room:]) > room:
         before = before[1:]
     typed = line(Span("/ " if prompt else "/", "key"), before, "▏" * typing, after)
-    return spread((*typed, dim("" if before or after else prompt)), (), width)
+    return spread((*typed, dim("" if before or after else prompt)), line(dim("Searching…" * busy)), width)
 
 
 def step_line(scene: Scene, step: Step, place: str, width: int) -> Line:

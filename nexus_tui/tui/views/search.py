@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable, Hashable
 from itertools import islice
 
-from nexus_tui.tui.views.rows import Parts, Sheet, hint, keep_matching
+from nexus_tui.tui.views.rows import Parts, Sheet, keep_matching
 
 SCREENFUL = 50
 """A list this short is filtered while the key waits."""
@@ -14,7 +14,7 @@ QUICK_SECONDS = 0.015
 
 def first_matches(shown: Parts, words: list[str]) -> Parts:
     """What to list until the search has ended."""
-    return [*keep_matching(list(islice(Sheet(shown), SCREENFUL)), words), hint("Searching…")]
+    return keep_matching(list(islice(Sheet(shown), SCREENFUL)), words)
 
 
 class Search:

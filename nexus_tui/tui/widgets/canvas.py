@@ -17,7 +17,7 @@ from nexus_tui.tui.present.lines import Line, plain, width_of
 from nexus_tui.tui.themes import style_of
 
 _WHEEL_STEP = 3
-_PAINT_SECONDS = 0.1
+_LONGEST_PAINT_SECONDS, _WRITE_SECONDS = 0.2, 0.04
 
 
 class Chosen(Message):
@@ -29,11 +29,12 @@ class Chosen(Message):
 
 
 async def painted(widget: Widget) -> None:
-    """Returns once the next frame is out, or soon in any case: a screen below a dialog is not painted."""
+    """Returns once the next frame has had time to reach the terminal. A busy thread would hold it up."""
     done = asyncio.Event()
     widget.call_after_refresh(done.set)
     with suppress(TimeoutError):
-        await asyncio.wait_for(done.wait(), _PAINT_SECONDS)
+        await asyncio.wait_for(done.wait(), _LONGEST_PAINT_SECONDS)
+    await asyncio.sleep(_WRITE_SECONDS)
 
 
 class Canvas(Widget):
