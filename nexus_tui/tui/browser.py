@@ -9,7 +9,7 @@ from nexus_tui.tui.subjects.base import Subject
 from nexus_tui.tui.subjects.other_workspaces import OtherWorkspaceRow
 from nexus_tui.tui.views.base import View
 from nexus_tui.tui.views.tabs import Navigator
-from nexus_tui.tui.widgets.panes import Panes, list_width
+from nexus_tui.tui.widgets.panes import Panes, list_room, list_width
 from nexus_tui.tui.workspace_selection import WorkspaceSelection
 
 
@@ -60,7 +60,8 @@ class Browser:
 
     def catch_up(self) -> None:
         """Takes the latest snapshots and makes the view's rows from them."""
-        self.selection.refresh(list_width(self._panes.app.size.width))
+        width, height = self._panes.app.size
+        self.selection.refresh(list_width(width), list_room(width, height))
         self.view.update(self.scene)
 
     def set_query(self, query: str) -> bool:

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Hashable
+from dataclasses import replace
 from pathlib import Path
 
 from nexus_tui.core import attention
@@ -50,7 +51,7 @@ class WorkspaceSelection:
         tab, self.shown = self.nav.tab, self.fleet.members.get(root, self.shown)
         self._navigators.setdefault(self.shown.root, Navigator(tab)).switch(tab)
 
-    def refresh(self, width: int) -> None:
+    def refresh(self, width: int, room: int) -> None:
         """The scene stays the same object until something in it changes, so that views can keep their rows."""
         self._keep_drafts_of_the_gone()
         # A workspace that went and came back is a new object, and only that one is watched.
@@ -59,11 +60,15 @@ class WorkspaceSelection:
         now = self.shown.clock()
         made_from = (
             width,
+            room,
             *((each, each.observer.latest.number, each.drafts.changes) for each in members),
         )
         if made_from != self._made_from or not 0 <= now - self.scene.now < attention.FRESH_SECONDS:
             others = tuple(self._scene(each, width, now) for each in members[1:])
-            self._made_from, self.scene = made_from, self._scene(self.shown, width, now, others)
+            self._made_from, self.scene = (
+                made_from,
+                replace(self._scene(self.shown, width, now, others), room=room),
+            )
 
     def _keep_drafts_of_the_gone(self) -> None:
         before, self._members = self._members, self.fleet.members

@@ -6,6 +6,8 @@ from nexus_tui.tui.present import pages
 from nexus_tui.tui.present.lines import Para, line, plain
 from nexus_tui.tui.present.pages import Layout
 from nexus_tui.tui.present.scene import Scene
+from nexus_tui.tui.views.now import NowView
+from nexus_tui.tui.views.rows import Sheet
 from nexus_tui.tui.views.tasks import TasksView
 from tests.support.dashboard import dashboard
 from tests.support.project import task
@@ -58,3 +60,12 @@ async def test_a_long_document_is_laid_out_only_as_far_as_it_is_read(project, mo
 def test_the_way_to_a_far_line_is_given_up_when_the_cursor_leaves():
     layout = Layout((Para(line("text"), source=n) for n in range(10**9)), 60)
     assert layout.fill_to_source(10**9, lambda: len(layout.lines) >= 5) == 4
+
+
+@pytest.mark.parametrize("room", [20, 32])
+def test_a_wide_now_fills_its_room_with_the_graph(project, room):
+    project.fill(tasks=[task(n, [n - 1] * (n > 1)) for n in range(1, 61)])
+    scene = Scene(project.workspace.observer.refresh(), 0, 60, {}, room=room)
+    rows = [plain(row.left) for row in Sheet(NowView().rows(scene))]
+    assert len(rows) == room and "TASKS" in rows and "READY" not in rows
+    assert rows[-2].endswith(f"Job {room - 4}") and rows[-1] == f"… {64 - room} more open"

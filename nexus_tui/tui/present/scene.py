@@ -26,6 +26,8 @@ class Scene:
     others: tuple["Scene", ...] = ()
     """The other workspaces that Now gathers from."""
     keys: Keys = NO_KEYS
+    room: int = 0
+    """How many rows the list has, when the preview is beside it. When the preview is below, 0."""
 
     @cached_property
     def needs(self) -> list[Need]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Container, Hashable, Iterable, Sequence
 from functools import lru_cache
-from itertools import groupby
+from itertools import groupby, islice
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -80,12 +80,7 @@ class GraphView(View):
             tasks = [task for task in tasks if not (task.done and task.key in self.folded)]
         nodes = None if len(tasks) == len(board.tasks) else tuple(map(board.node, tasks))
         drawing = draw(board, nodes, scene.width)
-        rows = Many(
-            drawing.rows,
-            lambda row: _task_row(scene, drawing, subject(row[0]), row[1]),
-            lambda row: ("task", row[0].key),
-            drawing.first_open,
-        )
+        rows = _rows(scene, drawing, subject, drawing.first_open)
         return [*([_folded_row(scene, hidden)] if hidden else []), *([rows] if tasks else [])]
 
     def _search_texts(self, board: TaskBoard[N], subject: Callable[[N], NodeSubject[N]]) -> dict[int, str]:
@@ -102,7 +97,7 @@ class Drawing(NamedTuple):
     first_open: int | None
 
 
-@lru_cache(maxsize=4)
+@lru_cache(maxsize=8)
 def draw(board: TaskBoard[Any], nodes: tuple[int, ...] | None, width: int) -> Drawing:
     """The graph among `nodes`, or the whole of it."""
     tasks = board.tasks if nodes is None else [board.tasks[node] for node in nodes]
@@ -115,6 +110,25 @@ def draw(board: TaskBoard[Any], nodes: tuple[int, ...] | None, width: int) -> Dr
         max((cell_len(name_of(task)) for task in tasks), default=0),
         frozenset(task.index for task in board.longest_chain),
         next((at for at, (task, _) in enumerate(rows) if not task.done), None),
+    )
+
+
+def open_tasks_rows(
+    scene: Scene, board: TaskBoard[N], subject: Callable[[N], NodeSubject[N]], most: int
+) -> Many[tuple[Any, str]]:
+    """The graph of the open tasks that come first."""
+    first = islice((node for node in board.graph.order if not board.tasks[node].done), most)
+    return _rows(scene, draw(board, tuple(sorted(first)), scene.width), subject)
+
+
+def _rows(
+    scene: Scene, drawing: Drawing, subject: Callable[[N], NodeSubject[N]], start: int | None = None
+) -> Many[tuple[Any, str]]:
+    return Many(
+        drawing.rows,
+        lambda row: _task_row(scene, drawing, subject(row[0]), row[1]),
+        lambda row: ("task", row[0].key),
+        start,
     )
 
 

@@ -1,39 +1,41 @@
 """Now: what needs the user, who is working, what is ready, and what happened since they looked."""
 
 from collections.abc import Hashable, Sequence
-from dataclasses import replace
 from typing import Any
 
 from nexus_tui.core import attention
 from nexus_tui.core.base.tabs import TabName
-from nexus_tui.core.base.text import count
 from nexus_tui.core.needs import Kind, Need
-from nexus_tui.core.nexus.models import Task
-from nexus_tui.core.sessions.models import AGENT_TITLES, AgentMatter, Session
+from nexus_tui.core.nexus.models import Board, Task
+from nexus_tui.core.sessions.models import AGENT_TITLES, Session
 from nexus_tui.core.work.live.state import TaskNode
-from nexus_tui.tui.present import results
-from nexus_tui.tui.present.lines import Span, dim, line, middle_cut
-from nexus_tui.tui.present.pages import Page, bullets, text
+from nexus_tui.tui.present.lines import Span, dim, line
+from nexus_tui.tui.present.pages import Page, text
 from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.subjects.agents import AgentSubject
 from nexus_tui.tui.subjects.base import StaticPage, Subject
-from nexus_tui.tui.subjects.graph import NodeSubject, name_of
+from nexus_tui.tui.subjects.graph import NodeSubject
 from nexus_tui.tui.subjects.other_workspaces import OtherWorkspaceRow, WorkspaceSubject
-from nexus_tui.tui.subjects.plans import IssueSubject
 from nexus_tui.tui.subjects.specs import ChangeSubject
 from nexus_tui.tui.subjects.tasks import TaskSubject
-from nexus_tui.tui.subjects.things import subject_for
 from nexus_tui.tui.subjects.work import subject_of
 from nexus_tui.tui.views.base import View
 from nexus_tui.tui.views.change_rows import Columns, SteadyOrder
+from nexus_tui.tui.views.graph import open_tasks_rows
+from nexus_tui.tui.views.need_rows import need_row
 from nexus_tui.tui.views.news import closed_unseen, ended_unseen, events_unseen, with_a_need
-from nexus_tui.tui.views.rows import Part, Parts, Row, group, heading, hint
+from nexus_tui.tui.views.rows import Part, Parts, Row, group, heading, hint, size
 from nexus_tui.tui.views.runs import event_rows, task_row, working_rows
 from nexus_tui.tui.views.stale import STALE, StaleView, stale_row
 from nexus_tui.tui.views.work import run_row, work_view
 
-_SHOWN, _LISTED = 6, 40
-_LABEL_WIDTH = 8
+_SHOWN = 6
+"""How many rows each list below the needs gets, unless there is room for more."""
+_GROWING_ROUNDS = 3
+
+
+class MoreRows(StaticPage):
+    """Ends a list that is cut short."""
 
 
 class NowView(View):
@@ -44,9 +46,8 @@ class NowView(View):
         self._unfolded, self._order = False, SteadyOrder()
 
     def rows(self, scene: Scene) -> Parts:
-        most = None if self.words else _SHOWN
         needs = [
-            _need_row(scene, need)
+            need_row(scene, need)
             for need in (scene.inbox if self.words or self._unfolded else attention.fold(scene.inbox))
         ]
         places = [
@@ -57,19 +58,45 @@ class NowView(View):
             )
             for each in scene.others
         ]
-        work = [
-            *_working(scene, most),
-            *_ready(scene, most),
-            *self._changes(scene, most),
-            *_news(scene, most),
-            *_stale(scene),
-        ]
-        return [
+        above = [
             heading("NEEDS YOU", str(scene.tally or "")),
             *(needs or _calm(scene)),
             *([hint("Reading the tasks…")] if needs and scene.snapshot.state.tasks.unread else []),
-            *(work if needs or work else _how_to_set_up(scene)),
-            *group("OTHER WORKSPACES", places, f"{scene.keys.name('workspace')} switches"),
+        ]
+        below = group("OTHER WORKSPACES", places, f"{scene.keys.name('workspace')} switches")
+        work = (
+            self._work(scene, None)
+            if self.words
+            else self._filling(scene, scene.room - size([*above, *below]))
+        )
+        return [*above, *(work if needs or work else _how_to_set_up(scene)), *below]
+
+    def size(self, scene: Scene) -> int:
+        snapshot = scene.snapshot
+        changes = snapshot.specs.changes if snapshot.specs else ()
+        return len(snapshot.board.tasks) + len(changes) + len(scene.inbox) + len(snapshot.activity.unseen)
+
+    def _filling(self, scene: Scene, room: int) -> list[Part]:
+        """The lists below the needs. Those that are cut short share the rows that would be left empty."""
+        most = _SHOWN
+        work = self._work(scene, most)
+        for _ in range(_GROWING_ROUNDS):
+            cut = sum(isinstance(row, Row) and isinstance(row.subject, MoreRows) for row in work)
+            if not cut or (spare := (room - size(work)) // cut) <= 0:
+                break
+            most += spare
+            work = self._work(scene, most)
+        return work
+
+    def _work(self, scene: Scene, most: int | None) -> list[Part]:
+        has_graph = most is not None and scene.room and scene.snapshot.board.by_state["waiting"]
+        return [
+            *_working(scene, most),
+            *(_graph(scene, most) if most and has_graph else []),
+            *_ready(scene, most, with_nexus_tasks=not has_graph),
+            *self._changes(scene, most),
+            *_news(scene, most),
+            *_stale(scene),
         ]
 
     def _changes(self, scene: Scene, most: int | None) -> list[Part]:
@@ -128,7 +155,7 @@ class NeedsView(NowView):
         self._kind = kind
 
     def rows(self, scene: Scene) -> Parts:
-        rows = [_need_row(scene, need) for need in scene.inbox if need.kind == self._kind]
+        rows = [need_row(scene, need) for need in scene.inbox if need.kind == self._kind]
         return group("NEEDS YOU", rows) or [hint("None of these is left. Esc goes back.")]
 
 
@@ -159,8 +186,18 @@ def _how_to_set_up(scene: Scene) -> list[Row]:
     ]
 
 
-def _ready(scene: Scene, most: int | None) -> list[Part]:
-    states = scene.snapshot.board.by_state
+def _graph(scene: Scene, most: int) -> list[Part]:
+    board = scene.snapshot.board
+    total, ready = len(board.tasks) - len(board.by_state["done"]), len(board.by_state["ready"])
+    rows: list[Part] = [
+        open_tasks_rows(scene, board, lambda task: TaskSubject(task, board), most),
+        *_more(total, most, "open", "tasks"),
+    ]
+    return group("TASKS", rows, f"{total} open · {ready} ready")
+
+
+def _ready(scene: Scene, most: int | None, with_nexus_tasks: bool) -> list[Part]:
+    states = (scene.snapshot.board if with_nexus_tasks else Board(())).by_state
     durable = scene.snapshot.durable
     # A task and the one that was made from it are one piece of work.
     originals = [task for task in states["ready"] if not attention.linked_task(scene.snapshot, task)]
@@ -215,7 +252,7 @@ def _more(total: int, shown: int | None, what: str, view: TabName) -> list[Row]:
         return []
     title = f"{total - shown} more {what}"
     page = Page(title, paras=(text(f"Enter shows them all in {view.capitalize()}."),))
-    return [Row(line(dim(f"… {title}")), (), StaticPage(("more", what), page, view))]
+    return [Row(line(dim(f"… {title}")), (), MoreRows(("more", what), page, view))]
 
 
 def _ready_row(scene: Scene, task: Task | TaskNode) -> Row:
@@ -226,75 +263,3 @@ def _ready_row(scene: Scene, task: Task | TaskNode) -> Row:
 
 def _node(scene: Scene, task: Task | TaskNode) -> NodeSubject[Any]:
     return subject_of(task, scene) if isinstance(task, TaskNode) else TaskSubject(task, scene.snapshot.board)
-
-
-def _title(need: Need) -> str:
-    if isinstance(need.about, Task | TaskNode):
-        return f"{name_of(need.about)} {need.title}"
-    if need.kind is Kind.BEHIND and need.about:
-        return f"{need.title} needs a rebase"
-    return f"{need.title} can be archived" if need.kind is Kind.FINISHED and need.about else need.title
-
-
-def _need_row(scene: Scene, need: Need) -> Row:
-    home = scene.at(need.root) or scene
-    row = _own_row(home, need, _subject(home, need, scene))
-    if not (scene.others and need.root and row.subject):
-        return row
-    place = Span(
-        f" {middle_cut(home.name, max(12, scene.width // 5))} ", "dim" if home is scene else "accent"
-    )
-    subject = row.subject if home is scene else OtherWorkspaceRow(row.subject, home)
-    return replace(row, right=(place, row.right[-1]), subject=subject)
-
-
-def _own_row(scene: Scene, need: Need, subject: Subject) -> Row:
-    label, remark = Span(need.kind.spec.label.ljust(_LABEL_WIDTH), need.kind.spec.tone), Span("")
-    if isinstance(subject, NodeSubject):
-        held = subject.board.holds_up(subject.task)
-        remark = dim(f"holds up {held} · " if held else "")
-        if (
-            need.kind is Kind.FAILED
-            and isinstance(need.about, Task)
-            and need.about.result
-            and need.about.result.outcome == "partial"
-        ):
-            label = Span("! Partly", "warn")
-    elif isinstance(subject, AgentSubject) and subject.request and subject.request.kind == "plan":
-        label = Span("? Plan".ljust(_LABEL_WIDTH), "warn")
-    elif isinstance(subject, IssueSubject) and subject.draft_key in scene.drafts:
-        remark = Span("draft ", "warn")
-    since, state = scene.age(need.since), scene.snapshot.state
-    source = state.plan if need.kind is Kind.DECIDE else state.tasks if isinstance(need.about, Task) else None
-    age = Span("stale", "bad") if source and source.problem else dim(since and f"{since:>3}")
-    code = results.need_remark(need)
-    return Row(
-        line(label, " ", _title(need)), (*code, Span("")) if code else line(remark, age), subject, need=need
-    )
-
-
-def _subject(scene: Scene, need: Need, shown: Scene) -> Subject:
-    snapshot = scene.snapshot
-    if subject := subject_for(need.about, scene):
-        return subject
-    view = need.kind.spec.tab
-    if need.folded:
-        own = all(each.root == snapshot.paths.root for each in need.folded)
-        titles = (
-            ("" if own else f"{(shown.at(each.root) or shown).name}: ")
-            + (each.title if each.kind in (Kind.FINISHED, Kind.BEHIND) else _title(each))
-            for each in need.folded[:_LISTED]
-        )
-        paras = bullets([*titles, *(["…"] if len(need.folded) > _LISTED else [])])
-        # Specs would hide the finished changes among the others, and no tab lists agents.
-        listed = need.kind not in (Kind.FINISHED, Kind.BEHIND) and not any(
-            isinstance(each.about, AgentMatter) for each in need.folded
-        )
-        tab = view if own and listed else None
-        page = Page(need.title, line(dim(f"enter: {tab or 'all'}")), tuple(paras))
-        return StaticPage(need.kind, page, tab)
-    decisions = count(len(snapshot.plan.decided) if snapshot.plan else 0, "decision")
-    summary = text(
-        f"Closing moves {decisions} and {count(len(snapshot.board.tasks), 'task')} to the history."
-    )
-    return StaticPage(need.kind, Page("Ready to close", paras=(summary,)), view)

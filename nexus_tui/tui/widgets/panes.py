@@ -17,11 +17,17 @@ from nexus_tui.tui.widgets.row_list import RowList
 
 WIDE = 100
 _SHORTEST_WITH_PREVIEW = 16
+_BARS = 4
+"""The title, the tabs, the last step and the footer."""
 _DIVIDER = Span("│", "rule")
 
 
 def list_width(width: int) -> int:
     return width // 2 if width >= WIDE else width
+
+
+def list_room(width: int, height: int) -> int:
+    return max(0, height - _BARS) if width >= WIDE else 0
 
 
 class Panes(Canvas, Undecorated):
