@@ -1,6 +1,7 @@
-"""The parts of a change that an agent can be started on: an artifact, and a section of its tasks."""
+"""The parts of a change that an agent can be started on: an artifact, a section of its tasks, and one task."""
 
 from collections.abc import Hashable
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -12,12 +13,13 @@ from nexus_tui.core.work.live.state import TaskNode
 from nexus_tui.tui.present.lines import Para, Span, dim, line
 from nexus_tui.tui.present.pages import Page, field, text
 from nexus_tui.tui.present.scene import Scene
-from nexus_tui.tui.subjects.base import subject_class
+from nexus_tui.tui.subjects.base import FileSubject, subject_class
 from nexus_tui.tui.subjects.specs import NOT_OWN, ChangeWork, is_own
 from nexus_tui.tui.subjects.work import linked_status
 
 if TYPE_CHECKING:
     from nexus_tui.core.openspec.changes import ArtifactState
+    from nexus_tui.core.openspec.parse.tasks import Checkbox
 
 
 @subject_class
@@ -122,3 +124,43 @@ class SectionSubject(ChangeWork):
         )
         paras = (*field("Run", *linked_status(self, scene)), *boxes)
         return Page(self.section.title, line(dim(f"{len(self.section.left)} open")), paras)
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class CheckboxSubject(FileSubject, ChangeWork):
+    noun = "a change's task"
+    tabs = ()
+
+    task: "Checkbox"
+    change: Change
+    writable: bool
+
+    @property
+    def state(self) -> Hashable:
+        return self.task.done
+
+    def why_no_run(self, scene: Scene) -> str:
+        if not self.writable:
+            return NOT_OWN
+        return "This task is already done." if self.task.done else self.busy_with_whole(scene)
+
+    def durable_task(self, scene: Scene) -> TaskNode | None:
+        if not scene.snapshot.durable.linked:
+            return None
+        return self.linked(scene, links.box_identity(self.change.tasks, self.task))
+
+
+def checkbox_subject(change: Change, task: "Checkbox", writable: bool) -> CheckboxSubject:
+    modified = next((each.modified for each in change.documents if each.path == task.file), None)
+    ref = links.box_ref(change.label, task)
+    return CheckboxSubject(
+        task.file.name,
+        task.file,
+        modified,
+        task.line,
+        task.text,
+        ref,
+        task=task,
+        change=change,
+        writable=writable,
+    )

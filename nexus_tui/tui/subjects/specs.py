@@ -1,7 +1,6 @@
-"""An OpenSpec change, one of its requirement edits, and a spec."""
+"""An OpenSpec change, open or archived, and a spec."""
 
 from collections.abc import Hashable, Iterator
-from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -9,20 +8,18 @@ from nexus_tui.core import links
 from nexus_tui.core.base.graph import Graph
 from nexus_tui.core.base.text import count
 from nexus_tui.core.links import Place
-from nexus_tui.core.openspec.live.models import Change, Listed, RequirementEdit, Spec
+from nexus_tui.core.openspec.live.models import Change, Listed, Spec
 from nexus_tui.core.work.live.state import TaskNode
 from nexus_tui.tui.present.lines import Line, Para, Span, dim, line
 from nexus_tui.tui.present.pages import Page, field, text
 from nexus_tui.tui.present.rails import gutter_spans, lay_rails
 from nexus_tui.tui.present.scene import Scene
-from nexus_tui.tui.present.word_diff import word_diff
 from nexus_tui.tui.subjects.base import SEVERITY_MARKS, FileSubject, Subject, subject_class
 from nexus_tui.tui.subjects.graph import GLYPHS
 from nexus_tui.tui.subjects.work import Runnable, linked_status
 
 if TYPE_CHECKING:
     from nexus_tui.core.openspec.changes import ArtifactState
-    from nexus_tui.core.openspec.parse.tasks import Checkbox
     from nexus_tui.core.openspec.roots import Root
 
 ARTIFACT_GLYPHS = {
@@ -30,12 +27,6 @@ ARTIFACT_GLYPHS = {
     "skipped": dim("-"),
     "ready": GLYPHS["ready"],
     "blocked": GLYPHS["waiting"],
-}
-OPERATION_MARKS = {
-    "ADDED": Span("+", "good"),
-    "MODIFIED": Span("~", "warn"),
-    "REMOVED": Span("-", "bad"),
-    "RENAMED": Span("→", "accent"),
 }
 NOT_OWN = "This change is archived or belongs to another store, so it can only be read."
 _FINDINGS_SHOWN = 3
@@ -148,11 +139,14 @@ class ChangeSubject(ChangeWork):
         )
 
     def durable_task(self, scene: Scene) -> TaskNode | None:
-        """The one that is at work on any part of it, or else the one that `s` would start again."""
+        """The one that is at work on any part of it or waits for the user, or else the one that `s` would restart."""
         if not scene.snapshot.durable.linked:
             return None
-        purpose = links.WRITING if self.change.draft else links.VERIFYING if self.change.finished else ""
-        return self.running_task(scene) or self.linked(scene, purpose=purpose)
+        purpose = links.WRITING if self.change.draft else links.VERIFYING if self.change.all_done else ""
+        waiting = (
+            node for node in self.open_tasks(scene) if node.state.task.phase == "review" or node.state.waits
+        )
+        return self.running_task(scene) or next(waiting, None) or self.linked(scene, purpose=purpose)
 
     @property
     def state(self) -> Hashable:
@@ -161,7 +155,7 @@ class ChangeSubject(ChangeWork):
     def why_no_run(self, scene: Scene) -> str:
         if not is_own(self.change, scene):
             return NOT_OWN
-        return "Every task of this change is done." if self.change.finished else ""
+        return "Every task of this change is done." if self.change.all_done else ""
 
     def page(self, scene: Scene) -> Page:
         change = self.change
@@ -208,30 +202,6 @@ def _next_step(subject: ChangeSubject, scene: Scene) -> Iterator[Para]:
     if change.draft and is_own(change, scene) and not subject.running_task(scene):
         offer = scene.offer(" {} has an agent write that.", "run.start")
         yield text(dim(f"It still needs: {', '.join(change.to_write)}.{offer}"))
-
-
-@dataclass(kw_only=True, eq=False, repr=False)
-class CheckboxSubject(FileSubject, ChangeWork):
-    noun = "a change's task"
-    tabs = ()
-
-    task: "Checkbox"
-    change: Change
-    writable: bool
-
-    @property
-    def state(self) -> Hashable:
-        return self.task.done
-
-    def why_no_run(self, scene: Scene) -> str:
-        if not self.writable:
-            return NOT_OWN
-        return "This task is already done." if self.task.done else self.busy_with_whole(scene)
-
-    def durable_task(self, scene: Scene) -> TaskNode | None:
-        if not scene.snapshot.durable.linked:
-            return None
-        return self.linked(scene, links.box_identity(self.change.tasks, self.task))
 
 
 @subject_class
@@ -282,56 +252,6 @@ class ArchivedSubject(Subject):
         return Page(self.path.name, line(dim("archived")), (), self.path / "proposal.md")
 
 
-def edit_paras(edit: RequirementEdit) -> tuple[Para, ...]:
-    return (
-        *([text(Span(edit.remark, "warn"))] if edit.remark else []),
-        *field("Overlaps", ", ".join(edit.rivals)),
-        *word_diff(edit.old, edit.new),
-    )
-
-
-@subject_class
-class EditSubject(Subject):
-    noun = "a requirement that a change edits"
-    tabs = ()
-
-    edit: RequirementEdit
-
-    @property
-    def key(self) -> Hashable:
-        return (self.edit.file, self.edit.operation, self.edit.name)
-
-    @property
-    def search_text(self) -> str:
-        return self.edit.new or self.edit.old
-
-    def place(self, scene: Scene) -> Place:
-        return Place(self.edit.file, self.edit.line)
-
-    def page(self, scene: Scene) -> Page:
-        edit = self.edit
-        return Page(f"{edit.operation} in {edit.spec}", (), edit_paras(edit))
-
-
-@subject_class
-class DiffSubject(Subject):
-    """Every edit of a change on one page."""
-
-    change: Change
-
-    @property
-    def key(self) -> Hashable:
-        return (self.change.path, "diff")
-
-    def page(self, scene: Scene) -> Page:
-        paras = (
-            para
-            for edit in self.change.edits
-            for para in (Para(), text(Span(f"{edit.operation} in {edit.spec}", "head")), *edit_paras(edit))
-        )
-        return Page(f"{self.change.name} against the specs", (), tuple(paras))
-
-
 @subject_class
 class SpecSubject(Subject):
     noun = "a spec"
@@ -371,20 +291,4 @@ class RequirementSubject(FileSubject):
 def requirement_subject(spec: Spec, requirement: Listed) -> RequirementSubject:
     return RequirementSubject(
         spec.id, spec.path, spec.modified, requirement.line, requirement.title, spec.ref
-    )
-
-
-def checkbox_subject(change: Change, task: "Checkbox", writable: bool) -> CheckboxSubject:
-    modified = next((each.modified for each in change.documents if each.path == task.file), None)
-    ref = links.box_ref(change.label, task)
-    return CheckboxSubject(
-        task.file.name,
-        task.file,
-        modified,
-        task.line,
-        task.text,
-        ref,
-        task=task,
-        change=change,
-        writable=writable,
     )

@@ -10,17 +10,9 @@ from nexus_tui.core.openspec.parse.sections import sections_of
 from nexus_tui.tui.present.lines import Span, brief, dim, line
 from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.subjects.base import FileSubject, Subject
-from nexus_tui.tui.subjects.change_parts import ChangeArtifactSubject, SectionSubject
-from nexus_tui.tui.subjects.specs import (
-    OPERATION_MARKS,
-    ChangeSubject,
-    DiffSubject,
-    EditSubject,
-    artifact_graph,
-    checkbox_subject,
-    is_own,
-    verdict,
-)
+from nexus_tui.tui.subjects.change_parts import ChangeArtifactSubject, SectionSubject, checkbox_subject
+from nexus_tui.tui.subjects.deltas import OPERATION_MARKS, DiffSubject, EditSubject
+from nexus_tui.tui.subjects.specs import ChangeSubject, artifact_graph, is_own, verdict
 from nexus_tui.tui.subjects.work import linked_status
 from nexus_tui.tui.views.base import View, finding_row
 from nexus_tui.tui.views.rows import Parts, Row, group, heading, hint

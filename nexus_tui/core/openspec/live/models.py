@@ -83,6 +83,10 @@ class Change:
         return sum(task.done for task in self.tasks)
 
     @property
+    def all_done(self) -> bool:
+        return 0 < self.done == len(self.tasks)
+
+    @property
     def valid(self) -> bool:
         return _valid(self.findings)
 
@@ -97,7 +101,7 @@ class Change:
 
     @property
     def finished(self) -> bool:
-        return self.checked and self.valid and not self.refused and 0 < self.done == len(self.tasks)
+        return self.checked and self.valid and not self.refused and self.all_done
 
     @property
     def rivals(self) -> list[str]:

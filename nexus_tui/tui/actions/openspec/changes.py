@@ -14,8 +14,9 @@ from nexus_tui.tui.editor import edit_file
 from nexus_tui.tui.present.lines import dim
 from nexus_tui.tui.present.pages import Page, bullets, text
 from nexus_tui.tui.present.scene import Scene
-from nexus_tui.tui.subjects.change_parts import ChangeArtifactSubject, SectionSubject
-from nexus_tui.tui.subjects.specs import ChangeSubject, CheckboxSubject, DiffSubject, RootSubject, SpecSubject
+from nexus_tui.tui.subjects.change_parts import ChangeArtifactSubject, CheckboxSubject, SectionSubject
+from nexus_tui.tui.subjects.deltas import DiffSubject
+from nexus_tui.tui.subjects.specs import ChangeSubject, RootSubject, SpecSubject
 from nexus_tui.tui.ui import Ui
 from nexus_tui.tui.views.change import ChangeView
 

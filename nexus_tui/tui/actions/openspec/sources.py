@@ -8,8 +8,8 @@ from nexus_tui.core.linked_tasks import Source
 from nexus_tui.core.openspec.changes import ChangeFolder
 from nexus_tui.core.openspec.live.models import Change
 from nexus_tui.core.workspace import Workspace
-from nexus_tui.tui.subjects.change_parts import ChangeArtifactSubject, SectionSubject
-from nexus_tui.tui.subjects.specs import ChangeWork, CheckboxSubject
+from nexus_tui.tui.subjects.change_parts import ChangeArtifactSubject, CheckboxSubject, SectionSubject
+from nexus_tui.tui.subjects.specs import ChangeWork
 
 Briefing = Callable[[ChangeFolder], briefs.Brief]
 
@@ -30,7 +30,7 @@ def _briefing(subject: ChangeWork) -> Briefing:
         return partial(briefs.implement_section, number=subject.section.number)
     if isinstance(subject, ChangeArtifactSubject):
         return partial(briefs.write, artifact_id=subject.id)
-    if subject.change.finished:
-        # The key applies to a finished change only while its verification is open.
+    if subject.change.all_done:
+        # With nothing left to implement, the key applies only while a task on the change is still open.
         return briefs.verify
     return briefs.write if subject.change.draft else briefs.implement
