@@ -13,7 +13,7 @@ from nexus_tui.core.base.text import count
 from nexus_tui.core.doctor import diagnose
 from nexus_tui.core.needs import KIND_OF_ATTENTION, RANKS, Kind, Need
 from nexus_tui.core.nexus.models import Invocation, Task
-from nexus_tui.core.sessions.models import AgentMatter, title_of
+from nexus_tui.core.sessions.models import AgentMatter
 from nexus_tui.core.snapshot import Snapshot
 from nexus_tui.core.unticked import unticked
 from nexus_tui.core.work.live.state import TaskNode
@@ -170,7 +170,7 @@ def _agents(snapshot: Snapshot) -> Iterator[Need]:
             yield Need(kind, f"{session.name}: {request.title}", about, request.asked_at, identity)
         if session.state in ("idle", "failed") and not (session.requests or session.run):
             kind = Kind.IDLE if session.state == "idle" else Kind.FAILED
-            title = f"{session.name}: {title_of(session.said) or 'its turn has ended'}"
+            title = f"{session.name}: {session.outcome}"
             yield Need(kind, title, AgentMatter(session), session.since, (session.key, session.since))
 
 

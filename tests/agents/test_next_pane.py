@@ -8,6 +8,7 @@ import sys
 import time
 from pathlib import Path
 
+import psutil
 import pytest
 
 from nexus_tui.core.base.home import Home
@@ -176,6 +177,23 @@ def test_where_only_the_pane_can_answer_the_key_jumps_there(beside, name):
     at.agent.press("Enter")
     at.row_goes("? Answer")
     at.finishes("Painted.")
+
+
+def test_under_its_daemon_codex_is_found_by_its_title(beside):
+    at = beside("codex", [])
+    try:
+        at.asks_to_run("sleep 6", "Slept.")
+        at.dashboard.sees("answer there")
+        at.dashboard.press("a")
+        eventually(lambda: at.tmux("display-message", "-p", "#{pane_id}") == at.agent.name)
+        at.agent.press("Enter")
+        at.row_goes()
+        at.finishes("Slept.")
+    finally:
+        # The daemon is a copy of Codex in this test's home folder, and outlives the pane.
+        for each in psutil.process_iter(["exe"]):
+            if (each.info["exe"] or "").startswith(f"{Path.home()}/"):
+                each.terminate()
 
 
 @pytest.mark.parametrize("name", PROGRAMS)

@@ -13,6 +13,7 @@ LONGEST_WAIT_SECONDS = 86_400
 _LOOK_SECONDS = 0.25
 _PROMPT_DELAY_SECONDS = 1.5
 """How long an agent may take to show its own prompt after it has told us of the request."""
+_PANE_SEARCH_SECONDS = 5
 _LONGEST_WORDS = 20_000
 
 
@@ -102,6 +103,8 @@ def _hold(store: SessionStore, session: Session, ticket: Ticket) -> Answer | Non
         if processes.is_over(stored, time.time()):
             store.end_if_same(stored)
             return None
+        if stored.agent == "codex" and not stored.pane.device and waited < _PANE_SEARCH_SECONDS:
+            stored = _find_codex_pane(store, stored)
         sign = signs.sign_of(stored)
         was_shown = was_shown or sign == "asking"
         # A title that the user has arranged differently can make Codex seem to rest.
@@ -109,6 +112,19 @@ def _hold(store: SessionStore, session: Session, ticket: Ticket) -> Answer | Non
         if sign in ("working", "resting") and (was_shown or overdue):
             return None
     return None
+
+
+def _find_codex_pane(store: SessionStore, session: Session) -> Session:
+    pane, others = (
+        signs.asking_codex_pane(session.folder),
+        map(store.load, set(store.names()) - {session.key}),
+    )
+    # The title may be that of another session in the same folder, which asked first.
+    if pane is None or any(
+        each and each.requests and (each.agent, each.folder) == ("codex", session.folder) for each in others
+    ):
+        return session
+    return store.change(session.key, lambda stored: stored and stored._replace(pane=pane)) or session
 
 
 def _hold_in_background(store: SessionStore, session: Session, ticket: Ticket) -> None:

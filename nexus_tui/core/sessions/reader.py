@@ -103,5 +103,5 @@ def _with_signs(session: Session, now: float) -> Session:
 
 def _replaces(new: Session, old: Session) -> bool:
     """The user has moved on to another conversation in the same terminal."""
-    same_place = old.pane.device and new.process == old.process
+    same_place = old.pane.device and (new.process, new.pane) == (old.process, old.pane)
     return bool(same_place) and new.since > old.since and old.state in ("idle", "failed") and not old.requests

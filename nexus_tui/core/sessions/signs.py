@@ -60,26 +60,49 @@ def _claude_status(session: Session) -> Sign | None:
         return None
 
 
+def asking_codex_pane(folder: str) -> Pane | None:
+    """Codex's daemon knows no pane. If just one pane in that folder has the title of a Codex that asks, it is that."""
+    server = os.environ.get("TMUX", "").rsplit(",", 2)[0]
+    listed = _tmux(
+        server, "list-panes", "-a", "-F", "#{pane_id}\t#{pane_tty}\t#{pane_current_path}\t#{pane_title}"
+    )
+    # A window that is linked into two tmux sessions is listed twice.
+    rows = [line.split("\t") for line in set(listed.split("\n"))]
+    found = [row for row in rows if row[2:3] == [folder] and "Action Required | " in row[-1]]
+    return Pane("tmux", found[0][0], server, _device(found[0][1])) if len(found) == 1 else None
+
+
 def tmux_says(pane: Pane, what: str) -> str | None:
     """A tmux format for the pane. None if the pane is gone, or is not the agent's terminal."""
     if pane.program != "tmux":
         return None
+    terminal, _, said = _tmux(
+        pane.server, "display-message", "-p", "-t", pane.id, f"#{{pane_tty}} {what}"
+    ).partition(" ")
+    return said if _device(terminal) == pane.device else None
+
+
+def _device(terminal: str) -> int:
+    try:
+        return os.stat(terminal).st_rdev
+    except OSError:
+        return -1
+
+
+def _tmux(server: str, *words: str) -> str:
+    """What tmux prints, or nothing if it fails."""
+    if not server:
+        return ""
     import subprocess
 
-    command = [
-        "tmux",
-        "-u",
-        "-S",
-        pane.server,
-        "display-message",
-        "-p",
-        "-t",
-        pane.id,
-        f"#{{pane_tty}} {what}",
-    ]
     try:
-        done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, timeout=2, check=True)
-        terminal, _, said = done.stdout.decode(errors="replace").rstrip("\n").partition(" ")
-        return said if os.stat(terminal).st_rdev == pane.device else None
+        done = subprocess.run(
+            ["tmux", "-u", "-S", server, *words],
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            timeout=2,
+            check=True,
+        )
     except (OSError, ValueError, subprocess.SubprocessError):
-        return None
+        return ""
+    return done.stdout.decode(errors="replace").rstrip("\n")

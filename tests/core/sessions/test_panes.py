@@ -64,6 +64,16 @@ def test_a_panes_title_tells_whether_the_agent_still_asks(tmux, pane):
         assert signs.sign_of(Session(agent, pane=pane)) == sign, title
 
 
+def test_a_codex_without_a_pane_is_found_only_if_one_title_fits(tmux, pane, tmp_path):
+    title = "[ ! ] Action Required | Paint | shop"
+    assert signs.asking_codex_pane(str(tmp_path)) is None
+    tmux("select-pane", "-t", pane.id, "-T", title)
+    assert signs.asking_codex_pane(str(tmp_path)) == pane
+    assert signs.asking_codex_pane(str(tmp_path / "other")) is None
+    tmux("select-pane", "-T", title)
+    assert signs.asking_codex_pane(str(tmp_path)) is None
+
+
 @pytest.mark.parametrize(
     ("variable", "program", "words"),
     [

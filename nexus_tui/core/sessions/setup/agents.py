@@ -94,8 +94,7 @@ AGENTS = {
         dict.fromkeys(_TURN, _QUICK_SECONDS) | {"Interrupt": 3, "SessionEnd": 3},
         "mcp_servers",
         _codex_server,
-        "Start Codex again, and trust the hooks when it asks you to review them.\n"
-        "To be able to jump to its pane, start it as `codex --no-daemon`.",
+        "Start Codex again, and trust the hooks when it asks you to review them.",
     ),
     "gemini": Agent(
         _gemini_files,
