@@ -38,7 +38,7 @@ class Mark:
     status: str
     content: str
     touched: float
-    """It has not changed since this time, though it may have been still for longer."""
+    """When it last changed, or else when we first saw it."""
     entered: float | None = None
     """When it took this status, if we saw that happen."""
 
@@ -53,7 +53,7 @@ class Activity:
     tasks: Mapping[str, Mark] = field(default_factory=dict)
     cycles: int | None = None
     known: tuple[str, ...] = ()
-    """Which of `plan` and `tasks` have been seen before. A first sight is not news."""
+    """Which of `plan` and `tasks` have been read before. What the first reading finds is not reported as news."""
 
     @property
     def unseen(self) -> list[Event]:
@@ -162,7 +162,7 @@ class ActivityLog:
                 save_record(self._path, asdict(activity), sync=False)
 
     def _kept(self, old: Mapping[str, Mark], new: dict[str, Mark]) -> dict[str, Mark]:
-        """`new`, except that an undo brings back the times which the user's own change replaced."""
+        """Returns `new`. After an undo, returns instead the times from before the change that was undone."""
         if self.own and self.undoing:
             return {
                 key: mark

@@ -27,7 +27,7 @@ def findings_to_repair(look: Callable[[], Snapshot]) -> Iterator[Diagnostic]:
     while left := [
         each for each in diagnose(look()) if each.mendable and (each.code, each.file) not in tried
     ]:
-        # Stale locks go first, or the other repairs would break them without a word.
+        # Stale locks are mended first. Otherwise the other repairs would remove them without telling the user.
         finding = min(left, key=lambda each: each.code != "stale_lock")
         tried.add((finding.code, finding.file))
         yield finding
@@ -75,7 +75,7 @@ def _interrupted_close(snapshot: Snapshot) -> Iterator[Diagnostic]:
         return
     last = max(history.value, key=lambda cycle: cycle.index)
     live = state.tasks.value or TaskList()
-    # The server leaves these two out of its cycles, so only a different value tells.
+    # The server leaves these two fields out of the cycles that it archives, so a missing one is no difference.
     pairs = ((live.goal, last.work.goal), (live.decisions, last.work.decisions))
     same_work = tasks in ((), last.work.tasks) and not any(
         now and then and now != then for now, then in pairs

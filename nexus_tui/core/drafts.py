@@ -26,7 +26,7 @@ class Draft:
         return "\n".join(value for value in self.fields.values() if value.strip())
 
     def left_by(self, root: Path) -> "Draft":
-        """As it is kept in another workspace, once its own is gone."""
+        """A copy to keep in another workspace, because the one at `root` is gone."""
         return replace(self, key=f"{root}:{self.key}", label=f"{root.name}: {self.label}")
 
 
@@ -38,7 +38,7 @@ class Drafts:
         )
         self.changes, self._unsaved = 0, set[str]()
         self.recalled: dict[str, str] = {}
-        """Decisions that this process sent or withdrew, to offer again."""
+        """The decisions that were made or reopened in this process. `d` offers their text again."""
         self.all: Mapping[str, Draft] = {draft.key: draft for draft in loaded if draft}
 
     def current(self, key: str) -> Draft | None:

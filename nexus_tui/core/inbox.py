@@ -32,7 +32,7 @@ def gather(snapshots: Sequence[Snapshot], now: float) -> list[Need]:
 
 
 def _archived_only_in(ahead: Snapshot, behind: Snapshot) -> set[str]:
-    """The changes that one worktree has archived, and that another has yet to hear of."""
+    """The changes that are archived in the worktree `ahead`, but not yet in `behind`."""
     ours, theirs = (
         {
             (state.root.package, name)
@@ -47,7 +47,7 @@ def _archived_only_in(ahead: Snapshot, behind: Snapshot) -> set[str]:
 
 
 def _shared(snapshot: Snapshot, need: Need) -> Hashable:
-    """Equal for needs that are one thing seen twice: a committed file in two worktrees, or one of the user's own."""
+    """A key that is equal for the same need in two workspaces, such as an error in a file that both have."""
     if need.kind in _COMMITTED:
         return (snapshot.repository, need.kind, need.ref, need.title)
     # One workspace may lie inside another.
@@ -59,7 +59,7 @@ def _shared(snapshot: Snapshot, need: Need) -> Hashable:
 
 
 class Newness:
-    """Tells each need once. What was there at the first look is not new, and nor is what only flickers."""
+    """Picks out the new needs. Those found at the start are not new, nor are those that were only briefly gone."""
 
     def __init__(self) -> None:
         self._last_seen: dict[Hashable, float] = {}

@@ -104,7 +104,7 @@ def whole_change(origin: str) -> str:
 
 
 def _storable(key: str) -> str:
-    """SQLite's index ends a text at a NUL."""
+    """Replaces NUL characters, because SQLite's index would cut the key off there."""
     return key.replace("\0", " ")
 
 

@@ -84,7 +84,7 @@ class Observer:
 
     @property
     def anchors(self) -> list[Path]:
-        """When these change, so do the `folders`, though no event in those may tell of it."""
+        """When this list changes, `folders` must be asked again, even if no file event has come."""
         roots = [state.root.path for state in self.latest.specs.roots] if self.latest.specs else []
         return [*roots, *filter(os.path.isdir, (self._home.config, self._home.data))]
 
@@ -172,7 +172,7 @@ class Observer:
         ]
 
     def glance_at_specs(self) -> Snapshot:
-        """For someone who is waiting to see the changes. `refresh` then checks them."""
+        """Lists the changes quickly, without validating them. A later `refresh` does that."""
         with self._reading["specs"]:
             if self.latest.specs is None and (specs := self._specs.reader.glance()):
                 with self._merging:
@@ -239,7 +239,7 @@ class Observer:
             cycles, writable = history.value or (), not self._readonly
             was_at_risk = before is not None and any(finding.urgent for finding in before.diagnostics)
             seen, branch = (before.value or ()) if before else (), git.branch(self._paths.root)
-            # Another branch may well have just the first cycles of this one.
+            # A shorter history is no loss after a branch switch: the other branch may have fewer cycles.
             mended = before and before.problem and branch == self._history_branch
             self._history_branch = branch
             lost = was_at_risk and (

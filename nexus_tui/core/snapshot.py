@@ -34,7 +34,7 @@ class Snapshot:
     repository: Path | None = None
     """The same for all worktrees of one git repository."""
     derived: dict[str, Any] = field(default_factory=dict, init=False, compare=False, repr=False)
-    """What has been worked out from it, so that a watcher's thread can do that before a frame needs it."""
+    """A cache of values that follow from it. The watcher's thread fills it before a frame needs them."""
 
     @property
     def durable(self) -> Durable:

@@ -159,7 +159,7 @@ class Workspace:
         return Workspace(root, home=self.home, readonly=self.readonly, clock=self.clock)
 
     def serve(self) -> None:
-        """Sets going whatever durable work is due. It costs nothing for someone who has none."""
+        """Starts whatever durable work is due. It does nothing for a user who has no `work.db`."""
         if not self.readonly and os.path.exists(self.home.database):
             self.work.fire_automations()
             self.work.serve()
@@ -222,7 +222,7 @@ class Workspace:
         return Journal(self.home.folder_for(self.root) / "undo")
 
     def must_exist(self) -> None:
-        """A write would make the folder again, and git could then not put a worktree there."""
+        """Refuses if the workspace was deleted. A write would make its folder again, and block a new worktree there."""
         if not os.path.isdir(self.root):
             raise Conflict(f"The workspace {self.root.name} is gone")
 

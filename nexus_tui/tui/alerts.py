@@ -20,7 +20,7 @@ class Alerts:
         self._scene: Scene | None = None
         self._title, self._rang_at = "", float("-inf")
         self.muted = False
-        """The user is writing, so whatever turns up is their own doing."""
+        """True during the user's own write. A need that appears then must not ring the bell."""
 
     def see(self, scene: Scene) -> None:
         if scene is self._scene:
@@ -42,7 +42,7 @@ class Alerts:
 
     @property
     def farewell(self) -> str:
-        """A terminal with no stack of titles must at least not go on showing a count."""
+        """What to send on exit. It clears the title first, for terminals that cannot restore the earlier one."""
         return f"\x1b]2;\x1b\\{RESTORE_TITLE}" if self._title else ""
 
 

@@ -66,7 +66,7 @@ class Dashboard(CompatApp):
             asyncio.get_running_loop().add_signal_handler(number, self.exit, None, 128 + number)
 
     def on_mount(self) -> None:
-        # After Ctrl+Z and `fg` the terminal is blank, though nothing of ours has changed.
+        # After Ctrl+Z and `fg` the terminal is blank, so everything must be painted again.
         self.app_resume_signal.subscribe(self, lambda _: self.refresh(layout=True))
         # Whatever is slow to read waits for the first paint, or it would compete with it.
         self.call_after_refresh(self.watcher.start, TABS[self.main.browser.nav.tab].part)
@@ -125,7 +125,7 @@ class Dashboard(CompatApp):
                 self._frozen = True
                 # Most of what is loaded stays for good, and a collection that walked it would delay a key.
                 gc.freeze()
-                # Collections are cheap from here on, and closed dialogs are freed only by a full one.
+                # Only a full collection frees closed dialogs. Those are now cheap, so they may run more often.
                 gc.set_threshold(2000, 5, 5)
 
     def _post_change(self) -> None:

@@ -19,7 +19,7 @@ from nexus_tui.core.base.text import clean
 @dataclass(frozen=True, slots=True)
 class Input:
     key: str = ""
-    """As the key map spells it."""
+    """The key's name, as `[keys]` spells it."""
     text: str = ""
     """What it types."""
     command: str = ""

@@ -34,7 +34,7 @@ class WorkspaceSelection:
 
     @property
     def last_written(self) -> Workspace:
-        """Where `u` acts."""
+        """The workspace of the user's latest write, which is where `u` acts."""
         steps = [
             (each.journal.recent[-1].name, each)
             for each in self.fleet.members.values()

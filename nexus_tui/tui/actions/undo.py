@@ -23,7 +23,7 @@ async def undo(ui: Ui, target: Target) -> None:
     elif journal.recent:
         await _undo(ui, target, step)
     else:
-        # The status line names only this run's steps, so an older one is named here first.
+        # A step from an earlier session is not named on screen, so the user is asked first.
         page = Page("Undo this?", paras=(text(f"{target.scene.age(step.at)} ago you {step.label}."),))
         await ui.open(Confirm(target, "undo", lambda _: page, lambda _: _undo(ui, target, step), leaves=True))
 
@@ -41,7 +41,7 @@ async def _undo(ui: Ui, target: Target, step: Step) -> None:
         target.workspace.journal.drop(step)
         await offer_revert(ui, target, late)
     except Conflict as conflict:
-        # The obstacle may go away, so a step is given up only when the user insists.
+        # The conflict may go away, so the step is dropped only if the user presses the key a second time.
         if target.workspace.journal.refuse(step):
             ui.say(f"Skipped, not undone: you {step.label}.", "warn")
         else:

@@ -18,7 +18,7 @@ Act = Callable[[Scene], Awaitable[object]]
 
 
 class Option(NamedTuple):
-    """Another way out of the dialog. It is taken after the dialog has closed, so it may open the next."""
+    """A further key that the dialog offers. Its action runs after the dialog has closed, so it may open another."""
 
     key: str
     label: str
@@ -52,7 +52,7 @@ class Confirm(Dialog):
         yield self.bottom
 
     def more_hints(self) -> list[Hint]:
-        """The last is the one for scrolling, which gives way first."""
+        """Further hints for the footer. The last must be the one for scrolling, which a narrow footer drops first."""
         return [("j/k", "scroll", "j")]
 
     def framed(self, page: Page) -> Page:

@@ -45,10 +45,10 @@ class FormSpec:
     draft_key: str
     fields: tuple[Field, ...]
     context: Callable[[Scene], Page]
-    """Raises `Conflict` once the thing on screen has been overtaken."""
+    """Makes the page beside the boxes. It raises `Conflict` once someone else has changed what the form is about."""
     submit: Callable[[dict[str, str]], Awaitable[object]]
     about: str = ""
-    """Tells later what an unsent draft was for."""
+    """The label of its draft in the list of unsent drafts."""
 
 
 class TextBox(NotWatchingTheApp, TextArea):
@@ -203,7 +203,7 @@ class Form(Dialog):
         over = {name: self._over[name] for name in values}
         draft = Draft(spec.draft_key, spec.about or spec.caption, values, workspace.clock(), over)
         if not os.path.isdir(workspace.root):
-            # Its own drafts can no longer be reached, so this one goes where the user can see it.
+            # The workspace was deleted, so the draft is kept in the one that the dashboard started in.
             draft, workspace = draft.left_by(workspace.root), self.target.selection.fleet.first
         try:
             if self._sent or not draft.text:

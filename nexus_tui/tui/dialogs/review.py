@@ -35,7 +35,7 @@ class Review(Confirm):
         yield from super().compose()
 
     def framed(self, page: Page) -> Page:
-        """Nobody should tick what they cannot read, so a row that is cut is given whole."""
+        """If the row under the cursor is too long for the list, the page repeats it in full."""
         self._cursor.update(self._rows(self.shown))
         row = None if self._cursor.index is None else self._cursor.rows[self._cursor.index]
         if row is None or width_of((*row.left, *row.right)) + _ROW_MARGINS <= self.app.size.width:

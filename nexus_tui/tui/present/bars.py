@@ -18,12 +18,12 @@ from nexus_tui.tui.present.scene import Scene
 Hint = tuple[str, str, str]
 """A key, its label, and the command that a click on it runs."""
 _NOTICE_LINES = 4
-# What lies between two tabs, how many take their short name, and what joins key and name (None: no name).
+# From widest to narrowest: the gap between tabs, how many names are shortened, and the gap after the key.
 _TAB_FORMS = (("  ", 0, " "), *((" ", n, " ") for n in range(4)), (" ", 3, ""), (" ", 0, None))
 
 
 def title_line(scene: Scene, width: int, watch: str, demo: bool) -> Line:
-    """`watch` is `live`, or the word for how the watcher falls short."""
+    """`watch` is the watcher's mode: `live`, `polling` or `stalled`."""
     snapshot, state = scene.snapshot, scene.snapshot.state
     topic = (snapshot.plan.topic if snapshot.plan else "") or (
         snapshot.task_list.goal if snapshot.task_list else ""

@@ -66,7 +66,7 @@ def crop(spans: Line, width: int) -> Line:
 
 
 def spread(left: Line, right: Line, width: int, fill: str = " ") -> Line:
-    """Exactly `width` cells, with `right` at the edge. `left` gives way first, down to two fifths."""
+    """Exactly `width` cells, with `right` at the edge. If both do not fit, `left` is cut, to two fifths at most."""
     left = _cleaned(left, width)
     used = width_of(left)
     right = crop(right, max(width * 3 // 5, width - used - 1))
@@ -117,7 +117,7 @@ def wrap(para: Para, width: int) -> Iterator[Line]:
             size = cell_len(word)
             pieces = [word]
             if word[0] != " " and size > room:
-                # Scripts without spaces make long words: they fill this line before they go on.
+                # Chinese or Japanese text is one long word. It starts on this line rather than on a new one.
                 head = chop_cells(word, room - used)[0] if room - used > 1 else ""
                 pieces = [piece for piece in (head, *chop_cells(word[len(head) :], room)) if piece]
             for piece in pieces:

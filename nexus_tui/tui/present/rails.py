@@ -14,7 +14,7 @@ from nexus_tui.tui.present.lines import Line, Span
 MAX_LANES = 8
 NODE = "@"
 
-# By whether the rail goes on downwards, and whether the row's line comes from the left and from the right.
+# The glyph of a crossing. Keys: does the rail go on downwards, is it joined from the left, from the right.
 _JOINS = {
     (True, False, True): "├",
     (True, True, False): "┤",
@@ -43,7 +43,7 @@ def lay_rails(graph: Graph, max_lanes: int = MAX_LANES) -> list[RailRow]:
             at: to_come[lane] > 0 for at, lane in enumerate(lanes) if lane is not None and lane in needs[node]
         }
         ending = [at for at, goes_on in joined.items() if not goes_on]
-        # Right below another node it would seem to need that node.
+        # A node that is drawn right below another would seem to depend on it.
         free = (at for at, lane in enumerate(lanes) if lane is None and at != columns[-1])
         column = ending[0] if ending else next(free, spare) if joined or to_come[node] else spare
         drawn.append(_draw([lane is not None for lane in lanes], joined, column))

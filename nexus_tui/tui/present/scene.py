@@ -19,7 +19,7 @@ class Scene:
     snapshot: Snapshot
     now: float
     width: int
-    """Of the list, in cells."""
+    """The width of the list, in cells."""
     drafts: Mapping[str, Draft]
     readonly: bool = False
     name: str = ""
@@ -31,7 +31,7 @@ class Scene:
 
     @cached_property
     def needs(self) -> list[Need]:
-        """This workspace's own."""
+        """The needs of this workspace alone. `inbox` adds those of the others."""
         return attention.needs(self.snapshot, self.now)
 
     @cached_property
@@ -55,7 +55,7 @@ class Scene:
         return next((each for each in (self, *self.others) if each.snapshot.paths.root == root), None)
 
     def offer(self, sentence: str, command: str) -> str:
-        """The sentence with the command's key in place of `{}`; nothing where nothing may be written."""
+        """The sentence with the command's key in place of `{}`. It is empty in a read-only dashboard."""
         return "" if self.readonly else sentence.format(self.keys.name(command))
 
     def age(self, since: float | None) -> str:

@@ -49,7 +49,7 @@ def _whole(sign: str, text: str) -> Para:
 
 
 def _changed(removed: list[str], added: list[str]) -> Iterator[Para]:
-    """Pairs each removed line with a like added one nearby; the rest are shown whole."""
+    """Pairs each removed line with a similar added one nearby. The rest are shown whole."""
     for before in removed:
         edited = next(
             (

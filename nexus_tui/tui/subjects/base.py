@@ -39,7 +39,7 @@ class Subject:
 
     @property
     def state(self) -> Hashable:
-        """Whatever decides what a writing key does to it."""
+        """All that affects what a writing key does to it. If this changes just before a key, the key is refused."""
         return None
 
     @property

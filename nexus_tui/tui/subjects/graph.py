@@ -57,7 +57,7 @@ class NodeSubject(Subject, Generic[N]):
         raise NotImplementedError
 
     def worker(self, scene: Scene) -> str | None:
-        """Who has it, or is meant to."""
+        """Who works on it, or who it is assigned to."""
         raise NotImplementedError
 
     def of(self, task: N) -> Self:

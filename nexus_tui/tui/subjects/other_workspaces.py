@@ -17,7 +17,7 @@ _LISTED = 20
 
 @subject_class
 class OtherWorkspaceRow(Subject):
-    """It answers from its own workspace's scene, whichever it is asked with."""
+    """A subject of another workspace. It ignores the scene that it is given, and uses that workspace's own."""
 
     inner: Subject
     home: Scene
@@ -60,7 +60,7 @@ class WorkspaceSubject(Subject):
 
     @classmethod
     def within(cls, shown: Scene, home: Scene) -> "WorkspaceSubject":
-        """What it shares with a workspace that is listed before it is not counted again."""
+        """A need that it shares with a workspace higher up in the list is not counted again."""
         return cls(home, [need for need in shown.inbox if need.root == home.snapshot.paths.root])
 
     @property

@@ -36,7 +36,7 @@ class View(ABC):
 
     @classmethod  # noqa: B027
     def prepare(cls, snapshot: Snapshot, width: int) -> None:
-        """Called outside the screen's thread, to work out whatever `rows` would be slow to."""
+        """Runs in the watcher's thread. It does, ahead of time, the slow work that `rows` will need."""
 
     @property
     def arrangement(self) -> Hashable:

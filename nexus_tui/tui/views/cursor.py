@@ -75,7 +75,7 @@ class Cursor:
         elif self._stops:
             self._go(self._stop(self._rank(self._start(starts_on) if old is None else old)))
         else:
-            # What was wanted is remembered: a branch switch empties a list for a moment.
+            # The wanted key is kept, because a branch switch can empty a list for a moment.
             self.index = None
         if self.top and old is not None and self.index is not None:
             self.top += self.index - old
@@ -87,7 +87,7 @@ class Cursor:
         return bool(places)
 
     def go_to_best(self, words: list[str]) -> None:
-        """The first row that shows the words, rather than one that only has them in its text."""
+        """Goes to the first row that shows the words. Other rows may match only in text that is not on screen."""
         if self._stops:
             near = range(min(len(self.rows), _NEAR))
             shown = (at for at in near if self.rows[at].subject and self.rows[at].shows(words))
@@ -125,7 +125,7 @@ class Cursor:
 
     def _scroll_into_view(self, height: int) -> None:
         if self.index is not None:
-            # The headings and hints around the first and last stop could not be reached otherwise.
+            # The cursor skips headings and hints, so at either end the list scrolls on to show them.
             rank = self._rank(self.index)
             first = 0 if rank == 0 else self.index - 1
             last = len(self.rows) - 1 if rank == self._stops - 1 else self.index + 1
@@ -138,11 +138,11 @@ class Cursor:
         return len(self.rows) - len(self._gaps)
 
     def _rank(self, at: int) -> int:
-        """How many stops lie above row `at`."""
+        """How many rows above row `at` the cursor can stop on."""
         return at - bisect_left(self._gaps, at)
 
     def _stop(self, rank: int) -> int:
-        """The row of that stop, or of the nearest that exists."""
+        """The inverse of `_rank`, kept within the list."""
         at = max(0, min(self._stops - 1, rank))
         for gap in self._gaps:
             at += gap <= at

@@ -72,7 +72,7 @@ class CycleView(GraphView):
             self.cursor.select(best and best.key)
 
     def rows(self, scene: Scene) -> Parts:
-        # A merge can move a cycle within the file, so the time counts for more than the position.
+        # A git merge can move a cycle within the file, so it is found by its closing time first.
         twins = [each for each in scene.snapshot.cycles if each.completed_at == self._cycle.completed_at]
         if not twins:
             return [hint("This cycle is no longer in the history. Esc goes back.")]

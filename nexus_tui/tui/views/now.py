@@ -148,7 +148,7 @@ class NowView(View):
 
 
 class NeedsView(NowView):
-    """Every need of one kind. No tab can list those of several workspaces."""
+    """Lists every need of one kind, from all workspaces. Enter on a folded row opens it."""
 
     def __init__(self, kind: Hashable) -> None:
         super().__init__()

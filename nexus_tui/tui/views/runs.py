@@ -90,7 +90,7 @@ def _working_row(scene: Scene, task: Task) -> Row:
     elif mark and mark.entered is not None:
         since = dim(f" {scene.age(mark.entered):>3}")
     else:
-        # We did not see it start, so all we know is the least it can have lasted.
+        # We did not see it start, so we know only that it has lasted at least this long.
         since = dim(f" {scene.age(mark.touched)}+" if mark and scene.now - mark.touched >= 60 else "")
     return task_row(
         scene, TaskSubject(task, snapshot.board), Span((task.owner.role or "")[:14], "accent"), since
@@ -102,7 +102,7 @@ def event_rows(scene: Scene, events: Sequence[Event]) -> Many[Event]:
 
 
 def _event_row(scene: Scene, event: Event) -> Row:
-    """It takes the page and keys of the thing it tells of, while that is still live."""
+    """While the task or issue that the event is about still exists, the row has its page and its keys."""
     board, plan, identity = scene.snapshot.board, scene.snapshot.plan, ("event", event.serial)
     issues = (IssueSubject(issue, plan) for issue in plan.issues) if plan else ()
     live: Subject | None = next((each for each in issues if each.key == event.about), None)

@@ -39,7 +39,7 @@ _RESOLUTIONS = {"done": "Done", "cancelled": "Cancelled", "duplicate": "A duplic
 
 @handles(NEXT_PHASE, REOPEN_TASK, REQUEST_REVIEW)
 async def advance(ui: Ui, target: Target[DurableTaskSubject]) -> None:
-    """A task that is ready or in review has several ways on, so there the user chooses."""
+    """A task that is ready or in review has no single next phase, so the user chooses how to close it."""
     node = task_of(target)
     if step := _STEPS.get(node.state.task.phase):
         await command(ui, target, node, step[0], step[1].format(node.id))

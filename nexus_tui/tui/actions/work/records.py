@@ -85,6 +85,6 @@ async def record_form(
 
 
 def unchanged(seen: Stored, current: Stored | None) -> None:
-    """For a form's context. Pressing the key again shows the draft beside the record as it now is."""
+    """Raises `Conflict` if the record has changed since the form opened."""
     if current is None or getattr(current, "version", None) != getattr(seen, "version", None):
         raise Conflict(f"Someone has changed {seen.noun} {seen.id} meanwhile")
