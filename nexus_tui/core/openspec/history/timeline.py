@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from difflib import get_close_matches
+from functools import partial
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -11,7 +12,7 @@ from nexus_tui.core.base.errors import NotFound
 from nexus_tui.core.openspec.history.git_log import Blob, Commit, GitLog, read_log
 from nexus_tui.core.openspec.history.reasons import reason_for
 from nexus_tui.core.openspec.history.versions import ArchivedDelta, SpecPast, day_of, text_in
-from nexus_tui.core.openspec.history.wording import words
+from nexus_tui.core.openspec.history.wording import distance, words
 from nexus_tui.core.openspec.library import Library, same_name
 from nexus_tui.core.openspec.parse.boundaries import own_text
 from nexus_tui.core.openspec.parse.deltas import Operation
@@ -190,10 +191,14 @@ def _claim(touch: Touch, commit: Commit, unclaimed: list[tuple[Entry, int]], arc
     same_text = [(entry, at) for entry, at in alike if words(entry.touches[at].new) == words(touch.new)]
     claims = [(entry, at) for entry, at in alike if entry.commit == commit] or same_text[:1]
     if claims and touch.old and touch.operation != "RENAMED":
-        entry, at = claims[0]
-        # If one commit archived several changes to the requirement, it shows only what the first one found.
-        new = touch.new if len(claims) == 1 else entry.touches[at].new
-        entry.touches[at] = entry.touches[at]._replace(old=touch.old, new=new)
+        texts = [touch.old]
+        for entry, at in claims:
+            # A commit that archives several changes does not show what each found. Its own words do.
+            new = touch.new if len(claims) == 1 else entry.touches[at].new
+            entry.touches[at] = entry.touches[at]._replace(
+                old=min(texts, key=partial(distance, copy=new)), new=new
+            )
+            texts.append(new)
     for claim in claims:
         unclaimed.remove(claim)
     return bool(claims)

@@ -124,3 +124,13 @@ def test_ages_come_from_git_until_a_file_is_edited(project, monkeypatch):
     assert ages() == expected
     project.write("openspec/changes/later/tasks.md", "- [ ] More\n")
     assert ages() == expected | {"change:later": today}
+
+
+def test_changes_that_one_commit_archived_are_not_blamed_for_each_others_edits(project, monkeypatch):
+    fill(project, with_lid(BASE)).git("init", "-q")
+    commit(project, monkeypatch, 1, "Al")
+    firmly = BASE.replace("lock", "firmly lock")
+    fill(project, modifying("archive/2026-03-02-a", THEIRS) | modifying("archive/2026-03-02-b", firmly))
+    commit(fill(project, with_lid(REBASED)), monkeypatch, 2, "Bo")
+    diffs = {each["change"]: each["diff"] for each in ask(project, "history", "kiln")["history"]}
+    assert f"-{BASE}\n+{THEIRS}" in diffs["a"] and f"-{BASE}\n+{firmly}" in diffs["b"] and len(diffs) == 2
