@@ -3,7 +3,7 @@ from dataclasses import is_dataclass
 
 from nexus_tui.core.base.config import settings
 from nexus_tui.core.base.config.rules import rules_of
-from nexus_tui.core.work.live.state import PANEL_COLUMNS
+from nexus_tui.core.work.planning.panel_columns import PANEL_COLUMNS
 from tests.reference import DOCS, pages
 
 

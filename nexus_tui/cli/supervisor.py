@@ -24,7 +24,13 @@ from nexus_tui.core.workspace import Workspace
 
 _UPGRADE_POLL_SECONDS = 0.5
 _ASKING_POLL_SECONDS = 2.0
-_IMPORTED_LATE = ("follow_up", "linked_tasks", "task_lists", "work.landing.queue")
+_IMPORTED_LATE = (
+    "tomllib",
+    "nexus_tui.core.follow_up",
+    "nexus_tui.core.linked_tasks",
+    "nexus_tui.core.task_lists",
+    "nexus_tui.core.work.landing.queue",
+)
 
 
 def main(config: str, data: str, root: str, job: str, descriptor: str) -> int:
@@ -69,7 +75,7 @@ def _notify_while_asking(workspace: Workspace, run_id: str) -> None:
 def _warm_up() -> None:
     """Does once, in the fork server, what each supervisor would otherwise do for itself."""
     for name in _IMPORTED_LATE:
-        import_module(f"nexus_tui.core.{name}")
+        import_module(name)
     kinds = Record.__subclasses__()
     for kind in kinds:
         kinds += kind.__subclasses__()

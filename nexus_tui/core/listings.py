@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from nexus_tui.core.base.text import searchable
 from nexus_tui.core.doctor import diagnose
 from nexus_tui.core.snapshot import Snapshot
-from nexus_tui.core.work.live.state import PANEL_COLUMNS
+from nexus_tui.core.work.planning.panel_columns import PANEL_COLUMNS
 
 if TYPE_CHECKING:
     from nexus_tui.core.work.planning.panels import Definition

@@ -20,15 +20,6 @@ if TYPE_CHECKING:
     from nexus_tui.core.work.projects import Milestone, Project, Update
     from nexus_tui.core.work.store.graphs import GraphRun
 
-PANEL_COLUMNS = {
-    "tasks": ("title", "phase", "state", "id", "priority", "project", "milestone"),
-    "runs": ("title", "status", "verdict", "id", "agent"),
-    "nexus": ("title", "state", "owner", "id"),
-    "issues": ("title", "status", "id", "decision"),
-    "changes": ("name", "progress", "valid", "finished"),
-    "notes": ("title", "status", "id", "project", "pinned"),
-    "findings": ("message", "severity", "code"),
-}
 _PRIORITIES = ("critical", "high", "normal", "low")
 
 

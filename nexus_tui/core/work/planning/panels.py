@@ -12,7 +12,7 @@ from nexus_tui.core.base.disk.files import read_document
 from nexus_tui.core.base.disk.writes import make_folder, replace_unchanged
 from nexus_tui.core.base.errors import BadFile, InvalidInput
 from nexus_tui.core.work import projects
-from nexus_tui.core.work.live.state import PANEL_COLUMNS
+from nexus_tui.core.work.planning.panel_columns import PANEL_COLUMNS
 from nexus_tui.core.work.store.errors import Unsupported
 from nexus_tui.core.work.store.records import Record, Text, Texts, Versioned
 from nexus_tui.core.work.store.transaction import Transaction

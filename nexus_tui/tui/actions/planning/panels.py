@@ -4,8 +4,8 @@ import asyncio
 
 from nexus_tui.core.base.errors import InvalidInput
 from nexus_tui.core.listings import listing
-from nexus_tui.core.work.live.state import PANEL_COLUMNS
 from nexus_tui.core.work.planning import panels
+from nexus_tui.core.work.planning.panel_columns import PANEL_COLUMNS
 from nexus_tui.core.work.planning.panels import NewPanel
 from nexus_tui.tui.actions.navigation import show_new
 from nexus_tui.tui.actions.work.durable import perform
