@@ -106,7 +106,7 @@ def update(tx: Transaction, project_id: str, version: int | None, patch: Raw) ->
 
 
 def at_folder(tx: Transaction, path: str) -> Project | None:
-    """The project bound to the nearest folder above `path`, in its own worktree or the same place in another."""
+    """The project of `path`, or of the nearest folder above it. All worktrees of a repository share projects."""
     for folder in _candidates(real_path(tx, path)):
         if bound := tx.all(Project, workspace_root=str(folder)):
             return max(reversed(bound), key=lambda project: project.live)

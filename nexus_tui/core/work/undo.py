@@ -17,7 +17,7 @@ from nexus_tui.core.work.store.models import Task, Wait
 from nexus_tui.core.work.store.transaction import RowChange, Transaction
 from nexus_tui.core.work.tasks import queries
 
-# What these tables hold has had effects outside the database, or is a record of what happened.
+# A write to one of these cannot be undone: it has had effects outside the database, or records what happened.
 _FINAL = {"runs", "events", "receipts", "waits", "grants", "updates", "firings", "panels"}
 _AUTOMATIC_FIELDS = ("version", "updatedAt", "nextRunAt")
 _NEVER_REMOVED = {"contracts", "note_texts"}
@@ -59,7 +59,7 @@ def undo(tx: Transaction, edit: RowsEdit) -> None:
 def _prepare(tx: Transaction, table: str, record_id: str, current: Raw, restored: Raw) -> None:
     if table == Note.table and restored and restored["markdown"] != current["markdown"]:
         notes.keep_text(tx, tx.get(Note, record_id))
-    # Putting a row back ends no run and no wait, as a real close would.
+    # A real close ends the task's run and tells its dependents. Restoring the row would do neither.
     if table == Task.table and restored.get("phase", "closed") == "closed":
         awaited = any(wait.status == "active" for wait in tx.all(Wait, needs=record_id))
         if awaited or queries.state_of(tx, tx.get(Task, record_id)).is_busy:

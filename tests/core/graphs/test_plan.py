@@ -143,3 +143,24 @@ def test_a_draft_is_named_and_skipped_and_a_packages_change_is_found(night, proj
     idea, *login = planned(night, "change:idea", "change:web:login")
     assert idea[0] == "change:idea" and "idea" in idea[1]
     assert login == [("change:web:login#1", []), ("change:web:login#3", ["change:web:login#1"])]
+
+
+@pytest.mark.parametrize(
+    ("words", "status", "message"),
+    [
+        ([], 1, "Say what to run"),
+        (["1", "--all"], 1, "either references or --all"),
+        (["--pause"], 1, "No graph run is going"),
+        (["--resume", "--detach"], 1, "no graph run to carry on"),
+        (["--all", "--for", "8"], 2, "such as 90m"),
+        (["--all", "--budget", "nan"], 2, "not an amount"),
+        (["--all", "--jobs", "0"], 2, "from 1 to 1000"),
+    ],
+)
+def test_a_mistaken_command_line_says_why_and_leaves_no_database(
+    night, project, capsys, words, status, message
+):
+    with pytest.raises(SystemExit) as ended:
+        raise SystemExit(main(["run", "--root", str(project.root), *words]))
+    assert (ended.value.code, night.home.database.exists()) == (status, False)
+    assert message in capsys.readouterr().err

@@ -29,12 +29,12 @@ class Firing(Stored):
     trigger: Literal["schedule", "manual"]
     scheduled_at: int | None = None
     status: Literal["started", "skipped", "blocked"] | RunStatus
-    """`succeeded`, `failed` or `skipped`; with a run, `started`, which readers replace by the run's own."""
+    """A firing that began a run is stored as `started`. `with_run_status` shows the run's status instead."""
     task_id: str | None = None
     run_id: str | None = None
     error: str | None = None
     times: int = 1
-    """Skips or failures in a row are one entry."""
+    """The same skip or failure, several times in a row, is stored once with its count."""
 
 
 class FiringFilter(InProject):
@@ -51,7 +51,7 @@ def history(tx: Transaction, wanted: FiringFilter) -> Listing[Firing]:
 
 
 def due(tx: Transaction) -> list[Automation]:
-    """While an agent's settings have a mistake, a due time is kept rather than used up on a failure."""
+    """None is due while a mistake in the settings leaves no agent. They fire once it has been corrected."""
     return (
         []
         if tx.config.mistake_in("agents") and not tx.config.agents

@@ -52,7 +52,7 @@ class Database:
                 connection.rollback()
 
     def stamp(self) -> tuple[int, int]:
-        """Which opening of the file this is, and a number that differs once another connection has written."""
+        """Two numbers. The first changes when the file is opened anew, the second when another connection writes."""
         with self._turn, self._explained():
             changes = self._connect(to_write=False).execute("PRAGMA data_version").fetchone()[0]
             return self._openings, changes

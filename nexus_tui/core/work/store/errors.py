@@ -61,6 +61,6 @@ class NoAgent(InvalidInput):
 
 
 def refuse_kind(of: str, kind: object, served: tuple[str, ...]) -> None:
-    """A kind that the contract may have, but we do not, is unsupported rather than invalid."""
+    """The tool's contract has more kinds than we serve, so an unknown one is "unsupported", not "invalid"."""
     if isinstance(kind, str) and kind not in served:
         raise Unsupported(f"The {of} kind {kind[:60]} is not supported. The kinds are {', '.join(served)}")

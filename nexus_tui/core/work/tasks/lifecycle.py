@@ -176,7 +176,7 @@ def _wait_for_what_is_missing(tx: Transaction, task: Task) -> None:
 
 
 def _capability(wait: Wait) -> str:
-    # It is what the person is shown, so that nobody can have one thing approved under the name of another.
+    # A grant is named by the words that the user saw, so an agent cannot show one thing and be granted another.
     return wait.question
 
 
@@ -187,7 +187,7 @@ def _start(tx: Transaction, task: Task, asked: requests.Start) -> None:
     if executor.kind == "agent":
         wanted = executor.agent_id or preferred_agent(tx, task)
         executor = executor.but(agent_id=choose_agent(tx.config, wanted))
-    # A start that is blocked is reported as a failure, so it leaves the version alone.
+    # A blocked start is reported to the caller as a failure, so it must not raise the task's version.
     proceed(tx, tx.put(task.but(pending_start=executor, pending_note=asked.note)))
 
 
