@@ -29,8 +29,7 @@ class Obstacle(NamedTuple):
 @dataclass(slots=True)
 class Outcome:
     edits: list[Edit] = field(default_factory=list)
-    settled: list[Edit] = field(default_factory=list)
-    """Operations that the spec already reflects."""
+    already_applied: list[Edit] = field(default_factory=list)
     obstacles: list[Obstacle] = field(default_factory=list)
     names: list[str] = field(default_factory=list)
     """The spec's requirements afterwards."""
@@ -56,7 +55,7 @@ def simulate(delta: Delta, spec: SpecText | None) -> Outcome:
 
     for old, new, line in delta.renamed:
         if old not in names and new in names and twin(old) in (None, new):
-            outcome.settled.append(Edit("RENAMED", new, line))
+            outcome.already_applied.append(Edit("RENAMED", new, line))
         elif old not in names:
             refuse("RENAMED", old, line)
         elif new in names or twin(new) not in (None, old):
@@ -70,16 +69,16 @@ def simulate(delta: Delta, spec: SpecText | None) -> Outcome:
         elif twin(block.name):
             refuse("REMOVED", block.name, block.line)
         else:
-            outcome.settled.append(Edit("REMOVED", block.name, block.line))
+            outcome.already_applied.append(Edit("REMOVED", block.name, block.line))
     for block in delta.modified:
         if (current := names.get(block.name)) is None:
             refuse("MODIFIED", block.name, block.line)
         else:
-            done = outcome.settled if _same(current, block) else outcome.edits
+            done = outcome.already_applied if _same(current, block) else outcome.edits
             done.append(Edit("MODIFIED", block.name, block.line, current, block))
     for block in delta.added:
         if (current := names.get(block.name)) and _same(current, block):
-            outcome.settled.append(Edit("ADDED", block.name, block.line, current, block))
+            outcome.already_applied.append(Edit("ADDED", block.name, block.line, current, block))
         elif current or twin(block.name):
             refuse(
                 "ADDED", block.name, block.line, "is already in the spec, with other text" if current else ""

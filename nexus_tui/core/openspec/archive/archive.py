@@ -192,7 +192,9 @@ def _plan_spec(plan: ArchivePlan, change: ChangeFolder, spec_id: str, validate: 
         raise Conflict(f"{path} changed while it was being read")
     text, warnings = merge(original, spec, outcome.edits)
     warnings += (
-        f"REMOVED “{each.name}” is not in the spec" for each in outcome.settled if each.operation == "REMOVED"
+        f"REMOVED “{each.name}” is not in the spec"
+        for each in outcome.already_applied
+        if each.operation == "REMOVED"
     )
     if old is None and 0 < len(delta.purpose) < SHORTEST_PURPOSE:
         warnings.append(f"The Purpose is under {SHORTEST_PURPOSE} characters")

@@ -8,7 +8,6 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cached_property
-from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -183,19 +182,14 @@ class Ancestry:
         archived = {words(each.text) for each in written}
         if missing and words(self.current) not in archived:
             return f"“{self._name}” may have changed since this delta was written, and {missing}"
-        if (
-            not written
-            or written[-1].is_new
-            or any(words(each.text) not in archived for each in self._versions)
-        ):
+        has_other_records = any(words(each.text) not in archived for each in self._versions)
+        if not written or written[-1].is_new or has_other_records:
             return None
+        # The oldest record is of a change that replaced some text. Was that before this change was begun?
         event, first = written[-1].event, self._first_commit
-        in_no_order = missing or (
-            first and not first[0].has_parent and event.day == day_of(self._first_written)
-        )
-        if (in_no_order and (self._change.metadata.created or "") <= event.day) or self._came_after_we_began(
-            event
-        ):
+        imported_together = first and not first[0].has_parent and event.day == day_of(self._first_written)
+        may_be_later = (missing or imported_together) and (self._change.metadata.created or "") <= event.day
+        if may_be_later or self._came_after_we_began(event):
             return f"“{self._name}” is also changed by {event.by}, and the text before that is not known"
         return None
 
@@ -236,9 +230,7 @@ class Ancestry:
             ][:1]
         if not self._is_newer_than_spec and self._written < commit.authored + 1:
             # The file is older than an edit of the spec that went into the same commit.
-            blobs += (
-                self._log.content(older) for newer, older in pairwise(revisions) if newer.commit == commit
-            )
+            blobs += (self._log.content_before(each) for each in revisions if each.commit == commit)
         yield from filter(None, (text_in(blob, self._names) for blob in blobs))
 
     @cached_property

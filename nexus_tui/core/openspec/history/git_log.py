@@ -5,7 +5,7 @@ import re
 import threading
 from collections.abc import Iterator, Mapping
 from functools import cached_property
-from itertools import accumulate, groupby
+from itertools import accumulate, chain, groupby
 from pathlib import Path
 from typing import NamedTuple
 
@@ -33,6 +33,8 @@ class Revision(NamedTuple):
     commit: Commit
     blob: str | None
     """None if the commit deleted the file."""
+    earlier_blobs: tuple[str | None, ...]
+    """The file in each parent of the commit."""
 
 
 def read_log(folder: Path, paths: list[str], *options: str) -> Iterator[tuple[str, Revision]]:
@@ -51,8 +53,10 @@ def read_log(folder: Path, paths: list[str], *options: str) -> Iterator[tuple[st
         commit = Commit(name.decode(), bool(parents), int(authored or 0), int(committed or 0), *texts)
         changed = [each for each in changed if each.strip()]
         for modes, path in zip(changed[::2], changed[1::2], strict=True):
-            blob = modes.split()[-2].decode()
-            yield os.fsdecode(path).removeprefix(prefix), Revision(commit, blob if blob.strip("0") else None)
+            # A mode for each parent and for the result, then as many ids, then a status.
+            fields = modes.decode().split()
+            *earlier, blob = (each if each.strip("0") else None for each in fields[len(fields) // 2 : -1])
+            yield os.fsdecode(path).removeprefix(prefix), Revision(commit, blob, tuple(earlier))
 
 
 def head_files(folder: Path) -> list[Path]:
@@ -124,7 +128,8 @@ class GitLog:
             for name, revision in self._log(list(new)):
                 new.get(name, []).append(revision)
             places = [f"{each.commit.id}:./{spec}" for delta, spec in pairs for each in new.get(delta, ())]
-            changed = [each.blob for revisions in new.values() for each in revisions if each.blob]
+            versions = ((each.blob, each.earlier_blobs[0]) for each in chain(*new.values()))
+            changed = list(dict.fromkeys(filter(None, chain(*versions))))
             self._read_blobs(changed, places)
             self._revisions |= new
         except git.GitFailed as error:
@@ -136,6 +141,9 @@ class GitLog:
 
     def content(self, revision: Revision) -> Blob | None:
         return self._blobs.get(revision.blob or "")
+
+    def content_before(self, revision: Revision) -> Blob | None:
+        return self._blobs.get(revision.earlier_blobs[0] or "")
 
     def spec_as_of(self, commit: Commit, spec: Path) -> Blob | None:
         return self._blobs.get(self._ids.get(f"{commit.id}:./{self._name(spec)}", ""))

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from difflib import get_close_matches
 from functools import partial
-from itertools import pairwise
+from pathlib import Path
 from typing import NamedTuple
 
 from nexus_tui.core.base import git
@@ -73,8 +73,7 @@ def timeline(library: Library, spec_id: str, requirement: str | None = None) -> 
     # Git knows the order within a day, where the folders' times are lost in a clone.
     entries.sort(key=_order)
     _fill_earlier_texts(entries)
-    revisions = [(each.commit, log.content(each)) for each in reversed(log.revisions(path))]
-    entries = sorted([*entries, *_direct_edits(revisions, entries)], key=_order)[::-1]
+    entries = sorted([*entries, *_direct_edits(log, path, entries)], key=_order)[::-1]
     if requirement:
         entries = _only(entries, _find_name(library, spec_id, entries, requirement))
     return Timeline(
@@ -149,11 +148,13 @@ def _find_authors(library: Library, entries: list[Entry], is_shallow: bool) -> N
             entry.author, entry.begun, used[opened] = first.author, first.committed, entry.moment
 
 
-def _direct_edits(revisions: list[tuple[Commit, Blob | None]], archived: list[Entry]) -> Iterator[Entry]:
+def _direct_edits(log: GitLog, path: Path, archived: list[Entry]) -> Iterator[Entry]:
     """The commits whose edits no archived change accounts for. The others show what each change really replaced."""
     unclaimed = [(entry, at) for entry in archived for at in range(len(entry.touches))]
-    for (_, older), (commit, newer) in pairwise([(None, None), *revisions]):
-        if commit is None or not commit.has_parent:
+    for revision in reversed(log.revisions(path)):
+        commit, older, newer = revision.commit, log.content_before(revision), log.content(revision)
+        # A merge only repeats the edits of the commits that it brings in.
+        if not commit.has_parent or len(revision.earlier_blobs) > 1:
             continue
         own = [each for each in _differences(older, newer) if not _claim(each, commit, unclaimed, archived)]
         if own:

@@ -38,12 +38,13 @@ def fingerprint(block: str) -> str:
 
 @lru_cache(maxsize=8)
 def _phrases(block: str) -> frozenset[tuple[str, ...]]:
-    """Each run of three words, with the heading of its scenario, since scenarios resemble each other."""
+    """Each word and each run of three, with the heading of its scenario, since scenarios resemble each other."""
     phrases: set[tuple[str, ...]] = set()
     for number, part in enumerate(block.split("\n#### ")):
         heading = " ".join(part.partition("\n")[0].split()) if number else ""
         run = ("", "", *(word for word in words(part) if word not in _STEP_MARKUP), "", "")
         phrases.update(zip(repeat(heading), run, run[1:], run[2:], strict=False))
+        phrases.update((heading, word) for word in run)
     return frozenset(phrases)
 
 

@@ -183,8 +183,8 @@ def _edits(folder: ChangeFolder) -> Iterator[RequirementEdit]:
             edit.line: tuple(others)
             for edit, others in overlaps_of(folder.library, spec_id).rivals(folder.name)
         }
-        olds = {edit.line: edit.old.raw for edit in (*outcome.edits, *outcome.settled) if edit.old}
-        remarks = {edit.line: "The spec is already like this." for edit in outcome.settled}
+        olds = {edit.line: edit.old.raw for edit in (*outcome.edits, *outcome.already_applied) if edit.old}
+        remarks = {edit.line: "The spec is already like this." for edit in outcome.already_applied}
         remarks |= {obstacle.line: f"{obstacle.message}." for obstacle in outcome.obstacles}
         spec = folder.library.spec(spec_id)
         found = []

@@ -76,7 +76,7 @@ def _merge_fault(spec: SpecText) -> Issue | None:
 
 
 def _removals_of_nothing(outcome: Outcome, spec: SpecText | None) -> Iterator[Issue]:
-    for edit in outcome.settled:
+    for edit in outcome.already_applied:
         if edit.operation == "REMOVED":
             close = get_close_matches(edit.name[:200], spec.by_name if spec else (), 1)
             fix = f"Did you mean “{close[0]}”?" if close else "Correct the name, or delete the entry."

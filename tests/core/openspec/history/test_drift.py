@@ -224,3 +224,9 @@ def test_a_long_requirement_with_many_new_scenarios_is_compared_exactly():
     more = requirement("", "", [f"New {number}" for number in range(400)]).partition("\n\n")[2]
     theirs = base.replace("80", "60", 1)
     assert not undoes(base, theirs, theirs + more) and undoes(base, theirs, base + more)
+
+
+def test_one_word_that_comes_back_is_enough(project, monkeypatch):
+    team = Team(project, monkeypatch)
+    team.stale = modifying("tune", BASE.replace("above 80 C", "from 80 degrees"), created=False)
+    assert is_stopped(team.late())

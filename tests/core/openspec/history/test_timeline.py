@@ -134,3 +134,24 @@ def test_changes_that_one_commit_archived_are_not_blamed_for_each_others_edits(p
     commit(fill(project, with_lid(REBASED)), monkeypatch, 2, "Bo")
     diffs = {each["change"]: each["diff"] for each in ask(project, "history", "kiln")["history"]}
     assert f"-{BASE}\n+{THEIRS}" in diffs["a"] and f"-{BASE}\n+{firmly}" in diffs["b"] and len(diffs) == 2
+
+
+def test_edits_on_two_branches_are_each_shown_once(project, monkeypatch):
+    def write(lid, fan):
+        fill(project, {"specs/kiln/spec.md": spec(requirement("Lid", lid), requirement("Fan", fan))})
+
+    write(BASE, "It SHALL spin.")
+    project.git("init", "-q", "-b", "main")
+    commit(project, monkeypatch, 1, "Al")
+    project.git("branch", "side")
+    write(THEIRS, "It SHALL spin.")
+    commit(project, monkeypatch, 2, "Ada")
+    project.git("checkout", "-q", "side")
+    write(BASE, "It SHALL whirl.")
+    commit(project, monkeypatch, 3, "Bo")
+    project.git("merge", "-q", "--no-edit", "main")
+    found = ask(project, "history", "kiln")["history"]
+    assert [(each["author"], *(touch["name"] for touch in each["requirements"])) for each in found] == [
+        ("Bo", "Fan"),
+        ("Ada", "Lid"),
+    ]
