@@ -24,6 +24,7 @@ class Shop(Repository):
         self.workspace = Workspace(self.path)
         self.home, self._started = self.workspace.home, []
         self.configure()
+        self.start_supervisor = runner.start_supervisor
         monkeypatch.setattr(runner, "start_supervisor", lambda _, *started: self._started.append(started))
         monkeypatch.setattr(landings, "detach", lambda home, root, job, lease: lease.release())
 

@@ -1,0 +1,56 @@
+"""Measures how soon a reused worktree is ready for its agent, beside `git worktree add`."""
+
+import os
+import shutil
+import time
+from statistics import median
+
+from nexus_tui.core.base.home import Home
+from nexus_tui.core.work.landing.workplace import enter
+from nexus_tui.core.work.store.models import Executor
+from nexus_tui.core.work.tasks import editing, lifecycle, runs
+from nexus_tui.core.work.tasks.requests import NewTask
+from nexus_tui.core.workspace import Workspace
+from tests.benchmarks.figures import header, report
+from tests.support.repository import Repository, write_files
+
+FILES = int(os.environ.get("NEXUS_TUI_BENCH_FILES", 20_000))
+ROUNDS = 5
+
+
+def measure(folder):
+    names = [f"src/{number % 40}/{number % 1000}/module_{number}.py" for number in range(FILES)]
+    repository = Repository(folder / "large")
+    repository.write(
+        {name: "".join(f"def f{at}():\n    return {name!r}\n" for at in range(40)) for name in names}
+    )
+    repository.shell("git add -A; git commit -qm Start; git gc -q")
+    work = Workspace(repository.path, home=Home.at(folder / "pool-home")).work
+    ours, theirs = [], []
+    # The first round makes the worktree, and is not counted.
+    for number in range(ROUNDS + 1):
+        repository.commit(dict.fromkeys(names[number::1000], f"# {number}\n"))
+        ours.append(_reuse(work, dict.fromkeys((*names[-20:], f"new_{number}.py"), "# changed\n")))
+        began = time.perf_counter()
+        repository.git("worktree", "add", "-q", "--detach", folder / "added")
+        theirs.append(time.perf_counter() - began)
+        shutil.rmtree(folder / "added")
+        repository.git("worktree", "prune")
+    header("reused", "worktree add")
+    title = f"A worktree of {FILES:,} files is ready"
+    return report(title, median(ours[1:]) * 1000, median(theirs[1:]) * 1000, "ms", 0.25)
+
+
+def _reuse(work, agents_edits):
+    """All that a supervisor does before the agent starts, which includes saving what the last task left."""
+    with work.ledger.writing("user") as tx:
+        task = editing.create(tx, NewTask(objective="Work")).task
+        run = runs.open_run(tx, task, Executor(agent_id="main", isolation="worktree"))
+    began = time.perf_counter()
+    place = enter(work.ledger, work.task_lists, run, lambda: False)
+    seconds = time.perf_counter() - began
+    write_files(place.folder, agents_edits)
+    place.after_turn()
+    with work.ledger.writing("user") as tx:
+        lifecycle.close(tx, task, "cancelled", "user")
+    return seconds
