@@ -6,7 +6,7 @@ from functools import partial
 
 from nexus_tui.core import change_briefs as briefs
 from nexus_tui.core import links
-from nexus_tui.core.base.errors import Error, InvalidInput, NotFound
+from nexus_tui.core.base.errors import Error, InvalidInput, NotFound, Refusal
 from nexus_tui.core.linked_tasks import LinkedTasks, Source, is_unlanded, linked_task
 from nexus_tui.core.nexus import models as nexus
 from nexus_tui.core.openspec.changes import ChangeFolder
@@ -72,6 +72,12 @@ class Candidates:
             elif task := self._tx.find(Task, key.removeprefix("task/")):
                 self._keep(self._of_durable(task))
         return self._known.get(key)
+
+    def out_of_sight(self, key: str) -> str | None:
+        """Says so if its whole change is missing. The user may only have switched to another branch."""
+        if key.startswith("change") and not self.change_if_open(_label_of(key)):
+            return f"The change {_label_of(key)} is not in your folder now"
+        return None
 
     def named(self, ref: str) -> list[Candidate]:
         kind, _, name = ref.partition(":")
@@ -171,7 +177,7 @@ class Candidates:
     def change_if_open(self, label: str) -> list[Candidate]:
         try:
             return self._change(label)
-        except (NotFound, InvalidInput):
+        except (NotFound, InvalidInput, Refusal):
             return []
 
     def _change(self, label: str) -> list[Candidate]:

@@ -256,7 +256,10 @@ class Graphs:
         """Finding out takes no write lock."""
         with self._ledger.reading() as tx:
             graph = tx.get(GraphRun, graph_id)
-            return graph.open and step.look(tx, graph, self._candidates(tx, graph)).graph != graph
+            if not graph.open:
+                return False
+            after, decision = step.look(tx, graph, self._candidates(tx, graph))
+            return bool(decision.start or decision.cancel) or after != graph
 
     def _step(self, graph_id: str) -> None:
         if self._has_work(graph_id):

@@ -5,8 +5,10 @@ Any process may take a step, since each is one transaction.
 
 from collections.abc import Iterable
 from dataclasses import replace
+from pathlib import Path
 from typing import NamedTuple
 
+from nexus_tui.core.base import git
 from nexus_tui.core.base.errors import BadFile, Conflict, Error
 from nexus_tui.core.graphs import progress
 from nexus_tui.core.graphs.candidates import Candidate, Candidates
@@ -30,21 +32,21 @@ class Look(NamedTuple):
 
 def look(tx: Transaction, graph: GraphRun, candidates: Candidates) -> Look:
     """Writes nothing."""
-    entries, unreadable = list(graph.entries), None
     try:
-        entries = _members(tx, graph, candidates)
+        entries, unreadable = _members(tx, graph, candidates), None
+        found = {entry.key: candidates.find(entry.key) for entry in entries if entry.state != "landed"}
     except BadFile as error:
-        unreadable = f"{error.path.name} {error.cause}"
+        entries, unreadable, found = list(graph.entries), f"{error.path.name} {error.cause}", {}
     members = {entry.key for entry in entries}
     jobs = []
     for at, entry in enumerate(entries):
         job = Job(entry.key, entry.ref, entry.agent, entry.needs, obstacle=entry.refusal)
-        if not unreadable and entry.state != "landed" and (candidate := candidates.find(entry.key)):
+        if candidate := found.get(entry.key):
             job = _with_needs(job, candidate, graph, members, candidates)
         job = replace(job, needs=tuple(key for key in job.needs if key in members))
         entries[at], job = _with_progress(tx, graph, entry, job)
-        if unreadable and job.state in ("pending", "failed"):
-            job = replace(job, state="waiting", reason=unreadable)
+        if job.state in ("pending", "failed") and (why := unreadable or candidates.out_of_sight(entry.key)):
+            job = replace(job, state="waiting", reason=why)
         jobs.append(job)
     spent = total(entry.usage for entry in entries)
     decision = decide(graph, jobs, (spent.cost_usd or 0) if spent else 0, tx.now)
@@ -99,7 +101,8 @@ def _members(tx: Transaction, graph: GraphRun, candidates: Candidates) -> list[E
     """Its entries, with those that were added meanwhile, and without those that went before they began."""
     kept = []
     for entry in graph.entries:
-        if entry.task_id and (entry.state not in ("pending", "blocked") or entry.runs(tx)):
+        begun = entry.task_id and (entry.state not in ("pending", "blocked") or entry.runs(tx))
+        if begun or candidates.out_of_sight(entry.key):
             kept.append(entry)
         elif (candidate := candidates.find(entry.key)) and not candidate.done:
             kept.append(_entry(tx, graph, candidate).but(refusal=entry.refusal))
@@ -118,6 +121,9 @@ def _followed(graph: GraphRun, candidates: Candidates) -> Iterable[Candidate]:
         # The tasks of a later cycle are not what the user agreed to.
         same_cycle = any(map(candidates.find, ours))
         return (each for each in candidates.every_task() if same_cycle or not each.key.startswith("nexus/"))
+    # On another branch, sections that are done may look open.
+    if graph.branch and git.branch_name(Path(graph.workspace)) != graph.branch:
+        return ()
     whole = (
         ref.removeprefix("change:") for ref in graph.refs if ref.startswith("change:") and "#" not in ref
     )

@@ -10,7 +10,7 @@ import pytest
 from nexus_tui.core.graphs.plan import Request
 from tests.support.judges import verdict
 from tests.support.night import states
-from tests.support.project import issue, plan, task
+from tests.support.project import TASKS, issue, plan, task
 from tests.support.work import eventually
 
 BY_CHECK = ("run", "--all", "--accept", "check")
@@ -214,3 +214,29 @@ def test_a_deadline_that_has_passed_starts_nothing(night, project):
         True,
     )
     assert night.ok("task_run", "list")["total"] == 0
+
+
+@pytest.mark.slow
+def test_a_change_that_is_not_on_the_users_branch_is_waited_for(night):
+    night.repository.git("branch", "older")
+    night.repository.commit(
+        {"openspec/changes/login/tasks.md": "## 1. A\n- [ ] a\n## 2. B\n- [ ] b\n"}, "Plan"
+    )
+    night.script("any", 'touch "$notes/begun"; await switched; echo x >> code')
+    night.graphs.start(night.graphs.plan(Request(("change:login",), accept="check")))
+    eventually((night.notes / "begun").exists, 120)
+    night.repository.git("switch", "older")
+    night.release("switched")
+    graph = night.rests()
+    assert (graph.state, graph.entries[1].reason) == ("waiting", "The change login is not in your folder now")
+    night.repository.git("switch", "main")
+    night.project.open().serve()
+    assert (night.rests().state, night.repository.read("code")) == ("finished", "x\nx\n")
+
+
+def test_a_damaged_task_file_starts_nothing_and_drops_nothing(night, project):
+    project.fill(tasks=[task(1)])
+    plan = night.graphs.plan(Request())
+    project.write(TASKS, '{"tasks": [')
+    graph = night.graphs.start(plan)
+    assert (graph.state, graph.entries[0].reason) == ("waiting", "tasks.json is cut short at line 1")
