@@ -5,6 +5,7 @@ from argparse import Namespace
 
 from nexus_tui.cli.roots import open_fleet
 from nexus_tui.core.base.errors import InvalidInput
+from nexus_tui.core.base.text import one_line
 from nexus_tui.core.workspace import Workspace
 
 
@@ -35,6 +36,11 @@ def show(workspace: Workspace, args: Namespace, ref: str | None = None) -> int:
     print(app.alerts.farewell, end="")
     if app.crash:
         raise app.crash
+    for scene in () if args.demo else (shown := app.main.browser.selection.scene, *shown.others):
+        if left := scene.snapshot.durable.left_behind():
+            print(
+                one_line(f"In {scene.name}: {left} Runs go on without the dashboard, and their work is kept.")
+            )
     return app.return_code or 0
 
 

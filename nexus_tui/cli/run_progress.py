@@ -7,7 +7,7 @@ from typing import TextIO
 
 from nexus_tui.cli.output import say
 from nexus_tui.core.base.text import one_line
-from nexus_tui.core.graphs.documents import summary
+from nexus_tui.core.work.store.graph_documents import summary
 from nexus_tui.core.work.store.graphs import BUSY, Entry, EntryState, GraphRun
 
 _GLYPHS: dict[EntryState, tuple[str, str, str]] = {

@@ -16,7 +16,7 @@ from nexus_tui.core.nexus.models import Invocation, Task
 from nexus_tui.core.sessions.models import AgentMatter
 from nexus_tui.core.snapshot import Snapshot
 from nexus_tui.core.unticked import unticked
-from nexus_tui.core.work.live.state import TaskNode
+from nexus_tui.core.work.live.state import GraphMatter, TaskNode
 
 if TYPE_CHECKING:
     from nexus_tui.core.work.store.models import Run
@@ -35,6 +35,7 @@ def needs(snapshot: Snapshot, now: float) -> list[Need]:
             _issues(snapshot),
             _tasks(snapshot, now),
             _durable(snapshot, now),
+            _graph_run(snapshot),
             _automations(snapshot),
             _unticked(snapshot),
             _closable(snapshot),
@@ -213,6 +214,21 @@ def _is_archived(snapshot: Snapshot, node: TaskNode) -> bool:
     roots = snapshot.specs.own_roots if snapshot.specs and node.state.task.origin else []
     open_names = [change.name for root in roots for change in root.changes]
     return any(outlived(node.state, open_names, root.archived) for root in roots)
+
+
+def _graph_run(snapshot: Snapshot) -> Iterator[Need]:
+    work = snapshot.work
+    if work is None or (graph := work.graph) is None:
+        return
+    from nexus_tui.core.work.store.graph_documents import summary
+
+    if work.graph_interrupted:
+        title = f"The graph run was interrupted at {graph.landed}/{len(graph.entries)}"
+        yield Need(Kind.INTERRUPTED, title, GraphMatter(graph), None, (graph.id, graph.resumed_at))
+    elif graph.ended_at and not graph.seen:
+        yield Need(
+            Kind.REPORT, summary(graph), GraphMatter(graph), graph.ended_at / 1000, (graph.id, graph.ended_at)
+        )
 
 
 def _automations(snapshot: Snapshot) -> Iterator[Need]:

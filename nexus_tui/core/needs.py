@@ -82,6 +82,7 @@ class Kind(StrEnum):
     IDLE = KindSpec("idle", "✓ Done", "good", "finished", "now", most=4, kept=3)
     LANDING = KindSpec("landing", "! Waits", "warn", "cannot land", "runs", task_status="waits for you")
     UNTICKED = KindSpec("unticked", "? Left", "warn", "with tasks left", "specs")
+    INTERRUPTED = KindSpec("interrupted", "✗ Halted", "bad", "interrupted", "runs")
     AUTOMATION = KindSpec("automation", "! Auto", "warn", "automated", "projects")
     FAILED = KindSpec(
         "failed", "✗ Failed", "bad", "failed", "runs", attention=("run_failed",), task_status="failed"
@@ -96,6 +97,7 @@ class Kind(StrEnum):
     BEHIND = KindSpec(
         "behind", "! Behind", "warn", "to rebase", "specs", kept=0, folded_as="changes need a rebase"
     )
+    REPORT = KindSpec("report", "✓ Report", "good", "to read", "runs")
     CLOSE = KindSpec("close", "✓ Close", "good", "to close", "tasks", most=1, kept=1)
     FINISHED = KindSpec(
         "finished", "✓ Ready", "good", "to archive", "specs", kept=0, folded_as="changes can be archived"

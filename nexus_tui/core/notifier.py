@@ -15,9 +15,9 @@ from nexus_tui.core.base.disk.jsonfile import Raw
 from nexus_tui.core.base.disk.writes import make_folder
 from nexus_tui.core.base.errors import Error
 from nexus_tui.core.base.home import digest
-from nexus_tui.core.graphs.documents import graph_document, summary
 from nexus_tui.core.snapshot import Snapshot
 from nexus_tui.core.work.agents.processes import run_program
+from nexus_tui.core.work.store.graph_documents import graph_document, summary
 
 _TIMEOUT_SECONDS = 30
 _LOOK_SECONDS = 5.0

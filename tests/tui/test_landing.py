@@ -8,8 +8,16 @@ import pytest
 from tests.support.dashboard import dashboard
 from tests.support.landing import CART, Shop, edit
 from tests.support.project import TASKS, as_json, task
+from tests.support.terminal import NEXUS_TUI, Terminal
 
 CHANGE = f"{edit(3, 'three')}; rm README.md; mkdir tests; echo ok > tests/test_cart.py"
+CHANGE_FILES = {
+    "changes/add-tax/proposal.md": "## Why\n\nPrices are shown without tax, and the law says that they must not be.\n"
+    "\n## What Changes\n\n- Add tax\n",
+    "changes/add-tax/tasks.md": "- [ ] 1.1 Add it\n",
+    "changes/add-tax/specs/cart/spec.md": "## ADDED Requirements\n\n### Requirement: Tax\nThe cart SHALL add tax.\n\n"
+    "#### Scenario: One item\n- **WHEN** it is added\n- **THEN** tax shows\n",
+}
 
 
 @pytest.fixture
@@ -186,3 +194,32 @@ async def test_the_diff_of_a_run_in_place_is_labelled(shop):
         await ui.press("a", "y")
         await ui.press("4")
         assert "✓ t1 Change the cart" in ui.cursor and "accepted" in ui.cursor
+
+
+async def test_closing_the_cycle_mentions_work_that_has_not_landed(shop):
+    with_tasks(shop, task(5, title="Total the cart"))
+    async with dashboard(shop.workspace, view="tasks") as ui:
+        await ui.press("s")
+        await asyncio.to_thread(shop.go_on, CHANGE)
+        await ui.sees("review")
+        await ui.press("c")
+        assert "WORK THAT HAS NOT LANDED, AND IS KEPT • 5 Total the cart" in ui.prose
+
+
+async def test_archiving_a_change_mentions_work_that_has_not_landed(shop):
+    shop.commit({f"openspec/{name}": text for name, text in CHANGE_FILES.items()})
+    async with dashboard(shop.workspace, view="specs") as ui:
+        await ui.press("s")
+        await asyncio.to_thread(shop.go_on, CHANGE)
+        await ui.sees("Run review")
+        await ui.press("c")
+        assert "1 task has work that has not landed: change:add-tax" in ui.prose
+
+
+@pytest.mark.slow
+def test_quitting_mentions_work_that_has_not_landed(shop):
+    shop.run(CHANGE)
+    with Terminal(*NEXUS_TUI, cwd=shop.path) as terminal:
+        terminal.sees("Review t1")
+        terminal.type("q")
+        terminal.sees("1 task has work that has not landed: task:t1")

@@ -24,6 +24,8 @@ SYMBOLS = (
     ("✗", "An invalid change or spec"),
     ("!", "A change that archive would refuse"),
     ("&", "Another open change touches the same requirement"),
+    ("& 3 files", "Its code conflicts with other work that has not landed"),
+    ("✓ 3 files", "Its code has passed the check"),
     ("✓○◇-", "A change's documents, in order: written, can be written now, waiting, not needed"),
     ("quiet", "Working, but unchanged for a long time"),
     ("5m+", "At least that long; its start was not seen"),

@@ -23,6 +23,8 @@ class Option(NamedTuple):
     key: str
     label: str
     act: Act
+    stays: bool = False
+    """It acts with the dialog still open."""
 
 
 class Confirm(Dialog):
@@ -93,7 +95,10 @@ class Confirm(Dialog):
     async def press(self, given: Input) -> None:
         page = self._pager.reader.body_height
         steps = {"j": 1, "down": 1, "k": -1, "up": -1, "pagedown": page, "pageup": -page}
-        if given.key in self._options and not self._obstacle:
+        if given.key in self._options and self._options[given.key].stays:
+            await self.attempt(self._options[given.key].act)
+            self.redraw()
+        elif given.key in self._options and not self._obstacle:
             await self.leave(then=lambda: self._options[given.key].act(self.shown))
         elif given.key in ("n", "q", *CANCEL_KEYS):
             await self.leave()

@@ -49,6 +49,8 @@ class FormSpec:
     submit: Callable[[dict[str, str]], Awaitable[object]]
     about: str = ""
     """The label of its draft in the list of unsent drafts."""
+    then: Callable[[], Awaitable[object]] | None = None
+    """Runs once the form has been submitted and has closed, so it may open the next dialog."""
 
 
 class TextBox(NotWatchingTheApp, TextArea):
@@ -190,7 +192,7 @@ class Form(Dialog):
             await self._spec.submit(values)
         self._sent = True
         self._save_draft()
-        await self.leave()
+        await self.leave(then=self._spec.then)
 
     def _save_draft(self) -> None:
         spec, workspace = self._spec, self._workspace

@@ -54,6 +54,24 @@ def title_line(scene: Scene, width: int, watch: str, demo: bool) -> Line:
             "waiting": len(states["waiting"]),
         }
         facts += [f"{number} {state}" for state, number in counts.items() if number]
+    if graph := snapshot.work and snapshot.work.shown_graph:
+        # An interrupted graph run still lists the tasks that were being worked on when it died.
+        busy = (
+            "interrupted"
+            if snapshot.work and snapshot.work.graph_interrupted
+            else f"{graph.working} working" * bool(graph.working)
+        )
+        price = graph.usage.price if graph.usage else ""
+        facts = list(
+            filter(
+                None,
+                (
+                    f"{graph.landed}/{len(graph.entries)}",
+                    "paused" if graph.state == "paused" else busy,
+                    price,
+                ),
+            )
+        )
     if any(part and part.problem for part in (state.plan, state.tasks, snapshot.history, snapshot.work)):
         health = Span("✗ stale", "bad strong")
     else:

@@ -8,7 +8,9 @@ from typing import TYPE_CHECKING
 
 from nexus_tui.core.base import limits
 from nexus_tui.core.base.text import count
+from nexus_tui.core.links import task_origin
 from nexus_tui.core.needs import Kind, Need
+from nexus_tui.core.snapshot import Snapshot
 from nexus_tui.core.work.live.state import TaskNode
 from nexus_tui.tui.present.lines import Line, Para, Span, dim, line
 from nexus_tui.tui.present.pages import field, section, text
@@ -72,6 +74,18 @@ def summary_line(result: Result) -> Line:
     return line(
         Span("✓ " if result.check and result.check.tree == result.tree else "", "good"), *size_line(result)
     )
+
+
+def cycle_price(snapshot: Snapshot) -> str:
+    """What all the runs on the live cycle's tasks have cost. Empty if there were none, or none said."""
+    spent = snapshot.durable.spent
+    if spent and "cycle price" not in snapshot.derived:
+        from nexus_tui.core.work.store.usage import total
+
+        ours = set(map(task_origin, snapshot.board.tasks))
+        usage = total(each.usage for each in spent.values() if each.origin in ours)
+        snapshot.derived["cycle price"] = usage.price if usage else ""
+    return str(snapshot.derived.get("cycle price", ""))
 
 
 def need_remark(need: Need) -> Line:

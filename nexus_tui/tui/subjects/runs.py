@@ -6,7 +6,7 @@ from nexus_tui.core.links import Place
 from nexus_tui.core.work.live.state import TaskNode
 from nexus_tui.core.work.store.logs import log_path
 from nexus_tui.core.work.tasks.status import Attempt
-from nexus_tui.tui.present import receipts, results
+from nexus_tui.tui.present import receipts, results, timeline
 from nexus_tui.tui.present.lines import Span, dim
 from nexus_tui.tui.present.pages import Page, field, section, text
 from nexus_tui.tui.present.scene import Scene
@@ -70,6 +70,7 @@ class RunSubject(Runnable):
             text(Span(self.task.title, "strong")),
             text(dim(" · ".join(filter(None, (about, receipts.duration(scene, run)))))),
             *(waits_paras(scene, self.task) if run.active else ()),
+            *field("Time", timeline.in_words(list(timeline.stretches(self.task, self.attempt, scene.now)))),
             *field("Cost", run.usage.in_words if run.usage else None),
             *(results.state_paras(scene, result) if result else ()),
             *(results.files_paras(result) if result and result.files else ()),

@@ -15,6 +15,7 @@ from nexus_tui.tui.present.pages import Page, bullets, field, section, text
 from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.subjects.base import subject_class
 from nexus_tui.tui.subjects.graph import GLYPHS, NodeSubject
+from nexus_tui.tui.subjects.graph_run import graph_entry, graph_status
 from nexus_tui.tui.subjects.work import Runnable, subject_of
 
 
@@ -83,6 +84,8 @@ class TaskSubject(NodeSubject[Task], Runnable):
         task, state = self.task, self.board.state(self.task)
         if not task.done and (node := self.durable_task(scene)):
             return subject_of(node, scene).status(scene)
+        if not (self.cycle or task.done) and (held := graph_status(scene, task.ref, task.title)):
+            return held
         if task.working and not (self.cycle or scene.snapshot.work):
             # Its run, if it has one, is not read yet.
             return dim("in progress")
@@ -104,10 +107,12 @@ class TaskSubject(NodeSubject[Task], Runnable):
         if not task.done and (node := self.durable_task(scene)):
             page = subject_of(node, scene).page(scene)
             return replace(page, paras=(page.paras[0], *self.relations(scene), *page.paras[1:]))
+        entry = graph_entry(scene, task.ref, task.title)
         issue = links.issue_of(task, self.cycle.plan if self.cycle else scene.snapshot.plan)
         paras = (
             text(Span(task.title, "strong")),
             *self.relations(scene),
+            *field("Graph run", entry.reason if entry and entry.state == "blocked" else None),
             *field("Owner", " · ".join(filter(None, (task.owner.role, task.owner.agent_id)))),
             *self._times(scene),
             *field("From", f"issue {issue.id}: {issue.title}" if issue else None),

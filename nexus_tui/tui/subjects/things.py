@@ -4,12 +4,13 @@ from nexus_tui.core.base.diagnostics import Diagnostic
 from nexus_tui.core.nexus.models import Issue, Task
 from nexus_tui.core.openspec.live.models import Change, Spec
 from nexus_tui.core.sessions.models import AgentMatter
-from nexus_tui.core.work.live.state import AutomationView, NoteView, TaskNode
+from nexus_tui.core.work.live.state import AutomationView, GraphMatter, NoteView, TaskNode
 from nexus_tui.core.work.tasks.status import Attempt
 from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.subjects.agents import AgentSubject
 from nexus_tui.tui.subjects.automations import AutomationSubject
 from nexus_tui.tui.subjects.base import FindingSubject, Subject
+from nexus_tui.tui.subjects.graph_run import GraphRunSubject
 from nexus_tui.tui.subjects.plans import IssueSubject
 from nexus_tui.tui.subjects.projects import NoteSubject
 from nexus_tui.tui.subjects.runs import RunSubject
@@ -30,6 +31,8 @@ def subject_for(thing: object, scene: Scene) -> Subject | None:
             return RunSubject(node, attempt)
         case AgentMatter():
             return AgentSubject(*thing)
+        case GraphMatter():
+            return GraphRunSubject(thing.graph)
         case Diagnostic():
             return FindingSubject(thing)
         case Change():

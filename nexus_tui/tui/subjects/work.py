@@ -14,6 +14,7 @@ from nexus_tui.tui.present.pages import Page, bullets, field, section, text
 from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.subjects.base import Subject, subject_class
 from nexus_tui.tui.subjects.graph import GLYPHS, NodeSubject
+from nexus_tui.tui.subjects.graph_run import graph_status
 
 if TYPE_CHECKING:
     from nexus_tui.core.work.store.models import Edge, Wait
@@ -134,6 +135,8 @@ class DurableTaskSubject(NodeSubject[TaskNode], Runnable):
             return receipts.run_status(scene, state.attempts[0])
         if outcome := results.outcome(state.result):
             return outcome
+        if not state.closed and (held := graph_status(scene, state.name, node.title)):
+            return held
         if state.task.phase == "active":
             return Span("stopped", "warn")
         readiness = self.board.state(node)

@@ -14,6 +14,7 @@ from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.subjects.agents import AgentSubject
 from nexus_tui.tui.subjects.base import StaticPage, Subject
 from nexus_tui.tui.subjects.graph import NodeSubject, name_of
+from nexus_tui.tui.subjects.graph_run import GraphRunSubject
 from nexus_tui.tui.subjects.other_workspaces import OtherWorkspaceRow
 from nexus_tui.tui.subjects.plans import IssueSubject
 from nexus_tui.tui.subjects.things import subject_for
@@ -40,7 +41,7 @@ def need_row(scene: Scene, need: Need) -> Row:
         f" {middle_cut(home.name, max(12, scene.width // 5))} ", "dim" if home is scene else "accent"
     )
     subject = row.subject if home is scene else OtherWorkspaceRow(row.subject, home)
-    return replace(row, right=(place, row.right[-1]), subject=subject)
+    return replace(row, right=(place, *(results.need_remark(need) or row.right[-1:])), subject=subject)
 
 
 def _own_row(scene: Scene, need: Need, subject: Subject) -> Row:
@@ -57,15 +58,15 @@ def _own_row(scene: Scene, need: Need, subject: Subject) -> Row:
             label = Span("! Partly", "warn")
     elif isinstance(subject, AgentSubject) and subject.request and subject.request.kind == "plan":
         label = Span("? Plan".ljust(_LABEL_WIDTH), "warn")
+    elif isinstance(subject, GraphRunSubject) and need.kind is Kind.REPORT:
+        label = label if subject.graph.landed == len(subject.graph.entries) else Span("! Report", "warn")
     elif isinstance(subject, IssueSubject) and subject.draft_key in scene.drafts:
         remark = Span("draft ", "warn")
     since, state = scene.age(need.since), scene.snapshot.state
     source = state.plan if need.kind is Kind.DECIDE else state.tasks if isinstance(need.about, Task) else None
     age = Span("stale", "bad") if source and source.problem else dim(since and f"{since:>3}")
     code = results.need_remark(need)
-    return Row(
-        line(label, " ", _title(need)), (*code, Span("")) if code else line(remark, age), subject, need=need
-    )
+    return Row(line(label, " ", _title(need)), code or line(remark, age), subject, need=need)
 
 
 def _subject(scene: Scene, need: Need, shown: Scene) -> Subject:

@@ -8,7 +8,7 @@ from nexus_tui.core.base.tabs import TabName
 from nexus_tui.core.needs import Kind, Need
 from nexus_tui.core.nexus.models import Board, Task
 from nexus_tui.core.sessions.models import AGENT_TITLES, Session
-from nexus_tui.core.work.live.state import TaskNode
+from nexus_tui.core.work.live.state import GraphMatter, TaskNode
 from nexus_tui.tui.present.lines import Span, dim, line
 from nexus_tui.tui.present.pages import Page, text
 from nexus_tui.tui.present.scene import Scene
@@ -27,7 +27,7 @@ from nexus_tui.tui.views.news import closed_unseen, ended_unseen, events_unseen,
 from nexus_tui.tui.views.rows import Part, Parts, Row, group, heading, hint, size
 from nexus_tui.tui.views.runs import event_rows, task_row, working_rows
 from nexus_tui.tui.views.stale import STALE, StaleView, stale_row
-from nexus_tui.tui.views.work import run_row, work_view
+from nexus_tui.tui.views.work import graph_row, run_row, work_view
 
 _SHOWN = 6
 """How many rows each list below the needs gets, unless there is room for more."""
@@ -167,8 +167,10 @@ def _working(scene: Scene, most: int | None) -> list[Part]:
     at_work = len(attention.unlinked_workers(scene.snapshot)) + len(runs)
     more = _more(at_work, most, "working", "runs")
     agents = [_agent_row(scene, session) for session in scene.snapshot.agents.working]
-    total = str(at_work + len(agents)) if more else None
-    return group("WORKING", [*agents, *working_rows(scene, most, needing), *more], total)
+    has_row = any(isinstance(need.about, GraphMatter) for need in scene.needs)
+    graph = [] if has_row else graph_row(scene)
+    total = str(at_work + len(agents)) if more or graph else None
+    return group("WORKING", [*graph, *agents, *working_rows(scene, most, needing), *more], total)
 
 
 def _agent_row(scene: Scene, session: Session) -> Row:

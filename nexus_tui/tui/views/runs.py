@@ -9,6 +9,8 @@ from nexus_tui.core.attention import is_running, quiet_since, unlinked_workers
 from nexus_tui.core.base.clock import from_iso
 from nexus_tui.core.links import task_origin
 from nexus_tui.core.nexus.models import Invocation, Task
+from nexus_tui.core.work.live.state import TaskNode
+from nexus_tui.core.work.tasks.status import Attempt
 from nexus_tui.tui.present.lines import Span, dim, line
 from nexus_tui.tui.present.pages import Page, text
 from nexus_tui.tui.present.scene import Scene
@@ -19,7 +21,8 @@ from nexus_tui.tui.subjects.tasks import TaskSubject, outcome
 from nexus_tui.tui.subjects.trackers import InvocationSubject
 from nexus_tui.tui.views.base import View, trouble, work_trouble
 from nexus_tui.tui.views.rows import Many, Part, Parts, Row, group, hint
-from nexus_tui.tui.views.work import run_row, work_view
+from nexus_tui.tui.views.time_axis import Axis
+from nexus_tui.tui.views.work import graph_row, run_row, work_view
 
 _EVENT_GLYPHS = {
     "added": dim("+"),
@@ -46,14 +49,25 @@ class RunsView(View):
             if (task.done or task.result) and not task.working and not (told and task_origin(task) in told)
         ]
         tracked = [run for run in reversed(snapshot.state.invocations) if not is_running(run, scene.now)]
+        axis = Axis(scene, snapshot.durable.attempts)
+
+        def timed_row(latest: tuple[TaskNode, Attempt]) -> Row:
+            return axis.on(run_row(scene, *latest), latest[0], latest[0].state.attempts)
+
         rows = [
             *trouble(snapshot.state.tasks),
             *work_trouble(scene),
-            *group("WORKING", working_rows(scene)),
+            *group(
+                "WORKING",
+                [*graph_row(scene), *working_rows(scene, axis=axis)],
+                "" if graph_row(scene) else None,
+            ),
             *group(
                 "ATTEMPTS",
-                Many(attempts, lambda each: run_row(scene, *each), lambda each: ("run", each[1].run.id)),
+                Many(attempts, timed_row, lambda each: ("run", each[1].run.id)),
+                axis.label or None,
             ),
+            *axis.legend(),
             *group("RESULTS", Many(ended, partial(_result_row, scene), lambda task: ("task", task.key))),
             *group("ANALYSIS", list(_analysis_rows(scene))),
             *group("TRACKED AGENTS", [_invocation_row(scene, run) for run in tracked]),
@@ -70,13 +84,16 @@ def task_row(scene: Scene, subject: NodeSubject[Any], *right: Span) -> Row:
     return Row(line(subject.glyph(scene), dim(f" {name_of(task)} "), task.title), right, subject)
 
 
-def working_rows(scene: Scene, most: int | None = None, without: Container[str] = ()) -> list[Part]:
+def working_rows(
+    scene: Scene, most: int | None = None, without: Container[str] = (), axis: Axis | None = None
+) -> list[Part]:
     """Runs come first. A Nexus task that has a durable one is shown by that one alone."""
     snapshot = scene.snapshot
     active = [node for node in snapshot.durable.active if node.under_way and node.id not in without][:most]
+    runs = ((node, run_row(scene, node, node.state.attempts[0])) for node in active)
     tasks = unlinked_workers(snapshot)[: most and most - len(active)]
     return [
-        *(run_row(scene, node, node.state.attempts[0]) for node in active),
+        *(axis.on(row, node, node.state.attempts) if axis else row for node, row in runs),
         Many(tasks, partial(_working_row, scene), lambda task: ("task", task.key)),
         *(_invocation_row(scene, run) for run in snapshot.state.invocations if is_running(run, scene.now)),
     ]

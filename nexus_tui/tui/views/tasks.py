@@ -7,6 +7,7 @@ from nexus_tui.core.base.board import TaskBoard
 from nexus_tui.core.links import task_origin
 from nexus_tui.core.nexus.models import Task
 from nexus_tui.core.snapshot import Snapshot
+from nexus_tui.tui.present.results import cycle_price
 from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.subjects.base import Subject
 from nexus_tui.tui.subjects.graph import name_of
@@ -15,7 +16,7 @@ from nexus_tui.tui.subjects.work import DurableTaskSubject
 from nexus_tui.tui.views.base import View, trouble, work_trouble
 from nexus_tui.tui.views.graph import GraphView, draw
 from nexus_tui.tui.views.rows import Parts, heading, hint
-from nexus_tui.tui.views.work import work_view
+from nexus_tui.tui.views.work import graph_row, work_view
 
 
 class TasksView(GraphView):
@@ -39,9 +40,11 @@ class TasksView(GraphView):
             return [*own, *([heading("DURABLE"), *lasting] if lasting else [])]
         states = board.by_state
         title = f"{len(board.tasks) - len(states['done'])} open · {len(states['ready'])} ready"
+        title = " · ".join(filter(None, (title, cycle_price(snapshot))))
         older = f"{durable.older} older not shown" if durable.older else ""
         rows = [
             *trouble(snapshot.state.tasks),
+            *graph_row(scene),
             *([heading(title, self._badge(board)), *own] if own else []),
             *work_trouble(scene),
             *(

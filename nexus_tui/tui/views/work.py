@@ -8,10 +8,12 @@ from nexus_tui.tui.present.pages import Page, text
 from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.subjects.base import StaticPage, Subject
 from nexus_tui.tui.subjects.graph import name_of
+from nexus_tui.tui.subjects.graph_run import GraphRunSubject
 from nexus_tui.tui.subjects.runs import OutputSubject, RunSubject, attempt_status
 from nexus_tui.tui.subjects.work import ContextLinkSubject, DurableTaskSubject, Runnable, subject_of
 from nexus_tui.tui.views.base import View
 from nexus_tui.tui.views.rows import Parts, Row, group, heading, hint
+from nexus_tui.tui.views.time_axis import Axis
 
 _GONE = "This task is no longer here. Esc goes back."
 
@@ -40,9 +42,31 @@ def run_row(scene: Scene, node: TaskNode, attempt: Attempt, title: str | None = 
 
 
 def _attempt_rows(scene: Scene, node: TaskNode) -> list[Row]:
+    axis = Axis(scene, [(node, each) for each in node.state.attempts], whole=True)
     return [
-        run_row(scene, node, each, f"Attempt {each.run.attempt} by {receipts.agent_of(each.run)}")
+        axis.on(
+            run_row(scene, node, each, f"Attempt {each.run.attempt} by {receipts.agent_of(each.run)}"),
+            node,
+            [each],
+        )
         for each in node.state.attempts
+    ]
+
+
+def graph_row(scene: Scene) -> list[Row]:
+    """The graph run that is going, if there is one."""
+    graph = scene.snapshot.work.graph if scene.snapshot.work else None
+    if graph is None or not graph.open:
+        return []
+    subject = GraphRunSubject(graph)
+    status = subject.status(scene)
+    left = line(Span("● " if status.tone == "accent" else "■ ", status.tone), Span("Graph run ", "strong"))
+    return [
+        Row(
+            (*left, dim(f"{graph.landed}/{len(graph.entries)} {'landed' if graph.branch else 'done'}")),
+            (status,),
+            subject,
+        )
     ]
 
 

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from nexus_tui.core.base.board import TaskBoard
 from nexus_tui.core.base.diagnostics import Diagnostic
+from nexus_tui.core.work.tasks import unfinished
 from nexus_tui.core.work.tasks.status import Attempt, TaskState
 
 if TYPE_CHECKING:
@@ -90,6 +91,10 @@ class Durable:
         node = self.board.find(task_id)
         return node.name if node else task_id
 
+    def left_behind(self, original: str = "") -> str | None:
+        """A warning about the work that is running or has not landed. See `unfinished.warning`."""
+        return unfinished.warning((node.state for node in self.open), original)
+
     @cached_property
     def latest_for(self) -> Mapping[str, TaskNode]:
         """Like `linked`, but where no task is open it has the one that was made last."""
@@ -142,6 +147,13 @@ class Durable:
             for attempt in node.state.attempts
         )
         return sorted(found, key=lambda pair: (-pair[1].run.created_at, -pair[1].run.attempt))
+
+
+class GraphMatter(NamedTuple):
+    """What a need about a graph run points to."""
+
+    graph: GraphRun
+    ref: None = None
 
 
 class Progress(NamedTuple):
@@ -205,6 +217,11 @@ class WorkState:
     """It should be running, but the process that drove it has died."""
     printed_at: Mapping[str, float] = field(default_factory=dict)
     """When each active run's log last grew."""
+
+    @property
+    def shown_graph(self) -> GraphRun | None:
+        """The graph run while it is going, and afterwards until the user has seen its report."""
+        return self.graph if self.graph and (self.graph.open or not self.graph.seen) else None
 
     @property
     def running(self) -> bool:

@@ -12,6 +12,7 @@ from nexus_tui.tui.dialogs.confirm import Confirm
 from nexus_tui.tui.dialogs.form import Field, Form, FormSpec
 from nexus_tui.tui.present.lines import Para, Span, dim, line
 from nexus_tui.tui.present.pages import Page, bullets, field, section, text
+from nexus_tui.tui.present.results import cycle_price
 from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.subjects.graph import short_id
 from nexus_tui.tui.subjects.plans import issue_glyph
@@ -68,15 +69,20 @@ def _effects(scene: Scene) -> tuple[Para, ...]:
             "warn",
         )
     )
-    nodes = (linked_task(scene.snapshot, task) for task in board.tasks)
-    running = bullets(f"{node.id} {node.title}" for node in nodes if node and node.working)
+    nodes = [node for task in board.tasks if (node := linked_task(scene.snapshot, task))]
+    running = bullets(f"{node.name} {node.title}" for node in nodes if node.working)
+    unlanded = bullets(
+        f"{node.name} {node.title}" for node in nodes if node.state.unfinished and not node.working
+    )
     return (
         *field("Plan", plan.topic if plan else None),
         *field("Issues", f"{len(plan.decided)} of {len(plan.issues)} decided" if plan else None),
         *field("Tasks", f"{done} of {len(board.tasks)} done" if board.tasks else None),
+        *field("Cost", cycle_price(scene.snapshot)),
         Para(),
         text("These move to .nexus/history.json and leave the live state. Artifacts stay. It can be undone."),
         *section("Runs that go on", running),
+        *section("Work that has not landed, and is kept", unlanded),
         *section("Unfinished", [warning, *unfinished] if unfinished else None),
     )
 

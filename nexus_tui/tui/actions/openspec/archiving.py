@@ -10,6 +10,7 @@ from nexus_tui.core.base.written import Written
 from nexus_tui.core.openspec.archive.archive import ArchivePlan
 from nexus_tui.core.openspec.batch import ArchiveBatch, Outcome
 from nexus_tui.core.openspec.live.models import Change
+from nexus_tui.core.work.live.state import Durable
 from nexus_tui.core.workspace import Workspace
 from nexus_tui.tui.actions.batch import Job, Wording, confirm_each
 from nexus_tui.tui.actions.openspec.rebasing import Rebasing
@@ -36,7 +37,7 @@ async def archive(ui: Ui, target: Target[ChangeSubject]) -> None:
     change = target.subject.change
     changes = target.workspace.changes.in_package(change.package)
     plan = await asyncio.to_thread(changes.plan_archive, change.name)
-    page = Page(f"Archive {change.label}?", paras=tuple(_effects(plan)))
+    effects = tuple(_effects(plan))
     seen = _basis(change)
 
     def preview(scene: Scene) -> Page:
@@ -45,7 +46,10 @@ async def archive(ui: Ui, target: Target[ChangeSubject]) -> None:
             raise Conflict(
                 "The change or one of its specs was edited meanwhile. Archive it again to see it as it is"
             )
-        return page
+        left = scene.snapshot.durable.left_behind(change.ref)
+        return Page(
+            f"Archive {change.label}?", paras=(*([text(Span(f"! {left}", "warn"))] if left else []), *effects)
+        )
 
     async def act(_: Scene) -> None:
         service = partial(changes.archive, plan, allow_drift=bool(plan.drifts))
@@ -65,14 +69,19 @@ async def archive(ui: Ui, target: Target[ChangeSubject]) -> None:
 async def _archive_many(ui: Ui, target: Target[ChangeSubject]) -> None:
     ui.say(f"Trying the merge of {count(len(target.items), 'change')}…")
     changes = [subject.change for subject in target.subjects]
-    jobs, left_out = await asyncio.to_thread(_plan_many, target.workspace, changes)
+    jobs, left_out = await asyncio.to_thread(
+        _plan_many, target.workspace, changes, target.scene.snapshot.durable
+    )
     await confirm_each(ui, target, Wording("archive", "archived", "change"), jobs, _SPECS, left_out)
 
 
-def _plan_many(workspace: Workspace, changes: list[Change]) -> tuple[list[Job], list[tuple[str, str]]]:
+def _plan_many(
+    workspace: Workspace, changes: list[Change], durable: Durable
+) -> tuple[list[Job], list[tuple[str, str]]]:
     jobs, left_out = [], []
     for package in dict.fromkeys(change.package for change in changes):
         labels = {change.name: change.label for change in changes if change.package == package}
+        refs = {change.name: change.ref for change in changes if change.package == package}
         batch = workspace.changes.in_package(package).batch(list(labels))
         preview = batch.preview()
         # The jobs run in this order, so each takes the next step of the one batch.
@@ -81,7 +90,9 @@ def _plan_many(workspace: Workspace, changes: list[Change]) -> tuple[list[Job], 
             if each.left_because:
                 left_out.append((labels[each.turn.name], str(each.left_because).partition("\n")[0]))
             else:
-                jobs.append(Job(labels[each.turn.name], partial(_next_step, steps), _summary(each)))
+                left = durable.left_behind(refs[each.turn.name])
+                effect = _summary(each) + (f" · ! {left}" if left else "")
+                jobs.append(Job(labels[each.turn.name], partial(_next_step, steps), effect))
     return jobs, left_out
 
 

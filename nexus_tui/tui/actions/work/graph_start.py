@@ -1,0 +1,131 @@
+"""The one confirmation before a graph run, and the form that changes its options."""
+
+import asyncio
+import math
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+from typing import get_args
+
+from nexus_tui.core.base.clock import read_moment
+from nexus_tui.core.base.errors import Error, InvalidInput
+from nexus_tui.core.base.text import count
+from nexus_tui.core.base.written import Final, Written
+from nexus_tui.core.graphs.plan import GraphPlan, Request
+from nexus_tui.core.work.store.graphs import Accept
+from nexus_tui.tui.commands.target import Target
+from nexus_tui.tui.dialogs.confirm import Confirm, Option
+from nexus_tui.tui.dialogs.form import Field, Form, FormSpec
+from nexus_tui.tui.present.lines import Para, Span, dim, line
+from nexus_tui.tui.present.pages import Page, field, section, text
+from nexus_tui.tui.present.scene import Scene
+from nexus_tui.tui.subjects.graph_run import entry_name
+from nexus_tui.tui.ui import Ui
+
+
+async def confirm_start(ui: Ui, target: Target, request: Request) -> None:
+    graphs = target.workspace.graphs
+    plan = await asyncio.to_thread(graphs.plan, request)
+    if not plan.graph.entries:
+        raise Error("There is no open task to run.")
+    page = _preview(plan)
+
+    async def start(scene: Scene) -> None:
+        if plan.graph.branch and scene.snapshot.branch not in (None, plan.graph.branch):
+            raise Error(f"You have switched to {scene.snapshot.branch}. Press Esc and look again.")
+        label = f"started a graph run of {count(len(plan.graph.entries), 'task')}"
+        await ui.write(target, label, lambda: Written(graphs.start(plan), Final()), "work")
+
+    async def use_judge(agent: str, _: Scene) -> None:
+        await asyncio.to_thread(graphs.use_as_judge, agent)
+        await confirm_start(ui, target, replace(request, accept="judge"))
+
+    offer = (
+        [Option("J", f"let {plan.judge_offer} judge", partial(use_judge, plan.judge_offer))]
+        if plan.judge_offer
+        else []
+    )
+    options = (*offer, Option("o", "options", lambda _: _change_options(ui, target, plan)))
+    await ui.open(Confirm(target, "start", lambda _: page, start, options=options))
+
+
+def _preview(plan: GraphPlan) -> Page:
+    offer = (
+        f"No judge is set up. J makes your agent {plan.judge_offer} the judge, so that finished work lands without "
+        "you. It needs no API key, and is saved in config.toml."
+    )
+    paras = (
+        *(para for label, value in plan.facts() for para in field(label, value)),
+        *(Para(line(Span(each, "warn")), line(Span("! ", "warn"))) for each in plan.warnings),
+        *([Para(), text(offer)] if plan.judge_offer else []),
+        *section("In this order", _entries(plan)),
+    )
+    return Page(f"Run {count(len(plan.graph.entries), 'task')}?", paras=paras)
+
+
+def _entries(plan: GraphPlan) -> Iterator[Para]:
+    entries = plan.graph.entries
+    names, several = (
+        {each.key: entry_name(each) for each in entries},
+        len({each.agent for each in entries}) > 1,
+    )
+    for entry in entries:
+        needs = " ".join(names[key] for key in entry.needs if key in names)
+        state = "" if entry.state == "pending" else f"\n{entry.reason or entry.state}"
+        spans = line(
+            entry.title, dim(needs and f"  ← {needs}"), dim(f"  {entry.agent}" * several), Span(state, "warn")
+        )
+        yield Para(spans, line(dim(f"{entry_name(entry):>2} ")))
+
+
+async def _change_options(ui: Ui, target: Target, plan: GraphPlan) -> None:
+    graph, request, page = plan.graph, plan.request, _preview(plan)
+    fields = (
+        Field("budget", f"{request.budget_usd:g}" if request.budget_usd else "", hint="in dollars, or none"),
+        Field(
+            "until",
+            f"{math.ceil(request.seconds / 60)}m" if request.seconds else "",
+            hint="8h or 07:00, or none",
+        ),
+        Field("at once", str(graph.slots)),
+        Field("attempts", str(graph.most_attempts)),
+        Field("accepts", graph.accept, hint=", ".join(get_args(Accept))),
+        Field("agent", request.agent or "", hint="for every task; else each task's own"),
+    )
+    chosen = request
+
+    async def submit(values: dict[str, str]) -> None:
+        nonlocal chosen
+        chosen = _request(request.refs, values, target.scene.now)
+        await asyncio.to_thread(target.workspace.graphs.plan, chosen)
+
+    spec = FormSpec(
+        "Options", "go on", "graph.options", fields, lambda _: page, submit, "Options of a graph run"
+    )
+    await ui.open(Form(target, replace(spec, then=lambda: confirm_start(ui, target, chosen))))
+
+
+def _request(refs: tuple[str, ...], values: dict[str, str], now: float) -> Request:
+    accept: Accept | None = next(
+        (each for each in get_args(Accept) if each == values["accepts"].lower()), None
+    )
+    if values["accepts"] and accept is None:
+        raise InvalidInput(f"Accepts must be one of {', '.join(get_args(Accept))}.")
+    seconds = read_moment(values["until"], now) - now if values["until"] else None
+    if seconds is not None and seconds <= 0:
+        raise InvalidInput("That time has already passed.")
+    jobs, attempts = (_whole(name, values[name]) for name in ("at once", "attempts"))
+    return Request(refs, jobs, values["agent"] or None, accept, attempts, _dollars(values["budget"]), seconds)
+
+
+def _whole(name: str, typed: str) -> int | None:
+    if typed and not (typed.isdecimal() and len(typed) < 5 and int(typed) > 0):
+        raise InvalidInput(f"{name.capitalize()} must be a whole number above 0.")
+    return int(typed) if typed else None
+
+
+def _dollars(typed: str) -> float | None:
+    if typed and not (re.fullmatch(r"\$?(\d{1,9}\.?\d*|\.\d+)", typed) and float(typed.lstrip("$")) > 0):
+        raise InvalidInput("The budget must be a number of dollars above 0, such as 12.50.")
+    return float(typed.lstrip("$")) if typed else None

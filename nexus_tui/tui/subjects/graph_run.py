@@ -1,0 +1,113 @@
+"""A graph run: how far it is, and afterwards its report."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterable, Sequence
+from typing import TYPE_CHECKING
+
+from nexus_tui.core.base.text import count
+from nexus_tui.tui.present.lines import Para, Span, dim, line
+from nexus_tui.tui.present.pages import Page, field, section, text
+from nexus_tui.tui.present.scene import Scene
+from nexus_tui.tui.subjects.base import Subject, subject_class
+
+if TYPE_CHECKING:
+    from nexus_tui.core.work.store.graphs import Entry, EntryState, GraphRun
+
+# The report's sections, each with its glyph and the states that it gathers.
+_SECTIONS: tuple[tuple[str, Span, tuple[EntryState, ...]], ...] = (
+    ("Waits for you", Span("?", "warn"), ("review", "waiting")),
+    ("Failed", Span("✗", "bad"), ("failed",)),
+    ("Under way", Span("●", "accent"), ("working", "checking", "landing")),
+    ("Not done", Span("■", "warn"), ("blocked", "stopped")),
+    ("To do", dim("◇"), ("queued", "pending")),
+    ("Landed", Span("✓", "good"), ("landed",)),
+)
+
+
+@subject_class
+class GraphRunSubject(Subject):
+    noun = "a graph run"
+    tabs = ("now", "tasks", "runs")
+
+    graph: GraphRun
+
+    @property
+    def key(self) -> Hashable:
+        return ("graph run", self.graph.id)
+
+    @property
+    def state(self) -> Hashable:
+        return self.graph.state
+
+    def status(self, scene: Scene) -> Span:
+        graph, work = self.graph, scene.snapshot.work
+        if work and work.graph_interrupted:
+            return Span("interrupted", "bad")
+        if graph.open and graph.stop_reason:
+            return Span("stopping", "warn")
+        if graph.state == "running" and (wakes := [at for _, at in graph.asleep if at > scene.now * 1000]):
+            return Span(f"rate limit until {scene.time(min(wakes) / 1000)}", "warn")
+        if graph.state == "finished":
+            return Span("finished", "good" if graph.landed == len(graph.entries) else "warn")
+        words = {
+            "running": Span(f"{graph.slots} at once", "accent"),
+            "waiting": Span("waits for you", "warn"),
+        }
+        return words.get(graph.state) or Span(graph.state, "warn")
+
+    def page(self, scene: Scene) -> Page:
+        return self.report(scene, self.graph.entries)
+
+    def report(self, scene: Scene, entries: Sequence[Entry]) -> Page:
+        graph, work = self.graph, scene.snapshot.work
+        budget = f" of a ${graph.budget_usd:.2f} budget" if graph.budget_usd is not None else None
+        ended = f", until {scene.time(graph.ended_at / 1000)}" if graph.ended_at and not graph.open else None
+        interrupted = "Its process ended, as in a restart. The work so far is kept."
+        paras = (
+            *([text(Span(interrupted, "warn"))] if work and work.graph_interrupted else []),
+            *field("Stopped", graph.stop_reason),
+            *field("Started", scene.time(graph.created_at / 1000), ended),
+            *field("Lands on", graph.branch),
+            *field("Cost", graph.usage.in_words if graph.usage else "nothing yet" * bool(budget), budget),
+            *field("Stops at", scene.when(graph.deadline / 1000) if graph.deadline and graph.open else None),
+            *entries_paras(entries),
+        )
+        return Page("Graph run", (self.status(scene),), paras)
+
+
+def entries_paras(entries: Sequence[Entry]) -> Iterable[Para]:
+    for title, glyph, states in _SECTIONS:
+        chosen = [entry for entry in entries if entry.state in states]
+        yield from section(f"{title}: {len(chosen)}", (_entry_para(each, glyph) for each in chosen))
+
+
+def entry_name(entry: Entry) -> str:
+    return entry.ref.partition(":")[2]
+
+
+def _entry_para(entry: Entry, glyph: Span) -> Para:
+    facts = (
+        (entry.commit or "")[:7],
+        count(entry.attempts, "attempt") * (entry.attempts > 1),
+        entry.usage.price if entry.usage else "",
+    )
+    reason = f"\n{entry.reason.strip()[:600]}" if entry.reason and entry.state != "landed" else ""
+    spans = line(entry.title, dim("".join(f" · {each}" for each in facts if each)), dim(reason))
+    return Para(spans, line(glyph, dim(f" {entry_name(entry)} ")))
+
+
+def graph_entry(scene: Scene, ref: str, title: str) -> Entry | None:
+    """A task's place in the graph run that is going, or whose report the user has yet to read."""
+    snapshot = scene.snapshot
+    if (graph := snapshot.work.shown_graph if snapshot.work else None) is None:
+        return None
+    if "graph entries" not in snapshot.derived:
+        snapshot.derived["graph entries"] = {(entry.ref, entry.title): entry for entry in graph.entries}
+    found: Entry | None = snapshot.derived["graph entries"].get((ref, title))
+    return found
+
+
+def graph_status(scene: Scene, ref: str, title: str) -> Span | None:
+    entry = graph_entry(scene, ref, title)
+    return Span("blocked", "warn") if entry and entry.state == "blocked" else None

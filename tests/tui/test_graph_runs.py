@@ -1,0 +1,97 @@
+"""A graph run from the dashboard, with its real driver and supervisors."""
+
+import os
+import signal
+
+import pytest
+
+from tests.support.dashboard import dashboard
+from tests.support.night import Night
+from tests.support.project import task
+from tests.support.work import eventually
+
+
+@pytest.fixture
+def night(project):
+    made = Night(project)
+    made.configure('[runs]\nisolation = "worktree"')
+    project.fill(tasks=[task(1), task(2, [1]), task(3)])
+    yield made
+    made.stop()
+
+
+async def choose_options(ui, budget="", accepts="check"):
+    await ui.press("o", *budget, "tab", "tab", "tab", "tab", "ctrl+u", *accepts, "enter")
+
+
+async def test_one_confirmation_shows_the_plan_and_offers_the_agent_as_judge(night):
+    async with dashboard(night.workspace) as ui:
+        await ui.press("S")
+        assert "Run 3 tasks?" in ui.prose and "Lands on main" in ui.prose and "2 Job 2 ← 1" in ui.prose
+        assert "Accepts you, after a review" in ui.prose
+        await ui.press("J")
+        assert "Accepts the judge" in ui.prose and night.workspace.config.judge.agent == "main"
+        await choose_options(ui, budget="1,5")
+        assert "must be a number of dollars" in ui.prose
+        await ui.press("tab", "tab", "ctrl+u", *"$4", "enter")
+        assert (
+            "$4.00" in ui.prose and "whatever passes the check" in ui.prose and "reports no cost" in ui.prose
+        )
+        await ui.press("escape")
+    assert not night.home.database.exists()
+
+
+@pytest.mark.slow
+async def test_it_is_steered_while_it_runs_and_leaves_a_report(night):
+    night.script("1", "await one; echo 1 > 1.txt; echo Done")
+    night.script("3", "await three; echo No credit >&2; exit 1")
+    async with dashboard(
+        night.project.fill(tasks=[task(1), task(2, [1]), task(3), task(4, [3])]).workspace
+    ) as ui:
+        await ui.press("S")
+        await choose_options(ui)
+        await ui.press("y")
+        await ui.sees("0/4 · 2 working")
+        await ui.press("S", "-", "p")
+        assert (night.graphs.current().slots, night.graphs.current().state) == (2, "paused")
+        night.release("one")
+        await ui.sees("1/4 · paused")
+        assert sorted(night.started) == ["1", "3"]
+        night.release("three")
+        await ui.press("3", "g", "p")
+        await ui.sees("Job 4 blocked")
+        await ui.press("4")
+        await ui.sees("2/4 ")
+        assert "█" in next(row for row in ui.screen.splitlines() if "1 Job 1" in row)
+        await ui.press("1")
+        await ui.sees("Report 2/4 landed · 1 failed · 1 blocked")
+        await ui.press("/", *"Report", "enter", "a")
+        assert "No credit" in ui.prose and night.repository.git("rev-parse", "--short=7", "HEAD") in ui.prose
+        await ui.press("y", "escape")
+        assert "Report" not in ui.prose
+
+
+@pytest.mark.slow
+async def test_an_interrupted_run_carries_on_with_one_key(night):
+    night.script("any", 'await go; echo x > "$name.txt"; echo Done')
+    async with dashboard(night.workspace) as ui:
+        await ui.press("S")
+        await choose_options(ui)
+        await ui.press("y")
+        await ui.sees("2 working")
+    for pid in eventually(lambda: night.holders("drivers")):
+        os.kill(pid, signal.SIGKILL)
+    night.release("go")
+    async with dashboard(night.project.open()) as ui:
+        await ui.sees("The graph run was interrupted")
+        await ui.press("S")
+        await ui.sees("3/3 landed")
+    assert sorted(night.commits) == ["Job 1", "Job 2", "Job 3"]
+
+
+async def test_s_on_a_waiting_task_offers_to_start_it_when_it_is_ready(night):
+    async with dashboard(night.workspace, view="tasks") as ui:
+        await ui.press("j", "s", "w")
+        assert "starts by itself after: Needs nexus:1" in ui.prose and night.started == []
+        await ui.press("k", "space", "space")
+        await ui.until(lambda: night.started == ["2"])
