@@ -3,20 +3,21 @@
 import threading
 from contextlib import suppress
 
-from nexus_tui.core.attention import linked_task
 from nexus_tui.core.base.disk.writes import write_atomic
 from nexus_tui.core.base.errors import Error
-from nexus_tui.core.links import issue_of
+from nexus_tui.core.links import issue_of, task_origin
 from nexus_tui.core.nexus.models import Board, Owner, Plan, Result, Task
 from nexus_tui.core.nexus.tasks import NewTask
 from nexus_tui.core.workspace import Workspace
-from nexus_tui.demo import story
+from nexus_tui.demo import shop, story
 from nexus_tui.demo.project import tell
 
 _BEAT_SECONDS = 0.5
 _BEATS_PER_MOVE = 8
 _BEATS_BEFORE_NEXT_PLAN = 30
 _AT_ONCE = 3
+# The tasks that have code to show are at first left for the user to start.
+_BEATS_LEFT_TO_THE_USER = 320
 
 
 class Agent:
@@ -41,6 +42,8 @@ class Agent:
             tell(self._workspace, story.NEXT)
         elif plan and self._answer(plan):
             return
+        elif work and (graph := self._workspace.graphs.current()) and graph.open:
+            self._hand_over(Board(work.tasks))
         elif work and self._beats % _BEATS_PER_MOVE == 0:
             self._move(plan, Board(work.tasks))
 
@@ -53,24 +56,36 @@ class Agent:
                 return True
         return False
 
+    def _own_tasks(self, board: Board) -> list[Task]:
+        """What a run is doing is left to that run."""
+        runs = self._workspace.observer.refresh("work").durable.latest_for
+        theirs = {key for key, node in runs.items() if node.done or not node.state.closed}
+        return [task for task in board.by_state["working"] if task_origin(task) not in theirs]
+
+    def _hand_over(self, board: Board) -> None:
+        """A graph run would wait for the tasks that this agent has taken, so it finishes them and takes no more."""
+        for task in self._own_tasks(board):
+            self._finish(task)
+
+    def _finish(self, task: Task) -> None:
+        self._workspace.tasks.set_status(
+            task, "completed", result=Result("success", task.acceptance or "Done.")
+        )
+
     def _move(self, plan: Plan | None, board: Board) -> None:
         def decided(task: Task) -> bool:
             issue = issue_of(task, plan)
             return issue is None or issue.decided
 
-        # What a run is doing is left to that run.
-        snapshot = self._workspace.observer.refresh("work")
-        working = [task for task in board.by_state["working"] if not linked_task(snapshot, task)]
-        ready = list(filter(decided, board.by_state["ready"]))
+        working = self._own_tasks(board)
+        kept = shop.EDITS if self._beats < _BEATS_LEFT_TO_THE_USER else ()
+        ready = [task for task in board.by_state["ready"] if decided(task) and task.title not in kept]
         # The security review is left for last, so that the demo has a quiet task to show.
         busy = [task for task in working if task.owner.role != "security"]
         if ready and len(working) < _AT_ONCE:
             self._workspace.tasks.set_status(ready[0], "in_progress")
         elif finishing := busy or (working if not (plan and plan.pending) else []):
-            task = finishing[0]
-            self._workspace.tasks.set_status(
-                task, "completed", result=Result("success", task.acceptance or "Done.")
-            )
+            self._finish(finishing[0])
             self._tick_a_box()
         elif plan and plan.pending:
             self._think_aloud(plan)

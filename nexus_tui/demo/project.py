@@ -1,17 +1,33 @@
 """Builds the demo project through the same services that agents use."""
 
 import os
+import shlex
 import shutil
+import sys
 from pathlib import Path
 
+from nexus_tui.core.base import git
 from nexus_tui.core.base.home import Home
 from nexus_tui.core.nexus.models import Owner, Result
 from nexus_tui.core.nexus.tasks import NewTask
 from nexus_tui.core.workspace import Workspace
-from nexus_tui.demo import story
+from nexus_tui.demo import shop, story
 from nexus_tui.demo.runs import add_project, configure
 
 _MINUTE, _DAY = 60, 86400
+_GIT_SETTINGS = f"""\
+[user]
+name = Demo
+email = demo@shop.example
+[commit]
+gpgSign = false
+[core]
+hooksPath = {os.devnull}
+excludesFile = {os.devnull}
+autocrlf = false
+[maintenance]
+auto = false
+"""
 
 
 def tell(workspace: Workspace, told: story.Story) -> None:
@@ -31,18 +47,36 @@ def tell(workspace: Workspace, told: story.Story) -> None:
         ids.append(workspace.tasks.add(new).value.id)
 
 
-def build(folder: Path, now: float) -> tuple[Path, Home]:
-    """Makes the project and a home of its own in `folder`, as they would be at `now`."""
+def _make_repository(root: Path, committed_at: float) -> None:
+    """The user's own identity, hooks and signing key must have no part in the demo's commits."""
+    script = f"exec {shlex.quote(sys.executable)} -B check.py\n"
+    for name, text in {**shop.FILES, "check.sh": script}.items():
+        (root / name).parent.mkdir(exist_ok=True)
+        (root / name).write_text(text, "utf-8")
+    if shutil.which("git") is None:
+        return
+    git.run(root, "init", "--quiet", "--template=", "--initial-branch=main")
+    with open(root / ".git/config", "a", encoding="utf-8") as config:
+        config.write(_GIT_SETTINGS)
+    dates = dict.fromkeys(("GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE"), f"{committed_at:.0f} +0000")
+    git.run(root, "add", "--", ".", ":!openspec/changes/add-token-sessions")
+    git.run(root, "commit", "--quiet", "--message=Open the shop", env=dates)
+
+
+def build(folder: Path, now: float, beat_seconds: float = 0.6) -> tuple[Path, Home]:
+    """Makes the project and a home of its own in `folder`, as they would be at `now`.
+
+    The stand-in agent pauses for `beat_seconds` after each line of its output.
+    """
     root, home = folder / "shop", Home.at(folder / "home")
-    (root / ".git").mkdir(parents=True)
-    (root / ".git/HEAD").write_text("ref: refs/heads/main\n")
     shutil.copytree(Path(__file__).parent / "files", root / "openspec", copy_function=shutil.copyfile)
     for path in (root / "openspec", *(root / "openspec").rglob("*")):
         path.chmod(0o755 if path.is_dir() else 0o644)
         written = now - (25 * _MINUTE if "add-token-sessions" in path.parts else 2 * _DAY)
         os.utime(path, (written, written))
 
-    configure(home)
+    _make_repository(root, now - 2 * _DAY)
+    configure(home, root, beat_seconds)
     moment = now
     workspace = Workspace(root, home=home, clock=lambda: moment)
     for days, earlier in zip((9, 3), story.EARLIER, strict=True):

@@ -9,7 +9,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from nexus_tui.core.work.store.models import Executor
 from nexus_tui.core.workspace import Workspace
 from nexus_tui.demo.agent import Agent
 from nexus_tui.demo.project import build
@@ -29,7 +28,7 @@ def demo_workspace(*, readonly: bool = False) -> Iterator[Workspace]:
             agent = threading.Thread(target=Agent(backstage).work_until, args=(stop,))
             agent.start()
             try:
-                start_opening_run(backstage, Executor())
+                start_opening_run(backstage)
                 yield Workspace(root, home=home, readonly=readonly)
             finally:
                 stop.set()

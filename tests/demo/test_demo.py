@@ -7,6 +7,8 @@ from nexus_tui.core.doctor import diagnose
 from nexus_tui.core.workspace import Workspace
 from nexus_tui.demo.agent import Agent
 from nexus_tui.demo.project import build
+from nexus_tui.demo.runs import stop_runs
+from tests.support.dashboard import dashboard
 from tests.support.terminal import NEXUS_TUI, Terminal
 
 
@@ -30,6 +32,31 @@ def test_the_agent_waits_for_decisions_answers_them_and_starts_anew(tmp_path):
     assert "Design the receipt" in work()
 
 
+@pytest.mark.slow
+async def test_one_key_runs_the_whole_graph_through_a_retry_a_conflict_and_a_question(tmp_path):
+    root, home = build(tmp_path.resolve(), time.time(), beat_seconds=0)
+    workspace, agent = Workspace(root, home=home), Agent(Workspace(root, home=home))
+
+    async def reaches(ui, text):
+        await ui.until(lambda: agent.beat() or time.sleep(0.1) or text in ui.prose, seconds=180)
+
+    try:
+        async with dashboard(workspace) as ui:
+            await ui.press("S", "y")
+            for question in ("Should the notes", "Should the flag"):
+                await reaches(ui, question)
+                await ui.press("g", "a", *"No", "enter")
+            await ui.until(lambda: workspace.graphs.current().state == "finished", seconds=180)
+    finally:
+        stop_runs(workspace)
+    entries = {each.title: each for each in workspace.graphs.current().entries}
+    assert {each.state for each in entries.values()} == {"landed"}
+    assert entries["Issue and verify tokens"].attempts == 2
+    assert entries["Sign in from the CLI"].attempts + entries["Renew expiring tokens"].attempts == 3
+    routes = (root / "shop/routes.py").read_text()
+    assert "/device" in routes and "/renew" in routes and "<<<" not in routes
+
+
 @pytest.mark.parametrize("ending", [None, signal.SIGTERM, signal.SIGHUP])
 def test_the_demo_answers_and_leaves_nothing_behind(tmp_path, ending):
     with Terminal(*NEXUS_TUI, "--demo", env={"TMPDIR": str(tmp_path)}) as terminal:
@@ -38,13 +65,20 @@ def test_the_demo_answers_and_leaves_nothing_behind(tmp_path, ending):
         terminal.type("dBoth\r")
         terminal.sees("Apply your decision: Both")
         if ending is None:
-            terminal.sees("Answer t2 Should the notes")
+            terminal.sees("Answer 11 Should the notes")
             terminal.type("aWarn them\r")
-            terminal.sees("Review t2")
+            terminal.sees("Review 11")
             terminal.type("a")
             terminal.sees("1 of 1 met")
-            terminal.type("y")
-            terminal.sees("you accepted t2")
+            terminal.type("DGcMention the notes\rb\r")
+            terminal.sees("you sent 11 back")
+            terminal.sees("Review 11")
+            terminal.type("aDs")
+            terminal.sees("# As you asked: Mention the notes")
+            terminal.type("ay")
+            terminal.sees("you accepted 11")
+            terminal.type("4")
+            terminal.sees("landed")
         terminal.process.send_signal(ending) if ending else terminal.type("q")
         assert terminal.exit_status() == (128 + ending if ending else 0)
         assert b"\x1b[?1049l" in terminal.output and b"Traceback" not in terminal.output

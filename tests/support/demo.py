@@ -1,14 +1,12 @@
 """The demo project at a fixed moment, and the keys that lead to each picture of it."""
 
-import json
 from contextlib import asynccontextmanager
+from unittest.mock import patch
 
 from nexus_tui.core.base.clock import to_iso
-from nexus_tui.core.work.agents.transcript import Transcript
-from nexus_tui.core.work.runner.prompts import first_prompt
-from nexus_tui.core.work.store.models import Executor
+from nexus_tui.core.work.runner import runner
+from nexus_tui.core.work.runner.supervisor import supervise
 from nexus_tui.core.workspace import Workspace
-from nexus_tui.demo import standin
 from nexus_tui.demo.project import build
 from nexus_tui.demo.runs import start_opening_run
 from tests.support.dashboard import dashboard
@@ -30,21 +28,23 @@ SCENES = {
     "archive": "5c",
     "answer": "aSay that they may have to",
     "review": "a",
+    "code": [*"aDGkcLink to the notes, not to the help", "enter"],
+    "graph": "S",
     "projects": "8jjjj",
     "workspaces": "jj",
 }
 
 
 def still_demo(folder, scene):
-    root, home = build(folder.resolve(), MOMENT)
+    root, home = build(folder.resolve(), MOMENT, beat_seconds=0)
     if scene == "doctor":
         (root / ".nexus/history.json").write_bytes(
             b"\xef\xbb\xbf" + (root / ".nexus/history.json").read_bytes()
         )
         (root / "openspec/changes/limit-sign-in-attempts/.openspec.yaml").write_text("schema: [spec-driven\n")
     workspace = Workspace(root, home=home, clock=lambda: MOMENT)
-    if scene in ("now", "runs", "answer", "review"):
-        play_run(Workspace(root, home=home, clock=lambda: MOMENT - 120), answered=scene == "review")
+    if scene in ("now", "runs", "answer", "review", "code"):
+        play_run(Workspace(root, home=home, clock=lambda: MOMENT - 120), answered=scene in ("review", "code"))
     if scene == "workspaces":
         other = Project(root.with_name("billing")).fill(
             plan=plan(
@@ -58,16 +58,16 @@ def still_demo(folder, scene):
 
 
 def play_run(workspace, answered):
-    """The stand-in's turns, reported from here: a supervisor would go by the real clock."""
-    work, run = WorkDriver(workspace), start_opening_run(workspace, Executor(kind="external"))
-    for turn in range(1 + answered):
-        if turn:
-            work.as_user(run.task_id, "resolve_wait", waitId="w1", resolution="Say that they may have to.")
-        log = []
-        transcript = Transcript(log.append, 1000, preset=True)
-        for event in standin.work(workspace.work.read(lambda tx: first_prompt(tx, run))):
-            transcript.sinks[0](json.dumps(event).encode() + b"\n")
-        work.report(run.id, transcript.response, transcript="".join(log[:-1]).rstrip())
+    """The opening run, supervised from here: a detached supervisor would go by the real clock."""
+    started = []
+    with patch.object(runner, "start_supervisor", lambda _, *run: started.append(run)):
+        run = start_opening_run(workspace)
+        for turn in range(1 + answered):
+            if turn:
+                answer = "Say that they may have to."
+                WorkDriver(workspace).as_user(run.task_id, "resolve_wait", waitId="w1", resolution=answer)
+            with started.pop()[1]:
+                supervise(workspace.work.ledger, run.id, workspace.work.task_lists)
 
 
 @asynccontextmanager

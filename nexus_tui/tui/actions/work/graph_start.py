@@ -70,9 +70,12 @@ def _entries(plan: GraphPlan) -> Iterator[Para]:
         {each.key: entry_name(each) for each in entries},
         len({each.agent for each in entries}) > 1,
     )
+    held = {each.key for each in entries if each.state not in ("pending", "landed")}
     for entry in entries:
         needs = " ".join(names[key] for key in entry.needs if key in names)
-        state = "" if entry.state == "pending" else f"\n{entry.reason or entry.state}"
+        # The reason is given once, on the task that holds the others up.
+        why = "  held up" if held.intersection(entry.needs) else f"\n{entry.reason or entry.state}"
+        state = why if entry.key in held else ""
         spans = line(
             entry.title, dim(needs and f"  ← {needs}"), dim(f"  {entry.agent}" * several), Span(state, "warn")
         )
