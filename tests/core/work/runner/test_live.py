@@ -142,6 +142,16 @@ def test_the_time_limit_stands_still_while_a_request_waits(stage, work, monkeypa
     assert work.ended(run)["run"]["status"] == "succeeded"
 
 
+def test_a_secret_is_in_neither_a_requests_title_nor_its_grant(stage, work, monkeypatch):
+    monkeypatch.setenv("SHOP_TOKEN", "made-up-token")
+    run = stage.start("claude", [claude_asks(command="login made-up-token"), "receive", RESULT])
+    request = stage.requests.next()
+    assert (request.title, request.body) == ("login [hidden]", "login made-up-token")
+    stage.requests.answer(request, Answer("always"))
+    work.ended(run)
+    assert stage.grants == ["Always in that conversation: Bash(login [hidden])"]
+
+
 def test_a_request_holds_up_only_its_own_run(stage, work):
     work.configure("[runs]\nat_once = 2")
     work.agent("print('Free')", "other")

@@ -48,6 +48,8 @@ class Channel:
         if self._user is None:
             reply(_NOBODY)
             return
+        # The title also goes into notifications. The body is shown only in the dialog, and must be exact.
+        request = request._replace(title=self._transcript.secrets.hide(request.title))
         try:
             ticket = self._user.store.post(
                 self._user.session._replace(process=identify(os.getpid())), request
