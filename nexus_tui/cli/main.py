@@ -12,10 +12,10 @@ from nexus_tui.cli.output import fail
 from nexus_tui.cli.run_options import add_graph_commands
 from nexus_tui.core.base.crashes import log_crash
 from nexus_tui.core.base.errors import Error
+from nexus_tui.core.base.tabs import TAB_NAMES
 from nexus_tui.tools.profiles import GROUPS, PROFILES
 
 AGENTS = ("claude", "codex", "gemini", "opencode")
-VIEWS = ("now", "plan", "tasks", "runs", "specs", "history", "doctor", "projects")
 
 
 def _root_option(dest: str, completer: object) -> argparse.ArgumentParser:
@@ -53,7 +53,7 @@ def build_parser(
     )
     parser.add_argument("--version", action="version", version=f"nexus-tui {__version__}")
     parser.add_argument(
-        "--view", choices=VIEWS, default="now", metavar="NAME", help=f"start on {', '.join(VIEWS)}"
+        "--view", choices=TAB_NAMES, default="now", metavar="NAME", help=f"start on {', '.join(TAB_NAMES)}"
     )
     parser.add_argument("--readonly", action="store_true", help="hide and refuse every write")
     parser.add_argument(

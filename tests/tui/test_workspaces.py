@@ -249,3 +249,18 @@ def test_open_tasks_of_a_removed_worktree_are_named_in_doctor(project):
     assert [each["message"] for each in found if each["code"] == "work_stranded"] == [
         f"{billing.root} is gone, but has open tasks: t2"
     ]
+
+
+async def test_the_keys_that_make_or_close_something_act_in_the_rows_worktree(project):
+    billing = worktree(project, "billing", issue(1, "There?"))
+    before = project.bytes(PLAN)
+    async with dashboard(project.workspace) as ui:
+        await ui.sees("There? billing")
+        await ui.press("j", "n", *"More?", "enter", "t", *"Ship", "enter")
+        assert [each["title"] for each in billing.json(PLAN)["issues"]] == ["There?", "More?"]
+        assert WorkDriver(billing.workspace).get("t1")["task"]["workspace"] == str(billing.root)
+        await ui.press("N", *"Taxes", "tab", *"Which?", "enter")
+        assert billing.json(PLAN)["topic"] == "Taxes" and "Which?" in ui.cursor
+        await ui.press("c", "y")
+        assert not billing.has(PLAN) and ui.screen.startswith("shop")
+    assert project.bytes(PLAN) == before
