@@ -26,7 +26,7 @@ TRACKER_STALE_SECONDS = 2 * 3600
 
 
 def needs(snapshot: Snapshot, now: float) -> list[Need]:
-    """Everything that needs the user, most pressing first. The answer stands for `FRESH_SECONDS`."""
+    """Everything that needs the user, most pressing first. The result is reused for `FRESH_SECONDS`."""
     at, found = snapshot.derived.get("needs", (-math.inf, []))
     if abs(now - at) >= FRESH_SECONDS:
         parts = (
@@ -66,7 +66,7 @@ def tally(found: list[Need]) -> int:
 
 
 def quiet_since(snapshot: Snapshot, task: Task, now: float) -> float | None:
-    """When a working task last changed, if that is long ago. Tasks have no heartbeat, so it may be busy."""
+    """When a working task last changed, if that is long ago. Its agent sends no sign of life, so it may be busy."""
     mark = snapshot.activity.tasks.get(task.key) if task.working else None
     if mark and snapshot.work and now - mark.touched >= snapshot.config.quiet_minutes * 60:
         return None if linked_task(snapshot, task) else mark.touched
@@ -74,7 +74,7 @@ def quiet_since(snapshot: Snapshot, task: Task, now: float) -> float | None:
 
 
 def linked_task(snapshot: Snapshot, task: Task) -> TaskNode | None:
-    """The open durable task that does this one's work, and so knows better how it is going."""
+    """The open durable task that was made from this Nexus task. Its state is the more exact of the two."""
     linked = snapshot.durable.linked
     return linked.get(links.task_origin(task)) if linked else None
 
@@ -100,7 +100,7 @@ def live_runs(snapshot: Snapshot) -> list[TaskNode]:
 
 
 def at_work(snapshot: Snapshot) -> list[Task | TaskNode]:
-    """A Nexus task that has a durable one counts as that one alone."""
+    """A Nexus task and the durable task that was made from it are counted once."""
     return [*unlinked_workers(snapshot), *live_runs(snapshot)]
 
 

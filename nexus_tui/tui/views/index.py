@@ -29,9 +29,9 @@ class Entry(NamedTuple):
     name: str
     ref: str
     keys: tuple[Hashable, ...]
-    """Each but the last is opened to find the next."""
+    """The way to the object: the key of a row in the tab, then of a row in the view that it opens, and so on."""
     opened: bool = False
-    """The last is opened too."""
+    """The object itself is opened too."""
 
 
 def entries(scene: Scene) -> Iterator[Entry]:

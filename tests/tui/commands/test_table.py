@@ -2,6 +2,7 @@
 
 import ast
 import pkgutil
+import re
 from pathlib import Path
 
 import pytest
@@ -62,3 +63,10 @@ def test_every_tab_has_its_view(name):
 def test_the_released_kinds_of_need_keep_their_names_and_their_order():
     released = "urgent answer approve decide review automation failed stuck overdue quiet error invalid close finished"
     assert " ".join(kind for kind in Kind if kind in released.split()) == released
+
+
+def test_no_kind_of_need_is_compared_with_a_string():
+    """A member of `Kind` is a string too, so the type checker would let a misspelt one pass."""
+    paths = Path(tui.__file__).parents[1].rglob("*.py")
+    compared = re.compile(r"""need\.kind (?:[!=]=|(?:not )?in) [({\[]?["']""")
+    assert not [path.name for path in paths if compared.search(path.read_text(encoding="utf-8"))]
