@@ -37,6 +37,8 @@ async def test_a_new_agent_is_live_and_is_answered_steered_and_taken_over(
         await ui.sees("allow")
         await ui.press("y")
         await ui.until(lambda: work.get("t1")["authorityGrants"])
+        await ui.press("3", "enter")
+        await ui.sees("Once: make deploy")
         await ui.press("4")
         await ui.press("i", *"Go on", "enter")
         await ui.until(lambda: b"The user says: Go on" in project.bytes("heard.jsonl"))

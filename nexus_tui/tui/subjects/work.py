@@ -23,6 +23,8 @@ _NEEDS = {kind: Span(kind.spec.task_status, kind.spec.tone) for kind in Kind if 
 _CLOSERS: dict[str | None, str] = {"user": "you", "agent": "an agent", "system": "the judge"}
 _ATTEMPTS_SHOWN = 5
 
+_GRANTS_SHOWN = 10
+
 
 class Runnable(Subject):
     """Something that an agent can be started on."""
@@ -209,6 +211,9 @@ class DurableTaskSubject(NodeSubject[TaskNode], Runnable):
         yield from field(
             "Approvals", "; ".join(each + " (given)" * (each in granted) for each in task.approvals)
         )
+        allowed = [each.capability for each in state.grants if each.run_id]
+        earlier = [f"{len(allowed) - _GRANTS_SHOWN} earlier"] * (len(allowed) > _GRANTS_SHOWN)
+        yield from field("Allowed", "; ".join(earlier + allowed[-_GRANTS_SHOWN:]))
         if not state.closed:
             judged = scene.snapshot.config.judge and contract.acceptance_criteria
             by_itself = judged and contract.acceptance_policy == "verified_auto"
