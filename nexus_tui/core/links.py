@@ -29,7 +29,7 @@ _KINDS_BY_PREFIX = {
     "app": "app",
 }
 
-WRITING, REVISING, VERIFYING = "write", "revise", "verify"
+WRITING, REVISING, REBASING, VERIFYING = "write", "revise", "rebase", "verify"
 """What an agent may do for a change besides implementing it."""
 
 BoxIdentity = tuple[str, str, int]

@@ -72,6 +72,7 @@ async def test_a_conflict_is_handed_to_an_agent(project, work):
         await ui.press("b", "a")
         await ui.until(lambda: ui.browser.scene.snapshot.durable.board.tasks)
         (node,) = ui.browser.scene.snapshot.durable.board.tasks
+    assert node.state.task.origin.works_in_place
     objective = node.state.task.contract.objective
     assert node.title == "Rebase tune" and node.state.run and CLASH in objective and THEIRS in objective
 

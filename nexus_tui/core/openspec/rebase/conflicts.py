@@ -21,6 +21,11 @@ class RebaseConflict(NamedTuple):
     sides: dict[Side, str]
     """The text that results from choosing each side."""
 
+    @property
+    def description(self) -> str:
+        sides = "".join(f"\n\n--- {side}\n{text or '(deleted)'}" for side, text in self.sides.items())
+        return f"[{self.id}] {self.spec}, “{self.requirement}”: {self.question}.{sides}"
+
 
 def with_markers(conflict: RebaseConflict) -> str:
     """Both sides in one text, as git would leave them, for a person to edit."""

@@ -159,36 +159,14 @@ class _DeltaRebase:
         return ancestry.current if looks_stale else None
 
 
-def _described(conflict: RebaseConflict) -> str:
-    sides = "".join(f"\n\n--- {side}\n{text or '(deleted)'}" for side, text in conflict.sides.items())
-    return f"[{conflict.id}] {conflict.spec}, “{conflict.requirement}”: {conflict.question}.{sides}"
-
-
-def instructions_for_agent(plan: RebasePlan, decided: list[tuple[RebaseConflict, str]]) -> str:
-    """The objective of a task that resolves the plan's conflicts. `decided` are those that the user has settled."""
-    folder = plan.root.changes / plan.name
-    task = (
-        f"The OpenSpec change in {folder} has fallen behind the specs in {plan.root.specs}. Bring its deltas "
-        "up to date, so that archiving it keeps both what the change means and what the specs say now. Read its "
-        "proposal first. Edit only the change's own files under specs/. A MODIFIED block replaces the whole "
-        "requirement, so it must hold every scenario that the spec has, under the same name.\n\n"
-        f"If you can run commands: `nexus-tui openspec rebase {plan.name} --yes` merges all that does not conflict, "
-        "and `--resolve ID=change` keeps the delta's text for a conflict, once you have made that text right.\n\n"
-        "These are the conflicts:"
-    )
-    settled = (
-        f"In “{conflict.requirement}” the user has already chosen this text:\n{text or '(deleted)'}"
-        for conflict, text in decided
-    )
-    return "\n\n".join([task, *map(_described, plan.conflicts), *settled])
-
-
 def conflict_refusal(plan: RebasePlan) -> Refusal:
     heading = f"{plan.name} has {count(len(plan.conflicts), 'conflict')}, so nothing was written."
     fix = (
         f"Choose a side for each, as in --resolve {plan.conflicts[0].id}=change, or rebase in the dashboard."
     )
-    return Refusal("rebase_conflict", "\n\n".join([heading, *map(_described, plan.conflicts)]), fix=fix)
+    return Refusal(
+        "rebase_conflict", "\n\n".join([heading, *(each.description for each in plan.conflicts)]), fix=fix
+    )
 
 
 def execute(plan: RebasePlan) -> Rewrite:

@@ -5,17 +5,18 @@ from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
 
+from nexus_tui.core import change_briefs as briefs
 from nexus_tui.core.base.errors import Error
 from nexus_tui.core.base.text import count
 from nexus_tui.core.drafts import Draft
 from nexus_tui.core.openspec.live.models import Change
 from nexus_tui.core.openspec.parse.markdown import Text
 from nexus_tui.core.openspec.rebase.conflicts import RebaseConflict, Side, with_markers
-from nexus_tui.core.openspec.rebase.rebase import RebasePlan, instructions_for_agent
-from nexus_tui.core.work.tasks.requests import NewTask
+from nexus_tui.core.openspec.rebase.rebase import RebasePlan
 from nexus_tui.core.workspace import Workspace
 from nexus_tui.tui.actions.batch import Job, Wording, confirm_each
-from nexus_tui.tui.actions.work.runs import with_agent
+from nexus_tui.tui.actions.openspec.sources import brief_source
+from nexus_tui.tui.actions.work.runs import start_from
 from nexus_tui.tui.commands.areas.spec_history import REBASE, change_of
 from nexus_tui.tui.commands.handlers import handles
 from nexus_tui.tui.commands.target import Target
@@ -98,9 +99,7 @@ class Rebasing:
         )
         more = (
             Option("e", "edit", lambda _: self._edit(conflict)),
-            Option(
-                "a", "agent", lambda _: with_agent(self._ui, self._target, partial(self._hand_over, plan))
-            ),
+            Option("a", "agent", lambda _: self._hand_over(plan)),
         )
         return Choose(self._target, page, (*sides, *more))
 
@@ -125,17 +124,13 @@ class Rebasing:
             await self._answer(conflict, written)
 
     async def _hand_over(self, plan: RebasePlan) -> None:
-        new = NewTask(
-            title=f"Rebase {self._change.label}",
-            objective=instructions_for_agent(plan, self._decided),
-            acceptance_criteria=tuple(
-                f"The delta's “{name}” keeps what both the change and the spec meant"
-                for name in dict.fromkeys(each.requirement for each in plan.conflicts)
-            ),
-            create_mode="start",
+        async def started() -> None:
+            self._ui.say("An agent is resolving the conflicts. Its result will come to Now.")
+
+        brief = partial(briefs.rebase, conflicts=plan.conflicts, decided=self._decided)
+        await start_from(
+            self._ui, self._target, brief_source(self._target.workspace, self._change, brief), started
         )
-        start = partial(self._target.workspace.work.create_task, new)
-        await self._ui.write(self._target, f"asked an agent to rebase {self._change.label}", start, "work")
 
     async def _write(self, plan: RebasePlan) -> None:
         write = partial(self._service.rebase, plan)
