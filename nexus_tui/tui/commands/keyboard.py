@@ -1,16 +1,21 @@
 """Which command a key means, and which keys the footer shows."""
 
 from dataclasses import replace
+from functools import lru_cache
+from typing import Any
 
 from nexus_tui.tui.commands import available
 from nexus_tui.tui.commands.areas.general import BACK, HELP, PALETTE, QUIT
 from nexus_tui.tui.commands.available import Offer
+from nexus_tui.tui.commands.command import Command
 from nexus_tui.tui.commands.rules import Here, RowRule
 from nexus_tui.tui.commands.stale_key_guard import StaleKeyGuard
 from nexus_tui.tui.commands.table import COMMANDS
 from nexus_tui.tui.inputs import Input
 from nexus_tui.tui.present.bars import Hint
-from nexus_tui.tui.present.keys import key_name
+from nexus_tui.tui.present.keys import Keys, key_name
+
+_SAMPLE = 12
 
 
 class Keyboard:
@@ -37,11 +42,18 @@ class Keyboard:
         return offer
 
 
+@lru_cache(maxsize=2)
+def _for_the_footer(keys: Keys) -> list[Command[Any]]:
+    """The commands that have a label, and those that could take a key away from one."""
+    labelled = {key for each in COMMANDS.values() if each.label for key in keys.of[each.id][:1]}
+    return [each for each in COMMANDS.values() if labelled.intersection(keys.of[each.id])]
+
+
 def footer_hints(here: Here) -> list[Hint]:
     keys = here.scene.keys
     offered = [
         each.command
-        for each in available.offers(here)
+        for each in available.offers(replace(here, sample=_SAMPLE), _for_the_footer(keys))
         if not (each.command.writes and here.scene.readonly)
         # While rows are marked, the keys that take them must not be crowded out.
         and (not here.marked or each.group or each.command in (BACK, PALETTE))

@@ -4,10 +4,11 @@ Every rule takes `unless`, a function that returns why the command does not appl
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, ClassVar, Generic, cast
+from weakref import WeakKeyDictionary
 
 from typing_extensions import TypeVar
 
@@ -49,6 +50,8 @@ class Here:
     nested: bool = False
     """The view was opened from another one."""
     in_palette: bool = False
+    sample: int | None = None
+    """Only this many of a group's rows are looked at. The footer is drawn at every key, and must not read all."""
 
     @cached_property
     def item(self) -> Item:
@@ -63,12 +66,13 @@ class Here:
     def group(self) -> list[Item]:
         """The marked rows, or else the needs behind the folded row under the cursor. Usually it is empty."""
         rows = self.marked or ([self.row] if self.row and self.row.need and self.row.need.folded else [])
-        items = (each for row in rows for each in self._items_behind(row))
+        items = (each for row in rows[: self.sample] for each in self._items_behind(row))
         return list({(each.scene, each.subject.key): each for each in items if each.subject}.values())
 
-    @property
+    @cached_property
     def spans_workspaces(self) -> bool:
-        return bool(self.item.need and len({each.root for each in self.item.need.folded}) > 1)
+        folded = self.item.need.folded if self.item.need and self.scene.others else ()
+        return len({each.root for each in folded}) > 1
 
     def item_for(self, need: Need) -> Item:
         home = self.scene.at(need.root) or self.scene
@@ -76,7 +80,7 @@ class Here:
 
     def _items_behind(self, row: Row) -> list[Item]:
         return (
-            list(map(self.item_for, row.need.folded))
+            list(map(self.item_for, row.need.folded[: self.sample]))
             if row.need and row.need.folded
             else [self._item_of(row)]
         )
@@ -85,7 +89,7 @@ class Here:
         subject, home = row.subject, self.scene
         if isinstance(subject, OtherWorkspaceRow | WorkspaceSubject):
             home = self.scene.at(subject.home.snapshot.paths.root) or subject.home
-        elif row.need and len(roots := {each.root for each in row.need.folded}) == 1:
+        elif row.need and self.scene.others and len(roots := {each.root for each in row.need.folded}) == 1:
             home = self.scene.at(roots.pop()) or home
         inner = subject.inner if isinstance(subject, OtherWorkspaceRow) else subject
         return Item(inner, home, row.need, row.need.title if row.need else plain(row.left))
@@ -187,16 +191,31 @@ class FirstNeed(Rule[S]):
     ) -> None:
         """`missing` is what to say when there is no such need."""
         self._class, self._wanted, self.tabs, self._missing = subject_class, wanted, tabs, missing
+        self._answers: WeakKeyDictionary[Scene, dict[int, tuple[Sequence[Need], Need | None]]] = (
+            WeakKeyDictionary()
+        )
 
     def match(self, here: Here) -> Item[S] | str:
         listed = not here.reading and here.view.tab in self.tabs
         if not (listed or here.in_palette):
             return ""
         for needs in here.view.within_reach(here.scene) if listed else [here.scene.needs]:
-            for item in map(here.item_for, needs):
-                if isinstance(item.subject, self._class) and self._wanted(cast("Item[S]", item)):
-                    return cast("Item[S]", item)
+            if item := self._first(needs, here):
+                return item
         return self._missing
+
+    def _first(self, needs: Sequence[Need], here: Here) -> Item[S] | None:
+        # There may be thousands of needs, and the answer holds for as long as the scene does.
+        answers = self._answers.setdefault(here.scene, {})
+        if id(needs) not in answers:
+            items = (
+                cast("Item[S]", item)
+                for item in map(here.item_for, needs)
+                if isinstance(item.subject, self._class)
+            )
+            answers[id(needs)] = (needs, next((item.need for item in items if self._wanted(item)), None))
+        need = answers[id(needs)][1]
+        return cast("Item[S]", here.item_for(need)) if need else None
 
 
 class InPalette(Rule[Subject | None]):
