@@ -60,12 +60,12 @@ def _run(args: Namespace, selects: bool) -> int:
         _tell(args, graph, run_text.status_text(graph))
         return 0
     if args.detach and graph.driven:
-        graphs.detach(graph, lease)
+        graphs.driver.detach(graph, lease)
         _tell(args, graph, "\nIt runs in the background. `nexus-tui report` shows how it is going.")
         return 0
     graph = _follow(workspace, graph, lease, args)
     if not graph.driven:
-        graphs.settle(graph)
+        graphs.driver.settle(graph)
         workspace.notify(wait=True)
         _tell(args, graph, run_text.ending_text(graph))
     return 0 if graph.landed == len(graph.entries) else 1
@@ -84,7 +84,7 @@ def _follow(workspace: "Workspace", graph: "GraphRun", lease: "Lease | None", ar
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(number) != signal.SIG_IGN:
             signal.signal(number, catch)
-    rounds = workspace.graphs.drive(graph.id, lease, lambda: bool(caught))
+    rounds = workspace.graphs.driver.drive(graph.id, lease, lambda: bool(caught))
     with closing(rounds), progress(sys.stderr if args.json else sys.stdout, ascii_only=args.ascii) as show:
         for graph in rounds:
             if signal.SIGHUP in caught:

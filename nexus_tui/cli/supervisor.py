@@ -42,7 +42,7 @@ def main(config: str, data: str, root: str, job: str, descriptor: str) -> int:
                 landings.work_off(work.ledger, work.task_lists, root, work.serve, linger=True)
         elif job.startswith(GraphRun.prefix):
             with launcher.fork_server():
-                for _ in workspace.graphs.drive(
+                for _ in workspace.graphs.driver.drive(
                     job, Lease(work.ledger.drivers.path(root, job), int(descriptor))
                 ):
                     workspace.notify()

@@ -48,10 +48,10 @@ class FollowUp:
         with suppress(Error):
             self._close_outlived()
         for workspace, graph_id in graphs:
-            from nexus_tui.core.graphs.service import Graphs
+            from nexus_tui.core.graphs.driver import Driver
 
             with suppress(Error):
-                Graphs(self._linked_tasks_in(workspace)).wake(graph_id)
+                Driver(self._linked_tasks_in(workspace)).wake(graph_id)
 
     def _close_outlived(self) -> None:
         if self._work.read(_outlived):

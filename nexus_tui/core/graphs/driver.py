@@ -1,0 +1,140 @@
+"""Keeps a graph run moving. While it is going, one process holds its lease and takes its steps: its *driver*."""
+
+import time
+from collections.abc import Callable, Generator
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+from nexus_tui.core.base.errors import BadFile
+from nexus_tui.core.graphs import step
+from nexus_tui.core.graphs.candidates import Candidates
+from nexus_tui.core.linked_tasks import LinkedTasks
+from nexus_tui.core.work.ledger import PASSING
+from nexus_tui.core.work.runner import launcher
+from nexus_tui.core.work.store.graphs import GraphRun
+from nexus_tui.core.work.store.leases import Lease
+from nexus_tui.core.work.store.transaction import Transaction
+
+_POLL_SECONDS = 0.015
+_ROUND_SECONDS = 1.0
+"""How often a driver looks at the clock and at the trackers while `work.db` stays the same."""
+_SETTLE_SECONDS = 30.0
+_UNREADABLE_SECONDS = 5.0
+
+
+class Driver:
+    def __init__(self, linked: LinkedTasks) -> None:
+        self._linked, self._work, self._ledger = linked, linked.work, linked.work.ledger
+
+    def is_interrupted(self, graph: GraphRun) -> bool:
+        return graph.state == "running" and not self._ledger.drivers.is_held(graph.workspace, graph.id)
+
+    def change(self, change: Callable[[Transaction], GraphRun]) -> tuple[GraphRun, Lease | None]:
+        """Changes a graph run and takes a step. The lease comes back if it now needs a driver and has none."""
+        if not self._ledger.database.path.exists():
+            self._work.rehearse(change)  # A refusal should not leave a database behind.
+        with self._ledger.writing("system") as tx:
+            graph = change(tx)
+            if graph.open:
+                graph = step.take_step(tx, graph, self._candidates(tx, graph))
+            return graph, self._ledger.drivers.take(graph.workspace, graph.id) if graph.driven else None
+
+    def wake(self, graph_id: str) -> None:
+        """Lets a graph run that waited for the user go on, if it now can."""
+        if self._has_work(graph_id):
+            self.detach(*self.change(lambda tx: tx.get(GraphRun, graph_id)))
+
+    def drive(
+        self, graph_id: str, lease: Lease | None, hurry: Callable[[], bool] = lambda: False
+    ) -> Generator[GraphRun, None, None]:
+        """Yields the graph run whenever it may have changed, until it is at rest.
+
+        Without the lease it only helps, and takes the lease if the driver dies. If the caller leaves early, a
+        detached process takes over. `hurry` can cut the wait for the next change short.
+        """
+        workspace, unreadable_since = str(self._ledger.root), None
+        try:
+            while True:
+                stamp = self._ledger.database.stamp()
+                with suppress(*PASSING):
+                    # Another program may be halfway through writing a tracker, which is no reason to give up.
+                    if self._trackers_readable(graph_id):
+                        unreadable_since = None
+                    else:
+                        unreadable_since = unreadable_since or time.monotonic()
+                    if unreadable_since is None or time.monotonic() - unreadable_since > _UNREADABLE_SECONDS:
+                        self._step(graph_id)
+                    self._work.serve()
+                    graph = self._get(graph_id)
+                    if not graph.driven or (lease is None and self.is_interrupted(graph)):
+                        # Leases change hands only in a write transaction, so a run that is woken now gets a driver.
+                        with self._ledger.writing("system") as tx:
+                            graph = tx.get(GraphRun, graph_id)
+                            if graph.driven:
+                                lease = lease or self._ledger.drivers.take(workspace, graph_id)
+                            elif lease:
+                                lease.release()
+                                lease = None
+                    yield graph
+                    if not graph.driven:
+                        return
+                if lease:
+                    lease.beat()
+                self._await_change(stamp, hurry)
+        except GeneratorExit:
+            self.detach(self._get(graph_id), lease)
+            raise
+
+    def detach(self, graph: GraphRun, lease: Lease | None) -> None:
+        if lease:
+            launcher.detach(self._ledger.home, graph.workspace, graph.id, lease)
+
+    def settle(self, graph: GraphRun) -> None:
+        """Waits until the supervisors of its ended runs have stored their agents' work and updated the originals."""
+        deadline = time.monotonic() + _SETTLE_SECONDS
+        ended = self._work.read(
+            lambda tx: [run for entry in graph.entries for run in entry.runs(tx)[-1:] if not run.active]
+        )
+        for run in ended:
+            while self._ledger.leases.is_held(run.workspace, run.id) and time.monotonic() < deadline:
+                time.sleep(_POLL_SECONDS)
+        self._work.serve()
+
+    def _await_change(self, stamp: tuple[int, int], hurry: Callable[[], bool]) -> None:
+        began = time.monotonic()
+        while (
+            time.monotonic() - began < _ROUND_SECONDS
+            and self._ledger.database.stamp() == stamp
+            and not hurry()
+        ):
+            time.sleep(_POLL_SECONDS)
+
+    def _trackers_readable(self, graph_id: str) -> bool:
+        if any(entry.key.startswith("nexus/") for entry in self._get(graph_id).entries):
+            try:
+                self._linked.board()
+            except BadFile:
+                return False
+        return True
+
+    def _get(self, graph_id: str) -> GraphRun:
+        return self._work.read(lambda tx: tx.get(GraphRun, graph_id))
+
+    def _candidates(self, tx: Transaction, graph: GraphRun) -> Candidates:
+        return Candidates(tx, replace(self._linked, start=Path(graph.start)))
+
+    def _has_work(self, graph_id: str) -> bool:
+        """Finding out takes no write lock."""
+        with self._ledger.reading() as tx:
+            graph = tx.get(GraphRun, graph_id)
+            if not graph.open:
+                return False
+            after, decision = step.look(tx, graph, self._candidates(tx, graph))
+            return bool(decision.start or decision.cancel) or after != graph
+
+    def _step(self, graph_id: str) -> None:
+        if self._has_work(graph_id):
+            with self._ledger.writing("system") as tx:
+                if (graph := tx.get(GraphRun, graph_id)).open:
+                    step.take_step(tx, graph, self._candidates(tx, graph))
