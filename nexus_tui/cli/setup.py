@@ -8,7 +8,8 @@ from nexus_tui.core.base.errors import Conflict, InvalidInput, ReadOnly
 from nexus_tui.core.base.home import Home
 from nexus_tui.core.sessions.models import AGENT_TITLES
 from nexus_tui.core.sessions.setup.agents import AGENTS
-from nexus_tui.core.sessions.setup.installation import PROFILE, Installation, Plan, own_program
+from nexus_tui.core.sessions.setup.installation import Installation, Plan, own_program
+from nexus_tui.core.sessions.setup.servers import PROFILE
 
 
 def run(args: Namespace) -> int:
@@ -24,9 +25,9 @@ def run(args: Namespace) -> int:
         )
 
     plan = make_plan()
-    if replace_server and not (args.remove or plan.replaces_server):
+    if replace_server and not (args.remove or plan.plugin == "replaced"):
         raise InvalidInput(f"{title}'s settings have no Nexus plugin whose server can be replaced")
-    if plan.can_replace_server:
+    if plan.plugin == "replaceable":
         say(f"{title} has a Nexus plugin. nexus-tui can stand in for that plugin's server, with the")
         say("same tools under the same names, and it never overwrites a damaged file.")
         if asks and sys.stdin.isatty():
@@ -38,7 +39,7 @@ def run(args: Namespace) -> int:
     _show(plan)
     if not plan.changes:
         if not (args.dry_run or args.readonly):
-            installation.apply(plan, removing=args.remove)
+            installation.apply(plan)
         say(f"{title} {'has no entries of ours' if args.remove else 'is set up already'}.")
         return 0
     if args.dry_run:
@@ -53,7 +54,7 @@ def run(args: Namespace) -> int:
     fresh = make_plan()
     if [each.entries for each in fresh.changes] != [each.entries for each in plan.changes]:
         raise Conflict(f"{title}'s settings changed in the meantime. Nothing was written; try again")
-    if backups := installation.apply(fresh, removing=args.remove):
+    if backups := installation.apply(fresh):
         say(f"The files as they were are in {backups}")
     say("Removed." if args.remove else f"{title} is set up. {AGENTS[args.agent].afterwards}")
     return 0

@@ -120,6 +120,11 @@ def test_beside_a_nexus_plugin_its_profile_is_offered_and_can_be_taken_back(setu
     assert contents("codex")[1] == text
 
 
+def test_another_server_named_nx_is_no_nexus_plugin(setup):
+    write(AGENTS["opencode"].files().servers, '{"mcp": {"nx": {"command": ["npx", "nx", "mcp"]}}}')
+    assert "Nexus" not in setup("opencode", "--yes")
+
+
 def test_beside_claude_codes_nexus_plugin_ours_leaves_those_tools_out(setup):
     write(AGENTS["claude"].files().hooks, '{"enabledPlugins": {"claude-nexus@nexus": true}}')
     assert "mcp --tools openspec,work" in setup("claude", "--yes")

@@ -8,6 +8,7 @@ from nexus_tui.core.workspace import Workspace
 from tests.support.agents import QUESTION, decision
 from tests.support.dashboard import dashboard
 from tests.support.repository import Repository
+from tests.support.terminal import NEXUS_TUI, Terminal
 
 COMMAND = Request(
     "permission", "make", "make", "command", (), (), ("allow", "always", "refuse"), "make *", True
@@ -132,6 +133,16 @@ async def test_an_agent_in_another_worktree_is_shown_once_and_answered(tmp_path,
         await ui.press("2")
         assert decision(waiting)["updatedInput"]["answers"] == {"Which colour?": "Blue"}
         await ui.sees("1 working")
+
+
+@pytest.mark.slow
+def test_a_request_counts_in_the_title_and_rings(project, asker):
+    with Terminal(*NEXUS_TUI, cwd=project.root) as terminal:
+        terminal.sees("nexus-tui setup")
+        terminal.forget()
+        asker()
+        terminal.emits("\x1b]2;(1) shop")
+        terminal.emits("\a")
 
 
 def test_status_counts_agents(project, stand_in, asker, capsys):

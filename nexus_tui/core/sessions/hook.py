@@ -79,12 +79,14 @@ def _apply(event: Event, session: Session, now: float) -> Session:
         else [each for each in open_ones if each.call == event.closes][:1]
     )
     state = event.state or session.state
+    # Nothing of a request is kept once it is answered, not even as what the agent is doing.
+    doing = "" if event.request else event.doing
     return session._replace(
         state=state,
         since=now if state != session.state or event.prompt or event.said else session.since,
         updated=now,
         prompt=session.prompt if event.prompt is None else event.prompt[:_LONGEST_WORDS],
-        doing=session.doing if event.doing is None else event.doing,
+        doing=session.doing if doing is None else doing,
         said=event.said[:_LONGEST_WORDS] if event.state else session.said,
         requests=tuple(each for each in session.requests if each not in closed),
     )

@@ -55,7 +55,7 @@ class AgentSubject(Subject):
             return self.request_page(scene, tuple(asked))
         title = f"{self.title} {_STATES.get(session.state, 'is working')}"
         prompt = brief(session.prompt.strip(), _PROMPT_SHOWN)
-        paras = (*field("Now", session.doing), *field("You said", prompt), *self._folder(scene))
+        paras = (*field("Latest", session.doing), *field("You said", prompt), *self._folder(scene))
         if session.said:
             return Page(title, (dim(scene.age(session.since)),), (*paras, Para()), markdown=session.said)
         return Page(title, (dim(scene.age(session.since)),), paras)

@@ -53,11 +53,13 @@ def run_hook(data, agent="claude", **env):
 )
 def test_claude_code_gets_the_users_decision(stand_in, answer, expected):
     agent = stand_in()
+    agent.tell("PreToolUse", tool_name="Bash", tool_input={"command": "make"})
     waiting = agent.ask_to_run("make", permission_suggestions=SUGGESTED)
     assert agent.requests[0].always == "Bash(make:*)"
     assert agent.store.answer(agent.key, agent.requests[0], answer)
     assert decision(waiting) == expected
-    assert os.listdir(agent.store.folder) == ["claude-s1.json"] and not agent.requests
+    assert os.listdir(agent.store.folder) == ["claude-s1.json"]
+    assert '"make"' not in Path(agent.store.path(agent.key)).read_text()
 
 
 def test_a_question_is_answered_under_its_own_text(stand_in):

@@ -1,18 +1,12 @@
 """Where each agent keeps its settings, and what our entries in them look like."""
 
-import json
 import os
-import re
-import shlex
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from nexus_tui.core.sessions.hook import LONGEST_WAIT_SECONDS
 
-SERVER, PLUGIN_SERVER = "nexus", "nx"
-"""The name of our server, and the one under which the Nexus plugins register theirs."""
-PLUGIN_MARK = "// Written by `nexus-tui setup opencode`"
 _QUICK_SECONDS = 10
 _TURN = (
     "SessionStart",
@@ -34,7 +28,7 @@ class Files(NamedTuple):
 class Agent(NamedTuple):
     files: Callable[[], Files]
     timeouts: dict[str, int]
-    """Each event that we take, with its time limit in the agent's own unit."""
+    """Each event that we take, with its time limit in the agent's own unit. OpenCode has a plugin instead."""
     servers_key: str
     server: Callable[[list[str]], dict[str, Any]]
     afterwards: str
@@ -122,31 +116,3 @@ AGENTS = {
         "Start OpenCode again.",
     ),
 }
-
-
-def hook_command(program: Sequence[str], name: str) -> str:
-    return shlex.join([*program, "hook", name])
-
-
-def is_our_hook(handler: Any) -> bool:
-    command = handler.get("command") if isinstance(handler, dict) else None
-    return isinstance(command, str) and bool(re.search(r"\bnexus[-_]tui['\"]? hook \w+$", command))
-
-
-def server_command(entry: Any) -> list[str]:
-    """The words of an MCP server's command, in any of the agents' shapes."""
-    command, args = (entry.get("command"), entry.get("args")) if isinstance(entry, dict) else (None, None)
-    words = [
-        *(command if isinstance(command, list) else [command]),
-        *(args if isinstance(args, list) else []),
-    ]
-    return [word for word in words if isinstance(word, str)]
-
-
-def is_our_server(entry: Any) -> bool:
-    return any(os.path.basename(word) in ("nexus-tui", "nexus_tui") for word in server_command(entry))
-
-
-def opencode_plugin(program: Sequence[str]) -> str:
-    source = Path(__file__).with_name("opencode-plugin.js").read_text(encoding="utf-8")
-    return source.replace('["nexus-tui"]', json.dumps(list(program)), 1)
