@@ -8,7 +8,18 @@ import tempfile
 from pathlib import Path
 
 import nexus_tui
-from tests.benchmarks import archiving, commands, dashboard, durable, graphs, hooks, pool, server, workspace
+from tests.benchmarks import (
+    archiving,
+    commands,
+    dashboard,
+    diffs,
+    durable,
+    graphs,
+    hooks,
+    pool,
+    server,
+    workspace,
+)
 
 # Installing a package compiles it; a checkout may not have been.
 compileall.compile_dir(Path(nexus_tui.__file__).parent, quiet=1)
@@ -24,6 +35,7 @@ with tempfile.TemporaryDirectory() as folder:
         "hooks": lambda: hooks.measure(project),
         "server": lambda: server.measure(project, Path(folder)),
         "durable": lambda: durable.measure(Path(folder)),
+        "diffs": lambda: diffs.measure(project, Path(folder)),
         "pool": lambda: pool.measure(Path(folder)),
         "graphs": lambda: graphs.measure(Path(folder)),
     }

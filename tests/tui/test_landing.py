@@ -75,7 +75,7 @@ async def test_comments_go_back_to_the_agent_with_their_lines_and_the_checks_out
         assert "1. cart.py:3 > three Shout it" in prompt and "the total is wrong" in prompt
         await ui.sees("✓ 1 file")
         await ui.press("D", "s")
-        assert "3 - three 3 + THREE" in ui.prose and "Shout it (sent" in ui.prose
+        assert "3 - three ┃ Shout it (sent) 3 + THREE" in ui.prose
 
 
 async def test_accepting_over_a_failed_check_takes_another_key(shop):

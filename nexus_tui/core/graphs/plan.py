@@ -19,7 +19,6 @@ from nexus_tui.core.work.store.errors import NoAgent
 from nexus_tui.core.work.store.graphs import Accept, Entry, GraphRun, open_graphs
 from nexus_tui.core.work.store.transaction import Transaction
 
-DEFAULT_SLOTS = 3
 DEFAULT_ATTEMPTS = 3
 _WHO_ACCEPTS: dict[Accept, str] = {
     "review": "you, after a review",
@@ -90,7 +89,6 @@ def make_plan(
     if not refs and all(each.done for each in found) and (refs := tuple(candidates.unfinished_changes())):
         found = [each for ref in refs for each in candidates.named(ref)]
     branch, why_in_place = _target_branch(config, root, target)
-    at_once = config.runs.at_once if ("runs", "at_once") in config.lines else DEFAULT_SLOTS
     graph = GraphRun(
         id="",
         created_at=tx.now,
@@ -99,7 +97,7 @@ def make_plan(
         refs=refs,
         default_agent=choose_agent(config, request.agent),
         branch=branch,
-        slots=at_once if branch else 1,
+        slots=config.worktrees_at_once if branch else 1,
         accept="judge" if config.judge else "review",
         most_attempts=DEFAULT_ATTEMPTS,
     )

@@ -18,6 +18,7 @@ from nexus_tui.tui.present.scene import Scene
 
 if TYPE_CHECKING:
     from nexus_tui.core.work.store.results import ChangedFile, Result, State
+    from nexus_tui.core.work.store.usage import Usage
 
 IN_PLACE = "Made in your own folder: it may hold others' edits too."
 STATUS_MARKS = {
@@ -74,6 +75,10 @@ def summary_line(result: Result) -> Line:
     return line(
         Span("✓ " if result.check and result.check.tree == result.tree else "", "good"), *size_line(result)
     )
+
+
+def cost_field(usage: Usage | None) -> list[Para]:
+    return field("Cost", usage.in_words.removeprefix("cost ")) if usage else []
 
 
 def cycle_price(snapshot: Snapshot) -> str:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from nexus_tui.core.base.text import count
 from nexus_tui.tui.present.lines import Para, Span, dim, line
 from nexus_tui.tui.present.pages import Page, field, section, text
+from nexus_tui.tui.present.results import cost_field
 from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.subjects.base import Subject, subject_class
 
@@ -61,7 +62,6 @@ class GraphRunSubject(Subject):
 
     def report(self, scene: Scene, entries: Sequence[Entry]) -> Page:
         graph, work = self.graph, scene.snapshot.work
-        budget = f" of a ${graph.budget_usd:.2f} budget" if graph.budget_usd is not None else None
         ended = f", until {scene.time(graph.ended_at / 1000)}" if graph.ended_at and not graph.open else None
         interrupted = "Its process ended, as in a restart. The work so far is kept."
         paras = (
@@ -69,7 +69,8 @@ class GraphRunSubject(Subject):
             *field("Stopped", graph.stop_reason),
             *field("Started", scene.time(graph.created_at / 1000), ended),
             *field("Lands on", graph.branch),
-            *field("Cost", graph.usage.in_words if graph.usage else "nothing yet" * bool(budget), budget),
+            *cost_field(graph.usage),
+            *field("Budget", None if graph.budget_usd is None else f"${graph.budget_usd:.2f}"),
             *field("Stops at", scene.when(graph.deadline / 1000) if graph.deadline and graph.open else None),
             *entries_paras(entries),
         )

@@ -71,7 +71,7 @@ class RunSubject(Runnable):
             text(dim(" · ".join(filter(None, (about, receipts.duration(scene, run)))))),
             *(waits_paras(scene, self.task) if run.active else ()),
             *field("Time", timeline.in_words(list(timeline.stretches(self.task, self.attempt, scene.now)))),
-            *field("Cost", run.usage.in_words if run.usage else None),
+            *results.cost_field(run.usage),
             *(results.state_paras(scene, result) if result else ()),
             *(results.files_paras(result) if result and result.files else ()),
             *section("Sent back with", run.note),

@@ -136,7 +136,7 @@ class TaskSubject(NodeSubject[Task], Runnable):
     def _code(self, scene: Scene) -> Iterator[Para]:
         if node := self.latest_task(scene):
             spent, result = scene.snapshot.durable.spent.get(node.id), node.state.result
-            yield from field("Cost", spent and spent.usage.in_words)
+            yield from results.cost_field(spent.usage if spent else None)
             yield from results.state_paras(scene, result) if result else ()
             yield from results.files_paras(result) if result and result.files else ()
 

@@ -202,7 +202,7 @@ class DurableTaskSubject(NodeSubject[TaskNode], Runnable):
         )
         yield from field("Reference", f"{task.origin.ref}, or {task.ref} in tools" if task.origin else None)
         spent = scene.snapshot.durable.spent.get(task.id)
-        yield from field("Cost", spent and spent.usage.in_words)
+        yield from results.cost_field(spent.usage if spent else None)
         yield from field(
             "Worktree", state.result.worktree if state.result and state.result.unlanded else None
         )

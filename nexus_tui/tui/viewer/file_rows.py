@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from nexus_tui.core.base.patches import DiffFile, Lines
+from nexus_tui.core.base.patches import DiffFile, Lines, Side
 from nexus_tui.core.base.text import count
 from nexus_tui.core.comments import Comment
 from nexus_tui.tui.present.lines import Line, Para, Span, crop, dim, line, rule, width_of, wrap
@@ -44,11 +44,16 @@ class FileRows:
         """Each goes under its last line. One whose lines have changed goes under the heading."""
         self._comments = {}
         for comment in comments:
-            first = self.lines.locate(comment.side, comment.line, comment.quote[0]) if comment.quote else None
-            number = None if first is None else self.lines.number(first, comment.side)
-            at = (
-                HEADING if number is None else self.lines.index(comment.side, number + len(comment.quote) - 1)
+            # Since the last review, the lines that were commented on then are the old ones.
+            sides: tuple[Side, ...] = (comment.side, "old") if comment.sent else (comment.side,)
+            found = (
+                (side, self.lines.locate(side, comment.line, text))
+                for side in sides
+                for text in comment.quote[:1]
             )
+            side, first = next((each for each in found if each[1] is not None), (comment.side, None))
+            number = None if first is None else self.lines.number(first, side)
+            at = HEADING if number is None else self.lines.index(side, number + len(comment.quote) - 1)
             self._comments.setdefault(at, []).append((comment, number))
             self.show(at)
 

@@ -29,6 +29,7 @@ def ended_unseen(scene: Scene) -> list[tuple[TaskNode, Attempt]]:
         for node, attempt in scene.snapshot.durable.latest_attempts
         if max(attempt.run.completed_at or 0, node.state.task.closed_at or 0) > looked
         and attempt.run.terminal_code != "cancelled_by_user"
+        and (node.done or node.state.task.closed_by != "user")
         and not (node.under_way or node.id in needing or node.state.task.closed_by == "agent")
     ]
 

@@ -90,7 +90,7 @@ def working_rows(
     """Runs come first. A Nexus task that has a durable one is shown by that one alone."""
     snapshot = scene.snapshot
     active = [node for node in snapshot.durable.active if node.under_way and node.id not in without][:most]
-    runs = ((node, run_row(scene, node, node.state.attempts[0])) for node in active)
+    runs = ((node, run_row(scene, node, node.state.attempts[0], follows=axis is None)) for node in active)
     tasks = unlinked_workers(snapshot)[: most and most - len(active)]
     return [
         *(axis.on(row, node, node.state.attempts) if axis else row for node, row in runs),

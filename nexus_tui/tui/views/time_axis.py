@@ -11,7 +11,7 @@ from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.views.rows import Row
 
 _GAP_SECONDS = 30 * 60
-_LEAST_WIDTH, _STATUS_WIDTH = 56, 14
+_LEAST_WIDTH, _STATUS_WIDTH = 56, 16
 
 
 class Axis:
@@ -21,7 +21,7 @@ class Axis:
         self, scene: Scene, attempts: Sequence[tuple[TaskNode, Attempt]], whole: bool = False
     ) -> None:
         """`attempts` are newest first. With `whole`, it covers them all."""
-        self._scene, self.width = scene, scene.width // 4 if scene.width >= _LEAST_WIDTH else 0
+        self._scene, self.width = scene, scene.width // 4 - 1 if scene.width >= _LEAST_WIDTH else 0
         graph = scene.snapshot.work.graph if scene.snapshot.work else None
         spans = sorted((_span(scene, *each) for each in attempts), key=lambda each: -each[1])
         self.start, self.end = spans[0] if spans else (0.0, 0.0)

@@ -26,7 +26,9 @@ def work_view(subject: Subject, scene: Scene) -> View | None:
     return DurableTaskView(node.id) if node else None
 
 
-def run_row(scene: Scene, node: TaskNode, attempt: Attempt, title: str | None = None) -> Row:
+def run_row(
+    scene: Scene, node: TaskNode, attempt: Attempt, title: str | None = None, *, follows: bool = False
+) -> Row:
     run = attempt.run
     named = line(dim(f"{name_of(node)} "), node.title, dim(f" (try {run.attempt})" * (run.attempt > 1)))
     since = receipts.duration(scene, run) if run.active else scene.age((run.completed_at or 0) / 1000)
@@ -38,6 +40,8 @@ def run_row(scene: Scene, node: TaskNode, attempt: Attempt, title: str | None = 
         line(glyph, " ", *(line(title) if title else named)),
         line(status, dim(f" {since:>3}")),
         RunSubject(node, attempt),
+        # When the run ends, the cursor stays with its task.
+        identity=("task", node.key) if follows and run.active else None,
     )
 
 

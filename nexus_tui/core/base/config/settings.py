@@ -150,6 +150,11 @@ class Config:
         """The file exists, but none of it could be read."""
         return any(finding.code != "config_invalid" for finding in self.findings)
 
+    @property
+    def worktrees_at_once(self) -> int:
+        """Agents that each have a worktree cannot disturb one another, so by default three work at once."""
+        return self.runs.at_once if ("runs", "at_once") in self.lines else 3
+
     def mistake_in(self, section: str) -> str | None:
         """The first mistake that may have cost a setting of that section, with its line."""
         found = (

@@ -3,7 +3,9 @@
 import os
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack
+from pathlib import Path
 
+from nexus_tui.core.base import git
 from nexus_tui.core.base.errors import Error
 from nexus_tui.core.work.ledger import Ledger
 from nexus_tui.core.work.runner.launcher import detach
@@ -73,7 +75,7 @@ def _due_waits(tx: Transaction) -> list[Wait]:
 
 def _startable(tx: Transaction, leases: Leases) -> Iterator[Run]:
     """The oldest queued runs, for as long as they have room. A graph run has slots of its own."""
-    at_once = tx.config.runs.at_once
+    at_once = tx.config.worktrees_at_once
     for (first,) in tx.rows("SELECT min(seq) FROM runs WHERE status = 'queued' GROUP BY +workspace"):
         graphs = tx.all(GraphRun, Where(_OPEN_GRAPHS_BESIDE, (first,)))
         graph_of = {entry.task_id: graph for graph in graphs for entry in graph.entries}
@@ -96,7 +98,12 @@ def _has_room(tx: Transaction, leases: Leases, run: Run, graph_of: Mapping[str |
         return False
     if graph and graph.branch:
         return in_worktrees.count(graph.id) < graph.slots
-    return leases.held_in(run.workspace) - len(in_worktrees) < (1 if graph else tx.config.runs.at_once)
+    config = tx.config
+    isolated = (run.executor.isolation or config.runs.isolation) == "worktree" and git.top_level(
+        Path(run.workspace)
+    )
+    most = 1 if graph else config.worktrees_at_once if isolated else config.runs.at_once
+    return leases.held_in(run.workspace) - len(in_worktrees) < most
 
 
 def start_supervisor(ledger: Ledger, run: Run, lease: Lease) -> None:

@@ -15,7 +15,8 @@ from nexus_tui.tui.commands.handlers import handles
 from nexus_tui.tui.commands.target import Target
 from nexus_tui.tui.dialogs.confirm import Confirm, Option
 from nexus_tui.tui.present.lines import dim
-from nexus_tui.tui.present.pages import Page, field, text
+from nexus_tui.tui.present.pages import Page, text
+from nexus_tui.tui.present.results import cost_field
 from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.subjects.graph_run import GraphRunSubject, entries_paras
 from nexus_tui.tui.subjects.specs import ChangeWork
@@ -115,7 +116,7 @@ async def report(ui: Ui, target: Target) -> None:
     if found.graph:
         page = GraphRunSubject(found.graph).report(target.scene, found.items)
     else:
-        cost = field("Cost", found.usage.in_words if found.usage else None)
+        cost = cost_field(found.usage)
         paras = (*cost, *entries_paras(found.items)) or (text(dim("No agent has worked here in that time.")),)
         page = Page("The last 24 hours", paras=paras)
 
