@@ -30,7 +30,7 @@ def record(agent: str, raw: Raw, store: SessionStore) -> Raw | None:
     def update(stored: Session | None) -> Session | None:
         if event.state == "ended":
             return None
-        session = (stored or Session(agent, session_id))._replace(folder=folder)
+        session = (stored or Session(agent, session_id, started_in=folder))._replace(folder=folder)
         # A session can be resumed by another process, in another pane.
         if stored is None or event.state == "ready" or event.prompt is not None:
             session = _locate(session)

@@ -75,6 +75,8 @@ class Session(NamedTuple):
     id: str = ""
     folder: str = ""
     """A real path. The session is shown in the workspace that holds it."""
+    started_in: str = ""
+    """Its first folder. It is still shown there after it has moved to another."""
     process: Process = Process()
     """The session ends with it."""
     pane: Pane = Pane()

@@ -58,12 +58,12 @@ class SessionsReader:
 
     def _load(self, key: str) -> Session | None:
         session = self._store.load(key)
-        return session if session and self._holds(session) else None
+        if session is None or session.run:
+            return session if session and Path(session.folder) == self._root else None
+        folders = {session.folder, session.started_in or session.folder}
+        return session if any(self._holds(Path(each)) for each in folders) else None
 
-    def _holds(self, session: Session) -> bool:
-        folder = Path(session.folder)
-        if session.run or folder == self._root:
-            return folder == self._root
+    def _holds(self, folder: Path) -> bool:
         ours, theirs = git.top_level(self._root), git.top_level(folder)
         if not folder.is_relative_to(self._root):
             # It was started higher up in the same checkout.

@@ -53,6 +53,13 @@ def test_a_session_belongs_to_the_worktree_that_it_runs_in(tmp_path, stand_in):
     assert found == {".": ["1", "2"], "src": ["1", "2"], "docs": ["1"], "inner": ["3"]}
 
 
+def test_an_agent_that_moves_to_another_folder_is_still_shown_where_it_started(project, stand_in):
+    agent = stand_in()
+    agent.tell("SessionStart")
+    agent.tell("Stop", cwd="/")
+    assert [each.folder for each in shown(project.root)] == ["/"]
+
+
 def test_a_killed_agent_has_no_row_and_its_file_is_removed_unless_we_only_look(project, stand_in):
     agent = stand_in()
     agent.tell("Stop")
