@@ -63,13 +63,13 @@ class Pool:
         """Changes only these fields, so that nothing that another process wrote meanwhile is lost."""
         return self.write(lambda tx: tx.put(tx.get(Result, result.id).but(**changes)))
 
-    def save(self, result: Result, why: str, **changes: Any) -> Result:
+    def save(self, result: Result, why: str, *, staging: bool = False, **changes: Any) -> Result:
         """Takes a snapshot, and brings the result up to date with it."""
         result = self.current(result)
         if result.state == "landed" or result.stale:
-            self._keep(result.git_ref, result.worktree, result.base, why)
+            self._keep(result.git_ref, result.worktree, result.base, why, staging)
             return self.update(result, **changes) if changes else result
-        found = snapshots.take(self.repository, result, self.lists)
+        found = snapshots.take(self.repository, result, self.lists, staging=staging)
         if found.everything:
             commits = Worktree(self.repository, Path(result.worktree)).commits() if result.worktree else []
             also = [each for each in (found.base, *commits) if each != result.base]
@@ -96,17 +96,16 @@ class Pool:
         result = self.current(result)
         if not result.worktree:
             result = self.update(result, worktree=str(self._vacate(result)), stale=True)
-        elif not result.stale and Worktree(self.repository, Path(result.worktree)).is_sound:
+            return self.refill(result, staged=True)
+        if not result.stale and Worktree(self.repository, Path(result.worktree)).is_sound:
             return result
-        else:
-            result = self.save(result, "Before the worktree is refilled", stale=True)
-        return self.refill(result)
+        return self.refill(self.save(result, "Before the worktree is refilled", stale=True))
 
-    def refill(self, result: Result) -> Result:
+    def refill(self, result: Result, *, staged: bool = False) -> Result:
         """The caller has saved the result's worktree, and has held the repository's lock since."""
         path = Path(result.worktree or "")
         with explained(path):
-            self._furnish(Worktree(self.repository, path), result)
+            self._furnish(Worktree(self.repository, path, staged), result)
         return self.update(result, stale=False)
 
     def note_setup(self, result: Result, before: str) -> None:
@@ -137,11 +136,12 @@ class Pool:
     def release(self, slot: Path) -> None:
         """Saves the worktree, after which nothing in it is the only copy, and takes it from its owner."""
         if owner := self.owner(slot):
-            self.save(owner, "Before the worktree is given up", worktree=None, stale=False, unsaved=False)
+            why = "Before the worktree is given up"
+            self.save(owner, why, staging=True, worktree=None, stale=False, unsaved=False)
         elif os.path.isdir(slot):
             # Its owner was in a database that has since been deleted or replaced.
             like = Worktree(self.repository, slot).head() or git.head(self.repository.top) or "HEAD"
-            self._keep(f"{PRIVATE_REFS}/rescued", str(slot), like, f"Found in {slot}")
+            self._keep(f"{PRIVATE_REFS}/rescued", str(slot), like, f"Found in {slot}", True)
 
     def remove(self, slot: Path) -> None:
         self.release(slot)
@@ -149,9 +149,9 @@ class Pool:
             Worktree(self.repository, slot).remove()
         writes.remove(Extras.file(slot))
 
-    def _keep(self, ref: str, folder: str | None, like: str, why: str) -> None:
+    def _keep(self, ref: str, folder: str | None, like: str, why: str, staging: bool) -> None:
         if folder and os.path.isdir(folder):
-            worktree = Worktree(self.repository, Path(folder))
+            worktree = Worktree(self.repository, Path(folder), staging)
             self.repository.keep(ref, [worktree.read(like)], why, worktree.commits())
 
     def _vacate(self, result: Result) -> Path:
@@ -184,17 +184,18 @@ class Pool:
 
     def _furnish(self, worktree: Worktree, result: Result) -> None:
         top, path = self.repository.top, worktree.path
+        before = Extras()
         with suppress(Error):
             before = Extras.load(path)
-            for each in (*before.included, *before.documents):
-                extras.remove(path, each)
         worktree = worktree.fill(result.base, result.tree)
         task = self.read(lambda tx: tx.get(Task, result.task_id))
         git.mark_pooled(path, Path(task.workspace), path / Path(task.workspace).relative_to(top))
         change = self.lists.change_folder(task)
         own = {file.path for file in result.files}
         included = extras.included_files(self.repository)
-        tracked = worktree.tracked() if included else set()
+        tracked = worktree.tracked() if included or before.included else set()
+        for each in set(before.included) - tracked:
+            extras.remove(path, each)
         noted = Extras(
             [each for each in included if each not in tracked],
             [each for each in extras.uncommitted_documents(top, path, change) if each not in own],

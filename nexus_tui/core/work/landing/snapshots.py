@@ -26,8 +26,8 @@ class Snapshot(NamedTuple):
     """The tree of all files as they are. None if there was no checkout to read."""
 
 
-def take(repository: Repository, result: Result, lists: TaskLists) -> Snapshot:
-    """It writes objects into the repository, and changes nothing else."""
+def take(repository: Repository, result: Result, lists: TaskLists, *, staging: bool = False) -> Snapshot:
+    """It writes objects into the repository. Without `staging`, it changes nothing else."""
     if not result.isolated:
         everything = folder_tree(repository)
         changed = trees.changes(repository, result.base, everything)
@@ -36,7 +36,7 @@ def take(repository: Repository, result: Result, lists: TaskLists) -> Snapshot:
         return Snapshot(result.base, tree, _files(repository, result, result.base, tree), (), (), everything)
     if not result.worktree or result.stale or not os.path.isdir(result.worktree):
         return Snapshot(result.base, result.tree, result.files, result.ticks, result.left_out, None)
-    worktree = Worktree(repository, Path(result.worktree))
+    worktree = Worktree(repository, Path(result.worktree), staging)
     everything, base = worktree.read(result.base), _base(worktree, result)
     return _sorted_out(repository, result, lists, Extras.load(worktree.path), base, everything)
 

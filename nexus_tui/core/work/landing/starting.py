@@ -1,6 +1,7 @@
 """Opens a task's result at its first run, or says why this repository cannot give it a worktree."""
 
 import os
+import re
 
 from nexus_tui.core.base import git
 from nexus_tui.core.base.errors import Error
@@ -56,8 +57,10 @@ def _submodules(repository: Repository, commit: str) -> list[str]:
 
 
 def _uses_lfs(repository: Repository, commit: str) -> bool:
-    words = ("grep", "-qE", r"^[^#]*filter=lfs", commit, "--", ".gitattributes", "*/.gitattributes")
-    return git.look(repository.top, *words, ok=(0, 1)).status == 0
+    words = ("cat-file", "blob", f"{commit}:.gitattributes")
+    return (
+        re.search(r"(?m)^[^#\n]*filter=lfs", git.look(repository.top, *words, ok=(0, 128)).text) is not None
+    )
 
 
 def _open(pool: Pool, run: Run, base: str, branch: str | None) -> Result:

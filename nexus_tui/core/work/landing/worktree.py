@@ -13,9 +13,16 @@ from nexus_tui.core.base import git
 from nexus_tui.core.base.disk.files import entries, stamp
 from nexus_tui.core.base.disk.writes import make_folder
 from nexus_tui.core.work.landing import trees
-from nexus_tui.core.work.landing.repository import LONG_SECONDS, NO_HOOKS, Repository, scratch_index
+from nexus_tui.core.work.landing.repository import (
+    LONG_SECONDS,
+    NO_HOOKS,
+    Repository,
+    copy_index,
+    scratch_index,
+)
 
 REMOVED_SUFFIX = ".removed"
+_STAGED = "nexus-tui-staged-tree"
 _LARGE_BYTES = 8 << 20
 """Larger untracked files in the user's folder are data, which is not copied into their repository."""
 _SETTINGS = {**NO_HOOKS, "core.splitIndex": "false", "core.ignoreStat": "false", "core.safecrlf": "false"}
@@ -42,6 +49,8 @@ class Worktree:
 
     repository: Repository
     path: Path
+    staging: bool = False
+    """Reading it also stages its files. `fill` then trusts the index, and need not look at every file again."""
 
     @cached_property
     def git_folder(self) -> Path | None:
@@ -100,6 +109,7 @@ class Worktree:
 
     def fill(self, commit: str, tree: str) -> "Worktree":
         """Puts it at `commit` with the files of `tree`. Ignored files stay. The caller has taken a snapshot."""
+        staged = self._own_file(_STAGED) if self.staging and self.is_sound else ""
         if not self.is_sound:
             self.remove()
             make_folder(self.path.parent, 0o700)
@@ -110,12 +120,20 @@ class Worktree:
             if entry.name not in _LASTING and not entry.name.startswith("sharedindex."):
                 shutil.rmtree(entry.path) if entry.is_dir() else os.unlink(entry.path)
         made._git("update-ref", "--no-deref", "HEAD", commit)
-        words = ("read-tree", "--reset", "-u", "--no-recurse-submodules", tree)
-        if made._git(*words, ok=(0, 128)).status and made.git_folder:
+        words = ("-u", "--no-recurse-submodules", tree)
+        if (
+            made._git("read-tree", "-m" if staged else "--reset", *words, ok=(0, 128)).status
+            and made.git_folder
+        ):
             # The index may be damaged. Without it, git writes every file afresh.
             (made.git_folder / "index").unlink(missing_ok=True)
-            made._git(*words)
-        made._git("clean", "-ffdq")
+            made._git("read-tree", "--reset", *words)
+            staged = ""
+        # With every file staged, only a change in what is ignored can leave untracked files behind.
+        if not staged or any(
+            path.endswith(".gitignore") for path in trees.changes(self.repository, staged, tree)
+        ):
+            made._git("clean", "-ffdq")
         return made
 
     def remove(self) -> None:
@@ -152,6 +170,12 @@ class Worktree:
                 tree = self._add(like, env) if os.path.exists(env["GIT_INDEX_FILE"]) else None
             except git.GitFailed:
                 tree = None
+            if self.staging and (folder := self.git_folder):
+                (folder / _STAGED).unlink(missing_ok=True)
+                if tree:
+                    copy_index(Path(env["GIT_INDEX_FILE"]), folder / "index.staged")
+                    os.replace(folder / "index.staged", folder / "index")
+                    (folder / _STAGED).write_text(tree)
             yield tree or self._add_slowly(like, env), env
 
     def _add(self, like: str, env: Mapping[str, str]) -> str | None:

@@ -105,11 +105,12 @@ def test_the_files_of_a_repository_that_the_agent_made_are_ordinary_files(shop):
     assert shop.changed(task) == {"app/a": "added", "app/inner/b": "added"}
 
 
-def test_a_reused_worktree_keeps_only_ignored_files(shop):
-    first = shop.run(f"{edit(2, 'junk')}; touch junk; mkdir build; touch build/cache")
+@pytest.mark.parametrize("hide", ["", "echo junk >> .gitignore", "rm junk; git init -q junk; touch junk/a"])
+def test_a_reused_worktree_keeps_only_ignored_files(shop, hide):
+    first = shop.run(f"{edit(2, 'junk')}; touch junk; mkdir build; touch build/cache; {hide}")
     folder = shop.result(first).worktree
     shop.landing.discard(first)
-    second = shop.run('test -z "$(git status --porcelain)" -a -e build/cache')
+    second = shop.run('test -z "$(git status --porcelain)" -a -e build/cache -a ! -e junk')
     assert (shop.result(second).worktree, shop.state(second).run.status) == (folder, "succeeded")
 
 
