@@ -165,10 +165,12 @@ def _errors(snapshot: Snapshot) -> Iterator[Need]:
 
 def _agents(snapshot: Snapshot) -> Iterator[Need]:
     for session in snapshot.agents.sessions:
+        node = snapshot.durable.board.find(session.task) if session.task else None
         for request in session.requests:
             kind = Kind.ANSWER if request.kind == "question" else Kind.PERMISSION
             about, identity = AgentMatter(session, request), (session.key, request.id, request.asked_at)
-            yield Need(kind, f"{session.name}: {request.title}", about, request.asked_at, identity)
+            title = f"{node.name if node else session.name}: {request.title}"
+            yield Need(kind, title, about, request.asked_at, identity)
         if session.state in ("idle", "failed") and not (session.requests or session.run):
             kind = Kind.IDLE if session.state == "idle" else Kind.FAILED
             title = f"{session.name}: {session.outcome}"

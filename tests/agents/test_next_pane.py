@@ -4,6 +4,7 @@ import json
 import os
 import re
 import signal
+import subprocess
 import sys
 import time
 from pathlib import Path
@@ -177,6 +178,37 @@ def test_where_only_the_pane_can_answer_the_key_jumps_there(beside, name):
     at.agent.press("Enter")
     at.row_goes("? Answer")
     at.finishes("Painted.")
+
+
+@pytest.mark.parametrize(
+    ("name", "works"),
+    [("claude", "Connected"), ("codex", "enabled"), ("gemini", "Connected"), ("opencode", "connected")],
+)
+def test_the_agent_finds_the_server_that_setup_registers(project, monkeypatch, name, works):
+    set_up(name, project.root, "http://127.0.0.1:9", monkeypatch)
+    # Those hold the entries that are written by hand.
+    for path in (
+        "opencode.json",
+        ".gemini/settings.json",
+        Path.home() / ".claude.json",
+        Path.home() / ".codex/config.toml",
+    ):
+        (project.root / path).unlink(missing_ok=True)
+
+    def listed():
+        return subprocess.run(
+            [name, "mcp", "list"],
+            cwd=project.root,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+            timeout=120,
+        ).stdout
+
+    project.cli("setup", name, "--yes")
+    assert "nexus" in (servers := listed()) and works in servers
+    project.cli("setup", name, "--yes", "--remove")
+    assert "nexus-tui" not in listed()
 
 
 def test_under_its_daemon_codex_is_found_by_its_title(beside):

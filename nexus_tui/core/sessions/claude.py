@@ -89,7 +89,7 @@ def _lasting_grant(tool: str, given: dict[str, Any], suggestions: Any) -> tuple[
     ]
     if not rules and tool in ("Edit", "Write") and any(each.get("mode") == "acceptEdits" for each in offered):
         mode = {"type": "setMode", "mode": "acceptEdits", "destination": "session"}
-        return [mode], "every edit in the project"
+        return [mode], "all edits and simple file commands in the project"
     command = text_of(given.get("command"))
     # In a rule, a star would stand for any text.
     if not rules and tool == "Bash" and command and "*" not in command:

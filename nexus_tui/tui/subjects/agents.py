@@ -41,8 +41,7 @@ class AgentSubject(Subject):
 
     @property
     def title(self) -> str:
-        agent = AGENT_TITLES.get(self.session.agent, self.session.agent)
-        return f"{agent} on {self.session.task}" if self.session.task else agent
+        return AGENT_TITLES.get(self.session.agent, "The agent")
 
     @property
     def can_be_answered(self) -> bool:
@@ -64,12 +63,14 @@ class AgentSubject(Subject):
         request = self.request
         assert request
         elsewhere = "" if request.choices else "It can only be answered in its own pane."
+        node = scene.snapshot.durable.board.find(self.session.task) if self.session.task else None
         named = request.kind == "permission" and request.form != "command"
         always = f"“Always” allows {request.always} for the rest of this conversation."
         paras = (
             *([text(Span(elsewhere, "warn"))] if elsewhere else []),
             *([text(Span(request.title, "strong"))] if named else []),
             *(text(dim(note)) for note in request.notes),
+            *field("Task", node.title if node else None),
             *self._folder(scene),
             *questions,
             *_body(request),
