@@ -1,0 +1,33 @@
+import json
+import sys
+
+import pytest
+
+from nexus_tui.core.graphs.plan import Request
+from nexus_tui.core.sessions.models import Answer
+from tests.support import live_agent
+from tests.support.live import Requests
+from tests.support.night import Night
+from tests.support.project import task
+from tests.support.work import eventually
+
+
+@pytest.mark.slow
+def test_in_a_graph_a_request_holds_up_only_its_task_and_what_needs_it(project):
+    night = Night(project)
+    asks = {"subtype": "can_use_tool", "tool_name": "Bash", "input": {"command": "make deploy"}}
+    turn = [{"type": "control_request", "request_id": "q", "request": asks}, "receive", {"type": "result"}]
+    night.repository.commit({"script.json": json.dumps({"turns": [turn]})})
+    command = json.dumps([sys.executable, live_agent.__file__])
+    night.configure(f'[agents.asker]\npreset = "claude"\nlive = true\ncommand = {command}')
+    project.fill(tasks=[task(1, owner={"role": "asker"}), task(2), task(3, [2]), task(4, [1])])
+    requests = Requests(night.home)
+    try:
+        night.graphs.start(night.graphs.plan(Request(jobs=2, accept="check")))
+        request = requests.next(120)
+        eventually(lambda: night.statuses == ["in_progress", "completed", "completed", "pending"], 120)
+        requests.answer(request, Answer("allow"))
+        eventually(lambda: night.statuses == ["completed"] * 4, 120)
+        assert night.rests().state == "finished"
+    finally:
+        night.stop()
