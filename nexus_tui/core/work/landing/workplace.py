@@ -12,6 +12,7 @@ from nexus_tui.core.work.judge.code import Code
 from nexus_tui.core.work.judge.outcomes import CheckResult
 from nexus_tui.core.work.judge.review import run_command
 from nexus_tui.core.work.landing import starting, trees
+from nexus_tui.core.work.landing.full_disk import when_there_is_room
 from nexus_tui.core.work.landing.obstacles import some_of
 from nexus_tui.core.work.landing.pool import Pool, slot_of
 from nexus_tui.core.work.landing.repository import Repository, explained
@@ -99,11 +100,14 @@ class GitWorkplace(Workplace):
             raise Error(f"The setup failed: {done.problem}\n{done.output[-_SETUP_CHARS:]}".strip())
 
     def after_turn(self) -> None:
-        try:
+        def snapshot() -> None:
             with self.pool.repository.locked():
                 self.result = self.pool.save(self.result, f"After a turn of {self.run.id}", unsaved=False)
                 if self.result.worktree and os.path.isdir(self.result.worktree):
                     self._worktree.release_branch()
+
+        try:
+            when_there_is_room(self.pool.ledger, self.run, Path(self.result.repository), snapshot)
         except Error as error:
             reason = f"No snapshot could be taken: {error}"
             self.result = self.pool.update(self.result, unsaved=False, reason=reason)

@@ -1,19 +1,23 @@
 """Good work is not failed by what goes wrong around it."""
 
 import json
+import shutil
 import sqlite3
 import threading
 from contextlib import closing
+from types import SimpleNamespace
 
 import pytest
 
-from nexus_tui.core.base.errors import WriteFailed
+from nexus_tui.core.base.errors import Error, WriteFailed
 from nexus_tui.core.work.agents import processes
+from nexus_tui.core.work.landing import full_disk, snapshots
 from nexus_tui.core.work.runner import turn
 from nexus_tui.core.work.runner.watch import Watch
 from nexus_tui.core.work.store import database, logs
 from nexus_tui.core.work.store.models import Run
 from tests.support.judges import verdict
+from tests.support.landing import Shop
 from tests.support.tools import our_server
 from tests.support.work import EXTERNAL, eventually, is_alive
 
@@ -61,6 +65,21 @@ def test_a_full_disk_costs_the_log_but_neither_the_result_nor_its_evidence(
     judge.script = [verdict(0)]
     assert work.ended(work.start(work.new(criteria=["A"])))["receipt"]["completionVerdict"] == "achieved"
     assert "12 tests passed" in judge.material
+
+
+def test_a_snapshot_waits_until_the_disk_has_room(tmp_path, monkeypatch):
+    shop, take, free = Shop(tmp_path, monkeypatch), snapshots.take, [0] * 6
+
+    def take_if_there_is_room(*given):
+        if free and shop.prompt.exists():
+            raise Error("git add failed: unable to write a new object")
+        return take(*given)
+
+    monkeypatch.setattr(snapshots, "take", take_if_there_is_room)
+    monkeypatch.setattr(full_disk, "_LOOK_SECONDS", 0)
+    monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=free.pop() if free else 2**30))
+    task = shop.run("echo new > made")
+    assert (shop.state(task).run.status, shop.changed(task), free) == ("succeeded", {"made": "added"}, [])
 
 
 @pytest.mark.parametrize(("failed", "status"), [(False, "succeeded"), (True, "failed")])
