@@ -11,6 +11,7 @@ from nexus_tui.core.base.home import Home
 from nexus_tui.core.openspec.history.git_log import head_files
 from nexus_tui.core.openspec.live.models import SpecsState
 from nexus_tui.core.openspec.live.reader import SpecsReader
+from nexus_tui.core.openspec.packages import likely_places
 from nexus_tui.core.openspec.registry import registry_path
 from nexus_tui.core.openspec.settings import data_folder
 from nexus_tui.core.summary import Summary
@@ -70,6 +71,7 @@ class SpecsSource:
             *(entry.path for entry in files.walk(schemas)),
             *map(str, (schemas, registry_path(), *head_files(self._top))),
             *(str(folder / "openspec") for folder in self._top.parents),
+            *likely_places(state.root for state in specs.roots),
         ]
         # What a lock means depends on its age and its owner, and a root that has just gone leaves no stamp.
         is_unsettled = any(path.endswith(".lock") for path in paths) or not all(

@@ -24,7 +24,7 @@ T = TypeVar("T")
 class Parsed(NamedTuple, Generic[T]):
     value: T
     problem: BadFile | None = None
-    """With one, `value` comes from as much of the text as could be read."""
+    """If there is a problem, `value` comes from as much of the text as could be read."""
 
 
 class Library:
@@ -36,7 +36,7 @@ class Library:
         self._known: dict[object, Any] = {}
 
     def remember(self, key: object, paths: list[Path], make: Callable[[], T]) -> T:
-        """Until one of `paths` changes."""
+        """The result of `make`, which is cached until one of `paths` changes."""
         return self.remember_stamped(key, map(files.stamp, paths), make)
 
     def remember_stamped(
@@ -50,7 +50,7 @@ class Library:
         self._cache.prune()
 
     def remember_briefly(self, key: object, make: Callable[[], T]) -> T:
-        """For as long as this library is in use."""
+        """The result of `make`, which is cached for as long as this library is in use."""
         if key not in self._known:
             self._known[key] = make()
         value: T = self._known[key]
@@ -79,7 +79,7 @@ class Library:
 
     @cached_property
     def change_folders(self) -> list[str]:
-        """Hidden ones too, which only `list` shows."""
+        """Every folder under `changes/` but the archive. That includes hidden ones, which only `list` shows."""
         return [name for name in self._folders(self.root.changes) if name != "archive"]
 
     @cached_property

@@ -3,7 +3,7 @@
 import os
 import time
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from nexus_tui.core.base import git
@@ -74,6 +74,13 @@ class PackageFinder:
                     and not os.path.lexists(os.path.join(entry.path, ".git"))
                 ):
                     waiting.append(os.path.join(name, entry.name))
+
+
+def likely_places(roots: Iterable[Root]) -> Iterator[str]:
+    """The paths that change when a package beside a known one is added, or gains a root."""
+    for parent in {root.path.parent for root in roots if root.package}:
+        yield str(parent)
+        yield from (f"{entry.path}/openspec" for entry in files.entries(parent) if files.is_folder(entry))
 
 
 def _is_skipped(folder: str) -> bool:

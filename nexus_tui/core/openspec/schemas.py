@@ -38,9 +38,9 @@ class Schema:
     place: Located
     description: str
     artifacts: dict[str, Artifact]
-    """As declared."""
+    """In the order in which the schema declares them."""
     order: tuple[str, ...]
-    """Each after those that it requires."""
+    """The artifacts' ids, each after those that it requires."""
     apply_requires: tuple[str, ...]
     tracks: str | None
     apply_instruction: str | None

@@ -46,7 +46,7 @@ class ProjectConfig:
     references: tuple[Reference, ...] = ()
     store: str | None = None
     bad_pointer: bool = False
-    """`store` is there but is no string."""
+    """The config has a `store` field, but it is not a string."""
     problem: BadFile | None = field(default=None, compare=False)
     warnings: tuple[str, ...] = ()
 

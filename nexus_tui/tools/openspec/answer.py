@@ -46,8 +46,21 @@ class Request:
         if self.store_path is not None:
             fix = "Register the folder as a store, then pass its id with --store."
             raise Refusal("store_path_not_supported", "--store-path is not supported", "store.id", fix)
-        self.opened = Library(resolve_root(self.start, self.store, implicit=implicit), home=self.home)
+        try:
+            self.opened = Library(resolve_root(self.start, self.store, implicit=implicit), home=self.home)
+        except Refusal as refusal:
+            raise self._with_packages(refusal) from None
         return self.opened
+
+    def _with_packages(self, refusal: Refusal) -> Refusal:
+        """At the top of a monorepo, the usual advice to make a root would be wrong."""
+        from nexus_tui.core.openspec.packages import PackageFinder
+
+        found = refusal.diagnostic
+        if found.code != "no_openspec_root" or not (roots := PackageFinder(self.start).roots()):
+            return refusal
+        fix = f"These packages have their own: {', '.join(root.package for root in roots)}. Pass one with --root."
+        return Refusal(found.code, found.message, found.target, fix)
 
     def library_or_here(self) -> Library:
         """For a command that finds roots by their files. The top of a monorepo may have no root of its own."""

@@ -94,8 +94,8 @@ class NowView(View):
             *_working(scene, most),
             *(_graph(scene, most) if most and has_graph else []),
             *_ready(scene, most, with_nexus_tasks=not has_graph),
-            *self._changes(scene, most),
             *_news(scene, most),
+            *self._changes(scene, most),
             *_stale(scene),
         ]
 

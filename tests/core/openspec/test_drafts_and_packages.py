@@ -3,7 +3,7 @@ import pytest
 from nexus_tui.core.base.errors import Conflict, InvalidInput
 from nexus_tui.core.openspec.parse.sections import sections_of
 from nexus_tui.core.openspec.parse.tasks import TaskFile
-from tests.support.openspec import ADDED, PROPOSAL, change, fill, requirement
+from tests.support.openspec import ADDED, PROPOSAL, ask, change, fill, requirement
 from tests.support.repository import Repository
 
 BROKEN = ADDED + requirement("Bell", scenarios=())
@@ -92,3 +92,10 @@ def test_a_package_is_written_in_its_own_root(project):
     changes.archive(changes.plan_archive("tune"))
     assert [each.ref for each in specs_of(project).changes] == ["change:tune"]
     assert b"Bell" in project.bytes("web/openspec/specs/kiln/spec.md")
+
+
+def test_at_the_top_of_a_monorepo_a_command_names_the_packages(project):
+    for name, text in in_package("apps/web", change("tune")).items():
+        project.write(name, text)
+    [failure] = ask(project, "list")["status"]
+    assert failure["code"] == "no_openspec_root" and "apps/web. Pass one with --root" in failure["fix"]

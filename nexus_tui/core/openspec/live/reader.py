@@ -43,10 +43,10 @@ class SpecsReader:
         self._packages = PackageFinder(start)
         self._opened: list[Path] = []
         self.roots: tuple[Root, ...] = ()
-        """Those of the last reading."""
+        """The roots that the last reading found."""
 
     def open_archived(self, path: Path) -> None:
-        """Archives are large and still, so a change in one is read only once someone wants it."""
+        """An archive is large and rarely changes, so a change in one is read only once someone wants it."""
         self._opened = [*(other for other in self._opened if other != path), path][-_OPENED_KEPT:]
 
     def glance(self) -> SpecsState | None:

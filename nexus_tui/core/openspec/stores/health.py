@@ -11,7 +11,7 @@ from nexus_tui.core.base.text import count
 from nexus_tui.core.openspec.registry import IDENTITY, Identity, read_identity
 from nexus_tui.core.openspec.roots import KEPT_FOLDERS, root_faults
 
-"""Those that git would lose while they are empty."""
+"""The folders of a root that need a `.gitkeep`, because git does not keep an empty folder."""
 
 
 class GitFacts(NamedTuple):

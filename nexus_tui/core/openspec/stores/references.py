@@ -1,4 +1,4 @@
-"""The stores that a root refers to, and how it stands with them and with any pointer in its config."""
+"""The stores that a root refers to, and the findings about them and about the `store` field of its config."""
 
 from pathlib import Path
 from typing import NamedTuple

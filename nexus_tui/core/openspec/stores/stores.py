@@ -109,7 +109,7 @@ def setup(store_id: str, place: str, *, init_git: bool = True, remote: str | Non
 
 
 def register(place: str, store_id: str | None, confirm: Callable[[str], None]) -> Registered:
-    """`confirm` is given the id before a root that is not yet a store is made one, and may refuse."""
+    """If the root is not a store yet, `confirm` is first called with its future id, and may raise to refuse."""
     path = _absolute(place)
     if not os.path.isdir(path):
         code = "store_path_not_directory" if os.path.exists(path) else "store_path_missing"
