@@ -70,10 +70,10 @@ def test_a_full_disk_costs_the_log_but_neither_the_result_nor_its_evidence(
 def test_a_snapshot_waits_until_the_disk_has_room(tmp_path, monkeypatch):
     shop, take, free = Shop(tmp_path, monkeypatch), snapshots.take, [0] * 6
 
-    def take_if_there_is_room(*given):
+    def take_if_there_is_room(*given, **options):
         if free and shop.prompt.exists():
             raise Error("git add failed: unable to write a new object")
-        return take(*given)
+        return take(*given, **options)
 
     monkeypatch.setattr(snapshots, "take", take_if_there_is_room)
     monkeypatch.setattr(full_disk, "_LOOK_SECONDS", 0)
