@@ -1,13 +1,16 @@
 """`nexus-tui openspec`: the OpenSpec commands, with the arguments of the `openspec` program."""
 
 import argparse
+import os
 import sys
 from argparse import Namespace
+from pathlib import Path
 from typing import Any, Literal, NoReturn, get_args, get_origin
 
 from nexus_tui import __version__
 from nexus_tui.cli.output import say, say_json
 from nexus_tui.core.base.errors import Refusal
+from nexus_tui.core.base.home import starting_folder, worktree_in_use
 from nexus_tui.core.base.text import clean, one_line
 from nexus_tui.core.openspec.stores.references import pointer_findings
 from nexus_tui.tools.openspec.answer import Answer, Request, guarded
@@ -121,8 +124,18 @@ def _progress(done: int, total: int, name: str) -> None:
         print(f"\r\x1b[K{line}", end="", file=sys.stderr, flush=True)
 
 
+def _start(root: str | None) -> Path:
+    """Inside a run, a command that is aimed at the user's workspace acts on the run's worktree."""
+    start = starting_folder(root)
+    if os.environ.get("NEXUS_TUI_RUN") and (in_use := worktree_in_use()):
+        workspace, folder = in_use[1]
+        if start.is_relative_to(workspace) and not start.is_relative_to(folder):
+            return folder / start.relative_to(workspace)
+    return start
+
+
 def run(outer: Namespace) -> int:
-    request, chosen = Request(outer.root), ""
+    request, chosen = Request(_start(outer.root)), ""
     request.readonly, request.as_text, request.progress = outer.readonly, not outer.json, _progress
 
     def work() -> Answer:

@@ -17,7 +17,7 @@ from nexus_tui.core.base.diagnostics import Diagnostic
 from nexus_tui.core.base.disk.files import read_bytes, read_document
 from nexus_tui.core.base.disk.writes import make_folder
 from nexus_tui.core.base.errors import Conflict, Error, InvalidInput, NotFound, ReadOnly
-from nexus_tui.core.base.home import Home, starting_folder
+from nexus_tui.core.base.home import Home, starting_folder, worktree_in_use
 from nexus_tui.core.base.written import Edit, Final, Written, combine
 from nexus_tui.core.drafts import Drafts
 from nexus_tui.core.journal import Journal, PartlyUndone, Step
@@ -81,11 +81,10 @@ class Workspace:
             if not root and (here := starting_folder(None)).is_relative_to(top):
                 start = here
         # In a task's worktree, the trackers are still the user's, while the OpenSpec files are the worktree's.
-        here = Path(os.environ.get("NEXUS_TUI_FOLDER") or "/")
-        with suppress(InvalidInput):
-            here = starting_folder(None) if git.pooled(starting_folder(None)) else here
-        if (pooled := git.pooled(here)) and top in (pooled.workspace, pooled.folder, git.top_level(here)):
-            top, start = pooled.workspace, here
+        if in_use := worktree_in_use():
+            folder, pooled = in_use
+            if top in (pooled.workspace, pooled.folder, git.top_level(folder)):
+                top, start = pooled.workspace, folder
         return cls(top, start=start, readonly=readonly)
 
     @cached_property
@@ -107,7 +106,9 @@ class Workspace:
     def linked_tasks(self) -> "LinkedTasks":
         from nexus_tui.core.linked_tasks import LinkedTasks
 
-        return LinkedTasks(self.work, self.tasks, self.plans, self._changes_from, self.start)
+        # An original is always in the user's own checkout, even for a dashboard that was opened in a worktree.
+        start = self.root if git.pooled(self.start) else self.start
+        return LinkedTasks(self.work, self.tasks, self.plans, self._changes_from, start)
 
     @cached_property
     def graphs(self) -> "Graphs":

@@ -4,8 +4,12 @@ import os
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from nexus_tui.core.base.errors import InvalidInput
+
+if TYPE_CHECKING:
+    from nexus_tui.core.base.git.layout import Pooled
 
 _ENTRIES = ("work.db", "work.db-wal", "work.db-shm", "crash.log", "runs", "leases", "panels", "workspaces")
 
@@ -74,6 +78,17 @@ def starting_folder(chosen: str | Path | None) -> Path:
     if not os.path.isdir(folder):
         raise InvalidInput(f"{folder} is not a folder")
     return folder
+
+
+def worktree_in_use() -> tuple[Path, "Pooled"] | None:
+    """The folder that this process was started in or for, if that lies in a task's worktree."""
+    from nexus_tui.core.base import git
+
+    for given in (os.curdir, os.environ.get("NEXUS_TUI_FOLDER")):
+        with suppress(OSError):
+            if given and (pooled := git.pooled(folder := Path(os.path.realpath(given)))):
+                return folder, pooled
+    return None
 
 
 def digest(text: str) -> str:

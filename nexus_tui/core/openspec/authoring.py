@@ -16,7 +16,7 @@ from nexus_tui.core.openspec.archive.transaction import archive_lock, carry_out,
 from nexus_tui.core.openspec.changes import ChangeFolder
 from nexus_tui.core.openspec.library import Library
 from nexus_tui.core.openspec.parse.markdown import trim
-from nexus_tui.core.openspec.parse.tasks import CHECKBOX, Checkbox
+from nexus_tui.core.openspec.parse.tasks import CHECKBOX, Checkbox, with_mark
 from nexus_tui.core.openspec.records import Creation, Move, Tick
 from nexus_tui.core.openspec.roots import KEPT_FOLDERS, Root
 from nexus_tui.core.openspec.schemas import DEFAULT_SCHEMA
@@ -105,12 +105,7 @@ def set_task(root: Root, task: Checkbox, done: bool) -> Written[Checkbox]:
         box = CHECKBOX.match(line)
         if not box or trim(line[box.end() :]) != task.text or (box["mark"] in ("x", "X")) != task.done:
             raise Conflict(f"Line {task.line} of {task.file.name} is no longer the task that was on screen")
-        start = box.start("mark") if box["mark"] else line.index("[") + 1
-        new = (
-            line
-            if done == task.done
-            else line[:start] + ("x" if done else " ") + line[start + (line[start] != "]") :]
-        )
+        new = line if done == task.done else with_mark(line, done)
         if not CHECKBOX.match(new):
             raise InvalidInput(
                 f"Ticked, line {task.line} of {task.file.name} would be a link. Put a space after its box"

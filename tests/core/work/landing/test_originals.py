@@ -2,6 +2,7 @@
 
 import pytest
 
+from nexus_tui.cli.main import main
 from nexus_tui.core.nexus.tasks import NewTask
 from nexus_tui.core.workspace import Workspace
 from nexus_tui.tools.table import call
@@ -133,6 +134,8 @@ def test_in_a_worktree_openspec_tools_act_there_and_nexus_tools_in_the_workspace
         monkeypatch.setenv("NEXUS_PROJECT_ROOT", str(shop.path))
     inside = Workspace.open()
     call(inside, "openspec_new_change", {"name": "add-tax"})
+    monkeypatch.setenv("NEXUS_TUI_RUN", "r1")
+    assert main(["--root", str(shop.path), "openspec", "status", "--change", "add-tax"]) == 0
     call(inside, "task_add", {"title": "Found on the way", "context": "Why"})
     assert [(each / "openspec/changes/add-tax").exists() for each in (folder, shop.path)] == [True, False]
     assert [(each / ".nexus/state/tasks.json").exists() for each in (folder, shop.path)] == [False, True]
