@@ -32,7 +32,6 @@ from nexus_tui.tui.present.lines import Span
 from nexus_tui.tui.subjects.other_workspaces import OtherWorkspaceRow
 from nexus_tui.tui.themes import NO_COLOUR
 from nexus_tui.tui.views.tabs import TABS
-from nexus_tui.tui.widgets.canvas import painted
 from nexus_tui.tui.widgets.panes import Panes
 from nexus_tui.tui.workspace_selection import WorkspaceSelection
 
@@ -216,7 +215,7 @@ class MainScreen(Screen[None]):
 
     async def _search(self) -> None:
         try:
-            await painted(self)
+            await self._panes.painted()
             while (view := self.browser.view).searching:
                 search = view.search(scene := self.browser.scene)
                 await asyncio.to_thread(search.run)

@@ -18,7 +18,7 @@ from tests.support.work import EXTERNAL, WorkDriver
 def repository(project, monkeypatch):
     monkeypatch.setattr(fleet_watcher, "_ROUND_SECONDS", 0.05)
     project.git("init", "-q")
-    project.write("openspec/changes/broken/proposal.md", "No deltas.")
+    fill(project, change("broken", "No deltas.", tasks="- [ ] 1.1 Do\n"))
     project.commit()
     project.fill(plan=plan(issue(1, "Here?")))
 
@@ -206,6 +206,8 @@ async def test_a_crowd_of_finished_changes_opens_as_a_list_to_archive_from(proje
         finish(project, name)
     async with dashboard(project.workspace) as ui:
         await ui.press("G", "c")
+        assert "Archive 4 changes?" in ui.screen
+        await ui.press("escape")
         assert "4 changes can be archived" in ui.cursor
         await ui.press("enter", "c", "y")
         assert not project.has("openspec/changes/a")
@@ -222,7 +224,7 @@ def test_a_worktree_is_left_alone_until_git_has_filled_it(project):
 
 
 async def test_specs_are_not_read_in_the_middle_of_a_checkout(project, monkeypatch):
-    monkeypatch.setattr(git, "_CHECKOUT_SECONDS", 60)
+    monkeypatch.setattr(git.layout, "_CHECKOUT_SECONDS", 60)
     monkeypatch.setattr(watcher, "_CHECKOUT_LOOKS", 3000)
     async with dashboard(project.workspace) as ui:
         answers, ask = [], git.is_checking_out

@@ -19,7 +19,7 @@ from nexus_tui.tui.subjects.base import Subject, subject_class
 from nexus_tui.tui.views.cursor import Cursor
 from nexus_tui.tui.views.rows import Parts, hint, keep_matching
 from nexus_tui.tui.views.search import first_matches
-from nexus_tui.tui.widgets.canvas import Canvas, painted
+from nexus_tui.tui.widgets.canvas import Canvas
 from nexus_tui.tui.widgets.row_list import RowList
 
 _REST = 10
@@ -91,7 +91,7 @@ class Picker(Dialog):
         return self._more is not None and stale and time.monotonic() >= self._rest_until
 
     async def _search(self, more: Callable[[Scene], Parts]) -> None:
-        await painted(self)
+        await self._list.painted()
         while self._searching or self._more_is_due:
             started, renewed = time.monotonic(), self._more_is_due
             if renewed or self._all_more is None:

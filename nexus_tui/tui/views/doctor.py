@@ -32,6 +32,9 @@ class DoctorView(View):
         self._unfolded = self._unfolded or not super().reveal(key, scene)
         return super().reveal(key, scene)
 
+    def size(self, scene: Scene) -> int:
+        return len(scene.findings)
+
     def rows(self, scene: Scene) -> Parts:
         rows: list[Part] = []
         for severity, grouped in groupby(scene.findings, lambda each: each.severity):

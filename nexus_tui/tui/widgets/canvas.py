@@ -17,7 +17,7 @@ from nexus_tui.tui.present.lines import Line, plain, width_of
 from nexus_tui.tui.themes import style_of
 
 _WHEEL_STEP = 3
-_LONGEST_PAINT_SECONDS, _WRITE_SECONDS = 0.2, 0.04
+_LONGEST_PAINT_SECONDS, _WRITE_SECONDS = 0.3, 0.03
 
 
 class Chosen(Message):
@@ -28,26 +28,25 @@ class Chosen(Message):
         self.command = command
 
 
-async def painted(widget: Widget) -> None:
-    """Returns once the next frame has had time to reach the terminal. A busy thread would hold it up."""
-    done = asyncio.Event()
-    widget.call_after_refresh(done.set)
-    with suppress(TimeoutError):
-        await asyncio.wait_for(done.wait(), _LONGEST_PAINT_SECONDS)
-    await asyncio.sleep(_WRITE_SECONDS)
-
-
 class Canvas(Widget):
     def __init__(self, *, id: str | None = None, classes: str | None = None) -> None:
         super().__init__(id=id, classes=classes)
         self.lines: Sequence[Line] = ()
+        self._painted = asyncio.Event()
 
     def draw(self, lines: Sequence[Line]) -> None:
         old, self.lines = self.lines, lines
         changed = [y for y in range(max(len(old), len(lines))) if old[y : y + 1] != lines[y : y + 1]]
         if changed:
+            self._painted.clear()
             width = self.size.width
             self.refresh(*(Region(0, y, width, 1) for y in changed))
+
+    async def painted(self) -> None:
+        """Returns once what was drawn has had time to reach the terminal. A busy thread would hold it up."""
+        with suppress(TimeoutError):
+            await asyncio.wait_for(self._painted.wait(), _LONGEST_PAINT_SECONDS)
+        await asyncio.sleep(_WRITE_SECONDS)
 
     def draw_whole(self, lines: Sequence[Line]) -> None:
         """Draws `lines` and becomes as tall as they are."""
@@ -60,6 +59,8 @@ class Canvas(Widget):
             self.styles.height = height
 
     def render_line(self, y: int) -> Strip:
+        if self.lines:
+            self._painted.set()
         return self.strip(y, self.size.width, self.app.theme)
 
     def strip(self, y: int, width: int, theme: str) -> Strip:
