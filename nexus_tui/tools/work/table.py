@@ -96,7 +96,7 @@ TOOLS: tuple[Tool[Any], ...] = (
         _report,
         "Report a turn of a run that you are doing yourself. An independent judge checks it against the task's "
         "criteria, and counts only evidence. Returns after the review, with the receipt, or with the question "
-        "that the user is being asked in activeWaits.",
+        "that the user is being asked in activeWaits. If the call times out, send the same report again.",
         refusal,
         slow=lambda _: True,
     ),

@@ -172,6 +172,7 @@ def test_a_usage_limit_is_told_from_other_failures_with_its_reset_time(work, in_
     assert run["limitResetsAt"] > run["completedAt"]
 
 
+@pytest.mark.slow
 def test_a_review_sends_progress_outlives_its_server_and_answers_a_repeated_call(work, judge, project):
     work.configure(judge.settings())
     judge.script = [judge.held(verdict(0))]
