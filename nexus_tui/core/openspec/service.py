@@ -125,7 +125,8 @@ class Changes:
 
     def rebase(self, plan: RebasePlan) -> Written[RebasePlan]:
         """Refuses with `rebase_conflict` while the plan has conflicts."""
-        self._writable_root()
+        # Taking back a killed archive changes specs, which the rebase then notices.
+        transaction.recover(self._writable_root())
         return Written(plan, rebase.execute(plan))
 
     def recover(self) -> None:

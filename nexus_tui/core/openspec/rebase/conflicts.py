@@ -55,7 +55,9 @@ class Questions:
         name = f"{zlib.crc32(identity.encode(errors='replace')):08x}"[:6]
         if name in self._answers:
             self.note(requirement, "a conflict is resolved as you chose")
-            return self._answers[name].strip("\n").rstrip()
+            answer, heading = self._answers[name].strip("\n").rstrip(), max(sides.values()).partition("\n")[0]
+            # Without its heading, a text that someone has typed would become part of the block above it.
+            return f"{heading}\n{answer}" if heading[:1] == "#" and answer[:1] not in ("", "#") else answer
         self.open.append(RebaseConflict(name, self._spec_id, requirement, question, base, sides))
         return sides["change"]
 

@@ -137,6 +137,10 @@ def refusals(change: ChangeFolder, spec_id: str) -> Iterator[Issue]:
                 f"Compare the delta with the spec, or run `nexus-tui openspec rebase {change.name}`.",
                 line,
             )
+    outcome = review.outcome
+    if outcome.edits and not (outcome.names or change.metadata.retire_capabilities):
+        fix = f"To delete the spec, set retire_capabilities: true in {METADATA}."
+        yield refusal("it removes the spec's last requirement", fix, outcome.edits[-1].line)
     for drift in drift_of(change, spec_id):
         fix = f"Run `nexus-tui openspec rebase {change.name}`; archive refuses the change as it is."
         yield Issue("WARNING", "spec_drift", drift.source, fix, drift.line, numbered=True)

@@ -112,6 +112,10 @@ class Rebasing:
         """What is typed is kept as a draft until the rebase is written, so cancelling loses none of it."""
         draft, offered = self._drafts.current(key := f"rebase:{conflict.id}"), with_markers(conflict)
         written, failure = edit_text(self._ui, draft.fields["text"] if draft else offered)
+        if not written.strip() and all(conflict.sides.values()):
+            self._drafts.discard(key)
+            await self.go_on("The text was empty, so it is not used.")
+            return
         if written != offered:
             label = f"A conflict in {self._change.label}"
             with suppress(Error):

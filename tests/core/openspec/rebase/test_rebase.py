@@ -303,3 +303,10 @@ def test_a_rebase_loses_no_added_word_and_a_second_changes_nothing(our_edits, th
         }
     assert added <= set(plain_words(archived(project)))
     shutil.rmtree(folder)
+
+
+def test_a_typed_answer_gets_its_heading_back(project):
+    changes = behind(project, lid(HOT), MODIFIED + EDITED, MODIFIED + lid(HOT, text=CLASH)).workspace.changes
+    (conflict,) = changes.plan_rebase("tune").conflicts
+    changes.rebase(changes.plan_rebase("tune", {conflict.id: "It SHALL never open.\n"}))
+    assert archived(project) == spec(lid(HOT, text="It SHALL never open."), FAN)

@@ -91,3 +91,8 @@ def test_a_spec_that_is_listed_with_no_requirements_says_why(project):
         fill(project, {"specs/kiln/spec.md": "## Requirements\n" + requirement("Lid")}), "list", "--specs"
     )
     assert found["specs"][0]["requirementCount"] == 0 and "Purpose" in found["warnings"][0]["message"]
+
+
+def test_removing_the_last_requirement_fails_strict_validation(project):
+    fill(project, change("tune", REMOVED + requirement("Lid") + requirement("Fan")))
+    assert [run(project.root, "validate", "tune", *flags)[0] for flags in ([], ["--strict"])] == [0, 1]
