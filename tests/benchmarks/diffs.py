@@ -17,8 +17,9 @@ from tests.support.terminal import NEXUS_TUI, Terminal
 from tests.support.work import eventually
 
 ROUNDS = int(os.environ.get("NEXUS_TUI_ROUNDS", 15))
-# Files, and the lines that are replaced in each. Each replaced line is two lines of the diff.
-SHAPES = {"small": (3, 10), "one file": (1, 25_000), "500 files": (500, 50)}
+# Files, and the lines that are replaced in each. With its context, a replaced line is four lines of the diff.
+TWICE = "one file of 100,000"
+SHAPES = {"small": (3, 10), "one file": (1, 12_500), "500 files": (500, 25), TWICE: (1, 25_000)}
 KEYS = {"a line down": "j", "the next change": "]", "a page down": "\x1b[6~"}
 AGENT = """
 import pathlib
@@ -72,7 +73,7 @@ def measure(project, folder):
         header("50,000 lines", "small diff")
         names = list(SHAPES)[1:]
         met = [
-            report(f"First screen, {name}", each, small, "ms", 2)
+            report(f"First screen, {name}", each, small, "ms", None if name == TWICE else 2)
             for name, each in zip(names, large, strict=True)
         ]
         for terminal in terminals[1:]:

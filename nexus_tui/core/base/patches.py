@@ -8,12 +8,14 @@ from functools import cached_property
 from operator import itemgetter
 from typing import Literal, Protocol
 
+from nexus_tui.core.base.diff import diff
 from nexus_tui.core.base.home import digest
 
 Side = Literal["old", "new"]
 Status = Literal["added", "deleted", "modified", "renamed", "unchanged"]
 
 _OTHER_SIGN: dict[Side, bytes] = {"old": b"+", "new": b"-"}
+_OPENING_LINES = 80
 _HUNK_HEADER = re.compile(rb"^@@ .*\n", re.MULTILINE)
 
 
@@ -61,6 +63,16 @@ class Lines:
         """A file whose lines were all added, all removed or all kept."""
         signed = (sign + content.replace(b"\n", b"\n" + sign)).split(b"\n")
         return cls(signed[:-1] if signed[-1] == sign else [*signed, b"\\"])
+
+    @classmethod
+    def of_openings(cls, old: bytes, new: bytes) -> "Lines | None":
+        """The top of a diff, from the first bytes of both versions. None if nothing there has changed."""
+        heads = (each.decode("latin-1").split("\n")[:-1][:_OPENING_LINES] for each in (old, new))
+        steps = diff(*heads)
+        # After the last line that they share, each version has merely been cut off.
+        end = max((at for at, (sign, _) in enumerate(steps) if sign == " "), default=0)
+        lines = cls([(sign + text).encode("latin-1") for sign, text in steps[:end]])
+        return lines if any(lines.counts) else None
 
     def __len__(self) -> int:
         return len(self.signs)
@@ -111,6 +123,9 @@ class Diff(Protocol):
 
     def lines(self, file: DiffFile) -> Lines: ...
 
+    def opening(self, file: DiffFile) -> Lines | None:
+        """For a file whose `lines` are slow to get: the first few, to show meanwhile."""
+
     def counts(self) -> Mapping[str, tuple[int, int]]:
         """The added and removed lines of each text file, by its path."""
 
@@ -127,6 +142,9 @@ class Documents:
 
     def lines(self, file: DiffFile) -> Lines:
         return Lines.of_content(self._texts[file.path].encode(errors="replace"), b" ")
+
+    def opening(self, file: DiffFile) -> None:
+        return None
 
     def counts(self) -> Mapping[str, tuple[int, int]]:
         return {}

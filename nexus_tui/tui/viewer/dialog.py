@@ -20,6 +20,7 @@ from nexus_tui.tui.present.lines import Line, Span, crop, dim, line
 from nexus_tui.tui.textual_compat import Undecorated
 from nexus_tui.tui.ui import Ui
 from nexus_tui.tui.viewer import frame, keys
+from nexus_tui.tui.viewer.file_rows import HEADING
 from nexus_tui.tui.viewer.session import Session
 from nexus_tui.tui.viewer.sheet import NotRead, Sheet
 from nexus_tui.tui.viewer.spec import Reading, ViewerSpec
@@ -66,6 +67,7 @@ class Viewer(Dialog):
         self.deleted: list[Comment] = []
         self._preparing = self._reloading = False
         self._body_top = 1
+        self._prepared: Hashable = None
 
     def compose(self) -> ComposeResult:
         yield self._body
@@ -109,13 +111,14 @@ class Viewer(Dialog):
         if beside and sheet.files:
             body = frame.beside_files(body, sheet, counts, beside, room)
         self._body.draw([frame.title_line(self.spec.title, sheet, counts, width), *above, *body])
-        if (
-            sheet.files
-            and not self._preparing
-            and (session.counts is None or session.uncoloured() or self._unread())
-        ):
+        if sheet.files and not self._preparing and self._prepared != self._view:
             self._preparing = True
             self.call_after_refresh(lambda: self.run_worker(self._prepare()))
+
+    @property
+    def _view(self) -> Hashable:
+        """It changes whenever other lines come into view."""
+        return (self.session, self.sheet.top, self.sheet.in_view()[-1])
 
     def _draw_bottom(self, width: int) -> None:
         lines: list[Line] = bars.notice_lines(self._notice if self._notice.text else None, width)
@@ -144,20 +147,21 @@ class Viewer(Dialog):
         hints = [(key, label, key) for key, label in (labels | extra).items()]
         return [*hints, ("esc", "back", "escape"), ("f", "files", "f"), ("/", "find", "/")]
 
-    def _unread(self) -> list[int]:
-        """The files next to those in view, which the next key may need."""
-        sheet = self.sheet
-        near = (sheet.in_view()[-1].file + 1, sheet.top.file - 1)
-        return [index for index in near if 0 <= index < len(sheet.files) and not sheet.is_loaded(index)]
-
     async def _prepare(self) -> None:
-        session = self.session
+        """Colours this screen and the next, and reads the files that the next key may need."""
+        session, sheet = self.session, self.sheet
         try:
-            for at in session.uncoloured():
-                if not (code := session.sheet.file(at.file).code).is_coloured(at.line):
-                    await asyncio.to_thread(code.colour, at.line)
-            for index in self._unread() if session is self.session else ():
-                await asyncio.to_thread(session.sheet.load, index)
+            await self._finish_reading()
+            self._prepared = self._view
+            for screens in (1, 2):
+                for at in sheet.in_view(screens):
+                    if at.line != HEADING and not (code := sheet.file(at.file).code).is_coloured(at.line):
+                        await asyncio.to_thread(code.colour, at.line)
+                self.redraw()
+            # Asking for the rows lays them out, so that a page down only has to paint them.
+            for index in (sheet.in_view(2)[-1].file + 1, sheet.top.file - 1):
+                if 0 <= index < len(sheet.files) and not sheet.is_loaded(index):
+                    await asyncio.to_thread(sheet.load, index)
             if session.counts is None:
                 await asyncio.to_thread(session.count)
         except NotRead:
@@ -166,12 +170,18 @@ class Viewer(Dialog):
             self._preparing = False
         self.redraw()
 
+    async def _finish_reading(self) -> None:
+        sheet = self.sheet
+        for index in sheet.partly_loaded:
+            await asyncio.to_thread(sheet.load, index)
+
     async def _read_then_redraw(self, index: int) -> None:
         await asyncio.to_thread(self.sheet.load, index)
         self.redraw()
 
     async def step(self, step: Callable[[Sheet], T]) -> T:
         """Takes a step on the sheet, first reading whichever files it turns out to need."""
+        await self._finish_reading()
         while True:
             sheet = self.sheet
             try:

@@ -30,12 +30,14 @@ class DiffRow(NamedTuple):
 class FileRows:
     """A file is a chain of entries: the heading, then lines and folds. Each is known by its first line's index."""
 
-    def __init__(self, file: DiffFile, lines: Lines) -> None:
+    def __init__(self, file: DiffFile, lines: Lines, whole: bool = True) -> None:
+        """Unless `whole`, the lines are only the top of the file."""
+        self.whole = whole
         self.file, self.lines, self.code = file, lines, Code(file.path, lines)
         self.read = False
         """Only its heading is shown."""
-        whole = file.status == "unchanged"
-        self._wanted = bytearray(b"\1" * len(lines) if whole else lines.signs.translate(_CHANGED))
+        document = file.status == "unchanged"
+        self._wanted = bytearray(b"\1" * len(lines) if document else lines.signs.translate(_CHANGED))
         """The lines that are shown with their context: changed ones, and those that were unfolded."""
         self._comments: dict[int, list[tuple[Comment, int | None]]] = {}
         self._digits = max(2, len(str(len(lines))))
@@ -98,7 +100,7 @@ class FileRows:
         said = sum(not comment.sent for each in self._comments.values() for comment, _ in each)
         badge = line(
             Span(f"{count(said, 'comment')} " if said else "", "warn"),
-            *(counts_line(*self.lines.counts) if any(self.lines.counts) else ()),
+            *(counts_line(*self.lines.counts) if self.whole and any(self.lines.counts) else ()),
             Span(" ✓ read" if self.read else "", "good"),
         )
         name = Span(

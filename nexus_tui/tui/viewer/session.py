@@ -3,7 +3,6 @@
 from contextlib import suppress
 
 from nexus_tui.core.base.errors import Error
-from nexus_tui.tui.viewer.file_rows import HEADING
 from nexus_tui.tui.viewer.frame import Counts
 from nexus_tui.tui.viewer.sheet import NotRead, Position, Sheet
 from nexus_tui.tui.viewer.spec import ViewerSpec
@@ -35,7 +34,7 @@ class Session:
                 sheet.lines()
                 return
             except NotRead as missing:
-                sheet.load(missing.file)
+                sheet.load_opening(missing.file)
 
     def shows_the_same_as(self, other: "Session") -> bool:
         return (self.content[1:], self.sheet.files) == (other.content[1:], other.sheet.files)
@@ -62,14 +61,3 @@ class Session:
                     if wanted in lines.text(at).lower():
                         return index, at
         return None
-
-    def uncoloured(self) -> list[Position]:
-        """What is in view, or about to be, and still lacks its syntax colours. This one is quick."""
-        sheet = self.sheet
-        near = (at for at in sheet.in_view() if at.line != HEADING)
-        ahead = [each for at in near for each in (at, at._replace(line=at.line + 16))]
-        return [
-            at
-            for at in ahead
-            if at.line < len((file := sheet.file(at.file)).lines) and not file.code.is_coloured(at.line)
-        ]

@@ -4,6 +4,7 @@ Nothing counts the sheet's rows. The screen is drawn from a position outwards, s
 """
 
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from itertools import chain, islice
 from typing import NamedTuple
 
@@ -45,12 +46,12 @@ class Sheet:
         """The other end of the lines that are being selected."""
         self._size, self._needle = (60, 20), ""
         self._loaded: dict[int, FileRows] = {}
-        self._rows: dict[tuple[int, int], tuple[bool, list[DiffRow]]] = {}
+        self._rows: dict[tuple[int, int], tuple[tuple[bool, bool], list[DiffRow]]] = {}
         self.comments, self._read = comments, read
 
     def load(self, index: int) -> FileRows:
         """Safe in a worker."""
-        if index not in self._loaded:
+        if not self.is_loaded(index):
             file = self.files[index]
             try:
                 lines = (
@@ -58,8 +59,24 @@ class Sheet:
                 )
             except Error as error:
                 lines = Lines(remark=f"It cannot be read: {error}")
-            self._loaded.setdefault(index, self._annotated(FileRows(file, lines)))
+            rows = self._annotated(FileRows(file, lines))
+            if not self.is_loaded(index):
+                self._loaded[index] = rows
         return self._loaded[index]
+
+    def load_opening(self, index: int) -> None:
+        """Like `load`, but of a large file it reads only the top. Comments need the whole to find their lines."""
+        file, opening = self.files[index], None
+        if all(each.path != file.path for each in self.comments):
+            with suppress(Error):
+                opening = self.diff.opening(file)
+        self._loaded[index] = (
+            self._annotated(FileRows(file, opening, whole=False)) if opening else self.load(index)
+        )
+
+    @property
+    def partly_loaded(self) -> list[int]:
+        return [index for index, rows in list(self._loaded.items()) if not rows.whole]
 
     def file(self, index: int) -> FileRows:
         if index not in self._loaded:
@@ -67,7 +84,7 @@ class Sheet:
         return self._loaded[index]
 
     def is_loaded(self, index: int) -> bool:
-        return index in self._loaded
+        return index in self._loaded and self._loaded[index].whole
 
     def is_read(self, file: DiffFile) -> bool:
         return self._read.get(file.path) == file.version
@@ -169,9 +186,9 @@ class Sheet:
         self.cursor = self._settled(Position(index, line, row))
         self.top = self._shifted(self.cursor, -height, known=True)
 
-    def in_view(self) -> list[Position]:
+    def in_view(self, screens: int = 1) -> list[Position]:
         top = self._settled(self.top)
-        return list(islice(chain([top], self._walk(top, 1, known=True)), self._size[1]))
+        return list(islice(chain([top], self._walk(top, 1, known=True)), self._size[1] * screens))
 
     def lines(self) -> list[Line]:
         """The screen, after scrolling to the cursor. The heading of the top file stays in view."""
@@ -207,11 +224,11 @@ class Sheet:
 
     def _entry(self, at: Position) -> list[DiffRow]:
         file = self.file(at.file)
-        coloured, known = file.code.is_coloured(at.line), self._rows.get((at.file, at.line))
-        if known is None or known[0] != coloured:
+        state, known = (file.whole, file.code.is_coloured(at.line)), self._rows.get((at.file, at.line))
+        if known is None or known[0] != state:
             if len(self._rows) > _CACHED_ENTRIES:
                 self._rows.clear()
-            known = self._rows[at.file, at.line] = (coloured, file.rows(at.line, self._size[0], self._needle))
+            known = self._rows[at.file, at.line] = (state, file.rows(at.line, self._size[0], self._needle))
         return known[1]
 
     def _settled(self, at: Position) -> Position:

@@ -149,3 +149,15 @@ async def test_whole_documents_take_comments_too(viewing, comments):
     async with viewing(load=lambda _: Content(Documents({"design.md": "# Design\n\nUse a cookie.\n"}))) as ui:
         await ui.press("G", "c", *"Or a header", "enter")
     assert as_note(comments.unsent()) == "1. design.md:3\n   > Use a cookie.\n   Or a header"
+
+
+async def test_the_top_of_a_large_file_shows_before_git_has_compared_it_all(viewing, repository):
+    text = "".join(f"value_{n} = {n}\n" for n in range(20_000))
+    repository.commit({"big.py": text})
+    repository.commit({"big.py": text.replace("5 = ", "5 = -")})
+    diff = Comparison(repository.path, "HEAD~", "HEAD")
+    opening, whole = diff.opening(diff.files[0]), diff.lines(diff.files[0])
+    assert 60 < len(opening) < 100 and all(opening.text(at) == whole.text(at) for at in range(len(opening)))
+    async with viewing(load=lambda _: Content(diff)) as ui:
+        await ui.press("G")
+        assert "20000 value_19999" in ui.prose and "big.py" in ui.prose and "+2000 −2000" in ui.prose

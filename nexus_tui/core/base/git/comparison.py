@@ -1,10 +1,11 @@
 """Compares two trees. Listing the files reads no content, and a file's lines are read when someone asks for them."""
 
 from collections.abc import Callable, Iterator, Mapping
+from functools import cache
 from pathlib import Path
 
 from nexus_tui.core.base import limits
-from nexus_tui.core.base.git.commands import GitFailed, look
+from nexus_tui.core.base.git.commands import GitFailed, look, started
 from nexus_tui.core.base.patches import DiffFile, Lines, Status
 
 _STATUSES: dict[str, Status] = {"A": "added", "D": "deleted", "R": "renamed"}
@@ -12,6 +13,7 @@ _SUBMODULE = "160000"
 # More lines of context than a file can have, so that a patch holds the whole file.
 _WHOLE_FILE = f"-U{limits.DOCUMENT_BYTES}"
 _PATHS_PER_SEARCH = 200
+_SLOW_BYTES, _OPENING_BYTES = 256 * 1024, 8 * 1024
 
 
 class Comparison:
@@ -20,6 +22,7 @@ class Comparison:
     ) -> None:
         """`old` and `new` name trees or commits. Only the paths that `keep` accepts are listed."""
         self._folder, self._trees = folder, (old, new)
+        self._sizes = cache(self._ask_sizes)
         self.files = [file for file in _parse_files(self._diff_tree("--raw")) if keep(file.path)]
 
     def lines(self, file: DiffFile) -> Lines:
@@ -28,7 +31,7 @@ class Comparison:
             return Lines(remark="A submodule: {} → {}".format(*ends))
         if file.old_id == file.new_id:
             return Lines(remark="The content is the same.")
-        ids = [each for each in (file.old_id, file.new_id) if each]
+        ids = tuple(filter(None, (file.old_id, file.new_id)))
         sizes = self._sizes(ids)
         shown = " → ".join(map(_in_units, sizes))
         if max(sizes) > limits.DOCUMENT_BYTES:
@@ -47,6 +50,15 @@ class Comparison:
             if len(ids) == 2
             else Lines.of_content(content, b"+" if file.new_id else b"-")
         )
+
+    def opening(self, file: DiffFile) -> Lines | None:
+        ids = (file.old_id, file.new_id)
+        if not all(ids) or ids[0] == ids[1] or _SUBMODULE in (file.old_mode, file.new_mode):
+            return None
+        if not _SLOW_BYTES < max(self._sizes(ids)) <= limits.DOCUMENT_BYTES:
+            return None
+        old, new = map(self._first_bytes, ids)
+        return None if b"\0" in old + new else Lines.of_openings(old, new)
 
     def counts(self) -> Mapping[str, tuple[int, int]]:
         fields, counts = iter(self._diff_tree("--numstat")), {}
@@ -84,7 +96,12 @@ class Comparison:
     def _diff_tree(self, form: str) -> list[str]:
         return look(self._folder, "diff-tree", "-r", "-z", "-M", form, *self._trees, "--").fields
 
-    def _sizes(self, ids: list[str]) -> list[int]:
+    def _first_bytes(self, blob: str) -> bytes:
+        with started(self._folder, ("cat-file", "blob", blob)) as process:
+            assert process.stdout
+            return process.stdout.read(_OPENING_BYTES)
+
+    def _ask_sizes(self, ids: tuple[str, ...]) -> list[int]:
         asked = "".join(f"{each}\n" for each in ids).encode()
         sizes = look(self._folder, "cat-file", "--batch-check=%(objectsize)", input=asked).text.split("\n")
         if not all(map(str.isdigit, sizes)):
