@@ -4,6 +4,7 @@ A dashboard of an earlier release may still be running, so this module keeps its
 """
 
 import gc
+import os
 import sys
 import threading
 import time
@@ -34,6 +35,8 @@ _IMPORTED_LATE = (
 
 
 def main(config: str, data: str, root: str, job: str, descriptor: str) -> int:
+    # A copy of the fork server starts elsewhere. The demo finds its supervisors by this folder.
+    os.chdir(data)
     workspace = Workspace(Path(root), home=Home(Path(config), Path(data)))
     work = workspace.work
     try:

@@ -6,6 +6,8 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
+import psutil
+
 from nexus_tui.core.base import git
 from nexus_tui.core.base.errors import Error
 from nexus_tui.core.base.home import Home
@@ -19,7 +21,7 @@ from nexus_tui.core.workspace import Workspace
 from nexus_tui.demo import story
 
 _OPENING_TASK = "Write upgrade notes"
-_PATIENCE_SECONDS = 10
+_PATIENCE_SECONDS = 20
 
 
 def configure(home: Home, root: Path, beat_seconds: float) -> None:
@@ -78,7 +80,14 @@ def stop_runs(workspace: Workspace) -> None:
     with suppress(Error):
         workspace.work.cancel_every_run()
     deadline = time.monotonic() + _PATIENCE_SECONDS
+    while _is_supervised(workspace) and time.monotonic() < deadline:
+        time.sleep(0.02)
+
+
+def _is_supervised(workspace: Workspace) -> bool:
+    """A supervisor has its lease before it has started, and still writes after it has given that up."""
     ledger, root = workspace.work.ledger, str(workspace.root)
     holders = ((ledger.leases, root), (ledger.leases, lease_key(root)), (ledger.drivers, root))
-    while any(leases.held_in(key) for leases, key in holders) and time.monotonic() < deadline:
-        time.sleep(0.02)
+    return any(leases.held_in(key) for leases, key in holders) or any(
+        each.info["cwd"] == str(workspace.home.data) for each in psutil.process_iter(["cwd"])
+    )
