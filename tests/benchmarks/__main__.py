@@ -19,6 +19,7 @@ from tests.benchmarks import (
     pool,
     server,
     workspace,
+    worktrees,
 )
 
 # Installing a package compiles it; a checkout may not have been.
@@ -32,6 +33,7 @@ with tempfile.TemporaryDirectory() as folder:
         "commands": lambda: commands.measure(project),
         "archiving": lambda: archiving.measure(project, Path(folder)),
         "dashboard": lambda: dashboard.measure(project, workspace.tenfold(project, Path(folder, "tenfold"))),
+        "worktrees": lambda: worktrees.measure(project, Path(folder)),
         "hooks": lambda: hooks.measure(project),
         "server": lambda: server.measure(project, Path(folder)),
         "durable": lambda: durable.measure(Path(folder)),

@@ -140,11 +140,12 @@ def searches(usual, large):
 def measure(project, tenfold):
     for each in (project, tenfold):
         announce(each, "start")
-    launched, bare_launched, large_launched, large_tasks = taking_turns(
+    launched, bare_launched, large_launched, tasks, large_tasks = taking_turns(
         LAUNCHES,
         lambda: launch(ours(project), "Istart"),
         lambda: launch(bare(project), "Tstart"),
         lambda: launch(ours(tenfold), "Istart"),
+        lambda: launch(ours(project), "READY"),
         lambda: launch(ours(tenfold), "READY"),
     )
     with ExitStack() as stack:
@@ -164,7 +165,7 @@ def measure(project, tenfold):
         searched = searches(usual, large)
     header("nexus-tui", "bare app")
     met = [
-        report("Launch to first useful screen", launched, bare_launched, "ms", 1.75),
+        report("Launch to first useful screen", launched, bare_launched, "ms", 1.3),
         report("File change to screen", *delays, "ms", 1.25),
         report(f"Key to paint, worst: {slowest[0]}", slowest[2], slowest[1], "ms", 3),
         report("Memory once settled", *memory, "MiB", 2.5),
@@ -173,7 +174,7 @@ def measure(project, tenfold):
     header("ten times", "usual size")
     met += [
         report("Launch to first useful screen", large_launched, launched, "ms", 1.3),
-        report("Launch until the tasks show too", large_tasks, launched, "ms"),
+        report("Launch until the tasks show too", large_tasks, tasks, "ms", 1.3),
         report(f"Key to paint, worst: {scales_worst[0]}", scales_worst[3], scales_worst[2], "ms", 1.3),
         *(report(*each) for each in searched),
     ]
