@@ -5,6 +5,8 @@ BIN := .venv/bin
 NEWEST_PYTHON ?= python3.15
 # What test-newest and test-lowest pass to pytest. CI names a quick part.
 TESTS ?= -m "not slow"
+# Tests spend half their time waiting for other processes, so each core takes two.
+PARALLEL := -q --dist worksteal --maxprocesses 16 -n $(shell echo $$((2 * $$(getconf _NPROCESSORS_ONLN))))
 
 .PHONY: demo test test-slow test-newest test-lowest lint interop agents rival bench stress reference screenshots clean
 
@@ -12,24 +14,24 @@ demo: .venv/.run
 	$(BIN)/nexus-tui --demo
 
 test: .venv/.dev
-	$(BIN)/pytest -q -n logical --dist worksteal -m "not slow"
+	$(BIN)/pytest $(PARALLEL) -m "not slow"
 
 # Comparisons with the upstream programs, real projects' files, and kills at every step.
 test-slow: .venv/.dev
-	$(BIN)/pytest -q -n logical --dist worksteal -m slow
+	$(BIN)/pytest $(PARALLEL) -m slow
 
 # The newest Python with the newest dependencies.
 test-newest: .venv/.dev
 	$(BIN)/uv venv -q --clear --python $(NEWEST_PYTHON) .venv-newest
 	$(BIN)/uv pip install -q --compile-bytecode --python .venv-newest -e '.[test]'
-	.venv-newest/bin/pytest -q -n logical --dist worksteal $(TESTS)
+	.venv-newest/bin/pytest $(PARALLEL) $(TESTS)
 
 # The lowest version of each dependency that pyproject.toml admits. The test tools are not lowered.
 test-lowest: .venv/.dev
 	$(BIN)/uv venv -q --clear --python $(BIN)/python .venv-lowest
 	$(BIN)/uv pip install -q --python .venv-lowest --resolution lowest-direct -e '.[anthropic]'
 	$(BIN)/uv pip install -q --compile-bytecode --python .venv-lowest -e '.[test]'
-	.venv-lowest/bin/pytest -q -n logical --dist worksteal $(TESTS)
+	.venv-lowest/bin/pytest $(PARALLEL) $(TESTS)
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

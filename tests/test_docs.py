@@ -29,7 +29,7 @@ def test_every_setting_and_panel_column_is_documented():
 
 def test_every_link_leads_somewhere():
     for page in (DOCS.parent / "README.md", *DOCS.rglob("*.md")):
-        for name, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+        for name, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
             target = page.parent / name if name else page
             assert target.exists(), f"{page.name}: {name}"
             titles = re.findall(r"^#+ (.*)", target.read_text("utf-8"), re.MULTILINE) if anchor else []

@@ -16,6 +16,8 @@ OUR_ISSUES = re.compile(
     "is also changed by|does not reach the spec|is not read as a|looks like a delta section|is not a FROM or TO line"
     "|is inside a comment|code fence never ends|nothing would be removed|git conflict marker"
 )
+# We say why a spec is listed with no requirements, and which entries of the config are ignored.
+OUR_WARNINGS = re.compile(r"spec_section_missing|config\.yaml.* is ignored")
 
 
 def theirs(folder, *words):
@@ -31,11 +33,11 @@ def comparable(value, key=None, built_in=False):
     if key == "issues":
         return _issues(value)
     if isinstance(value, dict):
-        if "specs" in value and all(
-            each["code"] == "spec_section_missing" for each in value.get("warnings", [])
-        ):
-            # We say why a spec is listed with no requirements.
-            value = {name: item for name, item in value.items() if name != "warnings"}
+        if value.get("warnings"):
+            value = dict(value)
+            value["warnings"] = [each for each in value["warnings"] if not OUR_WARNINGS.search(str(each))]
+            if not value["warnings"]:
+                del value["warnings"]
         built_in = built_in or "spec-driven" in (value.get("schemaName"), value.get("name"))
         blanked = SENTENCES | ({"description", "template"} if built_in else set())
         blanked |= {"path"} if value.get("source") == "package" else set()

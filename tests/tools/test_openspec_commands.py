@@ -14,7 +14,8 @@ from tests.support.openspec import change, fill
 def test_one_declaration_reaches_both_doors(command, capsys):
     if command.tool:
         offered = ToolTable.of().tools[f"openspec_{command.words.replace(' ', '_')}"].schema()["properties"]
-        assert set(offered) - {"store"} == {each.name for each in command.parameters("tool")}
+        paging = {"limit", "offset"} if command.pages else set()
+        assert set(offered) - {"store"} == {each.name for each in command.parameters("tool")} | paging
         assert all(each["description"] for each in offered.values())
     if command.summary:
         assert command.words in _RENDERERS

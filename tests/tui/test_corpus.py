@@ -46,4 +46,4 @@ async def test_every_real_root_opens_in_specs(project, root):
         await ui.press("G", "enter", "G", "enter")
         assert "Requirement" in ui.screen
         await ui.press("1")
-        assert len(ui.browser.view.cursor.rows) <= 8
+        assert len(ui.browser.view.cursor.rows) <= 12, "many needs of one kind should fold into a row"

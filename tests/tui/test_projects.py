@@ -153,7 +153,7 @@ def everything(work, project):
         ("change:add-x#1.2", "Second box"),
         ("spec:auth", "auth"),
         ("task:t1", "Durable one"),
-        ("run:r1", "r1"),
+        ("run:r1", "t1 Durable one"),
         ("project:p2", "Far"),
         ("milestone:m1", "Beta"),
         ("note:n1", "Minutes"),
@@ -171,7 +171,7 @@ async def test_every_kind_of_reference_opens_on_its_object(project, everything, 
 def test_open_goes_to_the_tasks_own_workspace_and_refuses_what_is_not_there(project, everything, tmp_path):
     WorkDriver(project.workspace).do("t1", "close", resolution="done")
     with Terminal(*NEXUS_TUI, "open", "run:r1", "--root", str(tmp_path)) as terminal:
-        terminal.sees("Run r1 of t1")
+        terminal.sees("Task t1, attempt 1")
         assert terminal.screen.startswith("shop")
     for ref, says in (("issue:9", "no issue:9"), ("task:t9", "no task t9"), ("bug:1", "not a reference")):
         done = project.cli("open", ref)

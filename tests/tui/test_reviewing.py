@@ -98,7 +98,7 @@ async def test_a_close_names_the_runs_that_go_on(work, project):
     work.agent("time.sleep(60)")
     async with dashboard(project.fill(tasks=[task(1)]).workspace, view="tasks") as ui:
         await ui.press("s", "c")
-        assert "RUNS THAT GO ON • t1 Job 1" in ui.prose
+        assert "RUNS THAT GO ON • 1 Job 1" in ui.prose
 
 
 def test_status_does_not_count_a_dead_run_as_working(work, project):

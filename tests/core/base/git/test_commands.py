@@ -4,11 +4,11 @@ import os
 import shutil
 import subprocess
 
-import psutil
 import pytest
 
 from nexus_tui.core.base import git
 from tests.support.repository import Repository
+from tests.support.work import eventually, is_alive
 
 
 @pytest.fixture
@@ -125,8 +125,8 @@ def test_a_call_that_hangs_is_ended_with_its_children(repository):
     with pytest.raises(git.GitFailed, match="took over 1 s"):
         git.run(repository.path, "commit", "-a", "--allow-empty", "-m", "x", seconds=1)
     assert not (repository.path / ".git/index.lock").exists()
-    if (repository.path / ".git/pid").exists() and psutil.pid_exists(pid := int(repository.read(".git/pid"))):
-        assert psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
+    if (repository.path / ".git/pid").exists():
+        eventually(lambda: not is_alive(int(repository.read(".git/pid"))))
 
 
 def test_input_and_file_names_keep_their_bytes(repository):
