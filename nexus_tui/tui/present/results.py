@@ -150,7 +150,9 @@ def state_paras(scene: Scene, result: Result) -> Iterator[Para]:
     if result.state == "waiting" and result.blocking:
         yield text("Commit your edits, or put them aside. Until then nothing of yours is touched.")
         yield from field("In the way", ", ".join(result.blocking[:_FILES_LISTED]))
-    if result.unlanded and not (result.files or result.ticks or result.unsaved):
+    node = scene.snapshot.durable.board.find(result.task_id)
+    unfinished = result.unsaved or (node and node.state.active_run)
+    if result.unlanded and not (result.files or result.ticks or unfinished):
         yield text(Span("No file was changed, so there is nothing to land.", "warn"))
     if result.state == "open" and result.check and result.check.tree != result.tree and not result.unsaved:
         yield text(Span("It was edited after its check. It is checked again before it lands.", "warn"))

@@ -14,7 +14,7 @@ STROKES: dict[Activity, Span] = {
     "work": Span("█", "accent"),
     "check": Span("▒", "code"),
     "land": Span("»", "good"),
-    "wait": Span("?", "warn"),
+    "wait": Span("─", "warn"),
     "queued": Span("·", "dim"),
 }
 # What each kind of event begins. None ends the bar.

@@ -1,6 +1,7 @@
 """A durable task."""
 
 from collections.abc import Hashable, Iterator
+from os.path import basename
 from typing import TYPE_CHECKING, ClassVar
 
 from nexus_tui.core import attention
@@ -203,9 +204,9 @@ class DurableTaskSubject(NodeSubject[TaskNode], Runnable):
         yield from field("Reference", f"{task.origin.ref}, or {task.ref} in tools" if task.origin else None)
         spent = scene.snapshot.durable.spent.get(task.id)
         yield from results.cost_field(spent.usage if spent else None)
-        yield from field(
-            "Worktree", state.result.worktree if state.result and state.result.unlanded else None
-        )
+        if state.result and state.result.unlanded and state.result.worktree:
+            shell = dim(scene.offer("  {} opens a shell there", "run.shell"))
+            yield from field("Worktree", basename(state.result.worktree), shell)
         yield from field("Due", scene.when(task.due_at / 1000) if task.due_at is not None else None)
         yield from field("Agent", task.delegate_agent_id)
         yield from field(
