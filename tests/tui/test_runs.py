@@ -142,9 +142,9 @@ async def test_with_no_agent_those_on_path_are_offered_and_the_choice_is_saved(
     project.fill(tasks=[task(1)])
     async with dashboard(project.workspace) as ui:
         await ui.press("s")
-        assert "none of claude, codex, opencode, gemini is on PATH" in ui.prose
+        assert "None of claude, codex, opencode, gemini is on PATH" in ui.prose
         os.chmod(tmp_path / "codex", 0o755)
-        await ui.press("s")
+        await ui.press("escape", "s")
         assert "Codex" in ui.prose and "Claude" not in ui.prose
         await ui.press("enter")
     assert work.ended("r1")["receipt"]["summary"] == "hello from codex"
@@ -152,6 +152,15 @@ async def test_with_no_agent_those_on_path_are_offered_and_the_choice_is_saved(
         work.home.config_file.read_text()
         == '# mine\n[dashboard]\nascii = false\n\n[agents.main]\npreset = "codex"\n'
     )
+
+
+async def test_any_other_program_is_set_up_on_the_way_to_its_first_run(work, project, tmp_path, monkeypatch):
+    monkeypatch.setenv("PATH", str(tmp_path))
+    work.configure("")
+    project.fill(tasks=[task(1)])
+    async with dashboard(project.workspace) as ui:
+        await ui.press("s", "enter", *"/bin/echo hi", "enter")
+    assert work.ended("r1")["receipt"]["summary"] == "hi"
 
 
 async def test_an_agent_that_may_not_edit_is_also_offered_with_leave_to(work, project, tmp_path, monkeypatch):

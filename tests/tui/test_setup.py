@@ -15,7 +15,7 @@ from tests.support.work import eventually, is_alive
 async def test_an_agent_is_set_up_and_tried_and_the_users_lines_stay(project, work):
     work.configure("# mine")
     async with dashboard(project.workspace) as ui:
-        await ui.press(",", "e", *"Another", "enter", "tab")
+        await ui.press(",", "e", *"Another", "enter")
         await ui.paste(shlex.join([sys.executable, "-c", "print('Hi', len(input()) > 0)"]))
         await ui.press("enter", "s")
         assert "✓ It answered. WHAT IT SAID Hi True" in ui.prose

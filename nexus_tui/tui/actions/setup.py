@@ -7,7 +7,7 @@ from collections.abc import Awaitable, Callable, Mapping, Sequence
 from functools import partial
 
 from nexus_tui.core.base.config.settings import AgentConfig, JudgeConfig, PresetName, Provider
-from nexus_tui.core.base.errors import InvalidInput
+from nexus_tui.core.base.errors import Error, InvalidInput
 from nexus_tui.core.work.agents import presets
 from nexus_tui.core.work.runner import trials
 from nexus_tui.tui.actions.navigation import to_ref
@@ -19,9 +19,13 @@ from nexus_tui.tui.dialogs.picker import Choice, Picker
 from nexus_tui.tui.dialogs.trial import TrialDialog
 from nexus_tui.tui.present.lines import dim, line
 from nexus_tui.tui.present.pages import Page, text
+from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.subjects.setup import AgentSetup, CheckSetup, JudgeSetup, SetupSubject
 from nexus_tui.tui.ui import Ui
-from nexus_tui.tui.views.rows import Row, hint
+from nexus_tui.tui.views.rows import Row, advice_rows
+
+_Saved = Callable[[str], Awaitable[object]]
+"""What follows once an agent is saved. It gets the agent's name."""
 
 _NEEDS_A_SHELL = re.compile(r"[|&;<>$*?`(\n~]|^\w+=")
 _QUOTED = re.compile(r"""'[^']*'|"[^"$`]*\"""")
@@ -42,46 +46,69 @@ _CHECK_HELP = (
 
 @handles(setup.SET_UP_AGENT, setup.ADD_AGENT)
 async def set_up_agent(ui: Ui, target: Target) -> None:
-    agents, subject = target.workspace.config.agents, target.subject
-    if target.command is setup.SET_UP_AGENT and isinstance(subject, AgentSetup) and subject.name in agents:
-        await _agent_form(ui, target, subject.name)
-        return
-
-    async def add(preset: PresetName, args: tuple[str, ...]) -> None:
-        name = "main" if not agents else preset
-        live = presets.PRESETS[preset].live_protocol != "one-way"
-        await asyncio.to_thread(target.workspace.add_agent, preset, args, live=live, name=name)
+    async def saved(name: str) -> None:
         await _show_saved(ui, target, AgentSetup(name))
 
-    own = Row(line("Another program…"), (), Choice("other", partial(_agent_form, ui, target, None)))
-    missing = [] if presets.installed() else [hint(f"None of {', '.join(presets.PRESETS)} is on PATH.")]
-    rows = [*installed_agent_rows(add), own, *missing]
-    await ui.open(Picker(target, "Which agent should do the work?", "found on PATH", lambda _: rows))
+    agents, subject = target.workspace.config.agents, target.subject
+    if target.command is setup.SET_UP_AGENT and isinstance(subject, AgentSetup) and subject.name in agents:
+        await _agent_form(ui, target, subject.name, saved)
+    else:
+        await _add_agent(ui, target, saved)
 
 
-def installed_agent_rows(choose: Callable[[PresetName, tuple[str, ...]], Awaitable[None]]) -> list[Row]:
-    """`choose` gets the preset, and the arguments that it is to be started with."""
-    rows = []
+async def with_agent(ui: Ui, target: Target, then: Callable[[], Awaitable[object]]) -> None:
+    """With no agent configured, first has the user choose one."""
+    config = target.workspace.config
+    if config.agents:
+        await then()
+    elif mistake := config.mistake_in("agents"):
+        raise Error(f"No agent can be started. {mistake}")
+    else:
+        await _add_agent(ui, target, lambda _: then())
+
+
+async def _add_agent(ui: Ui, target: Target, saved: _Saved) -> None:
+    async def add(preset: PresetName, args: tuple[str, ...]) -> None:
+        name = preset if target.workspace.config.agents else "main"
+        live = presets.PRESETS[preset].live_protocol != "one-way"
+        await asyncio.to_thread(target.workspace.add_agent, preset, args, live=live, name=name)
+        await saved(name)
+
+    found = []
     for name in presets.installed():
         preset = presets.PRESETS[name]
-        rows.append(Row(line(preset.title), line(dim(name)), Choice(name, partial(choose, name, ()))))
+        found.append(Row(line(preset.title), line(dim(name)), Choice(name, partial(add, name, ()))))
         if preset.to_edit:
-            editing = Choice(f"{name} editing", partial(choose, name, preset.to_edit))
-            rows.append(Row(line(f"{preset.title}, allowed to edit files"), line(dim(name)), editing))
-    return rows
+            editing = Choice(f"{name} editing", partial(add, name, preset.to_edit))
+            found.append(Row(line(f"{preset.title}, allowed to edit files"), line(dim(name)), editing))
+    other = Row(line("Another program…"), (), Choice("other", partial(_agent_form, ui, target, None, saved)))
+    advice = (
+        "Its requests for permission will appear in Now. Codex keeps to its sandbox instead."
+        if found
+        else f"None of {', '.join(presets.PRESETS)} is on PATH.",
+        "The choice is saved in config.toml.",
+    )
+
+    def listed(scene: Scene) -> list[Row]:
+        return [*found, other, *advice_rows(advice, scene.width)]
+
+    await ui.open(Picker(target, "Which agent should do the work?", "found on PATH", listed))
 
 
-async def _agent_form(ui: Ui, target: Target, name: str | None) -> None:
+async def _agent_form(ui: Ui, target: Target, name: str | None, saved: _Saved) -> None:
     agents = target.workspace.config.agents
     agent = agents[name] if name else AgentConfig()
     fields = (
-        *(() if name else (Field("name", "" if agents else "main", required=True),)),
+        *([Field("name", required=True)] if agents and not name else []),
         Field("command", shlex.join(agent.command), hint="such as: my-agent --yes"),
         Field("preset", agent.preset or ""),
         Field("arguments", shlex.join(agent.args), hint="such as: --model NAME"),
     )
 
+    chosen = name or "main"
+
     async def submit(values: dict[str, str]) -> None:
+        nonlocal chosen
         if not (values["command"] or values["preset"]):
             raise InvalidInput("Give it a command or a preset.")
         settings = {
@@ -89,10 +116,11 @@ async def _agent_form(ui: Ui, target: Target, name: str | None) -> None:
             "command": _command(values["command"]),
             "args": _words(values["arguments"]),
         }
-        chosen = name or values["name"]
-        await _save(ui, target, AgentSetup(chosen), ("agents", chosen), settings, new=name is None)
+        chosen = values.get("name", chosen)
+        await asyncio.to_thread(target.workspace.save_settings, ("agents", chosen), settings, new=not name)
 
-    await _open_form(ui, target, f"The agent {name}" if name else "New agent", fields, _AGENT_HELP, submit)
+    caption = f"The agent {name}" if name else "New agent"
+    await _open_form(ui, target, caption, fields, _AGENT_HELP, submit, lambda: saved(chosen))
 
 
 @handles(setup.SET_UP_JUDGE)
@@ -177,20 +205,17 @@ async def _open_form(
     fields: tuple[Field, ...],
     advice: Sequence[str],
     submit: Callable[[dict[str, str]], Awaitable[None]],
+    then: Callable[[], Awaitable[object]] | None = None,
 ) -> None:
     page = Page("Saved in config.toml", paras=tuple(map(text, advice)))
-    await ui.open(Form(target, FormSpec(caption, "save", f"setup:{caption}", fields, lambda _: page, submit)))
+    spec = FormSpec(caption, "save", f"setup:{caption}", fields, lambda _: page, submit, then=then)
+    await ui.open(Form(target, spec))
 
 
 async def _save(
-    ui: Ui,
-    target: Target,
-    subject: SetupSubject,
-    table: tuple[str, ...],
-    settings: Mapping[str, object],
-    new: bool = False,
+    ui: Ui, target: Target, subject: SetupSubject, table: tuple[str, ...], settings: Mapping[str, object]
 ) -> None:
-    await asyncio.to_thread(target.workspace.save_settings, table, settings, new=new)
+    await asyncio.to_thread(target.workspace.save_settings, table, settings)
     await _show_saved(ui, target, subject)
 
 

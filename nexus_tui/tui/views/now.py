@@ -243,10 +243,12 @@ def _calm(scene: Scene) -> list[Row]:
         return [hint("Nothing needs you.")]
     if snapshot.only_openspec:
         return [hint("No change is open." + scene.offer(" {} starts one.", "change.new"))]
-    return [
-        hint("Nothing yet. Start an agent here" + scene.offer(", or a plan with {}", "plan.start") + "."),
-        *map(hint, filter(None, [scene.offer("For OpenSpec, {} starts a change.", "change.new")])),
-    ]
+    offers = (
+        scene.offer("{} makes a task that you can give to an agent.", "work.create"),
+        scene.offer("{} starts a Nexus plan.", "plan.start"),
+        scene.offer("{} starts an OpenSpec change.", "change.new"),
+    )
+    return [hint("Nothing yet."), *map(hint, filter(None, offers))]
 
 
 def _more(total: int, shown: int | None, what: str, view: TabName) -> list[Row]:

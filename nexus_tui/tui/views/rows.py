@@ -9,7 +9,7 @@ from typing import Any, Generic, TypeVar
 
 from nexus_tui.core.base.text import searchable
 from nexus_tui.core.needs import Need
-from nexus_tui.tui.present.lines import Line, Span, dim, line, plain, rule, spread
+from nexus_tui.tui.present.lines import Line, Para, Span, dim, line, plain, rule, spread, wrap
 from nexus_tui.tui.subjects.base import Subject
 
 T = TypeVar("T")
@@ -133,6 +133,11 @@ def heading(title: str, *badge: str | Span) -> Row:
 
 def hint(message: str) -> Row:
     return Row(line(dim(message)))
+
+
+def advice_rows(paragraphs: Iterable[str], width: int) -> list[Row]:
+    """Hints under a list, wrapped, each after a blank row."""
+    return [hint(plain(each)) for said in paragraphs for each in ((), *wrap(Para(line(said)), width - 4))]
 
 
 def group(title: str, rows: Parts | Many[Any], badge: str | None = None) -> list[Part]:

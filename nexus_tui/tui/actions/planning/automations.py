@@ -8,9 +8,9 @@ from nexus_tui.core.base.written import Written
 from nexus_tui.core.work.planning.automations import Automation, AutomationFields
 from nexus_tui.core.work.planning.schedules import read_trigger
 from nexus_tui.core.work.service import Work
+from nexus_tui.tui.actions.setup import with_agent
 from nexus_tui.tui.actions.work.durable import perform
 from nexus_tui.tui.actions.work.records import Box, record_form, unchanged
-from nexus_tui.tui.actions.work.runs import with_agent
 from nexus_tui.tui.commands.areas.planning import (
     DELETE_AUTOMATION,
     EDIT_AUTOMATION,

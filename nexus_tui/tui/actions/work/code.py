@@ -11,8 +11,9 @@ from nexus_tui.core.base.text import count, one_line
 from nexus_tui.core.comments import Comment
 from nexus_tui.core.work.live.state import TaskNode
 from nexus_tui.core.workspace import Workspace
+from nexus_tui.tui.actions.setup import with_agent
 from nexus_tui.tui.actions.work.durable import task_of
-from nexus_tui.tui.actions.work.runs import tell_start, with_agent
+from nexus_tui.tui.actions.work.runs import tell_start
 from nexus_tui.tui.commands.areas.results import CHECK_AGAIN, DIFF, EDIT_WORKTREE, SHELL
 from nexus_tui.tui.commands.handlers import handles
 from nexus_tui.tui.commands.target import Target

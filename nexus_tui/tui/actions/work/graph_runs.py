@@ -8,8 +8,8 @@ from typing import Any
 from nexus_tui.core.base.errors import Conflict
 from nexus_tui.core.graphs.plan import Request
 from nexus_tui.core.work.store.graphs import GraphRun
+from nexus_tui.tui.actions.setup import with_agent
 from nexus_tui.tui.actions.work.graph_start import confirm_start
-from nexus_tui.tui.actions.work.runs import with_agent
 from nexus_tui.tui.commands.areas import graph_runs as keys
 from nexus_tui.tui.commands.handlers import handles
 from nexus_tui.tui.commands.target import Target

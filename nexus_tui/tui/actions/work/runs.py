@@ -5,14 +5,14 @@ from collections.abc import Awaitable, Callable
 from functools import partial
 
 from nexus_tui.core.base import git
-from nexus_tui.core.base.config.settings import Isolation, PresetName
+from nexus_tui.core.base.config.settings import Isolation
 from nexus_tui.core.base.errors import Conflict, Error
 from nexus_tui.core.linked_tasks import Source
-from nexus_tui.core.work.agents import presets
 from nexus_tui.core.work.live.state import TaskNode
 from nexus_tui.core.work.tasks.lifecycle import Commanded
 from nexus_tui.tui.actions.batch import Job, Wording, confirm_each
 from nexus_tui.tui.actions.openspec.sources import change_source
+from nexus_tui.tui.actions.setup import with_agent
 from nexus_tui.tui.actions.work.durable import task_now, task_of
 from nexus_tui.tui.commands.areas.runs import CANCEL_RUN, START_RUN
 from nexus_tui.tui.commands.handlers import handles
@@ -21,14 +21,14 @@ from nexus_tui.tui.commands.target import Target
 from nexus_tui.tui.dialogs.confirm import Confirm, Option
 from nexus_tui.tui.dialogs.picker import Choice, Picker
 from nexus_tui.tui.present import receipts
-from nexus_tui.tui.present.lines import dim, line, plain, wrap
+from nexus_tui.tui.present.lines import dim, line
 from nexus_tui.tui.present.pages import Page, text
 from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.subjects.specs import ChangeSubject, ChangeWork
 from nexus_tui.tui.subjects.tasks import TaskSubject
 from nexus_tui.tui.subjects.work import Runnable, live_paras
 from nexus_tui.tui.ui import Ui
-from nexus_tui.tui.views.rows import Row, hint
+from nexus_tui.tui.views.rows import Row, advice_rows
 
 
 @handles(START_RUN)
@@ -165,44 +165,9 @@ async def _with_isolation(ui: Ui, target: Target, then: Callable[[], Awaitable[o
         ]
 
     def listed(scene: Scene) -> list[Row]:
-        return [
-            *rows,
-            *(hint(plain(each)) for said in advice for each in wrap(text(f"\n{said}"), scene.width - 4)),
-        ]
+        return [*rows, *advice_rows(advice, scene.width)]
 
     await ui.open(Picker(target, "Where should agents work?", "", listed))
-
-
-async def with_agent(ui: Ui, target: Target, then: Callable[[], Awaitable[object]]) -> None:
-    """With no agent configured, first offers those on PATH and saves the choice."""
-    workspace = target.workspace
-    if workspace.config.agents:
-        await then()
-        return
-    if mistake := workspace.config.mistake_in("agents"):
-        raise Error(f"No agent can be started. {mistake}")
-    found = presets.installed()
-    if not found:
-        raise Error(
-            f"No agent is configured, and none of {', '.join(presets.PRESETS)} is on PATH. Install one, or add "
-            f'[agents.main] with command = ["your-agent"] to {workspace.home.config_file}.'
-        )
-
-    async def choose(preset: PresetName, args: tuple[str, ...]) -> None:
-        live = presets.PRESETS[preset].live_protocol != "one-way"
-        await asyncio.to_thread(workspace.add_agent, preset, args, live=live)
-        await then()
-
-    rows = []
-    for name in found:
-        preset = presets.PRESETS[name]
-        rows.append(Row(line(preset.title), line(dim(name)), Choice(name, partial(choose, name, ()))))
-        if preset.to_edit:
-            editing = Choice(f"{name} editing", partial(choose, name, preset.to_edit))
-            rows.append(Row(line(f"{preset.title}, allowed to edit files"), line(dim(name)), editing))
-    rows.append(hint("Its requests for permission will appear in Now. Codex keeps to its sandbox instead."))
-    rows.append(hint("The choice is saved in config.toml as the agent main."))
-    await ui.open(Picker(target, "Which agent should do the work?", "found on PATH", lambda _: rows))
 
 
 @handles(CANCEL_RUN)

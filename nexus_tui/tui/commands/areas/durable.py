@@ -29,7 +29,14 @@ def _not_active(row: Item[DurableTaskSubject]) -> str:
 _ON_OPEN_TASK = OnRow(DurableTaskSubject, _closed)
 
 CREATE_TASK = _contract.command(
-    "work.create", "t", "", "Make a durable task", InTab("now", "tasks"), InPalette(), opens_text_box=True
+    "work.create",
+    "t",
+    "new task",
+    "Make a durable task",
+    InTab("now", "tasks"),
+    InPalette(),
+    in_footer=lambda snapshot: not (snapshot.uses_nexus or snapshot.only_openspec),
+    opens_text_box=True,
 )
 ANOTHER_TASK = _contract.command(
     "work.new", "n", "new", "Make another durable task", OnRow(DurableTaskSubject)
