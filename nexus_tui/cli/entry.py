@@ -7,12 +7,13 @@ import sys
 
 def script() -> int:
     words = sys.argv[1:]
-    if len(words) == 2 and words[0] == "hook" and not words[1].startswith("-"):
+    # The parser would answer a mistake with exit status 2, which tells an agent to block what it was doing.
+    if words[:1] == ["hook"] and not {"-h", "--help"} & set(words):
         # Collecting garbage and tidying up at exit would take a fifth of its time.
         gc.disable()
         from nexus_tui.cli import hook
 
-        os._exit(hook.answer(words[1]))
+        os._exit(hook.answer(*words[1:]))
     if "status" in words and "openspec" not in words and sys.stdout:
         from nexus_tui.cli import status_cache
 

@@ -16,10 +16,10 @@ def run(args: "Namespace") -> int:
     return answer(args.agent)
 
 
-def answer(agent: str) -> int:
+def answer(*words: str) -> int:
     with suppress(BaseException):
         try:
-            _take_event(agent)
+            _take_event(words)
         except (OSError, ValueError, RecursionError):
             pass  # The event or the data folder cannot be used.
         except Exception as error:
@@ -29,7 +29,7 @@ def answer(agent: str) -> int:
     return 0
 
 
-def _take_event(agent: str) -> None:
+def _take_event(words: tuple[str, ...]) -> None:
     if sys.stdin.isatty():
         print("An agent runs this command, with an event as its input. See `nexus-tui setup`.", flush=True)
         return
@@ -38,8 +38,10 @@ def _take_event(agent: str) -> None:
     while sys.stdin.buffer.read(limits.MIB):
         data = b""
     from nexus_tui.core.sessions import hook
+    from nexus_tui.core.sessions.models import AGENT_TITLES
     from nexus_tui.core.sessions.store import SessionStore
 
+    agent = next((word for word in words if word in AGENT_TITLES), "")
     if isinstance(event := json.loads(data), dict) and (
         reply := hook.record(agent, event, SessionStore(data_folder()))
     ):

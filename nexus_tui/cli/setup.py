@@ -28,8 +28,8 @@ def run(args: Namespace) -> int:
     if replace_server and not (args.remove or plan.plugin == "replaced"):
         raise InvalidInput(f"{title}'s settings have no Nexus plugin whose server can be replaced")
     if plan.plugin == "replaceable":
-        say(f"{title} has a Nexus plugin. nexus-tui can stand in for that plugin's server, with the")
-        say("same tools under the same names, and it never overwrites a damaged file.")
+        say(f"{title} has a Nexus plugin, and nexus-tui can stand in for its server.")
+        say("The tools and their names stay the same, and a damaged file is never overwritten.")
         if asks and sys.stdin.isatty():
             replace_server = _confirm("Use it in that server's place?")
             plan = make_plan()

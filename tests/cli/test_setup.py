@@ -83,6 +83,23 @@ def test_nothing_is_written_without_consent_or_if_one_file_is_damaged(setup):
     assert contents("claude") == [None, '{"a": ']
 
 
+@pytest.mark.parametrize("locked", [".claude.json", "."])
+def test_a_read_only_file_or_folder_stops_all_of_it(setup, locked):
+    for path in AGENTS["claude"].files():
+        write(path, "{}")
+    (Path.home() / locked).chmod(0o555)
+    assert f"{Path.home() / locked} is read-only" in setup("claude", "--yes", status=1)
+    assert contents("claude") == ["{}", "{}"]
+
+
+def test_opencodes_entry_is_removed_after_a_second_settings_file_has_appeared(setup):
+    write(first := AGENTS["opencode"].files().servers, "{}")
+    setup("opencode", "--yes")
+    write(first.with_suffix(".jsonc"), "{}")
+    setup("opencode", "--yes", "--remove")
+    assert first.read_text() == "{}"
+
+
 @pytest.mark.parametrize("command", [sys.executable, "someone-elses"])
 def test_a_server_that_the_user_registered_stays_theirs(setup, command):
     entry = {"command": command, "args": ["-m", "nexus_tui", "mcp"] if command == sys.executable else []}

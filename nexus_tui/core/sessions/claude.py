@@ -24,7 +24,6 @@ def request_for(tool: str, given: dict[str, Any], folder: str, suggestions: Any 
     """`suggestions` is the event's `permission_suggestions`."""
     if tool == "AskUserQuestion":
         request = requests.question_request(given.get("questions"))
-        request = request._replace(choices=("answer", "refuse") if request.questions else ("refuse",))
     elif tool == "ExitPlanMode":
         plan = text_of(given.get("plan"))
         request = requests.plan_request(plan)

@@ -173,8 +173,7 @@ def _opencode(raw: Raw, folder: str) -> Event | None:
             request = _opencode_request(given, folder)._replace(call=call)
             return Event("working", request=request, reply=Answer._asdict)
         case "question.asked":
-            request = requests.question_request(given.get("questions"))
-            request = request._replace(call=call, choices=("answer", "refuse"))
+            request = requests.question_request(given.get("questions"))._replace(call=call)
             return Event("working", request=request, reply=Answer._asdict)
         case "session.idle":
             # A refusal in its pane ends the turn without a word, and the user knows of that.

@@ -86,6 +86,7 @@ def _apply(event: Event, session: Session, now: float) -> Session:
         since=now if state != session.state or event.prompt or event.said else session.since,
         updated=now,
         prompt=session.prompt if event.prompt is None else event.prompt[:_LONGEST_WORDS],
+        prompted=now if event.prompt else session.prompted,
         doing=session.doing if doing is None else doing,
         said=event.said[:_LONGEST_WORDS] if event.state else session.said,
         requests=tuple(each for each in session.requests if each not in closed),

@@ -12,6 +12,13 @@ AGENT_TITLES = {"claude": "Claude Code", "codex": "Codex", "gemini": "Gemini CLI
 Choice = Literal["allow", "always", "refuse", "answer"]
 
 
+class Process(NamedTuple):
+    pid: int = 0
+    """0 when it is not known."""
+    started: str = ""
+    """Tells it from a later process with the same id."""
+
+
 class Option(NamedTuple):
     label: str = ""
     description: str = ""
@@ -43,8 +50,10 @@ class Request(NamedTuple):
     """Names the tool call, so that the event for its end can close the request."""
     subagent: str = ""
     id: str = ""
-    """The store gives each request a new one, and sets `asked_at`."""
+    """The store gives each request a new one, and sets the fields below."""
     asked_at: float = 0.0
+    asker: Process = Process()
+    """The process that waits for our answer, if one does. The request ends with it."""
 
 
 class Answer(NamedTuple):
@@ -52,13 +61,6 @@ class Answer(NamedTuple):
     reason: str = ""
     answers: tuple[tuple[str, ...], ...] = ()
     """For each question, the labels that were chosen or the text that was typed."""
-
-
-class Process(NamedTuple):
-    pid: int = 0
-    """0 when it is not known."""
-    started: str = ""
-    """Tells it from a later process with the same id."""
 
 
 class Pane(NamedTuple):
@@ -90,6 +92,8 @@ class Session(NamedTuple):
     """When it entered that state."""
     updated: float = 0.0
     prompt: str = ""
+    prompted: float = 0.0
+    """When it was given that prompt."""
     doing: str = ""
     said: str = ""
     """Its last words, or why it failed."""
@@ -138,7 +142,9 @@ class AgentMatter(NamedTuple):
 
 
 def title_of(text: str) -> str:
-    return " ".join(text[: 4 * _LONGEST_TITLE].split())[:_LONGEST_TITLE]
+    """One line, which ends in an ellipsis if anything was left out."""
+    title = " ".join(text.split(None, _LONGEST_TITLE))
+    return title if len(title) <= _LONGEST_TITLE else f"{title[: _LONGEST_TITLE - 1]}…"
 
 
 def session_key(agent: str, session_id: str) -> str:

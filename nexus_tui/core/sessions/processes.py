@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from nexus_tui.core.sessions.models import Process, Session
 
-_SHELLS = ("sh", "bash", "dash", "zsh", "fish", "ksh", "ash")
+_WRAPPERS = ("sh", "bash", "dash", "zsh", "fish", "ksh", "ash", "timeout", "uv", "uvx")
+"""Programs that may stand between an agent and its hook, and that end with the hook."""
 _SILENT_SECONDS = 12 * 3600
 
 
@@ -50,17 +51,21 @@ def identify(pid: int) -> Process:
 
 
 def caller() -> int:
-    """The id of the nearest ancestor that is not a shell, or 0."""
+    """The id of the nearest ancestor that is not a wrapper, or 0."""
     pid = os.getppid()
     while pid > 1 and (found := facts(pid)):
-        if found.name not in _SHELLS:
+        if found.name not in _WRAPPERS:
             return pid
         pid = found.parent
     return 0
 
 
+def has_ended(process: Process) -> bool:
+    return bool(process.pid) and identify(process.pid) != process
+
+
 def is_over(session: Session, now: float) -> bool:
-    if session.process.pid and identify(session.process.pid) != session.process:
+    if has_ended(session.process):
         return True
     # A process with no terminal, such as Codex's daemon, may long outlive the session.
     return not (session.pane.device or session.run) and now - session.updated > _SILENT_SECONDS

@@ -13,7 +13,7 @@ from nexus_tui.core.base.disk.files import entries, stamp
 from nexus_tui.core.base.home import Home
 from nexus_tui.core.sessions import signs
 from nexus_tui.core.sessions.models import Request, Session
-from nexus_tui.core.sessions.processes import is_over
+from nexus_tui.core.sessions.processes import has_ended, is_over
 from nexus_tui.core.sessions.store import SessionStore
 
 # An agent's signs and its events do not change at the same instant.
@@ -48,13 +48,23 @@ class SessionsReader:
         for key in keys:
             session = self._cache.get(key, [stamp(self._store.path(key))], partial(self._load, key))
             if session and not is_over(session, now):
-                found.append(_with_signs(session, now))
+                found.append(_with_signs(self._without_orphans(session), now))
             elif session and self._tidy:
                 with suppress(OSError):
                     self._store.end_if_same(session)
         self._cache.keep(keys)
         shown = (each for each in found if not any(_replaces(other, each) for other in found))
         return SessionsState(tuple(sorted(shown, key=lambda each: each.since)), *self._setups())
+
+    def _without_orphans(self, session: Session) -> Session:
+        """A hook that was killed could not withdraw its request."""
+        for request in session.requests:
+            if has_ended(request.asker):
+                session = session.without(request.id)
+                if self._tidy:
+                    with suppress(OSError):
+                        self._store.withdraw(session.key, request.id)
+        return session
 
     def _load(self, key: str) -> Session | None:
         session = self._store.load(key)
@@ -85,12 +95,9 @@ class SessionsReader:
 
 def _with_signs(session: Session, now: float) -> Session:
     silent = now - session.updated
-    if not session.is_working or silent < _RESTING_SECONDS:
+    # The hook that holds a request follows the signs itself.
+    if not session.is_working or session.requests or silent < _RESTING_SECONDS:
         return session
-    if session.requests:
-        # The hook that holds a request withdraws it, unless that hook was killed.
-        stale = session.status_file and silent >= _ASKING_SECONDS and signs.sign_of(session) == "resting"
-        return session._replace(state="ready", requests=()) if stale else session
     sign = signs.sign_of(session)
     if sign == "resting":
         return session._replace(state="ready")
@@ -102,6 +109,12 @@ def _with_signs(session: Session, now: float) -> Session:
 
 
 def _replaces(new: Session, old: Session) -> bool:
-    """The user has moved on to another conversation in the same terminal."""
-    same_place = old.pane.device and (new.process, new.pane) == (old.process, old.pane)
-    return bool(same_place) and new.since > old.since and old.state in ("idle", "failed") and not old.requests
+    """The user has moved on to another conversation in the same terminal. Two agents do not tell us that."""
+    return (
+        old.agent in ("codex", "opencode")
+        and bool(old.pane.device)
+        and (new.agent, new.process, new.pane) == (old.agent, old.process, old.pane)
+        and old.state in ("idle", "failed")
+        and not old.requests
+        and new.prompted > old.since
+    )

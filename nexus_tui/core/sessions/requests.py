@@ -58,9 +58,9 @@ def question_request(asked: Any) -> Request:
         )
         for each in map(object_of, list_of(asked))
     )
-    return Request(
-        "question", title_of(questions[0].text if questions else "A question"), questions=questions
-    )
+    if not questions:
+        return Request("question", "A question", choices=("refuse",))
+    return Request("question", title_of(questions[0].text), questions=questions, choices=("answer", "refuse"))
 
 
 def plan_request(plan: str) -> Request:

@@ -15,6 +15,7 @@ from contextlib import contextmanager, suppress
 from typing import Any, TypeVar
 
 from nexus_tui.core.sessions.models import Answer, Option, Pane, Process, Question, Request, Session
+from nexus_tui.core.sessions.processes import identify
 
 FOLDER = "sessions"
 VERSION = 1
@@ -44,7 +45,7 @@ class SessionStore:
         """None if it is missing, damaged or from another release. The agent's next event writes it anew."""
         try:
             with open(self.path(key), "rb", opener=_without_waiting) as file:
-                raw = json.loads(file.read(_FILE_BYTES) or b"")
+                raw = json.loads(file.read(_FILE_BYTES))
             session = _build(Session, raw)
             return session if raw["version"] == VERSION and session.key == key else None
         except (OSError, ValueError, TypeError, KeyError, RecursionError):
@@ -81,6 +82,8 @@ class SessionStore:
         except OSError:
             # Some file systems have no named pipes.
             inbox, request = None, request._replace(choices=())
+        if inbox:
+            request = request._replace(asker=identify(os.getpid()))
         ticket = Ticket(self, session.key, request, inbox)
 
         def add(stored: Session | None) -> Session:
@@ -259,6 +262,7 @@ def _texts(raw: Any) -> tuple[str, ...]:
 
 _READERS: dict[str, Callable[[Any], Any]] = {
     "process": lambda raw: _build(Process, raw),
+    "asker": lambda raw: _build(Process, raw),
     "pane": lambda raw: _build(Pane, raw),
     "requests": lambda raw: tuple(_build(Request, each) for each in raw),
     "questions": lambda raw: tuple(_build(Question, each) for each in raw),

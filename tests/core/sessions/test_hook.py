@@ -13,7 +13,7 @@ from nexus_tui.core.base import limits
 from nexus_tui.core.base.data_folder import data_folder
 from nexus_tui.core.base.home import Home
 from nexus_tui.core.sessions.events import READERS
-from nexus_tui.core.sessions.models import Answer
+from nexus_tui.core.sessions.models import Answer, title_of
 from nexus_tui.core.sessions.setup.agents import AGENTS
 from tests.support.agents import HOOK, QUESTION, decision, printed
 from tests.support.work import eventually
@@ -162,6 +162,17 @@ def test_the_agent_never_notices_what_we_cannot_use(data, agent, env):
     assert not Home.find().data.exists()
 
 
+@pytest.mark.parametrize("words", [(), ("claude", "--new")])
+def test_a_mistake_in_the_hooks_command_does_not_block_the_agent(words):
+    done = subprocess.run([*HOOK, *words], input=b"{}", capture_output=True)
+    assert (done.returncode, done.stdout, done.stderr) == (0, b"", b"")
+
+
+def test_a_title_shows_that_it_was_cut():
+    assert title_of("ls" + " " * 5000 + "; rm x") == "ls ; rm x"
+    assert title_of("a " * 5000) == "a " * 149 + "a…"
+
+
 def test_the_agent_never_notices_a_locked_folder(stand_in):
     agent = stand_in()
     agent.tell("SessionStart")
@@ -227,3 +238,4 @@ def test_an_event_of_any_shape_is_read(value):
                 event = read(raw | {"notification_type": "ToolPermission"}, "/shop")
                 if event and event.request:
                     assert isinstance(event.request.title + event.request.body, str)
+                    assert event.request.questions or "answer" not in event.request.choices

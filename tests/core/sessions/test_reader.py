@@ -81,15 +81,15 @@ def test_claude_codes_status_tells_what_no_hook_does(project, stand_in):
     assert found == {"busy": ("working", []), "idle": ("ready", []), "waiting": ("working", [()])}
 
 
-def test_a_request_whose_hook_was_killed_goes_when_the_agent_rests(project, stand_in):
+def test_a_request_goes_when_its_hook_is_killed(project, stand_in):
     agent = stand_in()
     waiting = agent.ask_to_run("make")
+    assert shown(project.root)[0].requests
     waiting.kill()
     waiting.wait()
-    agent.age(5)
-    assert shown(project.root)[0].requests
-    agent.set_status("idle")
-    assert not shown(project.root)[0].requests
+    assert not shown(project.root, readonly=True)[0].requests and agent.requests
+    assert not shown(project.root)[0].requests and not agent.requests
+    assert os.listdir(agent.store.folder) == [f"{agent.key}.json"]
 
 
 def test_a_new_conversation_in_a_terminal_replaces_the_finished_one(project, stand_in):
@@ -99,3 +99,7 @@ def test_a_new_conversation_in_a_terminal_replaces_the_finished_one(project, sta
     for each in (old, new):
         each.store.change(each.key, lambda stored: stored._replace(pane=Pane(device=1)))
     assert [each.id for each in shown(project.root)] == ["new"]
+    # One that finishes while the user is in the other has not been seen.
+    old.tell("session.idle", said="Done again")
+    new.tell("session.idle", said="Done too")
+    assert [each.id for each in shown(project.root)] == ["old", "new"]

@@ -5,6 +5,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from nexus_tui.core.base import limits
+from nexus_tui.core.base.disk.files import read_bytes
 from nexus_tui.core.sessions.hook import LONGEST_WAIT_SECONDS
 
 _QUICK_SECONDS = 10
@@ -55,9 +57,10 @@ def _gemini_files() -> Files:
 
 def _opencode_files() -> Files:
     folder = _folder("XDG_CONFIG_HOME", "~/.config") / "opencode"
-    with_comments = folder / "opencode.jsonc"
-    settings = with_comments if with_comments.exists() else folder / "opencode.json"
-    return Files(folder / "plugins/nexus-tui.js", settings)
+    # OpenCode merges the two. Our entry, or a Nexus plugin's, may be in either.
+    found = [each for each in (folder / "opencode.jsonc", folder / "opencode.json") if each.exists()]
+    found.sort(key=lambda each: b"nexus" not in (read_bytes(each, limits.STATE_FILE_BYTES) or b""))
+    return Files(folder / "plugins/nexus-tui.js", found[0] if found else folder / "opencode.json")
 
 
 def _plain_server(command: list[str]) -> dict[str, Any]:

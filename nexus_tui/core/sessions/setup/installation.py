@@ -10,6 +10,7 @@ from pathlib import Path
 
 from nexus_tui.core.base.disk.records import load_record, save_record
 from nexus_tui.core.base.disk.writes import make_folder, remove, replace_unchanged, write_atomic
+from nexus_tui.core.base.errors import WriteFailed
 from nexus_tui.core.base.home import Home
 from nexus_tui.core.sessions.setup import hooks
 from nexus_tui.core.sessions.setup.agents import AGENTS, Files
@@ -94,6 +95,8 @@ class Installation:
 
     def apply(self, plan: Plan) -> Path | None:
         """Returns the folder of the backups, if any file had something to back up."""
+        for change in plan.changes:
+            _must_be_writable(change.path)
         make_folder(self._home.data, 0o700)
         make_folder(self._home.setup, 0o700)
         backups, receipt = self._back_up(plan.changes), receipt_file(self._home, self._name)
@@ -114,6 +117,15 @@ class Installation:
                 make_folder(folder, 0o700)
                 write_atomic(folder / change.path.name, change.old.encode(), mode=0o600)
         return folder if folder.exists() else None
+
+
+def _must_be_writable(path: Path) -> None:
+    """Replacing a file would get round its mode, and a failure half-way would leave half a set-up."""
+    real = Path(os.path.realpath(path))
+    folder = next(each for each in real.parents if os.path.exists(each))
+    for each in (real, folder):
+        if os.path.exists(each) and not (os.access(each, os.W_OK) and each.stat().st_mode & 0o222):
+            raise WriteFailed(f"{each} is read-only. Nothing was changed")
 
 
 def _write(change: Change) -> None:

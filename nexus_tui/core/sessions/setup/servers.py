@@ -37,6 +37,10 @@ class Servers:
             plugin = "replaced"
         elif plugin in ("beside", "replaceable"):
             self.notes.append("A Nexus plugin has a server of its own, so ours leaves the Nexus tools out.")
+        if plugin == "beside":
+            self.notes.append(
+                f"The plugin starts that server itself, so the profile {PROFILE} cannot replace it."
+            )
         self._add_ours(program, ["mcp"] if plugin == "none" else ["mcp", "--tools", "openspec,work"])
         return plugin
 
