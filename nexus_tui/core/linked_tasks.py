@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from nexus_tui.core import change_briefs as briefs
 from nexus_tui.core import links
@@ -19,7 +19,6 @@ from nexus_tui.core.openspec.changes import ChangeFolder
 from nexus_tui.core.openspec.library import Library
 from nexus_tui.core.openspec.parse.tasks import Checkbox
 from nexus_tui.core.openspec.roots import resolve_root
-from nexus_tui.core.openspec.service import Changes
 from nexus_tui.core.work.service import Work
 from nexus_tui.core.work.store.models import Contract, Origin, Task, Wait
 from nexus_tui.core.work.store.results import Result
@@ -28,6 +27,9 @@ from nexus_tui.core.work.tasks import editing, lifecycle, queries, results
 from nexus_tui.core.work.tasks.lifecycle import Commanded
 from nexus_tui.core.work.tasks.requests import NewTask, Reopen, ReviseContract, Start
 from nexus_tui.core.work.tasks.waits import open_wait
+
+if TYPE_CHECKING:
+    from nexus_tui.core.openspec.service import Changes
 
 _SUMMARY_CHARS = 500
 _BACKGROUND_CHARS = 1000
@@ -103,7 +105,7 @@ class LinkedTasks:
     work: Work
     tasks: Tasks
     plans: Plans
-    changes_from: Callable[[Path], Changes]
+    changes_from: Callable[[Path], "Changes"]
     start: Path
 
     def start_run(self, source: Source, start: Start | None = None) -> Written[Commanded]:

@@ -31,7 +31,6 @@ from nexus_tui.core.nexus.repair.repairs import FileChange, Repair, apply_repair
 from nexus_tui.core.nexus.store import Store
 from nexus_tui.core.nexus.tasks import Tasks
 from nexus_tui.core.nexus.undo import undo
-from nexus_tui.core.observer import Observer
 from nexus_tui.core.work.store import logs
 from nexus_tui.core.work.store.edits import ResultEdit, RowsEdit
 
@@ -41,6 +40,7 @@ if TYPE_CHECKING:
     from nexus_tui.core.graphs.service import Graphs
     from nexus_tui.core.linked_tasks import LinkedTasks
     from nexus_tui.core.notifier import Notifier
+    from nexus_tui.core.observer import Observer
     from nexus_tui.core.openspec.service import Changes
     from nexus_tui.core.sessions.service import Sessions
     from nexus_tui.core.work.service import Work
@@ -129,8 +129,7 @@ class Workspace:
         from nexus_tui.core.notifier import Notifier
 
         # It works in a thread, so it has an observer of its own.
-        observer = Observer(self._store, self.start, self._config_file, self.home, self.clock)
-        return Notifier(self.home.folder_for(self.root) / "notified", observer.refresh, self.clock)
+        return Notifier(self.home.folder_for(self.root) / "notified", self._new_observer().refresh, self.clock)
 
     def notify(self, *, wait: bool = False) -> None:
         """Gives whatever newly needs the user to their `[notify] command`, if they have one."""
@@ -190,7 +189,12 @@ class Workspace:
         self.save_settings(("runs",), {"isolation": value})
 
     @cached_property
-    def observer(self) -> Observer:
+    def observer(self) -> "Observer":
+        return self._new_observer()
+
+    def _new_observer(self) -> "Observer":
+        from nexus_tui.core.observer import Observer
+
         return Observer(self._store, self.start, self._config_file, self.home, self.clock)
 
     @cached_property

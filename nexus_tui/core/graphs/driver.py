@@ -18,7 +18,7 @@ from nexus_tui.core.work.store.transaction import Transaction
 
 _POLL_SECONDS = 0.015
 _ROUND_SECONDS = 1.0
-"""How often a driver looks at the clock and at the trackers while `work.db` stays the same."""
+"""How often a driver looks at the clock, the cost and the trackers while no run moves on."""
 _SETTLE_SECONDS = 30.0
 _UNREADABLE_SECONDS = 5.0
 
@@ -37,7 +37,7 @@ class Driver:
         with self._ledger.writing("system") as tx:
             graph = change(tx)
             if graph.open:
-                graph = step.take_step(tx, graph, self._candidates(tx, graph))
+                graph = tx.put(step.take_step(tx, graph, self._candidates(tx, graph)))
             return graph, self._ledger.drivers.take(graph.workspace, graph.id) if graph.driven else None
 
     def wake(self, graph_id: str) -> None:
@@ -53,35 +53,30 @@ class Driver:
         Without the lease it only helps, and takes the lease if the driver dies. If the caller leaves early, a
         detached process takes over. `hurry` can cut the wait for the next change short.
         """
-        workspace, unreadable_since = str(self._ledger.root), None
+        graph, news, unreadable_since = self._get(graph_id), None, None
         try:
             while True:
                 stamp = self._ledger.database.stamp()
                 with suppress(*PASSING):
+                    news, old_news = self._news(graph_id), news
                     # Another program may be halfway through writing a tracker, which is no reason to give up.
-                    if self._trackers_readable(graph_id):
+                    if self._trackers_readable(graph):
                         unreadable_since = None
                     else:
                         unreadable_since = unreadable_since or time.monotonic()
-                    if unreadable_since is None or time.monotonic() - unreadable_since > _UNREADABLE_SECONDS:
+                    patient = unreadable_since and time.monotonic() - unreadable_since < _UNREADABLE_SECONDS
+                    if not patient and (news != old_news or self._has_work(graph_id)):
                         self._step(graph_id)
                     self._work.serve()
                     graph = self._get(graph_id)
                     if not graph.driven or (lease is None and self.is_interrupted(graph)):
-                        # Leases change hands only in a write transaction, so a run that is woken now gets a driver.
-                        with self._ledger.writing("system") as tx:
-                            graph = tx.get(GraphRun, graph_id)
-                            if graph.driven:
-                                lease = lease or self._ledger.drivers.take(workspace, graph_id)
-                            elif lease:
-                                lease.release()
-                                lease = None
+                        graph, lease = self._take_or_give_up(graph_id, lease)
                     yield graph
                     if not graph.driven:
                         return
                 if lease:
                     lease.beat()
-                self._await_change(stamp, hurry)
+                self._await_news(graph_id, stamp, news, hurry)
         except GeneratorExit:
             self.detach(self._get(graph_id), lease)
             raise
@@ -101,17 +96,31 @@ class Driver:
                 time.sleep(_POLL_SECONDS)
         self._work.serve()
 
-    def _await_change(self, stamp: tuple[int, int], hurry: Callable[[], bool]) -> None:
-        began = time.monotonic()
-        while (
-            time.monotonic() - began < _ROUND_SECONDS
-            and self._ledger.database.stamp() == stamp
-            and not hurry()
-        ):
+    def _take_or_give_up(self, graph_id: str, lease: Lease | None) -> tuple[GraphRun, Lease | None]:
+        """Leases change hands only in a write transaction, so a graph run that is woken now gets a driver."""
+        with self._ledger.writing("system") as tx:
+            graph = tx.get(GraphRun, graph_id)
+            if graph.driven:
+                return graph, lease or self._ledger.drivers.take(graph.workspace, graph_id)
+            if lease:
+                lease.release()
+            return graph, None
+
+    def _news(self, graph_id: str) -> object:
+        """It changes when a run or a landing moves on, and not with the many writes in between."""
+        query = "SELECT state, (SELECT max(seq) FROM events) FROM graphs WHERE id = ?"
+        return self._work.read(lambda tx: tx.rows(query, graph_id))
+
+    def _await_news(self, graph_id: str, stamp: tuple[int, int], news: object, hurry: Callable[[], bool]) -> None:
+        deadline = time.monotonic() + _ROUND_SECONDS
+        while time.monotonic() < deadline and not hurry():
+            with suppress(*PASSING):
+                if stamp != (stamp := self._ledger.database.stamp()) and self._news(graph_id) != news:
+                    return
             time.sleep(_POLL_SECONDS)
 
-    def _trackers_readable(self, graph_id: str) -> bool:
-        if any(entry.key.startswith("nexus/") for entry in self._get(graph_id).entries):
+    def _trackers_readable(self, graph: GraphRun) -> bool:
+        if any(entry.key.startswith("nexus/") for entry in graph.entries):
             try:
                 self._linked.board()
             except BadFile:
@@ -134,7 +143,7 @@ class Driver:
             return bool(decision.start or decision.cancel) or after != graph
 
     def _step(self, graph_id: str) -> None:
-        if self._has_work(graph_id):
-            with self._ledger.writing("system") as tx:
-                if (graph := tx.get(GraphRun, graph_id)).open:
-                    step.take_step(tx, graph, self._candidates(tx, graph))
+        with self._ledger.writing("system") as tx:
+            graph = tx.get(GraphRun, graph_id)
+            if graph.open and (after := step.take_step(tx, graph, self._candidates(tx, graph))) != graph:
+                tx.put(after)

@@ -65,6 +65,7 @@ def look(tx: Transaction, graph: GraphRun, candidates: Candidates) -> Look:
 
 
 def take_step(tx: Transaction, graph: GraphRun, candidates: Candidates) -> GraphRun:
+    """The caller stores the graph run that it returns."""
     graph, decision = look(tx, graph, candidates)
     entries, excused = {entry.key: entry for entry in graph.entries}, list(graph.excused_runs)
     for key in decision.cancel:
@@ -77,7 +78,7 @@ def take_step(tx: Transaction, graph: GraphRun, candidates: Candidates) -> Graph
         task = tx.find(Task, entry.task_id) if entry.task_id and entry.state != "landed" else None
         if task and task.graph_id != graph.id:
             tx.put(task.but(graph_id=graph.id))
-    return tx.put(graph.but(entries=tuple(entries.values()), excused_runs=tuple(excused)))
+    return graph.but(entries=tuple(entries.values()), excused_runs=tuple(excused))
 
 
 def new_entries(tx: Transaction, graph: GraphRun, found: Iterable[Candidate]) -> list[Entry]:

@@ -167,7 +167,7 @@ class Pool:
         raise AssertionError("There is always another slot")
 
     def _candidates(self, result: Result) -> Iterator[Path]:
-        """Best first: a free worktree, a new one, one that only waits for its review, and one beyond the bound."""
+        """Best first: a free worktree, a new one, one that waits for review or to land, and one beyond the bound."""
         owners = {slot: self.owner(slot) for slot in self.slots()}
         idle = {slot: owner for slot, owner in owners.items() if not (owner and self.is_busy(owner))}
         free = [slot for slot, owner in idle.items() if not owner or owner.finished]
@@ -180,7 +180,14 @@ class Pool:
             yield next(new)
         waiting = {slot: owner.created_at for slot, owner in idle.items() if owner and not owner.finished}
         yield from sorted(waiting, key=lambda slot: waiting[slot])
+        # Agents can outrun the merge queue. The result that is last in it will need a worktree last.
+        queued = {slot: each.accepted_at for slot, each in owners.items() if each and self._only_queues(each)}
+        yield from sorted(queued, key=lambda slot: -(queued[slot] or 0))
         yield from new
+
+    def _only_queues(self, result: Result) -> bool:
+        supervised = self.read(lambda tx: results.has_supervisor(tx, self.ledger.leases, result))
+        return result.state == "queued" and not supervised
 
     def _furnish(self, worktree: Worktree, result: Result) -> None:
         top, path = self.repository.top, worktree.path

@@ -60,6 +60,10 @@ class _Landing:
     _found_clear: str = ""
     """The tree for which nothing of the user's was in the way a moment ago."""
 
+    def __post_init__(self) -> None:
+        # The way is nearly always clear. Looking twice pays only if it was not, or if the user awaits the answer.
+        self._looks_ahead = self.result.state == "waiting" or self.result.accepted_by == "user"
+
     def attempt(self) -> None:
         """It ends by raising, `_Withdrawn` if all went well."""
         repository = self.pool.repository
@@ -103,7 +107,7 @@ class _Landing:
 
     def _check_way(self, tip: str, tree: str) -> None:
         """This spares the check and the signer while the landing must wait. The move looks again, under locks."""
-        if tree != self._found_clear:
+        if self._looks_ahead and tree != self._found_clear:
             obstacles.check_way(self.pool.repository, self._branch, tip, tree)
             self._found_clear = tree
 

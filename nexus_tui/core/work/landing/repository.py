@@ -54,7 +54,7 @@ class Repository:
                 while not _try_lock(descriptor):
                     if time.monotonic() > deadline:
                         raise LockBusy(f"Another nexus-tui process has kept {self.top} locked for too long")
-                    time.sleep(0.01)
+                    time.sleep(0.002)
                 yield
         finally:
             os.close(descriptor)

@@ -42,16 +42,16 @@ def target(repository: Repository, named: str | None = None) -> tuple[str, str]:
         raise Error(
             f"There is no branch {branch}" if named else f"{branch} has no commits yet. Make a first one"
         )
-    if submodules := _submodules(repository, tip):
+    present = git.look(repository.top, "ls-tree", "-z", "--name-only", tip, ".gitmodules", ".gitattributes").fields
+    if ".gitmodules" in present and (submodules := _submodules(repository, tip)):
         raise Error(f"Worktrees do not support submodules ({some_of(submodules)}). {_IN_PLACE}")
-    if _uses_lfs(repository, tip) and not git.ask(repository.top, "config", "filter.lfs.clean"):
+    uses_lfs = ".gitattributes" in present and _uses_lfs(repository, tip)
+    if uses_lfs and not git.ask(repository.top, "config", "filter.lfs.clean"):
         raise Error("This repository uses Git LFS, which is not set up here. Run `git lfs install`")
     return branch, tip
 
 
 def _submodules(repository: Repository, commit: str) -> list[str]:
-    if not repository.resolve(f"{commit}:.gitmodules"):
-        return []
     listing = git.look(repository.top, "ls-tree", "-rdz", commit).fields
     return [line.partition("\t")[2] for line in listing if line.startswith("160000")]
 
