@@ -129,7 +129,9 @@ class Workspace:
         from nexus_tui.core.notifier import Notifier
 
         # It works in a thread, so it has an observer of its own.
-        return Notifier(self.home.folder_for(self.root) / "notified", self._new_observer().refresh, self.clock)
+        return Notifier(
+            self.home.folder_for(self.root) / "notified", self._new_observer().refresh, self.clock
+        )
 
     def notify(self, *, wait: bool = False) -> None:
         """Gives whatever newly needs the user to their `[notify] command`, if they have one."""

@@ -1,9 +1,14 @@
 """The demo project at a fixed moment, and the keys that lead to each picture of it."""
 
-from contextlib import asynccontextmanager
+import time
+from contextlib import asynccontextmanager, nullcontext
 from unittest.mock import patch
 
+from nexus_tui.core.base import git
 from nexus_tui.core.base.clock import to_iso
+from nexus_tui.core.sessions.events import READERS
+from nexus_tui.core.sessions.models import Session
+from nexus_tui.core.sessions.store import SessionStore
 from nexus_tui.core.work.runner import runner
 from nexus_tui.core.work.runner.supervisor import supervise
 from nexus_tui.core.workspace import Workspace
@@ -33,6 +38,14 @@ SCENES = {
     "projects": "8jjjj",
     "workspaces": "jj",
 }
+# Only the manual shows these. Each has its keys, and words that prove that they led to the right screen.
+GUIDE_SCENES = {
+    "next-pane": ("g", "? Permit"),
+    "permit": ("ga", "y allow"),
+    "rebase": ("5b", "Signed out elsewhere"),
+    "spec-history": ([*"5/auth", "enter", *"GH"], "Let customers sign out"),
+    "damaged": ("g", "URGENT"),
+}
 
 
 def still_demo(folder, scene):
@@ -43,6 +56,13 @@ def still_demo(folder, scene):
         )
         (root / "openspec/changes/limit-sign-in-attempts/.openspec.yaml").write_text("schema: [spec-driven\n")
     workspace = Workspace(root, home=home, clock=lambda: MOMENT)
+    if scene == "damaged":
+        history = root / ".nexus/history.json"
+        history.write_text(
+            f"<<<<<<< HEAD\n{history.read_text()}=======\n{history.read_text()}>>>>>>> search\n"
+        )
+    if scene in ("rebase", "spec-history"):
+        commit_a_new_scenario(root)
     if scene in ("now", "runs", "answer", "review", "code"):
         play_run(Workspace(root, home=home, clock=lambda: MOMENT - 120), answered=scene in ("review", "code"))
     if scene == "workspaces":
@@ -55,6 +75,26 @@ def still_demo(folder, scene):
         with open(home.config_file, "a", encoding="utf-8") as config:
             config.write(f'[workspaces."{other.root}"]\n')
     return workspace
+
+
+def commit_a_new_scenario(root):
+    with open(root / "openspec/specs/auth/spec.md", "a", encoding="utf-8") as spec:
+        spec.write("\n#### Scenario: Signed out elsewhere\n- **WHEN** the customer signs out on any device\n")
+        spec.write("- **THEN** every session ends\n")
+    dates = dict.fromkeys(("GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE"), f"{MOMENT - 600:.0f} +0000")
+    git.run(root, "commit", "--quiet", "--all", "--message=Let customers sign out everywhere", env=dates)
+
+
+def seat_agents_next_door(workspace):
+    """Two agents in other panes. Returns the ticket of the one that asks for permission."""
+    store, folder = SessionStore(workspace.home.data), str(workspace.root)
+    seated = Session(folder=folder, since=MOMENT - 240, updated=time.time())
+    working = seated._replace(agent="codex", id="2", state="working", doing="Edit shop/search.py")
+    store.change(working.key, lambda _: working)
+    edit = {"file_path": f"{folder}/shop/messages.py", "old_string": "your session has ended"}
+    asked = {"tool_name": "Edit", "tool_input": {**edit, "new_string": "please sign in again"}}
+    event = READERS["claude"]({"hook_event_name": "PermissionRequest", **asked}, folder)
+    return store.post(seated._replace(agent="claude", id="1"), event.request)
 
 
 def play_run(workspace, answered):
@@ -73,10 +113,12 @@ def play_run(workspace, answered):
 @asynccontextmanager
 async def posed(folder, scene, size, **options):
     """The dashboard, once it has come to rest on that picture."""
-    async with dashboard(still_demo(folder, scene), size, demo=True, **options) as ui:
-        if scene == "workspaces":
-            await ui.until(lambda: any(each.snapshot.complete for each in ui.browser.scene.others))
-        await ui.press(*SCENES[scene])
-        if scene in ("decide", "answer"):
-            await ui.sees("draft saved")
-        yield ui
+    workspace = still_demo(folder, scene)
+    keys, proof = GUIDE_SCENES.get(scene) or (SCENES[scene], "draft saved" * (scene in ("decide", "answer")))
+    with seat_agents_next_door(workspace) if scene in ("next-pane", "permit") else nullcontext():
+        async with dashboard(workspace, size, demo=True, **options) as ui:
+            if scene == "workspaces":
+                await ui.until(lambda: any(each.snapshot.complete for each in ui.browser.scene.others))
+            await ui.press(*keys)
+            await ui.sees(proof)
+            yield ui

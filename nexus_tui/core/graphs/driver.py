@@ -111,7 +111,9 @@ class Driver:
         query = "SELECT state, (SELECT max(seq) FROM events) FROM graphs WHERE id = ?"
         return self._work.read(lambda tx: tx.rows(query, graph_id))
 
-    def _await_news(self, graph_id: str, stamp: tuple[int, int], news: object, hurry: Callable[[], bool]) -> None:
+    def _await_news(
+        self, graph_id: str, stamp: tuple[int, int], news: object, hurry: Callable[[], bool]
+    ) -> None:
         deadline = time.monotonic() + _ROUND_SECONDS
         while time.monotonic() < deadline and not hurry():
             with suppress(*PASSING):

@@ -42,7 +42,9 @@ def target(repository: Repository, named: str | None = None) -> tuple[str, str]:
         raise Error(
             f"There is no branch {branch}" if named else f"{branch} has no commits yet. Make a first one"
         )
-    present = git.look(repository.top, "ls-tree", "-z", "--name-only", tip, ".gitmodules", ".gitattributes").fields
+    present = git.look(
+        repository.top, "ls-tree", "-z", "--name-only", tip, ".gitmodules", ".gitattributes"
+    ).fields
     if ".gitmodules" in present and (submodules := _submodules(repository, tip)):
         raise Error(f"Worktrees do not support submodules ({some_of(submodules)}). {_IN_PLACE}")
     uses_lfs = ".gitattributes" in present and _uses_lfs(repository, tip)

@@ -1,0 +1,83 @@
+"""Plays the demo from a plan to the morning's report, with its real agents, checks and landings."""
+
+import asyncio
+
+from nexus_tui.demo.session import demo_workspace
+from tests.screenshots.svg import Frame
+from tests.support.dashboard import dashboard
+
+_PATIENCE_SECONDS = 90
+
+
+async def record():
+    """The frames of the animation, and the stills of the graph run by name."""
+    frames, stills = [], {}
+
+    def keep(caption, seconds=2.5, still=None):
+        frames.append(Frame(ui.strips, caption, seconds))
+        if still:
+            stills[still] = Frame(ui.strips)
+
+    async def reaches(text):
+        await ui.until(lambda: text in ui.prose, _PATIENCE_SECONDS)
+        await ui.settle()
+
+    async def on_row(text, *keys):
+        await reaches(text)
+        await ui.click(text)
+        # A key that writes is refused on a row that has only just come under the cursor.
+        await asyncio.sleep(0.5)
+        await ui.press(*keys)
+
+    with demo_workspace() as workspace:
+        async with dashboard(workspace, demo=True, theme="dark") as ui:
+            await reaches("Answer 11")
+            keep("Evening: Now lists what needs you")
+            await on_row("Decide Keep", "d", *"Cookie for the web, header for the CLI")
+            keep("d decides a question of the plan", 2)
+            await ui.press("enter")
+            await on_row("Decide How", "d", *"An hour", "enter")
+            await on_row("Answer 11", "a", *"Say that they may have to", "enter")
+            await on_row("Review 11", "a", *"DGkcLink to the notes, not to the help", "enter")
+            keep("D shows an agent's code, and takes your comments", 3)
+            await ui.press("b", "enter")
+            await ui.loses("Review 11")
+            await on_row("Review 11", "a", "y")
+            await ui.until(lambda: _nobody_is_working(workspace), _PATIENCE_SECONDS)
+            await ui.press("3", "S")
+            await reaches("IN THIS ORDER")
+            keep("S runs the whole plan, and you can leave", 3)
+            await ui.press("y")
+            await reaches("Graph run")
+            await ui.press("g")
+            await _watch_the_night(ui, keep)
+            await ui.press("1")
+            await on_row("Answer 10")
+            keep("A question holds up only what depends on it")
+            await ui.press("a", *"Off", "enter")
+            await reaches("✓ Report")
+            await ui.press("4")
+            keep("Failed checks and conflicts went back to the agents", still="night-timeline")
+            await ui.press("1")
+            await on_row("✓ Report", "a")
+            await reaches("mark as seen")
+            keep("Morning: judged, merged, and what it cost", 4, still="night-report")
+    return frames, stills
+
+
+def _nobody_is_working(workspace):
+    return all(task.status != "in_progress" for task in workspace.tasks.current().tasks)
+
+
+async def _watch_the_night(ui, keep):
+    """Keeps a frame whenever a task's row changes, until the graph run stops to ask."""
+
+    def rows():
+        return [row for row in ui.screen.splitlines() if "←" in row]
+
+    while "asks you" not in ui.screen:
+        seen = rows()
+        await ui.until(lambda seen=seen: rows() != seen, _PATIENCE_SECONDS)
+        await asyncio.sleep(0.5)
+        still = "night-graph" if sum("working ←" in row for row in rows()) > 1 else None
+        keep("Each task is built, checked, judged and merged", 0.6, still)
