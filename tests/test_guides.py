@@ -14,7 +14,7 @@ from tests.support import claude
 from tests.support.manual import GUIDES, PAGES, SCREENSHOTS, code_in, pictures_shown
 from tests.support.openspec import ADDED, MODIFIED, change, fill, requirement, spec
 from tests.support.project import Project, plan, task
-from tests.support.repository import Repository
+from tests.support.repository import Repository, write_files
 from tests.support.terminal import Terminal
 from tests.support.work import WorkDriver, eventually
 
@@ -45,13 +45,16 @@ class Reader(WorkDriver):
                 self.type(line.partition(" #")[0].strip())
         elif language == "console":
             command, _, shown = text.removeprefix("$ ").partition("\n")
-            with Terminal("sh", "-c", command, size=(200, 50), cwd=self.project.root) as terminal:
-                terminal.type("y\n" if "[y/N]" in shown else "")
-                terminal.exit_status()
-                printed = terminal.screen.replace(str(Path.home()), "/home/you")
-            assert re.search(pattern_of(shown.replace("[y/N] y", "[y/N]")), " ".join(printed.split())), (
-                printed
-            )
+            assert re.search(pattern_of(shown), self.in_terminal(command)[1])
+
+    def in_terminal(self, command):
+        """Agrees to whatever it asks. Returns its exit status and its words."""
+        with Terminal("sh", "-c", command, size=(200, 50), cwd=self.project.root) as terminal:
+            terminal.until(lambda: terminal.process.poll() is not None or "[y/N]" in terminal.screen)
+            if terminal.process.poll() is None:
+                terminal.type("y\n")
+            status = terminal.exit_status()
+            return status, " ".join(terminal.screen.replace(str(Path.home()), "/home/you").split())
 
     def type(self, command):
         if command in ("nexus-tui", "nexus-tui --demo"):
@@ -60,8 +63,9 @@ class Reader(WorkDriver):
                 terminal.type("\x11")
                 assert terminal.exit_status() == 0
         else:
-            done = self.run(command)
-            assert done.returncode == 0, f"{command}\n{done.stdout}{done.stderr}"
+            status, printed = self.in_terminal(command)
+            # A graph run that ends with a question open exits with 1.
+            assert status == ("1 waiting" in printed), f"{command}\n{printed}"
             if self.home.database.exists() and self.workspace.graphs.current():
                 eventually(self.is_at_rest, 120)
 
@@ -71,7 +75,7 @@ class Reader(WorkDriver):
         )
 
     def is_at_rest(self):
-        runs = self.ok("task_run", "list")["runs"]
+        runs = self.ok("task_run", "list")["items"]
         busy = any(each["status"] in ("queued", "running", "verifying") for each in runs)
         return not busy and not self.workspace.graphs.current().driven
 
@@ -124,6 +128,10 @@ def with_a_change_that_is_behind(reader):
     reader.repository.commit({AUTH: reader.project.bytes(AUTH).replace(b"30", b"15")})
 
 
+def with_claude_code(_):
+    write_files(Path.home(), {".claude/settings.json": "{}", ".claude.json": "{}"})
+
+
 def has_landed(*names):
     return lambda reader: eventually(lambda: all(map(reader.project.has, names)))
 
@@ -132,12 +140,12 @@ def has_landed(*names):
 STORIES = {
     "first-ten-minutes": (None, lambda reader: not reader.repository.git("status", "--porcelain")),
     "answer-the-agent-next-door": (
-        None,
+        with_claude_code,
         lambda _: "hook" in (Path.home() / ".claude/settings.json").read_text(),
     ),
     "review-and-land": (with_an_agent, has_landed("cart.py")),
     "overnight": (with_tasks, has_landed("cart.py", "checkout.py")),
-    "steer-a-run": (None, lambda reader: reader.workspace.settings.agents["main"].live),
+    "steer-a-run": (None, lambda reader: reader.workspace.config.agents["main"].live),
     "openspec-day": (
         with_a_finished_change,
         lambda reader: not reader.project.has("openspec/changes/add-bell"),

@@ -60,12 +60,10 @@ class Driver:
                 with suppress(*PASSING):
                     news, old_news = self._news(graph_id), news
                     # Another program may be halfway through writing a tracker, which is no reason to give up.
-                    if self._trackers_readable(graph):
-                        unreadable_since = None
-                    else:
-                        unreadable_since = unreadable_since or time.monotonic()
-                    patient = unreadable_since and time.monotonic() - unreadable_since < _UNREADABLE_SECONDS
-                    if not patient and (news != old_news or self._has_work(graph_id)):
+                    now = time.monotonic()
+                    unreadable_since = None if self._trackers_readable(graph) else unreadable_since or now
+                    waits = unreadable_since and now - unreadable_since < _UNREADABLE_SECONDS
+                    if not waits and (news != old_news or self._has_work(graph_id)):
                         self._step(graph_id)
                     self._work.serve()
                     graph = self._get(graph_id)

@@ -45,7 +45,7 @@ async def _converse(turn: Conversation, channel: Channel) -> Ending:
     """The program is followed in a thread, which waits while the loop handles each thing that it brings."""
     loop, pipes, transcript = asyncio.get_running_loop(), _Pipes(), turn.transcript
     client = _Client(turn, channel, pipes)
-    transcript.listeners.append(pipes.received.put_nowait)
+    transcript.listeners += [client.count_tokens, pipes.received.put_nowait]
 
     def in_loop(function: Callable[..., T]) -> Callable[..., T]:
         async def call(*given: Any) -> T:
@@ -131,6 +131,15 @@ class _Client:
             self._prompts.append(asyncio.create_task(send(message)))
         return False
 
+    def count_tokens(self, message: Raw) -> None:
+        """Agents give a turn's tokens in the answer to its prompt, in a field that the SDK's model drops."""
+        result = object_of(message.get("result"))
+        if "stopReason" in result and (given := object_of(result.get("usage"))):
+            inputs = ("inputTokens", "cachedReadTokens", "cachedWriteTokens")
+            usage = counted(given, inputs, ("outputTokens", "thoughtTokens"))
+            # OpenCode counts only the last step of its turn.
+            self._turn.transcript.meter.add(usage.but(at_least=self._turn.agent.preset == "opencode" or None))
+
     async def session_update(self, session_id: str, update: BaseModel, **_: Any) -> None:
         # Loading a session replays its past.
         if not self._working or session_id != self._session:
@@ -196,11 +205,6 @@ class _Client:
     async def _prompt(self, text: str) -> None:
         self._take(Piece("began"))
         ended = await self._agent.prompt(self._session, [schema.TextContentBlock(type="text", text=text)])
-        if ended.usage:
-            inputs = ("inputTokens", "cachedReadTokens", "cachedWriteTokens")
-            usage = counted(_raw(ended.usage), inputs, ("outputTokens", "thoughtTokens"))
-            # OpenCode counts only the last step of its turn.
-            self._turn.transcript.meter.add(usage.but(at_least=self._turn.agent.preset == "opencode" or None))
         # Some agents cancel their turn when a request is refused, and what they did until then stands.
         if ended.stop_reason in _FAILURES and not (ended.stop_reason == "cancelled" and self._refused):
             self._take(Piece("failure", _FAILURES[ended.stop_reason]))
