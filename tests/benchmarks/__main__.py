@@ -30,16 +30,16 @@ with tempfile.TemporaryDirectory() as folder:
     project, source = workspace.build(Path(folder, "project"))
     print(f"On {source}; Python {platform.python_version()}, {os.cpu_count()} cores")
     parts = {
-        "commands": lambda: commands.measure(project),
-        "archiving": lambda: archiving.measure(project, Path(folder)),
-        "dashboard": lambda: dashboard.measure(project, workspace.tenfold(project, Path(folder, "tenfold"))),
-        "worktrees": lambda: worktrees.measure(project, Path(folder)),
-        "hooks": lambda: hooks.measure(project),
-        "server": lambda: server.measure(project, Path(folder)),
-        "durable": lambda: durable.measure(Path(folder)),
-        "diffs": lambda: diffs.measure(project, Path(folder)),
-        "pool": lambda: pool.measure(Path(folder)),
-        "graphs": lambda: graphs.measure(Path(folder)),
+        "commands": lambda _: commands.measure(project),
+        "archiving": lambda own: archiving.measure(project, own),
+        "dashboard": lambda own: dashboard.measure(project, workspace.tenfold(project, own / "tenfold")),
+        "worktrees": lambda own: worktrees.measure(project, own),
+        "hooks": lambda _: hooks.measure(project),
+        "server": lambda own: server.measure(project, own),
+        "durable": durable.measure,
+        "diffs": lambda own: diffs.measure(project, own),
+        "pool": pool.measure,
+        "graphs": graphs.measure,
     }
-    met = [parts[name]() for name in sys.argv[1:] or parts]
+    met = [parts[name](Path(tempfile.mkdtemp(dir=folder))) for name in sys.argv[1:] or parts]
 sys.exit(not all(met))
