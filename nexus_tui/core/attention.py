@@ -29,22 +29,24 @@ def needs(snapshot: Snapshot, now: float) -> list[Need]:
     """Everything that needs the user, most pressing first. The result is reused for `FRESH_SECONDS`."""
     at, found = snapshot.derived.get("needs", (-math.inf, []))
     if abs(now - at) >= FRESH_SECONDS:
-        parts = (
-            _errors(snapshot),
-            _agents(snapshot),
-            _issues(snapshot),
-            _tasks(snapshot, now),
-            _durable(snapshot, now),
-            _graph_run(snapshot),
-            _automations(snapshot),
-            _unticked(snapshot),
-            _closable(snapshot),
-        )
-        found = sorted(
-            (need._replace(root=snapshot.paths.root) for need in chain(*parts)),
-            key=lambda need: RANKS[need.kind],
-        )
-        snapshot.derived["needs"] = (now, found)
+        timed = [*_tasks(snapshot, now), *_durable(snapshot, now)]
+        # Only those depend on the time, and they seldom change.
+        if at == -math.inf or timed != snapshot.derived["timed needs"]:
+            parts = (
+                _errors(snapshot),
+                _agents(snapshot),
+                _issues(snapshot),
+                timed,
+                _graph_run(snapshot),
+                _automations(snapshot),
+                _unticked(snapshot),
+                _closable(snapshot),
+            )
+            found = sorted(
+                (need._replace(root=snapshot.paths.root) for need in chain(*parts)),
+                key=lambda need: RANKS[need.kind],
+            )
+        snapshot.derived.update({"timed needs": timed, "needs": (now, found)})
     return list(found)
 
 

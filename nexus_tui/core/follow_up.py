@@ -20,7 +20,8 @@ from nexus_tui.core.work.tasks import lifecycle, queries
 if TYPE_CHECKING:
     from nexus_tui.core.linked_tasks import LinkedTasks
 
-_LINKED_TO_A_CHANGE = Where("phase IN ('active', 'review') AND origin LIKE 'change%'")
+# Unlike LIKE, a range can use the index.
+_LINKED_TO_A_CHANGE = Where("phase IN ('active', 'review') AND origin BETWEEN 'change' AND 'change~'")
 _LOOK_SECONDS = 15
 """How often archives and waiting graph runs are looked at while no task changes."""
 

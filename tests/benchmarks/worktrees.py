@@ -4,8 +4,8 @@ import shutil
 import subprocess
 import sys
 import time
-from contextlib import ExitStack
 from pathlib import Path
+from types import SimpleNamespace
 
 from tests.benchmarks.dashboard import settle, taking_turns
 from tests.benchmarks.figures import header, report
@@ -47,6 +47,23 @@ def cpu(process):
     return sum(process.cpu_times()[:2])
 
 
+def at_rest(command, root, mode, seconds):
+    with Terminal(*command, "--root", str(root)) as terminal:
+        terminal.rest(3)
+        settle(terminal)
+        # The worktrees' folders are watched only once all have been read, and are then scanned once more.
+        terminal.rest(10)
+        process = settle(terminal)
+        terminal.sees(mode)
+        before = cpu(process)
+        terminal.rest(seconds)
+        return SimpleNamespace(
+            idle=seconds and 100 * (cpu(process) - before) / seconds,
+            memory=process.memory_info().rss / 2**20,
+            threads=process.num_threads(),
+        )
+
+
 def measure(project, folder):
     one, many = (repository(project, folder / f"{size}-worktrees", size) for size in (1, WORKTREES))
     status_one, status_many, python = taking_turns(
@@ -55,35 +72,17 @@ def measure(project, folder):
         lambda: run(PROGRAM, "--root", many, "status"),
         lambda: run(sys.executable, "-c", "pass"),
     )
-    with ExitStack() as stack:
-        terminals, processes = [], []
-        for command, root in (
-            ((PROGRAM,), one),
-            ((PROGRAM,), many),
-            ((sys.executable, "-c", WITHOUT_EVENTS), many),
-        ):
-            terminals.append(stack.enter_context(Terminal(*command, "--root", str(root))))
-            terminals[-1].rest(3)
-            processes.append(settle(terminals[-1]))
-        terminals[-1].sees("polling")
-        before, began = [cpu(each) for each in processes], time.monotonic()
-        while time.monotonic() - began < IDLE_SECONDS:
-            for terminal in terminals:
-                terminal.read(0.3)
-        idle = [
-            100 * (cpu(each) - was) / (time.monotonic() - began)
-            for each, was in zip(processes, before, strict=True)
-        ]
-        memory = [each.memory_info().rss / 2**20 for each in processes]
-        threads = [each.num_threads() for each in processes]
+    # One after the other, since a dashboard that polls would wake one that listens to the same folders.
+    alone, together = at_rest((PROGRAM,), one, "live", 0), at_rest((PROGRAM,), many, "live", IDLE_SECONDS)
+    polling = at_rest((sys.executable, "-c", WITHOUT_EVENTS), many, "polling", IDLE_SECONDS)
     header("status", "python")
     met = [report("A repeated status, against an empty Python", status_one, python, "ms", 6)]
     header(f"{WORKTREES} worktrees", "one")
     met += [
         report("A repeated status", status_many, status_one, "ms", 2),
-        report("Memory once settled", memory[1], memory[0], "MiB", 2),
-        report("Threads", threads[1], threads[0], "", 2),
-        report("Idle CPU, against 1% of a core", idle[1], 1, "%", 1),
-        report("Idle CPU when polling, against 1%", idle[2], 1, "%", 3),
+        report("Memory once settled", together.memory, alone.memory, "MiB", 2),
+        report("Threads", together.threads, alone.threads, "", 2),
+        report("Idle CPU, against 1% of a core", together.idle, 1, "%", 1),
+        report("Idle CPU when polling, against 1%", polling.idle, 1, "%", 3),
     ]
     return all(met)
