@@ -9,7 +9,7 @@ from nexus_tui.core.nexus.tasks import NewTask
 from nexus_tui.core.watch import watcher
 from tests.support.dashboard import dashboard
 from tests.support.openspec import ADDED, requirement
-from tests.support.project import PLAN, issue, plan, task
+from tests.support.project import HISTORY, PLAN, issue, plan, task
 
 
 @pytest.fixture(autouse=True)
@@ -84,6 +84,19 @@ async def test_a_refresh_keeps_the_cursor_its_height_and_the_filter(project):
         project.fill(tasks=[task(1), task(2), *tasks])
         await ui.sees("0/62 done")
         assert ui.screen.splitlines()[height] == row and "/job" in ui.screen
+
+
+async def test_a_new_need_shows_although_now_is_scrolled(project):
+    tasks = [task(n, status="in_progress" if n % 2 else "pending") for n in range(1, 30)]
+    project.fill(plan=plan(issue(1), issue(2)), tasks=tasks)
+    async with dashboard(project.workspace) as ui:
+        await ui.press("G")
+        row = ui.cursor
+        project.write(HISTORY, "<<<<<<< HEAD\n")
+        await ui.sees("↑ ✗ URGENT")
+        assert ui.cursor == row
+        await ui.click("URGENT")
+        assert "URGENT" in ui.cursor
 
 
 async def test_a_change_in_progress_does_not_jump_up_the_list(project):

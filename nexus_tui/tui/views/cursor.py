@@ -94,7 +94,9 @@ class Cursor:
             self.top = 0
             self._go(next(shown, self._stop(0)))
 
-    def click(self, at: int) -> bool:
+    def click(self, y: int) -> bool:
+        """`y` counts the pane's lines."""
+        at = self._row_on(y)
         if hit := 0 <= at < len(self.rows) and at not in self._gaps:
             self._go(at)
         return hit
@@ -106,15 +108,20 @@ class Cursor:
     def lines(self, width: int, height: int) -> list[Line]:
         """The rows that show in a pane of this size, after scrolling to the cursor."""
         self._scroll_into_view(height)
-        return [
-            self._line(at, width, height) for at in range(self.top, min(len(self.rows), self.top + height))
-        ]
+        return [self._line(y, width, height) for y in range(min(len(self.rows) - self.top, height))]
 
-    def _line(self, at: int, width: int, height: int) -> Line:
+    def _row_on(self, y: int) -> int:
+        """The most pressing need keeps the first line when the list scrolls, so that a glance still shows it."""
+        if y == 0 and self._stops and self._stop(0) < self.top != self.index:
+            return self._stop(0) if self.rows[self._stop(0)].need else self.top
+        return self.top + y
+
+    def _line(self, y: int, width: int, height: int) -> Line:
+        at = self._row_on(y)
         selected = at == self.index
         spans = self.rows[at].draw(width, selected, bool(self._marks) and self.rows[at].key in self._marks)
         # The first cell tells that there are more rows beyond the edge.
-        above, below = at == self.top > 0, at == self.top + height - 1 < len(self.rows) - 1
+        above, below = y == 0 < self.top, y == height - 1 and at < len(self.rows) - 1
         if (above or below) and not selected and spans:
             spans = (
                 Span("↓" if below else "↑", "dim"),

@@ -83,9 +83,7 @@ class Panes(Canvas, Undecorated):
         self.draw([*self._top, *body, *blank, *self._bottom][:height])
 
     def on_click(self, event: events.Click) -> None:
-        if self.list_area.contains(event.x, event.y) and self._cursor.click(
-            self._cursor.top + event.y - self.list_area.y
-        ):
+        if self.list_area.contains(event.x, event.y) and self._cursor.click(event.y - self.list_area.y):
             self.post_message(RowList.Moved())
             if event.chain == 2:
                 self.post_message(Chosen("open"))

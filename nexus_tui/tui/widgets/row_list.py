@@ -22,7 +22,7 @@ class RowList(Canvas):
         self.show(self.cursor)
 
     def on_click(self, event: events.Click) -> None:
-        if self.cursor.click(self.cursor.top + event.y):
+        if self.cursor.click(event.y):
             self.post_message(self.Moved())
             if event.chain == 2:
                 self.post_message(Chosen("open"))
