@@ -24,6 +24,7 @@ test-slow: .venv/.dev
 test-newest: .venv/.dev
 	$(BIN)/uv venv -q --clear --python $(NEWEST_PYTHON) .venv-newest
 	$(BIN)/uv pip install -q --compile-bytecode --python .venv-newest -e '.[test]'
+	@.venv-newest/bin/python -m compileall -q nexus_tui
 	.venv-newest/bin/pytest $(PARALLEL) $(TESTS)
 
 # The lowest version of each dependency that pyproject.toml admits. The test tools are not lowered.

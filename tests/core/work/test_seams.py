@@ -34,6 +34,7 @@ LINES = (
 
 @pytest.mark.slow
 def test_mypy_refuses_each_mistake_and_accepts_its_correction(tmp_path):
+    pytest.importorskip("mypy")
     lines = [line.format(word) for line, *words in LINES for word in words]
     (snippet := tmp_path / "snippet.py").write_text(PREAMBLE + "".join(f"    {line}\n" for line in lines))
     said = subprocess.run([sys.executable, "-m", "mypy", snippet], cwd=TOP, capture_output=True, text=True)
