@@ -19,7 +19,7 @@ def get_past_first_run(name, root):
         settings = json.loads(known.read_text()) if known.exists() else {}
         settings |= {
             "hasCompletedOnboarding": True,
-            "customApiKeyResponses": {"approved": ["scripted"]},
+            "customApiKeyResponses": {"approved": ["no-real-key"]},
             "projects": {str(root): {"hasTrustDialogAccepted": True}},
         }
         known.write_text(json.dumps(settings))

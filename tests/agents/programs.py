@@ -62,7 +62,7 @@ def _claude(_root, address):
     Path.home().mkdir(exist_ok=True)
     return {
         "ANTHROPIC_BASE_URL": address,
-        "ANTHROPIC_API_KEY": "scripted",
+        "ANTHROPIC_API_KEY": "no-real-key",
         "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
     }
 
@@ -75,6 +75,8 @@ def _codex(_root, address):
         model_provider = "scripted"
         analytics.enabled = false
         features.plugins = false
+        # Killed in its sandbox, it would leave an empty .git there.
+        sandbox_workspace_write.exclude_slash_tmp = true
         model_providers.scripted = {{ name = "scripted", base_url = "{address}/v1" }}
 
         [mcp_servers.nexus]
@@ -95,7 +97,7 @@ def _opencode(root, address):
         {"model": "anthropic/scripted", "provider": {"anthropic": provider}, "mcp": server},
     )
     return {
-        "ANTHROPIC_API_KEY": "scripted",
+        "ANTHROPIC_API_KEY": "no-real-key",
         "OPENCODE_DISABLE_MODELS_FETCH": "1",
         "OPENCODE_DISABLE_AUTOUPDATE": "1",
         "npm_config_offline": "true",
@@ -112,7 +114,7 @@ def _gemini(root, address):
     server = {"command": "nexus-tui", "args": ["mcp"], "env": {"GEMINI_API_KEY": "$GEMINI_API_KEY"}}
     _write(root / ".gemini/settings.json", {"mcpServers": {"nexus": server}})
     return {
-        "GEMINI_API_KEY": "scripted",
+        "GEMINI_API_KEY": "no-real-key",
         "GOOGLE_GEMINI_BASE_URL": address,
         "GEMINI_MODEL": "gemini-2.5-flash",
     }

@@ -194,6 +194,9 @@ def test_the_agent_finds_the_server_that_setup_registers(project, monkeypatch, n
         Path.home() / ".codex/config.toml",
     ):
         (project.root / path).unlink(missing_ok=True)
+    if name == "claude":
+        # It connects to no server from a folder that its user has not trusted.
+        panes.get_past_first_run(name, project.root)
 
     def listed():
         return subprocess.run(
