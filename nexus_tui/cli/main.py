@@ -193,4 +193,8 @@ def script() -> int:
     # While a thread parses a large file, a key would otherwise wait 5 ms at every step of its way.
     sys.setswitchinterval(0.0005)
     # Through a link of that name we stand in for the `openspec` program, which skills and scripts call.
-    return main(["openspec", *sys.argv[1:]] if os.path.basename(sys.argv[0]) == "openspec" else None)
+    status = main(["openspec", *sys.argv[1:]] if os.path.basename(sys.argv[0]) == "openspec" else None)
+    # Freeing everything at exit takes a tenth of a command's time. Only a database needs it, to be closed.
+    if "sqlite3" not in sys.modules:
+        gc.freeze()
+    return status
