@@ -1,5 +1,6 @@
 """`nexus-tui` with no command: opens the dashboard, on a project or on the demo."""
 
+import gc
 import sys
 from argparse import Namespace
 
@@ -23,10 +24,14 @@ def run(args: Namespace) -> int:
 
 def show(workspace: Workspace, args: Namespace, ref: str | None = None) -> int:
     _need_terminal()
+    # What is imported stays for good, so looking for garbage in it would only delay the first screen.
+    gc.disable()
     from nexus_tui.tui.app import Dashboard
     from nexus_tui.tui.main_screen import Options
     from nexus_tui.tui.safety import terminal_guard
 
+    gc.freeze()
+    gc.enable()
     app = Dashboard(
         open_fleet(args, readonly=args.readonly, first=workspace),
         Options(view=args.view, ascii=args.ascii, theme=args.theme, demo=args.demo, ref=ref),

@@ -2,18 +2,20 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from nexus_tui.core.activity import Activity
 from nexus_tui.core.base.config.settings import Config
 from nexus_tui.core.base.home import Home
-from nexus_tui.core.nexus.cycles import SeenCycle
 from nexus_tui.core.nexus.models import Board, Cycle, Plan, TaskList
 from nexus_tui.core.nexus.paths import Paths
 from nexus_tui.core.nexus.reader import LiveState, Source
 from nexus_tui.core.openspec.live.models import SpecsState
 from nexus_tui.core.sessions.reader import NO_SESSIONS, SessionsState
 from nexus_tui.core.work.live.state import NO_WORK, Catalogue, Durable, WorkState
+
+if TYPE_CHECKING:
+    from nexus_tui.core.nexus.cycles import SeenCycle
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,7 +55,9 @@ class Snapshot:
         return self.state.tasks.value
 
     @property
-    def live_cycle(self) -> SeenCycle:
+    def live_cycle(self) -> "SeenCycle":
+        from nexus_tui.core.nexus.cycles import SeenCycle
+
         return SeenCycle(self.plan, self.task_list)
 
     @property

@@ -1,4 +1,4 @@
-"""What every door holds: one project's roots, and the services that work on them."""
+"""What every door holds: one project's roots, and the services that work on them, each imported on first use."""
 
 import os
 import time
@@ -22,14 +22,9 @@ from nexus_tui.core.base.written import Edit, Final, Written, combine
 from nexus_tui.core.drafts import Drafts
 from nexus_tui.core.journal import Journal, PartlyUndone, Step
 from nexus_tui.core.nexus.artifacts import Artifacts
-from nexus_tui.core.nexus.cycles import Cycles
 from nexus_tui.core.nexus.edits import CycleEdit, EntryEdit
-from nexus_tui.core.nexus.history import History
 from nexus_tui.core.nexus.paths import Paths, find_root
-from nexus_tui.core.nexus.plans import Plans
-from nexus_tui.core.nexus.repair.repairs import FileChange, Repair, apply_repair, plan_repair
 from nexus_tui.core.nexus.store import Store
-from nexus_tui.core.nexus.tasks import Tasks
 from nexus_tui.core.nexus.undo import undo
 from nexus_tui.core.work.store import logs
 from nexus_tui.core.work.store.edits import ResultEdit, RowsEdit
@@ -39,6 +34,11 @@ if TYPE_CHECKING:
     from nexus_tui.core.follow_up import FollowUp
     from nexus_tui.core.graphs.service import Graphs
     from nexus_tui.core.linked_tasks import LinkedTasks
+    from nexus_tui.core.nexus.cycles import Cycles
+    from nexus_tui.core.nexus.history import History
+    from nexus_tui.core.nexus.plans import Plans
+    from nexus_tui.core.nexus.repair.repairs import Repair
+    from nexus_tui.core.nexus.tasks import Tasks
     from nexus_tui.core.notifier import Notifier
     from nexus_tui.core.observer import Observer
     from nexus_tui.core.openspec.service import Changes
@@ -65,10 +65,6 @@ class Workspace:
         self.root, self.start, self.readonly, self.clock = root, start or root, readonly, clock
         self._home = home
         self._store = Store(Paths.under(root), readonly=readonly)
-        self.plans = Plans(self._store, clock)
-        self.tasks = Tasks(self._store, clock)
-        self.cycles = Cycles(self._store, clock)
-        self.history = History(self._store)
         self.artifacts = Artifacts(self._store)
 
     @classmethod
@@ -86,6 +82,30 @@ class Workspace:
             if top in (pooled.workspace, pooled.folder, git.top_level(folder)):
                 top, start = pooled.workspace, folder
         return cls(top, start=start, readonly=readonly)
+
+    @cached_property
+    def plans(self) -> "Plans":
+        from nexus_tui.core.nexus.plans import Plans
+
+        return Plans(self._store, self.clock)
+
+    @cached_property
+    def tasks(self) -> "Tasks":
+        from nexus_tui.core.nexus.tasks import Tasks
+
+        return Tasks(self._store, self.clock)
+
+    @cached_property
+    def cycles(self) -> "Cycles":
+        from nexus_tui.core.nexus.cycles import Cycles
+
+        return Cycles(self._store, self.clock)
+
+    @cached_property
+    def history(self) -> "History":
+        from nexus_tui.core.nexus.history import History
+
+        return History(self._store)
 
     @cached_property
     def changes(self) -> "Changes":
@@ -296,16 +316,20 @@ class Workspace:
         else:
             self.changes.undo(edit)
 
-    def plan_repair(self, finding: Diagnostic) -> Repair:
+    def plan_repair(self, finding: Diagnostic) -> "Repair":
         """What would mend a `mendable` finding. Nothing is changed yet."""
+        from nexus_tui.core.nexus.repair.repairs import FileChange, Repair, plan_repair
+
         if finding.code == "archive_interrupted" and finding.file:
             journal = read_bytes(finding.file, limits.STATE_FILE_BYTES) or b""
             summary = "Remove the archive's lock and, unless its folder was already moved, put its specs back"
             return Repair(summary, (FileChange(finding.file, journal, None),), self.changes.recover)
         return plan_repair(self._store, finding, self.observer.latest.cycles)
 
-    def repair(self, repair: Repair) -> Path:
+    def repair(self, repair: "Repair") -> Path:
         """Backs the files up, then mends them. Returns the backup's folder."""
+        from nexus_tui.core.nexus.repair.repairs import apply_repair
+
         name = time.strftime("%Y%m%d-%H%M%S", time.localtime(self.clock()))
         backup = self.home.folder_for(self.root) / "backups" / f"{name}-{os.urandom(2).hex()}"
         with self.observer.by_user("*"):
