@@ -17,7 +17,6 @@ from nexus_tui.core.nexus.plans import Plans
 from nexus_tui.core.nexus.tasks import Tasks
 from nexus_tui.core.openspec.changes import ChangeFolder
 from nexus_tui.core.openspec.library import Library
-from nexus_tui.core.openspec.parse.tasks import Checkbox
 from nexus_tui.core.openspec.roots import resolve_root
 from nexus_tui.core.work.service import Work
 from nexus_tui.core.work.store.models import Contract, Origin, Task, Wait
@@ -212,15 +211,6 @@ class LinkedTasks:
             background=tuple(each[:_BACKGROUND_CHARS] for each in background[:_BACKGROUND_ITEMS]) or None,
         )
         return source._replace(needs=tuple(map(links.task_origin, needs)))
-
-    def of_change(self, name: str) -> Source:
-        return self.of_brief(name, briefs.implement)
-
-    def of_section(self, name: str, number: str) -> Source:
-        return self.of_brief(name, partial(briefs.implement_section, number=number))
-
-    def of_checkbox(self, name: str, box: Checkbox) -> Source:
-        return self.of_brief(name, partial(briefs.implement_checkbox, box=box))
 
     def of_brief(self, name: str, write: Callable[[ChangeFolder], briefs.Brief], package: str = "") -> Source:
         """Any work on a change. `write` is one of the functions of `change_briefs`."""

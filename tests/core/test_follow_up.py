@@ -5,6 +5,7 @@ import time
 import pytest
 
 from nexus_tui.core import attention
+from nexus_tui.core import change_briefs as briefs
 from nexus_tui.core.base.errors import Conflict
 from nexus_tui.core.work.store.models import Executor
 from nexus_tui.core.work.tasks.requests import Start
@@ -44,7 +45,7 @@ def test_a_review_ends_when_its_change_is_archived(work, project, archived_on, o
     project.write("openspec/changes/login/tasks.md", "- [ ] 1.1 Draw it\n")
     project.write("openspec/changes/login/proposal.md", "## Why\nPeople must sign in.\n")
     linked = work.workspace.linked_tasks
-    work.report(linked.start_run(linked.of_change("login"), ELSEWHERE).value.run.id)
+    work.report(linked.start_run(linked.of_brief("login", briefs.implement), ELSEWHERE).value.run.id)
 
     def reviews():
         needs = attention.needs(project.open().observer.refresh(), time.time())

@@ -1,5 +1,6 @@
 import shutil
 
+from nexus_tui.core import change_briefs as briefs
 from nexus_tui.core.linked_tasks import start_linked
 from nexus_tui.core.work.tasks.requests import Start
 from tests.support.openspec import change, fill
@@ -18,11 +19,11 @@ def start_and_cancel(work, source):
 
 def test_a_second_start_follows_the_original_and_keeps_the_users_own_edits(work, project):
     project.write(BOXES, "- [ ] a\n- [ ] b\n- [ ] unwanted\n")
-    start_and_cancel(work, work.workspace.linked_tasks.of_change("tune"))
+    start_and_cancel(work, work.workspace.linked_tasks.of_brief("tune", briefs.implement))
     edits = {"objective": "My way", "acceptanceCriteria": ["a", "b", "mine"]}
     work.as_user("t1", "revise_contract", contract=work.get("t1")["task"]["contract"] | edits)
     project.write(BOXES, "- [x] a\n- [ ] b\n- [ ] unwanted\n- [ ] new\n")
-    contract = start_and_cancel(work, work.workspace.linked_tasks.of_change("tune")).contract
+    contract = start_and_cancel(work, work.workspace.linked_tasks.of_brief("tune", briefs.implement)).contract
     assert (contract.objective, contract.acceptance_criteria) == ("My way", ("b", "new", "mine"))
 
 
@@ -36,9 +37,9 @@ def test_a_title_with_a_nul_is_linked_once(work, project):
 def test_boxes_become_the_criteria_once_the_scenarios_are_gone(work, project):
     fill(project, change("tune", tasks="- [ ] a\n"))
     assert start_and_cancel(
-        work, work.workspace.linked_tasks.of_change("tune")
+        work, work.workspace.linked_tasks.of_brief("tune", briefs.implement)
     ).contract.expected_outputs == ("a",)
     shutil.rmtree(project.root / "openspec/changes/tune/specs")
     assert start_and_cancel(
-        work, work.workspace.linked_tasks.of_change("tune")
+        work, work.workspace.linked_tasks.of_brief("tune", briefs.implement)
     ).contract.acceptance_criteria == ("a",)

@@ -71,13 +71,13 @@ class _Reviewer:
         ]
         if state.result is None:
             return criteria
-        files = Many(state.result.files, partial(self._file_row, scene), lambda file: ("file", file.path))
+        files = Many(state.result.files, self._file_row, lambda file: ("file", file.path))
         return [*criteria, heading("CODE", *results.summary_line(state.result)), files]
 
-    def _file_row(self, scene: Scene, file: ChangedFile) -> Row:
+    def _file_row(self, file: ChangedFile) -> Row:
         said = sum(each.path == file.path for each in self._comments)
         facts = line(Span(f"┃{said} " if said else "", "warn"), *results.file_facts(file))
-        name = results.short_path(file.path, scene.width - width_of(facts) - 6)
+        name = results.short_path(file.path, self.dialog.app.size.width - width_of(facts) - 6)
         return Row(line(results.STATUS_MARKS[file.status], " ", name), facts, Choice(("file", file.path)))
 
     def _keys(self, row: Subject | None, scene: Scene) -> list[ReviewKey]:

@@ -3,6 +3,7 @@
 import pytest
 
 from nexus_tui.cli.main import main
+from nexus_tui.core import change_briefs as briefs
 from nexus_tui.core.nexus.tasks import NewTask
 from nexus_tui.core.workspace import Workspace
 from nexus_tui.tools.table import call
@@ -20,11 +21,16 @@ DOCUMENTS = {
 
 def start_box(shop, number, script):
     box = next(each for each in shop.workspace.changes.folder("add-cart").tasks if each.number == number)
-    return shop.run_linked(shop.workspace.linked_tasks.of_checkbox("add-cart", box), script)
+    return shop.run_linked(
+        shop.workspace.linked_tasks.of_brief(
+            "add-cart", lambda change: briefs.implement_checkbox(change, box)
+        ),
+        script,
+    )
 
 
 def start_change(shop, script):
-    return shop.run_linked(shop.workspace.linked_tasks.of_change("add-cart"), script)
+    return shop.run_linked(shop.workspace.linked_tasks.of_brief("add-cart", briefs.implement), script)
 
 
 def start_nexus_task(shop, script):
