@@ -56,7 +56,10 @@ def as_texts(value: Any) -> tuple[str, ...]:
 
 
 def first_text(raw: Raw, *keys: str) -> str | None:
-    return next((as_text(raw[key]) for key in keys if raw.get(key) is not None), None)
+    for key in keys:
+        if (value := raw.get(key)) is not None:
+            return as_text(value)
+    return None
 
 
 def objects(value: Any) -> Iterator[tuple[int, Raw]]:
