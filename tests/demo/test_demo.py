@@ -58,6 +58,7 @@ async def test_one_key_runs_the_whole_graph_through_a_retry_a_conflict_and_a_que
 
 
 @pytest.mark.parametrize("ending", [None, signal.SIGTERM, signal.SIGHUP])
+@pytest.mark.slow
 def test_the_demo_answers_and_leaves_nothing_behind(tmp_path, ending):
     with Terminal(*NEXUS_TUI, "--demo", env={"TMPDIR": str(tmp_path)}) as terminal:
         terminal.sees("DEMO")

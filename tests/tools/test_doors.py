@@ -33,6 +33,7 @@ def timeless(project):
     return {name: re.sub(rb'"20\d\d-[\dT:.-]+Z"', b"TIME", data) for name, data in project.files().items()}
 
 
+@pytest.mark.slow
 async def test_a_keystroke_an_mcp_call_and_call_leave_identical_files(tmp_path):
     by_key, by_mcp, by_call = projects = [Project(tmp_path / name) for name in ("key", "mcp", "call")]
     for project in projects:

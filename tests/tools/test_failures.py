@@ -40,6 +40,7 @@ def copies(project):
 
 
 @pytest.mark.parametrize("name", ["task_close", "plan_start"])
+@pytest.mark.slow
 def test_a_writer_killed_at_any_step_loses_nothing(tmp_path, name):
     states = set()
     for step in itertools.count():

@@ -25,6 +25,7 @@ ROUNDS = int(os.environ.get("NEXUS_TUI_ROUNDS", "40"))
 
 
 @pytest.mark.parametrize("seed", range(3))
+@pytest.mark.slow
 async def test_random_use_breaks_nothing(tmp_path, seed):
     rng = random.Random(seed)
     root, home = build(tmp_path, time.time())

@@ -19,7 +19,7 @@ POLL_SECONDS = 1.0
 _SPECS_SLOWER = 12
 _OFF_SCREEN_SLOWER = 5
 # The share of one core that the scans of one part may take, over all workspaces.
-_SAFETY_SHARE, _POLL_SHARE = 0.0005, 0.003
+_SAFETY_SHARE, _POLL_SHARE = 0.0005, 0.002
 # A run's output, its supervisor's death and a due time raise no event that we watch.
 _BUSY_SECONDS, _CALM_SECONDS = 0.2, 2.0
 # Nor do an agent's death and an Esc in its pane.

@@ -50,6 +50,7 @@ def progress(snapshot):
 
 
 @pytest.mark.parametrize("way", ["one listener", "two listeners", "recursive", "too few watches"])
+@pytest.mark.slow
 def test_changes_off_screen_are_followed(project, others, monkeypatch, way):
     if way in ("two listeners", "too few watches"):
         monkeypatch.setattr(folder_events, "_MOST_OFF_SCREEN", 20)

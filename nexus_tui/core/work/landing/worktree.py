@@ -12,6 +12,7 @@ from pathlib import Path
 from nexus_tui.core.base import git
 from nexus_tui.core.base.disk.files import entries, stamp
 from nexus_tui.core.base.disk.writes import make_folder
+from nexus_tui.core.base.home import digest
 from nexus_tui.core.work.landing import trees
 from nexus_tui.core.work.landing.repository import (
     LONG_SECONDS,
@@ -23,6 +24,8 @@ from nexus_tui.core.work.landing.repository import (
 
 REMOVED_SUFFIX = ".removed"
 _STAGED = "nexus-tui-staged-tree"
+_LAST_READ = "nexus-tui-read-"
+"""Begins the name of a copy of the index that the last reading made."""
 _LARGE_BYTES = 8 << 20
 """Larger untracked files in the user's folder are data, which is not copied into their repository."""
 _SETTINGS = {**NO_HOOKS, "core.splitIndex": "false", "core.ignoreStat": "false", "core.safecrlf": "false"}
@@ -117,7 +120,7 @@ class Worktree:
             git.run(self.repository.top, *adding, config=NO_HOOKS)
         made = Worktree(self.repository, self.path)
         for entry in entries(made.git_folder) if made.git_folder else ():
-            if entry.name not in _LASTING and not entry.name.startswith("sharedindex."):
+            if entry.name not in _LASTING and not entry.name.startswith(("sharedindex.", _LAST_READ)):
                 shutil.rmtree(entry.path) if entry.is_dir() else os.unlink(entry.path)
         made._git("update-ref", "--no-deref", "HEAD", commit)
         words = ("-u", "--no-recurse-submodules", tree)
@@ -165,9 +168,14 @@ class Worktree:
     @contextmanager
     def _indexed(self, like: str) -> Iterator[tuple[str, Mapping[str, str]]]:
         """Its tree, and a temporary index that matches its files."""
-        with scratch_index(self.git_folder and self.git_folder / "index") as env:
+        index = self.git_folder and self.git_folder / "index"
+        # What an agent has staged matters too, so a reading holds only for the index that it started from.
+        last_read = f"{_LAST_READ}{digest(str(index and stamp(index)))}-"
+        with scratch_index(index) as env:
             try:
-                tree = self._add(like, env) if os.path.exists(env["GIT_INDEX_FILE"]) else None
+                tree = self._tree_if_unchanged(last_read, env)
+                if not tree and os.path.exists(env["GIT_INDEX_FILE"]):
+                    tree = self._add(like, last_read, env)
             except git.GitFailed:
                 tree = None
             if self.staging and (folder := self.git_folder):
@@ -178,12 +186,37 @@ class Worktree:
                     (folder / _STAGED).write_text(tree)
             yield tree or self._add_slowly(like, env), env
 
-    def _add(self, like: str, env: Mapping[str, str]) -> str | None:
+    def _tree_if_unchanged(self, last_read: str, env: Mapping[str, str]) -> str | None:
+        """A task's files are read many times and seldom differ. Finding that out writes no index and no tree."""
+        for kept in self.git_folder.glob(f"{last_read}*") if self.git_folder else ():
+            words = ("status", "--porcelain", "-z", "--no-renames", "--untracked-files=normal")
+            with suppress(OSError, git.GitFailed):
+                if all(
+                    each[1] == " " for each in self._git(*words, env={"GIT_INDEX_FILE": str(kept)}).fields
+                ):
+                    copy_index(kept, Path(env["GIT_INDEX_FILE"]))
+                    return kept.name.removeprefix(last_read)
+        return None
+
+    def _keep_reading(self, name: str, env: Mapping[str, str]) -> None:
+        with suppress(OSError):
+            if folder := self.git_folder:
+                for older in folder.glob(f"{_LAST_READ}*"):
+                    older.unlink()
+                copy_index(Path(env["GIT_INDEX_FILE"]), copy := folder / (_LAST_READ + os.urandom(4).hex()))
+                os.replace(copy, folder / name)
+
+    def _add(self, like: str, last_read: str, env: Mapping[str, str]) -> str | None:
         """None if the files include another repository, which git would record as a bare pointer."""
-        self._git("add", "-A", "--sparse", env=env)
+        done = self._git("add", "-A", "--sparse", "--verbose", env=env).text.splitlines()
         tree = self._git("write-tree", env=env).text
         added = trees.changes(self.repository, like, tree).values()
-        return None if any(new and new.mode == trees.SUBMODULE for _, new in added) else tree
+        if any(new and new.mode == trees.SUBMODULE for _, new in added):
+            return None
+        # A tracked file that is ignored could come back unseen by an index that has dropped it.
+        if all(each.startswith("add ") for each in done):
+            self._keep_reading(last_read + tree, env)
+        return tree
 
     def _add_slowly(self, like: str, env: Mapping[str, str]) -> str:
         """Starts from a new index, and takes the files of inner repositories as ordinary files."""

@@ -205,6 +205,7 @@ def test_a_person_is_asked(project, answer, status, archived):
         assert (terminal.exit_status(), project.has("openspec/changes/tune")) == (status, not archived)
 
 
+@pytest.mark.slow
 def test_a_killed_archive_recovers_to_the_whole_old_or_the_whole_new_state(tmp_path):
     def fresh(name):
         files = change("tune", MODIFIED + NEW_LID) | change("tune", capability="area/new")

@@ -1,11 +1,14 @@
 """The pool: what a worktree is given, what a snapshot keeps, and when a worktree is reused."""
 
+import random
 import shutil
 from pathlib import Path
 
 import pytest
 
 from nexus_tui.core.fleet import Fleet
+from nexus_tui.core.work.landing import repository as landing
+from nexus_tui.core.work.landing.worktree import Worktree
 from nexus_tui.core.workspace import Workspace
 from tests.support.landing import CART, Shop, edit
 from tests.support.repository import Repository, write_files
@@ -170,3 +173,24 @@ def test_an_executor_can_ask_for_a_worktree_or_for_none(shop):
         [{"path": "a", "status": "added", "added": 0, "removed": 0}],
         "main",
     )
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_repeated_reading_gives_what_a_first_one_would(tmp_path, seed):
+    user = Repository(tmp_path / "user", {".gitignore": "*.log\n", "a": "0", "kept.log": "0"})
+    head, chance = user.git("rev-parse", "HEAD").strip(), random.Random(seed)
+    worktree = Worktree(landing.Repository.around(user.path), tmp_path / "slot").fill(head, head)
+    steps = [
+        *(f"printf $digit > {name}" for name in ("a", "b", "kept.log", "new.log")),
+        *(f"rm -f {name}" for name in ("a", "b", "kept.log")),
+        "echo b >> .gitignore",
+        "test ! -e new.log || git add -f new.log",
+        "test ! -e a || chmod +x a",
+        ":",
+    ]
+    for step in ("rm kept.log", "printf 1 > kept.log", *chance.choices(steps, k=25)):
+        user.shell(f"cd {worktree.path}; digit={chance.randrange(10)}; {step}")
+        repeated = worktree.read(head)
+        for kept in worktree.git_folder.glob("nexus-tui-read-*"):
+            kept.unlink()
+        assert worktree.read(head) == repeated, step
