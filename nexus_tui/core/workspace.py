@@ -1,4 +1,4 @@
-"""What every door holds: one project's roots, and the services that work on them, each imported on first use."""
+"""What every door holds: one project's roots, and the services that work on them. Most are imported on first use."""
 
 import os
 import time

@@ -223,3 +223,11 @@ def test_quitting_mentions_work_that_has_not_landed(shop):
         terminal.sees("Review t1")
         terminal.type("q")
         terminal.sees("1 task has work that has not landed: task:t1")
+
+
+async def test_a_wide_review_shows_a_long_path_whole(shop):
+    path = f"{'shop/' * 14}cart.py"
+    shop.run(f"mkdir -p {'shop/' * 14}; echo ok > {path}")
+    async with dashboard(shop.workspace, size=(120, 36)) as ui:
+        await ui.press("a")
+        assert "─ REVIEW" in ui.screen and f"A {path}" in ui.screen

@@ -112,8 +112,10 @@ class Cursor:
 
     def _row_on(self, y: int) -> int:
         """The most pressing need keeps the first line when the list scrolls, so that a glance still shows it."""
-        if y == 0 and self._stops and self._stop(0) < self.top != self.index:
-            return self._stop(0) if self.rows[self._stop(0)].need else self.top
+        if y == 0 and self._stops and self.index != self.top:
+            first = self._stop(0)
+            if first < self.top and self.rows[first].need:
+                return first
         return self.top + y
 
     def _line(self, y: int, width: int, height: int) -> Line:
