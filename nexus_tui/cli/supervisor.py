@@ -8,19 +8,22 @@ import os
 import sys
 import threading
 import time
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import replace
+from functools import lru_cache
 from importlib import import_module
+from itertools import starmap
 from pathlib import Path
 
 from nexus_tui.core.base.crashes import log_crash
 from nexus_tui.core.base.errors import Error
 from nexus_tui.core.base.home import Home
-from nexus_tui.core.work.runner import landings, launcher
+from nexus_tui.core.work.runner import fork_server, landings, launcher
 from nexus_tui.core.work.runner.supervisor import supervise
 from nexus_tui.core.work.store.graphs import GraphRun
 from nexus_tui.core.work.store.leases import Lease
-from nexus_tui.core.work.store.records import Record
+from nexus_tui.core.work.store.records import Stored
 from nexus_tui.core.workspace import Workspace
 
 _UPGRADE_POLL_SECONDS = 0.5
@@ -37,7 +40,7 @@ _IMPORTED_LATE = (
 def main(config: str, data: str, root: str, job: str, descriptor: str) -> int:
     # A copy of the fork server starts elsewhere. The demo finds its supervisors by this folder.
     os.chdir(data)
-    workspace = Workspace(Path(root), home=Home(Path(config), Path(data)))
+    workspace = _workspace(config, data, root)
     work = workspace.work
     try:
         if job == landings.JOB:
@@ -53,9 +56,8 @@ def main(config: str, data: str, root: str, job: str, descriptor: str) -> int:
             with Lease(work.ledger.leases.path(root, job), int(descriptor)):
                 while work.ledger.leases.held_by_older_code():
                     time.sleep(_UPGRADE_POLL_SECONDS)
-                if workspace.config.notifier.command:
-                    threading.Thread(target=_notify_while_asking, args=(workspace, job), daemon=True).start()
-                supervise(work.ledger, job, work.task_lists)
+                with _notifying(workspace, job):
+                    supervise(work.ledger, job, work.task_lists)
         replace(work, lands_here=True).serve()
         workspace.notify(wait=True)
     except Error:
@@ -66,20 +68,35 @@ def main(config: str, data: str, root: str, job: str, descriptor: str) -> int:
     return 0
 
 
-def _notify_while_asking(workspace: Workspace, run_id: str) -> None:
+@lru_cache(maxsize=1)
+def _workspace(config: str, data: str, root: str) -> Workspace:
+    return Workspace(Path(root), home=Home(Path(config), Path(data)))
+
+
+@contextmanager
+def _notifying(workspace: Workspace, run_id: str) -> Iterator[None]:
     """A live agent asks in the middle of its turn, when no other process of ours may be running."""
-    while True:
-        time.sleep(_ASKING_POLL_SECONDS)
-        with suppress(Error):
-            if workspace.work.run(run_id).attempt.run.asking:
-                workspace.notify()
+    ended = threading.Event()
+
+    def watch() -> None:
+        while not ended.wait(_ASKING_POLL_SECONDS):
+            with suppress(Error):
+                if workspace.work.run(run_id).attempt.run.asking:
+                    workspace.notify()
+
+    if workspace.config.notifier.command:
+        threading.Thread(target=watch, daemon=True).start()
+    try:
+        yield
+    finally:
+        ended.set()
 
 
 def _warm_up() -> None:
     """Does once, in the fork server, what each supervisor would otherwise do for itself."""
     for name in _IMPORTED_LATE:
         import_module(name)
-    kinds = Record.__subclasses__()
+    kinds = Stored.__subclasses__()
     for kind in kinds:
         kinds += kind.__subclasses__()
         kind.model_rebuild()
@@ -87,8 +104,8 @@ def _warm_up() -> None:
 
 
 if __name__ == "__main__":
-    arguments: list[str] | None = sys.argv[1:]
-    if sys.argv[1] == launcher.FORK_SERVER:
-        _warm_up()
-        arguments = launcher.serve_forks(int(sys.argv[2]))
-    sys.exit(main(*arguments) if arguments else 0)
+    if sys.argv[1] != launcher.FORK_SERVER:
+        sys.exit(main(*sys.argv[1:]))
+    _warm_up()
+    jobs = ([*each.arguments, str(each.lease)] for each in fork_server.requests(int(sys.argv[2])))
+    sys.exit(any(starmap(main, jobs)))

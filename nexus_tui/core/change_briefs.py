@@ -1,21 +1,24 @@
 """What an agent is asked to do for an OpenSpec change: write it, revise it, implement it or a part, or verify it."""
 
+from __future__ import annotations
+
 import re
 import shlex
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from typing import Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from nexus_tui.core import links
 from nexus_tui.core.base.disk.files import read_document
 from nexus_tui.core.base.errors import BadFile, Conflict, InvalidInput, NotFound
-from nexus_tui.core.openspec.changes import ChangeFolder
-from nexus_tui.core.openspec.drafting import still_to_write
 from nexus_tui.core.openspec.parse.sections import sections_of
 from nexus_tui.core.openspec.parse.tasks import Checkbox
-from nexus_tui.core.openspec.rebase.conflicts import RebaseConflict
-from nexus_tui.core.openspec.schemas import Artifact, Schema
 from nexus_tui.core.work.tasks.requests import NewTask
+
+if TYPE_CHECKING:
+    from nexus_tui.core.openspec.changes import ChangeFolder
+    from nexus_tui.core.openspec.rebase.conflicts import RebaseConflict
+    from nexus_tui.core.openspec.schemas import Artifact, Schema
 
 BULLET = re.compile(r"\s*(?:[-*•]|\d{1,3}[.)])\s+(?:\[[ xX]\]\s+)?")
 _TICK = "Tick a task's box as soon as that task is done, and leave the others unticked."
@@ -206,6 +209,8 @@ def _refuse_draft(change: ChangeFolder) -> None:
 
 
 def _missing(change: ChangeFolder) -> list[Artifact]:
+    from nexus_tui.core.openspec.drafting import still_to_write
+
     return still_to_write(change, change.schema())
 
 

@@ -15,9 +15,6 @@ from nexus_tui.core.base.written import Written
 from nexus_tui.core.nexus import models as nexus
 from nexus_tui.core.nexus.plans import Plans
 from nexus_tui.core.nexus.tasks import Tasks
-from nexus_tui.core.openspec.changes import ChangeFolder
-from nexus_tui.core.openspec.library import Library
-from nexus_tui.core.openspec.roots import resolve_root
 from nexus_tui.core.work.service import Work
 from nexus_tui.core.work.store.models import Contract, Origin, Task, Wait
 from nexus_tui.core.work.store.results import Result
@@ -28,6 +25,7 @@ from nexus_tui.core.work.tasks.requests import NewTask, Reopen, ReviseContract, 
 from nexus_tui.core.work.tasks.waits import open_wait
 
 if TYPE_CHECKING:
+    from nexus_tui.core.openspec.changes import ChangeFolder
     from nexus_tui.core.openspec.service import Changes
 
 _SUMMARY_CHARS = 500
@@ -166,10 +164,13 @@ class LinkedTasks:
             ]
         return []
 
-    def change(self, name: str, package: str = "") -> ChangeFolder:
+    def change(self, name: str, package: str = "") -> "ChangeFolder":
         return self.changes_from(self.start / package).folder(name)
 
     def change_names(self) -> Sequence[str]:
+        from nexus_tui.core.openspec.library import Library
+        from nexus_tui.core.openspec.roots import resolve_root
+
         with suppress(Error):
             return Library(resolve_root(self.start, None)).change_names
         return ()
@@ -212,7 +213,9 @@ class LinkedTasks:
         )
         return source._replace(needs=tuple(map(links.task_origin, needs)))
 
-    def of_brief(self, name: str, write: Callable[[ChangeFolder], briefs.Brief], package: str = "") -> Source:
+    def of_brief(
+        self, name: str, write: Callable[["ChangeFolder"], briefs.Brief], package: str = ""
+    ) -> Source:
         """Any work on a change. `write` is one of the functions of `change_briefs`."""
         start = self.start / package
         brief = write(self.change(name, package))

@@ -11,16 +11,19 @@ from nexus_tui.core.graphs import step
 from nexus_tui.core.graphs.candidates import Candidates
 from nexus_tui.core.linked_tasks import LinkedTasks
 from nexus_tui.core.work.ledger import PASSING
-from nexus_tui.core.work.runner import launcher
+from nexus_tui.core.work.runner import launcher, runner
 from nexus_tui.core.work.store.graphs import GraphRun
 from nexus_tui.core.work.store.leases import Lease
 from nexus_tui.core.work.store.transaction import Transaction
 
 _POLL_SECONDS = 0.015
+_EAGER_SECONDS, _EAGER_POLL_SECONDS = 0.25, 0.003
+"""One change is often followed by another, so for a moment after it a driver looks more often."""
 _ROUND_SECONDS = 1.0
 """How often a driver looks at the clock, the cost and the trackers while no run moves on."""
 _SETTLE_SECONDS = 30.0
 _UNREADABLE_SECONDS = 5.0
+_NEWEST_RUN = "SELECT max(seq) FROM runs"
 
 
 class Driver:
@@ -53,7 +56,8 @@ class Driver:
         Without the lease it only helps, and takes the lease if the driver dies. If the caller leaves early, a
         detached process takes over. `hurry` can cut the wait for the next change short.
         """
-        graph, news, unreadable_since = self._get(graph_id), None, None
+        graph, news, unreadable_since, served = self._get(graph_id), None, None, -_ROUND_SECONDS
+        old_news: object = None
         try:
             while True:
                 stamp = self._ledger.database.stamp()
@@ -63,9 +67,11 @@ class Driver:
                     now = time.monotonic()
                     unreadable_since = None if self._trackers_readable(graph) else unreadable_since or now
                     waits = unreadable_since and now - unreadable_since < _UNREADABLE_SECONDS
-                    if not waits and (news != old_news or self._has_work(graph_id)):
-                        self._step(graph_id)
-                    self._work.serve()
+                    due = not waits and (news != old_news or self._has_work(graph_id))
+                    # A supervisor goes on with what follows from its run, sooner than another process could.
+                    if (due and self._step(graph_id)) or now - served >= _ROUND_SECONDS:
+                        self._work.serve()
+                        served = now
                     graph = self._get(graph_id)
                     if not graph.driven or (lease is None and self.is_interrupted(graph)):
                         graph, lease = self._take_or_give_up(graph_id, lease)
@@ -74,7 +80,7 @@ class Driver:
                         return
                 if lease:
                     lease.beat()
-                self._await_news(graph_id, stamp, news, hurry)
+                self._await_news(graph_id, stamp, news, hurry, eager=news != old_news)
         except GeneratorExit:
             self.detach(self._get(graph_id), lease)
             raise
@@ -110,14 +116,14 @@ class Driver:
         return self._work.read(lambda tx: tx.rows(query, graph_id))
 
     def _await_news(
-        self, graph_id: str, stamp: tuple[int, int], news: object, hurry: Callable[[], bool]
+        self, graph_id: str, stamp: tuple[int, int], news: object, hurry: Callable[[], bool], eager: bool
     ) -> None:
-        deadline = time.monotonic() + _ROUND_SECONDS
-        while time.monotonic() < deadline and not hurry():
+        began = time.monotonic()
+        while (waited := time.monotonic() - began) < _ROUND_SECONDS and not hurry():
             with suppress(*PASSING):
                 if stamp != (stamp := self._ledger.database.stamp()) and self._news(graph_id) != news:
                     return
-            time.sleep(_POLL_SECONDS)
+            time.sleep(_EAGER_POLL_SECONDS if eager and waited < _EAGER_SECONDS else _POLL_SECONDS)
 
     def _trackers_readable(self, graph: GraphRun) -> bool:
         if any(entry.key.startswith("nexus/") for entry in graph.entries):
@@ -142,8 +148,11 @@ class Driver:
             after, decision = step.look(tx, graph, self._candidates(tx, graph))
             return bool(decision.start or decision.cancel) or after != graph
 
-    def _step(self, graph_id: str) -> None:
-        with self._ledger.writing("system") as tx:
-            graph = tx.get(GraphRun, graph_id)
+    def _step(self, graph_id: str) -> bool:
+        """Whether it has started any task."""
+        # Any other process that started its runs would have to do so without the fork server.
+        with runner.starting_runs(self._ledger) as tx:
+            graph, newest = tx.get(GraphRun, graph_id), tx.rows(_NEWEST_RUN)
             if graph.open and (after := step.take_step(tx, graph, self._candidates(tx, graph))) != graph:
                 tx.put(after)
+            return tx.rows(_NEWEST_RUN) != newest

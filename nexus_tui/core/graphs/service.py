@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 
-from nexus_tui.core.base.config.saving import save_settings
 from nexus_tui.core.base.errors import InvalidInput, NotFound, ReadOnly
 from nexus_tui.core.graphs.candidates import Candidates
 from nexus_tui.core.graphs.driver import Driver
@@ -39,6 +38,8 @@ class Graphs:
         )
 
     def use_as_judge(self, agent: str) -> None:
+        from nexus_tui.core.base.config.saving import save_settings
+
         if self._ledger.readonly:
             raise ReadOnly
         save_settings(

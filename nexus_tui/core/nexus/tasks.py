@@ -77,10 +77,15 @@ class Tasks:
     def __init__(self, store: Store, clock: Clock) -> None:
         self._store = store
         self._clock = clock
+        self._last_read = b"", TaskList()
 
     def current(self) -> TaskList | None:
-        file = self._store.tasks()
-        return dialects.read_tasks(file.value) if file else None
+        if (file := self._store.tasks()) is None:
+            return None
+        data, tasks = self._last_read
+        if file.data != data:
+            self._last_read = _, tasks = file.data, dialects.read_tasks(file.value)
+        return tasks
 
     def stored(self) -> Raw | None:
         """The file's own JSON, for a tool that returns tasks as they are stored."""

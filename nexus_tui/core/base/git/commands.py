@@ -143,13 +143,15 @@ def started(
     folder: Path, words: Sequence[str], env: Mapping[str, str] = {}, config: Mapping[str, str] = {}
 ) -> Iterator["Popen[bytes]"]:
     """A running git with three pipes. If it still runs when the block ends, it is stopped with its children."""
-    from subprocess import PIPE, Popen
+    from subprocess import PIPE
+
+    from nexus_tui.core.base.child import Child
 
     settings = [word for key, value in {**_ALWAYS, **config}.items() for word in ("-c", f"{key}={value}")]
     variables = {name: value for name, value in os.environ.items() if name not in _DROPPED}
     try:
         # In a session of its own, neither git nor a signer that it starts can open the terminal.
-        process = Popen(
+        process = Child(
             ["git", "--no-pager", "--no-optional-locks", *settings, *words],
             cwd=folder,
             env={**variables, **_NO_PROMPT, **env},

@@ -1,6 +1,7 @@
 """Finds repositories, worktrees and branches by reading git's files, which is faster than running git."""
 
 import os
+import re
 import time
 from pathlib import Path
 from typing import NamedTuple
@@ -22,8 +23,7 @@ def top_level(start: Path) -> Path | None:
 
 
 def git_folder(start: Path) -> Path | None:
-    top = top_level(start)
-    return _own_git_folder(top) if top else None
+    return _own_git_folder(start) or next(filter(None, map(_own_git_folder, start.parents)), None)
 
 
 def branch(start: Path) -> str | None:
@@ -58,6 +58,14 @@ def head(start: Path) -> str | None:
     # A branch whose file is damaged gives the same answer as one without commits, but fails here.
     look(start, "symbolic-ref", "HEAD")
     return None
+
+
+def loose_ref(common: Path, ref: str) -> str | None:
+    """The id in the ref's own file. None where only git can tell, as for a packed ref or an unusual name."""
+    if not re.fullmatch(r"refs(/[\w-]+)+", ref):
+        return None
+    line = _first_line(common / ref)
+    return line if re.fullmatch(r"[0-9a-f]{40}|[0-9a-f]{64}", line) else None
 
 
 def common_folder(top: Path) -> Path | None:

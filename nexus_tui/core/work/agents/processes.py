@@ -12,6 +12,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Literal, NamedTuple
 
+from nexus_tui.core.base.child import Child
+
 GRACE_SECONDS = 3.0
 LINGER_SECONDS = 20.0
 """How long a program that has given its final result may take to exit."""
@@ -68,7 +70,7 @@ def run_program(
     variables = {**os.environ, "PWD": str(folder), **(environment or {}), MARK: mark}
     try:
         with _group() as group, selectors.DefaultSelector() as selector:
-            process = subprocess.Popen(
+            process = Child(
                 [program, *words[1:]],
                 cwd=folder,
                 env={key: value for key, value in variables.items() if value is not None},
@@ -155,7 +157,11 @@ def _follow(process: subprocess.Popen[bytes], selector: selectors.BaseSelector, 
     while process.poll() is None:
         if how := timer.due():
             return how
-        _pass_on(selector, _LOOK_SECONDS if selector.get_map() else 0.002)
+        if selector.get_map():
+            _pass_on(selector, _LOOK_SECONDS)
+        else:
+            with suppress(subprocess.TimeoutExpired):
+                process.wait(_LOOK_SECONDS)
     return "exited"
 
 

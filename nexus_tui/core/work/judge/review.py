@@ -31,14 +31,14 @@ def review(
     run: Run,
     folder: Path,
     environment: Mapping[str, str],
-    code: Code | None = None,
+    code: Callable[[], Code | None] = lambda: None,
     after_check: Callable[[CheckResult | None], None] = lambda _: None,
 ) -> None:
     """`run` is verifying, and the caller holds its lease. No transaction is open while anything slow happens."""
 
     def gather(tx: Transaction) -> tuple[Config, Case]:
         answers = tuple(map(exchange, queries.answers(tx, run)))
-        return tx.config, Case(queries.contract_of(tx, run), tx.get(Turn, run.id), answers, code=code)
+        return tx.config, Case(queries.contract_of(tx, run), tx.get(Turn, run.id), answers)
 
     def overtaken() -> bool:
         with suppress(*PASSING):
@@ -57,7 +57,8 @@ def review(
             and ledger.patiently(lambda tx: accepts(tx, tx.get(Task, run.task_id)), "read") == "check"
         ):
             raise NoVerdict("Its graph run goes by the check, so no judge was asked")
-        verdict = judge(config, case._replace(check=check.text if check else ""), overtaken, spent.append)
+        case = case._replace(check=check.text if check else "", code=code())
+        verdict = judge(config, case, overtaken, spent.append)
         found = Review(case.turn, check, verdict)
     except NoVerdict as why:
         found = Review(case.turn, check, None, str(why).rstrip("."))

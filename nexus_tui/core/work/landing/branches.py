@@ -39,10 +39,15 @@ class _Move(NamedTuple):
     """The way was clear, and the files may have been touched."""
 
 
-def move(repository: Repository, branch: str, old: str, new: str, reflog: str) -> None:
-    """The caller holds the repository's lock. If this raises, the branch and the user's files are as they were."""
+def move(repository: Repository, branch: str, old: str, new: str, reflog: str, tree: str = "") -> None:
+    """The caller holds the repository's lock. If this raises, the branch and the user's files are as they were.
+
+    `tree` is that of `new`. A caller who has compared it with `old` names it, so that it is not compared again.
+    """
     recover(repository)
-    checkout = obstacles.checkout_of(repository, branch)
+    # Git is asked once the branch is locked, so a guess will do here.
+    is_usual = git.branch_name(repository.top) == branch
+    checkout = repository.top if is_usual else obstacles.checkout_of(repository, branch)
     step = _Move(branch, old, new, str(checkout) if checkout else None)
     _write_journal(repository, step)
     try:
@@ -52,7 +57,7 @@ def move(repository: Repository, branch: str, old: str, new: str, reflog: str) -
             if checkout:
                 locks.enter_context(_index_locked(checkout))
                 with _next_index(checkout) as env:
-                    obstacles.check_files(repository, checkout, old, new, env)
+                    obstacles.check_files(repository, checkout, old, tree or new, env)
                     _write_journal(repository, step._replace(writing=True))
                     _git(checkout, env, "read-tree", "-m", "-u", "--no-recurse-submodules", old, new)
             commit()

@@ -7,6 +7,7 @@ from pathlib import Path, PurePosixPath
 from nexus_tui.core.base import git
 from nexus_tui.core.base.errors import Error
 from nexus_tui.core.work.landing import trees
+from nexus_tui.core.work.landing.meanwhile import meanwhile
 from nexus_tui.core.work.landing.repository import (
     LONG_SECONDS,
     NO_HOOKS,
@@ -106,10 +107,12 @@ def edited_by_user(repository: Repository, branch: str, commit: str) -> set[str]
 
 
 def _edited(checkout: Path, commit: str, env: Mapping[str, str]) -> set[str]:
-    _git(checkout, env, "update-index", "-q", "--ignore-submodules", "--unmerged", "--refresh")
     names = ("-z", "--name-only", "--no-renames", "--ignore-submodules=dirty")
-    staged = _git(checkout, env, "diff-index", "--cached", *names, commit, "--").fields
-    return {*staged, *_git(checkout, env, "diff-files", *names).fields}
+    with meanwhile(_git, checkout, env, "diff-index", "--cached", *names, commit, "--") as staged:
+        # Status 1 means that some file differs from the index.
+        differs = _git(checkout, env, "update-index", "--unmerged", "--refresh", ok=(0, 1)).status
+        unstaged = _git(checkout, env, "diff-files", *names).fields if differs else []
+    return {*staged.result().fields, *unstaged}
 
 
 def _untracked_in_the_way(checkout: Path, touched: Mapping[str, trees.Change]) -> Iterator[str]:
@@ -145,5 +148,5 @@ def _is_same(one: Path, other: Path) -> bool:
     return os.path.lexists(other) and os.path.samestat(os.lstat(one), os.lstat(other))
 
 
-def _git(checkout: Path, env: Mapping[str, str], *words: str) -> git.Output:
-    return git.run(checkout, *words, env=env, config=NO_HOOKS, seconds=LONG_SECONDS)
+def _git(checkout: Path, env: Mapping[str, str], *words: str, ok: tuple[int, ...] = (0,)) -> git.Output:
+    return git.run(checkout, *words, ok=ok, env=env, config=NO_HOOKS, seconds=LONG_SECONDS)

@@ -16,6 +16,7 @@ from nexus_tui.core.base.home import digest
 from nexus_tui.core.work.landing import extras, overlaps, snapshots, ticks, trees
 from nexus_tui.core.work.landing.extras import Extras
 from nexus_tui.core.work.landing.repository import PRIVATE_REFS, Repository, explained
+from nexus_tui.core.work.landing.snapshots import Snapshot
 from nexus_tui.core.work.landing.task_lists import TaskLists
 from nexus_tui.core.work.landing.worktree import Worktree
 from nexus_tui.core.work.ledger import Ledger
@@ -30,6 +31,11 @@ T = TypeVar("T")
 def slot_of(worktree: Path | str) -> int | None:
     number = Path(worktree).name.rpartition("-")[2]
     return int(number) if number.isdecimal() else None
+
+
+def _is_settled(result: Result) -> bool:
+    """Its worktree's files are still saved, but no longer change the result."""
+    return result.state == "landed" or result.stale
 
 
 @dataclass(frozen=True)
@@ -66,14 +72,31 @@ class Pool:
     def save(self, result: Result, why: str, *, staging: bool = False, **changes: Any) -> Result:
         """Takes a snapshot, and brings the result up to date with it."""
         result = self.current(result)
-        if result.state == "landed" or result.stale:
-            self._keep(result.git_ref, result.worktree, result.base, why, staging)
+        if _is_settled(result):
+            if result.worktree and os.path.isdir(result.worktree):
+                self._keep(
+                    result, [Worktree(self.repository, Path(result.worktree), staging).read(result.base)], why
+                )
             return self.update(result, **changes) if changes else result
-        found = snapshots.take(self.repository, result, self.lists, staging=staging)
+        return self._store(
+            result, snapshots.take(self.repository, result, self.lists, staging=staging), why, changes
+        )
+
+    def save_own(self, result: Result, why: str, **changes: Any) -> tuple[Result, str | None]:
+        """`save` for the supervisor of its run, who must not hold the lock: others need not wait while it reads.
+
+        It also returns the tree of all the files, if that is known.
+        """
+        seen = self.current(result)
+        found = None if _is_settled(seen) else snapshots.take(self.repository, seen, self.lists)
+        with self.repository.locked():
+            if found and self.current(result) == seen:
+                return self._store(seen, found, why, changes), found.everything
+            return self.save(result, why, **changes), None
+
+    def _store(self, result: Result, found: Snapshot, why: str, changes: dict[str, Any]) -> Result:
         if found.everything:
-            commits = Worktree(self.repository, Path(result.worktree)).commits() if result.worktree else []
-            also = [each for each in (found.base, *commits) if each != result.base]
-            self.repository.keep(result.git_ref, [found.everything, found.tree], why, also)
+            self._keep(result, [found.everything, found.tree], why, found.base)
         fields = {name: getattr(found, name) for name in ("base", "tree", "files", "ticks", "left_out")}
         saved = result.but(**fields, **changes)
         if saved != result:
@@ -140,8 +163,11 @@ class Pool:
             self.save(owner, why, staging=True, worktree=None, stale=False, unsaved=False)
         elif os.path.isdir(slot):
             # Its owner was in a database that has since been deleted or replaced.
-            like = Worktree(self.repository, slot).head() or git.head(self.repository.top) or "HEAD"
-            self._keep(f"{PRIVATE_REFS}/rescued", str(slot), like, f"Found in {slot}", True)
+            worktree = Worktree(self.repository, slot, staging=True)
+            like = worktree.head() or git.head(self.repository.top) or "HEAD"
+            self.repository.keep(
+                f"{PRIVATE_REFS}/rescued", [worktree.read(like)], f"Found in {slot}", worktree.commits()
+            )
 
     def remove(self, slot: Path) -> None:
         self.release(slot)
@@ -149,10 +175,14 @@ class Pool:
             Worktree(self.repository, slot).remove()
         writes.remove(Extras.file(slot))
 
-    def _keep(self, ref: str, folder: str | None, like: str, why: str, staging: bool) -> None:
-        if folder and os.path.isdir(folder):
-            worktree = Worktree(self.repository, Path(folder), staging)
-            self.repository.keep(ref, [worktree.read(like)], why, worktree.commits())
+    def _keep(self, result: Result, found: list[str], why: str, *commits: str) -> None:
+        """The result's ref always holds its base and its tree, so only what differs from them needs adding."""
+        visited = Worktree(self.repository, Path(result.worktree)).commits() if result.worktree else []
+        also = [each for each in (*commits, *visited) if each != result.base]
+        if found[-1] != result.tree and not _is_settled(result):
+            self.repository.keep_new(result.git_ref, found, why, also)
+        elif also or set(found) != {result.tree} or not self.repository.resolve(result.git_ref):
+            self.repository.keep(result.git_ref, found, why, also)
 
     def _vacate(self, result: Result) -> Path:
         for slot in self._candidates(result):

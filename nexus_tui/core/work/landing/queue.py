@@ -11,6 +11,7 @@ from nexus_tui.core.base.text import count, one_line
 from nexus_tui.core.work.judge.review import run_check
 from nexus_tui.core.work.landing import branches, obstacles, returns, ticks, trees, undoing
 from nexus_tui.core.work.landing.branches import BranchMoved
+from nexus_tui.core.work.landing.meanwhile import meanwhile
 from nexus_tui.core.work.landing.obstacles import MustWait
 from nexus_tui.core.work.landing.pool import Pool
 from nexus_tui.core.work.landing.workplace import GitWorkplace
@@ -82,7 +83,7 @@ class _Landing:
         commit = repository.users_commit(tree, tip, self._message())
         with repository.locked():
             self._enter("landing", commit=commit, loose_ticks=loose)
-            branches.move(repository, self._branch, tip, commit, f"nexus-tui: land {self._task.ref}")
+            branches.move(repository, self._branch, tip, commit, f"nexus-tui: land {self._task.ref}", tree)
             self._finish()
 
     @property
@@ -112,14 +113,15 @@ class _Landing:
             self._found_clear = tree
 
     def _take_last_look(self) -> None:
-        accepted = self.result.tree
+        accepted = self.result.base, self.result.tree
         if self.result.state == "landing":
             self._enter("queued", commit=None)
-        self.result = self.pool.save(self.result, "Before landing")
-        if self.result.tree != accepted:
+        with meanwhile(trees.with_new_markers, self.pool.repository, *accepted) as markers:
+            self.result = self.pool.save(self.result, "Before landing")
+        if (self.result.base, self.result.tree) != accepted:
             self.pool.update(self.result, edited=True)
             raise Error("Its worktree was changed after it was accepted. Review it again")
-        if marked := trees.with_new_markers(self.pool.repository, self.result.base, self.result.tree):
+        if marked := markers.result():
             self.pool.write(lambda tx: returns.markers(tx, self.result.id, marked))
             raise _Withdrawn
 
@@ -146,8 +148,10 @@ class _Landing:
 
     def _rebase(self, tip: str, merged: trees.Merged) -> None:
         repository, result = self.pool.repository, self.result
-        repository.keep(result.git_ref, [merged.tree], f"Merged with {self._branch}", [tip])
-        files = trees.changed_files(repository, tip, merged.tree)
+        with meanwhile(
+            repository.keep_new, result.git_ref, [merged.tree], f"Merged with {self._branch}", [tip]
+        ):
+            files = trees.changed_files(repository, tip, merged.tree)
 
         def store(tx: Transaction) -> Result:
             current = self._still_accepted(tx)

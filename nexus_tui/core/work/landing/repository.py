@@ -61,8 +61,8 @@ class Repository:
 
     def resolve(self, name: str) -> str | None:
         """The id of an object or ref, or None if there is none of that name."""
-        found = git.look(self.top, "rev-parse", "--verify", "--quiet", "--end-of-options", name, ok=(0, 1))
-        return found.text or None
+        words = ("rev-parse", "--verify", "--quiet", "--end-of-options", name)
+        return git.loose_ref(self.common, name) or git.look(self.top, *words, ok=(0, 1)).text or None
 
     def tip(self, branch: str) -> str | None:
         return self.resolve(f"refs/heads/{branch}")
@@ -113,18 +113,26 @@ class Repository:
             "--ignore-missing",
         )
         latest = [line.split() for line in git.look(self.top, *words, ref, "--").text.splitlines()]
-        commit = earlier = latest[0][0] if latest else ""
         wanted, parents = list(dict.fromkeys(trees)), list(also)
         if [tree for _, tree in latest[: len(wanted)]] == wanted[::-1] and not (
-            parents and git.look(self.top, "rev-list", "-1", *parents, f"^{earlier}", "--").data
+            parents and git.look(self.top, "rev-list", "-1", *parents, f"^{latest[0][0]}", "--").data
         ):
-            return earlier
-        for tree in wanted:
-            commit, parents = self.private_commit(tree, filter(None, (commit, *parents)), message), []
+            return latest[0][0]
+        return self.keep_new(ref, trees, message, parents)
+
+    def keep_new(self, ref: str, trees: Sequence[str], message: str, also: Iterable[str] = ()) -> str:
+        """`keep`, for a caller who knows that the ref does not end with these snapshots."""
+        commit = earlier = self.resolve(ref) or ""
+        for tree in dict.fromkeys(trees):
+            commit, also = self.private_commit(tree, filter(None, (commit, *also)), message), ()
+        self.set_private_ref(ref, commit, earlier)
+        return commit
+
+    def set_private_ref(self, ref: str, commit: str, earlier: str = "") -> None:
+        """Fails unless the ref is at `earlier`, or does not exist if that is empty."""
         # Only we write this ref, and under the repository's lock. A lock on it was left by a git that was killed.
         (self.common / f"{ref}.lock").unlink(missing_ok=True)
         git.run(self.top, "update-ref", ref, commit, earlier, config=NO_HOOKS)
-        return commit
 
     def private_refs(self) -> dict[str, int]:
         """Each with the time of its last snapshot."""

@@ -38,7 +38,10 @@ def take(repository: Repository, result: Result, lists: TaskLists, *, staging: b
         return Snapshot(result.base, result.tree, result.files, result.ticks, result.left_out, None)
     worktree = Worktree(repository, Path(result.worktree), staging)
     everything, base = worktree.read(result.base), _base(worktree, result)
-    return _sorted_out(repository, result, lists, Extras.load(worktree.path), base, everything)
+    extras = Extras.load(worktree.path)
+    if (base, everything) == (result.base, result.tree) and not result.ticks and extras == Extras():
+        return Snapshot(base, everything, result.files, (), (), everything)
+    return _sorted_out(repository, result, lists, extras, base, everything)
 
 
 def _base(worktree: Worktree, result: Result) -> str:

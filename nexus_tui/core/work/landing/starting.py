@@ -2,6 +2,7 @@
 
 import os
 import re
+from functools import cache
 
 from nexus_tui.core.base import git
 from nexus_tui.core.base.errors import Error
@@ -31,7 +32,7 @@ def in_place(pool: Pool, run: Run) -> Result:
 
 def target(repository: Repository, named: str | None = None) -> tuple[str, str]:
     """The branch on which a task would start and land now, and its tip. Raises if no worktree would work."""
-    version = git.look(repository.top, "version").text.split()[2]
+    version = _version(repository, os.environ.get("PATH"))
     if tuple(int(part) for part in version.split(".")[:2]) < _LEAST_GIT:
         raise Error(f"Worktrees need git {'.'.join(map(str, _LEAST_GIT))} or newer, and this is {version}")
     branch = named or repository.current_branch()
@@ -53,6 +54,11 @@ def target(repository: Repository, named: str | None = None) -> tuple[str, str]:
     return branch, tip
 
 
+@cache
+def _version(repository: Repository, search_path: str | None) -> str:
+    return git.look(repository.top, "version").text.split()[2]
+
+
 def _submodules(repository: Repository, commit: str) -> list[str]:
     listing = git.look(repository.top, "ls-tree", "-rdz", commit).fields
     return [line.partition("\t")[2] for line in listing if line.startswith("160000")]
@@ -68,7 +74,7 @@ def _uses_lfs(repository: Repository, commit: str) -> bool:
 def _open(pool: Pool, run: Run, base: str, branch: str | None) -> Result:
     # Ids start again in a new database, while the refs of the old one are still there.
     ref, tree = f"{PRIVATE_REFS}/{run.task_id}-{os.urandom(3).hex()}", pool.repository.tree_of(base)
-    pool.repository.keep(ref, [tree], f"Before {run.id}", [base])
+    pool.repository.set_private_ref(ref, base)
 
     def add(tx: Transaction) -> Result:
         if earlier := results.unfinished(tx, run.task_id):

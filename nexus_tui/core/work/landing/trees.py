@@ -7,6 +7,7 @@ from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from nexus_tui.core.base import git
+from nexus_tui.core.work.landing.meanwhile import meanwhile
 from nexus_tui.core.work.landing.repository import LONG_SECONDS, Repository, scratch_index
 from nexus_tui.core.work.store.results import ChangedFile
 
@@ -122,7 +123,12 @@ def merge(repository: Repository, base: str, ours: str, theirs: str, *, trial: b
 
     The base is given, not searched for, so commits that the user has reset or rebased away do not come back.
     """
-    sides = [repository.private_commit(f"{side}^{{tree}}", [base], "Merge") for side in (ours, theirs)]
+
+    def on_base(side: str) -> str:
+        return repository.private_commit(f"{side}^{{tree}}", [base], "Merge")
+
+    with meanwhile(on_base, theirs) as second:
+        sides = on_base(ours), second.result()
     words = ("merge-tree", "--write-tree", "-z", "--name-only", *sides)
     output = (git.look if trial else git.run)(repository.top, *words, ok=(0, 1), seconds=LONG_SECONDS)
     if not output.fields:

@@ -64,7 +64,9 @@ class Workplace:
 class GitWorkplace(Workplace):
     pool: Pool
     result: Result
+    _after_turn: str | None = None
     _before_check: str = ""
+    """The trees of all the worktree's files at those moments."""
 
     @property
     def folder(self) -> Path:
@@ -101,10 +103,10 @@ class GitWorkplace(Workplace):
 
     def after_turn(self) -> None:
         def snapshot() -> None:
-            with self.pool.repository.locked():
-                self.result = self.pool.save(self.result, f"After a turn of {self.run.id}", unsaved=False)
-                if self.result.worktree and os.path.isdir(self.result.worktree):
-                    self._worktree.release_branch()
+            why = f"After a turn of {self.run.id}"
+            self.result, self._after_turn = self.pool.save_own(self.result, why, unsaved=False)
+            if self.result.worktree and os.path.isdir(self.result.worktree):
+                self._worktree.release_branch()
 
         try:
             when_there_is_room(self.pool.ledger, self.run, Path(self.result.repository), snapshot)
@@ -119,7 +121,7 @@ class GitWorkplace(Workplace):
     def before_check(self) -> None:
         settings = self.pool.read(lambda tx: tx.config).for_workspace(Path(self.run.workspace))
         if settings.check and self.result.worktree and os.path.isdir(self.result.worktree):
-            self._before_check = self._worktree.read(self.result.base)
+            self._before_check = self._after_turn or self._worktree.read(self.result.base)
 
     def after_check(self, check: CheckResult | None) -> None:
         """Records the outcome, and takes out of the worktree what the check left there."""
@@ -127,9 +129,10 @@ class GitWorkplace(Workplace):
             return
         tree = self.result.tree
         outcome = CheckOutcome(tree=tree, command=check.command, problem=check.problem, output=check.output)
-        with self.pool.repository.locked():
-            if self._before_check and self._is_still_ours():
-                self._tidy()
+        if self._before_check and self._may_have_been_written():
+            with self.pool.repository.locked():
+                if self._is_still_ours():
+                    self._tidy()
         self.result = self.pool.update(self.result, check=None if check.problem == "stopped" else outcome)
 
     def code(self) -> Code | None:
@@ -141,6 +144,12 @@ class GitWorkplace(Workplace):
 
     def _is_still_ours(self) -> bool:
         return self.pool.current(self.result).worktree == self.result.worktree and self.folder.is_dir()
+
+    def _may_have_been_written(self) -> bool:
+        """Most checks write nothing, and finding that out takes no lock."""
+        with suppress(Error):
+            return self._is_still_ours() and self._worktree.read(self.result.base) != self._before_check
+        return True
 
     def _tidy(self) -> None:
         repository, after = self.pool.repository, self._worktree.read(self.result.base)

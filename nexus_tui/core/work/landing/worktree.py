@@ -14,6 +14,7 @@ from nexus_tui.core.base.disk.files import entries, stamp
 from nexus_tui.core.base.disk.writes import make_folder
 from nexus_tui.core.base.home import digest
 from nexus_tui.core.work.landing import trees
+from nexus_tui.core.work.landing.meanwhile import meanwhile
 from nexus_tui.core.work.landing.repository import (
     LONG_SECONDS,
     NO_HOOKS,
@@ -58,16 +59,22 @@ class Worktree:
     @cached_property
     def git_folder(self) -> Path | None:
         """None if the repository does not know this worktree."""
-        for entry in entries(self.repository.common / "worktrees"):
+        # Git names it after the worktree, unless that name is taken.
+        known = sorted(
+            entries(self.repository.common / "worktrees"), key=lambda each: each.name != self.path.name
+        )
+        for entry in known:
             with suppress(OSError):
-                named = os.fsdecode(Path(entry.path, "gitdir").read_bytes()).rstrip("\n")
-                if os.path.realpath(Path(entry.path, named).parent) == os.path.realpath(self.path):
+                named = Path(
+                    entry.path, os.fsdecode(Path(entry.path, "gitdir").read_bytes()).rstrip("\n")
+                ).parent
+                if named == self.path or os.path.realpath(named) == os.path.realpath(self.path):
                     return Path(entry.path)
         return None
 
     @property
     def is_sound(self) -> bool:
-        own = git.git_folder(self.path) if git.top_level(self.path) == self.path else None
+        own = git.git_folder(self.path)
         return bool(own and self.git_folder and os.path.samefile(own, self.git_folder))
 
     def read(self, like: str) -> str:
@@ -122,21 +129,11 @@ class Worktree:
         for entry in entries(made.git_folder) if made.git_folder else ():
             if entry.name not in _LASTING and not entry.name.startswith(("sharedindex.", _LAST_READ)):
                 shutil.rmtree(entry.path) if entry.is_dir() else os.unlink(entry.path)
-        made._git("update-ref", "--no-deref", "HEAD", commit)
-        words = ("-u", "--no-recurse-submodules", tree)
-        if (
-            made._git("read-tree", "-m" if staged else "--reset", *words, ok=(0, 128)).status
-            and made.git_folder
-        ):
-            # The index may be damaged. Without it, git writes every file afresh.
-            (made.git_folder / "index").unlink(missing_ok=True)
-            made._git("read-tree", "--reset", *words)
-            staged = ""
-        # With every file staged, only a change in what is ignored can leave untracked files behind.
-        if not staged or any(
-            path.endswith(".gitignore") for path in trees.changes(self.repository, staged, tree)
-        ):
-            made._git("clean", "-ffdq")
+        with meanwhile(made._git, "update-ref", "--no-deref", "HEAD", commit):
+            made._check_out(tree, staged)
+        if made.git_folder and not self.staging:
+            # The same result stays in it, and is likely to be read next as it is now.
+            made._keep_reading(made._last_read + tree, made.git_folder / "index")
         return made
 
     def remove(self) -> None:
@@ -148,6 +145,28 @@ class Worktree:
         if git_folder:
             shutil.rmtree(git_folder)
         delete_folder(aside)
+
+    def _check_out(self, tree: str, staged: str) -> None:
+        """`staged` is the tree of its index, if that is known to hold every file."""
+        words = ("-u", "--no-recurse-submodules", tree)
+        if (
+            self._git("read-tree", "-m" if staged else "--reset", *words, ok=(0, 128)).status
+            and self.git_folder
+        ):
+            # The index may be damaged. Without it, git writes every file afresh.
+            (self.git_folder / "index").unlink(missing_ok=True)
+            self._git("read-tree", "--reset", *words)
+            staged = ""
+        # With every file staged, only a change in what is ignored can leave untracked files behind.
+        if not staged or any(
+            path.endswith(".gitignore") for path in trees.changes(self.repository, staged, tree)
+        ):
+            self._git("clean", "-ffdq")
+
+    @property
+    def _last_read(self) -> str:
+        """What an agent has staged matters too, so a reading holds only for the index that it started from."""
+        return f"{_LAST_READ}{digest(str(self.git_folder and stamp(self.git_folder / 'index')))}-"
 
     @property
     def _is_known(self) -> bool:
@@ -168,9 +187,7 @@ class Worktree:
     @contextmanager
     def _indexed(self, like: str) -> Iterator[tuple[str, Mapping[str, str]]]:
         """Its tree, and a temporary index that matches its files."""
-        index = self.git_folder and self.git_folder / "index"
-        # What an agent has staged matters too, so a reading holds only for the index that it started from.
-        last_read = f"{_LAST_READ}{digest(str(index and stamp(index)))}-"
+        index, last_read = self.git_folder and self.git_folder / "index", self._last_read
         with scratch_index(index) as env:
             try:
                 tree = self._tree_if_unchanged(last_read, env)
@@ -188,7 +205,7 @@ class Worktree:
 
     def _tree_if_unchanged(self, last_read: str, env: Mapping[str, str]) -> str | None:
         """A task's files are read many times and seldom differ. Finding that out writes no index and no tree."""
-        for kept in self.git_folder.glob(f"{last_read}*") if self.git_folder else ():
+        for kept in self._readings(last_read):
             words = ("status", "--porcelain", "-z", "--no-renames", "--untracked-files=normal")
             with suppress(OSError, git.GitFailed):
                 if all(
@@ -198,12 +215,16 @@ class Worktree:
                     return kept.name.removeprefix(last_read)
         return None
 
-    def _keep_reading(self, name: str, env: Mapping[str, str]) -> None:
+    def _readings(self, prefix: str) -> list[Path]:
+        found = entries(self.git_folder) if self.git_folder else ()
+        return [Path(entry.path) for entry in found if entry.name.startswith(prefix)]
+
+    def _keep_reading(self, name: str, index: Path) -> None:
         with suppress(OSError):
             if folder := self.git_folder:
-                for older in folder.glob(f"{_LAST_READ}*"):
+                for older in self._readings(_LAST_READ):
                     older.unlink()
-                copy_index(Path(env["GIT_INDEX_FILE"]), copy := folder / (_LAST_READ + os.urandom(4).hex()))
+                copy_index(index, copy := folder / (_LAST_READ + os.urandom(4).hex()))
                 os.replace(copy, folder / name)
 
     def _add(self, like: str, last_read: str, env: Mapping[str, str]) -> str | None:
@@ -215,7 +236,7 @@ class Worktree:
             return None
         # A tracked file that is ignored could come back unseen by an index that has dropped it.
         if all(each.startswith("add ") for each in done):
-            self._keep_reading(last_read + tree, env)
+            self._keep_reading(last_read + tree, Path(env["GIT_INDEX_FILE"]))
         return tree
 
     def _add_slowly(self, like: str, env: Mapping[str, str]) -> str:

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator, Mapping
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from nexus_tui.core.base import git
@@ -31,13 +31,20 @@ def serve(ledger: Ledger) -> None:
         idle = not (any(_lost(tx, ledger.leases)) or _due_waits(tx) or any(_startable(tx, ledger.leases)))
     if idle:
         return
+    with starting_runs(ledger) as tx:
+        for run, code, message in _lost(tx, ledger.leases):
+            runs.abandon(tx, run, "failed", code, message)
+            ledger.leases.forget(run.workspace, run.id)
+        for wait in _due_waits(tx):
+            lifecycle.settle(tx, wait, {"answer": "The time has come."})
+
+
+@contextmanager
+def starting_runs(ledger: Ledger) -> Iterator[Transaction]:
+    """A write transaction, at whose end this process and no other starts the queued runs that have room."""
     with ExitStack() as on_failure:
         with ledger.writing("system") as tx:
-            for run, code, message in _lost(tx, ledger.leases):
-                runs.abandon(tx, run, "failed", code, message)
-                ledger.leases.forget(run.workspace, run.id)
-            for wait in _due_waits(tx):
-                lifecycle.settle(tx, wait, {"answer": "The time has come."})
+            yield tx
             claimed = []
             for run in _startable(tx, ledger.leases):
                 ledger.leases.forget(run.workspace, run.id)

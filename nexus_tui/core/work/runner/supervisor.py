@@ -42,7 +42,7 @@ def _see_through(ledger: Ledger, run: Run, lists: TaskLists | None) -> None:
         run = ledger.patiently(lambda tx: end_turn(tx, run.id, ended))
     if run.status == "verifying":
         place.before_check()
-        review(ledger, run, place.folder, place.environment, place.code(), place.after_check)
+        review(ledger, run, place.folder, place.environment, place.code, place.after_check)
 
 
 def _take_over(tx: Transaction, run_id: str) -> Run:
