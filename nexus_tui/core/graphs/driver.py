@@ -5,6 +5,7 @@ from collections.abc import Callable, Generator
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 from nexus_tui.core.base.errors import BadFile
 from nexus_tui.core.graphs import step
@@ -23,7 +24,20 @@ _ROUND_SECONDS = 1.0
 """How often a driver looks at the clock, the cost and the trackers while no run moves on."""
 _SETTLE_SECONDS = 30.0
 _UNREADABLE_SECONDS = 5.0
-_NEWEST_RUN = "SELECT max(seq) FROM runs"
+_PROGRESS_SECONDS = 0.1
+"""How long news may wait that frees no slot and no dependent."""
+_NEWS = """SELECT (SELECT state FROM graphs WHERE id = ?), (SELECT max(seq) FROM events), (
+    SELECT seq FROM events WHERE json_extract(body, '$.type') NOT IN ('run.running', 'run.verifying')
+    ORDER BY seq DESC LIMIT 1
+)"""
+
+
+class _News(NamedTuple):
+    """It changes when a run or a landing moves on, and not with the many writes in between."""
+
+    state: str | None = None
+    newest: int | None = None
+    urgent: int | None = None
 
 
 class Driver:
@@ -45,7 +59,8 @@ class Driver:
 
     def wake(self, graph_id: str) -> None:
         """Lets a graph run that waited for the user go on, if it now can."""
-        if self._has_work(graph_id):
+        graph, look = self._look(graph_id)
+        if look and (look.acts or look.graph != graph):
             self.detach(*self.change(lambda tx: tx.get(GraphRun, graph_id)))
 
     def drive(
@@ -56,8 +71,8 @@ class Driver:
         Without the lease it only helps, and takes the lease if the driver dies. If the caller leaves early, a
         detached process takes over. `hurry` can cut the wait for the next change short.
         """
-        graph, news, unreadable_since, served = self._get(graph_id), None, None, -_ROUND_SECONDS
-        old_news: object = None
+        graph, unreadable_since, served = self._get(graph_id), None, -_ROUND_SECONDS
+        news = old_news = _News()
         try:
             while True:
                 stamp = self._ledger.database.stamp()
@@ -67,9 +82,8 @@ class Driver:
                     now = time.monotonic()
                     unreadable_since = None if self._trackers_readable(graph) else unreadable_since or now
                     waits = unreadable_since and now - unreadable_since < _UNREADABLE_SECONDS
-                    due = not waits and (news != old_news or self._has_work(graph_id))
                     # A supervisor goes on with what follows from its run, sooner than another process could.
-                    if (due and self._step(graph_id)) or now - served >= _ROUND_SECONDS:
+                    if (not waits and self._follow(graph_id)) or now - served >= _ROUND_SECONDS:
                         self._work.serve()
                         served = now
                     graph = self._get(graph_id)
@@ -110,20 +124,24 @@ class Driver:
                 lease.release()
             return graph, None
 
-    def _news(self, graph_id: str) -> object:
-        """It changes when a run or a landing moves on, and not with the many writes in between."""
-        query = "SELECT state, (SELECT max(seq) FROM events) FROM graphs WHERE id = ?"
-        return self._work.read(lambda tx: tx.rows(query, graph_id))
+    def _news(self, graph_id: str) -> _News:
+        return _News(*self._work.read(lambda tx: tx.rows(_NEWS, graph_id))[0])
 
     def _await_news(
-        self, graph_id: str, stamp: tuple[int, int], news: object, hurry: Callable[[], bool], eager: bool
+        self, graph_id: str, stamp: tuple[int, int], news: _News, hurry: Callable[[], bool], eager: bool
     ) -> None:
         began = time.monotonic()
-        while (waited := time.monotonic() - began) < _ROUND_SECONDS and not hurry():
+        deadline = began + _ROUND_SECONDS
+        while (now := time.monotonic()) < deadline and not hurry():
             with suppress(*PASSING):
-                if stamp != (stamp := self._ledger.database.stamp()) and self._news(graph_id) != news:
-                    return
-            time.sleep(_EAGER_POLL_SECONDS if eager and waited < _EAGER_SECONDS else _POLL_SECONDS)
+                if (
+                    stamp != (stamp := self._ledger.database.stamp())
+                    and (found := self._news(graph_id)) != news
+                ):
+                    if (found.state, found.urgent) != (news.state, news.urgent):
+                        return
+                    deadline, eager, began = min(deadline, now + _PROGRESS_SECONDS), True, now
+            time.sleep(_EAGER_POLL_SECONDS if eager and now - began < _EAGER_SECONDS else _POLL_SECONDS)
 
     def _trackers_readable(self, graph: GraphRun) -> bool:
         if any(entry.key.startswith("nexus/") for entry in graph.entries):
@@ -139,20 +157,28 @@ class Driver:
     def _candidates(self, tx: Transaction, graph: GraphRun) -> Candidates:
         return Candidates(tx, replace(self._linked, start=Path(graph.start)))
 
-    def _has_work(self, graph_id: str) -> bool:
-        """Finding out takes no write lock."""
+    def _look(self, graph_id: str) -> tuple[GraphRun, step.Look | None]:
+        """It takes no write lock."""
         with self._ledger.reading() as tx:
             graph = tx.get(GraphRun, graph_id)
-            if not graph.open:
-                return False
-            after, decision = step.look(tx, graph, self._candidates(tx, graph))
-            return bool(decision.start or decision.cancel) or after != graph
+            return graph, step.look(tx, graph, self._candidates(tx, graph)) if graph.open else None
 
-    def _step(self, graph_id: str) -> bool:
-        """Whether it has started any task."""
+    def _follow(self, graph_id: str) -> bool:
+        """Takes a step if one is due, and says so. Mere progress is noted without holding up the supervisors."""
+        graph, look = self._look(graph_id)
+        if look and look.acts:
+            self._step(graph_id)
+            return True
+        if look and look.graph != graph:
+            with self._ledger.writing("system") as tx:
+                if tx.get(GraphRun, graph_id) == graph:
+                    tx.put(look.graph)
+        runner.serve(self._ledger)
+        return False
+
+    def _step(self, graph_id: str) -> None:
         # Any other process that started its runs would have to do so without the fork server.
         with runner.starting_runs(self._ledger) as tx:
-            graph, newest = tx.get(GraphRun, graph_id), tx.rows(_NEWEST_RUN)
+            graph = tx.get(GraphRun, graph_id)
             if graph.open and (after := step.take_step(tx, graph, self._candidates(tx, graph))) != graph:
                 tx.put(after)
-            return tx.rows(_NEWEST_RUN) != newest

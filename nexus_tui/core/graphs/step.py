@@ -28,6 +28,8 @@ class Look(NamedTuple):
     graph: GraphRun
     """As it would be afterwards."""
     decision: Decision
+    acts: bool
+    """False if it would only note how far each task has come."""
 
 
 def look(tx: Transaction, graph: GraphRun, candidates: Candidates) -> Look:
@@ -61,12 +63,14 @@ def look(tx: Transaction, graph: GraphRun, candidates: Candidates) -> Look:
     )
     if after.state != graph.state:
         after = after.but(ended_at=None if after.driven else tx.now, seen=graph.seen and not graph.driven)
-    return Look(after, decision)
+    return Look(
+        after, decision, bool(decision.start or decision.cancel) or _outline(after) != _outline(graph)
+    )
 
 
 def take_step(tx: Transaction, graph: GraphRun, candidates: Candidates) -> GraphRun:
     """The caller stores the graph run that it returns."""
-    graph, decision = look(tx, graph, candidates)
+    graph, decision, _ = look(tx, graph, candidates)
     entries, excused = {entry.key: entry for entry in graph.entries}, list(graph.excused_runs)
     for key in decision.cancel:
         if run := queries.active_run(tx, entries[key].task_id or ""):
@@ -83,6 +87,10 @@ def take_step(tx: Transaction, graph: GraphRun, candidates: Candidates) -> Graph
 
 def new_entries(tx: Transaction, graph: GraphRun, found: Iterable[Candidate]) -> list[Entry]:
     return [_entry(tx, graph, each) for each in {each.key: each for each in found if not each.done}.values()]
+
+
+def _outline(graph: GraphRun) -> object:
+    return graph.state, graph.stop_reason, [(entry.key, entry.task_id) for entry in graph.entries]
 
 
 def _entry(tx: Transaction, graph: GraphRun, candidate: Candidate) -> Entry:

@@ -86,7 +86,7 @@ def held(lock: Path) -> MustWait:
 
 def check_files(repository: Repository, checkout: Path, old: str, new: str, env: Mapping[str, str]) -> None:
     """`env` names a copy of the checkout's index, which this refreshes."""
-    touched = trees.changes(repository, old, new)
+    touched = trees.changes_of_result(repository, old, new)
     edited = _edited(checkout, old, env)
     if files := sorted({*(edited & touched.keys()), *_untracked_in_the_way(checkout, touched)}):
         raise MustWait(f"Your uncommitted changes are in the way: {some_of(files)}", files)

@@ -200,8 +200,11 @@ class Pool:
         """Best first: a free worktree, a new one, one that waits for review or to land, and one beyond the bound."""
         owners = {slot: self.owner(slot) for slot in self.slots()}
         idle = {slot: owner for slot, owner in owners.items() if not (owner and self.is_busy(owner))}
-        free = [slot for slot, owner in idle.items() if not owner or owner.finished]
-        yield from sorted(free, key=lambda slot: str(slot) != result.session_folder)
+        # What landed last is nearest to the branch, so the fewest files need writing.
+        free = {
+            slot: owner and owner.accepted_at for slot, owner in idle.items() if not owner or owner.finished
+        }
+        yield from sorted(free, key=lambda slot: (str(slot) != result.session_folder, -(free[slot] or 0)))
         taken = {slot_of(slot) for slot in owners}
         name = self.repository.top.name[:40] or "worktree"
         unused = (self.folder / f"{name}-{number}" for number in count(1) if number not in taken)

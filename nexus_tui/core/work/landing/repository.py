@@ -17,6 +17,7 @@ PRIVATE_REFS = "refs/nexus-tui"
 LONG_SECONDS = 600.0
 """For git calls that read or write a whole checkout."""
 SIGNING_SECONDS = 60.0
+_LOCK_POLL_SECONDS = 0.001
 
 NO_HOOKS = {"core.hooksPath": os.devnull}
 _OUR_IDENTITY = {
@@ -54,7 +55,7 @@ class Repository:
                 while not _try_lock(descriptor):
                     if time.monotonic() > deadline:
                         raise LockBusy(f"Another nexus-tui process has kept {self.top} locked for too long")
-                    time.sleep(0.002)
+                    time.sleep(_LOCK_POLL_SECONDS)
                 yield
         finally:
             os.close(descriptor)

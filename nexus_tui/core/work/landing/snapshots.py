@@ -61,7 +61,7 @@ def _sorted_out(
     ticks: list[Tick] = []
     left_out: list[str] = []
     earlier, included, documents = by_file(result.ticks), set(extras.included), set(extras.documents)
-    changed = dict(trees.changes(repository, base, everything))
+    changed = trees.changes_of_result(repository, base, everything)
     for path in earlier.keys() - changed.keys():
         changed[path] = trees.Change(*[trees.entry_at(repository, base, path)] * 2)
     for path, (old, new) in changed.items():

@@ -6,6 +6,7 @@ from functools import cache
 
 from nexus_tui.core.base import git
 from nexus_tui.core.base.errors import Error
+from nexus_tui.core.work.landing.meanwhile import meanwhile
 from nexus_tui.core.work.landing.obstacles import some_of
 from nexus_tui.core.work.landing.pool import Pool
 from nexus_tui.core.work.landing.repository import PRIVATE_REFS, Repository
@@ -73,8 +74,9 @@ def _uses_lfs(repository: Repository, commit: str) -> bool:
 
 def _open(pool: Pool, run: Run, base: str, branch: str | None) -> Result:
     # Ids start again in a new database, while the refs of the old one are still there.
-    ref, tree = f"{PRIVATE_REFS}/{run.task_id}-{os.urandom(3).hex()}", pool.repository.tree_of(base)
-    pool.repository.set_private_ref(ref, base)
+    ref = f"{PRIVATE_REFS}/{run.task_id}-{os.urandom(3).hex()}"
+    with meanwhile(pool.repository.set_private_ref, ref, base):
+        tree = pool.repository.tree_of(base)
 
     def add(tx: Transaction) -> Result:
         if earlier := results.unfinished(tx, run.task_id):

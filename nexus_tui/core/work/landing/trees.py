@@ -43,6 +43,15 @@ class Merged(NamedTuple):
     messages: tuple[str, ...]
 
 
+class _Compared(NamedTuple):
+    path: str
+    old_path: str | None
+    status: Literal["added", "modified", "deleted", "renamed"]
+    change: Change
+    added: str
+    removed: str
+
+
 @lru_cache(maxsize=8)
 def changes(repository: Repository, old: str, new: str, *options: str) -> Mapping[str, Change]:
     """Every path that differs between two objects, given by their ids. A rename is a deletion and an addition."""
@@ -52,21 +61,20 @@ def changes(repository: Repository, old: str, new: str, *options: str) -> Mappin
     return {path: _change(line) for line, path in zip(fields[::2], fields[1::2], strict=True)}
 
 
+def changes_of_result(repository: Repository, old: str, new: str) -> dict[str, Change]:
+    """`changes`, for two objects whose `changed_files` are needed too. Git then compares them only once."""
+    found = {}
+    for each in _compare(repository, old, new):
+        if each.old_path:
+            found[each.old_path] = each.change._replace(new=None)
+        found[each.path] = each.change._replace(old=None) if each.old_path else each.change
+    return found
+
+
 def changed_files(repository: Repository, old: str, new: str) -> tuple[ChangedFile, ...]:
     """The list that a person reviews, with renames found and lines counted."""
-    fields = iter(_diff(repository, "-z", "--raw", "--numstat", "-M", old, new).fields)
-    named, counts = [], []
-    for field in fields:
-        if field.startswith(":"):
-            status = _STATUSES.get(field.split()[4][0], "modified")
-            old_path = next(fields) if status == "renamed" else None
-            named.append((next(fields), old_path, status, _change(field)))
-        else:
-            added, removed, path = field.split("\t", 2)
-            counts.append((added, removed))
-            if not path:
-                next(fields), next(fields)
-    sizes = _sizes(repository, (entry.id for *_, change in named for entry in change if entry))
+    compared = _compare(repository, old, new)
+    sizes = _sizes(repository, (entry.id for each in compared for entry in each.change if entry))
     return tuple(
         ChangedFile(
             path=path,
@@ -77,7 +85,7 @@ def changed_files(repository: Repository, old: str, new: str) -> tuple[ChangedFi
             removed=0 if removed == "-" else int(removed),
             size=max(sizes.get(entry.id, 0) for entry in change if entry),
         )
-        for (path, old_path, status, change), (added, removed) in zip(named, counts, strict=True)
+        for path, old_path, status, change, added, removed in compared
     )
 
 
@@ -158,6 +166,23 @@ def with_new_markers(repository: Repository, old: str, new: str) -> list[str]:
         for path, (before, after) in suspects.items()
         if after not in moved and count(after) > count(before)
     ]
+
+
+@lru_cache(maxsize=8)
+def _compare(repository: Repository, old: str, new: str) -> list[_Compared]:
+    fields = iter(_diff(repository, "-z", "--raw", "--numstat", "-M", old, new).fields)
+    named, counts = [], []
+    for field in fields:
+        if field.startswith(":"):
+            status = _STATUSES.get(field.split()[4][0], "modified")
+            old_path = next(fields) if status == "renamed" else None
+            named.append((next(fields), old_path, status, _change(field)))
+        else:
+            added, removed, path = field.split("\t", 2)
+            counts.append((added, removed))
+            if not path:
+                next(fields), next(fields)
+    return [_Compared(*file, *lines) for file, lines in zip(named, counts, strict=True)]
 
 
 def _diff(repository: Repository, *words: str) -> git.Output:

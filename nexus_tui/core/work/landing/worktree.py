@@ -79,6 +79,9 @@ class Worktree:
 
     def read(self, like: str) -> str:
         """The tree of its files, untracked ones included. `like` is a commit that it once held."""
+        if unchanged := self._unchanged():
+            self._stage(*unchanged)
+            return unchanged[0]
         with self._indexed(like) as (tree, _):
             return tree
 
@@ -187,32 +190,34 @@ class Worktree:
     @contextmanager
     def _indexed(self, like: str) -> Iterator[tuple[str, Mapping[str, str]]]:
         """Its tree, and a temporary index that matches its files."""
-        index, last_read = self.git_folder and self.git_folder / "index", self._last_read
-        with scratch_index(index) as env:
-            try:
-                tree = self._tree_if_unchanged(last_read, env)
-                if not tree and os.path.exists(env["GIT_INDEX_FILE"]):
-                    tree = self._add(like, last_read, env)
-            except git.GitFailed:
-                tree = None
-            if self.staging and (folder := self.git_folder):
-                (folder / _STAGED).unlink(missing_ok=True)
-                if tree:
-                    copy_index(Path(env["GIT_INDEX_FILE"]), folder / "index.staged")
-                    os.replace(folder / "index.staged", folder / "index")
-                    (folder / _STAGED).write_text(tree)
+        last_read = self._last_read
+        with scratch_index(self.git_folder and self.git_folder / "index") as env:
+            index, tree = Path(env["GIT_INDEX_FILE"]), None
+            with suppress(git.GitFailed):
+                tree = self._add(like, last_read, env) if index.exists() else None
+            self._stage(tree, index)
             yield tree or self._add_slowly(like, env), env
 
-    def _tree_if_unchanged(self, last_read: str, env: Mapping[str, str]) -> str | None:
-        """A task's files are read many times and seldom differ. Finding that out writes no index and no tree."""
+    def _stage(self, tree: str | None, index: Path) -> None:
+        if self.staging and (folder := self.git_folder):
+            (folder / _STAGED).unlink(missing_ok=True)
+            # Without the note, `fill` looks at every file.
+            with suppress(FileNotFoundError):
+                if tree:
+                    copy_index(index, folder / "index.staged")
+                    os.replace(folder / "index.staged", folder / "index")
+                    (folder / _STAGED).write_text(tree)
+
+    def _unchanged(self) -> tuple[str, Path] | None:
+        """The tree and the index of the last reading, if it still holds. Finding that out writes nothing."""
+        last_read = self._last_read
         for kept in self._readings(last_read):
             words = ("status", "--porcelain", "-z", "--no-renames", "--untracked-files=normal")
-            with suppress(OSError, git.GitFailed):
-                if all(
-                    each[1] == " " for each in self._git(*words, env={"GIT_INDEX_FILE": str(kept)}).fields
-                ):
-                    copy_index(kept, Path(env["GIT_INDEX_FILE"]))
-                    return kept.name.removeprefix(last_read)
+            with suppress(git.GitFailed):
+                listed = self._git(*words, env={"GIT_INDEX_FILE": str(kept)}).fields
+                # To git, an index that another reader has just replaced is an empty one.
+                if all(each[1] == " " for each in listed) and kept.exists():
+                    return kept.name.removeprefix(last_read), kept
         return None
 
     def _readings(self, prefix: str) -> list[Path]:
@@ -231,7 +236,7 @@ class Worktree:
         """None if the files include another repository, which git would record as a bare pointer."""
         done = self._git("add", "-A", "--sparse", "--verbose", env=env).text.splitlines()
         tree = self._git("write-tree", env=env).text
-        added = trees.changes(self.repository, like, tree).values()
+        added = trees.changes_of_result(self.repository, like, tree).values()
         if any(new and new.mode == trees.SUBMODULE for _, new in added):
             return None
         # A tracked file that is ignored could come back unseen by an index that has dropped it.
