@@ -1,5 +1,6 @@
 """`nexus-tui run`: works through tasks in the order of their dependencies, and shows how that goes."""
 
+import atexit
 import gc
 import signal
 import sys
@@ -71,7 +72,7 @@ def _run(args: Namespace, selects: bool) -> int:
         _tell(args, graph, run_text.ending_text(graph))
     # With the database closed, nothing is left that needs freeing at exit.
     workspace.work.ledger.database.close()
-    gc.freeze()
+    atexit.register(gc.freeze)
     return 0 if graph.landed == len(graph.entries) else 1
 
 

@@ -25,7 +25,7 @@ from tests.benchmarks import (
 # Installing a package compiles it; a checkout may not have been.
 compileall.compile_dir(Path(nexus_tui.__file__).parent, quiet=1)
 with tempfile.TemporaryDirectory() as folder:
-    for name in ("NEXUS_TUI_HOME", "XDG_DATA_HOME", "XDG_CONFIG_HOME"):
+    for name in ("HOME", "NEXUS_TUI_HOME", "XDG_DATA_HOME", "XDG_CONFIG_HOME"):
         os.environ[name] = f"{folder}/home"
     project, source = workspace.build(Path(folder, "project"))
     print(f"On {source}; Python {platform.python_version()}, {os.cpu_count()} cores")

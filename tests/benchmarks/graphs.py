@@ -9,7 +9,7 @@ from tests.benchmarks.figures import header, report
 from tests.support.night import Night
 from tests.support.project import Project, task
 
-SECONDS = 2
+SECONDS, ROUNDS = 2, 5
 GRAPHS = {
     "Four layers of three": {n: range((n - 4) // 3 * 3 + 1, (n - 1) // 3 * 3 + 1) for n in range(4, 13)},
     "Three layers of four": {5: [1], 6: [2], 7: [3], 8: [1, 4], 9: [5], 10: [5, 6], 11: [7], 12: [6, 8]},
@@ -36,17 +36,28 @@ def by_make(folder, needs):
     return timed(lambda: subprocess.run(["make", "-j3"], cwd=folder, env={"PATH": "/usr/bin:/bin"}))
 
 
+def by_us(folder, needs):
+    night = Night(Project(folder), agent=folder.name)
+    night.project.fill(tasks=[task(n, needs.get(n, ())) for n in range(1, 13)])
+    night.script("any", f"sleep {SECONDS}; echo $name > $name.txt")
+    words = ("run", "--all", "--jobs", "3", "--accept", "check", "--agent", folder.name)
+    seconds = timed(lambda: night.project.cli(*words))
+    assert len(night.commits) == 12
+    return seconds, night
+
+
 def measure(folder):
     header("run --all", "make -j3")
     met = []
     for number, (name, needs) in enumerate(GRAPHS.items()):
-        night = Night(Project(folder / f"graph{number}"), agent=f"graph{number}")
-        night.project.fill(tasks=[task(n, needs.get(n, ())) for n in range(1, 13)])
-        night.script("any", f"sleep {SECONDS}; echo $name > $name.txt")
-        words = ("run", "--all", "--jobs", "3", "--accept", "check", "--agent", f"graph{number}")
-        ours = timed(lambda: night.project.cli(*words))  # noqa: B023
-        assert len(night.commits) == 12
-        met.append(report(name, ours, by_make(night.notes, needs), "s", 1.25))
+        ours, theirs = [], []
+        for turn in range(ROUNDS):
+            seconds, night = by_us(folder / f"graph{number}-{turn}", needs)
+            ours.append(seconds)
+            theirs.append(by_make(night.notes, needs))
+        # By chance, make sometimes starts the jobs in a worse order, which would flatter us.
+        met.append(report(name, median(ours), min(theirs), "s", 1.25))
+        print(f"  {'Each round':<42}", *(f"{each:.1f} s" for each in ours), sep="  ")
         print_stages(night)
     return all(met)
 

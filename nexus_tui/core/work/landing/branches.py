@@ -45,10 +45,19 @@ def move(repository: Repository, branch: str, old: str, new: str, reflog: str, t
     `tree` is that of `new`. A caller who has compared it with `old` names it, so that it is not compared again.
     """
     recover(repository)
-    # Git is asked once the branch is locked, so a guess will do here.
-    is_usual = git.branch_name(repository.top) == branch
-    checkout = repository.top if is_usual else obstacles.checkout_of(repository, branch)
-    step = _Move(branch, old, new, str(checkout) if checkout else None)
+    # Git is asked where the branch is once it is locked, so the usual case need not be asked about twice.
+    if git.branch_name(repository.top) == branch:
+        with suppress(BranchMoved):
+            return _take(repository, _Move(branch, old, new, str(repository.top)), reflog, tree or new)
+    checkout = obstacles.checkout_of(repository, branch)
+    return _take(
+        repository, _Move(branch, old, new, str(checkout) if checkout else None), reflog, tree or new
+    )
+
+
+def _take(repository: Repository, step: _Move, reflog: str, tree: str) -> None:
+    branch, old, new = step.branch, step.old, step.new
+    checkout = Path(step.checkout) if step.checkout else None
     _write_journal(repository, step)
     try:
         with _prepared(repository, step, reflog) as commit, ExitStack() as locks:
@@ -57,7 +66,7 @@ def move(repository: Repository, branch: str, old: str, new: str, reflog: str, t
             if checkout:
                 locks.enter_context(_index_locked(checkout))
                 with _next_index(checkout) as env:
-                    obstacles.check_files(repository, checkout, old, tree or new, env)
+                    obstacles.check_files(repository, checkout, old, tree, env)
                     _write_journal(repository, step._replace(writing=True))
                     _git(checkout, env, "read-tree", "-m", "-u", "--no-recurse-submodules", old, new)
             commit()

@@ -44,7 +44,8 @@ def some_of(names: Iterable[str]) -> str:
 
 def checkout_of(repository: Repository, branch: str) -> Path | None:
     """The folder that has the branch checked out, if any. Raises MustWait while git is busy with the branch there."""
-    found = []
+    found: list[Path] = []
+    lost: list[Path] = []
     listing = os.fsdecode(git.look(repository.top, "worktree", "list", "--porcelain", "-z").data)
     for record in filter(None, listing.split("\0\0")):
         facts = dict(line.partition(" ")[::2] for line in record.split("\0"))
@@ -54,8 +55,18 @@ def checkout_of(repository: Repository, branch: str) -> Path | None:
             folder = repository.top
         # During a rebase or a bisect, the listing says only "detached".
         named = facts.get("branch") == f"refs/heads/{branch}" or branch in suspended_branches(folder)
-        if named and "prunable" not in facts:
+        if named and "prunable" in facts:
+            lost.append(folder)
+        elif named:
             found.append(folder)
+    if lost and not found:
+        # Git takes a worktree that was moved by hand for deleted. Its next commit would revert the landing.
+        if repository.current_branch() != branch:
+            raise MustWait(
+                f"{branch} is checked out in {lost[0]}, which is gone. "
+                "Run `git worktree repair` in its new place, or `git worktree prune` if you deleted it"
+            )
+        found = [repository.top]
     if len(found) > 1:
         raise MustWait(f"{branch} is checked out in several folders: {some_of(map(str, found))}")
     for folder in found:

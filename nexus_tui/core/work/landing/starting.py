@@ -33,9 +33,7 @@ def in_place(pool: Pool, run: Run) -> Result:
 
 def target(repository: Repository, named: str | None = None) -> tuple[str, str]:
     """The branch on which a task would start and land now, and its tip. Raises if no worktree would work."""
-    version = _version(repository, os.environ.get("PATH"))
-    if tuple(int(part) for part in version.split(".")[:2]) < _LEAST_GIT:
-        raise Error(f"Worktrees need git {'.'.join(map(str, _LEAST_GIT))} or newer, and this is {version}")
+    _refuse_old_git(repository, os.environ.get("PATH"))
     branch = named or repository.current_branch()
     if branch is None:
         raise Error("No branch is checked out, so the work would have nowhere to land. Switch to a branch")
@@ -56,8 +54,11 @@ def target(repository: Repository, named: str | None = None) -> tuple[str, str]:
 
 
 @cache
-def _version(repository: Repository, search_path: str | None) -> str:
-    return git.look(repository.top, "version").text.split()[2]
+def _refuse_old_git(repository: Repository, search_path: str | None) -> None:
+    """A git that has passed is not asked again, unless the search path changes."""
+    version = git.look(repository.top, "version").text.split()[2]
+    if tuple(int(part) for part in version.split(".")[:2]) < _LEAST_GIT:
+        raise Error(f"Worktrees need git {'.'.join(map(str, _LEAST_GIT))} or newer, and this is {version}")
 
 
 def _submodules(repository: Repository, commit: str) -> list[str]:

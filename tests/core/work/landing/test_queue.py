@@ -149,3 +149,22 @@ def test_work_that_the_judge_passes_lands_by_itself(shop, judge):
     assert (shop.result(task).state, shop.state(task).closed) == ("queued", False)
     shop.serve()
     assert (shop.state(task).task.closed_by, shop.subjects()) == ("system", ["Add a", "Start"])
+
+
+def test_accepted_files_that_were_put_on_a_later_commit_are_reviewed_again(shop):
+    task = shop.run("echo one > a")
+    shop.landing.accept(task)
+    shop.commit({"mine": "mine\n"}, "Mine")
+    # With the same files on the new commit, the result would delete the user's file.
+    shop.git("reset", "-q", "--soft", "main", cwd=shop.landing.worktree(task))
+    shop.serve()
+    assert (shop.state(task).task.phase, shop.read("mine")) == ("review", "mine\n")
+    assert shop.changed(task) == {"a": "added", "mine": "deleted"}
+
+
+def test_what_a_check_writes_into_a_merged_result_is_set_aside(shop):
+    task = shop.run("echo one > a")
+    shop.commit({"mine": "mine\n"}, "Mine")
+    shop.configure(check="echo by-the-check | tee -a a > made")
+    assert (shop.accept(task).state, shop.read("a"), shop.status()) == ("landed", "one\n", [])
+    assert (shop.kept(task, "by-the-check"), (shop.path / "made").exists()) == (True, False)

@@ -6,6 +6,7 @@ import pytest
 
 from nexus_tui.core.base.git import commands
 from nexus_tui.core.work.landing import repository
+from nexus_tui.core.workspace import Workspace
 from tests.support.landing import CART, edit
 
 WORK = (
@@ -233,3 +234,22 @@ def test_odd_names_links_and_folders_that_become_files_land(shop):
     assert [(shop.path / name).exists() for name in names] == [True, False, True, True, True]
     assert (os.readlink(shop.path / "link"), os.access(shop.path / "cart.py", os.X_OK)) == ("cart.py", True)
     assert shop.subjects()[0] == "--amend $(touch pwned) \ufffd[2J"
+
+
+def test_a_worktree_of_the_users_that_was_moved_by_hand_still_gets_the_files(shop, tmp_path):
+    shop.shell(f"git worktree add -qb mine {tmp_path}/before; mv {tmp_path}/before {tmp_path}/after")
+    shop.path = tmp_path / "after"
+    shop.workspace = Workspace(shop.path)
+    assert shop.accept(shop.run(WORK, "Work")).state == "landed"
+    assert (shop.subjects("mine"), shop.status()) == (["Work", "Start"], [])
+
+
+def test_a_landing_waits_while_git_has_lost_the_worktree_that_is_on_its_branch(shop, tmp_path):
+    task = shop.run(WORK)
+    shop.shell(f"git switch -qc other; git worktree add -q {tmp_path}/before main")
+    (tmp_path / "before").rename(after := tmp_path / "after")
+    result = shop.accept(task)
+    assert (result.state, "git worktree repair" in result.reason) == ("waiting", True)
+    shop.git("worktree", "repair", cwd=after)
+    shop.serve()
+    assert (shop.result(task).state, shop.git("status", "-s", cwd=after)) == ("landed", "")

@@ -8,6 +8,8 @@ import pytest
 
 from nexus_tui.core.fleet import Fleet
 from nexus_tui.core.work.landing import repository as landing
+from nexus_tui.core.work.landing import snapshots
+from nexus_tui.core.work.landing.pool import Pool
 from nexus_tui.core.work.landing.worktree import Worktree
 from nexus_tui.core.workspace import Workspace
 from tests.support.landing import CART, Shop, edit
@@ -194,3 +196,27 @@ def test_a_repeated_reading_gives_what_a_first_one_would(tmp_path, seed):
         for kept in worktree.git_folder.glob("nexus-tui-read-*"):
             kept.unlink()
         assert worktree.read(head) == repeated, step
+
+
+def test_a_turns_snapshot_does_not_replace_a_later_one_taken_while_it_read(shop, monkeypatch):
+    take = snapshots.take
+
+    def overtaken(repository, result, lists, **options):
+        monkeypatch.setattr(snapshots, "take", take)
+        found = take(repository, result, lists, **options)
+        write_files(Path(result.worktree), {"late": "late\n"})
+        with repository.locked():
+            Pool(shop.work.ledger, repository, lists).save(result, "Edited by the user")
+        return found
+
+    monkeypatch.setattr(snapshots, "take", overtaken)
+    assert shop.changed(shop.run("echo one > a")) == {"a": "added", "late": "added"}
+
+
+@pytest.mark.parametrize("lose", ["git pack-refs --all", "git update-ref -d {}"])
+def test_snapshots_go_on_when_their_ref_was_packed_or_deleted(shop, lose):
+    task = shop.run("echo precious > a")
+    shop.shell(lose.format(shop.result(task).git_ref))
+    shop.landing.discard(task)
+    assert shop.changed(shop.run("echo other > b")) == {"b": "added"}
+    assert shop.kept(task, "precious")
