@@ -20,7 +20,6 @@ from nexus_tui.core.base.errors import Conflict, Error, InvalidInput, NotFound, 
 from nexus_tui.core.base.home import Home, starting_folder, worktree_in_use
 from nexus_tui.core.base.written import Edit, Final, Written, combine
 from nexus_tui.core.drafts import Drafts
-from nexus_tui.core.journal import Journal, PartlyUndone, Step
 from nexus_tui.core.nexus.artifacts import Artifacts
 from nexus_tui.core.nexus.edits import CycleEdit, EntryEdit
 from nexus_tui.core.nexus.paths import Paths, find_root
@@ -33,6 +32,7 @@ if TYPE_CHECKING:
     from nexus_tui.core.comments import Comments
     from nexus_tui.core.follow_up import FollowUp
     from nexus_tui.core.graphs.service import Graphs
+    from nexus_tui.core.journal import Journal, Step
     from nexus_tui.core.linked_tasks import LinkedTasks
     from nexus_tui.core.nexus.cycles import Cycles
     from nexus_tui.core.nexus.history import History
@@ -245,7 +245,9 @@ class Workspace:
         return written
 
     @cached_property
-    def journal(self) -> Journal:
+    def journal(self) -> "Journal":
+        from nexus_tui.core.journal import Journal
+
         return Journal(self.home.folder_for(self.root) / "undo")
 
     def must_exist(self) -> None:
@@ -286,7 +288,7 @@ class Workspace:
                 self.journal.record(label(len(edits)), combine(edits), self.clock())
         return results
 
-    def undo(self, step: Step) -> None:
+    def undo(self, step: "Step") -> None:
         """Undoes the step's edits, last first. Those that are refused stay in the journal."""
         self.must_exist()
         edits = step.edit.each
@@ -304,6 +306,8 @@ class Workspace:
             raise refused[0][1]
         else:
             self.journal.shorten(step, combine([edit for edit, _ in reversed(refused)]))
+            from nexus_tui.core.journal import PartlyUndone
+
             raise PartlyUndone(len(edits) - len(refused), len(edits), refused[0][1])
 
     def _undo(self, edit: Edit) -> None:

@@ -16,7 +16,7 @@ from nexus_tui.core.base.written import Final, Written
 from nexus_tui.core.work.judge import outcomes
 from nexus_tui.core.work.ledger import Ledger
 from nexus_tui.core.work.runner import landings, runner
-from nexus_tui.core.work.store.edits import ResultEdit, RowsEdit
+from nexus_tui.core.work.store.edits import ResultEdit, RowsEdit, edit_of
 from nexus_tui.core.work.store.models import Actor, Edge, Link, Receipt, Run, Task, Wait
 from nexus_tui.core.work.store.records import Listing
 from nexus_tui.core.work.store.results import Result
@@ -26,7 +26,6 @@ from nexus_tui.core.work.tasks.lifecycle import Commanded
 from nexus_tui.core.work.tasks.queries import RunDetails, TaskDetails
 from nexus_tui.core.work.tasks.requests import Command, NewTask, RunFilter, TaskFilter
 from nexus_tui.core.work.tasks.status import Attempt, TaskState
-from nexus_tui.core.work.undo import edit_of, undo
 
 if TYPE_CHECKING:
     from nexus_tui.core.work.cleanup import Kind, Share
@@ -172,6 +171,8 @@ class Work:
         if isinstance(edit, ResultEdit):
             self.landing.undo(edit)
         else:
+            from nexus_tui.core.work.undo import undo
+
             self.write(lambda tx: undo(tx, edit))
 
     def clean(self, *, days: float, discarded: bool = False, dry_run: bool = False) -> "Mapping[Kind, Share]":
