@@ -13,7 +13,7 @@ from nexus_tui.core.base.disk import writes
 from nexus_tui.core.base.disk.files import entries
 from nexus_tui.core.base.errors import Error
 from nexus_tui.core.base.home import digest
-from nexus_tui.core.work.landing import extras, overlaps, snapshots, ticks, trees
+from nexus_tui.core.work.landing import extras, filling, overlaps, reading, snapshots, ticks, trees
 from nexus_tui.core.work.landing.extras import Extras
 from nexus_tui.core.work.landing.repository import PRIVATE_REFS, Repository, explained
 from nexus_tui.core.work.landing.snapshots import Snapshot
@@ -40,7 +40,7 @@ def _is_settled(result: Result) -> bool:
 
 @dataclass(frozen=True)
 class Pool:
-    """Whoever calls a method that touches git holds the repository's lock."""
+    """Whoever calls a method that touches git holds the repository's lock, except for `save_own`."""
 
     ledger: Ledger
     repository: Repository
@@ -74,13 +74,11 @@ class Pool:
         result = self.current(result)
         if _is_settled(result):
             if result.worktree and os.path.isdir(result.worktree):
-                self._keep(
-                    result, [Worktree(self.repository, Path(result.worktree), staging).read(result.base)], why
-                )
+                worktree = Worktree(self.repository, Path(result.worktree))
+                self._keep(result, [reading.read(worktree, result.base, staging=staging)], why)
             return self.update(result, **changes) if changes else result
-        return self._store(
-            result, snapshots.take(self.repository, result, self.lists, staging=staging), why, changes
-        )
+        found = snapshots.take(self.repository, result, self.lists, staging=staging)
+        return self._store(result, found, why, changes)
 
     def save_own(self, result: Result, why: str, **changes: Any) -> tuple[Result, str | None]:
         """`save` for the supervisor of its run, who must not hold the lock: others need not wait while it reads.
@@ -128,14 +126,16 @@ class Pool:
         """The caller has saved the result's worktree, and has held the repository's lock since."""
         path = Path(result.worktree or "")
         with explained(path):
-            self._furnish(Worktree(self.repository, path, staged), result)
+            self._furnish(path, result, staged)
         return self.update(result, stale=False)
 
     def note_setup(self, result: Result, before: str) -> None:
         """What `setup` has written since the tree `before` is left out of the result, unless the agent changes it."""
         worktree = Worktree(self.repository, Path(result.worktree or ""))
         own, noted = {file.path for file in result.files}, Extras.load(worktree.path)
-        for path, (_, new) in trees.changes(self.repository, before, worktree.read(result.base)).items():
+        for path, (_, new) in trees.changes(
+            self.repository, before, reading.read(worktree, result.base)
+        ).items():
             if path not in own:
                 noted.given[path] = new.id if new else ""
         noted.save(worktree.path)
@@ -163,16 +163,15 @@ class Pool:
             self.save(owner, why, staging=True, worktree=None, stale=False, unsaved=False)
         elif os.path.isdir(slot):
             # Its owner was in a database that has since been deleted or replaced.
-            worktree = Worktree(self.repository, slot, staging=True)
+            worktree = Worktree(self.repository, slot)
             like = worktree.head() or git.head(self.repository.top) or "HEAD"
-            self.repository.keep(
-                f"{PRIVATE_REFS}/rescued", [worktree.read(like)], f"Found in {slot}", worktree.commits()
-            )
+            found = reading.read(worktree, like, staging=True)
+            self.repository.keep(f"{PRIVATE_REFS}/rescued", [found], f"Found in {slot}", worktree.commits())
 
     def remove(self, slot: Path) -> None:
         self.release(slot)
         with explained(slot):
-            Worktree(self.repository, slot).remove()
+            filling.remove(Worktree(self.repository, slot))
         writes.remove(Extras.file(slot))
 
     def _keep(self, result: Result, found: list[str], why: str, *commits: str) -> None:
@@ -222,12 +221,11 @@ class Pool:
         supervised = self.read(lambda tx: results.has_supervisor(tx, self.ledger.leases, result))
         return result.state == "queued" and not supervised
 
-    def _furnish(self, worktree: Worktree, result: Result) -> None:
-        top, path = self.repository.top, worktree.path
-        before = Extras()
+    def _furnish(self, path: Path, result: Result, staged: bool) -> None:
+        top, before = self.repository.top, Extras()
         with suppress(Error):
             before = Extras.load(path)
-        worktree = worktree.fill(result.base, result.tree)
+        worktree = filling.fill(Worktree(self.repository, path), result.base, result.tree, staged=staged)
         task = self.read(lambda tx: tx.get(Task, result.task_id))
         git.mark_pooled(path, Path(task.workspace), path / Path(task.workspace).relative_to(top))
         change = self.lists.change_folder(task)
@@ -244,7 +242,7 @@ class Pool:
         extras.copy_in(top, path, {*noted.included, *noted.documents})
         if noted.documents:
             worktree.track(noted.documents)
-            everything = worktree.read(result.base)
+            everything = reading.read(worktree, result.base)
             self.repository.keep(result.git_ref, [everything], "As the worktree was handed over")
             copies = trees.changes(self.repository, result.tree, everything)
             noted.given = {

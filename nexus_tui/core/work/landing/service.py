@@ -10,7 +10,7 @@ from typing import NamedTuple, Protocol, TypeVar
 from nexus_tui.core.base.errors import Conflict, Error, NotFound, ReadOnly
 from nexus_tui.core.base.written import Final, Written
 from nexus_tui.core.work.judge import outcomes
-from nexus_tui.core.work.landing import branches, snapshots, starting, trees, undoing
+from nexus_tui.core.work.landing import branches, reading, snapshots, starting, trees, undoing
 from nexus_tui.core.work.landing.obstacles import MustWait
 from nexus_tui.core.work.landing.pool import Pool
 from nexus_tui.core.work.landing.repository import Repository
@@ -278,5 +278,5 @@ class Landing:
         files = {
             path: entry if entry and entry.mode != trees.FOLDER else None for path, entry in entries.items()
         }
-        Worktree(pool.repository, Path(result.worktree or "")).write(result.base, files)
+        reading.write(Worktree(pool.repository, Path(result.worktree or "")), result.base, files)
         return pool.save(result, "Edited by the user", edited=True)

@@ -5,11 +5,11 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
-from nexus_tui.core.work.landing import trees
+from nexus_tui.core.work.landing import reading, trees
 from nexus_tui.core.work.landing.extras import Extras
 from nexus_tui.core.work.landing.repository import Repository
 from nexus_tui.core.work.landing.task_lists import TaskLists, by_file
-from nexus_tui.core.work.landing.worktree import Worktree, folder_tree
+from nexus_tui.core.work.landing.worktree import Worktree
 from nexus_tui.core.work.store.results import ChangedFile, Result, Tick
 
 # Only the user's workspace writes these, so they never enter a commit of ours.
@@ -29,15 +29,15 @@ class Snapshot(NamedTuple):
 def take(repository: Repository, result: Result, lists: TaskLists, *, staging: bool = False) -> Snapshot:
     """It writes objects into the repository. Without `staging`, it changes nothing else."""
     if not result.isolated:
-        everything = folder_tree(repository)
+        everything = reading.folder_tree(repository)
         changed = trees.changes(repository, result.base, everything)
         trackers = {path: change.old for path, change in changed.items() if _TRACKER.search(path)}
         tree = trees.edited(repository, everything, trackers)
         return Snapshot(result.base, tree, _files(repository, result, result.base, tree), (), (), everything)
     if not result.worktree or result.stale or not os.path.isdir(result.worktree):
         return Snapshot(result.base, result.tree, result.files, result.ticks, result.left_out, None)
-    worktree = Worktree(repository, Path(result.worktree), staging)
-    everything, base = worktree.read(result.base), _base(worktree, result)
+    worktree = Worktree(repository, Path(result.worktree))
+    everything, base = reading.read(worktree, result.base, staging=staging), _base(worktree, result)
     extras = Extras.load(worktree.path)
     if (base, everything) == (result.base, result.tree) and not result.ticks and extras == Extras():
         return Snapshot(base, everything, result.files, (), (), everything)

@@ -9,8 +9,8 @@ from nexus_tui.core.base.errors import Error
 from nexus_tui.core.work.landing.meanwhile import meanwhile
 from nexus_tui.core.work.landing.obstacles import some_of
 from nexus_tui.core.work.landing.pool import Pool
+from nexus_tui.core.work.landing.reading import folder_tree
 from nexus_tui.core.work.landing.repository import PRIVATE_REFS, Repository
-from nexus_tui.core.work.landing.worktree import folder_tree
 from nexus_tui.core.work.store.models import Run, Task
 from nexus_tui.core.work.store.results import Result
 from nexus_tui.core.work.store.transaction import Transaction

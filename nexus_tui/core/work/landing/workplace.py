@@ -11,7 +11,7 @@ from nexus_tui.core.base.errors import Error
 from nexus_tui.core.work.judge.code import Code
 from nexus_tui.core.work.judge.outcomes import CheckResult
 from nexus_tui.core.work.judge.review import run_command
-from nexus_tui.core.work.landing import starting, trees
+from nexus_tui.core.work.landing import reading, starting, trees
 from nexus_tui.core.work.landing.full_disk import when_there_is_room
 from nexus_tui.core.work.landing.obstacles import some_of
 from nexus_tui.core.work.landing.pool import Pool, slot_of
@@ -92,7 +92,10 @@ class GitWorkplace(Workplace):
             self.folder.mkdir(parents=True, exist_ok=True)
         if not settings.setup:
             return
-        before, log = self._worktree.read(self.result.base), logs.log_path(self.pool.ledger.logs, self.run)
+        before, log = (
+            reading.read(self._worktree, self.result.base),
+            logs.log_path(self.pool.ledger.logs, self.run),
+        )
         seconds = settings.setup_timeout_minutes * 60
         done = run_command(config, settings.setup, seconds, self.folder, self.environment, log, stop)
         with self.pool.repository.locked():
@@ -121,7 +124,7 @@ class GitWorkplace(Workplace):
     def before_check(self) -> None:
         settings = self.pool.read(lambda tx: tx.config).for_workspace(Path(self.run.workspace))
         if settings.check and self.result.worktree and os.path.isdir(self.result.worktree):
-            self._before_check = self._after_turn or self._worktree.read(self.result.base)
+            self._before_check = self._after_turn or reading.read(self._worktree, self.result.base)
 
     def after_check(self, check: CheckResult | None) -> None:
         """Records the outcome, and takes out of the worktree what the check left there."""
@@ -148,18 +151,20 @@ class GitWorkplace(Workplace):
     def _may_have_been_written(self) -> bool:
         """Most checks write nothing, and finding that out takes no lock."""
         with suppress(Error):
-            return self._is_still_ours() and self._worktree.read(self.result.base) != self._before_check
+            return (
+                self._is_still_ours() and reading.read(self._worktree, self.result.base) != self._before_check
+            )
         return True
 
     def _tidy(self) -> None:
-        repository, after = self.pool.repository, self._worktree.read(self.result.base)
+        repository, after = self.pool.repository, reading.read(self._worktree, self.result.base)
         written = trees.changes(repository, self._before_check, after)
         # The user may be editing there, if they are the one who asked for the check.
         by_user = self.run.review_of is not None or self.result.edited
         undone = {path: change.old for path, change in written.items() if not (by_user and change.old)}
         if undone:
             kept = repository.keep(self.result.git_ref, [after], "After the check")
-            self._worktree.write(self.result.base, undone)
+            reading.write(self._worktree, self.result.base, undone)
             summary = f"Written during the check, and set aside in commit {kept[:12]}: {some_of(undone)}"
             self.pool.write(lambda tx: runs.record(tx, self.run, "check.tidied", summary, {"commit": kept}))
 

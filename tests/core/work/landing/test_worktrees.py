@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 
 from nexus_tui.core.fleet import Fleet
+from nexus_tui.core.work.landing import filling, reading, snapshots
 from nexus_tui.core.work.landing import repository as landing
-from nexus_tui.core.work.landing import snapshots
 from nexus_tui.core.work.landing.pool import Pool
 from nexus_tui.core.work.landing.worktree import Worktree
 from nexus_tui.core.workspace import Workspace
@@ -181,7 +181,7 @@ def test_an_executor_can_ask_for_a_worktree_or_for_none(shop):
 def test_a_repeated_reading_gives_what_a_first_one_would(tmp_path, seed):
     user = Repository(tmp_path / "user", {".gitignore": "*.log\n", "a": "0", "kept.log": "0"})
     head, chance = user.git("rev-parse", "HEAD").strip(), random.Random(seed)
-    worktree = Worktree(landing.Repository.around(user.path), tmp_path / "slot").fill(head, head)
+    worktree = filling.fill(Worktree(landing.Repository.around(user.path), tmp_path / "slot"), head, head)
     steps = [
         *(f"printf $digit > {name}" for name in ("a", "b", "kept.log", "new.log")),
         *(f"rm -f {name}" for name in ("a", "b", "kept.log")),
@@ -192,10 +192,10 @@ def test_a_repeated_reading_gives_what_a_first_one_would(tmp_path, seed):
     ]
     for step in ("rm kept.log", "printf 1 > kept.log", *chance.choices(steps, k=25)):
         user.shell(f"cd {worktree.path}; digit={chance.randrange(10)}; {step}")
-        repeated = worktree.read(head)
+        repeated = reading.read(worktree, head)
         for kept in worktree.git_folder.glob("nexus-tui-read-*"):
             kept.unlink()
-        assert worktree.read(head) == repeated, step
+        assert reading.read(worktree, head) == repeated, step
 
 
 def test_a_turns_snapshot_does_not_replace_a_later_one_taken_while_it_read(shop, monkeypatch):
