@@ -19,6 +19,7 @@ from nexus_tui.core.unticked import unticked
 from nexus_tui.core.work.live.state import GraphMatter, TaskNode
 
 if TYPE_CHECKING:
+    from nexus_tui.core.work.store.graphs import EntryState
     from nexus_tui.core.work.store.models import Run
 
 FRESH_SECONDS = 10
@@ -104,6 +105,14 @@ def live_runs(snapshot: Snapshot) -> list[TaskNode]:
 def at_work(snapshot: Snapshot) -> list[Task | TaskNode]:
     """A Nexus task and the durable task that was made from it are counted once."""
     return [*unlinked_workers(snapshot), *live_runs(snapshot)]
+
+
+def left_to_graph(snapshot: Snapshot, node: TaskNode, kind: Kind) -> "EntryState | None":
+    """A graph run may be about to try a task again, and its last attempt then needs nobody. Says where it has it."""
+    work = snapshot.work
+    if kind in (Kind.FAILED, Kind.REVIEW) and work and work.graph and not work.graph_interrupted:
+        return work.graph.in_hand(node.id)
+    return None
 
 
 def task_needs(snapshot: Snapshot, node: TaskNode, now: float) -> Iterator[Need]:
@@ -204,14 +213,10 @@ def _tasks(snapshot: Snapshot, now: float) -> Iterator[Need]:
 
 
 def _durable(snapshot: Snapshot, now: float) -> Iterator[Need]:
-    work = snapshot.work
-    # A graph run may be about to try a task again, and its last attempt then needs nobody.
-    in_hand = work.graph.in_hand if work and work.graph and not work.graph_interrupted else ()
     for node in snapshot.durable.active:
         if node.state.task.workspace == str(snapshot.paths.root) and not _is_archived(snapshot, node):
-            for need in task_needs(snapshot, node, now):
-                if node.id not in in_hand or need.kind not in (Kind.FAILED, Kind.REVIEW):
-                    yield need
+            needs = task_needs(snapshot, node, now)
+            yield from (need for need in needs if not left_to_graph(snapshot, node, need.kind))
 
 
 def _is_archived(snapshot: Snapshot, node: TaskNode) -> bool:

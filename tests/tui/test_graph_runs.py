@@ -89,6 +89,16 @@ async def test_an_interrupted_run_carries_on_with_one_key(night):
     assert sorted(night.commits) == ["Job 1", "Job 2", "Job 3"]
 
 
+async def test_a_task_that_will_be_tried_again_does_not_seem_to_wait_for_the_user(night):
+    night.script("1", "await one; exit 1")
+    night.spawn("run", "nexus:1", "--accept", "check", "--detach").communicate()
+    async with dashboard(night.workspace, view="tasks") as ui:
+        await ui.sees("1 working")
+        night.graphs.pause()
+        night.release("one")
+        await ui.sees("Job 1 to retry")
+
+
 async def test_s_on_a_waiting_task_offers_to_start_it_when_it_is_ready(night):
     async with dashboard(night.workspace, view="tasks") as ui:
         await ui.press("j", "s", "w")

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 _NEEDS = {kind: Span(kind.spec.task_status, kind.spec.tone) for kind in Kind if kind.spec.task_status}
 _CLOSERS: dict[str | None, str] = {"user": "you", "agent": "an agent", "system": "the judge"}
+_TO_RETRY = dim("to retry")
 _ATTEMPTS_SHOWN = 5
 
 _GRANTS_SHOWN = 10
@@ -116,6 +117,8 @@ class DurableTaskSubject(NodeSubject[TaskNode], Runnable):
             return Span("✗" if status.tone == "bad" else "?", status.tone)
         if state.active_run and not state.waits:
             return receipts.run_glyph(scene, state.attempts[0])
+        if status == _TO_RETRY:
+            return GLYPHS["waiting"]
         if status in results.LANDING.values():
             return GLYPHS["working"]
         if state.closed and not self.task.done:
@@ -126,9 +129,11 @@ class DurableTaskSubject(NodeSubject[TaskNode], Runnable):
 
     def status(self, scene: Scene) -> Span:
         node, state = self.task, self.task.state
-        needs = (_NEEDS.get(need.kind) for need in attention.task_needs(scene.snapshot, node, scene.now))
-        if need := next(filter(None, needs), None):
-            return need
+        for need in attention.task_needs(scene.snapshot, node, scene.now):
+            if not state.active_run and (in_hand := attention.left_to_graph(scene.snapshot, node, need.kind)):
+                return _TO_RETRY if in_hand in ("pending", "queued") else results.LANDING["checking"]
+            if need.kind in _NEEDS:
+                return _NEEDS[need.kind]
         if state.waits:
             kind = state.waits[0].kind
             return dim(
