@@ -46,7 +46,7 @@ def test_a_run_is_taken_over_in_its_worktree_and_handed_back(name, project, work
             pane.sees("i message")
             pane.press("I")
             pane.sees("Paint the shed" if name == "claude" else "touch begun")
-            pane.sees({"claude": "shell commands", "gemini": "Type your message", "opencode": "ctrl+p"}[name])
+            pane.sees({"claude": "shell command", "gemini": "Type your message", "opencode": "ctrl+p"}[name])
             submit(pane, "Hello there", until="In person.")
             assert "Paint the shed" in json.dumps(model.requests[-1])
             model.script = ["All done."]
