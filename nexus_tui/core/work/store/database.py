@@ -44,7 +44,8 @@ class Database:
             connection.execute("BEGIN" if mode == "read" else "BEGIN IMMEDIATE")
             try:
                 # A newer release may have migrated the file since it was opened.
-                self._version(connection)
+                if connection.execute("PRAGMA user_version").fetchone()[0] != len(schema.MIGRATIONS):
+                    self._version(connection)
                 yield connection
                 if mode == "write":
                     connection.commit()

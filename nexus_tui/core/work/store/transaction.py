@@ -5,7 +5,8 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple, TypeVar
+from functools import lru_cache
+from typing import Any, NamedTuple, TypeVar, cast
 
 from pydantic import ValidationError
 
@@ -22,6 +23,7 @@ S = TypeVar("S", bound=Stored)
 V = TypeVar("V", bound=Versioned)
 
 _LONGEST_PAGE = 1000
+_SMALL_ROW_CHARS = 8192
 
 
 class RowChange(NamedTuple):
@@ -146,7 +148,7 @@ class Transaction:
         """Stores the record, unless it could not be read back."""
         body = json.dumps(record.model_dump(exclude_none=True, warnings=False), separators=(",", ":"))
         try:
-            record.model_validate(json.loads(body))
+            _parse(type(record), body)
         except ValidationError as error:
             raise InvalidInput(
                 f"The {record.noun} {record.id} was not stored: {explain(error, [])}"
@@ -189,11 +191,22 @@ class Transaction:
 
     def _decode(self, kind: type[S], record_id: str, body: str) -> S:
         try:
-            return kind.model_validate(json.loads(body))
+            return _parse(kind, body)
         except ValueError as error:
             raise BadFile(
                 self.home.database, "damaged", f"holds a damaged {kind.noun}, {record_id}"
             ) from error
+
+
+def _parse(kind: type[S], body: str) -> S:
+    """The same few rows are read again and again. Records are immutable, so the readers can share them."""
+    parse = _parse_once if len(body) < _SMALL_ROW_CHARS else _parse_once.__wrapped__
+    return cast(S, parse(kind, body))
+
+
+@lru_cache(maxsize=256)
+def _parse_once(kind: type[Stored], body: str) -> Stored:
+    return kind.model_validate(json.loads(body))
 
 
 def _condition(where: Where | None, equal: dict[str, Any]) -> Where:
