@@ -18,6 +18,7 @@ from pathlib import Path
 
 from nexus_tui.core.base.crashes import log_crash
 from nexus_tui.core.base.errors import Error
+from nexus_tui.core.base.git import batches
 from nexus_tui.core.base.home import Home
 from nexus_tui.core.work.runner import fork_server, landings, launcher
 from nexus_tui.core.work.runner.supervisor import supervise
@@ -108,4 +109,5 @@ if __name__ == "__main__":
         sys.exit(main(*sys.argv[1:]))
     _warm_up()
     jobs = ([*each.arguments, str(each.lease)] for each in fork_server.requests(int(sys.argv[2])))
-    sys.exit(any(starmap(main, jobs)))
+    with batches.kept_running():
+        sys.exit(any(starmap(main, jobs)))

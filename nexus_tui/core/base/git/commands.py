@@ -7,7 +7,8 @@ asked for, and honours their hooks, filters and signing settings.
 
 import os
 import signal
-from collections.abc import Container, Iterator, Mapping, Sequence
+import time
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -44,7 +45,7 @@ _DROPPED = REPOSITORY_VARIABLES | {
 _NO_PROMPT = {"GIT_TERMINAL_PROMPT": "0", "GIT_EDITOR": "false", "LANGUAGE": "en"}
 _ALWAYS = {"core.fsmonitor": "false", "safe.bareRepository": "explicit"}
 
-_NO_PROGRAMS = {
+NO_PROGRAMS = {
     "core.hooksPath": os.devnull,
     "core.alternateRefsCommand": "false",
     "diff.submodule": "short",
@@ -53,7 +54,7 @@ _NO_PROGRAMS = {
     **{f"gpg.{kind}program": "false" for kind in ("", "openpgp.", "x509.", "ssh.")},
 }
 # A partial clone fetches missing objects on demand, through a program that its config names.
-_NO_FETCH = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "none"}
+NO_FETCH = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "none"}
 _NO_DIFF_DRIVERS = ("--no-ext-diff", "--no-textconv")
 # Git would look into each submodule under that submodule's own config.
 _NO_SUBMODULES = ("--ignore-submodules=dirty",)
@@ -119,9 +120,9 @@ def look(
 ) -> Output:
     """Runs a command that only reads. It takes no lock, and runs no program that the repository names."""
     at = next(index for index, word in enumerate(words) if not word.startswith("-"))
-    settings = _NO_PROGRAMS if words[at] in _WITHOUT_DRIVERS else _NO_PROGRAMS | _disabled_drivers(folder)
+    settings = NO_PROGRAMS if words[at] in _WITHOUT_DRIVERS else NO_PROGRAMS | _disabled_drivers(folder)
     words = (*words[: at + 1], *_SAFE_OPTIONS.get(words[at], ()), *words[at + 1 :])
-    return run(folder, *words, input=input, ok=ok, env={**env, **_NO_FETCH}, config=settings, seconds=seconds)
+    return run(folder, *words, input=input, ok=ok, env={**env, **NO_FETCH}, config=settings, seconds=seconds)
 
 
 def run(
@@ -188,6 +189,30 @@ def finish(
         said = " ".join(complaint.decode(errors="replace").split())[-300:]
         raise GitFailed(said or f"git ended with status {process.returncode}")
     return Output(process.returncode, printed)
+
+
+def exchange(process: "Popen[bytes]", request: bytes, is_whole: Callable[[bytes], bool]) -> bytes | None:
+    """Gives a started git a short request and reads its answer, leaving it running. None if it ends instead."""
+    import selectors
+
+    assert process.stdin and process.stdout
+    with suppress(BrokenPipeError):
+        os.write(process.stdin.fileno(), request)
+    answer, deadline = b"", time.monotonic() + SECONDS
+    with selectors.DefaultSelector() as selector:
+        selector.register(process.stdout, selectors.EVENT_READ)
+        while not is_whole(answer):
+            if not selector.select(deadline - time.monotonic()):
+                raise GitFailed(f"git took over {SECONDS:g} s to answer")
+            if not (more := os.read(process.stdout.fileno(), 1 << 16)):
+                return None
+            answer += more
+    return answer
+
+
+def version(folder: Path) -> tuple[int, ...]:
+    """Its first two numbers."""
+    return tuple(map(int, look(folder, "version").text.split()[2].split(".")[:2]))
 
 
 def _stop(process: "Popen[bytes]") -> None:

@@ -7,7 +7,6 @@ moved, puts the files back.
 
 import json
 import os
-import select
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -118,17 +117,9 @@ def _prepared(repository: Repository, step: _Move, reflog: str) -> Iterator[Call
     """Has git lock the branch, and the HEAD that is on it. Gives the function that then moves the branch."""
     words = ("update-ref", "-m", reflog, "--stdin")
     with commands.started(Path(step.checkout or repository.top), words) as process:
-        assert process.stdin and process.stdout
-        request = f"start\nupdate refs/heads/{step.branch} {step.new} {step.old}\nprepare\n"
-        with suppress(BrokenPipeError):
-            os.write(process.stdin.fileno(), os.fsencode(request))
-        answer, deadline = b"", time.monotonic() + commands.SECONDS
-        while b"prepare: ok" not in answer:
-            if not select.select([process.stdout], [], [], max(0, deadline - time.monotonic()))[0]:
-                raise git.GitFailed(f"git took over {commands.SECONDS:g} s to lock {step.branch}")
-            if not (more := os.read(process.stdout.fileno(), 1024)):
-                raise _refusal(repository, step, lambda: commands.finish(process))
-            answer += more
+        request = os.fsencode(f"start\nupdate refs/heads/{step.branch} {step.new} {step.old}\nprepare\n")
+        if commands.exchange(process, request, lambda answer: b"prepare: ok" in answer) is None:
+            raise _refusal(repository, step, lambda: commands.finish(process))
         yield lambda: commands.finish(process, b"commit\n")
 
 

@@ -148,10 +148,8 @@ class _Landing:
 
     def _rebase(self, tip: str, merged: trees.Merged) -> None:
         repository, result = self.pool.repository, self.result
-        with meanwhile(
-            repository.keep_new, result.git_ref, [merged.tree], f"Merged with {self._branch}", [tip]
-        ):
-            files = trees.changed_files(repository, tip, merged.tree)
+        repository.keep_new(result.git_ref, [merged.tree], f"Merged with {self._branch}", [tip])
+        files = trees.changed_files(repository, tip, merged.tree)
 
         def store(tx: Transaction) -> Result:
             current = self._still_accepted(tx)

@@ -12,6 +12,7 @@ from pathlib import Path
 
 from nexus_tui.core.base import git
 from nexus_tui.core.base.errors import Error, LockBusy, WriteFailed
+from nexus_tui.core.base.git import batches
 
 PRIVATE_REFS = "refs/nexus-tui"
 LONG_SECONDS = 600.0
@@ -20,11 +21,7 @@ SIGNING_SECONDS = 60.0
 _LOCK_POLL_SECONDS = 0.001
 
 NO_HOOKS = {"core.hooksPath": os.devnull}
-_OUR_IDENTITY = {
-    f"GIT_{role}_{part}": value
-    for role in ("AUTHOR", "COMMITTER")
-    for part, value in (("NAME", "nexus-tui"), ("EMAIL", "nexus-tui@localhost"))
-}
+_OUR_IDENTITY = "nexus-tui <nexus-tui@localhost>"
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,7 +66,11 @@ class Repository:
         return self.resolve(f"refs/heads/{branch}")
 
     def tree_of(self, commit: str) -> str:
-        return git.look(self.top, "rev-parse", "--verify", f"{commit}^{{tree}}").text
+        return self._ids([f"{commit}^{{tree}}"])[0]
+
+    def sizes(self, ids: Sequence[str]) -> dict[str, int]:
+        """Of those that are files."""
+        return {words[0]: int(words[2]) for words in self._look_up(ids) if words[1] == "blob"}
 
     def is_ancestor(self, commit: str, of: str) -> bool:
         return git.look(self.top, "merge-base", "--is-ancestor", commit, of, ok=(0, 1)).status == 0
@@ -94,11 +95,17 @@ class Repository:
         return next((name for name in suspended_branches(self.top) if self.tip(name)), None)
 
     def private_commit(self, tree: str, parents: Iterable[str], message: str) -> str:
-        """A commit that no branch will ever hold. It needs no identity and no signature."""
-        words = [word for parent in dict.fromkeys(parents) for word in ("-p", parent)]
-        return git.run(
-            self.top, "commit-tree", "--no-gpg-sign", *words, "-m", message, tree, env=_OUR_IDENTITY
-        ).text
+        """A commit that no branch will ever hold. It needs no identity and no signature. `tree` may be a commit."""
+        # Git does not check what a commit's text names, and a missing object would damage the repository.
+        names = [f"{tree}^{{tree}}", *(f"{each}^{{commit}}" for each in dict.fromkeys(parents))]
+        tree, *known = self._ids(names)
+        who = f"{_OUR_IDENTITY} {int(time.time())} {time.strftime('%z')}"
+        lines = [f"tree {tree}", *(f"parent {each}" for each in known), f"author {who}", f"committer {who}"]
+        words = ("hash-object", "-t", "commit", "-w", "--stdin-paths")
+        with explained(Path(tempfile.gettempdir())), tempfile.NamedTemporaryFile(prefix="nexus-tui-") as text:
+            text.write("\n".join([*lines, "", message, ""]).encode(errors="replace"))
+            text.flush()
+            return batches.ask(self.top, words, [text.name], 1)[0]
 
     def keep(self, ref: str, trees: Sequence[str], message: str, also: Iterable[str] = ()) -> str:
         """Adds snapshots to a private ref, unless it ends with them already, and returns its last commit.
@@ -133,7 +140,8 @@ class Repository:
         """Fails unless the ref is at `earlier`, or does not exist if that is empty."""
         # Only we write this ref, and under the repository's lock. A lock on it was left by a git that was killed.
         (self.common / f"{ref}.lock").unlink(missing_ok=True)
-        git.run(self.top, "update-ref", ref, commit, earlier, config=NO_HOOKS)
+        change = f"update {ref} {commit} {earlier}" if earlier else f"create {ref} {commit}"
+        batches.ask(self.top, ("update-ref", "--stdin"), ["start", change, "commit"], 2)
 
     def private_refs(self) -> dict[str, int]:
         """Each with the time of its last snapshot."""
@@ -154,6 +162,17 @@ class Repository:
             if any(git.ask(self.top, "var", f"GIT_{role}_IDENT") is None for role in ("AUTHOR", "COMMITTER")):
                 raise Error("git does not know who you are. Set user.name and user.email") from error
             raise Error(f"The commit could not be {'signed' if signed else 'made'}: {error}") from error
+
+    def _ids(self, names: Sequence[str]) -> list[str]:
+        found = self._look_up(names)
+        if missing := next((words[0] for words in found if len(words) != 3), None):
+            raise git.GitFailed(f"git has no object {missing}")
+        return [words[0] for words in found]
+
+    def _look_up(self, names: Sequence[str]) -> list[list[str]]:
+        """For each, its id, its kind and its size, or its name and the word `missing`."""
+        lines = batches.ask(self.top, ("cat-file", "--batch-check"), names, len(names))
+        return [line.split() for line in lines]
 
 
 def suspended_branches(checkout: Path) -> Iterator[str]:

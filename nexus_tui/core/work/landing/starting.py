@@ -6,7 +6,7 @@ from functools import cache
 
 from nexus_tui.core.base import git
 from nexus_tui.core.base.errors import Error
-from nexus_tui.core.work.landing.meanwhile import meanwhile
+from nexus_tui.core.base.git import commands
 from nexus_tui.core.work.landing.obstacles import some_of
 from nexus_tui.core.work.landing.pool import Pool
 from nexus_tui.core.work.landing.reading import folder_tree
@@ -56,9 +56,9 @@ def target(repository: Repository, named: str | None = None) -> tuple[str, str]:
 @cache
 def _refuse_old_git(repository: Repository, search_path: str | None) -> None:
     """A git that has passed is not asked again, unless the search path changes."""
-    version = git.look(repository.top, "version").text.split()[2]
-    if tuple(int(part) for part in version.split(".")[:2]) < _LEAST_GIT:
-        raise Error(f"Worktrees need git {'.'.join(map(str, _LEAST_GIT))} or newer, and this is {version}")
+    if (version := commands.version(repository.top)) < _LEAST_GIT:
+        needed, found = (".".join(map(str, each)) for each in (_LEAST_GIT, version))
+        raise Error(f"Worktrees need git {needed} or newer, and this is {found}")
 
 
 def _submodules(repository: Repository, commit: str) -> list[str]:
@@ -75,9 +75,8 @@ def _uses_lfs(repository: Repository, commit: str) -> bool:
 
 def _open(pool: Pool, run: Run, base: str, branch: str | None) -> Result:
     # Ids start again in a new database, while the refs of the old one are still there.
-    ref = f"{PRIVATE_REFS}/{run.task_id}-{os.urandom(3).hex()}"
-    with meanwhile(pool.repository.set_private_ref, ref, base):
-        tree = pool.repository.tree_of(base)
+    ref, tree = f"{PRIVATE_REFS}/{run.task_id}-{os.urandom(3).hex()}", pool.repository.tree_of(base)
+    pool.repository.set_private_ref(ref, base)
 
     def add(tx: Transaction) -> Result:
         if earlier := results.unfinished(tx, run.task_id):

@@ -2,12 +2,11 @@
 
 import os
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from nexus_tui.core.base import git
-from nexus_tui.core.work.landing.meanwhile import meanwhile
 from nexus_tui.core.work.landing.repository import LONG_SECONDS, Repository, scratch_index
 from nexus_tui.core.work.store.results import ChangedFile
 
@@ -74,7 +73,7 @@ def changes_of_result(repository: Repository, old: str, new: str) -> dict[str, C
 def changed_files(repository: Repository, old: str, new: str) -> tuple[ChangedFile, ...]:
     """The list that a person reviews, with renames found and lines counted."""
     compared = _compare(repository, old, new)
-    sizes = _sizes(repository, (entry.id for each in compared for entry in each.change if entry))
+    sizes = repository.sizes([entry.id for each in compared for entry in each.change if entry])
     return tuple(
         ChangedFile(
             path=path,
@@ -131,12 +130,7 @@ def merge(repository: Repository, base: str, ours: str, theirs: str, *, trial: b
 
     The base is given, not searched for, so commits that the user has reset or rebased away do not come back.
     """
-
-    def on_base(side: str) -> str:
-        return repository.private_commit(f"{side}^{{tree}}", [base], "Merge")
-
-    with meanwhile(on_base, theirs) as second:
-        sides = on_base(ours), second.result()
+    sides = [repository.private_commit(side, [base], "Merge") for side in (ours, theirs)]
     words = ("merge-tree", "--write-tree", "-z", "--name-only", *sides)
     output = (git.look if trial else git.run)(repository.top, *words, ok=(0, 1), seconds=LONG_SECONDS)
     if not output.fields:
@@ -196,11 +190,3 @@ def _change(line: str) -> Change:
     return Change(
         *(Entry(mode, id) if int(mode) else None for mode, id in ((old_mode, old_id), (new_mode, new_id)))
     )
-
-
-def _sizes(repository: Repository, ids: Iterable[str]) -> dict[str, int]:
-    asked = "".join(f"{each}\n" for each in ids).encode()
-    lines = (
-        git.look(repository.top, "cat-file", "--batch-check", input=asked).text.splitlines() if asked else ()
-    )
-    return {words[0]: int(words[2]) for words in map(str.split, lines) if words[1] == "blob"}
