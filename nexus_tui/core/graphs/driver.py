@@ -82,11 +82,12 @@ class Driver:
                     now = time.monotonic()
                     unreadable_since = None if self._trackers_readable(graph) else unreadable_since or now
                     waits = unreadable_since and now - unreadable_since < _UNREADABLE_SECONDS
-                    # A supervisor goes on with what follows from its run, sooner than another process could.
-                    if (not waits and self._follow(graph_id)) or now - served >= _ROUND_SECONDS:
+                    stepped = not waits and self._follow(graph_id)
+                    graph, landed = self._get(graph_id), graph.landed
+                    # A supervisor takes its own result to the merge queue, sooner than another process could.
+                    if stepped or graph.landed != landed or now - served >= _ROUND_SECONDS:
                         self._work.serve()
-                        served = now
-                    graph = self._get(graph_id)
+                        graph, served = self._get(graph_id), now
                     if not graph.driven or (lease is None and self.is_interrupted(graph)):
                         graph, lease = self._take_or_give_up(graph_id, lease)
                     yield graph

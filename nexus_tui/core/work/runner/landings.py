@@ -56,7 +56,9 @@ def work_off(
             before = _signs(ready)
             _process(ledger, lists, ready)
             tried[ready.id] = (before, time.monotonic())
-            then()
+            # A graph run's driver does the same, and can do it while the next result lands.
+            if not ledger.drivers.held_in(str(ledger.root)):
+                then()
         elif due and linger:
             time.sleep(_POLL_SECONDS)
         else:

@@ -18,6 +18,7 @@ from nexus_tui.core.work.store import schema
 
 Mode = Literal["read", "write", "rehearse"]
 WAIT_SECONDS = 15.0
+_QUICK_TRIES = 40
 
 
 class Database:
@@ -41,7 +42,10 @@ class Database:
             raise ReadOnly
         with self._turn, self._explained():
             connection = self._connect(to_write=mode == "write")
-            connection.execute("BEGIN" if mode == "read" else "BEGIN IMMEDIATE")
+            if mode == "read":
+                connection.execute("BEGIN")
+            else:
+                _begin_writing(connection)
             try:
                 # A newer release may have migrated the file since it was opened.
                 if connection.execute("PRAGMA user_version").fetchone()[0] != len(schema.MIGRATIONS):
@@ -174,6 +178,19 @@ class Database:
 
 def _connection(uri: str) -> sqlite3.Connection:
     return sqlite3.connect(uri, timeout=WAIT_SECONDS, isolation_level=None, check_same_thread=False, uri=True)
+
+
+def _begin_writing(connection: sqlite3.Connection) -> None:
+    """Left to itself, SQLite sleeps ever longer between its tries, and other writers keep getting in first."""
+    connection.execute("PRAGMA busy_timeout = 1")
+    try:
+        for _ in range(_QUICK_TRIES):
+            with suppress(sqlite3.OperationalError):
+                connection.execute("BEGIN IMMEDIATE")
+                return
+    finally:
+        connection.execute(f"PRAGMA busy_timeout = {WAIT_SECONDS * 1000:.0f}")
+    connection.execute("BEGIN IMMEDIATE")
 
 
 def _is_busy(error: sqlite3.DatabaseError) -> bool:
