@@ -110,9 +110,12 @@ def at_work(snapshot: Snapshot) -> list[Task | TaskNode]:
 def left_to_graph(snapshot: Snapshot, node: TaskNode, kind: Kind) -> "EntryState | None":
     """A graph run may be about to try a task again, and its last attempt then needs nobody. Says where it has it."""
     work = snapshot.work
-    if kind in (Kind.FAILED, Kind.REVIEW) and work and work.graph and not work.graph_interrupted:
-        return work.graph.in_hand(node.id)
-    return None
+    if kind not in (Kind.FAILED, Kind.REVIEW) or not (work and work.graph) or work.graph_interrupted:
+        return None
+    if "in hand" not in snapshot.derived:
+        snapshot.derived["in hand"] = work.graph.in_hand
+    state: EntryState | None = snapshot.derived["in hand"].get(node.id)
+    return state
 
 
 def task_needs(snapshot: Snapshot, node: TaskNode, now: float) -> Iterator[Need]:

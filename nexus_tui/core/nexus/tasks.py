@@ -84,7 +84,8 @@ class Tasks:
             return None
         data, tasks = self._last_read
         if file.data != data:
-            self._last_read = _, tasks = file.data, dialects.read_tasks(file.value)
+            tasks = dialects.read_tasks(file.value)
+            self._last_read = file.data, tasks
         return tasks
 
     def stored(self) -> Raw | None:

@@ -18,8 +18,8 @@ from nexus_tui.core.base.disk import writes
 from nexus_tui.core.base.errors import Conflict, Error
 from nexus_tui.core.base.git import commands
 from nexus_tui.core.work.landing import obstacles, trees
-from nexus_tui.core.work.landing.obstacles import MustWait, index_of
-from nexus_tui.core.work.landing.repository import LONG_SECONDS, NO_HOOKS, Repository, copy_index
+from nexus_tui.core.work.landing.obstacles import MustWait, git_on_index, index_of
+from nexus_tui.core.work.landing.repository import Repository, copy_index
 
 _OUR_LOCK = b"nexus-tui is landing a task. Run `nexus-tui worker --once` if it was interrupted.\n"
 _ORPHAN_SECONDS = 1.0
@@ -67,7 +67,7 @@ def _take(repository: Repository, step: _Move, reflog: str, tree: str) -> None:
                 with _next_index(checkout) as env:
                     obstacles.check_files(repository, checkout, old, tree, env)
                     _write_journal(repository, step._replace(writing=True))
-                    _git(checkout, env, "read-tree", "-m", "-u", "--no-recurse-submodules", old, new)
+                    git_on_index(checkout, env, "read-tree", "-m", "-u", "--no-recurse-submodules", old, new)
             commit()
     except Error:
         recover(repository)
@@ -194,9 +194,13 @@ def _put_back(repository: Repository, step: _Move, checkout: Path, env: dict[str
     committed = trees.changes(repository, step.old, git.head(checkout) or step.old)
     touched = trees.changes(repository, step.old, step.new)
     touched = {path: change for path, change in touched.items() if path not in committed}
-    others = set(_git(checkout, env, "diff-index", "--cached", "-z", "--name-only", step.new, "--").fields)
+    others = set(
+        git_on_index(checkout, env, "diff-index", "--cached", "-z", "--name-only", step.new, "--").fields
+    )
     staged = {path: change.old for path, change in touched.items() if path not in others}
-    _git(checkout, env, "update-index", "-z", "--index-info", input=trees.index_info(staged, step.old))
+    git_on_index(
+        checkout, env, "update-index", "-z", "--index-info", input=trees.index_info(staged, step.old)
+    )
     for path, change in touched.items():
         if change.new and _was_written(repository, checkout, path, change):
             os.unlink(checkout / path)
@@ -225,7 +229,3 @@ def _was_written(repository: Repository, checkout: Path, path: str, change: tree
         return False
     written = git.run(checkout, "cat-file", "--filters", f"--path={path}", change.new.id, ok=(0, 128)).data
     return written.startswith(file.read_bytes())
-
-
-def _git(checkout: Path, env: dict[str, str], *words: str, input: bytes = b"") -> git.Output:
-    return git.run(checkout, *words, input=input, env=env, config=NO_HOOKS, seconds=LONG_SECONDS)

@@ -82,6 +82,13 @@ def index_of(checkout: Path) -> Path:
     return (git.git_folder(checkout) or checkout / ".git") / "index"
 
 
+def git_on_index(
+    checkout: Path, env: Mapping[str, str], *words: str, input: bytes = b"", ok: tuple[int, ...] = (0,)
+) -> git.Output:
+    """Runs git in the user's checkout, without their hooks. `env` names a copy of its index."""
+    return git.run(checkout, *words, input=input, ok=ok, env=env, config=NO_HOOKS, seconds=LONG_SECONDS)
+
+
 def check_way(repository: Repository, branch: str, old: str, new: str) -> None:
     """Raises MustWait if the branch could not move from the commit `old` to the tree `new` now."""
     if checkout := checkout_of(repository, branch):
@@ -103,7 +110,7 @@ def check_files(repository: Repository, checkout: Path, old: str, new: str, env:
         raise MustWait(f"Your uncommitted changes are in the way: {some_of(files)}", files)
     try:
         # Git knows of more cases, such as an edit to a file that is marked as unchanged.
-        _git(checkout, env, "read-tree", "--dry-run", "-m", "-u", "--no-recurse-submodules", old, new)
+        git_on_index(checkout, env, "read-tree", "--dry-run", "-m", "-u", "--no-recurse-submodules", old, new)
     except git.GitFailed as error:
         named = [path for path in touched if f"'{path}'" in str(error)]
         raise MustWait(f"Your checkout is in the way: {error}", named) from error
@@ -119,10 +126,10 @@ def edited_by_user(repository: Repository, branch: str, commit: str) -> set[str]
 
 def _edited(checkout: Path, commit: str, env: Mapping[str, str]) -> set[str]:
     names = ("-z", "--name-only", "--no-renames", "--ignore-submodules=dirty")
-    with meanwhile(_git, checkout, env, "diff-index", "--cached", *names, commit, "--") as staged:
+    with meanwhile(git_on_index, checkout, env, "diff-index", "--cached", *names, commit, "--") as staged:
         # Status 1 means that some file differs from the index.
-        differs = _git(checkout, env, "update-index", "--unmerged", "--refresh", ok=(0, 1)).status
-        unstaged = _git(checkout, env, "diff-files", *names).fields if differs else []
+        differs = git_on_index(checkout, env, "update-index", "--unmerged", "--refresh", ok=(0, 1)).status
+        unstaged = git_on_index(checkout, env, "diff-files", *names).fields if differs else []
     return {*staged.result().fields, *unstaged}
 
 
@@ -157,7 +164,3 @@ def _files_below(checkout: Path, path: str) -> Iterator[str]:
 
 def _is_same(one: Path, other: Path) -> bool:
     return os.path.lexists(other) and os.path.samestat(os.lstat(one), os.lstat(other))
-
-
-def _git(checkout: Path, env: Mapping[str, str], *words: str, ok: tuple[int, ...] = (0,)) -> git.Output:
-    return git.run(checkout, *words, ok=ok, env=env, config=NO_HOOKS, seconds=LONG_SECONDS)

@@ -92,10 +92,8 @@ class GitWorkplace(Workplace):
             self.folder.mkdir(parents=True, exist_ok=True)
         if not settings.setup:
             return
-        before, log = (
-            reading.read(self._worktree, self.result.base),
-            logs.log_path(self.pool.ledger.logs, self.run),
-        )
+        before = reading.read(self._worktree, self.result.base)
+        log = logs.log_path(self.pool.ledger.logs, self.run)
         seconds = settings.setup_timeout_minutes * 60
         done = run_command(config, settings.setup, seconds, self.folder, self.environment, log, stop)
         with self.pool.repository.locked():

@@ -45,7 +45,10 @@ def serve(ledger: Ledger, lists: "TaskLists", *, here: bool, then: Callable[[], 
 def work_off(
     ledger: Ledger, lists: "TaskLists", repository: str, then: Callable[[], None], *, linger: bool
 ) -> None:
-    """The caller holds the lease. `then` is called after each result. To linger is to stay while any waits."""
+    """The caller holds the lease. To linger is to stay while any result waits.
+
+    `then` is called after each result, unless the workspace has a graph run's driver.
+    """
     tried: dict[str, tuple[list[Stamp | None], float]] = {}
     deadline = time.monotonic() + _LINGER_SECONDS
     while os.path.exists(ledger.database.path) and time.monotonic() < deadline:

@@ -102,10 +102,11 @@ class GraphRun(Stored):
     def unfinished(self) -> set[str]:
         return {entry.key for entry in self.entries if entry.state != "landed"}
 
-    def in_hand(self, task_id: str) -> EntryState | None:
-        """The task's state, if this graph run is still working on it or has yet to start it."""
-        state = next((each.state for each in self.entries if each.task_id == task_id), None)
-        return state if self.driven and state in ("pending", *BUSY) else None
+    @property
+    def in_hand(self) -> dict[str | None, EntryState]:
+        """The states of the tasks that it is still working on, or has yet to start, by their ids."""
+        entries = self.entries if self.driven else ()
+        return {each.task_id: each.state for each in entries if each.state in ("pending", *BUSY)}
 
     @property
     def landed(self) -> int:

@@ -166,7 +166,7 @@ def test_git_killed_halfway_through_the_files_is_repaired_and_later_edits_stay(s
 
     shop.landing.accept(task)
     with monkeypatch.context() as patched:
-        patched.setattr(branches, "_git", half_written)
+        patched.setattr(branches, "git_on_index", half_written)
         assert killed_at(-1, shop, shop.serve)
     shop.shell(afterwards)
     branches.recover(Repository.around(shop.path))
