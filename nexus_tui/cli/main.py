@@ -9,13 +9,15 @@ from importlib import import_module
 
 from nexus_tui import __version__
 from nexus_tui.cli.output import fail
-from nexus_tui.cli.run_options import add_graph_commands
+from nexus_tui.cli.run.options import add_graph_commands
 from nexus_tui.core.base.crashes import log_crash
 from nexus_tui.core.base.errors import Error
 from nexus_tui.core.base.tabs import TAB_NAMES
 from nexus_tui.tools.profiles import GROUPS, PROFILES
 
 AGENTS = ("claude", "codex", "gemini", "opencode")
+# The handlers that are not in `commands/`.
+_HANDLERS = {"hook": "hook", "openspec": "openspec.command", "report": "run.report", "run": "run.command"}
 
 
 def _root_option(dest: str, completer: object) -> argparse.ArgumentParser:
@@ -170,8 +172,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         args.rest, args.json = rest, "--json" in rest
     elif rest:
         parser.error(f"unrecognized arguments: {' '.join(rest)}")
+    module = _HANDLERS.get(args.handler, f"commands.{args.handler}")
     try:
-        status: int = import_module(f"nexus_tui.cli.{args.handler}").run(args)
+        status: int = import_module(f"nexus_tui.cli.{module}").run(args)
         sys.stdout.flush()
     except Error as error:
         return fail(str(error), as_json=args.json)

@@ -32,8 +32,8 @@ _ASKING_POLL_SECONDS = 2.0
 _IMPORTED_LATE = (
     "tomllib",
     "nexus_tui.core.follow_up",
-    "nexus_tui.core.linked_tasks",
-    "nexus_tui.core.task_lists",
+    "nexus_tui.core.sources.linked_tasks",
+    "nexus_tui.core.sources.task_lists",
     "nexus_tui.core.work.landing.queue",
 )
 

@@ -10,15 +10,15 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from nexus_tui.core.archived_changes import outlived
 from nexus_tui.core.base.errors import Error
+from nexus_tui.core.sources.archived_changes import outlived
 from nexus_tui.core.work.service import Work
 from nexus_tui.core.work.store.models import Task
 from nexus_tui.core.work.store.transaction import Transaction, Where
 from nexus_tui.core.work.tasks import lifecycle, queries
 
 if TYPE_CHECKING:
-    from nexus_tui.core.linked_tasks import LinkedTasks
+    from nexus_tui.core.sources.linked_tasks import LinkedTasks
 
 # Unlike LIKE, a range can use the index.
 _LINKED_TO_A_CHANGE = Where("phase IN ('active', 'review') AND origin BETWEEN 'change' AND 'change~'")

@@ -19,30 +19,30 @@ from nexus_tui.core.base.disk.writes import make_folder
 from nexus_tui.core.base.errors import Conflict, Error, InvalidInput, NotFound, ReadOnly
 from nexus_tui.core.base.home import Home, starting_folder, worktree_in_use
 from nexus_tui.core.base.written import Edit, Final, Written, combine
-from nexus_tui.core.drafts import Drafts
 from nexus_tui.core.nexus.artifacts import Artifacts
 from nexus_tui.core.nexus.edits import CycleEdit, EntryEdit
 from nexus_tui.core.nexus.paths import Paths, find_root
 from nexus_tui.core.nexus.store import Store
 from nexus_tui.core.nexus.undo import undo
+from nexus_tui.core.user.drafts import Drafts
 from nexus_tui.core.work.store import logs
 from nexus_tui.core.work.store.edits import ResultEdit, RowsEdit
 
 if TYPE_CHECKING:
-    from nexus_tui.core.comments import Comments
     from nexus_tui.core.follow_up import FollowUp
     from nexus_tui.core.graphs.service import Graphs
-    from nexus_tui.core.journal import Journal, Step
-    from nexus_tui.core.linked_tasks import LinkedTasks
+    from nexus_tui.core.live.observer import Observer
+    from nexus_tui.core.needs.notifier import Notifier
     from nexus_tui.core.nexus.cycles import Cycles
     from nexus_tui.core.nexus.history import History
     from nexus_tui.core.nexus.plans import Plans
     from nexus_tui.core.nexus.repair.repairs import Repair
     from nexus_tui.core.nexus.tasks import Tasks
-    from nexus_tui.core.notifier import Notifier
-    from nexus_tui.core.observer import Observer
     from nexus_tui.core.openspec.service import Changes
     from nexus_tui.core.sessions.service import Sessions
+    from nexus_tui.core.sources.linked_tasks import LinkedTasks
+    from nexus_tui.core.user.comments import Comments
+    from nexus_tui.core.user.journal import Journal, Step
     from nexus_tui.core.work.service import Work
     from nexus_tui.core.work.store.models import Task
     from nexus_tui.core.work.store.results import Result
@@ -113,7 +113,7 @@ class Workspace:
 
     @cached_property
     def work(self) -> "Work":
-        from nexus_tui.core.task_lists import OpenSpecTaskLists
+        from nexus_tui.core.sources.task_lists import OpenSpecTaskLists
         from nexus_tui.core.work.ledger import Ledger
         from nexus_tui.core.work.service import Work
 
@@ -124,7 +124,7 @@ class Workspace:
 
     @cached_property
     def linked_tasks(self) -> "LinkedTasks":
-        from nexus_tui.core.linked_tasks import LinkedTasks
+        from nexus_tui.core.sources.linked_tasks import LinkedTasks
 
         # An original is always in the user's own checkout, even for a dashboard that was opened in a worktree.
         start = self.root if git.pooled(self.start) else self.start
@@ -146,7 +146,7 @@ class Workspace:
 
     @cached_property
     def notifier(self) -> "Notifier":
-        from nexus_tui.core.notifier import Notifier
+        from nexus_tui.core.needs.notifier import Notifier
 
         # It works in a thread, so it has an observer of its own.
         return Notifier(
@@ -215,7 +215,7 @@ class Workspace:
         return self._new_observer()
 
     def _new_observer(self) -> "Observer":
-        from nexus_tui.core.observer import Observer
+        from nexus_tui.core.live.observer import Observer
 
         return Observer(self._store, self.start, self._config_file, self.home, self.clock)
 
@@ -224,7 +224,7 @@ class Workspace:
         return Drafts(self.home.folder_for(self.root) / "drafts")
 
     def comments(self, topic: str) -> "Comments":
-        from nexus_tui.core.comments import Comments
+        from nexus_tui.core.user.comments import Comments
 
         return Comments(self.home.folder_for(self.root) / "comments", topic)
 
@@ -233,7 +233,7 @@ class Workspace:
 
     def send_back(self, task_id: str, remark: str) -> "Written[Commanded]":
         """The agent gets the remark, and every comment on the task's diff that has not been sent yet."""
-        from nexus_tui.core.comments import as_note
+        from nexus_tui.core.user.comments import as_note
 
         result = self.work.landing.state(task_id).result
         comments = self.comments_on(result) if result else None
@@ -246,7 +246,7 @@ class Workspace:
 
     @cached_property
     def journal(self) -> "Journal":
-        from nexus_tui.core.journal import Journal
+        from nexus_tui.core.user.journal import Journal
 
         return Journal(self.home.folder_for(self.root) / "undo")
 
@@ -306,7 +306,7 @@ class Workspace:
             raise refused[0][1]
         else:
             self.journal.shorten(step, combine([edit for edit, _ in reversed(refused)]))
-            from nexus_tui.core.journal import PartlyUndone
+            from nexus_tui.core.user.journal import PartlyUndone
 
             raise PartlyUndone(len(edits) - len(refused), len(edits), refused[0][1])
 

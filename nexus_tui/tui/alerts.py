@@ -5,8 +5,8 @@ import time
 from collections.abc import Callable
 
 from nexus_tui.core.base.text import one_line
-from nexus_tui.core.inbox import Newness
-from nexus_tui.core.needs import Need
+from nexus_tui.core.needs.inbox import Newness
+from nexus_tui.core.needs.kinds import Need
 from nexus_tui.tui.present.scene import Scene
 
 KEEP_TITLE, RESTORE_TITLE = "\x1b[22;2t", "\x1b[23;2t"

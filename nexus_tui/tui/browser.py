@@ -7,7 +7,7 @@ from nexus_tui.tui.inputs import split_query
 from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.subjects.base import Subject
 from nexus_tui.tui.subjects.other_workspaces import OtherWorkspaceRow
-from nexus_tui.tui.views.base import View
+from nexus_tui.tui.views.list.base import View
 from nexus_tui.tui.views.tabs import Navigator
 from nexus_tui.tui.widgets.panes import Panes, list_room, list_width
 from nexus_tui.tui.workspace_selection import WorkspaceSelection

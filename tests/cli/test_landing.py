@@ -7,7 +7,7 @@ import time
 import pytest
 
 from nexus_tui.cli.main import main
-from nexus_tui.core.doctor import diagnose
+from nexus_tui.core.needs.doctor import diagnose
 from nexus_tui.core.work.live import disk_use
 from nexus_tui.core.work.runner import landings, runner
 from tests.support.landing import CART, Shop, edit

@@ -4,9 +4,9 @@ import time
 
 import pytest
 
-from nexus_tui.core import attention
-from nexus_tui.core import change_briefs as briefs
 from nexus_tui.core.base.errors import Conflict
+from nexus_tui.core.needs import attention
+from nexus_tui.core.sources import change_briefs as briefs
 from nexus_tui.core.work.store.models import Executor
 from nexus_tui.core.work.tasks.requests import Start
 from tests.support.project import task

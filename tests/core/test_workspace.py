@@ -2,7 +2,7 @@ import pytest
 
 from nexus_tui.core.base import git
 from nexus_tui.core.base.errors import InvalidInput, WriteFailed
-from nexus_tui.core.drafts import Draft
+from nexus_tui.core.user.drafts import Draft
 from nexus_tui.core.workspace import Workspace
 
 

@@ -3,7 +3,7 @@ import time
 
 import pytest
 
-from nexus_tui.core.doctor import diagnose
+from nexus_tui.core.needs.doctor import diagnose
 from nexus_tui.core.workspace import Workspace
 from nexus_tui.demo.agent import Agent
 from nexus_tui.demo.project import build

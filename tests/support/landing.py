@@ -3,7 +3,7 @@
 import json
 from dataclasses import replace
 
-from nexus_tui.core.linked_tasks import start_linked
+from nexus_tui.core.sources.linked_tasks import start_linked
 from nexus_tui.core.work.runner import landings, runner
 from nexus_tui.core.work.runner.supervisor import supervise
 from nexus_tui.core.work.store.models import Executor

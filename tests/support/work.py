@@ -8,7 +8,7 @@ from unittest import mock
 
 import psutil
 
-from nexus_tui.core.linked_tasks import start_linked
+from nexus_tui.core.sources.linked_tasks import start_linked
 from nexus_tui.core.work.runner import reports
 from nexus_tui.core.work.runner.supervisor import supervise
 from nexus_tui.core.work.tasks import requests

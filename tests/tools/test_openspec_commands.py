@@ -3,8 +3,8 @@ import sys
 
 import pytest
 
-from nexus_tui.cli.openspec import build_parser
-from nexus_tui.cli.openspec_text import _RENDERERS
+from nexus_tui.cli.openspec.command import build_parser
+from nexus_tui.cli.openspec.text import _RENDERERS
 from nexus_tui.tools.openspec.commands import commands
 from nexus_tui.tools.table import ToolTable
 from tests.support.openspec import change, fill

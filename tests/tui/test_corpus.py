@@ -7,7 +7,7 @@ from nexus_tui.tui.present.pages import Layout
 from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.subjects.tasks import TaskSubject
 from nexus_tui.tui.views.history import CycleView
-from nexus_tui.tui.views.rows import Sheet
+from nexus_tui.tui.views.list.rows import Sheet
 from tests.support import corpus
 from tests.support.dashboard import dashboard
 from tests.support.project import HISTORY

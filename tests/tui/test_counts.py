@@ -3,13 +3,13 @@
 import json
 import time
 
-from nexus_tui.core import attention
+from nexus_tui.core.needs import attention
 from nexus_tui.core.work.store import logs
 from nexus_tui.tui.present.bars import title_line
 from nexus_tui.tui.present.lines import plain
 from nexus_tui.tui.present.scene import Scene
-from nexus_tui.tui.views.now import NowView
-from nexus_tui.tui.views.rows import Sheet
+from nexus_tui.tui.views.list.rows import Sheet
+from nexus_tui.tui.views.now.view import NowView
 from tests.support.dashboard import dashboard
 from tests.support.project import TASKS, task
 from tests.support.work import eventually, start_linked_run

@@ -6,8 +6,8 @@ from nexus_tui.tui.present import pages
 from nexus_tui.tui.present.lines import Para, line, plain
 from nexus_tui.tui.present.pages import Layout
 from nexus_tui.tui.present.scene import Scene
-from nexus_tui.tui.views.now import NowView
-from nexus_tui.tui.views.rows import Sheet
+from nexus_tui.tui.views.list.rows import Sheet
+from nexus_tui.tui.views.now.view import NowView
 from nexus_tui.tui.views.tasks import TasksView
 from tests.support.dashboard import dashboard
 from tests.support.project import task

@@ -6,7 +6,7 @@ import sys
 import psutil
 import pytest
 
-from nexus_tui.core.inbox import Newness, gather
+from nexus_tui.core.needs.inbox import Newness, gather
 from tests.stress import stress
 from tests.support.project import issue, plan
 from tests.support.terminal import NEXUS_TUI, Terminal

@@ -5,13 +5,13 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import TYPE_CHECKING
 
-from nexus_tui.core import change_briefs as briefs
-from nexus_tui.core import links
 from nexus_tui.core.base.errors import Error, InvalidInput, NotFound, Refusal
-from nexus_tui.core.linked_tasks import LinkedTasks, Source, is_unlanded, linked_task
 from nexus_tui.core.nexus import models as nexus
 from nexus_tui.core.openspec.parse.sections import sections_of
 from nexus_tui.core.openspec.parse.tasks import Checkbox
+from nexus_tui.core.sources import change_briefs as briefs
+from nexus_tui.core.sources import links
+from nexus_tui.core.sources.linked_tasks import LinkedTasks, Source, is_unlanded, linked_task
 from nexus_tui.core.work.store.models import Run, Task
 from nexus_tui.core.work.store.transaction import Transaction, Where
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from nexus_tui.core.base.errors import BadFile
 from nexus_tui.core.graphs import step
 from nexus_tui.core.graphs.candidates import Candidates
-from nexus_tui.core.linked_tasks import LinkedTasks
+from nexus_tui.core.sources.linked_tasks import LinkedTasks
 from nexus_tui.core.work.ledger import PASSING
 from nexus_tui.core.work.runner import launcher, runner
 from nexus_tui.core.work.store.graphs import GraphRun

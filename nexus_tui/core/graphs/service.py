@@ -14,7 +14,7 @@ from nexus_tui.core.graphs.plan import (
     with_options,
 )
 from nexus_tui.core.graphs.report import Report, make_report
-from nexus_tui.core.linked_tasks import LinkedTasks
+from nexus_tui.core.sources.linked_tasks import LinkedTasks
 from nexus_tui.core.work.runner.runner import is_orphaned
 from nexus_tui.core.work.store.graphs import GraphRun, current_graph, open_graphs
 from nexus_tui.core.work.store.leases import Lease

@@ -13,7 +13,7 @@ from nexus_tui.core.base.errors import BadFile, Conflict, Error
 from nexus_tui.core.graphs import progress
 from nexus_tui.core.graphs.candidates import Candidate, Candidates
 from nexus_tui.core.graphs.scheduler import Decision, Job, decide
-from nexus_tui.core.linked_tasks import start_linked
+from nexus_tui.core.sources.linked_tasks import start_linked
 from nexus_tui.core.work.store.graphs import Entry, GraphRun, open_graphs
 from nexus_tui.core.work.store.models import Executor, Run, Task
 from nexus_tui.core.work.store.transaction import Transaction

@@ -13,8 +13,8 @@ from nexus_tui.tui.subjects.other_workspaces import OtherWorkspaceRow, Workspace
 from nexus_tui.tui.subjects.specs import ArchivedSubject
 from nexus_tui.tui.ui import Ui
 from nexus_tui.tui.views import index
+from nexus_tui.tui.views.runs.work import DurableTaskView
 from nexus_tui.tui.views.settings import SettingsView
-from nexus_tui.tui.views.work import DurableTaskView
 
 
 @handles(*general.TO_TAB.values())

@@ -22,7 +22,7 @@ from nexus_tui.tui.subjects.other_workspaces import OtherWorkspaceRow
 from nexus_tui.tui.subjects.things import subject_for
 from nexus_tui.tui.ui import Ui
 from nexus_tui.tui.views import index
-from nexus_tui.tui.views.rows import Many, Part, Parts, Row, group
+from nexus_tui.tui.views.list.rows import Many, Part, Parts, Row, group
 
 _KEY_COLUMN = 14
 

@@ -22,7 +22,7 @@ from nexus_tui.tui.present.pages import Page, text
 from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.subjects.setup import AgentSetup, CheckSetup, JudgeSetup, SetupSubject
 from nexus_tui.tui.ui import Ui
-from nexus_tui.tui.views.rows import Row, advice_rows
+from nexus_tui.tui.views.list.rows import Row, advice_rows
 
 _Saved = Callable[[str], Awaitable[object]]
 """What follows once an agent is saved. It gets the agent's name."""

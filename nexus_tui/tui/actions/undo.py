@@ -3,7 +3,7 @@
 import asyncio
 
 from nexus_tui.core.base.errors import Conflict
-from nexus_tui.core.journal import PartlyUndone, Step
+from nexus_tui.core.user.journal import PartlyUndone, Step
 from nexus_tui.core.work.store.errors import OnlyRevert
 from nexus_tui.tui.commands.areas.general import UNDO
 from nexus_tui.tui.commands.handlers import handles

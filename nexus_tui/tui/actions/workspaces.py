@@ -11,7 +11,7 @@ from nexus_tui.tui.present.lines import dim, line
 from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.subjects.other_workspaces import WorkspaceSubject
 from nexus_tui.tui.ui import Ui
-from nexus_tui.tui.views.rows import Row
+from nexus_tui.tui.views.list.rows import Row
 
 
 @handles(WORKSPACES)

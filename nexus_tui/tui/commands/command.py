@@ -7,8 +7,8 @@ from typing import Any, Generic
 
 from typing_extensions import TypeVar
 
-from nexus_tui.core.needs import Kind
-from nexus_tui.core.snapshot import Snapshot
+from nexus_tui.core.live.snapshot import Snapshot
+from nexus_tui.core.needs.kinds import Kind
 from nexus_tui.tui.commands.rules import Item, RowRule, Rule, S_co
 
 T = TypeVar("T")

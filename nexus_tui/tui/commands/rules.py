@@ -13,14 +13,14 @@ from weakref import WeakKeyDictionary
 from typing_extensions import TypeVar
 
 from nexus_tui.core.base.tabs import TAB_NAMES, TabName
-from nexus_tui.core.needs import Kind, Need
+from nexus_tui.core.needs.kinds import Kind, Need
 from nexus_tui.tui.present.lines import plain
 from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.subjects.base import Subject
 from nexus_tui.tui.subjects.other_workspaces import OtherWorkspaceRow, WorkspaceSubject
 from nexus_tui.tui.subjects.things import subject_for
-from nexus_tui.tui.views.base import View
-from nexus_tui.tui.views.rows import Row
+from nexus_tui.tui.views.list.base import View
+from nexus_tui.tui.views.list.rows import Row
 
 S_co = TypeVar("S_co", covariant=True, default=Subject | None)
 S = TypeVar("S", bound=Subject)

@@ -6,7 +6,7 @@ from nexus_tui.tui.commands.areas.general import QUIT
 from nexus_tui.tui.commands.table import COMMANDS
 from nexus_tui.tui.inputs import Input
 from nexus_tui.tui.present.keys import Keys
-from nexus_tui.tui.views.rows import Row
+from nexus_tui.tui.views.list.rows import Row
 
 REACTION_SECONDS = 0.3
 _GONE_SECONDS = 2.0

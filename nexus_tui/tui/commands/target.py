@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Generic
 
-from nexus_tui.core.needs import Need
+from nexus_tui.core.needs.kinds import Need
 from nexus_tui.core.workspace import Workspace
 from nexus_tui.tui.commands.command import Command
 from nexus_tui.tui.commands.rules import Item, S_co

@@ -11,8 +11,8 @@ from nexus_tui.tui.dialogs.base import CANCEL_KEYS, Dialog
 from nexus_tui.tui.inputs import Input
 from nexus_tui.tui.present.lines import Span, dim, line, rule
 from nexus_tui.tui.present.scene import Scene
-from nexus_tui.tui.views.cursor import Cursor
-from nexus_tui.tui.views.rows import Parts
+from nexus_tui.tui.views.list.cursor import Cursor
+from nexus_tui.tui.views.list.rows import Parts
 from nexus_tui.tui.widgets.canvas import Canvas
 from nexus_tui.tui.widgets.row_list import RowList
 

@@ -11,7 +11,7 @@ from textual.widgets import TextArea
 
 from nexus_tui.core.base.errors import Conflict, Error
 from nexus_tui.core.base.text import clean
-from nexus_tui.core.drafts import Draft
+from nexus_tui.core.user.drafts import Draft
 from nexus_tui.tui.commands.target import Target
 from nexus_tui.tui.dialogs.base import CANCEL_KEYS, Dialog
 from nexus_tui.tui.editor import edit_text

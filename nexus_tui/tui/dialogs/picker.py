@@ -16,9 +16,9 @@ from nexus_tui.tui.present.lines import Span, line, rule
 from nexus_tui.tui.present.pages import Page
 from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.subjects.base import Subject, subject_class
-from nexus_tui.tui.views.cursor import Cursor
-from nexus_tui.tui.views.rows import Parts, hint, keep_matching
-from nexus_tui.tui.views.search import first_matches
+from nexus_tui.tui.views.list.cursor import Cursor
+from nexus_tui.tui.views.list.rows import Parts, hint, keep_matching
+from nexus_tui.tui.views.list.search import first_matches
 from nexus_tui.tui.widgets.canvas import Canvas
 from nexus_tui.tui.widgets.row_list import RowList
 

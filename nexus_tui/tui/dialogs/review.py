@@ -12,8 +12,8 @@ from nexus_tui.tui.present.bars import Hint
 from nexus_tui.tui.present.lines import Para, width_of
 from nexus_tui.tui.present.pages import Page
 from nexus_tui.tui.present.scene import Scene
-from nexus_tui.tui.views.cursor import Cursor
-from nexus_tui.tui.views.rows import Parts
+from nexus_tui.tui.views.list.cursor import Cursor
+from nexus_tui.tui.views.list.rows import Parts
 from nexus_tui.tui.widgets.row_list import RowList
 
 _ROW_MARGINS = 4

@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 from rich.cells import cell_len
 
-from nexus_tui.core import attention
 from nexus_tui.core.base.tabs import TabName
 from nexus_tui.core.base.text import count
 from nexus_tui.core.base.written import Final
-from nexus_tui.core.journal import Step
+from nexus_tui.core.needs import attention
+from nexus_tui.core.user.journal import Step
 from nexus_tui.tui.present.lines import Line, Para, Span, dim, line, spread, width_of, wrap
 from nexus_tui.tui.present.scene import Scene
 

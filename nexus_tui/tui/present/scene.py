@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from nexus_tui.core import attention, doctor, inbox
 from nexus_tui.core.base import clock
 from nexus_tui.core.base.diagnostics import Diagnostic
-from nexus_tui.core.drafts import Draft
-from nexus_tui.core.needs import Need
-from nexus_tui.core.snapshot import Snapshot
+from nexus_tui.core.live.snapshot import Snapshot
+from nexus_tui.core.needs import attention, doctor, inbox
+from nexus_tui.core.needs.kinds import Need
+from nexus_tui.core.user.drafts import Draft
 from nexus_tui.tui.present.keys import NO_KEYS, Keys
 
 

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from nexus_tui.core import links
-from nexus_tui.core.links import Place
 from nexus_tui.core.openspec.live.models import Change, Document
 from nexus_tui.core.openspec.parse.sections import Section
+from nexus_tui.core.sources import links
+from nexus_tui.core.sources.links import Place
 from nexus_tui.core.work.live.state import TaskNode
 from nexus_tui.tui.present.lines import Para, Span, dim, line
 from nexus_tui.tui.present.pages import Page, field, text

@@ -4,11 +4,11 @@ from collections.abc import Hashable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from nexus_tui.core import links
 from nexus_tui.core.base.graph import Graph
 from nexus_tui.core.base.text import count
-from nexus_tui.core.links import Place
 from nexus_tui.core.openspec.live.models import Change, Listed, Spec
+from nexus_tui.core.sources import links
+from nexus_tui.core.sources.links import Place
 from nexus_tui.core.work.live.state import TaskNode
 from nexus_tui.tui.present.lines import Line, Para, Span, dim, line
 from nexus_tui.tui.present.pages import Page, field, text

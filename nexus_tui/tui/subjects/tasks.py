@@ -3,11 +3,11 @@
 from collections.abc import Hashable, Iterator
 from dataclasses import replace
 
-from nexus_tui.core import links
-from nexus_tui.core.attention import linked_task, quiet_since
 from nexus_tui.core.base.clock import from_iso
-from nexus_tui.core.links import Place
+from nexus_tui.core.needs.attention import linked_task, quiet_since
 from nexus_tui.core.nexus.models import Cycle, Result, Task
+from nexus_tui.core.sources import links
+from nexus_tui.core.sources.links import Place
 from nexus_tui.core.work.live.state import TaskNode
 from nexus_tui.tui.present import results
 from nexus_tui.tui.present.lines import Para, Span, dim

@@ -4,9 +4,9 @@ from collections.abc import Hashable, Iterator
 from os.path import basename
 from typing import TYPE_CHECKING, ClassVar
 
-from nexus_tui.core import attention
 from nexus_tui.core.base.tabs import TabName
-from nexus_tui.core.needs import Kind
+from nexus_tui.core.needs import attention
+from nexus_tui.core.needs.kinds import Kind
 from nexus_tui.core.work.live.state import TaskNode
 from nexus_tui.core.work.tasks.status import Attempt
 from nexus_tui.tui.present import receipts, results

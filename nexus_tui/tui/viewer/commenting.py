@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Callable
 from dataclasses import replace
 
-from nexus_tui.core.comments import Comment, Comments
+from nexus_tui.core.user.comments import Comment, Comments
 from nexus_tui.tui.dialogs.form import Field, FormSpec
 from nexus_tui.tui.present.lines import Para, Span, dim, line
 from nexus_tui.tui.present.pages import Page

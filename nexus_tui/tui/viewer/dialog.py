@@ -11,7 +11,7 @@ from textual import events
 from textual.app import ComposeResult
 
 from nexus_tui.core.base.errors import Error, ReadOnly
-from nexus_tui.core.comments import Comment
+from nexus_tui.core.user.comments import Comment
 from nexus_tui.tui.commands.target import Target
 from nexus_tui.tui.dialogs.base import CANCEL_KEYS, Dialog
 from nexus_tui.tui.inputs import Input, edit_query, split_query

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from nexus_tui.core.base.patches import DiffFile, Lines, Side
 from nexus_tui.core.base.text import count
-from nexus_tui.core.comments import Comment
+from nexus_tui.core.user.comments import Comment
 from nexus_tui.tui.present.lines import Line, Para, Span, crop, dim, line, rule, width_of, wrap
 from nexus_tui.tui.present.results import STATUS_MARKS, counts_line, short_path
 from nexus_tui.tui.viewer.code import Code, indent_of

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from nexus_tui.core.base.errors import Error
 from nexus_tui.core.base.text import clean, count
-from nexus_tui.core.comments import as_note
+from nexus_tui.core.user.comments import as_note
 from nexus_tui.tui.dialogs.form import Form
 from nexus_tui.tui.dialogs.picker import Choice, Picker
 from nexus_tui.tui.editor import edit_file
@@ -19,7 +19,7 @@ from nexus_tui.tui.viewer.commenting import blank_comment, comment_form
 from nexus_tui.tui.viewer.file_rows import HEADING
 from nexus_tui.tui.viewer.frame import file_entry
 from nexus_tui.tui.viewer.sheet import Sheet
-from nexus_tui.tui.views.rows import Many, Row
+from nexus_tui.tui.views.list.rows import Many, Row
 
 if TYPE_CHECKING:
     from nexus_tui.tui.viewer.dialog import Viewer

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from nexus_tui.core.base.patches import Diff, DiffFile
-from nexus_tui.core.comments import Comments
+from nexus_tui.core.user.comments import Comments
 from nexus_tui.tui.present.scene import Scene
 
 

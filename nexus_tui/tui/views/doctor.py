@@ -9,8 +9,8 @@ from nexus_tui.tui.present.lines import dim, line
 from nexus_tui.tui.present.pages import Page, bullets, field
 from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.subjects.base import SEVERITY_MARKS, FindingSubject, StaticPage, Subject
-from nexus_tui.tui.views.base import View, finding_row
-from nexus_tui.tui.views.rows import Many, Part, Parts, Row, group, hint
+from nexus_tui.tui.views.list.base import View, finding_row
+from nexus_tui.tui.views.list.rows import Many, Part, Parts, Row, group, hint
 
 _TITLES = {"error": "ERRORS", "warning": "WARNINGS", "info": "NOTES"}
 _MOST_ALIKE, _LISTED = 5, 40

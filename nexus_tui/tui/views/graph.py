@@ -18,8 +18,8 @@ from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.subjects.base import StaticPage
 from nexus_tui.tui.subjects.graph import NodeSubject, name_of, short_id
 from nexus_tui.tui.subjects.work import Runnable
-from nexus_tui.tui.views.base import View
-from nexus_tui.tui.views.rows import Many, Part, Row
+from nexus_tui.tui.views.list.base import View
+from nexus_tui.tui.views.list.rows import Many, Part, Row
 
 _LISTED = 200
 

@@ -10,11 +10,11 @@ from nexus_tui.tui.subjects.base import Subject
 from nexus_tui.tui.subjects.plans import CycleSubject
 from nexus_tui.tui.subjects.specs import ArchivedSubject
 from nexus_tui.tui.subjects.tasks import TaskSubject
-from nexus_tui.tui.views.archived_rows import archived_changes, archived_rows, matching
-from nexus_tui.tui.views.base import View, trouble
 from nexus_tui.tui.views.graph import GraphView
+from nexus_tui.tui.views.list.base import View, trouble
+from nexus_tui.tui.views.list.rows import Many, Parts, Row, group, heading, hint, keep_matching
 from nexus_tui.tui.views.plan import issue_rows
-from nexus_tui.tui.views.rows import Many, Parts, Row, group, heading, hint, keep_matching
+from nexus_tui.tui.views.specs.archived_rows import archived_changes, archived_rows, matching
 
 
 class HistoryView(View):
@@ -49,7 +49,7 @@ class HistoryView(View):
 
     def inside(self, subject: Subject, scene: Scene) -> View | None:
         if isinstance(subject, ArchivedSubject):
-            from nexus_tui.tui.views.change import ChangeView
+            from nexus_tui.tui.views.specs.change import ChangeView
 
             return ChangeView(subject.path)
         return CycleView(subject.cycle, subject.words) if isinstance(subject, CycleSubject) else None

@@ -18,8 +18,8 @@ from nexus_tui.tui.subjects.runs import RunSubject
 from nexus_tui.tui.subjects.specs import ChangeSubject, SpecSubject, requirement_subject
 from nexus_tui.tui.subjects.tasks import TaskSubject
 from nexus_tui.tui.subjects.work import subject_of
-from nexus_tui.tui.views.archived_rows import archived_changes
 from nexus_tui.tui.views.plan import artifact_subject
+from nexus_tui.tui.views.specs.archived_rows import archived_changes
 
 
 class Entry(NamedTuple):

@@ -6,8 +6,8 @@ from nexus_tui.tui.present.lines import Span, dim, line
 from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.subjects.base import DraftSubject, FileSubject, Subject
 from nexus_tui.tui.subjects.plans import IssueSubject, PlanSubject, issue_glyph
-from nexus_tui.tui.views.base import View, trouble
-from nexus_tui.tui.views.rows import Parts, Row, group, heading, hint
+from nexus_tui.tui.views.list.base import View, trouble
+from nexus_tui.tui.views.list.rows import Parts, Row, group, heading, hint
 
 
 class PlanView(View):

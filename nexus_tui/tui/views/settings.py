@@ -2,14 +2,14 @@
 
 from nexus_tui.core.base.config.effective import Setting, effective_settings
 from nexus_tui.core.base.config.settings import SECTIONS
-from nexus_tui.core.links import Place
+from nexus_tui.core.sources.links import Place
 from nexus_tui.tui.present.lines import Span, dim, line
 from nexus_tui.tui.present.pages import Page, field, text
 from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.subjects.base import StaticPage
 from nexus_tui.tui.subjects.setup import AgentSetup, CheckSetup, JudgeSetup, SetupSubject
-from nexus_tui.tui.views.base import View, finding_row
-from nexus_tui.tui.views.rows import Parts, Row, group, heading
+from nexus_tui.tui.views.list.base import View, finding_row
+from nexus_tui.tui.views.list.rows import Parts, Row, group, heading
 
 
 class SettingsView(View):

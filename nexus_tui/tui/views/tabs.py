@@ -4,10 +4,10 @@ from importlib import import_module
 from typing import NamedTuple
 
 from nexus_tui.core.base.tabs import TabName
-from nexus_tui.core.observer import Part
-from nexus_tui.core.snapshot import Snapshot
+from nexus_tui.core.live.observer import Part
+from nexus_tui.core.live.snapshot import Snapshot
 from nexus_tui.tui.present.scene import Scene
-from nexus_tui.tui.views.base import View
+from nexus_tui.tui.views.list.base import View
 
 
 class Tab(NamedTuple):
@@ -15,23 +15,27 @@ class Tab(NamedTuple):
     """Its title in a narrow terminal."""
     part: Part
     """What it mainly shows."""
+    module: str
+    """Where its view is, under `views`."""
 
 
 TABS: dict[TabName, Tab] = {
-    "now": Tab("Now", "state"),
-    "plan": Tab("Plan", "state"),
-    "tasks": Tab("Tasks", "state"),
-    "runs": Tab("Runs", "work"),
-    "specs": Tab("Specs", "specs"),
-    "history": Tab("Hist", "history"),
-    "doctor": Tab("Doc", "state"),
-    "projects": Tab("Proj", "work"),
+    "now": Tab("Now", "state", "now.view"),
+    "plan": Tab("Plan", "state", "plan"),
+    "tasks": Tab("Tasks", "state", "tasks"),
+    "runs": Tab("Runs", "work", "runs.view"),
+    "specs": Tab("Specs", "specs", "specs.view"),
+    "history": Tab("Hist", "history", "history"),
+    "doctor": Tab("Doc", "state", "doctor"),
+    "projects": Tab("Proj", "work", "projects.view"),
 }
 
 
 def view_class(tab: TabName) -> type[View]:
     """Imported late: the first paint needs only one of them."""
-    found: type[View] = getattr(import_module(f"nexus_tui.tui.views.{tab}"), f"{tab.capitalize()}View")
+    found: type[View] = getattr(
+        import_module(f"nexus_tui.tui.views.{TABS[tab].module}"), f"{tab.capitalize()}View"
+    )
     return found
 
 

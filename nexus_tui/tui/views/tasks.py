@@ -4,19 +4,19 @@ from collections.abc import Hashable
 from typing import Any
 
 from nexus_tui.core.base.board import TaskBoard
-from nexus_tui.core.links import task_origin
+from nexus_tui.core.live.snapshot import Snapshot
 from nexus_tui.core.nexus.models import Task
-from nexus_tui.core.snapshot import Snapshot
+from nexus_tui.core.sources.links import task_origin
 from nexus_tui.tui.present.results import cycle_price
 from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.subjects.base import Subject
 from nexus_tui.tui.subjects.graph import name_of
 from nexus_tui.tui.subjects.tasks import TaskSubject
 from nexus_tui.tui.subjects.work import DurableTaskSubject
-from nexus_tui.tui.views.base import View, trouble, work_trouble
 from nexus_tui.tui.views.graph import GraphView, draw
-from nexus_tui.tui.views.rows import Parts, heading, hint
-from nexus_tui.tui.views.work import graph_row, work_view
+from nexus_tui.tui.views.list.base import View, trouble, work_trouble
+from nexus_tui.tui.views.list.rows import Parts, heading, hint
+from nexus_tui.tui.views.runs.work import graph_row, work_view
 
 
 class TasksView(GraphView):

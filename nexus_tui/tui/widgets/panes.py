@@ -11,7 +11,7 @@ from nexus_tui.tui.present.lines import Line, Span, width_of
 from nexus_tui.tui.present.pages import Page
 from nexus_tui.tui.reader import Reader
 from nexus_tui.tui.textual_compat import Undecorated
-from nexus_tui.tui.views.cursor import Cursor
+from nexus_tui.tui.views.list.cursor import Cursor
 from nexus_tui.tui.widgets.canvas import Canvas, Chosen
 from nexus_tui.tui.widgets.row_list import RowList
 

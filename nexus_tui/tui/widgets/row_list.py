@@ -3,7 +3,7 @@
 from textual import events
 from textual.message import Message
 
-from nexus_tui.tui.views.cursor import Cursor
+from nexus_tui.tui.views.list.cursor import Cursor
 from nexus_tui.tui.widgets.canvas import Canvas, Chosen
 
 

@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from nexus_tui.core.doctor import diagnose
+from nexus_tui.core.needs.doctor import diagnose
 from tests.support import corpus
 
 

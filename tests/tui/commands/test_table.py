@@ -9,7 +9,7 @@ import pytest
 
 from nexus_tui import tui
 from nexus_tui.core.base.tabs import TAB_NAMES
-from nexus_tui.core.needs import Kind
+from nexus_tui.core.needs.kinds import Kind
 from nexus_tui.tui.commands import areas, table
 from nexus_tui.tui.commands.handlers import handler_for
 from nexus_tui.tui.commands.released import FIRST_COMMANDS

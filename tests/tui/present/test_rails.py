@@ -5,7 +5,7 @@ from nexus_tui.core.base.graph import Graph
 from nexus_tui.tui.present.lines import plain, width_of
 from nexus_tui.tui.present.rails import NODE, lay_rails
 from nexus_tui.tui.present.scene import Scene
-from nexus_tui.tui.views.rows import Sheet
+from nexus_tui.tui.views.list.rows import Sheet
 from nexus_tui.tui.views.tasks import TasksView
 from tests.support.graphs import GRAPHS, reachable
 from tests.support.project import task

@@ -6,7 +6,7 @@ import pytest
 
 from nexus_tui.core.base.git.comparison import Comparison
 from nexus_tui.core.base.patches import Documents
-from nexus_tui.core.comments import Comments, as_note
+from nexus_tui.core.user.comments import Comments, as_note
 from nexus_tui.tui.commands.areas.general import HELP
 from nexus_tui.tui.commands.rules import Item
 from nexus_tui.tui.commands.target import Target

@@ -2,9 +2,9 @@
 
 from functools import partial
 
-from nexus_tui.core.attention import linked_task
 from nexus_tui.core.base.errors import Error
 from nexus_tui.core.base.text import count
+from nexus_tui.core.needs.attention import linked_task
 from nexus_tui.tui.commands.areas.cycles import CLOSE_CYCLE, START_PLAN
 from nexus_tui.tui.commands.handlers import handles
 from nexus_tui.tui.commands.target import Target

@@ -3,7 +3,6 @@
 from collections.abc import Hashable
 from functools import partial
 
-from nexus_tui.core import links
 from nexus_tui.core.base.board import Id
 from nexus_tui.core.base.errors import InvalidInput
 from nexus_tui.core.base.text import clean
@@ -11,6 +10,7 @@ from nexus_tui.core.nexus.dialects import as_id
 from nexus_tui.core.nexus.models import Task, TaskList
 from nexus_tui.core.nexus.revisions import Revision, check_dependency, check_unchanged
 from nexus_tui.core.nexus.tasks import same_task
+from nexus_tui.core.sources import links
 from nexus_tui.tui.actions.batch import Job, Wording, confirm_each
 from nexus_tui.tui.actions.nexus.tasks import needed_task, tasks_so_far
 from nexus_tui.tui.commands.areas.tasks import CHOOSE_NEEDS, EDIT_TASK, REMOVE_TASK
@@ -26,7 +26,7 @@ from nexus_tui.tui.subjects.graph import task_para
 from nexus_tui.tui.subjects.plans import issue_glyph
 from nexus_tui.tui.subjects.tasks import TaskSubject
 from nexus_tui.tui.ui import Ui
-from nexus_tui.tui.views.rows import Parts
+from nexus_tui.tui.views.list.rows import Parts
 from nexus_tui.tui.views.tasks import TasksView
 
 

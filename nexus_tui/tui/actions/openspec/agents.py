@@ -3,11 +3,11 @@
 import asyncio
 from functools import partial
 
-from nexus_tui.core import change_briefs as briefs
 from nexus_tui.core.base.errors import Error
 from nexus_tui.core.base.patches import Documents
-from nexus_tui.core.comments import as_note
 from nexus_tui.core.openspec.live.models import Change
+from nexus_tui.core.sources import change_briefs as briefs
+from nexus_tui.core.user.comments import as_note
 from nexus_tui.tui.actions.openspec.sources import brief_source
 from nexus_tui.tui.actions.work.runs import start_from
 from nexus_tui.tui.commands.areas.changes import COMMENT, VERIFY

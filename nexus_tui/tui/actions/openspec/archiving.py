@@ -24,7 +24,7 @@ from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.present.word_diff import word_diff
 from nexus_tui.tui.subjects.specs import ChangeSubject
 from nexus_tui.tui.ui import Ui
-from nexus_tui.tui.views.change import ChangeView
+from nexus_tui.tui.views.specs.change import ChangeView
 
 _SPECS = "openspec"
 

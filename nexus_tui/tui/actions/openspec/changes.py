@@ -18,7 +18,7 @@ from nexus_tui.tui.subjects.change_parts import ChangeArtifactSubject, CheckboxS
 from nexus_tui.tui.subjects.deltas import DiffSubject
 from nexus_tui.tui.subjects.specs import ChangeSubject, RootSubject, SpecSubject
 from nexus_tui.tui.ui import Ui
-from nexus_tui.tui.views.change import ChangeView
+from nexus_tui.tui.views.specs.change import ChangeView
 
 _SPECS = "openspec"
 

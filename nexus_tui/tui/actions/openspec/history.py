@@ -9,7 +9,7 @@ from nexus_tui.tui.commands.target import Target
 from nexus_tui.tui.subjects.deltas import EditSubject
 from nexus_tui.tui.subjects.specs import RequirementSubject, SpecSubject
 from nexus_tui.tui.ui import Ui
-from nexus_tui.tui.views.timeline import TimelineView
+from nexus_tui.tui.views.specs.timeline import TimelineView
 
 
 @handles(SPEC_HISTORY)

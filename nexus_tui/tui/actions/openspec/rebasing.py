@@ -5,14 +5,14 @@ from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
 
-from nexus_tui.core import change_briefs as briefs
 from nexus_tui.core.base.errors import Error
 from nexus_tui.core.base.text import count
-from nexus_tui.core.drafts import Draft
 from nexus_tui.core.openspec.live.models import Change
 from nexus_tui.core.openspec.parse.markdown import Text
 from nexus_tui.core.openspec.rebase.conflicts import RebaseConflict, Side, with_markers
 from nexus_tui.core.openspec.rebase.rebase import RebasePlan
+from nexus_tui.core.sources import change_briefs as briefs
+from nexus_tui.core.user.drafts import Draft
 from nexus_tui.core.workspace import Workspace
 from nexus_tui.tui.actions.batch import Job, Wording, confirm_each
 from nexus_tui.tui.actions.openspec.sources import brief_source

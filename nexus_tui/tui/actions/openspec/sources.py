@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from functools import partial
 
-from nexus_tui.core import change_briefs as briefs
-from nexus_tui.core.linked_tasks import Source
 from nexus_tui.core.openspec.changes import ChangeFolder
 from nexus_tui.core.openspec.live.models import Change
+from nexus_tui.core.sources import change_briefs as briefs
+from nexus_tui.core.sources.linked_tasks import Source
 from nexus_tui.core.workspace import Workspace
 from nexus_tui.tui.subjects.change_parts import ChangeArtifactSubject, CheckboxSubject, SectionSubject
 from nexus_tui.tui.subjects.specs import ChangeWork

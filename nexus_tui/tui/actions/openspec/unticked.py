@@ -4,7 +4,7 @@ from functools import partial
 
 from nexus_tui.core.base.errors import Conflict
 from nexus_tui.core.base.text import count
-from nexus_tui.core.unticked import Unticked, keep_open, unticked
+from nexus_tui.core.sources.unticked import Unticked, keep_open, unticked
 from nexus_tui.tui.actions.navigation import to_ref
 from nexus_tui.tui.commands.areas.changes import DECIDE_UNTICKED
 from nexus_tui.tui.commands.handlers import handles

@@ -2,7 +2,7 @@
 
 from nexus_tui.core.base.disk.jsonfile import Raw
 from nexus_tui.core.base.errors import Conflict, Error
-from nexus_tui.core.drafts import Draft
+from nexus_tui.core.user.drafts import Draft
 from nexus_tui.core.work.planning.notes import Note, NoteFields
 from nexus_tui.tui.actions.work.durable import perform
 from nexus_tui.tui.actions.work.records import Box, record_form
@@ -20,7 +20,7 @@ from nexus_tui.tui.editor import edit_text
 from nexus_tui.tui.present.pages import Page, text
 from nexus_tui.tui.subjects.projects import NoteSubject
 from nexus_tui.tui.ui import Ui
-from nexus_tui.tui.views.projects import NoteHistoryView
+from nexus_tui.tui.views.projects.view import NoteHistoryView
 
 _NAMING = (Box("title", "title", required=True), Box("tags", "tags", "one a line", "lines"))
 _NEXT = {"inbox": "processed", "processed": "archived", "archived": "inbox", "trashed": "inbox"}

@@ -34,7 +34,7 @@ from nexus_tui.tui.present.pages import Page, text
 from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.subjects.projects import MilestoneSubject, ProjectSubject
 from nexus_tui.tui.ui import Ui
-from nexus_tui.tui.views.rows import Row
+from nexus_tui.tui.views.list.rows import Row
 
 _PROJECT = (
     Box("name", "name", required=True),

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from nexus_tui.core.base.git.comparison import Comparison
 from nexus_tui.core.base.text import count, one_line
-from nexus_tui.core.comments import Comment
+from nexus_tui.core.user.comments import Comment
 from nexus_tui.core.work.live.state import TaskNode
 from nexus_tui.core.workspace import Workspace
 from nexus_tui.tui.actions.setup import with_agent

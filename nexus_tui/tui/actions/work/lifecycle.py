@@ -27,7 +27,7 @@ from nexus_tui.tui.present.pages import Page
 from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.subjects.work import DurableTaskSubject, Runnable, subject_of
 from nexus_tui.tui.ui import Ui
-from nexus_tui.tui.views.rows import Row, hint
+from nexus_tui.tui.views.list.rows import Row, hint
 
 _STEPS: dict[str, tuple[requests.Command, str]] = {
     "backlog": (requests.MarkReady(), "marked {} ready"),

@@ -3,7 +3,7 @@
 from functools import partial
 
 from nexus_tui.core.base.text import count
-from nexus_tui.core.comments import Comment
+from nexus_tui.core.user.comments import Comment
 from nexus_tui.core.work.live.state import TaskNode
 from nexus_tui.core.work.store.results import ChangedFile
 from nexus_tui.core.work.tasks.requests import Close
@@ -24,7 +24,7 @@ from nexus_tui.tui.subjects.base import Subject
 from nexus_tui.tui.subjects.results import result_page, same_result
 from nexus_tui.tui.subjects.work import Runnable
 from nexus_tui.tui.ui import Ui
-from nexus_tui.tui.views.rows import Many, Part, Row, heading
+from nexus_tui.tui.views.list.rows import Many, Part, Row, heading
 
 
 @handles(REVIEW)

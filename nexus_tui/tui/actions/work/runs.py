@@ -7,7 +7,7 @@ from functools import partial
 from nexus_tui.core.base import git
 from nexus_tui.core.base.config.settings import Isolation
 from nexus_tui.core.base.errors import Conflict, Error
-from nexus_tui.core.linked_tasks import Source
+from nexus_tui.core.sources.linked_tasks import Source
 from nexus_tui.core.work.live.state import TaskNode
 from nexus_tui.core.work.tasks.lifecycle import Commanded
 from nexus_tui.tui.actions.batch import Job, Wording, confirm_each
@@ -28,7 +28,7 @@ from nexus_tui.tui.subjects.specs import ChangeSubject, ChangeWork
 from nexus_tui.tui.subjects.tasks import TaskSubject
 from nexus_tui.tui.subjects.work import Runnable, live_paras
 from nexus_tui.tui.ui import Ui
-from nexus_tui.tui.views.rows import Row, advice_rows
+from nexus_tui.tui.views.list.rows import Row, advice_rows
 
 
 @handles(START_RUN)

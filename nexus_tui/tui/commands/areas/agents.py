@@ -1,6 +1,6 @@
 """Keys for an agent in another pane, and for the requests of our own live runs."""
 
-from nexus_tui.core.needs import Kind
+from nexus_tui.core.needs.kinds import Kind
 from nexus_tui.tui.commands.command import Group
 from nexus_tui.tui.commands.rules import Item, OnRow
 from nexus_tui.tui.subjects.agents import AgentSubject

@@ -1,6 +1,6 @@
 """Keys for an OpenSpec change."""
 
-from nexus_tui.core.needs import Kind
+from nexus_tui.core.needs.kinds import Kind
 from nexus_tui.tui.commands.command import Command, Group
 from nexus_tui.tui.commands.rules import InPalette, InTab, InViewOf, Item, OnNeed, OnRow
 from nexus_tui.tui.subjects.change_parts import ChangeArtifactSubject, CheckboxSubject, SectionSubject

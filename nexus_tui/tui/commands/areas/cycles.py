@@ -1,6 +1,6 @@
 """Keys for the Nexus cycle as a whole, for unsent drafts, and for the doctor's findings."""
 
-from nexus_tui.core.needs import Kind
+from nexus_tui.core.needs.kinds import Kind
 from nexus_tui.tui.commands.command import Group
 from nexus_tui.tui.commands.rules import InPalette, InTab, Item, OnNeed, OnRow
 from nexus_tui.tui.subjects.base import DraftSubject, FindingSubject

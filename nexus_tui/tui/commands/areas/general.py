@@ -4,7 +4,7 @@ from nexus_tui.core.base.tabs import TAB_NAMES
 from nexus_tui.tui.commands.command import Group
 from nexus_tui.tui.commands.rules import Anywhere, Here, InTab, Item, OnRow, WhileFinding
 from nexus_tui.tui.subjects.base import Subject
-from nexus_tui.tui.views.news import has_news
+from nexus_tui.tui.views.now.news import has_news
 
 _general = Group("Everywhere", "general", writes=False)
 _navigation = Group("Everywhere", "navigation", writes=False)

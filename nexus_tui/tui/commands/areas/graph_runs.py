@@ -1,6 +1,6 @@
 """Keys for a graph run: starting it, steering it, and reading its report."""
 
-from nexus_tui.core.needs import Kind
+from nexus_tui.core.needs.kinds import Kind
 from nexus_tui.tui.commands.command import Group
 from nexus_tui.tui.commands.rules import InPalette, InTab, Item, OnNeed, OnRow
 from nexus_tui.tui.subjects.graph_run import GraphRunSubject

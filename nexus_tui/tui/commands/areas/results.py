@@ -1,6 +1,6 @@
 """Keys for the code that a task's runs wrote: reading it, changing it, and taking it back."""
 
-from nexus_tui.core.needs import Kind
+from nexus_tui.core.needs.kinds import Kind
 from nexus_tui.core.work.live.state import TaskNode
 from nexus_tui.tui.commands.areas.runs import on_open_task, on_task_need
 from nexus_tui.tui.commands.command import Group

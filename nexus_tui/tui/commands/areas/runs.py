@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 
-from nexus_tui.core import attention
-from nexus_tui.core.needs import Kind
+from nexus_tui.core.needs import attention
+from nexus_tui.core.needs.kinds import Kind
 from nexus_tui.core.work.live.state import TaskNode
 from nexus_tui.tui.commands.command import Group, settler
 from nexus_tui.tui.commands.rules import FirstNeed, Item, OnRow

@@ -1,6 +1,6 @@
 """Keys for a spec's past: its history, and rebasing a change that has fallen behind it."""
 
-from nexus_tui.core.needs import Kind
+from nexus_tui.core.needs.kinds import Kind
 from nexus_tui.core.openspec.live.models import REBASE_CODES, Change
 from nexus_tui.tui.commands.command import Command, Group
 from nexus_tui.tui.commands.rules import InViewOf, Item, OnRow

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from nexus_tui.cli.main import main
 from nexus_tui.core.base.errors import Conflict, WriteFailed
-from nexus_tui.core.doctor import diagnose
+from nexus_tui.core.needs.doctor import diagnose
 from nexus_tui.core.nexus.repair.salvage import salvage
 from tests.support import corpus
 from tests.support.dashboard import dashboard

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from nexus_tui.core.doctor import diagnose
+from nexus_tui.core.needs.doctor import diagnose
 from nexus_tui.core.openspec.archive.merge import merge
 from nexus_tui.core.openspec.edits import simulate
 from nexus_tui.core.openspec.parse.deltas import Delta

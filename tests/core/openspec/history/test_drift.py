@@ -1,6 +1,6 @@
 import pytest
 
-from nexus_tui.core.doctor import diagnose
+from nexus_tui.core.needs.doctor import diagnose
 from nexus_tui.core.openspec.history.wording import undoes
 from tests.support.drift import BASE, KILN, REBASED, STALE, THEIRS, Team, archive, modifying, with_lid
 from tests.support.openspec import (

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from nexus_tui.cli.openspec import _parse
+from nexus_tui.cli.openspec.command import _parse
 from nexus_tui.core.openspec.setup import skill_files
 from tests.support.openspec import BASE, MODIFIED, PROPOSAL, ask, change, fill, requirement, run
 

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from nexus_tui.core.base.diff import diff
-from nexus_tui.core.doctor import diagnose
+from nexus_tui.core.needs.doctor import diagnose
 from nexus_tui.core.openspec.parse.deltas import Delta
 from nexus_tui.core.openspec.parse.specs import SpecText
 from nexus_tui.core.openspec.registry import registry_path

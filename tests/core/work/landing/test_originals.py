@@ -3,8 +3,8 @@
 import pytest
 
 from nexus_tui.cli.main import main
-from nexus_tui.core import change_briefs as briefs
 from nexus_tui.core.nexus.tasks import NewTask
+from nexus_tui.core.sources import change_briefs as briefs
 from nexus_tui.core.workspace import Workspace
 from nexus_tui.tools.table import call
 from tests.support.landing import edit

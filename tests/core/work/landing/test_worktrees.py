@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from nexus_tui.core.fleet import Fleet
+from nexus_tui.core.live.fleet import Fleet
 from nexus_tui.core.work.landing import filling, reading, snapshots
 from nexus_tui.core.work.landing import repository as landing
 from nexus_tui.core.work.landing.pool import Pool

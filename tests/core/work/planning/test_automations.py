@@ -3,7 +3,7 @@ from datetime import datetime
 
 import pytest
 
-from nexus_tui.core import attention
+from nexus_tui.core.needs import attention
 from nexus_tui.core.work.planning import automations
 from nexus_tui.core.work.store.models import Run
 from nexus_tui.core.work.tasks import runs

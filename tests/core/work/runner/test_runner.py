@@ -6,7 +6,7 @@ import sys
 import psutil
 import pytest
 
-from nexus_tui.core import attention
+from nexus_tui.core.needs import attention
 from nexus_tui.core.work.store import leases
 from tests.support.judges import verdict
 from tests.support.work import eventually, is_alive

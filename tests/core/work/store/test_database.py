@@ -5,7 +5,7 @@ from contextlib import closing
 
 import pytest
 
-from nexus_tui.core.doctor import diagnose
+from nexus_tui.core.needs.doctor import diagnose
 from tests.support.work import EXTERNAL, WorkDriver
 
 

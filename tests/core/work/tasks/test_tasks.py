@@ -4,8 +4,8 @@ import time
 
 import pytest
 
-from nexus_tui.core import attention
 from nexus_tui.core.base.errors import Conflict, InvalidInput
+from nexus_tui.core.needs import attention
 from nexus_tui.core.work.tasks.lifecycle import command
 from nexus_tui.core.work.tasks.requests import Reopen
 from nexus_tui.tools.table import call

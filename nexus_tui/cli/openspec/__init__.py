@@ -1,0 +1,1 @@
+"""The OpenSpec commands."""

@@ -1,0 +1,1 @@
+"""Reads the files into snapshots, and keeps those current."""

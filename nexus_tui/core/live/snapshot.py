@@ -1,0 +1,80 @@
+"""Everything known about a workspace at one moment. Immutable, so any thread may read it."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from nexus_tui.core.base.config.settings import Config
+from nexus_tui.core.base.home import Home
+from nexus_tui.core.live.activity import Activity
+from nexus_tui.core.nexus.models import Board, Cycle, Plan, TaskList
+from nexus_tui.core.nexus.paths import Paths
+from nexus_tui.core.nexus.reader import LiveState, Source
+from nexus_tui.core.openspec.live.models import SpecsState
+from nexus_tui.core.sessions.reader import NO_SESSIONS, SessionsState
+from nexus_tui.core.work.live.state import NO_WORK, Catalogue, Durable, WorkState
+
+if TYPE_CHECKING:
+    from nexus_tui.core.nexus.cycles import SeenCycle
+
+
+@dataclass(frozen=True, slots=True)
+class Snapshot:
+    number: int = field(compare=False)
+    paths: Paths
+    home: Home
+    config: Config
+    branch: str | None
+    state: LiveState
+    board: Board = field(compare=False)
+    activity: Activity
+    history: Source[tuple[Cycle, ...]] | None = None
+    """None until it has been read. So are `specs` and `work`."""
+    specs: SpecsState | None = None
+    work: WorkState | None = None
+    agents: SessionsState = NO_SESSIONS
+    repository: Path | None = None
+    """The same for all worktrees of one git repository."""
+    derived: dict[str, Any] = field(default_factory=dict, init=False, compare=False, repr=False)
+    """A cache of values that follow from it. The watcher's thread fills it before a frame needs them."""
+
+    @property
+    def durable(self) -> Durable:
+        return (self.work or NO_WORK).tasks
+
+    @property
+    def catalogue(self) -> Catalogue:
+        return (self.work or NO_WORK).catalogue
+
+    @property
+    def plan(self) -> Plan | None:
+        return self.state.plan.value
+
+    @property
+    def task_list(self) -> TaskList | None:
+        return self.state.tasks.value
+
+    @property
+    def live_cycle(self) -> "SeenCycle":
+        from nexus_tui.core.nexus.cycles import SeenCycle
+
+        return SeenCycle(self.plan, self.task_list)
+
+    @property
+    def cycles(self) -> tuple[Cycle, ...]:
+        return (self.history.value or ()) if self.history else ()
+
+    @property
+    def uses_nexus(self) -> bool:
+        return bool(self.plan or self.task_list or self.cycles)
+
+    @property
+    def only_openspec(self) -> bool:
+        """The project uses OpenSpec and not Nexus, so the screen speaks of changes rather than plans."""
+        return bool(self.specs and self.specs.roots) and not self.uses_nexus
+
+    @property
+    def complete(self) -> bool:
+        return not (self.state.tasks.unread or (self.specs and self.specs.partial)) and all(
+            each is not None for each in (self.history, self.specs, self.work)
+        )

@@ -1,0 +1,1 @@
+"""What needs the user, and how they are told."""

@@ -1,0 +1,294 @@
+"""Decides what needs the user, for the Now view and for `nexus-tui status` alike."""
+
+import math
+from collections.abc import Hashable, Iterator
+from itertools import chain, groupby
+from typing import TYPE_CHECKING
+
+from nexus_tui.core.base.clock import from_iso
+from nexus_tui.core.base.text import count
+from nexus_tui.core.live.activity import issue_key
+from nexus_tui.core.live.snapshot import Snapshot
+from nexus_tui.core.needs.doctor import diagnose
+from nexus_tui.core.needs.kinds import KIND_OF_ATTENTION, RANKS, Kind, Need
+from nexus_tui.core.nexus.models import Invocation, Task
+from nexus_tui.core.sessions.models import AgentMatter
+from nexus_tui.core.sources import links
+from nexus_tui.core.sources.archived_changes import outlived
+from nexus_tui.core.sources.unticked import unticked
+from nexus_tui.core.work.live.state import GraphMatter, TaskNode
+
+if TYPE_CHECKING:
+    from nexus_tui.core.work.store.graphs import EntryState
+    from nexus_tui.core.work.store.models import Run
+
+FRESH_SECONDS = 10
+TRACKER_STALE_SECONDS = 2 * 3600
+
+
+def needs(snapshot: Snapshot, now: float) -> list[Need]:
+    """Everything that needs the user, most pressing first. The result is reused for `FRESH_SECONDS`."""
+    at, found = snapshot.derived.get("needs", (-math.inf, []))
+    if abs(now - at) >= FRESH_SECONDS:
+        timed = [*_tasks(snapshot, now), *_durable(snapshot, now)]
+        # Only those depend on the time, and they seldom change.
+        if at == -math.inf or timed != snapshot.derived["timed needs"]:
+            parts = (
+                _errors(snapshot),
+                _agents(snapshot),
+                _issues(snapshot),
+                timed,
+                _graph_run(snapshot),
+                _automations(snapshot),
+                _unticked(snapshot),
+                _closable(snapshot),
+            )
+            found = sorted(
+                (need._replace(root=snapshot.paths.root) for need in chain(*parts)),
+                key=lambda need: RANKS[need.kind],
+            )
+        snapshot.derived.update({"timed needs": timed, "needs": (now, found)})
+    return list(found)
+
+
+def fold(found: list[Need]) -> list[Need]:
+    """The same needs in few rows: many of one kind become one."""
+    rows = []
+    for kind, grouped in groupby(found, lambda need: need.kind):
+        group, spec = list(grouped), kind.spec
+        if len(group) > spec.most:
+            rest = tuple(group[spec.kept :])
+            group[spec.kept :] = [Need(kind, f"{len(rest)} {spec.folded_as}", folded=rest)]
+        rows += group
+    return rows
+
+
+def tally(found: list[Need]) -> int:
+    """The number on the tab. A kind that is folded whole counts as one, so that a new decision is noticed."""
+    return sum(len(row.folded) if row.folded and row.kind.spec.kept else 1 for row in fold(found))
+
+
+def quiet_since(snapshot: Snapshot, task: Task, now: float) -> float | None:
+    """When a working task last changed, if that is long ago. Its agent sends no sign of life, so it may be busy."""
+    mark = snapshot.activity.tasks.get(task.key) if task.working else None
+    if mark and snapshot.work and now - mark.touched >= snapshot.config.quiet_minutes * 60:
+        return None if linked_task(snapshot, task) else mark.touched
+    return None
+
+
+def linked_task(snapshot: Snapshot, task: Task) -> TaskNode | None:
+    """The open durable task that was made from this Nexus task. Its state is the more exact of the two."""
+    linked = snapshot.durable.linked
+    return linked.get(links.task_origin(task)) if linked else None
+
+
+def run_quiet_since(snapshot: Snapshot, run: "Run", now: float) -> float | None:
+    """When a running agent last printed or reported anything, if that is long ago."""
+    if run.status != "running" or run.asking or snapshot.work is None:
+        return None
+    last = max(run.updated_at / 1000, snapshot.work.printed_at.get(run.id, 0))
+    return last if now - last >= snapshot.config.quiet_minutes * 60 else None
+
+
+def unlinked_workers(snapshot: Snapshot) -> list[Task]:
+    """None are known until `work.db` has been read: any task in progress may really be in review, or failed."""
+    working = snapshot.board.by_state["working"] if snapshot.work else []
+    return [task for task in working if not linked_task(snapshot, task)]
+
+
+def live_runs(snapshot: Snapshot) -> list[TaskNode]:
+    """The durable tasks that have a run under way whose process has not died."""
+    dead = snapshot.work.orphaned if snapshot.work else ()
+    return [node for node in snapshot.durable.active if (run := node.state.active_run) and run.id not in dead]
+
+
+def at_work(snapshot: Snapshot) -> list[Task | TaskNode]:
+    """A Nexus task and the durable task that was made from it are counted once."""
+    return [*unlinked_workers(snapshot), *live_runs(snapshot)]
+
+
+def left_to_graph(snapshot: Snapshot, node: TaskNode, kind: Kind) -> "EntryState | None":
+    """A graph run may be about to try a task again, and its last attempt then needs nobody. Says where it has it."""
+    work = snapshot.work
+    if kind not in (Kind.FAILED, Kind.REVIEW) or not (work and work.graph) or work.graph_interrupted:
+        return None
+    if "in hand" not in snapshot.derived:
+        snapshot.derived["in hand"] = work.graph.in_hand
+    state: EntryState | None = snapshot.derived["in hand"].get(node.id)
+    return state
+
+
+def task_needs(snapshot: Snapshot, node: TaskNode, now: float) -> Iterator[Need]:
+    """Each question and each approval is a need of its own. Of any other kind there is at most one."""
+    run, seen = node.state.active_run, set[Hashable]()
+    for each in node.state.attention(int(now * 1000)):
+        kind = KIND_OF_ATTENTION.get(each.kind)
+        asks = kind in (Kind.ANSWER, Kind.APPROVE)
+        if kind and (asks or kind not in seen):
+            seen.add(kind)
+            yield Need(
+                kind,
+                each.summary if asks else node.title,
+                node,
+                each.since / 1000,
+                (node.id, each.source_id, node.state.run and node.state.run.id),
+                source_id=each.source_id,
+            )
+    if (result := node.state.result) and result.state == "waiting":
+        yield Need(
+            Kind.LANDING, node.title, node, (result.accepted_at or 0) / 1000, (result.id, result.accepted_at)
+        )
+    if run and snapshot.work and run.id in snapshot.work.orphaned:
+        yield Need(Kind.FAILED, node.title, node, None, (node.id, run.id, run.id))
+    elif run and (since := run_quiet_since(snapshot, run, now)) is not None:
+        yield Need(Kind.QUIET, node.title, node, since, (run.id, since))
+    else:
+        for needed in map(snapshot.durable.board.find, node.state.awaited):
+            if needed and needed.state.closed and not needed.done:
+                yield Need(
+                    Kind.STUCK,
+                    f"{node.title} needs {needed.name}, which will not be done",
+                    node,
+                    None,
+                    node.id,
+                )
+                return
+
+
+def is_running(invocation: Invocation, now: float) -> bool:
+    """A harness that crashes leaves `running` behind for ever, so an old entry is not believed."""
+    last = invocation.resumed or invocation.started
+    return invocation.status == "running" and last is not None and now - last < TRACKER_STALE_SECONDS
+
+
+def _errors(snapshot: Snapshot) -> Iterator[Need]:
+    for finding in diagnose(snapshot):
+        if finding.severity == "error" and not (finding.target or "").startswith(("change:", "spec:")):
+            yield Need(
+                Kind.URGENT if finding.urgent else Kind.ERROR,
+                finding.message,
+                finding,
+                None,
+                (finding.code, finding.file, finding.target),
+            )
+    # An invalid change or spec is one thing to look at, however many errors it has.
+    for item in snapshot.specs.items if snapshot.specs else ():
+        if error := next((finding for finding in item.findings if finding.severity == "error"), None):
+            yield Need(Kind.INVALID, error.message, item, item.modified, item.ref)
+
+
+def _agents(snapshot: Snapshot) -> Iterator[Need]:
+    for session in snapshot.agents.sessions:
+        node = snapshot.durable.board.find(session.task) if session.task else None
+        for request in session.requests:
+            kind = Kind.ANSWER if request.kind == "question" else Kind.PERMISSION
+            about, identity = AgentMatter(session, request), (session.key, request.id, request.asked_at)
+            title = f"{node.name if node else session.name}: {request.title}"
+            yield Need(kind, title, about, request.asked_at, identity)
+        if session.state in ("idle", "failed") and not (session.requests or session.run):
+            kind = Kind.IDLE if session.state == "idle" else Kind.FAILED
+            title = f"{session.name}: {session.outcome}"
+            yield Need(kind, title, AgentMatter(session), session.since, (session.key, session.since))
+
+
+def _issues(snapshot: Snapshot) -> Iterator[Need]:
+    if plan := snapshot.plan:
+        for issue in plan.issues:
+            if issue.awaits_decision:
+                mark = snapshot.activity.issues.get(key := issue_key(plan, issue))
+                yield Need(
+                    Kind.DECIDE, issue.title, issue, (mark and mark.entered) or from_iso(plan.created_at), key
+                )
+
+
+def _tasks(snapshot: Snapshot, now: float) -> Iterator[Need]:
+    for task in snapshot.board.tasks if snapshot.work else ():
+        if (since := quiet_since(snapshot, task, now)) is not None:
+            yield Need(Kind.QUIET, task.title, task, since, (task.key, since))
+        elif task.result and task.result.fell_short and not task.working and not linked_task(snapshot, task):
+            yield Need(
+                Kind.FAILED,
+                task.title,
+                task,
+                from_iso(task.result.recorded_at),
+                (task.key, task.result.recorded_at),
+            )
+
+
+def _durable(snapshot: Snapshot, now: float) -> Iterator[Need]:
+    for node in snapshot.durable.active:
+        if node.state.task.workspace == str(snapshot.paths.root) and not _is_archived(snapshot, node):
+            needs = task_needs(snapshot, node, now)
+            yield from (need for need in needs if not left_to_graph(snapshot, node, need.kind))
+
+
+def _is_archived(snapshot: Snapshot, node: TaskNode) -> bool:
+    roots = snapshot.specs.own_roots if snapshot.specs and node.state.task.origin else []
+    open_names = [change.name for root in roots for change in root.changes]
+    return any(outlived(node.state, open_names, root.archived) for root in roots)
+
+
+def _graph_run(snapshot: Snapshot) -> Iterator[Need]:
+    work = snapshot.work
+    if work is None or (graph := work.graph) is None:
+        return
+    from nexus_tui.core.work.store.graph_documents import summary
+
+    if work.graph_interrupted:
+        title = f"The graph run was interrupted at {graph.landed}/{len(graph.entries)}"
+        yield Need(Kind.INTERRUPTED, title, GraphMatter(graph), None, (graph.id, graph.resumed_at))
+    elif graph.ended_at and not graph.seen:
+        yield Need(
+            Kind.REPORT, summary(graph), GraphMatter(graph), graph.ended_at / 1000, (graph.id, graph.ended_at)
+        )
+
+
+def _automations(snapshot: Snapshot) -> Iterator[Need]:
+    here = str(snapshot.paths.root)
+    for automation_view in snapshot.catalogue.automations:
+        automation, news = automation_view.automation, automation_view.automation.announcement
+        if automation.failure and automation.workspace == here:
+            title = f"{automation.name} could not run: {automation.failure}"
+            yield Need(
+                Kind.FAILED,
+                title,
+                automation_view,
+                (automation.last_run_at or 0) / 1000,
+                (automation.id, automation.failure),
+            )
+        elif news and here in (news.workspace, automation.workspace):
+            yield Need(
+                Kind.AUTOMATION,
+                f"An agent {news.what} “{automation.name}”",
+                automation_view,
+                news.at / 1000,
+                (automation.id, news.at),
+            )
+
+
+def _unticked(snapshot: Snapshot) -> Iterator[Need]:
+    for change, node, boxes in unticked(snapshot):
+        title = f"{change.label}: {count(len(boxes), 'task was', 'tasks were')} not ticked"
+        closed = node.state.task.closed_at or 0
+        yield Need(Kind.UNTICKED, title, change, closed / 1000, (node.id, closed), source_id=node.id)
+
+
+def _closable(snapshot: Snapshot) -> Iterator[Need]:
+    state, tasks = snapshot.state, snapshot.board.tasks
+    undecided = snapshot.plan and any(issue.awaits_decision for issue in snapshot.plan.issues)
+    if (
+        tasks
+        and all(task.done for task in tasks)
+        and not (undecided or state.plan.problem or state.tasks.problem)
+    ):
+        yield Need(
+            Kind.CLOSE,
+            f"Every task is done ({count(len(tasks), 'task')})",
+            since=state.tasks.modified,
+            identity=tasks[0].key,
+        )
+    for change in snapshot.specs.changes if snapshot.specs else ():
+        if change.finished:
+            yield Need(Kind.FINISHED, change.label, change, change.modified, change.label)
+        elif change.behind and change.valid:
+            yield Need(Kind.BEHIND, change.label, change, change.modified, change.label)

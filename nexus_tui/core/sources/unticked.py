@@ -1,0 +1,54 @@
+"""The tasks that an agent was asked to do and left unticked, in a run that has been accepted."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, NamedTuple
+
+from nexus_tui.core.base.written import Written
+from nexus_tui.core.live.snapshot import Snapshot
+from nexus_tui.core.openspec.live.models import Change
+from nexus_tui.core.sources import links
+from nexus_tui.core.work.live.state import TaskNode
+
+if TYPE_CHECKING:
+    from nexus_tui.core.openspec.parse.tasks import Checkbox
+    from nexus_tui.core.work.service import Work
+    from nexus_tui.core.work.store.transaction import Transaction
+
+
+class Unticked(NamedTuple):
+    change: Change
+    node: TaskNode
+    boxes: list["Checkbox"]
+
+
+def unticked(snapshot: Snapshot) -> Iterator[Unticked]:
+    """A box belongs to the newest task that was asked for it, so starting an agent on it again settles it."""
+    by_change: dict[str, list[TaskNode]] = {}
+    for node in snapshot.durable.board.tasks:
+        task = node.state.task
+        if task.origin and task.origin.boxes and task.workspace == str(snapshot.paths.root):
+            by_change.setdefault(links.whole_change(task.origin.key), []).append(node)
+    for change in snapshot.specs.changes if snapshot.specs and by_change else ():
+        nodes = by_change.get(links.change_origin(change.name, package=change.package), [])
+        if not any(node.done for node in nodes):
+            continue
+        still_open = {links.box_identity(change.tasks, box): box for box in change.tasks if not box.done}
+        for node in sorted(nodes, key=lambda each: (each.state.closed, -(each.state.task.closed_at or 0))):
+            origin = node.state.task.origin
+            assert origin
+            boxes = [still_open.pop(identity) for identity in origin.boxes if identity in still_open]
+            # An agent that ticked none has them all ticked for it, so then it is the user who unticked these.
+            if node.done and not origin.due and 0 < len(boxes) < len(origin.boxes):
+                yield Unticked(change, node, boxes)
+
+
+def keep_open(work: "Work", task_id: str) -> Written[None]:
+    """The user has seen them, and leaves them for later."""
+    from nexus_tui.core.work.store.models import Task
+
+    def forget(tx: "Transaction") -> None:
+        task = tx.get(Task, task_id)
+        if task.origin and task.done:
+            tx.put(task.but(origin=task.origin.but(boxes=())))
+
+    return work.write(forget)

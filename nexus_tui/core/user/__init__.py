@@ -1,0 +1,1 @@
+"""What belongs to the user alone: drafts, comments and the undo journal."""

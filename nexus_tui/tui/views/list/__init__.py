@@ -1,0 +1,1 @@
+"""What every view is made of: rows, a cursor and a filter."""

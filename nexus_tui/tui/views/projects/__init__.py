@@ -1,0 +1,1 @@
+"""The Projects tab, and its panels."""

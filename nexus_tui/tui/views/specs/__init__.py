@@ -1,0 +1,1 @@
+"""The Specs tab, and the views that it opens."""
