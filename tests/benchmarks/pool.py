@@ -6,7 +6,7 @@ import time
 from statistics import median
 
 from nexus_tui.core.base.home import Home
-from nexus_tui.core.work.landing.workplace import enter
+from nexus_tui.core.work.checkouts.workplace import enter
 from nexus_tui.core.work.store.models import Executor
 from nexus_tui.core.work.tasks import editing, lifecycle, runs
 from nexus_tui.core.work.tasks.requests import NewTask

@@ -16,10 +16,10 @@ from nexus_tui.core.base import git
 from nexus_tui.core.base.disk import writes
 from nexus_tui.core.base.disk.files import entries
 from nexus_tui.core.base.errors import Error, ReadOnly
-from nexus_tui.core.work.landing.filling import REMOVED_SUFFIX, delete_folder
-from nexus_tui.core.work.landing.pool import Pool
-from nexus_tui.core.work.landing.repository import LONG_SECONDS, NO_HOOKS, Repository, explained
-from nexus_tui.core.work.landing.task_lists import TaskLists
+from nexus_tui.core.work.checkouts.filling import REMOVED_SUFFIX, delete_folder
+from nexus_tui.core.work.checkouts.pool import Pool
+from nexus_tui.core.work.checkouts.repository import LONG_SECONDS, NO_HOOKS, Repository, explained
+from nexus_tui.core.work.checkouts.task_lists import TaskLists
 from nexus_tui.core.work.ledger import Ledger
 from nexus_tui.core.work.store import logs
 from nexus_tui.core.work.store.results import Result

@@ -28,9 +28,9 @@ from nexus_tui.core.work.tasks.requests import Command, NewTask, RunFilter, Task
 from nexus_tui.core.work.tasks.status import Attempt, TaskState
 
 if TYPE_CHECKING:
+    from nexus_tui.core.work.checkouts.task_lists import TaskLists
     from nexus_tui.core.work.cleanup import Kind, Share
     from nexus_tui.core.work.landing.service import Landing
-    from nexus_tui.core.work.landing.task_lists import TaskLists
     from nexus_tui.core.work.planning.service import Planning
     from nexus_tui.core.work.runner.reports import Report
     from nexus_tui.core.work.runner.steering import Steering

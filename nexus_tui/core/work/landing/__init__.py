@@ -1,1 +1,1 @@
-"""A run's code: its worktree, its snapshots, and the merge queue that puts it on the user's branch."""
+"""The merge queue: moves branches to accepted work, and takes that back."""

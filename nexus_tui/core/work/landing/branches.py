@@ -17,9 +17,10 @@ from nexus_tui.core.base import git
 from nexus_tui.core.base.disk import writes
 from nexus_tui.core.base.errors import Conflict, Error
 from nexus_tui.core.base.git import commands
-from nexus_tui.core.work.landing import obstacles, trees
+from nexus_tui.core.work.checkouts import trees
+from nexus_tui.core.work.checkouts.repository import Repository, copy_index
+from nexus_tui.core.work.landing import obstacles
 from nexus_tui.core.work.landing.obstacles import MustWait, git_on_index, index_of
-from nexus_tui.core.work.landing.repository import Repository, copy_index
 
 _OUR_LOCK = b"nexus-tui is landing a task. Run `nexus-tui worker --once` if it was interrupted.\n"
 _ORPHAN_SECONDS = 1.0

@@ -6,9 +6,10 @@ from pathlib import Path, PurePosixPath
 
 from nexus_tui.core.base import git
 from nexus_tui.core.base.errors import Error
-from nexus_tui.core.work.landing import trees
-from nexus_tui.core.work.landing.meanwhile import meanwhile
-from nexus_tui.core.work.landing.repository import (
+from nexus_tui.core.base.text import some_of
+from nexus_tui.core.work.checkouts import trees
+from nexus_tui.core.work.checkouts.meanwhile import meanwhile
+from nexus_tui.core.work.checkouts.repository import (
     LONG_SECONDS,
     NO_HOOKS,
     Repository,
@@ -25,7 +26,6 @@ _OPERATIONS = {
     "sequencer": "cherry-pick or revert",
     "BISECT_LOG": "bisect",
 }
-_NAMED = 5
 
 
 class MustWait(Error):
@@ -34,12 +34,6 @@ class MustWait(Error):
     def __init__(self, reason: str, files: Iterable[str] = ()) -> None:
         super().__init__(reason)
         self.files = tuple(files)
-
-
-def some_of(names: Iterable[str]) -> str:
-    listed = list(names)
-    more = f" and {len(listed) - _NAMED} more" if len(listed) > _NAMED else ""
-    return ", ".join(listed[:_NAMED]) + more
 
 
 def checkout_of(repository: Repository, branch: str) -> Path | None:

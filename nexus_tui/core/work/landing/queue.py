@@ -8,13 +8,14 @@ from typing import Any
 
 from nexus_tui.core.base.errors import Error
 from nexus_tui.core.base.text import count, one_line
+from nexus_tui.core.work.checkouts import ticks, trees
+from nexus_tui.core.work.checkouts.meanwhile import meanwhile
+from nexus_tui.core.work.checkouts.pool import Pool
+from nexus_tui.core.work.checkouts.workplace import GitWorkplace
 from nexus_tui.core.work.judge.review import run_check
-from nexus_tui.core.work.landing import branches, obstacles, returns, ticks, trees, undoing
+from nexus_tui.core.work.landing import branches, obstacles, returns, undoing
 from nexus_tui.core.work.landing.branches import BranchMoved
-from nexus_tui.core.work.landing.meanwhile import meanwhile
 from nexus_tui.core.work.landing.obstacles import MustWait
-from nexus_tui.core.work.landing.pool import Pool
-from nexus_tui.core.work.landing.workplace import GitWorkplace
 from nexus_tui.core.work.store import logs
 from nexus_tui.core.work.store.models import Run, Task
 from nexus_tui.core.work.store.results import Result, State, Tick

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from nexus_tui.core.base.errors import Error
-from nexus_tui.core.work.landing.obstacles import some_of
+from nexus_tui.core.base.text import some_of
 from nexus_tui.core.work.store.graphs import may_try_again
 from nexus_tui.core.work.store.models import Run, Task
 from nexus_tui.core.work.store.results import Result

@@ -9,13 +9,14 @@ from typing import NamedTuple, Protocol, TypeVar
 
 from nexus_tui.core.base.errors import Conflict, Error, NotFound, ReadOnly
 from nexus_tui.core.base.written import Final, Written
+from nexus_tui.core.work.checkouts import reading, snapshots, starting, trees
+from nexus_tui.core.work.checkouts.pool import Pool
+from nexus_tui.core.work.checkouts.repository import Repository
+from nexus_tui.core.work.checkouts.task_lists import TaskLists
+from nexus_tui.core.work.checkouts.worktree import Worktree
 from nexus_tui.core.work.judge import outcomes
-from nexus_tui.core.work.landing import branches, reading, snapshots, starting, trees, undoing
+from nexus_tui.core.work.landing import branches, undoing
 from nexus_tui.core.work.landing.obstacles import MustWait
-from nexus_tui.core.work.landing.pool import Pool
-from nexus_tui.core.work.landing.repository import Repository
-from nexus_tui.core.work.landing.task_lists import TaskLists
-from nexus_tui.core.work.landing.worktree import Worktree
 from nexus_tui.core.work.ledger import Ledger
 from nexus_tui.core.work.store.edits import ResultEdit
 from nexus_tui.core.work.store.errors import CheckFailed, InvalidTransition, Unsupported

@@ -3,10 +3,10 @@
 from contextlib import suppress
 
 from nexus_tui.core.base.errors import Conflict, Error
-from nexus_tui.core.base.text import one_line
-from nexus_tui.core.work.landing import branches, obstacles, ticks, trees
-from nexus_tui.core.work.landing.obstacles import some_of
-from nexus_tui.core.work.landing.pool import Pool
+from nexus_tui.core.base.text import one_line, some_of
+from nexus_tui.core.work.checkouts import ticks, trees
+from nexus_tui.core.work.checkouts.pool import Pool
+from nexus_tui.core.work.landing import branches, obstacles
 from nexus_tui.core.work.store.errors import OnlyRevert
 from nexus_tui.core.work.store.models import Task
 from nexus_tui.core.work.store.results import Result

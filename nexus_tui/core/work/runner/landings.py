@@ -18,7 +18,7 @@ from nexus_tui.core.work.store.transaction import Transaction, Where
 from nexus_tui.core.work.tasks import results
 
 if TYPE_CHECKING:
-    from nexus_tui.core.work.landing.task_lists import TaskLists
+    from nexus_tui.core.work.checkouts.task_lists import TaskLists
 
 JOB = "landing"
 """It stands in place of a run's id, in the lease and in the arguments of the detached process."""
@@ -105,9 +105,9 @@ def _signs(result: Result) -> list[Stamp | None]:
 
 
 def _process(ledger: Ledger, lists: "TaskLists", result: Result) -> None:
+    from nexus_tui.core.work.checkouts.pool import Pool
+    from nexus_tui.core.work.checkouts.repository import Repository
     from nexus_tui.core.work.landing import queue, returns
-    from nexus_tui.core.work.landing.pool import Pool
-    from nexus_tui.core.work.landing.repository import Repository
 
     try:
         queue.process(Pool(ledger, Repository.around(result.repository), lists, patient=True), result)

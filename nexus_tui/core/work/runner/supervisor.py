@@ -4,9 +4,9 @@ from contextlib import suppress
 
 from nexus_tui.core.base.crashes import log_crash
 from nexus_tui.core.base.errors import Error
+from nexus_tui.core.work.checkouts.task_lists import TaskLists
+from nexus_tui.core.work.checkouts.workplace import NoWorktree, Workplace, enter
 from nexus_tui.core.work.judge.review import review
-from nexus_tui.core.work.landing.task_lists import TaskLists
-from nexus_tui.core.work.landing.workplace import NoWorktree, Workplace, enter
 from nexus_tui.core.work.ledger import PASSING, Ledger
 from nexus_tui.core.work.runner.turn import end_turn, take_turn
 from nexus_tui.core.work.store.models import Run

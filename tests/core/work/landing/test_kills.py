@@ -9,8 +9,8 @@ import psutil
 import pytest
 
 from nexus_tui.core.base.git import commands
+from nexus_tui.core.work.checkouts.repository import Repository
 from nexus_tui.core.work.landing import branches
-from nexus_tui.core.work.landing.repository import Repository
 from nexus_tui.core.work.store.database import Database
 from nexus_tui.core.workspace import Workspace
 from tests.support.landing import CART, Shop, edit

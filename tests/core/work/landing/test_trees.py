@@ -5,8 +5,8 @@ import random
 import pytest
 
 from nexus_tui.core.base import git
-from nexus_tui.core.work.landing import trees
-from nexus_tui.core.work.landing.repository import Repository
+from nexus_tui.core.work.checkouts import trees
+from nexus_tui.core.work.checkouts.repository import Repository
 
 NAMES = ["a", "b c", "dir/a", "dir/é\t", "other/:x"]
 CONTENTS = ["", "\0", *(f"{word}\n" * 20 + end for word in ("one", "two") for end in ("", "more\n"))]

@@ -5,7 +5,7 @@ import os
 import pytest
 
 from nexus_tui.core.base.git import commands
-from nexus_tui.core.work.landing import repository
+from nexus_tui.core.work.checkouts import repository
 from nexus_tui.core.workspace import Workspace
 from tests.support.landing import CART, edit
 

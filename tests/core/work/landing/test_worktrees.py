@@ -7,10 +7,10 @@ from pathlib import Path
 import pytest
 
 from nexus_tui.core.live.fleet import Fleet
-from nexus_tui.core.work.landing import filling, reading, snapshots
-from nexus_tui.core.work.landing import repository as landing
-from nexus_tui.core.work.landing.pool import Pool
-from nexus_tui.core.work.landing.worktree import Worktree
+from nexus_tui.core.work.checkouts import filling, reading, snapshots
+from nexus_tui.core.work.checkouts import repository as landing
+from nexus_tui.core.work.checkouts.pool import Pool
+from nexus_tui.core.work.checkouts.worktree import Worktree
 from nexus_tui.core.workspace import Workspace
 from tests.support.landing import CART, Shop, edit
 from tests.support.repository import Repository, write_files

@@ -11,7 +11,7 @@ import pytest
 
 from nexus_tui.core.base.errors import Error, WriteFailed
 from nexus_tui.core.work.agents import processes
-from nexus_tui.core.work.landing import full_disk, snapshots
+from nexus_tui.core.work.checkouts import full_disk, snapshots
 from nexus_tui.core.work.runner import turn
 from nexus_tui.core.work.runner.watch import Watch
 from nexus_tui.core.work.store import database, logs

@@ -5,11 +5,11 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
-from nexus_tui.core.work.landing import reading, trees
-from nexus_tui.core.work.landing.extras import Extras
-from nexus_tui.core.work.landing.repository import Repository
-from nexus_tui.core.work.landing.task_lists import TaskLists, by_file
-from nexus_tui.core.work.landing.worktree import Worktree
+from nexus_tui.core.work.checkouts import reading, trees
+from nexus_tui.core.work.checkouts.extras import Extras
+from nexus_tui.core.work.checkouts.repository import Repository
+from nexus_tui.core.work.checkouts.task_lists import TaskLists, by_file
+from nexus_tui.core.work.checkouts.worktree import Worktree
 from nexus_tui.core.work.store.results import ChangedFile, Result, Tick
 
 # Only the user's workspace writes these, so they never enter a commit of ours.

@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from nexus_tui.core.base import git
-from nexus_tui.core.work.landing.repository import LONG_SECONDS, Repository, scratch_index
+from nexus_tui.core.work.checkouts.repository import LONG_SECONDS, Repository, scratch_index
 from nexus_tui.core.work.store.results import ChangedFile
 
 SUBMODULE, FOLDER = "160000", "040000"

@@ -13,12 +13,12 @@ from nexus_tui.core.base.disk import writes
 from nexus_tui.core.base.disk.files import entries
 from nexus_tui.core.base.errors import Error
 from nexus_tui.core.base.home import digest
-from nexus_tui.core.work.landing import extras, filling, overlaps, reading, snapshots, ticks, trees
-from nexus_tui.core.work.landing.extras import Extras
-from nexus_tui.core.work.landing.repository import PRIVATE_REFS, Repository, explained
-from nexus_tui.core.work.landing.snapshots import Snapshot
-from nexus_tui.core.work.landing.task_lists import TaskLists
-from nexus_tui.core.work.landing.worktree import Worktree
+from nexus_tui.core.work.checkouts import extras, filling, overlaps, reading, snapshots, ticks, trees
+from nexus_tui.core.work.checkouts.extras import Extras
+from nexus_tui.core.work.checkouts.repository import PRIVATE_REFS, Repository, explained
+from nexus_tui.core.work.checkouts.snapshots import Snapshot
+from nexus_tui.core.work.checkouts.task_lists import TaskLists
+from nexus_tui.core.work.checkouts.worktree import Worktree
 from nexus_tui.core.work.ledger import Ledger
 from nexus_tui.core.work.store.models import Run, Task
 from nexus_tui.core.work.store.results import Result

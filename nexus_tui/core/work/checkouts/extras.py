@@ -10,7 +10,7 @@ from pathlib import Path
 from nexus_tui.core.base import git
 from nexus_tui.core.base.disk.records import load_record, save_record
 from nexus_tui.core.base.errors import Error
-from nexus_tui.core.work.landing.repository import LONG_SECONDS, Repository
+from nexus_tui.core.work.checkouts.repository import LONG_SECONDS, Repository
 
 INCLUDE_FILE = ".worktreeinclude"
 

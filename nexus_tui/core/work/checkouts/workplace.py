@@ -8,16 +8,16 @@ from pathlib import Path
 
 from nexus_tui.core.base import git
 from nexus_tui.core.base.errors import Error
+from nexus_tui.core.base.text import some_of
+from nexus_tui.core.work.checkouts import reading, starting, trees
+from nexus_tui.core.work.checkouts.full_disk import when_there_is_room
+from nexus_tui.core.work.checkouts.pool import Pool, slot_of
+from nexus_tui.core.work.checkouts.repository import Repository, explained
+from nexus_tui.core.work.checkouts.task_lists import TaskLists
+from nexus_tui.core.work.checkouts.worktree import Worktree
 from nexus_tui.core.work.judge.code import Code
 from nexus_tui.core.work.judge.outcomes import CheckResult
 from nexus_tui.core.work.judge.review import run_command
-from nexus_tui.core.work.landing import reading, starting, trees
-from nexus_tui.core.work.landing.full_disk import when_there_is_room
-from nexus_tui.core.work.landing.obstacles import some_of
-from nexus_tui.core.work.landing.pool import Pool, slot_of
-from nexus_tui.core.work.landing.repository import Repository, explained
-from nexus_tui.core.work.landing.task_lists import TaskLists
-from nexus_tui.core.work.landing.worktree import Worktree
 from nexus_tui.core.work.ledger import Ledger
 from nexus_tui.core.work.store import logs
 from nexus_tui.core.work.store.models import Run, Task

@@ -7,10 +7,10 @@ from functools import cache
 from nexus_tui.core.base import git
 from nexus_tui.core.base.errors import Error
 from nexus_tui.core.base.git import commands
-from nexus_tui.core.work.landing.obstacles import some_of
-from nexus_tui.core.work.landing.pool import Pool
-from nexus_tui.core.work.landing.reading import folder_tree
-from nexus_tui.core.work.landing.repository import PRIVATE_REFS, Repository
+from nexus_tui.core.base.text import some_of
+from nexus_tui.core.work.checkouts.pool import Pool
+from nexus_tui.core.work.checkouts.reading import folder_tree
+from nexus_tui.core.work.checkouts.repository import PRIVATE_REFS, Repository
 from nexus_tui.core.work.store.models import Run, Task
 from nexus_tui.core.work.store.results import Result
 from nexus_tui.core.work.store.transaction import Transaction

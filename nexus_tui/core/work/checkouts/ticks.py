@@ -6,9 +6,9 @@ from pathlib import Path
 from nexus_tui.core.base import limits
 from nexus_tui.core.base.disk import writes
 from nexus_tui.core.base.disk.files import read_bytes
-from nexus_tui.core.work.landing import trees
-from nexus_tui.core.work.landing.repository import Repository
-from nexus_tui.core.work.landing.task_lists import TaskLists, by_file
+from nexus_tui.core.work.checkouts import trees
+from nexus_tui.core.work.checkouts.repository import Repository
+from nexus_tui.core.work.checkouts.task_lists import TaskLists, by_file
 from nexus_tui.core.work.store.results import Tick
 
 

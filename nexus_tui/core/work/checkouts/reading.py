@@ -8,9 +8,9 @@ from pathlib import Path
 from nexus_tui.core.base import git
 from nexus_tui.core.base.disk.files import entries, stamp
 from nexus_tui.core.base.home import digest
-from nexus_tui.core.work.landing import trees
-from nexus_tui.core.work.landing.repository import Repository, copy_index, scratch_index
-from nexus_tui.core.work.landing.worktree import SETTINGS, Worktree
+from nexus_tui.core.work.checkouts import trees
+from nexus_tui.core.work.checkouts.repository import Repository, copy_index, scratch_index
+from nexus_tui.core.work.checkouts.worktree import SETTINGS, Worktree
 
 _STAGED = "nexus-tui-staged-tree"
 LAST_READ = "nexus-tui-read-"

@@ -8,10 +8,10 @@ from pathlib import Path
 from nexus_tui.core.base import git
 from nexus_tui.core.base.disk.files import entries
 from nexus_tui.core.base.disk.writes import make_folder
-from nexus_tui.core.work.landing import reading, trees
-from nexus_tui.core.work.landing.meanwhile import meanwhile
-from nexus_tui.core.work.landing.repository import NO_HOOKS
-from nexus_tui.core.work.landing.worktree import Worktree
+from nexus_tui.core.work.checkouts import reading, trees
+from nexus_tui.core.work.checkouts.meanwhile import meanwhile
+from nexus_tui.core.work.checkouts.repository import NO_HOOKS
+from nexus_tui.core.work.checkouts.worktree import Worktree
 
 REMOVED_SUFFIX = ".removed"
 # Everything else in a worktree's git folder is left over from its last user: locks, a reflog, half a rebase.

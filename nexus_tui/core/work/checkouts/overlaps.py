@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Iterator
 
-from nexus_tui.core.work.landing import trees
-from nexus_tui.core.work.landing.repository import Repository
+from nexus_tui.core.work.checkouts import trees
+from nexus_tui.core.work.checkouts.repository import Repository
 from nexus_tui.core.work.store.results import Overlap, Result
 from nexus_tui.core.work.store.transaction import Transaction
 from nexus_tui.core.work.tasks import results

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from nexus_tui.core.base.disk.files import entries
 from nexus_tui.core.base.git import GitFailed, Output, commands, layout
-from nexus_tui.core.work.landing.repository import LONG_SECONDS, NO_HOOKS, Repository
+from nexus_tui.core.work.checkouts.repository import LONG_SECONDS, NO_HOOKS, Repository
 
 SETTINGS = {**NO_HOOKS, "core.splitIndex": "false", "core.ignoreStat": "false", "core.safecrlf": "false"}
 

@@ -1,0 +1,1 @@
+"""The agents' folders, the clean checkouts in which commits are checked, and snapshots."""
