@@ -162,4 +162,12 @@ _RESULTS_AND_GRAPHS = (
     _index("graphs", "state"),
 )
 
-MIGRATIONS: tuple[tuple[str, ...], ...] = (_TASKS_AND_RUNS, _PROJECTS_AND_THE_REST, _RESULTS_AND_GRAPHS)
+# Records gained fields, for which an earlier release would call them damaged.
+_CHECKED_COMMITS: tuple[str, ...] = ()
+
+MIGRATIONS: tuple[tuple[str, ...], ...] = (
+    _TASKS_AND_RUNS,
+    _PROJECTS_AND_THE_REST,
+    _RESULTS_AND_GRAPHS,
+    _CHECKED_COMMITS,
+)

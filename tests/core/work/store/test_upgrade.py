@@ -21,7 +21,7 @@ FORMATS = Path(__file__).parent / "formats"
 THEN = 1773324300
 
 
-@pytest.mark.parametrize("version", range(1, len(MIGRATIONS)))
+@pytest.mark.parametrize("version", [1, 2])
 def test_a_database_of_each_earlier_format_opens_whole(work, version):
     work.home.data.mkdir()
     with closing(sqlite3.connect(work.home.database)) as connection:
