@@ -3,56 +3,38 @@
 A dashboard of an earlier release may still be running, so this module keeps its name and its arguments.
 """
 
-import gc
-import os
 import sys
 import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
-from functools import lru_cache
-from importlib import import_module
-from itertools import starmap
 from pathlib import Path
 
 from nexus_tui.core.base.crashes import log_crash
 from nexus_tui.core.base.errors import Error
-from nexus_tui.core.base.git import batches
 from nexus_tui.core.base.home import Home
-from nexus_tui.core.work.runner import fork_server, landings, launcher
+from nexus_tui.core.work.runner import landings
 from nexus_tui.core.work.runner.supervisor import supervise
 from nexus_tui.core.work.store.graphs import GraphRun
 from nexus_tui.core.work.store.leases import Lease
-from nexus_tui.core.work.store.records import Stored
 from nexus_tui.core.workspace import Workspace
 
 _UPGRADE_POLL_SECONDS = 0.5
 _ASKING_POLL_SECONDS = 2.0
-_IMPORTED_LATE = (
-    "tomllib",
-    "nexus_tui.core.follow_up",
-    "nexus_tui.core.sources.linked_tasks",
-    "nexus_tui.core.sources.task_lists",
-    "nexus_tui.core.work.landing.queue",
-)
 
 
 def main(config: str, data: str, root: str, job: str, descriptor: str) -> int:
-    # A copy of the fork server starts elsewhere. The demo finds its supervisors by this folder.
-    os.chdir(data)
-    workspace = _workspace(config, data, root)
+    workspace = Workspace(Path(root), home=Home(Path(config), Path(data)))
     work = workspace.work
     try:
         if job == landings.JOB:
             with Lease(work.ledger.leases.path(landings.lease_key(root), job), int(descriptor)):
                 landings.work_off(work.ledger, work.task_lists, root, work.serve, linger=True)
         elif job.startswith(GraphRun.prefix):
-            with launcher.fork_server():
-                for _ in workspace.graphs.driver.drive(
-                    job, Lease(work.ledger.drivers.path(root, job), int(descriptor))
-                ):
-                    workspace.notify()
+            lease = Lease(work.ledger.drivers.path(root, job), int(descriptor))
+            for _ in workspace.graphs.driver.drive(job, lease):
+                workspace.notify()
         else:
             with Lease(work.ledger.leases.path(root, job), int(descriptor)):
                 while work.ledger.leases.held_by_older_code():
@@ -67,11 +49,6 @@ def main(config: str, data: str, root: str, job: str, descriptor: str) -> int:
         log_crash(error)
         return 1
     return 0
-
-
-@lru_cache(maxsize=1)
-def _workspace(config: str, data: str, root: str) -> Workspace:
-    return Workspace(Path(root), home=Home(Path(config), Path(data)))
 
 
 @contextmanager
@@ -93,21 +70,5 @@ def _notifying(workspace: Workspace, run_id: str) -> Iterator[None]:
         ended.set()
 
 
-def _warm_up() -> None:
-    """Does once, in the fork server, what each supervisor would otherwise do for itself."""
-    for name in _IMPORTED_LATE:
-        import_module(name)
-    kinds = Stored.__subclasses__()
-    for kind in kinds:
-        kinds += kind.__subclasses__()
-        kind.model_rebuild()
-    gc.freeze()
-
-
 if __name__ == "__main__":
-    if sys.argv[1] != launcher.FORK_SERVER:
-        sys.exit(main(*sys.argv[1:]))
-    _warm_up()
-    jobs = ([*each.arguments, str(each.lease)] for each in fork_server.requests(int(sys.argv[2])))
-    with batches.kept_running():
-        sys.exit(any(starmap(main, jobs)))
+    sys.exit(main(*sys.argv[1:]))

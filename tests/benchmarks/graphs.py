@@ -56,7 +56,7 @@ def measure(folder):
             ours.append(seconds)
             theirs.append(by_make(night.notes, needs))
         # By chance, make sometimes starts the jobs in a worse order, which would flatter us.
-        met.append(report(name, median(ours), min(theirs), "s", 1.25))
+        met.append(report(name, median(ours), min(theirs), "s", 1.5))
         print(f"  {'Each round':<42}", *(f"{each:.1f} s" for each in ours), sep="  ")
         print_stages(night)
     return all(met)

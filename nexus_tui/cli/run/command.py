@@ -1,21 +1,18 @@
 """`nexus-tui run`: works through tasks in the order of their dependencies, and shows how that goes."""
 
-import atexit
-import gc
 import signal
 import sys
 from argparse import Namespace
-from contextlib import closing, nullcontext
-from typing import TYPE_CHECKING
+from contextlib import closing
 
 from nexus_tui.cli.output import say_json, say_wrapped
+from nexus_tui.cli.run import text as run_text
 from nexus_tui.core.base.errors import InvalidInput, ReadOnly
-from nexus_tui.core.work.runner import launcher
-
-if TYPE_CHECKING:
-    from nexus_tui.core.work.store.graphs import GraphRun
-    from nexus_tui.core.work.store.leases import Lease
-    from nexus_tui.core.workspace import Workspace
+from nexus_tui.core.graphs.plan import Request
+from nexus_tui.core.sources.links import spelt_out
+from nexus_tui.core.work.store.graphs import GraphRun
+from nexus_tui.core.work.store.leases import Lease
+from nexus_tui.core.workspace import Workspace
 
 
 def run(args: Namespace) -> int:
@@ -30,18 +27,6 @@ def run(args: Namespace) -> int:
         raise InvalidInput("Say what to run: a reference such as nexus:7 or change:add-login, or --all")
     if args.readonly and not args.dry_run:
         raise ReadOnly
-    follows = (selects or args.resume) and not (args.dry_run or args.detach)
-    # The server does its imports while this process does its own.
-    with launcher.fork_server() if follows else nullcontext():
-        return _run(args, selects)
-
-
-def _run(args: Namespace, selects: bool) -> int:
-    from nexus_tui.cli.run import text as run_text
-    from nexus_tui.core.graphs.plan import Request
-    from nexus_tui.core.sources.links import spelt_out
-    from nexus_tui.core.workspace import Workspace
-
     workspace = Workspace.open(args.root, readonly=args.readonly)
     graphs, words = workspace.graphs, sys.stderr if args.json else sys.stdout
     refs = tuple(dict.fromkeys(map(spelt_out, args.refs)))
@@ -70,13 +55,10 @@ def _run(args: Namespace, selects: bool) -> int:
         graphs.driver.settle(graph)
         workspace.notify(wait=True)
         _tell(args, graph, run_text.ending_text(graph))
-    # With the database closed, nothing is left that needs freeing at exit.
-    workspace.work.ledger.database.close()
-    atexit.register(gc.freeze)
     return 0 if graph.landed == len(graph.entries) else 1
 
 
-def _follow(workspace: "Workspace", graph: "GraphRun", lease: "Lease | None", args: Namespace) -> "GraphRun":
+def _follow(workspace: Workspace, graph: GraphRun, lease: Lease | None, args: Namespace) -> GraphRun:
     """Ctrl+C stops the graph run. If the terminal goes away instead, it goes on in the background."""
     from nexus_tui.cli.run.progress import progress
 
@@ -102,7 +84,7 @@ def _follow(workspace: "Workspace", graph: "GraphRun", lease: "Lease | None", ar
     return graph
 
 
-def _tell(args: Namespace, graph: "GraphRun", text: str) -> None:
+def _tell(args: Namespace, graph: GraphRun, text: str) -> None:
     from nexus_tui.core.work.store.graph_documents import graph_document
 
     if args.json:

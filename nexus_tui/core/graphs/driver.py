@@ -5,7 +5,6 @@ from collections.abc import Callable, Generator
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
 
 from nexus_tui.core.base.errors import BadFile
 from nexus_tui.core.graphs import step
@@ -17,27 +16,13 @@ from nexus_tui.core.work.store.graphs import GraphRun
 from nexus_tui.core.work.store.leases import Lease
 from nexus_tui.core.work.store.transaction import Transaction
 
-_POLL_SECONDS = 0.015
-_EAGER_SECONDS, _EAGER_POLL_SECONDS = 0.25, 0.003
-"""One change is often followed by another, so for a moment after it a driver looks more often."""
+_POLL_SECONDS = 0.05
 _ROUND_SECONDS = 1.0
 """How often a driver looks at the clock, the cost and the trackers while no run moves on."""
 _SETTLE_SECONDS = 30.0
 _UNREADABLE_SECONDS = 5.0
-_PROGRESS_SECONDS = 0.1
-"""How long news may wait that frees no slot and no dependent."""
-_NEWS = """SELECT (SELECT state FROM graphs WHERE id = ?), (SELECT max(seq) FROM events), (
-    SELECT seq FROM events WHERE json_extract(body, '$.type') NOT IN ('run.running', 'run.verifying')
-    ORDER BY seq DESC LIMIT 1
-)"""
-
-
-class _News(NamedTuple):
-    """It changes when a run or a landing moves on, and not with the many writes in between."""
-
-    state: str | None = None
-    newest: int | None = None
-    urgent: int | None = None
+_NEWS = "SELECT (SELECT state FROM graphs WHERE id = ?), (SELECT max(seq) FROM events)"
+"""Its result changes when a run or a landing moves on, and not with the many writes in between."""
 
 
 class Driver:
@@ -72,12 +57,11 @@ class Driver:
         detached process takes over. `hurry` can cut the wait for the next change short.
         """
         graph, unreadable_since, served = self._get(graph_id), None, -_ROUND_SECONDS
-        news = old_news = _News()
+        news: tuple[object, ...] = ()
         try:
             while True:
-                stamp = self._ledger.database.stamp()
                 with suppress(*PASSING):
-                    news, old_news = self._news(graph_id), news
+                    news = self._news(graph_id)
                     # Another program may be halfway through writing a tracker, which is no reason to give up.
                     now = time.monotonic()
                     unreadable_since = None if self._trackers_readable(graph) else unreadable_since or now
@@ -95,7 +79,7 @@ class Driver:
                         return
                 if lease:
                     lease.beat()
-                self._await_news(graph_id, stamp, news, hurry, eager=news != old_news)
+                self._await_news(graph_id, news, hurry)
         except GeneratorExit:
             self.detach(self._get(graph_id), lease)
             raise
@@ -125,24 +109,16 @@ class Driver:
                 lease.release()
             return graph, None
 
-    def _news(self, graph_id: str) -> _News:
-        return _News(*self._work.read(lambda tx: tx.rows(_NEWS, graph_id))[0])
+    def _news(self, graph_id: str) -> tuple[object, ...]:
+        return tuple(self._work.read(lambda tx: tx.rows(_NEWS, graph_id))[0])
 
-    def _await_news(
-        self, graph_id: str, stamp: tuple[int, int], news: _News, hurry: Callable[[], bool], eager: bool
-    ) -> None:
-        began = time.monotonic()
-        deadline = began + _ROUND_SECONDS
-        while (now := time.monotonic()) < deadline and not hurry():
+    def _await_news(self, graph_id: str, news: tuple[object, ...], hurry: Callable[[], bool]) -> None:
+        deadline = time.monotonic() + _ROUND_SECONDS
+        while time.monotonic() < deadline and not hurry():
+            time.sleep(_POLL_SECONDS)
             with suppress(*PASSING):
-                if (
-                    stamp != (stamp := self._ledger.database.stamp())
-                    and (found := self._news(graph_id)) != news
-                ):
-                    if (found.state, found.urgent) != (news.state, news.urgent):
-                        return
-                    deadline, eager, began = min(deadline, now + _PROGRESS_SECONDS), True, now
-            time.sleep(_EAGER_POLL_SECONDS if eager and now - began < _EAGER_SECONDS else _POLL_SECONDS)
+                if self._news(graph_id) != news:
+                    return
 
     def _trackers_readable(self, graph: GraphRun) -> bool:
         if any(entry.key.startswith("nexus/") for entry in graph.entries):
@@ -178,7 +154,6 @@ class Driver:
         return False
 
     def _step(self, graph_id: str) -> None:
-        # Any other process that started its runs would have to do so without the fork server.
         with runner.starting_runs(self._ledger) as tx:
             graph = tx.get(GraphRun, graph_id)
             if graph.open and (after := step.take_step(tx, graph, self._candidates(tx, graph))) != graph:

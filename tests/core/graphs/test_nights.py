@@ -243,13 +243,13 @@ def test_a_damaged_task_file_starts_nothing_and_drops_nothing(night, project):
     assert (graph.state, graph.entries[0].reason) == ("waiting", "tasks.json is cut short at line 1")
 
 
-def test_one_supervisor_sees_several_tasks_through_and_none_stays_afterwards(make_night, project):
+def test_no_supervisor_stays_after_a_graph_run(make_night, project):
     night = make_night()
-    project.fill(tasks=[task(1), *(task(number, [number - 1]) for number in range(2, 7))])
+    project.fill(tasks=[task(1), task(2, [1])])
     night.script("any", 'echo $PPID >> "$notes/supervisors"; touch $name.txt')
     assert night.cli(*BY_CHECK)[0] == 0
     supervisors = set(map(int, (night.notes / "supervisors").read_text().split()))
-    assert len(supervisors) < len(night.commits) == 6
+    assert len(night.commits) == 2
 
     def alive():
         found = (each for each in psutil.process_iter(["status"]) if each.pid in supervisors)

@@ -1,4 +1,4 @@
-"""Git: where a repository is (`layout`), the one place that runs the program (`commands`), and `batches`."""
+"""Git: where a repository is (`layout`), and the one place that runs the program (`commands`)."""
 
 from nexus_tui.core.base.git.commands import GitFailed, Output, ask, look, run
 from nexus_tui.core.base.git.layout import (

@@ -12,16 +12,19 @@ from pathlib import Path
 
 from nexus_tui.core.base import git
 from nexus_tui.core.base.errors import Error, LockBusy, WriteFailed
-from nexus_tui.core.base.git import batches
 
 PRIVATE_REFS = "refs/nexus-tui"
 LONG_SECONDS = 600.0
 """For git calls that read or write a whole checkout."""
 SIGNING_SECONDS = 60.0
-_LOCK_POLL_SECONDS = 0.001
+_LOCK_POLL_SECONDS = 0.01
 
 NO_HOOKS = {"core.hooksPath": os.devnull}
-_OUR_IDENTITY = "nexus-tui <nexus-tui@localhost>"
+_OUR_IDENTITY = {
+    f"GIT_{role}_{key}": value
+    for role in ("AUTHOR", "COMMITTER")
+    for key, value in (("NAME", "nexus-tui"), ("EMAIL", "nexus-tui@localhost"))
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -96,16 +99,11 @@ class Repository:
 
     def private_commit(self, tree: str, parents: Iterable[str], message: str) -> str:
         """A commit that no branch will ever hold. It needs no identity and no signature. `tree` may be a commit."""
-        # Git does not check what a commit's text names, and a missing object would damage the repository.
-        names = [f"{tree}^{{tree}}", *(f"{each}^{{commit}}" for each in dict.fromkeys(parents))]
-        tree, *known = self._ids(names)
-        who = f"{_OUR_IDENTITY} {int(time.time())} {time.strftime('%z')}"
-        lines = [f"tree {tree}", *(f"parent {each}" for each in known), f"author {who}", f"committer {who}"]
-        words = ("hash-object", "-t", "commit", "-w", "--stdin-paths")
-        with explained(Path(tempfile.gettempdir())), tempfile.NamedTemporaryFile(prefix="nexus-tui-") as text:
-            text.write("\n".join([*lines, "", message, ""]).encode(errors="replace"))
-            text.flush()
-            return batches.ask(self.top, words, [text.name], 1)[0]
+        words = [word for each in dict.fromkeys(parents) for word in ("-p", each)]
+        text = f"{message}\n".encode(errors="replace")
+        return git.run(
+            self.top, "commit-tree", *words, f"{tree}^{{tree}}", input=text, env=_OUR_IDENTITY
+        ).text
 
     def keep(self, ref: str, trees: Sequence[str], message: str, also: Iterable[str] = ()) -> str:
         """Adds snapshots to a private ref, unless it ends with them already, and returns its last commit.
@@ -140,8 +138,7 @@ class Repository:
         """Fails unless the ref is at `earlier`, or does not exist if that is empty."""
         # Only we write this ref, and under the repository's lock. A lock on it was left by a git that was killed.
         (self.common / f"{ref}.lock").unlink(missing_ok=True)
-        change = f"update {ref} {commit} {earlier}" if earlier else f"create {ref} {commit}"
-        batches.ask(self.top, ("update-ref", "--stdin"), ["start", change, "commit"], 2)
+        git.run(self.top, "update-ref", ref, commit, earlier, config=NO_HOOKS)
 
     def private_refs(self) -> dict[str, int]:
         """Each with the time of its last snapshot."""
@@ -171,7 +168,10 @@ class Repository:
 
     def _look_up(self, names: Sequence[str]) -> list[list[str]]:
         """For each, its id, its kind and its size, or its name and the word `missing`."""
-        lines = batches.ask(self.top, ("cat-file", "--batch-check"), names, len(names))
+        asked = os.fsencode("".join(f"{name}\n" for name in names))
+        lines = (
+            git.look(self.top, "cat-file", "--batch-check", input=asked).text.splitlines() if names else []
+        )
         return [line.split() for line in lines]
 
 

@@ -1,23 +1,17 @@
 """Starts the detached processes that look after runs, merge queues and graph runs."""
 
 import os
-import socket
 import subprocess
 import sys
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from nexus_tui.core.base.errors import Error
 from nexus_tui.core.base.home import Home
 from nexus_tui.core.work.agents.processes import MARK
-from nexus_tui.core.work.runner.fork_server import Request
 
 if TYPE_CHECKING:
     from nexus_tui.core.work.store.leases import Lease
 
-FORK_SERVER = "--fork-server"
 # A supervisor is nobody's child: an agent that stops may end every descendant of its MCP server.
 # Its imports make many objects and free few, so it seldom collects garbage.
 _ORPHANED = (
@@ -27,45 +21,22 @@ _ORPHANED = (
 # With -P, and away from the project, nothing in a cloned repository can be imported in place of our code.
 _SUPERVISOR = (sys.executable, "-P", "-c", _ORPHANED, "nexus_tui.cli.supervisor")
 
-_servers: list[socket.socket] = []
-
 
 def detach(home: Home, folder: str, job: str, lease: "Lease") -> None:
     """Hands the lease over to a new process. `job` is a run's id, a graph run's id, or the merge queue's name."""
-    arguments = [str(home.config), str(home.data), folder, job]
     try:
-        if not (_servers and Request(arguments, lease.descriptor).send(_servers[-1])):
-            _spawn([*arguments, str(lease.descriptor)], home.data, lease.descriptor).wait()
+        subprocess.run(
+            [*_SUPERVISOR, str(home.config), str(home.data), folder, job, str(lease.descriptor)],
+            cwd=home.data,
+            # With the mark, it would be ended together with an agent that has started this run.
+            env={name: value for name, value in os.environ.items() if name != MARK},
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            pass_fds=[lease.descriptor],
+            start_new_session=True,
+        )
     except OSError as error:
         raise Error(f"Cannot start a supervisor: {error.strerror}") from error
     finally:
         os.close(lease.descriptor)
-
-
-@contextmanager
-def fork_server() -> Iterator[None]:
-    """While the block runs, `detach` uses a fork server. If that dies, it starts processes the slow way again."""
-    ours, theirs = socket.socketpair()
-    with ours:
-        with theirs:
-            starter = _spawn([FORK_SERVER, str(theirs.fileno())], Path("/"), theirs.fileno())
-        _servers.append(ours)
-        try:
-            yield
-        finally:
-            _servers.remove(ours)
-            starter.wait()
-
-
-def _spawn(arguments: Sequence[str], folder: Path, descriptor: int) -> "subprocess.Popen[bytes]":
-    return subprocess.Popen(
-        [*_SUPERVISOR, *arguments],
-        cwd=folder,
-        # With the mark, it would be ended together with an agent that has started this run.
-        env={name: value for name, value in os.environ.items() if name != MARK},
-        stdin=subprocess.DEVNULL,
-        stdout=subprocess.DEVNULL,
-        stderr=subprocess.DEVNULL,
-        pass_fds=[descriptor],
-        start_new_session=True,
-    )
