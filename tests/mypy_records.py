@@ -18,6 +18,7 @@ TAKERS = {
     f"{WORK}.store.transaction.Transaction.add": 0,
     f"{WORK}.store.transaction.Transaction.revise": 0,
     f"{WORK}.tasks.runs.move": 1,
+    f"{WORK}.tasks.results.move": 1,
     f"{WORK}.tasks.runs.finish": f"{WORK}.store.models.Receipt",
 }
 FILLED_IN_BY_ADD = ("id", "created_at", "updated_at")

@@ -1,14 +1,35 @@
-"""The changes of a result's state that a command on its task brings about. Git's part is in `landing`."""
+"""The states of a result, and the changes that a command on its task brings about. Git's part is in `landing`."""
+
+from typing import Any
 
 from nexus_tui.core.base.disk.jsonfile import Raw
 from nexus_tui.core.work.store.errors import InvalidTransition
 from nexus_tui.core.work.store.leases import Leases
 from nexus_tui.core.work.store.models import Actor, Executor, Run, Task
-from nexus_tui.core.work.store.results import Result
+from nexus_tui.core.work.store.results import ACCEPTED, Result, State
 from nexus_tui.core.work.store.transaction import Transaction, Where
 from nexus_tui.core.work.tasks import runs
 
 UNFINISHED = Where("state IN ('open', 'queued', 'checking', 'waiting', 'landing', 'undoing')")
+NEXT: dict[State, tuple[State, ...]] = {
+    "open": ("open", "queued", "landed", "discarded"),
+    "queued": (*ACCEPTED, "open", "landed", "discarded"),
+    "checking": (*ACCEPTED, "open", "landed", "discarded"),
+    "waiting": (*ACCEPTED, "open", "landed", "discarded"),
+    "landing": ("queued", "waiting", "open", "landed"),
+    "landed": ("undoing", "open"),
+    "undoing": ("landed", "open"),
+    "discarded": ("open",),
+}
+
+
+def move(tx: Transaction, result: Result, state: State, **changes: Any) -> Result:
+    """The one place that changes a result's state. The reason for the state that it leaves is cleared."""
+    if state not in NEXT[result.state]:
+        raise InvalidTransition(
+            f"The work of task {result.task_id} is {result.state}, so it cannot become {state}"
+        )
+    return tx.put(result.but(state=state, reason=None, blocking=()).but(**changes))
 
 
 def unfinished(tx: Transaction, task_id: str) -> Result | None:
@@ -29,16 +50,14 @@ def record(tx: Transaction, result: Result, kind: str, summary: str, payload: Ra
 
 def enqueue(tx: Transaction, result: Result, by: Actor) -> None:
     refuse_while_landing(result)
-    tx.put(
-        result.but(
-            state="queued",
-            accepted_by=by,
-            accepted_at=result.accepted_at or tx.now,
-            forced=result.check_failed,
-            reason=None,
-            blocking=(),
-            returns=0 if by == "user" else result.returns,
-        )
+    move(
+        tx,
+        result,
+        "queued",
+        accepted_by=by,
+        accepted_at=result.accepted_at or tx.now,
+        forced=result.check_failed,
+        returns=0 if by == "user" else result.returns,
     )
     if not result.accepted:
         record(tx, result, "landing.queued", f"Accepted, to land on {result.branch}")
@@ -46,8 +65,8 @@ def enqueue(tx: Transaction, result: Result, by: Actor) -> None:
 
 def withdraw(tx: Transaction, result: Result, reason: str | None = None) -> Result:
     """Takes it out of the merge queue, if it is there."""
-    opened = result.but(state="open", reason=reason, blocking=(), merged=False, forced=False)
-    return tx.put(opened.but(accepted_by=None, accepted_at=None, commit=None, revert=None, loose_ticks=()))
+    result = result.but(accepted_by=None, accepted_at=None, commit=None, revert=None, loose_ticks=())
+    return move(tx, result, "open", reason=reason, merged=False, forced=False)
 
 
 def leave_queue(tx: Transaction, result_id: str) -> Result:
@@ -88,7 +107,7 @@ def for_start(tx: Transaction, task_id: str, executor: Executor) -> Executor:
 
 
 def finish(tx: Transaction, result: Result, *, landed: bool) -> None:
-    tx.put(result.but(state="landed" if landed else "discarded", reason=None, blocking=(), overlaps=()))
+    move(tx, result, "landed" if landed else "discarded", overlaps=())
     for overlap in result.overlaps:
         if other := unfinished(tx, overlap.task_id):
             tx.put(
