@@ -20,8 +20,11 @@ def answer(*words: str) -> int:
     with suppress(BaseException):
         try:
             _take_event(words)
-        except (OSError, ValueError, RecursionError):
-            pass  # The event or the data folder cannot be used.
+        except (OSError, ValueError, RecursionError) as error:
+            # The event or the data folder cannot be used.
+            from nexus_tui.core.base import log
+
+            log.survived(error)
         except Exception as error:
             from nexus_tui.core.base.crashes import log_crash
 

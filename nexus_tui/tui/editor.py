@@ -5,10 +5,12 @@ import shlex
 import signal
 import subprocess
 import tempfile
+import time
 from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Protocol
 
+from nexus_tui.core.base import log
 from nexus_tui.core.base.errors import Error
 
 _LINE_ARGUMENTS = {
@@ -49,11 +51,13 @@ def run_in_terminal(
         # Ctrl+C is for that program. A handler, unlike ignoring the signal, is not inherited by it.
         handler = signal.signal(signal.SIGINT, lambda *_: None)
         on_hang_up = signal.getsignal(signal.SIGHUP)
+        began = time.monotonic()
         try:
             with subprocess.Popen(command, cwd=folder, env=environment) as program:
                 # When the terminal closes, we may be the only one told.
                 signal.signal(signal.SIGHUP, lambda *_: program.send_signal(signal.SIGHUP))
-                return program.wait()
+                log.ran(command, folder, f"exit {program.wait()}", began)
+                return program.returncode
         except OSError as error:
             raise Error(f"Cannot run {command[0]}: {error.strerror}. {advice}".strip()) from error
         finally:

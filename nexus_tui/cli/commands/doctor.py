@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 from nexus_tui.cli.output import say, say_json
+from nexus_tui.core.base import log
 from nexus_tui.core.base.diagnostics import Diagnostic
 from nexus_tui.core.base.errors import Error, InvalidInput
 from nexus_tui.core.base.text import count, one_line
@@ -28,6 +29,7 @@ def run(args: Namespace) -> int:
         say_json(
             {
                 "status": [_document(finding) for finding in findings],
+                "log": log.location(),
                 **({"repairs": repairs} if args.fix else {}),
             }
         )
@@ -37,6 +39,7 @@ def run(args: Namespace) -> int:
             for label, text in (("at", finding.place(workspace.root)), ("fix", finding.fix)):
                 if text:
                     say(one_line(f"  {label}: {text}"))
+        say(one_line(f"Log: {log.location()}"))
         totals = Counter(finding.severity for finding in findings)
         say(
             ", ".join(count(n, "note" if kind == "info" else kind) for kind, n in totals.items())

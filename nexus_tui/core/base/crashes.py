@@ -1,21 +1,22 @@
 """Puts the traceback of an unexpected error in a file, so that the user sees one sentence."""
 
-import time
+import os
+
+from nexus_tui.core.base import log
+from nexus_tui.core.base.data_folder import data_folder
 
 
 def log_crash(error: BaseException) -> str:
     """Returns the sentence to show."""
     import traceback
 
-    from nexus_tui.core.base.home import Home
+    from nexus_tui.core.base.secrets import hide_known
 
-    summary = f"unexpected {type(error).__name__}: {error}"
-    path = Home.find().data / "crash.log"
+    summary = hide_known(f"unexpected {type(error).__name__}: {error}")
     try:
-        path.parent.mkdir(0o700, parents=True, exist_ok=True)
-        path.touch(0o600)
-        with open(path, "a", encoding="utf-8", errors="backslashreplace") as log:
-            print(time.strftime("%Y-%m-%d %H:%M:%S"), "".join(traceback.format_exception(error)), file=log)
+        os.makedirs(data_folder(), 0o700, exist_ok=True)
+        path = log.append("crash.log", hide_known("".join(traceback.format_exception(error))))
     except OSError:
         return summary
+    log.note(summary)
     return f"{summary} (details in {path})"

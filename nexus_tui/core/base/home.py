@@ -11,7 +11,17 @@ from nexus_tui.core.base.errors import InvalidInput
 if TYPE_CHECKING:
     from nexus_tui.core.base.git.layout import Pooled
 
-_ENTRIES = ("work.db", "work.db-wal", "work.db-shm", "crash.log", "runs", "leases", "panels", "workspaces")
+_ENTRIES = (
+    "work.db",
+    "work.db-wal",
+    "work.db-shm",
+    "crash.log",
+    "nexus-tui.log",
+    "runs",
+    "leases",
+    "panels",
+    "workspaces",
+)
 
 
 @dataclass(frozen=True, slots=True)

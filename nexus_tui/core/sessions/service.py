@@ -1,8 +1,10 @@
 """What the user can do about a session. Only the dashboard calls this: no tool or command may answer."""
 
 import subprocess
+import time
 from pathlib import Path
 
+from nexus_tui.core.base import log
 from nexus_tui.core.base.errors import Conflict, Error, ReadOnly, WriteFailed
 from nexus_tui.core.base.home import Home
 from nexus_tui.core.sessions import signs
@@ -46,14 +48,16 @@ class Sessions:
         pane = session.pane
         if pane.program == "tmux" and signs.tmux_says(pane, "") is None:
             raise Error("Its tmux pane is gone, or it runs inside another program that was started there")
+        words, began = _focus_command(pane), time.monotonic()
         try:
             done = subprocess.run(
-                _focus_command(pane), stdin=subprocess.DEVNULL, capture_output=True, timeout=5, check=False
+                words, stdin=subprocess.DEVNULL, capture_output=True, timeout=5, check=False
             )
         except OSError as error:
             raise Error(f"{pane.program} cannot be run: {error.strerror}") from error
         except subprocess.TimeoutExpired as error:
             raise Error(f"{pane.program} did not answer") from error
+        log.ran(words, None, f"exit {done.returncode}", began)
         if done.returncode:
             raise Error(f"{pane.program} refused: {done.stderr.decode(errors='replace').strip()[-200:]}")
 

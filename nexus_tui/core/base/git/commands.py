@@ -13,6 +13,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
+from nexus_tui.core.base import log
 from nexus_tui.core.base.errors import Error
 
 if TYPE_CHECKING:
@@ -122,7 +123,8 @@ def look(
     at = next(index for index, word in enumerate(words) if not word.startswith("-"))
     settings = NO_PROGRAMS if words[at] in _WITHOUT_DRIVERS else NO_PROGRAMS | _disabled_drivers(folder)
     words = (*words[: at + 1], *_SAFE_OPTIONS.get(words[at], ()), *words[at + 1 :])
-    return run(folder, *words, input=input, ok=ok, env={**env, **NO_FETCH}, config=settings, seconds=seconds)
+    with started(folder, words, {**env, **NO_FETCH}, settings, only_reads=True) as process:
+        return finish(process, input, ok, seconds)
 
 
 def run(
@@ -141,15 +143,24 @@ def run(
 
 @contextmanager
 def started(
-    folder: Path, words: Sequence[str], env: Mapping[str, str] = {}, config: Mapping[str, str] = {}
+    folder: Path,
+    words: Sequence[str],
+    env: Mapping[str, str] = {},
+    config: Mapping[str, str] = {},
+    *,
+    only_reads: bool = False,
 ) -> Iterator["Popen[bytes]"]:
-    """A running git with three pipes. If it still runs when the block ends, it is stopped with its children."""
+    """A running git with three pipes. If it still runs when the block ends, it is stopped with its children.
+
+    A dashboard reads all day, so a command that only reads is logged only if it fails.
+    """
     from subprocess import PIPE
 
     from nexus_tui.core.base.child import Child
 
     settings = [word for key, value in {**_ALWAYS, **config}.items() for word in ("-c", f"{key}={value}")]
     variables = {name: value for name, value in os.environ.items() if name not in _DROPPED}
+    began = time.monotonic()
     try:
         # In a session of its own, neither git nor a signer that it starts can open the terminal.
         process = Child(
@@ -165,13 +176,20 @@ def started(
         cause = (
             f"{error.filename}: {error.strerror}" if error.filename not in (None, "git") else error.strerror
         )
+        log.ran(("git", *words), folder, f"cannot be run: {cause}", began)
         raise GitFailed(f"git cannot be run: {cause}") from error
+    failure = ""
     with process:
         try:
             yield process
+        except GitFailed as error:
+            failure = f", {error}"
+            raise
         finally:
             if process.returncode is None:
                 _stop(process)
+            if failure or not only_reads:
+                log.ran(("git", *words), folder, f"exit {process.wait()}{failure}", began)
 
 
 def finish(

@@ -97,7 +97,7 @@ class Comparison:
         return look(self._folder, "diff-tree", "-r", "-z", "-M", form, *self._trees, "--").fields
 
     def _first_bytes(self, blob: str) -> bytes:
-        with started(self._folder, ("cat-file", "blob", blob)) as process:
+        with started(self._folder, ("cat-file", "blob", blob), only_reads=True) as process:
             assert process.stdout
             return process.stdout.read(_OPENING_BYTES)
 

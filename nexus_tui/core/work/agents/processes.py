@@ -12,6 +12,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Literal, NamedTuple
 
+from nexus_tui.core.base import log
 from nexus_tui.core.base.child import Child
 
 GRACE_SECONDS = 3.0
@@ -62,12 +63,27 @@ def run_program(
     `environment` is laid over ours, and None there removes a variable. Time in which it is `waiting` for a
     person does not count towards `seconds`. Once it has `finished`, it has `linger` seconds to exit.
     """
+    began = time.monotonic()
+    timer = _Timer(seconds, stop, waiting, finished, linger)
+    ending = _run(words, folder, given, sinks, environment or {}, timer)
+    log.ran(words, folder, ending.problem or ("exit 0" if ending.how == "exited" else ending.how), began)
+    return ending
+
+
+def _run(
+    words: Sequence[str],
+    folder: Path,
+    given: str | Iterable[str],
+    sinks: tuple[Sink, Sink],
+    environment: Mapping[str, str | None],
+    timer: "_Timer",
+) -> Ending:
     name = os.path.basename(words[0])
     program = locate(words[0])
     if program is None:
         return Ending("unstartable", f"{name} is not on PATH")
     mark = os.urandom(8).hex()
-    variables = {**os.environ, "PWD": str(folder), **(environment or {}), MARK: mark}
+    variables = {**os.environ, "PWD": str(folder), **environment, MARK: mark}
     try:
         with _group() as group, selectors.DefaultSelector() as selector:
             process = Child(
@@ -87,7 +103,7 @@ def run_program(
                 for pipe, sink in zip((process.stdout, process.stderr), sinks, strict=True):
                     selector.register(pipe, selectors.EVENT_READ, sink)
                 try:
-                    how = _follow(process, selector, _Timer(seconds, stop, waiting, finished, linger))
+                    how = _follow(process, selector, timer)
                 finally:
                     detached = _end(process, selector, group, mark)
     except OSError as error:
@@ -97,7 +113,7 @@ def run_program(
         return Ending("unstartable", f"Cannot run {name}: {why}")
     if how == "timed_out":
         also = f". It had detached {', '.join(detached[:5])}, which was ended too" if detached else ""
-        return Ending(how, f"{name} ran for over {seconds:g} s{also}")
+        return Ending(how, f"{name} ran for over {timer.seconds:g} s{also}")
     if how != "exited":
         return Ending(how, "stopped" if how == "stopped" else "")
     status = process.returncode
@@ -116,6 +132,7 @@ class _Timer:
         finished: Callable[[], bool] = lambda: False,
         linger: float | None = None,
     ) -> None:
+        self.seconds = seconds
         self._linger = linger or LINGER_SECONDS
         self._stop, self._waiting, self._finished = stop, waiting, finished
         self._left, self._lingered, self._looked = seconds, 0.0, time.monotonic()

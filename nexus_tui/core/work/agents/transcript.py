@@ -7,9 +7,9 @@ from collections.abc import Callable
 
 from nexus_tui.core.base import limits
 from nexus_tui.core.base.disk.jsonfile import Raw
+from nexus_tui.core.base.secrets import SecretFilter, Secrets
 from nexus_tui.core.work.agents.meter import Meter
 from nexus_tui.core.work.agents.rate_limits import RateLimitReader
-from nexus_tui.core.work.agents.secrets import SecretFilter, Secrets
 from nexus_tui.core.work.agents.streams import Kind, Piece, in_words, read_event
 
 _SESSION = re.compile(r"\w[\w.:-]{0,200}", re.ASCII)

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 from nexus_tui.core.base.config.settings import JudgeConfig
 from nexus_tui.core.base.disk.jsonfile import Raw
 from nexus_tui.core.base.errors import Error
+from nexus_tui.core.base.secrets import Secrets
 from nexus_tui.core.work.agents.meter import counted, money
-from nexus_tui.core.work.agents.secrets import Secrets
 from nexus_tui.core.work.store.usage import Usage
 
 _CONTEXT_FULL = re.compile(r"context.{0,20}(length|size|window|limit)", re.IGNORECASE)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from nexus_tui.core.base.config.settings import Config, JudgeConfig
 from nexus_tui.core.base.errors import Error
-from nexus_tui.core.work.agents.secrets import Secrets, secrets_of
+from nexus_tui.core.base.secrets import Secrets, secrets_of
 from nexus_tui.core.work.judge.code import Code, describe
 from nexus_tui.core.work.judge.endpoints import Overflow, Question
 from nexus_tui.core.work.judge.providers import Spend, Stop, ask

@@ -10,10 +10,10 @@ from pathlib import Path
 
 from nexus_tui.core.base import limits
 from nexus_tui.core.base.config.settings import Config, JudgeConfig
+from nexus_tui.core.base.secrets import Secrets, secrets_of
 from nexus_tui.core.work.agents.conversation import Conversation
 from nexus_tui.core.work.agents.presets import choose_agent
 from nexus_tui.core.work.agents.protocols import converse
-from nexus_tui.core.work.agents.secrets import Secrets, secrets_of
 from nexus_tui.core.work.agents.transcript import Transcript
 from nexus_tui.core.work.judge.endpoints import Overflow, Reply, TooManyTokensAsked, Unanswered, request
 from nexus_tui.core.work.judge.endpoints import Question as Question

@@ -6,8 +6,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from nexus_tui.core.base.config.settings import Config, JudgeConfig
+from nexus_tui.core.base.secrets import secrets_of
 from nexus_tui.core.work.agents.processes import run_program
-from nexus_tui.core.work.agents.secrets import secrets_of
 from nexus_tui.core.work.agents.transcript import Transcript
 from nexus_tui.core.work.judge import outcomes
 from nexus_tui.core.work.judge.code import Code

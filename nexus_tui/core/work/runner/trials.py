@@ -9,10 +9,10 @@ from typing import NamedTuple
 from nexus_tui.core.base import limits
 from nexus_tui.core.base.config.settings import Config
 from nexus_tui.core.base.errors import Error
+from nexus_tui.core.base.secrets import secrets_of
 from nexus_tui.core.work.agents.conversation import Conversation
 from nexus_tui.core.work.agents.presets import choose_agent
 from nexus_tui.core.work.agents.protocols import converse
-from nexus_tui.core.work.agents.secrets import secrets_of
 from nexus_tui.core.work.agents.transcript import Transcript
 from nexus_tui.core.work.judge.judge import Case, judge
 from nexus_tui.core.work.judge.review import run_command

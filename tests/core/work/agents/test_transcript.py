@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from nexus_tui.core.work.agents.secrets import Secrets
+from nexus_tui.core.base.secrets import Secrets
 from nexus_tui.core.work.agents.transcript import Transcript
 
 SECRET = "sk-secret-key"

@@ -3,9 +3,12 @@
 import json
 import os
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import lru_cache
+from typing import TYPE_CHECKING
 
-from nexus_tui.core.base.config.settings import Config
+if TYPE_CHECKING:
+    from nexus_tui.core.base.config.settings import Config
 
 HIDDEN = "[hidden]"
 _SHORTEST = 8
@@ -17,12 +20,20 @@ _PASSWORD_IN_ADDRESS = re.compile(r"://[^/:@\s]*:([^/@\s]+)@")
 _ESCAPE = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|[()][0-9A-B])")
 _UNFINISHED_ESCAPE = re.compile(r"\x1b(?:\[[0-?]{0,200}[ -/]{0,8}|\][^\x07\x1b\n]{0,2000}\x1b?|[()])?\Z")
 
+_LABELLED = re.compile(
+    r"(?i)((?:key|token|secret|password)=|--[\w-]*(?:key|token|secret|password) |\bBearer |://[^/:@\s]*:(?=[^/@\s]+@))[^\s@]{8,}"
+)
+
+_known: set[str] = set()
+"""Every secret that this process has come across, for the log."""
+
 
 class Secrets:
     def __init__(self, values: Iterable[str] = ()) -> None:
         # Each line counts alone, because logs indent the lines of a value and diffs mark them.
         lines = {line.strip() for value in values for line in value.splitlines()}
         long = {line for line in lines if len(line) >= _SHORTEST}
+        _known.update(long)
         self._values = sorted(long | {json.dumps(line)[1:-1] for line in long}, key=len, reverse=True)
         self._pattern = re.compile("|".join(map(re.escape, self._values)) or "(?!)")
 
@@ -60,15 +71,29 @@ class SecretFilter:
             self._write(self._secrets.hide(text))
 
 
-def secrets_of(config: Config) -> Secrets:
+def secrets_of(config: "Config") -> Secrets:
     """The judge's key, passwords in addresses, and the values of variables that are named like secrets."""
     values = [config.judge.key] if config.judge else []
     for variables in (os.environ, *(agent.env or {} for agent in config.agents.values())):
-        for name, value in variables.items():
-            values += _PASSWORD_IN_ADDRESS.findall(value)
-            if _is_secret(name, value):
-                values.append(value)
+        values += _secret_values(variables)
     return Secrets(values)
+
+
+def hide_known(text: str) -> str:
+    """Hides the environment's secrets, those of any `Secrets` made so far, and what the text labels as one."""
+    return _LABELLED.sub(rf"\1{HIDDEN}", _all_known(tuple(os.environ.items()), frozenset(_known)).hide(text))
+
+
+@lru_cache(maxsize=1)
+def _all_known(environment: tuple[tuple[str, str], ...], known: frozenset[str]) -> Secrets:
+    return Secrets([*_secret_values(dict(environment)), *known])
+
+
+def _secret_values(variables: Mapping[str, str]) -> Iterator[str]:
+    for name, value in variables.items():
+        yield from _PASSWORD_IN_ADDRESS.findall(value)
+        if _is_secret(name, value):
+            yield value
 
 
 def _is_secret(name: str, value: str) -> bool:
