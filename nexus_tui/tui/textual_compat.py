@@ -3,17 +3,22 @@
 `tests/tui/test_textual_compat.py` says which of them a new version of Textual has changed.
 """
 
+import os
 import re
+import signal
 import sys
 from collections.abc import Iterable, Sequence
-from typing import Any
+from contextlib import suppress
+from typing import IO, Any, cast
 
 from textual import _xterm_parser, events
 from textual.app import App
 from textual.dom import DOMNode
 from textual.drivers import linux_driver
+from textual.drivers._writer_thread import WriterThread
 from textual.filter import LineFilter
 from textual.geometry import Region
+from textual.message import Message
 from textual.strip import Strip
 from textual.widget import Widget
 
@@ -22,7 +27,16 @@ _KITTY_TEXT = re.compile(r"\x1b\[[\d:]*;[\d:]*;(\d+(?::\d+)+)u")
 
 
 class KeyParser(_xterm_parser.XTermParser):
-    """Corrects three things in how Textual reads the keyboard."""
+    """Corrects how Textual reads the keyboard."""
+
+    _hung_up = False
+
+    def tick(self) -> Iterable[Message]:
+        # Only a shell's own jobs get a signal when their terminal closes. Textual would read it for ever.
+        if not (self._hung_up or os.isatty(0)):
+            self._hung_up = True
+            os.kill(os.getpid(), signal.SIGHUP)
+        return super().tick()
 
     def _sequence_to_key_events(self, sequence: str, alt: bool = False) -> Iterable[events.Key]:
         if sequence.endswith("u") and (text := _KITTY_TEXT.fullmatch(sequence)):
@@ -40,7 +54,23 @@ class KeyParser(_xterm_parser.XTermParser):
         return super()._sequence_to_key_events(sequence, alt)
 
 
-def use_our_key_parser() -> None:
+class _Output:
+    """Drops what a closed terminal refuses. Textual's writer would die of it, and the app then wait on it for ever."""
+
+    def __init__(self, file: IO[str]) -> None:
+        self._file = file
+
+    def write(self, text: str) -> None:
+        with suppress(OSError):
+            self._file.write(text)
+
+    def flush(self) -> None:
+        with suppress(OSError):
+            self._file.flush()
+
+
+def correct_the_driver() -> None:
+    vars(linux_driver)["WriterThread"] = lambda file: WriterThread(cast(IO[str], _Output(file)))
     vars(linux_driver)["XTermParser"] = KeyParser
     vars(_xterm_parser)["_MAX_SEQUENCE_SEARCH_THRESHOLD"] = _LONGEST_SEQUENCE
 
@@ -51,7 +81,7 @@ class CompatApp(App[None]):
     glyph_filters: Sequence[LineFilter] = ()
 
     def __init__(self, *, ansi_color: bool) -> None:
-        use_our_key_parser()
+        correct_the_driver()
         super().__init__(ansi_color=ansi_color)
 
     def receive(self, event: events.Key | events.Paste) -> None:

@@ -62,6 +62,11 @@ class Terminal:
         fcntl.ioctl(self._fd, termios.TIOCSWINSZ, struct.pack("4H", size[1], size[0], 0, 0))
         self.process.send_signal(signal.SIGWINCH)
 
+    def hang_up(self):
+        """Closes the terminal. The program is no shell's job, so no signal tells it."""
+        with open(os.devnull, "rb") as nothing:
+            os.dup2(nothing.fileno(), self._fd)
+
     @property
     def echoes(self):
         return bool(termios.tcgetattr(self._fd)[3] & termios.ECHO)

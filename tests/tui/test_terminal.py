@@ -73,6 +73,22 @@ def test_the_terminal_is_restored_after_any_signal(project, name):
         assert terminal.echoes and b"Traceback" not in terminal.output
 
 
+@pytest.mark.parametrize("signalled", [True, False])
+def test_closing_the_terminal_ends_the_dashboard_while_it_paints(project, signalled):
+    painting = (
+        "from nexus_tui.tui.app import Dashboard; mount = Dashboard.on_mount\n"
+        "def paint(app): mount(app); app.set_interval(0.001, lambda: app.write_to_terminal('\\0' * 999))\n"
+        "Dashboard.on_mount = paint; from nexus_tui.cli.main import main; exit(main([]))"
+    )
+    with Terminal(sys.executable, "-c", painting, cwd=project.root) as terminal:
+        terminal.emits("\0" * 999)
+        terminal.hang_up()
+        if signalled:
+            terminal.process.send_signal(signal.SIGHUP)
+        assert terminal.process.wait(30) == 128 + signal.SIGHUP
+    assert not (project.workspace.home.data / "crash.log").exists()
+
+
 def test_a_crash_names_a_log_in_place_of_a_traceback(project):
     broken = "from nexus_tui.tui.main_screen import MainScreen; MainScreen.on_resize = lambda self: 1 / 0"
     with Terminal(

@@ -24,6 +24,7 @@ ADVICE = "Textual has changed {}. Adapt nexus_tui/tui/textual_compat.py."
         (App, "_set_pointer_shape", "self shape"),
         (App, "_handle_exception", "self error"),
         (_xterm_parser.XTermParser, "_sequence_to_key_events", "self sequence alt"),
+        (_xterm_parser.XTermParser, "tick", "self"),
         (Widget, "render_lines", "self crop"),
         (Widget, "watch", "self obj attribute_name callback init"),
     ],
@@ -54,13 +55,14 @@ def test_no_other_module_touches_a_private_name_of_textual():
     assert not found
 
 
-def test_the_key_parser_is_still_ours_to_replace():
+def test_the_key_parser_and_the_writer_are_still_ours_to_replace():
     assert hasattr(_xterm_parser, "_MAX_SEQUENCE_SEARCH_THRESHOLD"), ADVICE.format("its longest sequence")
     assert "XTermParser(" in inspect.getsource(linux_driver), ADVICE.format("how it makes its parser")
+    assert "WriterThread(self._file)" in inspect.getsource(linux_driver), ADVICE.format("how it writes")
 
 
 def keys(*chunks):
-    textual_compat.use_our_key_parser()
+    textual_compat.correct_the_driver()
     parser = textual_compat.KeyParser()
     return [Input.of(event) for chunk in chunks for event in parser.feed(chunk)]
 

@@ -1,6 +1,7 @@
 """`nexus-tui` with no command: opens the dashboard, on a project or on the demo."""
 
 import gc
+import os
 import sys
 from argparse import Namespace
 
@@ -38,6 +39,10 @@ def show(workspace: Workspace, args: Namespace, ref: str | None = None) -> int:
     )
     with terminal_guard():
         app.run()
+    if not sys.stdout.isatty():
+        # The terminal was closed. Python would fail on its way out, at flushing what is left for it.
+        for stream in (sys.stdout, sys.stderr):
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
     print(app.alerts.farewell, end="")
     if app.crash:
         raise app.crash
