@@ -11,7 +11,7 @@ from nexus_tui.core.base.errors import Error, InvalidInput
 from nexus_tui.core.base.text import clean, count, one_line
 from nexus_tui.core.work.store.errors import CheckFailed, OnlyRevert
 from nexus_tui.core.work.store.results import ChangedFile
-from nexus_tui.core.work.tasks.status import TaskState
+from nexus_tui.core.work.tasks.state import TaskState
 from nexus_tui.core.workspace import Workspace
 
 _POLL_SECONDS = 0.05

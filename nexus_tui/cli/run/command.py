@@ -85,7 +85,7 @@ def _follow(workspace: Workspace, graph: GraphRun, lease: Lease | None, args: Na
 
 
 def _tell(args: Namespace, graph: GraphRun, text: str) -> None:
-    from nexus_tui.core.work.store.graph_documents import graph_document
+    from nexus_tui.core.work.tasks.graph_status import graph_document
 
     if args.json:
         say_json(graph_document(graph))

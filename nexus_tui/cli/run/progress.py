@@ -7,8 +7,8 @@ from typing import TextIO
 
 from nexus_tui.cli.output import say
 from nexus_tui.core.base.text import one_line
-from nexus_tui.core.work.store.graph_documents import summary
 from nexus_tui.core.work.store.graphs import BUSY, Entry, EntryState, GraphRun
+from nexus_tui.core.work.tasks.graph_status import summary
 
 _GLYPHS: dict[EntryState, tuple[str, str, str]] = {
     "landed": ("✓", "+", "green"),

@@ -10,8 +10,8 @@ from nexus_tui.core.base.disk.jsonfile import Raw
 from nexus_tui.core.base.errors import Error
 from nexus_tui.core.base.text import one_line
 from nexus_tui.core.graphs.report import Report
-from nexus_tui.core.work.store.graph_documents import entry_document, summary, usage_document
 from nexus_tui.core.work.store.graphs import Entry
+from nexus_tui.core.work.tasks.graph_status import entry_document, summary, usage_document
 from nexus_tui.core.workspace import Workspace
 
 

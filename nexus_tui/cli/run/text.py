@@ -3,8 +3,8 @@
 from nexus_tui.core.base.disk.jsonfile import Raw
 from nexus_tui.core.base.text import count, one_line
 from nexus_tui.core.graphs.plan import GraphPlan
-from nexus_tui.core.work.store.graph_documents import entry_document, summary
 from nexus_tui.core.work.store.graphs import GraphRun
+from nexus_tui.core.work.tasks.graph_status import entry_document, summary
 
 
 def plan_text(plan: GraphPlan) -> str:

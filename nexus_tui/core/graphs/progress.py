@@ -10,7 +10,7 @@ from nexus_tui.core.work.store.graphs import EntryState, GraphRun
 from nexus_tui.core.work.store.models import Receipt, Run, RunStatus, Task
 from nexus_tui.core.work.store.transaction import Transaction
 from nexus_tui.core.work.tasks import queries
-from nexus_tui.core.work.tasks.status import TaskState
+from nexus_tui.core.work.tasks.state import TaskState
 
 _BACK_OFF_MS = 5_000
 _LONGEST_BACK_OFF_MS = 30 * 60_000

@@ -10,7 +10,7 @@ from nexus_tui.core.work.store.models import Run, Task
 from nexus_tui.core.work.store.transaction import Transaction, Where
 from nexus_tui.core.work.store.usage import Usage, total
 from nexus_tui.core.work.tasks import queries
-from nexus_tui.core.work.tasks.status import TaskState
+from nexus_tui.core.work.tasks.state import TaskState
 
 DEFAULT_MS = 24 * 3600 * 1000
 

@@ -232,7 +232,7 @@ def _graph_run(snapshot: Snapshot) -> Iterator[Need]:
     work = snapshot.work
     if work is None or (graph := work.graph) is None:
         return
-    from nexus_tui.core.work.store.graph_documents import summary
+    from nexus_tui.core.work.tasks.graph_status import summary
 
     if work.graph_interrupted:
         title = f"The graph run was interrupted at {graph.landed}/{len(graph.entries)}"

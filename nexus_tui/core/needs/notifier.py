@@ -17,7 +17,7 @@ from nexus_tui.core.base.home import digest
 from nexus_tui.core.live.snapshot import Snapshot
 from nexus_tui.core.needs import attention
 from nexus_tui.core.work.agents.processes import run_program
-from nexus_tui.core.work.store.graph_documents import graph_document, summary
+from nexus_tui.core.work.tasks.graph_status import graph_document, summary
 
 _TIMEOUT_SECONDS = 30
 _LOOK_SECONDS = 5.0

@@ -4,7 +4,7 @@ import time
 from collections.abc import Collection
 
 from nexus_tui.core.sources import links
-from nexus_tui.core.work.tasks.status import TaskState
+from nexus_tui.core.work.tasks.state import TaskState
 
 
 def outlived(state: TaskState, open_names: Collection[str], archived_names: Collection[str]) -> bool:

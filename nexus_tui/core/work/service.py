@@ -25,7 +25,7 @@ from nexus_tui.core.work.tasks import editing, finding, lifecycle, queries, runs
 from nexus_tui.core.work.tasks.lifecycle import Commanded
 from nexus_tui.core.work.tasks.queries import RunDetails, TaskDetails
 from nexus_tui.core.work.tasks.requests import Command, NewTask, RunFilter, TaskFilter
-from nexus_tui.core.work.tasks.status import Attempt, TaskState
+from nexus_tui.core.work.tasks.state import Attempt, TaskState
 
 if TYPE_CHECKING:
     from nexus_tui.core.work.checkouts.task_lists import TaskLists

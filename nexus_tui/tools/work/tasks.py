@@ -8,7 +8,7 @@ from nexus_tui.core.work.store.records import Json, Record, Text, Texts, Whole
 from nexus_tui.core.work.tasks.lifecycle import Commanded
 from nexus_tui.core.work.tasks.queries import TaskDetails
 from nexus_tui.core.work.tasks.requests import NewTask, TaskFilter, read_command
-from nexus_tui.core.work.tasks.status import TaskState
+from nexus_tui.core.work.tasks.state import TaskState
 from nexus_tui.tools.documents import present
 from nexus_tui.tools.tool import Result
 from nexus_tui.tools.work.verb import Verb, documents, opening

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from nexus_tui.core.base.disk.jsonfile import Raw
 from nexus_tui.core.needs.attention import run_quiet_since
-from nexus_tui.core.work.tasks.status import Attempt, TaskState
+from nexus_tui.core.work.tasks.state import Attempt, TaskState
 from nexus_tui.tui.present.lines import Para, Span, dim, line
 from nexus_tui.tui.present.pages import bullets, field, section, text
 from nexus_tui.tui.present.scene import Scene

@@ -6,7 +6,7 @@ from itertools import groupby, pairwise
 from typing import Literal, NamedTuple
 
 from nexus_tui.core.work.live.state import TaskNode
-from nexus_tui.core.work.tasks.status import Attempt
+from nexus_tui.core.work.tasks.state import Attempt
 from nexus_tui.tui.present.lines import Line, Span
 
 Activity = Literal["queued", "work", "check", "wait", "land"]

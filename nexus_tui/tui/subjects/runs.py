@@ -5,7 +5,7 @@ from collections.abc import Hashable
 from nexus_tui.core.sources.links import Place
 from nexus_tui.core.work.live.state import TaskNode
 from nexus_tui.core.work.store.logs import log_path
-from nexus_tui.core.work.tasks.status import Attempt
+from nexus_tui.core.work.tasks.state import Attempt
 from nexus_tui.tui.present import receipts, results, timeline
 from nexus_tui.tui.present.lines import Span, dim
 from nexus_tui.tui.present.pages import Page, field, section, text

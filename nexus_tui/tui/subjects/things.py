@@ -5,7 +5,7 @@ from nexus_tui.core.nexus.models import Issue, Task
 from nexus_tui.core.openspec.live.models import Change, Spec
 from nexus_tui.core.sessions.models import AgentMatter
 from nexus_tui.core.work.live.state import AutomationView, GraphMatter, NoteView, TaskNode
-from nexus_tui.core.work.tasks.status import Attempt
+from nexus_tui.core.work.tasks.state import Attempt
 from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.subjects.agents import AgentSubject
 from nexus_tui.tui.subjects.automations import AutomationSubject

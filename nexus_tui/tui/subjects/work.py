@@ -8,7 +8,7 @@ from nexus_tui.core.base.tabs import TabName
 from nexus_tui.core.needs import attention
 from nexus_tui.core.needs.kinds import Kind
 from nexus_tui.core.work.live.state import TaskNode
-from nexus_tui.core.work.tasks.status import Attempt
+from nexus_tui.core.work.tasks.state import Attempt
 from nexus_tui.tui.present import receipts, results
 from nexus_tui.tui.present.lines import Line, Para, Span, dim, line
 from nexus_tui.tui.present.pages import Page, bullets, field, section, text

@@ -15,7 +15,7 @@ PREAMBLE = """
 from nexus_tui.core.work.store.models import Run, Task, Turn
 from nexus_tui.core.work.store.transaction import Transaction
 from nexus_tui.core.work.tasks import runs
-from nexus_tui.core.work.tasks.status import TaskState
+from nexus_tui.core.work.tasks.state import TaskState
 
 def use(tx: Transaction, task: Task, run: Run, state: TaskState) -> None:
 """

@@ -25,7 +25,7 @@ from nexus_tui.core.work.store.results import ChangedFile, Result
 from nexus_tui.core.work.store.transaction import Transaction
 from nexus_tui.core.work.tasks import lifecycle, queries, results
 from nexus_tui.core.work.tasks.lifecycle import Commanded
-from nexus_tui.core.work.tasks.status import TaskState
+from nexus_tui.core.work.tasks.state import TaskState
 
 T = TypeVar("T")
 

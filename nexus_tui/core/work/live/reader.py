@@ -19,7 +19,7 @@ from nexus_tui.core.work.store.graphs import GraphRun, current_graph
 from nexus_tui.core.work.store.models import Run, Task
 from nexus_tui.core.work.store.transaction import Transaction, Where
 from nexus_tui.core.work.tasks import queries
-from nexus_tui.core.work.tasks.status import TaskState
+from nexus_tui.core.work.tasks.state import TaskState
 
 _MEASURE_EVERY = 10 * 60_000
 _RECENT = 50

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from nexus_tui.core.base.board import TaskBoard
 from nexus_tui.core.base.diagnostics import Diagnostic
 from nexus_tui.core.work.tasks import unfinished
-from nexus_tui.core.work.tasks.status import Attempt, TaskState
+from nexus_tui.core.work.tasks.state import Attempt, TaskState
 
 if TYPE_CHECKING:
     from nexus_tui.core.work.live.spending import Spent

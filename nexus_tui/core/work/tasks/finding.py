@@ -6,7 +6,7 @@ from nexus_tui.core.base.errors import InvalidInput, NotFound
 from nexus_tui.core.work.store.models import Run, Task
 from nexus_tui.core.work.store.transaction import Transaction, Where
 from nexus_tui.core.work.tasks import queries
-from nexus_tui.core.work.tasks.status import TaskState
+from nexus_tui.core.work.tasks.state import TaskState
 
 _LINKED = "json_extract(body, '$.origin.ref')"
 _UNFINISHED = """id IN (

@@ -23,7 +23,7 @@ from nexus_tui.core.work.store.models import (
 )
 from nexus_tui.core.work.store.transaction import Transaction
 from nexus_tui.core.work.tasks import queries, requests, results, runs
-from nexus_tui.core.work.tasks.status import PHASES_FOR, CommandName, TaskState
+from nexus_tui.core.work.tasks.state import PHASES_FOR, CommandName, TaskState
 from nexus_tui.core.work.tasks.waits import answer_text, end_wait, is_approved, open_wait
 
 

@@ -20,7 +20,7 @@ from nexus_tui.core.work.store.records import Listing
 from nexus_tui.core.work.store.results import Result
 from nexus_tui.core.work.store.transaction import Transaction, Where, matching
 from nexus_tui.core.work.tasks.requests import RunFilter, TaskFilter
-from nexus_tui.core.work.tasks.status import Attempt, TaskState
+from nexus_tui.core.work.tasks.state import Attempt, TaskState
 
 ATTEMPTS_SHOWN = 50
 # What one task needs, directly or not, and what that needs. An open wait for a task counts as a need.

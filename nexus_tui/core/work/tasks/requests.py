@@ -18,7 +18,7 @@ from nexus_tui.core.work.store.models import (
     WaitKind,
 )
 from nexus_tui.core.work.store.records import Flag, Json, Moment, Paging, Record, Text, Texts
-from nexus_tui.core.work.tasks.status import CommandName
+from nexus_tui.core.work.tasks.state import CommandName
 
 _WAIT_NAMES = {"user_input": "input", "scheduled_time": "schedule", "external_event": "external"}
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from nexus_tui.core.base.text import count
-from nexus_tui.core.work.tasks.status import TaskState
+from nexus_tui.core.work.tasks.state import TaskState
 
 _NAMED = 5
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from nexus_tui.core.work.live.state import TaskNode
-from nexus_tui.core.work.tasks.status import Attempt
+from nexus_tui.core.work.tasks.state import Attempt
 from nexus_tui.tui.present import timeline
 from nexus_tui.tui.present.lines import dim, line, spread
 from nexus_tui.tui.present.scene import Scene

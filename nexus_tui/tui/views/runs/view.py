@@ -10,7 +10,7 @@ from nexus_tui.core.needs.attention import is_running, quiet_since, unlinked_wor
 from nexus_tui.core.nexus.models import Invocation, Task
 from nexus_tui.core.sources.links import task_origin
 from nexus_tui.core.work.live.state import TaskNode
-from nexus_tui.core.work.tasks.status import Attempt
+from nexus_tui.core.work.tasks.state import Attempt
 from nexus_tui.tui.present.lines import Span, dim, line
 from nexus_tui.tui.present.pages import Page, text
 from nexus_tui.tui.present.scene import Scene

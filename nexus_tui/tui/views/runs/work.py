@@ -1,7 +1,7 @@
 """One durable task with its attempts, and one run with its output and events."""
 
 from nexus_tui.core.work.live.state import TaskNode
-from nexus_tui.core.work.tasks.status import Attempt
+from nexus_tui.core.work.tasks.state import Attempt
 from nexus_tui.tui.present import receipts
 from nexus_tui.tui.present.lines import Span, dim, line
 from nexus_tui.tui.present.pages import Page, text
