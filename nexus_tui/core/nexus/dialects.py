@@ -95,6 +95,7 @@ def read_issue(index: int, raw: Raw) -> Issue:
             _pairs(raw.get("how_agent_ids")),
         ),
         remarks=tuple(_remarks(raw)),
+        options=as_texts(raw["options"]) if isinstance(raw.get("options"), list) else (),
     )
 
 
@@ -155,6 +156,7 @@ def read_task(index: int, raw: Raw) -> Task:
         owner=_owner(raw),
         result=_result(raw.get("result")),
         created_at=first_text(raw, "created_at"),
+        github_issue=first_text(raw, "github_issue"),
     )
 
 

@@ -28,6 +28,15 @@ class TaskRemoval(EntryEdit):
 
 
 @dataclass(frozen=True, slots=True)
+class TasksEdit(Edit):
+    """Several tasks were added, changed or removed in one write, and are taken back in one."""
+
+    entries: Sequence[tuple[int, Raw | None, Raw | None]]
+    """In the order of the changes: each one's index, and its entry before and after."""
+    created_file: bool
+
+
+@dataclass(frozen=True, slots=True)
 class CycleEdit(Edit):
     """A close, or the start of a plan."""
 

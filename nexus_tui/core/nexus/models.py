@@ -46,6 +46,8 @@ class Issue:
     how: How
     remarks: tuple[Position, ...]
     """Positions in any other form."""
+    options: tuple[str, ...] = ()
+    """The answers to pick from."""
 
     @property
     def positions(self) -> tuple[Position, ...]:
@@ -135,6 +137,8 @@ class Task:
     owner: Owner
     result: Result | None
     created_at: str | None
+    github_issue: str | None = None
+    """The address of the GitHub issue that it was made from."""
 
     @property
     def key(self) -> str:

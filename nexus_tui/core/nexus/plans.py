@@ -67,11 +67,12 @@ class Plans:
             raise NotFound(NO_PLAN)
         return plan
 
-    def add(self, title: str, *, seen: Plan | None = None) -> Written[Issue]:
+    def add(self, title: str, *, seen: Plan | None = None, options: Sequence[str] = ()) -> Written[Issue]:
         with self._store.edit_plan() as raw:
             plan = same_plan(seen, read_plan(raw)) if seen else read_plan(raw)
             issues = raw["issues"]
-            issues.append({"id": next_id(issues), "title": title, "status": "pending"})
+            entry = {"id": next_id(issues), "title": title, "status": "pending"}
+            issues.append(entry | {"options": list(options)} if options else entry)
         index = len(issues) - 1
         return Written(
             read_issue(index, issues[index]), EntryEdit("issue", index, None, issues[index], plan.key)

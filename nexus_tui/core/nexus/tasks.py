@@ -38,6 +38,7 @@ class NewTask:
     risk: str | None = None
     plan_issue: Id | None = None
     owner: Owner = _NOBODY
+    github_issue: str | None = None
 
 
 class OwnerChange(TypedDict, total=False):
@@ -132,8 +133,8 @@ class Tasks:
                 else dep
                 for dep in new.deps
             ]
-            index, dialect = len(raw["tasks"]), self._dialect(raw["tasks"], caller)
-            entry = _entry(next_id(raw["tasks"]), new, deps, dialect, to_iso(self._clock()))
+            index, dialect = len(raw["tasks"]), self.dialect_for(raw["tasks"], caller)
+            entry = new_entry(next_id(raw["tasks"]), new, deps, dialect, to_iso(self._clock()))
             raw["tasks"].append(entry)
             if goal is not None:
                 raw["goal"] = goal
@@ -183,7 +184,7 @@ class Tasks:
                 revision = {**revision, "deps": deps}
             check_unchanged(seen, task, list(revision))
             before = raw["tasks"][task.index]
-            after = revised(before, revision, raw["tasks"], self._dialect(raw["tasks"], None))
+            after = revised(before, revision, raw["tasks"], self.dialect_for(raw["tasks"], None))
             raw["tasks"][task.index] = after
         return Written(dialects.read_task(task.index, after), EntryEdit("task", task.index, before, after))
 
@@ -217,7 +218,7 @@ class Tasks:
                 f"Task {task.id} is older than this plan, so it cannot come from one of its issues."
             )
 
-    def _dialect(self, others: list[Raw], caller: Dialect | None) -> Dialect:
+    def dialect_for(self, others: list[Raw], caller: Dialect | None) -> Dialect:
         """The form of a new task. The 0.21 server throws on a task in the 0.12 form, so doubt favours 0.21."""
         if caller == "0.21":
             return caller
@@ -235,7 +236,7 @@ class Tasks:
         return later_plan or (bool(cycles) and dialects.is_later_cycle(cycles[-1].raw))
 
 
-def _entry(number: int, new: NewTask, deps: list[Id], dialect: Dialect, now: str) -> Raw:
+def new_entry(number: int, new: NewTask, deps: list[Id], dialect: Dialect, now: str) -> Raw:
     return without_none(
         {
             "id": number,
@@ -246,6 +247,7 @@ def _entry(number: int, new: NewTask, deps: list[Id], dialect: Dialect, now: str
             "approach": new.approach,
             "risk": new.risk,
             "plan_issue": new.plan_issue,
+            "github_issue": new.github_issue,
             "deps": deps if deps or dialect == "0.12" else None,
             **dialects.write_owner(new.owner, dialect),
             "created_at": now,

@@ -6,18 +6,22 @@ from nexus_tui.core.base.disk.jsonfile import JsonFile, Raw
 from nexus_tui.core.base.disk.jsontext import remove_items
 from nexus_tui.core.base.errors import Conflict, NotFound
 from nexus_tui.core.nexus.dialects import as_id, objects, read_plan, read_tasks
-from nexus_tui.core.nexus.edits import CycleEdit, EntryEdit, TaskRemoval
+from nexus_tui.core.nexus.edits import CycleEdit, EntryEdit, TaskRemoval, TasksEdit
 from nexus_tui.core.nexus.store import Store
 
 
-def undo(store: Store, edit: EntryEdit | CycleEdit) -> None:
+def undo(store: Store, edit: EntryEdit | TasksEdit | CycleEdit) -> None:
     try:
         if isinstance(edit, CycleEdit):
             _undo_cycle(store, edit)
+        elif isinstance(edit, TasksEdit):
+            _undo_tasks(store, edit)
         elif edit.kind == "issue":
             _undo_issue(store, edit)
         else:
-            _undo_task(store, edit)
+            dependents = edit.dependents if isinstance(edit, TaskRemoval) else ()
+            entries = [*dependents, (edit.index, edit.before, edit.after)]
+            _undo_tasks(store, TasksEdit(entries, edit.created_file))
     except NotFound as error:
         raise Conflict("Its cycle has been closed since") from error
 
@@ -29,15 +33,14 @@ def _undo_issue(store: Store, edit: EntryEdit) -> None:
         _revert(raw["issues"], edit)
 
 
-def _undo_task(store: Store, edit: EntryEdit) -> None:
+def _undo_tasks(store: Store, edit: TasksEdit) -> None:
     with store.edit_tasks() as raw:
-        _revert(raw["tasks"], edit)
-        for index, before, after in edit.dependents if isinstance(edit, TaskRemoval) else ():
+        for index, before, after in reversed(edit.entries):
             _revert(raw["tasks"], EntryEdit("task", index, before, after))
-        if edit.before is None and edit.after:
-            added = as_id(edit.after["id"])
-            if dependent := next((task for task in read_tasks(raw).tasks if added in task.deps), None):
-                raise Conflict(f"Task {dependent.id} now depends on task {added}")
+        added = {as_id(after["id"]) for _, before, after in edit.entries if before is None and after}
+        for task in read_tasks(raw).tasks:
+            if needed := added.intersection(task.deps):
+                raise Conflict(f"Task {task.id} now depends on task {needed.pop()}")
     if edit.created_file and not any(raw.values()):
         with store.locked(store.paths.tasks):
             if (file := store.tasks()) and file.value == raw:
