@@ -8,7 +8,7 @@ TESTS ?= -m "not slow"
 # Tests spend half their time waiting for other processes, so each core takes two.
 PARALLEL := -q --dist worksteal --maxprocesses 16 -n $(shell echo $$((2 * $$(getconf _NPROCESSORS_ONLN))))
 
-.PHONY: demo test test-slow test-newest test-lowest lint interop agents rival bench stress reference screenshots clean
+.PHONY: demo test test-slow test-newest test-lowest lint interop github agents rival bench stress reference screenshots clean
 
 demo: .venv/.run
 	$(BIN)/nexus-tui --demo
@@ -42,6 +42,9 @@ lint: .venv/.dev
 
 # The upstream programs that tests/interop runs. Needs Node 20 or later.
 interop: .interop/.done
+
+# The real `gh`, and GitHub's schemas for the stand-in that it talks to. Needs micromamba and npm.
+github: .interop/gh/.done .interop/github/.done
 
 # The real agents (over 1 GB), against a scripted model and cut off from every other host. Needs Linux.
 agents: .venv/.dev .interop/agents/.done
@@ -92,4 +95,16 @@ $(BIN)/python:
 	mkdir -p $(@D)
 	cp $< $(@D)
 	cd $(@D) && npm install --silent --no-package-lock --no-audit --no-fund
+	@touch $@
+
+.interop/gh/.done:
+	micromamba create -q -y -p "$(abspath $(@D))" -c conda-forge gh
+	@touch $@
+
+# Installed whole, these two packages would take 400 MB.
+.interop/github/.done:
+	mkdir -p $(@D)
+	cd $(@D) && npm pack --silent @octokit/openapi@24.0.0 @octokit/graphql-schema@16.0.0 >/dev/null \
+		&& tar xzf octokit-openapi-*.tgz --strip-components=2 package/generated/api.github.com.json \
+		&& tar xzf octokit-graphql-schema-*.tgz --strip-components=1 package/schema.json && rm *.tgz
 	@touch $@

@@ -7,6 +7,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from tests.support.agents import StandIn
+from tests.support.github.hub import Hub
 from tests.support.judges import ScriptedJudge
 from tests.support.project import Project
 from tests.support.work import WorkDriver
@@ -39,6 +40,7 @@ def isolated(tmp_path, monkeypatch):
         "CODEX_HOME",
         "GEMINI_CLI_HOME",
         "NEXUS_TUI_RUN",
+        "GH_REPO",
         "GIT_DIR",
         "GIT_INDEX_FILE",
     ):
@@ -69,6 +71,16 @@ def judge():
     scripted = ScriptedJudge()
     yield scripted
     scripted.close()
+
+
+@pytest.fixture
+def hub(tmp_path, monkeypatch):
+    """A stand-in for GitHub, to which `gh` is pointed. A test that uses it is marked `needs_gh`."""
+    made = Hub(tmp_path / "hub")
+    for name, value in made.environment.items():
+        monkeypatch.setenv(name, value)
+    yield made
+    made.close()
 
 
 @pytest.fixture
