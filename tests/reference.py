@@ -5,7 +5,7 @@ from pathlib import Path
 
 from nexus_tui.tools.table import ToolTable
 from nexus_tui.tui.commands.legend import SYMBOLS, TEXT_BOX_KEYS
-from nexus_tui.tui.commands.table import COMMANDS
+from nexus_tui.tui.commands.remapping import REMAPPABLE
 
 DOCS = Path(__file__).parents[1] / "docs"
 MADE = "`make reference` writes this page from the code."
@@ -18,7 +18,7 @@ def table(heads, rows):
 
 def keys():
     parts = ["# Keys", f"{MADE} To change a key, name its command under [`[keys]`](settings.md#keys)."]
-    for where, commands in groupby(COMMANDS.values(), lambda command: command.group):
+    for where, commands in groupby(REMAPPABLE.values(), lambda command: command.group):
         rows = [[" ".join(f"`{key}`" for key in each.keys), each.help, f"`{each.id}`"] for each in commands]
         parts += [f"## {where}", table(["Key", "Does", "Command"], rows)]
     for title, heads, rows in (

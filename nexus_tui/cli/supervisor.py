@@ -1,16 +1,13 @@
-"""The detached process that looks after one turn of a run, a merge queue or a graph run. People never start it.
-
-A dashboard of an earlier release may still be running, so this module keeps its name and its arguments.
-"""
+"""The detached process that looks after one turn of a run, a merge queue or a graph run. People never start it."""
 
 import sys
 import threading
-import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
+from nexus_tui.core.base import log
 from nexus_tui.core.base.crashes import log_crash
 from nexus_tui.core.base.errors import Error
 from nexus_tui.core.base.home import Home
@@ -20,7 +17,6 @@ from nexus_tui.core.work.store.graphs import GraphRun
 from nexus_tui.core.work.store.leases import Lease
 from nexus_tui.core.workspace import Workspace
 
-_UPGRADE_POLL_SECONDS = 0.5
 _ASKING_POLL_SECONDS = 2.0
 
 
@@ -36,14 +32,12 @@ def main(config: str, data: str, root: str, job: str, descriptor: str) -> int:
             for _ in workspace.graphs.driver.drive(job, lease):
                 workspace.notify()
         else:
-            with Lease(work.ledger.leases.path(root, job), int(descriptor)):
-                while work.ledger.leases.held_by_older_code():
-                    time.sleep(_UPGRADE_POLL_SECONDS)
-                with _notifying(workspace, job):
-                    supervise(work.ledger, job, work.task_lists)
+            with Lease(work.ledger.leases.path(root, job), int(descriptor)), _notifying(workspace, job):
+                supervise(work.ledger, job, work.task_lists)
         replace(work, lands_here=True).serve()
         workspace.notify(wait=True)
-    except Error:
+    except Error as error:
+        log.survived(error)
         return 1
     except Exception as error:
         log_crash(error)
@@ -58,7 +52,7 @@ def _notifying(workspace: Workspace, run_id: str) -> Iterator[None]:
 
     def watch() -> None:
         while not ended.wait(_ASKING_POLL_SECONDS):
-            with suppress(Error):
+            with log.surviving(Error):
                 if workspace.work.run(run_id).attempt.run.asking:
                     workspace.notify()
 

@@ -31,7 +31,7 @@ class Ledger:
         self.logs, self.leases = home.logs, Leases(home.data / "leases")
         self.drivers = Leases(home.data / "drivers")
         """The leases of the processes that drive graph runs."""
-        self.database = Database(home.database, readonly=readonly, older_runs=self.leases.held_by_older_code)
+        self.database = Database(home.database, readonly=readonly)
         self._config, self._clock = config, clock
 
     def reading(self) -> AbstractContextManager[Transaction]:

@@ -1,25 +1,28 @@
 """The viewer's screen: it draws the sheet, hands out the keys, and reads files in workers."""
 
 import asyncio
-import shutil
-from collections.abc import Callable, Hashable
-from contextlib import suppress
+from collections.abc import Awaitable, Callable, Hashable, Mapping
 from functools import partial
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from textual import events
 from textual.app import ComposeResult
 
+from nexus_tui.core.base import log
 from nexus_tui.core.base.errors import Error, ReadOnly
 from nexus_tui.core.user.comments import Comment
+from nexus_tui.tui.commands import in_viewer as commands
+from nexus_tui.tui.commands.areas.general import HELP
+from nexus_tui.tui.commands.command import Command
 from nexus_tui.tui.commands.target import Target
 from nexus_tui.tui.dialogs.base import CANCEL_KEYS, Dialog
 from nexus_tui.tui.inputs import Input, edit_query, split_query
 from nexus_tui.tui.present import bars
+from nexus_tui.tui.present.keys import key_name
 from nexus_tui.tui.present.lines import Line, Span, crop, dim, line
 from nexus_tui.tui.textual_compat import Undecorated
 from nexus_tui.tui.ui import Ui
-from nexus_tui.tui.viewer import frame, keys
+from nexus_tui.tui.viewer import frame
 from nexus_tui.tui.viewer.file_rows import HEADING
 from nexus_tui.tui.viewer.session import Session
 from nexus_tui.tui.viewer.sheet import NotRead, Sheet
@@ -28,19 +31,10 @@ from nexus_tui.tui.widgets.canvas import Canvas, Chosen
 from nexus_tui.tui.widgets.panes import WIDE
 
 T = TypeVar("T")
+Action = Callable[["Viewer"], Awaitable[None]]
+_NEED_NO_FILE = (commands.SINCE, commands.RELOAD, commands.CLOSE, HELP)
 _POLL_SECONDS = 3
 _FILES_WIDTH = 34
-
-
-async def open_viewer(ui: Ui, target: Target, spec: ViewerSpec) -> None:
-    """Raises an `Error` if the content cannot be loaded."""
-
-    def load() -> Session:
-        session = Session(spec)
-        session.start_on(spec.start, *shutil.get_terminal_size())
-        return session
-
-    await ui.open(Viewer(ui, target, spec, await asyncio.to_thread(load)))
 
 
 def _files_width(width: int) -> int:
@@ -53,14 +47,21 @@ class _Body(Undecorated, Canvas):
 
     def on_click(self, event: events.Click) -> None:
         if event.x >= _files_width(self.size.width):
-            self.post_message(Chosen("enter" if event.chain == 2 else f"row {event.y}"))
+            self.post_message(Chosen(commands.OPEN.id if event.chain == 2 else f"row {event.y}"))
 
 
 class Viewer(Dialog):
-    def __init__(self, ui: Ui, target: Target, spec: ViewerSpec, session: Session) -> None:
+    def __init__(
+        self,
+        ui: Ui,
+        target: Target,
+        spec: ViewerSpec,
+        session: Session,
+        actions: Mapping[Command[Any], Action],
+    ) -> None:
         super().__init__(target)
         self._after_cursor = 0
-        self.ui = ui
+        self.ui, self._actions = ui, actions
         self.spec, self.session, self._body = spec, session, _Body(id="pager")
         self._stamp: Hashable = spec.stamp(target.scene)
         self.needle, self._notice = "", Span("")
@@ -81,7 +82,7 @@ class Viewer(Dialog):
 
     def on_unmount(self) -> None:
         if self.session.content.version and not self.target.workspace.readonly:
-            with suppress(Error):
+            with log.surviving(Error):
                 self.spec.comments.mark_seen(self.session.content.version)
 
     @property
@@ -95,10 +96,9 @@ class Viewer(Dialog):
             self.run_worker(self._follow())
         try:
             self._draw_bottom(width)
-            cautions = (
-                session.content.caution,
-                "Only what changed since your last review." * bool(session.since),
-            )
+            cautions = [session.content.caution]
+            if session.since:
+                cautions.append("Only what changed since your last review.")
             above = [crop(line(Span(f" {each}", "warn")), width) for each in cautions if each]
             self._body_top = 1 + len(above)
             room, beside = max(1, height - self._body_top - len(self.bottom.lines)), _files_width(width)
@@ -126,26 +126,40 @@ class Viewer(Dialog):
             hints = [("enter", "find", "enter"), ("esc", "clear", "escape")]
             lines += [bars.query_line(*self._query, True, width), bars.keys_line(hints, None, width)]
         else:
-            lines.append(bars.keys_line(self._hints(), ("?", "help", "?"), width))
+            lines.append(bars.keys_line(self._hints(), (self.key(HELP), "help", HELP.id), width))
         self.bottom.draw_whole(lines)
+
+    def key(self, command: Command[Any]) -> str:
+        """Empty if the user has given all its keys to other commands. The help still runs it."""
+        return key_name(next(iter(self.target.scene.keys.of[command.id]), ""))
+
+    def offered(self) -> list[Command[Any]]:
+        return [*(each.command for each in self.spec.keys(self.target.scene)), *self._actions]
 
     def _hints(self) -> list[bars.Hint]:
         session, sheet = self.session, self.sheet
-        labels = {"n": "next match"} if self.needle else {}
-        extra = {each.key: each.label for each in self.spec.keys(self.target.scene) if each.label}
+
+        def hints(labels: Mapping[Command[Any], str]) -> list[bars.Hint]:
+            return [(self.key(each), label, each.id) for each, label in labels.items() if self.key(each)]
+
         if sheet.anchor:
-            return [("c", "comment on these lines", "c"), ("esc", "cancel", "escape")]
+            return [*hints({commands.COMMENT: "comment on these lines"}), ("esc", "cancel", "escape")]
+        labels = {commands.NEXT_MATCH: "next match"} if self.needle else {}
+        extra = {each.command: each.label for each in self.spec.keys(self.target.scene) if each.label}
         if sheet.files and sheet.file(sheet.cursor.file).fold_at(sheet.cursor.line):
-            labels["enter"] = "unfold"
+            labels[commands.OPEN] = "unfold"
         elif sheet.files and not self.target.workspace.readonly:
-            labels |= {"c": "edit", "x": "delete"} if sheet.row.comment else {"c": "comment"}
+            labels[commands.COMMENT] = "edit" if sheet.row.comment else "comment"
+            if sheet.row.comment:
+                labels[commands.DELETE] = "delete"
         if session.earlier:
-            labels["s"] = "all" if session.since else "since last"
+            labels[commands.SINCE] = "all" if session.since else "since last"
         if any(not each.sent for each in sheet.comments):
             labels |= extra
-        labels |= {"space": "read", "]": "next"} if sheet.files else {}
-        hints = [(key, label, key) for key, label in (labels | extra).items()]
-        return [*hints, ("esc", "back", "escape"), ("f", "files", "f"), ("/", "find", "/")]
+        if sheet.files:
+            labels |= {commands.READ: "read", commands.NEXT_CHANGE: "next"}
+        last = {commands.FILES: "files", commands.FIND: "find"}
+        return [*hints(labels | extra), ("esc", "back", "escape"), *hints(last)]
 
     async def _prepare(self) -> None:
         """Colours this screen and the next, and reads the files that the next key may need."""
@@ -244,28 +258,45 @@ class Viewer(Dialog):
         before, after = ("", "") if given.key in CANCEL_KEYS else edit_query(*self._query, given)
         self.needle, self._after_cursor = before + after, len(after) if self.typing else 0
         if given.key == "enter":
-            await keys.find(1, self)
+            await self.find(1)
 
-    async def _press(self, name: str) -> None:
-        """The mouse sends a word and a number in place of a key."""
-        sheet, (word, _, number) = self.sheet, name.partition(" ")
-        added = next((each for each in self.spec.keys(self.target.scene) if each.key == name), None)
-        own = next((each for each in keys.KEYS if name in each.names), None)
-        if name in CANCEL_KEYS and (sheet.anchor or self.needle):
-            sheet.anchor, self.needle = None, ""
-        elif name in ("q", *CANCEL_KEYS):
-            await self.leave()
-        elif added:
+    async def find(self, direction: int) -> None:
+        if self.needle and self.sheet.files:
+            session = self.session
+            found = await asyncio.to_thread(session.find, self.needle, direction)
+            if found is None:
+                self.say("No match.", "warn")
+            elif session is self.session:
+                await self.step(lambda sheet: sheet.go(*found))
+
+    async def to_file(self, index: int) -> None:
+        await self.step(lambda sheet: sheet.go(max(0, min(index, len(sheet.files) - 1)), to_top=True))
+
+    async def run(self, command: Command[Any]) -> None:
+        sheet = self.sheet
+        if added := next(
+            (each for each in self.spec.keys(self.target.scene) if each.command is command), None
+        ):
             file = sheet.files[sheet.cursor.file] if sheet.files else None
             act = partial(added.act, Reading(file, self.session.content.version))
             await (self.leave(then=act) if added.leaves else act())
-        elif own and own.writes and self.target.workspace.readonly:
+        elif command.writes and self.target.workspace.readonly:
             raise ReadOnly
-        elif own and (sheet.files or not own.on_a_file):
+        elif sheet.files or command in _NEED_NO_FILE:
             await self.step(lambda sheet: sheet.files and sheet.row)
-            await own.act(self)
+            await self._actions[command](self)
+
+    async def _press(self, name: str) -> None:
+        """In place of a key, the mouse sends a command's id, or a word and a number."""
+        sheet, keys, (word, _, number) = self.sheet, self.target.scene.keys.of, name.partition(" ")
+        if name in CANCEL_KEYS and (sheet.anchor or self.needle):
+            sheet.anchor, self.needle = None, ""
+        elif name in CANCEL_KEYS:
+            await self.leave()
+        elif command := next((each for each in self.offered() if name in (each.id, *keys[each.id])), None):
+            await self.run(command)
         elif word == "file":
-            await keys.to_file(int(number), self)
+            await self.to_file(int(number))
         elif word == "scroll" and sheet.files:
             await self.step(lambda sheet: sheet.scroll(int(number)))
         elif word == "row" and sheet.files:

@@ -1,63 +1,37 @@
-"""The viewer's own keys, each with its line of help and what it does."""
-
-from __future__ import annotations
+"""What each of the viewer's commands does."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING, NamedTuple, TypeVar
+from typing import Any
 
 from nexus_tui.core.base.errors import Error
 from nexus_tui.core.base.text import clean, count
 from nexus_tui.core.user.comments import as_note
+from nexus_tui.tui.commands import in_viewer as commands
+from nexus_tui.tui.commands.areas import general
+from nexus_tui.tui.commands.command import Command
 from nexus_tui.tui.dialogs.form import Form
 from nexus_tui.tui.dialogs.picker import Choice, Picker
 from nexus_tui.tui.editor import edit_file
 from nexus_tui.tui.inputs import Input
 from nexus_tui.tui.present.lines import Span, line
 from nexus_tui.tui.viewer.commenting import blank_comment, comment_form
+from nexus_tui.tui.viewer.dialog import Action, Viewer
 from nexus_tui.tui.viewer.file_rows import HEADING
 from nexus_tui.tui.viewer.frame import file_entry
 from nexus_tui.tui.viewer.sheet import Sheet
 from nexus_tui.tui.views.list.rows import Many, Row
 
-if TYPE_CHECKING:
-    from nexus_tui.tui.viewer.dialog import Viewer
 
-Action = Callable[["Viewer"], Awaitable[None]]
-A = TypeVar("A", bound=Action)
-
-
-class Key(NamedTuple):
-    names: tuple[str, ...]
-    help: str
-    act: Action
-    writes: bool
-    on_a_file: bool
-    """It does nothing in an empty diff."""
-
-
-KEYS: list[Key] = []
-
-
-def key(*names: str, help: str, writes: bool = False, on_a_file: bool = True) -> Callable[[A], A]:
-    def add(act: A) -> A:
-        KEYS.append(Key(names, help, act, writes, on_a_file))
-        return act
-
-    return add
-
-
-@key("enter", help="Show the folded lines, or comment")
 async def _open(viewer: Viewer) -> None:
     sheet = viewer.sheet
     if sheet.file(sheet.cursor.file).read:
-        await viewer.press(Input("space"))
+        await viewer.run(commands.READ)
     elif not sheet.unfold():
-        await viewer.press(Input("c"))
+        await viewer.run(commands.COMMENT)
 
 
-@key("c", help="Comment on the line, or edit the comment", writes=True)
 async def _comment(viewer: Viewer, whole_file: bool = False) -> None:
     sheet = viewer.sheet
     file, existing = sheet.file(sheet.cursor.file), None if whole_file or sheet.anchor else sheet.row.comment
@@ -65,29 +39,25 @@ async def _comment(viewer: Viewer, whole_file: bool = False) -> None:
     if whole_file:
         first = last = HEADING
     elif file.fold_at(first) and not sheet.anchor:
-        raise Error("These lines are folded. Enter shows them.")
+        raise Error(f"These lines are folded. {viewer.key(commands.OPEN).capitalize()} shows them.")
     sheet.anchor, comment = None, existing or blank_comment(file, first, last)
     spec = comment_form(comment, file, range(first, last + 1), viewer.spec.comments, viewer.annotate)
     await viewer.ui.open(Form(viewer.target, spec))
 
 
-@key("v", help="Select several lines to comment on", writes=True)
 async def _select(viewer: Viewer) -> None:
     viewer.sheet.anchor = None if viewer.sheet.anchor else viewer.sheet.cursor
 
 
-key("C", help="Comment on the whole file", writes=True)(partial(_comment, whole_file=True))
-
-
-@key("x", help="Delete the comment", writes=True)
 async def _delete_comment(viewer: Viewer) -> None:
     if comment := viewer.sheet.row.comment:
         await _write(viewer, partial(viewer.spec.comments.remove, comment))
         viewer.deleted.append(comment)
-    viewer.say("The comment is deleted. u brings it back." if comment else "There is no comment on this row.")
+        viewer.say(f"The comment is deleted. {viewer.key(commands.RESTORE)} brings it back.")
+    else:
+        viewer.say("There is no comment on this row.")
 
 
-@key("u", help="Bring back the deleted comment", writes=True)
 async def _restore_comment(viewer: Viewer) -> None:
     if viewer.deleted:
         await _write(viewer, partial(viewer.spec.comments.save, viewer.deleted[-1]))
@@ -96,14 +66,12 @@ async def _restore_comment(viewer: Viewer) -> None:
         viewer.say("No comment has been deleted. To undo anything else, go back with Esc first.")
 
 
-@key("y", help="Copy the comments")
 async def _copy_comments(viewer: Viewer) -> None:
     if unsent := viewer.spec.comments.unsent():
         viewer.ui.copy(clean(as_note(unsent)))
     viewer.say(f"Copied {count(len(unsent), 'comment')}." if unsent else "There is no comment to copy.")
 
 
-@key("space", help="Mark the file as read, or as unread", writes=True)
 async def _toggle_read(viewer: Viewer) -> None:
     sheet = viewer.sheet
     index, file = sheet.cursor.file, sheet.files[sheet.cursor.file]
@@ -116,7 +84,6 @@ async def _toggle_read(viewer: Viewer) -> None:
     await viewer.step(lambda sheet: sheet.go(index if unread is None else unread))
 
 
-@key("s", help="Only what changed since your last review, or all", on_a_file=False)
 async def _switch_since(viewer: Viewer) -> None:
     if viewer.session.earlier:
         await viewer.reload(None if viewer.session.since else viewer.session.earlier)
@@ -129,26 +96,16 @@ async def _to_change(direction: int, viewer: Viewer) -> None:
         viewer.say(f"This is the {'last' if direction > 0 else 'first'} change.")
 
 
-async def to_file(index: int, viewer: Viewer) -> None:
-    await viewer.step(lambda sheet: sheet.go(max(0, min(index, len(sheet.files) - 1)), to_top=True))
-
-
-@key("}", "tab", "right", "l", help="Go to the next file")
 async def _next_file(viewer: Viewer) -> None:
     if viewer.sheet.cursor.file + 1 < len(viewer.sheet.files):
-        await to_file(viewer.sheet.cursor.file + 1, viewer)
+        await viewer.to_file(viewer.sheet.cursor.file + 1)
 
 
-@key("{", "shift+tab", "left", "h", help="Go to the previous file")
 async def _previous_file(viewer: Viewer) -> None:
-    await to_file(viewer.sheet.cursor.file - (viewer.sheet.cursor.line == HEADING), viewer)
+    cursor = viewer.sheet.cursor
+    await viewer.to_file(cursor.file - 1 if cursor.line == HEADING else cursor.file)
 
 
-key("]", help="Go to the next change")(partial(_to_change, 1))
-key("[", help="Go to the previous change")(partial(_to_change, -1))
-
-
-@key("f", help="Find a file by name")
 async def _choose_file(viewer: Viewer) -> None:
     sheet, counts, width = viewer.sheet, viewer.session.counts or {}, viewer.app.size.width
 
@@ -164,26 +121,10 @@ async def _choose_file(viewer: Viewer) -> None:
     await viewer.ui.open(Picker(viewer.target, "Files", "part of a name", lambda _: [rows]))
 
 
-@key("/", help="Find text")
 async def _start_finding(viewer: Viewer) -> None:
     viewer.typing, viewer.needle = True, ""
 
 
-async def find(direction: int, viewer: Viewer) -> None:
-    if viewer.needle and viewer.sheet.files:
-        session = viewer.session
-        found = await asyncio.to_thread(session.find, viewer.needle, direction)
-        if found is None:
-            viewer.say("No match.", "warn")
-        elif session is viewer.session:
-            await viewer.step(lambda sheet: sheet.go(*found))
-
-
-key("n", help="Go to the next match")(partial(find, 1))
-key("N", help="Go to the previous match")(partial(find, -1))
-
-
-@key("e", help="Open the file in $EDITOR, at the line", writes=True)
 async def _edit(viewer: Viewer) -> None:
     file, at = viewer.sheet.file(viewer.sheet.cursor.file), viewer.sheet.cursor.line
     path = await asyncio.to_thread(viewer.spec.file_on_disk, file.file.path)
@@ -198,35 +139,56 @@ async def _edit(viewer: Viewer) -> None:
     await _reload(viewer)
 
 
-@key("r", help="Read the files again", on_a_file=False)
 async def _reload(viewer: Viewer) -> None:
     await viewer.reload(viewer.session.since)
 
 
-def _moves(*names: str, help: str, step: Callable[[Sheet], None]) -> None:
-    key(*names, help=help)(lambda viewer: viewer.step(step))
-
-
-_moves("j", "down", help="Down", step=lambda sheet: sheet.move(1))
-_moves("k", "up", help="Up", step=lambda sheet: sheet.move(-1))
-_moves("pagedown", "ctrl+f", help="A page down", step=lambda sheet: sheet.scroll(sheet.page))
-_moves("pageup", "ctrl+b", help="A page up", step=lambda sheet: sheet.scroll(-sheet.page))
-_moves("ctrl+d", help="Half a page down", step=lambda sheet: sheet.scroll(sheet.page // 2))
-_moves("ctrl+u", help="Half a page up", step=lambda sheet: sheet.scroll(-(sheet.page // 2)))
-_moves("g", "home", help="To the top", step=lambda sheet: sheet.go(0))
-_moves("G", "end", help="To the end", step=Sheet.go_to_end)
-
-
-@key("?", help="Search these keys", on_a_file=False)
 async def _show_help(viewer: Viewer) -> None:
-    added = ((each.key, each.help) for each in viewer.spec.keys(viewer.target.scene))
-    rows = [
-        Row(line(Span(f"{name:<9}", "key"), says), (), Choice(name, partial(viewer.press, Input(name))))
-        for name, says in (*added, *((each.names[0], each.help) for each in KEYS))
-    ]
+    def row(command: Command[Any]) -> Row:
+        choice = Choice(command.id, partial(viewer.press, Input(command.id)))
+        return Row(line(Span(f"{viewer.key(command):<9}", "key"), command.help), (), choice)
+
+    rows = [row(each) for each in viewer.offered()]
     await viewer.ui.open(Picker(viewer.target, "Keys of the viewer", "search", lambda _: rows))
 
 
 async def _write(viewer: Viewer, change: Callable[[], object]) -> None:
     await asyncio.to_thread(change)
     viewer.annotate()
+
+
+def _moving(step: Callable[[Sheet], None]) -> Action:
+    return lambda viewer: viewer.step(step)
+
+
+ACTIONS: dict[Command[Any], Action] = {
+    commands.OPEN: _open,
+    commands.COMMENT: _comment,
+    commands.SELECT: _select,
+    commands.COMMENT_FILE: partial(_comment, whole_file=True),
+    commands.DELETE: _delete_comment,
+    commands.RESTORE: _restore_comment,
+    commands.COPY: _copy_comments,
+    commands.READ: _toggle_read,
+    commands.SINCE: _switch_since,
+    commands.NEXT_FILE: _next_file,
+    commands.PREVIOUS_FILE: _previous_file,
+    commands.NEXT_CHANGE: partial(_to_change, 1),
+    commands.PREVIOUS_CHANGE: partial(_to_change, -1),
+    commands.FILES: _choose_file,
+    commands.FIND: _start_finding,
+    commands.NEXT_MATCH: lambda viewer: viewer.find(1),
+    commands.PREVIOUS_MATCH: lambda viewer: viewer.find(-1),
+    commands.EDIT: _edit,
+    commands.RELOAD: _reload,
+    commands.PAGE_DOWN: _moving(lambda sheet: sheet.scroll(sheet.page)),
+    commands.PAGE_UP: _moving(lambda sheet: sheet.scroll(-sheet.page)),
+    commands.HALF_DOWN: _moving(lambda sheet: sheet.scroll(sheet.page // 2)),
+    commands.HALF_UP: _moving(lambda sheet: sheet.scroll(-(sheet.page // 2))),
+    commands.CLOSE: Viewer.leave,
+    general.DOWN: _moving(lambda sheet: sheet.move(1)),
+    general.UP: _moving(lambda sheet: sheet.move(-1)),
+    general.TOP: _moving(lambda sheet: sheet.go(0)),
+    general.BOTTOM: _moving(Sheet.go_to_end),
+    general.HELP: _show_help,
+}

@@ -3,10 +3,11 @@
 from collections.abc import Awaitable, Callable, Hashable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from nexus_tui.core.base.patches import Diff, DiffFile
 from nexus_tui.core.user.comments import Comments
+from nexus_tui.tui.commands.command import Command
 from nexus_tui.tui.present.scene import Scene
 
 
@@ -26,9 +27,8 @@ class Reading(NamedTuple):
 
 
 class ViewerKey(NamedTuple):
-    key: str
+    command: Command[Any]
     label: str
-    help: str
     act: Callable[[Reading], Awaitable[object]]
     leaves: bool = False
     """The viewer closes first."""

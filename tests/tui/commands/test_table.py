@@ -12,7 +12,6 @@ from nexus_tui.core.base.tabs import TAB_NAMES
 from nexus_tui.core.needs.kinds import Kind
 from nexus_tui.tui.commands import areas, table
 from nexus_tui.tui.commands.handlers import handler_for
-from nexus_tui.tui.commands.released import FIRST_COMMANDS
 from nexus_tui.tui.commands.table import COMMANDS
 from nexus_tui.tui.views.tabs import TABS, view_class
 
@@ -47,7 +46,20 @@ def test_every_declaration_is_in_the_table_once():
 
 
 def test_no_released_command_has_lost_its_id():
-    assert not FIRST_COMMANDS - COMMANDS.keys()
+    released = """
+    issue.decide issue.reopen issue.new issue.rename issue.remove work.answer work.approve work.review
+    work.retry work.resume work.first run.start run.cancel work.pause work.create work.new work.status
+    work.edit work.close work.reopen work.request_review work.wait work.delegate work.link work.unlink
+    task.status task.new task.blocker task.dependent task.focus task.fold cycle.close plan.start
+    draft.discard fix change.diff change.tick change.archive change.new project.new project.edit
+    project.report milestone.status milestone.edit milestone.task note.edit note.status note.rename
+    note.trash note.history note.restore automation.review automation.run automation.pause
+    automation.resume automation.edit automation.delete panel.activate panel.deactivate seen find.next
+    open back filter edit copy copy.text undo palette workspace reload theme settings help quit view.now
+    view.plan view.tasks view.runs view.specs view.history view.doctor view.projects view.next
+    view.previous down up page.down page.up top bottom preview.down preview.up
+    """
+    assert not set(released.split()) - COMMANDS.keys()
 
 
 def test_every_hint_names_a_command_that_exists():

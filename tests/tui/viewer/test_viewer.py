@@ -10,7 +10,7 @@ from nexus_tui.core.user.comments import Comments, as_note
 from nexus_tui.tui.commands.areas.general import HELP
 from nexus_tui.tui.commands.rules import Item
 from nexus_tui.tui.commands.target import Target
-from nexus_tui.tui.viewer.dialog import open_viewer
+from nexus_tui.tui.viewer.opening import open_viewer
 from nexus_tui.tui.viewer.spec import Content, ViewerSpec
 from tests.support.dashboard import NARROW, WIDE, dashboard
 from tests.support.repository import Repository
@@ -103,6 +103,16 @@ async def test_a_deleted_comment_can_be_brought_back(viewing, comments):
         assert comments.all() == [] and "Keep it" not in ui.prose
         await ui.press("u")
         assert [each.place for each in comments.all()] == ["README.md"] and "Keep it" in ui.prose
+
+
+async def test_its_keys_can_be_remapped(viewing, comments, work):
+    work.configure('[keys]\ndiff.comment_file = "m"\ndiff.restore = "f2"\ndiff.read = "c"\ndown = "n"')
+    async with viewing() as ui:
+        assert "c read" in ui.prose and "comment" not in ui.prose
+        await ui.press("C", "m", *"Keep it", "enter", "n", "x")
+        assert "f2 brings it back" in ui.prose
+        await ui.press("?", *"bring back", "enter")
+        assert [each.text for each in comments.all()] == ["Keep it"]
 
 
 async def test_a_file_stays_read_until_it_changes_and_s_shows_only_the_news(viewing, repository):

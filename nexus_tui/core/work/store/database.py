@@ -5,7 +5,7 @@ import os
 import sqlite3
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Literal
@@ -24,11 +24,8 @@ _QUICK_TRIES = 40
 class Database:
     """Thread-safe. Until something is written there is no file, and an empty database in memory stands in."""
 
-    def __init__(
-        self, path: Path, *, readonly: bool = False, older_runs: Callable[[], list[str]] = list
-    ) -> None:
-        """`older_runs` names the runs that an earlier release is looking after. The file is not migrated under them."""
-        self.path, self._readonly, self._older_runs = path, readonly, older_runs
+    def __init__(self, path: Path, *, readonly: bool = False) -> None:
+        self.path, self._readonly = path, readonly
         self._turn = threading.RLock()
         self._connection: sqlite3.Connection | None = None
         self._inode: int | None = None
@@ -130,11 +127,6 @@ class Database:
     def _migrate(self, connection: sqlite3.Connection) -> None:
         if self._version(connection) < len(schema.MIGRATIONS):
             connection.execute("BEGIN IMMEDIATE")
-            if not self._in_memory and self._version(connection) and (older := self._older_runs()):
-                raise LockBusy(
-                    f"Run {', '.join(older)} was started before nexus-tui was upgraded, and would lose its result if "
-                    f"{self.path.name} changed its format now. Try again once it has ended; nothing was written"
-                )
             for migration in schema.MIGRATIONS[self._version(connection) :]:
                 for statement in migration:
                     connection.execute(statement)

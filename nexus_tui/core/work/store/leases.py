@@ -17,11 +17,9 @@ from nexus_tui.core.base.disk import files
 from nexus_tui.core.base.disk.writes import make_folder
 from nexus_tui.core.base.errors import WriteFailed
 from nexus_tui.core.base.home import digest
-from nexus_tui.core.work.store.schema import MIGRATIONS
 
 BEAT_SECONDS = 2.0
 SILENT_SECONDS = 60.0
-_FORMAT = len(MIGRATIONS)
 
 
 class Lease:
@@ -34,7 +32,7 @@ class Lease:
 
     def beat(self) -> None:
         with suppress(OSError):
-            os.pwrite(self.descriptor, f"{time.monotonic():020.1f} {os.getpid():10} {_FORMAT}\n".encode(), 0)
+            os.pwrite(self.descriptor, f"{time.monotonic():020.1f} {os.getpid():10}\n".encode(), 0)
 
     def __enter__(self) -> Self:
         self.beat()
@@ -87,22 +85,9 @@ class Leases:
         prefix = digest(workspace)
         return sum(_is_held(Path(e.path)) for e in files.entries(self._folder) if e.name.startswith(prefix))
 
-    def held_by_older_code(self) -> list[str]:
-        """The runs whose process would refuse a `work.db` of today's format, and so lose its agent's result."""
-        paths = (Path(entry.path) for entry in files.entries(self._folder))
-        return [path.suffix[1:] for path in paths if _format_of(path) < _FORMAT and _is_held(path)]
-
     def forget(self, workspace: str, run_id: str) -> None:
         with suppress(OSError):
             self.path(workspace, run_id).unlink()
-
-
-def _format_of(path: Path) -> int:
-    """The format of `work.db` that the lease's holder knows. Until format 3, a heartbeat did not say."""
-    try:
-        return int(path.read_bytes().split()[2])
-    except (OSError, IndexError, ValueError):
-        return 2
 
 
 def _is_held(path: Path) -> bool:

@@ -10,13 +10,14 @@ from nexus_tui.core.sources import change_briefs as briefs
 from nexus_tui.core.user.comments import as_note
 from nexus_tui.tui.actions.openspec.sources import brief_source
 from nexus_tui.tui.actions.work.runs import start_from
+from nexus_tui.tui.commands import in_viewer
 from nexus_tui.tui.commands.areas.changes import COMMENT, VERIFY
 from nexus_tui.tui.commands.handlers import handles
 from nexus_tui.tui.commands.target import Target
 from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.subjects.specs import ChangeSubject, is_own
 from nexus_tui.tui.ui import Ui
-from nexus_tui.tui.viewer.dialog import open_viewer
+from nexus_tui.tui.viewer.opening import open_viewer
 from nexus_tui.tui.viewer.spec import Content, Reading, ViewerKey, ViewerSpec
 
 
@@ -56,9 +57,7 @@ async def comment(ui: Ui, target: Target[ChangeSubject]) -> None:
         sent = partial(asyncio.to_thread, comments.mark_sent, unsent)
         await start_from(ui, target, brief_source(workspace, change, brief), sent)
 
-    sending = ViewerKey(
-        "b", "send", "Send the comments to an agent, which revises the documents", send, leaves=True
-    )
+    sending = ViewerKey(in_viewer.SEND_BACK, "send", send, leaves=True)
     row = ui.browser.view.cursor.row
     place = (
         row.subject.place(ui.browser.scene)

@@ -14,6 +14,7 @@ from nexus_tui.core.workspace import Workspace
 from nexus_tui.tui.actions.setup import with_agent
 from nexus_tui.tui.actions.work.durable import task_of
 from nexus_tui.tui.actions.work.runs import tell_start
+from nexus_tui.tui.commands import in_viewer
 from nexus_tui.tui.commands.areas.results import CHECK_AGAIN, DIFF, EDIT_WORKTREE, SHELL
 from nexus_tui.tui.commands.handlers import handles
 from nexus_tui.tui.commands.target import Target
@@ -27,7 +28,7 @@ from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.subjects.results import result_page, same_result
 from nexus_tui.tui.subjects.work import Runnable
 from nexus_tui.tui.ui import Ui
-from nexus_tui.tui.viewer.dialog import open_viewer
+from nexus_tui.tui.viewer.opening import open_viewer
 from nexus_tui.tui.viewer.spec import Content, Reading, ViewerKey, ViewerSpec
 
 
@@ -70,13 +71,11 @@ async def show_diff(
         state = now(scene).state
         if scene.readonly or state.closed or (state.result and state.result.accepted):
             return []
-        shell = ViewerKey(
-            "$", "", "Open a shell in the worktree", lambda _: open_worktree(ui, target, node, True)
-        )
+        shell = ViewerKey(in_viewer.SHELL, "", lambda _: open_worktree(ui, target, node, True))
         resting = [
-            ViewerKey("b", "send back", "Send it back to its agent, with your comments", back, leaves=True),
-            ViewerKey("a", "review", "Go to the review, to accept or discard it", to_review, leaves=True),
-            *([ViewerKey("d", "", "Drop this file from the result", drop)] if result.isolated else []),
+            ViewerKey(in_viewer.SEND_BACK, "send back", back, leaves=True),
+            ViewerKey(in_viewer.REVIEW, "review", to_review, leaves=True),
+            *([ViewerKey(in_viewer.DROP, "", drop)] if result.isolated else []),
         ]
         return [*([] if state.active_run else resting), *([shell] if result.isolated else [])]
 

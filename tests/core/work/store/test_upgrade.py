@@ -1,12 +1,7 @@
-"""What earlier releases stored still opens, and their processes that are still running come to no harm."""
+"""What earlier releases stored still opens."""
 
-import fcntl
 import json
-import os
 import sqlite3
-import subprocess
-import sys
-import time
 from contextlib import closing
 from pathlib import Path
 
@@ -81,42 +76,3 @@ def test_a_released_data_folder_keeps_its_records_drafts_activity_and_undo(relea
     assert work.ok("note", "get", noteId="n1")["note"]["title"] == "Ideas"
     assert b"- [ ] 1.1" in project.bytes("openspec/changes/add-login/tasks.md")
     assert project.json(TASKS)["tasks"][1]["status"] == "pending"
-
-
-def released_lease(work, run):
-    """Holds a run's lease as the code of format 2 did."""
-    path = work.workspace.work.ledger.leases.path(str(work.workspace.root), run)
-    path.parent.mkdir(exist_ok=True)
-    lease = open(path, "wb", buffering=0)  # noqa: SIM115
-    fcntl.flock(lease, fcntl.LOCK_EX)
-    lease.write(f"{time.monotonic():020.1f} {os.getpid():10}\n".encode())
-    return lease
-
-
-def stored_format(work):
-    with closing(sqlite3.connect(work.home.database)) as connection:
-        return connection.execute("PRAGMA user_version").fetchone()[0]
-
-
-def test_the_database_is_not_migrated_under_a_released_supervisor(released, work):
-    with released_lease(work, "r9"):
-        refused = work.use("note", "create", title="Too early")
-        assert "Run r9 was started before nexus-tui was upgraded" in refused["error"]
-        assert (work.get("t1")["task"]["title"], stored_format(work)) == ("Sign in", 2)
-    work.ok("note", "create", title="Now")
-    assert stored_format(work) == len(MIGRATIONS)
-
-
-def test_a_released_dashboard_can_still_start_its_supervisor(released, work):
-    work.agent("print('Done after the upgrade')")
-    with closing(sqlite3.connect(work.home.database)) as connection, connection:
-        connection.execute("DELETE FROM waits WHERE run_id = 'r3'")
-        connection.execute(
-            "UPDATE runs SET body = json_set(body, '$.status', 'running', '$.executor', json(?)) WHERE id = 'r3'",
-            ['{"kind": "agent", "agentId": "main"}'],
-        )
-    with released_lease(work, "r3") as lease:
-        arguments = [work.home.config, work.home.data, work.workspace.root, "r3", str(lease.fileno())]
-        command = [sys.executable, "-P", "-m", "nexus_tui.cli.supervisor", *arguments]
-        subprocess.run(command, pass_fds=[lease.fileno()], check=True, timeout=120)
-    assert work.run("r3")["receipt"]["summary"] == "Done after the upgrade"
