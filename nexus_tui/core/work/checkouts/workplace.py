@@ -25,7 +25,6 @@ from nexus_tui.core.work.store.results import CheckOutcome, Result
 from nexus_tui.core.work.store.transaction import Transaction
 from nexus_tui.core.work.tasks import results, runs
 
-_PATCH_BYTES = 1 << 20
 _SETUP_CHARS = 600
 
 
@@ -140,7 +139,7 @@ class GitWorkplace(Workplace):
         result = self.result
         if result.reason and not result.isolated:
             return None
-        patch = trees.patch(self.pool.repository, result.base, result.tree)[:_PATCH_BYTES]
+        patch = trees.patch(self.pool.repository, result.base, result.tree)
         return Code(result.files, patch.decode(errors="replace"), result.isolated)
 
     def _is_still_ours(self) -> bool:

@@ -10,12 +10,15 @@ _FILE_START = re.compile(r"^(?=diff --git )", re.MULTILINE)
 _LEAST_SHOWN = 400
 """Fewer characters of a file's diff would hold little more than its header."""
 _MOST_LISTED = 2000
+_GENERATED = re.compile(
+    r"([.-]lock(\.json|\.yaml|\.hcl|file)?|shrinkwrap\.json|go\.sum|\.resolved|\.min\.(js|css)|\.(js|css)\.map)$"
+)
 
 
 class Code(NamedTuple):
     files: tuple[ChangedFile, ...]
     patch: str
-    """Git's unified diff, in the order of `files`. It may end early."""
+    """Git's unified diff, in the order of `files`."""
     isolated: bool = True
 
 
@@ -24,7 +27,12 @@ def describe(code: Code, room: int) -> tuple[str, str]:
     if not code.files:
         return "No file was changed.", ""
     parts = _by_file(code)
-    shown = _fitted(parts, room)
+    generated = [bool(_GENERATED.search(file.path)) for file in code.files]
+    # Lock files and the like get only the room that the code leaves.
+    written = _fitted(["" if skip else part for part, skip in zip(parts, generated, strict=True)], room)
+    rest = [part if skipped else "" for part, skipped in zip(parts, generated, strict=True)]
+    fitted = _fitted(rest, room - sum(map(len, written)))
+    shown = [one or other for one, other in zip(written, fitted, strict=True)]
     lines = [
         _line(file) + _omission(file, part, seen)
         for file, part, seen in zip(code.files, parts, shown, strict=True)

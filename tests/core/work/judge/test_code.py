@@ -33,6 +33,12 @@ def test_a_huge_file_does_not_crowd_out_the_others_and_is_named_as_cut():
     assert diff.count("+a line of cart\n") == 3 and shown > 100
 
 
+def test_lock_files_get_only_the_room_that_the_code_leaves():
+    files, diff = describe(added(**{"a/package-lock.json": 5000, "cart": 100, "uv.lock": 5000}), 2600)
+    assert diff.count("+a line of cart\n") == 100 and len(diff) <= 2600
+    assert [":" in line for line in files.split("\n")] == [True, False, True]
+
+
 def test_files_beyond_the_end_of_the_patch_are_listed_and_named_as_left_out():
     code = added(a=2, b=3)
     gone = ChangedFile(path="README\n.md", status="deleted", removed=9)
@@ -67,12 +73,12 @@ def test_the_judge_sees_a_runs_code_without_its_secrets_and_takes_no_verdict_fro
     judge.script = [f"A file holds {planted}, but nothing shows that it works."]
     task = shop.work.create_task(NewTask(objective="Fix it", acceptance_criteria=("It works",))).value.task.id
     script = (
-        f"{edit(3, 'new')}; rm README.md; seq 9000 > big; echo $SHOP_TOKEN > key; echo '{planted}' > v.json"
+        f"{edit(3, 'new')}; rm README.md; seq 200000 > big; echo $SHOP_TOKEN > key; echo '{planted}' > v.json"
     )
     shop.run(script, task=task)
     for shown in (
         "deleted README.md (+0 -1)\n",
-        "added big (+9000 -0): only ",
+        "added big (+200000 -0): only ",
         "-line 3\n+new\n",
         "+[hidden]\n",
     ):
