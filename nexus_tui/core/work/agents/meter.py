@@ -14,7 +14,7 @@ _LARGEST = 10**15
 
 class Meter:
     def __init__(self, session_before: Usage | None = None) -> None:
-        """Claude Code and Codex count on over a resume, so what they had counted before is taken off."""
+        """Most agents count on over a resume, so what they had counted before is taken off."""
         self._before = session_before
         self._total: Usage | None = None
         """The agent's latest total for the whole conversation."""
@@ -22,7 +22,9 @@ class Meter:
         """What has been reported since that total."""
         self._cost: float | None = None
         """A later figure for the whole conversation's cost, which came without tokens."""
-        self._last_message = ""
+        self._messages = set[str | None]()
+        self._own_inputs = 0
+        """The tokens that Claude Code has been seen to read in this turn."""
         self.exhausted = False
         """The agent has stopped at the budget that it was given."""
 
@@ -42,6 +44,8 @@ class Meter:
         return (self._total or self._before or Usage()).but(cost_usd=self._cost)
 
     def take_session_cost(self, cost: float) -> None:
+        if self._before and cost < (self._before.cost_usd or 0):
+            self._before = None
         self._cost = cost
 
     def add(self, step: Usage) -> None:
@@ -56,8 +60,8 @@ class Meter:
         if kind == "assistant":
             # Claude Code repeats a message's figures with each of its blocks.
             message = event["message"]
-            if message.get("id") != self._last_message:
-                self._last_message = message.get("id")
+            if message.get("id") not in self._messages:
+                self._messages.add(message.get("id"))
                 self.add(counted(message["usage"], _CLAUDE_INPUT, ("output_tokens",)))
         elif kind == "result" and "stats" in event:
             # Gemini CLI counts the tokens of thinking only in its total.
@@ -66,7 +70,7 @@ class Meter:
             self.add(found.but(output_tokens=max(rest, found.output_tokens or 0)) if found.tokens else found)
         elif kind == "result":
             self.exhausted = event.get("subtype") == "error_max_budget_usd"
-            self._take_total(_claude_total(event))
+            self._take_claude_total(event)
         elif kind == "turn.completed":
             self._take_total(counted(event["usage"]))
         elif kind == "step_finish":
@@ -77,6 +81,16 @@ class Meter:
             # OpenCode gives 0 for a model whose price it does not know.
             cost = money(event["part"].get("cost"))
             self.add(step.but(cost_usd=cost if cost or step.tokens == 0 else None))
+
+    def _take_claude_total(self, result: Raw) -> None:
+        """Some versions count afresh after a resume. Nothing is taken off unless the tokens show that it counted on."""
+        session, own = _claude_total(result), counted(result.get("usage") or {}, _CLAUDE_INPUT)
+        self._own_inputs += max(own.input_tokens or 0, (self._steps or Usage()).input_tokens or 0)
+        earlier = self._before.input_tokens if self._before else None
+        carried_over = (session.input_tokens or 0) - self._own_inputs
+        if (session.tokens or session.cost_usd) and not (earlier and carried_over >= earlier):
+            self._before = None
+        self._take_total(session)
 
     def _take_total(self, session: Usage) -> None:
         # After a crash or a refused request an agent reports zeros, which say nothing about what came before.

@@ -17,12 +17,15 @@ _LONGEST_SECONDS = 40 * 24 * 3600
 _CODEX = re.compile(
     r"You.ve hit your usage limit|exceeded retry limit, last status: 429|rate limit exceeded"
     r"|Selected model is at capacity|stream disconnected before completion: Rate limit"
+    r"|(Your workspace is|You.re) out of credits|You hit your spend cap|Quota exceeded\. Check your plan"
 )
 _CODEX_TIME = re.compile(r"[Tt]ry again at (?:(\w{3} \d\d?)\w\w, (\d{4}) )?(\d\d?):(\d\d) ([AP])M")
 _GEMINI = re.compile(
     r"To increase your limits, request a quota|Possible quota limitations in place|RESOURCE_EXHAUSTED"
 )
-_PROTOCOL = re.compile(r"rate.?limit|usage.?limit|too many requests|RESOURCE_EXHAUSTED", re.IGNORECASE)
+_PROTOCOL = re.compile(
+    r"rate.?limit|usage.?limit|too many requests|out of credits|RESOURCE_EXHAUSTED", re.IGNORECASE
+)
 _DELAY = re.compile(r"(?:retry after|retry in|reset after|try again in) ((?:[\d.]+ ?(?:ms|[dhms]))+)")
 _SECONDS = {"d": 86400, "h": 3600, "m": 60, "s": 1, "ms": 0.001}
 

@@ -126,6 +126,11 @@ GEMINI_END = {"type": "result", "stats": {"total_tokens": 130, "input_tokens": 1
         ([claude("a", STEP), claude_result(0.75, 1500, 130)], None, (1500, 130, 0.75)),
         ([claude_result(0.75, 1500, 130)], EARLIER, (500, 30, 0.25)),
         ([claude_result(0.25, 300, 10)], EARLIER, (300, 10, 0.25)),
+        # It counted afresh, and this turn was the dearer one.
+        ([claude_result(0.75, 1500, 130) | {"usage": {"input_tokens": 1500}}], EARLIER, (1500, 130, 0.75)),
+        ([claude("a", {"input_tokens": 900}), claude_result(0.75, 1500, 130)], EARLIER, (1500, 130, 0.75)),
+        ([claude_result(0.75, 1500, 130) | {"usage": {"input_tokens": 500}}], EARLIER, (500, 30, 0.25)),
+        ([{"type": "result", "total_cost_usd": 0.75}], EARLIER, (None, None, 0.75)),
         (
             [claude("a", STEP), {"type": "result", "total_cost_usd": 0, "modelUsage": {}}],
             EARLIER,
@@ -176,6 +181,8 @@ UNTIMED = "no time"
             48 * 3600 + 60,
         ),
         ([codex_failure("exceeded retry limit, last status: 429 Too Many Requests")], UNTIMED),
+        ([codex_failure("Your workspace is out of credits. Add credits to continue.")], UNTIMED),
+        ([codex_failure("You hit your spend cap set in your workspace.")], UNTIMED),
         ([codex_failure("The test of rate limit exceeded its time")], None),
         ([opencode_error("APIError", statusCode=429, responseHeaders={"retry-after": "30"})], 30),
         ([opencode_error("APIError", statusCode=429, responseHeaders={"retry-after": "1e99"})], UNTIMED),
