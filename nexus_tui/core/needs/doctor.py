@@ -1,8 +1,9 @@
 """Gathers every finding of a snapshot, and adds those that take more than one file to see."""
 
+import os
 from collections.abc import Callable, Iterator
 
-from nexus_tui.core.base.config.settings import Config
+from nexus_tui.core.base.config.settings import Config, real_folder
 from nexus_tui.core.base.diagnostics import RUN_FIX, SEVERITIES, Diagnostic
 from nexus_tui.core.live.snapshot import Snapshot
 from nexus_tui.core.nexus.models import TaskList
@@ -47,7 +48,24 @@ def _findings(snapshot: Snapshot) -> list[Diagnostic]:
         *snapshot.agents.diagnostics,
         *snapshot.config.findings,
         *_judges_key_reaches_claude(snapshot.config),
+        *_missing_workspaces(snapshot),
     ]
+
+
+def _missing_workspaces(snapshot: Snapshot) -> Iterator[Diagnostic]:
+    config, root = snapshot.config, snapshot.paths.root
+    for name in config.workspaces:
+        if not os.path.isdir(real_folder(name)):
+            yield Diagnostic(
+                # With no check here, the name may be a misspelling of this folder's.
+                "info" if config.for_workspace(root).check else "warning",
+                "workspace_missing",
+                f"config.toml: {name} is not a folder, so its check and setup are never used",
+                "settings:workspaces",
+                "Correct the path under [workspaces], or remove its table.",
+                snapshot.home.config_file,
+                config.lines.get(("workspaces", name, "check")),
+            )
 
 
 def _judges_key_reaches_claude(config: Config) -> Iterator[Diagnostic]:

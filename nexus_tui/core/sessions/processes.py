@@ -40,7 +40,8 @@ def _from_psutil(pid: int) -> Facts | None:
         if found.status() == psutil.STATUS_ZOMBIE:
             return None
         device = os.stat(terminal).st_rdev if (terminal := found.terminal()) else 0
-        return Facts(found.name(), found.ppid(), str(int(found.create_time())), device)
+        # On macOS, `create_time` shifts once the machine has slept. The hash is of the id and the unshifted time.
+        return Facts(found.name(), found.ppid(), str(hash(found)), device)
     except (psutil.Error, OSError):
         return None
 

@@ -66,3 +66,11 @@ def test_the_same_tasks_under_another_goal_are_no_interrupted_close(project, goa
     project.write(HISTORY, {"cycles": [{"completed_at": "2026-05-05", "goal": "Old", "tasks": [task(1)]}]})
     project.write(TASKS, {"goal": goal, "tasks": [task(1)]})
     assert [each["code"] for each in json.loads(project.cli("doctor", "--json").stdout)["status"]] == codes
+
+
+@pytest.mark.parametrize(("also_here", "severity"), [(False, "warning"), (True, "info")])
+def test_a_workspace_that_does_not_exist_is_named(project, work, also_here, severity):
+    for folder in [project.root / "shpo", *([project.root] if also_here else [])]:
+        work.configure(f'[workspaces."{folder}"]\ncheck = ["true"]')
+    (found,) = diagnose(project.workspace.observer.refresh())
+    assert (found.code, found.severity) == ("workspace_missing", severity) and "shpo" in found.message
