@@ -86,16 +86,17 @@ def _codex(_root, address):
         default_tools_approval_mode = "approve"
         """,
     )
-    return {}
+    # It has no sandbox if its own folder lies in the temporary one.
+    (temporary := Path.home() / "tmp").mkdir()
+    return {"TMPDIR": str(temporary)}
 
 
 def _opencode(root, address):
     provider = {"options": {"baseURL": f"{address}/v1"}, "models": {"scripted": {}}}
     server = {"nexus": {"type": "local", "command": ["nexus-tui", "mcp"]}}
-    _write(
-        root / "opencode.json",
-        {"model": "anthropic/scripted", "provider": {"anthropic": provider}, "mcp": server},
-    )
+    own = Path(os.environ["XDG_CONFIG_HOME"], "opencode/opencode.json")
+    _write(own, {"model": "anthropic/scripted", "provider": {"anthropic": provider}})
+    _write(root / "opencode.json", {"mcp": server})
     return {
         "ANTHROPIC_API_KEY": "no-real-key",
         "OPENCODE_DISABLE_MODELS_FETCH": "1",

@@ -8,7 +8,7 @@ import psutil
 import pytest
 
 from nexus_tui.core.sessions.models import Answer
-from tests.agents.model import INPUT_TOKENS, Refusal, ScriptedModel, Use
+from tests.agents.model import INPUT_TOKENS, Refusal, Use
 from tests.agents.programs import PROGRAMS, needs_agents, set_up
 from tests.support.judges import verdict
 from tests.support.live import Requests
@@ -16,13 +16,6 @@ from tests.support.work import eventually, is_alive
 
 pytestmark = needs_agents
 SECONDS = 120
-
-
-@pytest.fixture
-def model():
-    scripted = ScriptedModel()
-    yield scripted
-    scripted.close()
 
 
 @pytest.fixture

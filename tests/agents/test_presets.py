@@ -6,20 +6,13 @@ import psutil
 import pytest
 
 from nexus_tui.core.work.agents.presets import PRESETS, command_line
-from tests.agents.model import INPUT_TOKENS, OUTPUT_TOKENS, Refusal, ScriptedModel, Use
+from tests.agents.model import INPUT_TOKENS, OUTPUT_TOKENS, Refusal, Use
 from tests.agents.programs import PROGRAMS, needs_agents, set_up
 from tests.support.judges import verdict
 from tests.support.project import TASKS
 from tests.support.work import eventually, is_alive
 
 pytestmark = needs_agents
-
-
-@pytest.fixture
-def model():
-    scripted = ScriptedModel()
-    yield scripted
-    scripted.close()
 
 
 @pytest.fixture(params=PROGRAMS)

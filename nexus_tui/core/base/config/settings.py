@@ -58,6 +58,10 @@ class AgentConfig:
     env: Mapping[str, str] | None = setting(None, VARIABLES)
     unset_env: tuple[str, ...] = setting((), VARIABLE_NAMES)
 
+    def variable(self, name: str) -> str:
+        """Its value in the agent's environment. Empty if it has none."""
+        return (self.env or {}).get(name, "" if name in self.unset_env else os.environ.get(name, ""))
+
 
 @dataclass(frozen=True, slots=True)
 class JudgeConfig:

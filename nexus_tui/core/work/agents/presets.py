@@ -4,6 +4,7 @@ import os
 from typing import Literal, NamedTuple
 
 from nexus_tui.core.base.config.settings import AgentConfig, Config, PresetName
+from nexus_tui.core.work.agents.gemini import policy_options
 from nexus_tui.core.work.agents.processes import find_program
 from nexus_tui.core.work.store.errors import NoAgent
 
@@ -38,7 +39,7 @@ PRESETS: dict[PresetName, Preset] = {
         live_protocol="stream-json",
         live_options=(*_CLAUDE, "--input-format", "stream-json", "--permission-prompt-tool", "stdio"),
     ),
-    "codex": Preset("Codex", ("exec", "--json", "--sandbox", "workspace-write"), "resume", ("-",)),
+    "codex": Preset("Codex", ("exec", "--json"), "resume", ("-",)),
     "opencode": Preset(
         "OpenCode",
         ("run", "--format", "json"),
@@ -118,13 +119,24 @@ def command_line(
     ):
         options += (preset.budget, f"{max(budget_usd, 0.01):.2f}")
     resume = (preset.resume, session) if session and protocol != "acp" else ()
-    return [*_program(agent), *options, *agent.args, *resume, *preset.last]
+    return [*_program(agent), *options, *_bounds(agent), *agent.args, *resume, *preset.last]
 
 
 def interactive_command(agent: AgentConfig, session: str) -> list[str] | None:
     """Opens the conversation in the agent's own screen. None if the agent has none that we know."""
     # Its `args` are left out, because some are refused by anything but a run with no terminal.
     return [*_program(agent), preset.resume, session] if (preset := _preset_of(agent)) else None
+
+
+def _bounds(agent: AgentConfig) -> list[str]:
+    """The options that keep it within what its user has allowed."""
+    if agent.preset == "gemini":
+        return policy_options(agent)
+    if agent.preset == "codex" and not any(
+        each.partition("=")[0] in ("--sandbox", "-s") for each in agent.args
+    ):
+        return ["--sandbox", "workspace-write"]
+    return []
 
 
 def _preset_of(agent: AgentConfig) -> Preset | None:

@@ -129,8 +129,8 @@ def _result(event: Raw) -> Pieces:
         yield Piece(
             "failure", errors or _text(event.get("result")) or _problem(event.get("error")) or subtype
         )
-    elif event.get("result"):
-        yield Piece("answer", _text(event["result"]))
+    elif answer := event.get("structured_output") or event.get("result"):
+        yield Piece("answer", _text(answer))
     yield Piece("finished")
 
 

@@ -80,6 +80,8 @@ class Transcript:
             [self.meter.take, self.rate_limit.take] if preset else []
         )
         """Each is given every event, before it is made readable."""
+        self.on_tool: Callable[[str], None] = lambda _: None
+        """Is told of each call of a tool, in words."""
         self._plain = SecretFilter(self.secrets, self._print)
         self._fragments = SecretFilter(self.secrets, self._extend_message)
         self._complaining = SecretFilter(self.secrets, self._complain)
@@ -124,6 +126,8 @@ class Transcript:
             self._fragments.feed(text)
             return
         text = self.secrets.hide(text)
+        if kind == "tool":
+            self.on_tool(text)
         if kind in ("began", "finished"):
             self._end_message()
         elif kind == "session":

@@ -1,20 +1,13 @@
 """Gets a whole answer to a whole question from the configured model or agent, or says why there is none."""
 
-import tempfile
 import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import Future, wait
-from dataclasses import replace
-from pathlib import Path
 
-from nexus_tui.core.base import limits
 from nexus_tui.core.base.config.settings import Config, JudgeConfig
 from nexus_tui.core.base.secrets import Secrets, secrets_of
-from nexus_tui.core.work.agents.conversation import Conversation
-from nexus_tui.core.work.agents.presets import choose_agent
-from nexus_tui.core.work.agents.protocols import converse
-from nexus_tui.core.work.agents.transcript import Transcript
+from nexus_tui.core.work.agents.read_only import ReadOnlyAgent
 from nexus_tui.core.work.judge.endpoints import Overflow, Reply, TooManyTokensAsked, Unanswered, request
 from nexus_tui.core.work.judge.endpoints import Question as Question
 from nexus_tui.core.work.judge.truncation import was_cut
@@ -81,23 +74,15 @@ def _await_reply(judge: JudgeConfig, question: Question, secrets: Secrets, stop:
 
 
 def _ask_agent(config: Config, judge: JudgeConfig, question: Question, stop: Stop, spend: Spend) -> str:
-    agent = config.agents[
-        choose_agent(config, judge.agent or ("judge" if "judge" in config.agents else None))
-    ]
-    agent = replace(agent, live=False)
-    prompt = f"{question.instructions}\n\n{question.material}\n"
+    name = judge.agent or ("judge" if "judge" in config.agents else None)
     for _ in range(judge.retries + 1):
-        transcript = Transcript(
-            lambda _: None, limits.DOCUMENT_BYTES, secrets_of(config), preset=bool(agent.preset)
-        )
-        # In an empty folder it can neither change the work nor pick up the project's instructions.
-        with tempfile.TemporaryDirectory(prefix="nexus-tui-judge-") as folder:
-            ending = converse(
-                Conversation(agent, Path(folder), prompt, transcript, judge.timeout_seconds, stop)
-            )
-        spend(transcript.meter.usage)
-        if not ending.problem:
-            return transcript.response
-        if ending.how in ("stopped", "unstartable"):
+        with ReadOnlyAgent(
+            config, name, schema=question.schema, seconds=judge.timeout_seconds, stop=stop
+        ) as agent:
+            answer = agent.ask(f"{question.instructions}\n\n{question.material}\n")
+        spend(answer.usage)
+        if not answer.problem:
+            return answer.text
+        if answer.how in ("stopped", "unstartable"):
             break
-    raise Unanswered(f"The judging agent failed: {ending.problem}")
+    raise Unanswered(f"The judging agent failed: {answer.problem}")

@@ -9,9 +9,9 @@ from typing import NamedTuple
 from nexus_tui.core.base.config.settings import AgentConfig
 from nexus_tui.core.base.errors import Error, InvalidInput
 from nexus_tui.core.base.written import Written
+from nexus_tui.core.work.agents.gemini import inherited_trust
 from nexus_tui.core.work.agents.presets import environment_of, interactive_command
 from nexus_tui.core.work.agents.processes import locate
-from nexus_tui.core.work.agents.trust import inherited_trust
 from nexus_tui.core.work.landing.service import Landing, Transactions
 from nexus_tui.core.work.ledger import Ledger
 from nexus_tui.core.work.store.errors import InvalidTransition, Unsupported

@@ -2,18 +2,12 @@
 
 import tempfile
 from collections.abc import Callable
-from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from nexus_tui.core.base import limits
 from nexus_tui.core.base.config.settings import Config
 from nexus_tui.core.base.errors import Error
-from nexus_tui.core.base.secrets import secrets_of
-from nexus_tui.core.work.agents.conversation import Conversation
-from nexus_tui.core.work.agents.presets import choose_agent
-from nexus_tui.core.work.agents.protocols import converse
-from nexus_tui.core.work.agents.transcript import Transcript
+from nexus_tui.core.work.agents.read_only import ReadOnlyAgent
 from nexus_tui.core.work.judge.judge import Case, judge
 from nexus_tui.core.work.judge.review import run_command
 from nexus_tui.core.work.judge.verdicts import NoVerdict
@@ -40,16 +34,11 @@ class Trial(NamedTuple):
 
 def try_agent(config: Config, name: str, stop: Stop) -> Trial:
     """Asks for a greeting in an empty folder, where the agent can change nothing of the user's."""
-    agent = replace(config.agents[choose_agent(config, name)], live=False)
-    log: list[str] = []
-    transcript = Transcript(log.append, limits.DOCUMENT_BYTES, secrets_of(config), preset=bool(agent.preset))
-    with tempfile.TemporaryDirectory(prefix="nexus-tui-trial-") as folder:
-        ending = converse(Conversation(agent, Path(folder), _GREETING, transcript, _AGENT_SECONDS, stop))
-    if ending.problem:
-        return Trial(False, ending.problem, "".join(log))
-    if not transcript.response.strip():
-        return Trial(False, "It ended without saying anything", "".join(log))
-    return Trial(True, "It answered", transcript.response)
+    with ReadOnlyAgent(config, name, seconds=_AGENT_SECONDS, stop=stop) as agent:
+        answer = agent.ask(_GREETING)
+    if answer.problem or not answer.text:
+        return Trial(False, answer.problem or "It ended without saying anything", answer.log)
+    return Trial(True, "It answered", answer.text)
 
 
 def try_judge(config: Config, stop: Stop) -> Trial:

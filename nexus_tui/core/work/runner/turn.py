@@ -7,12 +7,12 @@ from typing import NamedTuple
 from nexus_tui.core.base.config.settings import AgentConfig, Config
 from nexus_tui.core.base.secrets import secrets_of
 from nexus_tui.core.work.agents.conversation import Conversation
+from nexus_tui.core.work.agents.gemini import inherited_trust
 from nexus_tui.core.work.agents.meter import Meter
 from nexus_tui.core.work.agents.presets import choose_agent
 from nexus_tui.core.work.agents.processes import Ending
 from nexus_tui.core.work.agents.protocols import converse
 from nexus_tui.core.work.agents.transcript import Transcript
-from nexus_tui.core.work.agents.trust import inherited_trust
 from nexus_tui.core.work.judge.review import keep_turn, response_chars, transcript_chars
 from nexus_tui.core.work.ledger import Ledger
 from nexus_tui.core.work.runner import prompts

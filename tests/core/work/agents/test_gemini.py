@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from nexus_tui.core.base.config.settings import AgentConfig
-from nexus_tui.core.work.agents.trust import inherited_trust
+from nexus_tui.core.work.agents.gemini import inherited_trust
 
 GEMINI = AgentConfig(preset="gemini")
 

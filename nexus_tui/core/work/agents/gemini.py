@@ -1,0 +1,56 @@
+"""What Gemini CLI needs to be told: which folders its user trusts, and which policies apply."""
+
+import os
+from pathlib import Path
+
+from nexus_tui.core.base.config.settings import AgentConfig
+from nexus_tui.core.base.disk.files import read_document
+from nexus_tui.core.base.errors import BadFile
+
+POLICIES = Path(__file__).with_name("policies")
+TRUST = "GEMINI_CLI_TRUST_WORKSPACE"
+
+
+def inherited_trust(agent: AgentConfig, workspace: Path, folder: Path) -> dict[str, str]:
+    """The variables that give a run's folder the trust of its workspace, unless the user has set them."""
+    decided = TRUST in (*os.environ, *(agent.env or ()), *agent.unset_env)
+    if agent.preset != "gemini" or folder == workspace or decided:
+        return {}
+    named = agent.variable("GEMINI_CLI_TRUSTED_FOLDERS_PATH")
+    rules = _read(Path(named) if named else _home(agent) / "trustedFolders.json")
+    trusted = _level(rules, workspace) in ("TRUST_FOLDER", "TRUST_PARENT")
+    return {TRUST: "true"} if trusted and _level(rules, folder) != "DO_NOT_TRUST" else {}
+
+
+def policy_options(agent: AgentConfig) -> list[str]:
+    """Our policy, and the user's own, which the option would otherwise replace."""
+    paths = [str(POLICIES / "no-plan-mode.toml")]
+    if not any(each.partition("=")[0] == "--policy" for each in agent.args):
+        home = _home(agent)
+        named = _read(home / "settings.json").get("policyPaths")
+        paths += map(str, named) if named and isinstance(named, list) else [str(home / "policies")]
+    return [f"--policy={path}" for path in paths]
+
+
+def _home(agent: AgentConfig) -> Path:
+    return Path(agent.variable("GEMINI_CLI_HOME") or Path.home(), ".gemini")
+
+
+def _read(path: Path) -> dict[str, object]:
+    from nexus_tui.core.sessions.setup.documents import JsonDocument
+
+    try:
+        return JsonDocument(path, read_document(path) or "").data
+    except BadFile:
+        return {}
+
+
+def _level(rules: dict[str, object], folder: Path) -> object:
+    """As in Gemini CLI, the longest rule that covers the folder decides."""
+
+    def covers(rule: str) -> bool:
+        named = os.path.dirname(rule) if rules[rule] == "TRUST_PARENT" else rule
+        return os.path.isabs(named) and "\0" not in named and folder.is_relative_to(os.path.realpath(named))
+
+    covering = [*filter(covers, rules)]
+    return rules[max(covering, key=len)] if covering else None
