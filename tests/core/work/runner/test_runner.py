@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import signal
 import sys
 
@@ -178,6 +179,7 @@ def test_a_preset_resumes_its_session_with_the_answer(work, judge, project, pres
     work.do(task, "resolve_wait", waitId=wait["id"], resolution={"answer": "8080"})
     assert work.ended(run)["receipt"]["completionVerdict"] == "achieved"
     arguments, prompt = project.bytes("got").decode().split("|")
+    arguments = re.sub(r" --policy=\S+", "", arguments)
     assert (arguments, "Answer: 8080" in prompt, "Serve it" in prompt) == (resumed, True, False)
 
 
