@@ -64,6 +64,8 @@ def conclude(tx: Transaction, reviewed: Run, review: Review) -> None:
     accepted = {"judge": achieved, "check": passed_check, "review": False}[accepts(tx, task)]
     if accepted and same and task.phase != "review" and judged.acceptance_policy == "verified_auto":
         lifecycle.accept(tx, task, "system")
+    elif (result := results.unfinished(tx, task.id)) and result.holds and not result.check_failed:
+        results.back_to_review(tx, result, result.held)
     else:
         tx.revise(task, phase="review")
 

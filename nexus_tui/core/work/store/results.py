@@ -51,6 +51,14 @@ class Overlap(Record):
     paths: tuple[str, ...]
 
 
+class Hold(Record):
+    """Why only the user can accept a result."""
+
+    kind: str
+    """The safeguard that set it, and that lifts it again."""
+    reason: str
+
+
 class Result(OfTask):
     """It spans all attempts at a task, from the first start until the work lands or is discarded."""
 
@@ -85,6 +93,7 @@ class Result(OfTask):
     """An agent is at work, or ended before a snapshot could be taken."""
     edited: bool = False
     """The user has changed it since the agent's last turn, so only the user can accept it."""
+    holds: tuple[Hold, ...] = ()
 
     check: CheckOutcome | None = None
     merged: bool = False
@@ -127,6 +136,11 @@ class Result(OfTask):
     @property
     def accepted(self) -> bool:
         return self.state in ACCEPTED
+
+    @property
+    def held(self) -> str | None:
+        """The reasons of its holds."""
+        return ". ".join(each.reason.rstrip(".") for each in self.holds) or None
 
     @property
     def check_failed(self) -> bool:

@@ -67,7 +67,9 @@ def start_again(tx: Transaction, task_id: str, version: int | None, note: str | 
 def accept(tx: Transaction, task: Task, by: Actor) -> None:
     """Work in a worktree joins the merge queue, and only its landing closes the task. Any other closes now."""
     result = results.unfinished(tx, task.id)
-    if not result or not result.isolated:
+    if result and result.holds and by != "user":
+        results.back_to_review(tx, result, result.held)
+    elif not result or not result.isolated:
         close(tx, task, "done", by)
     elif run := queries.active_run(tx, task.id):
         raise InvalidTransition(f"Run {run.id} is still {run.status}. Let it finish, or cancel it")

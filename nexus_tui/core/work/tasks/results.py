@@ -6,7 +6,7 @@ from nexus_tui.core.base.disk.jsonfile import Raw
 from nexus_tui.core.work.store.errors import InvalidTransition
 from nexus_tui.core.work.store.leases import Leases
 from nexus_tui.core.work.store.models import Actor, Executor, Run, Task
-from nexus_tui.core.work.store.results import ACCEPTED, Result, State
+from nexus_tui.core.work.store.results import ACCEPTED, Hold, Result, State
 from nexus_tui.core.work.store.transaction import Transaction, Where
 from nexus_tui.core.work.tasks import runs
 
@@ -46,6 +46,18 @@ def record(tx: Transaction, result: Result, kind: str, summary: str, payload: Ra
     """Adds an event to the task's latest run."""
     if run := tx.last(Run, task_id=result.task_id):
         runs.record(tx, run, kind, summary, payload)
+
+
+def hold(tx: Transaction, result_id: str, kind: str, reason: str | None) -> Result:
+    """Keeps the result for the user, or with no reason lifts the hold of that kind. Only they can accept it."""
+    result = tx.get(Result, result_id)
+    others = tuple(each for each in result.holds if each.kind != kind)
+    holds = (*others, Hold(kind=kind, reason=reason)) if reason else others
+    if set(holds) == set(result.holds):
+        return result
+    result = tx.put(result.but(holds=holds))
+    # Whoever accepted it did not know of this.
+    return back_to_review(tx, result, result.held) if reason and result.accepted else result
 
 
 def enqueue(tx: Transaction, result: Result, by: Actor) -> None:

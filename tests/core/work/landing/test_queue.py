@@ -4,6 +4,7 @@ import pytest
 
 from nexus_tui.core.base.errors import Conflict
 from nexus_tui.core.work.store.errors import CheckFailed
+from nexus_tui.core.work.tasks import lifecycle, results
 from tests.support.judges import verdict
 from tests.support.landing import CART, edit
 from tests.support.repository import write_files
@@ -168,3 +169,13 @@ def test_what_a_check_writes_into_a_merged_result_is_set_aside(shop):
     shop.configure(check="echo by-the-check | tee -a a > made")
     assert (shop.accept(task).state, shop.read("a"), shop.status()) == ("landed", "one\n", [])
     assert (shop.kept(task, "by-the-check"), (shop.path / "made").exists()) == (True, False)
+
+
+def test_a_held_result_leaves_the_queue_and_only_the_user_can_accept_it(shop):
+    task = shop.run(edit(2, "mine"))
+    shop.landing.accept(task)
+    shop.work.write(lambda tx: results.hold(tx, shop.result(task).id, "test", "It looks odd."))
+    shop.work.write(lambda tx: lifecycle.accept(tx, shop.state(task).task, "system"))
+    shop.serve()
+    assert (shop.result(task).state, shop.result(task).reason) == ("open", "It looks odd")
+    assert shop.accept(task).state == "landed"
