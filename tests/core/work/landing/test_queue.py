@@ -174,8 +174,9 @@ def test_what_a_check_writes_into_a_merged_result_is_set_aside(shop):
 def test_a_held_result_leaves_the_queue_and_only_the_user_can_accept_it(shop):
     task = shop.run(edit(2, "mine"))
     shop.landing.accept(task)
-    shop.work.write(lambda tx: results.hold(tx, shop.result(task).id, "test", "It looks odd."))
-    shop.work.write(lambda tx: lifecycle.accept(tx, shop.state(task).task, "system"))
+    state = shop.state(task)
+    shop.work.write(lambda tx: results.hold(tx, state.result.id, "test", "It looks odd."))
+    shop.work.write(lambda tx: lifecycle.accept(tx, state.task, "system"))
     shop.serve()
     assert (shop.result(task).state, shop.result(task).reason) == ("open", "It looks odd")
     assert shop.accept(task).state == "landed"
