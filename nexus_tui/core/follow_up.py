@@ -5,11 +5,11 @@ Every command on durable work comes through here, so the trackers' code is impor
 
 import time
 from collections.abc import Callable, Collection
-from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from nexus_tui.core.base import log
 from nexus_tui.core.base.errors import Error
 from nexus_tui.core.sources.archived_changes import outlived
 from nexus_tui.core.work.service import Work
@@ -40,18 +40,18 @@ class FollowUp:
             tick = tx.rows("SELECT coalesce(max(tick), 0) FROM touches")[0][0]
         for workspace in workspaces:
             # One project's damaged file must not hold up the others. Its dashboard shows the damage.
-            with suppress(Error):
+            with log.surviving(Error):
                 self._linked_tasks_in(workspace).end_waits_that_are_met()
         look = (tick, time.monotonic() // _LOOK_SECONDS)
         if look == self._looked:
             return
         self._looked = look
-        with suppress(Error):
+        with log.surviving(Error):
             self._close_outlived()
         for workspace, graph_id in graphs:
             from nexus_tui.core.graphs.driver import Driver
 
-            with suppress(Error):
+            with log.surviving(Error):
                 Driver(self._linked_tasks_in(workspace)).wake(graph_id)
 
     def _close_outlived(self) -> None:

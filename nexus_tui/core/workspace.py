@@ -9,7 +9,7 @@ from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
-from nexus_tui.core.base import git, limits
+from nexus_tui.core.base import git, limits, log
 from nexus_tui.core.base.clock import Clock
 from nexus_tui.core.base.config.settings import Config, Isolation
 from nexus_tui.core.base.config.user_config import ConfigFile
@@ -240,7 +240,7 @@ class Workspace:
         unsent = comments.unsent() if comments else []
         written = self.work.landing.send_back(task_id, as_note(unsent, remark) or None)
         if comments and unsent:
-            with suppress(Error):
+            with log.surviving(Error):
                 comments.mark_sent(unsent)
         return written
 

@@ -174,7 +174,7 @@ class Reader:
         self._top = last if self._at_end else min(self._top, last)
         if self._page.is_long and self._wants_more and self._worker and self._worker.is_finished:
             self._start(self._extend)
-        more = "↑" * (self._top > 0) + "↓" * (self._top + height < len(layout.lines))
+        more = ("↑" if self._top > 0 else "") + ("↓" if self._top + height < len(layout.lines) else "")
         badge = (*self._page.badge, dim(f" {more}" if more else ""))
         shown, wanted = slice(self._top, self._top + height), self._page.start_line or None
         body = (

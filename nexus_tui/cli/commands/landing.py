@@ -88,7 +88,7 @@ def _accept(workspace: Workspace, state: TaskState, args: Namespace) -> int:
         if result and result.commit:
             say(one_line(f"{state.name} has landed on {result.branch} as {result.commit[:7]}."))
         else:
-            say(f"{state.name} is done." + " It had nothing to land." * bool(result and result.isolated))
+            say(f"{state.name} is done." + (" It had nothing to land." if result and result.isolated else ""))
         return 0
     reason = ((result and result.reason) or "It was taken out of the merge queue").rstrip(".")
     if result and result.state == "waiting":

@@ -232,7 +232,7 @@ def _label_of(key: str) -> str:
 
 def _nexus_key(task: nexus.Task, board: nexus.Board) -> str:
     twin = board.by_key[task.key].index != task.index
-    return f"nexus/{task.key}" + f"/{task.index}" * twin
+    return f"nexus/{task.key}" + (f"/{task.index}" if twin else "")
 
 
 def _if_open(task: Task | None) -> Task | None:

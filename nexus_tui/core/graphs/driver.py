@@ -2,10 +2,10 @@
 
 import time
 from collections.abc import Callable, Generator
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
+from nexus_tui.core.base import log
 from nexus_tui.core.base.errors import BadFile
 from nexus_tui.core.graphs import step
 from nexus_tui.core.graphs.candidates import Candidates
@@ -60,7 +60,7 @@ class Driver:
         news: tuple[object, ...] = ()
         try:
             while True:
-                with suppress(*PASSING):
+                with log.surviving(*PASSING):
                     news = self._news(graph_id)
                     # Another program may be halfway through writing a tracker, which is no reason to give up.
                     now = time.monotonic()
@@ -116,7 +116,7 @@ class Driver:
         deadline = time.monotonic() + _ROUND_SECONDS
         while time.monotonic() < deadline and not hurry():
             time.sleep(_POLL_SECONDS)
-            with suppress(*PASSING):
+            with log.surviving(*PASSING):
                 if self._news(graph_id) != news:
                     return
 

@@ -195,7 +195,7 @@ def _warnings(graph: GraphRun, config: Config, candidates: Candidates) -> Iterat
     if graph.accept == "judge":
         found = (candidates.find(entry.key) for entry in graph.entries if entry.state == "pending")
         if vague := [each.ref for each in found if each and not each.has_criteria]:
-            listed = ", ".join(vague[:5]) + ", …" * (len(vague) > 5)
+            listed = ", ".join(vague[:5]) + (", …" if len(vague) > 5 else "")
             yield f"With no acceptance criteria to judge, these will wait for your review: {listed}."
     if graph.accept == "review" and any(entry.needs for entry in graph.entries):
         yield "A task starts only after you have accepted the tasks that it needs."

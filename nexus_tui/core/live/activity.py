@@ -1,11 +1,11 @@
 """The transitions that we observed. Nexus files hold no times for them, so we keep our own log."""
 
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Literal
 
+from nexus_tui.core.base import log
 from nexus_tui.core.base.disk.jsonfile import Raw
 from nexus_tui.core.base.disk.records import load_record, save_record
 from nexus_tui.core.base.errors import Error
@@ -158,7 +158,7 @@ class ActivityLog:
         if activity != self._saved:
             self._saved = activity
             # The log is a convenience. A full or read-only home must not stop the dashboard.
-            with suppress(Error):
+            with log.surviving(Error):
                 save_record(self._path, asdict(activity), sync=False)
 
     def _kept(self, old: Mapping[str, Mark], new: dict[str, Mark]) -> dict[str, Mark]:

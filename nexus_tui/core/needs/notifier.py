@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
+from nexus_tui.core.base import log
 from nexus_tui.core.base.clock import to_iso
 from nexus_tui.core.base.disk import files
 from nexus_tui.core.base.disk.jsonfile import Raw
@@ -48,7 +49,7 @@ class Notifier:
             threading.Thread(target=self.now, name="notifier").start()
 
     def now(self) -> None:
-        with self._turn, suppress(Error, OSError):
+        with self._turn, log.surviving(Error, OSError):
             snapshot = self._look()
             make_folder(self._marks, 0o700)
             messages = {

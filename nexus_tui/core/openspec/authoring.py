@@ -9,6 +9,7 @@ from pathlib import Path
 
 from nexus_tui.core.base import limits
 from nexus_tui.core.base.disk import files, locks, writes
+from nexus_tui.core.base.disk.folder_lock import folder_lock
 from nexus_tui.core.base.disk.yamlfile import dump_yaml
 from nexus_tui.core.base.errors import BadFile, Conflict, InvalidInput, NotFound, WriteFailed
 from nexus_tui.core.base.written import Edit, Written
@@ -123,7 +124,7 @@ def set_task(root: Root, task: Checkbox, done: bool) -> Written[Checkbox]:
 def _change_line(root: Root, file: Path, number: int, change: Callable[[str], str]) -> tuple[str, str]:
     path = writes.confine(root.path, file)
     try:
-        with locks.folder_turn(path.parent):
+        with folder_lock(path.parent, locks.STALE_SECONDS, optional=True):
             data = files.read_bytes(path, limits.DOCUMENT_BYTES) or b""
             parts = _LINE_END.split(data.decode())
             before = "".join(parts[2 * number - 2 : 2 * number - 1])

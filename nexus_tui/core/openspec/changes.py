@@ -1,10 +1,10 @@
 """One change's folder: its files, schema, tasks and deltas, and the state of its artifacts."""
 
-from contextlib import suppress
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from nexus_tui.core.base import log
 from nexus_tui.core.base.disk import files
 from nexus_tui.core.base.errors import BadFile, Error, InvalidInput, NotFound
 from nexus_tui.core.openspec import globs
@@ -117,7 +117,7 @@ class ChangeFolder:
     @cached_property
     def tracked(self) -> list[Parsed[TaskFile]]:
         """The files whose boxes count as progress: those that the schema tracks, else `tasks.md`."""
-        with suppress(Error):
+        with log.surviving(Error):
             if (pattern := self.schema().task_pattern) and (found := self.task_files(pattern)):
                 return found
         return self.task_files("tasks.md")
@@ -148,7 +148,7 @@ class ChangeFolder:
         """The changes inside this folder, if it is only a folder around others."""
         if self._looks_like_change("") or any("/" not in name and name[0] != "." for name in self.stamps):
             return []
-        with suppress(Error):
+        with log.surviving(Error):
             if any(state.files for state in self.artifacts(self.schema()).values()):
                 return []
         found: list[str] = []

@@ -11,7 +11,7 @@ from nexus_tui.core.openspec.settings import KEBAB, data_folder, is_text
 IDENTITY = ".openspec-store/store.yaml"
 
 
-class Entry(NamedTuple):
+class StoreEntry(NamedTuple):
     path: Path
     remote: str | None = None
     branch: str | None = None
@@ -33,7 +33,7 @@ def check_id(store_id: str) -> str:
     return store_id
 
 
-def read_registry() -> dict[str, Entry]:
+def read_registry() -> dict[str, StoreEntry]:
     path = registry_path()
     try:
         raw = _read(path, {"version", "stores"}, {"repos"})
@@ -54,7 +54,9 @@ def read_registry() -> dict[str, Entry]:
                 or not all(map(is_text, backend.values()))
             ):
                 raise BadFile(path, "damaged", f"has an invalid entry, {name}")
-            entries[name] = Entry(Path(backend["local_path"]), backend.get("remote"), backend.get("branch"))
+            entries[name] = StoreEntry(
+                Path(backend["local_path"]), backend.get("remote"), backend.get("branch")
+            )
     except BadFile as error:
         raise Refusal(
             "invalid_store_registry", str(error), "store.registry", f"Correct or remove {path}."
@@ -62,7 +64,7 @@ def read_registry() -> dict[str, Entry]:
     return dict(sorted(entries.items()))
 
 
-def look_up(store_id: str) -> Entry:
+def look_up(store_id: str) -> StoreEntry:
     entry = read_registry().get(check_id(store_id))
     if entry is None:
         raise Refusal(

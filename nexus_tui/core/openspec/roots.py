@@ -7,7 +7,7 @@ from typing import Literal
 
 from nexus_tui.core.base.diagnostics import Diagnostic
 from nexus_tui.core.base.errors import Refusal
-from nexus_tui.core.openspec.registry import IDENTITY, Entry, check_id, read_identity, read_registry
+from nexus_tui.core.openspec.registry import IDENTITY, StoreEntry, check_id, read_identity, read_registry
 from nexus_tui.core.openspec.settings import config_file, default_store, read_project_config
 
 Source = Literal["store", "declared", "global_default", "nearest", "implicit"]
@@ -78,7 +78,9 @@ def has_planning(root: Root) -> bool:
     )
 
 
-def open_store(store_id: str, entry: Entry, source: Source = "store", pointer: Path | None = None) -> Root:
+def open_store(
+    store_id: str, entry: StoreEntry, source: Source = "store", pointer: Path | None = None
+) -> Root:
     fix = f"Run `nexus-tui openspec store doctor {store_id}`."
     identity = read_identity(entry.path)
     if identity is None or identity.id != store_id:

@@ -14,7 +14,7 @@ Raw = dict[str, Any]
 EVERY_CALL = "*"
 
 
-class Event(NamedTuple):
+class HookEvent(NamedTuple):
     state: State | Literal["ended"] | None = None
     """None leaves the state as it is."""
     prompt: str | None = None
@@ -28,17 +28,17 @@ class Event(NamedTuple):
     """Makes the hook's output. It is set if the hook may wait for an answer."""
 
 
-def _new_turn(prompt: str) -> Event:
+def _new_turn(prompt: str) -> HookEvent:
     # Claude Code starts a turn of its own with this, when a background task ends.
     typed = None if prompt.lstrip().startswith("<task-notification") else prompt
-    return Event("working", typed, "", closes=EVERY_CALL)
+    return HookEvent("working", typed, "", closes=EVERY_CALL)
 
 
-def _end_of_turn(state: State, said: Any = "") -> Event:
-    return Event(state, doing="", said=text_of(said), closes=EVERY_CALL)
+def _end_of_turn(state: State, said: Any = "") -> HookEvent:
+    return HookEvent(state, doing="", said=text_of(said), closes=EVERY_CALL)
 
 
-def _claude(raw: Raw, folder: str) -> Event | None:
+def _claude(raw: Raw, folder: str) -> HookEvent | None:
     tool, given = text_of(raw.get("tool_name")), object_of(raw.get("tool_input"))
     title, subagent = claude.call_title(tool, given, folder), text_of(raw.get("agent_id"))
     # The end of a question or a plan comes with the answer added to its parameters.
@@ -47,11 +47,13 @@ def _claude(raw: Raw, folder: str) -> Event | None:
     working: State | None = None if subagent else "working"
     match raw.get("hook_event_name"):
         case "PreToolUse":
-            return Event(working, doing=title)
+            return HookEvent(working, doing=title)
         case "PostToolUse" | "PostToolUseFailure":
-            return Event(working, closes=call, subagent=subagent)
+            return HookEvent(working, closes=call, subagent=subagent)
         case "PostToolBatch" | "SubagentStop":
-            return Event(closes=EVERY_CALL, subagent=subagent) if subagent or "tool_calls" in raw else None
+            return (
+                HookEvent(closes=EVERY_CALL, subagent=subagent) if subagent or "tool_calls" in raw else None
+            )
         case "PermissionRequest":
             suggestions = raw.get("permission_suggestions")
             request = claude.request_for(tool, given, folder, suggestions)._replace(call=call)
@@ -61,9 +63,9 @@ def _claude(raw: Raw, folder: str) -> Event | None:
                 return {"hookSpecificOutput": {"hookEventName": "PermissionRequest", "decision": decision}}
 
             # A background subagent's own prompt stays hidden for as long as a hook waits.
-            return Event(working, subagent=subagent, request=request, reply=None if subagent else reply)
+            return HookEvent(working, subagent=subagent, request=request, reply=None if subagent else reply)
         case "Stop" if tasks := list_of(raw.get("background_tasks")):
-            doing = f"waits for {len(tasks)} background task{'s' * (len(tasks) > 1)}"
+            doing = f"waits for {len(tasks)} background task{'s' if len(tasks) > 1 else ''}"
             return _end_of_turn("background", raw.get("last_assistant_message"))._replace(doing=doing)
         case "StopFailure":
             return _end_of_turn("failed", raw.get("last_assistant_message") or raw.get("error"))
@@ -74,23 +76,23 @@ def _fingerprint(tool: str, given: Raw) -> str:
     return f"{tool} {zlib.crc32(json.dumps(given, sort_keys=True).encode())}"
 
 
-def _codex(raw: Raw, folder: str) -> Event | None:
+def _codex(raw: Raw, folder: str) -> HookEvent | None:
     tool, given = text_of(raw.get("tool_name")), object_of(raw.get("tool_input"))
     command, subagent = text_of(given.get("command")), text_of(raw.get("agent_id"))
     title = _patch_title(command, folder) if tool == "apply_patch" else claude.call_title(tool, given, folder)
     match raw.get("hook_event_name"):
         case "PreToolUse" if tool == "request_user_input":
             request = requests.question_request(given.get("questions"))
-            return Event("working", request=request._replace(call=title))
+            return HookEvent("working", request=request._replace(call=title))
         case "PreToolUse":
-            return Event("working", doing=title)
+            return HookEvent("working", doing=title)
         case "PostToolUse":
-            return Event(closes=title, subagent=subagent)
+            return HookEvent(closes=title, subagent=subagent)
         case "PermissionRequest":
             request = claude.request_for(tool, given, folder)
             if tool == "apply_patch":
                 request = Request("permission", title, command, "diff")
-            return Event("working", subagent=subagent, request=request._replace(call=title))
+            return HookEvent("working", subagent=subagent, request=request._replace(call=title))
         case "Interrupt":
             return _end_of_turn("ready")
     return _common(raw)
@@ -102,30 +104,30 @@ def _patch_title(patch: str, folder: str) -> str:
     return title_of("Edit " + ", ".join(short_path(each, folder) for each in files))
 
 
-def _common(raw: Raw) -> Event | None:
+def _common(raw: Raw) -> HookEvent | None:
     """The events that several agents send alike."""
     match raw.get("hook_event_name"):
         case "SessionStart":
             # Compacting starts the same session again in the middle of a turn.
-            return Event() if raw.get("source") == "compact" else _end_of_turn("ready")
+            return HookEvent() if raw.get("source") == "compact" else _end_of_turn("ready")
         case "UserPromptSubmit" | "BeforeAgent":
             return _new_turn(text_of(raw.get("prompt")))
         case "Stop" | "AfterAgent":
             return _end_of_turn("idle", raw.get("last_assistant_message") or raw.get("prompt_response"))
         case "SessionEnd":
-            return Event("ended")
+            return HookEvent("ended")
     return None
 
 
-def _gemini(raw: Raw, folder: str) -> Event | None:
+def _gemini(raw: Raw, folder: str) -> HookEvent | None:
     tool, given = text_of(raw.get("tool_name")), object_of(raw.get("tool_input"))
     match raw.get("hook_event_name"):
         case "BeforeTool" if tool == "ask_user":
-            return Event("working", request=requests.question_request(given.get("questions")))
+            return HookEvent("working", request=requests.question_request(given.get("questions")))
         case "BeforeTool":
-            return Event("working", doing=_title(tool, given, folder))
+            return HookEvent("working", doing=_title(tool, given, folder))
         case "AfterTool":
-            return Event(closes=EVERY_CALL)
+            return HookEvent(closes=EVERY_CALL)
         case "AfterAgent" if raw.get("prompt_response") == "[no response text]":
             return _end_of_turn("failed", "Its turn ended with no answer. Its pane says why.")
         case "Notification" if raw.get("notification_type") == "ToolPermission":
@@ -134,7 +136,7 @@ def _gemini(raw: Raw, folder: str) -> Event | None:
             if details.get("type") == "ask_user":
                 return None
             # It asks about one call at a time.
-            return Event("working", closes=EVERY_CALL, request=_gemini_request(raw, details, folder))
+            return HookEvent("working", closes=EVERY_CALL, request=_gemini_request(raw, details, folder))
     return _common(raw)
 
 
@@ -158,23 +160,23 @@ def _title(tool: str, given: Raw, folder: str) -> str:
     )
 
 
-def _opencode(raw: Raw, folder: str) -> Event | None:
+def _opencode(raw: Raw, folder: str) -> HookEvent | None:
     """Our plugin passes OpenCode's events on, and adds `prompt` and `tool`."""
     given = object_of(raw.get("properties"))
     call = text_of(given.get("id"))
     match raw.get("type"):
         case "prompt":
-            return Event("working", text_of(given.get("text")), "")
+            return HookEvent("working", text_of(given.get("text")), "")
         case "tool":
-            return Event(
+            return HookEvent(
                 "working", doing=_title(text_of(given.get("tool")), object_of(given.get("args")), folder)
             )
         case "permission.asked":
             request = _opencode_request(given, folder)._replace(call=call)
-            return Event("working", request=request, reply=Answer._asdict)
+            return HookEvent("working", request=request, reply=Answer._asdict)
         case "question.asked":
             request = requests.question_request(given.get("questions"))._replace(call=call)
-            return Event("working", request=request, reply=Answer._asdict)
+            return HookEvent("working", request=request, reply=Answer._asdict)
         case "session.idle":
             # A refusal in its pane ends the turn without a word, and the user knows of that.
             return _end_of_turn("idle" if given.get("said") else "ready", given.get("said"))
@@ -184,7 +186,7 @@ def _opencode(raw: Raw, folder: str) -> Event | None:
                 return _end_of_turn("ready")
             return _end_of_turn("failed", object_of(error.get("data")).get("message") or error.get("name"))
         case "session.deleted":
-            return Event("ended")
+            return HookEvent("ended")
     return None
 
 
@@ -205,7 +207,7 @@ def _opencode_request(given: Raw, folder: str) -> Request:
     )
 
 
-READERS: dict[str, Callable[[Raw, str], Event | None]] = {
+READERS: dict[str, Callable[[Raw, str], HookEvent | None]] = {
     "claude": _claude,
     "codex": _codex,
     "gemini": _gemini,

@@ -5,7 +5,7 @@ import sys
 import time
 
 from nexus_tui.core.sessions import processes, requests, signs
-from nexus_tui.core.sessions.events import EVERY_CALL, READERS, Event, Raw, folder_of
+from nexus_tui.core.sessions.events import EVERY_CALL, READERS, HookEvent, Raw, folder_of
 from nexus_tui.core.sessions.models import Answer, Session, session_key
 from nexus_tui.core.sessions.store import SessionStore, Ticket
 
@@ -69,7 +69,7 @@ def _locate(session: Session) -> Session:
     )
 
 
-def _apply(event: Event, session: Session, now: float) -> Session:
+def _apply(event: HookEvent, session: Session, now: float) -> Session:
     assert event.state != "ended"
     open_ones = [each for each in session.requests if each.subagent == event.subagent]
     # Two calls can be alike, and the end of one says nothing about the other.

@@ -4,16 +4,16 @@ An answer never touches the disk. It goes through a named pipe that only the ask
 cannot be kept for later, or reach any request but its own.
 """
 
-import fcntl
 import json
 import os
 import select
 import stat
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, TypeVar
 
+from nexus_tui.core.base.disk.folder_lock import folder_lock
 from nexus_tui.core.sessions.models import Answer, Option, Pane, Process, Question, Request, Session
 from nexus_tui.core.sessions.processes import identify
 
@@ -53,7 +53,8 @@ class SessionStore:
 
     def change(self, key: str, edit: Callable[[Session | None], Session | None]) -> Session | None:
         """Replaces a session with what `edit` makes of it, and returns that. None removes it."""
-        with self._locked():
+        self._make_folder()
+        with folder_lock(self.folder, _LOCK_SECONDS):
             old = self.load(key)
             new = edit(old)
             if new is None:
@@ -125,23 +126,6 @@ class SessionStore:
         if not os.path.isdir(self.folder):
             os.makedirs(os.path.dirname(self.folder), 0o700, exist_ok=True)
             os.makedirs(self.folder, 0o700, exist_ok=True)
-
-    @contextmanager
-    def _locked(self) -> Iterator[None]:
-        self._make_folder()
-        folder, deadline = os.open(self.folder, os.O_RDONLY), time.monotonic() + _LOCK_SECONDS
-        try:
-            while True:
-                try:
-                    fcntl.flock(folder, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                    break
-                except BlockingIOError:
-                    if time.monotonic() > deadline:
-                        raise
-                    time.sleep(0.002)
-            yield
-        finally:
-            os.close(folder)
 
     def _write(self, session: Session) -> None:
         # One name will do, because the lock is held.

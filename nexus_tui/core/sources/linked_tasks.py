@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
+from nexus_tui.core.base import log
 from nexus_tui.core.base.errors import BadFile, Conflict, Error
 from nexus_tui.core.base.home import digest
 from nexus_tui.core.base.written import Written
@@ -171,7 +172,7 @@ class LinkedTasks:
         from nexus_tui.core.openspec.library import Library
         from nexus_tui.core.openspec.roots import resolve_root
 
-        with suppress(Error):
+        with log.surviving(Error):
             return Library(resolve_root(self.start, None)).change_names
         return ()
 

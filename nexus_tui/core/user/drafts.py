@@ -1,10 +1,10 @@
 """Text that was typed but not sent. One file each, which every dashboard on the project shares."""
 
 from collections.abc import Mapping
-from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
+from nexus_tui.core.base import log
 from nexus_tui.core.base.disk import files, writes
 from nexus_tui.core.base.disk.jsonfile import Raw
 from nexus_tui.core.base.disk.records import load_record, save_record
@@ -65,7 +65,7 @@ class Drafts:
     def adopt(self, theirs: "Drafts", root: Path) -> None:
         """Takes over the drafts of the workspace at `root`, which is gone."""
         for draft in theirs.all.values():
-            with suppress(Error):
+            with log.surviving(Error):
                 self.save(draft.left_by(root))
                 theirs.discard(draft.key)
 

@@ -1,11 +1,11 @@
 """The user's recent writes, newest last, each with what is needed to undo it."""
 
 import time
-from contextlib import suppress
 from dataclasses import dataclass, fields, replace
 from functools import partial
 from pathlib import Path
 
+from nexus_tui.core.base import log
 from nexus_tui.core.base.disk import files, writes
 from nexus_tui.core.base.disk.jsonfile import Raw
 from nexus_tui.core.base.disk.records import load_record, save_record
@@ -79,12 +79,12 @@ class Journal:
 
     def drop(self, step: Step) -> None:
         self.recent = [other for other in self.recent if other.name != step.name]
-        with suppress(Error):
+        with log.surviving(Error):
             writes.remove(self._folder / step.name)
 
     def _save(self, step: Step) -> None:
         # The write itself has succeeded, and this process can undo it without the file.
-        with suppress(Error):
+        with log.surviving(Error):
             save_record(self._folder / step.name, {"label": step.label, "at": step.at, **_stored(step.edit)})
             for name in self._names()[:-KEPT]:
                 writes.remove(self._folder / name)

@@ -12,7 +12,7 @@ from functools import partial
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from nexus_tui.core.base import git
+from nexus_tui.core.base import git, log
 from nexus_tui.core.base.disk import writes
 from nexus_tui.core.base.disk.files import entries
 from nexus_tui.core.base.errors import Error, ReadOnly
@@ -110,7 +110,7 @@ class Cleanup:
     def _pool_of(self, slot: Path, owner: Result | None) -> Pool | None:
         """The checkout that the task was started from may be gone while its repository is still there."""
         for folder in (*([Path(owner.repository)] if owner else ()), *git.worktrees(slot)[:1]):
-            with suppress(Error):
+            with log.surviving(Error):
                 if (repository := Repository.around(folder)).top != slot:
                     return Pool(self.ledger, repository, self.lists)
         return None
@@ -120,11 +120,11 @@ class Cleanup:
             rows = tx.rows("SELECT DISTINCT json_quote(json_extract(body, '$.repository')) FROM results")
         repositories: dict[Path, Repository] = {}
         for (top,) in rows:
-            with suppress(Error):
+            with log.surviving(Error):
                 repository = Repository.around(json.loads(top))
                 repositories[repository.common] = repository
         for repository in repositories.values():
-            with suppress(git.GitFailed):
+            with log.surviving(git.GitFailed):
                 refs = repository.private_refs()
                 old = self._old_refs(refs)
                 kept = [ref for ref in refs if ref not in old]

@@ -5,11 +5,11 @@ Each operation is one transaction, and returns all that its caller needs to show
 
 import os
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, TypeVar
 
+from nexus_tui.core.base import log
 from nexus_tui.core.base.disk.jsonfile import Raw
 from nexus_tui.core.base.errors import Conflict, Error, LockBusy
 from nexus_tui.core.base.written import Final, Written
@@ -157,7 +157,7 @@ class Work:
 
         self.run(run_id)  # An unknown run is refused before a database is made.
         take_report(self.ledger, run_id, report)
-        with suppress(Error):
+        with log.surviving(Error):
             self.serve()
         return self.run(run_id)
 
@@ -233,6 +233,6 @@ class Work:
         with self.ledger.writing(actor or self.actor) as tx:
             written = Written(command(tx), edit_of(tx.changes))
         # The write has succeeded whatever happens now. If this fails, the next process starts what is due.
-        with suppress(Error):
+        with log.surviving(Error):
             self.serve()
         return written

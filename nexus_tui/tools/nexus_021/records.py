@@ -75,7 +75,9 @@ def _excerpt(text: str, query: str) -> str:
     start = max(0, len(before) - 2 * _EXCERPT_RADIUS)
     end = len(before) + len(_utf16(query)) + 2 * _EXCERPT_RADIUS
     return (
-        "…" * (start > 0) + units[start:end].decode("utf-16-le", "surrogatepass") + "…" * (end < len(units))
+        ("…" if start > 0 else "")
+        + units[start:end].decode("utf-16-le", "surrogatepass")
+        + ("…" if end < len(units) else "")
     )
 
 

@@ -1,8 +1,8 @@
 """Carries out one call of `xopc_use` or `run_report`. A refusal is a result like any other."""
 
-from contextlib import suppress
 from typing import Any
 
+from nexus_tui.core.base import log
 from nexus_tui.core.base.errors import Error, InvalidInput
 from nexus_tui.core.work.runner.reports import Report
 from nexus_tui.core.work.store.errors import Unsupported
@@ -39,7 +39,7 @@ def use(workspace: Workspace, mode: str, command: str, args: dict[str, Any], dry
         asked = verb.args.parse(_spelt_out(mode, args))
         if not dry_run:
             # With no daemon, this is when a dead run is noticed. If it cannot be recorded, a read still works.
-            with suppress(Error):
+            with log.surviving(Error):
                 work.serve()
         result = verb.run(work, asked)
         if dry_run and verb.action:

@@ -63,7 +63,7 @@ async def confirm_each(
 
 
 def _bullet(title: str, remark: Span) -> Para:
-    return Para(line(title, "  " * bool(remark.text), remark), (dim("• "),))
+    return Para(line(title, "  " if remark.text else "", remark), (dim("• "),))
 
 
 def _listed(reasons: Sequence[tuple[str, str]]) -> str:

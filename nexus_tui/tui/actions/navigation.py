@@ -115,7 +115,7 @@ async def to_ref(ui: Ui, ref: str) -> None:
         ui.say(f"There is no {ref} here.", "warn")
 
 
-async def to_entry(ui: Ui, entry: index.Entry) -> None:
+async def to_entry(ui: Ui, entry: index.IndexEntry) -> None:
     browser = ui.browser
     if entry.tab is None:
         browser.stop_reading()

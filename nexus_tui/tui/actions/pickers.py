@@ -91,7 +91,7 @@ async def show_help(ui: Ui, target: Target) -> None:
     await ui.open(Picker(target, "Help", "type to search", rows))
 
 
-def _entry_row(ui: Ui, entry: index.Entry) -> Row:
+def _entry_row(ui: Ui, entry: index.IndexEntry) -> Row:
     choice = Choice((entry.tab, *entry.keys), partial(to_entry, ui, entry), entry.ref)
     return Row(line(entry.name), line(dim(entry.kind)), choice)
 

@@ -30,7 +30,7 @@ def title_line(scene: Scene, width: int, watch: str, demo: bool) -> Line:
     )
     left = line(
         Span(" DEMO ", "flag") if demo else "",
-        " " * demo,
+        " " if demo else "",
         Span(scene.name, "strong"),
         dim(
             f" {snapshot.branch}"
@@ -59,7 +59,7 @@ def title_line(scene: Scene, width: int, watch: str, demo: bool) -> Line:
         busy = (
             "interrupted"
             if snapshot.work and snapshot.work.graph_interrupted
-            else f"{graph.working} working" * bool(graph.working)
+            else (f"{graph.working} working" if graph.working else "")
         )
         price = graph.usage.price if graph.usage else ""
         facts = list(
@@ -76,7 +76,9 @@ def title_line(scene: Scene, width: int, watch: str, demo: bool) -> Line:
         health = Span("✗ stale", "bad strong")
     else:
         health = Span("● live", "good") if watch == "live" else Span(f"! {watch}", "warn")
-    right = line(dim(" " + " · ".join(facts)), Span("  read-only" * scene.readonly, "warn"), "  ", health)
+    right = line(
+        dim(" " + " · ".join(facts)), Span("  read-only" if scene.readonly else "", "warn"), "  ", health
+    )
     return spread(left, right, width)
 
 
@@ -129,8 +131,10 @@ def query_line(
     room = max(1, width - 4 - min(cell_len(after), width // 3))
     while cell_len(before := before[-room:]) > room:
         before = before[1:]
-    typed = line(Span("/ " if prompt else "/", "key"), before, "▏" * typing, after)
-    return spread((*typed, dim("" if before or after else prompt)), line(dim("Searching…" * busy)), width)
+    typed = line(Span("/ " if prompt else "/", "key"), before, "▏" if typing else "", after)
+    return spread(
+        (*typed, dim("" if before or after else prompt)), line(dim("Searching…" if busy else "")), width
+    )
 
 
 def step_line(scene: Scene, step: Step, place: str, width: int) -> Line:
@@ -155,7 +159,7 @@ def keys_line(hints: Iterable[Hint], last: Hint | None, width: int) -> Line:
     """As many hints as fit, in order, with `last` always at the right edge."""
     right = _hint(last) if last else ()
     left: Line = ()
-    room = width + 2 * (last is None) - width_of(right)
+    room = width + (2 if last is None else 0) - width_of(right)
     for hint in hints:
         if (taken := width_of(spans := (*_hint(hint), Span("  ")))) <= room:
             left, room = (*left, *spans), room - taken

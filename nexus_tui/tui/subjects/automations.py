@@ -85,5 +85,7 @@ def _firing_para(scene: Scene, firing: Firing) -> Para:
     status = Span(
         firing.status + (f" {firing.times}×" if firing.times > 1 else ""), _TONES.get(firing.status, "accent")
     )
-    about = " ".join(filter(None, (firing.task_id, "by hand" * (firing.trigger == "manual"), firing.error)))
+    about = " ".join(
+        filter(None, (firing.task_id, "by hand" if firing.trigger == "manual" else "", firing.error))
+    )
     return Para(line(status, dim(f"  {about}")), line(dim(f"{scene.when(firing.created_at / 1000)}  ")))

@@ -65,7 +65,9 @@ class ChangeArtifactSubject(ChangeWork):
     def why_no_run(self, scene: Scene) -> str:
         if not is_own(self.change, scene):
             return NOT_OWN
-        return "This change sets skip_specs, so it has no deltas." * (self.artifact.status == "skipped")
+        return (
+            "This change sets skip_specs, so it has no deltas." if self.artifact.status == "skipped" else ""
+        )
 
     def page(self, scene: Scene) -> Page:
         state, run = self.artifact, field("Run", *linked_status(self, scene))
@@ -115,7 +117,9 @@ class SectionSubject(ChangeWork):
     def why_no_run(self, scene: Scene) -> str:
         if not is_own(self.change, scene):
             return NOT_OWN
-        return self.busy_with_whole(scene) or "Every task of this section is done." * (not self.section.left)
+        return self.busy_with_whole(scene) or (
+            "Every task of this section is done." if not self.section.left else ""
+        )
 
     def page(self, scene: Scene) -> Page:
         boxes = (

@@ -171,5 +171,10 @@ class CycleSubject(Subject):
                     for part in (body[start : found.start()], body[found.end() : end])
                 )
                 yield from field(
-                    label, "…" * (start > 0), before, Span(found[0], "match"), after, "…" * (end < len(body))
+                    label,
+                    "…" if start > 0 else "",
+                    before,
+                    Span(found[0], "match"),
+                    after,
+                    "…" if end < len(body) else "",
                 )

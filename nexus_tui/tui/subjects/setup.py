@@ -74,4 +74,4 @@ class CheckSetup(SetupSubject):
     def summary(self, scene: Scene) -> str:
         words = self.settings(scene).check
         # Further words may hold a secret, which a screen shared with others must not show.
-        return words[0] + " …" * (len(words) > 1) if words else ""
+        return words[0] + (" …" if len(words) > 1 else "") if words else ""

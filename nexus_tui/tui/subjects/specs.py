@@ -129,7 +129,7 @@ class ChangeSubject(ChangeWork):
         state = (
             "ready, can be archived"
             if change.finished
-            else "invalid" * (not change.valid) + " draft" * change.draft
+            else ("invalid" if not change.valid else "") + (" draft" if change.draft else "")
         )
         return " ".join((state, *(f"{edit.spec} {edit.name}" for edit in change.edits)))
 
@@ -194,7 +194,7 @@ def _verified(change: Change, scene: Scene) -> str:
         return ""
     when = (node.state.task.closed_at or 0) / 1000
     edited = any((each.modified or 0) > when for each in change.documents)
-    return f"at {scene.time(when)}" + ", but the change was edited since" * edited
+    return f"at {scene.time(when)}" + (", but the change was edited since" if edited else "")
 
 
 def _next_step(subject: ChangeSubject, scene: Scene) -> Iterator[Para]:

@@ -1,7 +1,6 @@
 """One reading of a diff: it loads the content, keeps the place when that changes, and searches it."""
 
-from contextlib import suppress
-
+from nexus_tui.core.base import log
 from nexus_tui.core.base.errors import Error
 from nexus_tui.tui.viewer.frame import Counts
 from nexus_tui.tui.viewer.sheet import NotRead, Position, Sheet
@@ -41,7 +40,7 @@ class Session:
 
     def count(self) -> None:
         self.counts = {}
-        with suppress(Error):
+        with log.surviving(Error):
             self.counts = self.content.diff.counts()
 
     def find(self, text: str, direction: int) -> tuple[int, int] | None:

@@ -4,10 +4,10 @@ Nothing counts the sheet's rows. The screen is drawn from a position outwards, s
 """
 
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
 from itertools import chain, islice
 from typing import NamedTuple
 
+from nexus_tui.core.base import log
 from nexus_tui.core.base.errors import Error
 from nexus_tui.core.base.patches import Diff, DiffFile, Lines
 from nexus_tui.core.user.comments import Comment
@@ -68,7 +68,7 @@ class Sheet:
         """Like `load`, but of a large file it reads only the top. Comments need the whole to find their lines."""
         file, opening = self.files[index], None
         if all(each.path != file.path for each in self.comments):
-            with suppress(Error):
+            with log.surviving(Error):
                 opening = self.diff.opening(file)
         self._loaded[index] = (
             self._annotated(FileRows(file, opening, whole=False)) if opening else self.load(index)

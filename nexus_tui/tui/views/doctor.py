@@ -94,7 +94,7 @@ def _group_row(alike: list[Diagnostic]) -> Row:
     first, files, fixes = alike[0], len({each.file for each in alike} - {None}), {each.fix for each in alike}
     paras = (
         *field("Fix", first.fix if len(fixes) == 1 else None),
-        *bullets([*(each.message for each in alike[:_LISTED]), *["…"] * (len(alike) > _LISTED)]),
+        *bullets([*(each.message for each in alike[:_LISTED]), *(["…"] if len(alike) > _LISTED else [])]),
     )
     page = Page(f"{len(alike)} × {first.code}", line(dim("enter: all")), paras)
     return Row(

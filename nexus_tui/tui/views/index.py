@@ -22,7 +22,7 @@ from nexus_tui.tui.views.plan import artifact_subject
 from nexus_tui.tui.views.specs.archived_rows import archived_changes
 
 
-class Entry(NamedTuple):
+class IndexEntry(NamedTuple):
     tab: TabName | None
     """None for the settings, which open over whichever tab is showing."""
     kind: str
@@ -34,11 +34,13 @@ class Entry(NamedTuple):
     """The object itself is opened too."""
 
 
-def entries(scene: Scene) -> Iterator[Entry]:
+def entries(scene: Scene) -> Iterator[IndexEntry]:
     for part in (_live, _catalogue, _specs):
         yield from part(scene)
     for name, about in SECTIONS.items():
-        yield Entry(None, "settings", f"Settings, {name}: {about}", f"settings:{name}", (f"settings:{name}",))
+        yield IndexEntry(
+            None, "settings", f"Settings, {name}: {about}", f"settings:{name}", (f"settings:{name}",)
+        )
     yield from (
         _of("history", "cycle", each.title, CycleSubject(each)) for each in reversed(scene.snapshot.cycles)
     )
@@ -55,18 +57,18 @@ def entries(scene: Scene) -> Iterator[Entry]:
                 )
 
 
-def find(scene: Scene, ref: str) -> Entry | None:
+def find(scene: Scene, ref: str) -> IndexEntry | None:
     return next(
         (each for part in (entries, _boxes, _archived_by_name) for each in part(scene) if each.ref == ref),
         None,
     )
 
 
-def _of(tab: TabName, kind: str, name: str, *path: Subject) -> Entry:
-    return Entry(tab, kind, name, path[-1].ref or "", tuple(subject.key for subject in path))
+def _of(tab: TabName, kind: str, name: str, *path: Subject) -> IndexEntry:
+    return IndexEntry(tab, kind, name, path[-1].ref or "", tuple(subject.key for subject in path))
 
 
-def _live(scene: Scene) -> Iterator[Entry]:
+def _live(scene: Scene) -> Iterator[IndexEntry]:
     snapshot = scene.snapshot
     if plan := snapshot.plan:
         yield from (
@@ -83,7 +85,7 @@ def _live(scene: Scene) -> Iterator[Entry]:
         yield _of("runs", f"run {attempt.run.id}", node.title, RunSubject(node, attempt))
 
 
-def _catalogue(scene: Scene) -> Iterator[Entry]:
+def _catalogue(scene: Scene) -> Iterator[IndexEntry]:
     catalogue = scene.snapshot.catalogue
     projects = {each.id: ProjectSubject(each) for each in catalogue.projects}
 
@@ -123,7 +125,7 @@ def _catalogue(scene: Scene) -> Iterator[Entry]:
         )
 
 
-def _specs(scene: Scene) -> Iterator[Entry]:
+def _specs(scene: Scene) -> Iterator[IndexEntry]:
     roots = scene.snapshot.specs.roots if scene.snapshot.specs else ()
     yield from (
         _of("specs", "change", each.label, ChangeSubject(each)) for root in roots for each in root.changes
@@ -131,14 +133,14 @@ def _specs(scene: Scene) -> Iterator[Entry]:
     yield from (_of("specs", "spec", each.id, SpecSubject(each)) for root in roots for each in root.specs)
 
 
-def _archived_by_name(scene: Scene) -> Iterator[Entry]:
+def _archived_by_name(scene: Scene) -> Iterator[IndexEntry]:
     """A reference that was copied while a change was open still finds it once it is archived."""
     for each in archived_changes(scene):
         ref = each.ref.replace(each.name, DATED.sub("", each.name))
         yield _of("history", "archived", each.label, each)._replace(ref=ref)
 
 
-def _boxes(scene: Scene) -> Iterator[Entry]:
+def _boxes(scene: Scene) -> Iterator[IndexEntry]:
     for change in scene.snapshot.specs.changes if scene.snapshot.specs else ():
         for section in sections_of(change.tasks):
             yield _of(

@@ -9,6 +9,8 @@ import sys
 import time
 from zlib import crc32
 
+from nexus_tui.core.base import log
+
 FOLDER = "cache"
 _UNUSED_SECONDS = 14 * 86400
 _MISSING = (0, 0, 0)
@@ -63,7 +65,6 @@ class KeptAnswer:
             return None
 
     def save(self, answer: bytes, sources: Sources, seconds: float) -> None:
-        from contextlib import suppress
         from pathlib import Path
 
         from nexus_tui.core.base.disk import files, writes
@@ -71,7 +72,7 @@ class KeptAnswer:
 
         path, now = Path(self._path), time.time()
         record = (self._question, now, now + seconds, sources.joined, sources.stamps, crc32(answer), answer)
-        with suppress(Error):
+        with log.surviving(Error):
             writes.make_folder(path.parent, 0o700)
             writes.write_atomic(path, marshal.dumps(record), sync=False, mode=0o600)
             for entry in files.entries(path.parent):

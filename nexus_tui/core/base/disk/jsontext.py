@@ -1,4 +1,4 @@
-"""Finds and splices the items of a list inside JSON text, leaving every other byte alone."""
+"""Finds the places of values in JSON text, and splices a list there, leaving every other byte alone."""
 
 import re
 from collections.abc import Iterator
@@ -12,27 +12,34 @@ _MARGIN = re.compile(r"[ \t]+")
 _ENDS_WITH_LIST = re.compile(r"(\S)\s*\]\s*\}\s*\Z")
 
 
-class Item(NamedTuple):
+class Member(NamedTuple):
+    key: str | int
     start: int
+    """Of its key, if it has one."""
+    value: int
     end: int
 
 
-class ListText(NamedTuple):
-    start: int
-    end: int
-    items: list[Item]
-
-
-def _skip(text: str, at: int) -> int:
+def skip(text: str, at: int) -> int:
+    """The next place that is neither white space, a comma nor a colon."""
     filler = _FILLER.match(text, at)
     return filler.end() if filler else at
 
 
-def _items(text: str, at: int) -> Iterator[Item]:
-    while text[at := _skip(text, at)] != "]":
-        end = DECODER.raw_decode(text, at)[1]
-        yield Item(at, end)
-        at = end
+def members(text: str, opening: int, until: str | None = None) -> Iterator[Member]:
+    """Those of the object or list that opens there. The list under the key `until` is not read, and is the last."""
+    at, index = opening + 1, 0
+    while text[start := skip(text, at)] not in "}]":
+        key: str | int = index
+        value = start
+        if text[opening] == "{":
+            key, at = DECODER.raw_decode(text, start)
+            value = skip(text, at)
+        if key == until and text[value] == "[":
+            yield Member(key, start, value, value)
+            return
+        at, index = DECODER.raw_decode(text, value)[1], index + 1
+        yield Member(key, start, value, at)
 
 
 class Remains(NamedTuple):
@@ -47,53 +54,36 @@ def whole_items(text: str, key: str) -> Remains | None:
     items: list[str] = []
     head = tail = None
     with suppress(ValueError, IndexError):
-        at = text.index("{") + 1
-        while head is None:
-            name, at = DECODER.raw_decode(text, _skip(text, at))
-            at = _skip(text, at)
-            if name == key and text[at] == "[":
-                head = text[: at + 1]
-            else:
-                at = DECODER.raw_decode(text, at)[1]
-        at = len(head)
-        for item in _items(text, at):
-            items.append(text[item.start : item.end])
-            at = item.end
-        tail = text[_skip(text, at) :]
+        *_, found = members(text, text.index("{"), until=key)
+        if found.key == key and text[found.value] == "[":
+            head, at = text[: found.value + 1], found.value + 1
+            for item in members(text, found.value):
+                items.append(text[item.start : item.end])
+                at = item.end
+            tail = text[skip(text, at) :]
     return None if head is None else Remains(head, items, tail)
 
 
-def find_list(text: str, key: str) -> ListText | None:
-    """The list under `key` in the valid JSON object `text`. Of repeated keys the last counts."""
-    found = None
-    at = text.index("{") + 1
-    while text[at := _skip(text, at)] != "}":
-        name, at = DECODER.raw_decode(text, at)
-        at = _skip(text, at)
-        if name == key and text[at] == "[":
-            items = list(_items(text, at + 1))
-            found = ListText(at, _skip(text, items[-1].end if items else at + 1) + 1, items)
-            at = found.end
-        else:
-            at = DECODER.raw_decode(text, at)[1]
-    return found
+def _find_list(text: str, key: str) -> Member | None:
+    """In the valid JSON object `text`. Of repeated keys the last counts."""
+    found = [each for each in members(text, text.index("{")) if each.key == key and text[each.value] == "["]
+    return found[-1] if found else None
 
 
 def item_lines(text: str, key: str) -> list[int]:
     """The line on which each item of the list starts."""
     lines, line, at = [], 1, 0
-    for item in found.items if (found := find_list(text, key)) else ():
+    for item in members(text, found.value) if (found := _find_list(text, key)) else ():
         line += text.count("\n", at, item.start)
         at = item.start
         lines.append(line)
     return lines
 
 
-def _require(text: str, key: str) -> ListText:
-    found = find_list(text, key)
-    if found is None:
-        raise KeyError(key)
-    return found
+def _require(text: str, key: str) -> Member:
+    if found := _find_list(text, key):
+        return found
+    raise KeyError(key)
 
 
 def append_item(file: JsonFile, key: str, value: Any) -> JsonFile:
@@ -107,7 +97,7 @@ def append_item(file: JsonFile, key: str, value: Any) -> JsonFile:
         text = f"{text[:end]},{newline}{indent}{added}{text[end:]}"
     else:
         found = _require(text, key)
-        text = text[: found.start] + dump_json([value], newline + "  ") + text[found.end :]
+        text = text[: found.value] + dump_json([value], newline + "  ") + text[found.end :]
     return JsonFile(file.path, text.encode(), text, file.value | {key: [*items, value]})
 
 
@@ -115,16 +105,18 @@ def _end_of_last_item(file: JsonFile, key: str) -> int:
     # If the object ends with a list and has no other, there is no need to parse a long file again.
     is_only_list = sum(isinstance(each, list) for each in file.value.values()) == 1
     ending = _ENDS_WITH_LIST.search(file.text, max(0, len(file.text) - 100))
-    return ending.end(1) if is_only_list and ending else _require(file.text, key).items[-1].end
+    if is_only_list and ending:
+        return ending.end(1)
+    return len(file.text[: _require(file.text, key).end - 1].rstrip())
 
 
 def remove_items(text: str, key: str, indexes: set[int]) -> str:
     """`text` without those items of the list."""
     found = _require(text, key)
-    items = found.items
+    items = list(members(text, found.value))
     kept = [index for index in range(len(items)) if index not in indexes]
     if not kept:
-        return text[: found.start] + "[]" + text[found.end :]
+        return text[: found.value] + "[]" + text[found.end :]
     first = text[items[kept[0]].start : items[kept[0]].end]
     rest = (text[items[index - 1].end : items[index].end] for index in kept[1:])
     return text[: items[0].start] + first + "".join(rest) + text[items[-1].end :]

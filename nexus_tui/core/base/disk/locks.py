@@ -1,6 +1,5 @@
 """The Nexus server's lock protocol: an empty `<file>.lock`, created exclusively."""
 
-import fcntl
 import os
 import time
 from collections.abc import Iterator
@@ -8,6 +7,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from nexus_tui.core.base.disk.files import Stamp, stamp
+from nexus_tui.core.base.disk.folder_lock import folder_lock
 from nexus_tui.core.base.errors import LockBusy, WriteFailed
 
 WAIT_SECONDS = 5.0
@@ -49,24 +49,12 @@ def locked(*paths: Path) -> Iterator[None]:
         time.sleep(_RETRY_SECONDS)
 
 
-@contextmanager
-def folder_turn(folder: Path) -> Iterator[None]:
-    """Keeps our own processes apart for a moment, and leaves no file behind."""
-    descriptor = os.open(folder, os.O_RDONLY)
-    try:
-        with suppress(OSError):
-            fcntl.flock(descriptor, fcntl.LOCK_EX)
-        yield
-    finally:
-        os.close(descriptor)
-
-
 def break_if_stale(lock: Path) -> bool:
     if not is_stale(lock):
         return False
     try:
         # Two of us may find the same stale lock; the second must not remove the first's new one.
-        with folder_turn(lock.parent):
+        with folder_lock(lock.parent, STALE_SECONDS, optional=True):
             if stale := is_stale(lock):
                 lock.unlink(missing_ok=True)
             return stale

@@ -4,10 +4,9 @@ import os
 import threading
 import time
 from collections.abc import Callable
-from contextlib import suppress
 from pathlib import Path
 
-from nexus_tui.core.base import git
+from nexus_tui.core.base import git, log
 from nexus_tui.core.base.errors import Error
 from nexus_tui.core.live.observer import PARTS, Part
 from nexus_tui.core.live.snapshot import Snapshot
@@ -59,7 +58,7 @@ class WorkspaceWatcher:
 
     def glance_at_specs(self) -> None:
         # Whatever is wrong is met again, and reported, by the full reading.
-        with suppress(Exception):
+        with log.surviving(Exception):
             self._on_change(self.observer.glance_at_specs())
 
     def read(self, part: Part) -> None:
@@ -67,7 +66,7 @@ class WorkspaceWatcher:
         try:
             if part == "work" and self.on_screen:
                 # A database that cannot be used shows as a finding when it is read.
-                with suppress(Error):
+                with log.surviving(Error):
                     self._serve()
             if part == "specs":
                 self._outwait_checkout()

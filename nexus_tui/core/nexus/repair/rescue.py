@@ -1,9 +1,9 @@
 """Keeps the cycles that were read before a history was damaged, if what replaces it lacks them."""
 
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from nexus_tui.core.base import log
 from nexus_tui.core.base.diagnostics import RUN_FIX, Diagnostic
 from nexus_tui.core.base.disk import writes
 from nexus_tui.core.base.disk.jsonfile import Raw
@@ -42,7 +42,7 @@ def rescued_cycles(path: Path) -> tuple[Cycle, ...]:
 
 
 def rescue(path: Path, cycles: tuple[Cycle, ...]) -> None:
-    with suppress(Error):
+    with log.surviving(Error):
         save_record(path, {"cycles": [cycle.raw for cycle in (*rescued_cycles(path), *cycles)]})
 
 
@@ -67,6 +67,6 @@ def check_rescued(path: Path, history: tuple[Cycle, ...], *, tidy: bool) -> tupl
             ),
         )
     if rescued and tidy:
-        with suppress(Error):
+        with log.surviving(Error):
             writes.remove(path)
     return ()

@@ -12,6 +12,7 @@ from pathlib import Path
 from nexus_tui.core.base import limits
 from nexus_tui.core.base.diagnostics import RUN_FIX, Diagnostic
 from nexus_tui.core.base.disk import files, locks, writes
+from nexus_tui.core.base.disk.folder_lock import folder_lock
 from nexus_tui.core.base.disk.jsonfile import read_json
 from nexus_tui.core.base.errors import BadFile, Conflict, Refusal, WriteFailed
 from nexus_tui.core.openspec.records import Move
@@ -43,7 +44,7 @@ def archive_lock(root: Root) -> Iterator[None]:
 
 def _claim(path: Path) -> int | None:
     try:
-        with locks.folder_turn(path.parent):
+        with folder_lock(path.parent, locks.STALE_SECONDS, optional=True):
             if is_abandoned(path):
                 path.unlink(missing_ok=True)
             descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
@@ -104,10 +105,10 @@ def interruptions(root: Root) -> list[Diagnostic]:
                 mendable=True,
             )
         ]
+    if not locked:
+        return []
     message = "An archive that has stopped left its lock, which blocks `openspec archive`"
-    return [
-        Diagnostic("warning", "archive_interrupted", message, "openspec.root", fix, lock, mendable=True)
-    ] * locked
+    return [Diagnostic("warning", "archive_interrupted", message, "openspec.root", fix, lock, mendable=True)]
 
 
 def recover(root: Root) -> None:

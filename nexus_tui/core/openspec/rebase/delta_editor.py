@@ -62,7 +62,7 @@ class DeltaEditor:
         end = section.end if section else len(lines)
         head, tail = "".join(lines[:end]).rstrip(), "".join(lines[end:])
         heading = "" if section else f"## {operation} Requirements\n\n"
-        return head + self._written(f"\n\n{heading}{block}" + "\n" * bool(tail)) + tail
+        return head + self._written(f"\n\n{heading}{block}" + ("\n" if tail else "")) + tail
 
     def _without_emptied_sections(self, text: str) -> str:
         delta, lines = Delta(text), lines_with_ends(text)

@@ -7,14 +7,14 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from nexus_tui.core.base import git
+from nexus_tui.core.base import git, log
 from nexus_tui.core.base.disk import files, locks, writes
 from nexus_tui.core.base.disk.yamlfile import dump_yaml
 from nexus_tui.core.base.errors import Error, LockBusy, Refusal
 from nexus_tui.core.openspec.authoring import scaffold
 from nexus_tui.core.openspec.registry import (
     IDENTITY,
-    Entry,
+    StoreEntry,
     check_id,
     read_identity,
     read_registry,
@@ -139,7 +139,7 @@ def register(place: str, store_id: str | None, confirm: Callable[[str], None]) -
     return Registered(store_id, path, _enter(store_id, path), created)
 
 
-def unregister(store_id: str, entry: Entry) -> None:
+def unregister(store_id: str, entry: StoreEntry) -> None:
     with _editing() as stores:
         if stores.pop(store_id, None) != entry:
             raise Refusal(
@@ -150,7 +150,7 @@ def unregister(store_id: str, entry: Entry) -> None:
             )
 
 
-def remove(store_id: str, entry: Entry) -> bool:
+def remove(store_id: str, entry: StoreEntry) -> bool:
     """Unregisters the store and deletes its folder, if that proves to be the store. False if it was gone."""
     path, fix = (
         entry.path,
@@ -241,14 +241,14 @@ def _commit(path: Path, store_id: str, initialize: bool, created: list[str]) -> 
         git.run(path, "add", "--", *names)
         git.run(path, "commit", "-qm", f"Set up the OpenSpec store {store_id}", "--", *names)
     except Error as error:
-        with suppress(Error):
+        with log.surviving(Error):
             git.run(path, "rm", "-rq", "--cached", "--", *names)
         message, fix = f"git could not commit in {path}: {error}", "Add --no-init-git, and commit yourself."
         raise Refusal("store_git_commit_failed", message, "store.git", fix) from error
     return True
 
 
-def _check_free(stores: dict[str, Entry], store_id: str, path: Path) -> bool:
+def _check_free(stores: dict[str, StoreEntry], store_id: str, path: Path) -> bool:
     """Whether this very store is registered. Raises if its id or its folder is another's."""
     for name, entry in stores.items():
         same_place, fix = (
@@ -270,12 +270,12 @@ def _enter(store_id: str, path: Path) -> bool:
     origin = origin_url(path)
     with _editing() as stores:
         already = _check_free(stores, store_id, path)
-        stores[store_id] = stores.get(store_id, Entry(path))._replace(path=path, remote=origin)
+        stores[store_id] = stores.get(store_id, StoreEntry(path))._replace(path=path, remote=origin)
     return already
 
 
 @contextmanager
-def _editing() -> Iterator[dict[str, Entry]]:
+def _editing() -> Iterator[dict[str, StoreEntry]]:
     path = registry_path()
     writes.make_folder(path.parent)
     try:

@@ -1,10 +1,10 @@
 """Validates whole items: a spec, an open change among the others, an archived change."""
 
 from collections.abc import Iterator
-from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
+from nexus_tui.core.base import log
 from nexus_tui.core.base.disk import files
 from nexus_tui.core.base.errors import BadFile, Error
 from nexus_tui.core.base.text import count
@@ -167,7 +167,7 @@ def _check_whole(change: ChangeFolder, misplaced: bool) -> Iterator[Issue]:
 
 def _check_tasks(change: ChangeFolder) -> Iterator[Issue]:
     numbered = False
-    with suppress(Error):
+    with log.surviving(Error):
         numbered = change.schema().place.source == "package"
     counted = bool(change.tasks)
     for file, problem in change.tracked:

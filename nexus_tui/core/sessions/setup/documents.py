@@ -3,11 +3,12 @@
 import json
 import re
 import tomllib
-from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
+from nexus_tui.core.base.disk import jsontext
+from nexus_tui.core.base.disk.jsonfile import DECODER, dump_json
 from nexus_tui.core.base.errors import BadFile
 
 Where = tuple[str | int, ...]
@@ -15,8 +16,6 @@ Where = tuple[str | int, ...]
 _STRING = r'"(?:[^"\\\n]|\\.)*"'
 _COMMENT = re.compile(rf"({_STRING})|//[^\r\n]*|/\*.*?\*/|\A\ufeff", re.DOTALL)
 _LAST_COMMA = re.compile(rf"({_STRING})|,(?=\s*[}}\]])")
-_FILLER = re.compile(r"[\s,:]*")
-_DECODER = json.JSONDecoder()
 
 
 class Document:
@@ -63,14 +62,6 @@ def open_document(path: Path, text: str) -> Document:
     return TomlDocument(path, text) if path.suffix == ".toml" else JsonDocument(path, text)
 
 
-class _Member(NamedTuple):
-    key: str | int
-    start: int
-    """Of its key, if it has one."""
-    value: int
-    end: int
-
-
 class JsonDocument(Document):
     """Comments and last commas are allowed. They are blanked out in a copy, which `json` then finds places in."""
 
@@ -78,14 +69,14 @@ class JsonDocument(Document):
         self._bare = self._strict = text
         # Most files have no comments, and Claude Code's can be megabytes long.
         with suppress(ValueError, RecursionError):
-            if isinstance(data := json.loads(text), dict):
+            if isinstance(data := DECODER.decode(text), dict):
                 return data
         self._bare = _blank(_COMMENT, text)
         if not self._bare.strip():
             return {}
         self._strict = _blank(_LAST_COMMA, self._bare)
         try:
-            data = json.loads(self._strict)
+            data = DECODER.decode(self._strict)
         except json.JSONDecodeError as error:
             cause = f"is not valid JSON at line {error.lineno}: {error.msg}"
             raise BadFile(self.path, "damaged", cause, error.lineno) from error
@@ -95,21 +86,11 @@ class JsonDocument(Document):
             raise BadFile(self.path, "foreign", "does not hold a JSON object")
         return data
 
-    def _members(self, opening: int) -> Iterator[_Member]:
-        text, at, index = self._strict, opening + 1, 0
-        while text[start := _skip(text, at)] not in "}]":
-            key, value = index, start
-            if text[opening] == "{":
-                key, at = _DECODER.raw_decode(text, start)
-                value = _skip(text, at)
-            at, index = _DECODER.raw_decode(text, value)[1], index + 1
-            yield _Member(key, start, value, at)
-
-    def _follow(self, where: Where) -> tuple[int, list[_Member], _Member | None, Where]:
+    def _follow(self, where: Where) -> tuple[int, list[jsontext.Member], jsontext.Member | None, Where]:
         """The deepest container on the way: its start, its members, the one wanted, and the steps left."""
         opening = self._strict.index("{")
         while True:
-            members = list(self._members(opening))
+            members = list(jsontext.members(self._strict, opening))
             found = next((each for each in reversed(members) if each.key == where[0]), None)
             if found is None or len(where) == 1:
                 return opening, members, found, where
@@ -125,7 +106,7 @@ class JsonDocument(Document):
             return text[: found.value] + self._dump(value, self._margin(found.start)) + text[found.end :]
         for step in reversed(missing):
             value = [value] if isinstance(step, int) else {step: value}
-        closing = _skip(self._strict, members[-1].end if members else opening + 1)
+        closing = jsontext.skip(self._strict, members[-1].end if members else opening + 1)
         after_comments = len(text[:closing].rstrip())
         outer = self._margin(opening)
         margin = outer + self._indent
@@ -146,7 +127,7 @@ class JsonDocument(Document):
     def _without(self, where: Where) -> str:
         opening, members, found, _ = self._follow(where)
         assert found
-        text, following = self.text, _skip(self._strict, found.end)
+        text, following = self.text, jsontext.skip(self._strict, found.end)
         start = len(text[: found.start].rstrip())
         # A line comment before it must keep the line break that ends it.
         after_comment = any(
@@ -176,16 +157,11 @@ class JsonDocument(Document):
         return line[: len(line) - len(line.lstrip(" \t"))]
 
     def _dump(self, value: Any, margin: str) -> str:
-        return json.dumps(value, indent=self._indent, ensure_ascii=False).replace("\n", self.newline + margin)
+        return dump_json(value, self.newline + margin, self._indent)
 
 
 def _blank(pattern: re.Pattern[str], text: str) -> str:
     return pattern.sub(lambda found: found[1] or re.sub(r"[^\n]", " ", found[0]), text)
-
-
-def _skip(text: str, at: int) -> int:
-    filler = _FILLER.match(text, at)
-    return filler.end() if filler else at
 
 
 class TomlDocument(Document):
@@ -202,7 +178,7 @@ class TomlDocument(Document):
 
         if isinstance(value, dict) and self.get(where) is None:
             table = f"[{'.'.join(map(str, where))}]\n{tomlkit.dumps(value)}".replace("\n", self.newline)
-            appended = self.text + self.newline * bool(self.text) + table
+            appended = self.text + (self.newline if self.text else "") + table
             try:
                 self._parse(appended)
             except BadFile:

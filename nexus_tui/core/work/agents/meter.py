@@ -1,8 +1,8 @@
 """Counts the tokens and the money of one turn, from the agent's own events."""
 
-from contextlib import suppress
 from typing import Any
 
+from nexus_tui.core.base import log
 from nexus_tui.core.base.disk.jsonfile import Raw
 from nexus_tui.core.work.agents.streams import MALFORMED
 from nexus_tui.core.work.store.usage import Usage, total
@@ -52,7 +52,7 @@ class Meter:
         self._steps = total((self._steps, step))
 
     def take(self, event: Raw) -> None:
-        with suppress(*MALFORMED):
+        with log.surviving(*MALFORMED):
             self._take(event)
 
     def _take(self, event: Raw) -> None:

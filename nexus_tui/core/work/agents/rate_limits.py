@@ -110,7 +110,7 @@ def _codex_reset(message: str, now: float) -> RateLimit:
     try:
         day = datetime.strptime(f"{date} {year}", "%b %d %Y") if date else datetime.fromtimestamp(now)
         moment = day.replace(
-            hour=int(hour) % 12 + 12 * (half == "P"), minute=int(minute), second=0, microsecond=0
+            hour=int(hour) % 12 + (12 if half == "P" else 0), minute=int(minute), second=0, microsecond=0
         )
         return _until((moment + timedelta(minutes=1)).timestamp(), now)
     except (ValueError, OverflowError):

@@ -23,11 +23,13 @@ def findings(tx: Transaction) -> Iterator[Diagnostic]:
     )
     owners = (tx.last(Result, worktree=str(path.with_suffix(""))) for path in unused)
     idle = sum(owner is None or owner.finished for owner in owners)
-    parts = [
-        *[f"old logs and backups take {byte_size(size)}"] * (size >= WORTH_BYTES),
-        *[f"{count(idle, 'worktree has', 'worktrees have')} not been used for {logs.KEPT_DAYS} days"]
-        * (idle > 0),
-    ]
+    parts = []
+    if size >= WORTH_BYTES:
+        parts.append(f"old logs and backups take {byte_size(size)}")
+    if idle:
+        parts.append(
+            f"{count(idle, 'worktree has', 'worktrees have')} not been used for {logs.KEPT_DAYS} days"
+        )
     if parts:
         message = f"In {tx.home.data}, {', and '.join(parts)}"
         fix = "See what can go with `nexus-tui clean --dry-run`, and remove it with `nexus-tui clean`."

@@ -2,9 +2,9 @@
 
 import json
 from collections.abc import Iterable
-from contextlib import suppress
 from typing import NamedTuple
 
+from nexus_tui.core.base import log
 from nexus_tui.core.base.errors import Error
 from nexus_tui.core.work.store.transaction import Transaction
 from nexus_tui.core.work.store.usage import Usage, total
@@ -30,7 +30,7 @@ def read_spending(tx: Transaction, task_ids: Iterable[str] | None = None) -> dic
     found: dict[str, Spent] = {}
     for task_id, origin, parts in rows:
         # A damaged run is reported where its task is read.
-        with suppress(Error, TypeError):
+        with log.surviving(Error, TypeError):
             turns, judge = json.loads(parts)
             earlier = found[task_id].usage if task_id in found else None
             if usage := total(

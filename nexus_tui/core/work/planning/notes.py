@@ -148,7 +148,7 @@ def rewritten(config: Config, note: Note, instruction: str) -> str:
         answer = rest.removesuffix("```").rstrip()
     if not answer:
         raise Unsupported("The model's answer was empty")
-    return answer + "\n" * note.markdown.endswith("\n")
+    return answer + ("\n" if note.markdown.endswith("\n") else "")
 
 
 def _title(note: NoteFields) -> str:

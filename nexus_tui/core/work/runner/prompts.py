@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
+from nexus_tui.core.base.text import some_of
 from nexus_tui.core.work.projects import Project
 from nexus_tui.core.work.store.models import Edge, Grant, Receipt, Run, Task, Turn, Wait
 from nexus_tui.core.work.store.results import Result
@@ -110,17 +111,11 @@ def _dependencies(tx: Transaction, task: Task) -> Iterator[str]:
     for needed in queries.dependencies(tx, task):
         state = queries.state_of(tx, needed)
         files = [file.path for file in state.result.files] if state.result else []
-        changed = f"\nIt changed {', '.join(files[:_FILES_RECALLED])}" + ", …" * (
-            len(files) > _FILES_RECALLED
-        )
+        changed = f"\nIt changed {some_of(files, _FILES_RECALLED)}" if files else ""
         said = state.receipt.summary if state.receipt and state.receipt.status == "succeeded" else ""
         # The background may already hold the end of the same report, from the Nexus task's result.
         known = any(each.startswith(f"{needed.title} is done: ") for each in _background(task))
-        yield (
-            needed.title
-            + (f": {said[-_REPORT_RECALLED:]}" if said and not known else "")
-            + changed * bool(files)
-        )
+        yield needed.title + (f": {said[-_REPORT_RECALLED:]}" if said and not known else "") + changed
 
 
 def _for_worktree(prompt: str, result: Result | None) -> str:

@@ -1,10 +1,11 @@
 """Takes the reports of agents that work elsewhere."""
 
 import time
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from pathlib import Path
 from typing import NamedTuple
 
+from nexus_tui.core.base import log
 from nexus_tui.core.base.secrets import secrets_of
 from nexus_tui.core.work.judge.review import keep_turn, response_chars
 from nexus_tui.core.work.ledger import PASSING, Ledger
@@ -61,7 +62,7 @@ def take_report(ledger: Ledger, run_id: str, report: Report) -> None:
 
 def _in_review(ledger: Ledger, run: Run) -> bool:
     # The lease is given up after the outcome is stored, and with it the agent is free to report again.
-    with suppress(*PASSING):
+    with log.surviving(*PASSING):
         if not ledger.current(run).active:
             return False
     return ledger.leases.is_held(run.workspace, run.id)

@@ -1,7 +1,6 @@
 """Sees one turn of a run through: prepares its folder, has its agent work, and has the result reviewed."""
 
-from contextlib import suppress
-
+from nexus_tui.core.base import log
 from nexus_tui.core.base.crashes import log_crash
 from nexus_tui.core.base.errors import Error
 from nexus_tui.core.work.checkouts.task_lists import TaskLists
@@ -29,7 +28,7 @@ def supervise(ledger: Ledger, run_id: str, lists: TaskLists | None = None) -> No
 
 def _see_through(ledger: Ledger, run: Run, lists: TaskLists | None) -> None:
     def has_ended() -> bool:
-        with suppress(*PASSING):
+        with log.surviving(*PASSING):
             return not ledger.current(run).active
         return False
 

@@ -1,8 +1,8 @@
 """Keeps a working agent and its run's record in step."""
 
-from contextlib import suppress
 from typing import TYPE_CHECKING
 
+from nexus_tui.core.base import log
 from nexus_tui.core.base.config.settings import AgentConfig
 from nexus_tui.core.work.agents.presets import protocol_of
 from nexus_tui.core.work.agents.transcript import Transcript
@@ -31,7 +31,7 @@ class Watch:
         """Only a pause or the run's end interrupts a turn. An agent that has asked something may work on."""
         stop = False
         # A database that is locked or full is no reason to end an agent.
-        with suppress(*PASSING):
+        with log.surviving(*PASSING):
             with self._ledger.reading() as tx:
                 run = tx.get(Run, self._run.id)
                 kinds = {wait.kind for wait in queries.open_waits(tx, run.task_id)}
@@ -84,7 +84,7 @@ class Watch:
         """The answers and messages that have come since the agent was last told any."""
         if not self._has_news:
             return ""
-        with suppress(*PASSING):
+        with log.surviving(*PASSING):
             with self._ledger.writing("system") as tx:
                 run = tx.get(Run, self._run.id)
                 answers = queries.answers(tx, run)

@@ -15,8 +15,8 @@ def _table(name: str, checks: str = "", **columns: str) -> str:
 
 
 def _index(table: str, columns: str, where: str = "", *, unique: bool = False) -> str:
-    name = "_".join([table, *columns.replace(",", "").split(), *["unique"] * unique])
-    return f"CREATE {'UNIQUE ' * unique}INDEX {name} ON {table} ({columns}){where and f' WHERE {where}'}"
+    name = "_".join([table, *columns.replace(",", "").split(), *(["unique"] if unique else [])])
+    return f"CREATE {'UNIQUE ' if unique else ''}INDEX {name} ON {table} ({columns}){where and f' WHERE {where}'}"
 
 
 def _never(operation: str, table: str) -> str:

@@ -46,7 +46,10 @@ def command(tx: Transaction, task_id: str, version: int | None, asked: requests.
     task = tx.expect(Task, task_id, version)
     if task.phase not in PHASES_FOR[asked.type]:
         phases = " or ".join(PHASES_FOR[asked.type])
-        raise InvalidTransition(f"Task {task.id} is in the phase {task.phase}; {asked.type} needs {phases}")
+        advice = "Reopen it first" if task.phase == "closed" else f"{asked.type} applies in {phases}"
+        raise InvalidTransition(
+            f"{task.id} is {'in ' if task.phase in ('backlog', 'review') else ''}{task.phase}. {advice}"
+        )
     before = queries.active_run(tx, task.id)
     _HANDLERS[asked.type](tx, task, asked)
     state = queries.state_of(tx, tx.get(Task, task.id))

@@ -114,7 +114,7 @@ def _summary(outcome: Outcome) -> str:
     totals = ", ".join(f"{number} {what}" for what, number in plan.totals.items()) or "no spec changes"
     parts = (
         f"if it still merges after {', '.join(outcome.turn.after)}" if outcome.turn.after else totals,
-        f"! {count(len(plan.open_tasks), 'task')} not done" * bool(plan.open_tasks),
+        f"! {count(len(plan.open_tasks), 'task')} not done" if plan.open_tasks else "",
         *(f"! {warning}" for warning in plan.warnings),
     )
     return " · ".join(filter(None, parts))

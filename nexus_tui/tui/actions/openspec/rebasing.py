@@ -2,9 +2,9 @@
 
 import asyncio
 from collections.abc import Iterator
-from contextlib import suppress
 from functools import partial
 
+from nexus_tui.core.base import log
 from nexus_tui.core.base.errors import Error
 from nexus_tui.core.base.text import count
 from nexus_tui.core.openspec.live.models import Change
@@ -89,7 +89,7 @@ class Rebasing:
 
     def _conflict_dialog(self, plan: RebasePlan, problem: str) -> Choose:
         conflict, done = plan.conflicts[0], len(self._answers)
-        paras = [text(Span(problem, "bad"))] * bool(problem) + list(_question(conflict))
+        paras = ([text(Span(problem, "bad"))] if problem else []) + list(_question(conflict))
         page = Page(
             f"Conflict {done + 1} of {done + len(plan.conflicts)}", line(dim(conflict.spec)), tuple(paras)
         )
@@ -118,7 +118,7 @@ class Rebasing:
             return
         if written != offered:
             label = f"A conflict in {self._change.label}"
-            with suppress(Error):
+            with log.surviving(Error):
                 self._drafts.save(Draft(key, label, {"text": written}, self._target.scene.now))
         if failure or Text(written).conflict_markers:
             await self.go_on(

@@ -51,6 +51,9 @@ async def decide(ui: Ui, target: Target) -> None:
         number = left.boxes[0].number
         await to_ref(ui, f"{left.change.ref}#{number}" if number else left.change.ref)
 
-    options = (Option("o", "keep open", keep), *[Option("g", "go to them", choose)] * target.on_screen)
+    options = (
+        Option("o", "keep open", keep),
+        *([Option("g", "go to them", choose)] if target.on_screen else []),
+    )
     # Enter must not tick work that the agent says it did not do.
     await ui.open(Confirm(target, "tick all", preview, tick, ("y",), options))

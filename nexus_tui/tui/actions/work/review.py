@@ -119,7 +119,7 @@ class _Reviewer:
     async def _ask_first(self, scene: Scene) -> None:
         state = task_now(scene, self._node).state
         unsent = f"{count(len(self._comments), 'comment')} of yours will never reach the agent."
-        doubts = ("Its check has failed." * state.check_failed, unsent * bool(self._comments))
+        doubts = ("Its check has failed." if state.check_failed else "", unsent if self._comments else "")
 
         def preview(now: Scene) -> Page:
             paras = (

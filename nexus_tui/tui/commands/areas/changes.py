@@ -45,7 +45,9 @@ def _has_its_file(row: Item[ChangeArtifactSubject]) -> str:
 
 
 def _is_for_nexus(row: Item) -> str:
-    return "Issues are added in Plan, tasks in Tasks and changes in Specs." * row.scene.snapshot.uses_nexus
+    if not row.scene.snapshot.uses_nexus:
+        return ""
+    return "Issues are added in Plan, tasks in Tasks and changes in Specs."
 
 
 DIFF_CHANGE = _change.command(

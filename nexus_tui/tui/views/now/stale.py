@@ -30,7 +30,7 @@ def stale_row(scene: Scene) -> list[Row]:
         count(len(changes), "stale change"),
         f"no edit for {scene.snapshot.config.stale_days:g} days",
     )
-    names = [each.label for each in changes[:_LISTED]] + ["…"] * (len(changes) > _LISTED)
+    names = [each.label for each in changes[:_LISTED]] + (["…"] if len(changes) > _LISTED else [])
     paras = (text(dim(f"Unfinished, with {since}.")), *bullets(names))
     return [
         Row(

@@ -112,7 +112,7 @@ class ProjectsView(View):
             *group(
                 "UPDATES",
                 [_update_row(scene, each) for each in shown],
-                "latest" * (len(shown) < len(updates)),
+                "latest" if len(shown) < len(updates) else "",
             ),
         ]
 
@@ -151,7 +151,7 @@ def _milestone_row(scene: Scene, milestone: "Milestone") -> Row:
     late = (
         milestone.status in ("planned", "active") and (milestone.target_at or float("inf")) < scene.now * 1000
     )
-    right = line(Span("late " * late, "warn"), *progress_of(scene, milestone.id))
+    right = line(Span("late " if late else "", "warn"), *progress_of(scene, milestone.id))
     return Row(
         line(_MILESTONE_GLYPHS[milestone.status], " ", milestone.title), right, MilestoneSubject(milestone)
     )
@@ -167,7 +167,9 @@ def _update_row(scene: Scene, update: "Update") -> Row:
 def _note_row(scene: Scene, note_view: NoteView) -> Row:
     note = note_view.note
     right = f"{'' if note.status == 'inbox' else note.status} {scene.age(note.updated_at / 1000):>3}"
-    return Row(line(Span("* " * note.pinned, "warn"), note.title), line(dim(right)), NoteSubject(note_view))
+    return Row(
+        line(Span("* " if note.pinned else "", "warn"), note.title), line(dim(right)), NoteSubject(note_view)
+    )
 
 
 def _automation_row(scene: Scene, automation_view: AutomationView) -> Row:

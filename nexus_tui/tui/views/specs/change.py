@@ -76,7 +76,9 @@ def _document_rows(scene: Scene, change: Change) -> Iterator[Row]:
 
 
 def _edit_row(edit: RequirementEdit) -> Row:
-    right = line(Span("! " * bool(edit.remark) + "& " * bool(edit.rivals), "warn"), dim(brief(edit.spec, 16)))
+    right = line(
+        Span(("! " if edit.remark else "") + ("& " if edit.rivals else ""), "warn"), dim(brief(edit.spec, 16))
+    )
     return Row(line(OPERATION_MARKS[edit.operation], " ", edit.name), right, EditSubject(edit))
 
 

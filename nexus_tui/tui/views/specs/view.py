@@ -89,10 +89,10 @@ class SpecsView(View):
                 Row(line(dim(f"  {len(state.archived)} archived")), (), StaticPage(state.root.archive, page))
             )
         title = f"CHANGES{_place(state)}"
-        remark = f"{len(changes)} open" + f" · {invalid} invalid" * bool(invalid)
+        remark = f"{len(changes)} open" + (f" · {invalid} invalid" if invalid else "")
         if not changes:
             return group(title, rows, remark)
-        return [columns.heading(title, remark + " · checking…" * (not changes[0].checked)), *rows]
+        return [columns.heading(title, remark + (" · checking…" if not changes[0].checked else "")), *rows]
 
 
 class ArchiveView(View):

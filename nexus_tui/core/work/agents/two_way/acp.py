@@ -4,7 +4,6 @@ import asyncio
 import json
 import queue
 from collections.abc import Callable
-from contextlib import suppress
 from typing import Any, TypeVar, cast
 
 import acp
@@ -12,6 +11,7 @@ from acp import schema
 from pydantic import BaseModel, ValidationError
 
 from nexus_tui import __version__
+from nexus_tui.core.base import log
 from nexus_tui.core.base.disk.jsonfile import Raw
 from nexus_tui.core.sessions.models import Answer, Request
 from nexus_tui.core.sessions.requests import object_of
@@ -163,7 +163,7 @@ class _Client:
             self._refused = True
             self._take(Piece("warning", f"The user refused this. {answer.reason}".strip()))
             # The protocol has no field for a reason.
-            self._for_afterwards += [f"I refused “{request.title}”: {answer.reason}"] * bool(answer.reason)
+            self._for_afterwards += [f"I refused “{request.title}”: {answer.reason}"] if answer.reason else []
         chosen = next((each for each in options if each.kind == OPTION_KINDS[answer.choice]), None)
         return schema.RequestPermissionResponse(
             outcome=schema.AllowedOutcome(outcome="selected", option_id=chosen.option_id)
@@ -211,7 +211,7 @@ class _Client:
 
     async def _steer(self, text: str) -> None:
         message = {"sessionId": self._session, "prompt": [{"type": "text", "text": text}]}
-        with suppress(acp.RequestError):
+        with log.surviving(acp.RequestError):
             if (
                 object_of(await self._agent.ext_method("session/steering", message)).get("outcome")
                 == "injected"

@@ -17,7 +17,9 @@ def form_request(message: str, form: Raw) -> Request:
             field.get("description")
             or field.get("title")
             or (name if len(form["properties"]) > 1 else message),
-            tuple(map(Option, [*_choices(field), *[_SKIP] * (name not in form.get("required", ()))])),
+            tuple(
+                map(Option, [*_choices(field), *([_SKIP] if name not in form.get("required", ()) else [])])
+            ),
             field.get("type") == "array",
         )
         for name, field in form.get("properties", {}).items()
