@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
 from nexus_tui.core.base import git
-from nexus_tui.core.base.config.settings import real_folder
+from nexus_tui.core.base.config.settings import real_folder, same_folder
 from nexus_tui.core.base.disk import files
 from nexus_tui.core.workspace import Workspace
 
@@ -82,7 +82,8 @@ class Fleet:
                     yield each / root.relative_to(top)
 
     def _configured(self) -> Iterator[Path]:
-        yield from map(real_folder, self.first.config.workspaces)
+        named = map(real_folder, self.first.config.workspaces)
+        yield from (each for each in named if not same_folder(each, self.first.root))
         catalogue = self.first.observer.latest.catalogue
         of_panels = {panel.project_id for panel in catalogue.panels}
         for project in catalogue.projects:

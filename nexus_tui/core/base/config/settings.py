@@ -172,10 +172,23 @@ class Config:
     def for_workspace(self, root: Path) -> WorkspaceConfig:
         """Its own settings, else those of a worktree whose repository lists it."""
         named = {real_folder(name): each for name, each in self.workspaces.items()}
-        related = (each for folder, each in named.items() if root in git.worktrees(folder))
+        own = (each for folder, each in named.items() if same_folder(folder, root))
+        related = (
+            each
+            for folder, each in named.items()
+            if any(same_folder(worktree, root) for worktree in git.worktrees(folder))
+        )
         # A table whose name is wrong may have been meant for this workspace.
         in_doubt = self.unreadable or any(each.target == MISNAMED_WORKSPACE for each in self.findings)
-        return named.get(root) or next(related, WorkspaceConfig(mistaken=in_doubt))
+        return named.get(root) or next(own, None) or next(related, WorkspaceConfig(mistaken=in_doubt))
+
+
+def same_folder(one: Path, other: Path) -> bool:
+    """On macOS, `~/code` and `~/Code` are usually one folder."""
+    try:
+        return one.samefile(other)
+    except OSError:
+        return False
 
 
 def real_folder(name: str) -> Path:

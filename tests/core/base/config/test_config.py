@@ -28,3 +28,13 @@ def test_a_mistake_costs_only_its_own_setting(project, line, message):
 def test_broken_toml_is_a_finding_with_its_line(project):
     (finding,) = read_config(project.write("config.toml", "[dashboard]\ntheme = light\n")).findings
     assert (finding.code, finding.line) == ("config_damaged", 2)
+
+
+def test_a_workspace_keeps_its_check_under_another_spelling_of_its_folder(tmp_path):
+    (tmp_path / "code").mkdir()
+    # The link stands in for a file system that ignores case, where no path resolves to the other.
+    if not (tmp_path / "Code").exists():
+        (tmp_path / "Code").symlink_to("code")
+    (tmp_path / "config.toml").write_text(f'[workspaces."{tmp_path}/code"]\ncheck = ["make"]')
+    config = read_config(tmp_path / "config.toml")
+    assert [config.for_workspace(tmp_path / name).check for name in ("Code", "other")] == [("make",), ()]
