@@ -9,17 +9,17 @@ from nexus_tui.cli.output import say
 from nexus_tui.core.base.text import one_line
 from nexus_tui.core.work.store.graphs import BUSY, Entry, EntryState, GraphRun
 from nexus_tui.core.work.tasks.graph_status import summary
+from nexus_tui.core.work.tasks.status import Status, Tone
 
-_GLYPHS: dict[EntryState, tuple[str, str, str]] = {
-    "landed": ("✓", "+", "green"),
-    "failed": ("✗", "x", "red"),
-    "review": ("?", "?", "yellow"),
-    "waiting": ("?", "?", "yellow"),
-    "blocked": ("·", "-", "dim"),
-    "stopped": ("·", "-", "dim"),
-    "pending": ("↻", "~", "yellow"),
+_COLOURS: dict[Tone, str] = {
+    "good": "green",
+    "bad": "red",
+    "warn": "yellow",
+    "accent": "cyan",
+    "dim": "dim",
+    "strong": "bold",
 }
-_BUSY_GLYPH = ("●", "*", "cyan")
+_ASCII = str.maketrans("✓✗●◇■", "+x*~-")
 
 
 @contextmanager
@@ -66,9 +66,9 @@ def _live(stream: TextIO, changes: _Changes, ascii_only: bool) -> Iterator[Calla
     console = Console(file=stream, highlight=False)
 
     def mark(entry: Entry, *, busy: bool) -> Text:
-        *glyphs, style = _BUSY_GLYPH if busy else _GLYPHS.get(entry.state, _GLYPHS["pending"])
-        state = entry.state if busy or entry.state not in ("pending", "queued") else "retry"
-        return Text(f"{glyphs[ascii_only]} {state:9}", style)
+        retried = not busy and entry.state in ("pending", "queued")
+        glyph, word, tone = (Status.TO_RETRY if retried else Status.named(entry.state)).look
+        return Text(f"{glyph.translate(_ASCII) if ascii_only else glyph} {word:9}", _COLOURS[tone])
 
     def named(entry: Entry) -> Text:
         return Text.assemble((one_line(entry.ref), "bold"), f" {_title(entry)}")

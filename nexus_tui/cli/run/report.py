@@ -11,7 +11,7 @@ from nexus_tui.core.base.errors import Error
 from nexus_tui.core.base.text import one_line
 from nexus_tui.core.graphs.report import Report
 from nexus_tui.core.work.store.graphs import Entry
-from nexus_tui.core.work.tasks.graph_status import entry_document, summary, usage_document
+from nexus_tui.core.work.tasks.graph_status import Section, entry_document, sections, summary, usage_document
 from nexus_tui.core.workspace import Workspace
 
 
@@ -58,17 +58,12 @@ def _lines(report: Report, now: float) -> Iterator[str]:
             yield f"{graph.stop_reason}."
         if state in ("interrupted", "paused", "stopped"):
             yield "`nexus-tui run --resume` carries on."
-    groups = {
-        "Landed": report.landed,
-        "Failed": report.failed,
-        "Waiting for you": report.waiting,
-        "Cut short" if report.interrupted else "Under way": report.going,
-        "Not done": report.not_done,
-    }
-    for heading, items in groups.items():
-        if items:
-            yield f"\n{heading} ({len(items)})"
-            yield from (line for item in items for line in _item(item))
+    # What has landed comes first, so that what needs the user is not scrolled away.
+    for section, items in sorted(
+        sections(report.items).items(), key=lambda each: each[0] is not Section.LANDED
+    ):
+        yield f"\n{'Cut short' if report.interrupted and section is Section.UNDER_WAY else section} ({len(items)})"
+        yield from (line for item in items for line in _item(item))
     if report.usage:
         yield f"\nSpent: {report.usage.in_words}"
     if report.cycle_usage and report.cycle_usage != report.usage:

@@ -131,7 +131,7 @@ class Candidates:
     def _of_nexus(self, task: nexus.Task, board: nexus.Board) -> Candidate:
         linked, obstacle = linked_task(self._tx, links.task_origin(task)), None
         if dangling := board.dangling(task):
-            obstacle = f"It needs nexus:{dangling[0]}, which does not exist"
+            obstacle = f"It needs task {dangling[0]}, which does not exist"
         elif board.state(task) == "held":
             obstacle = f"Its status is {task.status}"
         elif board.find(task.id) not in (task, None):

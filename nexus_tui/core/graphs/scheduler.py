@@ -11,6 +11,7 @@ from typing import NamedTuple
 from nexus_tui.core.base.graph import Graph
 from nexus_tui.core.base.text import count
 from nexus_tui.core.work.store.graphs import BUSY, EntryState, GraphRun, GraphState
+from nexus_tui.core.work.store.models import short_name
 
 SAME_FAILURES = 3
 """This many tasks that fail in the same way, with no landing between them, stop the graph."""
@@ -54,13 +55,13 @@ class Job:
         return self.state in _IN_A_SLOT or self.asking
 
 
-class Status(NamedTuple):
+class Placed(NamedTuple):
     state: EntryState
     reason: str | None = None
 
 
 class Decision(NamedTuple):
-    statuses: Mapping[str, Status]
+    statuses: Mapping[str, Placed]
     start: Sequence[str]
     cancel: Sequence[str]
     asleep: Mapping[str, int]
@@ -89,7 +90,7 @@ def decide(graph: GraphRun, jobs: Sequence[Job], spent_usd: float, now: int) -> 
         cancel = [job.key for job in jobs if job.in_a_slot and job.state not in going_on]
         for key, status in statuses.items():
             if status.state == "pending" or key in cancel:
-                statuses[key] = Status("stopped", stop_reason)
+                statuses[key] = Placed("stopped", stop_reason)
         busy = any(job.state in going_on for job in jobs)
         return Decision(statuses, (), cancel, {}, stop_reason, "running" if busy else "stopped")
 
@@ -100,31 +101,31 @@ def decide(graph: GraphRun, jobs: Sequence[Job], spent_usd: float, now: int) -> 
             if until := asleep.get(job.agent):
                 when = time.strftime("%a %H:%M", time.localtime(until / 1000))
                 reason = f"{job.agent} is at its rate limit until {when}"
-                statuses[job.key] = Status("pending", reason)
+                statuses[job.key] = Placed("pending", reason)
             elif len(start) < free:
                 start.append(job.key)
-                statuses[job.key] = Status("queued", statuses[job.key].reason)
+                statuses[job.key] = Placed("queued", statuses[job.key].reason)
     return Decision(statuses, start, (), asleep, None, _state(graph, statuses))
 
 
-def _statuses(graph: GraphRun, jobs: Sequence[Job], links: Graph) -> dict[str, Status]:
+def _statuses(graph: GraphRun, jobs: Sequence[Job], links: Graph) -> dict[str, Placed]:
     """A job is left `pending` only if it will get its turn without the user."""
-    statuses: dict[str, Status] = {}
+    statuses: dict[str, Placed] = {}
     for at in links.order:
         job = jobs[at]
-        status = Status(job.state, job.reason)
+        status = Placed(job.state, job.reason)
         if job.state == "failed" and not job.hopeless and job.attempts < graph.most_attempts:
-            status = Status("pending", job.reason)
+            status = Placed("pending", job.reason)
         if status.state == "pending":
             if job.obstacle:
-                status = Status("blocked", job.obstacle)
+                status = Placed("blocked", job.obstacle)
             elif at in links.looped:
-                loop = " → ".join(jobs[each].ref for each in links.loop_through(at))
-                status = Status("blocked", f"It is in a loop: {loop}")
+                loop = " → ".join(short_name(jobs[each].ref) for each in links.loop_through(at))
+                status = Placed("blocked", f"It is in a loop: {loop}")
             else:
                 for needed in (jobs[each] for each in links.needs[at]):
                     if why := _HOLDS_UP.get(statuses[needed.key].state):
-                        status = Status("blocked", f"It needs {needed.ref}, which {why}")
+                        status = Placed("blocked", f"It needs task {short_name(needed.ref)}, which {why}")
                         break
         statuses[job.key] = status
     return {job.key: statuses[job.key] for job in jobs}
@@ -142,7 +143,7 @@ def _by_priority(jobs: Sequence[Job], links: Graph) -> list[Job]:
 
 
 def _reasons_to_stop(
-    graph: GraphRun, jobs: Sequence[Job], statuses: Mapping[str, Status], spent_usd: float, now: int
+    graph: GraphRun, jobs: Sequence[Job], statuses: Mapping[str, Placed], spent_usd: float, now: int
 ) -> Iterator[str]:
     if graph.budget_usd is not None and spent_usd >= graph.budget_usd:
         yield f"The budget of ${graph.budget_usd:.2f} is spent"
@@ -158,7 +159,7 @@ def _reasons_to_stop(
             yield f"{count(len(failed), 'task')} failed in the same way. {failed[0].reason}"
 
 
-def _state(graph: GraphRun, statuses: Mapping[str, Status]) -> GraphState:
+def _state(graph: GraphRun, statuses: Mapping[str, Placed]) -> GraphState:
     states = {each.state for each in statuses.values()}
     if states & {"pending", *BUSY}:
         return "paused" if graph.state == "paused" else "running"

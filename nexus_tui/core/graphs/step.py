@@ -5,6 +5,7 @@ Any process may take a step, since each is one transaction.
 
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,11 +16,12 @@ from nexus_tui.core.graphs.candidates import Candidate, Candidates
 from nexus_tui.core.graphs.scheduler import Decision, Job, decide
 from nexus_tui.core.sources.linked_tasks import start_linked
 from nexus_tui.core.work.store.graphs import Entry, GraphRun, open_graphs
-from nexus_tui.core.work.store.models import Executor, Run, Task
+from nexus_tui.core.work.store.models import Executor, Run, Task, short_name
 from nexus_tui.core.work.store.transaction import Transaction
 from nexus_tui.core.work.store.usage import total
 from nexus_tui.core.work.tasks import lifecycle, queries, runs
 from nexus_tui.core.work.tasks.requests import Start
+from nexus_tui.core.work.tasks.status import Surroundings
 
 
 class Look(NamedTuple):
@@ -40,13 +42,13 @@ def look(tx: Transaction, graph: GraphRun, candidates: Candidates) -> Look:
     except BadFile as error:
         entries, unreadable, found = list(graph.entries), f"{error.path.name} {error.cause}", {}
     members = {entry.key for entry in entries}
-    jobs = []
+    around, jobs = Surroundings(partial(tx.find, Task), graph.but(entries=tuple(entries))), []
     for at, entry in enumerate(entries):
         job = Job(entry.key, entry.ref, entry.agent, entry.needs, obstacle=entry.refusal)
         if candidate := found.get(entry.key):
             job = _with_needs(job, candidate, graph, members, candidates)
         job = replace(job, needs=tuple(key for key in job.needs if key in members))
-        entries[at], job = _with_progress(tx, graph, entry, job)
+        entries[at], job = _with_progress(tx, graph, entry, job, around)
         if job.state in ("pending", "failed") and (why := unreadable or candidates.out_of_sight(entry.key)):
             job = replace(job, state="waiting", reason=why)
         jobs.append(job)
@@ -153,13 +155,17 @@ def _with_needs(
     )
     for needed in (candidates.find(key) for key in candidate.needs if key not in members):
         if needed and not needed.done:
-            return replace(job, obstacle=f"It needs {needed.ref}, which is not part of this run")
+            return replace(
+                job, obstacle=f"It needs task {short_name(needed.ref)}, which is not part of this run"
+            )
     if candidate.taken and candidate.ref not in graph.refs:
         return replace(job, state="waiting", reason="Someone else is working on it")
     return job
 
 
-def _with_progress(tx: Transaction, graph: GraphRun, entry: Entry, job: Job) -> tuple[Entry, Job]:
+def _with_progress(
+    tx: Transaction, graph: GraphRun, entry: Entry, job: Job, around: Surroundings
+) -> tuple[Entry, Job]:
     task = tx.find(Task, entry.task_id) if entry.task_id else None
     if task is None:
         return entry, job
@@ -168,7 +174,7 @@ def _with_progress(tx: Transaction, graph: GraphRun, entry: Entry, job: Job) -> 
     state, ours = queries.state_of(tx, task), entry.runs(tx)
     commit = state.result.commit if state.result and task.done else None
     return entry.but(commit=commit, usage=total(run.usage for run in ours)), progress.observe(
-        tx, graph, job, state, ours
+        tx, graph, job, state, ours, around
     )
 
 

@@ -12,7 +12,8 @@ from nexus_tui.core.nexus.paths import Paths
 from nexus_tui.core.nexus.reader import LiveState, Source
 from nexus_tui.core.openspec.live.models import SpecsState
 from nexus_tui.core.sessions.reader import NO_SESSIONS, SessionsState
-from nexus_tui.core.work.live.state import NO_WORK, Catalogue, Durable, WorkState
+from nexus_tui.core.work.live.state import NO_WORK, Catalogue, Durable, TaskNode, WorkState
+from nexus_tui.core.work.tasks.status import Standing
 
 if TYPE_CHECKING:
     from nexus_tui.core.nexus.cycles import SeenCycle
@@ -41,6 +42,9 @@ class Snapshot:
     @property
     def durable(self) -> Durable:
         return (self.work or NO_WORK).tasks
+
+    def status(self, node: TaskNode) -> Standing:
+        return (self.work or NO_WORK).status(node)
 
     @property
     def catalogue(self) -> Catalogue:

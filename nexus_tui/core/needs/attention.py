@@ -1,7 +1,7 @@
 """Decides what needs the user, for the Now view and for `nexus-tui status` alike."""
 
 import math
-from collections.abc import Hashable, Iterator
+from collections.abc import Iterator
 from itertools import chain, groupby
 from typing import TYPE_CHECKING
 
@@ -10,16 +10,16 @@ from nexus_tui.core.base.text import count
 from nexus_tui.core.live.activity import issue_key
 from nexus_tui.core.live.snapshot import Snapshot
 from nexus_tui.core.needs.doctor import diagnose
-from nexus_tui.core.needs.kinds import KIND_OF_ATTENTION, RANKS, Kind, Need
+from nexus_tui.core.needs.kinds import RANKS, Kind, Need
 from nexus_tui.core.nexus.models import Invocation, Task
 from nexus_tui.core.sessions.models import AgentMatter
 from nexus_tui.core.sources import links
 from nexus_tui.core.sources.archived_changes import outlived
 from nexus_tui.core.sources.unticked import unticked
 from nexus_tui.core.work.live.state import GraphMatter, TaskNode
+from nexus_tui.core.work.tasks.status import Status
 
 if TYPE_CHECKING:
-    from nexus_tui.core.work.store.graphs import EntryState
     from nexus_tui.core.work.store.models import Run
 
 FRESH_SECONDS = 10
@@ -97,9 +97,7 @@ def unlinked_workers(snapshot: Snapshot) -> list[Task]:
 
 
 def live_runs(snapshot: Snapshot) -> list[TaskNode]:
-    """The durable tasks that have a run under way whose process has not died."""
-    dead = snapshot.work.orphaned if snapshot.work else ()
-    return [node for node in snapshot.durable.active if (run := node.state.active_run) and run.id not in dead]
+    return [node for node in snapshot.durable.active if node.working and snapshot.status(node).status.at_work]
 
 
 def at_work(snapshot: Snapshot) -> list[Task | TaskNode]:
@@ -107,52 +105,32 @@ def at_work(snapshot: Snapshot) -> list[Task | TaskNode]:
     return [*unlinked_workers(snapshot), *live_runs(snapshot)]
 
 
-def left_to_graph(snapshot: Snapshot, node: TaskNode, kind: Kind) -> "EntryState | None":
-    """A graph run may be about to try a task again, and its last attempt then needs nobody. Says where it has it."""
-    work = snapshot.work
-    if kind not in (Kind.FAILED, Kind.REVIEW) or not (work and work.graph) or work.graph_interrupted:
-        return None
-    if "in hand" not in snapshot.derived:
-        snapshot.derived["in hand"] = work.graph.in_hand
-    state: EntryState | None = snapshot.derived["in hand"].get(node.id)
-    return state
-
-
 def task_needs(snapshot: Snapshot, node: TaskNode, now: float) -> Iterator[Need]:
-    """Each question and each approval is a need of its own. Of any other kind there is at most one."""
-    run, seen = node.state.active_run, set[Hashable]()
-    for each in node.state.attention(int(now * 1000)):
-        kind = KIND_OF_ATTENTION.get(each.kind)
-        asks = kind in (Kind.ANSWER, Kind.APPROVE)
-        if kind and (asks or kind not in seen):
-            seen.add(kind)
-            yield Need(
-                kind,
-                each.summary if asks else node.title,
-                node,
-                each.since / 1000,
-                (node.id, each.source_id, node.state.run and node.state.run.id),
-                source_id=each.source_id,
+    """Each question and each approval is a need of its own. Its status makes at most one more."""
+    task, run, result = node.state.task, node.state.run, node.state.result
+    status, reason = snapshot.status(node)
+
+    def need(kind: Kind, title: str, since: int | None, source: str) -> Need:
+        identity = (node.id, source, run and run.id)
+        return Need(kind, title, node, since / 1000 if since else None, identity, source_id=source)
+
+    for wait in node.state.waits:
+        if wait.kind in ("input", "approval"):
+            yield need(
+                Kind.ANSWER if wait.kind == "input" else Kind.APPROVE, wait.question, wait.created_at, wait.id
             )
-    if (result := node.state.result) and result.state == "waiting":
-        yield Need(
-            Kind.LANDING, node.title, node, (result.accepted_at or 0) / 1000, (result.id, result.accepted_at)
-        )
-    if run and snapshot.work and run.id in snapshot.work.orphaned:
-        yield Need(Kind.FAILED, node.title, node, None, (node.id, run.id, run.id))
+    if status.state == "review":
+        yield need(Kind.REVIEW, node.title, task.updated_at, task.id)
+    elif status.state == "failed" and run:
+        yield need(Kind.FAILED, node.title, run.completed_at, run.id)
+    elif status is Status.CANNOT_LAND and result:
+        yield need(Kind.LANDING, node.title, result.accepted_at, f"{result.id}@{result.accepted_at}")
+    elif status is Status.STUCK:
+        yield need(Kind.STUCK, f"{node.title}. {reason}", None, task.id)
     elif run and (since := run_quiet_since(snapshot, run, now)) is not None:
         yield Need(Kind.QUIET, node.title, node, since, (run.id, since))
-    else:
-        for needed in map(snapshot.durable.board.find, node.state.awaited):
-            if needed and needed.state.closed and not needed.done:
-                yield Need(
-                    Kind.STUCK,
-                    f"{node.title} needs {needed.name}, which will not be done",
-                    node,
-                    None,
-                    node.id,
-                )
-                return
+    if task.due_at is not None and task.due_at < now * 1000 and not node.state.closed:
+        yield need(Kind.OVERDUE, node.title, task.due_at, task.id)
 
 
 def is_running(invocation: Invocation, now: float) -> bool:
@@ -218,8 +196,7 @@ def _tasks(snapshot: Snapshot, now: float) -> Iterator[Need]:
 def _durable(snapshot: Snapshot, now: float) -> Iterator[Need]:
     for node in snapshot.durable.active:
         if node.state.task.workspace == str(snapshot.paths.root) and not _is_archived(snapshot, node):
-            needs = task_needs(snapshot, node, now)
-            yield from (need for need in needs if not left_to_graph(snapshot, node, need.kind))
+            yield from task_needs(snapshot, node, now)
 
 
 def _is_archived(snapshot: Snapshot, node: TaskNode) -> bool:

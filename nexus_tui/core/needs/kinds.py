@@ -27,10 +27,6 @@ class KindSpec:
     """How many keep their own row beside the folded one."""
     folded_as: str = "more"
     """What follows the count on the folded row."""
-    attention: tuple[str, ...] = ()
-    """The kinds of a durable task's attention, as the tools spell them, that make such a need."""
-    task_status: str = ""
-    """Shown as the status of a durable task that has such a need."""
 
 
 class Kind(StrEnum):
@@ -45,50 +41,24 @@ class Kind(StrEnum):
 
     URGENT = KindSpec("urgent", "✗ URGENT", "bad strong", "at risk", "doctor")
     PERMISSION = KindSpec("permission", "? Permit", "warn", "to permit", "now", most=6, kept=5)
-    ANSWER = KindSpec(
-        "answer",
-        "? Answer",
-        "warn",
-        "to answer",
-        "runs",
-        most=6,
-        kept=5,
-        attention=("input_required",),
-        task_status="asks you",
-    )
-    APPROVE = KindSpec(
-        "approve",
-        "? Allow",
-        "warn",
-        "to approve",
-        "tasks",
-        most=6,
-        kept=5,
-        attention=("approval_required",),
-        task_status="approve?",
-    )
+    ANSWER = KindSpec("answer", "? Answer", "warn", "to answer", "runs", most=6, kept=5)
+    APPROVE = KindSpec("approve", "? Allow", "warn", "to approve", "tasks", most=6, kept=5)
     DECIDE = KindSpec("decide", "? Decide", "warn", "to decide", "plan", most=6, kept=5)
-    REVIEW = KindSpec(
-        "review",
-        "? Review",
-        "warn",
-        "to review",
-        "tasks",
-        most=4,
-        kept=3,
-        attention=("review_required", "verification_failed"),
-        task_status="review",
-    )
+    REVIEW = KindSpec("review", "? Review", "warn", "to review", "tasks", most=4, kept=3)
     IDLE = KindSpec("idle", "✓ Done", "good", "finished", "now", most=4, kept=3)
-    LANDING = KindSpec("landing", "! Waits", "warn", "cannot land", "runs", task_status="waits for you")
+    LANDING = KindSpec("landing", "! Waits", "warn", "cannot land", "runs")
     UNTICKED = KindSpec("unticked", "? Left", "warn", "with tasks left", "specs")
     INTERRUPTED = KindSpec("interrupted", "✗ Halted", "bad", "interrupted", "runs")
     AUTOMATION = KindSpec("automation", "! Auto", "warn", "automated", "projects")
     FAILED = KindSpec(
-        "failed", "✗ Failed", "bad", "failed", "runs", attention=("run_failed",), task_status="failed"
+        "failed",
+        "✗ Failed",
+        "bad",
+        "failed",
+        "runs",
     )
-    STUCK = KindSpec("stuck", "✗ Stuck", "bad", "stuck", "tasks", task_status="stuck")
-    OVERDUE = KindSpec("overdue", "! Late", "warn", "overdue", "tasks", attention=("overdue",))
+    STUCK = KindSpec("stuck", "✗ Stuck", "bad", "stuck", "tasks")
+    OVERDUE = KindSpec("overdue", "! Late", "warn", "overdue", "tasks")
     QUIET = KindSpec("quiet", "! Quiet", "warn", "quiet", "runs")
     ERROR = KindSpec("error", "✗ Error", "bad", "to fix", "doctor", kept=0, folded_as="errors")
     INVALID = KindSpec(
@@ -105,7 +75,6 @@ class Kind(StrEnum):
 
 
 RANKS = {kind: rank for rank, kind in enumerate(Kind)}
-KIND_OF_ATTENTION = {name: kind for kind in Kind for name in kind.spec.attention}
 
 
 class HasRef(Protocol):

@@ -1,5 +1,6 @@
 """The mode `task`."""
 
+from collections.abc import Iterator
 from typing import Any
 
 from nexus_tui.core.work.service import Work
@@ -41,10 +42,13 @@ class Commanding(OneTask):
     command_args: Json
 
 
+_ATTENTION = {"input": "input_required", "approval": "approval_required", "dependency": "dependency_blocked"}
+
+
 def model(state: TaskState, now: int) -> Result:
     attention = (
-        {"kind": each.kind, "summary": each.summary, "sourceId": each.source_id}
-        for each in state.attention(now)
+        {"kind": kind, "summary": summary, "sourceId": source}
+        for kind, summary, source in _attention(state, now)
     )
     return {
         "task": state.task.document(),
@@ -52,6 +56,26 @@ def model(state: TaskState, now: int) -> Result:
         "attention": list(attention),
         "allowedCommands": state.allowed_commands,
     }
+
+
+def _attention(state: TaskState, now: int) -> Iterator[tuple[str, str, str]]:
+    """The contract lists every reason at once, where a status names the one that counts most."""
+    task, run = state.task, state.run
+    if state.closed:
+        return
+    yield from (
+        (_ATTENTION[wait.kind], wait.question, wait.id) for wait in state.waits if wait.kind in _ATTENTION
+    )
+    if state.reviewable:
+        yield "review_required", "The result is ready for review", task.id
+    moved_on = task.pending_start or (state.result and state.result.accepted)
+    if run and not run.active and task.phase in ("active", "review") and not moved_on:
+        if run.status == "failed":
+            yield "run_failed", run.terminal_message or "The run failed", run.id
+        elif state.check_failed:
+            yield "verification_failed", "The workspace's check failed", run.id
+    if task.due_at is not None and task.due_at < now:
+        yield "overdue", "The task is past its due time", task.id
 
 
 def _relations(details: TaskDetails) -> Result:

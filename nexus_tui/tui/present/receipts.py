@@ -7,7 +7,9 @@ from typing import TYPE_CHECKING
 
 from nexus_tui.core.base.disk.jsonfile import Raw
 from nexus_tui.core.needs.attention import run_quiet_since
+from nexus_tui.core.work.live.state import TaskNode
 from nexus_tui.core.work.tasks.state import Attempt, TaskState
+from nexus_tui.core.work.tasks.status import Look, Status, of_run
 from nexus_tui.tui.present.lines import Para, Span, dim, line
 from nexus_tui.tui.present.pages import bullets, field, section, text
 from nexus_tui.tui.present.scene import Scene
@@ -17,47 +19,57 @@ if TYPE_CHECKING:
     from nexus_tui.core.work.store.results import Result
 
 _MET, _UNMET = Span("✓", "good"), dim("-")
-_ACTIVE = {
-    "queued": Span("queued", "dim"),
-    "running": Span("working", "accent"),
-    "waiting": Span("waits", "warn"),
-    "verifying": Span("checking", "accent"),
-}
+_SILENT_ON_THE_RUN = (
+    Status.REVIEW,
+    Status.DONE,
+    Status.STOPPED,
+    Status.READY,
+    Status.BACKLOG,
+    Status.AFTER_OTHERS,
+)
 _OUTPUT_LINES = 80
 _OUTPUT_TONES = {"$ ": "code", "! ": "bad", "  ": "dim"}
 
 
-def run_status(scene: Scene, attempt: Attempt) -> Span:
-    run, receipt, work = attempt.run, attempt.receipt, scene.snapshot.work
-    if work and run.id in work.orphaned:
-        return Span("died", "bad")
-    if (since := run_quiet_since(scene.snapshot, run, scene.now)) is not None:
-        return Span(f"quiet {scene.age(since)}", "warn")
-    if run.active or receipt is None:
-        return _ACTIVE.get(run.status, dim(run.status))
-    if run.status != "succeeded":
-        return Span(run.status, "bad" if run.status == "failed" else "dim")
+def glyph_span(look: Look) -> Span:
+    return Span(look.glyph, look.tone)
+
+
+def word_span(look: Look) -> Span:
+    return Span(look.word, look.tone)
+
+
+def quiet_look(scene: Scene, since: float) -> Look:
+    return Look("●", f"quiet {scene.age(since)}", "warn")
+
+
+def task_look(scene: Scene, node: TaskNode) -> Look:
+    status, run = scene.snapshot.status(node).status, node.state.active_run
+    since = run_quiet_since(scene.snapshot, run, scene.now) if run and status.at_work else None
+    return status.look if since is None else quiet_look(scene, since)
+
+
+def attempt_look(scene: Scene, node: TaskNode, attempt: Attempt) -> Look:
+    """The latest attempt stands where its task does. A plain review, or an earlier attempt, shows how it ended."""
+    run, receipt, status = attempt.run, attempt.receipt, scene.snapshot.status(node).status
+    if node.state.run and run.id == node.state.run.id:
+        if status is Status.DONE and node.state.task.closed_by == "user" and run.status == "succeeded":
+            return Look("✓", "accepted", "good")
+        if status not in _SILENT_ON_THE_RUN:
+            return task_look(scene, node)
+    if receipt is None or run.status != "succeeded":
+        return of_run(run.status).look
     if receipt.verification.status == "failed":
-        return Span("check failed", "bad")
+        return Status.CHECK_FAILED.look
     if receipt.completion_verdict == "achieved":
-        return Span("verified", "good")
+        return Look("✓", "verified", "good")
     checks = receipt.verification.checks
     passed = sum(check.status == "passed" for check in checks)
-    return Span("unverified" if receipt.unjudged else f"{passed}/{len(checks)} met", "warn")
+    return Look("!", "unverified" if receipt.unjudged else f"{passed}/{len(checks)} met", "warn")
 
 
-def run_glyph(scene: Scene, attempt: Attempt) -> Span:
-    return glyph_of(run_status(scene, attempt), attempt.run)
-
-
-def glyph_of(status: Span, run: Run) -> Span:
-    glyph = {
-        "good": "✓",
-        "bad": "✗",
-        "accent": "●",
-        "warn": "?" if run.status == "waiting" or run.asking else "!",
-    }.get(status.tone)
-    return Span(glyph or ("◇" if run.active else "-"), status.tone)
+def run_status(scene: Scene, node: TaskNode, attempt: Attempt) -> Span:
+    return word_span(attempt_look(scene, node, attempt))
 
 
 def agent_of(run: Run) -> str:

@@ -17,7 +17,7 @@ from nexus_tui.tui.present.pages import field, section, text
 from nexus_tui.tui.present.scene import Scene
 
 if TYPE_CHECKING:
-    from nexus_tui.core.work.store.results import ChangedFile, Result, State
+    from nexus_tui.core.work.store.results import ChangedFile, Result
     from nexus_tui.core.work.store.usage import Usage
 
 IN_PLACE = "Made in your own folder: it may hold others' edits too."
@@ -28,28 +28,10 @@ STATUS_MARKS = {
     "renamed": Span("R", "accent"),
     "unchanged": dim("·"),
 }
-LANDING: dict[State, Span] = {
-    "queued": Span("to land", "accent"),
-    "checking": Span("checking", "accent"),
-    "waiting": Span("waits for you", "warn"),
-    "landing": Span("landing", "accent"),
-    "undoing": Span("reverting", "accent"),
-}
 _TEST = re.compile(
     r"(^|/)(tests?|__tests__|spec)/|(^|/)(test_|conftest\.)|[._-](test|spec)s?\.\w+$|Tests?\.\w+$"
 )
 _MANY_LINES, _FILES_LISTED = 2000, 12
-
-
-def outcome(result: Result | None) -> Span | None:
-    """How far accepted work has come, or that it was discarded. None while it is open, or was done in place."""
-    if result is None or not result.isolated:
-        return None
-    ends = {
-        "landed": Span("landed" if result.commit else "no changes", "good"),
-        "discarded": dim("discarded"),
-    }
-    return LANDING.get(result.state) or ends.get(result.state)
 
 
 def counts_line(added: int, removed: int) -> Line:
@@ -103,7 +85,12 @@ def need_remark(need: Need) -> Line:
             else "cannot land yet"
         )
         return line(Span(files + ", …" * (len(result.blocking) > 1), "warn"))
-    if result and need.kind is Kind.REVIEW:
+    if (
+        result
+        and isinstance(need.about, TaskNode)
+        and need.about.state.reviewable
+        and need.kind in (Kind.REVIEW, Kind.FAILED)
+    ):
         return line(Span("& " * bool(result.overlaps), "warn"), *summary_line(result))
     return ()
 

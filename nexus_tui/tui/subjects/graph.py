@@ -7,18 +7,21 @@ from typing import Any, ClassVar, Generic, Self
 from nexus_tui.core.base.board import Id, N, Node, State, TaskBoard
 from nexus_tui.core.base.tabs import TabName
 from nexus_tui.core.work.live.state import TaskNode
+from nexus_tui.core.work.tasks.status import Look, Status
 from nexus_tui.tui.present.lines import Para, Span, dim, line, middle_cut
 from nexus_tui.tui.present.pages import field
+from nexus_tui.tui.present.receipts import glyph_span, word_span
 from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.subjects.base import Subject, subject_class
 
-GLYPHS: dict[State, Span] = {
-    "done": Span("✓", "good"),
-    "working": Span("●", "accent"),
-    "ready": Span("○", "strong"),
-    "waiting": Span("◇", "dim"),
-    "held": Span("■", "warn"),
+LOOKS: dict[State, Look] = {
+    "done": Status.DONE.look,
+    "working": Status.WORKING.look,
+    "ready": Status.READY.look,
+    "waiting": Status.AFTER_OTHERS.look,
+    "held": Status.BLOCKED.look,
 }
+GLYPHS = {state: glyph_span(look) for state, look in LOOKS.items()}
 _LISTED, _LONGEST_NAME = 40, 18
 
 
@@ -49,12 +52,14 @@ class NodeSubject(Subject, Generic[N]):
     def archived(self) -> bool:
         return False
 
-    def glyph(self, scene: Scene) -> Span:
+    def look(self, scene: Scene) -> Look:
         raise NotImplementedError
 
+    def glyph(self, scene: Scene) -> Span:
+        return glyph_span(self.look(scene))
+
     def status(self, scene: Scene) -> Span:
-        """The state in a word or two."""
-        raise NotImplementedError
+        return word_span(self.look(scene))
 
     def worker(self, scene: Scene) -> str | None:
         """Who works on it, or who it is assigned to."""

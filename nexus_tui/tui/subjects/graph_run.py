@@ -6,24 +6,16 @@ from collections.abc import Hashable, Iterable, Sequence
 from typing import TYPE_CHECKING
 
 from nexus_tui.core.base.text import count
+from nexus_tui.core.work.tasks.status import Status
 from nexus_tui.tui.present.lines import Para, Span, dim, line
 from nexus_tui.tui.present.pages import Page, field, section, text
+from nexus_tui.tui.present.receipts import glyph_span
 from nexus_tui.tui.present.results import cost_field
 from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.subjects.base import Subject, subject_class
 
 if TYPE_CHECKING:
-    from nexus_tui.core.work.store.graphs import Entry, EntryState, GraphRun
-
-# The report's sections, each with its glyph and the states that it gathers.
-_SECTIONS: tuple[tuple[str, Span, tuple[EntryState, ...]], ...] = (
-    ("Waits for you", Span("?", "warn"), ("review", "waiting")),
-    ("Failed", Span("✗", "bad"), ("failed",)),
-    ("Under way", Span("●", "accent"), ("working", "checking", "landing")),
-    ("Not done", Span("■", "warn"), ("blocked", "stopped")),
-    ("To do", dim("◇"), ("queued", "pending")),
-    ("Landed", Span("✓", "good"), ("landed",)),
-)
+    from nexus_tui.core.work.store.graphs import Entry, GraphRun
 
 
 @subject_class
@@ -78,16 +70,13 @@ class GraphRunSubject(Subject):
 
 
 def entries_paras(entries: Sequence[Entry]) -> Iterable[Para]:
-    for title, glyph, states in _SECTIONS:
-        chosen = [entry for entry in entries if entry.state in states]
-        yield from section(f"{title}: {len(chosen)}", (_entry_para(each, glyph) for each in chosen))
+    from nexus_tui.core.work.tasks.graph_status import sections
+
+    for title, chosen in sections(entries).items():
+        yield from section(f"{title}: {len(chosen)}", map(_entry_para, chosen))
 
 
-def entry_name(entry: Entry) -> str:
-    return entry.ref.partition(":")[2]
-
-
-def _entry_para(entry: Entry, glyph: Span) -> Para:
+def _entry_para(entry: Entry) -> Para:
     facts = (
         (entry.commit or "")[:7],
         count(entry.attempts, "attempt") * (entry.attempts > 1),
@@ -95,7 +84,7 @@ def _entry_para(entry: Entry, glyph: Span) -> Para:
     )
     reason = f"\n{entry.reason.strip()[:600]}" if entry.reason and entry.state != "landed" else ""
     spans = line(entry.title, dim("".join(f" · {each}" for each in facts if each)), dim(reason))
-    return Para(spans, line(glyph, dim(f" {entry_name(entry)} ")))
+    return Para(spans, line(glyph_span(Status.named(entry.state).look), dim(f" {entry.name} ")))
 
 
 def graph_entry(scene: Scene, ref: str, title: str) -> Entry | None:
@@ -107,8 +96,3 @@ def graph_entry(scene: Scene, ref: str, title: str) -> Entry | None:
         snapshot.derived["graph entries"] = {(entry.ref, entry.title): entry for entry in graph.entries}
     found: Entry | None = snapshot.derived["graph entries"].get((ref, title))
     return found
-
-
-def graph_status(scene: Scene, ref: str, title: str) -> Span | None:
-    entry = graph_entry(scene, ref, title)
-    return Span("blocked", "warn") if entry and entry.state == "blocked" else None

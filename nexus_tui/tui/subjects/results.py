@@ -23,7 +23,8 @@ def same_result(node: TaskNode, scene: Scene) -> TaskNode:
 
 
 def result_page(node: TaskNode, scene: Scene) -> Page:
-    state = same_result(node, scene).state
+    node = same_result(node, scene)
+    state = node.state
     if state.receipt is None:
         return Page(
             node.title, paras=(text(dim("No run has finished.")), text(state.task.contract.objective))
@@ -31,7 +32,7 @@ def result_page(node: TaskNode, scene: Scene) -> Page:
     run = state.attempts[0].run
     badge = (
         dim(f"attempt {run.attempt}: " * (run.attempt > 1)),
-        receipts.run_status(scene, state.attempts[0]),
+        receipts.run_status(scene, node, state.attempts[0]),
     )
     revised = run.contract_version != state.task.contract.version
     paras = (

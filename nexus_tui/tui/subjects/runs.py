@@ -11,18 +11,7 @@ from nexus_tui.tui.present.lines import Span, dim
 from nexus_tui.tui.present.pages import Page, field, section, text
 from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.subjects.base import subject_class
-from nexus_tui.tui.subjects.work import Runnable, live_paras, subject_of, waits_paras
-
-
-def attempt_status(scene: Scene, node: TaskNode, attempt: Attempt) -> Span:
-    """What became of the task counts for more than how its last attempt ended."""
-    state = node.state
-    if attempt.run.id == state.attempts[0].run.id:
-        if attempt.run.status == "waiting" or results.outcome(state.result):
-            return subject_of(node, scene).status(scene)
-        if node.done and state.task.closed_by == "user" and attempt.run.status == "succeeded":
-            return Span("accepted", "good")
-    return receipts.run_status(scene, attempt)
+from nexus_tui.tui.subjects.work import Runnable, live_paras, waits_paras
 
 
 @subject_class
@@ -81,7 +70,7 @@ class RunSubject(Runnable):
         )
         return Page(
             f"Task {self.task.name}, attempt {run.attempt}",
-            (attempt_status(scene, self.task, self.attempt),),
+            (receipts.run_status(scene, self.task, self.attempt),),
             paras,
             follow=bool(live),
         )
@@ -97,7 +86,7 @@ class OutputSubject(RunSubject):
         run, work = self.attempt.run, scene.snapshot.work
         title, badge = (
             f"Output of {self.task.name}, attempt {run.attempt}",
-            (receipts.run_status(scene, self.attempt),),
+            (receipts.run_status(scene, self.task, self.attempt),),
         )
         if run.active and work:
             paras = receipts.output_paras(work.output.get(run.id, ""), 1000) or [text(dim("Nothing yet."))]

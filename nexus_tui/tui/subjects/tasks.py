@@ -9,13 +9,15 @@ from nexus_tui.core.nexus.models import Cycle, Result, Task
 from nexus_tui.core.sources import links
 from nexus_tui.core.sources.links import Place
 from nexus_tui.core.work.live.state import TaskNode
+from nexus_tui.core.work.tasks.status import Look, Status
 from nexus_tui.tui.present import results
 from nexus_tui.tui.present.lines import Para, Span, dim
 from nexus_tui.tui.present.pages import Page, bullets, field, section, text
+from nexus_tui.tui.present.receipts import quiet_look, task_look, word_span
 from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.subjects.base import subject_class
-from nexus_tui.tui.subjects.graph import GLYPHS, NodeSubject
-from nexus_tui.tui.subjects.graph_run import graph_entry, graph_status
+from nexus_tui.tui.subjects.graph import LOOKS, NodeSubject
+from nexus_tui.tui.subjects.graph_run import graph_entry
 from nexus_tui.tui.subjects.work import Runnable, subject_of
 
 
@@ -26,9 +28,11 @@ def prose(task: Task) -> str:
     )
 
 
-def outcome(result: Result) -> Span:
-    tone = {"success": "good", "failure": "bad", "partial": "warn"}.get(result.outcome, "")
-    return Span(result.outcome or "result", tone)
+def outcome(result: Result) -> Look:
+    word = result.outcome or "result"
+    if result.fell_short:
+        return Look("✗", word, "bad") if word == "failure" else Look("!", word, "warn")
+    return Look("✓", word, "good" if word == "success" else "dim")
 
 
 @subject_class
@@ -72,30 +76,26 @@ class TaskSubject(NodeSubject[Task], Runnable):
     def worker(self, scene: Scene) -> str | None:
         return self.task.owner.role
 
-    def glyph(self, scene: Scene) -> Span:
-        task = self.task
-        if not task.done and (node := self.durable_task(scene)):
-            return subject_of(node, scene).glyph(scene)
-        if task.done and task.result and task.result.fell_short:
-            return Span("✗" if task.result.outcome == "failure" else "!", outcome(task.result).tone)
-        return GLYPHS[self.board.state(task)]
-
-    def status(self, scene: Scene) -> Span:
+    def look(self, scene: Scene) -> Look:
         task, state = self.task, self.board.state(self.task)
-        if not task.done and (node := self.durable_task(scene)):
-            return subject_of(node, scene).status(scene)
-        if not (self.cycle or task.done) and (held := graph_status(scene, task.ref, task.title)):
-            return held
-        if task.working and not (self.cycle or scene.snapshot.work):
+        look = LOOKS[state]._replace(word=task.status) if state == "held" else LOOKS[state]
+        if task.done:
+            return outcome(task.result) if task.result and task.result.fell_short else look
+        if self.cycle:
+            return look._replace(word=f"left {task.status.replace('_', ' ')}", tone="warn")
+        if node := self.durable_task(scene):
+            return task_look(scene, node)
+        if (
+            (entry := graph_entry(scene, task.ref, task.title))
+            and entry.state in ("blocked", "waiting")
+            and not task.working
+        ):
+            return Status.named(entry.state).look
+        if task.working and not scene.snapshot.work:
             # Its run, if it has one, is not read yet.
-            return dim("in progress")
-        if not self.cycle and (since := quiet_since(scene.snapshot, task, scene.now)) is not None:
-            return Span(f"quiet {scene.age(since)}", "warn")
-        if self.cycle and not task.done:
-            return Span(f"left {task.status.replace('_', ' ')}", "warn")
-        if task.done and task.result and task.result.fell_short:
-            return outcome(task.result)
-        return Span(task.status if state == "held" else state, GLYPHS[state].tone)
+            return look._replace(word="in progress", tone="dim")
+        since = quiet_since(scene.snapshot, task, scene.now)
+        return look if since is None else quiet_look(scene, since)
 
     def place(self, scene: Scene) -> Place:
         if self.cycle:
@@ -112,7 +112,7 @@ class TaskSubject(NodeSubject[Task], Runnable):
         paras = (
             text(Span(task.title, "strong")),
             *self.relations(scene),
-            *field("Graph run", entry.reason if entry and entry.state == "blocked" else None),
+            *field("Graph run", entry.reason if entry and entry.state in ("blocked", "waiting") else None),
             *field("Owner", " · ".join(filter(None, (task.owner.role, task.owner.agent_id)))),
             *self._times(scene),
             *field("From", f"issue {issue.id}: {issue.title}" if issue else None),
@@ -144,5 +144,5 @@ class TaskSubject(NodeSubject[Task], Runnable):
         result = self.task.result
         if result is None:
             return []
-        verdict = text(outcome(result), dim(f"  {scene.time(from_iso(result.recorded_at))}"))
+        verdict = text(word_span(outcome(result)), dim(f"  {scene.time(from_iso(result.recorded_at))}"))
         return section("Result", [verdict, text(result.summary), *bullets(result.artifacts)])

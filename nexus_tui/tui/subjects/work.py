@@ -5,26 +5,21 @@ from os.path import basename
 from typing import TYPE_CHECKING, ClassVar
 
 from nexus_tui.core.base.tabs import TabName
-from nexus_tui.core.needs import attention
-from nexus_tui.core.needs.kinds import Kind
 from nexus_tui.core.work.live.state import TaskNode
 from nexus_tui.core.work.tasks.state import Attempt
+from nexus_tui.core.work.tasks.status import Look, Status
 from nexus_tui.tui.present import receipts, results
 from nexus_tui.tui.present.lines import Line, Para, Span, dim, line
 from nexus_tui.tui.present.pages import Page, bullets, field, section, text
 from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.subjects.base import Subject, subject_class
-from nexus_tui.tui.subjects.graph import GLYPHS, NodeSubject
-from nexus_tui.tui.subjects.graph_run import graph_status
+from nexus_tui.tui.subjects.graph import NodeSubject
 
 if TYPE_CHECKING:
     from nexus_tui.core.work.store.models import Edge, Wait
 
-_NEEDS = {kind: Span(kind.spec.task_status, kind.spec.tone) for kind in Kind if kind.spec.task_status}
 _CLOSERS: dict[str | None, str] = {"user": "you", "agent": "an agent", "system": "the judge"}
-_TO_RETRY = dim("to retry")
 _ATTEMPTS_SHOWN = 5
-
 _GRANTS_SHOWN = 10
 
 
@@ -111,48 +106,8 @@ class DurableTaskSubject(NodeSubject[TaskNode], Runnable):
     def durable_task(self, scene: Scene) -> TaskNode:
         return self.task
 
-    def glyph(self, scene: Scene) -> Span:
-        status, state = self.status(scene), self.task.state
-        if status in _NEEDS.values() or status.text == "died":
-            return Span("✗" if status.tone == "bad" else "?", status.tone)
-        if state.active_run and not state.waits:
-            return receipts.run_glyph(scene, state.attempts[0])
-        if status == _TO_RETRY:
-            return GLYPHS["waiting"]
-        if status in results.LANDING.values():
-            return GLYPHS["working"]
-        if state.closed and not self.task.done:
-            return dim("-")
-        if state.waits or state.task.phase == "backlog":
-            return GLYPHS["waiting"] if state.waits else dim("·")
-        return GLYPHS[self.board.state(self.task)]
-
-    def status(self, scene: Scene) -> Span:
-        node, state = self.task, self.task.state
-        for need in attention.task_needs(scene.snapshot, node, scene.now):
-            if not state.active_run and (in_hand := attention.left_to_graph(scene.snapshot, node, need.kind)):
-                return _TO_RETRY if in_hand in ("pending", "queued") else results.LANDING["checking"]
-            if need.kind in _NEEDS:
-                return _NEEDS[need.kind]
-        if state.waits:
-            kind = state.waits[0].kind
-            return dim(
-                {"paused": "paused", "schedule": "scheduled", "dependency": "blocked"}.get(kind, "waits")
-            )
-        if state.active_run:
-            return receipts.run_status(scene, state.attempts[0])
-        if outcome := results.outcome(state.result):
-            return outcome
-        if not state.closed and (held := graph_status(scene, state.name, node.title)):
-            return held
-        if state.task.phase == "active":
-            return Span("stopped", "warn")
-        readiness = self.board.state(node)
-        return (
-            dim(node.status.replace("wont_do", "won't do"))
-            if readiness == "held"
-            else Span(readiness, GLYPHS[readiness].tone)
-        )
+    def look(self, scene: Scene) -> Look:
+        return receipts.task_look(scene, self.task)
 
     def worker(self, scene: Scene) -> str | None:
         state = self.task.state
@@ -161,10 +116,12 @@ class DurableTaskSubject(NodeSubject[TaskNode], Runnable):
     def page(self, scene: Scene) -> Page:
         state, live = self.task.state, live_paras(scene, self.task)
         task, contract, receipt = state.task, state.task.contract, state.receipt
+        status, reason = scene.snapshot.status(self.task)
         objective = f"{contract.objective}\n".removeprefix(f"{task.title}\n")
         paras = (
             text(Span(task.title, "strong")),
             *field("Closed by", _CLOSERS.get(task.closed_by)),
+            *field("Graph run", reason if status in (Status.BLOCKED, Status.TO_RETRY) else None),
             *waits_paras(scene, self.task),
             *field(
                 "Failed", Span(receipt.summary, "bad") if receipt and receipt.status == "failed" else None
@@ -188,7 +145,10 @@ class DurableTaskSubject(NodeSubject[TaskNode], Runnable):
                 "Context",
                 bullets(f"{edge.role}: {edge.title or edge.target_id}" for edge in state.context),
             ),
-            *section("Attempts", (_attempt_para(scene, each) for each in state.attempts[:_ATTEMPTS_SHOWN])),
+            *section(
+                "Attempts",
+                (_attempt_para(scene, self.task, each) for each in state.attempts[:_ATTEMPTS_SHOWN]),
+            ),
             Para(),
             *self._facts(scene),
             *live,
@@ -248,10 +208,10 @@ def waits_paras(scene: Scene, node: TaskNode) -> Iterator[Para]:
         yield from receipts.advice_paras(wait)
 
 
-def _attempt_para(scene: Scene, attempt: Attempt) -> Para:
+def _attempt_para(scene: Scene, node: TaskNode, attempt: Attempt) -> Para:
     run = attempt.run
     times = dim(
         f"  {receipts.agent_of(run)}  {scene.time(run.created_at / 1000)}  {receipts.duration(scene, run)}"
         f"  {run.usage.price if run.usage else ''}"
     )
-    return Para(line(receipts.run_status(scene, attempt), times), line(dim(f"{run.attempt} ")))
+    return Para(line(receipts.run_status(scene, node, attempt), times), line(dim(f"{run.attempt} ")))

@@ -11,6 +11,7 @@ from rich.cells import cell_len
 from nexus_tui.core.base.board import Id, N, TaskBoard
 from nexus_tui.core.base.text import searchable
 from nexus_tui.core.work.live.state import TaskNode
+from nexus_tui.core.work.tasks.status import Status
 from nexus_tui.tui.present.lines import Line, Span, dim, line
 from nexus_tui.tui.present.pages import Page, bullets
 from nexus_tui.tui.present.rails import MAX_LANES, gutter_spans, lay_rails
@@ -151,17 +152,17 @@ def _task_row(scene: Scene, drawing: Drawing, subject: NodeSubject[Any], gutter:
 
 
 def _remarks(scene: Scene, subject: NodeSubject[Any]) -> Line:
-    task, board, status = subject.task, subject.board, subject.status(scene)
+    task, board, look = subject.task, subject.board, subject.look(scene)
     parts = []
     if board.in_loop(task):
         parts.append(Span("↻", "bad"))
     node = subject.durable_task(scene) if isinstance(subject, Runnable) else None
     if node and node.state.result and node.state.result.unlanded and node.state.result.overlaps:
         parts.append(Span("&", "warn"))
-    if status.text == "working" and node is None:
+    if look == Status.WORKING.look and node is None:
         parts.append(Span((subject.worker(scene) or "working")[:12], "accent"))
-    elif status.text not in ("done", "waiting"):
-        parts.append(Span(status.text[:16], status.tone))
+    elif look not in (Status.DONE.look, Status.AFTER_OTHERS.look):
+        parts.append(Span(look.word[:16], look.tone))
     if task.deps:
         missing = set(board.dangling(task))
         durable = isinstance(task, TaskNode)

@@ -42,7 +42,7 @@ def test_a_graph_lands_in_order_and_a_failure_blocks_only_its_dependents(make_ni
     )
     assert [each.get("reason") for each in result["tasks"][2:]] == [
         "The check failed: FAILED: same. The last attempt changed nothing",
-        "It needs nexus:3, which failed",
+        "It needs task 3, which failed",
     ]
     assert result["tasks"][1]["commit"] == night.repository.git("rev-parse", "HEAD")
     assert "costUsd" not in result

@@ -41,17 +41,17 @@ def test_loops_dangling_ids_and_other_peoples_tasks_are_named_and_skipped(night,
     assert planned(night) == [
         ("nexus:2", []),
         ("nexus:1", ["nexus:2"]),
-        ("nexus:4", "It is in a loop: nexus:4 → nexus:5 → nexus:4"),
-        ("nexus:5", "It is in a loop: nexus:5 → nexus:4 → nexus:5"),
-        ("nexus:6", "It needs nexus:99, which does not exist"),
-        ("nexus:7", "It needs nexus:6, which cannot start"),
+        ("nexus:4", "It is in a loop: 4 → 5 → 4"),
+        ("nexus:5", "It is in a loop: 5 → 4 → 5"),
+        ("nexus:6", "It needs task 99, which does not exist"),
+        ("nexus:7", "It needs task 6, which cannot start"),
         ("nexus:8", "Someone else is working on it"),
         ("nexus:9", "Its status is blocked"),
         ("task:t1", []),
         ("task:t2", ["task:t1"]),
     ]
     assert planned(night, "nexus:1", "nexus:8") == [
-        ("nexus:1", "It needs nexus:2, which is not part of this run"),
+        ("nexus:1", "It needs task 2, which is not part of this run"),
         ("nexus:8", []),
     ]
 

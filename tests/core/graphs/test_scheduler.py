@@ -38,11 +38,11 @@ def test_accepted_work_frees_its_slot_but_not_its_dependents():
 @pytest.mark.parametrize(
     ("first", "reason", "end"),
     [
-        (failed("a"), "It needs nexus:a, which failed", "finished"),
-        (failed("a", attempts=1, hopeless=True), "It needs nexus:a, which failed", "finished"),
-        (job("a", state="review"), "It needs nexus:a, which waits for your review", "waiting"),
-        (job("a", obstacle="It needs nexus:9"), "It needs nexus:a, which cannot start", "finished"),
-        (job("a", "b"), "It is in a loop: nexus:b → nexus:a → nexus:b", "finished"),
+        (failed("a"), "It needs task a, which failed", "finished"),
+        (failed("a", attempts=1, hopeless=True), "It needs task a, which failed", "finished"),
+        (job("a", state="review"), "It needs task a, which waits for your review", "waiting"),
+        (job("a", obstacle="It needs nexus:9"), "It needs task a, which cannot start", "finished"),
+        (job("a", "b"), "It is in a loop: b → a → b", "finished"),
     ],
 )
 def test_trouble_holds_up_only_what_depends_on_it(first, reason, end):

@@ -28,7 +28,7 @@ LINES = (
     ('tx.add(Turn, {}="Done")', "transcript", "response"),
     ('runs.move(tx, run, "running", "Started", {}=1)', "turnz", "turns"),
     ('print(state.operational_state == "{}")', "faild", "failed"),
-    ('print([each.kind == "{}" for each in state.attention(0)])', "run_faild", "run_failed"),
+    ('print(state.operational_state == "{}")', "faild", "failed"),
 )
 
 

@@ -19,6 +19,7 @@ from nexus_tui.core.work.store.graphs import GraphRun, current_graph
 from nexus_tui.core.work.store.models import Run, Task
 from nexus_tui.core.work.store.transaction import Transaction, Where
 from nexus_tui.core.work.tasks import queries
+from nexus_tui.core.work.tasks.graph_status import as_it_stands
 from nexus_tui.core.work.tasks.state import TaskState
 
 _MEASURE_EVERY = 10 * 60_000
@@ -93,6 +94,10 @@ class WorkReader:
                 if (found := files.stamp(logs.log_path(self._ledger.logs, run)))
             },
         )
+        if graph:
+            self._state = replace(
+                self._state, graph=as_it_stands(graph, self._states, self._state.surroundings)
+            )
         return self._state
 
     def _stranded(self) -> Iterator[Diagnostic]:
@@ -155,7 +160,10 @@ class WorkReader:
         closed = tx.ids(Task, most=_RECENT, workspace=tx.workspace, phase="closed")
         self._load(tx, recent, detailed=True)
         others = (*tx.ids(Task, Where("phase != 'closed'"), workspace=tx.workspace), *closed)
-        self._load(tx, (each for each in others if each not in recent), detailed=False)
+        # A task that the graph run left unfinished may have been closed long ago.
+        entries = self._graph.entries if self._graph else ()
+        others += tuple(each.task_id for each in entries if each.task_id and each.state != "landed")
+        self._load(tx, (each for each in dict.fromkeys(others) if each not in recent), detailed=False)
 
     def _load(self, tx: Transaction, ids: Iterable[str], *, detailed: bool, only_ours: bool = False) -> None:
         needed = [each for task_id in ids for each in self._take(tx, task_id, detailed, only_ours)]

@@ -11,6 +11,7 @@ from nexus_tui.core.base.board import TaskBoard
 from nexus_tui.core.base.diagnostics import Diagnostic
 from nexus_tui.core.work.tasks import unfinished
 from nexus_tui.core.work.tasks.state import Attempt, TaskState
+from nexus_tui.core.work.tasks.status import Standing, Surroundings, status_of
 
 if TYPE_CHECKING:
     from nexus_tui.core.work.live.spending import Spent
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
     from nexus_tui.core.work.planning.panels import Panel
     from nexus_tui.core.work.projects import Milestone, Project, Update
     from nexus_tui.core.work.store.graphs import GraphRun
+    from nexus_tui.core.work.store.models import Task
 
 _PRIORITIES = ("critical", "high", "normal", "low")
 
@@ -45,9 +47,7 @@ class TaskNode:
 
     @property
     def name(self) -> str:
-        """What the user calls it: its original's number or name, such as `7` or `add-oauth#2.1`."""
-        origin = self.state.task.origin
-        return origin.ref.partition(":")[2] if origin else self.id
+        return self.state.task.name
 
     @property
     def title(self) -> str:
@@ -200,7 +200,7 @@ class Catalogue:
         return not (self.projects or self.notes or self.automations)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class WorkState:
     tasks: Durable = field(default_factory=Durable)
     catalogue: Catalogue = field(default_factory=Catalogue)
@@ -212,11 +212,24 @@ class WorkState:
     """With one, the rest is the last good state."""
     stranded: tuple[Diagnostic, ...] = ()
     graph: GraphRun | None = None
-    """The workspace's latest graph run."""
+    """The workspace's latest graph run, as it stands now."""
     graph_interrupted: bool = False
     """It should be running, but the process that drove it has died."""
     printed_at: Mapping[str, float] = field(default_factory=dict)
     """When each active run's log last grew."""
+
+    def status(self, node: TaskNode) -> Standing:
+        return status_of(node.state, self.surroundings)
+
+    @cached_property
+    def surroundings(self) -> Surroundings:
+        board = self.tasks.board
+
+        def find(task_id: str) -> Task | None:
+            node = board.find(task_id)
+            return node.state.task if node else None
+
+        return Surroundings(find, self.graph, self.graph_interrupted, self.orphaned)
 
     @property
     def shown_graph(self) -> GraphRun | None:

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from nexus_tui.core.work.store.models import Run, Task
+from nexus_tui.core.work.store.models import Run, Task, short_name
 from nexus_tui.core.work.store.records import Record, Stored
 from nexus_tui.core.work.store.transaction import Transaction, Where
 from nexus_tui.core.work.store.usage import Usage, total
@@ -49,6 +49,10 @@ class Entry(Record):
     usage: Usage | None = None
     refusal: str | None = None
     """Why it could not be started."""
+
+    @property
+    def name(self) -> str:
+        return short_name(self.ref)
 
     def runs(self, tx: Transaction) -> list[Run]:
         """Those that it has had in this graph run, oldest first."""
@@ -101,12 +105,6 @@ class GraphRun(Stored):
     @property
     def unfinished(self) -> set[str]:
         return {entry.key for entry in self.entries if entry.state != "landed"}
-
-    @property
-    def in_hand(self) -> dict[str | None, EntryState]:
-        """The states of the tasks that it is still working on, or has yet to start, by their ids."""
-        entries = self.entries if self.driven else ()
-        return {each.task_id: each.state for each in entries if each.state in ("pending", *BUSY)}
 
     @property
     def landed(self) -> int:

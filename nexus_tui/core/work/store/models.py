@@ -18,6 +18,10 @@ Proof = Literal["passed", "failed", "unverified"]
 Actor = Literal["user", "agent", "system"]
 
 
+def short_name(ref: str) -> str:
+    return ref.partition(":")[2]
+
+
 class Terms(Record):
     objective: Text
     expected_outputs: Texts = ()
@@ -105,6 +109,11 @@ class Task(Versioned):
     origin: Origin | None = None
     graph_id: str | None = None
     idempotency_key: str | None = None
+
+    @property
+    def name(self) -> str:
+        """What its row calls it: its original's number or name, such as `7` or `add-oauth#2.1`."""
+        return short_name(self.origin.ref) if self.origin else self.id
 
     @property
     def done(self) -> bool:
@@ -298,3 +307,7 @@ class Receipt(OfTask):
     """Why no judge gave a verdict."""
     tree: str | None = None
     """The git tree that was checked and judged."""
+
+    @property
+    def check_output(self) -> str:
+        return next((each.summary for each in self.evidence if each.kind == "test"), "")

@@ -1,10 +1,15 @@
-"""A graph run as JSON and as one sentence, for the command line and for the user's notifier alike."""
+"""Where a graph run's tasks are: as one sentence, in sections, and as JSON."""
 
 from collections import Counter
+from collections.abc import Iterable, Mapping
+from enum import StrEnum
+from typing import assert_never
 
 from nexus_tui.core.base.disk.jsonfile import Raw
 from nexus_tui.core.work.store.graphs import Entry, EntryState, GraphRun
 from nexus_tui.core.work.store.usage import Usage
+from nexus_tui.core.work.tasks.state import TaskState
+from nexus_tui.core.work.tasks.status import Surroundings, status_of
 
 _COUNTED: dict[EntryState, str] = {
     "working": "working",
@@ -16,6 +21,75 @@ _COUNTED: dict[EntryState, str] = {
     "blocked": "blocked",
     "stopped": "stopped",
 }
+
+
+class Section(StrEnum):
+    WAITING = "Waiting for you"
+    FAILED = "Failed"
+    UNDER_WAY = "Under way"
+    NOT_DONE = "Not done"
+    TO_DO = "To do"
+    LANDED = "Landed"
+
+    @classmethod
+    def of(cls, state: EntryState) -> "Section":
+        match state:
+            case "review" | "waiting":
+                return cls.WAITING
+            case "failed":
+                return cls.FAILED
+            case "working" | "checking" | "landing":
+                return cls.UNDER_WAY
+            case "blocked" | "stopped":
+                return cls.NOT_DONE
+            case "pending" | "queued":
+                return cls.TO_DO
+            case "landed":
+                return cls.LANDED
+            case _:
+                assert_never(state)
+
+
+def sections(entries: Iterable[Entry]) -> dict[Section, list[Entry]]:
+    """Without the empty ones."""
+    found: dict[Section, list[Entry]] = {section: [] for section in Section}
+    for entry in entries:
+        found[Section.of(entry.state)].append(entry)
+    return {section: members for section, members in found.items() if members}
+
+
+def as_it_stands(graph: GraphRun, states: Mapping[str, TaskState], around: Surroundings) -> GraphRun:
+    """A stored graph run says where its tasks were at its last step. The user may since have landed or undone any."""
+    entries = [
+        with_status(entry, states[entry.task_id], around)
+        if entry.task_id and entry.task_id in states
+        else entry
+        for entry in graph.entries
+    ]
+    if all(now is then for now, then in zip(entries, graph.entries, strict=True)):
+        return graph
+    if not graph.open:
+        by_key = {entry.key: entry for entry in entries}
+        entries = [_once_ended(entry, by_key) for entry in entries]
+    return graph.but(entries=tuple(entries))
+
+
+def with_status(entry: Entry, state: TaskState, around: Surroundings) -> Entry:
+    status, reason = status_of(state, around)
+    commit = state.result.commit if state.result and state.task.done else None
+    if (status.state, commit) == (entry.state, entry.commit) and reason in (None, entry.reason):
+        return entry
+    return entry.but(state=status.state, reason=reason, commit=commit)
+
+
+def _once_ended(entry: Entry, by_key: Mapping[str, Entry]) -> Entry:
+    """What held it up then may have moved on since."""
+    if entry.state != "blocked" or entry.refusal or not entry.needs:
+        return entry
+    for needed in (by_key[key] for key in entry.needs if key in by_key):
+        if needed.state != "landed":
+            return entry.but(reason=f"It needs task {needed.name}, which has not landed")
+    return entry.but(state="pending", reason="The graph run ended before it could start")
 
 
 def summary(graph: GraphRun) -> str:

@@ -1,14 +1,13 @@
-"""The state of a task: what is happening to it, what it needs from the user, and what may be done to it."""
+"""A task with its waits, its attempts and its result, and the commands that it allows."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal
 
 # The dashboard imports this before its first paint, which must not wait for pydantic.
 if TYPE_CHECKING:
-    from nexus_tui.core.work.store.models import Edge, Event, Grant, Phase, Receipt, Run, Task, Wait, WaitKind
+    from nexus_tui.core.work.store.models import Edge, Event, Grant, Phase, Receipt, Run, Task, Wait
     from nexus_tui.core.work.store.results import Result
 
 CommandName = Literal[
@@ -25,15 +24,6 @@ CommandName = Literal[
 OperationalState = Literal[
     "idle", "queued", "running", "waiting", "verifying", "succeeded", "failed", "cancelled"
 ]
-AttentionKind = Literal[
-    "input_required",
-    "approval_required",
-    "dependency_blocked",
-    "review_required",
-    "run_failed",
-    "verification_failed",
-    "overdue",
-]
 
 _OPEN: tuple[Phase, ...] = ("backlog", "ready", "active", "review")
 PHASES_FOR: dict[CommandName, tuple[Phase, ...]] = {
@@ -47,18 +37,6 @@ PHASES_FOR: dict[CommandName, tuple[Phase, ...]] = {
     "delegate": _OPEN,
     "revise_contract": _OPEN,
 }
-_WAIT_ATTENTION: dict[WaitKind, AttentionKind] = {
-    "input": "input_required",
-    "approval": "approval_required",
-    "dependency": "dependency_blocked",
-}
-
-
-class Attention(NamedTuple):
-    kind: AttentionKind
-    summary: str
-    source_id: str
-    since: int
 
 
 @dataclass(frozen=True, slots=True)
@@ -126,7 +104,15 @@ class TaskState:
         return self.task.phase == "closed"
 
     @property
+    def reviewable(self) -> bool:
+        """The user can accept its result or send it back, even if it fell short."""
+        return (
+            self.task.phase == "review" and not self.active_run and not (self.result and self.result.accepted)
+        )
+
+    @property
     def operational_state(self) -> OperationalState:
+        """As the tools' contract defines it: the state of its latest run."""
         if self.waits and not self.active_run:
             return "waiting"
         return self.run.status if self.run else "idle"
@@ -137,24 +123,3 @@ class TaskState:
         return [
             name for name, phases in PHASES_FOR.items() if self.task.phase in phases and not barred.get(name)
         ]
-
-    def attention(self, now: int) -> Iterator[Attention]:
-        task, run, receipt = self.task, self.run, self.receipt
-        if self.closed:
-            return
-        for wait in self.waits:
-            if kind := _WAIT_ATTENTION.get(wait.kind):
-                yield Attention(kind, wait.question, wait.id, wait.created_at)
-        accepted = self.result is not None and self.result.accepted
-        if task.phase == "review" and not self.active_run and not accepted:
-            yield Attention("review_required", "The result is ready for review", task.id, task.updated_at)
-        # Once the task has been reopened or started again, its last result no longer needs the user.
-        if run and receipt and task.phase in ("active", "review") and not (task.pending_start or accepted):
-            if run.status == "failed":
-                yield Attention(
-                    "run_failed", run.terminal_message or "The run failed", run.id, run.updated_at
-                )
-            elif self.check_failed:
-                yield Attention("verification_failed", "The workspace's check failed", run.id, run.updated_at)
-        if task.due_at is not None and task.due_at < now:
-            yield Attention("overdue", "The task is past its due time", task.id, task.due_at)

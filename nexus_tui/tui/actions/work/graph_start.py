@@ -20,7 +20,6 @@ from nexus_tui.tui.dialogs.form import Field, Form, FormSpec
 from nexus_tui.tui.present.lines import Para, Span, dim, line
 from nexus_tui.tui.present.pages import Page, field, section, text
 from nexus_tui.tui.present.scene import Scene
-from nexus_tui.tui.subjects.graph_run import entry_name
 from nexus_tui.tui.ui import Ui
 
 
@@ -67,7 +66,7 @@ def _preview(plan: GraphPlan) -> Page:
 def _entries(plan: GraphPlan) -> Iterator[Para]:
     entries = plan.graph.entries
     names, several = (
-        {each.key: entry_name(each) for each in entries},
+        {each.key: each.name for each in entries},
         len({each.agent for each in entries}) > 1,
     )
     held = {each.key for each in entries if each.state not in ("pending", "landed")}
@@ -79,7 +78,7 @@ def _entries(plan: GraphPlan) -> Iterator[Para]:
         spans = line(
             entry.title, dim(needs and f"  ← {needs}"), dim(f"  {entry.agent}" * several), Span(state, "warn")
         )
-        yield Para(spans, line(dim(f"{entry_name(entry):>2} ")))
+        yield Para(spans, line(dim(f"{entry.name:>2} ")))
 
 
 async def _change_options(ui: Ui, target: Target, plan: GraphPlan) -> None:

@@ -183,7 +183,7 @@ async def cancel(ui: Ui, target: Target[Runnable]) -> None:
         fate = "The agent is stopped." if run.supervised else "The agent works elsewhere: stop it there."
         place = "in its worktree" if now.state.result and now.state.result.isolated else "to files"
         effect = text(dim(f"{fate} What it has written {place} stays, and the task stays open."))
-        status = receipts.run_status(scene, now.state.attempts[0])
+        status = receipts.run_status(scene, now, now.state.attempts[0])
         return Page(
             f"Cancel the run on {node.name}?",
             (status,),

@@ -34,11 +34,15 @@ def on_task_need(kind: Kind) -> OnRow[Runnable]:
 
     def reason(node: TaskNode, row: Item[Runnable]) -> str:
         kinds = [need.kind for need in attention.task_needs(row.scene.snapshot, node, row.scene.now)]
-        if row.need and row.need.kind in kinds and row.need.kind.spec.task_status:
+        if row.need and row.need.kind in kinds and row.need.kind not in (Kind.OVERDUE, Kind.QUIET):
             kinds = [row.need.kind]
         return "" if kind in kinds else "This task is not waiting for you."
 
     return on_open_task(reason)
+
+
+def _not_reviewable(node: TaskNode, _: Item[Runnable]) -> str:
+    return "" if node.state.reviewable else "This task is not waiting for you."
 
 
 def _nothing_to_end(node: TaskNode, _: Item[Runnable]) -> str:
@@ -93,10 +97,10 @@ REVIEW = _respond.command(
     "a",
     "review",
     "Review its result",
-    on_task_need(Kind.REVIEW),
+    on_open_task(_not_reviewable),
     module="work.review",
     rank=120,
-    settles=(Kind.REVIEW,),
+    settles=(Kind.REVIEW, Kind.FAILED),
 )
 RETRY = _respond.command(
     "work.retry",

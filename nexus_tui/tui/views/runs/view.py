@@ -13,6 +13,7 @@ from nexus_tui.core.work.live.state import TaskNode
 from nexus_tui.core.work.tasks.state import Attempt
 from nexus_tui.tui.present.lines import Span, dim, line
 from nexus_tui.tui.present.pages import Page, text
+from nexus_tui.tui.present.receipts import word_span
 from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.subjects.base import StaticPage, Subject
 from nexus_tui.tui.subjects.graph import GLYPHS, NodeSubject, name_of
@@ -136,7 +137,7 @@ def _event_row(scene: Scene, event: Event) -> Row:
 def _result_row(scene: Scene, task: Task) -> Row:
     mark = scene.snapshot.activity.tasks.get(task.key)
     ended = (from_iso(task.result.recorded_at) if task.result else None) or (mark.entered if mark else None)
-    verdict = outcome(task.result) if task.result else dim("done")
+    verdict = word_span(outcome(task.result)) if task.result else dim("done")
     return task_row(
         scene,
         TaskSubject(task, scene.snapshot.board),

@@ -9,7 +9,7 @@ from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.subjects.base import StaticPage, Subject
 from nexus_tui.tui.subjects.graph import name_of
 from nexus_tui.tui.subjects.graph_run import GraphRunSubject
-from nexus_tui.tui.subjects.runs import OutputSubject, RunSubject, attempt_status
+from nexus_tui.tui.subjects.runs import OutputSubject, RunSubject
 from nexus_tui.tui.subjects.work import ContextLinkSubject, DurableTaskSubject, Runnable, subject_of
 from nexus_tui.tui.views.list.base import View
 from nexus_tui.tui.views.list.rows import Parts, Row, group, heading, hint
@@ -32,13 +32,10 @@ def run_row(
     run = attempt.run
     named = line(dim(f"{name_of(node)} "), node.title, dim(f" (try {run.attempt})" * (run.attempt > 1)))
     since = receipts.duration(scene, run) if run.active else scene.age((run.completed_at or 0) / 1000)
-    status = attempt_status(scene, node, attempt)
-    glyph = (
-        subject_of(node, scene).glyph(scene) if run.status == "waiting" else receipts.glyph_of(status, run)
-    )
+    look = receipts.attempt_look(scene, node, attempt)
     return Row(
-        line(glyph, " ", *(line(title) if title else named)),
-        line(status, dim(f" {since:>3}")),
+        line(receipts.glyph_span(look), " ", *(line(title) if title else named)),
+        line(receipts.word_span(look), dim(f" {since:>3}")),
         RunSubject(node, attempt),
         # When the run ends, the cursor stays with its task.
         identity=("task", node.key) if follows and run.active else None,
@@ -124,7 +121,9 @@ class RunView(DurableTaskView):
             for event in attempt.events
         ]
         return [
-            heading(f"TASK {node.name}, ATTEMPT {attempt.run.attempt}", attempt_status(scene, node, attempt)),
+            heading(
+                f"TASK {node.name}, ATTEMPT {attempt.run.attempt}", receipts.run_status(scene, node, attempt)
+            ),
             Row(
                 line(Span(node.title, "strong")),
                 line(dim("receipt" * bool(attempt.receipt))),
