@@ -45,6 +45,8 @@ def isolated(tmp_path, monkeypatch):
         "GIT_INDEX_FILE",
     ):
         monkeypatch.delenv(name, raising=False)
+    # Runs ask the system to stay awake, which a test must not.
+    monkeypatch.setenv("DBUS_SYSTEM_BUS_ADDRESS", f"unix:path={tmp_path}/no-bus")
     monkeypatch.chdir(tmp_path)
 
 

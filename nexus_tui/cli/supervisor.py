@@ -8,6 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from nexus_tui.core.base import log
+from nexus_tui.core.base.awake import awake
 from nexus_tui.core.base.crashes import log_crash
 from nexus_tui.core.base.errors import Error
 from nexus_tui.core.base.home import Home
@@ -20,6 +21,7 @@ from nexus_tui.core.workspace import Workspace
 _ASKING_POLL_SECONDS = 2.0
 
 
+@awake()
 def main(config: str, data: str, root: str, job: str, descriptor: str) -> int:
     workspace = Workspace(Path(root), home=Home(Path(config), Path(data)))
     work = workspace.work

@@ -6,7 +6,6 @@ import sys
 import pytest
 
 from nexus_tui.core.work.runner import trials
-from nexus_tui.tui.actions.setup import _command
 from tests.support.dashboard import dashboard
 from tests.support.judges import verdict
 from tests.support.work import eventually, is_alive
@@ -54,17 +53,3 @@ async def test_leaving_a_trial_stops_it(project, work):
         await ui.until(lambda: project.has("pid") and project.bytes("pid"))
         await ui.press("escape")
         assert eventually(lambda: not is_alive(int(project.bytes("pid"))))
-
-
-@pytest.mark.parametrize(
-    ("typed", "words"),
-    [
-        ("pytest -k 'a|b'", ["pytest", "-k", "a|b"]),
-        ("CI=1 make", ["sh", "-c", "CI=1 make"]),
-        ("sh -c 'a && b'", ["sh", "-c", "a && b"]),
-        ('echo "$HOME"', ["sh", "-c", 'echo "$HOME"']),
-        ("", None),
-    ],
-)
-def test_a_typed_command_gets_a_shell_only_if_it_needs_one(typed, words):
-    assert _command(typed) == words

@@ -7,6 +7,7 @@ from contextlib import closing
 
 from nexus_tui.cli.output import say_json, say_wrapped
 from nexus_tui.cli.run import text as run_text
+from nexus_tui.core.base.awake import awake
 from nexus_tui.core.base.errors import InvalidInput, ReadOnly
 from nexus_tui.core.graphs.plan import Request
 from nexus_tui.core.sources.links import spelt_out
@@ -58,6 +59,7 @@ def run(args: Namespace) -> int:
     return 0 if graph.landed == len(graph.entries) else 1
 
 
+@awake()
 def _follow(workspace: Workspace, graph: GraphRun, lease: Lease | None, args: Namespace) -> GraphRun:
     """Ctrl+C stops the graph run. If the terminal goes away instead, it goes on in the background."""
     from nexus_tui.cli.run.progress import progress

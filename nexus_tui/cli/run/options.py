@@ -4,7 +4,6 @@ import math
 from argparse import ArgumentParser, ArgumentTypeError
 from collections.abc import Callable
 
-_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400}
 _LONGEST_SECONDS = 3650 * 86400
 
 
@@ -39,21 +38,18 @@ def _positive(given: str) -> int:
 
 
 def _money(given: str) -> float:
-    return _amount(given.removeprefix("$"), f"{given!r} is not an amount of dollars, such as 20")
-
-
-def _duration(given: str) -> float:
-    mistake = f"{given!r} is not a length of time, such as 90m, 8h or 2d"
-    if (unit := _SECONDS.get(given[-1:].lower())) is None:
-        raise ArgumentTypeError(mistake)
-    return min(_amount(given[:-1], mistake) * unit, _LONGEST_SECONDS)
-
-
-def _amount(given: str, mistake: str) -> float:
     try:
-        amount = float(given)
+        amount = float(given.removeprefix("$"))
     except ValueError:
         amount = math.nan
     if not 0 < amount < math.inf:
-        raise ArgumentTypeError(mistake)
+        raise ArgumentTypeError(f"{given!r} is not an amount of dollars, such as 20")
     return amount
+
+
+def _duration(given: str) -> float:
+    from nexus_tui.core.base.clock import read_duration
+
+    if not (seconds := read_duration(given)):
+        raise ArgumentTypeError(f"{given!r} is not a length of time, such as 90m, 1h30m or 2d")
+    return min(seconds, _LONGEST_SECONDS)

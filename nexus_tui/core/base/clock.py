@@ -11,6 +11,8 @@ Clock = Callable[[], float]
 
 MOMENT_HINT = "2h, 17:30 or 2027-01-31 09:00"
 _UNITS = (("y", 365 * 86400), ("d", 86400), ("h", 3600), ("m", 60))
+_SECONDS_IN = {**dict(_UNITS), "s": 1}
+_PART = r"([0-9]{1,6}(?:\.[0-9]+)?|\.[0-9]+) *(d(?:ays?)?|h(?:ours?|rs?)?|m(?:inutes?|ins?)?|s(?:econds?|ecs?)?) *"
 
 
 def to_iso(moment: float) -> str:
@@ -56,10 +58,12 @@ def in_words(moment: float, now: float) -> str:
     return f"{day} {then:%H:%M}" + (f" (in {age(now, moment)})" if days == 0 and moment > now else "")
 
 
-def read_duration(typed: str) -> int | None:
-    """The seconds in `90m`, `2h` or `3d`."""
-    found = re.fullmatch(r"([0-9]{1,5}) *([mhd])", typed.strip().lower())
-    return int(found[1]) * dict(_UNITS)[found[2]] if found else None
+def read_duration(typed: str) -> float | None:
+    """The seconds in `90m`, `1.5h`, `1h30m`, `1h30` or `2 days`."""
+    typed = re.sub(r"(?<=h) *([0-5][0-9])$", r"\1m", typed.strip().lower())
+    if not re.fullmatch(f"(?:{_PART})+", typed):
+        return None
+    return sum(float(amount) * _SECONDS_IN[unit[0]] for amount, unit in re.findall(_PART, typed))
 
 
 def read_moment(typed: str, now: float) -> float:

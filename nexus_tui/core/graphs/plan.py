@@ -1,7 +1,6 @@
 """What a graph run would do. The dashboard's confirmation and `--dry-run` both show this."""
 
 import os
-import shlex
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,6 +8,7 @@ from pathlib import Path
 from nexus_tui.core.base import git
 from nexus_tui.core.base.clock import in_words
 from nexus_tui.core.base.config.settings import Config
+from nexus_tui.core.base.config.typed import as_typed
 from nexus_tui.core.base.errors import Conflict, InvalidInput
 from nexus_tui.core.base.graph import Graph
 from nexus_tui.core.base.text import count
@@ -127,7 +127,7 @@ def make_plan(
     )
     offer = None if config.judge or config.mistake_in("judge") else graph.default_agent
     return GraphPlan(
-        graph, request, shlex.join(check.check), tx.now, warnings, offer, tuple(each.id for each in others)
+        graph, request, as_typed(check.check), tx.now, warnings, offer, tuple(each.id for each in others)
     )
 
 
@@ -170,7 +170,7 @@ def refuse_impossible(graph: GraphRun, config: Config) -> None:
         choose_agent(config, graph.agent)
     if graph.accept == "check" and not settings.check:
         raise InvalidInput(
-            'Accepting by the check needs one. Add check = ["make", "test"] '
+            'Accepting by the check needs one. Add check = "make test" '
             f'under [workspaces."{graph.workspace}"] in config.toml'
         )
     if graph.accept == "judge" and config.judge is None:

@@ -1,12 +1,12 @@
 """Setting up an agent, the judge and the check without an editor, and trying each."""
 
 import asyncio
-import re
 import shlex
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from functools import partial
 
 from nexus_tui.core.base.config.settings import AgentConfig, JudgeConfig, PresetName, Provider
+from nexus_tui.core.base.config.typed import as_typed
 from nexus_tui.core.base.errors import Error, InvalidInput
 from nexus_tui.core.work.agents import presets
 from nexus_tui.core.work.runner import trials
@@ -27,8 +27,6 @@ from nexus_tui.tui.views.list.rows import Row, advice_rows
 _Saved = Callable[[str], Awaitable[object]]
 """What follows once an agent is saved. It gets the agent's name."""
 
-_NEEDS_A_SHELL = re.compile(r"[|&;<>$*?`(\n~]|^\w+=")
-_QUOTED = re.compile(r"""'[^']*'|"[^"$`]*\"""")
 _AGENT_HELP = (
     "A command gets the prompt on its standard input, and works in the current folder.",
     f"A preset knows how to start and resume one of: {', '.join(presets.PRESETS)}. It needs no command.",
@@ -100,7 +98,7 @@ async def _agent_form(ui: Ui, target: Target, name: str | None, saved: _Saved) -
     agent = agents[name] if name else AgentConfig()
     fields = (
         *([Field("name", required=True)] if agents and not name else []),
-        Field("command", shlex.join(agent.command), hint="such as: my-agent --yes"),
+        Field("command", as_typed(agent.command), hint="such as: my-agent --yes"),
         Field("preset", agent.preset or ""),
         Field("arguments", shlex.join(agent.args), hint="such as: --model NAME"),
     )
@@ -113,8 +111,8 @@ async def _agent_form(ui: Ui, target: Target, name: str | None, saved: _Saved) -
             raise InvalidInput("Give it a command or a preset.")
         settings = {
             "preset": values["preset"].lower() or None,
-            "command": _command(values["command"]),
-            "args": _words(values["arguments"]),
+            "command": values["command"] or None,
+            "args": values["arguments"] or None,
         }
         chosen = values.get("name", chosen)
         await asyncio.to_thread(target.workspace.save_settings, ("agents", chosen), settings, new=not name)
@@ -173,12 +171,12 @@ async def set_up_check(ui: Ui, target: Target) -> None:
     settings = config.for_workspace(root)
     table = next((name for name, each in config.workspaces.items() if each is settings), str(root))
     fields = (
-        Field("check", shlex.join(settings.check), hint="such as: make test"),
-        Field("setup", shlex.join(settings.setup), hint="such as: npm ci"),
+        Field("check", as_typed(settings.check), hint="such as: make test"),
+        Field("setup", as_typed(settings.setup), hint="such as: npm ci"),
     )
 
     async def submit(values: dict[str, str]) -> None:
-        commands = {name: _command(typed) for name, typed in values.items()}
+        commands = {name: typed or None for name, typed in values.items()}
         await _save(ui, target, CheckSetup(), ("workspaces", table), commands)
 
     await _open_form(ui, target, "The check", fields, _CHECK_HELP, submit)
@@ -229,15 +227,3 @@ async def _show_saved(ui: Ui, target: Target, subject: SetupSubject) -> None:
         + (target.scene.offer(" {} tries it.", "setup.try") if subject.summary(target.scene) else ""),
         "good",
     )
-
-
-def _command(typed: str) -> list[str] | None:
-    """Commands are run without a shell, so one that needs it is handed to `sh`."""
-    return ["sh", "-c", typed] if _NEEDS_A_SHELL.search(_QUOTED.sub("", typed)) else _words(typed)
-
-
-def _words(typed: str) -> list[str] | None:
-    try:
-        return shlex.split(typed) or None
-    except ValueError as error:
-        raise InvalidInput(f"Cannot read {typed}: {str(error).lower()}.") from error

@@ -1,9 +1,12 @@
 """The kinds of value that a setting can take, each with the words that describe it to the user."""
 
 import re
-from collections.abc import Callable
+import shlex
+from collections.abc import Callable, Sequence
 from dataclasses import field, fields
 from typing import Any, NamedTuple, TypeVar, get_args
+
+from nexus_tui.core.base.config.typed import words_of
 
 T = TypeVar("T")
 
@@ -13,6 +16,19 @@ class Rule(NamedTuple):
     wanted: str
     private: bool = False
     """A wrong value may be a secret, so it is never repeated."""
+    split: Callable[[str], Sequence[str]] | None = None
+    """With it, one text may stand for the list of words."""
+
+    def read(self, value: Any) -> Any:
+        """The value as it is used, or None if it is not accepted."""
+        if self.split and isinstance(value, str):
+            try:
+                value = list(self.split(value))
+            except ValueError:
+                return None
+        if not self.accepts(value):
+            return None
+        return tuple(value) if isinstance(value, list) else value
 
 
 def setting(default: T, rule: Rule) -> T:
@@ -45,11 +61,12 @@ def _are_words(value: Any) -> bool:
 FLAG = Rule(lambda value: isinstance(value, bool), "true or false")
 AMOUNT = Rule(lambda value: type(value) in (int, float) and 0 < value < 10**7, "a number above 0")
 NAME = like(r"\S.*", "a name in quotes")
-WORDS = Rule(_are_words, "a list of words", True)
+WORDS = Rule(_are_words, "words in one text or in a list", True, shlex.split)
 COMMAND = Rule(
     lambda value: _are_words(value) and bool(value and value[0]),
-    'a list of words, like ["make", "test"]',
+    'a command like "make test", with every quote closed, or a list of its words',
     True,
+    words_of,
 )
 VARIABLE = like(r"[A-Za-z_]\w*", "the name of a variable, not the key itself", private=True)
 VARIABLE_NAMES = Rule(

@@ -27,7 +27,7 @@ def save_settings(
     With `new`, the table must not exist yet.
     """
     for key, value in values.items():
-        if value is not None and not (rule := rules_of(_TABLES[at[0]])[key]).accepts(value):
+        if value is not None and (rule := rules_of(_TABLES[at[0]])[key]).read(value) is None:
             raise InvalidInput(f"The {key} must be {rule.wanted}.")
     path = Path(os.path.realpath(path))
     old = read_bytes(path, limits.DOCUMENT_BYTES)

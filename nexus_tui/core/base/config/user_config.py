@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -74,6 +75,13 @@ class _Reading:
             agent = AgentConfig(**self._settings(tables, ("agents", name), AgentConfig))
             if len(self._findings) > before:
                 continue  # The setting that is lost may be the one that restrains it.
+            if (
+                agent.command[:2] == ("sh", "-c")
+                and isinstance(tables[name]["command"], str)
+                and (agent.preset or agent.args)
+            ):
+                # The words that are added to a command must reach the program, not the shell.
+                agent = replace(agent, command=("sh", "-c", f'{tables[name]["command"].strip()} "$@"', "sh"))
             if agent.preset == "acp" and not agent.command:
                 self._reject(
                     ("agents", name), f"the agent {name} has no command", 'The preset "acp" needs one.'
@@ -134,11 +142,11 @@ class _Reading:
         for key, value in self._table(parent, at).items():
             if key not in rules:
                 self._reject((*at, key), f"there is no setting {key}", f"Use one of {', '.join(rules)}.")
-            elif not rules[key].accepts(value):
+            elif (read := rules[key].read(value)) is None:
                 shown = "that" if rules[key].private else repr(value)[:80]
                 self._reject((*at, key), f"{key} cannot be {shown}", f"Set it to {rules[key].wanted}.")
             else:
-                settings[key] = tuple(value) if isinstance(value, list) else value
+                settings[key] = read
                 self._lines[*at, key] = self._line((*at, key))
         return settings
 

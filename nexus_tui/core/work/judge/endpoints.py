@@ -17,6 +17,7 @@ _TOO_MANY_ASKED = re.compile(
     r"max_?(completion_|output_|new_)?tokens\W.{0,60}(too (large|high|big)|>|at most|less than|exceed|range)",
     re.IGNORECASE,
 )
+_RAN_OUT = re.compile(r"output limit was reached|higher max_(completion_|output_)?tokens", re.IGNORECASE)
 _SCHEMA_REFUSED = re.compile(r"schema|format|output_config|grammar|structured", re.IGNORECASE)
 
 
@@ -64,6 +65,9 @@ def request(judge: JudgeConfig, question: Question, secrets: Secrets) -> Reply:
     except Unanswered:
         raise
     except Exception as error:
+        # OpenAI answers with an error when a model's reasoning has used up every token.
+        if getattr(error, "status_code", None) in (200, 400) and _RAN_OUT.search(str(error)):
+            return Reply("", Usage(), cut_short=True)
         raise _explain(error, secrets.hide(str(error))[:400]) from error
 
 
@@ -146,7 +150,9 @@ def _with_less(create: Callable[..., Any], options: dict[str, Any], **needed: An
         except Exception as error:
             said, status = str(error), getattr(error, "status_code", None)
             shape = next((name for name in ("response_format", "output_config") if name in options), None)
-            about_size = any(each.search(said) for each in (_CONTEXT_FULL, _TOO_LONG, _TOO_MANY_ASKED))
+            about_size = any(
+                each.search(said) for each in (_CONTEXT_FULL, _TOO_LONG, _TOO_MANY_ASKED, _RAN_OUT)
+            )
             if status not in (400, 422, 500, 501) or about_size:
                 raise
             if "max_completion_tokens" in said and "max_tokens" in options:

@@ -125,7 +125,7 @@ def read_trigger(typed: str, zone: str, now: float) -> Raw:
             raise InvalidInput(
                 "Write every 30m, every 2h or every day. For a time of day, use cron: 0 9 * * *"
             )
-        schedule = {"kind": "interval", "everyMs": seconds * 1000}
+        schedule = {"kind": "interval", "everyMs": round(seconds * 1000)}
     elif word.lower() in ("at", "in"):
         if (moment := read_moment(rest.strip(), now)) < now:
             raise InvalidInput(f"{rest.strip()} has passed.")

@@ -111,6 +111,15 @@ def test_an_answer_that_was_cut_short_is_asked_for_again_with_more_tokens(judged
     assert result["receipt"]["completionVerdict"] == "achieved"
 
 
+def test_reasoning_that_ran_out_of_tokens_is_asked_for_again_with_more(judged, judge):
+    ran_out = Status(400, "Not finished: max_tokens or model output limit was reached.")
+    assert judged(ran_out, verdict(0))["receipt"]["completionVerdict"] == "achieved"
+    assert [(each["max_tokens"], "response_format" in each) for each in judge.requests] == [
+        (900, True),
+        (3600, True),
+    ]
+
+
 TOO_MANY = Status(400, "max_tokens is too large: 3600. This model supports at most 2048 completion tokens")
 
 

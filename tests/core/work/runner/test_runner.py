@@ -272,5 +272,5 @@ def test_the_queue_waits_while_the_settings_do_not_parse(work):
 
 
 def test_an_agent_with_a_mistake_in_its_settings_is_not_started_without_them(work):
-    work.configure('[agents.main]\ncommand = ["true"]\nargs = "--read-only"')
+    work.configure('[agents.main]\ncommand = ["true"]\nargs = [1]')
     assert "args cannot be that (line 3)" in work.do(work.new(), "start")["error"]

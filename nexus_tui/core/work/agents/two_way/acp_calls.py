@@ -8,6 +8,7 @@ from nexus_tui.core.work.agents.streams import Piece, Pieces
 
 OPTION_KINDS: dict[Choice, str] = {"allow": "allow_once", "always": "allow_always", "refuse": "reject_once"}
 _MOST_OPEN = 200
+_PRINTED_CHARS = 100_000
 
 
 class Calls:
@@ -19,6 +20,13 @@ class Calls:
     def merge(self, update: Raw) -> Raw:
         name = update["toolCallId"]
         call = self._open[name] = self._open.get(name, {}) | update
+        # Codex's adapter, and others, tell of a command's output and end only here.
+        extra = object_of(update.get("_meta"))
+        for part in ("terminal_output", "terminal_output_delta"):
+            if data := text_of(object_of(extra.get(part)).get("data")):
+                call["printed"] = (call.get("printed", "") + data)[-_PRINTED_CHARS:]
+        if "terminal_exit" in extra:
+            call["ended"] = object_of(extra["terminal_exit"])
         if len(self._open) > _MOST_OPEN:
             del self._open[next(iter(self._open))]
         return call
@@ -74,10 +82,20 @@ def _described(call: Raw, folder: str) -> Request:
 
 
 def _outcome(call: Raw) -> Pieces:
-    raw = call.get("rawOutput")
-    yield Piece("result", "\n".join(_texts(call)) or text_of(raw) or text_of(object_of(raw).get("output")))
-    if type(status := object_of(object_of(raw).get("metadata")).get("exit")) is int:
+    raw, ended = object_of(call.get("rawOutput")), call.get("ended", {})
+    outputs = (
+        call.get("printed"),
+        "\n".join(_texts(call)),
+        call.get("rawOutput"),
+        raw.get("output"),
+        raw.get("formatted_output"),
+    )
+    yield Piece("result", next(filter(None, map(text_of, outputs)), ""))
+    statuses = (ended.get("exit_code"), raw.get("exit_code"), object_of(raw.get("metadata")).get("exit"))
+    if (status := next((each for each in statuses if type(each) is int), None)) is not None:
         yield Piece("result", f"exit status {status}")
+    elif ended.get("signal"):
+        yield Piece("result", f"killed by {ended['signal']}")
     if call["status"] == "failed":
         yield Piece("result", "It failed.")
     else:
