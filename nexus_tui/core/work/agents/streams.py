@@ -17,6 +17,7 @@ Kind = Literal[
     "result",  # What a tool or a sub-agent returned.
     "changing",  # A file that a tool is about to change.
     "worked",  # That tool has succeeded.
+    "refused",  # That tool, by its name, was not permitted.
     "warning",
     "setback",  # An error that fails the turn unless the agent goes on after it.
     "failure",
@@ -40,6 +41,8 @@ _TARGET_KEYS = (
     "prompt",
 )
 _WRITERS = ("write", "edit", "multiedit", "notebookedit", "write_file", "replace", "patch")
+_OPENCODE_REFUSAL = re.compile(r"The user (rejected permission|has specified a rule)")
+_GEMINI_REFUSALS = ("tool_not_registered", "policy_violation", "permission_denied")
 _PATCHED_FILE = re.compile(r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to): *(\S.*)", re.MULTILINE)
 
 
@@ -122,7 +125,9 @@ def _claude_system(event: Raw) -> Pieces:
 def _result(event: Raw) -> Pieces:
     """The last event of Claude Code and of Gemini CLI."""
     for denial in event.get("permission_denials") or ():
-        yield Piece("warning", f"The agent was not permitted to use {denial['tool_name']}")
+        name, call = denial["tool_name"], _text(denial.get("tool_use_id"))
+        yield from (each for each in _tool(name, denial.get("tool_input"), call) if each.kind == "changing")
+        yield Piece("refused", name, call)
     subtype = _text(event.get("subtype"))
     if event.get("is_error") or event.get("status") == "error" or subtype.startswith("error"):
         errors = "\n".join(map(_problem, event.get("errors") or ()))
@@ -151,7 +156,9 @@ def _codex_item(event: Raw) -> Pieces:
     elif item["type"] == "file_change":
         for change in item["changes"]:
             yield from _tool("edit", change, change["path"])
-            yield from _tool_end("", item.get("status") in ("failed", "declined"), change["path"])
+            # An edit that its sandbox forbids is only said to have failed.
+            failed = item.get("status") in ("failed", "declined")
+            yield Piece("refused", "edit", change["path"]) if failed else Piece("worked", "", change["path"])
     elif item["type"] == "error":
         yield Piece("warning", _problem(item))
     elif item["type"] in ("mcp_tool_call", "web_search"):
@@ -171,6 +178,10 @@ def _tool_use(event: Raw) -> Pieces:
         state, call = part["state"], part.get("callID")
         yield from _tool(part["tool"], state.get("input"), call)
         yield from _tool_end(state.get("output") or state.get("error"), state.get("status") == "error", call)
+        if _OPENCODE_REFUSAL.match(_text(state.get("error"))):
+            yield Piece("refused", part["tool"], _text(call))
+        elif part["tool"] == "invalid" and "unavailable tool" in _text(state["input"].get("error")):
+            yield Piece("refused", _text(state["input"].get("tool")), _text(call))
         if "exit" in (metadata := state.get("metadata") or {}):
             yield Piece("result", f"exit status {_text(metadata['exit']) or 'unknown: it was stopped'}")
     else:
@@ -184,7 +195,11 @@ def _opencode_step_end(event: Raw) -> Pieces:
 
 def _gemini_tool_end(event: Raw) -> Pieces:
     output = event.get("output") or _problem(event.get("error"))
-    return _tool_end(output, event.get("status") == "error", event.get("tool_id"))
+    call, error = _text(event.get("tool_id")), event.get("error")
+    yield from _tool_end(output, event.get("status") == "error", call)
+    if isinstance(error, dict) and error.get("type") in _GEMINI_REFUSALS:
+        # Only the call's id, which starts with the tool's name, says which tool it was.
+        yield Piece("refused", call.partition("__")[0] or "a tool", call)
 
 
 def _gemini_message(event: Raw) -> Pieces:

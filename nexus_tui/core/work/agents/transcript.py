@@ -4,6 +4,7 @@ import codecs
 import json
 import re
 from collections.abc import Callable
+from typing import NamedTuple
 
 from nexus_tui.core.base import limits
 from nexus_tui.core.base.disk.jsonfile import Raw
@@ -22,6 +23,12 @@ _LEADS: dict[Kind, str] = {
     "setback": "! ",
     "failure": "! ",
 }
+
+
+class RefusedCall(NamedTuple):
+    tool: str
+    path: str = ""
+    """The file that it would have changed."""
 
 
 class _Lines:
@@ -71,6 +78,7 @@ class Transcript:
         self._changing: list[tuple[str, str]] = []
         self.session: str | None = None
         self.changes: dict[str, None] = {}
+        self.refused: list[RefusedCall] = []
         self.acted = False
         """The agent has said or done something."""
         self.finished = False
@@ -139,10 +147,18 @@ class Transcript:
             changed = [path for each, path in self._changing if each == call]
             self._changing = [pair for pair in self._changing if pair[0] != call]
             self.changes.update(dict.fromkeys(changed[: _MOST_CHANGES - len(self.changes)]))
+        elif kind == "refused":
+            self._take_refusal(text, call)
         elif kind == "failure" and not text.strip():
             self._failure = self._setback or "The agent failed without saying why"
         elif text.strip():
             self._show(kind, text)
+
+    def _take_refusal(self, tool: str, call: str) -> None:
+        paths = dict.fromkeys(path for each, path in self._changing if each == call) or [""]
+        if self._preset:
+            self.refused = [*self.refused, *(RefusedCall(tool, path) for path in paths)][-_MOST_CHANGES:]
+        self._show("warning", f"The agent was not permitted to use {tool}")
 
     def _show(self, kind: Kind, text: str) -> None:
         self._end_message()

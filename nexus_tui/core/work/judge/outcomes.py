@@ -39,6 +39,8 @@ class Review(NamedTuple):
     check: CheckResult | None
     verdict: Verdict | None
     unjudged: str | None = None
+    idle: str | None = None
+    """Set if the agent changed nothing: what the user is told."""
 
 
 def conclude(tx: Transaction, reviewed: Run, review: Review) -> None:
@@ -122,8 +124,10 @@ def _issue_receipt(tx: Transaction, run: Run, review: Review) -> bool:
         tx,
         run,
         "succeeded",
-        None,
-        review.unjudged or f"{len(met)} of {len(criteria)} criteria passed" + "; the check failed" * broken,
+        "no_work" if review.idle else None,
+        review.idle
+        or review.unjudged
+        or f"{len(met)} of {len(criteria)} criteria passed" + "; the check failed" * broken,
         summary=review.turn.response[-_SUMMARY_CHARS:],
         changes=review.turn.changes,
         evidence=_evidence(tx, review, tuple(criteria[at] for at in sorted(met))),

@@ -13,6 +13,7 @@ from nexus_tui.core.work.agents.presets import choose_agent
 from nexus_tui.core.work.agents.processes import Ending
 from nexus_tui.core.work.agents.protocols import converse
 from nexus_tui.core.work.agents.transcript import Transcript
+from nexus_tui.core.work.judge.no_work import hold_if_undone
 from nexus_tui.core.work.judge.review import keep_turn, response_chars, transcript_chars
 from nexus_tui.core.work.ledger import Ledger
 from nexus_tui.core.work.runner import prompts
@@ -33,6 +34,7 @@ class EndedTurn(NamedTuple):
     transcript: Transcript
     watch: Watch
     log_end: str
+    folder: Path
 
 
 class _Brief(NamedTuple):
@@ -73,7 +75,7 @@ def take_turn(ledger: Ledger, run: Run, folder: Path, environment: Mapping[str, 
             environment={**environment, **inherited_trust(agent, Path(run.workspace), folder)},
             budget_usd=brief.budget_usd,
         )
-        return EndedTurn(converse(conversation, watch.channel), transcript, watch, log.end)
+        return EndedTurn(converse(conversation, watch.channel), transcript, watch, log.end, folder)
 
     ended = work(brief)
     if brief.session and _failed_at_once(ended):
@@ -100,7 +102,8 @@ def end_turn(tx: Transaction, run_id: str, ended: EndedTurn) -> Run:
         return run
     if ending.how == "stopped" or len(queries.answers(tx, run)) > run.answers_given:
         return runs.move(tx, run, "queued", "Goes on with the answer")
-    return runs.move(tx, run, "verifying", "The agent finished its turn")
+    run = runs.move(tx, run, "verifying", "The agent finished its turn")
+    return hold_if_undone(tx, run, ended.folder, transcript.refused, live=ended.watch.channel is not None)
 
 
 def _begin(tx: Transaction, run: Run) -> _Brief | None:

@@ -161,6 +161,7 @@ class _Client:
         answer = await self._ask(request)
         if answer.choice == "refuse":
             self._refused = True
+            self._take(Piece("refused", request.title))
             self._take(Piece("warning", f"The user refused this. {answer.reason}".strip()))
             # The protocol has no field for a reason.
             self._for_afterwards += [f"I refused “{request.title}”: {answer.reason}"] if answer.reason else []
