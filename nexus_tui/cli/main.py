@@ -9,6 +9,7 @@ from importlib import import_module
 
 from nexus_tui import __version__
 from nexus_tui.cli.output import fail
+from nexus_tui.cli.plan.options import add_plan_command
 from nexus_tui.cli.run.options import add_graph_commands
 from nexus_tui.core.base.crashes import log_crash
 from nexus_tui.core.base.errors import Error
@@ -17,7 +18,13 @@ from nexus_tui.tools.profiles import GROUPS, PROFILES
 
 AGENTS = ("claude", "codex", "gemini", "opencode")
 # The handlers that are not in `commands/`.
-_HANDLERS = {"hook": "hook", "openspec": "openspec.command", "report": "run.report", "run": "run.command"}
+_HANDLERS = {
+    "hook": "hook",
+    "openspec": "openspec.command",
+    "plan": "plan.command",
+    "report": "run.report",
+    "run": "run.command",
+}
 
 
 def _root_option(dest: str, completer: object) -> argparse.ArgumentParser:
@@ -116,6 +123,7 @@ def build_parser(
     opened.add_argument(
         "ref", metavar="REF", help="such as issue:3, change:add-login, task:t7 or settings:judge"
     )
+    add_plan_command(command)
     add_graph_commands(command)
     _add_landing_commands(command)
     worker = command("worker", "serve queued runs, due waits and automations while no dashboard is open")

@@ -24,6 +24,7 @@ from nexus_tui.core.nexus.edits import CycleEdit, EntryEdit
 from nexus_tui.core.nexus.paths import Paths, find_root
 from nexus_tui.core.nexus.store import Store
 from nexus_tui.core.nexus.undo import undo
+from nexus_tui.core.plan_drafts.records import Acceptance, DraftEdit
 from nexus_tui.core.user.drafts import Drafts
 from nexus_tui.core.work.store import logs
 from nexus_tui.core.work.store.edits import ResultEdit, RowsEdit
@@ -39,6 +40,7 @@ if TYPE_CHECKING:
     from nexus_tui.core.nexus.repair.repairs import Repair
     from nexus_tui.core.nexus.tasks import Tasks
     from nexus_tui.core.openspec.service import Changes
+    from nexus_tui.core.plan_drafts.service import PlanDrafts
     from nexus_tui.core.sessions.service import Sessions
     from nexus_tui.core.sources.linked_tasks import LinkedTasks
     from nexus_tui.core.user.comments import Comments
@@ -129,6 +131,12 @@ class Workspace:
         # An original is always in the user's own checkout, even for a dashboard that was opened in a worktree.
         start = self.root if git.pooled(self.start) else self.start
         return LinkedTasks(self.work, self.tasks, self.plans, self._changes_from, start)
+
+    @cached_property
+    def plan_drafts(self) -> "PlanDrafts":
+        from nexus_tui.core.plan_drafts.service import PlanDrafts
+
+        return PlanDrafts(self._store, self.clock, self.work)
 
     @cached_property
     def graphs(self) -> "Graphs":
@@ -313,6 +321,8 @@ class Workspace:
     def _undo(self, edit: Edit) -> None:
         if isinstance(edit, EntryEdit | CycleEdit):
             undo(self._store, edit)
+        elif isinstance(edit, DraftEdit | Acceptance):
+            self.plan_drafts.undo(edit)
         elif isinstance(edit, Final):
             raise Conflict("It has already taken effect")
         elif isinstance(edit, RowsEdit | ResultEdit):
@@ -359,6 +369,8 @@ class Workspace:
 
 def _what_it_changed(edit: Edit) -> str:
     """The key that `Observer.by_user` takes."""
-    if isinstance(edit, EntryEdit | CycleEdit):
+    if isinstance(edit, EntryEdit | CycleEdit | Acceptance):
         return "*"
+    if isinstance(edit, DraftEdit):
+        return "draft"
     return "work" if isinstance(edit, RowsEdit | ResultEdit | Final) else "openspec"

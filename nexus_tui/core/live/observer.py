@@ -20,6 +20,7 @@ from nexus_tui.core.nexus.models import Board, Cycle
 from nexus_tui.core.nexus.reader import LiveState, NexusReader, Source
 from nexus_tui.core.nexus.repair import rescue
 from nexus_tui.core.nexus.store import Store
+from nexus_tui.core.plan_drafts.reader import DraftReader
 from nexus_tui.core.sessions.reader import SessionsReader
 from nexus_tui.core.work.live.state import NO_WORK
 
@@ -55,6 +56,7 @@ class Observer:
         self.summarised = False
         """The workspace is not on screen, so only a summary of its specs is kept."""
         self._sessions = SessionsReader(home, store.paths.root, tidy=not store.readonly)
+        self._drafts = DraftReader(home, store.paths.root)
         self._reading = {part: threading.Lock() for part in PARTS}
         self._merging = threading.Lock()
         self._saving = threading.Lock()
@@ -86,7 +88,7 @@ class Observer:
     def anchors(self) -> list[Path]:
         """When this list changes, `folders` must be asked again, even if no file event has come."""
         roots = [state.root.path for state in self.latest.specs.roots] if self.latest.specs else []
-        return [*roots, *filter(os.path.isdir, (self._home.config, self._home.data))]
+        return [*roots, *filter(os.path.isdir, (self._home.config, self._home.data, self._drafts.folder))]
 
     def refresh(self, *parts: Part) -> Snapshot:
         """Re-reads what changed in those parts, or in all. The number rises only if something did."""
@@ -105,6 +107,7 @@ class Observer:
             *([str(head)] if head else []),
             str(self._home.config),
             str(self._home.data),
+            str(self._drafts.folder),
             *map(str, self._sessions.folders),
         ]
         return list(dict.fromkeys(found))
@@ -114,7 +117,7 @@ class Observer:
         paths = self._paths
         if path in (paths.root, paths.folder):
             return PARTS
-        if path == self._home.config_file:
+        if path == self._home.config_file or path.parent == self._drafts.folder:
             return ("state",)
         if path in self._sessions.folders or path.parent in self._sessions.folders:
             return ("agents",)
@@ -157,11 +160,12 @@ class Observer:
             or has_runs
             or work.problem
             or latest.agents.sessions
+            or any(draft.drafting for draft in latest.plan_drafts)
             or (work.graph and work.graph.open)
         ):
             return None
         own_git = git.git_folder(self._paths.root)
-        folders = [*self._nexus.folders()[1:], *map(str, self._sessions.folders)]
+        folders = [*self._nexus.folders()[1:], *map(str, (*self._sessions.folders, self._drafts.folder))]
         return [
             *specs.paths,
             *folders,
@@ -216,9 +220,14 @@ class Observer:
 
     def _read_state(self) -> None:
         state, branch, config = self._nexus.state(), git.branch(self._paths.root), self._config()
+        drafts = self._drafts.all()
         with self._merging:
             board = self._see_state(self.latest, state)
-            self._publish(replace(self.latest, state=state, branch=branch, board=board, config=config))
+            self._publish(
+                replace(
+                    self.latest, state=state, branch=branch, board=board, config=config, plan_drafts=drafts
+                )
+            )
 
     def _see_state(self, old: Snapshot | None, state: LiveState) -> Board:
         if not state.plan.problem and (old is None or state.plan is not old.state.plan):

@@ -17,6 +17,7 @@ from nexus_tui.core.work.tasks.status import Standing
 
 if TYPE_CHECKING:
     from nexus_tui.core.nexus.cycles import SeenCycle
+    from nexus_tui.core.plan_drafts.draft import PlanDraft
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,6 +37,7 @@ class Snapshot:
     agents: SessionsState = NO_SESSIONS
     repository: Path | None = None
     """The same for all worktrees of one git repository."""
+    plan_drafts: tuple["PlanDraft", ...] = ()
     derived: dict[str, Any] = field(default_factory=dict, init=False, compare=False, repr=False)
     """A cache of values that follow from it. The watcher's thread fills it before a frame needs them."""
 

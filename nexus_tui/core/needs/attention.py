@@ -12,6 +12,7 @@ from nexus_tui.core.live.snapshot import Snapshot
 from nexus_tui.core.needs.doctor import diagnose
 from nexus_tui.core.needs.kinds import RANKS, Kind, Need
 from nexus_tui.core.nexus.models import Invocation, Task
+from nexus_tui.core.plan_drafts.reader import DraftNeed
 from nexus_tui.core.sessions.models import AgentMatter
 from nexus_tui.core.sources import links
 from nexus_tui.core.sources.archived_changes import outlived
@@ -30,7 +31,7 @@ def needs(snapshot: Snapshot, now: float) -> list[Need]:
     """Everything that needs the user, most pressing first. The result is reused for `FRESH_SECONDS`."""
     at, found = snapshot.derived.get("needs", (-math.inf, []))
     if abs(now - at) >= FRESH_SECONDS:
-        timed = [*_tasks(snapshot, now), *_durable(snapshot, now)]
+        timed = [*_drafts(snapshot, now), *_tasks(snapshot, now), *_durable(snapshot, now)]
         # Only those depend on the time, and they seldom change.
         if at == -math.inf or timed != snapshot.derived["timed needs"]:
             parts = (
@@ -167,6 +168,13 @@ def _agents(snapshot: Snapshot) -> Iterator[Need]:
             kind = Kind.IDLE if session.state == "idle" else Kind.FAILED
             title = f"{session.name}: {session.outcome}"
             yield Need(kind, title, AgentMatter(session), session.since, (session.key, session.since))
+
+
+def _drafts(snapshot: Snapshot, now: float) -> Iterator[Need]:
+    for draft in snapshot.plan_drafts:
+        if not draft.is_drafting(now):
+            state = count(len(draft.tasks), "task") if draft.tasks else "not drafted"
+            yield Need(Kind.DRAFT, f"{draft.topic} ({state})", DraftNeed(draft), draft.created_at, draft.id)
 
 
 def _issues(snapshot: Snapshot) -> Iterator[Need]:

@@ -11,8 +11,9 @@ from nexus_tui.core.base.disk.jsonfile import Raw
 from nexus_tui.core.base.disk.records import load_record, save_record
 from nexus_tui.core.base.errors import Conflict, Error
 from nexus_tui.core.base.written import Batch, Edit, Final
-from nexus_tui.core.nexus.edits import CycleEdit, EntryEdit, TaskRemoval
+from nexus_tui.core.nexus.edits import CycleEdit, EntryEdit, TaskRemoval, TasksEdit
 from nexus_tui.core.openspec.records import Creation, Move, Rewrite, Tick
+from nexus_tui.core.plan_drafts.records import Acceptance, DraftEdit
 from nexus_tui.core.work.store.edits import ResultEdit, RowsEdit
 
 KEPT = 50
@@ -26,6 +27,9 @@ _KINDS: dict[str, type[Edit]] = {
     "rewrite": Rewrite,
     "rows": RowsEdit,
     "result": ResultEdit,
+    "tasks": TasksEdit,
+    "draft": DraftEdit,
+    "acceptance": Acceptance,
     "final": Final,
     "batch": Batch,
 }
@@ -99,11 +103,14 @@ def _parse(name: str, raw: Raw) -> Step:
 
 def _stored(edit: Edit) -> Raw:
     kind = next(name for name, cls in _KINDS.items() if type(edit) is cls)
-    if isinstance(edit, Batch):
-        return {"kind": kind, "edit": {"edits": [_stored(each) for each in edit.edits]}}
-    return {"kind": kind, "edit": {field.name: getattr(edit, field.name) for field in fields(edit)}}
+    values = {field.name: getattr(edit, field.name) for field in fields(edit)}
+    if "edits" in values:
+        values["edits"] = [_stored(each) for each in values["edits"]]
+    return {"kind": kind, "edit": values}
 
 
 def _edit(raw: Raw) -> Edit:
-    kind = _KINDS[raw["kind"]]
-    return Batch(tuple(map(_edit, raw["edit"]["edits"]))) if kind is Batch else kind(**raw["edit"])
+    values = dict(raw["edit"])
+    if "edits" in values:
+        values["edits"] = tuple(map(_edit, values["edits"]))
+    return _KINDS[raw["kind"]](**values)

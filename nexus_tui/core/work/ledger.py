@@ -32,7 +32,7 @@ class Ledger:
         self.drivers = Leases(home.data / "drivers")
         """The leases of the processes that drive graph runs."""
         self.database = Database(home.database, readonly=readonly)
-        self._config, self._clock = config, clock
+        self.config, self._clock = config, clock
 
     def reading(self) -> AbstractContextManager[Transaction]:
         return self.transaction("read", "system")
@@ -42,7 +42,7 @@ class Ledger:
 
     @contextmanager
     def transaction(self, mode: Mode, actor: Actor) -> Iterator[Transaction]:
-        config = self._config()
+        config = self.config()
         with self.database.transaction(mode) as connection:
             yield Transaction(
                 connection, self.home, str(self.root), config, actor, self.now(), mode != "write"

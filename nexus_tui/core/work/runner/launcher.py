@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from nexus_tui.core.base.errors import Error
@@ -19,24 +20,30 @@ _ORPHANED = (
     "os.fork() or runpy.run_module(sys.argv.pop(1), run_name='__main__')"
 )
 # With -P, and away from the project, nothing in a cloned repository can be imported in place of our code.
-_SUPERVISOR = (sys.executable, "-P", "-c", _ORPHANED, "nexus_tui.cli.supervisor")
+_PYTHON = (sys.executable, "-P", "-c", _ORPHANED)
 
 
 def detach(home: Home, folder: str, job: str, lease: "Lease") -> None:
     """Hands the lease over to a new process. `job` is a run's id, a graph run's id, or the merge queue's name."""
     try:
+        spawn("nexus_tui.cli.supervisor", home, [folder, job, str(lease.descriptor)], [lease.descriptor])
+    finally:
+        os.close(lease.descriptor)
+
+
+def spawn(module: str, home: Home, arguments: Sequence[str], descriptors: Sequence[int] = ()) -> None:
+    """The module gets the user's two folders, and then the arguments."""
+    try:
         subprocess.run(
-            [*_SUPERVISOR, str(home.config), str(home.data), folder, job, str(lease.descriptor)],
+            [*_PYTHON, module, str(home.config), str(home.data), *arguments],
             cwd=home.data,
             # With the mark, it would be ended together with an agent that has started this run.
             env={name: value for name, value in os.environ.items() if name != MARK},
             stdin=subprocess.DEVNULL,
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
-            pass_fds=[lease.descriptor],
+            pass_fds=descriptors,
             start_new_session=True,
         )
     except OSError as error:
         raise Error(f"Cannot start a supervisor: {error.strerror}") from error
-    finally:
-        os.close(lease.descriptor)

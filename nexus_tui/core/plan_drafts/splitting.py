@@ -1,0 +1,113 @@
+"""The task that a draft splits: what the planner is told of it, and how it makes way for its parts."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from nexus_tui.core.base.disk.jsonfile import Raw
+from nexus_tui.core.base.errors import Conflict
+from nexus_tui.core.base.written import Edit, Written
+from nexus_tui.core.nexus import models as nexus
+from nexus_tui.core.plan_drafts.draft import DraftTask, Existing
+from nexus_tui.core.sources import links
+from nexus_tui.core.work.service import Work
+from nexus_tui.core.work.store.models import Receipt, Task, Terms
+from nexus_tui.core.work.store.transaction import Transaction, Where
+from nexus_tui.core.work.tasks import editing, queries
+from nexus_tui.core.work.tasks.requests import Close, NewTask
+from nexus_tui.core.work.tasks.state import TaskState
+
+_ATTEMPTS_TOLD, _OUTPUT_CHARS = 3, 2000
+
+
+class Original(NamedTuple):
+    """At least one of the two is there."""
+
+    in_plan: nexus.Task | None
+    state: TaskState | None
+    """Its open task in `work.db`."""
+
+
+def find_original(work: Work, board: nexus.Board, seen: Existing) -> Original:
+    """Raises `Conflict` if it can no longer be split."""
+    task = board.by_key.get(seen.key) if seen.ref.startswith("nexus:") else None
+
+    def read(tx: Transaction) -> TaskState | None:
+        found = (
+            tx.last(Task, workspace=tx.workspace, origin=links.task_origin(task))
+            if task
+            else tx.find(Task, seen.key)
+        )
+        return queries.state_of(tx, found) if found and found.phase != "closed" else None
+
+    state = work.read(read)
+    if (task is None and state is None) or (task and (task.done or task.title != seen.title)):
+        raise Conflict(f"{seen.ref} was finished, renamed or removed meanwhile, so it cannot be split")
+    if state and (state.active_run or (state.result and state.result.accepted)):
+        raise Conflict(f"{seen.ref} is being worked on. Cancel its run before you split it")
+    return Original(task, state)
+
+
+def describe(work: Work, original: Original) -> str:
+    """What it asks for, and what went wrong."""
+    task, state = original
+    if state:
+        contract = state.task.contract
+        asked = [contract.objective, *(f"- {each}" for each in contract.acceptance_criteria)]
+        receipts = work.read(lambda tx: tx.all(Receipt, task_id=state.task.id))[-_ATTEMPTS_TOLD:]
+        wrong = [line for receipt in receipts for line in _what_went_wrong(receipt)]
+        if state.run and state.run.terminal_message:
+            wrong.append(f"The last run ended so: {state.run.terminal_message}")
+    else:
+        assert task
+        asked = [task.title, task.context, task.approach or "", task.acceptance or ""]
+        wrong = [task.result.summary] if task.result and task.result.fell_short else []
+    told = ["", "What went wrong:", *dict.fromkeys(wrong)] if wrong else []
+    return "\n".join([*filter(None, asked), *told])
+
+
+def _what_went_wrong(receipt: Receipt) -> Iterator[str]:
+    if receipt.summary:
+        yield f"An attempt ended with: {receipt.summary[-_OUTPUT_CHARS:]}"
+    for evidence in receipt.evidence:
+        if evidence.kind == "test" and receipt.verification.status == "failed":
+            yield f"{evidence.title}:\n{evidence.summary[-_OUTPUT_CHARS:]}"
+    yield from (f"The judge said: {each}" for each in (receipt.judgment.reasons if receipt.judgment else ()))
+    yield from (f"Not achieved: {each}" for each in receipt.remaining_work)
+
+
+def add_parts(work: Work, old: Task, parts: Sequence[DraftTask]) -> Written[list[str]]:
+    """For a task that is not in the Nexus plan. The parts keep its limits and its place in a project."""
+
+    def add(tx: Transaction) -> list[str]:
+        made: dict[str, str] = {}
+        for part in parts:
+            asked: Raw = {
+                "title": part.title,
+                "objective": "\n\n".join(filter(None, (part.title, part.context))),
+                "acceptance_criteria": part.criteria,
+                "expected_outputs": (),
+                "depends_on_task_ids": tuple(made[key] for key in part.needs) or old.depends_on_task_ids,
+            }
+            kept: Raw = {
+                "priority": old.priority,
+                "due_at": old.due_at,
+                "project_id": old.project_id,
+                "milestone_id": old.milestone_id,
+                "agent_id": old.delegate_agent_id,
+                "approval_required": old.approvals,
+            }
+            made[part.key] = editing.create(tx, NewTask(**old.contract.only(Terms) | kept | asked)).task.id
+        for other in tx.all(Task, Where("phase != 'closed'")):
+            if old.id in other.depends_on_task_ids:
+                rest = (each for each in other.depends_on_task_ids if each != old.id)
+                editing.set_dependencies(tx, other.id, None, [*rest, *made.values()])
+        return [f"task:{each}" for each in made.values()]
+
+    return work.write(add)
+
+
+def close_original(work: Work, state: TaskState) -> Edit:
+    """Its code is kept, as that of any discarded task is."""
+    if state.result and state.result.unlanded:
+        return work.landing.discard(state.task.id).edit
+    return work.command(state.task.id, None, Close(resolution="cancelled")).edit
