@@ -82,7 +82,7 @@ def cursor_at(terminal):
     def whole():
         screen = terminal.screen
         rows[:] = re.findall(r"^>.*?Job (\d+)", screen, re.MULTILINE)
-        return len(rows) == 1 and "? help" in screen and "New durable task" not in screen
+        return len(rows) == 1 and "? help" in screen and "New task" not in screen
 
     terminal.until(whole)
     return int(rows[0])
@@ -105,7 +105,7 @@ def stress(folder, seconds):
                     terminal.rest(rng.random() * 0.03)
                 # Through other views and a text box, whose draft must hold every letter in the end.
                 terminal.type(f"{rng.choice('1245678')}3t{words}")
-                terminal.sees("New durable task")
+                terminal.sees("New task")
                 terminal.type("\x03")
                 typed, keys = typed + words, keys + len(moves) + len(words) + 4
                 if rng.random() < 0.3:
@@ -125,7 +125,7 @@ def stress(folder, seconds):
             f"{sum(each['status'] == 'completed' for each in project.json(TASKS)['tasks'])}/{JOBS} done"
         )
         terminal.type("t\r")
-        terminal.sees("you made a new durable task")
+        terminal.sees("you made a new task")
         terminal.type("q")
         assert terminal.exit_status() == 0
     assert WorkDriver(project.workspace).get("t1")["task"]["contract"]["objective"] == typed

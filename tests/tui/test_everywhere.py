@@ -36,7 +36,7 @@ def full(project):
                 "No tasks",
                 "No runs",
                 "No openspec/",
-                "No closed",
+                "Finished plans",
                 "No findings",
                 "No projects",
             ],
@@ -206,7 +206,7 @@ async def test_it_stays_usable_at_40_by_12(full):
         assert "Question 1" in ui.cursor and ui.footer.endswith("? help")
         await ui.press("d", *"Yes")
         assert "Question 1" in ui.screen and "Yes" in ui.screen
-        await ui.press("enter", "3", "n", "shift+tab", *"dev")
+        await ui.press("enter", "3", "n", *["tab"] * 4, *"dev")
         assert "Owner dev" in ui.prose
 
 
@@ -228,3 +228,27 @@ async def test_runs_show_results_and_both_forms_of_tracker(project):
         await ui.press("4")
         for words in ("1 Job 1 eng", "scout running 2m", "Job 2 failure", "ghost stale 9d"):
             assert words in ui.prose
+
+
+async def test_an_empty_tab_stays_out_of_the_bar_and_its_digit_still_reaches_it(project):
+    async with dashboard(project.workspace) as ui:
+
+        def tabs():
+            return ui.screen.splitlines()[1]
+
+        assert tabs() == "[1 Now]"
+        await ui.press("n", *"Ship", "enter")
+        assert "3 Tasks" in tabs() and "Plan" not in tabs() and "cycle" not in ui.screen
+        await ui.press("]")
+        assert "[3 Tasks]" in tabs()
+        await ui.press("5")
+        assert "[5 Specs]" in tabs()
+        await ui.press("1")
+        assert "Specs" not in tabs()
+
+
+async def test_the_help_opens_on_the_keys_of_the_row(full):
+    async with dashboard(full.workspace) as ui:
+        assert "Question 1" in ui.cursor and "close" not in ui.footer
+        await ui.press("?")
+        assert "HERE" in ui.screen.splitlines()[2] and "Decide the issue" in ui.cursor

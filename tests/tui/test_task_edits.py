@@ -25,7 +25,7 @@ async def test_a_task_is_edited_with_a_draft_and_the_edit_is_undone(project):
 
 async def test_an_edit_that_someone_overtook_is_kept_and_not_written(project):
     async with dashboard(project.fill(tasks=[task(1)]).workspace, view="tasks") as ui:
-        await ui.press("e", "tab", *"Mine")
+        await ui.press("e", "tab", "tab", *"Mine")
         project.fill(tasks=[task(1, context="Theirs")])
         await ui.press("enter")
         assert "your text is kept. Someone has changed the context" in ui.prose

@@ -29,9 +29,11 @@ async def test_space_does_not_hit_the_task_that_slid_under_the_cursor(project, m
 
 async def test_a_task_is_added_only_with_dependencies_that_exist(project):
     async with dashboard(project.fill(tasks=[task(1)]).workspace, view="tasks") as ui:
-        await ui.press("n", *"Ship", "tab", *"Why", "tab", *"1, 7", "enter")
+        await ui.press("n", *"Ship", "tab", *"It sails")
+        assert "What Ship Done when It sails enter add" in ui.prose and "tab more" in ui.footer
+        await ui.press("tab", "tab", *"Why", "shift+tab", *"1, 7", "enter")
         assert "There is no task 7" in ui.screen
-        await ui.press("backspace", "shift+tab", "shift+tab", "shift+tab", *"dev", "enter")
+        await ui.press("backspace", "tab", "tab", *"dev", "enter")
         assert "Ship" in ui.cursor
     added = project.json(TASKS)["tasks"][1]
     assert (added["title"], added["context"], added["deps"], added["owner"]) == (

@@ -65,7 +65,7 @@ async def test_from_an_empty_repository_an_idea_is_written_built_verified_and_ar
     Repository(project.root, {"README.md": "Kiln\n"})
     prompts = agent(ticks=("1.1", "1.2", "2.1"), isolation="worktree")
     async with dashboard(project.workspace) as ui:
-        await ui.press("n", *"add bell", "tab", *"Ring when cool", "enter")
+        await ui.press("5", "n", *"add bell", "tab", *"Ring when cool", "enter")
         assert "add-bell" in ui.cursor and "draft" in ui.cursor
         await ui.press("s")
         await ui.until(lambda: "0/3" in ui.cursor and not ui.browser.scene.snapshot.durable.linked)

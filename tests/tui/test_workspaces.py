@@ -37,7 +37,7 @@ async def test_each_row_names_its_place_and_a_key_lands_there(project):
         await ui.sees("1 for you")
         assert "Here? shop" in ui.prose and ui.prose.count("Invalid") == 1 and "Now(3)" in ui.prose
         await ui.press("j")
-        assert "c close" in ui.footer
+        assert "d decide" in ui.footer and "close" not in ui.footer
         await ui.press("d", *"Yes", "enter")
         assert (billing.json(PLAN)["issues"][0]["decision"], project.json(PLAN)["issues"][0]["status"]) == (
             "Yes",
@@ -137,7 +137,6 @@ async def test_d_on_a_folded_row_takes_the_first_of_that_row_and_the_dialog_name
     async with dashboard(project.workspace) as ui:
         await ui.sees("4 more")
         await ui.press(*"jjjjj")
-        assert "c close" in ui.footer
         await ui.press("d", *"Yes")
         assert "in billing" in ui.prose
         await ui.press("enter", ":", *"question 8", "enter")

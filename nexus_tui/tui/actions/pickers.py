@@ -2,16 +2,15 @@
 
 from collections.abc import Hashable
 from functools import partial
-from itertools import groupby
 from typing import Any
 
 from nexus_tui.tui.actions.navigation import to_entry
-from nexus_tui.tui.commands.areas.general import DOWN, HELP, PALETTE
+from nexus_tui.tui.commands.areas.general import COPY, COPY_TEXT, DOWN, EDIT_FILE, HELP, PALETTE
 from nexus_tui.tui.commands.available import offer, offers
 from nexus_tui.tui.commands.command import Command
 from nexus_tui.tui.commands.handlers import handles
 from nexus_tui.tui.commands.legend import SYMBOLS, TEXT_BOX_KEYS
-from nexus_tui.tui.commands.rules import RowRule
+from nexus_tui.tui.commands.rules import Anywhere, RowRule
 from nexus_tui.tui.commands.table import COMMANDS
 from nexus_tui.tui.commands.target import Target
 from nexus_tui.tui.dialogs.picker import Choice, Picker
@@ -70,9 +69,12 @@ async def show_help(ui: Ui, target: Target) -> None:
 
     def rows(scene: Scene) -> Parts:
         runnable = _runnable(ui)
+        groups = {"Here": _keys_of_this_row(ui)}
+        for each in COMMANDS.values():
+            if each not in groups["Here"] and not (each.writes and scene.readonly):
+                groups.setdefault(each.group, []).append(each)
         listed: list[Part] = []
-        commands = (each for each in COMMANDS.values() if not (each.writes and scene.readonly))
-        for where, grouped in groupby(commands, lambda each: each.group):
+        for where, grouped in groups.items():
             found = [
                 row(
                     " ".join(map(key_name, scene.keys.of[each.id][:2])),
@@ -107,6 +109,21 @@ def _row_key(ui: Ui) -> Hashable:
 def _runnable(ui: Ui) -> list[Command[Any]]:
     here = ui.browser.here(in_palette=True)
     return [each.command for each in offers(here) if not (each.command.writes and here.scene.readonly)]
+
+
+def _keys_of_this_row(ui: Ui) -> list[Command[Any]]:
+    """What each key would do on this row or in this view, the row's own first."""
+    here, by_key = ui.browser.here(), dict[str, Command[Any]]()
+    for each in offers(here):
+        keys = here.scene.keys.of[each.command.id]
+        if (
+            keys
+            and each.precedence < Anywhere.precedence
+            and not (each.command.writes and here.scene.readonly)
+        ):
+            by_key.setdefault(keys[0], each.command)
+    general = (EDIT_FILE, COPY, COPY_TEXT)
+    return sorted(by_key.values(), key=lambda each: (each in general, each.rank))
 
 
 def _choice(ui: Ui, command: Command[Any], aimed_at: Hashable) -> Choice:

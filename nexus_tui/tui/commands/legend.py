@@ -15,7 +15,7 @@ SYMBOLS = (
     ("◇", "Waiting for another task"),
     ("✓", "Done, or decided"),
     ("■", "Blocked, or some other status"),
-    ("·", "A durable task in the backlog"),
+    ("·", "A task in the backlog"),
     ("?", "Needs your decision, answer or review"),
     ("*", "On the longest chain of open tasks"),
     ("← 3 5", "Needs tasks 3 and 5"),

@@ -36,6 +36,14 @@ class Field:
     hint: str = ""
     selected: bool = False
     """Typing replaces `initial`."""
+    label: str = ""
+    """What the user reads, if that is not its name. Drafts are kept under the name."""
+    folded: bool = False
+    """It shows once Tab has passed the others, or a draft has filled it."""
+
+    @property
+    def caption(self) -> str:
+        return self.label or self.name.capitalize()
 
 
 @dataclass(frozen=True, slots=True)
@@ -90,6 +98,9 @@ class Form(Dialog):
             )
             for field in spec.fields
         }
+        self._folded = [field.name for field in spec.fields if field.folded]
+        if any(self._boxes[name].text for name in self._folded):
+            self._folded = []
         self._body, self._caption = Container(id="body"), Canvas(id="caption")
         self._pager = Pager(target.workspace.read_document, id="pager")
 
@@ -98,13 +109,13 @@ class Form(Dialog):
             yield self._pager
             with VerticalScroll(id="fields", can_focus=False):
                 yield self._caption
-                for name, box in self._boxes.items():
-                    with Container(classes="field"):
+                for field in self._spec.fields:
+                    with Container(classes="field folded" if field.name in self._folded else "field"):
                         if len(self._boxes) > 1:
                             label = Canvas(classes="label")
-                            label.lines = [line(dim(f" {name.capitalize()}"))]
+                            label.lines = [line(dim(f" {field.caption}"))]
                             yield label
-                        yield box
+                        yield self._boxes[field.name]
         yield self.bottom
 
     def on_mount(self) -> None:
@@ -134,14 +145,25 @@ class Form(Dialog):
         hints: list[Hint] = [
             *([] if self._overtaken else [("enter", self._spec.verb, "enter")]),
             ("esc", "keep draft", "escape"),
-            *([("tab", "next", "tab")] if len(self._boxes) > 1 else []),
+            *([("tab", "more" if self._tab_unfolds else "next", "tab")] if len(self._boxes) > 1 else []),
             ("^J", "line", "ctrl+j"),
             ("^E", "$EDITOR", "ctrl+e"),
         ]
         self.draw_bottom(hints, self._overtaken or self._failure)
 
+    @property
+    def _shown(self) -> list[TextBox]:
+        return [box for name, box in self._boxes.items() if name not in self._folded]
+
+    @property
+    def _tab_unfolds(self) -> bool:
+        return bool(self._folded) and self.focused is self._shown[-1]
+
     async def press(self, given: Input) -> None:
-        boxes = list(self._boxes.values())
+        if given.key == "tab" and self._tab_unfolds:
+            self._folded = []
+            self.query(".folded").remove_class("folded")
+        boxes = self._shown
         box = self.focused if isinstance(self.focused, TextBox) else boxes[0]
         self._failure = ""
         try:
@@ -184,7 +206,11 @@ class Form(Dialog):
         for field in self._spec.fields:
             if field.required and not values[field.name]:
                 self.set_focus(self._boxes[field.name])
-                raise Error(f"The {field.name} cannot be empty.")
+                raise Error(
+                    f"“{field.label}” cannot be empty."
+                    if field.label
+                    else f"The {field.name} cannot be empty."
+                )
         self.redraw()
         if self._overtaken:
             return

@@ -26,7 +26,7 @@ class HistoryView(View):
             return [hint("Reading the history…")]
         problem, cycles, changes = trouble(snapshot.history), snapshot.cycles, archived_changes(scene)
         if not (cycles or changes):
-            return problem or [hint("No closed cycles. Closing one puts it here.")]
+            return problem or [hint("Nothing yet. Finished plans and archived changes show here.")]
         found = [cycle for cycle in cycles if all(map(cycle.matches, words))] if words else cycles
         archived = matching(changes, self.words)
 

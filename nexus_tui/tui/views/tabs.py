@@ -1,7 +1,7 @@
 """The tabs, and where the user is among them."""
 
 from importlib import import_module
-from typing import NamedTuple
+from typing import NamedTuple, assert_never
 
 from nexus_tui.core.base.tabs import TabName
 from nexus_tui.core.live.observer import Part
@@ -44,6 +44,39 @@ def prepare_views(snapshot: Snapshot, width: int) -> None:
         view_class(tab).prepare(snapshot, width)
 
 
+def _has_content(tab: TabName, scene: Scene) -> bool:
+    snapshot, state = scene.snapshot, scene.snapshot.state
+    specs, history = snapshot.specs, snapshot.history
+    match tab:
+        case "now":
+            return True
+        case "plan":
+            return bool(snapshot.plan or state.plan.problem or state.artifacts or scene.drafts)
+        case "tasks":
+            unread = state.tasks.problem or state.tasks.unread
+            return bool(snapshot.board.tasks or snapshot.durable.board.tasks or unread)
+        case "runs":
+            return bool(
+                snapshot.durable.attempts
+                or snapshot.agents.sessions
+                or snapshot.activity.events
+                or state.invocations
+                or len(snapshot.board.by_state["working"]) + len(snapshot.board.by_state["done"])
+                or (snapshot.plan and any(issue.positions for issue in snapshot.plan.issues))
+            )
+        case "specs":
+            return bool(specs and (specs.roots or specs.findings))
+        case "history":
+            archived = specs and any(root.archived for root in specs.roots)
+            return bool(snapshot.cycles or (history and history.problem) or archived)
+        case "doctor":
+            return bool(scene.findings)
+        case "projects":
+            return not snapshot.catalogue.empty
+        case _:
+            assert_never(tab)
+
+
 class Navigator:
     """Each tab keeps its own stack of opened views."""
 
@@ -60,12 +93,8 @@ class Navigator:
         return len(self._stack) > 1
 
     def shown(self, scene: Scene) -> list[TabName]:
-        """Projects takes up room only once there is something in it."""
-        return [
-            name
-            for name in TABS
-            if name != "projects" or name == self.tab or not scene.snapshot.catalogue.empty
-        ]
+        """A tab takes up room only once there is something in it."""
+        return [name for name in TABS if name == self.tab or _has_content(name, scene)]
 
     def switch(self, tab: TabName, *, to_top: bool = False) -> None:
         self.tab = tab

@@ -37,7 +37,7 @@ class TasksView(GraphView):
         )
         still_open = sum(node.key not in linked for node in durable.open)
         if self.words:
-            return [*own, *([heading("DURABLE"), *lasting] if lasting else [])]
+            return [*own, *([heading("OTHER TASKS"), *lasting] if lasting else [])]
         states = board.by_state
         title = f"{len(board.tasks) - len(states['done'])} open · {len(states['ready'])} ready"
         title = " · ".join(filter(None, (title, cycle_price(snapshot))))
@@ -49,7 +49,10 @@ class TasksView(GraphView):
             *work_trouble(scene),
             *(
                 [
-                    heading(f"DURABLE · {still_open} open", self._badge(durable.board) or older),
+                    heading(
+                        f"OTHER TASKS · {still_open} open" if own else f"{still_open} open",
+                        self._badge(durable.board) or older,
+                    ),
                     *lasting,
                 ]
                 if lasting

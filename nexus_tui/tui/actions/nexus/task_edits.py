@@ -39,9 +39,9 @@ async def edit(ui: Ui, target: Target[TaskSubject]) -> None:
     seen, opened_on, plan = target.subject.task, target.subject.board, target.scene.snapshot.plan
     issue = links.issue_of(seen, plan)
     fields = (
-        Field("title", seen.title, required=True),
+        Field("title", seen.title, required=True, label="What"),
+        Field("acceptance", seen.acceptance or "", label="Done when"),
         Field("context", seen.context),
-        Field("acceptance", seen.acceptance or ""),
         Field("owner", seen.owner.role or "", hint="a role, such as engineer"),
         Field("issue", str(issue.id) if issue else "", hint="the id of the issue that it comes from"),
         Field("needs", " ".join(map(str, seen.deps)), hint="task ids, such as 3 5"),

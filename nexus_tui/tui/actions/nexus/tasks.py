@@ -12,9 +12,10 @@ from nexus_tui.tui.commands.handlers import handles
 from nexus_tui.tui.commands.target import Target
 from nexus_tui.tui.dialogs.confirm import Confirm
 from nexus_tui.tui.dialogs.form import Field, Form, FormSpec
-from nexus_tui.tui.present.lines import Span, dim
+from nexus_tui.tui.present.lines import Span
 from nexus_tui.tui.present.pages import Page, text
 from nexus_tui.tui.present.scene import Scene
+from nexus_tui.tui.present.task_form import DONE_WHEN_HINT, tasks_so_far_page
 from nexus_tui.tui.subjects.graph import task_para
 from nexus_tui.tui.subjects.tasks import TaskSubject
 from nexus_tui.tui.ui import Ui
@@ -26,11 +27,11 @@ _NEXT: dict[str, tuple[TaskStatus, str]] = {
 _REOPEN: tuple[TaskStatus, str] = ("pending", "reopened")
 _LISTED = 200
 _FIELDS = (
-    Field("title", required=True),
-    Field("context"),
-    Field("needs", hint="task ids, such as 3 5"),
-    Field("acceptance"),
-    Field("owner"),
+    Field("title", required=True, label="What"),
+    Field("acceptance", hint=DONE_WHEN_HINT, label="Done when"),
+    Field("needs", hint="task ids, such as 3 5", folded=True),
+    Field("context", folded=True),
+    Field("owner", folded=True),
 )
 
 
@@ -112,7 +113,7 @@ def tasks_so_far(scene: Scene) -> Page:
         task_para(TaskSubject(task, board), scene)
         for task in sorted(board.tasks, key=lambda task: task.done)[:_LISTED]
     ]
-    return Page("Tasks so far", paras=tuple(paras or [text(dim("This is the cycle's first task."))]))
+    return tasks_so_far_page(paras)
 
 
 def needed_task(word: str, opened_on: Board, current: Board) -> Task:

@@ -14,16 +14,16 @@ from nexus_tui.tui.commands.areas.durable import ANOTHER_TASK, CREATE_TASK, EDIT
 from nexus_tui.tui.commands.handlers import handles
 from nexus_tui.tui.commands.target import Target
 from nexus_tui.tui.dialogs.form import Field
-from nexus_tui.tui.present.lines import dim
-from nexus_tui.tui.present.pages import Page, text
+from nexus_tui.tui.present.pages import Page
 from nexus_tui.tui.present.scene import Scene
+from nexus_tui.tui.present.task_form import DONE_WHEN_HINT, tasks_so_far_page
 from nexus_tui.tui.subjects.graph import task_para
 from nexus_tui.tui.subjects.work import ContextLinkSubject, DurableTaskSubject, subject_of
 from nexus_tui.tui.ui import Ui
 
 _TERMS = (
-    Box("objective", "objective", required=True),
-    Box("criteria", "acceptanceCriteria", "one a line; ^J adds a line", "lines"),
+    Box("objective", "objective", required=True, label="What"),
+    Box("criteria", "acceptanceCriteria", DONE_WHEN_HINT, "lines", label="Done when"),
     Box("needs", "needs", "task ids, such as t3 t5"),
     Box("limits", "constraints", "what the agent must not do", "lines"),
     Box("approvals", "approvalRequired", "what it must have your leave for", "lines"),
@@ -49,12 +49,7 @@ def _split(changes: Raw) -> tuple[Raw, list[str] | None]:
 def _others(scene: Scene) -> Page:
     nodes = scene.snapshot.durable.open[-_OTHERS_SHOWN:]
     paras = [task_para(subject_of(node, scene), scene) for node in nodes]
-    about = text(
-        dim(
-            "A durable task outlives the cycle. An agent can be started on it, and a judge checks the result."
-        )
-    )
-    return Page("Durable tasks", paras=tuple(paras or [about]))
+    return tasks_so_far_page(paras)
 
 
 @handles(CREATE_TASK, ANOTHER_TASK)
@@ -71,7 +66,7 @@ async def create(
         made = work.create_task(NewTask.parse(fields | placed))
         return Written(made.value.task, made.edit)
 
-    await record_form(ui, target, "New durable task", _TERMS, _others, save)
+    await record_form(ui, target, "New task", _TERMS, _others, save, draft_key="New durable task", unfolded=2)
 
 
 @handles(EDIT_CONTRACT)

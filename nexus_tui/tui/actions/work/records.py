@@ -29,6 +29,7 @@ class Box(NamedTuple):
     hint: str = ""
     kind: Literal["text", "word", "lines", "moment"] = "text"
     required: bool = False
+    label: str = ""
 
     def show(self, value: Any) -> str:
         if self.kind == "moment" and value is not None:
@@ -61,8 +62,13 @@ async def record_form(
     *,
     editing: Stored | None = None,
     initial: Raw | None = None,
+    draft_key: str = "",
+    unfolded: int | None = None,
 ) -> None:
-    """When editing, `save` gets only the fields that were changed, so that the rest stay exactly as they are."""
+    """When editing, `save` gets only the fields that were changed, so that the rest stay exactly as they are.
+
+    unfolded: how many boxes show at first. Usually all do.
+    """
     values = {**(editing.document() if editing else {}), **(initial or {})}
     shown = {box.name: box.show(values.get(box.key)) for box in boxes}
 
@@ -77,10 +83,17 @@ async def record_form(
 
     # A field that takes one of a few words, such as a status, can be changed but not emptied.
     fields = tuple(
-        Field(box.name, shown[box.name], box.required or bool(editing and box.kind == "word"), box.hint)
+        Field(
+            box.name,
+            shown[box.name],
+            box.required or bool(editing and box.kind == "word"),
+            box.hint,
+            label=box.label,
+            folded=box not in boxes[:unfolded],
+        )
         for box in boxes
     )
-    key = f"{editing.ref}@{editing.created_at}" if editing else caption
+    key = f"{editing.ref}@{editing.created_at}" if editing else draft_key or caption
     await ui.open(Form(target, FormSpec(caption, "save", key, fields, context, submit)))
 
 

@@ -44,10 +44,8 @@ def _has_its_file(row: Item[ChangeArtifactSubject]) -> str:
     return "It exists already." if row.subject.path else row.subject.why_no_run(row.scene)
 
 
-def _is_for_nexus(row: Item) -> str:
-    if not row.scene.snapshot.uses_nexus:
-        return ""
-    return "Issues are added in Plan, tasks in Tasks and changes in Specs."
+def _has_more_than_changes(row: Item) -> str:
+    return "" if row.scene.snapshot.only_openspec else "Changes are made in Specs."
 
 
 DIFF_CHANGE = _change.command(
@@ -125,7 +123,7 @@ NEW_CHANGE = _change.command(
     "new change",
     "Make a change",
     InTab("specs"),
-    InTab("now", unless=_is_for_nexus),
+    InTab("now", unless=_has_more_than_changes),
     InPalette(),
     opens_text_box=True,
 )

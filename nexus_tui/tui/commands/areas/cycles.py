@@ -1,5 +1,6 @@
 """Keys for the Nexus cycle as a whole, for unsent drafts, and for the doctor's findings."""
 
+from nexus_tui.core.live.snapshot import Snapshot
 from nexus_tui.core.needs.kinds import Kind
 from nexus_tui.tui.commands.command import Group
 from nexus_tui.tui.commands.rules import InPalette, InTab, Item, OnNeed, OnRow
@@ -12,7 +13,12 @@ def _nothing_to_close(row: Item) -> str:
     if row.need and row.need.kind is Kind.FINISHED:
         # Here the same key would be taken to archive the changes.
         return "Open this row to archive its changes."
-    return "" if row.scene.snapshot.plan or row.scene.snapshot.board.tasks else "There is no cycle to close."
+    return "" if row.scene.snapshot.plan or row.scene.snapshot.board.tasks else "There is nothing to close."
+
+
+def _is_finished(snapshot: Snapshot) -> bool:
+    undecided = snapshot.plan and any(issue.awaits_decision for issue in snapshot.plan.issues)
+    return not undecided and len(snapshot.board.by_state["done"]) == len(snapshot.board.tasks)
 
 
 def _not_mendable(row: Item[FindingSubject]) -> str:
@@ -22,12 +28,13 @@ def _not_mendable(row: Item[FindingSubject]) -> str:
 CLOSE_CYCLE = _cycle.command(
     "cycle.close",
     "c",
-    "close",
+    "close cycle",
     "Close the cycle, after a preview",
     OnNeed(Kind.CLOSE),
     InTab("now", "plan", "tasks", unless=_nothing_to_close),
     InPalette(_nothing_to_close),
     rank=620,
+    in_footer=_is_finished,
 )
 START_PLAN = _cycle.command(
     "plan.start",

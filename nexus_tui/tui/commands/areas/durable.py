@@ -4,8 +4,8 @@ from nexus_tui.tui.commands.command import Group
 from nexus_tui.tui.commands.rules import InPalette, InTab, Item, OnRow
 from nexus_tui.tui.subjects.work import ContextLinkSubject, DurableTaskSubject
 
-_lifecycle = Group("Durable task", "work.lifecycle")
-_contract = Group("Durable task", "work.contracts")
+_lifecycle = Group("Task", "work.lifecycle")
+_contract = Group("Task", "work.contracts")
 
 
 def _closed(row: Item[DurableTaskSubject]) -> str:
@@ -31,15 +31,14 @@ _ON_OPEN_TASK = OnRow(DurableTaskSubject, _closed)
 CREATE_TASK = _contract.command(
     "work.create",
     "t",
-    "new task",
-    "Make a durable task",
+    "",
+    "Add a task that is kept outside the project's files",
     InTab("now", "tasks"),
     InPalette(),
-    in_footer=lambda snapshot: not (snapshot.uses_nexus or snapshot.only_openspec),
     opens_text_box=True,
 )
 ANOTHER_TASK = _contract.command(
-    "work.new", "n", "new", "Make another durable task", OnRow(DurableTaskSubject)
+    "work.new", "n", "new task", "Add another task like it", OnRow(DurableTaskSubject)
 )
 NEXT_PHASE = _lifecycle.command(
     "work.status",

@@ -60,9 +60,7 @@ ADVANCE_MILESTONE = _milestone.command(
     "milestone.status", "space", "status", "Give the milestone its next status", _ON_MILESTONE
 )
 EDIT_MILESTONE = _milestone.command("milestone.edit", "e", "edit", "Edit the milestone", _ON_MILESTONE)
-MILESTONE_TASK = _milestone.command(
-    "milestone.task", "t", "task", "Make a durable task for it", _ON_MILESTONE
-)
+MILESTONE_TASK = _milestone.command("milestone.task", "t", "task", "Add a task to it", _ON_MILESTONE)
 
 EDIT_NOTE = _note.command("note.edit", "e", "edit", "Edit the note in $EDITOR", _ON_NOTE, rank=260)
 FILE_NOTE = _note.command("note.status", "space", "file", "Move it on: inbox, processed, archived", _ON_NOTE)

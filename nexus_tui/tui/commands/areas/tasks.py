@@ -17,6 +17,10 @@ def _archived(row: Item[TaskSubject]) -> str:
     return "This task belongs to a closed cycle." if row.subject.cycle else ""
 
 
+def _has_only_changes(row: Item) -> str:
+    return "Tasks are added in Tasks." if row.scene.snapshot.only_openspec else ""
+
+
 def _not_removable(row: Item[TaskSubject]) -> str:
     if row.scene.snapshot.work is None:
         return "The runs have not been read yet."
@@ -46,7 +50,16 @@ NEXT_STATUS = _task.command(
     "task.status", "space", "status", "Give the task its next status", _ON_TASK, rank=410, many=True
 )
 NEW_TASK = _task.command(
-    "task.new", "n", "new", "Add a task", _ON_TASK, OnRow(WorkspaceSubject), InTab("tasks"), InPalette()
+    "task.new",
+    "n",
+    "new task",
+    "Add a task",
+    _ON_TASK,
+    OnRow(WorkspaceSubject),
+    InTab("tasks"),
+    InTab("now", unless=_has_only_changes),
+    InPalette(),
+    opens_text_box=True,
 )
 EDIT_TASK = _editing.command("task.edit", "e", "edit", "Edit its title, texts, owner and issue", _ON_TASK)
 CHOOSE_NEEDS = _editing.command("task.needs", "b", "", "Choose the tasks that come before it", _ON_TASK)

@@ -244,9 +244,8 @@ def _calm(scene: Scene) -> list[Row]:
     if snapshot.only_openspec:
         return [hint("No change is open." + scene.offer(" {} starts one.", "change.new"))]
     offers = (
-        scene.offer("{} makes a task that you can give to an agent.", "work.create"),
-        scene.offer("{} starts a Nexus plan.", "plan.start"),
-        scene.offer("{} starts an OpenSpec change.", "change.new"),
+        scene.offer("{} makes a task that you can give to an agent.", "task.new"),
+        scene.offer("{} opens Specs, to start with OpenSpec.", "view.specs"),
     )
     return [hint("Nothing yet."), *map(hint, filter(None, offers))]
 
