@@ -189,7 +189,8 @@ def _previewed(tx: Transaction, graph: GraphRun, candidates: Candidates) -> tupl
 
 
 def _warnings(graph: GraphRun, config: Config, candidates: Candidates) -> Iterator[str]:
-    for name in dict.fromkeys(entry.agent for entry in graph.entries):
+    agents = (name for entry in graph.entries for name in (entry.agent, *config.fallbacks(entry.agent)))
+    for name in dict.fromkeys(agents):
         if graph.budget_usd is not None and name in config.agents and not reports_cost(config.agents[name]):
             yield f"The agent {name} reports no cost, so the budget cannot stop it. Set a time limit too."
     if graph.accept == "judge":

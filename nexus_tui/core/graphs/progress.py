@@ -1,6 +1,5 @@
 """Adds to a task's status what the scheduler must know of its attempts."""
 
-import re
 from dataclasses import replace
 from itertools import takewhile
 
@@ -8,8 +7,9 @@ from nexus_tui.core.graphs.scheduler import Job
 from nexus_tui.core.work.store.graphs import GraphRun
 from nexus_tui.core.work.store.models import Receipt, Run
 from nexus_tui.core.work.store.transaction import Transaction
+from nexus_tui.core.work.tasks.failing import gist
 from nexus_tui.core.work.tasks.state import TaskState
-from nexus_tui.core.work.tasks.status import REASON_CHARS, Surroundings, status_of
+from nexus_tui.core.work.tasks.status import Surroundings, status_of
 
 _BACK_OFF_MS = 5_000
 _LONGEST_BACK_OFF_MS = 30 * 60_000
@@ -46,9 +46,11 @@ def observe(
 
 def _after_rate_limit(job: Job, runs: list[Run]) -> Job:
     last = runs[-1]
-    in_a_row = len([*takewhile(lambda run: run.terminal_code == "rate_limited", reversed(runs))])
+    agent = last.executor.agent_id or job.agent
+    limited = takewhile(lambda run: run.terminal_code == "rate_limited", reversed(runs))
+    in_a_row = sum(run.executor.agent_id == last.executor.agent_id for run in limited)
     if in_a_row >= _MOST_RATE_LIMITS:
-        reason = f"{job.agent} met its rate limit {in_a_row} times in a row"
+        reason = f"{agent} met its rate limit {in_a_row} times in a row"
         return replace(
             job,
             state="failed",
@@ -58,7 +60,7 @@ def _after_rate_limit(job: Job, runs: list[Run]) -> Job:
             ended_at=last.completed_at or 0,
         )
     back_off = min(_BACK_OFF_MS * 2 ** (in_a_row - 1), _LONGEST_BACK_OFF_MS)
-    return replace(job, not_before=last.limit_resets_at or (last.completed_at or 0) + back_off)
+    return replace(job, limit=(agent, last.limit_resets_at or (last.completed_at or 0) + back_off))
 
 
 def _left_the_same_tree(tx: Transaction, attempts: list[Run]) -> bool:
@@ -68,8 +70,7 @@ def _left_the_same_tree(tx: Transaction, attempts: list[Run]) -> bool:
 
 
 def _kind_of_failure(run: Run, receipt: Receipt | None) -> str | None:
-    """Times, ids and slot numbers differ between failures that are really the same, so digits are left out."""
     text = run.terminal_message if run.status == "failed" else None
     if receipt and receipt.verification.status == "failed":
         text = receipt.check_output
-    return re.sub(r"\d+", "", text[-REASON_CHARS:]) if text else None
+    return gist(text) if text else None

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from nexus_tui.core.base.graph import Graph
 from nexus_tui.core.base.text import count
-from nexus_tui.core.work.store.graphs import BUSY, EntryState, GraphRun, GraphState
+from nexus_tui.core.work.store.graphs import BUSY, MOST_ASKING, EntryState, GraphRun, GraphState
 from nexus_tui.core.work.store.models import short_name
 
 SAME_FAILURES = 3
@@ -38,7 +38,7 @@ class Job:
     """Here `failed` means only that its last attempt fell short."""
     reason: str | None = None
     asking: bool = False
-    """Its agent is alive and waits for the user's answer, so it keeps its slot."""
+    """Its agent is alive and waits for the user's answer."""
     attempts: int = 0
     obstacle: str | None = None
     """Why it cannot start, whatever the other jobs do."""
@@ -47,11 +47,13 @@ class Job:
     failure: str | None = None
     """The same for all tasks that failed in the same way."""
     ended_at: int = 0
-    not_before: int = 0
-    """It met a rate limit that lasts until this time."""
+    limit: tuple[str, int] | None = None
+    """The agent that met a rate limit in its last run, and the time until which that lasts."""
+    fallbacks: tuple[str, ...] = ()
+    """The agents that take it while its own sleeps, best first."""
 
     @property
-    def in_a_slot(self) -> bool:
+    def has_agent(self) -> bool:
         return self.state in _IN_A_SLOT or self.asking
 
 
@@ -62,7 +64,8 @@ class Placed(NamedTuple):
 
 class Decision(NamedTuple):
     statuses: Mapping[str, Placed]
-    start: Sequence[str]
+    start: Mapping[str, str]
+    """Each job with the agent that gets it."""
     cancel: Sequence[str]
     asleep: Mapping[str, int]
     stop_reason: str | None
@@ -73,13 +76,13 @@ def decide(graph: GraphRun, jobs: Sequence[Job], spent_usd: float, now: int) -> 
     place = {job.key: at for at, job in enumerate(jobs)}
     links = Graph([place[key] for key in job.needs] for job in jobs)
     statuses = _statuses(graph, jobs, links)
-    asleep: dict[str, int] = {}
-    for job in jobs:
-        if job.not_before > now and statuses[job.key].state == "pending":
-            asleep[job.agent] = max(job.not_before, asleep.get(job.agent, 0))
+    asleep = {agent: until for agent, until in graph.asleep if until > now}
+    for agent, until in (job.limit for job in jobs if job.limit and statuses[job.key].state == "pending"):
+        if until > now:
+            asleep[agent] = max(until, asleep.get(agent, 0))
 
     unfinished = any(
-        statuses[job.key].state == "pending" or (job.in_a_slot and job.state != "checking") for job in jobs
+        statuses[job.key].state == "pending" or (job.has_agent and job.state != "checking") for job in jobs
     )
     stop_reason = graph.stop_reason or (
         next(_reasons_to_stop(graph, jobs, statuses, spent_usd, now), None) if unfinished else None
@@ -87,25 +90,33 @@ def decide(graph: GraphRun, jobs: Sequence[Job], spent_usd: float, now: int) -> 
     if stop_reason:
         # A limit ends the agents. Work that one has finished, and that has been paid for, may still land.
         going_on = ("landing",) if graph.stopped_by_user else ("landing", "checking")
-        cancel = [job.key for job in jobs if job.in_a_slot and job.state not in going_on]
+        cancel = [job.key for job in jobs if job.has_agent and job.state not in going_on]
         for key, status in statuses.items():
             if status.state == "pending" or key in cancel:
                 statuses[key] = Placed("stopped", stop_reason)
         busy = any(job.state in going_on for job in jobs)
-        return Decision(statuses, (), cancel, {}, stop_reason, "running" if busy else "stopped")
+        return Decision(statuses, {}, cancel, {}, stop_reason, "running" if busy else "stopped")
 
-    free = 0 if graph.state == "paused" else graph.slots - sum(job.in_a_slot for job in jobs)
-    start: list[str] = []
+    free = 0 if graph.state == "paused" else graph.slots - _slots_in_use(graph, jobs)
+    start: dict[str, str] = {}
     for job in _by_priority(jobs, links):
         if statuses[job.key].state == "pending" and all(statuses[key].state == "landed" for key in job.needs):
-            if until := asleep.get(job.agent):
+            awake = next((each for each in (job.agent, *job.fallbacks) if each not in asleep), None)
+            if awake is None:
+                until = asleep[job.agent]
                 when = time.strftime("%a %H:%M", time.localtime(until / 1000))
                 reason = f"{job.agent} is at its rate limit until {when}"
                 statuses[job.key] = Placed("pending", reason)
             elif len(start) < free:
-                start.append(job.key)
+                start[job.key] = awake
                 statuses[job.key] = Placed("queued", statuses[job.key].reason)
     return Decision(statuses, start, (), asleep, None, _state(graph, statuses))
+
+
+def _slots_in_use(graph: GraphRun, jobs: Sequence[Job]) -> int:
+    """An agent that waits for the user gives up its slot, unless the next one would work in the same folder."""
+    asking = sum(job.asking for job in jobs)
+    return sum(job.has_agent for job in jobs) - (min(asking, MOST_ASKING) if graph.branch else 0)
 
 
 def _statuses(graph: GraphRun, jobs: Sequence[Job], links: Graph) -> dict[str, Placed]:

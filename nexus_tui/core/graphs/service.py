@@ -56,9 +56,14 @@ class Graphs:
         """Takes the first step. With the lease, the caller must have the `driver` drive or detach it."""
 
         def store(tx: Transaction) -> GraphRun:
-            if plan.graph.id:
-                return self._resumed(tx, with_options(tx.get(GraphRun, plan.graph.id), plan.request, tx.now))
             keys = {entry.key for entry in plan.graph.entries}
+            # Someone may have started the same tasks since the plan was made.
+            newer = (
+                each for each in open_graphs(tx) if each.id not in plan.replaces and not each.stop_reason
+            )
+            same = (each.id for each in newer if keys <= {entry.key for entry in each.entries})
+            if joined := plan.graph.id or next(same, None):
+                return self._resumed(tx, with_options(tx.get(GraphRun, joined), plan.request, tx.now))
             for other in open_graphs(tx):
                 if other.id in plan.replaces:
                     tx.put(

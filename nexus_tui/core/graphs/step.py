@@ -44,7 +44,14 @@ def look(tx: Transaction, graph: GraphRun, candidates: Candidates) -> Look:
     members = {entry.key for entry in entries}
     around, jobs = Surroundings(partial(tx.find, Task), graph.but(entries=tuple(entries))), []
     for at, entry in enumerate(entries):
-        job = Job(entry.key, entry.ref, entry.agent, entry.needs, obstacle=entry.refusal)
+        job = Job(
+            entry.key,
+            entry.ref,
+            entry.agent,
+            entry.needs,
+            obstacle=entry.refusal,
+            fallbacks=tx.config.fallbacks(entry.agent),
+        )
         if candidate := found.get(entry.key):
             job = _with_needs(job, candidate, graph, members, candidates)
         job = replace(job, needs=tuple(key for key in job.needs if key in members))
@@ -78,8 +85,8 @@ def take_step(tx: Transaction, graph: GraphRun, candidates: Candidates) -> Graph
         if run := queries.active_run(tx, entries[key].task_id or ""):
             runs.abandon(tx, run, "cancelled", "graph_stopped", decision.stop_reason or "Stopped")
             excused.append(run.id)
-    for key in decision.start:
-        entries[key] = _start(tx, graph, entries[key], candidates.find(key))
+    for key, agent in decision.start.items():
+        entries[key] = _start(tx, graph, entries[key], agent, candidates.find(key))
     for entry in entries.values():
         task = tx.find(Task, entry.task_id) if entry.task_id and entry.state != "landed" else None
         if task and task.graph_id != graph.id:
@@ -186,10 +193,10 @@ def _agent(tx: Transaction, graph: GraphRun, candidate: Candidate) -> str:
     )
 
 
-def _start(tx: Transaction, graph: GraphRun, entry: Entry, candidate: Candidate | None) -> Entry:
+def _start(tx: Transaction, graph: GraphRun, entry: Entry, agent: str, candidate: Candidate | None) -> Entry:
     start = Start(
         executor=Executor(
-            agent_id=entry.agent, isolation="worktree" if graph.branch else "none", branch=graph.branch
+            agent_id=agent, isolation="worktree" if graph.branch else "none", branch=graph.branch
         )
     )
     try:

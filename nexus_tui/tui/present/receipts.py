@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from nexus_tui.core.base.disk.jsonfile import Raw
 from nexus_tui.core.needs.attention import run_quiet_since
 from nexus_tui.core.work.live.state import TaskNode
+from nexus_tui.core.work.tasks.failing import failed_tests, what_failed
 from nexus_tui.core.work.tasks.state import Attempt, TaskState
 from nexus_tui.core.work.tasks.status import Look, Status, of_run
 from nexus_tui.tui.present.lines import Para, Span, dim, line
@@ -118,17 +119,23 @@ def checks_paras(receipt: Receipt) -> list[Para]:
     return section("Criteria", paras)
 
 
+def _failed_check(outcome: str, output: str) -> list[Para]:
+    named = [text(Span(what_failed(output), "strong"))] if failed_tests(output) else []
+    return section("Check", [text(Span(outcome, "bad")), *named, *output_paras(output, 12)])
+
+
 def receipt_paras(receipt: Receipt, code: Result | None = None) -> Iterator[Para]:
     """The task's `code` knows its files, and a check that ran later, better than the receipt does."""
     later = code.check if code and code.check_failed and receipt.verification.status != "failed" else None
     if later:
-        first = f"{later.command}: {later.problem}"
-        yield from section("Check", [text(Span(first, "bad")), *output_paras(later.output, 12)])
+        yield from _failed_check(f"{later.command}: {later.problem}", later.output)
     for evidence in () if later else receipt.evidence:
         if evidence.provenance == "tool":
-            tone = "bad" if receipt.verification.status == "failed" else "good"
             first, _, output = evidence.summary.partition("\n")
-            yield from section("Check", [text(Span(first, tone)), *output_paras(output, 12)])
+            if receipt.verification.status == "failed":
+                yield from _failed_check(first, output)
+            else:
+                yield from section("Check", [text(Span(first, "good"))])
     if receipt.unjudged:
         yield from section("Not judged", f"{receipt.unjudged}.")
     elif receipt.judgment:

@@ -256,3 +256,20 @@ def test_no_supervisor_stays_after_a_graph_run(make_night, project):
         return [each for each in found if each.info["status"] != psutil.STATUS_ZOMBIE]
 
     assert eventually(lambda: not alive())
+
+
+def test_commands_that_planned_at_the_same_moment_join_one_run(night, project):
+    project.fill(tasks=[task(1), task(2)])
+    night.script("any", "await go; touch $name.txt")
+    plans = [night.graphs.plan(Request(accept="check")) for _ in range(2)]
+    assert [night.graphs.start(plan).id for plan in plans] == ["gr1", "gr1"]
+
+
+@pytest.mark.slow
+def test_a_fallback_does_the_work_of_an_agent_that_is_out_of_credits(make_night, project):
+    night = make_night(agent="spare")
+    failure = json.dumps({"type": "turn.failed", "error": {"message": "Your workspace is out of credits."}})
+    command = json.dumps(["sh", "-c", f"echo '{failure}'; exit 1"])
+    night.configure(f'[agents.main]\npreset = "codex"\ncommand = {command}\nfallback = "spare"')
+    project.fill(tasks=[task(1)])
+    assert states(night.cli(*BY_CHECK, "--attempts", "1")[1]) == {"nexus:1": ("landed", 1)}

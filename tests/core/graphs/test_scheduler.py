@@ -22,17 +22,17 @@ def failed(key, **more):
 
 def test_the_longest_chain_starts_first():
     jobs = [job("a"), job("b"), job("c"), job("d", "c"), job("e", "d"), job("f", "b")]
-    assert decide(RUN, jobs, 0, 0).start == ["c", "b"]
+    assert list(decide(RUN, jobs, 0, 0).start) == ["c", "b"]
 
 
 def test_a_task_starts_without_waiting_for_the_rest_of_its_layer():
     jobs = [job("a", state="landed"), job("b", state="working"), job("c", "a"), job("d", "b")]
-    assert decide(RUN, jobs, 0, 0).start == ["c"]
+    assert list(decide(RUN, jobs, 0, 0).start) == ["c"]
 
 
 def test_accepted_work_frees_its_slot_but_not_its_dependents():
     jobs = [job("a", state="landing"), job("b", "a"), job("c"), job("d")]
-    assert decide(RUN, jobs, 0, 0).start == ["c", "d"]
+    assert list(decide(RUN, jobs, 0, 0).start) == ["c", "d"]
 
 
 @pytest.mark.parametrize(
@@ -47,15 +47,32 @@ def test_accepted_work_frees_its_slot_but_not_its_dependents():
 )
 def test_trouble_holds_up_only_what_depends_on_it(first, reason, end):
     decision = decide(RUN, [first, job("b", "a"), job("c")], 0, 0)
-    assert (decision.start, decision.statuses["b"]) == (["c"], ("blocked", reason))
+    assert (list(decision.start), decision.statuses["b"]) == (["c"], ("blocked", reason))
     assert decide(RUN, [first, job("b", "a"), job("c", state="landed")], 0, 0).state == end
 
 
 def test_a_rate_limit_puts_only_that_agent_to_sleep():
-    jobs = [job("a", not_before=9000), job("b"), job("c", agent="other")]
+    jobs = [job("a", limit=("main", 9000)), job("b"), job("c", agent="other")]
     asleep = decide(RUN, jobs, 0, 8999)
-    assert (asleep.start, asleep.asleep, asleep.state) == (["c"], {"main": 9000}, "running")
-    assert decide(RUN, jobs, 0, 9000).start == ["a", "b"]
+    assert (list(asleep.start), asleep.asleep, asleep.state) == (["c"], {"main": 9000}, "running")
+    assert list(decide(RUN, jobs, 0, 9000).start) == ["a", "b"]
+
+
+def test_a_fallback_takes_a_sleeping_agents_tasks_until_it_wakes():
+    jobs = [job("a", limit=("main", 9000), fallbacks=("spare", "last")), job("b", fallbacks=("spare",))]
+    first = decide(RUN, jobs, 0, 0)
+    assert first.start == {"a": "spare", "b": "spare"}
+    run = RUN.but(asleep=tuple(first.asleep.items()))
+    jobs[0] = replace(jobs[0], limit=("spare", 5000))
+    assert decide(run, jobs, 0, 1).start == {"a": "last"}
+    assert decide(run, jobs, 0, 9000).start == {"a": "main", "b": "main"}
+
+
+@pytest.mark.parametrize(("branch", "asking", "started"), [("main", 2, 2), ("main", 17, 1), (None, 2, 0)])
+def test_agents_that_wait_for_the_user_give_up_their_slots(branch, asking, started):
+    jobs = [*(job(str(n), state="waiting", asking=True) for n in range(asking)), job("a"), job("b")]
+    assert len(decide(RUN.but(branch=branch), jobs, 0, 0).start) == started
+    assert len(decide(RUN.but(branch=branch, deadline=0), jobs, 0, 0).cancel) == asking
 
 
 @pytest.mark.parametrize(
@@ -106,7 +123,7 @@ def test_any_night_keeps_the_order_and_the_limits_and_ends(given_jobs, slots, at
         for key in decision.start:
             assert set(jobs[key].needs) <= set(landed)
             assert jobs[key].state in ("pending", "failed")
-            assert all(each.not_before <= now for each in jobs.values())
+            assert all(each.limit[1] <= now for each in jobs.values() if each.limit)
             change(key, state="working", attempts=jobs[key].attempts + 1)
         assert sum(each.state == "working" for each in jobs.values()) <= slots
         assert all(each.attempts <= attempts for each in jobs.values())
@@ -122,7 +139,7 @@ def test_any_night_keeps_the_order_and_the_limits_and_ends(given_jobs, slots, at
                     each.key, state="failed", hopeless=outcome == "hopeless", failure=outcome, ended_at=now
                 )
             elif outcome == "limited" and (limits := limits - 1) > 0:
-                change(each.key, state="pending", attempts=each.attempts - 1, not_before=now + 7)
+                change(each.key, state="pending", attempts=each.attempts - 1, limit=("main", now + 7))
             else:
                 change(each.key, state="review" if outcome == "review" else "landing")
     assert not run.driven

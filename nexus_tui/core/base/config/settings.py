@@ -57,6 +57,7 @@ class AgentConfig:
     timeout_minutes: float | None = setting(None, AMOUNT)
     env: Mapping[str, str] | None = setting(None, VARIABLES)
     unset_env: tuple[str, ...] = setting((), VARIABLE_NAMES)
+    fallback: str | None = setting(None, NAME)
 
     def variable(self, name: str) -> str:
         """Its value in the agent's environment. Empty if it has none."""
@@ -158,6 +159,13 @@ class Config:
     def worktrees_at_once(self) -> int:
         """Agents that each have a worktree cannot disturb one another, so by default three work at once."""
         return self.runs.at_once if ("runs", "at_once") in self.lines else 3
+
+    def fallbacks(self, agent: str) -> tuple[str, ...]:
+        """Its fallback, that agent's fallback, and so on."""
+        chain = [agent]
+        while (own := self.agents.get(chain[-1])) and own.fallback in self.agents.keys() - chain:
+            chain.append(str(own.fallback))
+        return tuple(chain[1:])
 
     def mistake_in(self, section: str) -> str | None:
         """The first mistake that may have cost a setting of that section, with its line."""

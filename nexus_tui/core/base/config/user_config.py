@@ -90,6 +90,10 @@ class _Reading:
                 agents[name] = agent
             else:
                 self._reject(("agents", name), f"the agent {name} has no preset or command", "Give it one.")
+        for name, agent in agents.items():
+            if agent.fallback and (agent.fallback == name or agent.fallback not in tables):
+                problem = f"the fallback of {name} is no other agent: {agent.fallback}"
+                self._reject(("agents", name, "fallback"), problem, "Name another table under [agents].")
         return agents
 
     def _judge(self, document: dict[str, Any]) -> JudgeConfig | None:

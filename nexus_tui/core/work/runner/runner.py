@@ -9,7 +9,7 @@ from nexus_tui.core.base import git
 from nexus_tui.core.base.errors import Error
 from nexus_tui.core.work.ledger import Ledger
 from nexus_tui.core.work.runner.launcher import detach
-from nexus_tui.core.work.store.graphs import GraphRun
+from nexus_tui.core.work.store.graphs import MOST_ASKING, GraphRun
 from nexus_tui.core.work.store.leases import Lease, Leases
 from nexus_tui.core.work.store.models import Run, Wait
 from nexus_tui.core.work.store.transaction import Transaction, Where
@@ -23,6 +23,8 @@ _QUEUED_BESIDE = """seq IN (
 _OPEN_GRAPHS_BESIDE = (
     "state IN ('running', 'paused', 'waiting') AND +workspace = (SELECT workspace FROM runs WHERE seq = ?)"
 )
+_BUSY = """SELECT task_id, json_extract(body, '$.asking') IS NOT NULL FROM runs
+    WHERE status IN ('running', 'verifying')"""
 
 
 def serve(ledger: Ledger) -> None:
@@ -99,18 +101,23 @@ def _startable(tx: Transaction, leases: Leases) -> Iterator[Run]:
 
 def _has_room(tx: Transaction, leases: Leases, run: Run, graph_of: Mapping[str | None, GraphRun]) -> bool:
     graph = graph_of.get(run.task_id)
-    busy = tx.rows("SELECT task_id FROM runs WHERE status IN ('running', 'verifying')") if graph_of else ()
-    in_worktrees = [each.id for (task_id,) in busy if (each := graph_of.get(task_id)) and each.branch]
+    busy = tx.rows(_BUSY)
+    in_worktrees = [
+        (each.id, asking) for task_id, asking in busy if (each := graph_of.get(task_id)) and each.branch
+    ]
     if graph and graph.state == "paused":
         return False
     if graph and graph.branch:
-        return in_worktrees.count(graph.id) < graph.slots
+        own = [asking for graph_id, asking in in_worktrees if graph_id == graph.id]
+        return len(own) - min(sum(own), MOST_ASKING) < graph.slots
     config = tx.config
     isolated = (run.executor.isolation or config.runs.isolation) == "worktree" and git.top_level(
         Path(run.workspace)
     )
     most = 1 if graph else config.worktrees_at_once if isolated else config.runs.at_once
-    return leases.held_in(run.workspace) - len(in_worktrees) < most
+    others = (tx.last(Run, task_id=task_id) for task_id, asking in busy if asking and task_id not in graph_of)
+    waiting = sum(each.workspace == run.workspace for each in others if each and isolated)
+    return leases.held_in(run.workspace) - len(in_worktrees) - min(waiting, MOST_ASKING) < most
 
 
 def start_supervisor(ledger: Ledger, run: Run, lease: Lease) -> None:

@@ -61,6 +61,7 @@ class Watch:
             turn_usage=(*(run.turn_usage or ())[:-1], meter.usage),
             session_usage=meter.session or run.session_usage,
             asking=self._asking or None,
+            question=self.channel.question if self.channel else None,
         )
 
     def _store_progress(self) -> None:

@@ -24,6 +24,8 @@ EntryState = Literal[
     "stopped",
 ]
 BUSY: tuple[EntryState, ...] = ("queued", "working", "checking", "landing")
+MOST_ASKING = 16
+"""So many agents can wait for the user without a slot. Each is a process, so any more keep theirs."""
 _NO_ATTEMPT = ("rate_limited", "budget_reached")
 
 

@@ -165,6 +165,8 @@ class Run(Versioned, OfTask):
     """With the terminal code `rate_limited`: when the agent can work again, if it said so."""
     asking: bool | None = None
     """While it is `running`: its live agent has a request open, and waits for the user."""
+    question: str | None = None
+    """What it is asking."""
 
     @property
     def usage(self) -> Usage | None:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Container
 from dataclasses import dataclass
 from enum import Enum, unique
@@ -10,6 +9,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Literal, NamedTuple, assert_never
 
 from nexus_tui.core.base.text import one_line
+from nexus_tui.core.work.tasks.failing import what_failed
 
 # The dashboard imports this before its first paint, which must not wait for pydantic.
 if TYPE_CHECKING:
@@ -19,7 +19,6 @@ if TYPE_CHECKING:
     from nexus_tui.core.work.tasks.state import TaskState
 
 REASON_CHARS = 300
-_FROM_MAKE = re.compile(r"make(\[\d+\])?: (\*\*\*|Leaving)|\s*$")
 
 Tone = Literal["good", "warn", "bad", "accent", "strong", "dim"]
 
@@ -187,7 +186,7 @@ def _running(state: TaskState, around: Surroundings) -> Standing | None:
     if run.id in around.orphaned:
         return Standing(Status.DIED, "The process in charge of its run died")
     if run.asking:
-        return Standing(Status.ASKS, "Its agent is asking you something")
+        return _because(Status.ASKS, run.question or "Its agent waits for your answer")
     if run.status == "running" and not run.supervised:
         return Standing(Status.ELSEWHERE, "An agent is working on it elsewhere")
     return Standing(of_run(run.status))
@@ -224,7 +223,7 @@ def _at_rest(state: TaskState, around: Surroundings) -> Standing:
     if run and (failure := _failure(state, run, around)):
         return failure
     if task.phase == "review":
-        return _in_review(state.result, around)
+        return _in_review(state.result, run, around)
     return _because(Status.STOPPED, run.terminal_message if run else None)
 
 
@@ -237,11 +236,10 @@ def _failure(state: TaskState, run: Run, around: Surroundings) -> Standing | Non
     if result and result.state == "open" and result.reason and (result.conflicts or result.check_failed):
         return _because(Status.CONFLICT if result.conflicts else Status.CHECK_FAILED, result.reason)
     if state.check_failed or (receipt.verification.status == "failed" and not (result and result.edited)):
-        # The last lines of make say only that something before them failed.
-        lines = [line for line in receipt.check_output.splitlines() if not _FROM_MAKE.match(line)]
-        return _because(
-            Status.CHECK_FAILED, f"The check failed: {lines[-1]}" if lines else "The check failed"
+        failed = what_failed(
+            result.check.output if result and result.check and result.check_failed else receipt.check_output
         )
+        return _because(Status.CHECK_FAILED, f"The check failed: {failed}" if failed else "The check failed")
     # Outside a graph run that leaves it to the judge, the judge's opinion is only advice.
     judged = graph and graph.accept == "judge" and state.task.id in around.entries
     if judged and receipt.completion_verdict == "partial" and not receipt.unjudged:
@@ -249,8 +247,9 @@ def _failure(state: TaskState, run: Run, around: Surroundings) -> Standing | Non
     return None
 
 
-def _in_review(result: Result | None, around: Surroundings) -> Standing:
-    sentences = [result.reason if result and result.reason else "It waits for your review"]
+def _in_review(result: Result | None, run: Run | None, around: Surroundings) -> Standing:
+    idle = run.terminal_message if run and run.terminal_code == "no_work" else None
+    sentences = [(result.reason or result.held if result else idle) or "It waits for your review"]
     for overlap in result.overlaps if result else ():
         if other := around.find(overlap.task_id):
             sentences.append(f"It overlaps task {other.name} in {', '.join(overlap.paths)}")

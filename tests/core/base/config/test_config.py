@@ -38,3 +38,12 @@ def test_a_workspace_keeps_its_check_under_another_spelling_of_its_folder(tmp_pa
     (tmp_path / "config.toml").write_text(f'[workspaces."{tmp_path}/code"]\ncheck = ["make"]')
     config = read_config(tmp_path / "config.toml")
     assert [config.for_workspace(tmp_path / name).check for name in ("Code", "other")] == [("make",), ()]
+
+
+def test_fallbacks_form_a_chain_that_ends_and_a_misspelt_one_is_named(tmp_path):
+    agents = {"a": "b", "b": "c", "c": "a", "d": "nobody"}
+    tables = (f'[agents.{name}]\npreset = "codex"\nfallback = "{other}"\n' for name, other in agents.items())
+    (tmp_path / "config.toml").write_text("".join(tables))
+    config = read_config(tmp_path / "config.toml")
+    assert (config.fallbacks("a"), config.fallbacks("d")) == (("b", "c"), ())
+    assert [(each.line, "nobody" in each.message) for each in config.findings] == [(12, True)]

@@ -82,4 +82,4 @@ def test_by_the_check_an_agent_that_only_asks_completes_nothing(project, git):
         "blocked",
         ["in_progress", "pending"],
     )
-    assert not git or held["reason"] == "Its agent changed nothing. It said: Which database?"
+    assert held["reason"] == "Its agent changed nothing. It said: Which database?"

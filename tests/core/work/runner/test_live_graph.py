@@ -1,5 +1,6 @@
 import json
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -23,9 +24,11 @@ def test_in_a_graph_a_request_holds_up_only_its_task_and_what_needs_it(project):
     project.fill(tasks=[task(1, owner={"role": "asker"}), task(2), task(3, [2]), task(4, [1])])
     requests = Requests(night.home)
     try:
-        night.graphs.start(night.graphs.plan(Request(jobs=2, accept="check")))
+        night.graphs.start(night.graphs.plan(Request(jobs=1, accept="check")))
         request = requests.next(120)
         eventually(lambda: night.statuses == ["in_progress", "completed", "completed", "pending"], 120)
+        assert night.graphs.current().entries[0].reason == "Its agent asks permission for: make deploy"
+        (Path(night.workspace.work.task("t1").state.result.worktree) / "deployed").touch()
         requests.answer(request, Answer("allow"))
         eventually(lambda: night.statuses == ["completed"] * 4, 120)
         assert night.rests().state == "finished"

@@ -36,6 +36,14 @@ class Channel:
     def waiting(self) -> bool:
         return bool(self._open)
 
+    @property
+    def question(self) -> str | None:
+        """The oldest open request, in a sentence."""
+        for ticket, _ in self._open.values():
+            leads = {"permission": "asks permission for", "question": "asks", "plan": "asks you to approve"}
+            return f"Its agent {leads[ticket.request.kind]}: {ticket.request.title}"
+        return None
+
     def message(self) -> str:
         """What the user has said since this was last called. The caller must pass it on to the agent."""
         said = self._user.message() if self._user else ""

@@ -1,0 +1,62 @@
+"""Reads what failed from the output of a check."""
+
+import re
+
+from nexus_tui.core.base.text import some_of
+
+_COLOURS = re.compile(r"\x1b\[[\d;]*[A-Za-z]")
+# It is compiled at its first use, since the dashboard imports this before its first paint.
+_TEST = r"""(?x)(?:
+        (?:FAILED|ERROR)\ (?P<pytest>[\w./][^\s\[]*(?:\[.*?\](?=\ -\ |$))?)(?:\ -\ .*)?
+      | (?:FAIL|ERROR):\ (?P<unittest>test\S*)(?:\ .*)?
+      | \s*---\ FAIL:\ (?P<go>\S+).*
+      | test\ (?P<cargo>.+)\ \.\.\.\ FAILED
+      | ----\ (?P<cargo_output>.+)\ stdout\ ----
+      | \s*●\ (?!Console$)(?P<jest>.+)
+      | \s*FAIL\ +(?P<vitest>\S+\ >\ .+)
+      | \s*✖\ (?!failing\ tests:|\d+\ problem)(?P<node>.+?)(?:\ \([\d.]+m?s\))?
+      | \s*not\ ok\ \d+\ (?:-\ )?(?P<tap>[^\#]+?)\s*(?:\#\ (?!TODO).*)?
+      | rspec\ (?P<rspec>\S+)\ \#.*
+      | \[ERROR\]\ {3}(?P<maven>\w+\.\w+)[:\ ].*
+      | (?P<gradle>\S+\ >\ .+)\ FAILED
+      | \s+Failed\ (?P<dotnet>\S+)\ \[.*
+      | \[\ \ FAILED\ \ \]\ (?P<gtest>\w\S*\.\S+).*
+    )$"""
+_COMPLAINT = re.compile(r"\S+[:(]\d+[\d:,)]*:? +(?!warning|note)\S|error(\[\w+\])?: |\w*(Error|Exception): ")
+# These say only that something before them failed.
+_WRAPPER = re.compile(
+    r"make(\[\d+\])?: (\*\*\*|Leaving)|npm (ERR!|error)|\s*ELIFECYCLE|error Command failed|\s*$"
+)
+_VARYING = re.compile(r"/\S+|\d+")
+_NAMED = 3
+_COMPARED_CHARS = 300
+
+
+def failed_test(line: str) -> str | None:
+    """The test's name, if the line is one by which a common test runner reports a failure."""
+    found = re.match(_TEST, _COLOURS.sub("", line[:1000]).rstrip())
+    return found[found.lastgroup] if found and found.lastgroup else None
+
+
+def failed_tests(output: str) -> list[str]:
+    return list(dict.fromkeys(filter(None, map(failed_test, output.splitlines()))))
+
+
+def what_failed(output: str) -> str:
+    """The tests that failed, else the first error of a compiler or a linter, else the last line."""
+    if tests := failed_tests(output):
+        return some_of(tests, _NAMED)
+    lines = [line.strip() for line in _COLOURS.sub("", output).splitlines() if not _WRAPPER.match(line)]
+    return next(filter(_COMPLAINT.match, lines), lines[-1] if lines else "")
+
+
+def fails_alike(output: str, earlier: str) -> bool:
+    """No test fails that did not fail earlier. Where none is named, the two end with the same words."""
+    if tests := failed_tests(output):
+        return set(tests) <= set(failed_tests(earlier))
+    return gist(output) == gist(earlier)
+
+
+def gist(output: str) -> str:
+    """The same for failures that differ only in times, ids and folders."""
+    return "\n".join(sorted(failed_tests(output))) or _VARYING.sub("", output.strip())[-_COMPARED_CHARS:]
