@@ -107,6 +107,10 @@ class Result(OfTask):
     blocking: tuple[str, ...] = ()
     """The user's files that it waits for."""
     conflicts: tuple[str, ...] = ()
+    resolved: tuple[str, ...] = ()
+    """The files that have had a conflict with the branch. Once it has landed, someone has resolved each."""
+    flaky: str | None = None
+    """What failed in a check that passed when it was run again."""
     returns: int = 0
     """How often in a row the merge queue has sent it back to its agent."""
     commit: str | None = None
