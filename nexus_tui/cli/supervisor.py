@@ -4,7 +4,6 @@ import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 from pathlib import Path
 
 from nexus_tui.core.base import log
@@ -28,7 +27,7 @@ def main(config: str, data: str, root: str, job: str, descriptor: str) -> int:
     try:
         if job == landings.JOB:
             with Lease(work.ledger.leases.path(landings.lease_key(root), job), int(descriptor)):
-                landings.work_off(work.ledger, work.task_lists, root, work.serve, linger=True)
+                landings.work_off(work.ledger, work.task_lists, root, workspace.follow_up, linger=True)
         elif job.startswith(GraphRun.prefix):
             lease = Lease(work.ledger.drivers.path(root, job), int(descriptor))
             for _ in workspace.graphs.driver.drive(job, lease):
@@ -36,7 +35,7 @@ def main(config: str, data: str, root: str, job: str, descriptor: str) -> int:
         else:
             with Lease(work.ledger.leases.path(root, job), int(descriptor)), _notifying(workspace, job):
                 supervise(work.ledger, job, work.task_lists)
-        replace(work, lands_here=True).serve()
+        workspace.follow_up(lands_here=True)
         workspace.notify(wait=True)
     except Error as error:
         log.survived(error)

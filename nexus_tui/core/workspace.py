@@ -2,8 +2,8 @@
 
 import os
 import time
-from collections.abc import Callable, Iterable, Mapping
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from functools import cached_property
 from itertools import groupby
 from pathlib import Path
@@ -42,11 +42,10 @@ if TYPE_CHECKING:
     from nexus_tui.core.openspec.service import Changes
     from nexus_tui.core.plan_drafts.service import PlanDrafts
     from nexus_tui.core.sessions.service import Sessions
-    from nexus_tui.core.sources.linked_tasks import LinkedTasks
+    from nexus_tui.core.sources.service import Sources
     from nexus_tui.core.user.comments import Comments
     from nexus_tui.core.user.journal import Journal, Step
     from nexus_tui.core.work.service import Work
-    from nexus_tui.core.work.store.models import Task
     from nexus_tui.core.work.store.results import Result
     from nexus_tui.core.work.tasks.lifecycle import Commanded
 
@@ -115,22 +114,20 @@ class Workspace:
 
     @cached_property
     def work(self) -> "Work":
-        from nexus_tui.core.sources.task_lists import OpenSpecTaskLists
+        from nexus_tui.core.sources.openspec.task_lists import OpenSpecTaskLists
         from nexus_tui.core.work.ledger import Ledger
         from nexus_tui.core.work.service import Work
 
         ledger = Ledger(self.home, self.root, self._config_file, self.clock, readonly=self.readonly)
-        return Work(
-            ledger, self._update_original, OpenSpecTaskLists(self._changes_from), lambda: self._follow_up()
-        )
+        return Work(ledger, OpenSpecTaskLists(self._changes_from))
 
     @cached_property
-    def linked_tasks(self) -> "LinkedTasks":
-        from nexus_tui.core.sources.linked_tasks import LinkedTasks
+    def sources(self) -> "Sources":
+        from nexus_tui.core.sources.service import Sources
 
         # An original is always in the user's own checkout, even for a dashboard that was opened in a worktree.
         start = self.root if git.pooled(self.start) else self.start
-        return LinkedTasks(self.work, self.tasks, self.plans, self._changes_from, start)
+        return Sources(self.work, self.tasks, self.plans, self._changes_from, start)
 
     @cached_property
     def plan_drafts(self) -> "PlanDrafts":
@@ -142,14 +139,14 @@ class Workspace:
     def graphs(self) -> "Graphs":
         from nexus_tui.core.graphs.service import Graphs
 
-        return Graphs(self.linked_tasks)
+        return Graphs(self.sources)
 
     @cached_property
     def _follow_up(self) -> "FollowUp":
         from nexus_tui.core.follow_up import FollowUp
 
         return FollowUp(
-            self.work, lambda root: (self if Path(root) == self.root else self.at(Path(root))).linked_tasks
+            self.work, lambda root: (self if Path(root) == self.root else self.at(Path(root))).sources
         )
 
     @cached_property
@@ -192,8 +189,14 @@ class Workspace:
         """Starts whatever durable work is due. It does nothing for a user who has no `work.db`."""
         if not self.readonly and os.path.exists(self.home.database):
             self.work.fire_automations()
-            self.work.serve()
+            self._follow_up.run()
         self.notify()
+
+    def follow_up(self, *, lands_here: bool = False) -> None:
+        """A door calls this after a write of `work.db`. If it fails, the next process does what is left."""
+        if not self.readonly and os.path.exists(self.home.database):
+            with log.surviving(Error):
+                self._follow_up.run(lands_here=lands_here)
 
     def prepare_config(self) -> None:
         """An editor cannot save the first `config.toml` unless its folder exists."""
@@ -263,10 +266,17 @@ class Workspace:
         if not os.path.isdir(self.root):
             raise Conflict(f"The workspace {self.root.name} is gone")
 
+    @contextmanager
+    def _by_user(self, about: str, *, undoing: bool = False) -> Iterator[None]:
+        with self.observer.by_user(about, undoing=undoing):
+            yield
+            if about == "work":
+                self.follow_up()
+
     def perform(self, label: str, write: Callable[[], Written[T]], about: str = "*") -> T:
         """Runs a write as the user's own: it can be undone, and is not reported back to them as news."""
         self.must_exist()
-        with self.observer.by_user(about):
+        with self._by_user(about):
             written = write()
         self.journal.record(label, written.edit, self.clock())
         return written.value
@@ -282,7 +292,7 @@ class Workspace:
         results: list[T | Error] = []
         edits: list[Edit] = []
         try:
-            with self.observer.by_user(about):
+            with self._by_user(about):
                 for write in writes:
                     try:
                         written = write()
@@ -302,7 +312,7 @@ class Workspace:
         edits = step.edit.each
         refused: list[tuple[Edit, Error]] = []
         for about, alike in groupby(reversed(edits), _what_it_changed):
-            with self.observer.by_user(about, undoing=about == "*"):
+            with self._by_user(about, undoing=about == "*"):
                 for edit in alike:
                     try:
                         self._undo(edit)
@@ -362,9 +372,6 @@ class Workspace:
         from nexus_tui.core.openspec.service import Changes
 
         return Changes(start, home=self.home, readonly=self.readonly, clock=self.clock)
-
-    def _update_original(self, task: "Task", summary: str, result: "Result | None") -> str | None:
-        return self.at(Path(task.workspace)).linked_tasks.update(task, summary, result)
 
 
 def _what_it_changed(edit: Edit) -> str:

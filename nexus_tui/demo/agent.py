@@ -5,9 +5,10 @@ from contextlib import suppress
 
 from nexus_tui.core.base.disk.writes import write_atomic
 from nexus_tui.core.base.errors import Error
+from nexus_tui.core.nexus.links import issue_of
 from nexus_tui.core.nexus.models import Board, Owner, Plan, Result, Task
 from nexus_tui.core.nexus.tasks import NewTask
-from nexus_tui.core.sources.links import issue_of, task_origin
+from nexus_tui.core.sources.keys import task_origin
 from nexus_tui.core.workspace import Workspace
 from nexus_tui.demo import shop, story
 from nexus_tui.demo.project import tell

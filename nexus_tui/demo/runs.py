@@ -68,9 +68,11 @@ def start_opening_run(workspace: Workspace) -> Run | None:
     """Its task is accepted by the user, so that the demo has a review to show."""
     snapshot = workspace.observer.refresh("state")
     task = next(task for task in snapshot.board.tasks if task.title == _OPENING_TASK)
-    source = workspace.linked_tasks.of_nexus_task(task, snapshot.plan)
+    source = workspace.sources.nexus.original(task, snapshot.plan)
     source = source._replace(new=source.new.but(acceptance_policy="verified_then_review"))
-    return workspace.linked_tasks.start_run(source).value.run
+    run = workspace.sources.start_run(source).value.run
+    workspace.follow_up()
+    return run
 
 
 def stop_runs(workspace: Workspace) -> None:

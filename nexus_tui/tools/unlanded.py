@@ -20,7 +20,7 @@ def awaits_landing(workspace: Workspace, nexus_task: int) -> bool:
     """Whether that Nexus task has a worktree whose code has not landed. Only the landing may then complete it."""
     if not os.path.exists(workspace.home.database):
         return False
-    from nexus_tui.core.sources.links import task_origin
+    from nexus_tui.core.sources.keys import task_origin
 
     key = task_origin(workspace.tasks.get(nexus_task))
     try:

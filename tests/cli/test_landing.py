@@ -24,7 +24,9 @@ def shop(tmp_path, monkeypatch):
 
     def land_at_once(home, root, job, lease):
         with lease:
-            landings.work_off(shop.work.ledger, shop.work.task_lists, root, shop.work.serve, linger=False)
+            landings.work_off(
+                shop.work.ledger, shop.work.task_lists, root, shop.workspace.follow_up, linger=False
+            )
 
     monkeypatch.setattr(landings, "detach", land_at_once)
     return shop

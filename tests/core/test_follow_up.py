@@ -6,7 +6,7 @@ import pytest
 
 from nexus_tui.core.base.errors import Conflict
 from nexus_tui.core.needs import attention
-from nexus_tui.core.sources import change_briefs as briefs
+from nexus_tui.core.sources.openspec import briefs
 from nexus_tui.core.work.store.models import Executor
 from nexus_tui.core.work.tasks.requests import Start
 from tests.support.project import task
@@ -15,22 +15,22 @@ ELSEWHERE = Start(executor=Executor(kind="external"))
 
 
 def test_a_nexus_task_starts_when_its_dependencies_are_done(work, project):
-    workspace, linked = work.workspace, work.workspace.linked_tasks
+    workspace, linked = work.workspace, work.workspace.sources
     project.fill(tasks=[task(1), task(2), task(3, [1, 2]), task(4, [9])])
-    first, second, third, dangling = linked.board().tasks
-    run = linked.start_run(linked.of_nexus_task(first, None), ELSEWHERE).value.run
+    first, second, third, dangling = linked.nexus.board().tasks
+    run = linked.start_run(linked.nexus.original(first, None), ELSEWHERE).value.run
     for _ in range(2):
-        waiting = linked.start_when_ready(third, None, ELSEWHERE).value
+        waiting = linked.nexus.start_when_ready(third, None, ELSEWHERE).value
         assert [wait.reason for wait in waiting.blocked_by] == [
             "Needs nexus:1: Job 1",
             "Needs nexus:2: Job 2",
         ]
     with pytest.raises(Conflict, match="can never be ready"):
-        linked.start_when_ready(dangling, None, ELSEWHERE)
+        linked.nexus.start_when_ready(dangling, None, ELSEWHERE)
 
     workspace.tasks.set_status(second, "completed")
     # An agent that marks its own task frees nothing while its run goes on.
-    workspace.tasks.set_status(linked.board().tasks[0], "completed")
+    workspace.tasks.set_status(linked.nexus.board().tasks[0], "completed")
     assert [wait["reason"] for wait in work.get("t2")["waits"]] == ["Needs nexus:1: Job 1"]
     work.report(run.id)
     work.as_user("t1", "close", resolution="done")
@@ -44,8 +44,8 @@ def test_a_nexus_task_starts_when_its_dependencies_are_done(work, project):
 def test_a_review_ends_when_its_change_is_archived(work, project, archived_on, outlived):
     project.write("openspec/changes/login/tasks.md", "- [ ] 1.1 Draw it\n")
     project.write("openspec/changes/login/proposal.md", "## Why\nPeople must sign in.\n")
-    linked = work.workspace.linked_tasks
-    work.report(linked.start_run(linked.of_brief("login", briefs.implement), ELSEWHERE).value.run.id)
+    linked = work.workspace.sources
+    work.report(linked.start_run(linked.changes.original("login", briefs.implement), ELSEWHERE).value.run.id)
 
     def reviews():
         needs = attention.needs(project.open().observer.refresh(), time.time())

@@ -1,7 +1,6 @@
 """A repository whose tasks run in worktrees. Supervisors and the merge queue run in the test's own process."""
 
 import json
-from dataclasses import replace
 
 from nexus_tui.core.sources.linked_tasks import start_linked
 from nexus_tui.core.work.runner import landings, runner
@@ -54,6 +53,7 @@ class Shop(Repository):
 
     def run_linked(self, source, script) -> str:
         task = self.work.write(lambda tx: start_linked(tx, source, Start())).value.task.id
+        self.workspace.follow_up()
         self.go_on(script)
         return task
 
@@ -64,10 +64,10 @@ class Shop(Repository):
             run, lease = self._started.pop(0)
             with lease:
                 supervise(self.work.ledger, run.id, self.work.task_lists)
-            self.work.serve()
+            self.workspace.follow_up()
 
     def serve(self):
-        replace(self.work, lands_here=True).serve()
+        self.workspace.follow_up(lands_here=True)
 
     def accept(self, task, **options):
         """Accepts, and returns the result once the queue has done what it can."""

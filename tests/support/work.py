@@ -8,7 +8,6 @@ from unittest import mock
 
 import psutil
 
-from nexus_tui.core.sources.linked_tasks import start_linked
 from nexus_tui.core.work.runner import reports
 from nexus_tui.core.work.runner.supervisor import supervise
 from nexus_tui.core.work.tasks import requests
@@ -41,9 +40,11 @@ def supervise_here(ledger, run, lease):
 def start_linked_run(work, number):
     """Starts a run, which reports from outside, on the Nexus task with this id."""
     workspace = work.workspace
-    source = workspace.linked_tasks.of_nexus_task(workspace.tasks.get(number), None)
+    source = workspace.sources.nexus.original(workspace.tasks.get(number), None)
     start = requests.Start.parse({"executor": EXTERNAL})
-    return workspace.work.write(lambda tx: start_linked(tx, source, start), "user").value.run.id
+    run = workspace.sources.start_run(source, start).value.run
+    workspace.follow_up()
+    return run.id
 
 
 class WorkDriver:
@@ -87,7 +88,9 @@ class WorkDriver:
 
     def as_user(self, task, kind, **args):
         asked = requests.COMMANDS[kind].parse(args)
-        return self.workspace.work.command(task, None, asked).value
+        done = self.workspace.work.command(task, None, asked).value
+        self.workspace.follow_up()
+        return done
 
     def start(self, task, executor=None):
         result = self.do(task, "start", executor=executor)

@@ -27,7 +27,7 @@ def run(args: Namespace) -> int:
     workspace = Workspace.open(args.root, readonly=args.readonly)
     state = workspace.work.find(args.ref)
     # This repairs whatever a process that was killed has left half done.
-    workspace.work.serve()
+    workspace.follow_up()
     return _VERBS[args.verb](workspace, state, args)
 
 
@@ -102,11 +102,11 @@ def _follow(workspace: Workspace, task_id: str) -> TaskState:
     told = False
     while True:
         # If the process that has the queue dies, this starts another.
-        workspace.work.serve()
+        workspace.follow_up()
         state = workspace.work.landing.state(task_id)
         result = state.result
         if not result or result.state not in ("queued", "checking", "landing"):
-            workspace.work.serve()
+            workspace.follow_up()
             return state
         if result.state == "checking" and not told and sys.stderr.isatty():
             say(f"Checking it with the latest {result.branch}. This goes on if you press Ctrl+C.", sys.stderr)

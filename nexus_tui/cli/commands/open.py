@@ -6,7 +6,7 @@ from pathlib import Path
 
 from nexus_tui.cli.commands import dashboard
 from nexus_tui.core.base.errors import InvalidInput, NotFound
-from nexus_tui.core.sources.links import spelt_out
+from nexus_tui.core.base.refs import spelt_out
 from nexus_tui.core.workspace import Workspace
 from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.views import index

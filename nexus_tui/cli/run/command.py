@@ -9,8 +9,8 @@ from nexus_tui.cli.output import say_json, say_wrapped
 from nexus_tui.cli.run import text as run_text
 from nexus_tui.core.base.awake import awake
 from nexus_tui.core.base.errors import InvalidInput, ReadOnly
+from nexus_tui.core.base.refs import spelt_out
 from nexus_tui.core.graphs.plan import Request
-from nexus_tui.core.sources.links import spelt_out
 from nexus_tui.core.work.store.graphs import GraphRun
 from nexus_tui.core.work.store.leases import Lease
 from nexus_tui.core.workspace import Workspace

@@ -9,6 +9,8 @@ HARMFUL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\u061c\u200e\u200
 _BREAK = re.compile("\r\n?|[\u2028\u2029]")
 _PUNCTUATION = "\t _-,;:!?.'\"()[]{}@*/\\&#%`^+<=>|~$"
 _BLANK = str.maketrans("\n\t", "  ")
+BULLET = re.compile(r"\s*(?:[-*•]|\d{1,3}[.)])\s+(?:\[[ xX]\]\s+)?")
+"""The mark that starts an item of a Markdown list."""
 
 
 def clean(text: str) -> str:

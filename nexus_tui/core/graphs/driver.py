@@ -6,10 +6,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from nexus_tui.core.base import log
-from nexus_tui.core.base.errors import BadFile
+from nexus_tui.core.base.errors import Error
 from nexus_tui.core.graphs import step
-from nexus_tui.core.graphs.candidates import Candidates
-from nexus_tui.core.sources.linked_tasks import LinkedTasks
+from nexus_tui.core.sources.candidates import Candidates
+from nexus_tui.core.sources.service import Sources
 from nexus_tui.core.work.ledger import PASSING
 from nexus_tui.core.work.runner import launcher, runner
 from nexus_tui.core.work.store.graphs import GraphRun
@@ -26,8 +26,8 @@ _NEWS = "SELECT (SELECT state FROM graphs WHERE id = ?), (SELECT max(seq) FROM e
 
 
 class Driver:
-    def __init__(self, linked: LinkedTasks) -> None:
-        self._linked, self._work, self._ledger = linked, linked.work, linked.work.ledger
+    def __init__(self, sources: Sources) -> None:
+        self._sources, self._work, self._ledger = sources, sources.work, sources.work.ledger
 
     def is_interrupted(self, graph: GraphRun) -> bool:
         return graph.state == "running" and not self._ledger.drivers.is_held(graph.workspace, graph.id)
@@ -61,16 +61,16 @@ class Driver:
         try:
             while True:
                 with log.surviving(*PASSING):
-                    news = self._news(graph_id)
-                    # Another program may be halfway through writing a tracker, which is no reason to give up.
-                    now = time.monotonic()
-                    unreadable_since = None if self._trackers_readable(graph) else unreadable_since or now
+                    news, landed = self._news(graph_id), graph.landed
+                    now, (graph, look) = time.monotonic(), self._look(graph_id)
+                    # Another program may be halfway through writing a source's file, which is no reason to give up.
+                    unreadable_since = (unreadable_since or now) if look and look.unreadable else None
                     waits = unreadable_since and now - unreadable_since < _UNREADABLE_SECONDS
-                    stepped = not waits and self._follow(graph_id)
-                    graph, landed = self._get(graph_id), graph.landed
+                    stepped = not waits and self._follow(graph, look)
+                    graph = self._get(graph_id)
                     # A supervisor takes its own result to the merge queue, sooner than another process could.
                     if stepped or graph.landed != landed or now - served >= _ROUND_SECONDS:
-                        self._work.serve()
+                        self._serve()
                         graph, served = self._get(graph_id), now
                     if not graph.driven or (lease is None and self.is_interrupted(graph)):
                         graph, lease = self._take_or_give_up(graph_id, lease)
@@ -97,7 +97,7 @@ class Driver:
         for run in ended:
             while self._ledger.leases.is_held(run.workspace, run.id) and time.monotonic() < deadline:
                 time.sleep(_POLL_SECONDS)
-        self._work.serve()
+        self._serve()
 
     def _take_or_give_up(self, graph_id: str, lease: Lease | None) -> tuple[GraphRun, Lease | None]:
         """Leases change hands only in a write transaction, so a graph run that is woken now gets a driver."""
@@ -120,19 +120,16 @@ class Driver:
                 if self._news(graph_id) != news:
                     return
 
-    def _trackers_readable(self, graph: GraphRun) -> bool:
-        if any(entry.key.startswith("nexus/") for entry in graph.entries):
-            try:
-                self._linked.board()
-            except BadFile:
-                return False
-        return True
+    def _serve(self) -> None:
+        with log.surviving(Error):
+            self._sources.update_originals()
+        self._work.serve()
 
     def _get(self, graph_id: str) -> GraphRun:
         return self._work.read(lambda tx: tx.get(GraphRun, graph_id))
 
     def _candidates(self, tx: Transaction, graph: GraphRun) -> Candidates:
-        return Candidates(tx, replace(self._linked, start=Path(graph.start)))
+        return Candidates(tx, replace(self._sources, start=Path(graph.start)))
 
     def _look(self, graph_id: str) -> tuple[GraphRun, step.Look | None]:
         """It takes no write lock."""
@@ -140,15 +137,14 @@ class Driver:
             graph = tx.get(GraphRun, graph_id)
             return graph, step.look(tx, graph, self._candidates(tx, graph)) if graph.open else None
 
-    def _follow(self, graph_id: str) -> bool:
+    def _follow(self, graph: GraphRun, look: step.Look | None) -> bool:
         """Takes a step if one is due, and says so. Mere progress is noted without holding up the supervisors."""
-        graph, look = self._look(graph_id)
         if look and look.acts:
-            self._step(graph_id)
+            self._step(graph.id)
             return True
         if look and look.graph != graph:
             with self._ledger.writing("system") as tx:
-                if tx.get(GraphRun, graph_id) == graph:
+                if tx.get(GraphRun, graph.id) == graph:
                     tx.put(look.graph)
         runner.serve(self._ledger)
         return False

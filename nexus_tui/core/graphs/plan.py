@@ -13,7 +13,7 @@ from nexus_tui.core.base.errors import Conflict, InvalidInput
 from nexus_tui.core.base.graph import Graph
 from nexus_tui.core.base.text import count
 from nexus_tui.core.graphs import step
-from nexus_tui.core.graphs.candidates import Candidates
+from nexus_tui.core.sources.candidates import Candidates
 from nexus_tui.core.work.agents.presets import choose_agent, reports_cost
 from nexus_tui.core.work.store.errors import NoAgent
 from nexus_tui.core.work.store.graphs import Accept, Entry, GraphRun, open_graphs
@@ -86,7 +86,7 @@ def make_plan(
         )
     refs = request.refs
     found = [each for ref in refs for each in candidates.named(ref)] if refs else candidates.every_task()
-    if not refs and all(each.done for each in found) and (refs := tuple(candidates.unfinished_changes())):
+    if not refs and all(each.done for each in found) and (refs := tuple(candidates.unfinished_groups())):
         found = [each for ref in refs for each in candidates.named(ref)]
     branch, why_in_place = _target_branch(config, root, target)
     graph = GraphRun(

@@ -9,9 +9,9 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from nexus_tui.core.base.graph import Graph
+from nexus_tui.core.base.refs import short_name
 from nexus_tui.core.base.text import count
 from nexus_tui.core.work.store.graphs import BUSY, MOST_ASKING, EntryState, GraphRun, GraphState
-from nexus_tui.core.work.store.models import short_name
 
 SAME_FAILURES = 3
 """This many tasks that fail in the same way, with no landing between them, stop the graph."""

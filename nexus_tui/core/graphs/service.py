@@ -3,7 +3,6 @@
 from collections.abc import Callable
 
 from nexus_tui.core.base.errors import InvalidInput, NotFound, ReadOnly
-from nexus_tui.core.graphs.candidates import Candidates
 from nexus_tui.core.graphs.driver import Driver
 from nexus_tui.core.graphs.plan import (
     GraphPlan,
@@ -14,7 +13,8 @@ from nexus_tui.core.graphs.plan import (
     with_options,
 )
 from nexus_tui.core.graphs.report import Report, make_report
-from nexus_tui.core.sources.linked_tasks import LinkedTasks
+from nexus_tui.core.sources.candidates import Candidates
+from nexus_tui.core.sources.service import Sources
 from nexus_tui.core.work.runner.runner import is_orphaned
 from nexus_tui.core.work.store.graphs import GraphRun, current_graph, open_graphs
 from nexus_tui.core.work.store.leases import Lease
@@ -23,9 +23,9 @@ from nexus_tui.core.work.store.transaction import Transaction
 
 
 class Graphs:
-    def __init__(self, linked: LinkedTasks) -> None:
-        self._linked, self._work, self._ledger = linked, linked.work, linked.work.ledger
-        self.driver = Driver(linked)
+    def __init__(self, sources: Sources) -> None:
+        self._sources, self._work, self._ledger = sources, sources.work, sources.work.ledger
+        self.driver = Driver(sources)
 
     def current(self) -> GraphRun | None:
         return self._work.read(current_graph)
@@ -33,7 +33,7 @@ class Graphs:
     def plan(self, request: Request) -> GraphPlan:
         return self._work.read(
             lambda tx: make_plan(
-                tx, request, Candidates(tx, self._linked), self._linked.start, self._work.landing.target
+                tx, request, Candidates(tx, self._sources), self._sources.start, self._work.landing.target
             )
         )
 
@@ -149,7 +149,7 @@ class Graphs:
             return make_report(
                 tx,
                 since,
-                self._linked.cycle_tasks(tx),
+                self._sources.nexus.cycle_tasks(tx),
                 self._ledger.leases,
                 bool(graph and self.driver.is_interrupted(graph)),
             )

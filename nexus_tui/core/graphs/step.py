@@ -11,12 +11,15 @@ from typing import NamedTuple
 
 from nexus_tui.core.base import git
 from nexus_tui.core.base.errors import BadFile, Conflict, Error
+from nexus_tui.core.base.refs import short_name
 from nexus_tui.core.graphs import progress
-from nexus_tui.core.graphs.candidates import Candidate, Candidates
 from nexus_tui.core.graphs.scheduler import Decision, Job, decide
+from nexus_tui.core.sources.candidates import OWN, Candidates
+from nexus_tui.core.sources.keys import Key
 from nexus_tui.core.sources.linked_tasks import start_linked
+from nexus_tui.core.sources.source import Candidate
 from nexus_tui.core.work.store.graphs import Entry, GraphRun, open_graphs
-from nexus_tui.core.work.store.models import Executor, Run, Task, short_name
+from nexus_tui.core.work.store.models import Executor, Run, Task
 from nexus_tui.core.work.store.transaction import Transaction
 from nexus_tui.core.work.store.usage import total
 from nexus_tui.core.work.tasks import lifecycle, queries, runs
@@ -32,6 +35,8 @@ class Look(NamedTuple):
     decision: Decision
     acts: bool
     """False if it would only note how far each task has come."""
+    unreadable: bool
+    """A source's file could not be read."""
 
 
 def look(tx: Transaction, graph: GraphRun, candidates: Candidates) -> Look:
@@ -72,14 +77,13 @@ def look(tx: Transaction, graph: GraphRun, candidates: Candidates) -> Look:
     )
     if after.state != graph.state:
         after = after.but(ended_at=None if after.driven else tx.now, seen=graph.seen and not graph.driven)
-    return Look(
-        after, decision, bool(decision.start or decision.cancel) or _outline(after) != _outline(graph)
-    )
+    acts = bool(decision.start or decision.cancel) or _outline(after) != _outline(graph)
+    return Look(after, decision, acts, unreadable is not None)
 
 
 def take_step(tx: Transaction, graph: GraphRun, candidates: Candidates) -> GraphRun:
     """The caller stores the graph run that it returns."""
-    graph, decision, _ = look(tx, graph, candidates)
+    graph, decision, *_ = look(tx, graph, candidates)
     entries, excused = {entry.key: entry for entry in graph.entries}, list(graph.excused_runs)
     for key in decision.cancel:
         if run := queries.active_run(tx, entries[key].task_id or ""):
@@ -135,23 +139,17 @@ def _members(tx: Transaction, graph: GraphRun, candidates: Candidates) -> list[E
 
 def _followed(graph: GraphRun, candidates: Candidates) -> Iterable[Candidate]:
     if not graph.refs:
-        ours = [entry.key for entry in graph.entries if entry.key.startswith("nexus/")]
-        # The tasks of a later cycle are not what the user agreed to.
-        same_cycle = any(map(candidates.find, ours))
-        return (each for each in candidates.every_task() if same_cycle or not each.key.startswith("nexus/"))
+        # Once all of a source's originals are gone, as with a new cycle, the next are not what the user agreed to.
+        agreed = {
+            OWN,
+            *(Key.parse(entry.key).source for entry in graph.entries if candidates.find(entry.key)),
+        }
+        return (each for each in candidates.every_task() if Key.parse(each.key).source in agreed)
     # On another branch, sections that are done may look open.
     if graph.branch and git.branch_name(Path(graph.workspace)) != graph.branch:
         return ()
-    whole = (
-        ref.removeprefix("change:") for ref in graph.refs if ref.startswith("change:") and "#" not in ref
-    )
     started_whole = {entry.ref for entry in graph.entries}
-    return (
-        part
-        for name in whole
-        if f"change:{name}" not in started_whole
-        for part in candidates.change_if_open(name)
-    )
+    return (part for ref in graph.refs if ref not in started_whole for part in candidates.parts_of(ref))
 
 
 def _with_needs(
@@ -201,8 +199,8 @@ def _start(tx: Transaction, graph: GraphRun, entry: Entry, agent: str, candidate
     )
     try:
         with tx.savepoint():
-            if candidate and candidate.source and (candidate.task or not entry.task_id):
-                done = start_linked(tx, candidate.source(), start)
+            if candidate and candidate.original and (candidate.task or not entry.task_id):
+                done = start_linked(tx, candidate.original(), start)
             else:
                 done = lifecycle.command(tx, entry.task_id or "", None, start)
     except Conflict:

@@ -1,5 +1,6 @@
 """Everything known about a workspace at one moment. Immutable, so any thread may read it."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -12,6 +13,7 @@ from nexus_tui.core.nexus.paths import Paths
 from nexus_tui.core.nexus.reader import LiveState, Source
 from nexus_tui.core.openspec.live.models import SpecsState
 from nexus_tui.core.sessions.reader import NO_SESSIONS, SessionsState
+from nexus_tui.core.sources.openspec.unticked import Unticked, unticked
 from nexus_tui.core.work.live.state import NO_WORK, Catalogue, Durable, TaskNode, WorkState
 from nexus_tui.core.work.tasks.status import Standing
 
@@ -47,6 +49,10 @@ class Snapshot:
 
     def status(self, node: TaskNode) -> Standing:
         return (self.work or NO_WORK).status(node)
+
+    @property
+    def unticked(self) -> Iterator[Unticked]:
+        return unticked(self.specs.changes if self.specs else (), self.durable.board.tasks, self.paths.root)
 
     @property
     def catalogue(self) -> Catalogue:

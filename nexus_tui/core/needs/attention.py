@@ -14,9 +14,8 @@ from nexus_tui.core.needs.kinds import RANKS, Kind, Need
 from nexus_tui.core.nexus.models import Invocation, Task
 from nexus_tui.core.plan_drafts.reader import DraftNeed
 from nexus_tui.core.sessions.models import AgentMatter
-from nexus_tui.core.sources import links
-from nexus_tui.core.sources.archived_changes import outlived
-from nexus_tui.core.sources.unticked import unticked
+from nexus_tui.core.sources import keys
+from nexus_tui.core.sources.openspec.archived import outlived
 from nexus_tui.core.work.live.state import GraphMatter, TaskNode
 from nexus_tui.core.work.tasks.status import Status
 
@@ -80,7 +79,7 @@ def quiet_since(snapshot: Snapshot, task: Task, now: float) -> float | None:
 def linked_task(snapshot: Snapshot, task: Task) -> TaskNode | None:
     """The open durable task that was made from this Nexus task. Its state is the more exact of the two."""
     linked = snapshot.durable.linked
-    return linked.get(links.task_origin(task)) if linked else None
+    return linked.get(keys.task_origin(task)) if linked else None
 
 
 def run_quiet_since(snapshot: Snapshot, run: "Run", now: float) -> float | None:
@@ -252,7 +251,7 @@ def _automations(snapshot: Snapshot) -> Iterator[Need]:
 
 
 def _unticked(snapshot: Snapshot) -> Iterator[Need]:
-    for change, node, boxes in unticked(snapshot):
+    for change, node, boxes in snapshot.unticked:
         title = f"{change.label}: {count(len(boxes), 'task was', 'tasks were')} not ticked"
         closed = node.state.task.closed_at or 0
         yield Need(Kind.UNTICKED, title, change, closed / 1000, (node.id, closed), source_id=node.id)

@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterator
 from nexus_tui.core.base.config.settings import Config, real_folder
 from nexus_tui.core.base.diagnostics import RUN_FIX, SEVERITIES, Diagnostic
 from nexus_tui.core.live.snapshot import Snapshot
+from nexus_tui.core.nexus.links import stems_from
 from nexus_tui.core.nexus.models import TaskList
-from nexus_tui.core.sources.links import stems_from
 
 
 def diagnose(snapshot: Snapshot) -> list[Diagnostic]:

@@ -9,6 +9,7 @@ from nexus_tui.core.base.board import Id
 from nexus_tui.core.base.clock import Clock
 from nexus_tui.core.base.errors import Conflict, Error, InvalidInput
 from nexus_tui.core.base.written import Edit, Final, Written
+from nexus_tui.core.nexus import links
 from nexus_tui.core.nexus.additions import Addition, add_graph
 from nexus_tui.core.nexus.cycles import Cycles, SeenCycle
 from nexus_tui.core.nexus.edits import CycleEdit, EntryEdit, TasksEdit
@@ -20,7 +21,6 @@ from nexus_tui.core.nexus.undo import undo
 from nexus_tui.core.plan_drafts import splitting
 from nexus_tui.core.plan_drafts.draft import DraftTask, PlanDraft
 from nexus_tui.core.plan_drafts.records import Acceptance
-from nexus_tui.core.sources import links
 from nexus_tui.core.work.service import Work
 from nexus_tui.core.work.store.edits import ResultEdit, RowsEdit
 from nexus_tui.core.work.tasks.requests import Reopen

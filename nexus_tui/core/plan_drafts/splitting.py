@@ -8,7 +8,7 @@ from nexus_tui.core.base.errors import Conflict
 from nexus_tui.core.base.written import Edit, Written
 from nexus_tui.core.nexus import models as nexus
 from nexus_tui.core.plan_drafts.draft import DraftTask, Existing
-from nexus_tui.core.sources import links
+from nexus_tui.core.sources import keys
 from nexus_tui.core.work.service import Work
 from nexus_tui.core.work.store.models import Receipt, Task, Terms
 from nexus_tui.core.work.store.transaction import Transaction, Where
@@ -33,7 +33,7 @@ def find_original(work: Work, board: nexus.Board, seen: Existing) -> Original:
 
     def read(tx: Transaction) -> TaskState | None:
         found = (
-            tx.last(Task, workspace=tx.workspace, origin=links.task_origin(task))
+            tx.last(Task, workspace=tx.workspace, origin=keys.task_origin(task))
             if task
             else tx.find(Task, seen.key)
         )

@@ -1,1 +1,1 @@
-"""Where a task comes from."""
+"""Where tasks come from: one protocol, with Nexus and OpenSpec behind it."""

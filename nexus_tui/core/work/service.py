@@ -11,15 +11,14 @@ from typing import TYPE_CHECKING, TypeVar
 
 from nexus_tui.core.base import log
 from nexus_tui.core.base.disk.jsonfile import Raw
-from nexus_tui.core.base.errors import Conflict, Error, LockBusy
+from nexus_tui.core.base.errors import Error
 from nexus_tui.core.base.written import Final, Written
 from nexus_tui.core.work.judge import outcomes
 from nexus_tui.core.work.ledger import Ledger
 from nexus_tui.core.work.runner import landings, runner
 from nexus_tui.core.work.store.edits import ResultEdit, RowsEdit, edit_of
-from nexus_tui.core.work.store.models import Actor, Edge, Link, Receipt, Run, Task, Wait
+from nexus_tui.core.work.store.models import Actor, Edge, Link, Run, Task, Wait
 from nexus_tui.core.work.store.records import Listing
-from nexus_tui.core.work.store.results import Result
 from nexus_tui.core.work.store.transaction import Transaction, Where
 from nexus_tui.core.work.tasks import editing, finding, lifecycle, queries, runs
 from nexus_tui.core.work.tasks.lifecycle import Commanded
@@ -43,16 +42,10 @@ class Work:
     """Where an operation takes a `version`, it refuses if the record is at another one. None accepts any."""
 
     ledger: Ledger
-    update_original: Callable[[Task, str, Result | None], str | None]
-    """Given a linked task, its last summary and its code, updates its original, or says why it could not."""
     task_lists: "TaskLists"
-    follow_up: Callable[[], None] = lambda: None
-    """Moves on the work that depends on more than `work.db`, such as a graph run."""
     actor: Actor = "user"
     dry_run: bool = False
     """Every write runs all its checks, and is then rolled back."""
-    lands_here: bool = False
-    """Accepted work is landed by this process, which then takes as long as the check does."""
 
     def acting_as(self, actor: Actor, *, dry_run: bool = False) -> "Work":
         return replace(self, actor=actor, dry_run=dry_run)
@@ -151,15 +144,12 @@ class Work:
             ]
         )
 
-    def report_turn(self, run_id: str, report: "Report") -> RunDetails:
+    def report_turn(self, run_id: str, report: "Report") -> None:
         """Takes a turn of an agent that works elsewhere, and returns after its review."""
         from nexus_tui.core.work.runner.reports import take_report
 
         self.run(run_id)  # An unknown run is refused before a database is made.
         take_report(self.ledger, run_id, report)
-        with log.surviving(Error):
-            self.serve()
-        return self.run(run_id)
 
     def confirm_criterion(self, task_id: str, version: int, criterion: str, met: bool) -> Written[Task]:
         return self.write(lambda tx: outcomes.confirm(tx, task_id, version, criterion, met))
@@ -184,33 +174,15 @@ class Work:
     # Keeping work moving
 
     def serve(self) -> None:
-        """Starts whatever is due. There is no daemon, so every process calls this."""
+        """Starts the runs and the landings that are due. There is no daemon, so every process calls this."""
         if self.ledger.readonly or not os.path.exists(self.ledger.database.path):
             return
         runner.serve(self.ledger)
-        for task in self.read(lambda tx: tx.all(Task, origin_due=True)):
-            self._update_original(task)
-        landings.serve(self.ledger, self.task_lists, here=self.lands_here, then=self.serve)
-        self.follow_up()
+        landings.serve(self.ledger)
 
     def fire_automations(self) -> None:
         """Only a dashboard or a worker calls this: a tool call starts only what someone has already asked for."""
         self.acting_as("system").planning.fire_due_automations()
-
-    def _update_original(self, task: Task) -> None:
-        try:
-            receipt = self.read(lambda tx: tx.last(Receipt, task_id=task.id))
-            result = self.read(lambda tx: tx.last(Result, task_id=task.id))
-            summary = receipt.summary if receipt and receipt.status == "succeeded" else ""
-            remark = self.update_original(task, summary, result)
-        except (LockBusy, Conflict):
-            return
-        except Error as error:
-            remark = str(error)
-        with self.ledger.writing("system") as tx:
-            current = tx.get(Task, task.id)
-            if current.origin and current.origin.due and current.closed_at == task.closed_at:
-                tx.put(current.but(origin=current.origin.but(due=False, remark=remark)))
 
     # For the core's own operations. A door never calls these.
 

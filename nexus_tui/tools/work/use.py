@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from nexus_tui.core.base import log
 from nexus_tui.core.base.errors import Error, InvalidInput
 from nexus_tui.core.work.runner.reports import Report
 from nexus_tui.core.work.store.errors import Unsupported
@@ -38,10 +37,11 @@ def use(workspace: Workspace, mode: str, command: str, args: dict[str, Any], dry
         verb, work = _find(mode, command), workspace.work.acting_as("agent", dry_run=dry_run)
         asked = verb.args.parse(_spelt_out(mode, args))
         if not dry_run:
-            # With no daemon, this is when a dead run is noticed. If it cannot be recorded, a read still works.
-            with log.surviving(Error):
-                work.serve()
+            # With no daemon, this is when a dead run is noticed.
+            workspace.follow_up()
         result = verb.run(work, asked)
+        if verb.action and not dry_run:
+            workspace.follow_up()
         if dry_run and verb.action:
             would_be = {key: value for key, value in result.items() if key not in ("open", "runId")}
             return {"ok": True, "dryRun": True, "action": verb.action, **would_be}
@@ -52,7 +52,9 @@ def use(workspace: Workspace, mode: str, command: str, args: dict[str, Any], dry
 
 def report(workspace: Workspace, run_id: str, turn: Report) -> Result:
     try:
-        return {"ok": True, **runs.outcome(workspace.work.report_turn(run_id, turn), workspace.work.now)}
+        workspace.work.report_turn(run_id, turn)
+        workspace.follow_up()
+        return {"ok": True, **runs.outcome(workspace.work.run(run_id), workspace.work.now)}
     except Error as error:
         return refusal(error)
 

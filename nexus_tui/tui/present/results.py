@@ -10,7 +10,7 @@ from nexus_tui.core.base import limits
 from nexus_tui.core.base.text import count
 from nexus_tui.core.live.snapshot import Snapshot
 from nexus_tui.core.needs.kinds import Kind, Need
-from nexus_tui.core.sources.links import task_origin
+from nexus_tui.core.sources.keys import task_origin
 from nexus_tui.core.work.live.state import TaskNode
 from nexus_tui.tui.present.lines import Line, Para, Span, dim, line
 from nexus_tui.tui.present.pages import field, section, text

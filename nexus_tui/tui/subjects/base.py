@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import ClassVar, TypeVar, dataclass_transform
 
 from nexus_tui.core.base.diagnostics import Diagnostic
+from nexus_tui.core.base.disk.places import Place
 from nexus_tui.core.base.tabs import TAB_NAMES, TabName
-from nexus_tui.core.sources.links import Place
 from nexus_tui.core.user.drafts import Draft
 from nexus_tui.tui.present.lines import Span, dim
 from nexus_tui.tui.present.pages import Page, field, text

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from nexus_tui.core.base.disk.places import Place
 from nexus_tui.core.openspec.live.models import Change, Document
 from nexus_tui.core.openspec.parse.sections import Section
-from nexus_tui.core.sources import links
-from nexus_tui.core.sources.links import Place
+from nexus_tui.core.sources import keys
 from nexus_tui.core.work.live.state import TaskNode
 from nexus_tui.tui.present.lines import Para, Span, dim, line
 from nexus_tui.tui.present.pages import Page, field, text
@@ -59,8 +59,8 @@ class ChangeArtifactSubject(ChangeWork):
         return Place(self.path) if self.path else None
 
     def durable_task(self, scene: Scene) -> TaskNode | None:
-        whole = self.linked(scene, purpose=links.WRITING) if self.id in self.change.to_write else None
-        return self.linked(scene, purpose=f"{links.WRITING}:{self.id}") or whole
+        whole = self.linked(scene, purpose=keys.WRITING) if self.id in self.change.to_write else None
+        return self.linked(scene, purpose=f"{keys.WRITING}:{self.id}") or whole
 
     def why_no_run(self, scene: Scene) -> str:
         if not is_own(self.change, scene):
@@ -151,12 +151,12 @@ class CheckboxSubject(FileSubject, ChangeWork):
     def durable_task(self, scene: Scene) -> TaskNode | None:
         if not scene.snapshot.durable.linked:
             return None
-        return self.linked(scene, links.box_identity(self.change.tasks, self.task))
+        return self.linked(scene, keys.box_identity(self.change.tasks, self.task))
 
 
 def checkbox_subject(change: Change, task: "Checkbox", writable: bool) -> CheckboxSubject:
     modified = next((each.modified for each in change.documents if each.path == task.file), None)
-    ref = links.box_ref(change.label, task)
+    ref = keys.box_ref(change.label, task)
     return CheckboxSubject(
         task.file.name,
         task.file,

@@ -3,8 +3,8 @@
 from collections.abc import Hashable
 from typing import TYPE_CHECKING
 
+from nexus_tui.core.base.disk.places import Place
 from nexus_tui.core.openspec.live.models import Change, RequirementEdit
-from nexus_tui.core.sources.links import Place
 from nexus_tui.tui.present.lines import Para, Span
 from nexus_tui.tui.present.pages import Page, field, text
 from nexus_tui.tui.present.scene import Scene

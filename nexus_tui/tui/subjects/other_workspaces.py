@@ -4,9 +4,9 @@ from collections.abc import Hashable
 from dataclasses import replace
 from pathlib import Path
 
+from nexus_tui.core.base.disk.places import Place
 from nexus_tui.core.needs import attention
 from nexus_tui.core.needs.kinds import Need
-from nexus_tui.core.sources.links import Place
 from nexus_tui.tui.present.lines import Line, Span, dim
 from nexus_tui.tui.present.pages import Page, bullets, field, section
 from nexus_tui.tui.present.scene import Scene

@@ -5,11 +5,11 @@ from collections.abc import Hashable, Iterator
 from itertools import islice
 
 from nexus_tui.core.base.clock import from_iso
+from nexus_tui.core.base.disk.places import Place
 from nexus_tui.core.base.text import count, searchable
 from nexus_tui.core.live.activity import issue_key
+from nexus_tui.core.nexus import links
 from nexus_tui.core.nexus.models import Board, Cycle, Issue, Plan, Position
-from nexus_tui.core.sources import links
-from nexus_tui.core.sources.links import Place
 from nexus_tui.tui.present.lines import Para, Span, dim, line
 from nexus_tui.tui.present.pages import Page, bullets, field, section, text
 from nexus_tui.tui.present.prose import prose

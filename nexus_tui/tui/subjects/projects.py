@@ -6,7 +6,7 @@ from collections.abc import Hashable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from nexus_tui.core.sources.links import Place
+from nexus_tui.core.base.disk.places import Place
 from nexus_tui.core.work.live.state import NoteView, Progress
 from nexus_tui.tui.present.lines import Line, Para, Span, dim, line
 from nexus_tui.tui.present.pages import Page, bullets, field, section, text

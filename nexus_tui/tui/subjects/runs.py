@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable
 
-from nexus_tui.core.sources.links import Place
+from nexus_tui.core.base.disk.places import Place
 from nexus_tui.core.work.live.state import TaskNode
 from nexus_tui.core.work.store.logs import log_path
 from nexus_tui.core.work.tasks.state import Attempt

@@ -4,11 +4,11 @@ from collections.abc import Hashable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from nexus_tui.core.base.disk.places import Place
 from nexus_tui.core.base.graph import Graph
 from nexus_tui.core.base.text import count
 from nexus_tui.core.openspec.live.models import Change, Listed, Spec
-from nexus_tui.core.sources import links
-from nexus_tui.core.sources.links import Place
+from nexus_tui.core.sources import keys
 from nexus_tui.core.work.live.state import TaskNode
 from nexus_tui.tui.present.lines import Line, Para, Span, dim, line
 from nexus_tui.tui.present.pages import Page, field, text
@@ -84,19 +84,19 @@ class ChangeWork(Runnable):
     def linked(
         self,
         scene: Scene,
-        box: links.BoxIdentity | None = None,
+        box: keys.BoxIdentity | None = None,
         section: str | None = None,
         purpose: str = "",
     ) -> TaskNode | None:
         """The open durable task for that part of the change."""
         change = self.change
-        key = links.change_origin(change.name, box, section=section, purpose=purpose, package=change.package)
+        key = keys.change_origin(change.name, box, section=section, purpose=purpose, package=change.package)
         node = scene.snapshot.durable.linked.get(key)
         return node if node and is_own(change, scene) else None
 
     def open_tasks(self, scene: Scene) -> list[TaskNode]:
         """The open durable tasks for any part of the change."""
-        ours = links.change_origin(self.change.name, package=self.change.package)
+        ours = keys.change_origin(self.change.name, package=self.change.package)
         found = [node for key, node in scene.snapshot.durable.linked.items() if key.startswith(ours)]
         return found if found and is_own(self.change, scene) else []
 
@@ -142,7 +142,7 @@ class ChangeSubject(ChangeWork):
         """The one that is at work on any part of it or waits for the user, or else the one that `s` would restart."""
         if not scene.snapshot.durable.linked:
             return None
-        purpose = links.WRITING if self.change.draft else links.VERIFYING if self.change.all_done else ""
+        purpose = keys.WRITING if self.change.draft else keys.VERIFYING if self.change.all_done else ""
         waiting = (
             node for node in self.open_tasks(scene) if node.state.task.phase == "review" or node.state.waits
         )
@@ -184,7 +184,7 @@ class ChangeSubject(ChangeWork):
 
 def _verified(change: Change, scene: Scene) -> str:
     """Only the change's own files are watched, so it says when, and leaves later edits of the code to the reader."""
-    key = links.change_origin(change.name, purpose=links.VERIFYING, package=change.package)
+    key = keys.change_origin(change.name, purpose=keys.VERIFYING, package=change.package)
     node = scene.snapshot.durable.latest_for.get(key)
     if (
         not (node and node.done)

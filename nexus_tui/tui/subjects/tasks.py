@@ -4,10 +4,11 @@ from collections.abc import Hashable, Iterator
 from dataclasses import replace
 
 from nexus_tui.core.base.clock import from_iso
+from nexus_tui.core.base.disk.places import Place
 from nexus_tui.core.needs.attention import linked_task, quiet_since
+from nexus_tui.core.nexus import links
 from nexus_tui.core.nexus.models import Cycle, Result, Task
-from nexus_tui.core.sources import links
-from nexus_tui.core.sources.links import Place
+from nexus_tui.core.sources import keys
 from nexus_tui.core.work.live.state import TaskNode
 from nexus_tui.core.work.tasks.status import Look, Status
 from nexus_tui.tui.present import results
@@ -64,7 +65,7 @@ class TaskSubject(NodeSubject[Task], Runnable):
 
     def latest_task(self, scene: Scene) -> TaskNode | None:
         latest = scene.snapshot.durable.latest_for
-        return latest.get(links.task_origin(self.task)) if latest else None
+        return latest.get(keys.task_origin(self.task)) if latest else None
 
     def why_no_run(self, scene: Scene) -> str:
         return (

@@ -2,9 +2,9 @@
 
 from collections.abc import Hashable
 
+from nexus_tui.core.base.disk.places import Place
 from nexus_tui.core.needs.attention import is_running
 from nexus_tui.core.nexus.models import Invocation
-from nexus_tui.core.sources.links import Place
 from nexus_tui.tui.present.lines import Span, dim
 from nexus_tui.tui.present.pages import Page, bullets, field, section
 from nexus_tui.tui.present.scene import Scene

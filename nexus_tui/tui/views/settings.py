@@ -2,7 +2,7 @@
 
 from nexus_tui.core.base.config.effective import Setting, effective_settings
 from nexus_tui.core.base.config.settings import SECTIONS
-from nexus_tui.core.sources.links import Place
+from nexus_tui.core.base.disk.places import Place
 from nexus_tui.tui.present.lines import Span, dim, line
 from nexus_tui.tui.present.pages import Page, field, text
 from nexus_tui.tui.present.scene import Scene

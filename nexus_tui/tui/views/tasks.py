@@ -6,7 +6,7 @@ from typing import Any
 from nexus_tui.core.base.board import TaskBoard
 from nexus_tui.core.live.snapshot import Snapshot
 from nexus_tui.core.nexus.models import Task
-from nexus_tui.core.sources.links import task_origin
+from nexus_tui.core.sources.keys import task_origin
 from nexus_tui.tui.present.results import cycle_price
 from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.subjects.base import Subject

@@ -1,7 +1,7 @@
 import shutil
 
-from nexus_tui.core.sources import change_briefs as briefs
 from nexus_tui.core.sources.linked_tasks import start_linked
+from nexus_tui.core.sources.openspec import briefs
 from nexus_tui.core.work.tasks.requests import Start
 from tests.support.openspec import change, fill
 from tests.support.project import task
@@ -19,27 +19,29 @@ def start_and_cancel(work, source):
 
 def test_a_second_start_follows_the_original_and_keeps_the_users_own_edits(work, project):
     project.write(BOXES, "- [ ] a\n- [ ] b\n- [ ] unwanted\n")
-    start_and_cancel(work, work.workspace.linked_tasks.of_brief("tune", briefs.implement))
+    start_and_cancel(work, work.workspace.sources.changes.original("tune", briefs.implement))
     edits = {"objective": "My way", "acceptanceCriteria": ["a", "b", "mine"]}
     work.as_user("t1", "revise_contract", contract=work.get("t1")["task"]["contract"] | edits)
     project.write(BOXES, "- [x] a\n- [ ] b\n- [ ] unwanted\n- [ ] new\n")
-    contract = start_and_cancel(work, work.workspace.linked_tasks.of_brief("tune", briefs.implement)).contract
+    contract = start_and_cancel(
+        work, work.workspace.sources.changes.original("tune", briefs.implement)
+    ).contract
     assert (contract.objective, contract.acceptance_criteria) == ("My way", ("b", "new", "mine"))
 
 
 def test_a_title_with_a_nul_is_linked_once(work, project):
     project.fill(tasks=[task(1, title="a\0b")])
     for _ in range(2):
-        source = work.workspace.linked_tasks.of_nexus_task(work.workspace.tasks.current().tasks[0], None)
+        source = work.workspace.sources.nexus.original(work.workspace.tasks.current().tasks[0], None)
         assert start_and_cancel(work, source).id == "t1"
 
 
 def test_boxes_become_the_criteria_once_the_scenarios_are_gone(work, project):
     fill(project, change("tune", tasks="- [ ] a\n"))
     assert start_and_cancel(
-        work, work.workspace.linked_tasks.of_brief("tune", briefs.implement)
+        work, work.workspace.sources.changes.original("tune", briefs.implement)
     ).contract.expected_outputs == ("a",)
     shutil.rmtree(project.root / "openspec/changes/tune/specs")
     assert start_and_cancel(
-        work, work.workspace.linked_tasks.of_brief("tune", briefs.implement)
+        work, work.workspace.sources.changes.original("tune", briefs.implement)
     ).contract.acceptance_criteria == ("a",)

@@ -33,13 +33,17 @@ def lease_key(repository: str) -> str:
     return f"{JOB}:{repository}"
 
 
-def serve(ledger: Ledger, lists: "TaskLists", *, here: bool, then: Callable[[], None]) -> None:
-    """Has a process work off each queue that nobody has. With `here`, this one first does all that it can now."""
-    for repository, lease in _unattended(ledger) if here else ():
-        with lease:
-            work_off(ledger, lists, repository, then, linger=False)
+def serve(ledger: Ledger) -> None:
+    """Has a detached process work off each queue that nobody has."""
     for repository, lease in _unattended(ledger):
         detach(ledger.home, repository, JOB, lease)
+
+
+def land_here(ledger: Ledger, lists: "TaskLists", then: Callable[[], None]) -> None:
+    """This process does all that can be done now in each queue that nobody has."""
+    for repository, lease in _unattended(ledger):
+        with lease:
+            work_off(ledger, lists, repository, then, linger=False)
 
 
 def work_off(

@@ -2,7 +2,8 @@
 
 from typing import Literal
 
-from nexus_tui.core.work.store.models import Run, Task, short_name
+from nexus_tui.core.base.refs import short_name
+from nexus_tui.core.work.store.models import Run, Task
 from nexus_tui.core.work.store.records import Record, Stored
 from nexus_tui.core.work.store.transaction import Transaction, Where
 from nexus_tui.core.work.store.usage import Usage, total

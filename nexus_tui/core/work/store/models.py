@@ -5,6 +5,7 @@ from typing import Any, Literal
 from pydantic import field_validator
 
 from nexus_tui.core.base.disk.jsonfile import Raw
+from nexus_tui.core.base.refs import short_name
 from nexus_tui.core.work.store.errors import refuse_kind
 from nexus_tui.core.work.store.records import Flag, Json, Record, Stored, Text, Texts, Versioned
 from nexus_tui.core.work.store.usage import Usage, total
@@ -16,10 +17,6 @@ RunStatus = Literal["queued", "running", "waiting", "verifying", "succeeded", "f
 WaitKind = Literal["dependency", "approval", "input", "schedule", "external", "paused"]
 Proof = Literal["passed", "failed", "unverified"]
 Actor = Literal["user", "agent", "system"]
-
-
-def short_name(ref: str) -> str:
-    return ref.partition(":")[2]
 
 
 class Terms(Record):

@@ -1,8 +1,10 @@
 """Finds tasks by what people call them, and tells which have work that is running or has not landed."""
 
 import re
+from typing import get_args
 
 from nexus_tui.core.base.errors import InvalidInput, NotFound
+from nexus_tui.core.base.refs import SourceName
 from nexus_tui.core.work.store.models import Run, Task
 from nexus_tui.core.work.store.transaction import Transaction, Where
 from nexus_tui.core.work.tasks import queries
@@ -23,7 +25,7 @@ def by_reference(tx: Transaction, ref: str) -> TaskState:
         return queries.state_of(tx, tx.get(Task, ref))
     if re.fullmatch(r"run:.+|r\d+", ref):
         return queries.state_of(tx, tx.get(Task, tx.get(Run, ref).task_id))
-    if not re.fullmatch(r"(nexus|change):.+", ref):
+    if not re.fullmatch(rf"({'|'.join(get_args(SourceName))}):.+", ref):
         raise InvalidInput(
             f"{ref[:80]} is no reference to a task. Write nexus:7, change:NAME, task:t3 or run:r5"
         )

@@ -6,11 +6,11 @@ from functools import partial
 from nexus_tui.core.base.board import Id
 from nexus_tui.core.base.errors import InvalidInput
 from nexus_tui.core.base.text import clean
+from nexus_tui.core.nexus import links
 from nexus_tui.core.nexus.dialects import as_id
 from nexus_tui.core.nexus.models import Task, TaskList
 from nexus_tui.core.nexus.revisions import Revision, check_dependency, check_unchanged
 from nexus_tui.core.nexus.tasks import same_task
-from nexus_tui.core.sources import links
 from nexus_tui.tui.actions.batch import Job, Wording, confirm_each
 from nexus_tui.tui.actions.nexus.tasks import needed_task, tasks_so_far
 from nexus_tui.tui.commands.areas.tasks import CHOOSE_NEEDS, EDIT_TASK, REMOVE_TASK

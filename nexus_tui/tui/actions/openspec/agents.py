@@ -6,9 +6,9 @@ from functools import partial
 from nexus_tui.core.base.errors import Error
 from nexus_tui.core.base.patches import Documents
 from nexus_tui.core.openspec.live.models import Change
-from nexus_tui.core.sources import change_briefs as briefs
+from nexus_tui.core.sources.openspec import briefs
 from nexus_tui.core.user.comments import as_note
-from nexus_tui.tui.actions.openspec.sources import brief_source
+from nexus_tui.tui.actions.openspec.sources import brief_original
 from nexus_tui.tui.actions.work.runs import start_from
 from nexus_tui.tui.commands import in_viewer
 from nexus_tui.tui.commands.areas.changes import COMMENT, VERIFY
@@ -28,7 +28,7 @@ async def verify(ui: Ui, target: Target[ChangeSubject]) -> None:
             ui.say("No judge is set up, so the agent's evidence will come to you for review.", "warn")
 
     await start_from(
-        ui, target, brief_source(target.workspace, target.subject.change, briefs.verify), started
+        ui, target, brief_original(target.workspace, target.subject.change, briefs.verify), started
     )
 
 
@@ -55,7 +55,7 @@ async def comment(ui: Ui, target: Target[ChangeSubject]) -> None:
         asked = [f"{each.place}: {each.text}" for each in unsent]
         brief = partial(briefs.revise, note=as_note(unsent), asked=asked)
         sent = partial(asyncio.to_thread, comments.mark_sent, unsent)
-        await start_from(ui, target, brief_source(workspace, change, brief), sent)
+        await start_from(ui, target, brief_original(workspace, change, brief), sent)
 
     sending = ViewerKey(in_viewer.SEND_BACK, "send", send, leaves=True)
     row = ui.browser.view.cursor.row

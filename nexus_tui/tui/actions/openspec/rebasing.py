@@ -11,11 +11,11 @@ from nexus_tui.core.openspec.live.models import Change
 from nexus_tui.core.openspec.parse.markdown import Text
 from nexus_tui.core.openspec.rebase.conflicts import RebaseConflict, Side, with_markers
 from nexus_tui.core.openspec.rebase.rebase import RebasePlan
-from nexus_tui.core.sources import change_briefs as briefs
+from nexus_tui.core.sources.openspec import briefs
 from nexus_tui.core.user.drafts import Draft
 from nexus_tui.core.workspace import Workspace
 from nexus_tui.tui.actions.batch import Job, Wording, confirm_each
-from nexus_tui.tui.actions.openspec.sources import brief_source
+from nexus_tui.tui.actions.openspec.sources import brief_original
 from nexus_tui.tui.actions.work.runs import start_from
 from nexus_tui.tui.commands.areas.spec_history import REBASE, change_of
 from nexus_tui.tui.commands.handlers import handles
@@ -133,7 +133,7 @@ class Rebasing:
 
         brief = partial(briefs.rebase, conflicts=plan.conflicts, decided=self._decided)
         await start_from(
-            self._ui, self._target, brief_source(self._target.workspace, self._change, brief), started
+            self._ui, self._target, brief_original(self._target.workspace, self._change, brief), started
         )
 
     async def _write(self, plan: RebasePlan) -> None:

@@ -3,24 +3,22 @@
 from collections.abc import Callable
 from functools import partial
 
-from nexus_tui.core.openspec.changes import ChangeFolder
 from nexus_tui.core.openspec.live.models import Change
-from nexus_tui.core.sources import change_briefs as briefs
-from nexus_tui.core.sources.linked_tasks import Source
+from nexus_tui.core.sources.openspec import briefs
+from nexus_tui.core.sources.openspec.source import Briefing
+from nexus_tui.core.sources.source import Original
 from nexus_tui.core.workspace import Workspace
 from nexus_tui.tui.subjects.change_parts import ChangeArtifactSubject, CheckboxSubject, SectionSubject
 from nexus_tui.tui.subjects.specs import ChangeWork
 
-Briefing = Callable[[ChangeFolder], briefs.Brief]
+
+def change_original(workspace: Workspace, subject: ChangeWork) -> Callable[[], Original]:
+    return brief_original(workspace, subject.change, _briefing(subject))
 
 
-def change_source(workspace: Workspace, subject: ChangeWork) -> Callable[[], Source]:
-    return brief_source(workspace, subject.change, _briefing(subject))
-
-
-def brief_source(workspace: Workspace, change: Change, briefing: Briefing) -> Callable[[], Source]:
+def brief_original(workspace: Workspace, change: Change, briefing: Briefing) -> Callable[[], Original]:
     """Calling the result reads files, so it belongs in a thread."""
-    return partial(workspace.linked_tasks.of_brief, change.name, briefing, change.package)
+    return partial(workspace.sources.changes.original, change.name, briefing, change.package)
 
 
 def _briefing(subject: ChangeWork) -> Briefing:

@@ -4,7 +4,7 @@ from functools import partial
 
 from nexus_tui.core.base.errors import Conflict
 from nexus_tui.core.base.text import count
-from nexus_tui.core.sources.unticked import Unticked, keep_open, unticked
+from nexus_tui.core.sources.openspec.unticked import Unticked, keep_open
 from nexus_tui.tui.actions.navigation import to_ref
 from nexus_tui.tui.commands.areas.changes import DECIDE_UNTICKED
 from nexus_tui.tui.commands.handlers import handles
@@ -21,7 +21,7 @@ async def decide(ui: Ui, target: Target) -> None:
     task_id = target.need and target.need.source_id
 
     def find(scene: Scene) -> Unticked:
-        for found in unticked(scene.snapshot):
+        for found in scene.snapshot.unticked:
             if found.node.id == task_id:
                 return found
         raise Conflict("These tasks have been dealt with meanwhile")

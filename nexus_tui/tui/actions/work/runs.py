@@ -7,11 +7,11 @@ from functools import partial
 from nexus_tui.core.base import git
 from nexus_tui.core.base.config.settings import Isolation
 from nexus_tui.core.base.errors import Conflict, Error
-from nexus_tui.core.sources.linked_tasks import Source
+from nexus_tui.core.sources.source import Original
 from nexus_tui.core.work.live.state import TaskNode
 from nexus_tui.core.work.tasks.lifecycle import Commanded
 from nexus_tui.tui.actions.batch import Job, Wording, confirm_each
-from nexus_tui.tui.actions.openspec.sources import change_source
+from nexus_tui.tui.actions.openspec.sources import change_original
 from nexus_tui.tui.actions.setup import with_agent
 from nexus_tui.tui.actions.work.durable import task_now, task_of
 from nexus_tui.tui.commands.areas.runs import CANCEL_RUN, START_RUN
@@ -39,22 +39,20 @@ async def start(ui: Ui, target: Target[Runnable]) -> None:
             ui, target, partial(confirm_each, ui, target, Wording("start", "started", "run"), jobs, "work")
         )
         return
-    subject, linked_tasks, plan = target.subject, target.workspace.linked_tasks, target.scene.snapshot.plan
-    source: Callable[[], Source]
+    subject, sources, plan = target.subject, target.workspace.sources, target.scene.snapshot.plan
+    original: Callable[[], Original]
     if isinstance(subject, TaskSubject):
-        source = partial(linked_tasks.of_nexus_task, subject.task, plan)
+        original = partial(sources.nexus.original, subject.task, plan)
     elif isinstance(subject, ChangeWork):
-        source = change_source(target.workspace, subject)
+        original = change_original(target.workspace, subject)
     else:
         await start_again(ui, target, task_of(target))
         return
-    origin = (await asyncio.to_thread(source)).origin
+    origin = (await asyncio.to_thread(original)).origin
 
     async def begin() -> None:
         label = f"started a run on {origin.ref}"
-        tell_start(
-            ui, target, await ui.write(target, label, lambda: linked_tasks.start_run(source()), "work")
-        )
+        tell_start(ui, target, await ui.write(target, label, lambda: sources.start_run(original()), "work"))
 
     if isinstance(subject, TaskSubject) and subject.board.state(subject.task) == "waiting":
         await when_set_up(ui, target, partial(_start_early, ui, target, subject, begin))
@@ -63,18 +61,16 @@ async def start(ui: Ui, target: Target[Runnable]) -> None:
 
 
 def _start_job(target: Target[Runnable], item: Item[Runnable]) -> Job:
-    subject, linked_tasks, plan = item.subject, target.workspace.linked_tasks, item.scene.snapshot.plan
+    subject, sources, plan = item.subject, target.workspace.sources, item.scene.snapshot.plan
     if isinstance(subject, ChangeWork):
-        source, writes = (
-            change_source(target.workspace, subject),
+        original, writes = (
+            change_original(target.workspace, subject),
             isinstance(subject, ChangeSubject) and subject.change.draft,
         )
-        return Job(
-            item.title.strip(), lambda: linked_tasks.start_run(source()), "write its documents" * writes
-        )
+        return Job(item.title.strip(), lambda: sources.start_run(original()), "write its documents" * writes)
     if isinstance(subject, TaskSubject):
         waits = subject.board.state(subject.task) == "waiting"
-        service = partial(linked_tasks.start_when_ready, subject.task, plan)
+        service = partial(sources.nexus.start_when_ready, subject.task, plan)
         return Job(f"{subject.task.id} {subject.task.title}", service, "once it is ready" * waits)
     node = subject.durable_task(item.scene)
     assert node
@@ -85,7 +81,7 @@ async def _start_early(
     ui: Ui, target: Target, subject: TaskSubject, begin: Callable[[], Awaitable[None]]
 ) -> None:
     async def when_ready(scene: Scene) -> None:
-        service = partial(target.workspace.linked_tasks.start_when_ready, subject.task, scene.snapshot.plan)
+        service = partial(target.workspace.sources.nexus.start_when_ready, subject.task, scene.snapshot.plan)
         label = f"set {subject.task.ref} to start when it is ready"
         tell_start(ui, target, await ui.write(target, label, service, "work"))
 
@@ -97,13 +93,13 @@ async def _start_early(
 
 
 async def start_from(
-    ui: Ui, target: Target, source: Callable[[], Source], then: Callable[[], Awaitable[object]]
+    ui: Ui, target: Target, original: Callable[[], Original], then: Callable[[], Awaitable[object]]
 ) -> None:
     """Starts a run that works in place. `then` is called once it has started."""
 
     async def begin() -> None:
-        made = await asyncio.to_thread(source)
-        service = partial(target.workspace.linked_tasks.start_run, made)
+        made = await asyncio.to_thread(original)
+        service = partial(target.workspace.sources.start_run, made)
         tell_start(ui, target, await ui.write(target, f"started a run: {made.new.title}", service, "work"))
         await then()
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from nexus_tui.core.live.activity import Event
-from nexus_tui.core.sources.links import task_origin
+from nexus_tui.core.sources.keys import task_origin
 from nexus_tui.core.work.live.state import TaskNode
 from nexus_tui.core.work.tasks.state import Attempt
 from nexus_tui.tui.present.scene import Scene

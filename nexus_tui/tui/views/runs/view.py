@@ -8,7 +8,7 @@ from nexus_tui.core.base.clock import from_iso
 from nexus_tui.core.live.activity import Event
 from nexus_tui.core.needs.attention import is_running, quiet_since, unlinked_workers
 from nexus_tui.core.nexus.models import Invocation, Task
-from nexus_tui.core.sources.links import task_origin
+from nexus_tui.core.sources.keys import task_origin
 from nexus_tui.core.work.live.state import TaskNode
 from nexus_tui.core.work.tasks.state import Attempt
 from nexus_tui.tui.present.lines import Span, dim, line

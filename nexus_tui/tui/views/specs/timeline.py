@@ -2,10 +2,10 @@
 
 from collections.abc import Hashable
 
+from nexus_tui.core.base.disk.places import Place
 from nexus_tui.core.base.text import count
 from nexus_tui.core.openspec.history.timeline import Entry, Timeline, Touch
 from nexus_tui.core.openspec.roots import Root
-from nexus_tui.core.sources.links import Place
 from nexus_tui.tui.present.lines import Para, Span, brief, dim, line
 from nexus_tui.tui.present.pages import Page, field, text
 from nexus_tui.tui.present.scene import Scene

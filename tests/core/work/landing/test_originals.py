@@ -4,7 +4,7 @@ import pytest
 
 from nexus_tui.cli.main import main
 from nexus_tui.core.nexus.tasks import NewTask
-from nexus_tui.core.sources import change_briefs as briefs
+from nexus_tui.core.sources.openspec import briefs
 from nexus_tui.core.workspace import Workspace
 from nexus_tui.tools.table import call
 from tests.support.landing import edit
@@ -22,7 +22,7 @@ DOCUMENTS = {
 def start_box(shop, number, script):
     box = next(each for each in shop.workspace.changes.folder("add-cart").tasks if each.number == number)
     return shop.run_linked(
-        shop.workspace.linked_tasks.of_brief(
+        shop.workspace.sources.changes.original(
             "add-cart", lambda change: briefs.implement_checkbox(change, box)
         ),
         script,
@@ -30,12 +30,12 @@ def start_box(shop, number, script):
 
 
 def start_change(shop, script):
-    return shop.run_linked(shop.workspace.linked_tasks.of_brief("add-cart", briefs.implement), script)
+    return shop.run_linked(shop.workspace.sources.changes.original("add-cart", briefs.implement), script)
 
 
 def start_nexus_task(shop, script):
     added = shop.workspace.tasks.add(NewTask("Add a cart", "Why")).value
-    return shop.run_linked(shop.workspace.linked_tasks.of_nexus_task(added, None), script)
+    return shop.run_linked(shop.workspace.sources.nexus.original(added, None), script)
 
 
 def tick(number):
@@ -118,6 +118,7 @@ def test_only_a_landing_completes_a_nexus_task(shop):
     shop.undo()
     assert shop.workspace.tasks.get(1).status == "in_progress"
     shop.landing.discard(task)
+    shop.serve()
     assert shop.workspace.tasks.get(1).status == "pending"
 
 

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from nexus_tui.core.base.errors import Error
-from nexus_tui.core.sources import links
-from nexus_tui.core.sources.links import BoxIdentity
+from nexus_tui.core.sources import keys
+from nexus_tui.core.sources.keys import BoxIdentity, Key
 from nexus_tui.core.work.store.models import Task
 from nexus_tui.core.work.store.results import Tick
 
@@ -51,7 +51,7 @@ class OpenSpecTaskLists:
         if change is None or origin is None:
             return tuple(by_agent)
         inside = change.path.is_relative_to(top)
-        asked = {box for box in change.tasks if links.box_identity(change.tasks, box) in origin.boxes}
+        asked = {box for box in change.tasks if keys.box_identity(change.tasks, box) in origin.boxes}
         own = {
             Tick(path=str(file.relative_to(top) if inside else file), box=identity): box
             for file in dict.fromkeys(box.file for box in change.tasks)
@@ -64,10 +64,10 @@ class OpenSpecTaskLists:
         return tuple(dict.fromkeys((*by_agent, *(tick for tick, box in own.items() if box in asked))))
 
     def _change(self, task: Task) -> "ChangeFolder | None":
-        if not task.origin or task.origin.kind == "nexus":
+        if not task.origin or (key := Key.parse(task.origin.key)).source != "change":
             return None
         try:
-            return self.changes_from(Path(task.origin.start)).folder(links.change_of(task.origin.key))
+            return self.changes_from(Path(task.origin.start)).folder(key.name)
         except Error:
             return None
 

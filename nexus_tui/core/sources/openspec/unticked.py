@@ -1,12 +1,13 @@
 """The tasks that an agent was asked to do and left unticked, in a run that has been accepted."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from nexus_tui.core.base.written import Written
-from nexus_tui.core.live.snapshot import Snapshot
 from nexus_tui.core.openspec.live.models import Change
-from nexus_tui.core.sources import links
+from nexus_tui.core.sources import keys
+from nexus_tui.core.sources.keys import Key
 from nexus_tui.core.work.live.state import TaskNode
 
 if TYPE_CHECKING:
@@ -21,19 +22,19 @@ class Unticked(NamedTuple):
     boxes: list["Checkbox"]
 
 
-def unticked(snapshot: Snapshot) -> Iterator[Unticked]:
+def unticked(changes: Iterable[Change], nodes: Iterable[TaskNode], root: Path) -> Iterator[Unticked]:
     """A box belongs to the newest task that was asked for it, so starting an agent on it again settles it."""
     by_change: dict[str, list[TaskNode]] = {}
-    for node in snapshot.durable.board.tasks:
+    for node in nodes:
         task = node.state.task
-        if task.origin and task.origin.boxes and task.workspace == str(snapshot.paths.root):
-            by_change.setdefault(links.whole_change(task.origin.key), []).append(node)
-    for change in snapshot.specs.changes if snapshot.specs and by_change else ():
-        nodes = by_change.get(links.change_origin(change.name, package=change.package), [])
-        if not any(node.done for node in nodes):
+        if task.origin and task.origin.boxes and task.workspace == str(root):
+            by_change.setdefault(Key.parse(task.origin.key)._replace(part="").text, []).append(node)
+    for change in changes if by_change else ():
+        ours = by_change.get(keys.change_origin(change.name, package=change.package), [])
+        if not any(node.done for node in ours):
             continue
-        still_open = {links.box_identity(change.tasks, box): box for box in change.tasks if not box.done}
-        for node in sorted(nodes, key=lambda each: (each.state.closed, -(each.state.task.closed_at or 0))):
+        still_open = {keys.box_identity(change.tasks, box): box for box in change.tasks if not box.done}
+        for node in sorted(ours, key=lambda each: (each.state.closed, -(each.state.task.closed_at or 0))):
             origin = node.state.task.origin
             assert origin
             boxes = [still_open.pop(identity) for identity in origin.boxes if identity in still_open]

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 import shlex
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -10,9 +9,10 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from nexus_tui.core.base.disk.files import read_document
 from nexus_tui.core.base.errors import BadFile, Conflict, InvalidInput, NotFound
+from nexus_tui.core.base.text import BULLET
 from nexus_tui.core.openspec.parse.sections import sections_of
 from nexus_tui.core.openspec.parse.tasks import Checkbox
-from nexus_tui.core.sources import links
+from nexus_tui.core.sources import keys
 from nexus_tui.core.work.tasks.requests import NewTask
 
 if TYPE_CHECKING:
@@ -20,7 +20,6 @@ if TYPE_CHECKING:
     from nexus_tui.core.openspec.rebase.conflicts import RebaseConflict
     from nexus_tui.core.openspec.schemas import Artifact, Schema
 
-BULLET = re.compile(r"\s*(?:[-*•]|\d{1,3}[.)])\s+(?:\[[ xX]\]\s+)?")
 _TICK = "Tick a task's box as soon as that task is done, and leave the others unticked."
 _ONLY_DOCUMENTS = "Change no code, and no file outside the change's folder."
 _MOST_SPECS_NAMED = 200
@@ -29,13 +28,13 @@ _MOST_SPECS_NAMED = 200
 class Brief(NamedTuple):
     new: NewTask
     kind: Literal["change", "section", "checkbox", "document", "verification"]
-    box: links.BoxIdentity | None = None
+    box: keys.BoxIdentity | None = None
     section: str | None = None
     purpose: str = ""
-    """These three tell its task from the change's other tasks. See `links.change_origin`."""
+    """These three tell its task from the change's other tasks. See `keys.change_origin`."""
     number: str = ""
     """What follows the `#` in its reference."""
-    boxes: tuple[links.BoxIdentity, ...] = ()
+    boxes: tuple[keys.BoxIdentity, ...] = ()
     """Those that it is asked to do."""
     after: tuple[str, ...] = ()
     """The sections that come before it."""
@@ -82,7 +81,7 @@ def implement_section(change: ChangeFolder, number: str) -> Brief:
 def implement_checkbox(change: ChangeFolder, box: Checkbox) -> Brief:
     if box not in change.tasks:
         raise Conflict(f"Line {box.line} of {box.file.name} is no longer the task that was on screen")
-    identity, title = links.box_identity(change.tasks, box), box.text or f"A task of {change.name}"
+    identity, title = keys.box_identity(change.tasks, box), box.text or f"A task of {change.name}"
     objective = (
         f"{title}\n\nDo only this task of the OpenSpec change in {change.path}. Read its documents first."
     )
@@ -123,7 +122,7 @@ def write(change: ChangeFolder, artifact_id: str = "") -> Brief:
         ),
         constraints=(_ONLY_DOCUMENTS,),
     )
-    return Brief(new, "document", purpose=f"{links.WRITING}:{artifact_id}" if artifact_id else links.WRITING)
+    return Brief(new, "document", purpose=f"{keys.WRITING}:{artifact_id}" if artifact_id else keys.WRITING)
 
 
 def revise(change: ChangeFolder, note: str, asked: Sequence[str]) -> Brief:
@@ -143,7 +142,7 @@ def revise(change: ChangeFolder, note: str, asked: Sequence[str]) -> Brief:
         acceptance_criteria=tuple(dict.fromkeys(f"This comment is dealt with: {each}" for each in asked)),
         constraints=(_ONLY_DOCUMENTS,),
     )
-    return Brief(new, "document", purpose=links.REVISING)
+    return Brief(new, "document", purpose=keys.REVISING)
 
 
 def rebase(
@@ -172,7 +171,7 @@ def rebase(
         ),
         constraints=(_ONLY_DOCUMENTS,),
     )
-    return Brief(new, "document", purpose=links.REBASING)
+    return Brief(new, "document", purpose=keys.REBASING)
 
 
 def verify(change: ChangeFolder) -> Brief:
@@ -193,7 +192,7 @@ def verify(change: ChangeFolder) -> Brief:
         acceptance_criteria=tuple(dict.fromkeys(criteria)),
         constraints=("Change no file.",),
     )
-    return Brief(new, "verification", purpose=links.VERIFYING)
+    return Brief(new, "verification", purpose=keys.VERIFYING)
 
 
 def _refuse_draft(change: ChangeFolder) -> None:
@@ -214,9 +213,9 @@ def _missing(change: ChangeFolder) -> list[Artifact]:
     return still_to_write(change, change.schema())
 
 
-def _identities(change: ChangeFolder, boxes: Sequence[Checkbox]) -> tuple[links.BoxIdentity, ...]:
+def _identities(change: ChangeFolder, boxes: Sequence[Checkbox]) -> tuple[keys.BoxIdentity, ...]:
     tasks = change.tasks
-    return tuple(links.box_identity(tasks, box) for box in boxes)
+    return tuple(keys.box_identity(tasks, box) for box in boxes)
 
 
 def _paragraphs(*parts: str) -> str:

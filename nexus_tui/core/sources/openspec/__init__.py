@@ -1,0 +1,1 @@
+"""OpenSpec's changes as a source of tasks."""
