@@ -11,6 +11,7 @@ from nexus_tui import __version__
 from nexus_tui.cli.output import fail
 from nexus_tui.cli.plan.options import add_plan_command
 from nexus_tui.cli.run.options import add_graph_commands
+from nexus_tui.core.base import relay
 from nexus_tui.core.base.crashes import log_crash
 from nexus_tui.core.base.errors import Error
 from nexus_tui.core.base.tabs import TAB_NAMES
@@ -18,6 +19,7 @@ from nexus_tui.tools.profiles import GROUPS, PROFILES
 
 AGENTS = ("claude", "codex", "gemini", "opencode")
 # The handlers that are not in `commands/`.
+_IN_THE_SANDBOX = ("call", "mcp", "openspec")
 _HANDLERS = {
     "hook": "hook",
     "openspec": "openspec.command",
@@ -182,6 +184,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         parser.error(f"unrecognized arguments: {' '.join(rest)}")
     module = _HANDLERS.get(args.handler, f"commands.{args.handler}")
     try:
+        if args.handler not in _IN_THE_SANDBOX and relay.is_inside():
+            raise Error(f"Inside the sandbox, nexus-tui has only the commands {', '.join(_IN_THE_SANDBOX)}")
         status: int = import_module(f"nexus_tui.cli.{module}").run(args)
         sys.stdout.flush()
     except Error as error:

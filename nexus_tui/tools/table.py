@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from difflib import get_close_matches
 from typing import Any, NamedTuple
 
-from nexus_tui.core.base import limits
+from nexus_tui.core.base import limits, relay
 from nexus_tui.core.base.crashes import log_crash
-from nexus_tui.core.base.errors import Error, InvalidInput
+from nexus_tui.core.base.errors import Error, InvalidInput, ReadOnly
 from nexus_tui.core.workspace import Workspace
 from nexus_tui.tools.profiles import GROUPS, Group, Profile
 from nexus_tui.tools.tool import Failed, Result, Tool
@@ -49,7 +49,8 @@ class ToolTable:
 
 def call(workspace: Workspace, name: str, arguments: Any, table: ToolTable | None = None) -> Outcome:
     """Never raises: every failure is a result."""
-    tools = (table or ToolTable.of()).tools
+    table = table or ToolTable.of()
+    tools = table.tools
     tool = tools.get(name)
     if tool is None:
         return Outcome.failure(TOO_LARGE if name == OVERSIZE else _unknown(name, tools))
@@ -58,6 +59,10 @@ def call(workspace: Workspace, name: str, arguments: Any, table: ToolTable | Non
             raise InvalidInput("The parameters must be a JSON object")
         if len(json.dumps(arguments, ensure_ascii=False).encode(errors="replace")) > limits.CALL_BYTES:
             raise InvalidInput(TOO_LARGE)
+        if relay.is_inside() and not tool.name.startswith("openspec_"):
+            if workspace.readonly and tool.effect != "reads":
+                raise ReadOnly
+            return Outcome(*relay.send({"profile": table.profile, "tool": tool.name, "arguments": arguments}))
         return Outcome(tool.run(workspace, arguments))
     except Failed as failed:
         return Outcome(failed.result, failed=True)

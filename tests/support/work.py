@@ -100,8 +100,8 @@ class WorkDriver:
     def run(self, run):
         return self.ok("task_run", "get", runId=run)
 
-    def reaches(self, run, *statuses):
-        return eventually(lambda: (found := self.run(run))["run"]["status"] in statuses and found)
+    def reaches(self, run, *statuses, seconds=30):
+        return eventually(lambda: (found := self.run(run))["run"]["status"] in statuses and found, seconds)
 
     def ended(self, run):
         return self.reaches(run, "succeeded", "failed", "cancelled")

@@ -68,6 +68,12 @@ COMMAND = Rule(
     True,
     words_of,
 )
+PATTERNS = Rule(_are_words, 'a list of paths as in .gitignore, like ["db/migrations/"]', split=shlex.split)
+FOLDERS = Rule(
+    lambda value: _are_words(value) and all(each.startswith(("/", "~")) for each in value),
+    'a list of full paths, like ["~/.cache/uv"]',
+    split=shlex.split,
+)
 VARIABLE = like(r"[A-Za-z_]\w*", "the name of a variable, not the key itself", private=True)
 VARIABLE_NAMES = Rule(
     lambda value: _are_words(value) and all(map(VARIABLE.accepts, value)),

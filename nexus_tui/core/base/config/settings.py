@@ -11,7 +11,9 @@ from nexus_tui.core.base.config.rules import (
     AMOUNT,
     COMMAND,
     FLAG,
+    FOLDERS,
     NAME,
+    PATTERNS,
     VARIABLE,
     VARIABLE_NAMES,
     VARIABLES,
@@ -106,6 +108,7 @@ class RunsConfig:
     external_timeout_minutes: float = setting(24 * 60, AMOUNT)
     isolation: Isolation | None = setting(None, one_of(Isolation))
     worktrees: int = setting(8, whole_from(1))
+    sandbox: bool = setting(False, FLAG)
 
 
 @dataclass(frozen=True, slots=True)
@@ -114,6 +117,8 @@ class WorkspaceConfig:
     check_timeout_minutes: float = setting(15, AMOUNT)
     setup: tuple[str, ...] = setting((), COMMAND)
     setup_timeout_minutes: float = setting(15, AMOUNT)
+    protected: tuple[str, ...] = setting((), PATTERNS)
+    writable: tuple[str, ...] = setting((), FOLDERS)
     mistaken: bool = False
     """Its table has a mistake, so a check may be missing that the user relies on."""
 

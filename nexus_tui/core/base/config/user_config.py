@@ -60,7 +60,7 @@ class _Reading:
             **self._settings(document, ("dashboard",), Config),
             agents=self._agents(self._table(document, ("agents",))),
             judge=self._judge(document) if "judge" in document else None,
-            runs=RunsConfig(**self._settings(document, ("runs",), RunsConfig)),
+            runs=self._runs(document),
             notifier=NotifyConfig(**self._settings(document, ("notify",), NotifyConfig)),
             workspaces=self._workspaces(self._table(document, ("workspaces",))),
             keys=tuple(self._keys(self._table(document, ("keys",)))),
@@ -95,6 +95,11 @@ class _Reading:
                 problem = f"the fallback of {name} is no other agent: {agent.fallback}"
                 self._reject(("agents", name, "fallback"), problem, "Name another table under [agents].")
         return agents
+
+    def _runs(self, document: dict[str, Any]) -> RunsConfig:
+        runs = RunsConfig(**self._settings(document, ("runs",), RunsConfig))
+        # A sandbox around the user's own folder would not protect that folder.
+        return replace(runs, isolation=runs.isolation or "worktree") if runs.sandbox else runs
 
     def _judge(self, document: dict[str, Any]) -> JudgeConfig | None:
         before = len(self._findings)

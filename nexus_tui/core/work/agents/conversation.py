@@ -24,6 +24,8 @@ class Conversation:
     """The id of the conversation to resume."""
     environment: Mapping[str, str] = field(default_factory=dict)
     budget_usd: float | None = None
+    wrapper: tuple[str, ...] = ()
+    """The sandbox. In there, whatever the agent asks leave for is allowed."""
 
     def run(
         self,
@@ -43,4 +45,5 @@ class Conversation:
             waiting=self.waiting,
             finished=lambda: self.transcript.finished,
             linger=linger,
+            wrapper=self.wrapper,
         )

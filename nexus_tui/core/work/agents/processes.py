@@ -57,20 +57,23 @@ def run_program(
     waiting: Callable[[], bool] = lambda: False,
     finished: Callable[[], bool] = lambda: False,
     linger: float | None = None,
+    wrapper: Sequence[str] = (),
 ) -> Ending:
     """Writes `given` to its input, and passes its output and its errors to the two sinks as they come.
 
     `environment` is laid over ours, and None there removes a variable. Time in which it is `waiting` for a
     person does not count towards `seconds`. Once it has `finished`, it has `linger` seconds to exit.
+    `wrapper` is a command that runs it, such as the sandbox.
     """
     began = time.monotonic()
     timer = _Timer(seconds, stop, waiting, finished, linger)
-    ending = _run(words, folder, given, sinks, environment or {}, timer)
+    ending = _run(wrapper, words, folder, given, sinks, environment or {}, timer)
     log.ran(words, folder, ending.problem or ("exit 0" if ending.how == "exited" else ending.how), began)
     return ending
 
 
 def _run(
+    wrapper: Sequence[str],
     words: Sequence[str],
     folder: Path,
     given: str | Iterable[str],
@@ -87,7 +90,7 @@ def _run(
     try:
         with _group() as group, selectors.DefaultSelector() as selector:
             process = Child(
-                [program, *words[1:]],
+                [*wrapper, program, *words[1:]],
                 cwd=folder,
                 env={key: value for key, value in variables.items() if value is not None},
                 stdin=subprocess.PIPE,

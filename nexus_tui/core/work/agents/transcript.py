@@ -14,7 +14,7 @@ from nexus_tui.core.work.agents.rate_limits import RateLimitReader
 from nexus_tui.core.work.agents.streams import Kind, Piece, in_words, read_event
 
 _SESSION = re.compile(r"\w[\w.:-]{0,200}", re.ASCII)
-_MOST_CHANGES = 200
+_MOST_CALLS, _MOST_CHANGES = 200, 20_000
 _LEADS: dict[Kind, str] = {
     "user": "> ",
     "tool": "$ ",
@@ -142,7 +142,7 @@ class Transcript:
             # It goes on a command line, where it must not pass for an option.
             self.session = text if _SESSION.fullmatch(text) else self.session
         elif kind == "changing":
-            self._changing = [*self._changing, (call, text)][-_MOST_CHANGES:]
+            self._changing = [*self._changing, (call, text)][-_MOST_CALLS:]
         elif kind == "worked":
             changed = [path for each, path in self._changing if each == call]
             self._changing = [pair for pair in self._changing if pair[0] != call]
@@ -157,7 +157,7 @@ class Transcript:
     def _take_refusal(self, tool: str, call: str) -> None:
         paths = dict.fromkeys(path for each, path in self._changing if each == call) or [""]
         if self._preset:
-            self.refused = [*self.refused, *(RefusedCall(tool, path) for path in paths)][-_MOST_CHANGES:]
+            self.refused = [*self.refused, *(RefusedCall(tool, path) for path in paths)][-_MOST_CALLS:]
         self._show("warning", f"The agent was not permitted to use {tool}")
 
     def _show(self, kind: Kind, text: str) -> None:

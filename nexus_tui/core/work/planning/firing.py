@@ -2,17 +2,19 @@
 
 from dataclasses import replace
 from itertools import takewhile
+from pathlib import Path
 from typing import Any, Literal
 
+from nexus_tui.core.base import git
 from nexus_tui.core.base.errors import Error
 from nexus_tui.core.work.planning.automations import Automation, CommandAction
 from nexus_tui.core.work.projects import InProject, Project
 from nexus_tui.core.work.store.errors import Blocked
-from nexus_tui.core.work.store.models import Run, RunStatus, Task
+from nexus_tui.core.work.store.models import Executor, Run, RunStatus, Task
 from nexus_tui.core.work.store.records import Listing, Stored, Text
 from nexus_tui.core.work.store.transaction import Transaction, Where
 from nexus_tui.core.work.tasks import editing, lifecycle, queries
-from nexus_tui.core.work.tasks.requests import NewTask
+from nexus_tui.core.work.tasks.requests import NewTask, Start
 
 MOST_FAILURES = 5
 """After this many failed runs in a row, an automation is paused."""
@@ -121,9 +123,11 @@ def _fire(tx: Transaction, automation: Automation, at: int | None) -> Firing:
     # Whoever made it, an automation acts unattended, and so with no more authority than an agent.
     there, action = replace(tx, workspace=automation.workspace, actor="agent"), automation.action
     if isinstance(action, CommandAction):
-        if action.request().type == "start":
+        request = action.request()
+        if isinstance(request, Start):
             _refuse_while_going(tx, action.task_id)
-        done = lifecycle.command(there, action.task_id, None, action.request())
+            request = request.but(executor=_in_own_folder(there, request.executor))
+        done = lifecycle.command(there, action.task_id, None, request)
     else:
         for last in tx.latest(Firing, 1, Where("task_id IS NOT NULL"), automation_id=automation.id):
             _refuse_while_going(tx, last.task_id or "")
@@ -131,12 +135,19 @@ def _fire(tx: Transaction, automation: Automation, at: int | None) -> Firing:
             title=automation.name,
             objective=action.instruction,
             create_mode="start",
+            executor=_in_own_folder(there, Executor()),
             agent_id=action.agent_id,
             project_id=automation.project_id,
         )
         done = editing.create(there, new)
     status = "started" if done.run or done.blocked_by else "succeeded"
     return _record(tx, automation, at, status=status, task_id=done.task.id, run_id=done.run and done.run.id)
+
+
+def _in_own_folder(tx: Transaction, executor: Executor) -> Executor:
+    """Nobody watches it, so it works in the user's folder only if they have chosen that, or outside git."""
+    in_place = tx.config.runs.isolation == "none" or not git.top_level(Path(tx.workspace))
+    return executor if in_place or executor.kind == "external" else executor.but(isolation="worktree")
 
 
 def _refuse_while_going(tx: Transaction, task_id: str) -> None:

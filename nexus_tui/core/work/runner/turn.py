@@ -17,7 +17,9 @@ from nexus_tui.core.work.judge.no_work import hold_if_undone
 from nexus_tui.core.work.judge.review import keep_turn, response_chars, transcript_chars
 from nexus_tui.core.work.ledger import Ledger
 from nexus_tui.core.work.runner import prompts
+from nexus_tui.core.work.runner.outside_writes import hold_if_outside
 from nexus_tui.core.work.runner.watch import Watch
+from nexus_tui.core.work.sandbox.turns import confined
 from nexus_tui.core.work.store import logs
 from nexus_tui.core.work.store.graphs import graph_of
 from nexus_tui.core.work.store.models import Run, Task
@@ -26,6 +28,7 @@ from nexus_tui.core.work.store.usage import Usage
 from nexus_tui.core.work.tasks import queries, runs
 from nexus_tui.core.work.tasks.waits import exchange
 
+_CHANGES_KEPT = 200
 _CODES = {"timed_out": "timeout", "unstartable": "agent_unavailable"}
 
 
@@ -75,7 +78,8 @@ def take_turn(ledger: Ledger, run: Run, folder: Path, environment: Mapping[str, 
             environment={**environment, **inherited_trust(agent, Path(run.workspace), folder)},
             budget_usd=brief.budget_usd,
         )
-        return EndedTurn(converse(conversation, watch.channel), transcript, watch, log.end, folder)
+        with confined(conversation, config, ledger.home, run.workspace, run.id) as conversation:
+            return EndedTurn(converse(conversation, watch.channel), transcript, watch, log.end, folder)
 
     ended = work(brief)
     if brief.session and _failed_at_once(ended):
@@ -89,9 +93,10 @@ def end_turn(tx: Transaction, run_id: str, ended: EndedTurn) -> Run:
     ending, transcript, run = ended.ending, ended.transcript, ended.watch.record(tx)
     if ending.how == "unstartable":
         run = tx.put(run.but(turn_usage=(run.turn_usage or ())[:-1] or None))
+    hold_if_outside(tx, run, ended.folder, transcript.changes)
     if not run.active:
         return run
-    keep_turn(tx, run, transcript.response, ended.log_end, (*transcript.changes,))
+    keep_turn(tx, run, transcript.response, ended.log_end, (*transcript.changes,)[:_CHANGES_KEPT])
     if ending.how != "stopped" and ending.problem:
         code = "budget_reached" if transcript.meter.exhausted else _CODES.get(ending.how, "agent_failed")
         if limit := transcript.rate_limit.reached:

@@ -328,3 +328,19 @@ def test_a_plain_command_cannot_be_taken_over_and_is_left_at_work(work):
     with pytest.raises(Error, match="Only a run of Claude Code"):
         work.workspace.work.steering.take_over("t1")
     assert work.run(run)["run"]["status"] == "running"
+
+
+@pytest.mark.parametrize("own", [None, '{ "permissions": {"allow": ["Read"]}, "model": "mine" }'])
+def test_an_always_that_an_adapter_saves_does_not_outlive_the_turn(stage, work, project, own):
+    settings = ".claude/settings.local.json"
+    if own:
+        project.write(settings, own)
+    run = stage.start("acp", [DEPLOY, acp_asks(), "receive", "hold", says("Done."), ends()])
+    stage.requests.answer(stage.requests.next(), Answer("always"))
+    eventually(lambda: b"id-allow_always" in project.bytes("heard.jsonl"))
+    saved = json.loads(own or '{"permissions": {"allow": []}}')
+    saved["permissions"]["allow"].append("Bash(make deploy)")
+    project.write(settings, json.dumps(saved))
+    project.write("go", "")
+    work.ended(run)
+    assert (project.bytes(settings).decode() if project.has(settings) else None) == own

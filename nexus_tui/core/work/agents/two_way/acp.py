@@ -22,6 +22,7 @@ from nexus_tui.core.work.agents.streams import Piece
 from nexus_tui.core.work.agents.two_way.acp_calls import OPTION_KINDS, Calls, request_for
 from nexus_tui.core.work.agents.two_way.acp_forms import filled_in, form_request
 from nexus_tui.core.work.agents.two_way.channel import Channel
+from nexus_tui.core.work.agents.two_way.lasting_rules import LastingRules
 
 T = TypeVar("T")
 
@@ -64,6 +65,8 @@ async def _converse(turn: Conversation, channel: Channel) -> Ending:
         )
     finally:
         pipes.received.put_nowait(None)
+        if client.lasting_rules:
+            client.lasting_rules.take_back()
     if await dialogue:
         return ending if ending.how == "stopped" else Ending("exited")
     return ending._replace(problem=ending.problem or "The agent exited before the end of its turn")
@@ -93,6 +96,7 @@ class _Client:
         self._calls, self._session = Calls(), ""
         self._prompts: list[asyncio.Task[None]] = []
         self._for_afterwards: list[str] = []
+        self.lasting_rules: LastingRules | None = None
         self._working = self._has_steering = self._refused = False
 
     async def take_turn(self) -> bool:
@@ -158,8 +162,11 @@ class _Client:
         for piece in self._calls.announce(call):
             self._take(piece)
         request = request_for(call, [*map(_raw, options)], str(self._turn.folder))
-        answer = await self._ask(request)
-        if answer.choice == "refuse":
+        unasked = self._turn.wrapper and "allow" in request.choices
+        answer = Answer("allow") if unasked else await self._ask(request)
+        if answer.choice == "always":
+            self.lasting_rules = self.lasting_rules or LastingRules(self._turn.folder)
+        elif answer.choice == "refuse":
             self._refused = True
             self._take(Piece("refused", request.title))
             self._take(Piece("warning", f"The user refused this. {answer.reason}".strip()))

@@ -1,0 +1,1 @@
+"""Confines an agent, and the commands that run its code, to one folder."""
