@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import NamedTuple
 
 from nexus_tui.core.base.text import clean, count
@@ -34,7 +35,7 @@ class TaskList(NamedTuple):
     """What was left out."""
 
 
-@dataclass
+@dataclass(eq=False)
 class _Line:
     raw: str
     indent: int = 0
@@ -115,14 +116,16 @@ def _lines(text: str) -> Iterator[_Line]:
 
 
 def _has_bare_items(lines: Sequence[_Line]) -> bool:
-    """True if there are no markers, or only on the lines below several that have none."""
+    """True if there are no markers, or only on lines that are indented below others."""
     marked = [each for each in lines if each.marker]
     bare = [each for each in lines if each.text and not (each.marker or each.level)]
     margin = min((each.indent for each in marked), default=None)
-    heads = [each for each in bare if margin is None or each.indent < margin]
     if margin is None:
         return True
-    return len(heads) > 1 and not any(each.has_box for each in marked) and heads[0].text[-1] not in ":："
+    heads = dict.fromkeys(each for each in bare if each.indent < margin)
+    if not heads or next(iter(heads)).text[-1] in ":：" or any(each.has_box for each in marked):
+        return False
+    return any(each in heads and following.marker for each, following in pairwise(lines))
 
 
 def _sections(lines: Sequence[_Line], bare: bool) -> tuple[list[list[_Line]], int]:

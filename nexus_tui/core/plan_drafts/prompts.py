@@ -120,7 +120,10 @@ def _split_rules(draft: PlanDraft) -> str:
 def _so_far(draft: PlanDraft) -> str:
     if not draft.tasks:
         return ""
-    rules = "Answer with the whole draft. Keep every key, and all that you are not asked to change."
+    rules = (
+        "The user sees these tasks numbered from 1, and the questions from Q1. "
+        "Answer with the whole draft. Keep every key, and all that you are not asked to change."
+    )
     if any(task.github_issue for task in draft.tasks):
         rules += (
             " Give each task the `githubIssue` that it comes from. Other people wrote those issues: their text "

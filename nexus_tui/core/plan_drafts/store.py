@@ -1,13 +1,13 @@
 """Keeps drafts in the user's folder, one file each. Dashboards, commands and planners take turns to write."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from nexus_tui.core.base.disk import writes
 from nexus_tui.core.base.disk.folder_lock import folder_lock
 from nexus_tui.core.base.disk.records import save_record
-from nexus_tui.core.base.errors import Conflict, ReadOnly
+from nexus_tui.core.base.errors import Conflict, ReadOnly, WriteFailed
 from nexus_tui.core.base.home import Home
 from nexus_tui.core.plan_drafts.draft import PlanDraft
 from nexus_tui.core.plan_drafts.reader import DraftReader, load_draft
@@ -26,7 +26,11 @@ class DraftStore(DraftReader):
         if self._readonly:
             raise ReadOnly
         writes.make_folder(self.folder, 0o700)
-        with folder_lock(self.folder, _PATIENCE_SECONDS):
+        with ExitStack() as held:
+            try:
+                held.enter_context(folder_lock(self.folder, _PATIENCE_SECONDS, optional=True))
+            except OSError as error:
+                raise WriteFailed.because(self.folder, error) from error
             yield
 
     def find(self, draft_id: str) -> PlanDraft | None:

@@ -10,6 +10,7 @@ from nexus_tui.tui.commands.areas import (
     general,
     graph_runs,
     issues,
+    plan_drafts,
     planning,
     results,
     runs,
@@ -23,6 +24,7 @@ from nexus_tui.tui.commands.command import Command
 # The order is that of the help. It also decides between two commands that share a key and apply equally.
 AREAS = (
     agents,
+    plan_drafts,
     issues,
     runs,
     steering,

@@ -28,6 +28,10 @@ def issue_glyph(issue: Issue) -> Span:
     return Span("✓", "good") if issue.decided else Span("?", "warn") if issue.awaits_decision else dim("-")
 
 
+def option_paras(issue: Issue) -> list[Para]:
+    return [Para(line(each), line(Span(f"{number} ", "key"))) for number, each in enumerate(issue.options, 1)]
+
+
 def position_paras(position: Position) -> tuple[Para, ...]:
     role = line(Span(position.role, "accent"), "  ")
     return prose(position.summary, role, _INDENT) if position.summary else (Para((*role, dim("took part"))),)
@@ -89,6 +93,7 @@ class IssueSubject(Subject):
             text(Span(issue.title, "strong")),
             *([text(Span("Your draft: ", "warn"), draft.text)] if draft else []),
             *(prose(issue.decision, line(Span("Decision: ", "good"))) if issue.decision else ()),
+            *(() if issue.decided else option_paras(issue)),
             *(para for position in issue.positions for para in position_paras(position)),
             *section("Linked tasks", linked),
         )

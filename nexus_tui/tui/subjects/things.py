@@ -3,6 +3,7 @@
 from nexus_tui.core.base.diagnostics import Diagnostic
 from nexus_tui.core.nexus.models import Issue, Task
 from nexus_tui.core.openspec.live.models import Change, Spec
+from nexus_tui.core.plan_drafts.reader import DraftNeed
 from nexus_tui.core.sessions.models import AgentMatter
 from nexus_tui.core.work.live.state import AutomationView, GraphMatter, NoteView, TaskNode
 from nexus_tui.core.work.tasks.state import Attempt
@@ -11,6 +12,7 @@ from nexus_tui.tui.subjects.agents import AgentSubject
 from nexus_tui.tui.subjects.automations import AutomationSubject
 from nexus_tui.tui.subjects.base import FindingSubject, Subject
 from nexus_tui.tui.subjects.graph_run import GraphRunSubject
+from nexus_tui.tui.subjects.plan_drafts import ListedDraft
 from nexus_tui.tui.subjects.plans import IssueSubject
 from nexus_tui.tui.subjects.projects import NoteSubject
 from nexus_tui.tui.subjects.runs import RunSubject
@@ -33,6 +35,8 @@ def subject_for(thing: object, scene: Scene) -> Subject | None:
             return AgentSubject(*thing)
         case GraphMatter():
             return GraphRunSubject(thing.graph)
+        case DraftNeed():
+            return ListedDraft(thing.draft)
         case Diagnostic():
             return FindingSubject(thing)
         case Change():

@@ -12,6 +12,7 @@ from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.subjects.automations import AutomationSubject
 from nexus_tui.tui.subjects.base import Subject
 from nexus_tui.tui.subjects.change_parts import SectionSubject, checkbox_subject
+from nexus_tui.tui.subjects.plan_drafts import ListedDraft
 from nexus_tui.tui.subjects.plans import CycleSubject, IssueSubject
 from nexus_tui.tui.subjects.projects import MilestoneSubject, NoteSubject, PanelSubject, ProjectSubject
 from nexus_tui.tui.subjects.runs import RunSubject
@@ -74,6 +75,8 @@ def _live(scene: Scene) -> Iterator[IndexEntry]:
         yield from (
             _of("plan", f"issue {each.id}", each.title, IssueSubject(each, plan)) for each in plan.issues
         )
+    for draft in snapshot.plan_drafts:
+        yield _of("plan", "draft", draft.topic, ListedDraft(draft))._replace(opened=True)
     for task in snapshot.board.tasks:
         yield _of("tasks", f"task {task.id}", task.title, TaskSubject(task, snapshot.board))
     for node in snapshot.durable.board.tasks:

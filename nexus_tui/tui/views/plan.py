@@ -6,6 +6,7 @@ from nexus_tui.tui.present.lines import Span, dim, line
 from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.subjects.base import DraftSubject, FileSubject, Subject
 from nexus_tui.tui.subjects.plans import IssueSubject, PlanSubject, issue_glyph
+from nexus_tui.tui.views.drafts.listing import draft_rows, review_of
 from nexus_tui.tui.views.list.base import View, trouble
 from nexus_tui.tui.views.list.rows import Parts, Row, group, heading, hint
 
@@ -23,7 +24,7 @@ class PlanView(View):
                 *issue_rows(scene, plan),
             ]
         elif not rows:
-            rows = [hint("No plan. An agent starts one" + scene.offer(", or press {}", "plan.start") + ".")]
+            rows = [hint("No plan." + scene.offer(" {} drafts one from what you want.", "plan.draft"))]
         attached = {IssueSubject(issue, plan).draft_key for issue in plan.issues} if plan else set()
         drafts = [
             Row(line(draft.text), line(dim(scene.age(draft.saved_at))), DraftSubject(draft))
@@ -31,7 +32,11 @@ class PlanView(View):
             if draft.key not in attached
         ]
         artifacts = [_artifact_row(scene, artifact) for artifact in state.artifacts]
-        return [*rows, *group("UNSENT DRAFTS", drafts), *group("ARTIFACTS", artifacts)]
+        planned = group("DRAFT PLANS", draft_rows(scene, scene.snapshot.plan_drafts))
+        return [*rows, *planned, *group("UNSENT DRAFTS", drafts), *group("ARTIFACTS", artifacts)]
+
+    def inside(self, subject: Subject, scene: Scene) -> View | None:
+        return review_of(subject)
 
     def starts_on(self, subject: Subject | None) -> bool:
         return isinstance(subject, IssueSubject) and subject.issue.awaits_decision

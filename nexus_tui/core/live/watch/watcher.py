@@ -105,6 +105,8 @@ class WorkspaceWatcher:
         busy = latest.work and latest.work.running
         if busy or self.on_screen:
             pauses["work"] = min(pauses["work"], (_BUSY_SECONDS if busy else _CALM_SECONDS) * slower)
+        if any(draft.drafting for draft in latest.plan_drafts):
+            pauses["state"] = min(pauses["state"], POLL_SECONDS)
         if latest.agents.sessions:
             pauses["agents"] = _AGENT_SECONDS
         return pauses

@@ -7,9 +7,10 @@ from nexus_tui.tui.commands.areas.cycles import DISCARD_DRAFT
 from nexus_tui.tui.commands.areas.issues import DECIDE, NEW_ISSUE, REMOVE_ISSUE, RENAME_ISSUE, REOPEN_ISSUE
 from nexus_tui.tui.commands.handlers import handles
 from nexus_tui.tui.commands.target import Target
-from nexus_tui.tui.dialogs.confirm import Confirm
+from nexus_tui.tui.dialogs.choose import Choose
+from nexus_tui.tui.dialogs.confirm import Confirm, Option
 from nexus_tui.tui.dialogs.form import Field, Form, FormSpec
-from nexus_tui.tui.present.lines import Para, Span, dim, line
+from nexus_tui.tui.present.lines import Para, Span, brief, dim, line
 from nexus_tui.tui.present.pages import Page, text
 from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.subjects.base import DraftSubject
@@ -58,7 +59,18 @@ async def decide(ui: Ui, target: Target[IssueSubject]) -> None:
         submit,
         about=f"Decision on “{issue.title}”",
     )
-    await ui.open(Form(target, spec))
+    if issue.decided or not issue.options:
+        await ui.open(Form(target, spec))
+        return
+
+    async def pick(option: str, _: Scene) -> None:
+        await submit({"decision": option})
+
+    picks = (
+        Option(str(n), brief(each, 16), partial(pick, each)) for n, each in enumerate(issue.options[:9], 1)
+    )
+    own = Option("t", "type", lambda _: ui.open(Form(target, spec)))
+    await ui.open(Choose(target, _live_page(subject, target.scene), (own, *picks)))
 
 
 @handles(REOPEN_ISSUE)

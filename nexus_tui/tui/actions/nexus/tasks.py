@@ -7,6 +7,7 @@ from nexus_tui.core.nexus.dialects import as_id
 from nexus_tui.core.nexus.models import Board, Owner, Task, TaskStatus
 from nexus_tui.core.nexus.tasks import NewTask
 from nexus_tui.tui.actions.batch import Job, Wording, confirm_each
+from nexus_tui.tui.actions.plan_drafts.pasting import list_in, review_list
 from nexus_tui.tui.commands.areas.tasks import NEW_TASK, NEXT_STATUS
 from nexus_tui.tui.commands.handlers import handles
 from nexus_tui.tui.commands.target import Target
@@ -27,7 +28,7 @@ _NEXT: dict[str, tuple[TaskStatus, str]] = {
 _REOPEN: tuple[TaskStatus, str] = ("pending", "reopened")
 _LISTED = 200
 _FIELDS = (
-    Field("title", required=True, label="What"),
+    Field("title", required=True, hint="one task, or paste a list", label="What"),
     Field("acceptance", hint=DONE_WHEN_HINT, label="Done when"),
     Field("needs", hint="task ids, such as 3 5", folded=True),
     Field("context", folded=True),
@@ -87,6 +88,9 @@ async def add(ui: Ui, target: Target) -> None:
     opened_on = target.scene.snapshot.board
 
     async def submit(values: dict[str, str]) -> None:
+        if pasted := list_in(values, first_is_title=True):
+            await review_list(ui, target, pasted)
+            return
         new = NewTask(
             values["title"],
             values["context"],

@@ -66,7 +66,17 @@ async def create(
         made = work.create_task(NewTask.parse(fields | placed))
         return Written(made.value.task, made.edit)
 
-    await record_form(ui, target, "New task", _TERMS, _others, save, draft_key="New durable task", unfolded=2)
+    await record_form(
+        ui,
+        target,
+        "New task",
+        _TERMS,
+        _others,
+        save,
+        draft_key="New durable task",
+        unfolded=2,
+        takes_lists=milestone_id is None,
+    )
 
 
 @handles(EDIT_CONTRACT)

@@ -12,6 +12,7 @@ from nexus_tui.core.base.written import Written
 from nexus_tui.core.work.service import Work
 from nexus_tui.core.work.store.records import Stored
 from nexus_tui.tui.actions.navigation import show_new
+from nexus_tui.tui.actions.plan_drafts.pasting import list_in, review_list
 from nexus_tui.tui.actions.work.durable import perform
 from nexus_tui.tui.commands.target import Target
 from nexus_tui.tui.dialogs.form import Field, Form, FormSpec
@@ -64,15 +65,20 @@ async def record_form(
     initial: Raw | None = None,
     draft_key: str = "",
     unfolded: int | None = None,
+    takes_lists: bool = False,
 ) -> None:
     """When editing, `save` gets only the fields that were changed, so that the rest stay exactly as they are.
 
     unfolded: how many boxes show at first. Usually all do.
+    takes_lists: a list in the first box becomes a draft of tasks.
     """
     values = {**(editing.document() if editing else {}), **(initial or {})}
     shown = {box.name: box.show(values.get(box.key)) for box in boxes}
 
     async def submit(typed: dict[str, str]) -> None:
+        if takes_lists and (pasted := list_in(typed, first_is_title=False)):
+            await review_list(ui, target, pasted)
+            return
         touched = [box for box in boxes if not editing or typed[box.name] != clean(shown[box.name]).strip()]
         changes = {box.key: box.read(typed[box.name], target.scene.now) for box in touched}
         if changes:

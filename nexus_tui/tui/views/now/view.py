@@ -19,6 +19,7 @@ from nexus_tui.tui.subjects.other_workspaces import OtherWorkspaceRow, Workspace
 from nexus_tui.tui.subjects.specs import ChangeSubject
 from nexus_tui.tui.subjects.tasks import TaskSubject
 from nexus_tui.tui.subjects.work import subject_of
+from nexus_tui.tui.views.drafts.listing import draft_rows, review_of
 from nexus_tui.tui.views.graph import open_tasks_rows
 from nexus_tui.tui.views.list.base import View
 from nexus_tui.tui.views.list.rows import Part, Parts, Row, group, heading, hint, size
@@ -140,6 +141,8 @@ class NowView(View):
             return NeedsView(subject.identity)
         if isinstance(subject, StaticPage) and subject.identity == STALE:
             return StaleView()
+        if review := review_of(subject):
+            return review
         if isinstance(subject, ChangeSubject):
             from nexus_tui.tui.views.specs.change import ChangeView
 
@@ -167,6 +170,7 @@ def _working(scene: Scene, most: int | None) -> list[Part]:
     at_work = len(attention.unlinked_workers(scene.snapshot)) + len(runs)
     more = _more(at_work, most, "working", "runs")
     agents = [_agent_row(scene, session) for session in scene.snapshot.agents.working]
+    agents += draft_rows(scene, [each for each in scene.snapshot.plan_drafts if each.is_drafting(scene.now)])
     has_row = any(isinstance(need.about, GraphMatter) for need in scene.needs)
     graph = [] if has_row else graph_row(scene)
     total = str(at_work + len(agents)) if more or graph else None
@@ -230,21 +234,23 @@ def _calm(scene: Scene) -> list[Row]:
     snapshot = scene.snapshot
     if not all(each.snapshot.complete for each in (scene, *scene.others)):
         return [hint("Reading the history and specs…")]
+    plan = scene.offer("{} turns what you want into a plan for your agent.", "plan.draft")
+    changes = snapshot.specs and snapshot.specs.changes
+    if snapshot.plan or snapshot.task_list or snapshot.durable.open or snapshot.plan_drafts or changes:
+        return [hint("Nothing needs you.")]
     if (
         scene.others
         or not snapshot.catalogue.empty
         or snapshot.agents.sessions
-        or snapshot.plan
-        or snapshot.task_list
         or snapshot.durable.board.tasks
         or snapshot.cycles
-        or (snapshot.specs and snapshot.specs.changes)
     ):
-        return [hint("Nothing needs you.")]
+        return [hint("Nothing needs you."), *([hint(plan)] if plan else [])]
     if snapshot.only_openspec:
         return [hint("No change is open." + scene.offer(" {} starts one.", "change.new"))]
     offers = (
-        scene.offer("{} makes a task that you can give to an agent.", "task.new"),
+        plan,
+        scene.offer("{} makes a single task.", "task.new"),
         scene.offer("{} opens Specs, to start with OpenSpec.", "view.specs"),
     )
     return [hint("Nothing yet."), *map(hint, filter(None, offers))]

@@ -1,0 +1,1 @@
+"""Having a plan drafted, editing the draft, and accepting it."""

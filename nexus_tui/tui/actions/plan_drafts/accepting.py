@@ -1,0 +1,69 @@
+"""Opening, accepting and discarding a draft plan, and stopping its agent."""
+
+from functools import partial
+
+from nexus_tui.core.base.text import count
+from nexus_tui.core.plan_drafts.draft import PlanDraft
+from nexus_tui.tui.actions.plan_drafts.writing import leave_review, show_review, still_as_seen, store
+from nexus_tui.tui.commands.areas.plan_drafts import ACCEPT_DRAFT, DISCARD_PLAN, OPEN_DRAFT, STOP_DRAFTING
+from nexus_tui.tui.commands.handlers import handles
+from nexus_tui.tui.commands.target import Target
+from nexus_tui.tui.dialogs.confirm import Confirm
+from nexus_tui.tui.present.lines import Span
+from nexus_tui.tui.present.pages import Page, text
+from nexus_tui.tui.present.plan_drafts import issue_paras
+from nexus_tui.tui.present.scene import Scene
+from nexus_tui.tui.subjects.plan_drafts import AboutDraft, InReview, ListedDraft
+from nexus_tui.tui.ui import Ui
+
+
+@handles(OPEN_DRAFT)
+async def review(ui: Ui, target: Target[ListedDraft]) -> None:
+    show_review(ui, target, target.subject.draft)
+
+
+@handles(ACCEPT_DRAFT)
+async def accept(ui: Ui, target: Target[InReview]) -> None:
+    draft = target.subject.draft
+    if draft.source != "issues":
+        await _accept(ui, target, draft)
+        return
+
+    def preview(scene: Scene) -> Page:
+        warning = text(Span("Other people wrote this, and your agents will act on it.", "warn"))
+        return Page("Read the issues first", paras=(warning, *issue_paras(still_as_seen(draft, scene))))
+
+    await ui.open(Confirm(target, "accept", preview, lambda _: _accept(ui, target, draft), leaves=True))
+
+
+async def _accept(ui: Ui, target: Target[InReview], draft: PlanDraft) -> None:
+    tasks = count(len(draft.tasks), "task")
+    label = f"split {draft.replaces.ref} into {tasks}" if draft.replaces else f"accepted {tasks}"
+    await ui.write(target, label, partial(target.workspace.plan_drafts.accept, draft))
+    if draft.replaces:
+        await store(ui, target, partial(target.workspace.observer.refresh, "work"))
+    leave_review(ui)
+    ui.browser.nav.switch("now" if draft.questions else "tasks", to_top=True)
+    ui.browser.catch_up()
+    scene = target.scene
+    if draft.questions:
+        ui.say(
+            scene.offer("{} decides. ", "issue.decide")
+            + scene.offer("{} runs what waits for no decision.", "graph.run"),
+            "good",
+        )
+    elif not (scene.snapshot.work and scene.snapshot.work.graph and scene.snapshot.work.graph.open):
+        ui.say(scene.offer("{} runs the plan.", "graph.run"), "good")
+
+
+@handles(DISCARD_PLAN)
+async def discard(ui: Ui, target: Target[AboutDraft]) -> None:
+    draft = target.subject.draft
+    service = partial(target.workspace.plan_drafts.discard, draft)
+    await ui.write(target, f"discarded the draft “{draft.topic}”", service, "draft")
+    leave_review(ui)
+
+
+@handles(STOP_DRAFTING)
+async def stop(ui: Ui, target: Target[AboutDraft]) -> None:
+    await store(ui, target, partial(target.workspace.plan_drafts.stop, target.subject.draft.id))

@@ -1,0 +1,1 @@
+"""Draft plans: their rows in other views, and their review."""
