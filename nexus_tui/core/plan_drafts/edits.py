@@ -93,6 +93,10 @@ def _checked(draft: PlanDraft, tasks: Sequence[DraftTask]) -> PlanDraft:
         raise InvalidInput(f"A draft holds at most {MOST_TASKS} tasks.")
     if loops := draft.but(tasks=tuple(tasks)).graph().loops:
         raise InvalidInput(f"That would make a loop: {' → '.join(str(at + 1) for at in loops[0])}.")
+    if earlier := draft.earlier:
+        # What the user takes out must not pass for something that the redraft dropped.
+        gone = draft.names().keys() - {task.key for task in tasks}
+        draft = draft.but(earlier=earlier.but(tasks=tuple(t for t in earlier.tasks if t.key not in gone)))
     return draft.with_tasks(tasks)
 
 

@@ -65,7 +65,7 @@ def _summary(draft: PlanDraft, scene: Scene) -> Iterator[Para]:
         if found := [names[each.key] for each in concerns if each.kind == kind]:
             yield Para(line(f"{label}: {', '.join(found)}"), _WARNING)
     if found := [names[each.key] for each in concerns if each.kind == "same_file"]:
-        yield Para(line(f"Same file, side by side: {', '.join(found)}"), line(Span("& ", "warn")))
+        yield Para(line(f"Share a file, and may run at once: {', '.join(found)}"), line(Span("& ", "warn")))
     yield from (text(dim(each)) for each in draft.notes)
     graph, asked = draft.graph(), {at for at, task in enumerate(draft.tasks) if task.question}
     held = len(asked.union(*map(graph.downstream, asked)))
@@ -81,7 +81,7 @@ def task_page(draft: PlanDraft, task: DraftTask, scene: Scene) -> Page:
     needs = [*task.needs, *([task.question] if task.question else [])]
     needed = [*old.needs, *([old.question] if old.question else [])]
     paras = (
-        *([text(Span(old.title, "dim struck"))] if old.title != task.title else []),
+        *([text(dim("Was: "), dim(old.title))] if old.title != task.title else []),
         text(Span(task.title, "strong")),
         *(Para(line(Span(each.message, "warn")), _WARNING) for each in concerns),
         *_compared(task.criteria, old.criteria, line(dim("• "))),
@@ -127,7 +127,11 @@ def _titled(draft: PlanDraft, keys: Iterable[str]) -> list[str]:
     for outline in filter(None, (draft.earlier, draft)):
         titles |= {each.key: each.title for each in outline.questions}
         titles |= {each.key: each.title for each in outline.tasks}
-    return [f"{names.get(key, key if key in draft.existing else '')} {titles[key]}".strip() for key in keys]
+    return [
+        f"{names.get(key, key if key in draft.existing else '')} {titles[key]}".strip()
+        for key in keys
+        if key in titles
+    ]
 
 
 def _compared(now: Sequence[str], before: Sequence[str], lead: Line) -> list[Para]:

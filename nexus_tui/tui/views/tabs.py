@@ -51,7 +51,9 @@ def _has_content(tab: TabName, scene: Scene) -> bool:
         case "now":
             return True
         case "plan":
-            return bool(snapshot.plan or state.plan.problem or state.artifacts or scene.drafts)
+            return bool(
+                snapshot.plan or state.plan.problem or state.artifacts or scene.drafts or snapshot.plan_drafts
+            )
         case "tasks":
             unread = state.tasks.problem or state.tasks.unread
             return bool(snapshot.board.tasks or snapshot.durable.board.tasks or unread)

@@ -9,7 +9,7 @@ from nexus_tui.core.base.errors import InvalidInput
 from nexus_tui.core.plan_drafts.draft import Existing, PlanDraft
 from nexus_tui.core.plan_drafts.github_issues import IssueQuery
 from nexus_tui.core.plan_drafts.lists import starts_as_list
-from nexus_tui.core.sources import links
+from nexus_tui.core.sources.keys import task_origin
 from nexus_tui.tui.actions.plan_drafts.writing import show_review, still_as_seen, store
 from nexus_tui.tui.actions.setup import with_agent
 from nexus_tui.tui.commands.areas.plan_drafts import NEW_PLAN, REDRAFT, SPLIT_TASK
@@ -87,7 +87,7 @@ def _to_split(target: Target[Runnable]) -> Existing:
     if (origin := node.state.task.origin) is None:
         return Existing(ref=node.ref, key=node.id, title=node.title)
     for task in target.scene.snapshot.board.tasks:
-        if links.task_origin(task) == origin.key:
+        if task_origin(task) == origin.key:
             return Existing(ref=task.ref, key=task.key, title=task.title)
     raise InvalidInput(f"{origin.ref} has left the plan, so it cannot be split.")
 

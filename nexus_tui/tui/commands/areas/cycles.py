@@ -43,7 +43,7 @@ START_PLAN = _cycle.command(
     "Start a new plan",
     InTab("now", "plan"),
     InPalette(),
-    in_footer=lambda snapshot: not snapshot.only_openspec,
+    in_footer=lambda snapshot: snapshot.uses_nexus,
     opens_text_box=True,
 )
 DISCARD_DRAFT = Group("Draft", "nexus.issues").command(
