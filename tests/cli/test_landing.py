@@ -132,6 +132,6 @@ def test_clean_removes_what_is_old_and_never_unlanded_work(shop, cli, monkeypatc
     ]
     assert [planned[kind]["removed"] for kind in kinds] == [done[kind]["removed"] for kind in kinds]
     shop.git("gc", "-q", "--prune=now")
-    assert len(shop.git("worktree", "list").splitlines()) == 2
+    assert len(shop.git("worktree", "list").splitlines()) == 1
     assert [cli(*words)[0] for words in (("accept", waiting), ("discard", discarded, "--undo"))] == [0, 0]
     assert (cli("accept", discarded)[0], shop.read("b"), shop.read("c")) == (0, "b\n", "c\n")

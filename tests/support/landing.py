@@ -94,9 +94,14 @@ class Shop(Repository):
         return self.git("--no-optional-locks", "status", "--porcelain").splitlines()
 
     def kept(self, task, text) -> bool:
-        """Whether any commit that the task's private ref keeps has a file with this text."""
+        """Whether any commit that the task's private ref keeps, or a copy beside it, has this text."""
         commits = self.git("rev-list", self.result(task).git_ref).split()
-        return bool(self.git("grep", "-lF", text, *commits, check=False))
+        copies = (
+            path for path in self.home.kept_with(self.result(task).git_ref).rglob("*") if path.is_file()
+        )
+        return bool(self.git("grep", "-lF", text, *commits, check=False)) or any(
+            text.encode() in path.read_bytes() for path in copies
+        )
 
 
 def edit(line, text, file="cart.py"):

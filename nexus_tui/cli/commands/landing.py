@@ -43,8 +43,12 @@ def _diff(workspace: Workspace, state: TaskState, args: Namespace) -> int:
         say("It ran in your own folder, so this may hold other people's edits too.")
     for file in diff.files:
         say(f"  {_file_line(file)}")
-    for path in state.result.left_out if state.result else ():
-        say(one_line(f"  left out {path}: it belongs to a change that is not committed"))
+    for path in diff.left_out:
+        say(one_line(f"  left out {path}"))
+    if diff.left_out:
+        say(
+            f"What is left out cannot land. Copies are kept in {workspace.home.kept_with(diff.result.git_ref)}"
+        )
     if diff.files and not args.stat:
         _print_patch(diff.patch().decode(errors="replace"))
     return 0

@@ -55,8 +55,32 @@ class Home:
 
     @property
     def worktrees(self) -> Path:
-        """The pool of worktrees. This is its real path, as git reports it."""
-        return Path(os.path.realpath(self.data / "worktrees"))
+        """The real path of the folder that holds our checkouts.
+
+        It has no space, as `Application Support` has: that would break `$(CURDIR)` and an agent's permission rules.
+        """
+        own = digest(str(self.data))
+        places = (
+            self.data,
+            Path.home() / ".nexus-tui" / own,
+            Path(f"/var/tmp/nexus-tui-{os.getuid()}-{own}"),
+        )
+        place = next(each for each in places if len(os.path.realpath(each).split()) == 1)
+        if place == places[-1]:
+            # Anyone can make a folder there, so it must be our own.
+            place.mkdir(0o700, exist_ok=True)
+            if place.lstat().st_uid != os.getuid():
+                raise InvalidInput(f"{place} belongs to another user")
+        return Path(os.path.realpath(place / "worktrees"))
+
+    @property
+    def all_worktrees(self) -> set[Path]:
+        """With the folder where 0.2.0 made them, space or not."""
+        return {self.worktrees, Path(os.path.realpath(self.data / "worktrees"))}
+
+    def kept_with(self, ref: str) -> Path:
+        """The plain copies of what a task's snapshots cannot hold."""
+        return self.data / "kept" / ref.rpartition("/")[2]
 
     @property
     def setup(self) -> Path:

@@ -4,8 +4,13 @@ import json
 import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import suppress
 from functools import lru_cache
+from pathlib import Path
 from typing import TYPE_CHECKING
+
+from nexus_tui.core.base.disk.files import read_bytes
+from nexus_tui.core.base.errors import BadFile
 
 if TYPE_CHECKING:
     from nexus_tui.core.base.config.settings import Config
@@ -24,6 +29,18 @@ _LABELLED = re.compile(
     r"(?i)((?:key|token|secret|password)=|--[\w-]*(?:key|token|secret|password) |\bBearer |://[^/:@\s]*:(?=[^/@\s]+@))[^\s@]{8,}"
 )
 
+_SETTINGS_FILE = re.compile(
+    r"env|secret|credential|^\.?[^.]*$|\.(jsonc?|ya?ml|toml|ini|cfg|conf|properties|pem|key|txt|vars|tfvars|sh)$|local",
+    re.IGNORECASE,
+)
+_LARGEST_SETTINGS = 1 << 16
+_ASSIGNMENT = re.compile(
+    r"""(?<![\w-])([\w-]+)["']?[ \t]*[=:][ \t]*(?:"([^"\r\n]*)"|'([^'\r\n]*)'|([^\s"',;{]+))"""
+)
+_PRIVATE_KEY = re.compile(r"PRIVATE KEY-----(.*?)-----END", re.DOTALL)
+
+_in_files: set[str] = set()
+"""The secrets in the files that this process has given to a checkout."""
 _known: set[str] = set()
 """Every secret that this process has come across, for the log."""
 
@@ -73,10 +90,37 @@ class SecretFilter:
 
 def secrets_of(config: "Config") -> Secrets:
     """The judge's key, passwords in addresses, and the values of variables that are named like secrets."""
-    values = [config.judge.key] if config.judge else []
+    values = [*_in_files, config.judge.key if config.judge else ""]
     for variables in (os.environ, *(agent.env or {} for agent in config.agents.values())):
         values += _secret_values(variables)
     return Secrets(values)
+
+
+def learn_from(files: Iterable[Path]) -> frozenset[str]:
+    """Has `secrets_of` include those in any of these files that hold settings or keys. Returns all learnt so far."""
+    for file in files:
+        if _SETTINGS_FILE.search(file.name):
+            with suppress(BadFile):
+                text = (read_bytes(file, _LARGEST_SETTINGS) or b"").decode(errors="replace")
+                _in_files.update(each for each in _values_in(file.name, text) if len(each) >= _SHORTEST)
+    return frozenset(_in_files)
+
+
+def _values_in(name: str, text: str) -> Iterator[str]:
+    yield from _PASSWORD_IN_ADDRESS.findall(text)
+    for body in _PRIVATE_KEY.findall(text):
+        yield from re.findall(r"[A-Za-z0-9+/=]{40,}", body.replace("\\n", "\n"))
+    if (
+        _SECRET_NAME.search(re.sub(r"\W", "_", name))
+        and len(text.split()) == 1
+        and "=" not in text.rstrip("=\r\n")
+    ):
+        yield text.strip()
+    for key, *forms in _ASSIGNMENT.findall(text):
+        value = "".join(forms).removeprefix("Bearer ")
+        is_reference = value.startswith(("$", "{", "<"))
+        if (_is_secret(key.replace("-", "_"), value) or key.lower() == "authorization") and not is_reference:
+            yield value
 
 
 def hide_known(text: str) -> str:

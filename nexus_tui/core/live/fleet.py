@@ -78,7 +78,7 @@ class Fleet:
             top = git.top_level(root) if gather != "none" else None
             for each in git.worktrees(top) if top else ():
                 # A pooled worktree belongs to a task of this workspace, and is no workspace itself.
-                if top and not each.is_relative_to(self.first.home.worktrees):
+                if top and not git.pooled(each):
                     yield each / root.relative_to(top)
 
     def _configured(self) -> Iterator[Path]:

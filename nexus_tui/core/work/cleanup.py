@@ -16,7 +16,9 @@ from nexus_tui.core.base import git, log
 from nexus_tui.core.base.disk import writes
 from nexus_tui.core.base.disk.files import entries
 from nexus_tui.core.base.errors import Error, ReadOnly
-from nexus_tui.core.work.checkouts.filling import REMOVED_SUFFIX, delete_folder
+from nexus_tui.core.work.checkouts import clean
+from nexus_tui.core.work.checkouts.folder.copying import delete
+from nexus_tui.core.work.checkouts.folder.filling import REMOVED_SUFFIX
 from nexus_tui.core.work.checkouts.pool import Pool
 from nexus_tui.core.work.checkouts.repository import LONG_SECONDS, NO_HOOKS, Repository, explained
 from nexus_tui.core.work.checkouts.task_lists import TaskLists
@@ -93,8 +95,11 @@ class Cleanup:
             yield _Item(_size_of(path), partial(_delete, path) if old else None)
 
     def _worktrees(self) -> Iterator[_Item]:
-        for slot in self.ledger.home.worktrees.glob("*/*"):
+        for slot in (slot for pool in self.ledger.home.all_worktrees for slot in pool.glob("*/*")):
             if not slot.is_dir() or slot.is_symlink():
+                continue
+            if slot.name == clean.FOLDER:
+                yield from _clean_checkouts(slot)
                 continue
             with self.ledger.reading() as tx:
                 owner = tx.last(Result, worktree=str(slot))
@@ -109,7 +114,7 @@ class Cleanup:
 
     def _pool_of(self, slot: Path, owner: Result | None) -> Pool | None:
         """The checkout that the task was started from may be gone while its repository is still there."""
-        for folder in (*([Path(owner.repository)] if owner else ()), *git.worktrees(slot)[:1]):
+        for folder in (*([Path(owner.repository)] if owner else ()), *_lenders(slot)):
             with log.surviving(Error):
                 if (repository := Repository.around(folder)).top != slot:
                     return Pool(self.ledger, repository, self.lists)
@@ -128,10 +133,19 @@ class Cleanup:
                 refs = repository.private_refs()
                 old = self._old_refs(refs)
                 kept = [ref for ref in refs if ref not in old]
-                yield _Item(_size_of_refs(repository, kept, []), None, len(kept))
+                yield _Item(self._size_of_snapshots(repository, kept, []), None, len(kept))
                 if old:
                     remove = partial(self._remove_refs, repository)
-                    yield _Item(_size_of_refs(repository, old, kept), remove, len(old))
+                    yield _Item(self._size_of_snapshots(repository, old, kept), remove, len(old))
+
+    def _beside(self, repository: Repository, refs: list[str]) -> list[Path]:
+        """The folders that belong to these snapshots."""
+        return [
+            folder for ref in refs for folder in (self.ledger.home.kept_with(ref), repository.store_of(ref))
+        ]
+
+    def _size_of_snapshots(self, repository: Repository, refs: list[str], but: list[str]) -> int:
+        return _size_of_refs(repository, refs, but) + sum(map(_size_of, self._beside(repository, refs)))
 
     def _old_refs(self, refs: dict[str, int]) -> list[str]:
         """A ref that no result names is from an earlier database, and may hold work that never landed."""
@@ -141,12 +155,28 @@ class Cleanup:
 
     def _remove_refs(self, repository: Repository) -> None:
         with repository.locked():
-            lines = "".join(f"delete {ref}\n" for ref in self._old_refs(repository.private_refs()))
+            old = self._old_refs(repository.private_refs())
+            for folder in self._beside(repository, old):
+                _delete(folder)
+            lines = "".join(f"delete {ref}\n" for ref in old)
             git.run(repository.top, "update-ref", "--stdin", input=lines.encode(), config=NO_HOOKS)
 
 
 _DISPENSABLE = """SELECT json_extract(body, '$.gitRef') FROM results WHERE state = 'landed'
     OR state = 'discarded' AND (? OR NOT json_extract(body, '$.isolated'))"""
+
+
+def _lenders(slot: Path) -> list[Path]:
+    """Where the repository of a checkout that no task owns may be."""
+    pooled = git.pooled(slot)
+    return [pooled.workspace] if pooled else git.worktrees(slot)[:1]
+
+
+def _clean_checkouts(folder: Path) -> Iterator[_Item]:
+    """Nothing in them is anyone's work."""
+    for path in (Path(entry.path) for entry in entries(folder) if entry.is_dir()):
+        if path.name != clean.PASSES:
+            yield _Item(_size_of(path), partial(clean.remove, path))
 
 
 def _remove_worktree(pool: Pool, slot: Path) -> bool:
@@ -160,7 +190,7 @@ def _remove_worktree(pool: Pool, slot: Path) -> bool:
 
 def _delete(folder: Path) -> None:
     with explained(folder):
-        delete_folder(folder)
+        delete(folder)
 
 
 def _size_of(path: Path) -> int:

@@ -119,6 +119,8 @@ class WorkspaceConfig:
     setup_timeout_minutes: float = setting(15, AMOUNT)
     protected: tuple[str, ...] = setting((), PATTERNS)
     writable: tuple[str, ...] = setting((), FOLDERS)
+    teardown: tuple[str, ...] = setting((), COMMAND)
+    commit_hooks: bool = setting(True, FLAG)
     mistaken: bool = False
     """Its table has a mistake, so a check may be missing that the user relies on."""
 

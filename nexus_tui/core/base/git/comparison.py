@@ -1,7 +1,7 @@
 """Compares two trees. Listing the files reads no content, and a file's lines are read when someone asks for them."""
 
 from collections.abc import Callable, Iterator, Mapping
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 from nexus_tui.core.base import limits
@@ -18,9 +18,18 @@ _SLOW_BYTES, _OPENING_BYTES = 256 * 1024, 8 * 1024
 
 class Comparison:
     def __init__(
-        self, folder: Path, old: str, new: str, keep: Callable[[str], bool] = lambda _: True
+        self,
+        folder: Path,
+        old: str,
+        new: str,
+        keep: Callable[[str], bool] = lambda _: True,
+        env: Mapping[str, str] = {},
     ) -> None:
-        """`old` and `new` name trees or commits. Only the paths that `keep` accepts are listed."""
+        """`old` and `new` name trees or commits. Only the paths that `keep` accepts are listed.
+
+        `env` tells git of any further folder that holds their objects.
+        """
+        self._env, self._look = env, partial(look, folder, env=env)
         self._folder, self._trees = folder, (old, new)
         self._sizes = cache(self._ask_sizes)
         self.files = [file for file in _parse_files(self._diff_tree("--raw")) if keep(file.path)]
@@ -37,10 +46,10 @@ class Comparison:
         if max(sizes) > limits.DOCUMENT_BYTES:
             return Lines(remark=f"Too large to show: {shown}")
         if len(ids) == 1:
-            content = look(self._folder, "cat-file", "blob", *ids).data
+            content = self._look("cat-file", "blob", *ids).data
         else:
             plain = ("--text", "--no-color", "--diff-algorithm=myers", _WHOLE_FILE)
-            content = look(self._folder, "diff", *plain, *ids).data
+            content = self._look("diff", *plain, *ids).data
         if b"\0" in content:
             return Lines(remark=f"A binary file: {shown}")
         if not content:
@@ -87,23 +96,21 @@ class Comparison:
         found = {
             hit.partition(":")[2]
             for at in range(0, len(paths), _PATHS_PER_SEARCH)
-            for hit in look(
-                self._folder, *search, "--", *paths[at : at + _PATHS_PER_SEARCH], ok=(0, 1)
-            ).fields
+            for hit in self._look(*search, "--", *paths[at : at + _PATHS_PER_SEARCH], ok=(0, 1)).fields
         }
         return {file.path for file in self.files if found & {file.path, file.old_path}}
 
     def _diff_tree(self, form: str) -> list[str]:
-        return look(self._folder, "diff-tree", "-r", "-z", "-M", form, *self._trees, "--").fields
+        return self._look("diff-tree", "-r", "-z", "-M", form, *self._trees, "--").fields
 
     def _first_bytes(self, blob: str) -> bytes:
-        with started(self._folder, ("cat-file", "blob", blob), only_reads=True) as process:
+        with started(self._folder, ("cat-file", "blob", blob), self._env, only_reads=True) as process:
             assert process.stdout
             return process.stdout.read(_OPENING_BYTES)
 
     def _ask_sizes(self, ids: tuple[str, ...]) -> list[int]:
         asked = "".join(f"{each}\n" for each in ids).encode()
-        sizes = look(self._folder, "cat-file", "--batch-check=%(objectsize)", input=asked).text.split("\n")
+        sizes = self._look("cat-file", "--batch-check=%(objectsize)", input=asked).text.split("\n")
         if not all(map(str.isdigit, sizes)):
             raise GitFailed("git no longer has this version of the file")
         return [int(size) for size in sizes]

@@ -9,16 +9,23 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from nexus_tui.core.base import git
-from nexus_tui.core.base.disk import writes
 from nexus_tui.core.base.disk.files import entries
 from nexus_tui.core.base.errors import Error
-from nexus_tui.core.base.home import digest
-from nexus_tui.core.work.checkouts import extras, filling, overlaps, reading, snapshots, ticks, trees
-from nexus_tui.core.work.checkouts.extras import Extras
+from nexus_tui.core.work.checkouts import (
+    furnishing,
+    kept,
+    overlaps,
+    snapshots,
+    strays,
+    trees,
+    upgrading,
+)
+from nexus_tui.core.work.checkouts.folder import filling, history, reading
+from nexus_tui.core.work.checkouts.folder.reading import Reading
+from nexus_tui.core.work.checkouts.folder.worktree import Worktree, pool_folder, slot_name, slot_of
 from nexus_tui.core.work.checkouts.repository import PRIVATE_REFS, Repository, explained
 from nexus_tui.core.work.checkouts.snapshots import Snapshot
 from nexus_tui.core.work.checkouts.task_lists import TaskLists
-from nexus_tui.core.work.checkouts.worktree import Worktree
 from nexus_tui.core.work.ledger import Ledger
 from nexus_tui.core.work.store.models import Run, Task
 from nexus_tui.core.work.store.results import Result
@@ -26,11 +33,6 @@ from nexus_tui.core.work.store.transaction import Transaction
 from nexus_tui.core.work.tasks import results
 
 T = TypeVar("T")
-
-
-def slot_of(worktree: Path | str) -> int | None:
-    number = Path(worktree).name.rpartition("-")[2]
-    return int(number) if number.isdecimal() else None
 
 
 def _is_settled(result: Result) -> bool:
@@ -50,7 +52,7 @@ class Pool:
 
     @property
     def folder(self) -> Path:
-        return self.ledger.home.worktrees / digest(str(self.repository.common))
+        return pool_folder(self.ledger.home, self.repository)
 
     def write(self, command: Callable[[Transaction], T]) -> T:
         if self.patient:
@@ -69,37 +71,65 @@ class Pool:
         """Changes only these fields, so that nothing that another process wrote meanwhile is lost."""
         return self.write(lambda tx: tx.put(tx.get(Result, result.id).but(**changes)))
 
-    def save(self, result: Result, why: str, *, staging: bool = False, **changes: Any) -> Result:
+    def worktree(self, result: Result) -> Worktree:
+        return Worktree(self.repository, Path(result.worktree or ""))
+
+    def upgrade(self) -> None:
+        """Whatever reads a worktree comes after this."""
+        for folder, linked in list(upgrading.linked_worktrees(self.ledger.home, self.repository)):
+            upgrading.unlink(self.repository, self.lists, folder, linked)
+
+    def save(self, result: Result, why: str, **changes: Any) -> Result:
         """Takes a snapshot, and brings the result up to date with it."""
+        self.upgrade()
         result = self.current(result)
-        if _is_settled(result):
-            if result.worktree and os.path.isdir(result.worktree):
-                worktree = Worktree(self.repository, Path(result.worktree))
-                self._keep(result, [reading.read(worktree, result.base, staging=staging)], why)
-            return self.update(result, **changes) if changes else result
-        found = snapshots.take(self.repository, result, self.lists, staging=staging)
-        return self._store(result, found, why, changes)
+        if not _is_settled(result):
+            return self._store(result, self._take(result), why, changes)
+        if result.worktree and os.path.isdir(result.worktree):
+            self._keep(result, reading.read(self.worktree(result), result.base), why)
+        return self.update(result, **changes) if changes else result
 
-    def save_own(self, result: Result, why: str, **changes: Any) -> tuple[Result, str | None]:
-        """`save` for the supervisor of its run, who must not hold the lock: others need not wait while it reads.
-
-        It also returns the tree of all the files, if that is known.
-        """
+    def save_own(self, result: Result, why: str, **changes: Any) -> Result:
+        """`save` for the supervisor of its run, who must not hold the lock: others need not wait while it reads."""
         seen = self.current(result)
-        found = None if _is_settled(seen) else snapshots.take(self.repository, seen, self.lists)
+        found = None if _is_settled(seen) else self._take(seen)
         with self.repository.locked():
             if found and self.current(result) == seen:
-                return self._store(seen, found, why, changes), found.everything
-            return self.save(result, why, **changes), None
+                return self._store(seen, found, why, changes)
+            return self.save(result, why, **changes)
+
+    def _take(self, result: Result) -> Snapshot:
+        return snapshots.take(Repository.of(result), result, self.lists)
 
     def _store(self, result: Result, found: Snapshot, why: str, changes: dict[str, Any]) -> Result:
-        if found.everything:
-            self._keep(result, [found.everything, found.tree], why, found.base)
-        fields = {name: getattr(found, name) for name in ("base", "tree", "files", "ticks", "left_out")}
-        saved = result.but(**fields, **changes)
-        if saved != result:
-            saved = self.update(result, **fields, **changes)
+        fields = {
+            name: getattr(found, name) for name in ("base", "tree", "files", "ticks", "left_out", "ignored")
+        }
+        holds: dict[str, str | None] = {}
+        if found.reading:
+            self._keep(result, found.reading, why, found)
+            if (found.tree, found.ignored) != (result.tree, result.ignored) and not result.finished:
+                holds = strays.reasons(self.worktree(result), found)
+        elif not result.isolated and (repository := Repository.of(result)).aside:
+            repository.copy_objects([found.tree], f"{result.base}^{{tree}}")
+        if result.but(**fields, **changes) == result:
+            return result
+
+        def store(tx: Transaction) -> Result:
+            saved = tx.put(tx.get(Result, result.id).but(**fields, **changes))
+            for kind, reason in holds.items():
+                saved = results.hold(tx, result.id, kind, reason)
+            return saved
+
+        saved = self.write(store)
         return self.find_overlaps(saved) if saved.tree != result.tree else saved
+
+    def replace_files(self, result: Result, base: str, tree: str, why: str) -> Result:
+        """Gives it another base or tree, and its worktree too. The caller has just saved it."""
+        self.repository.keep_new(result.git_ref, [tree], why, [base] if base != result.base else [])
+        files = trees.changed_files(self.repository, base, tree)
+        result = self.update(result, base=base, tree=tree, files=files, stale=result.worktree is not None)
+        return self.refill(result) if result.worktree else result
 
     def find_overlaps(self, result: Result) -> Result:
         if not result.unlanded:
@@ -114,31 +144,19 @@ class Pool:
 
     def provide(self, result: Result) -> Result:
         """Sees to it that the result has a worktree that holds its files."""
+        self.upgrade()
         result = self.current(result)
         if not result.worktree:
-            result = self.update(result, worktree=str(self._vacate(result)), stale=True)
-            return self.refill(result, staged=True)
-        if not result.stale and Worktree(self.repository, Path(result.worktree)).is_sound:
+            return self.refill(self.update(result, worktree=str(self._vacate(result)), stale=True))
+        if not result.stale and self.worktree(result).is_sound:
             return result
         return self.refill(self.save(result, "Before the worktree is refilled", stale=True))
 
-    def refill(self, result: Result, *, staged: bool = False) -> Result:
+    def refill(self, result: Result) -> Result:
         """The caller has saved the result's worktree, and has held the repository's lock since."""
-        path = Path(result.worktree or "")
-        with explained(path):
-            self._furnish(path, result, staged)
+        task = self.read(lambda tx: tx.get(Task, result.task_id))
+        furnishing.furnish(self.ledger.home, self.worktree(result), result, task, self.lists)
         return self.update(result, stale=False)
-
-    def note_setup(self, result: Result, before: str) -> None:
-        """What `setup` has written since the tree `before` is left out of the result, unless the agent changes it."""
-        worktree = Worktree(self.repository, Path(result.worktree or ""))
-        own, noted = {file.path for file in result.files}, Extras.load(worktree.path)
-        for path, (_, new) in trees.changes(
-            self.repository, before, reading.read(worktree, result.base)
-        ).items():
-            if path not in own:
-                noted.given[path] = new.id if new else ""
-        noted.save(worktree.path)
 
     def slots(self) -> list[Path]:
         found = (Path(entry.path) for entry in entries(self.folder) if entry.is_dir() and slot_of(entry.name))
@@ -158,30 +176,31 @@ class Pool:
 
     def release(self, slot: Path) -> None:
         """Saves the worktree, after which nothing in it is the only copy, and takes it from its owner."""
+        self.upgrade()
         if owner := self.owner(slot):
-            why = "Before the worktree is given up"
-            self.save(owner, why, staging=True, worktree=None, stale=False, unsaved=False)
+            self.save(owner, "Before the worktree is given up", worktree=None, stale=False, unsaved=False)
         elif os.path.isdir(slot):
             # Its owner was in a database that has since been deleted or replaced.
-            worktree = Worktree(self.repository, slot)
-            like = worktree.head() or git.head(self.repository.top) or "HEAD"
-            found = reading.read(worktree, like, staging=True)
-            self.repository.keep(f"{PRIVATE_REFS}/rescued", [found], f"Found in {slot}", worktree.commits())
+            worktree, ref = Worktree(self.repository, slot), f"{PRIVATE_REFS}/rescued"
+            like = git.head(self.repository.top) or "HEAD"
+            found = reading.read(worktree, like)
+            kept.save(self.ledger.home, ref, slot, found.outside)
+            self.repository.keep(ref, [found.tree], f"Found in {slot}", history.own_commits(worktree, like))
 
     def remove(self, slot: Path) -> None:
         self.release(slot)
         with explained(slot):
-            filling.remove(Worktree(self.repository, slot))
-        writes.remove(Extras.file(slot))
+            filling.remove(slot)
 
-    def _keep(self, result: Result, found: list[str], why: str, *commits: str) -> None:
+    def _keep(self, result: Result, read: Reading, why: str, found: Snapshot | None = None) -> None:
         """The result's ref always holds its base and its tree, so only what differs from them needs adding."""
-        visited = Worktree(self.repository, Path(result.worktree)).commits() if result.worktree else []
-        also = [each for each in (*commits, *visited) if each != result.base]
-        if found[-1] != result.tree and not _is_settled(result):
-            self.repository.keep_new(result.git_ref, found, why, also)
-        elif also or set(found) != {result.tree} or not self.repository.resolve(result.git_ref):
-            self.repository.keep(result.git_ref, found, why, also)
+        worktree, home, ref = self.worktree(result), self.ledger.home, result.git_ref
+        base, tree = (found.base, found.tree) if found else (result.base, read.tree)
+        kept.save(home, ref, worktree.path, read.outside)
+        also = [each for each in (base, *history.own_commits(worktree, base)) if each != result.base]
+        if also or {read.tree, tree} != {result.tree} or not self.repository.resolve(ref):
+            kept.save_lfs(home, ref, self.repository, base, read.tree)
+            self.repository.keep(ref, [read.tree, tree], why, also)
 
     def _vacate(self, result: Result) -> Path:
         for slot in self._candidates(result):
@@ -205,8 +224,9 @@ class Pool:
         }
         yield from sorted(free, key=lambda slot: (str(slot) != result.session_folder, -(free[slot] or 0)))
         taken = {slot_of(slot) for slot in owners}
-        name = self.repository.top.name[:40] or "worktree"
-        unused = (self.folder / f"{name}-{number}" for number in count(1) if number not in taken)
+        unused = (
+            self.folder / slot_name(self.repository, number) for number in count(1) if number not in taken
+        )
         new = (slot for slot in unused if not ((owner := self.owner(slot)) and self.is_busy(owner)))
         if len(owners) < self.read(lambda tx: tx.config.runs.worktrees):
             yield next(new)
@@ -220,33 +240,3 @@ class Pool:
     def _only_queues(self, result: Result) -> bool:
         supervised = self.read(lambda tx: results.has_supervisor(tx, self.ledger.leases, result))
         return result.state == "queued" and not supervised
-
-    def _furnish(self, path: Path, result: Result, staged: bool) -> None:
-        top, before = self.repository.top, Extras()
-        with suppress(Error):
-            before = Extras.load(path)
-        worktree = filling.fill(Worktree(self.repository, path), result.base, result.tree, staged=staged)
-        task = self.read(lambda tx: tx.get(Task, result.task_id))
-        git.mark_pooled(path, Path(task.workspace), path / Path(task.workspace).relative_to(top))
-        change = self.lists.change_folder(task)
-        own = {file.path for file in result.files}
-        included = extras.included_files(self.repository)
-        tracked = worktree.tracked() if included or before.included else set()
-        for each in set(before.included) - tracked:
-            extras.remove(path, each)
-        noted = Extras(
-            [each for each in included if each not in tracked],
-            [each for each in extras.uncommitted_documents(top, path, change) if each not in own],
-        )
-        noted.save(path)
-        extras.copy_in(top, path, {*noted.included, *noted.documents})
-        if noted.documents:
-            worktree.track(noted.documents)
-            everything = reading.read(worktree, result.base)
-            self.repository.keep(result.git_ref, [everything], "As the worktree was handed over")
-            copies = trees.changes(self.repository, result.tree, everything)
-            noted.given = {
-                each: new.id for each, (_, new) in copies.items() if new and each in noted.documents
-            }
-            noted.save(path)
-        ticks.into_folder(path, self.lists, result.ticks)

@@ -1,19 +1,25 @@
 """The user's repository: its lock, its branches, and the private refs that keep snapshots."""
 
 import fcntl
+import io
+import json
 import os
 import shutil
 import tempfile
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import TypedDict, Unpack
 
 from nexus_tui.core.base import git
 from nexus_tui.core.base.errors import Error, LockBusy, WriteFailed
+from nexus_tui.core.work.store.results import Result
 
 PRIVATE_REFS = "refs/nexus-tui"
+CHECKING_REFS = f"{PRIVATE_REFS}/checking"
+"""One for each clean checkout. They hold no snapshot."""
 LONG_SECONDS = 600.0
 """For git calls that read or write a whole checkout."""
 SIGNING_SECONDS = 60.0
@@ -27,12 +33,22 @@ _OUR_IDENTITY = {
 }
 
 
+class _Options(TypedDict, total=False):
+    input: bytes
+    ok: tuple[int, ...]
+    seconds: float
+
+
 @dataclass(frozen=True, slots=True)
 class Repository:
     top: Path
     """The top folder of the user's checkout."""
     common: Path
     """The git folder that all its worktrees share."""
+    borrowed: Path | None = None
+    """A further folder of objects that git may read."""
+    aside: Path | None = None
+    """The folder that new objects go to, if not the repository's own."""
 
     @classmethod
     def around(cls, folder: Path | str) -> "Repository":
@@ -43,6 +59,71 @@ class Repository:
                 f"{folder} is not in a git repository" if os.path.isdir(folder) else f"{folder} is gone"
             )
         return cls(top, common)
+
+    @classmethod
+    def of(cls, result: Result) -> "Repository":
+        """The one that can read the result's base and tree."""
+        repository = cls.around(result.repository)
+        has_store = not result.isolated and os.path.isdir(repository.store_of(result.git_ref))
+        return repository.set_aside(result.git_ref) if has_store else repository
+
+    @property
+    def own(self) -> Path:
+        """The git folder of the user's checkout. In a linked worktree it is not the common one."""
+        return Path(os.path.realpath(git.git_folder(self.top) or self.common))
+
+    def borrowing(self, objects: Path) -> "Repository":
+        return replace(self, borrowed=objects)
+
+    def store_of(self, ref: str) -> Path:
+        return self.common / "nexus-tui" / ref.rpartition("/")[2]
+
+    def set_aside(self, ref: str) -> "Repository":
+        """Writes objects where no ref can lead, so that no push can publish them and no `git gc` deletes them."""
+        return replace(self, aside=self.store_of(ref), borrowed=self.common / "objects")
+
+    def look(self, *words: str, **how: Unpack[_Options]) -> git.Output:
+        return git.look(self.top, *words, env=self.variables, **how)
+
+    def run(
+        self,
+        *words: str,
+        env: Mapping[str, str] = {},
+        config: Mapping[str, str] = {},
+        **how: Unpack[_Options],
+    ) -> git.Output:
+        return git.run(self.top, *words, env={**self.variables, **env}, config=config, **how)
+
+    @property
+    def variables(self) -> dict[str, str]:
+        """They tell git where its objects are."""
+        variables = {"GIT_OBJECT_DIRECTORY": str(self.aside)} if self.aside else {}
+        if self.borrowed:
+            # In quotes, a colon does not part two folders.
+            variables["GIT_ALTERNATE_OBJECT_DIRECTORIES"] = json.dumps(str(self.borrowed), ensure_ascii=False)
+        return variables
+
+    def copy_objects(self, ids: Sequence[str], *but: str) -> None:
+        """Makes the borrowed objects that `ids` need its own, except for those that `but` leads to."""
+        words = ("rev-list", "--objects", "--missing=allow-promisor", *ids, "--not", *but)
+        if ids and (wanted := self.look(*words, seconds=LONG_SECONDS).data):
+            pack = (self.aside or self.common / "objects") / "pack/pack"
+            self.run("pack-objects", "--quiet", str(pack), input=wanted, seconds=LONG_SECONDS)
+            if self.aside:
+                self.run("prune-packed", "--quiet")
+
+    def contents(self, ids: Sequence[str]) -> dict[str, bytes]:
+        """Of files."""
+        asked = "".join(f"{each}\n" for each in dict.fromkeys(ids)).encode()
+        stream = io.BytesIO(
+            self.look("cat-file", "--batch", input=asked, seconds=LONG_SECONDS).data if ids else b""
+        )
+        found = {}
+        while header := stream.readline().decode().split():
+            if len(header) != 3:
+                raise git.GitFailed(f"git has no object {header[0]}")
+            found[header[0]] = stream.read(int(header[2]) + 1)[:-1]
+        return found
 
     @contextmanager
     def locked(self) -> Iterator[None]:
@@ -63,7 +144,7 @@ class Repository:
     def resolve(self, name: str) -> str | None:
         """The id of an object or ref, or None if there is none of that name."""
         words = ("rev-parse", "--verify", "--quiet", "--end-of-options", name)
-        return git.loose_ref(self.common, name) or git.look(self.top, *words, ok=(0, 1)).text or None
+        return git.loose_ref(self.common, name) or self.look(*words, ok=(0, 1)).text or None
 
     def tip(self, branch: str) -> str | None:
         return self.resolve(f"refs/heads/{branch}")
@@ -76,23 +157,21 @@ class Repository:
         return {words[0]: int(words[2]) for words in self._look_up(ids) if words[1] == "blob"}
 
     def is_ancestor(self, commit: str, of: str) -> bool:
-        return git.look(self.top, "merge-base", "--is-ancestor", commit, of, ok=(0, 1)).status == 0
+        return self.look("merge-base", "--is-ancestor", commit, of, ok=(0, 1)).status == 0
 
     def merge_base(self, one: str, other: str) -> str | None:
-        return git.look(self.top, "merge-base", one, other, ok=(0, 1)).text or None
+        return self.look("merge-base", one, other, ok=(0, 1)).text or None
 
     def is_on_branch(self, commit: str, branch: str) -> bool:
         tip = self.tip(branch)
         return tip is not None and self.is_ancestor(commit, tip)
 
     def is_pushed(self, commit: str) -> bool:
-        return bool(
-            git.look(self.top, "for-each-ref", "--count=1", "--contains", commit, "refs/remotes").data
-        )
+        return bool(self.look("for-each-ref", "--count=1", "--contains", commit, "refs/remotes").data)
 
     def current_branch(self) -> str | None:
         """The branch that the user is on, also while they rebase or bisect it."""
-        named = git.look(self.top, "symbolic-ref", "--quiet", "HEAD", ok=(0, 1)).data
+        named = self.look("symbolic-ref", "--quiet", "HEAD", ok=(0, 1)).data
         if named:
             return os.fsdecode(named).rstrip("\n").removeprefix("refs/heads/")
         return next((name for name in suspended_branches(self.top) if self.tip(name)), None)
@@ -101,9 +180,7 @@ class Repository:
         """A commit that no branch will ever hold. It needs no identity and no signature. `tree` may be a commit."""
         words = [word for each in dict.fromkeys(parents) for word in ("-p", each)]
         text = f"{message}\n".encode(errors="replace")
-        return git.run(
-            self.top, "commit-tree", *words, f"{tree}^{{tree}}", input=text, env=_OUR_IDENTITY
-        ).text
+        return self.run("commit-tree", *words, f"{tree}^{{tree}}", input=text, env=_OUR_IDENTITY).text
 
     def keep(self, ref: str, trees: Sequence[str], message: str, also: Iterable[str] = ()) -> str:
         """Adds snapshots to a private ref, unless it ends with them already, and returns its last commit.
@@ -118,10 +195,10 @@ class Repository:
             "--format=%H %T",
             "--ignore-missing",
         )
-        latest = [line.split() for line in git.look(self.top, *words, ref, "--").text.splitlines()]
+        latest = [line.split() for line in self.look(*words, ref, "--").text.splitlines()]
         wanted, parents = list(dict.fromkeys(trees)), list(also)
         if [tree for _, tree in latest[: len(wanted)]] == wanted[::-1] and not (
-            parents and git.look(self.top, "rev-list", "-1", *parents, f"^{latest[0][0]}", "--").data
+            parents and self.look("rev-list", "-1", *parents, f"^{latest[0][0]}", "--").data
         ):
             return latest[0][0]
         return self.keep_new(ref, trees, message, parents)
@@ -138,23 +215,22 @@ class Repository:
         """Fails unless the ref is at `earlier`, or does not exist if that is empty."""
         # Only we write this ref, and under the repository's lock. A lock on it was left by a git that was killed.
         (self.common / f"{ref}.lock").unlink(missing_ok=True)
-        git.run(self.top, "update-ref", ref, commit, earlier, config=NO_HOOKS)
+        self.run("update-ref", ref, commit, earlier, config=NO_HOOKS)
 
     def private_refs(self) -> dict[str, int]:
         """Each with the time of its last snapshot."""
-        listed = git.look(self.top, "for-each-ref", "--format=%(refname) %(committerdate:unix)", PRIVATE_REFS)
-        return {
-            ref: int(time or 0) for ref, _, time in (line.partition(" ") for line in listed.text.splitlines())
-        }
+        listed = self.look("for-each-ref", "--format=%(refname) %(committerdate:unix)", PRIVATE_REFS)
+        lines = (line.partition(" ") for line in listed.text.splitlines())
+        return {ref: int(time or 0) for ref, _, time in lines if not ref.startswith(CHECKING_REFS)}
 
     def users_commit(self, tree: str, parent: str, message: str) -> str:
         """A commit with the user's identity, signed if their settings ask for that."""
-        signed = git.look(self.top, "config", "--type=bool", "commit.gpgSign", ok=(0, 1)).text == "true"
+        signed = self.look("config", "--type=bool", "commit.gpgSign", ok=(0, 1)).text == "true"
         words = ("commit-tree", *["-S"] * signed, "-p", parent, tree)
         text = message.replace("\0", " ").encode(errors="replace")
         try:
             settings = {"i18n.commitEncoding": "UTF-8"}
-            return git.run(self.top, *words, input=text, config=settings, seconds=SIGNING_SECONDS).text
+            return self.run(*words, input=text, config=settings, seconds=SIGNING_SECONDS).text
         except git.GitFailed as error:
             if any(git.ask(self.top, "var", f"GIT_{role}_IDENT") is None for role in ("AUTHOR", "COMMITTER")):
                 raise Error("git does not know who you are. Set user.name and user.email") from error
@@ -169,9 +245,7 @@ class Repository:
     def _look_up(self, names: Sequence[str]) -> list[list[str]]:
         """For each, its id, its kind and its size, or its name and the word `missing`."""
         asked = os.fsencode("".join(f"{name}\n" for name in names))
-        lines = (
-            git.look(self.top, "cat-file", "--batch-check", input=asked).text.splitlines() if names else []
-        )
+        lines = self.look("cat-file", "--batch-check", input=asked).text.splitlines() if names else []
         return [line.split() for line in lines]
 
 

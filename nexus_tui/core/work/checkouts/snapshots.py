@@ -2,16 +2,24 @@
 
 import os
 import re
+from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
-from nexus_tui.core.work.checkouts import reading, trees
-from nexus_tui.core.work.checkouts.extras import Extras
-from nexus_tui.core.work.checkouts.repository import Repository
-from nexus_tui.core.work.checkouts.task_lists import TaskLists, by_file
-from nexus_tui.core.work.checkouts.worktree import Worktree
+from nexus_tui.core.base import limits
+from nexus_tui.core.base.disk.files import read_bytes, stamp
+from nexus_tui.core.work.checkouts import trees
+from nexus_tui.core.work.checkouts.folder import history, reading
+from nexus_tui.core.work.checkouts.folder.given import Given, content_id
+from nexus_tui.core.work.checkouts.folder.reading import Reading
+from nexus_tui.core.work.checkouts.folder.worktree import SETTINGS, Worktree
+from nexus_tui.core.work.checkouts.repository import LONG_SECONDS, Repository, scratch_index
+from nexus_tui.core.work.checkouts.task_lists import Box, TaskLists, by_file
 from nexus_tui.core.work.store.results import ChangedFile, Result, Tick
 
+_LARGE_BYTES = 8 << 20
+"""Larger untracked files in the user's folder are data, which is not copied."""
+_MOST_NAMED = 200
 # Only the user's workspace writes these, so they never enter a commit of ours.
 _TRACKER = re.compile(r"(^|/)\.nexus/(state/|history\.json[^/]*$)")
 
@@ -20,69 +28,101 @@ class Snapshot(NamedTuple):
     base: str
     tree: str
     files: tuple[ChangedFile, ...]
-    ticks: tuple[Tick, ...]
-    left_out: tuple[str, ...]
-    everything: str | None
-    """The tree of all files as they are. None if there was no checkout to read."""
+    ticks: tuple[Tick, ...] = ()
+    left_out: tuple[str, ...] = ()
+    ignored: tuple[str, ...] = ()
+    reading: Reading | None = None
+    """All files as they are. None unless a worktree was read."""
+
+    @property
+    def in_submodules(self) -> tuple[str, ...]:
+        return self.reading.in_submodules if self.reading else ()
 
 
-def take(repository: Repository, result: Result, lists: TaskLists, *, staging: bool = False) -> Snapshot:
-    """It writes objects into the repository. Without `staging`, it changes nothing else."""
+def take(repository: Repository, result: Result, lists: TaskLists) -> Snapshot:
+    """It writes objects, and changes nothing else. `repository` is `Repository.of(result)`."""
     if not result.isolated:
-        everything = reading.folder_tree(repository)
+        everything = folder_tree(repository)
         changed = trees.changes(repository, result.base, everything)
         trackers = {path: change.old for path, change in changed.items() if _TRACKER.search(path)}
         tree = trees.edited(repository, everything, trackers)
-        return Snapshot(result.base, tree, _files(repository, result, result.base, tree), (), (), everything)
+        return Snapshot(result.base, tree, _files(repository, result, result.base, tree))
     if not result.worktree or result.stale or not os.path.isdir(result.worktree):
-        return Snapshot(result.base, result.tree, result.files, result.ticks, result.left_out, None)
+        return Snapshot(result.base, result.tree, result.files, result.ticks, result.left_out, result.ignored)
     worktree = Worktree(repository, Path(result.worktree))
-    everything, base = reading.read(worktree, result.base, staging=staging), _base(worktree, result)
-    extras = Extras.load(worktree.path)
-    if (base, everything) == (result.base, result.tree) and not result.ticks and extras == Extras():
-        return Snapshot(base, everything, result.files, (), (), everything)
-    return _sorted_out(repository, result, lists, extras, base, everything)
+    found, base = (
+        reading.read(worktree, result.base),
+        history.start_of_changes(worktree, result.base, result.branch),
+    )
+    tree, ticks = _without_trackers(repository, result, lists, base, found.tree)
+    document_ticks, only_ticked = _in_documents(worktree, lists)
+    left_out = sorted({*result.left_out, *found.edited_given} - only_ticked)
+    return Snapshot(
+        base,
+        tree,
+        _files(repository, result, base, tree),
+        (*ticks, *document_ticks),
+        _folded(left_out),
+        _folded((*found.ignored, *found.in_submodules)),
+        found,
+    )
 
 
-def _base(worktree: Worktree, result: Result) -> str:
-    """If the agent has merged the target branch or rebased onto it, the branch's commits are not its changes."""
-    repository, head = worktree.repository, worktree.head()
-    tip = repository.tip(result.branch) if result.branch and head not in (None, result.base) else None
-    shared = repository.merge_base(head, tip) if head and tip else None
-    # An agent that has committed on the branch itself must still show those commits for review.
-    made_here = shared in worktree.own_commits() if shared else False
-    return shared if shared and not made_here and repository.is_ancestor(result.base, shared) else result.base
+def folder_tree(repository: Repository) -> str:
+    """The tree of the user's own folder as it is now, untracked files included. Their index is not touched."""
+    top = repository.top
+    untracked = repository.run("ls-files", "-z", "--others", "--exclude-standard").fields
+    large = (path for path in untracked if (found := stamp(top / path)) and found.size > _LARGE_BYTES)
+    paths = os.fsencode("\0".join([".", *(f":(exclude,literal){path}" for path in large)]))
+    words = ("add", "-A", "--ignore-errors", "--pathspec-from-file=-", "--pathspec-file-nul")
+    with scratch_index(repository.own / "index") as env:
+        # Status 1 stands for files that cannot be read. In place, nothing depends on having a copy of them.
+        repository.run(*words, input=paths, ok=(0, 1), env=env, config=SETTINGS, seconds=LONG_SECONDS)
+        return repository.run("write-tree", env=env, config=SETTINGS).text
 
 
-def _sorted_out(
-    repository: Repository, result: Result, lists: TaskLists, extras: Extras, base: str, everything: str
-) -> Snapshot:
+def _without_trackers(
+    repository: Repository, result: Result, lists: TaskLists, base: str, everything: str
+) -> tuple[str, list[Tick]]:
+    """The tree without the agent's ticks and its edits of Nexus files, and those ticks."""
     corrections: dict[str, trees.Entry | None] = {}
     ticks: list[Tick] = []
-    left_out: list[str] = []
-    earlier, included, documents = by_file(result.ticks), set(extras.included), set(extras.documents)
+    earlier, documents = by_file(result.ticks), Given.load(Path(result.worktree or "")).documents
     changed = trees.changes_of_result(repository, base, everything)
     for path in earlier.keys() - changed.keys():
         changed[path] = trees.Change(*[trees.entry_at(repository, base, path)] * 2)
     for path, (old, new) in changed.items():
-        given = extras.given.get(path)
-        if new and new.is_file and lists.is_task_file(path):
-            first = new._replace(id=given) if given else old
+        if _TRACKER.search(path):
+            corrections[path] = old
+        elif new and new.is_file and lists.is_task_file(path) and path not in documents:
             content = trees.read(repository, new)
             done = lists.ticked(content)
-            fresh = done - lists.ticked(trees.read(repository, first)) if first and first.is_file else set()
+            fresh = done - lists.ticked(trees.read(repository, old)) if old and old.is_file else set()
             ticks += (Tick(path=path, box=box) for box in sorted(fresh | (done & earlier.get(path, set()))))
-            new = corrections[path] = trees.rewritten(
-                repository, new, lists.with_boxes(content, fresh, False)
-            )
-        if _TRACKER.search(path) or path in included or given == (new.id if new else ""):
-            corrections[path] = old
-        elif path in documents:
-            corrections[path] = old
-            left_out.append(path)
-    tree = trees.edited(repository, everything, corrections)
-    files = _files(repository, result, base, tree)
-    return Snapshot(base, tree, files, tuple(ticks), tuple(left_out), everything)
+            corrections[path] = trees.rewritten(repository, new, lists.with_boxes(content, fresh, False))
+    return trees.edited(repository, everything, corrections), ticks
+
+
+def _in_documents(worktree: Worktree, lists: TaskLists) -> tuple[list[Tick], set[str]]:
+    """The ticks in the copies of an uncommitted change, and the files that have no other edit."""
+    given, ticks, only_ticked = Given.load(worktree.path), list[Tick](), set[str]()
+    for path, boxes in given.documents.items():
+        if lists.is_task_file(path) and (content := read_bytes(worktree.path / path, limits.DOCUMENT_BYTES)):
+            before: set[Box] = {(section, text, number) for section, text, number in boxes}
+            fresh = lists.ticked(content) - before
+            ticks += (Tick(path=path, box=box) for box in sorted(fresh))
+            if content_id(lists.with_boxes(content, fresh, False)) == given.rewritten.get(path):
+                only_ticked.add(path)
+    return ticks, only_ticked
+
+
+def _folded(paths: Iterable[str]) -> tuple[str, ...]:
+    """Too many files are named by their folders."""
+    named = set(paths)
+    for depth in range(max((path.count("/") for path in named), default=0), 0, -1):
+        if len(named) > _MOST_NAMED:
+            named = {"/".join(path.split("/")[:depth]) for path in named}
+    return tuple(sorted(named))
 
 
 def _files(repository: Repository, result: Result, base: str, tree: str) -> tuple[ChangedFile, ...]:

@@ -5,30 +5,42 @@ import re
 from functools import cache
 
 from nexus_tui.core.base import git
+from nexus_tui.core.base.disk.writes import make_folder
 from nexus_tui.core.base.errors import Error
 from nexus_tui.core.base.git import commands
-from nexus_tui.core.base.text import some_of
 from nexus_tui.core.work.checkouts.pool import Pool
-from nexus_tui.core.work.checkouts.reading import folder_tree
-from nexus_tui.core.work.checkouts.repository import PRIVATE_REFS, Repository
+from nexus_tui.core.work.checkouts.repository import PRIVATE_REFS, Repository, explained
+from nexus_tui.core.work.checkouts.snapshots import folder_tree
 from nexus_tui.core.work.store.models import Run, Task
 from nexus_tui.core.work.store.results import Result
 from nexus_tui.core.work.store.transaction import Transaction
 from nexus_tui.core.work.tasks import results
 
 _LEAST_GIT = (2, 38)
-_IN_PLACE = 'Set isolation = "none" under [runs] to have agents work in your folder'
 
 
 def isolated(pool: Pool, run: Run) -> Result:
     branch, base = target(pool.repository, run.executor.branch)
-    return _open(pool, run, base, branch)
+    pool.repository.set_private_ref(ref := _new_ref(run), base)
+    return _open(pool, run, ref, base, pool.repository.tree_of(base), branch)
 
 
 def in_place(pool: Pool, run: Run) -> Result:
-    """The base is the user's folder as it is, so that their uncommitted edits are not shown as the agent's."""
-    tree = folder_tree(pool.repository)
-    return _open(pool, run, pool.repository.private_commit(tree, (), f"Before {run.id}"), None)
+    """The base is the user's folder as it is, so that their uncommitted edits are not shown as the agent's.
+
+    It holds their untracked files, so its objects are set aside. The ref only keeps what they borrow.
+    """
+    repository, ref, head = pool.repository, _new_ref(run), git.head(pool.repository.top)
+    empty = repository.run("mktree").text
+    repository.set_private_ref(
+        ref, repository.private_commit(empty, [head] if head else [], f"Before {run.id}")
+    )
+    with explained(repository.common):
+        make_folder(repository.store_of(ref) / "pack")
+    aside = repository.set_aside(ref)
+    base = aside.private_commit(tree := folder_tree(aside), (), f"Before {run.id}")
+    aside.copy_objects([base], f"{head or empty}^{{tree}}")
+    return _open(pool, run, ref, base, tree, None)
 
 
 def target(repository: Repository, named: str | None = None) -> tuple[str, str]:
@@ -42,13 +54,7 @@ def target(repository: Repository, named: str | None = None) -> tuple[str, str]:
         raise Error(
             f"There is no branch {branch}" if named else f"{branch} has no commits yet. Make a first one"
         )
-    present = git.look(
-        repository.top, "ls-tree", "-z", "--name-only", tip, ".gitmodules", ".gitattributes"
-    ).fields
-    if ".gitmodules" in present and (submodules := _submodules(repository, tip)):
-        raise Error(f"Worktrees do not support submodules ({some_of(submodules)}). {_IN_PLACE}")
-    uses_lfs = ".gitattributes" in present and _uses_lfs(repository, tip)
-    if uses_lfs and not git.ask(repository.top, "config", "filter.lfs.clean"):
+    if _uses_lfs(repository, tip) and not git.ask(repository.top, "config", "filter.lfs.clean"):
         raise Error("This repository uses Git LFS, which is not set up here. Run `git lfs install`")
     return branch, tip
 
@@ -61,11 +67,6 @@ def _refuse_old_git(repository: Repository, search_path: str | None) -> None:
         raise Error(f"Worktrees need git {needed} or newer, and this is {found}")
 
 
-def _submodules(repository: Repository, commit: str) -> list[str]:
-    listing = git.look(repository.top, "ls-tree", "-rdz", commit).fields
-    return [line.partition("\t")[2] for line in listing if line.startswith("160000")]
-
-
 def _uses_lfs(repository: Repository, commit: str) -> bool:
     words = ("cat-file", "blob", f"{commit}:.gitattributes")
     return (
@@ -73,11 +74,12 @@ def _uses_lfs(repository: Repository, commit: str) -> bool:
     )
 
 
-def _open(pool: Pool, run: Run, base: str, branch: str | None) -> Result:
+def _new_ref(run: Run) -> str:
     # Ids start again in a new database, while the refs of the old one are still there.
-    ref, tree = f"{PRIVATE_REFS}/{run.task_id}-{os.urandom(3).hex()}", pool.repository.tree_of(base)
-    pool.repository.set_private_ref(ref, base)
+    return f"{PRIVATE_REFS}/{run.task_id}-{os.urandom(3).hex()}"
 
+
+def _open(pool: Pool, run: Run, ref: str, base: str, tree: str, branch: str | None) -> Result:
     def add(tx: Transaction) -> Result:
         if earlier := results.unfinished(tx, run.task_id):
             results.finish(tx, earlier, landed=True)

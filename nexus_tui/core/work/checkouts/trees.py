@@ -94,16 +94,16 @@ def patch(repository: Repository, old: str, new: str) -> bytes:
 
 
 def entry_at(repository: Repository, tree: str, path: str) -> Entry | None:
-    found = git.look(repository.top, "--literal-pathspecs", "ls-tree", "-z", tree, "--", path).fields
+    found = repository.look("--literal-pathspecs", "ls-tree", "-z", tree, "--", path).fields
     return Entry(*found[0].split(maxsplit=3)[0:3:2]) if found else None
 
 
 def read(repository: Repository, entry: Entry) -> bytes:
-    return git.look(repository.top, "cat-file", "blob", entry.id).data
+    return repository.look("cat-file", "blob", entry.id).data
 
 
 def rewritten(repository: Repository, entry: Entry, data: bytes) -> Entry:
-    return entry._replace(id=git.run(repository.top, "hash-object", "-w", "--stdin", input=data).text)
+    return entry._replace(id=repository.run("hash-object", "-w", "--stdin", input=data).text)
 
 
 def edited(repository: Repository, tree: str, entries: Mapping[str, Entry | None]) -> str:
@@ -112,10 +112,10 @@ def edited(repository: Repository, tree: str, entries: Mapping[str, Entry | None
         return tree
     with scratch_index() as env:
         plain = {"core.splitIndex": "false", "core.sparseCheckout": "false", "core.hooksPath": os.devnull}
-        git.run(repository.top, "read-tree", tree, env=env, config=plain, seconds=LONG_SECONDS)
+        repository.run("read-tree", tree, env=env, config=plain, seconds=LONG_SECONDS)
         lines = index_info(entries, tree)
-        git.run(repository.top, "update-index", "-z", "--index-info", input=lines, env=env, config=plain)
-        return git.run(repository.top, "write-tree", env=env, config=plain, seconds=LONG_SECONDS).text
+        repository.run("update-index", "-z", "--index-info", input=lines, env=env, config=plain)
+        return repository.run("write-tree", env=env, config=plain, seconds=LONG_SECONDS).text
 
 
 def index_info(entries: Mapping[str, Entry | None], any_id: str) -> bytes:
@@ -132,7 +132,7 @@ def merge(repository: Repository, base: str, ours: str, theirs: str, *, trial: b
     """
     sides = [repository.private_commit(side, [base], "Merge") for side in (ours, theirs)]
     words = ("merge-tree", "--write-tree", "-z", "--name-only", *sides)
-    output = (git.look if trial else git.run)(repository.top, *words, ok=(0, 1), seconds=LONG_SECONDS)
+    output = (repository.look if trial else repository.run)(*words, ok=(0, 1), seconds=LONG_SECONDS)
     if not output.fields:
         raise git.GitFailed("git could not merge. Landing needs git 2.38 or newer")
     tree, *rest = output.fields
@@ -180,9 +180,7 @@ def _compare(repository: Repository, old: str, new: str) -> list[_Compared]:
 
 
 def _diff(repository: Repository, *words: str) -> git.Output:
-    return git.look(
-        repository.top, "diff-tree", "-r", "--ignore-submodules=none", *words, seconds=LONG_SECONDS
-    )
+    return repository.look("diff-tree", "-r", "--ignore-submodules=none", *words, seconds=LONG_SECONDS)
 
 
 def _change(line: str) -> Change:

@@ -1,29 +1,30 @@
 """Where a run works: preparing that place for a turn, and saving what the turn and the check did there."""
 
-import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from nexus_tui.core.base import git
+from nexus_tui.core.base import git, log
 from nexus_tui.core.base.errors import Error
-from nexus_tui.core.base.text import some_of
-from nexus_tui.core.work.checkouts import reading, starting, trees
+from nexus_tui.core.work.agents.site import Site
+from nexus_tui.core.work.checkouts import candidates, starting, trees
+from nexus_tui.core.work.checkouts.checks import Checker
+from nexus_tui.core.work.checkouts.commands import Commands
+from nexus_tui.core.work.checkouts.folder import private_git
+from nexus_tui.core.work.checkouts.folder.given import Given
 from nexus_tui.core.work.checkouts.full_disk import when_there_is_room
-from nexus_tui.core.work.checkouts.pool import Pool, slot_of
+from nexus_tui.core.work.checkouts.pool import Pool
 from nexus_tui.core.work.checkouts.repository import Repository, explained
 from nexus_tui.core.work.checkouts.task_lists import TaskLists
-from nexus_tui.core.work.checkouts.worktree import Worktree
 from nexus_tui.core.work.judge.code import Code
 from nexus_tui.core.work.judge.outcomes import CheckResult
-from nexus_tui.core.work.judge.review import run_command
+from nexus_tui.core.work.judge.review import MISTAKEN
 from nexus_tui.core.work.ledger import Ledger
-from nexus_tui.core.work.store import logs
 from nexus_tui.core.work.store.models import Run, Task
 from nexus_tui.core.work.store.results import CheckOutcome, Result
 from nexus_tui.core.work.store.transaction import Transaction
-from nexus_tui.core.work.tasks import results, runs
+from nexus_tui.core.work.tasks import results
 
 _SETUP_CHARS = 600
 
@@ -34,26 +35,29 @@ class NoWorktree(Error):
 
 @dataclass
 class Workplace:
-    """The user's folder outside git, where no code is recorded. The subclass is for everything else."""
+    """The user's folder outside git, where no code is recorded. The subclasses are for everything else."""
 
+    ledger: Ledger
     run: Run
 
     @property
-    def folder(self) -> Path:
-        return Path(self.run.workspace)
-
-    @property
-    def environment(self) -> Mapping[str, str]:
-        return self.run.environment
+    def site(self) -> Site:
+        return Site(Path(self.run.workspace), self.run.environment)
 
     def after_turn(self) -> None:
         pass
 
-    def before_check(self) -> None:
-        pass
-
-    def after_check(self, check: CheckResult | None) -> None:
-        pass
+    def check(self, stop: Callable[[], bool]) -> CheckResult | None:
+        """None if the workspace has no check."""
+        commands = Commands.of(self.ledger, self.run, stop)
+        settings = commands.settings
+        if settings.mistaken:
+            return MISTAKEN
+        return (
+            commands.run(self.site, settings.check, settings.check_timeout_minutes)
+            if settings.check
+            else None
+        )
 
     def code(self) -> Code | None:
         return None
@@ -61,109 +65,78 @@ class Workplace:
 
 @dataclass
 class GitWorkplace(Workplace):
+    """The user's folder in a repository."""
+
     pool: Pool
     result: Result
-    _after_turn: str | None = None
-    _before_check: str = ""
-    """The trees of all the worktree's files at those moments."""
-
-    @property
-    def folder(self) -> Path:
-        inside = Path(self.run.workspace).relative_to(self.result.repository)
-        return Path(self.result.worktree or self.result.repository, inside)
-
-    @property
-    def environment(self) -> Mapping[str, str]:
-        if not self.result.worktree:
-            return self.run.environment
-        slot = {"NEXUS_TUI_SLOT": str(slot_of(self.result.worktree)), "NEXUS_TUI_FOLDER": str(self.folder)}
-        return self.run.environment | slot
-
-    @property
-    def _worktree(self) -> Worktree:
-        return Worktree(self.pool.repository, Path(self.result.worktree or ""))
-
-    def set_up(self, stop: Callable[[], bool]) -> None:
-        """Runs the user's `setup` in the worktree, without the repository's lock."""
-        config = self.pool.read(lambda tx: tx.config)
-        settings = config.for_workspace(Path(self.run.workspace))
-        with explained(self.folder):
-            self.folder.mkdir(parents=True, exist_ok=True)
-        if not settings.setup:
-            return
-        before = reading.read(self._worktree, self.result.base)
-        log = logs.log_path(self.pool.ledger.logs, self.run)
-        seconds = settings.setup_timeout_minutes * 60
-        done = run_command(config, settings.setup, seconds, self.folder, self.environment, log, stop)
-        with self.pool.repository.locked():
-            if self._is_still_ours():
-                self.pool.note_setup(self.result, before)
-        if done.problem:
-            raise Error(f"The setup failed: {done.problem}\n{done.output[-_SETUP_CHARS:]}".strip())
 
     def after_turn(self) -> None:
-        def snapshot() -> None:
-            why = f"After a turn of {self.run.id}"
-            self.result, self._after_turn = self.pool.save_own(self.result, why, unsaved=False)
-            if self.result.worktree and os.path.isdir(self.result.worktree):
-                self._worktree.release_branch()
+        self._take_snapshot()
 
-        try:
-            when_there_is_room(self.pool.ledger, self.run, Path(self.result.repository), snapshot)
-        except Error as error:
-            reason = f"No snapshot could be taken: {error}"
-            self.result = self.pool.update(self.result, unsaved=False, reason=reason)
-            if self.result.isolated:
-                raise Error(f"{reason}. The work is still in {self.result.worktree}") from error
-        if self.result.isolated:
-            self.pool.write(self._ask_for_a_look_at_the_original)
-
-    def before_check(self) -> None:
-        settings = self.pool.read(lambda tx: tx.config).for_workspace(Path(self.run.workspace))
-        if settings.check and self.result.worktree and os.path.isdir(self.result.worktree):
-            self._before_check = self._after_turn or reading.read(self._worktree, self.result.base)
-
-    def after_check(self, check: CheckResult | None) -> None:
-        """Records the outcome, and takes out of the worktree what the check left there."""
-        if check is None:
-            return
-        tree = self.result.tree
-        outcome = CheckOutcome(tree=tree, command=check.command, problem=check.problem, output=check.output)
-        if self._before_check and self._may_have_been_written():
-            with self.pool.repository.locked():
-                if self._is_still_ours():
-                    self._tidy()
-        self.result = self.pool.update(self.result, check=None if check.problem == "stopped" else outcome)
+    def check(self, stop: Callable[[], bool]) -> CheckResult | None:
+        if check := super().check(stop):
+            outcome = CheckOutcome(tree=self.result.tree, **check._asdict())
+            self.result = self.pool.update(self.result, check=None if check.problem == "stopped" else outcome)
+        return check
 
     def code(self) -> Code | None:
         result = self.result
         if result.reason and not result.isolated:
             return None
-        patch = trees.patch(self.pool.repository, result.base, result.tree)
-        return Code(result.files, patch.decode(errors="replace"), result.isolated)
+        patch = trees.patch(Repository.of(result), result.base, result.tree)
+        return Code(result.files, patch.decode(errors="replace"), result.isolated, result.kept_outside)
 
-    def _is_still_ours(self) -> bool:
-        return self.pool.current(self.result).worktree == self.result.worktree and self.folder.is_dir()
+    def _take_snapshot(self) -> Error | None:
+        def snapshot() -> None:
+            self.result = self.pool.save_own(self.result, f"After a turn of {self.run.id}", unsaved=False)
 
-    def _may_have_been_written(self) -> bool:
-        """Most checks write nothing, and finding that out takes no lock."""
-        with suppress(Error):
-            return (
-                self._is_still_ours() and reading.read(self._worktree, self.result.base) != self._before_check
+        try:
+            when_there_is_room(self.ledger, self.run, Path(self.result.repository), snapshot)
+        except Error as error:
+            self.result = self.pool.update(
+                self.result, unsaved=False, reason=f"No snapshot could be taken: {error}"
             )
-        return True
+            return error
+        return None
 
-    def _tidy(self) -> None:
-        repository, after = self.pool.repository, reading.read(self._worktree, self.result.base)
-        written = trees.changes(repository, self._before_check, after)
-        # The user may be editing there, if they are the one who asked for the check.
-        by_user = self.run.review_of is not None or self.result.edited
-        undone = {path: change.old for path, change in written.items() if not (by_user and change.old)}
-        if undone:
-            kept = repository.keep(self.result.git_ref, [after], "After the check")
-            reading.write(self._worktree, self.result.base, undone)
-            summary = f"Written during the check, and set aside in commit {kept[:12]}: {some_of(undone)}"
-            self.pool.write(lambda tx: runs.record(tx, self.run, "check.tidied", summary, {"commit": kept}))
+
+@dataclass
+class IsolatedWorkplace(GitWorkplace):
+    """A worktree. Its check runs elsewhere, on the commit that would land."""
+
+    @property
+    def site(self) -> Site:
+        return Commands.of(self.ledger, self.run).site(self.pool.worktree(self.result))
+
+    def set_up(self, stop: Callable[[], bool]) -> None:
+        """Runs the user's `setup` in the worktree, without the repository's lock."""
+        commands, worktree = Commands.of(self.ledger, self.run, stop), self.pool.worktree(self.result)
+        if (done := commands.set_up(worktree)) and done.problem:
+            commands.tear_down(worktree)
+            raise Error(f"The setup failed: {done.problem}\n{done.output[-_SETUP_CHARS:]}".strip())
+
+    def after_turn(self) -> None:
+        error = self._take_snapshot()
+        if self.result.worktree:
+            with log.surviving(Error):
+                Commands.of(self.ledger, self.run).tear_down(self.pool.worktree(self.result))
+        if error:
+            raise Error(f"{self.result.reason}. The work is still in {self.result.worktree}") from error
+        self.pool.write(self._ask_for_a_look_at_the_original)
+
+    def check(self, stop: Callable[[], bool]) -> CheckResult | None:
+        checker = Checker(self.pool.repository, Commands.of(self.ledger, self.run, stop))
+        if not checker.is_needed:
+            self.result = self.pool.update(self.result, check=None)
+            return None
+        result = candidates.catch_up(self.pool, self.result)
+        # Whoever asks for another review wants the check run again.
+        settled = checker.settle(
+            result.base, candidates.of(self.pool, result).tree, again=bool(self.run.review_of)
+        )
+        self.result = candidates.record(self.pool, result, checker, settled)
+        outcome = settled.checked.outcome
+        return outcome if outcome.problem or checker.commands.settings.check else None
 
     def _ask_for_a_look_at_the_original(self, tx: Transaction) -> None:
         """The agent may have marked its own Nexus task as completed, which only a landing may do."""
@@ -190,8 +163,8 @@ def enter(ledger: Ledger, lists: TaskLists, run: Run, stop: Callable[[], bool]) 
         with suppress(Error):
             pool = Pool(ledger, Repository.around(run.workspace), lists, patient=True)
             result = pool.update(result or starting.in_place(pool, run), unsaved=True, reason=None)
-            return GitWorkplace(run, pool, result)
-    return Workplace(run)
+            return GitWorkplace(ledger, run, pool, result)
+    return Workplace(ledger, run)
 
 
 def _enter_worktree(
@@ -200,8 +173,12 @@ def _enter_worktree(
     pool = Pool(ledger, Repository.around(run.workspace), lists, patient=True)
     with pool.repository.locked():
         held = result if result and result.isolated else starting.isolated(pool, run)
-        place = GitWorkplace(run, pool, pool.provide(held))
-    if not run.turns or held.stale or held.worktree != place.result.worktree:
+        place = IsolatedWorkplace(ledger, run, pool, pool.provide(held))
+    worktree = pool.worktree(place.result)
+    if held is result:
+        with explained(worktree.path):
+            private_git.update_refs(worktree)
+    if run.status == "running" and not (run.turns and Given.load(worktree.path).set_up):
         place.set_up(stop)
     place.result = pool.write(lambda tx: _begin(tx, place))
     return place

@@ -3,13 +3,14 @@
 import re
 from typing import NamedTuple
 
-from nexus_tui.core.base.text import count, one_line
+from nexus_tui.core.base.text import count, one_line, some_of
 from nexus_tui.core.work.store.results import ChangedFile
 
 _FILE_START = re.compile(r"^(?=diff --git )", re.MULTILINE)
 _LEAST_SHOWN = 400
 """Fewer characters of a file's diff would hold little more than its header."""
 _MOST_LISTED = 2000
+_MOST_LEFT_OUT = 50
 _GENERATED = re.compile(
     r"([.-]lock(\.json|\.yaml|\.hcl|file)?|shrinkwrap\.json|go\.sum|\.resolved|\.min\.(js|css)|\.(js|css)\.map)$"
 )
@@ -20,12 +21,17 @@ class Code(NamedTuple):
     patch: str
     """Git's unified diff, in the order of `files`."""
     isolated: bool = True
+    left_out: tuple[str, ...] = ()
+    """Files that the agent wrote and that will not land."""
 
 
 def describe(code: Code, room: int) -> tuple[str, str]:
     """The list of files, in which each says how much of it is left out, and at most `room` characters of diff."""
+    lost = (
+        [f"Written too, but will not land: {some_of(code.left_out, _MOST_LEFT_OUT)}"] if code.left_out else []
+    )
     if not code.files:
-        return "No file was changed.", ""
+        return "\n".join(["No file was changed.", *lost]), ""
     parts = _by_file(code)
     generated = [bool(_GENERATED.search(file.path)) for file in code.files]
     # Lock files and the like get only the room that the code leaves.
@@ -47,7 +53,7 @@ def describe(code: Code, room: int) -> tuple[str, str]:
         lines.append(
             "The agent worked in the user's own folder, so some of these edits may be other people's."
         )
-    return "\n".join(lines), "".join(shown)
+    return "\n".join([*lines, *lost]), "".join(shown)
 
 
 def _by_file(code: Code) -> list[str]:

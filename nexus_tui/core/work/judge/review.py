@@ -1,13 +1,14 @@
 """Reviews a finished turn: the workspace's check, then the judge, then the outcome."""
 
 import shlex
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
 from nexus_tui.core.base.config.settings import Config, JudgeConfig
 from nexus_tui.core.base.secrets import secrets_of
 from nexus_tui.core.work.agents.processes import run_program
+from nexus_tui.core.work.agents.site import Site
 from nexus_tui.core.work.agents.transcript import Transcript
 from nexus_tui.core.work.judge import outcomes
 from nexus_tui.core.work.judge.code import Code
@@ -24,15 +25,14 @@ from nexus_tui.core.work.tasks import queries
 from nexus_tui.core.work.tasks.waits import exchange
 
 _CHECK_CHARS = 3000
+MISTAKEN = CheckResult("check", "its settings in config.toml have a mistake", "")
 
 
 def review(
     ledger: Ledger,
     run: Run,
-    folder: Path,
-    environment: Mapping[str, str],
-    code: Callable[[], Code | None] = lambda: None,
-    after_check: Callable[[CheckResult | None], None] = lambda _: None,
+    run_check: Callable[[Callable[[], bool]], CheckResult | None],
+    code: Callable[[], Code | None],
 ) -> None:
     """`run` is verifying, and the caller holds its lease. No transaction is open while anything slow happens."""
 
@@ -46,8 +46,7 @@ def review(
         return False
 
     config, case = ledger.patiently(gather, "read")
-    check = run_check(config, run, folder, environment, logs.log_path(ledger.logs, run), overtaken)
-    after_check(check)
+    check = run_check(overtaken)
     if overtaken():
         return
     spent: list[Usage] = []
@@ -94,31 +93,11 @@ def transcript_chars(config: Config) -> int:
     return (config.judge or JudgeConfig()).transcript_chars
 
 
-def run_check(
-    config: Config,
-    run: Run,
-    folder: Path,
-    environment: Mapping[str, str],
-    log: Path,
-    stop: Callable[[], bool],
-) -> CheckResult | None:
-    """Runs the check of the run's workspace in `folder`. None if the workspace has none."""
-    settings = config.for_workspace(Path(run.workspace))
-    if settings.mistaken:
-        return CheckResult("check", "its settings in config.toml have a mistake", "")
-    if not settings.check:
-        return None
-    return run_command(
-        config, settings.check, settings.check_timeout_minutes * 60, folder, environment, log, stop
-    )
-
-
 def run_command(
     config: Config,
     words: Sequence[str],
     seconds: float,
-    folder: Path,
-    environment: Mapping[str, str],
+    site: Site,
     log: Path,
     stop: Callable[[], bool],
 ) -> CheckResult:
@@ -127,7 +106,9 @@ def run_command(
     command = secrets.hide(shlex.join(words))
     logs.append(log, f"\n$ {command}\n")
     output = Transcript(lambda text: logs.append(log, text), _CHECK_CHARS, secrets)
-    sink = output.sinks[0]
-    ending = run_program(words, folder, "", (sink, sink), seconds=seconds, stop=stop, environment=environment)
+    sink, found = output.sinks[0], (site.program(words[0]), *words[1:])
+    ending = run_program(
+        found, site.folder, "", (sink, sink), seconds=seconds, stop=stop, environment=site.environment
+    )
     output.end()
     return CheckResult(command, ending.problem, output.response)

@@ -8,7 +8,6 @@ from nexus_tui.core.base import git
 from nexus_tui.core.base.errors import Error
 from nexus_tui.core.base.text import some_of
 from nexus_tui.core.work.checkouts import trees
-from nexus_tui.core.work.checkouts.meanwhile import meanwhile
 from nexus_tui.core.work.checkouts.repository import (
     LONG_SECONDS,
     NO_HOOKS,
@@ -16,6 +15,7 @@ from nexus_tui.core.work.checkouts.repository import (
     scratch_index,
     suspended_branches,
 )
+from nexus_tui.core.work.landing.meanwhile import meanwhile
 
 _OPERATIONS = {
     "rebase-merge": "rebase",
@@ -44,7 +44,7 @@ def checkout_of(repository: Repository, branch: str) -> Path | None:
     for record in filter(None, listing.split("\0\0")):
         facts = dict(line.partition(" ")[::2] for line in record.split("\0"))
         folder = Path(facts["worktree"])
-        if folder == repository.common and git.git_folder(repository.top) == repository.common:
+        if folder == repository.common and repository.own == repository.common:
             # For a submodule or a separate git folder, git lists that folder in place of the checkout.
             folder = repository.top
         # During a rebase or a bisect, the listing says only "detached".

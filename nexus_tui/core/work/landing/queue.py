@@ -3,26 +3,25 @@
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 from nexus_tui.core.base.errors import Error
 from nexus_tui.core.base.text import count, one_line
-from nexus_tui.core.work.checkouts import ticks, trees
-from nexus_tui.core.work.checkouts.meanwhile import meanwhile
+from nexus_tui.core.work.checkouts import candidates, ticks, trees
+from nexus_tui.core.work.checkouts.checks import Checker
+from nexus_tui.core.work.checkouts.commands import Commands
 from nexus_tui.core.work.checkouts.pool import Pool
-from nexus_tui.core.work.checkouts.workplace import GitWorkplace
-from nexus_tui.core.work.judge.review import run_check
 from nexus_tui.core.work.landing import branches, obstacles, returns, undoing
 from nexus_tui.core.work.landing.branches import BranchMoved
+from nexus_tui.core.work.landing.meanwhile import meanwhile
 from nexus_tui.core.work.landing.obstacles import MustWait
-from nexus_tui.core.work.store import logs
 from nexus_tui.core.work.store.models import Run, Task
 from nexus_tui.core.work.store.results import Result, State, Tick
 from nexus_tui.core.work.store.transaction import Transaction
 from nexus_tui.core.work.tasks import lifecycle, results
 
 _CRITERIA_IN_MESSAGE = 5
+_EDITED = "Its worktree was changed after it was accepted. Review it again"
 
 
 class _Withdrawn(Exception):
@@ -39,7 +38,7 @@ def process(pool: Pool, result: Result) -> None:
                 undoing.settle(pool, result)
             elif result.unsaved:
                 pool.save(result, "After its supervisor died", unsaved=False)
-        while result.accepted:
+        while (result := pool.current(result)).accepted:
             with suppress(BranchMoved):
                 _Landing(pool, result).attempt()
     except _Withdrawn:
@@ -75,12 +74,11 @@ class _Landing:
                 self._finish()
             self._take_last_look()
             tip = self._catch_up()
-        if self._needs_check:
-            self._check()
-        edited = obstacles.edited_by_user(repository, self._branch, tip) if (due := self._ticks) else set()
+        edited = obstacles.edited_by_user(repository, self._branch, tip) if self._ticks else set()
         # A task file that the user has edited gets its ticks in their folder, so the landing need not wait for it.
-        tree, loose = ticks.into_tree(repository, self.pool.lists, self.result.tree, due, but=edited)
+        tree, loose = candidates.of(self.pool, self.result, edited)
         self._check_way(tip, tree)
+        tree = self._check(tree)
         commit = repository.users_commit(tree, tip, self._message())
         with repository.locked():
             self._enter("landing", commit=commit, loose_ticks=loose)
@@ -97,15 +95,7 @@ class _Landing:
 
     @property
     def _ticks(self) -> tuple[Tick, ...]:
-        return self.pool.lists.to_tick(self._task, self.pool.repository.top, self.result.ticks)
-
-    @property
-    def _needs_check(self) -> bool:
-        """Unless the workspace has no check, or it has passed on exactly this tree."""
-        settings = self.pool.read(lambda tx: tx.config).for_workspace(Path(self._task.workspace))
-        known = self.result.check
-        passed = known and known.tree == self.result.tree and not known.problem
-        return bool(settings.check or settings.mistaken) and not (passed or self.result.forced)
+        return candidates.due_ticks(self.pool, self.result)
 
     def _check_way(self, tip: str, tree: str) -> None:
         """This spares the check and the signer while the landing must wait. The move looks again, under locks."""
@@ -121,7 +111,7 @@ class _Landing:
             self.result = self.pool.save(self.result, "Before landing")
         if (self.result.base, self.result.tree) != accepted:
             self.pool.update(self.result, edited=True)
-            raise Error("Its worktree was changed after it was accepted. Review it again")
+            raise Error(_EDITED)
         if marked := markers.result():
             self.pool.write(lambda tx: returns.markers(tx, self.result.id, marked))
             raise _Withdrawn
@@ -161,33 +151,38 @@ class _Landing:
             return tx.get(Result, result.id)
 
         self.result = self.pool.write(store)
-        if self.result.worktree and not result.stale and self._needs_check:
-            self.result = self.pool.refill(self.result)
         if merged.conflicts:
             self.result = self.pool.find_overlaps(self.result)
         self._refuse_if_withdrawn()
 
-    def _check(self) -> None:
+    def _check(self, tree: str) -> str:
+        """Returns the tree that has passed, which holds whatever the check has changed."""
         pool = self.pool
-        config, run = pool.read(lambda tx: (tx.config, tx.latest(Run, 1, task_id=self.result.task_id)[0]))
-        self._check_way(self.result.base, self.result.tree)
-        with pool.repository.locked():
-            self._enter("checking")
-            place = GitWorkplace(run, pool, pool.provide(self.result))
+        run = pool.read(lambda tx: tx.latest(Run, 1, task_id=self.result.task_id)[0])
 
         def withdrawn() -> bool:
             return pool.current(self.result).state != "checking"
 
-        place.set_up(withdrawn)
-        place.before_check()
-        log = logs.log_path(pool.ledger.logs, run)
-        place.after_check(run_check(config, run, place.folder, place.environment, log, withdrawn))
+        checker = Checker(pool.repository, Commands.of(pool.ledger, run, withdrawn))
+        if self.result.forced:
+            return tree
+        if not checker.is_needed:
+            self.result = pool.update(self.result, check=None) if self.result.check else self.result
+            return tree
+        self._enter("checking")
+        settled = checker.settle(self.result.base, tree)
+        self._refuse_if_withdrawn()
+        if settled.checked.outcome.problem == "stopped":
+            raise BranchMoved("It was withdrawn and accepted again during the check")
+        expected = trees.edited(pool.repository, self.result.tree, settled.repairs)
+        self.result = candidates.record(pool, self.result, checker, settled)
+        if self.result.tree != expected:
+            raise Error(_EDITED)
         self._refuse_if_withdrawn()
         if self.result.check_failed:
             pool.write(lambda tx: returns.failed_check(tx, self.result.id))
             raise _Withdrawn
-        if not self.result.check or self.result.check.tree != self.result.tree:
-            raise BranchMoved("It was withdrawn and accepted again during the check")
+        return settled.checked.tree
 
     def _message(self) -> str:
         task, check = self._task, self.result.check

@@ -8,12 +8,12 @@ from pathlib import Path
 from typing import NamedTuple, Protocol, TypeVar
 
 from nexus_tui.core.base.errors import Conflict, Error, NotFound, ReadOnly
+from nexus_tui.core.base.git.comparison import Comparison
 from nexus_tui.core.base.written import Final, Written
-from nexus_tui.core.work.checkouts import reading, snapshots, starting, trees
+from nexus_tui.core.work.checkouts import snapshots, starting, trees
 from nexus_tui.core.work.checkouts.pool import Pool
 from nexus_tui.core.work.checkouts.repository import Repository
 from nexus_tui.core.work.checkouts.task_lists import TaskLists
-from nexus_tui.core.work.checkouts.worktree import Worktree
 from nexus_tui.core.work.judge import outcomes
 from nexus_tui.core.work.landing import branches, undoing
 from nexus_tui.core.work.landing.obstacles import MustWait
@@ -39,16 +39,22 @@ class Transactions(Protocol):
 
 
 class Diff(NamedTuple):
-    repository: Path
     base: str
     tree: str
     files: tuple[ChangedFile, ...]
     isolated: bool
     """If not, it may hold other people's edits."""
+    left_out: tuple[str, ...]
+    result: Result
+
+    def compare(self, old: str, new: str, keep: Callable[[str], bool] = lambda _: True) -> Comparison:
+        """Any two of its versions."""
+        repository = Repository.of(self.result)
+        return Comparison(repository.top, old, new, keep, repository.variables)
 
     def patch(self) -> bytes:
         """As a unified diff that `git apply` takes, but for binary files."""
-        return trees.patch(Repository.around(self.repository), self.base, self.tree)
+        return trees.patch(Repository.of(self.result), self.base, self.tree)
 
 
 @dataclass(frozen=True)
@@ -65,15 +71,17 @@ class Landing:
     def current(self, task_id: str) -> Diff:
         """The changes as they are this moment, also while an agent is making them."""
         result = self._result(task_id)
-        base, tree, files = result.base, result.tree, result.files
+        now: Result | snapshots.Snapshot = result
         moving = result.state in ("open", "waiting") and (result.isolated or result.unsaved)
         if moving and not self._ledger.readonly:
+            if result.worktree and os.path.isfile(Path(result.worktree, ".git")):
+                # It is still one of 0.2.0's linked worktrees.
+                with self._locked(result):
+                    pass
             # An agent may delete a file while git reads it. The last snapshot is then the best that there is.
             with suppress(*[Error] * result.unsaved):
-                base, tree, files, *_ = snapshots.take(
-                    Repository.around(result.repository), result, self._lists
-                )
-        return Diff(Path(result.repository), base, tree, files, result.isolated)
+                now = snapshots.take(Repository.of(result), result, self._lists)
+        return Diff(now.base, now.tree, now.files, result.isolated, (*now.ignored, *now.left_out), result)
 
     def target(self, branch: str | None = None) -> str:
         """The branch on which a task that started now would land. Raises if it could have no worktree."""
@@ -105,6 +113,8 @@ class Landing:
                 raise Conflict("Its files have changed since you reviewed them. Look at the diff again")
             if now.check_failed and not (force or (now.result and now.result.forced)):
                 raise CheckFailed(f"The check of task {now.task.id} has failed")
+            if now.result and not (force or now.result.accepted) and now.result.holds_a_secret:
+                raise CheckFailed(now.result.held or "")
             lifecycle.accept(tx, now.task, "user")
             return queries.state_of(tx, tx.get(Task, task_id))
 
@@ -267,6 +277,7 @@ class Landing:
         with pool.repository.locked():
             with suppress(MustWait):
                 branches.recover(pool.repository)
+            pool.upgrade()
             yield pool
 
     def _take_in_edits(self, pool: Pool, result: Result) -> Result:
@@ -279,5 +290,5 @@ class Landing:
         files = {
             path: entry if entry and entry.mode != trees.FOLDER else None for path, entry in entries.items()
         }
-        reading.write(Worktree(pool.repository, Path(result.worktree or "")), result.base, files)
-        return pool.save(result, "Edited by the user", edited=True)
+        tree = trees.edited(pool.repository, result.tree, files)
+        return pool.update(pool.replace_files(result, result.base, tree, "Edited by the user"), edited=True)

@@ -16,9 +16,9 @@ _REPORT_RECALLED = 1000
 _FILES_RECALLED = 20
 _RUNS_RECALLED = 50
 _WORKTREE = (
-    "You work in {worktree}, a git worktree of your own. Change no file in {repository}: use the same path in your "
-    "worktree. Everything that you leave there is reviewed and lands as one commit, so you need not commit, and "
-    "must not push or switch branch."
+    "You work in {worktree}, a checkout of your own. Change no file in {repository}: use the same path in your "
+    "checkout. Everything that you leave there and git does not ignore is checked in a fresh checkout, reviewed, and "
+    "lands as one commit, so you need not commit, and must not push or switch branch."
 )
 _CLOSING = (
     "Someone else will check your work against the criteria, and will count only evidence. End with a short "
@@ -64,6 +64,15 @@ def first_prompt(tx: Transaction, run: Run) -> str:
         _section("Background", _background(task)),
         _section("What the tasks before this one did", _dependencies(tx, task)),
         *(_recall(earlier, contract.acceptance_criteria, run) if earlier else ()),
+        _section(
+            "Git ignores these files of yours, so they neither land nor reach the check. "
+            "If the work needs them, change the ignore rules or use `git add -f`",
+            result.ignored[:_FILES_RECALLED] if result else (),
+        ),
+        _section(
+            "You were given these files, and your edits of them neither land nor reach the check",
+            result.left_out[:_FILES_RECALLED] if result else (),
+        ),
         _section("The user has confirmed", run.confirmed or ()),
         _section(
             "It could not land" if result and result.returns else "The user sent it back, saying",

@@ -32,16 +32,15 @@ def _see_through(ledger: Ledger, run: Run, lists: TaskLists | None) -> None:
             return not ledger.current(run).active
         return False
 
-    place = enter(ledger, lists, run, has_ended) if lists else Workplace(run)
+    place = enter(ledger, lists, run, has_ended) if lists else Workplace(ledger, run)
     try:
-        ended = take_turn(ledger, run, place.folder, place.environment) if run.status == "running" else None
+        ended = take_turn(ledger, run, place.site) if run.status == "running" else None
     finally:
         place.after_turn()
     if ended:
         run = ledger.patiently(lambda tx: end_turn(tx, run.id, ended))
     if run.status == "verifying":
-        place.before_check()
-        review(ledger, run, place.folder, place.environment, place.code, place.after_check)
+        review(ledger, run, place.check, place.code)
 
 
 def _take_over(tx: Transaction, run_id: str) -> Run:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from nexus_tui.core.base.config.settings import Config
 from nexus_tui.core.base.errors import Error
 from nexus_tui.core.work.agents.read_only import ReadOnlyAgent
+from nexus_tui.core.work.agents.site import Site
 from nexus_tui.core.work.judge.judge import Case, judge
 from nexus_tui.core.work.judge.review import run_command
 from nexus_tui.core.work.judge.verdicts import NoVerdict
@@ -64,5 +65,5 @@ def try_check(config: Config, root: Path, stop: Stop) -> Trial:
         raise Error(config.mistake_in("workspaces") or "This workspace has no check")
     with tempfile.TemporaryDirectory(prefix="nexus-tui-trial-") as folder:
         seconds, log = settings.check_timeout_minutes * 60, Path(folder, "check.log")
-        result = run_command(config, settings.check, seconds, root, {}, log, stop)
+        result = run_command(config, settings.check, seconds, Site(root), log, stop)
     return Trial(not result.problem, result.problem or "It passed", result.output)

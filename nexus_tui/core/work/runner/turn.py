@@ -1,6 +1,5 @@
 """One turn of a run's agent: what it is told, and what its ending means."""
 
-from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,6 +11,7 @@ from nexus_tui.core.work.agents.meter import Meter
 from nexus_tui.core.work.agents.presets import choose_agent
 from nexus_tui.core.work.agents.processes import Ending
 from nexus_tui.core.work.agents.protocols import converse
+from nexus_tui.core.work.agents.site import Site
 from nexus_tui.core.work.agents.transcript import Transcript
 from nexus_tui.core.work.judge.no_work import hold_if_undone
 from nexus_tui.core.work.judge.review import keep_turn, response_chars, transcript_chars
@@ -51,7 +51,7 @@ class _Brief(NamedTuple):
     budget_usd: float | None
 
 
-def take_turn(ledger: Ledger, run: Run, folder: Path, environment: Mapping[str, str]) -> EndedTurn | None:
+def take_turn(ledger: Ledger, run: Run, site: Site) -> EndedTurn | None:
     """None if the run was ended or paused before its agent could start. Give the result to `end_turn`."""
     brief = ledger.patiently(lambda tx: _begin(tx, tx.get(Run, run.id)))
     if brief is None:
@@ -68,18 +68,18 @@ def take_turn(ledger: Ledger, run: Run, folder: Path, environment: Mapping[str, 
         watch = Watch(ledger, run, agent, transcript)
         conversation = Conversation(
             agent,
-            folder,
+            site.folder,
             brief.prompt,
             transcript,
             seconds=(agent.timeout_minutes or config.runs.timeout_minutes) * 60,
             stop=watch.must_stop,
             waiting=watch.waits_for_the_user,
             session=brief.session,
-            environment={**environment, **inherited_trust(agent, Path(run.workspace), folder)},
+            environment={**site.for_agent(agent), **inherited_trust(agent, Path(run.workspace), site.folder)},
             budget_usd=brief.budget_usd,
         )
         with confined(conversation, config, ledger.home, run.workspace, run.id) as conversation:
-            return EndedTurn(converse(conversation, watch.channel), transcript, watch, log.end, folder)
+            return EndedTurn(converse(conversation, watch.channel), transcript, watch, log.end, site.folder)
 
     ended = work(brief)
     if brief.session and _failed_at_once(ended):

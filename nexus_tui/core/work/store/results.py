@@ -80,7 +80,9 @@ class Result(OfTask):
     files: tuple[ChangedFile, ...] = ()
     ticks: tuple[Tick, ...] = ()
     left_out: tuple[str, ...] = ()
-    """Files that were changed in the worktree but never land, such as a copy of an uncommitted change."""
+    """Files that the worktree was given and that were then edited, such as a copy of `.env`. They never land."""
+    ignored: tuple[str, ...] = ()
+    """Files that were written under an ignored name or inside a submodule, and so cannot land."""
     overlaps: tuple[Overlap, ...] = ()
 
     worktree: str | None = None
@@ -129,6 +131,11 @@ class Result(OfTask):
         return sum(file.removed for file in self.files)
 
     @property
+    def kept_outside(self) -> tuple[str, ...]:
+        """What is no part of its tree, and is kept as plain copies."""
+        return (*self.ignored, *self.left_out)
+
+    @property
     def finished(self) -> bool:
         return self.state in ("landed", "discarded")
 
@@ -145,6 +152,10 @@ class Result(OfTask):
     def held(self) -> str | None:
         """The reasons of its holds."""
         return ". ".join(each.reason.rstrip(".") for each in self.holds) or None
+
+    @property
+    def holds_a_secret(self) -> bool:
+        return any(each.kind == "secret" for each in self.holds)
 
     @property
     def check_failed(self) -> bool:

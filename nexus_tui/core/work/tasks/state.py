@@ -83,6 +83,11 @@ class TaskState:
         return bool(self.active_run or (result and result.unlanded and (result.files or result.ticks)))
 
     @property
+    def needs_force(self) -> bool:
+        """A plain acceptance is refused."""
+        return self.check_failed or bool(self.result and self.result.holds_a_secret)
+
+    @property
     def check_failed(self) -> bool:
         """For the latest run, or for the files as they have been edited or merged since."""
         if self.result and self.result.unlanded:

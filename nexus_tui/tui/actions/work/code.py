@@ -6,7 +6,6 @@ from collections.abc import Hashable
 from functools import partial
 from pathlib import Path
 
-from nexus_tui.core.base.git.comparison import Comparison
 from nexus_tui.core.base.text import count, one_line
 from nexus_tui.core.user.comments import Comment
 from nexus_tui.core.work.live.state import TaskNode
@@ -106,16 +105,12 @@ def _load(workspace: Workspace, task_id: str, since: str | None) -> Content:
     code = workspace.work.landing.current(task_id)
     version, caution = f"{code.base} {code.tree}", "" if code.isolated else results.IN_PLACE
     if since is None:
-        return Content(Comparison(code.repository, code.base, code.tree), version, caution)
+        return Content(code.compare(code.base, code.tree), version, caution)
     base, tree = since.split()
     paths = {file.path for file in code.files}
-    paths |= {
-        path for file in Comparison(code.repository, base, tree).files for path in (file.path, file.old_path)
-    }
+    paths |= {path for file in code.compare(base, tree).files for path in (file.path, file.old_path)}
     merged = "The branch was merged in since, so its changes show too." if base != code.base else ""
-    return Content(
-        Comparison(code.repository, tree, code.tree, paths.__contains__), version, caution or merged
-    )
+    return Content(code.compare(tree, code.tree, paths.__contains__), version, caution or merged)
 
 
 def unsent_comments(target: Target, node: TaskNode) -> list[Comment]:

@@ -85,7 +85,7 @@ class _Reviewer:
         result, key = node.state.result, row.key if row else None
         path, isolated = key[1] if isinstance(key, tuple) else "", bool(result and result.unlanded)
         keys = []
-        if task_now(scene, node).state.check_failed or self._comments:
+        if task_now(scene, node).state.needs_force or self._comments:
             keys.append(ReviewKey(("y",), "", self._ask_first, leaves=True))
         if isinstance(key, str):
             keys.append(ReviewKey(("space", "enter", "open"), "tick", partial(self._tick, key)))
@@ -119,7 +119,12 @@ class _Reviewer:
     async def _ask_first(self, scene: Scene) -> None:
         state = task_now(scene, self._node).state
         unsent = f"{count(len(self._comments), 'comment')} of yours will never reach the agent."
-        doubts = ("Its check has failed." if state.check_failed else "", unsent if self._comments else "")
+        secret = "It holds a secret." if state.result and state.result.holds_a_secret else ""
+        doubts = (
+            "Its check has failed." if state.check_failed else "",
+            secret,
+            unsent if self._comments else "",
+        )
 
         def preview(now: Scene) -> Page:
             paras = (
@@ -130,8 +135,8 @@ class _Reviewer:
 
         back = Option("b", "send back", lambda _: code.send_back(self._ui, self._target, self._node))
         # Overruling a check must not be the same reflex as any other confirmation.
-        keys = ("!",) if state.check_failed else ("y",)
-        accept = partial(self._accept, force=state.check_failed)
+        keys = ("!",) if state.needs_force else ("y",)
+        accept = partial(self._accept, force=state.needs_force)
         await self._ui.open(Confirm(self._target, "accept anyway", preview, accept, keys, (back,)))
 
     async def _accept(self, scene: Scene, force: bool = False) -> None:

@@ -157,18 +157,10 @@ def test_accepted_files_that_were_put_on_a_later_commit_are_reviewed_again(shop)
     shop.landing.accept(task)
     shop.commit({"mine": "mine\n"}, "Mine")
     # With the same files on the new commit, the result would delete the user's file.
-    shop.git("reset", "-q", "--soft", "main", cwd=shop.landing.worktree(task))
+    shop.git("reset", "-q", "--soft", shop.git("rev-parse", "main"), cwd=shop.landing.worktree(task))
     shop.serve()
     assert (shop.state(task).task.phase, shop.read("mine")) == ("review", "mine\n")
     assert shop.changed(task) == {"a": "added", "mine": "deleted"}
-
-
-def test_what_a_check_writes_into_a_merged_result_is_set_aside(shop):
-    task = shop.run("echo one > a")
-    shop.commit({"mine": "mine\n"}, "Mine")
-    shop.configure(check="echo by-the-check | tee -a a > made")
-    assert (shop.accept(task).state, shop.read("a"), shop.status()) == ("landed", "one\n", [])
-    assert (shop.kept(task, "by-the-check"), (shop.path / "made").exists()) == (True, False)
 
 
 def test_a_held_result_leaves_the_queue_and_only_the_user_can_accept_it(shop):

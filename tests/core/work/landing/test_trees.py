@@ -31,6 +31,6 @@ def test_a_private_commit_is_sound_and_never_names_a_missing_object(shop):
     assert shop.git("log", "-1", "--format=%T %P %an %s", commit) == (
         f"{shop.git('rev-parse', 'main^{tree}')} {tip} nexus-tui Merged with größe"
     )
-    with pytest.raises(git.GitFailed, match="git has no object 1111"):
+    with pytest.raises(git.GitFailed, match="1111"):
         repository.private_commit(tip, ["1" * 40], "Lost")
     assert shop.git("fsck", "--strict", "--no-dangling") == ""

@@ -1,19 +1,16 @@
 """The pool: what a worktree is given, what a snapshot keeps, and when a worktree is reused."""
 
-import random
 import shutil
 from pathlib import Path
 
 import pytest
 
 from nexus_tui.core.live.fleet import Fleet
-from nexus_tui.core.work.checkouts import filling, reading, snapshots
-from nexus_tui.core.work.checkouts import repository as landing
+from nexus_tui.core.work.checkouts import snapshots
 from nexus_tui.core.work.checkouts.pool import Pool
-from nexus_tui.core.work.checkouts.worktree import Worktree
 from nexus_tui.core.workspace import Workspace
 from tests.support.landing import CART, Shop, edit
-from tests.support.repository import Repository, write_files
+from tests.support.repository import write_files
 from tests.support.work import WorkDriver
 
 COMMIT = "git add -A; git commit -qm Mine"
@@ -30,7 +27,11 @@ def test_a_worktree_gets_its_included_files_its_setup_and_a_slot(shop):
         "rm .gitignore; echo agent >> lock"
     )
     assert shop.state(task).run.status == "succeeded"
-    assert shop.changed(task) == {".gitignore": "deleted", "lock": "added"}
+    assert shop.changed(task) == {".gitignore": "deleted"}
+    assert (shop.result(task).left_out, shop.kept(task, "KEY=2")) == (
+        (".env", "build/keep/link", "lock"),
+        True,
+    )
     assert (shop.read(".env"), shop.read("shared")) == ("KEY=1\n", "S")
     assert shop.state(shop.run('test "$(cat port)" = 2')).run.status == "succeeded"
     assert (fleet := Fleet(shop.workspace)).discover() is False and list(fleet.members) == [shop.path]
@@ -41,17 +42,12 @@ def test_a_worktree_gets_its_included_files_its_setup_and_a_slot(shop):
     [
         ("git checkout -q --detach", "No branch is checked out"),
         ("git switch -q --orphan fresh", "fresh has no commits yet"),
-        (
-            "git -c protocol.file.allow=always submodule -q add ../library vendor/lib; git commit -qm Sub",
-            "submodules (vendor/lib)",
-        ),
         (f"echo '*.psd filter=lfs' > .gitattributes; {COMMIT}", "Git LFS"),
         ("touch .git/no-deps", "The setup failed: sh ended with status 1\nno deps"),
     ],
-    ids=["detached", "no commits", "submodule", "lfs", "setup"],
+    ids=["detached", "no commits", "lfs", "setup"],
 )
-def test_a_worktree_that_would_not_work_is_refused_before_the_agent_starts(shop, tmp_path, prepare, says):
-    Repository(tmp_path / "library", {"a": ""})
+def test_a_worktree_that_would_not_work_is_refused_before_the_agent_starts(shop, prepare, says):
     shop.configure(setup=f"! test -e {shop.path}/.git/no-deps || {{ echo no deps; false; }}")
     shop.shell(prepare)
     run = shop.state(shop.run("true")).run
@@ -161,7 +157,10 @@ def test_a_run_in_place_gets_a_diff_without_the_users_earlier_edits(shop):
     index = (shop.path / ".git/index").read_bytes()
     task = shop.run(f"{edit(2, 'agent')}; mkdir -p .nexus/state; touch .nexus/state/x")
     assert (shop.changed(task), shop.result(task).isolated) == ({"cart.py": "modified"}, False)
-    assert "data" not in shop.git("ls-tree", "--name-only", shop.result(task).tree)
+    shop.shell("git gc -q --prune=now; git init -q --bare ../mirror; git push -q --mirror ../mirror")
+    assert "draft" not in shop.git("log", "--all", "--name-only", cwd=shop.path.parent / "mirror")
+    diff = shop.landing.current(task)
+    assert [file.path for file in diff.compare("HEAD", diff.tree).files] == ["README.md", "cart.py", "draft"]
     assert WorkDriver(shop.workspace).do(task, "close", resolution="done")["ok"]
     assert ((shop.path / ".git/index").read_bytes(), shop.subjects()) == (index, ["Start"])
 
@@ -175,27 +174,6 @@ def test_an_executor_can_ask_for_a_worktree_or_for_none(shop):
         [{"path": "a", "status": "added", "added": 0, "removed": 0}],
         "main",
     )
-
-
-@pytest.mark.parametrize("seed", range(3))
-def test_a_repeated_reading_gives_what_a_first_one_would(tmp_path, seed):
-    user = Repository(tmp_path / "user", {".gitignore": "*.log\n", "a": "0", "kept.log": "0"})
-    head, chance = user.git("rev-parse", "HEAD").strip(), random.Random(seed)
-    worktree = filling.fill(Worktree(landing.Repository.around(user.path), tmp_path / "slot"), head, head)
-    steps = [
-        *(f"printf $digit > {name}" for name in ("a", "b", "kept.log", "new.log")),
-        *(f"rm -f {name}" for name in ("a", "b", "kept.log")),
-        "echo b >> .gitignore",
-        "test ! -e new.log || git add -f new.log",
-        "test ! -e a || chmod +x a",
-        ":",
-    ]
-    for step in ("rm kept.log", "printf 1 > kept.log", *chance.choices(steps, k=25)):
-        user.shell(f"cd {worktree.path}; digit={chance.randrange(10)}; {step}")
-        repeated = reading.read(worktree, head)
-        for kept in worktree.git_folder.glob("nexus-tui-read-*"):
-            kept.unlink()
-        assert reading.read(worktree, head) == repeated, step
 
 
 def test_a_turns_snapshot_does_not_replace_a_later_one_taken_while_it_read(shop, monkeypatch):

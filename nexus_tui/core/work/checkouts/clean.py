@@ -1,0 +1,87 @@
+"""The checkouts in which no task's agent works. They are reused, and each serves one user at a time."""
+
+import fcntl
+import os
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import count
+from pathlib import Path
+
+from nexus_tui.core.base import git, log
+from nexus_tui.core.base.disk.writes import make_folder
+from nexus_tui.core.base.errors import Error
+from nexus_tui.core.base.home import Home, digest
+from nexus_tui.core.work.checkouts.folder import filling
+from nexus_tui.core.work.checkouts.folder.copying import delete
+from nexus_tui.core.work.checkouts.folder.worktree import Worktree, pool_folder, slot_name
+from nexus_tui.core.work.checkouts.repository import CHECKING_REFS, NO_HOOKS, Repository, explained
+
+FOLDER, PASSES = "checks", "passes"
+_FIRST_SLOT = 101
+"""Their numbers differ from those of the agents' folders, so that each can have a port of its own."""
+
+
+def folder(home: Home, repository: Repository) -> Path:
+    return pool_folder(home, repository) / FOLDER
+
+
+@contextmanager
+def checkout(home: Home, repository: Repository, commit: str) -> Iterator[Worktree]:
+    """One that holds the commit, and nothing else but what earlier checks have built. It is made if all are busy."""
+    for number in count(_FIRST_SLOT):
+        path = folder(home, repository) / slot_name(repository, number)
+        with _reserved(path) as is_ours:
+            if is_ours:
+                # The checkout only borrows the commit, which the user's `git gc` must leave alone meanwhile.
+                delete(repository.common / f"{_ref_of(path)}.lock")
+                repository.run("update-ref", _ref_of(path), commit, config=NO_HOOKS)
+                filling.fill(worktree := Worktree(repository, path), commit, commit, whole=True)
+                with explained(path):
+                    git.mark_pooled(path, repository.top, path)
+                yield worktree
+                return
+
+
+@contextmanager
+def throwaway(repository: Repository, commit: str) -> Iterator[Path]:
+    """A new checkout of the commit, with no included file and no `setup`. It is deleted afterwards."""
+    with tempfile.TemporaryDirectory(prefix="nexus-tui-") as parent:
+        worktree = Worktree(repository, Path(os.path.realpath(parent), slot_name(repository, 0)))
+        filling.fill(worktree, commit, commit)
+        yield worktree.path
+
+
+@contextmanager
+def _reserved(path: Path) -> Iterator[bool]:
+    """Whether we have got the checkout to ourselves. The kernel frees it when its holder dies."""
+    with explained(path):
+        make_folder(path.parent, 0o700)
+        descriptor = os.open(f"{path}.lock", os.O_RDWR | os.O_CREAT, 0o600)
+    try:
+        try:
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            is_ours = True
+        except BlockingIOError:
+            is_ours = False
+        yield is_ours
+    finally:
+        os.close(descriptor)
+
+
+def remove(path: Path) -> bool:
+    """False if it is in use. The passes that are known go with it."""
+    with _reserved(path) as is_ours, explained(path):
+        if is_ours:
+            if pooled := git.pooled(path):
+                with log.surviving(Error):
+                    Repository.around(pooled.workspace).run(
+                        "update-ref", "-d", _ref_of(path), config=NO_HOOKS
+                    )
+            filling.remove(path)
+            delete(path.with_name(PASSES))
+        return is_ours
+
+
+def _ref_of(path: Path) -> str:
+    return f"{CHECKING_REFS}/{digest(str(path))}"

@@ -1,0 +1,94 @@
+"""The one place where the agent, `setup`, hooks, the check and `teardown` get their folder and environment."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from nexus_tui.core.base import secrets
+from nexus_tui.core.base.config.settings import Config, WorkspaceConfig
+from nexus_tui.core.base.home import Home
+from nexus_tui.core.work.agents.site import Site
+from nexus_tui.core.work.checkouts.environment import own_files_first
+from nexus_tui.core.work.checkouts.folder import reading
+from nexus_tui.core.work.checkouts.folder.given import Given
+from nexus_tui.core.work.checkouts.folder.worktree import Worktree, slot_of
+from nexus_tui.core.work.checkouts.repository import explained
+from nexus_tui.core.work.judge.outcomes import CheckResult
+from nexus_tui.core.work.judge.review import run_command
+from nexus_tui.core.work.ledger import Ledger
+from nexus_tui.core.work.store import logs
+from nexus_tui.core.work.store.models import Run
+
+
+@dataclass(frozen=True)
+class Commands:
+    """One workspace's commands, for any checkout of its repository."""
+
+    home: Home
+    config: Config
+    workspace: Path
+    log: Path
+    """Their output is added to this file."""
+    stop: Callable[[], bool] = lambda: False
+    variables: Mapping[str, str] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, ledger: Ledger, run: Run, stop: Callable[[], bool] = lambda: False) -> "Commands":
+        config = ledger.patiently(lambda tx: tx.config, "read")
+        return cls(
+            ledger.home, config, Path(run.workspace), logs.log_path(ledger.logs, run), stop, run.environment
+        )
+
+    @property
+    def settings(self) -> WorkspaceConfig:
+        return self.config.for_workspace(self.workspace)
+
+    def site(self, worktree: Worktree) -> Site:
+        """From now on, this process also hides the secrets in the files that the checkout was given."""
+        top = worktree.repository.top
+        folder = worktree.path / self.workspace.relative_to(top)
+        with explained(folder):
+            folder.mkdir(parents=True, exist_ok=True)
+        secrets.learn_from(worktree.path / path for path in Given.load(worktree.path).paths)
+        programs = (*self.settings.check[:1], *self.settings.setup[:1])
+        variables = {
+            "NEXUS_PROJECT_ROOT": str(self.workspace),
+            **self.variables,
+            **own_files_first(top, worktree.path, self.home.worktrees, programs),
+            "NEXUS_TUI_SLOT": str(slot_of(worktree.path)),
+            "NEXUS_TUI_FOLDER": str(folder),
+        }
+        return Site(folder, variables)
+
+    def run(self, site: Site, words: Sequence[str], minutes: float) -> CheckResult:
+        return run_command(self.config, words, minutes * 60, site, self.log, self.stop)
+
+    def set_up(self, worktree: Worktree) -> CheckResult | None:
+        """What it writes is noted as given. None if there is no `setup`. Call `tear_down` whatever the outcome."""
+        self.tear_down(worktree)
+        settings, done = self.settings, None
+        _note(worktree, owes_teardown=bool(settings.teardown))
+        if settings.setup or Given.load(worktree.path).before is not None:
+            with reading.giving(worktree):
+                if settings.setup:
+                    site = self.site(worktree)
+                    done = self.run(site, settings.setup, settings.setup_timeout_minutes)
+        _note(worktree, set_up=not (done and done.problem))
+        return done
+
+    def tear_down(self, worktree: Worktree) -> None:
+        """It runs even once the run has been stopped. A failure shows in the log, and fails nothing."""
+        settings = self.settings
+        if settings.teardown and worktree.index.exists() and Given.load(worktree.path).owes_teardown:
+            with reading.giving(worktree):
+                unstoppable = replace(self, stop=lambda: False)
+                done = unstoppable.run(self.site(worktree), settings.teardown, settings.setup_timeout_minutes)
+            if done.problem:
+                logs.append(self.log, f"! The teardown failed: {done.problem}\n")
+            _note(worktree, owes_teardown=False, set_up=False)
+
+
+def _note(worktree: Worktree, **facts: bool) -> None:
+    given = Given.load(worktree.path)
+    if (noted := replace(given, **facts)) != given:  # type: ignore[arg-type]
+        noted.save(worktree.path)

@@ -1,0 +1,103 @@
+"""Sorts a checkout's untracked files into those that git would add, ignored ones, and what a tool has generated."""
+
+import os
+from collections.abc import Callable, Iterable, Sequence
+from fnmatch import fnmatchcase
+from pathlib import Path
+from typing import NamedTuple
+
+from nexus_tui.core.work.checkouts.folder.copying import is_folder
+from nexus_tui.core.work.checkouts.folder.worktree import Worktree, listing
+
+_DEPENDENCIES = (
+    *("node_modules", "bower_components", ".pnpm-store", ".venv", ".tox", ".nox", ".eggs", ".gradle", "Pods"),
+    *(".terraform", ".dart_tool", ".next", ".nuxt", ".svelte-kit", ".turbo", ".parcel-cache", ".angular"),
+    *(".cache", ".mypy_cache", ".pytest_cache", ".ruff_cache", ".hypothesis", ".stack-work", "DerivedData"),
+)
+_MARKS = ("CACHEDIR.TAG", "pyvenv.cfg", "CMakeCache.txt")
+"""Tools put one of these into a folder that they can make again."""
+# Deeper in a project, a folder of such a name is as likely to be source that a pattern has caught by mistake.
+_BUILT = (
+    "build",
+    "_build",
+    ".build",
+    "dist",
+    "out",
+    "target",
+    "obj",
+    "vendor",
+    "deps",
+    "coverage",
+    "htmlcov",
+)
+_MANIFESTS = (
+    *("package.json", "pyproject.toml", "setup.py", "Cargo.toml", "go.mod", "pom.xml", "build.gradle"),
+    *("build.gradle.kts", "Gemfile", "composer.json", "mix.exs", "CMakeLists.txt", "Package.swift"),
+)
+_LITTER = ("__pycache__", "*.pyc", "*.o", "*.class", "*.egg-info", "*.tsbuildinfo", ".coverage", ".DS_Store")
+
+
+class Untracked(NamedTuple):
+    plain: list[str]
+    """Files that are not ignored, also those inside another repository."""
+    ignored: list[str]
+    """Ignored files that may be someone's work."""
+    generated: list[str]
+    """Ignored dependency and build folders. They are not looked into."""
+    tops: list[str]
+    """The uppermost files and folders, which together hold all of these."""
+
+
+def find(worktree: Worktree, index: Path | None = None, also: Iterable[str] = ()) -> Untracked:
+    """`also` are folders that have taken the place of a tracked file, which git does not list."""
+    listed = worktree.git("ls-files", "-z", "--others", "--directory", index=index).fields
+    tops = sorted({*(path.removesuffix("/") for path in listed), *also})
+    found = Untracked([], [], [], tops)
+    plain, ignored = split(
+        worktree.path, tops, lambda asked: worktree.git(*CHECK_IGNORE, input=asked, ok=(0, 1)).fields
+    )
+    found.plain.extend(plain)
+    while ignored:
+        path = ignored.pop()
+        if any(fnmatchcase(os.path.basename(path), pattern) for pattern in _LITTER):
+            continue
+        if not is_folder(worktree.path / path):
+            found.ignored.append(path)
+        elif _is_generated(worktree.path, path):
+            found.generated.append(path)
+        else:
+            ignored += _inside(worktree.path, path)
+    return found
+
+
+CHECK_IGNORE = ("check-ignore", "--no-index", "-z", "--stdin")
+
+
+def split(top: Path, paths: Sequence[str], ask: Callable[[bytes], list[str]]) -> tuple[list[str], list[str]]:
+    """The files in `paths` that are not ignored, and the uppermost paths that are. `ask` runs `CHECK_IGNORE`."""
+    plain: list[str] = []
+    ignored: list[str] = []
+    while paths:
+        # The leading dot keeps a name that starts with a colon from being read as a pattern.
+        named = {path.removeprefix("./") for path in ask(listing(f"./{path}" for path in paths))}
+        ignored += sorted(named)
+        others = [path for path in paths if path not in named]
+        plain += (path for path in others if not is_folder(top / path))
+        paths = [inner for path in others if is_folder(top / path) for inner in _inside(top, path)]
+    return plain, ignored
+
+
+def _inside(top: Path, folder: str) -> list[str]:
+    """Sockets and the like are left out, as git leaves them out."""
+    with os.scandir(top / folder) as found:
+        usable = (each for each in found if each.is_symlink() or each.is_file() or each.is_dir())
+        return [f"{folder}/{each.name}" for each in usable if each.name != ".git"]
+
+
+def _is_generated(top: Path, path: str) -> bool:
+    folder = top / path
+    if folder.name in _DEPENDENCIES or any(os.path.exists(folder / mark) for mark in _MARKS):
+        return True
+    return folder.name in _BUILT and (
+        folder.parent == top or any(os.path.exists(folder.parent / name) for name in _MANIFESTS)
+    )

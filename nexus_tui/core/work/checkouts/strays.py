@@ -1,0 +1,81 @@
+"""Finds what should not land unseen: a secret, a link out of the repository, a flood of files, a huge one."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+
+from nexus_tui.core.base import secrets
+from nexus_tui.core.base.text import byte_size, count, some_of
+from nexus_tui.core.work.checkouts import trees
+from nexus_tui.core.work.checkouts.folder.given import Given
+from nexus_tui.core.work.checkouts.folder.worktree import Worktree
+from nexus_tui.core.work.checkouts.repository import LONG_SECONDS, Repository
+from nexus_tui.core.work.checkouts.snapshots import Snapshot
+
+MOST_NEW_FILES = 500
+HUGE_BYTES = 10_000_000
+_LINK = "120000"
+
+
+def reasons(worktree: Worktree, found: Snapshot) -> dict[str, str | None]:
+    """For each kind of hold, why the result is held, or None."""
+    repository = worktree.repository
+    changed = trees.changes(repository, found.base, found.tree)
+    new = {path: entry for path, (_, entry) in changed.items() if entry and entry.mode != trees.SUBMODULE}
+    sizes = repository.sizes([entry.id for change in changed.values() for entry in change if entry])
+    huge_before = {entry.id for entry, _ in changed.values() if entry and sizes.get(entry.id, 0) > HUGE_BYTES}
+    huge = [
+        f"{path} ({byte_size(sizes[entry.id])})"
+        for path, entry in new.items()
+        if sizes[entry.id] > HUGE_BYTES and not huge_before & {each.id for each in changed[path] if each}
+    ]
+    added = [file.path for file in found.files if file.status == "added"]
+    links = _leading_out(worktree, {path: entry for path, entry in new.items() if entry.mode == _LINK})
+    leaks = _with_secrets(worktree, found.base, new)
+    folders = sorted({path.partition("/")[0] for path in added})
+    return {
+        "secret": f"A secret from a file that never lands is in {some_of(leaks)}" if leaks else None,
+        "link": f"A link leads out of the repository: {some_of(links)}" if links else None,
+        "flood": f"It adds {count(len(added), 'file')}: {some_of(folders)}"
+        if len(added) > MOST_NEW_FILES
+        else None,
+        "huge": f"It adds a huge file: {some_of(huge)}" if huge else None,
+        "submodule": (
+            f"A change inside a submodule cannot land, and is kept as a copy: {some_of(found.in_submodules)}"
+            if found.in_submodules
+            else None
+        ),
+    }
+
+
+def _leading_out(worktree: Worktree, links: Mapping[str, trees.Entry]) -> list[str]:
+    texts = worktree.repository.contents([entry.id for entry in links.values()])
+
+    def leads_out(path: str, text: str) -> bool:
+        first = os.path.normpath(os.path.join(os.path.dirname(path), text)).split("/")[0]
+        by_other_links = not Path(os.path.realpath(worktree.path / path)).is_relative_to(worktree.path)
+        return first in ("", "..", ".git") or by_other_links
+
+    return [path for path, entry in links.items() if leads_out(path, os.fsdecode(texts[entry.id]))]
+
+
+def _with_secrets(worktree: Worktree, base: str, files: Mapping[str, trees.Entry]) -> list[str]:
+    repository, given = worktree.repository, Given.load(worktree.path).paths
+    # The agent may have moved its copy of an included file.
+    values = secrets.learn_from(top / path for path in given for top in (worktree.path, repository.top))
+    if not values:
+        return []
+    contents = repository.contents([entry.id for entry in files.values()])
+    wanted = (value.encode(errors="replace") for value in values)
+    leaked = [
+        value
+        for value in wanted
+        if any(value in content for content in contents.values()) and not _is_public(repository, base, value)
+    ]
+    return [path for path, entry in files.items() if any(value in contents[entry.id] for value in leaked)]
+
+
+def _is_public(repository: Repository, base: str, value: bytes) -> bool:
+    """A value that the branch holds already, such as one from `.env.example`, is no secret."""
+    words = ("grep", "--quiet", "--fixed-strings", "--no-recurse-submodules", "-f", "-", base)
+    return repository.look(*words, input=value, ok=(0, 1), seconds=LONG_SECONDS).status == 0
