@@ -33,7 +33,7 @@ async def test_one_confirmation_shows_the_plan_and_offers_the_agent_as_judge(nig
         assert "Accepts the judge" in ui.prose and night.workspace.config.judge.agent == "main"
         await choose_options(ui, budget="1,5")
         assert "must be a number of dollars" in ui.prose
-        await ui.press("tab", "tab", "ctrl+u", *"$4", "enter")
+        await ui.press(*["shift+tab"] * 4, "ctrl+u", *"$4", "enter")
         assert (
             "$4.00" in ui.prose and "whatever passes the check" in ui.prose and "reports no cost" in ui.prose
         )

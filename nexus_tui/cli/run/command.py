@@ -10,6 +10,7 @@ from nexus_tui.cli.run import text as run_text
 from nexus_tui.core.base.awake import awake
 from nexus_tui.core.base.errors import InvalidInput, ReadOnly
 from nexus_tui.core.base.refs import spelt_out
+from nexus_tui.core.graphs.branches import Destination
 from nexus_tui.core.graphs.plan import Request
 from nexus_tui.core.work.store.graphs import GraphRun
 from nexus_tui.core.work.store.leases import Lease
@@ -17,6 +18,9 @@ from nexus_tui.core.workspace import Workspace
 
 
 def run(args: Namespace) -> int:
+    if args.pr not in (None, "one", "each"):
+        # In `run --pr nexus:7`, the word after the option is a task.
+        args.refs, args.pr = [args.pr, *args.refs], "one"
     selects, controls = bool(args.refs or args.all), args.pause or args.stop or args.resume
     if args.refs and args.all:
         raise InvalidInput("Give either references or --all")
@@ -24,6 +28,9 @@ def run(args: Namespace) -> int:
         raise InvalidInput(
             "--pause, --resume and --stop act on the graph run that has been started, so they stand alone"
         )
+    destination = Destination(args.onto, args.start, args.pr)
+    if any(destination) and not selects:
+        raise InvalidInput("--onto, --from and --pr are for a new graph run, so say what to run")
     if not (selects or controls or (args.jobs and not args.dry_run)):
         raise InvalidInput("Say what to run: a reference such as nexus:7 or change:add-login, or --all")
     if args.readonly and not args.dry_run:
@@ -31,7 +38,9 @@ def run(args: Namespace) -> int:
     workspace = Workspace.open(args.root, readonly=args.readonly)
     graphs, words = workspace.graphs, sys.stderr if args.json else sys.stdout
     refs = tuple(dict.fromkeys(map(spelt_out, args.refs)))
-    request = Request(refs, args.jobs, args.agent, args.accept, args.attempts, args.budget, args.seconds)
+    request = Request(
+        refs, args.jobs, args.agent, args.accept, args.attempts, args.budget, args.seconds, destination
+    )
     if selects:
         plan = graphs.plan(request)
         if not (args.json and args.dry_run):

@@ -19,6 +19,15 @@ def add_graph_commands(command: Callable[[str, str], ArgumentParser]) -> None:
     run.add_argument(
         "--for", dest="seconds", type=_duration, metavar="TIME", help="stop after this long, such as 8h"
     )
+    run.add_argument("--onto", metavar="BRANCH", help="land on this branch, which is made if it is missing")
+    run.add_argument("--from", dest="start", metavar="REF", help="what a new branch starts from (HEAD)")
+    run.add_argument(
+        "--pr",
+        nargs="?",
+        const="one",
+        metavar="one|each",
+        help="push, open a pull request, and mend what comes back",
+    )
     run.add_argument("--detach", action="store_true", help="return at once, and go on in the background")
     run.add_argument("--dry-run", action="store_true", help="only show what would run")
     run.add_argument("--json", action="store_true", help="print the outcome as one JSON document")

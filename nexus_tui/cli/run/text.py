@@ -43,6 +43,8 @@ def plan_document(plan: GraphPlan) -> Raw:
         "jobs": graph.slots,
         "accept": graph.accept,
         "branch": graph.branch,
+        "branches": graph.branches,
+        "pr": graph.pr,
         "attempts": graph.most_attempts,
         "budgetUsd": graph.budget_usd,
         "deadline": graph.deadline,

@@ -1,22 +1,26 @@
 """What a graph run would do. The dashboard's confirmation and `--dry-run` both show this."""
 
 import os
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from nexus_tui.core.base import git
 from nexus_tui.core.base.clock import in_words
 from nexus_tui.core.base.config.settings import Config
 from nexus_tui.core.base.config.typed import as_typed
-from nexus_tui.core.base.errors import Conflict, InvalidInput
+from nexus_tui.core.base.errors import Conflict, Error, InvalidInput
 from nexus_tui.core.base.graph import Graph
 from nexus_tui.core.base.text import count
-from nexus_tui.core.graphs import step
+from nexus_tui.core.graphs import branches, step
+from nexus_tui.core.graphs.branches import Destination
 from nexus_tui.core.sources.candidates import Candidates
 from nexus_tui.core.work.agents.presets import choose_agent, reports_cost
+from nexus_tui.core.work.checkouts import dependencies, starting
+from nexus_tui.core.work.checkouts.repository import Repository
 from nexus_tui.core.work.store.errors import NoAgent
-from nexus_tui.core.work.store.graphs import Accept, Entry, GraphRun, open_graphs
+from nexus_tui.core.work.store.graphs import Accept, Entry, GraphRun, PullRequests, open_graphs
+from nexus_tui.core.work.store.models import Task
 from nexus_tui.core.work.store.transaction import Transaction
 
 DEFAULT_ATTEMPTS = 3
@@ -24,6 +28,10 @@ _WHO_ACCEPTS: dict[Accept, str] = {
     "review": "you, after a review",
     "judge": "the judge, if every criterion is met",
     "check": "whatever passes the check",
+}
+_PUSHES: dict[PullRequests, str] = {
+    "one": "pushes it, and opens a pull request",
+    "each": "pushes them, and opens a pull request for each",
 }
 
 
@@ -39,6 +47,7 @@ class Request:
     attempts: int | None = None
     budget_usd: float | None = None
     seconds: float | None = None
+    destination: Destination = field(default_factory=Destination)
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,6 +62,10 @@ class GraphPlan:
     """With no judge set up, the agent that could be one."""
     replaces: tuple[str, ...] = ()
     """Open graph runs that have some of the same tasks."""
+
+    @property
+    def has_remote(self) -> bool:
+        return bool(self.graph.branch and branches.remotes(Repository.around(self.graph.workspace)))
 
     def facts(self) -> list[tuple[str, str]]:
         graph = self.graph
@@ -69,15 +82,20 @@ class GraphPlan:
             ),
             ("Check", self.check or "none"),
             ("Accepts", _WHO_ACCEPTS[graph.accept]),
-            ("Lands on", graph.branch or "nothing is committed"),
+            ("Lands on", _lands_on(graph)),
+            *(
+                [("Then", _PUSHES[graph.pr] + (f" into {graph.base}" if graph.base else ""))]
+                if graph.pr
+                else []
+            ),
             ("Limits", ", ".join(limits)),
         ]
 
 
 def make_plan(
-    tx: Transaction, request: Request, candidates: Candidates, start: Path, target: Callable[[], str]
+    tx: Transaction, request: Request, candidates: Candidates, start: Path, topic: str
 ) -> GraphPlan:
-    """`target` gives the branch on which work would land, or raises the reason why no worktree is possible."""
+    """`topic` is the open plan's, after which a new branch may be named."""
     refuse_inside_a_run()
     config, root = tx.config, Path(tx.workspace)
     if not (config.agents or config.mistake_in("agents")):
@@ -88,7 +106,7 @@ def make_plan(
     found = [each for ref in refs for each in candidates.named(ref)] if refs else candidates.every_task()
     if not refs and all(each.done for each in found) and (refs := tuple(candidates.unfinished_groups())):
         found = [each for ref in refs for each in candidates.named(ref)]
-    branch, why_in_place = _target_branch(config, root, target)
+    why_in_place = _why_in_place(config, root)
     graph = GraphRun(
         id="",
         created_at=tx.now,
@@ -96,8 +114,7 @@ def make_plan(
         start=str(start),
         refs=refs,
         default_agent=choose_agent(config, request.agent),
-        branch=branch,
-        slots=config.worktrees_at_once if branch else 1,
+        slots=1 if why_in_place else config.worktrees_at_once,
         accept="judge" if config.judge else "review",
         most_attempts=DEFAULT_ATTEMPTS,
     )
@@ -108,12 +125,19 @@ def make_plan(
         (each for each in others if each.driven and not each.stop_reason and _covers(each, graph)), None
     )
     if going:
+        _refuse_elsewhere(going, request.destination)
         graph, others = going, []
     elif busy := next((each for each in others if each.driven and not each.unfinished <= keys), None):
         shared = next(entry.ref for entry in busy.entries if entry.key in keys)
         raise Conflict(
             f"{shared} is part of a graph run that is still going. Stop that first: nexus-tui run --stop"
         )
+    if why_in_place and (
+        any(request.destination[:3]) or config.for_workspace(root).deliver in ("branch", "pr")
+    ):
+        raise InvalidInput(f"{why_in_place}, so the work cannot go to a branch of its own")
+    if not (going or why_in_place):
+        graph = _with_branches(tx, graph, request, candidates, topic)
     graph = with_options(graph, request, tx.now)
     check = config.for_workspace(root)
     refuse_impossible(graph, config)
@@ -151,13 +175,63 @@ def _covers(going: GraphRun, new: GraphRun) -> bool:
     return not (going.refs or new.refs) or {entry.key for entry in new.entries} <= going.unfinished
 
 
-def _target_branch(config: Config, root: Path, target: Callable[[], str]) -> tuple[str | None, str | None]:
-    """The branch to land on, or else why the agents work in place."""
+def _why_in_place(config: Config, root: Path) -> str | None:
     if config.runs.isolation == "none":
-        return None, 'The setting isolation is "none"'
-    if git.top_level(root) is None:
-        return None, "This folder is not in a git repository"
-    return target(), None
+        return 'The setting isolation is "none"'
+    return None if git.top_level(root) else "This folder is not in a git repository"
+
+
+def _refuse_elsewhere(going: GraphRun, asked: Destination) -> None:
+    if asked.onto not in (None, going.branch) or asked.pr not in (None, going.pr):
+        raise Conflict(
+            f"A graph run with these tasks is landing them on {going.branch}. Stop that first: nexus-tui run --stop"
+        )
+
+
+def _with_branches(
+    tx: Transaction, graph: GraphRun, request: Request, candidates: Candidates, topic: str
+) -> GraphRun:
+    """Raises if no worktree would be possible there."""
+    repository, entries = Repository.around(graph.workspace), _previewed(tx, graph, candidates)
+    if len(entries) == 1 or not all(entry.ref.startswith("nexus:") for entry in entries) or not topic:
+        first = entries[0] if entries else None
+        topic = (
+            (first.name.partition("#")[0] if first.ref.startswith("change:") else first.title)
+            if first
+            else ""
+        )
+    needed = {entry.key: step.needed_tasks(tx, entry, candidates) for entry in entries}
+    every = [task for tasks in needed.values() for task in tasks]
+    graph = branches.choose(tx, graph.but(entries=entries), request.destination, topic, every)
+    if graph.starts_from:
+        branches.start_commit(repository, graph.starts_from, fetch=False)
+    if not graph.starts_from or repository.tip(graph.starts_from):
+        named = graph.starts_from or graph.branch
+        starting.target(repository, None if named == repository.current_branch() else named)
+    return graph.but(
+        entries=tuple(
+            entry.but(
+                state="pending",
+                refusal=entry.refusal or _lacks(tx, repository, needed[entry.key], graph),
+            )
+            for entry in graph.entries
+        )
+    )
+
+
+def _lacks(tx: Transaction, repository: Repository, needed: list[Task], graph: GraphRun) -> str | None:
+    try:
+        dependencies.refuse_without(tx, repository, needed, graph.starts_from or graph.branch or "")
+    except Error as error:
+        return str(error)
+    return None
+
+
+def _lands_on(graph: GraphRun) -> str:
+    if not graph.branch:
+        return "nothing is committed"
+    names = ", ".join(graph.branches or [graph.branch])
+    return f"{names}, new from {graph.starts_from}" if graph.starts_from else names
 
 
 def refuse_impossible(graph: GraphRun, config: Config) -> None:
@@ -182,7 +256,9 @@ def refuse_impossible(graph: GraphRun, config: Config) -> None:
 
 def _previewed(tx: Transaction, graph: GraphRun, candidates: Candidates) -> tuple[Entry, ...]:
     found = ((entry, candidates.find(entry.key)) for entry in graph.entries)
-    checked = tuple(entry.but(refusal=each.refusal if each else None) for entry, each in found)
+    checked = tuple(
+        entry.but(refusal=entry.refusal or (each.refusal if each else None)) for entry, each in found
+    )
     entries = step.look(tx, graph.but(state="paused", entries=checked), candidates).graph.entries
     place = {entry.key: at for at, entry in enumerate(entries)}
     return tuple(entries[at] for at in Graph([place[key] for key in each.needs] for each in entries).order)

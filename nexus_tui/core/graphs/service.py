@@ -2,7 +2,10 @@
 
 from collections.abc import Callable
 
-from nexus_tui.core.base.errors import InvalidInput, NotFound, ReadOnly
+from nexus_tui.core.base import log
+from nexus_tui.core.base.config.settings import Deliver
+from nexus_tui.core.base.errors import BadFile, InvalidInput, NotFound, ReadOnly
+from nexus_tui.core.graphs import branches
 from nexus_tui.core.graphs.driver import Driver
 from nexus_tui.core.graphs.plan import (
     GraphPlan,
@@ -31,11 +34,16 @@ class Graphs:
         return self._work.read(current_graph)
 
     def plan(self, request: Request) -> GraphPlan:
+        topic = ""
+        with log.surviving(BadFile):
+            topic = plan.topic if (plan := self._sources.plans.current()) else ""
         return self._work.read(
-            lambda tx: make_plan(
-                tx, request, Candidates(tx, self._sources), self._sources.start, self._work.landing.target
-            )
+            lambda tx: make_plan(tx, request, Candidates(tx, self._sources), self._sources.start, topic)
         )
+
+    def offered_first(self) -> Deliver | None:
+        """Where the dashboard proposes that work lands. None if agents work in the user's folder."""
+        return self._work.read(branches.offered_first)
 
     def use_as_judge(self, agent: str) -> None:
         from nexus_tui.core.base.config.saving import save_settings
@@ -76,12 +84,15 @@ class Graphs:
                     )
                 elif keys & other.unfinished:
                     raise InvalidInput("Someone has just started a graph run with some of the same tasks")
-            return with_options(plan.graph, plan.request, tx.now).but(
+            return with_options(prepared, plan.request, tx.now).but(
                 id=tx.next_id(GraphRun), created_at=tx.now
             )
 
         if not plan.graph.entries:
             raise InvalidInput("There is nothing to run")
+        if self._ledger.readonly:
+            raise ReadOnly
+        prepared = plan.graph if plan.graph.id else branches.prepare(plan.graph)
         return self.driver.change(store)
 
     def pause(self) -> GraphRun:

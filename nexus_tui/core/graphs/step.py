@@ -4,6 +4,7 @@ Any process may take a step, since each is one transaction.
 """
 
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -12,17 +13,19 @@ from typing import NamedTuple
 from nexus_tui.core.base import git
 from nexus_tui.core.base.errors import BadFile, Conflict, Error
 from nexus_tui.core.base.refs import short_name
-from nexus_tui.core.graphs import progress
+from nexus_tui.core.graphs import branches, progress
 from nexus_tui.core.graphs.scheduler import Decision, Job, decide
 from nexus_tui.core.sources.candidates import OWN, Candidates
 from nexus_tui.core.sources.keys import Key
-from nexus_tui.core.sources.linked_tasks import start_linked
+from nexus_tui.core.sources.linked_tasks import linked_task, start_linked
 from nexus_tui.core.sources.source import Candidate
+from nexus_tui.core.work.checkouts import dependencies
+from nexus_tui.core.work.checkouts.repository import Repository
 from nexus_tui.core.work.store.graphs import Entry, GraphRun, open_graphs
 from nexus_tui.core.work.store.models import Executor, Run, Task
 from nexus_tui.core.work.store.transaction import Transaction
 from nexus_tui.core.work.store.usage import total
-from nexus_tui.core.work.tasks import lifecycle, queries, runs
+from nexus_tui.core.work.tasks import lifecycle, queries, results, runs
 from nexus_tui.core.work.tasks.requests import Start
 from nexus_tui.core.work.tasks.status import Surroundings
 
@@ -84,22 +87,38 @@ def look(tx: Transaction, graph: GraphRun, candidates: Candidates) -> Look:
 def take_step(tx: Transaction, graph: GraphRun, candidates: Candidates) -> GraphRun:
     """The caller stores the graph run that it returns."""
     graph, decision, *_ = look(tx, graph, candidates)
+    if graph.pr == "each" and not all(entry.branch for entry in graph.entries):
+        graph = branches.with_groups(Repository.around(graph.workspace), graph)
     entries, excused = {entry.key: entry for entry in graph.entries}, list(graph.excused_runs)
     for key in decision.cancel:
         if run := queries.active_run(tx, entries[key].task_id or ""):
             runs.abandon(tx, run, "cancelled", "graph_stopped", decision.stop_reason or "Stopped")
             excused.append(run.id)
     for key, agent in decision.start.items():
-        entries[key] = _start(tx, graph, entries[key], agent, candidates.find(key))
+        entries[key] = _start(tx, graph, entries[key], agent, candidates)
     for entry in entries.values():
         task = tx.find(Task, entry.task_id) if entry.task_id and entry.state != "landed" else None
         if task and task.graph_id != graph.id:
             tx.put(task.but(graph_id=graph.id))
+            # Work from before this graph run goes where this one has said, too.
+            result, branch = results.unfinished(tx, task.id), graph.branch_of(entry)
+            if branch and result and result.isolated and result.state == "open":
+                tx.put(result.but(branch=branch))
     return graph.but(entries=tuple(entries.values()), excused_runs=tuple(excused))
 
 
 def new_entries(tx: Transaction, graph: GraphRun, found: Iterable[Candidate]) -> list[Entry]:
     return [_entry(tx, graph, each) for each in {each.key: each for each in found if not each.done}.values()]
+
+
+def needed_tasks(tx: Transaction, entry: Entry, candidates: Candidates) -> list[Task]:
+    """The tasks that are done and that it builds on."""
+    candidate = candidates.find(entry.key)
+    own = queries.dependencies(tx, candidate.task) if candidate and candidate.task else []
+    with suppress(Error):
+        keys = candidate.original().needs if candidate and candidate.original else ()
+        own += filter(None, (linked_task(tx, key) for key in keys))
+    return [task for task in own if task.done]
 
 
 def _outline(graph: GraphRun) -> object:
@@ -127,7 +146,7 @@ def _members(tx: Transaction, graph: GraphRun, candidates: Candidates) -> list[E
         if begun or candidates.out_of_sight(entry.key):
             kept.append(entry)
         elif (candidate := candidates.find(entry.key)) and not candidate.done:
-            kept.append(_entry(tx, graph, candidate).but(refusal=entry.refusal))
+            kept.append(_entry(tx, graph, candidate).but(refusal=entry.refusal, branch=entry.branch))
     if graph.state != "running" or graph.stop_reason:
         return kept
     taken = {entry.key for other in (graph, *open_graphs(tx)) for entry in other.entries}
@@ -191,14 +210,16 @@ def _agent(tx: Transaction, graph: GraphRun, candidate: Candidate) -> str:
     )
 
 
-def _start(tx: Transaction, graph: GraphRun, entry: Entry, agent: str, candidate: Candidate | None) -> Entry:
-    start = Start(
-        executor=Executor(
-            agent_id=agent, isolation="worktree" if graph.branch else "none", branch=graph.branch
-        )
-    )
+def _start(tx: Transaction, graph: GraphRun, entry: Entry, agent: str, candidates: Candidates) -> Entry:
+    candidate = candidates.find(entry.key)
     try:
         with tx.savepoint():
+            if branch := branches.open_for(tx, graph, entry):
+                needed = needed_tasks(tx, entry, candidates)
+                dependencies.refuse_without(tx, Repository.around(graph.workspace), needed, branch)
+            start = Start(
+                executor=Executor(agent_id=agent, isolation="worktree" if branch else "none", branch=branch)
+            )
             if candidate and candidate.original and (candidate.task or not entry.task_id):
                 done = start_linked(tx, candidate.original(), start)
             else:

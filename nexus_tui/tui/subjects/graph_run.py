@@ -60,7 +60,7 @@ class GraphRunSubject(Subject):
             *([text(Span(interrupted, "warn"))] if work and work.graph_interrupted else []),
             *field("Stopped", graph.stop_reason),
             *field("Started", scene.time(graph.created_at / 1000), ended),
-            *field("Lands on", graph.branch),
+            *field("Lands on", ", ".join(graph.branches)),
             *cost_field(graph.usage),
             *field("Budget", None if graph.budget_usd is None else f"${graph.budget_usd:.2f}"),
             *field("Stops at", scene.when(graph.deadline / 1000) if graph.deadline and graph.open else None),

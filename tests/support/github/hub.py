@@ -125,6 +125,7 @@ class Hub:
             "__typename": "CheckRun",
             "databaseId": job,
             "name": name,
+            "checkSuite": {"id": "suite"},
             "status": "COMPLETED" if conclusion else "IN_PROGRESS",
             "conclusion": conclusion,
             "detailsUrl": f"https://github.com/{self.path}/actions/runs/1/job/{job}",
@@ -233,6 +234,7 @@ class Hub:
         commit = {"oid": head, "statusCheckRollup": {"contexts": self._paged(checks)} if checks else None}
         return {
             "state": pull.state,
+            "title": pull.title,
             "isDraft": pull.draft,
             "headRefOid": head,
             "baseRefName": pull.base,

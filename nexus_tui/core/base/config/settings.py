@@ -29,6 +29,7 @@ PresetName = Literal["claude", "codex", "opencode", "gemini"]
 AgentKind = Literal[PresetName, "acp"]
 Provider = Literal["openai", "anthropic", "agent"]
 Isolation = Literal["worktree", "none"]
+Deliver = Literal["here", "branch", "pr"]
 Theme = Literal["auto", "dark", "light"]
 Gather = Literal["all", "worktrees", "none"]
 Alert = Literal["bell", "osc9", "osc777", "off"]
@@ -47,6 +48,10 @@ MISNAMED_WORKSPACE = "settings:workspace"
 """The target of a finding about a `[workspaces]` table whose name is no full path."""
 
 _ADDRESS = like(r"https?://\S+", "an address that starts with http:// or https://", private=True)
+_SUBJECT = like(
+    r"(?=.*\{title\})(?:[^{}\n]|\{(?:title|ref|branch)\})+",
+    "one line with {title}, and perhaps {ref} or {branch}",
+)
 _MAKERS = {"openai": "https://api.openai.com/v1", "anthropic": "https://api.anthropic.com"}
 
 
@@ -121,6 +126,8 @@ class WorkspaceConfig:
     writable: tuple[str, ...] = setting((), FOLDERS)
     teardown: tuple[str, ...] = setting((), COMMAND)
     commit_hooks: bool = setting(True, FLAG)
+    deliver: Deliver | None = setting(None, one_of(Deliver))
+    commit_subject: str | None = setting(None, _SUBJECT)
     mistaken: bool = False
     """Its table has a mistake, so a check may be missing that the user relies on."""
 

@@ -57,7 +57,7 @@ def remotes(folder: Path) -> list[Remote]:
 
 def connect(folder: Path) -> GitHub:
     """The checkout's repository on GitHub. `GH_REPO` names another, as it does for `gh`."""
-    if named := _named_repo():
+    if named := named_repo():
         return named
     for remote in remotes(folder):
         if api := remote.repo and remote.repo.api():
@@ -75,7 +75,8 @@ def parse(address: str) -> Repo | None:
     return None
 
 
-def _named_repo() -> GitHub | None:
+def named_repo() -> GitHub | None:
+    """The one in `GH_REPO`."""
     *host, owner, name = ("/" + os.environ.get("GH_REPO", "")).split("/")
     if not owner:
         return None

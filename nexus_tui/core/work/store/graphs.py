@@ -9,6 +9,7 @@ from nexus_tui.core.work.store.transaction import Transaction, Where
 from nexus_tui.core.work.store.usage import Usage, total
 
 Accept = Literal["review", "judge", "check"]
+PullRequests = Literal["one", "each"]
 GraphState = Literal["running", "paused", "waiting", "stopped", "finished"]
 """`waiting` means that nothing can go on until the user answers or reviews something."""
 EntryState = Literal[
@@ -48,6 +49,8 @@ class Entry(Record):
     earlier_runs: int = 0
     """How many runs that task had before this graph run. They count towards no limit."""
     attempts: int = 0
+    branch: str | None = None
+    """Where it lands, if each group of tasks has a branch."""
     commit: str | None = None
     usage: Usage | None = None
     refusal: str | None = None
@@ -75,6 +78,13 @@ class GraphRun(Stored):
     default_agent: str = "main"
     branch: str | None = None
     """Where results land. None if the agents work in the user's own folder."""
+    starts_from: str | None = None
+    """What its branches are made from, as the user named it. None if its branch was there already."""
+    start_commit: str | None = None
+    pr: PullRequests | None = None
+    base: str | None = None
+    """Of its pull requests. None stands for the remote's default branch."""
+    branch_prefix: str = ""
     slots: int
     accept: Accept
     most_attempts: int
@@ -121,6 +131,13 @@ class GraphRun(Stored):
     def usage(self) -> Usage | None:
         return total(entry.usage for entry in self.entries)
 
+    @property
+    def branches(self) -> list[str]:
+        return [each for each in dict.fromkeys(map(self.branch_of, self.entries)) if each]
+
+    def branch_of(self, entry: Entry) -> str | None:
+        return entry.branch or self.branch
+
     def entry_of(self, task_id: str) -> Entry | None:
         return next((entry for entry in self.entries if entry.task_id == task_id), None)
 
@@ -159,6 +176,6 @@ def may_try_again(tx: Transaction, task: Task) -> bool | None:
 
 
 def accepts(tx: Transaction, task: Task) -> Accept:
-    """Who accepts the task's results. The check does so only while its graph run is open."""
+    """Who accepts the task's results. The check does so only while its graph run is open, and for a follow-up."""
     graph = graph_of(tx, task)
-    return graph.accept if graph and (graph.open or graph.accept == "review") else "judge"
+    return graph.accept if graph and (graph.open or task.follows or graph.accept == "review") else "judge"

@@ -105,6 +105,8 @@ class Task(Versioned):
     """The criteria that the person has ticked. Receipts cannot change, so these are kept here."""
     origin: Origin | None = None
     graph_id: str | None = None
+    follows: str | None = None
+    """For a follow-up: the task whose landed work it goes on with."""
     idempotency_key: str | None = None
 
     @property

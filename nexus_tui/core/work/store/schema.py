@@ -163,7 +163,7 @@ _RESULTS_AND_GRAPHS = (
 )
 
 # Records gained fields, for which an earlier release would call them damaged.
-_CHECKED_COMMITS: tuple[str, ...] = ()
+_CHECKED_COMMITS = (_table("pulls", workspace="workspace", state="state"), _index("pulls", "state"))
 
 MIGRATIONS: tuple[tuple[str, ...], ...] = (
     _TASKS_AND_RUNS,

@@ -62,6 +62,8 @@ def start_again(tx: Transaction, task_id: str, version: int | None, note: str | 
     task = tx.get(Task, task_id)
     last = tx.last(Run, task_id=task.id)
     executor = last.executor if last else Executor()
+    if (result := results.unfinished(tx, task.id)) and result.branch:
+        executor = executor.but(branch=result.branch)
     if task.delegate_agent_id or (executor.kind == "agent" and executor.agent_id not in tx.config.agents):
         executor = executor.but(kind="agent", agent_id=None)
     return command(tx, task.id, version, requests.Start(executor=executor, note=note))

@@ -114,8 +114,9 @@ def for_start(tx: Transaction, task_id: str, executor: Executor) -> Executor:
             raise InvalidTransition(f"Task {task_id} has work in a worktree. Accept or discard that first")
         finish(tx, result, landed=False)
         return executor
-    withdraw(tx, result)
-    return executor.but(isolation="worktree")
+    branch = executor.branch or result.branch
+    withdraw(tx, result.but(branch=branch))
+    return executor.but(isolation="worktree", branch=branch)
 
 
 def finish(tx: Transaction, result: Result, *, landed: bool) -> None:

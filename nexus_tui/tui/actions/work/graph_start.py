@@ -9,9 +9,11 @@ from functools import partial
 from typing import get_args
 
 from nexus_tui.core.base.clock import read_moment
+from nexus_tui.core.base.config.settings import Deliver
 from nexus_tui.core.base.errors import Error, InvalidInput
 from nexus_tui.core.base.text import count
 from nexus_tui.core.base.written import Final, Written
+from nexus_tui.core.graphs.branches import Destination
 from nexus_tui.core.graphs.plan import GraphPlan, Request
 from nexus_tui.core.work.store.graphs import Accept
 from nexus_tui.tui.commands.target import Target
@@ -22,16 +24,21 @@ from nexus_tui.tui.present.pages import Page, field, section, text
 from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.ui import Ui
 
+_PLACES: dict[Deliver, str] = {"branch": "own branch", "pr": "pull request", "here": "land here"}
+
 
 async def confirm_start(ui: Ui, target: Target, request: Request) -> None:
     graphs = target.workspace.graphs
+    if not request.destination.deliver:
+        first = await asyncio.to_thread(graphs.offered_first)
+        request = replace(request, destination=request.destination._replace(deliver=first))
     plan = await asyncio.to_thread(graphs.plan, request)
     if not plan.graph.entries:
         raise Error("There is no open task to run.")
-    page = _preview(plan)
+    page, shown_on = _preview(plan), target.scene.snapshot.branch
 
     async def start(scene: Scene) -> None:
-        if plan.graph.branch and scene.snapshot.branch not in (None, plan.graph.branch):
+        if plan.graph.branch and scene.snapshot.branch not in (None, shown_on):
             raise Error(f"You have switched to {scene.snapshot.branch}. Press Esc and look again.")
         label = f"started a graph run of {count(len(plan.graph.entries), 'task')}"
         await ui.write(target, label, lambda: Written(graphs.start(plan), Final()), "work")
@@ -45,8 +52,23 @@ async def confirm_start(ui: Ui, target: Target, request: Request) -> None:
         if plan.judge_offer
         else []
     )
-    options = (*offer, Option("o", "options", lambda _: _change_options(ui, target, plan)))
+    options = (
+        *offer,
+        *_next_place(ui, target, plan),
+        Option("o", "options", lambda _: _change_options(ui, target, plan)),
+    )
     await ui.open(Confirm(target, "start", lambda _: page, start, options=options))
+
+
+def _next_place(ui: Ui, target: Target, plan: GraphPlan) -> list[Option]:
+    """`b` goes round the places where the work can land."""
+    now = plan.request.destination.deliver
+    if now is None or plan.graph.id:
+        return []
+    places = [each for each in _PLACES if each != "pr" or plan.has_remote or now == "pr"]
+    following = places[(places.index(now) + 1) % len(places)]
+    request = replace(plan.request, destination=Destination(deliver=following))
+    return [Option("b", _PLACES[following], lambda _: confirm_start(ui, target, request))]
 
 
 def _preview(plan: GraphPlan) -> Page:
@@ -94,12 +116,15 @@ async def _change_options(ui: Ui, target: Target, plan: GraphPlan) -> None:
         Field("attempts", str(graph.most_attempts)),
         Field("accepts", graph.accept, hint=", ".join(get_args(Accept))),
         Field("agent", request.agent or "", hint="for every task; else each task's own"),
+        Field("branch", request.destination.onto or "", hint="to land on; made if it is missing"),
+        Field("from", request.destination.start or "", hint="what a new branch starts from"),
     )
     chosen = request
 
     async def submit(values: dict[str, str]) -> None:
         nonlocal chosen
-        chosen = _request(request.refs, values, target.scene.now)
+        where = request.destination._replace(onto=values["branch"] or None, start=values["from"] or None)
+        chosen = replace(_request(request.refs, values, target.scene.now), destination=where)
         await asyncio.to_thread(target.workspace.graphs.plan, chosen)
 
     spec = FormSpec(
