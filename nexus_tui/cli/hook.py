@@ -44,8 +44,10 @@ def _take_event(words: tuple[str, ...]) -> None:
     from nexus_tui.core.sessions.models import AGENT_TITLES
     from nexus_tui.core.sessions.store import SessionStore
 
-    agent = next((word for word in words if word in AGENT_TITLES), "")
-    if isinstance(event := json.loads(data), dict) and (
-        reply := hook.record(agent, event, SessionStore(data_folder()))
+    agent = next((name for word in words for name in AGENT_TITLES if name == word), None)
+    if (
+        agent
+        and isinstance(event := json.loads(data), dict)
+        and (reply := hook.record(agent, event, SessionStore(data_folder())))
     ):
         print(json.dumps(reply), flush=True)

@@ -1,7 +1,6 @@
 """Parses the command line and runs the chosen handler."""
 
 import argparse
-import gc
 import os
 import sys
 from collections.abc import Callable, Sequence
@@ -11,16 +10,17 @@ from nexus_tui import __version__
 from nexus_tui.cli.output import fail
 from nexus_tui.cli.plan.options import add_plan_command
 from nexus_tui.cli.run.options import add_graph_commands
-from nexus_tui.core.base import relay
+from nexus_tui.core.base import garbage, relay
 from nexus_tui.core.base.crashes import log_crash
 from nexus_tui.core.base.errors import Error
 from nexus_tui.core.base.tabs import TAB_NAMES
 from nexus_tui.tools.profiles import GROUPS, PROFILES
 
 AGENTS = ("claude", "codex", "gemini", "opencode")
-# The handlers that are not in `commands/`.
 _IN_THE_SANDBOX = ("call", "mcp", "openspec")
+# The handlers that are not in `commands/`.
 _HANDLERS = {
+    "dashboard": "dashboard",
     "hook": "hook",
     "openspec": "openspec.command",
     "plan": "plan.command",
@@ -203,13 +203,10 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def script() -> int:
     """`main` for a process of its own."""
-    # Importing and parsing make many objects and free few, so collecting that often only costs time.
-    gc.set_threshold(50_000)
+    garbage.collect_seldom()
     # While a thread parses a large file, a key would otherwise wait 5 ms at every step of its way.
     sys.setswitchinterval(0.0005)
     # Through a link of that name we stand in for the `openspec` program, which skills and scripts call.
     status = main(["openspec", *sys.argv[1:]] if os.path.basename(sys.argv[0]) == "openspec" else None)
-    # Freeing everything at exit takes a tenth of a command's time. Only a database needs it, to be closed.
-    if "sqlite3" not in sys.modules:
-        gc.freeze()
+    garbage.skip_at_exit()
     return status

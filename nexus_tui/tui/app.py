@@ -1,11 +1,11 @@
 """Wires the watcher, the input queue and the screens together."""
 
 import asyncio
-import gc
 
 from textual import events
 from textual.message import Message
 
+from nexus_tui.core.base import garbage
 from nexus_tui.core.base.crashes import log_crash
 from nexus_tui.core.live.fleet import Fleet
 from nexus_tui.core.live.snapshot import Snapshot
@@ -55,8 +55,6 @@ class Dashboard(CompatApp):
         self.watcher = FleetWatcher(fleet, self._post_change, self._post_fault, self._prepare)
         self.faults: list[Exception] = []
         """Unexpected errors that the dashboard survived."""
-        # `gc.get_freeze_count` would tell the same, but it walks every frozen object.
-        self._frozen = False
 
     def get_default_screen(self) -> MainScreen:
         return self.main
@@ -121,12 +119,8 @@ class Dashboard(CompatApp):
         attention.needs(snapshot, self.fleet.first.clock())
         if snapshot.complete and snapshot.paths.root == self.watcher.foremost:
             prepare_views(snapshot, self.main.browser.selection.scene.width)
-            if not (self.is_headless or self._frozen):
-                self._frozen = True
-                # Most of what is loaded stays for good, and a collection that walked it would delay a key.
-                gc.freeze()
-                # Only a full collection frees closed dialogs. Those are now cheap, so they may run more often.
-                gc.set_threshold(2000, 5, 5)
+            if not self.is_headless:
+                garbage.settle_in()
 
     def _post_change(self) -> None:
         self.post_message(Changed())

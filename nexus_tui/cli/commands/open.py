@@ -4,7 +4,7 @@ import os
 from argparse import Namespace
 from pathlib import Path
 
-from nexus_tui.cli.commands import dashboard
+from nexus_tui.cli import dashboard
 from nexus_tui.core.base.errors import InvalidInput, NotFound
 from nexus_tui.core.base.refs import spelt_out
 from nexus_tui.core.workspace import Workspace

@@ -44,7 +44,7 @@ def run(args: Namespace) -> int:
             f"\nAdded {first if first == last else f'{first} to {last}'}.{decide} `nexus-tui run --all` starts."
         )
     elif answer == "r":
-        from nexus_tui.cli.commands.dashboard import show
+        from nexus_tui.cli.dashboard import show
 
         return show(workspace, args, f"draft:{draft.id}")
     elif draft.tasks and not args.readonly:

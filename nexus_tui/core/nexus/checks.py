@@ -12,6 +12,7 @@ from nexus_tui.core.base.disk.jsonfile import JsonFile
 from nexus_tui.core.base.disk.jsontext import item_lines
 from nexus_tui.core.base.errors import BadFile
 from nexus_tui.core.nexus.models import Board, Cycle, Issue, Plan, Task, TaskList
+from nexus_tui.core.nexus.repair.duplicates import duplicates
 from nexus_tui.core.nexus.repair.salvage import can_salvage
 
 _CATALOGUE: dict[str, tuple[Severity, str]] = {
@@ -85,24 +86,6 @@ def check_history(file: JsonFile, cycles: tuple[Cycle, ...]) -> tuple[Diagnostic
         for copy in duplicates(cycles)
     ]
     return _findings(file, "history", "cycles", flaws)
-
-
-def duplicates(cycles: Iterable[Cycle]) -> Iterator[Cycle]:
-    """Each cycle that holds nothing but what an earlier one holds, apart from when it was closed."""
-    seen: dict[object, list[object]] = {}
-    for cycle in cycles:
-        tasks = cycle.work.tasks
-        dated = (cycle.plan and cycle.plan.created_at) or any(task.created_at for task in tasks)
-        # Without creation times, equal content may be honest repetition; then the close time must match too.
-        ignored = ("completed_at", "schema_version") if dated else ("schema_version",)
-        content = {
-            key: value for key, value in cycle.raw.items() if key not in ignored and value not in (None, [])
-        }
-        alike = seen.setdefault((cycle.plan and cycle.plan.key, tasks and tasks[0].key), [])
-        if content in alike:
-            yield cycle
-        else:
-            alike.append(content)
 
 
 def _name(cycle: Cycle) -> str:

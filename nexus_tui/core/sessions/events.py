@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import Any, Literal, NamedTuple
 
 from nexus_tui.core.sessions import claude, requests
-from nexus_tui.core.sessions.models import Answer, Request, State, title_of
+from nexus_tui.core.sessions.models import AgentName, Answer, Request, State, title_of
 from nexus_tui.core.sessions.requests import list_of, object_of, parameters, short_path, text_of
 
 Raw = dict[str, Any]
@@ -207,7 +207,7 @@ def _opencode_request(given: Raw, folder: str) -> Request:
     )
 
 
-READERS: dict[str, Callable[[Raw, str], HookEvent | None]] = {
+READERS: dict[AgentName, Callable[[Raw, str], HookEvent | None]] = {
     "claude": _claude,
     "codex": _codex,
     "gemini": _gemini,

@@ -6,7 +6,7 @@ import time
 
 from nexus_tui.core.sessions import processes, requests, signs
 from nexus_tui.core.sessions.events import EVERY_CALL, READERS, HookEvent, Raw, folder_of
-from nexus_tui.core.sessions.models import Answer, Session, session_key
+from nexus_tui.core.sessions.models import AgentName, Answer, Session, session_key
 from nexus_tui.core.sessions.store import SessionStore, Ticket
 
 LONGEST_WAIT_SECONDS = 86_400
@@ -17,12 +17,12 @@ _PANE_SEARCH_SECONDS = 5
 _LONGEST_WORDS = 20_000
 
 
-def record(agent: str, raw: Raw, store: SessionStore) -> Raw | None:
+def record(agent: AgentName, raw: Raw, store: SessionStore) -> Raw | None:
     """Returns what the agent must be told, if anything."""
     session_id, folder = requests.text_of(raw.get("session_id")), folder_of(raw)
     # Our own runs have a supervisor. Under `claude -p` nobody is there to ask, so a wait would hang a script.
     unattended = agent == "claude" and os.environ.get("CLAUDE_CODE_SESSION_ATTENDED") == "0"
-    if agent not in READERS or not session_id or unattended or os.environ.get("NEXUS_TUI_RUN"):
+    if not session_id or unattended or os.environ.get("NEXUS_TUI_RUN"):
         return None
     if (event := READERS[agent](raw, folder)) is None:
         return None

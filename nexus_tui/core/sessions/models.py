@@ -7,7 +7,13 @@ State = Literal["ready", "working", "background", "idle", "failed"]
 ended its turn, but tasks that it started still run and will begin the next."""
 
 _LONGEST_TITLE = 300
-AGENT_TITLES = {"claude": "Claude Code", "codex": "Codex", "gemini": "Gemini CLI", "opencode": "OpenCode"}
+AgentName = Literal["claude", "codex", "gemini", "opencode"]
+AGENT_TITLES: dict[AgentName, str] = {
+    "claude": "Claude Code",
+    "codex": "Codex",
+    "gemini": "Gemini CLI",
+    "opencode": "OpenCode",
+}
 
 Choice = Literal["allow", "always", "refuse", "answer"]
 
@@ -73,7 +79,8 @@ class Pane(NamedTuple):
 
 
 class Session(NamedTuple):
-    agent: str = ""
+    agent: Literal[AgentName, "acp", ""] = ""
+    """Only one of our own runs can have `acp`, or none."""
     id: str = ""
     folder: str = ""
     """A real path. The session is shown in the workspace that holds it."""

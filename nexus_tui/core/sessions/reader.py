@@ -12,7 +12,7 @@ from nexus_tui.core.base.disk.cache import StatCache
 from nexus_tui.core.base.disk.files import entries, stamp
 from nexus_tui.core.base.home import Home
 from nexus_tui.core.sessions import signs
-from nexus_tui.core.sessions.models import Request, Session
+from nexus_tui.core.sessions.models import AGENT_TITLES, Request, Session
 from nexus_tui.core.sessions.processes import has_ended, is_over
 from nexus_tui.core.sessions.store import SessionStore
 
@@ -90,7 +90,9 @@ class SessionsReader:
         # Imported late: someone who has set nothing up never pays for it.
         from nexus_tui.core.sessions.setup.check import check_setup
 
-        return names, tuple(finding for name in names for finding in check_setup(self._home, name))
+        return names, tuple(
+            finding for name in AGENT_TITLES if name in names for finding in check_setup(self._home, name)
+        )
 
 
 def _with_signs(session: Session, now: float) -> Session:

@@ -41,7 +41,8 @@ class AgentSubject(Subject):
 
     @property
     def title(self) -> str:
-        return AGENT_TITLES.get(self.session.agent, "The agent")
+        agent = self.session.agent
+        return "The agent" if agent in ("acp", "") else AGENT_TITLES[agent]
 
     @property
     def can_be_answered(self) -> bool:

@@ -14,10 +14,13 @@ TOP = Path(__file__).parents[3]
 PREAMBLE = """
 from nexus_tui.core.work.store.models import Run, Task, Turn
 from nexus_tui.core.work.store.transaction import Transaction
-from nexus_tui.core.work.tasks import runs
+from nexus_tui.core.work.tasks import results, runs
+from nexus_tui.core.work.store.results import Result
+from nexus_tui.core.work.checkouts.pool import Pool
+from nexus_tui.core.sessions.models import Session
 from nexus_tui.core.work.tasks.state import TaskState
 
-def use(tx: Transaction, task: Task, run: Run, state: TaskState) -> None:
+def use(tx: Transaction, task: Task, run: Run, state: TaskState, result: Result, pool: Pool, session: Session) -> None:
 """
 # Each line, with the mistake in it and then corrected.
 LINES = (
@@ -28,7 +31,14 @@ LINES = (
     ('tx.add(Turn, {}="Done")', "transcript", "response"),
     ('runs.move(tx, run, "running", "Started", {}=1)', "turnz", "turns"),
     ('print(state.operational_state == "{}")', "faild", "failed"),
-    ('print(state.operational_state == "{}")', "faild", "failed"),
+    ('print(run.status in ("failed", "{}"))', "canceled", "cancelled"),
+    ('print(session.agent == "{}")', "codx", "codex"),
+    ('print(session.agent in ("claude", "{}"))', "codx", "codex"),
+    ('tx.all(Run, {}="t1")', "task", "task_id"),
+    ('tx.last(Task, {}="Cart")', "title", "origin"),
+    ('tx.count(Task, phase="{}")', "clsoed", "closed"),
+    ('results.move(tx, result, "open", {}=None)', "comit", "commit"),
+    ("pool.update(result, {}=None)", "comit", "commit"),
 )
 
 

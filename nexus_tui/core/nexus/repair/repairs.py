@@ -12,10 +12,10 @@ from nexus_tui.core.base.disk.jsonfile import encode_json, read_json
 from nexus_tui.core.base.disk.jsontext import remove_items
 from nexus_tui.core.base.errors import Conflict, InvalidInput
 from nexus_tui.core.base.text import count
-from nexus_tui.core.nexus.checks import duplicates
 from nexus_tui.core.nexus.cycles import is_archived
 from nexus_tui.core.nexus.dialects import read_cycles
 from nexus_tui.core.nexus.models import Cycle
+from nexus_tui.core.nexus.repair.duplicates import duplicates
 from nexus_tui.core.nexus.repair.rescue import rescued_cycles
 from nexus_tui.core.nexus.repair.salvage import salvage, unite
 from nexus_tui.core.nexus.store import Store

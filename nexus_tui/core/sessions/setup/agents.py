@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from nexus_tui.core.base import limits
 from nexus_tui.core.base.disk.files import read_bytes
 from nexus_tui.core.sessions.hook import LONGEST_WAIT_SECONDS
+from nexus_tui.core.sessions.models import AgentName
 
 _QUICK_SECONDS = 10
 _TURN = (
@@ -76,7 +77,7 @@ def _codex_server(command: list[str]) -> dict[str, Any]:
     }
 
 
-AGENTS = {
+AGENTS: dict[AgentName, Agent] = {
     "claude": Agent(
         _claude_files,
         dict.fromkeys((*_TURN, "PostToolUseFailure", "StopFailure", "SubagentStop"), _QUICK_SECONDS)

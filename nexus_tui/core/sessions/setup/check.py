@@ -8,7 +8,7 @@ from nexus_tui.core.base.disk.cache import StatCache
 from nexus_tui.core.base.disk.files import stamp
 from nexus_tui.core.base.errors import BadFile
 from nexus_tui.core.base.home import Home
-from nexus_tui.core.sessions.models import AGENT_TITLES
+from nexus_tui.core.sessions.models import AGENT_TITLES, AgentName
 from nexus_tui.core.sessions.setup.installation import Installation, Receipt, load_receipt, receipt_file
 
 # Shared, because every workspace asks about the same few files.
@@ -16,16 +16,16 @@ _RECEIPTS: StatCache[Receipt | None] = StatCache()
 _FINDINGS: StatCache[tuple[Diagnostic, ...]] = StatCache()
 
 
-def check_setup(home: Home, name: str) -> tuple[Diagnostic, ...]:
+def check_setup(home: Home, name: AgentName) -> tuple[Diagnostic, ...]:
     path = receipt_file(home, name)
     receipt = _RECEIPTS.get(path, [stamp(path)], lambda: load_receipt(home, name))
-    if receipt is None or name not in AGENT_TITLES:
+    if receipt is None:
         return ()
     stamps = [stamp(receipt.program[0]), *map(stamp, (path, *receipt.files))]
     return _FINDINGS.get(path, stamps, lambda: tuple(_findings(home, name, receipt)))
 
 
-def _findings(home: Home, name: str, receipt: Receipt) -> Iterator[Diagnostic]:
+def _findings(home: Home, name: AgentName, receipt: Receipt) -> Iterator[Diagnostic]:
     title, target, hooks = AGENT_TITLES[name], f"setup.{name}", receipt.files.hooks
     fix = f"Run `nexus-tui setup {name}` again, or `nexus-tui setup {name} --remove`."
     if shutil.which(receipt.program[0]) is None:

@@ -12,6 +12,7 @@ from nexus_tui.core.base.disk.records import load_record, save_record
 from nexus_tui.core.base.disk.writes import make_folder, remove, replace_unchanged, write_atomic
 from nexus_tui.core.base.errors import WriteFailed
 from nexus_tui.core.base.home import Home
+from nexus_tui.core.sessions.models import AgentName
 from nexus_tui.core.sessions.setup import hooks
 from nexus_tui.core.sessions.setup.agents import AGENTS, Files
 from nexus_tui.core.sessions.setup.servers import Plugin, Servers
@@ -42,11 +43,11 @@ class Receipt:
     """The text that each file had before the first set-up."""
 
 
-def receipt_file(home: Home, name: str) -> Path:
+def receipt_file(home: Home, name: AgentName) -> Path:
     return home.setup / f"{name}.json"
 
 
-def load_receipt(home: Home, name: str) -> Receipt | None:
+def load_receipt(home: Home, name: AgentName) -> Receipt | None:
     return load_record(
         receipt_file(home, name),
         lambda raw: Receipt(list(raw["program"]), Files(*map(Path, raw["files"])), dict(raw["originals"])),
@@ -66,7 +67,9 @@ def own_program() -> list[str]:
 class Installation:
     """Planning only reads. A file that does not parse raises `BadFile`, so nothing is written."""
 
-    def __init__(self, name: str, home: Home, program: Sequence[str], files: Files | None = None) -> None:
+    def __init__(
+        self, name: AgentName, home: Home, program: Sequence[str], files: Files | None = None
+    ) -> None:
         self._name, self._home, self._program = name, home, list(program)
         self._timeouts, self._files = AGENTS[name].timeouts, files or AGENTS[name].files()
         receipt = load_receipt(home, name)

@@ -6,6 +6,7 @@ import shutil
 from collections.abc import Sequence
 from typing import Any, Literal
 
+from nexus_tui.core.sessions.models import AgentName
 from nexus_tui.core.sessions.setup.agents import AGENTS, Files
 from nexus_tui.core.sessions.setup.settings import Settings
 
@@ -17,7 +18,7 @@ Plugin = Literal["none", "beside", "replaceable", "replaced"]
 
 
 class Servers:
-    def __init__(self, settings: Settings, name: str, files: Files) -> None:
+    def __init__(self, settings: Settings, name: AgentName, files: Files) -> None:
         self._settings, self._name, self._files, self._agent = settings, name, files, AGENTS[name]
         self._document, self._key = settings.document(files.servers), AGENTS[name].servers_key
         self.notes: list[str] = []

@@ -14,9 +14,8 @@ if TYPE_CHECKING:
     from nexus_tui.core.work.store.leases import Lease
 
 # A supervisor is nobody's child: an agent that stops may end every descendant of its MCP server.
-# Its imports make many objects and free few, so it seldom collects garbage.
 _ORPHANED = (
-    "import gc, os, runpy, sys; gc.set_threshold(50_000); "
+    "import os, runpy, sys; from nexus_tui.core.base import garbage; garbage.collect_seldom(); "
     "os.fork() or runpy.run_module(sys.argv.pop(1), run_name='__main__')"
 )
 # With -P, and away from the project, nothing in a cloned repository can be imported in place of our code.

@@ -1,11 +1,11 @@
 """`nexus-tui` with no command: opens the dashboard, on a project or on the demo."""
 
-import gc
 import os
 import sys
 from argparse import Namespace
 
 from nexus_tui.cli.roots import open_fleet
+from nexus_tui.core.base import garbage
 from nexus_tui.core.base.errors import InvalidInput
 from nexus_tui.core.base.text import one_line
 from nexus_tui.core.workspace import Workspace
@@ -25,14 +25,11 @@ def run(args: Namespace) -> int:
 
 def show(workspace: Workspace, args: Namespace, ref: str | None = None) -> int:
     _need_terminal()
-    # What is imported stays for good, so looking for garbage in it would only delay the first screen.
-    gc.disable()
-    from nexus_tui.tui.app import Dashboard
-    from nexus_tui.tui.main_screen import Options
-    from nexus_tui.tui.safety import terminal_guard
+    with garbage.kept_for_good():
+        from nexus_tui.tui.app import Dashboard
+        from nexus_tui.tui.main_screen import Options
+        from nexus_tui.tui.safety import terminal_guard
 
-    gc.freeze()
-    gc.enable()
     app = Dashboard(
         open_fleet(args, readonly=args.readonly, first=workspace),
         Options(view=args.view, ascii=args.ascii, theme=args.theme, demo=args.demo, ref=ref),
