@@ -9,6 +9,7 @@ import pytest
 
 from nexus_tui.core.nexus.tasks import NewTask
 from nexus_tui.tools.table import ToolTable
+from tests.support.planner import keep_draft
 from tests.support.project import HISTORY, TASKS, as_json, cycle
 from tests.support.terminal import NEXUS_TUI
 from tests.support.tools import our_server
@@ -88,6 +89,19 @@ def test_we_carry_on_from_what_they_wrote(project, servers):
     ours.call("task_close")
     assert theirs.call("nx_history_search", query="Agreed")["hits"]
     assert ours.call("plan_start", topic="Next", issues=[], research_summary="R")["plan_id"] == 2
+
+
+def test_they_work_on_a_plan_that_was_drafted(project):
+    project.workspace.plan_drafts.accept(keep_draft(project.workspace))
+    with nexus_server(project.root) as theirs:
+        assert theirs.call("nx_plan_status")["summary"]["pending"] == 1
+        theirs.call("nx_plan_decide", issue_id=1, decision="Never")
+        theirs.call("nx_task_update", id=1, status="completed", owner={"agent_id": "a"})
+        theirs.call("nx_task_add", title="Theirs", deps=[4], **THEIR_TASK)
+        assert theirs.call("nx_task_list")["summary"]["ready"] == [2, 3]
+        theirs.call("nx_task_close", force=True)
+    (closed,) = project.workspace.history.cycles()
+    assert (closed.plan.issues[0].options, len(closed.work.tasks)) == (("Never", "After a year"), 5)
 
 
 def test_they_can_give_an_owner_to_a_first_task_made_by_keystroke(project):

@@ -73,7 +73,7 @@ SPLIT_TASK = _plan.command(
     "split",
     "Have the task split into smaller ones",
     _OnTaskToSplit(Runnable, _not_splittable),
-    rank=605,
+    rank=428,
     opens_text_box=True,
     needs_its_workspace=True,
 )
