@@ -80,7 +80,12 @@ class Agent:
 
         working = self._own_tasks(board)
         kept = shop.EDITS if self._beats < _BEATS_LEFT_TO_THE_USER else ()
-        ready = [task for task in board.by_state["ready"] if decided(task) and task.title not in kept]
+        # So are the tasks that the user has planned, which have no owner.
+        ready = [
+            task
+            for task in board.by_state["ready"]
+            if task.owner.role and decided(task) and task.title not in kept
+        ]
         # The security review is left for last, so that the demo has a quiet task to show.
         busy = [task for task in working if task.owner.role != "security"]
         if ready and len(working) < _AT_ONCE:

@@ -77,6 +77,8 @@ def start_opening_run(workspace: Workspace) -> Run | None:
 
 def stop_runs(workspace: Workspace) -> None:
     """Supervisors are detached, so they would outlive the demo's folder."""
+    for draft in workspace.observer.refresh("state").plan_drafts:
+        workspace.plan_drafts.stop(draft.id)
     with suppress(Error):
         workspace.graphs.stop()
     with suppress(Error):

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from nexus_tui.core.workspace import Workspace
 from nexus_tui.demo.agent import Agent
+from nexus_tui.demo.idea import IDEA
 from nexus_tui.demo.project import build
 from nexus_tui.demo.runs import start_opening_run, stop_runs
 
@@ -28,6 +29,7 @@ def demo_workspace(*, readonly: bool = False) -> Iterator[Workspace]:
             agent = threading.Thread(target=Agent(backstage).work_until, args=(stop,))
             agent.start()
             try:
+                backstage.plan_drafts.keep(backstage.plan_drafts.from_idea(IDEA))
                 start_opening_run(backstage)
                 yield Workspace(root, home=home, readonly=readonly)
             finally:

@@ -97,6 +97,33 @@ def test_an_expired_token_is_refused():
     token = tokens.issue(b"key", "ada", 100)
     assert not tokens.verify(b"key", token, now=101)
 """
+_SELLING = """\
+import secrets
+
+from shop import cards
+
+
+def sell(cents):
+    cards.add(code := secrets.token_hex(8), cents)
+    return code
+"""
+_PAYING = """\
+from shop import cards
+
+
+def pay(code, cents):
+    paid = min(cents, cards.BALANCES[code])
+    cards.BALANCES[code] -= paid
+    return cents - paid
+"""
+_PAYING_TEST = """\
+from shop import cards, paying
+
+
+def test_a_card_pays_no_more_than_it_holds():
+    cards.add("gift", 500)
+    assert (paying.pay("gift", 800), cards.BALANCES["gift"]) == (300, 0)
+"""
 
 EDITS = {
     "Write upgrade notes": (
@@ -116,6 +143,11 @@ EDITS = {
         Edit("shop/renewal.py", "def is_due(expires, now):\n    return expires - now < 300\n"),
         Edit("shop/routes.py", 'ROUTES["/renew"] = "renew"\n'),
     ),
+    "Keep gift cards": (
+        Edit("shop/cards.py", "BALANCES = {}\n\n\ndef add(code, cents):\n    BALANCES[code] = cents\n"),
+    ),
+    "Sell a gift card": (Edit("shop/selling.py", _SELLING),),
+    "Pay with a gift card": (Edit("shop/paying.py", _PAYING), Edit("tests/test_paying.py", _PAYING_TEST)),
     "Release behind a flag": (Edit("shop/flags.py", "TOKEN_SIGN_IN = False\n"),),
 }
 AFTER_A_FAILED_CHECK = {

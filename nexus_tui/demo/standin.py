@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from nexus_tui.demo import shop
+from nexus_tui.demo import idea, shop
 
 Event = dict[str, Any]
 QUESTIONS = {
@@ -98,6 +98,12 @@ def work(prompt: str, folder: Path) -> Iterator[Event]:
     yield _BILL
 
 
+def plan(prompt: str) -> Iterator[Event]:
+    for path in idea.READS:
+        yield from _uses("Read", path, "…")
+    yield _BILL | {"result": json.dumps(idea.outline(prompt))}
+
+
 def verdict(material: str) -> dict[str, Any]:
     criteria = _section(material, "Acceptance criteria:")
     met = [at for at, each in enumerate(criteria) if _PROOF + each in material and "FAILED" not in material]
@@ -132,6 +138,7 @@ if __name__ == "__main__":
             )
         )
     else:
-        for event in work(sys.stdin.read(), Path.cwd()):
+        asked = sys.stdin.read()
+        for event in plan(asked) if asked.startswith("# Draft a plan") else work(asked, Path.cwd()):
             print(json.dumps(event), flush=True)
             time.sleep(float(sys.argv[2]))

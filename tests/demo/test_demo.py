@@ -63,11 +63,11 @@ def test_the_demo_answers_and_leaves_nothing_behind(tmp_path, ending):
     with Terminal(*NEXUS_TUI, "--demo", env={"TMPDIR": str(tmp_path)}) as terminal:
         terminal.sees("DEMO")
         terminal.sees("Decide Keep tokens")
-        terminal.type("dBoth\r")
+        terminal.type("jdBoth\r")
         terminal.sees("Apply your decision: Both")
         if ending is None:
             terminal.sees("Answer 11 Should the notes")
-            terminal.type("aWarn them\r")
+            terminal.type("gaWarn them\r")
             terminal.sees("Review 11")
             terminal.type("a")
             terminal.sees("1 of 1 met")
@@ -80,6 +80,9 @@ def test_the_demo_answers_and_leaves_nothing_behind(tmp_path, ending):
             terminal.sees("you accepted 11")
             terminal.type("4")
             terminal.sees("landed")
+        else:
+            terminal.type("/Sell gift\rP\r")
+            terminal.sees("Read README.md")
         terminal.process.send_signal(ending) if ending else terminal.type("q")
         assert terminal.exit_status() == (128 + ending if ending else 0)
         assert b"\x1b[?1049l" in terminal.output and b"Traceback" not in terminal.output

@@ -17,8 +17,7 @@ async def test_an_idea_is_drafted_while_the_dashboard_is_closed_then_redrafted_a
         assert "Nothing yet. P turns what you want into a plan" in ui.prose
         await ui.press("P", *"Sell gift cards", "enter")
         await ui.sees("shop.py")
-        await ui.press("y")
-        assert "still drafting" in ui.prose
+        assert "x stop" in ui.footer and "accept" not in ui.footer
     planner.release()
     async with dashboard(project.open()) as ui:
         await ui.sees("? Draft Gift cards (4 tasks)")

@@ -172,8 +172,8 @@ def _agents(snapshot: Snapshot) -> Iterator[Need]:
 def _drafts(snapshot: Snapshot, now: float) -> Iterator[Need]:
     for draft in snapshot.plan_drafts:
         if not draft.is_drafting(now):
-            state = count(len(draft.tasks), "task") if draft.tasks else "not drafted"
-            yield Need(Kind.DRAFT, f"{draft.topic} ({state})", DraftNeed(draft), draft.created_at, draft.id)
+            size = f" ({count(len(draft.tasks), 'task')})" if draft.tasks else ""
+            yield Need(Kind.DRAFT, draft.topic + size, DraftNeed(draft), draft.created_at, draft.id)
 
 
 def _issues(snapshot: Snapshot) -> Iterator[Need]:

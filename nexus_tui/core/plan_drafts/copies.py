@@ -8,20 +8,28 @@ from contextlib import contextmanager, suppress
 from itertools import islice
 from pathlib import Path
 
-from nexus_tui.core.base import limits
-from nexus_tui.core.work.ledger import Ledger
+from nexus_tui.core.base import git, limits
+from nexus_tui.core.work.checkouts import clean
+from nexus_tui.core.work.checkouts.repository import Repository
 
 _MOST_FILES = 20_000
 _NOT_SOURCE = {"node_modules", "__pycache__", "venv", "target", "dist"}
 
 
 @contextmanager
-def readable_copy(ledger: Ledger) -> Iterator[Path]:
+def readable_copy(root: Path) -> Iterator[Path]:
+    """Of the last commit, from which the tasks will start. With none, it is of the files as they are."""
+    if git.top_level(root) and (commit := git.ask(root, "rev-parse", "--verify", "--quiet", "HEAD^{commit}")):
+        repository = Repository.around(root)
+        with clean.throwaway(repository, commit.strip()) as top:
+            if (folder := top / root.relative_to(repository.top)).is_dir():
+                yield folder
+                return
     with tempfile.TemporaryDirectory(prefix="nexus-tui-plan-", ignore_cleanup_errors=True) as name:
         folder = Path(name).resolve()
-        for path in islice(_sources(ledger.root), _MOST_FILES):
+        for path in islice(_sources(root), _MOST_FILES):
             with suppress(OSError):
-                copy = folder / path.relative_to(ledger.root)
+                copy = folder / path.relative_to(root)
                 copy.parent.mkdir(parents=True, exist_ok=True)
                 shutil.copyfile(path, copy)
         yield folder

@@ -22,6 +22,7 @@ _ITEM = re.compile(
     re.VERBOSE,
 )
 _TICK = re.compile("[xX✓✔☑☒✅-]")
+_DECIMAL = re.compile(r"\s*\d+\.\d")
 _PHASE = re.compile(r"\W*phase\b", re.IGNORECASE)
 _STEP = re.compile(r"\W*T\d{3,}")
 _PATH = re.compile(r"(?<![\w/:.@-])(?:[\w.-]+/)*[\w-][\w.-]*\.[A-Za-z]\w{0,9}(?![\w/(])")
@@ -59,6 +60,8 @@ class _Line:
 def read_list(text: str) -> TaskList:
     """Each open item is a task, and the items under it are its criteria. With no items, each line is one."""
     lines = list(_lines(text))
+    if len(marked := [each for each in lines if each.marker]) == 1 and _DECIMAL.match(marked[0].raw):
+        marked[0].marker, marked[0].text = "", marked[0].raw.strip()
     title = next((each.text for each in lines if each.level == 1), "")
     if any(each.level and _PHASE.match(each.text) for each in lines) and any(map(_is_step, lines)):
         return _phases(title.removeprefix("Tasks:").strip(), lines)
@@ -143,7 +146,8 @@ def _sections(lines: Sequence[_Line], bare: bool) -> tuple[list[list[_Line]], in
             (path[-1].below if path else sections[-1]).append(each)
             path.append(each)
         elif each.raw.strip() and not each.marker:
-            if path and each.text and not after_blank and not path[-1].prose and each.text[-1] not in ":：":
+            goes_on = path and each.text and (each.indent > path[-1].indent or each.text[0].islower())
+            if goes_on and not after_blank and not path[-1].prose:
                 path[-1].text += f" {each.text}"
             elif path and (each.indent > path[0].indent or not each.text):
                 path[0].prose.append(each.raw[path[0].indent :].removeprefix("  "))

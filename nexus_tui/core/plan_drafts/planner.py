@@ -43,7 +43,7 @@ class Planner:
         try:
             with self._beating():
                 self.step(told)
-                with readable_copy(self._ledger) as folder:
+                with readable_copy(self._ledger.root) as folder:
                     outcome = self._converse(folder, prompt)
         except Error as error:
             outcome = str(error)

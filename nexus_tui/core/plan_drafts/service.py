@@ -150,7 +150,7 @@ class PlanDrafts:
     def stop(self, draft_id: str) -> None:
         with self._store.turn():
             if (draft := self._store.find(draft_id)) and draft.drafting:
-                failure = "" if draft.tasks else "You stopped the drafting"
+                failure = "You stopped the drafting"
                 self._store.save(
                     draft.but(drafting=None, failure=failure, unsent_remark=draft.drafting.remark)
                 )

@@ -37,7 +37,7 @@ def draft_page(draft: PlanDraft, scene: Scene) -> Page:
         paras = (*(text(dim(each)) for each in steps[:-1]), text(steps[-1]))
         return Page(f"The agent {draft.drafting.agent} is reading", (), paras, follow=True)
     trouble = draft.trouble(scene.now)
-    again = scene.offer("{} has your agent draft it.", "plan.redraft")
+    again = scene.offer("{} has your agent draft it.", "plan.retry")
     paras = (
         *([text(Span(f"{trouble.rstrip('.')}.", "bad"))] if trouble else []),
         *(_summary(draft, scene) if draft.tasks else [text(again)]),
@@ -46,7 +46,7 @@ def draft_page(draft: PlanDraft, scene: Scene) -> Page:
             "The task" if draft.replaces else "You asked for", draft.idea if draft.source != "list" else ""
         ),
     )
-    return Page("The whole draft", (), paras)
+    return Page("The whole draft" if draft.tasks else "An idea", (), paras)
 
 
 def _summary(draft: PlanDraft, scene: Scene) -> Iterator[Para]:

@@ -23,7 +23,7 @@ def test_issues_become_tasks_once_with_their_links(project, hub):
     assert rival.notes == (f"Left out: #{closed} is closed.",)
 
     done = project.cli("plan", "--label", "cards", "--yes")
-    assert "Keep them.<!-- hidden -->\ufffd\ufffd[2J" in done.stdout, done.stderr
+    assert "Keep them.<!-- hidden -->\ufffd" in done.stdout and "\x1b" not in done.stdout, done.stderr
     assert f"issues/{outside}, which is not in the plan" in done.stdout
     first, second = project.workspace.tasks.current().tasks
     assert (first.acceptance, second.deps) == ("- In cents", (1,))

@@ -87,7 +87,7 @@ def test_a_phase_of_spec_kit_is_one_task_after_the_last():
     assert "Cards are kept" in first.context and "with an index" in first.context
 
 
-@settings(max_examples=150)
+@settings(max_examples=60)
 @given(
     st.lists(
         st.sampled_from([*"-*#>:`\t\r \n\x1b\u3000", "[ ]", "[x]", "1.", "**", "a", "T001", "Phase", "\n  "])

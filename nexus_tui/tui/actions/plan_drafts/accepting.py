@@ -15,6 +15,8 @@ from nexus_tui.tui.present.plan_drafts import issue_paras
 from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.subjects.plan_drafts import AboutDraft, InReview, ListedDraft
 from nexus_tui.tui.ui import Ui
+from nexus_tui.tui.views import index
+from nexus_tui.tui.actions.navigation import to_object
 
 
 @handles(OPEN_DRAFT)
@@ -39,13 +41,13 @@ async def accept(ui: Ui, target: Target[InReview]) -> None:
 async def _accept(ui: Ui, target: Target[InReview], draft: PlanDraft) -> None:
     tasks = count(len(draft.tasks), "task")
     label = f"split {draft.replaces.ref} into {tasks}" if draft.replaces else f"accepted {tasks}"
-    await ui.write(target, label, partial(target.workspace.plan_drafts.accept, draft))
+    accepted = await ui.write(target, label, partial(target.workspace.plan_drafts.accept, draft))
     if draft.replaces:
         await store(ui, target, partial(target.workspace.observer.refresh, "work"))
     leave_review(ui)
-    ui.browser.nav.switch("now" if draft.questions else "tasks", to_top=True)
-    ui.browser.catch_up()
     scene = target.scene
+    if first := index.find(scene, [*accepted.questions, *accepted.tasks][0]):
+        to_object(ui, "now" if accepted.questions else "tasks", *first.keys)
     if draft.questions:
         ui.say(
             scene.offer("{} decides. ", "issue.decide")

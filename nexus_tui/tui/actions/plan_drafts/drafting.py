@@ -12,7 +12,7 @@ from nexus_tui.core.plan_drafts.lists import starts_as_list
 from nexus_tui.core.sources.keys import task_origin
 from nexus_tui.tui.actions.plan_drafts.writing import show_review, still_as_seen, store
 from nexus_tui.tui.actions.setup import with_agent
-from nexus_tui.tui.commands.areas.plan_drafts import NEW_PLAN, REDRAFT, SPLIT_TASK
+from nexus_tui.tui.commands.areas.plan_drafts import DRAFT_IDEA, NEW_PLAN, REDRAFT, SPLIT_TASK
 from nexus_tui.tui.commands.handlers import handles
 from nexus_tui.tui.commands.target import Target
 from nexus_tui.tui.dialogs.form import Field, Form, FormSpec
@@ -20,7 +20,7 @@ from nexus_tui.tui.present.lines import Para, dim, line
 from nexus_tui.tui.present.pages import Page, section, text
 from nexus_tui.tui.present.plan_drafts import issue_paras
 from nexus_tui.tui.present.scene import Scene
-from nexus_tui.tui.subjects.plan_drafts import DraftedTask, InReview
+from nexus_tui.tui.subjects.plan_drafts import AboutDraft, DraftedTask, InReview
 from nexus_tui.tui.subjects.tasks import TaskSubject
 from nexus_tui.tui.subjects.work import Runnable
 from nexus_tui.tui.ui import Ui
@@ -123,12 +123,19 @@ async def _open(
     )
 
 
+@handles(DRAFT_IDEA)
+async def draft_idea(ui: Ui, target: Target[AboutDraft]) -> None:
+    draft = target.subject.draft
+    await (_ask_for_idea(ui, target, draft) if draft.source == "idea" else _ask_for_remark(ui, target))
+
+
 @handles(REDRAFT)
 async def redraft(ui: Ui, target: Target[InReview]) -> None:
+    await _ask_for_remark(ui, target)
+
+
+async def _ask_for_remark(ui: Ui, target: Target[AboutDraft]) -> None:
     draft, subject = target.subject.draft, target.subject
-    if draft.source == "idea" and not draft.tasks:
-        await _ask_for_idea(ui, target, draft)
-        return
 
     def page(scene: Scene) -> Page:
         names = still_as_seen(draft, scene).names()

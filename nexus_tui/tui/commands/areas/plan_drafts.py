@@ -49,6 +49,10 @@ def _not_drafted(row: Item[AboutDraft]) -> str:
     return _busy(row) or ("" if row.subject.draft.tasks else "The draft has no tasks yet.")
 
 
+def _not_an_idea(row: Item[AboutDraft]) -> str:
+    return _busy(row) or ("It has been drafted." if row.subject.draft.tasks else "")
+
+
 def _alone(row: Item[DraftedTask]) -> str:
     return _busy(row) or ("" if len(row.subject.draft.tasks) > 1 else "It is the only task.")
 
@@ -77,12 +81,22 @@ SPLIT_TASK = _plan.command(
     opens_text_box=True,
     needs_its_workspace=True,
 )
+DRAFT_IDEA = _plan.command(
+    "plan.retry",
+    "P",
+    "draft it",
+    "Have this idea drafted",
+    OnRow(AboutDraft, _not_an_idea),
+    rank=105,
+    opens_text_box=True,
+    needs_its_workspace=True,
+)
 OPEN_DRAFT = _review.command(
     "draft.review",
     "a",
     "review",
     "Review the draft",
-    OnRow(ListedDraft),
+    OnRow(ListedDraft, _not_drafted),
     writes=False,
     rank=130,
     settles=(Kind.DRAFT,),
@@ -101,7 +115,7 @@ REDRAFT = _plan.command(
     "P",
     "redraft",
     "Have the draft made again, with a remark",
-    OnRow(InReview, _busy),
+    OnRow(InReview, _not_drafted),
     rank=110,
     opens_text_box=True,
 )

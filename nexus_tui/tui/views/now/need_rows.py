@@ -16,6 +16,7 @@ from nexus_tui.tui.subjects.base import StaticPage, Subject
 from nexus_tui.tui.subjects.graph import NodeSubject, name_of
 from nexus_tui.tui.subjects.graph_run import GraphRunSubject
 from nexus_tui.tui.subjects.other_workspaces import OtherWorkspaceRow
+from nexus_tui.tui.subjects.plan_drafts import ListedDraft
 from nexus_tui.tui.subjects.plans import IssueSubject
 from nexus_tui.tui.subjects.things import subject_for
 from nexus_tui.tui.views.list.rows import Row
@@ -60,6 +61,9 @@ def _own_row(scene: Scene, need: Need, subject: Subject) -> Row:
         label = Span("? Plan".ljust(_LABEL_WIDTH), "warn")
     elif isinstance(subject, GraphRunSubject) and need.kind is Kind.REPORT:
         label = label if subject.graph.landed == len(subject.graph.entries) else Span("! Report", "warn")
+    elif isinstance(subject, ListedDraft) and not subject.draft.tasks:
+        failed = subject.draft.trouble(scene.now)
+        label = Span(f"{'✗' if failed else '?'} Idea".ljust(_LABEL_WIDTH), "bad" if failed else "warn")
     elif isinstance(subject, IssueSubject) and subject.draft_key in scene.drafts:
         remark = Span("draft ", "warn")
     since, state = scene.age(need.since), scene.snapshot.state
