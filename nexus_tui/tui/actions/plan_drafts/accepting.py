@@ -4,6 +4,7 @@ from functools import partial
 
 from nexus_tui.core.base.text import count
 from nexus_tui.core.plan_drafts.draft import PlanDraft
+from nexus_tui.tui.actions.navigation import to_object
 from nexus_tui.tui.actions.plan_drafts.writing import leave_review, show_review, still_as_seen, store
 from nexus_tui.tui.commands.areas.plan_drafts import ACCEPT_DRAFT, DISCARD_PLAN, OPEN_DRAFT, STOP_DRAFTING
 from nexus_tui.tui.commands.handlers import handles
@@ -16,7 +17,6 @@ from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.subjects.plan_drafts import AboutDraft, InReview, ListedDraft
 from nexus_tui.tui.ui import Ui
 from nexus_tui.tui.views import index
-from nexus_tui.tui.actions.navigation import to_object
 
 
 @handles(OPEN_DRAFT)
