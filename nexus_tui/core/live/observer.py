@@ -117,6 +117,10 @@ class Observer:
         paths = self._paths
         if path in (paths.root, paths.folder):
             return PARTS
+        # Where a folder can only be watched with all that is below it, the checkouts' build output is heard too.
+        checkouts = self._home.data / "worktrees"
+        if path.is_relative_to(checkouts) and not self._start.is_relative_to(checkouts):
+            return ()
         if path == self._home.config_file or path.parent == self._drafts.folder:
             return ("state",)
         if path in self._sessions.folders or path.parent in self._sessions.folders:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from nexus_tui.core.base import limits
-from nexus_tui.core.base.text import count
+from nexus_tui.core.base.text import count, some_of
 from nexus_tui.core.live.snapshot import Snapshot
 from nexus_tui.core.needs.kinds import Kind, Need
 from nexus_tui.core.sources.keys import task_origin
@@ -143,6 +143,8 @@ def state_paras(scene: Scene, result: Result) -> Iterator[Para]:
         yield text(Span("No file was changed, so there is nothing to land.", "warn"))
     if result.state == "open" and result.check and result.check.tree != result.tree and not result.unsaved:
         yield text(Span("It was edited after its check. It is checked again before it lands.", "warn"))
+    if result.kept_outside and not result.finished:
+        yield text(Span(f"Left out, and kept as copies: {some_of(result.kept_outside)}", "warn"))
     for words in overlap_words(scene, result):
         yield text(Span(f"It {words}", "warn"), dim(". The later one to land goes back to its agent."))
 

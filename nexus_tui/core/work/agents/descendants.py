@@ -5,6 +5,8 @@ from contextlib import suppress
 
 import psutil
 
+_MOST_SWEEPS = 10
+
 
 class Descendants:
     """Make this while the program still lives, because its children are only known as such until then."""
@@ -57,3 +59,23 @@ def _is_alive(process: psutil.Process) -> bool:
         return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
     except psutil.Error:
         return False
+
+
+def end_marked(name: str, value: str) -> list[str]:
+    """Kills every process that has this variable, however far it has detached. Returns their names."""
+    ended: dict[psutil.Process, str] = {}
+    # One of them may start another meanwhile.
+    for _ in range(_MOST_SWEEPS):
+        before = len(ended)
+        for process in psutil.process_iter():
+            with suppress(psutil.Error, OSError):
+                if (
+                    process.pid != os.getpid()
+                    and process not in ended
+                    and process.environ().get(name) == value
+                ):
+                    ended[process] = process.name()
+                    process.kill()
+        if len(ended) == before:
+            break
+    return list(ended.values())

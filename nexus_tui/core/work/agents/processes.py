@@ -20,6 +20,8 @@ LINGER_SECONDS = 20.0
 """How long a program that has given its final result may take to exit."""
 MARK = "NEXUS_TUI_PROGRAM"
 """A variable with a value of its own for each program, which every command that it starts inherits."""
+CHECKOUT_MARK = "NEXUS_TUI_CHECKOUT"
+"""It names the checkout of ours in which an agent or a check runs. What they leave running is ended by it."""
 _LOOK_SECONDS = 0.1
 # The group's leader. Its input closes when we die, however we die, and it then takes the group with it.
 _KEEPER = ("/bin/sh", "-c", "trap '' TERM INT HUP; read line; kill -s KILL 0")

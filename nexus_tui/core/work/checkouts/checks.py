@@ -16,7 +16,7 @@ from nexus_tui.core.base.disk.records import load_record, save_record
 from nexus_tui.core.base.home import digest
 from nexus_tui.core.base.secrets import secrets_of
 from nexus_tui.core.work.checkouts import clean, trees
-from nexus_tui.core.work.checkouts.commands import Commands
+from nexus_tui.core.work.checkouts.commands import Commands, end_leftovers
 from nexus_tui.core.work.checkouts.folder import filling, including, private_git, reading
 from nexus_tui.core.work.checkouts.folder.worktree import Worktree
 from nexus_tui.core.work.checkouts.repository import Repository, explained
@@ -107,6 +107,7 @@ class Checker:
             try:
                 yield worktree
             finally:
+                end_leftovers(worktree.path)
                 self.commands.tear_down(worktree)
 
     def _check_tree(self, parent: str, tree: str, again: bool) -> Checked:

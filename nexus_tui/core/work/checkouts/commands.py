@@ -4,9 +4,12 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from nexus_tui.core.base import secrets
+from nexus_tui.core.base import log, secrets
 from nexus_tui.core.base.config.settings import Config, WorkspaceConfig
 from nexus_tui.core.base.home import Home
+from nexus_tui.core.base.text import some_of
+from nexus_tui.core.work.agents.descendants import end_marked
+from nexus_tui.core.work.agents.processes import CHECKOUT_MARK
 from nexus_tui.core.work.agents.site import Site
 from nexus_tui.core.work.checkouts.environment import own_files_first
 from nexus_tui.core.work.checkouts.folder import reading
@@ -57,6 +60,7 @@ class Commands:
             **own_files_first(top, worktree.path, self.home.worktrees, programs),
             "NEXUS_TUI_SLOT": str(slot_of(worktree.path)),
             "NEXUS_TUI_FOLDER": str(folder),
+            CHECKOUT_MARK: str(worktree.path),
         }
         return Site(folder, variables)
 
@@ -71,7 +75,9 @@ class Commands:
         if settings.setup or Given.load(worktree.path).before is not None:
             with reading.giving(worktree):
                 if settings.setup:
+                    # The services that it starts are for `teardown` to end.
                     site = self.site(worktree)
+                    site = replace(site, environment={**site.environment, CHECKOUT_MARK: ""})
                     done = self.run(site, settings.setup, settings.setup_timeout_minutes)
         _note(worktree, set_up=not (done and done.problem))
         return done
@@ -86,6 +92,12 @@ class Commands:
             if done.problem:
                 logs.append(self.log, f"! The teardown failed: {done.problem}\n")
             _note(worktree, owes_teardown=False, set_up=False)
+
+
+def end_leftovers(checkout: Path) -> None:
+    """Ends what an agent or a check has left running there, which would write into the next one's files."""
+    if ended := end_marked(CHECKOUT_MARK, str(checkout)):
+        log.note(f"Ended what was left running in {checkout}: {some_of(ended)}")
 
 
 def _note(worktree: Worktree, **facts: bool) -> None:

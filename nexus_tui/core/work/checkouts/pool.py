@@ -20,6 +20,7 @@ from nexus_tui.core.work.checkouts import (
     trees,
     upgrading,
 )
+from nexus_tui.core.work.checkouts.commands import end_leftovers
 from nexus_tui.core.work.checkouts.folder import filling, history, reading
 from nexus_tui.core.work.checkouts.folder.reading import Reading
 from nexus_tui.core.work.checkouts.folder.worktree import Worktree, pool_folder, slot_name, slot_of
@@ -177,6 +178,7 @@ class Pool:
     def release(self, slot: Path) -> None:
         """Saves the worktree, after which nothing in it is the only copy, and takes it from its owner."""
         self.upgrade()
+        end_leftovers(slot)
         if owner := self.owner(slot):
             self.save(owner, "Before the worktree is given up", worktree=None, stale=False, unsaved=False)
         elif os.path.isdir(slot):

@@ -10,7 +10,7 @@ from nexus_tui.core.base.errors import Error
 from nexus_tui.core.work.agents.site import Site
 from nexus_tui.core.work.checkouts import candidates, starting, trees
 from nexus_tui.core.work.checkouts.checks import Checker
-from nexus_tui.core.work.checkouts.commands import Commands
+from nexus_tui.core.work.checkouts.commands import Commands, end_leftovers
 from nexus_tui.core.work.checkouts.folder import private_git
 from nexus_tui.core.work.checkouts.folder.given import Given
 from nexus_tui.core.work.checkouts.full_disk import when_there_is_room
@@ -111,11 +111,13 @@ class IsolatedWorkplace(GitWorkplace):
     def set_up(self, stop: Callable[[], bool]) -> None:
         """Runs the user's `setup` in the worktree, without the repository's lock."""
         commands, worktree = Commands.of(self.ledger, self.run, stop), self.pool.worktree(self.result)
-        if (done := commands.set_up(worktree)) and done.problem:
+        # If the agent's own changes may be the cause, it must get the chance to mend them.
+        if (done := commands.set_up(worktree)) and done.problem and not self.result.files:
             commands.tear_down(worktree)
             raise Error(f"The setup failed: {done.problem}\n{done.output[-_SETUP_CHARS:]}".strip())
 
     def after_turn(self) -> None:
+        end_leftovers(self.pool.worktree(self.result).path)
         error = self._take_snapshot()
         if self.result.worktree:
             with log.surviving(Error):

@@ -19,7 +19,7 @@ from nexus_tui.core.base.errors import Conflict, Error
 from nexus_tui.core.base.git import commands
 from nexus_tui.core.work.checkouts import trees
 from nexus_tui.core.work.checkouts.repository import Repository, copy_index
-from nexus_tui.core.work.landing import obstacles
+from nexus_tui.core.work.landing import obstacles, writing
 from nexus_tui.core.work.landing.obstacles import MustWait, git_on_index, index_of
 
 _OUR_LOCK = b"nexus-tui is landing a task. Run `nexus-tui worker --once` if it was interrupted.\n"
@@ -66,16 +66,18 @@ def _take(repository: Repository, step: _Move, reflog: str, tree: str) -> None:
             if checkout:
                 locks.enter_context(_index_locked(checkout))
                 with _next_index(checkout) as env:
+                    touched = trees.changes_of_result(repository, old, tree)
+                    seen = writing.as_they_are(checkout, touched)
                     obstacles.check_files(repository, checkout, old, tree, env)
                     _write_journal(repository, step._replace(writing=True))
-                    git_on_index(checkout, env, "read-tree", "-m", "-u", "--no-recurse-submodules", old, new)
+                    writing.write(checkout, env, old, new, touched, seen)
             commit()
     except Error:
         recover(repository)
         # A hook that hangs after the branch has moved takes nothing back.
         if repository.tip(branch) != new:
             raise
-    writes.remove(_journal(repository))
+    _end(repository, checkout)
 
 
 def recover(repository: Repository) -> None:
@@ -91,6 +93,12 @@ def recover(repository: Repository) -> None:
     if checkout and step.writing and not has_moved(repository, step.branch, step.old, step.new):
         with _index_locked(checkout), _next_index(checkout) as env:
             _put_back(repository, step, checkout, env)
+    _end(repository, checkout)
+
+
+def _end(repository: Repository, checkout: Path | None) -> None:
+    if checkout:
+        writing.tidy(checkout)
     writes.remove(_journal(repository))
 
 
@@ -202,31 +210,4 @@ def _put_back(repository: Repository, step: _Move, checkout: Path, env: dict[str
     git_on_index(
         checkout, env, "update-index", "-z", "--index-info", input=trees.index_info(staged, step.old)
     )
-    for path, change in touched.items():
-        if change.new and _was_written(repository, checkout, path, change):
-            os.unlink(checkout / path)
-            with suppress(OSError):
-                os.removedirs((checkout / path).parent)
-    missing = [
-        path for path, change in touched.items() if change.old and not os.path.lexists(checkout / path)
-    ]
-    # Status 1 means that something of the user's now stands where a file would go.
-    names = os.fsencode("".join(f"{path}\0" for path in missing))
-    git.run(checkout, "checkout-index", "-q", "-u", "-z", "--stdin", input=names, ok=(0, 1), env=env)
-
-
-def _was_written(repository: Repository, checkout: Path, path: str, change: trees.Change) -> bool:
-    """Whether the file holds its new content, or the start of it, as after a kill or on a full disk."""
-    file = checkout / path
-    if (
-        not change.new
-        or change.new.mode == trees.SUBMODULE
-        or os.path.realpath(file.parent) != str(file.parent)
-    ):
-        return False
-    if os.path.islink(file):
-        return os.fsencode(os.readlink(file)) == trees.read(repository, change.new)
-    if not os.path.isfile(file):
-        return False
-    written = git.run(checkout, "cat-file", "--filters", f"--path={path}", change.new.id, ok=(0, 128)).data
-    return written.startswith(file.read_bytes())
+    writing.put_back(repository, checkout, env, touched)

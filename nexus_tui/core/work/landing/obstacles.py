@@ -92,6 +92,10 @@ def check_way(repository: Repository, branch: str, old: str, new: str) -> None:
             raise held(lock)
 
 
+def in_the_way(files: list[str]) -> MustWait:
+    return MustWait(f"Your uncommitted changes are in the way: {some_of(files)}", files)
+
+
 def held(lock: Path) -> MustWait:
     return MustWait(f"Another git command holds {lock}. If none is running, remove that file")
 
@@ -101,7 +105,7 @@ def check_files(repository: Repository, checkout: Path, old: str, new: str, env:
     touched = trees.changes_of_result(repository, old, new)
     edited = _edited(checkout, old, env)
     if files := sorted({*(edited & touched.keys()), *_untracked_in_the_way(checkout, touched)}):
-        raise MustWait(f"Your uncommitted changes are in the way: {some_of(files)}", files)
+        raise in_the_way(files)
     try:
         # Git knows of more cases, such as an edit to a file that is marked as unchanged.
         git_on_index(checkout, env, "read-tree", "--dry-run", "-m", "-u", "--no-recurse-submodules", old, new)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from nexus_tui.core.base.errors import Error
 from nexus_tui.core.base.home import Home
-from nexus_tui.core.work.agents.processes import MARK
+from nexus_tui.core.work.agents.processes import CHECKOUT_MARK, MARK
 
 if TYPE_CHECKING:
     from nexus_tui.core.work.store.leases import Lease
@@ -36,8 +36,8 @@ def spawn(module: str, home: Home, arguments: Sequence[str], descriptors: Sequen
         subprocess.run(
             [*_PYTHON, module, str(home.config), str(home.data), *arguments],
             cwd=home.data,
-            # With the mark, it would be ended together with an agent that has started this run.
-            env={name: value for name, value in os.environ.items() if name != MARK},
+            # With a mark, it would be ended together with an agent that has started this run.
+            env={name: value for name, value in os.environ.items() if name not in (MARK, CHECKOUT_MARK)},
             stdin=subprocess.DEVNULL,
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,

@@ -11,7 +11,10 @@ from nexus_tui.core.base.errors import Error, InvalidInput
 from nexus_tui.core.base.written import Written
 from nexus_tui.core.work.agents.gemini import inherited_trust
 from nexus_tui.core.work.agents.presets import environment_of, interactive_command
-from nexus_tui.core.work.agents.processes import locate
+from nexus_tui.core.work.agents.processes import CHECKOUT_MARK, locate
+from nexus_tui.core.work.checkouts.commands import Commands
+from nexus_tui.core.work.checkouts.folder.worktree import Worktree
+from nexus_tui.core.work.checkouts.repository import Repository
 from nexus_tui.core.work.landing.service import Landing, Transactions
 from nexus_tui.core.work.ledger import Ledger
 from nexus_tui.core.work.store.errors import InvalidTransition, Unsupported
@@ -73,7 +76,10 @@ class Steering:
         variables = {**os.environ, **environment_of(agent), **run.environment, "PWD": str(folder)}
         variables.update(inherited_trust(agent, Path(run.workspace), folder))
         if folder != Path(run.workspace):
-            variables["NEXUS_TUI_FOLDER"] = str(folder)
+            worktree = Worktree(Repository.around(run.workspace), self._landing.worktree(task_id))
+            site = Commands.of(self._ledger, run).site(worktree)
+            # What the user starts from there is theirs to end.
+            variables.update({**site.for_agent(agent), CHECKOUT_MARK: None})
         environment = {name: value for name, value in variables.items() if value is not None}
         return Handover(words, folder, environment, paused is not None)
 

@@ -1,10 +1,12 @@
 """One turn of a run's agent: what it is told, and what its ending means."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
 from nexus_tui.core.base.config.settings import AgentConfig, Config
 from nexus_tui.core.base.secrets import secrets_of
+from nexus_tui.core.work.agents.claude_project import with_local_servers
 from nexus_tui.core.work.agents.conversation import Conversation
 from nexus_tui.core.work.agents.gemini import inherited_trust
 from nexus_tui.core.work.agents.meter import Meter
@@ -78,7 +80,12 @@ def take_turn(ledger: Ledger, run: Run, site: Site) -> EndedTurn | None:
             environment={**site.for_agent(agent), **inherited_trust(agent, Path(run.workspace), site.folder)},
             budget_usd=brief.budget_usd,
         )
-        with confined(conversation, config, ledger.home, run.workspace, run.id) as conversation:
+        with (
+            with_local_servers(agent, Path(run.workspace), site.folder) as agent,
+            confined(
+                replace(conversation, agent=agent), config, ledger.home, run.workspace, run.id
+            ) as conversation,
+        ):
             return EndedTurn(converse(conversation, watch.channel), transcript, watch, log.end, site.folder)
 
     ended = work(brief)

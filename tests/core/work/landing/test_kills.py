@@ -10,7 +10,7 @@ import pytest
 
 from nexus_tui.core.base.git import commands
 from nexus_tui.core.work.checkouts.repository import Repository
-from nexus_tui.core.work.landing import branches
+from nexus_tui.core.work.landing import branches, writing
 from nexus_tui.core.work.store.database import Database
 from nexus_tui.core.workspace import Workspace
 from tests.support.landing import CART, Shop, edit
@@ -37,7 +37,7 @@ def killed_at(step, shop, action):
 
         def finishing(process, *given):
             output = finish(process, *given)
-            if {"update-ref", "clean", "add", "-u"} & set(process.args) and "--dry-run" not in process.args:
+            if {"update-ref", "update-index", "-u"} & set(process.args) and "--dry-run" not in process.args:
                 reach()
             return output
 
@@ -154,19 +154,24 @@ def test_a_kill_during_a_clean_up(shops):
 
 
 @pytest.mark.parametrize("afterwards", ["", "echo mine >> cart.py", "rm .git/*.lock .git/refs/heads/*.lock"])
-def test_git_killed_halfway_through_the_files_is_repaired_and_later_edits_stay(shop, monkeypatch, afterwards):
+def test_a_landing_killed_halfway_through_the_files_is_repaired_and_later_edits_stay(
+    shop, monkeypatch, afterwards
+):
     monkeypatch.setattr(branches, "_ORPHAN_SECONDS", 0)
     task = shop.run(f"{WORK}; echo precious > z")
 
-    def half_written(checkout, env, *words, **more):
-        shop.write({"cart.py": LANDED, "docs/new": "prec", ".gitignore": None})
-        for each in psutil.Process().children():
-            each.kill()
-        os.kill(os.getpid(), signal.SIGKILL)
+    place = writing._place
+
+    def half_written(source, checkout, path):
+        if path == "z":
+            for each in psutil.Process().children():
+                each.kill()
+            os.kill(os.getpid(), signal.SIGKILL)
+        place(source, checkout, path)
 
     shop.landing.accept(task)
     with monkeypatch.context() as patched:
-        patched.setattr(branches, "git_on_index", half_written)
+        patched.setattr(writing, "_place", half_written)
         assert killed_at(-1, shop, shop.serve)
     shop.shell(afterwards)
     branches.recover(Repository.around(shop.path))

@@ -253,3 +253,25 @@ def test_a_landing_waits_while_git_has_lost_the_worktree_that_is_on_its_branch(s
     shop.git("worktree", "repair", cwd=after)
     shop.serve()
     assert (shop.result(task).state, shop.git("status", "-s", cwd=after)) == ("landed", "")
+
+
+@pytest.mark.parametrize("saved", ["cart.py", "README.md", "new"])
+@pytest.mark.parametrize("moment", [0, 2])
+def test_a_save_in_the_middle_of_a_landing_wins(shop, monkeypatch, saved, moment):
+    task = shop.run("echo agent | tee -a cart.py > new; rm README.md")
+    moments = iter(range(100))
+
+    def saving(move):
+        def save_first(source, *more, **how):
+            if "nexus-tui-landing" in f"{source} {more}" and next(moments) == moment:
+                shop.write({saved: "mine\n"})
+            return move(source, *more, **how)
+
+        return save_first
+
+    for name in ("rename", "link"):
+        monkeypatch.setattr(os, name, saving(getattr(os, name)))
+    result = shop.accept(task)
+    assert (shop.read(saved), [line[3:] for line in shop.status()]) == ("mine\n", [saved])
+    # A file that is saved once the landing has deleted it is simply a new one.
+    assert result.state == ("landed" if (saved, moment) == ("README.md", 2) else "waiting")

@@ -1,0 +1,149 @@
+"""Writes a landing's files into the user's checkout, so that a save at any moment of it wins.
+
+Git checks all files first and then overwrites them blindly, which for a large landing leaves seconds in between.
+Here each file is prepared aside, the old one is moved away and only then compared, and the new one replaces nothing.
+"""
+
+import os
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from pathlib import Path
+
+from nexus_tui.core.base import git
+from nexus_tui.core.base.disk.files import walk
+from nexus_tui.core.work.checkouts import trees
+from nexus_tui.core.work.checkouts.folder.copying import delete, fingerprint, is_folder, make_parents
+from nexus_tui.core.work.checkouts.folder.given import content_id_of
+from nexus_tui.core.work.checkouts.folder.worktree import listing
+from nexus_tui.core.work.checkouts.repository import Repository, explained
+from nexus_tui.core.work.landing.obstacles import git_on_index, in_the_way, index_of
+
+Touched = Mapping[str, trees.Change]
+
+
+def as_they_are(checkout: Path, touched: Touched) -> dict[str, str]:
+    """Take this before looking for the user's edits."""
+    return {path: fingerprint(checkout / path) for path, (old, _) in touched.items() if _is_file(old)}
+
+
+def write(
+    checkout: Path, env: Mapping[str, str], old: str, new: str, touched: Touched, seen: Mapping[str, str]
+) -> None:
+    """`env` names a copy of the index. After an error, `put_back` is due. In any case, `tidy` is."""
+    spare = _spare_folder(checkout)
+    # A tracked file that is not there lies outside a sparse checkout.
+    present = {path for path, was in seen.items() if was}
+    wanted = [path for path, (_, entry) in touched.items() if _is_file(entry) and seen.get(path) != ""]
+    git_on_index(checkout, env, "read-tree", "-m", "-i", old, new)
+    words = ("checkout-index", "-z", "--stdin", "--ignore-skip-worktree-bits", f"--prefix={spare}/new/")
+    git_on_index(checkout, env, *words, input=listing(wanted))
+    with explained(checkout):
+        for path in sorted(present, key=lambda path: touched[path].new is not None):
+            (spare / "old" / path).parent.mkdir(parents=True, exist_ok=True)
+            with suppress(FileNotFoundError):
+                os.rename(checkout / path, spare / "old" / path)
+            _refuse_if_saved(spare, seen, [path])
+            if _is_file(touched[path].new):
+                _place(spare / "new" / path, checkout, path)
+        _remove_empty(checkout, (path for path, change in touched.items() if not change.new))
+        for path in (path for path in wanted if path not in present):
+            _place(spare / "new" / path, checkout, path)
+        for path, (_, entry) in touched.items():
+            if entry and not _is_file(entry) and make_parents(checkout, path):
+                (checkout / path).mkdir(exist_ok=True)
+    git_on_index(checkout, env, "update-index", "-q", "--unmerged", "--refresh", ok=(0, 1))
+    # An editor may have had one of them open when it was moved.
+    _refuse_if_saved(spare, seen, present)
+
+
+def put_back(repository: Repository, checkout: Path, env: Mapping[str, str], touched: Touched) -> None:
+    """Restores the files that `write` may have replaced. One that the user has changed since stays as it is."""
+    originals = _spare_folder(checkout) / "old"
+    with explained(checkout):
+        written = [
+            path for path, (_, new) in touched.items() if new and _holds(repository, checkout, path, new)
+        ]
+        for path in written:
+            os.unlink(checkout / path)
+        _remove_empty(checkout, written)
+        for path, (old, _) in touched.items():
+            original = originals / path
+            if _is_file(old) and os.path.lexists(original) and make_parents(checkout, path):
+                with suppress(FileExistsError):
+                    _move_to_free_name(original, checkout / path)
+    missing = (path for path, (old, _) in touched.items() if old and not os.path.lexists(checkout / path))
+    # Status 1 means that something of the user's now stands where a file would go.
+    git_on_index(
+        checkout, env, "checkout-index", "-q", "-u", "-z", "--stdin", input=listing(missing), ok=(0, 1)
+    )
+
+
+def tidy(checkout: Path) -> None:
+    with explained(checkout):
+        delete(_spare_folder(checkout))
+
+
+def _spare_folder(checkout: Path) -> Path:
+    """Files can be moved only within one file system."""
+    own = index_of(checkout).parent
+    return (
+        own / "nexus-tui-landing"
+        if own.stat().st_dev == checkout.stat().st_dev
+        else checkout / ".nexus-tui-landing"
+    )
+
+
+def _is_file(entry: trees.Entry | None) -> bool:
+    """Or a link."""
+    return entry is not None and entry.mode != trees.SUBMODULE
+
+
+def _refuse_if_saved(spare: Path, seen: Mapping[str, str], paths: Iterable[str]) -> None:
+    if saved := sorted(path for path in paths if fingerprint(spare / "old" / path) != seen[path]):
+        raise in_the_way(saved)
+
+
+def _place(source: Path, checkout: Path, path: str) -> None:
+    target = checkout / path
+    if not make_parents(checkout, path):
+        raise in_the_way([path])
+    if is_folder(target):
+        with suppress(OSError):
+            for folder in reversed([target, *(Path(each.path) for each in walk(target))]):
+                os.rmdir(folder)
+    try:
+        _move_to_free_name(source, target)
+    except FileExistsError:
+        raise in_the_way([path]) from None
+
+
+def _move_to_free_name(source: Path, target: Path) -> None:
+    """Raises FileExistsError, where a rename would replace what is there."""
+    try:
+        os.link(source, target, follow_symlinks=False)
+    except OSError:
+        if os.path.lexists(target):
+            raise FileExistsError(target) from None
+        # Some file systems have no hard links.
+        os.rename(source, target)
+    delete(source)
+
+
+def _remove_empty(checkout: Path, paths: Iterable[str]) -> None:
+    """The folders that these paths leave empty, and an empty submodule."""
+    for path in paths:
+        for folder in (Path(path), *Path(path).parents[:-1]):
+            with suppress(OSError):
+                os.rmdir(checkout / folder)
+
+
+def _holds(repository: Repository, checkout: Path, path: str, entry: trees.Entry) -> bool:
+    file = checkout / path
+    if not _is_file(entry) or os.path.realpath(file.parent) != str(file.parent) or not content_id_of(file):
+        return False
+    if content_id_of(file) == entry.id:
+        return True
+    if os.path.islink(file):
+        return os.fsencode(os.readlink(file)) == trees.read(repository, entry)
+    filtered = git.run(checkout, "cat-file", "--filters", f"--path={path}", entry.id, ok=(0, 128))
+    return not filtered.status and filtered.data == file.read_bytes()
