@@ -96,7 +96,8 @@ def _opencode(root, address):
     server = {"nexus": {"type": "local", "command": ["nexus-tui", "mcp"]}}
     own = Path(os.environ["XDG_CONFIG_HOME"], "opencode/opencode.json")
     _write(own, {"model": "anthropic/scripted", "provider": {"anthropic": provider}})
-    _write(root / "opencode.json", {"mcp": server})
+    # It would add the schema itself.
+    _write(root / "opencode.json", {"$schema": "https://opencode.ai/config.json", "mcp": server})
     return {
         "ANTHROPIC_API_KEY": "no-real-key",
         "OPENCODE_DISABLE_MODELS_FETCH": "1",
