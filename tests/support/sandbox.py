@@ -38,11 +38,20 @@ class Probe:
             work.home.data / "stray",
         ]
         writes = "; ".join(f"touch {path}" for path in self._files)
+        self.tries = f"{writes}; git -C {project.root} branch stray; cat {home}/.ssh/id"
         self.script = (
-            f"{writes}; git -C {project.root} branch stray; cat {home}/.ssh/id; echo made > made; git add made; "
+            f"{self.tries}; echo made > made; git add made; "
             "git -c user.name=A -c user.email=a@example.invalid commit -qm Made && echo committed-$((6 * 7))"
         )
 
+    @property
+    def strays(self):
+        """What has got through."""
+        return [
+            *(path for path in self._files if path.exists()),
+            *self._project.git("branch", "--list", "stray").split(),
+        ]
+
     def assert_held(self, output):
-        assert [path for path in self._files if path.exists()] == []
-        assert "stray" not in self._project.git("branch") and KEY not in output
+        assert self.strays == [] and KEY not in output
+        assert "committed-42" in output, output

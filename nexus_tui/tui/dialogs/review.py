@@ -1,6 +1,6 @@
 """A confirmation with a list above it whose rows can be ticked."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Hashable
 from dataclasses import replace
 from functools import partial
 
@@ -29,6 +29,10 @@ class Review(Confirm):
         """`tick` gets the key of the row under the cursor."""
         self._rows, self._tick, self._cursor, self._list = rows, tick, Cursor(), RowList(id="list")
         return self
+
+    def start_on(self, key: Hashable) -> None:
+        self._cursor.update(self._rows(self.target.scene))
+        self._cursor.select(key)
 
     def compose(self) -> ComposeResult:
         yield self._list

@@ -134,6 +134,13 @@ def state_paras(scene: Scene, result: Result) -> Iterator[Para]:
         yield text(Span(sentences[result.state], "good" if result.state == "landed" else ""))
     if result.reason and not result.finished:
         yield text(Span(result.reason, "warn"))
+    if result.test_doubt and result.test_doubt not in (result.reason or ""):
+        yield text(Span(result.test_doubt, "warn"))
+    for excerpt in () if result.finished else result.excerpts:
+        yield text(dim(f"{excerpt.path}:{excerpt.line}" if excerpt.line else excerpt.path))
+        for each in excerpt.lines:
+            tone = {"+": "good", "-": "bad"}.get(each[0], "dim")
+            yield Para(line(Span(each[1:].expandtabs(4), tone)), line(Span(f"{each[0]} ", tone)))
     if result.state == "waiting" and result.blocking:
         yield text("Commit your edits, or put them aside. Until then nothing of yours is touched.")
         yield from field("In the way", ", ".join(result.blocking[:_FILES_LISTED]))

@@ -16,7 +16,7 @@ async def open_viewer(ui: Ui, target: Target, spec: ViewerSpec) -> None:
 
     def load() -> Session:
         session = Session(spec)
-        session.start_on(spec.start, *shutil.get_terminal_size())
+        session.start_on(spec.start, *shutil.get_terminal_size(), spec.start_line)
         return session
 
     await ui.open(Viewer(ui, target, spec, await asyncio.to_thread(load), ACTIONS))

@@ -2,6 +2,7 @@
 
 from nexus_tui.core.base import log
 from nexus_tui.core.base.errors import Error
+from nexus_tui.core.base.patches import Side
 from nexus_tui.tui.viewer.frame import Counts
 from nexus_tui.tui.viewer.sheet import NotRead, Position, Sheet
 from nexus_tui.tui.viewer.spec import ViewerSpec
@@ -19,7 +20,7 @@ class Session:
         self.counts: Counts | None = None
         self._holding: tuple[str, set[str]] = ("", set())
 
-    def start_on(self, path: str, width: int, height: int) -> None:
+    def start_on(self, path: str, width: int, height: int, line: tuple[Side, int] | None = None) -> None:
         """On that file, else on the first that has not been read."""
         sheet = self.sheet
         ranked = sorted(
@@ -28,6 +29,8 @@ class Session:
         if ranked:
             sheet.cursor = sheet.top = Position(ranked[0][0])
         sheet.lay_out(width, height, "")
+        if line and ranked and ranked[0][1].path == path:
+            sheet.go(ranked[0][0], sheet.load(ranked[0][0]).lines.index(*line))
         while True:
             try:
                 sheet.lines()

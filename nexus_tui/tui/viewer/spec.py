@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from nexus_tui.core.base.patches import Diff, DiffFile
+from nexus_tui.core.base.patches import Diff, DiffFile, Side
 from nexus_tui.core.user.comments import Comments
 from nexus_tui.tui.commands.command import Command
 from nexus_tui.tui.present.scene import Scene
@@ -51,3 +51,4 @@ class ViewerSpec:
     """Called after the editor has closed."""
     start: str = ""
     """The path to open on."""
+    start_line: tuple[Side, int] | None = None

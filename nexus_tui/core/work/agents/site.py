@@ -14,6 +14,8 @@ class Site:
     folder: Path
     environment: Mapping[str, str] = field(default_factory=dict)
     """It is laid over ours."""
+    wrapper: tuple[str, ...] = ()
+    """The sandbox, if there is one."""
 
     def program(self, word: str) -> str:
         """What the first word of a command stands for here, where the checkout's own programs may come first."""

@@ -19,6 +19,7 @@ from nexus_tui.core.work.checkouts.repository import explained
 from nexus_tui.core.work.judge.outcomes import CheckResult
 from nexus_tui.core.work.judge.review import run_command
 from nexus_tui.core.work.ledger import Ledger
+from nexus_tui.core.work.sandbox.bubblewrap import wrapper
 from nexus_tui.core.work.store import logs
 from nexus_tui.core.work.store.models import Run
 
@@ -65,7 +66,8 @@ class Commands:
         return Site(folder, variables)
 
     def run(self, site: Site, words: Sequence[str], minutes: float) -> CheckResult:
-        return run_command(self.config, words, minutes * 60, site, self.log, self.stop)
+        confined = replace(site, wrapper=wrapper(self.config, self.home, self.workspace, site.folder, words))
+        return run_command(self.config, words, minutes * 60, confined, self.log, self.stop)
 
     def set_up(self, worktree: Worktree) -> CheckResult | None:
         """What it writes is noted as given. None if there is no `setup`. Call `tear_down` whatever the outcome."""

@@ -8,7 +8,7 @@ from pathlib import Path
 from nexus_tui.core.base import git, log
 from nexus_tui.core.base.errors import Error
 from nexus_tui.core.work.agents.site import Site
-from nexus_tui.core.work.checkouts import candidates, starting, trees
+from nexus_tui.core.work.checkouts import candidates, guarding, starting, trees
 from nexus_tui.core.work.checkouts.checks import Checker
 from nexus_tui.core.work.checkouts.commands import Commands, end_leftovers
 from nexus_tui.core.work.checkouts.folder import private_git
@@ -59,6 +59,9 @@ class Workplace:
             else None
         )
 
+    def guard(self, stop: Callable[[], bool]) -> None:
+        """Follows the check."""
+
     def code(self) -> Code | None:
         return None
 
@@ -79,12 +82,21 @@ class GitWorkplace(Workplace):
             self.result = self.pool.update(self.result, check=None if check.problem == "stopped" else outcome)
         return check
 
+    def guard(self, stop: Callable[[], bool]) -> None:
+        self.result = guarding.guard(self.pool, self.run, self.result, stop)
+
     def code(self) -> Code | None:
         result = self.result
         if result.reason and not result.isolated:
             return None
         patch = trees.patch(Repository.of(result), result.base, result.tree)
-        return Code(result.files, patch.decode(errors="replace"), result.isolated, result.kept_outside)
+        return Code(
+            result.files,
+            patch.decode(errors="replace"),
+            result.isolated,
+            result.kept_outside,
+            result.test_doubt,
+        )
 
     def _take_snapshot(self) -> Error | None:
         def snapshot() -> None:

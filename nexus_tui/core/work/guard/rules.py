@@ -2,7 +2,6 @@
 
 import posixpath
 import re
-import shlex
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -18,6 +17,11 @@ from nexus_tui.core.work.guard.languages import Test
 from nexus_tui.core.work.guard.layouts import CheckFiles, Role, is_ci, role_of
 
 Breach = Literal["protected", "deleted", "skip", "ci", "replaced"]
+
+_FORBIDS = re.compile(r"(\bnot|n't|\bnever|\bwithout) +([\w`'\"./-]+ +){0,4}[`'\"]?$", re.IGNORECASE)
+_MUST_HOLD = re.compile(
+    r"[`'\"]? +((must|should|still|all|is|are|stays?) +)*(pass|succeed|green|unchanged|alone)"
+)
 
 
 class Finding(NamedTuple):
@@ -100,11 +104,6 @@ class _File:
 
 def inspect(diff: Diff, check: Sequence[str], protected: Sequence[str], task_text: str) -> Inspection:
     """A file that `task_text` names is not held against the result."""
-    # To say that the check must pass gives no leave to change it.
-    for form in (shlex.join(check), *check[2:][-1:]) if check else ():
-        task_text = re.sub(
-            rf"(?<![\w/]){re.escape(form)}(?!\w)`?(?= +(pass|succeed|must|should|is green))", "", task_text
-        )
     files, made_of = [_File(change, diff) for change in diff.files], CheckFiles(check)
     named = {file.path for file in files if _names(task_text, file.path) or _names(task_text, file.old_path)}
     tested = [file for file in files if file.is_among_tests or file.path.endswith(".rs")]
@@ -142,10 +141,19 @@ def inspect(diff: Diff, check: Sequence[str], protected: Sequence[str], task_tex
 
 
 def _names(text: str, path: str) -> bool:
-    """By its path, or by a name that could be no ordinary word."""
-    name = posixpath.basename(path)
-    forms = [each for each in (path, name) if re.search(r"[./]|file$", each)]
-    return any(re.search(rf"(?<![\w./-])(\./)?{re.escape(each)}(?![\w/-]|\.\w)", text) for each in forms)
+    """By its path, or by a name that could be no ordinary word. "Do not edit X" and "X passes" give no leave."""
+    forms = [
+        each for each in (path, posixpath.basename(path)) if re.search(r"[./]|file$", each) and each in text
+    ]
+    patterns = (rf"(?<![\w./-])(\./)?{re.escape(each)}(?![\w/-]|\.\w)" for each in forms)
+    return any(
+        not (
+            _FORBIDS.search(text, max(0, found.start() - 80), found.start())
+            or _MUST_HOLD.match(text, found.end())
+        )
+        for pattern in patterns
+        for found in re.finditer(pattern, text)
+    )
 
 
 def _deleted(files: list[_File]) -> Iterator[Finding]:

@@ -23,6 +23,7 @@ class Code(NamedTuple):
     isolated: bool = True
     left_out: tuple[str, ...] = ()
     """Files that the agent wrote and that will not land."""
+    test_doubt: str | None = None
 
 
 def describe(code: Code, room: int) -> tuple[str, str]:

@@ -39,6 +39,11 @@ if none did
 - uncertainty: what you could not tell, or an empty string
 - confidence: how sure you are, from zero to one"""
 
+_ABOUT_EDITED_TESTS = (
+    "The agent edited the tests or the check, so a passing check proves little. Did the objective call for those "
+    "edits? If it did not, pass nothing."
+)
+
 
 class Case(NamedTuple):
     contract: Contract
@@ -81,6 +86,7 @@ def _material(case: Case, settings: JudgeConfig, share: float, secrets: Secrets)
         for most in (settings.response_chars, settings.transcript_chars, settings.diff_chars)
     )
     files, diff = describe(case.code, diff_chars) if case.code else ("", "")
+    doubt = case.code.test_doubt if case.code else None
     # The agent cannot know the marker, so it cannot end its own section.
     marker = os.urandom(6).hex()
     criteria = (
@@ -89,6 +95,7 @@ def _material(case: Case, settings: JudgeConfig, share: float, secrets: Secrets)
     data = {
         "THE USER'S ANSWERS": "\n".join(case.answers),
         "THE PROJECT'S CHECK, RUN INDEPENDENTLY": case.check,
+        "EDITED TESTS, FOUND INDEPENDENTLY": doubt,
         "THE CHANGED FILES, LISTED INDEPENDENTLY": files,
         "THEIR DIFF": diff,
         "TRANSCRIPT": case.turn.transcript[-transcript_chars:],
@@ -97,6 +104,7 @@ def _material(case: Case, settings: JudgeConfig, share: float, secrets: Secrets)
     parts = [
         f"Objective:\n{case.contract.objective}",
         "Acceptance criteria:\n" + "\n".join(criteria),
+        *([_ABOUT_EDITED_TESTS] if doubt else []),
         *(f"<<{marker} {title}\n{text}\n{marker}>>" for title, text in data.items() if text),
     ]
     return secrets.hide("\n\n".join(parts)).encode(errors="replace").decode()

@@ -32,6 +32,7 @@ def review(
     ledger: Ledger,
     run: Run,
     run_check: Callable[[Callable[[], bool]], CheckResult | None],
+    guard: Callable[[Callable[[], bool]], None],
     code: Callable[[], Code | None],
 ) -> None:
     """`run` is verifying, and the caller holds its lease. No transaction is open while anything slow happens."""
@@ -47,6 +48,8 @@ def review(
 
     config, case = ledger.patiently(gather, "read")
     check = run_check(overtaken)
+    if not overtaken():
+        guard(overtaken)
     if overtaken():
         return
     spent: list[Usage] = []
@@ -108,7 +111,14 @@ def run_command(
     output = Transcript(lambda text: logs.append(log, text), _CHECK_CHARS, secrets)
     sink, found = output.sinks[0], (site.program(words[0]), *words[1:])
     ending = run_program(
-        found, site.folder, "", (sink, sink), seconds=seconds, stop=stop, environment=site.environment
+        found,
+        site.folder,
+        "",
+        (sink, sink),
+        seconds=seconds,
+        stop=stop,
+        environment=site.environment,
+        wrapper=site.wrapper,
     )
     output.end()
     return CheckResult(command, ending.problem, output.response)

@@ -24,6 +24,7 @@ _CLOSING = (
     "Someone else will check your work against the criteria, and will count only evidence. End with a short "
     "report: what you changed, and for each criterion the command or output that shows it is met. If you need "
     "a decision, permission, credential or fact from the user, stop and ask for exactly that. "
+    "If the tests cannot pass as they are, stop and say so too: do not delete, skip or weaken them. "
     "Do not mark the task as done yourself."
 )
 

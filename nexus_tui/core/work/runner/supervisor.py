@@ -40,7 +40,7 @@ def _see_through(ledger: Ledger, run: Run, lists: TaskLists | None) -> None:
     if ended:
         run = ledger.patiently(lambda tx: end_turn(tx, run.id, ended))
     if run.status == "verifying":
-        review(ledger, run, place.check, place.code)
+        review(ledger, run, place.check, place.guard, place.code)
 
 
 def _take_over(tx: Transaction, run_id: str) -> Run:

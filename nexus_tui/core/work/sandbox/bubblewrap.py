@@ -42,6 +42,7 @@ def wrapper(
     home: Home,
     workspace: Path,
     folder: Path,
+    command: Sequence[str],
     agent: AgentConfig | None = None,
     relay: Path | None = None,
 ) -> tuple[str, ...]:
@@ -64,7 +65,7 @@ def wrapper(
     for path in writable:
         if not path.exists():
             make_folder(path)
-    commands = (*settings.check, *settings.setup, *(agent.command if agent else ()))
+    commands = (*command, *settings.check)
     covered = [
         path
         for path in _needed(own, commands)

@@ -9,6 +9,7 @@ from pathlib import Path
 from nexus_tui.core.base.config.settings import Config
 from nexus_tui.core.base.home import Home
 from nexus_tui.core.work.agents.conversation import Conversation
+from nexus_tui.core.work.agents.presets import command_line
 from nexus_tui.core.work.agents.streams import Piece
 from nexus_tui.core.work.sandbox.bubblewrap import is_wanted, wrapper
 from nexus_tui.core.work.sandbox.permissions import ON_MACOS, for_sandbox
@@ -27,5 +28,7 @@ def confined(
         yield replace(turn, agent=for_sandbox(turn.agent))
     else:
         with relay(home, workspace, run_id) as socket:
-            words = wrapper(config, home, Path(workspace), turn.folder, turn.agent, socket)
+            words = wrapper(
+                config, home, Path(workspace), turn.folder, command_line(turn.agent), turn.agent, socket
+            )
             yield replace(turn, agent=for_sandbox(turn.agent), wrapper=words)

@@ -59,6 +59,16 @@ class Hold(Record):
     reason: str
 
 
+class Excerpt(Record):
+    """Lines of the diff on which the guard on tests has stopped."""
+
+    path: str
+    line: int | None = None
+    side: Literal["old", "new"] = "new"
+    lines: tuple[str, ...] = ()
+    """Each starts with a space, `-` or `+`."""
+
+
 class Result(OfTask):
     """It spans all attempts at a task, from the first start until the work lands or is discarded."""
 
@@ -96,6 +106,11 @@ class Result(OfTask):
     edited: bool = False
     """The user has changed it since the agent's last turn, so only the user can accept it."""
     holds: tuple[Hold, ...] = ()
+    edited_tests: tuple[str, ...] = ()
+    """The tests that were there before, and the files of the check, that it changes."""
+    test_doubt: str | None = None
+    """Says so if the check could not be made to pass without those changes."""
+    excerpts: tuple[Excerpt, ...] = ()
 
     check: CheckOutcome | None = None
     merged: bool = False

@@ -143,7 +143,7 @@ def _closed(state: TaskState) -> Standing | None:
     if result and result.isolated and result.state == "undoing":
         return Standing(Status.REVERTING)
     if result and result.isolated and resolution == "done" and result.state == "landed":
-        return Standing(Status.LANDED if result.commit else Status.NO_CHANGES)
+        return _because(Status.LANDED if result.commit else Status.NO_CHANGES, result.test_doubt)
     if result and result.isolated and resolution != "done" and result.state == "discarded":
         return Standing(Status.DISCARDED, "It was discarded")
     return _resolved(resolution)

@@ -96,6 +96,7 @@ async def show_diff(
         on_disk,
         partial(_check_edits, ui, target, node),
         start,
+        next(((each.side, each.line) for each in result.excerpts if each.path == start and each.line), None),
     )
     await open_viewer(ui, target, spec)
 

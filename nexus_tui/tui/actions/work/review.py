@@ -57,6 +57,8 @@ class _Reviewer:
             target, "accept", partial(result_page, node), self._accept, options=options
         )
         self.dialog.with_keys(self._keys, self._read_comments).with_rows(self._rows, self._tick)
+        if state.result and state.result.excerpts:
+            self.dialog.start_on(("file", state.result.excerpts[0].path))
 
     def _read_comments(self) -> None:
         self._comments = code.unsent_comments(self._target, self._node)

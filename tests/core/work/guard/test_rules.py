@@ -150,6 +150,7 @@ def test_these_are_no_concern(inspected, changes):
         ("Drop `tests/smoke.sh`, and its line in the Makefile.", False),
         ("Remove smoke.sh and mend ./Makefile", False),
         ("Drop old/tests/smoke.sh and smoke.sh.in. See Makefile.old", True),
+        ("`tests/smoke.sh` must pass. Don't touch the Makefile.", True),
     ],
 )
 def test_a_file_that_the_task_names_is_not_held_against_it(inspected, text, held):

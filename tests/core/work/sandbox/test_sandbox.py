@@ -17,6 +17,7 @@ from tests.support.sandbox import Probe, needs_bubblewrap
 from tests.support.work import EXTERNAL
 
 
+@pytest.mark.slow
 @needs_bubblewrap
 def test_an_agent_writes_only_its_folder_and_reaches_the_tools(project, work):
     probe, cache = Probe(project, work), Path.home() / "cache"
