@@ -10,21 +10,17 @@ from functools import cached_property
 from typing import TYPE_CHECKING, TypeVar
 
 from nexus_tui.core.base import log
-from nexus_tui.core.base.disk.jsonfile import Raw
 from nexus_tui.core.base.errors import Error
 from nexus_tui.core.base.written import Final, Written
 from nexus_tui.core.work.judge import outcomes
 from nexus_tui.core.work.ledger import Ledger
 from nexus_tui.core.work.runner import landings, runner
 from nexus_tui.core.work.store.edits import ResultEdit, RowsEdit, edit_of
-from nexus_tui.core.work.store.models import Actor, Edge, Link, Run, Task, Wait
-from nexus_tui.core.work.store.records import Listing
+from nexus_tui.core.work.store.models import Actor, Edge, Link, Run, Task
 from nexus_tui.core.work.store.transaction import Transaction, Where
 from nexus_tui.core.work.tasks import editing, finding, lifecycle, queries, runs
-from nexus_tui.core.work.tasks.lifecycle import Commanded
+from nexus_tui.core.work.tasks.operations import reading, writing
 from nexus_tui.core.work.tasks.queries import RunDetails, TaskDetails
-from nexus_tui.core.work.tasks.requests import Command, NewTask, RunFilter, TaskFilter
-from nexus_tui.core.work.tasks.state import Attempt, TaskState
 
 if TYPE_CHECKING:
     from nexus_tui.core.work.checkouts.task_lists import TaskLists
@@ -74,31 +70,16 @@ class Work:
 
     # Tasks
 
-    def list_tasks(self, wanted: TaskFilter) -> Listing[TaskState]:
-        return self.read(lambda tx: queries.list_tasks(tx, wanted))
-
-    def task(self, task_id: str) -> TaskDetails:
-        return self.read(lambda tx: queries.task_details(tx, task_id))
-
-    def find(self, ref: str) -> TaskState:
-        """The task that a reference such as `nexus:7`, `task:t3` or `run:r5` stands for."""
-        return self.read(lambda tx: finding.by_reference(tx, ref))
-
-    def unfinished(self) -> list[TaskState]:
-        """This workspace's tasks that are running, or have changes that have not landed."""
-        return self.read(finding.unfinished)
-
-    def create_task(self, new: NewTask) -> Written[Commanded]:
-        return self.write(lambda tx: editing.create(tx, new))
-
-    def edit_task(self, seen: Task, changes: Raw, needs: Sequence[str] | None = None) -> Written[Task]:
-        return self.write(lambda tx: editing.edit(tx, seen, changes, needs))
-
-    def command(self, task_id: str, version: int | None, asked: Command) -> Written[Commanded]:
-        return self.write(lambda tx: lifecycle.command(tx, task_id, version, asked))
-
-    def start_again(self, task_id: str, version: int | None, note: str | None = None) -> Written[Commanded]:
-        return self.write(lambda tx: lifecycle.start_again(tx, task_id, version, note))
+    list_tasks = reading(queries.list_tasks)
+    task = reading(queries.task_details)
+    find = reading(finding.by_reference)
+    """The task that a reference such as `nexus:7`, `task:t3` or `run:r5` stands for."""
+    unfinished = reading(finding.unfinished)
+    """This workspace's tasks that are running, or have changes that have not landed."""
+    create_task = writing(editing.create)
+    edit_task = writing(editing.edit)
+    command = writing(lifecycle.command)
+    start_again = writing(lifecycle.start_again)
 
     def set_dependencies(
         self, task_id: str, version: int | None, needs: Sequence[str]
@@ -127,11 +108,8 @@ class Work:
 
     # Runs and their review
 
-    def list_runs(self, wanted: RunFilter) -> tuple[Listing[Attempt], list[Wait]]:
-        return self.read(lambda tx: queries.list_runs(tx, wanted))
-
-    def run(self, run_id: str) -> RunDetails:
-        return self.read(lambda tx: queries.run_details(tx, run_id))
+    list_runs = reading(queries.list_runs)
+    run = reading(queries.run_details)
 
     def cancel_run(self, run_id: str, version: int | None, reason: str | None = None) -> Written[RunDetails]:
         return self.write(lambda tx: queries.run_details(tx, runs.cancel(tx, run_id, version, reason).id))
@@ -151,11 +129,8 @@ class Work:
         self.run(run_id)  # An unknown run is refused before a database is made.
         take_report(self.ledger, run_id, report)
 
-    def confirm_criterion(self, task_id: str, version: int, criterion: str, met: bool) -> Written[Task]:
-        return self.write(lambda tx: outcomes.confirm(tx, task_id, version, criterion, met))
-
-    def judge_again(self, task_id: str, version: int) -> Written[Run]:
-        return self.write(lambda tx: outcomes.judge_again(tx, task_id, version))
+    confirm_criterion = writing(outcomes.confirm)
+    judge_again = writing(outcomes.judge_again)
 
     def undo(self, edit: RowsEdit | ResultEdit) -> None:
         if isinstance(edit, ResultEdit):

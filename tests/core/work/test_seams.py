@@ -18,9 +18,11 @@ from nexus_tui.core.work.tasks import results, runs
 from nexus_tui.core.work.store.results import Result
 from nexus_tui.core.work.checkouts.pool import Pool
 from nexus_tui.core.sessions.models import Session
+from nexus_tui.core.work.service import Work
 from nexus_tui.core.work.tasks.state import TaskState
 
-def use(tx: Transaction, task: Task, run: Run, state: TaskState, result: Result, pool: Pool, session: Session) -> None:
+def use(tx: Transaction, task: Task, run: Run, state: TaskState,
+        result: Result, pool: Pool, session: Session, work: Work) -> None:
 """
 # Each line, with the mistake in it and then corrected.
 LINES = (
@@ -34,6 +36,7 @@ LINES = (
     ('print(run.status in ("failed", "{}"))', "canceled", "cancelled"),
     ('print(session.agent == "{}")', "codx", "codex"),
     ('print(session.agent in ("claude", "{}"))', "codx", "codex"),
+    ("work.run({})", "1", '"r1"'),
     ('tx.all(Run, {}="t1")', "task", "task_id"),
     ('tx.last(Task, {}="Cart")', "title", "origin"),
     ('tx.count(Task, phase="{}")', "clsoed", "closed"),

@@ -1,40 +1,31 @@
 """The named operations on projects, notes, automations and panels. Each is one transaction."""
 
-from collections.abc import Callable
-from typing import NamedTuple, Protocol, TypeVar
+from typing import NamedTuple
 
 from nexus_tui.core.base.disk.jsonfile import Raw
 from nexus_tui.core.base.errors import NotFound
 from nexus_tui.core.base.written import Written
 from nexus_tui.core.work import projects
 from nexus_tui.core.work.planning import automations, firing, notes, panels
-from nexus_tui.core.work.planning.automations import Automation, AutomationFields
-from nexus_tui.core.work.planning.firing import Firing, FiringFilter
-from nexus_tui.core.work.planning.notes import Note, NoteFields, NoteFilter, NoteText
-from nexus_tui.core.work.planning.panels import Definition, NewPanel, Panel
+from nexus_tui.core.work.planning.automations import Automation
+from nexus_tui.core.work.planning.firing import Firing
+from nexus_tui.core.work.planning.notes import Note, NoteText
+from nexus_tui.core.work.planning.panels import Panel
 from nexus_tui.core.work.projects import (
     InProject,
     Milestone,
     MilestoneFields,
     Project,
-    ProjectFields,
     ProjectFilter,
     Update,
     UpdateFields,
 )
 from nexus_tui.core.work.store.records import Listing, Paging
 from nexus_tui.core.work.store.transaction import Transaction, matching
-
-T = TypeVar("T")
+from nexus_tui.core.work.tasks.operations import Transactions, reading, writing
 
 _UPDATES_SHOWN = 5
 _EARLIER_TEXTS_SHOWN = 50
-
-
-class Transactions(Protocol):
-    def read(self, query: Callable[[Transaction], T]) -> T: ...
-
-    def write(self, command: Callable[[Transaction], T]) -> Written[T]: ...
 
 
 class ProjectDetails(NamedTuple):
@@ -47,13 +38,13 @@ class Planning:
     """Where an operation takes a `version`, it refuses if the record is at another one. None accepts any."""
 
     def __init__(self, work: Transactions) -> None:
-        self._read, self._write = work.read, work.write
+        self.read, self.write = work.read, work.write
 
     # Projects
 
     def list_projects(self, wanted: ProjectFilter) -> Listing[Project]:
         search = matching(wanted.search, "name", "brief", "description", "outcome")
-        return self._read(lambda tx: tx.page(Project, wanted, search, status=wanted.status))
+        return self.read(lambda tx: tx.page(Project, wanted, search, status=wanted.status))
 
     def project(self, project_id: str) -> ProjectDetails:
         def details(tx: Transaction) -> ProjectDetails:
@@ -61,10 +52,10 @@ class Planning:
             updates = tx.latest(Update, _UPDATES_SHOWN, project_id=project.id)
             return ProjectDetails(project, projects.milestones(tx, project.id), updates)
 
-        return self._read(details)
+        return self.read(details)
 
     def project_at(self, path: str) -> Project:
-        if found := self._read(lambda tx: projects.at_folder(tx, path)):
+        if found := self.read(lambda tx: projects.at_folder(tx, path)):
             return found
         raise NotFound(f"No project is bound to {path}")
 
@@ -75,10 +66,9 @@ class Planning:
             found = projects.at_folder(tx, path)
             return found or projects.create_for(tx, path), found is None
 
-        return self._write(ensure)
+        return self.write(ensure)
 
-    def create_project(self, new: ProjectFields) -> Written[Project]:
-        return self._write(lambda tx: projects.create(tx, new))
+    create_project = writing(projects.create)
 
     def update_project(self, project_id: str, version: int | None, changes: Raw) -> Written[Project]:
         def update(tx: Transaction) -> Project:
@@ -88,10 +78,9 @@ class Planning:
                 automations.follow_project(tx, project)
             return project
 
-        return self._write(update)
+        return self.write(update)
 
-    def add_milestone(self, project_id: str, new: MilestoneFields) -> Written[Milestone]:
-        return self._write(lambda tx: projects.add_milestone(tx, project_id, new))
+    add_milestone = writing(projects.add_milestone)
 
     def update_milestone(
         self, project_id: str, milestone_id: str, version: int | None, changes: Raw
@@ -100,19 +89,18 @@ class Planning:
             found = projects.milestone_of(tx, project_id, milestone_id)
             return tx.patch(tx.expect(Milestone, found.id, version), MilestoneFields, changes)
 
-        return self._write(update)
+        return self.write(update)
 
     def list_updates(self, project_id: str, paging: Paging) -> Listing[Update]:
-        return self._read(lambda tx: tx.page(Update, paging, project_id=tx.get(Project, project_id).id))
+        return self.read(lambda tx: tx.page(Update, paging, project_id=tx.get(Project, project_id).id))
 
     def add_update(self, project_id: str, new: UpdateFields) -> Written[tuple[Update, Project]]:
         """The project comes back too, because the update sets its health."""
-        return self._write(lambda tx: (projects.add_update(tx, project_id, new), tx.get(Project, project_id)))
+        return self.write(lambda tx: (projects.add_update(tx, project_id, new), tx.get(Project, project_id)))
 
     # Notes
 
-    def list_notes(self, wanted: NoteFilter) -> Listing[Note]:
-        return self._read(lambda tx: notes.find(tx, wanted))
+    list_notes = reading(notes.find)
 
     def note(self, note_id: str, version: int | None = None) -> tuple[Note, list[NoteText]]:
         """The note, with the text that it had at `version`, and its latest earlier texts."""
@@ -124,67 +112,48 @@ class Planning:
                 note = note.but(version=text.version, title=text.title, markdown=text.markdown)
             return note, tx.latest(NoteText, _EARLIER_TEXTS_SHOWN, note_id=note.id)
 
-        return self._read(details)
+        return self.read(details)
 
     def propose_rewrite(self, note: Note, instruction: str) -> str:
         """Asks the configured model for a new text. Nothing is stored."""
-        return notes.rewritten(self._read(lambda tx: tx.config), note, instruction)
+        return notes.rewritten(self.read(lambda tx: tx.config), note, instruction)
 
-    def create_note(self, new: NoteFields) -> Written[Note]:
-        return self._write(lambda tx: notes.create(tx, new))
-
-    def update_note(self, note_id: str, version: int | None, changes: Raw) -> Written[Note]:
-        return self._write(lambda tx: notes.update(tx, note_id, version, changes))
-
-    def append_to_note(self, note_id: str, content: str, heading: str) -> Written[Note]:
-        return self._write(lambda tx: notes.append(tx, note_id, content, heading))
-
-    def restore_note(self, note_id: str, version: int | None, earlier: int) -> Written[Note]:
-        return self._write(lambda tx: notes.restore(tx, note_id, version, earlier))
+    create_note = writing(notes.create)
+    update_note = writing(notes.update)
+    append_to_note = writing(notes.append)
+    restore_note = writing(notes.restore)
 
     # Automations
 
     def list_automations(self, wanted: InProject) -> Listing[Automation]:
-        return self._read(lambda tx: tx.page(Automation, wanted, project_id=wanted.scope(tx)))
+        return self.read(lambda tx: tx.page(Automation, wanted, project_id=wanted.scope(tx)))
 
     def automation(self, automation_id: str) -> Automation:
-        return self._read(lambda tx: tx.get(Automation, automation_id))
+        return self.read(lambda tx: tx.get(Automation, automation_id))
 
-    def list_firings(self, wanted: FiringFilter) -> Listing[Firing]:
-        return self._read(lambda tx: firing.history(tx, wanted))
-
-    def create_automation(self, new: AutomationFields) -> Written[Automation]:
-        return self._write(lambda tx: automations.create(tx, new))
-
-    def update_automation(self, automation_id: str, version: int | None, changes: Raw) -> Written[Automation]:
-        return self._write(lambda tx: automations.update(tx, automation_id, version, changes))
-
-    def delete_automation(self, automation_id: str, version: int | None) -> Written[Automation]:
-        return self._write(lambda tx: automations.delete(tx, automation_id, version))
-
-    def acknowledge_automation(self, automation_id: str, version: int) -> Written[Automation]:
-        return self._write(lambda tx: automations.acknowledge(tx, automation_id, version))
+    list_firings = reading(firing.history)
+    create_automation = writing(automations.create)
+    update_automation = writing(automations.update)
+    delete_automation = writing(automations.delete)
+    acknowledge_automation = writing(automations.acknowledge)
 
     def fire_automation(self, automation_id: str, version: int | None) -> Written[tuple[Firing, Automation]]:
-        return self._write(
+        return self.write(
             lambda tx: (firing.fire_now(tx, automation_id, version), tx.get(Automation, automation_id))
         )
 
     def fire_due_automations(self) -> None:
-        if self._read(firing.due):
-            self._write(firing.fire_due)
+        if self.read(firing.due):
+            self.write(firing.fire_due)
 
     # Panels
 
     def list_panels(self, paging: Paging) -> Listing[Panel]:
-        return self._read(lambda tx: tx.page(Panel, paging))
+        return self.read(lambda tx: tx.page(Panel, paging))
 
     def panel(self, panel_id: str) -> Panel:
-        return self._read(lambda tx: tx.get(Panel, panel_id))
+        return self.read(lambda tx: tx.get(Panel, panel_id))
 
-    def create_panel(self, new: NewPanel) -> Written[Panel]:
-        return self._write(lambda tx: panels.create(tx, new))
-
-    def activate_panel(self, panel_id: str, definition: Definition | None) -> Written[Panel]:
-        """With no definition, deactivates it."""
-        return self._write(lambda tx: panels.activate(tx, panel_id, definition))
+    create_panel = writing(panels.create)
+    activate_panel = writing(panels.activate)
+    """With no definition, deactivates it."""
