@@ -11,7 +11,7 @@ from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.views.list.rows import Row
 
 _GAP_SECONDS = 30 * 60
-_LEAST_WIDTH, _STATUS_WIDTH = 56, 16
+_LEAST_WIDTH, _STATUS_WIDTH = 56, 17
 
 
 class Axis:
