@@ -7,10 +7,13 @@ every supervisor. The sources' code is imported only when there is something to 
 import time
 from collections.abc import Callable
 from functools import cache
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from nexus_tui.core.base import log
+from nexus_tui.core.base.disk.files import stamp
 from nexus_tui.core.base.errors import Error
+from nexus_tui.core.nexus.paths import Paths
 from nexus_tui.core.work.runner import landings, runner
 from nexus_tui.core.work.service import Work
 from nexus_tui.core.work.store.models import Task
@@ -30,7 +33,7 @@ class FollowUp:
 
     def __init__(self, work: Work, sources_in: Callable[[str], "Sources"]) -> None:
         self._work, self._sources_in = work, cache(sources_in)
-        self._looked: tuple[int, float] | None = None
+        self._looked: object = None
 
     def run(self, *, lands_here: bool = False) -> None:
         """With `lands_here`, this process lands accepted work itself, and so takes as long as the check does."""
@@ -45,16 +48,16 @@ class FollowUp:
         with self._work.ledger.reading() as tx:
             due = {task.workspace for task in tx.all(Task, origin_due=True)}
             due.update(workspace for _, workspace in queries.waits_for_originals(tx))
-            look = (
-                tx.rows("SELECT coalesce(max(tick), 0) FROM touches")[0][0],
-                time.monotonic() // _LOOK_SECONDS,
-            )
+            tick = tx.rows("SELECT coalesce(max(tick), 0) FROM touches")[0][0]
             linked, here = tx.ids(Task, _LINKED, most=1, workspace=tx.workspace), tx.workspace
             graphs = tx.rows("SELECT workspace, id FROM graphs WHERE state = 'waiting'")
         for workspace in due:
             # One project's damaged file must not hold up the others. Its dashboard shows the damage.
             with log.surviving(Error):
                 self._sources_in(workspace).update_originals()
+        # A decision may be what a graph run waits for.
+        plans = [stamp(Paths.under(Path(workspace)).plan) for workspace, _ in graphs]
+        look = (tick, time.monotonic() // _LOOK_SECONDS, plans)
         if look == self._looked:
             return
         self._looked = look

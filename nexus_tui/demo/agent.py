@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from nexus_tui.core.base.disk.writes import write_atomic
 from nexus_tui.core.base.errors import Error
-from nexus_tui.core.nexus.links import issue_of
+from nexus_tui.core.nexus.links import awaited_issue
 from nexus_tui.core.nexus.models import Board, Owner, Plan, Result, Task
 from nexus_tui.core.nexus.tasks import NewTask
 from nexus_tui.core.sources.keys import task_origin
@@ -74,17 +74,13 @@ class Agent:
         )
 
     def _move(self, plan: Plan | None, board: Board) -> None:
-        def decided(task: Task) -> bool:
-            issue = issue_of(task, plan)
-            return issue is None or issue.decided
-
         working = self._own_tasks(board)
         kept = shop.EDITS if self._beats < _BEATS_LEFT_TO_THE_USER else ()
         # So are the tasks that the user has planned, which have no owner.
         ready = [
             task
             for task in board.by_state["ready"]
-            if task.owner.role and decided(task) and task.title not in kept
+            if task.owner.role and not awaited_issue(task, plan) and task.title not in kept
         ]
         # The security review is left for last, so that the demo has a quiet task to show.
         busy = [task for task in working if task.owner.role != "security"]

@@ -43,6 +43,11 @@ async def test_one_key_runs_the_whole_graph_through_a_retry_a_conflict_and_a_que
     try:
         async with dashboard(workspace) as ui:
             await ui.press("S", "y")
+            await ui.until(lambda: (graph := workspace.graphs.current()) and graph.landed, seconds=180)
+            held = next(each for each in workspace.graphs.current().entries if each.ref == "nexus:5")
+            assert (held.state, held.task_id) == ("waiting", None) and "issue 2" in held.reason
+            workspace.plans.decide(2, "Cookie")
+            workspace.plans.decide(3, "An hour")
             for question in ("Should the notes", "Should the flag"):
                 await reaches(ui, question)
                 await ui.press("g", "a", *"No", "enter")

@@ -7,7 +7,7 @@ import pytest
 
 from tests.support.dashboard import dashboard
 from tests.support.night import Night
-from tests.support.project import task
+from tests.support.project import issue, plan, task
 from tests.support.work import eventually
 
 
@@ -105,3 +105,18 @@ async def test_s_on_a_waiting_task_offers_to_start_it_when_it_is_ready(night):
         assert "starts by itself after: Needs nexus:1" in ui.prose and night.started == []
         await ui.press("k", "space", "space")
         await ui.until(lambda: night.started == ["2"])
+
+
+async def test_an_open_decision_holds_its_task_and_deciding_starts_it(night, project):
+    project.fill(plan=plan(issue(1, title="Cookie or header?")), tasks=[task(1, plan_issue=1)])
+    async with dashboard(night.workspace, view="tasks") as ui:
+        await ui.sees("Job 1 undecided")
+        await ui.press("s")
+        assert "before your decision?" in ui.prose and "issue 1: Cookie or header?" in ui.prose
+        await ui.press("w")
+        await ui.sees("starts by itself")
+        assert night.started == []
+        night.workspace.plans.decide(1, "A signed cookie")
+        await ui.until(
+            lambda: (night.notes / "1.1.prompt").exists() and "A signed cookie" in night.prompt("1")
+        )

@@ -131,7 +131,7 @@ def _lists(snapshot: Snapshot) -> dict[str, list[dict[str, Any]]]:
             *map(_task, working),
             *map(_durable_task, running.values()),
         ],
-        "ready": [*map(_task, states["ready"]), *map(_durable_task, durable.ready)],
+        "ready": [*map(_task, attention.ready_tasks(snapshot)), *map(_durable_task, durable.ready)],
     }
 
 

@@ -11,6 +11,7 @@ from nexus_tui.core.live.activity import issue_key
 from nexus_tui.core.live.snapshot import Snapshot
 from nexus_tui.core.needs.doctor import diagnose
 from nexus_tui.core.needs.kinds import RANKS, Kind, Need
+from nexus_tui.core.nexus.links import awaited_issue
 from nexus_tui.core.nexus.models import Invocation, Task
 from nexus_tui.core.plan_drafts.reader import DraftNeed
 from nexus_tui.core.sessions.models import AgentMatter
@@ -80,6 +81,11 @@ def linked_task(snapshot: Snapshot, task: Task) -> TaskNode | None:
     """The open durable task that was made from this Nexus task. Its state is the more exact of the two."""
     linked = snapshot.durable.linked
     return linked.get(keys.task_origin(task)) if linked else None
+
+
+def ready_tasks(snapshot: Snapshot) -> list[Task]:
+    """The Nexus tasks that wait for no other task, and for no decision."""
+    return [task for task in snapshot.board.by_state["ready"] if not awaited_issue(task, snapshot.plan)]
 
 
 def run_quiet_since(snapshot: Snapshot, run: "Run", now: float) -> float | None:

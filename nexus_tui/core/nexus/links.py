@@ -20,6 +20,12 @@ def issue_of(task: Task, plan: Plan | None) -> Issue | None:
     return next((issue for issue in issues if issue.id == task.plan_issue), None)
 
 
+def awaited_issue(task: Task, plan: Plan | None) -> Issue | None:
+    """Its issue, while that is undecided and the task is still to be done."""
+    issue = issue_of(task, plan)
+    return issue if issue and not (issue.decided or task.done) else None
+
+
 def tasks_of(issue: Issue, plan: Plan, board: Board) -> Iterator[Task]:
     return (task for task in _by_issue(board).get(issue.id, ()) if stems_from(task, plan))
 

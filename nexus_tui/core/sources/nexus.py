@@ -1,6 +1,6 @@
 """The Nexus tasks of the current cycle as a source of tasks. They are one group."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -44,7 +44,8 @@ class NexusSource:
 
     def candidates(self, tx: Transaction, group: str) -> list[Candidate]:
         board = self.board()
-        return [self._candidate(tx, task, board) for task in board.tasks]
+        plan = self._plan_behind(board)
+        return [self._candidate(tx, task, board, plan) for task in board.tasks]
 
     def update(self, state: TaskState, origin: Origin) -> str | None:
         task, receipt, original = state.task, state.receipt, self._find(origin.key)
@@ -72,7 +73,7 @@ class NexusSource:
     def start_when_ready(
         self, seen: nexus.Task, plan: nexus.Plan | None, start: Start | None = None
     ) -> Written[Commanded]:
-        """The run starts by itself once the Nexus task's dependencies are completed and their work has landed."""
+        """The run starts by itself once its issue is decided, and the work that it needs has landed."""
         original, board = self.original(seen, plan), self.board()
         current = board.by_key.get(seen.key)
         if current is None or board.dangling(current) or board.in_loop(current):
@@ -92,6 +93,9 @@ class NexusSource:
                         f"Needs {needed.ref}: {needed.title}",
                         {"original": needed.key},
                     )
+            if (reason := _undecided(current, plan)) and current.key not in awaited:
+                # A wait that names the task's own original is for its decision.
+                open_wait(tx, task.id, "dependency", reason, {"original": current.key})
             return lifecycle.command(tx, task.id, None, start or Start())
 
         return self.work.write(begin)
@@ -99,17 +103,26 @@ class NexusSource:
     def end_waits_that_are_met(self) -> None:
         """Lets the tasks go on that `start_when_ready` left waiting."""
         board = self.board()
+        plan = self._plan_behind(board)
 
-        def met(tx: Transaction) -> list[tuple[Wait, nexus.Task]]:
-            ours = (wait for wait, workspace in queries.waits_for_originals(tx) if workspace == tx.workspace)
-            found = ((wait, board.by_key.get(str(wait.condition["original"]))) for wait in ours)
-            return [(wait, needed) for wait, needed in found if needed and _is_met(tx, needed)]
+        def met(tx: Transaction) -> Iterator[tuple[Wait, nexus.Task, bool]]:
+            for wait, workspace in queries.waits_for_originals(tx):
+                if workspace == tx.workspace and (named := board.by_key.get(str(wait.condition["original"]))):
+                    origin = tx.get(Task, wait.task_id).origin
+                    is_own = origin is not None and origin.ref == named.ref
+                    if not _undecided(named, plan) if is_own else _is_met(tx, named):
+                        yield wait, named, is_own
 
-        if self.work.read(met):
+        if self.work.read(lambda tx: any(met(tx))):
             with self.work.ledger.writing("system") as tx:
-                for wait, needed in met(tx):
-                    keep_dependencies(tx, tx.get(Task, wait.task_id), [task_origin(needed)])
-                    lifecycle.settle(tx, wait, {"answer": f"{needed.ref} is done."})
+                for wait, named, is_own in list(met(tx)):
+                    if not is_own:
+                        keep_dependencies(tx, tx.get(Task, wait.task_id), [task_origin(named)])
+                    elif linked_task(tx, task_origin(named)):
+                        link(tx, self._original(named, board, plan))  # This puts the decision in its prompt.
+                    lifecycle.settle(
+                        tx, wait, {"answer": "It is decided." if is_own else f"{named.ref} is done."}
+                    )
 
     def board(self) -> nexus.Board:
         current = self.tasks.current()
@@ -153,7 +166,14 @@ class NexusSource:
         )
         return Original.of(new, origin, [task_origin(each) for each in needs])
 
-    def _candidate(self, tx: Transaction, task: nexus.Task, board: nexus.Board) -> Candidate:
+    def _plan_behind(self, board: nexus.Board) -> nexus.Plan | None:
+        """A damaged plan holds up only a board that depends on it."""
+        depends = any(task.plan_issue is not None and not task.done for task in board.tasks)
+        return self.plans.current() if depends else None
+
+    def _candidate(
+        self, tx: Transaction, task: nexus.Task, board: nexus.Board, plan: nexus.Plan | None
+    ) -> Candidate:
         linked, obstacle = linked_task(tx, task_origin(task)), None
         if dangling := board.dangling(task):
             obstacle = f"It needs task {dangling[0]}, which does not exist"
@@ -170,6 +190,7 @@ class NexusSource:
             needs=tuple(_entry_key(each, board) for each in board.needs(task)),
             owner=task.owner.role,
             obstacle=obstacle,
+            undecided=_undecided(task, plan),
             taken=task.working and linked is None,
             original=lambda: self._original(task, board, self.plans.current()),
         )
@@ -183,6 +204,11 @@ def _entry_key(task: nexus.Task, board: nexus.Board) -> str:
     """It leaves out the title, so that a task can be renamed before it starts."""
     is_twin = board.by_key[task.key].index != task.index
     return Key("nexus", task.key, str(task.index) if is_twin else None).text
+
+
+def _undecided(task: nexus.Task, plan: nexus.Plan | None) -> str | None:
+    issue = links.awaited_issue(task, plan)
+    return f"It waits for your decision on issue {issue.id}: {issue.title}" if issue else None
 
 
 def _is_met(tx: Transaction, needed: nexus.Task) -> bool:

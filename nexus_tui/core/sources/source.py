@@ -51,6 +51,8 @@ class Candidate:
     """What goes before it if it is part of the same run, but is not needed otherwise."""
     owner: str | None = None
     obstacle: str | None = None
+    undecided: str | None = None
+    """The decision that it waits for, in a sentence."""
     taken: bool = False
     """Someone outside nexus-tui is working on it."""
     only_by_name: bool = False

@@ -99,6 +99,7 @@ def _decide(workspace: Workspace, params: DecideParams) -> Result:
         how_summary=params.how_summary,
         how_agent_ids=params.how_agent_ids,
     ).value
+    workspace.follow_up()
     result = {"decided": True, "issue": decided.issue.title, "allComplete": not decided.remaining}
     if decided.remaining:
         return result | {"remaining": [brief_issue(issue) for issue in decided.remaining]}

@@ -93,6 +93,7 @@ class DecideParams(LenientParams):
 
 def _decide(workspace: Workspace, params: DecideParams) -> Result:
     decided = workspace.plans.decide(params.issue_id, params.decision, overwrite=False).value
+    workspace.follow_up()
     return present(
         decided=True,
         issue=_with_decision(decided.issue),

@@ -48,10 +48,11 @@ def title_line(scene: Scene, width: int, watch: str, demo: bool) -> Line:
     elif snapshot.only_openspec and snapshot.specs and width >= 50:
         facts.append(count(len(snapshot.specs.changes), "change"))
     if width >= 100:
+        ready = len(attention.ready_tasks(snapshot))
         counts = {
             "working": len(attention.at_work(snapshot)),
-            "ready": len(states["ready"]),
-            "waiting": len(states["waiting"]),
+            "ready": ready,
+            "waiting": len(states["waiting"]) + len(states["ready"]) - ready,
         }
         facts += [f"{number} {state}" for state, number in counts.items() if number]
     if graph := snapshot.work and snapshot.work.shown_graph:

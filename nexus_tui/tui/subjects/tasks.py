@@ -7,7 +7,7 @@ from nexus_tui.core.base.clock import from_iso
 from nexus_tui.core.base.disk.places import Place
 from nexus_tui.core.needs.attention import linked_task, quiet_since
 from nexus_tui.core.nexus import links
-from nexus_tui.core.nexus.models import Cycle, Result, Task
+from nexus_tui.core.nexus.models import Cycle, Issue, Result, Task
 from nexus_tui.core.sources import keys
 from nexus_tui.core.work.live.state import TaskNode
 from nexus_tui.core.work.tasks.status import Look, Status
@@ -77,6 +77,14 @@ class TaskSubject(NodeSubject[Task], Runnable):
     def worker(self, scene: Scene) -> str | None:
         return self.task.owner.role
 
+    def awaited_issue(self, scene: Scene) -> Issue | None:
+        return None if self.cycle else links.awaited_issue(self.task, scene.snapshot.plan)
+
+    def relations(self, scene: Scene) -> Iterator[Para]:
+        if issue := self.awaited_issue(scene):
+            yield from field("Decide", Span(f"issue {issue.id}: {issue.title}", "warn"))
+        yield from NodeSubject.relations(self, scene)
+
     def look(self, scene: Scene) -> Look:
         task, state = self.task, self.board.state(self.task)
         look = LOOKS[state]._replace(word=task.status) if state == "held" else LOOKS[state]
@@ -86,6 +94,8 @@ class TaskSubject(NodeSubject[Task], Runnable):
             return look._replace(word=f"left {task.status.replace('_', ' ')}", tone="warn")
         if node := self.durable_task(scene):
             return task_look(scene, node)
+        if state in ("ready", "waiting") and self.awaited_issue(scene):
+            return Status.UNDECIDED.look
         if (
             (entry := graph_entry(scene, task.ref, task.title))
             and entry.state in ("blocked", "waiting")
@@ -110,13 +120,15 @@ class TaskSubject(NodeSubject[Task], Runnable):
             return replace(page, paras=(page.paras[0], *self.relations(scene), *page.paras[1:]))
         entry = graph_entry(scene, task.ref, task.title)
         issue = links.issue_of(task, self.cycle.plan if self.cycle else scene.snapshot.plan)
+        awaited = self.awaited_issue(scene)
+        held = entry and entry.state in ("blocked", "waiting") and not awaited
         paras = (
             text(Span(task.title, "strong")),
             *self.relations(scene),
-            *field("Graph run", entry.reason if entry and entry.state in ("blocked", "waiting") else None),
+            *field("Graph run", entry.reason if entry and held else None),
             *field("Owner", " · ".join(filter(None, (task.owner.role, task.owner.agent_id)))),
             *self._times(scene),
-            *field("From", f"issue {issue.id}: {issue.title}" if issue else None),
+            *field("From", f"issue {issue.id}: {issue.title}" if issue and not awaited else None),
             *self._code(scene),
             *self._result(scene),
             *section("Context", task.context),

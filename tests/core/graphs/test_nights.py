@@ -273,3 +273,14 @@ def test_a_fallback_does_the_work_of_an_agent_that_is_out_of_credits(make_night,
     night.configure(f'[agents.main]\npreset = "codex"\ncommand = {command}\nfallback = "spare"')
     project.fill(tasks=[task(1)])
     assert states(night.cli(*BY_CHECK, "--attempts", "1")[1]) == {"nexus:1": ("landed", 1)}
+
+
+@pytest.mark.slow
+def test_a_task_waits_for_its_decision_and_deciding_starts_it(night, project):
+    project.fill(plan=plan(issue(1, title="Cookie or header?")), tasks=[task(1, plan_issue=1), task(2, [1])])
+    waiting, blocked = night.cli(*BY_CHECK)[1]["tasks"]
+    assert (waiting["state"], blocked["state"], night.started) == ("waiting", "blocked", [])
+    assert waiting["reason"] == "It waits for your decision on issue 1: Cookie or header?"
+    project.cli("call", "plan_decide", json.dumps({"issue_id": 1, "decision": "A signed cookie"}))
+    eventually(lambda: night.statuses == ["completed"] * 2, 120)
+    assert "A signed cookie" in night.prompt("1")

@@ -58,6 +58,7 @@ class Status(Enum):
     CANNOT_LAND = ("waiting", "?", "waits for you", "warn")
     PAUSED = ("waiting", "◇", "paused", "dim")
     NEEDS_OTHER = ("waiting", "◇", "waiting", "dim")
+    UNDECIDED = ("waiting", "◇", "undecided", "warn")
     STUCK = ("waiting", "✗", "stuck", "bad")
     ELSEWHERE = ("waiting", "●", "working", "accent")
     FAILED = ("failed", "✗", "failed", "bad")

@@ -54,7 +54,7 @@ async def start(ui: Ui, target: Target[Runnable]) -> None:
         label = f"started a run on {origin.ref}"
         tell_start(ui, target, await ui.write(target, label, lambda: sources.start_run(original()), "work"))
 
-    if isinstance(subject, TaskSubject) and subject.board.state(subject.task) == "waiting":
+    if isinstance(subject, TaskSubject) and _is_early(subject, target.scene):
         await when_set_up(ui, target, partial(_start_early, ui, target, subject, begin))
     else:
         await (with_agent if origin.works_in_place else when_set_up)(ui, target, begin)
@@ -69,12 +69,16 @@ def _start_job(target: Target[Runnable], item: Item[Runnable]) -> Job:
         )
         return Job(item.title.strip(), lambda: sources.start_run(original()), "write its documents" * writes)
     if isinstance(subject, TaskSubject):
-        waits = subject.board.state(subject.task) == "waiting"
+        waits = _is_early(subject, item.scene)
         service = partial(sources.nexus.start_when_ready, subject.task, plan)
         return Job(f"{subject.task.id} {subject.task.title}", service, "once it is ready" * waits)
     node = subject.durable_task(item.scene)
     assert node
     return Job(node.title, partial(target.workspace.work.start_again, node.id, node.state.task.version))
+
+
+def _is_early(subject: TaskSubject, scene: Scene) -> bool:
+    return subject.board.state(subject.task) == "waiting" or subject.awaited_issue(scene) is not None
 
 
 async def _start_early(
@@ -85,8 +89,9 @@ async def _start_early(
         label = f"set {subject.task.ref} to start when it is ready"
         tell_start(ui, target, await ui.write(target, label, service, "work"))
 
+    before = "your decision" if subject.awaited_issue(target.scene) else "its turn"
     page = Page(
-        f"Start task {subject.task.id} before its turn?", paras=tuple(subject.relations(target.scene))
+        f"Start task {subject.task.id} before {before}?", paras=tuple(subject.relations(target.scene))
     )
     later = Option("w", "start when ready", when_ready)
     await ui.open(Confirm(target, "start now", lambda _: page, lambda _: begin(), options=(later,)))
