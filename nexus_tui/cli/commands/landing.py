@@ -115,6 +115,9 @@ def _follow(workspace: Workspace, task_id: str) -> TaskState:
         if result.state == "checking" and not told and sys.stderr.isatty():
             say(f"Checking it with the latest {result.branch}. This goes on if you press Ctrl+C.", sys.stderr)
             told = True
+        elif result.state == "queued" and result.reason and not told:
+            say(one_line(f"{result.reason}. This goes on if you press Ctrl+C."), sys.stderr)
+            told = True
         time.sleep(_POLL_SECONDS)
 
 

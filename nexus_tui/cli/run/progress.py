@@ -8,7 +8,7 @@ from typing import TextIO
 from nexus_tui.cli.output import say
 from nexus_tui.core.base.text import one_line
 from nexus_tui.core.work.store.graphs import BUSY, Entry, EntryState, GraphRun
-from nexus_tui.core.work.tasks.graph_status import summary
+from nexus_tui.core.work.tasks.graph_status import base_warning, summary
 from nexus_tui.core.work.tasks.status import Status, Tone
 
 _COLOURS: dict[Tone, str] = {
@@ -31,6 +31,8 @@ def progress(stream: TextIO, *, ascii_only: bool) -> Iterator[Callable[[GraphRun
         return
 
     def print_lines(graph: GraphRun) -> None:
+        if warning := changes.new_warning(graph):
+            say(f"{time.strftime('%H:%M:%S')} {warning}", stream)
         for entry in changes.since_last(graph):
             reason = f": {one_line(entry.reason)}" if entry.reason else ""
             say(f"{time.strftime('%H:%M:%S')} {entry.state:8} {entry.ref} {_title(entry)}{reason}", stream)
@@ -43,6 +45,12 @@ class _Changes:
     def __init__(self) -> None:
         self._said: dict[str, tuple[EntryState, str | None, int]] = {}
         self.began: dict[str, float] = {}
+        self._warned = False
+
+    def new_warning(self, graph: GraphRun) -> str | None:
+        warning = None if self._warned else base_warning(graph)
+        self._warned = graph.base_failure is not None
+        return warning
 
     def since_last(self, graph: GraphRun) -> Iterator[Entry]:
         for entry in graph.entries:
@@ -79,6 +87,8 @@ def _live(stream: TextIO, changes: _Changes, ascii_only: bool) -> Iterator[Calla
         return Text.assemble(*parts, no_wrap=True, overflow="crop" if ascii_only else "ellipsis")
 
     def show(graph: GraphRun) -> None:
+        if warning := changes.new_warning(graph):
+            console.print(Text(warning, _COLOURS["warn"]))
         for entry in changes.since_last(graph):
             if entry.state not in BUSY or entry.reason:
                 news = Table.grid(Column(width=11), Column(overflow="fold"))

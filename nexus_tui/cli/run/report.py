@@ -11,7 +11,14 @@ from nexus_tui.core.base.errors import Error
 from nexus_tui.core.base.text import one_line
 from nexus_tui.core.graphs.report import Report
 from nexus_tui.core.work.store.graphs import Entry
-from nexus_tui.core.work.tasks.graph_status import Section, entry_document, sections, summary, usage_document
+from nexus_tui.core.work.tasks.graph_status import (
+    Section,
+    base_warning,
+    entry_document,
+    sections,
+    summary,
+    usage_document,
+)
 from nexus_tui.core.workspace import Workspace
 
 
@@ -33,7 +40,7 @@ def run(args: Namespace) -> int:
 
 
 def _document(report: Report) -> Raw:
-    document = {
+    document: Raw = {
         "since": to_iso(report.since / 1000),
         "tasks": [entry_document(item) for item in report.items],
         **usage_document(report.usage),
@@ -43,6 +50,8 @@ def _document(report: Report) -> Raw:
         document["graph"] = {"state": state, "landed": graph.landed, "total": len(graph.entries)} | (
             {"reason": graph.stop_reason} if graph.stop_reason else {}
         )
+        if warning := base_warning(graph):
+            document["graph"]["baseFailure"] = warning
     if report.cycle_usage:
         document["cycle"] = usage_document(report.cycle_usage)
     return document
@@ -52,6 +61,8 @@ def _lines(report: Report, now: float) -> Iterator[str]:
     since = in_words(report.since / 1000, now)
     yield f"Since {since}" if report.items else f"No agent has worked here since {since}."
     if graph := report.graph:
+        if warning := base_warning(graph):
+            yield warning
         state = "interrupted" if report.interrupted else graph.state
         yield f"The graph run is {state}: {summary(graph).removesuffix(' · paused')}"
         if graph.stop_reason:

@@ -8,6 +8,7 @@ from pathlib import Path
 from nexus_tui.core.base import log
 from nexus_tui.core.base.errors import Error
 from nexus_tui.core.graphs import step
+from nexus_tui.core.graphs.base_check import BaseCheck
 from nexus_tui.core.sources.candidates import Candidates
 from nexus_tui.core.sources.service import Sources
 from nexus_tui.core.work.ledger import PASSING
@@ -58,6 +59,7 @@ class Driver:
         """
         graph, unreadable_since, served = self._get(graph_id), None, -_ROUND_SECONDS
         news: tuple[object, ...] = ()
+        base = BaseCheck(self._ledger)
         try:
             while True:
                 with log.surviving(*PASSING):
@@ -79,10 +81,13 @@ class Driver:
                         return
                 if lease:
                     lease.beat()
+                    base.begin_if_due(graph)
                 self._await_news(graph_id, news, hurry)
         except GeneratorExit:
             self.detach(self._get(graph_id), lease)
             raise
+        finally:
+            base.close()
 
     def detach(self, graph: GraphRun, lease: Lease | None) -> None:
         if lease:

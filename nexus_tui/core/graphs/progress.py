@@ -33,12 +33,12 @@ def observe(
         return replace(job, state="stopped", reason=reason or "It was reopened")
     if run.terminal_code == "rate_limited":
         return _after_rate_limit(job, runs)
-    unchanged = _left_the_same_tree(tx, graph.counted(runs))
+    unchanged = _left_the_same_tree(tx, state, runs)
     return replace(
         job,
         state="failed",
         reason=f"{reason}. The last attempt changed nothing" if unchanged else reason,
-        hopeless=unchanged or run.terminal_code in _NO_USE_RETRYING,
+        hopeless=unchanged or state.fails_like_base or run.terminal_code in _NO_USE_RETRYING,
         failure=_kind_of_failure(run, state.receipt),
         ended_at=run.completed_at or 0,
     )
@@ -63,10 +63,13 @@ def _after_rate_limit(job: Job, runs: list[Run]) -> Job:
     return replace(job, limit=(agent, last.limit_resets_at or (last.completed_at or 0) + back_off))
 
 
-def _left_the_same_tree(tx: Transaction, attempts: list[Run]) -> bool:
+def _left_the_same_tree(tx: Transaction, state: TaskState, runs: list[Run]) -> bool:
     """Only finished turns have a tree. An agent that crashed before it wrote anything may do better next time."""
-    trees = [receipt.tree for run in attempts[-2:] if (receipt := tx.find(Receipt, run.id))]
-    return len(trees) == 2 and trees[0] is not None and trees[0] == trees[1]
+    worked = [run for run in runs if run.turns and run.terminal_code != "rate_limited"]
+    trees = [receipt.tree for run in worked[-2:] if (receipt := tx.find(Receipt, run.id))]
+    if len(trees) < 2 or None in trees:
+        return False
+    return trees[0] in (trees[1], state.result and state.result.tree_before_merge)
 
 
 def _kind_of_failure(run: Run, receipt: Receipt | None) -> str | None:

@@ -182,6 +182,8 @@ def _with_needs(
             return replace(
                 job, obstacle=f"It needs task {short_name(needed.ref)}, which is not part of this run"
             )
+    if candidate.undecided and not job.obstacle:
+        return replace(job, state="waiting", reason=candidate.undecided)
     if candidate.taken and candidate.ref not in graph.refs:
         return replace(job, state="waiting", reason="Someone else is working on it")
     return job

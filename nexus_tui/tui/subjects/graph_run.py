@@ -53,11 +53,14 @@ class GraphRunSubject(Subject):
         return self.report(scene, self.graph.entries)
 
     def report(self, scene: Scene, entries: Sequence[Entry]) -> Page:
+        from nexus_tui.core.work.tasks.graph_status import base_warning
+
         graph, work = self.graph, scene.snapshot.work
         ended = f", until {scene.time(graph.ended_at / 1000)}" if graph.ended_at and not graph.open else None
         interrupted = "Its process ended, as in a restart. The work so far is kept."
         paras = (
             *([text(Span(interrupted, "warn"))] if work and work.graph_interrupted else []),
+            *([text(Span(warning, "warn"))] if (warning := base_warning(graph)) else []),
             *field("Stopped", graph.stop_reason),
             *field("Started", scene.time(graph.created_at / 1000), ended),
             *field("Lands on", ", ".join(graph.branches)),

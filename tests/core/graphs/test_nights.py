@@ -94,20 +94,6 @@ def test_the_judge_accepts_sends_back_and_asks(night, project, judge):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("attempts", "second"), [(2, ("landed", 2)), (1, ("failed", 1))])
-def test_a_conflict_goes_back_to_its_agent_within_the_attempt_limit(night, project, attempts, second):
-    project.fill(tasks=[task(1), task(2)])
-    night.script(1, "await begun; echo one > README")
-    landed = f"until grep -q one {project.root}/README; do sleep 0.05; done"
-    night.script(2, f'touch "$notes/begun"; {landed}; echo "two, try $tries" > README')
-    assert states(night.cli(*BY_CHECK, "--attempts", str(attempts))[1]) == {
-        "nexus:1": ("landed", 1),
-        "nexus:2": second,
-    }
-    assert night.repository.read("README") == ("two, try 2\n" if attempts == 2 else "one\n")
-
-
-@pytest.mark.slow
 def test_a_rate_limit_costs_no_attempt_and_the_budget_stops_the_rest(make_night, project):
     night = make_night(agent_settings='preset = "claude"')
     night.configure(f'[notify]\ncommand = ["sh", "-c", "cat >> {night.notes}/told"]')
@@ -284,3 +270,31 @@ def test_a_task_waits_for_its_decision_and_deciding_starts_it(night, project):
     project.cli("call", "plan_decide", json.dumps({"issue_id": 1, "decision": "A signed cookie"}))
     eventually(lambda: night.statuses == ["completed"] * 2, 120)
     assert "A signed cookie" in night.prompt("1")
+
+
+@pytest.mark.slow
+def test_conflicts_cost_no_attempt_and_no_task_loses_twice(night, project):
+    project.fill(tasks=[task(number) for number in (1, 2, 3)])
+    all_started = 'until test $(grep -c . "$notes/started") -ge 3; do sleep 0.05; done; echo $name >> README'
+    resolve = "grep -v '^[<=>]' README > both; mv both README"
+    night.script("any", f"if test $tries = 1; then {all_started}; else {resolve}; fi")
+    assert set(states(night.cli(*BY_CHECK, "--attempts", "1")[1]).values()) == {("landed", 1)}
+    assert (len(night.started), sorted(night.repository.read("README").split())) == (
+        5,
+        ["1", "2", "3", "Shop"],
+    )
+
+
+@pytest.mark.slow
+def test_a_base_that_fails_is_said_first_and_earns_no_retry(make_night, project):
+    night = make_night(check="echo FAILED test_clock; echo 1 failed; false")
+    project.fill(tasks=[task(1)])
+    night.script("1", "await go; echo $tries > work")
+    night.graphs.start(night.graphs.plan(Request(accept="check")))
+    eventually(lambda: night.graphs.current().base_checked, 120)
+    night.release("go")
+    (entry,) = night.rests().entries
+    assert (entry.attempts, entry.reason) == (1, "The check fails as it does without this work: test_clock")
+    assert (
+        project.cli("report").stdout.splitlines()[1] == "The check failed on main before any task: test_clock"
+    )

@@ -112,6 +112,7 @@ class RunsConfig:
     timeout_minutes: float = setting(60, AMOUNT)
     external_timeout_minutes: float = setting(24 * 60, AMOUNT)
     isolation: Isolation | None = setting(None, one_of(Isolation))
+    checks_at_once: int | None = setting(None, whole_from(1))
     worktrees: int = setting(8, whole_from(1))
     sandbox: bool = setting(False, FLAG)
 

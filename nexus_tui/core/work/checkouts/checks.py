@@ -65,9 +65,14 @@ class Checker:
         if not again and (known := self.known_pass(tree, parent)):
             return known
         records = {self._record(tree, None), self._record(tree, parent)}
-        with self.checkout(commit) as worktree:
-            step, outcome = self._run_steps(worktree, commit, parent)
-            checked = Checked(tree, step, outcome, reading.read_tracked(worktree, tree))
+        commands = self.commands
+        most = commands.config.runs.checks_at_once
+        with clean.among_at_most(most, commands.home, self.repository, commands.stop) as may_run:
+            if not may_run:
+                return Checked(tree, "check", CheckResult("check", "stopped", ""), tree)
+            with self.checkout(commit) as worktree:
+                step, outcome = self._run_steps(worktree, commit, parent)
+                checked = Checked(tree, step, outcome, reading.read_tracked(worktree, tree))
         with explained(self._folder):
             for record in records:
                 if not outcome.problem:

@@ -3,7 +3,8 @@
 import fcntl
 import os
 import tempfile
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
@@ -18,6 +19,7 @@ from nexus_tui.core.work.checkouts.folder.worktree import Worktree, pool_folder,
 from nexus_tui.core.work.checkouts.repository import CHECKING_REFS, NO_HOOKS, Repository, explained
 
 FOLDER, PASSES = "checks", "passes"
+_POLL_SECONDS = 0.1
 _FIRST_SLOT = 101
 """Their numbers differ from those of the agents' folders, so that each can have a port of its own."""
 
@@ -41,6 +43,24 @@ def checkout(home: Home, repository: Repository, commit: str) -> Iterator[Worktr
                     git.mark_pooled(path, repository.top, path)
                 yield worktree
                 return
+
+
+@contextmanager
+def among_at_most(
+    most: int | None, home: Home, repository: Repository, stop: Callable[[], bool]
+) -> Iterator[bool]:
+    """Waits until fewer than `most` checks are running. False if it was stopped first."""
+    if most is None:
+        yield True
+        return
+    while not stop():
+        for number in range(most):
+            with _reserved(folder(home, repository) / f"running-{number}") as is_ours:
+                if is_ours:
+                    yield True
+                    return
+        time.sleep(_POLL_SECONDS)
+    yield False
 
 
 @contextmanager

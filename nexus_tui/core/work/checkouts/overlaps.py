@@ -11,7 +11,7 @@ from nexus_tui.core.work.tasks import results
 
 def find(repository: Repository, result: Result, others: Iterable[Result]) -> Iterator[Overlap]:
     for other in others:
-        shared = _paths(result) & _paths(other)
+        shared = result.paths & other.paths
         if shared and other.id != result.id and other.isolated and other.branch == result.branch:
             # This is the branch as it would be once the other has landed.
             tip = repository.tip(result.branch or "") or other.base
@@ -31,7 +31,3 @@ def store(tx: Transaction, result_id: str, found: Iterable[Overlap]) -> None:
             mirrored = (now[task_id].but(task_id=result.task_id),) if task_id in now else ()
             tx.put(other.but(overlaps=kept + mirrored))
     tx.put(result.but(overlaps=tuple(now.values())))
-
-
-def _paths(result: Result) -> set[str]:
-    return {path for file in result.files for path in (file.path, file.old_path) if path}

@@ -12,6 +12,7 @@ from nexus_tui.core.base import git
 from nexus_tui.core.base.disk.files import entries
 from nexus_tui.core.base.errors import Error
 from nexus_tui.core.work.checkouts import (
+    conflicts,
     furnishing,
     kept,
     overlaps,
@@ -116,8 +117,12 @@ class Pool:
         if result.but(**fields, **changes) == result:
             return result
 
+        edited = trees.changes(self.repository, result.tree, found.tree) if result.unresolved else {}
+
         def store(tx: Transaction) -> Result:
             saved = tx.put(tx.get(Result, result.id).but(**fields, **changes))
+            if edited:
+                saved = conflicts.resolve(tx, result.id, edited)
             for kind, reason in holds.items():
                 saved = results.hold(tx, result.id, kind, reason)
             return saved

@@ -1,7 +1,6 @@
 """Compares, edits and merges git trees. Nothing here touches a checkout or its index."""
 
 import os
-import re
 from collections.abc import Mapping
 from functools import lru_cache
 from typing import Literal, NamedTuple
@@ -16,7 +15,6 @@ _STATUSES: dict[str, Literal["added", "modified", "deleted", "renamed"]] = {
     "D": "deleted",
     "R": "renamed",
 }
-_MARKER = r"^(<{7}|>{7})( |$)"
 
 
 class Entry(NamedTuple):
@@ -144,22 +142,6 @@ def merge(repository: Repository, base: str, ours: str, theirs: str, *, trial: b
     )
     # Some conflicts, such as a folder that was split by renames, belong to no single file.
     return Merged(tree, paths or ((".",) if output.status else ()), tuple(said))
-
-
-def with_new_markers(repository: Repository, old: str, new: str) -> list[str]:
-    """The files that have more conflict markers than they had before."""
-
-    def count(entry: Entry | None) -> int:
-        text = read(repository, entry).replace(b"\r\n", b"\n") if entry and entry.is_file else b""
-        return len(re.findall(_MARKER.encode(), text, re.MULTILINE))
-
-    suspects = changes(repository, old, new, r"-G^(<{7}|>{7})")
-    moved = {change.old for change in suspects.values() if not change.new}
-    return [
-        path
-        for path, (before, after) in suspects.items()
-        if after not in moved and count(after) > count(before)
-    ]
 
 
 @lru_cache(maxsize=8)

@@ -8,7 +8,7 @@ from pathlib import Path
 from nexus_tui.core.base import git, log
 from nexus_tui.core.base.errors import Error
 from nexus_tui.core.work.agents.site import Site
-from nexus_tui.core.work.checkouts import candidates, guarding, starting, trees
+from nexus_tui.core.work.checkouts import ahead, candidates, conflicts, guarding, starting, trees
 from nexus_tui.core.work.checkouts.checks import Checker
 from nexus_tui.core.work.checkouts.commands import Commands, end_leftovers
 from nexus_tui.core.work.checkouts.folder import private_git
@@ -21,7 +21,8 @@ from nexus_tui.core.work.judge.code import Code
 from nexus_tui.core.work.judge.outcomes import CheckResult
 from nexus_tui.core.work.judge.review import MISTAKEN
 from nexus_tui.core.work.ledger import Ledger
-from nexus_tui.core.work.store.models import Run, Task
+from nexus_tui.core.work.store.graphs import accepts
+from nexus_tui.core.work.store.models import Run, Task, Turn
 from nexus_tui.core.work.store.results import CheckOutcome, Result
 from nexus_tui.core.work.store.transaction import Transaction
 from nexus_tui.core.work.tasks import results
@@ -53,11 +54,14 @@ class Workplace:
         settings = commands.settings
         if settings.mistaken:
             return MISTAKEN
-        return (
-            commands.run(self.site, settings.check, settings.check_timeout_minutes)
-            if settings.check
-            else None
-        )
+        if not settings.check:
+            return None
+        outcome = commands.run(self.site, settings.check, settings.check_timeout_minutes)
+        if outcome.failed:
+            first, outcome = outcome, commands.run(self.site, settings.check, settings.check_timeout_minutes)
+            if not outcome.problem:
+                self.ledger.patiently(lambda tx: candidates.note_flaky(tx, self.run, first.output))
+        return outcome
 
     def guard(self, stop: Callable[[], bool]) -> None:
         """Follows the check."""
@@ -140,17 +144,37 @@ class IsolatedWorkplace(GitWorkplace):
 
     def check(self, stop: Callable[[], bool]) -> CheckResult | None:
         checker = Checker(self.pool.repository, Commands.of(self.ledger, self.run, stop))
+        if self.result.unresolved:
+            self.result = self.pool.write(self._take_in_kept_files)
         if not checker.is_needed:
             self.result = self.pool.update(self.result, check=None)
             return None
-        result = candidates.catch_up(self.pool, self.result)
-        # Whoever asks for another review wants the check run again.
-        settled = checker.settle(
-            result.base, candidates.of(self.pool, result).tree, again=bool(self.run.review_of)
+        settled = (
+            ahead.check(self.pool, self.result, checker) if self.pool.read(self._lands_by_itself) else None
         )
-        self.result = candidates.record(self.pool, result, checker, settled)
+        if settled:
+            self.result = candidates.record(self.pool, self.result, checker, settled)
+        else:
+            result = candidates.catch_up(self.pool, self.result)
+            tree = candidates.of(self.pool, result).tree
+            # Whoever asks for another review wants the check run again.
+            self.result, settled = candidates.check(
+                self.pool, result, checker, tree, again=bool(self.run.review_of)
+            )
         outcome = settled.checked.outcome
         return outcome if outcome.problem or checker.commands.settings.check else None
+
+    def _take_in_kept_files(self, tx: Transaction) -> Result:
+        report = "" if self.run.review_of else tx.get(Turn, self.run.id).response
+        return conflicts.resolve(tx, self.result.id, conflicts.kept_in(report))
+
+    def _lands_by_itself(self, tx: Transaction) -> bool:
+        """Only then is it worth a place in the merge queue before it has been accepted."""
+        task, result = tx.get(Task, self.run.task_id), tx.get(Result, self.result.id)
+        can_be_judged = tx.config.judge is not None and bool(task.contract.acceptance_criteria)
+        by_us = {"check": True, "judge": can_be_judged, "review": False}[accepts(tx, task)]
+        for_the_user = result.holds or result.edited or task.contract.acceptance_policy != "verified_auto"
+        return by_us and not (for_the_user or self.run.review_of)
 
     def _ask_for_a_look_at_the_original(self, tx: Transaction) -> None:
         """The agent may have marked its own Nexus task as completed, which only a landing may do."""
@@ -199,7 +223,7 @@ def _enter_worktree(
 
 
 def _begin(tx: Transaction, place: GitWorkplace) -> Result:
-    run, result = tx.get(Run, place.run.id), tx.get(Result, place.result.id)
+    run, result = tx.get(Run, place.run.id), tx.get(Result, place.result.id).but(place=None, failed_once=None)
     if run.review_of:
         return tx.put(result.but(unsaved=True, reason=None))
     same_folder = result.session_folder == result.worktree

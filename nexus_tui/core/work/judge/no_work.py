@@ -48,7 +48,7 @@ def hold_if_undone(
 def _missing_edits(result: Result, folder: Path, refused: Sequence[RefusedCall]) -> Iterator[str]:
     """The project's files that the agent was refused, and did not come to change in another way."""
     top = os.path.realpath(result.worktree or result.repository)
-    changed = {path for file in result.files for path in (file.path, file.old_path)}
+    changed = result.paths
     for call in refused:
         if call.path and "\0" not in call.path:
             path = Path(os.path.realpath(folder / call.path))

@@ -30,6 +30,10 @@ class CheckResult(NamedTuple):
     output: str
 
     @property
+    def failed(self) -> bool:
+        return self.problem not in ("", "stopped")
+
+    @property
     def text(self) -> str:
         return f"{self.command}: {self.problem or 'passed'}\n{self.output}".strip()
 

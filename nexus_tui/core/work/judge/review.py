@@ -22,6 +22,7 @@ from nexus_tui.core.work.store.models import Run, Task, Turn
 from nexus_tui.core.work.store.transaction import Transaction
 from nexus_tui.core.work.store.usage import Usage, total
 from nexus_tui.core.work.tasks import queries
+from nexus_tui.core.work.tasks.failing import FailureLines
 from nexus_tui.core.work.tasks.waits import exchange
 
 _CHECK_CHARS = 3000
@@ -108,7 +109,13 @@ def run_command(
     secrets = secrets_of(config)
     command = secrets.hide(shlex.join(words))
     logs.append(log, f"\n$ {command}\n")
-    output = Transcript(lambda text: logs.append(log, text), _CHECK_CHARS, secrets)
+    failures = FailureLines()
+
+    def write(text: str) -> None:
+        logs.append(log, text)
+        failures.feed(text)
+
+    output = Transcript(write, _CHECK_CHARS, secrets)
     sink, found = output.sinks[0], (site.program(words[0]), *words[1:])
     ending = run_program(
         found,
@@ -121,4 +128,4 @@ def run_command(
         wrapper=site.wrapper,
     )
     output.end()
-    return CheckResult(command, ending.problem, output.response)
+    return CheckResult(command, ending.problem, failures.added_to(output.response))

@@ -1,31 +1,30 @@
-"""The merge queue: takes one accepted result through the merge, the check and the move of its branch."""
+"""The merge queue: sees one accepted result through, while others are checked in front of it and behind it."""
 
+import time
+from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import partial
-from typing import Any
 
+from nexus_tui.core.base import git, log
 from nexus_tui.core.base.errors import Error
-from nexus_tui.core.base.text import count, one_line
-from nexus_tui.core.work.checkouts import candidates, ticks, trees
-from nexus_tui.core.work.checkouts.checks import Checker
-from nexus_tui.core.work.checkouts.commands import Commands
+from nexus_tui.core.work.checkouts import ahead, candidates
 from nexus_tui.core.work.checkouts.pool import Pool
-from nexus_tui.core.work.landing import branches, obstacles, returns, undoing
+from nexus_tui.core.work.landing import branches, returns, undoing
+from nexus_tui.core.work.landing.attempt import Attempt, Withdrawn, checker_of
 from nexus_tui.core.work.landing.branches import BranchMoved
-from nexus_tui.core.work.landing.meanwhile import meanwhile
 from nexus_tui.core.work.landing.obstacles import MustWait
-from nexus_tui.core.work.store.models import Run, Task
-from nexus_tui.core.work.store.results import Result, State, Tick
+from nexus_tui.core.work.store.results import Place, Result
 from nexus_tui.core.work.store.transaction import Transaction
-from nexus_tui.core.work.tasks import lifecycle, results
+from nexus_tui.core.work.tasks import results
 
-_CRITERIA_IN_MESSAGE = 5
-_EDITED = "Its worktree was changed after it was accepted. Review it again"
+_POLL_SECONDS = 0.03
 
 
-class _Withdrawn(Exception):
-    """The result has left the queue: it was sent back, discarded or landed."""
+def admit(pool: Pool, result: Result) -> None:
+    """Gives it a place. Results that are admitted one after another land in that order."""
+    if _goes_by_its_place(result) and not result.place:
+        with log.surviving(git.GitFailed):
+            ahead.take_place(pool, result)
 
 
 def process(pool: Pool, result: Result) -> None:
@@ -39,9 +38,12 @@ def process(pool: Pool, result: Result) -> None:
             elif result.unsaved:
                 pool.save(result, "After its supervisor died", unsaved=False)
         while (result := pool.current(result)).accepted:
+            if _goes_by_its_place(result):
+                _await_turn(pool, result)
             with suppress(BranchMoved):
-                _Landing(pool, result).attempt()
-    except _Withdrawn:
+                Attempt(pool, result).run()
+                break
+    except Withdrawn:
         pass
     except MustWait as wait:
         pool.write(partial(returns.wait, result_id=result.id, reason=str(wait), files=wait.files))
@@ -50,185 +52,47 @@ def process(pool: Pool, result: Result) -> None:
         pool.write(partial(returns.stop, result_id=result.id, reason=str(error), in_doubt=in_doubt))
     # The user may go on in the worktree, so after a merge it must hold the merged files.
     if (result := pool.current(result)).stale and result.state in ("open", "waiting"):
-        with suppress(Error), pool.repository.locked():
+        with log.surviving(Error), pool.repository.locked():
             pool.provide(result)
 
 
-@dataclass
-class _Landing:
-    pool: Pool
-    result: Result
-    _found_clear: str = ""
-    """The tree for which nothing of the user's was in the way a moment ago."""
+def _goes_by_its_place(result: Result) -> bool:
+    """One that waits for the user, or whose landing was cut short, must not hold up the others."""
+    return result.state in ("queued", "checking")
 
-    def __post_init__(self) -> None:
-        # The way is nearly always clear. Looking twice pays only if it was not, or if the user awaits the answer.
-        self._looks_ahead = self.result.state == "waiting" or self.result.accepted_by == "user"
 
-    def attempt(self) -> None:
-        """It ends by raising, `_Withdrawn` if all went well."""
-        repository = self.pool.repository
-        with repository.locked():
-            self._refuse_if_withdrawn()
-            if self.result.commit and repository.is_on_branch(self.result.commit, self._branch):
-                self._finish()
-            self._take_last_look()
-            tip = self._catch_up()
-        edited = obstacles.edited_by_user(repository, self._branch, tip) if self._ticks else set()
-        # A task file that the user has edited gets its ticks in their folder, so the landing need not wait for it.
-        tree, loose = candidates.of(self.pool, self.result, edited)
-        self._check_way(tip, tree)
-        tree = self._check(tree)
-        commit = repository.users_commit(tree, tip, self._message())
-        with repository.locked():
-            self._enter("landing", commit=commit, loose_ticks=loose)
-            branches.move(repository, self._branch, tip, commit, f"nexus-tui: land {self._task.ref}", tree)
-            self._finish()
+def _await_turn(pool: Pool, result: Result) -> None:
+    """Returns once those in front have landed or dropped out. It is checked anew whenever one drops out."""
 
-    @property
-    def _branch(self) -> str:
-        return self.result.branch or ""
+    front: set[str] = set()
 
-    @property
-    def _task(self) -> Task:
-        return self.pool.read(lambda tx: tx.get(Task, self.result.task_id))
+    def wait_while(condition: Callable[[], object]) -> None:
+        while pool.current(result).accepted and condition():
+            time.sleep(_POLL_SECONDS)
 
-    @property
-    def _ticks(self) -> tuple[Tick, ...]:
-        return candidates.due_ticks(self.pool, self.result)
+    with log.surviving(git.GitFailed):
+        while pool.current(result).accepted:
+            place = ahead.take_place(pool, result)
+            if not (front := {each.id for each in ahead.in_front(pool, result)}):
+                return
+            if not (place and _passes_in(place, pool, result)):
+                break
+            wait_while(lambda: ahead.in_front(pool, result) and not ahead.is_outdated(pool, result))
+        # Its conflict or its failure counts only on the real branch. Later results need not wait for that.
+        wait_while(lambda: any(each.id in front for each in ahead.in_front(pool, result)))
 
-    def _check_way(self, tip: str, tree: str) -> None:
-        """This spares the check and the signer while the landing must wait. The move looks again, under locks."""
-        if self._looks_ahead and tree != self._found_clear:
-            obstacles.check_way(self.pool.repository, self._branch, tip, tree)
-            self._found_clear = tree
 
-    def _take_last_look(self) -> None:
-        accepted = self.result.base, self.result.tree
-        if self.result.state == "landing":
-            self._enter("queued", commit=None)
-        with meanwhile(trees.with_new_markers, self.pool.repository, *accepted) as markers:
-            self.result = self.pool.save(self.result, "Before landing")
-        if (self.result.base, self.result.tree) != accepted:
-            self.pool.update(self.result, edited=True)
-            raise Error(_EDITED)
-        if marked := markers.result():
-            self.pool.write(lambda tx: returns.markers(tx, self.result.id, marked))
-            raise _Withdrawn
+def _passes_in(place: Place, pool: Pool, result: Result) -> bool:
+    checker = checker_of(pool, result)
+    if result.forced or not checker.is_needed or checker.known_pass(place.tree, place.parent):
+        return True
+    pool.write(partial(_show, result_id=result.id, checking=True))
+    if settled := ahead.check(pool, result, checker):
+        candidates.record(pool, result, checker, settled)
+    pool.write(partial(_show, result_id=result.id, checking=False))
+    return settled is not None
 
-    def _catch_up(self) -> str:
-        """Merges the result with the branch's tip, which it returns."""
-        repository, result = self.pool.repository, self.result
-        tip = repository.tip(self._branch) if result.files else result.base
-        if tip is None:
-            raise MustWait(
-                f"The branch {self._branch} no longer exists. Make it again, or accept onto another"
-            )
-        if tip != result.base:
-            merged = trees.merge(repository, result.base, tip, result.tree)
-            if merged.conflicts:
-                # This waits out a rebase of the user's, after which the conflict may be gone.
-                obstacles.checkout_of(repository, self._branch)
-            else:
-                self._check_way(tip, merged.tree)
-            self._rebase(tip, merged)
-        if not self.result.files:
-            self._enter("landing", commit=None, loose_ticks=self._ticks)
-            self._finish()
-        return tip
 
-    def _rebase(self, tip: str, merged: trees.Merged) -> None:
-        repository, result = self.pool.repository, self.result
-        repository.keep_new(result.git_ref, [merged.tree], f"Merged with {self._branch}", [tip])
-        files = trees.changed_files(repository, tip, merged.tree)
-
-        def store(tx: Transaction) -> Result:
-            current = self._still_accepted(tx)
-            stale = current.worktree is not None
-            tx.put(current.but(base=tip, tree=merged.tree, files=files, stale=stale, merged=True))
-            if merged.conflicts:
-                returns.conflict(tx, result.id, merged.conflicts, merged.messages)
-            return tx.get(Result, result.id)
-
-        self.result = self.pool.write(store)
-        if merged.conflicts:
-            self.result = self.pool.find_overlaps(self.result)
-        self._refuse_if_withdrawn()
-
-    def _check(self, tree: str) -> str:
-        """Returns the tree that has passed, which holds whatever the check has changed."""
-        pool = self.pool
-        run = pool.read(lambda tx: tx.latest(Run, 1, task_id=self.result.task_id)[0])
-
-        def withdrawn() -> bool:
-            return pool.current(self.result).state != "checking"
-
-        checker = Checker(pool.repository, Commands.of(pool.ledger, run, withdrawn))
-        if self.result.forced:
-            return tree
-        if not checker.is_needed:
-            self.result = pool.update(self.result, check=None) if self.result.check else self.result
-            return tree
-        self._enter("checking")
-        settled = checker.settle(self.result.base, tree)
-        self._refuse_if_withdrawn()
-        if settled.checked.outcome.problem == "stopped":
-            raise BranchMoved("It was withdrawn and accepted again during the check")
-        expected = trees.edited(pool.repository, self.result.tree, settled.repairs)
-        self.result = candidates.record(pool, self.result, checker, settled)
-        if self.result.tree != expected:
-            raise Error(_EDITED)
-        self._refuse_if_withdrawn()
-        if self.result.check_failed:
-            pool.write(lambda tx: returns.failed_check(tx, self.result.id))
-            raise _Withdrawn
-        return settled.checked.tree
-
-    def _message(self) -> str:
-        task, check = self._task, self.result.check
-        criteria = [
-            f"- {one_line(each)[:200]}" for each in task.contract.acceptance_criteria if each != task.title
-        ]
-        if len(criteria) > _CRITERIA_IN_MESSAGE:
-            criteria[_CRITERIA_IN_MESSAGE:] = [f"- and {len(criteria) - _CRITERIA_IN_MESSAGE} more"]
-        trailers = [f"Task: {task.origin.ref if task.origin else task.ref}"]
-        if check:
-            outcome = "failed, and the work was accepted anyway" if self.result.forced else "passed"
-            trailers.append(f"Check: {one_line(check.command)[:200]} {outcome}")
-        return (
-            "\n\n".join(filter(None, (one_line(task.title), "\n".join(criteria), "\n".join(trailers)))) + "\n"
-        )
-
-    def _finish(self) -> None:
-        result, remark = self.result, ""
-        try:
-            ticks.into_folder(self.pool.repository.top, self.pool.lists, result.loose_ticks)
-        except Error as error:
-            remark = f". {count(len(result.loose_ticks), 'task')} could not be ticked: {error}"
-        told = f"Landed on {result.branch} as {result.commit[:7]}" if result.commit else "Nothing to land"
-
-        def close(tx: Transaction) -> None:
-            current = tx.get(Result, result.id)
-            results.finish(tx, current, landed=True)
-            payload = {"commit": result.commit, "tree": result.tree} if result.commit else None
-            results.record(tx, current, "landing.landed", told + remark, payload)
-            lifecycle.close(tx, tx.get(Task, result.task_id), "done", current.accepted_by or "system")
-
-        self.pool.write(close)
-        raise _Withdrawn
-
-    def _enter(self, state: State, **changes: Any) -> None:
-        def enter(tx: Transaction) -> Result:
-            return tx.put(self._still_accepted(tx).but(state=state, reason=None, blocking=(), **changes))
-
-        self.result = self.pool.write(enter)
-
-    def _refuse_if_withdrawn(self) -> None:
-        self.result = self.pool.read(self._still_accepted)
-
-    def _still_accepted(self, tx: Transaction) -> Result:
-        """Accepted again after a change, it is another piece of work than the one in hand."""
-        current = tx.get(Result, self.result.id)
-        if not current.accepted or (current.tree, current.branch) != (self.result.tree, self.result.branch):
-            raise _Withdrawn
-        return current
+def _show(tx: Transaction, result_id: str, *, checking: bool) -> None:
+    if _goes_by_its_place(result := tx.get(Result, result_id)):
+        results.move(tx, result, "checking" if checking else "queued")

@@ -113,7 +113,7 @@ class Landing:
                 raise Conflict("Its files have changed since you reviewed them. Look at the diff again")
             if now.check_failed and not (force or (now.result and now.result.forced)):
                 raise CheckFailed(f"The check of task {now.task.id} has failed")
-            if now.result and not (force or now.result.accepted) and now.result.holds_a_secret:
+            if now.result and not (force or now.result.accepted) and now.result.needs_force:
                 raise CheckFailed(now.result.held or "")
             lifecycle.accept(tx, now.task, "user")
             return queries.state_of(tx, tx.get(Task, task_id))
@@ -125,8 +125,8 @@ class Landing:
         """The same agent goes on in the same worktree, and in the same conversation if it keeps one."""
 
         def send_back(tx: Transaction) -> Commanded:
-            if (result := results.unfinished(tx, tx.get(Task, task_id).id)) and result.returns:
-                tx.put(result.but(returns=0))
+            if (result := results.unfinished(tx, tx.get(Task, task_id).id)) and result.isolated:
+                tx.put(result.but(returns=0, resolving_since=None))
             return lifecycle.start_again(tx, task_id, None, note)
 
         return self._work.write(send_back)

@@ -3,8 +3,9 @@
 import os
 import time
 from collections.abc import Callable, Iterator
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 from nexus_tui.core.base import git
 from nexus_tui.core.base.crashes import log_crash
@@ -12,6 +13,7 @@ from nexus_tui.core.base.disk.files import Stamp, stamp
 from nexus_tui.core.base.errors import Error
 from nexus_tui.core.work.ledger import Ledger
 from nexus_tui.core.work.runner.launcher import detach
+from nexus_tui.core.work.store.graphs import open_graphs
 from nexus_tui.core.work.store.leases import Lease
 from nexus_tui.core.work.store.results import Result
 from nexus_tui.core.work.store.transaction import Transaction, Where
@@ -22,7 +24,8 @@ if TYPE_CHECKING:
 
 JOB = "landing"
 """It stands in place of a run's id, in the lease and in the arguments of the detached process."""
-_POLL_SECONDS = 0.2
+_POLL_SECONDS, _BUSY_POLL_SECONDS = 0.2, 0.05
+_MOST_THREADS = 256
 _RETRY_SECONDS = 10.0
 _LINGER_SECONDS = 12 * 3600.0
 _DUE = Where("state IN ('queued', 'checking', 'waiting', 'landing', 'undoing') OR unsaved = 1")
@@ -51,25 +54,41 @@ def work_off(
 ) -> None:
     """The caller holds the lease. To linger is to stay while any result waits.
 
-    `then` is called after each result, unless the workspace has a graph run's driver.
+    Each result has a thread, and as many go at once as agents may. `then` is called after each result,
+    unless the workspace has a graph run's driver.
     """
     tried: dict[str, tuple[list[Stamp | None], float]] = {}
+    going: dict[str, tuple[Future[None], list[Stamp | None]]] = {}
     deadline = time.monotonic() + _LINGER_SECONDS
-    while os.path.exists(ledger.database.path) and time.monotonic() < deadline:
-        with ledger.reading() as tx:
-            due = _due(ledger, tx, repository)
-        ready = next((each for each in due if _is_worth_a_try(each, tried.get(each.id))), None)
-        if ready:
-            before = _signs(ready)
-            _process(ledger, lists, ready)
-            tried[ready.id] = (before, time.monotonic())
-            # A graph run's driver does the same, and can do it while the next result lands.
-            if not ledger.drivers.held_in(str(ledger.root)):
-                then()
-        elif due and linger:
-            time.sleep(_POLL_SECONDS)
-        else:
-            return
+    with ThreadPoolExecutor(_MOST_THREADS) as threads:
+        while os.path.exists(ledger.database.path) and (going or time.monotonic() < deadline):
+            for result_id, (future, before) in list(going.items()):
+                if future.done():
+                    del going[result_id]
+                    tried[result_id] = (before, time.monotonic())
+                    # A graph run's driver does the same, and can do it while the next result lands.
+                    if not ledger.drivers.held_in(str(ledger.root)):
+                        then()
+            with ledger.reading() as tx:
+                due = [each for each in _due(ledger, tx, repository) if each.id not in going]
+                most = max([tx.config.worktrees_at_once, *(graph.slots for graph in open_graphs(tx))])
+            for result in due:
+                # Others may be waiting behind one that has a place already.
+                has_room = result.place is not None or len(going) < most
+                if (
+                    has_room
+                    and _is_worth_a_try(result, tried.get(result.id))
+                    and not _gives_way(ledger, result)
+                ):
+                    before = _signs(result)
+                    _take_step(ledger, lists, result, "admit")
+                    going[result.id] = threads.submit(_take_step, ledger, lists, result, "process"), before
+            if going:
+                wait([future for future, _ in going.values()], _BUSY_POLL_SECONDS, FIRST_COMPLETED)
+            elif due and linger:
+                time.sleep(_POLL_SECONDS)
+            else:
+                return
 
 
 def _unattended(ledger: Ledger) -> Iterator[tuple[str, Lease]]:
@@ -108,13 +127,23 @@ def _signs(result: Result) -> list[Stamp | None]:
     return [stamp(path) for path in (*watched, *passing, *(top / name for name in result.blocking[:100]))]
 
 
-def _process(ledger: Ledger, lists: "TaskLists", result: Result) -> None:
+def _gives_way(ledger: Ledger, result: Result) -> bool:
+    from nexus_tui.core.work.landing import returns
+
+    reason = ledger.patiently(lambda tx: returns.why_it_gives_way(tx, result), "read")
+    if reason and (result.state, result.reason, result.place) != ("queued", reason, None):
+        return ledger.patiently(lambda tx: returns.give_way(tx, result.id))
+    return reason is not None
+
+
+def _take_step(ledger: Ledger, lists: "TaskLists", result: Result, step: Literal["admit", "process"]) -> None:
     from nexus_tui.core.work.checkouts.pool import Pool
     from nexus_tui.core.work.checkouts.repository import Repository
     from nexus_tui.core.work.landing import queue, returns
 
     try:
-        queue.process(Pool(ledger, Repository.around(result.repository), lists, patient=True), result)
+        pool = Pool(ledger, Repository.around(result.repository), lists, patient=True)
+        (queue.admit if step == "admit" else queue.process)(pool, result)
     except Exception as error:
         reason = str(error) if isinstance(error, Error) else log_crash(error)
         ledger.patiently(lambda tx: returns.stop(tx, result.id, reason))

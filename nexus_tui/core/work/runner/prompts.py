@@ -76,7 +76,9 @@ def first_prompt(tx: Transaction, run: Run) -> str:
         ),
         _section("The user has confirmed", run.confirmed or ()),
         _section(
-            "It could not land" if result and result.returns else "The user sent it back, saying",
+            "It could not land"
+            if run.resolves or (result and result.returns)
+            else "The user sent it back, saying",
             [run.note] if run.note else [],
         ),
         _section("Your last report in this attempt", [turn.response[-_RECALLED:]] if turn else []),

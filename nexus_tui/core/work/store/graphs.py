@@ -5,6 +5,7 @@ from typing import Literal
 from nexus_tui.core.base.refs import short_name
 from nexus_tui.core.work.store.models import Run, Task
 from nexus_tui.core.work.store.records import Record, Stored
+from nexus_tui.core.work.store.results import CheckOutcome
 from nexus_tui.core.work.store.transaction import Transaction, Where
 from nexus_tui.core.work.store.usage import Usage, total
 
@@ -100,6 +101,9 @@ class GraphRun(Stored):
     """The agents that have met a rate limit, each with the time at which it is tried again."""
     excused_runs: tuple[str, ...] = ()
     """Runs that a reboot or a stop cut short. They cost no attempt."""
+    base_checked: bool = False
+    base_failure: CheckOutcome | None = None
+    """The check already failed on the branch when the graph run began."""
     resumed_at: int | None = None
     ended_at: int | None = None
     """When it last came to rest: finished, stopped, or waiting for the user."""
@@ -146,7 +150,12 @@ class GraphRun(Stored):
         return [
             run
             for run in runs
-            if not (run.review_of or run.terminal_code in _NO_ATTEMPT or run.id in self.excused_runs)
+            if not (
+                run.review_of
+                or run.resolves
+                or run.terminal_code in _NO_ATTEMPT
+                or run.id in self.excused_runs
+            )
         ]
 
 

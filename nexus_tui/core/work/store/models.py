@@ -152,6 +152,8 @@ class Run(Versioned, OfTask):
     """The criteria that they had ticked by then."""
     review_of: str | None = None
     """No agent works in this run: it has that run's result judged again."""
+    resolves: bool | None = None
+    """It is to resolve a conflict with the branch, and so costs no attempt."""
     session_id: str | None = None
     turns: int = 0
     answers_given: int = 0

@@ -42,6 +42,18 @@ class CheckOutcome(Record):
     problem: str = ""
     """Empty if the check passed."""
     output: str = ""
+    like_base: bool = False
+    """It fails in the same way without the result's changes."""
+
+
+class Place(Record):
+    """A result's place in the merge queue, and what is expected to land there."""
+
+    number: int
+    parent: str
+    """The branch's tip, or the `commit` of the place in front."""
+    tree: str
+    commit: str
 
 
 class Overlap(Record):
@@ -115,6 +127,8 @@ class Result(OfTask):
     check: CheckOutcome | None = None
     merged: bool = False
     """The merge queue has merged it with a branch that had moved."""
+    tree_before_merge: str | None = None
+    """As its agent left it, if it was then merged with the branch to be checked."""
     forced: bool = False
     """It was accepted although its check had failed."""
     accepted_by: Literal["user", "agent", "system"] | None = None
@@ -126,6 +140,13 @@ class Result(OfTask):
     conflicts: tuple[str, ...] = ()
     resolved: tuple[str, ...] = ()
     """The files that have had a conflict with the branch. Once it has landed, someone has resolved each."""
+    unresolved: tuple[str, ...] = ()
+    """The files with an open conflict that no marker shows."""
+    resolving_since: int | None = None
+    """From its first conflict, it lands before other results that change the same files."""
+    place: Place | None = None
+    failed_once: CheckOutcome | None = None
+    """A failure in its place, which a second run has yet to confirm."""
     flaky: str | None = None
     """What failed in a check that passed when it was run again."""
     returns: int = 0
@@ -144,6 +165,10 @@ class Result(OfTask):
     @property
     def removed(self) -> int:
         return sum(file.removed for file in self.files)
+
+    @property
+    def paths(self) -> set[str]:
+        return {path for file in self.files for path in (file.path, file.old_path) if path}
 
     @property
     def kept_outside(self) -> tuple[str, ...]:
@@ -171,6 +196,11 @@ class Result(OfTask):
     @property
     def holds_a_secret(self) -> bool:
         return any(each.kind == "secret" for each in self.holds)
+
+    @property
+    def needs_force(self) -> bool:
+        """Even the user's plain acceptance is refused."""
+        return self.holds_a_secret or bool(self.unresolved)
 
     @property
     def check_failed(self) -> bool:

@@ -29,17 +29,38 @@ _WRAPPER = re.compile(
 )
 _VARYING = re.compile(r"/\S+|\d+")
 _NAMED = 3
+_MOST_LINES, _LINE_CHARS = 100, 300
 _COMPARED_CHARS = 300
 
 
-def failed_test(line: str) -> str | None:
+class FailureLines:
+    """Collects the lines that name a failing test, since only the end of a long output is kept."""
+
+    def __init__(self) -> None:
+        self._found: dict[str, str] = {}
+        self._rest = ""
+
+    def feed(self, text: str) -> None:
+        *lines, rest = (self._rest + text).split("\n")
+        self._rest = rest[:_LINE_CHARS]
+        for line in lines:
+            if len(self._found) < _MOST_LINES and (name := _failed_test(line)):
+                self._found.setdefault(name, line[:_LINE_CHARS])
+
+    def added_to(self, end: str) -> str:
+        named = failed_tests(end)
+        lost = [line for name, line in self._found.items() if name not in named]
+        return "\n".join([*lost, "…", end]) if lost else end
+
+
+def _failed_test(line: str) -> str | None:
     """The test's name, if the line is one by which a common test runner reports a failure."""
-    found = re.match(_TEST, _COLOURS.sub("", line[:1000]).rstrip())
+    found = re.match(_TEST, _COLOURS.sub("", line[:_LINE_CHARS]).rstrip())
     return found[found.lastgroup] if found and found.lastgroup else None
 
 
 def failed_tests(output: str) -> list[str]:
-    return list(dict.fromkeys(filter(None, map(failed_test, output.splitlines()))))
+    return list(dict.fromkeys(filter(None, map(_failed_test, output.splitlines()))))
 
 
 def what_failed(output: str) -> str:

@@ -6,10 +6,12 @@ from enum import StrEnum
 from typing import assert_never
 
 from nexus_tui.core.base.disk.jsonfile import Raw
+from nexus_tui.core.base.text import one_line
 from nexus_tui.core.work.store.graphs import Entry, EntryState, GraphRun
 from nexus_tui.core.work.store.usage import Usage
+from nexus_tui.core.work.tasks.failing import what_failed
 from nexus_tui.core.work.tasks.state import TaskState
-from nexus_tui.core.work.tasks.status import Surroundings, status_of
+from nexus_tui.core.work.tasks.status import REASON_CHARS, Surroundings, status_of
 
 _COUNTED: dict[EntryState, str] = {
     "working": "working",
@@ -104,12 +106,20 @@ def summary(graph: GraphRun) -> str:
     return " · ".join(filter(None, parts))
 
 
+def base_warning(graph: GraphRun) -> str | None:
+    if (failure := graph.base_failure) is None:
+        return None
+    failed = one_line(what_failed(failure.output) or failure.problem)[:REASON_CHARS]
+    return f"The check failed on {graph.branch} before any task: {failed}"
+
+
 def graph_document(graph: GraphRun) -> Raw:
     return _known(
         tasks=[entry_document(entry) for entry in graph.entries],
         **usage_document(graph.usage),
         state=graph.state,
         reason=graph.stop_reason,
+        baseFailure=base_warning(graph),
     )
 
 

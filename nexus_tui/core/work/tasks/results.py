@@ -69,6 +69,7 @@ def enqueue(tx: Transaction, result: Result, by: Actor) -> None:
         accepted_by=by,
         accepted_at=result.accepted_at or tx.now,
         forced=result.check_failed,
+        place=result.place if by == "system" or result.accepted else None,
         returns=0 if by == "user" else result.returns,
     )
     if not result.accepted:
@@ -78,7 +79,7 @@ def enqueue(tx: Transaction, result: Result, by: Actor) -> None:
 def withdraw(tx: Transaction, result: Result, reason: str | None = None) -> Result:
     """Takes it out of the merge queue, if it is there."""
     result = result.but(accepted_by=None, accepted_at=None, commit=None, revert=None, loose_ticks=())
-    return move(tx, result, "open", reason=reason, merged=False, forced=False)
+    return move(tx, result, "open", reason=reason, merged=False, forced=False, place=None)
 
 
 def leave_queue(tx: Transaction, result_id: str) -> Result:
@@ -120,7 +121,7 @@ def for_start(tx: Transaction, task_id: str, executor: Executor) -> Executor:
 
 
 def finish(tx: Transaction, result: Result, *, landed: bool) -> None:
-    move(tx, result, "landed" if landed else "discarded", overlaps=())
+    move(tx, result, "landed" if landed else "discarded", overlaps=(), place=None, resolving_since=None)
     for overlap in result.overlaps:
         if other := unfinished(tx, overlap.task_id):
             tx.put(

@@ -85,7 +85,12 @@ class TaskState:
     @property
     def needs_force(self) -> bool:
         """A plain acceptance is refused."""
-        return self.check_failed or bool(self.result and self.result.holds_a_secret)
+        return self.check_failed or bool(self.result and self.result.needs_force)
+
+    @property
+    def fails_like_base(self) -> bool:
+        result = self.result
+        return bool(result and result.check_failed and result.check and result.check.like_base)
 
     @property
     def check_failed(self) -> bool:

@@ -198,7 +198,7 @@ def _landing(result: Result | None) -> Standing | None:
         return None
     match result.state:
         case "queued":
-            return Standing(Status.TO_LAND)
+            return _because(Status.TO_LAND, result.reason)
         case "checking":
             return Standing(Status.CHECKING_MERGE)
         case "landing":
@@ -240,7 +240,8 @@ def _failure(state: TaskState, run: Run, around: Surroundings) -> Standing | Non
         failed = what_failed(
             result.check.output if result and result.check and result.check_failed else receipt.check_output
         )
-        return _because(Status.CHECK_FAILED, f"The check failed: {failed}" if failed else "The check failed")
+        said = "The check fails as it does without this work" if state.fails_like_base else "The check failed"
+        return _because(Status.CHECK_FAILED, f"{said}: {failed}" if failed else said)
     # Outside a graph run that leaves it to the judge, the judge's opinion is only advice.
     judged = graph and graph.accept == "judge" and state.task.id in around.entries
     if judged and receipt.completion_verdict == "partial" and not receipt.unjudged:

@@ -125,6 +125,7 @@ class _Reviewer:
         doubts = (
             "Its check has failed." if state.check_failed else "",
             secret,
+            "It has a conflict that is not resolved." if state.result and state.result.unresolved else "",
             unsent if self._comments else "",
         )
 

@@ -194,7 +194,7 @@ def _how_to_set_up(scene: Scene) -> list[Row]:
 
 def _graph(scene: Scene, most: int) -> list[Part]:
     board = scene.snapshot.board
-    total, ready = len(board.tasks) - len(board.by_state["done"]), len(board.by_state["ready"])
+    total, ready = len(board.tasks) - len(board.by_state["done"]), len(attention.ready_tasks(scene.snapshot))
     rows: list[Part] = [
         open_tasks_rows(scene, board, lambda task: TaskSubject(task, board), most),
         *_more(total, most, "open", "tasks"),
@@ -206,9 +206,10 @@ def _ready(scene: Scene, most: int | None, with_nexus_tasks: bool) -> list[Part]
     states = (scene.snapshot.board if with_nexus_tasks else Board(())).by_state
     durable = scene.snapshot.durable
     # A task and the one that was made from it are one piece of work.
-    originals = [task for task in states["ready"] if not attention.linked_task(scene.snapshot, task)]
+    free = attention.ready_tasks(scene.snapshot) if with_nexus_tasks else []
+    originals = [task for task in free if not attention.linked_task(scene.snapshot, task)]
     ready: list[Task | TaskNode] = [*originals, *durable.ready]
-    waiting = len(states["waiting"]) + len(states["held"])
+    waiting = len(states["waiting"]) + len(states["held"]) + len(states["ready"]) - len(free)
     rows = [*(_ready_row(scene, task) for task in ready[:most]), *_more(len(ready), most, "ready", "tasks")]
     return group("READY", rows, f"{len(ready)}" + (f" · {waiting} waiting" if waiting else ""))
 
