@@ -5,6 +5,7 @@ from typing import Any
 from nexus_tui.core.base.errors import Error
 from nexus_tui.core.work.store.errors import Unsupported
 from nexus_tui.core.workspace import Workspace
+from nexus_tui.tools.in_a_run import LEFT_TO_THE_USER
 from nexus_tui.tools.table import Outcome, ToolTable, call
 from nexus_tui.tools.tool import Tool
 
@@ -23,9 +24,7 @@ def answer(workspace: Workspace, run_id: str, request: dict[str, Any]) -> Outcom
     if (tool := table.tools.get(name)) and isinstance(arguments, dict):
         try:
             if not _is_allowed(workspace, run_id, tool, arguments):
-                raise Unsupported(
-                    "From the sandbox, that is left to the user. Ask for it in your last message"
-                )
+                raise Unsupported(LEFT_TO_THE_USER)
         except Error as error:
             return Outcome(tool.failure(error), failed=True)
     return call(workspace, name, arguments, table)

@@ -13,7 +13,7 @@ from typing import NamedTuple
 from nexus_tui.core.base import git
 from nexus_tui.core.base.errors import BadFile, Conflict, Error
 from nexus_tui.core.base.refs import short_name
-from nexus_tui.core.graphs import branches, progress
+from nexus_tui.core.graphs import additions, branches, progress
 from nexus_tui.core.graphs.scheduler import Decision, Job, decide
 from nexus_tui.core.sources.candidates import OWN, Candidates
 from nexus_tui.core.sources.keys import Key
@@ -89,6 +89,7 @@ def take_step(tx: Transaction, graph: GraphRun, candidates: Candidates) -> Graph
     graph, decision, *_ = look(tx, graph, candidates)
     if graph.pr == "each" and not all(entry.branch for entry in graph.entries):
         graph = branches.with_groups(Repository.around(graph.workspace), graph)
+    additions.propose_additions(tx, graph, candidates)
     entries, excused = {entry.key: entry for entry in graph.entries}, list(graph.excused_runs)
     for key in decision.cancel:
         if run := queries.active_run(tx, entries[key].task_id or ""):
@@ -152,11 +153,11 @@ def _members(tx: Transaction, graph: GraphRun, candidates: Candidates) -> list[E
     taken = {entry.key for other in (graph, *open_graphs(tx)) for entry in other.entries}
     return [
         *kept,
-        *new_entries(tx, graph, (each for each in _followed(graph, candidates) if each.key not in taken)),
+        *new_entries(tx, graph, (each for each in _followed(tx, graph, candidates) if each.key not in taken)),
     ]
 
 
-def _followed(graph: GraphRun, candidates: Candidates) -> Iterable[Candidate]:
+def _followed(tx: Transaction, graph: GraphRun, candidates: Candidates) -> Iterable[Candidate]:
     if not graph.refs:
         # Once all of a source's originals are gone, as with a new cycle, the next are not what the user agreed to.
         agreed = {
@@ -168,7 +169,10 @@ def _followed(graph: GraphRun, candidates: Candidates) -> Iterable[Candidate]:
     if graph.branch and git.branch_name(Path(graph.workspace)) != graph.branch:
         return ()
     started_whole = {entry.ref for entry in graph.entries}
-    return (part for ref in graph.refs if ref not in started_whole for part in candidates.parts_of(ref))
+    refs = (
+        ref for ref in graph.refs if ref not in started_whole and not additions.has_rewritten(tx, graph, ref)
+    )
+    return (part for ref in refs for part in candidates.parts_of(ref))
 
 
 def _with_needs(

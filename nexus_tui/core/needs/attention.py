@@ -131,6 +131,8 @@ def task_needs(snapshot: Snapshot, node: TaskNode, now: float) -> Iterator[Need]
         yield need(Kind.FAILED, node.title, run.completed_at, run.id)
     elif status is Status.CANNOT_LAND and result:
         yield need(Kind.LANDING, node.title, result.accepted_at, f"{result.id}@{result.accepted_at}")
+    elif status is Status.PROPOSED:
+        yield need(Kind.PROPOSED, node.title, task.created_at, task.id)
     elif status is Status.STUCK:
         yield need(Kind.STUCK, f"{node.title}. {reason}", None, task.id)
     elif run and (since := run_quiet_since(snapshot, run, now)) is not None:

@@ -50,6 +50,7 @@ class Kind(StrEnum):
     LANDING = KindSpec("landing", "! Waits", "warn", "cannot land", "runs")
     UNTICKED = KindSpec("unticked", "? Left", "warn", "with tasks left", "specs")
     INTERRUPTED = KindSpec("interrupted", "✗ Halted", "bad", "interrupted", "runs")
+    PROPOSED = KindSpec("proposed", "? Take", "warn", "proposed", "tasks", folded_as="more proposals")
     AUTOMATION = KindSpec("automation", "! Auto", "warn", "automated", "projects")
     FAILED = KindSpec(
         "failed",

@@ -6,6 +6,7 @@ from contextlib import suppress
 from nexus_tui.core.base.errors import InvalidInput, NotFound
 from nexus_tui.core.sources.keys import Key
 from nexus_tui.core.sources.linked_tasks import if_open
+from nexus_tui.core.sources.proposals import without_proposals
 from nexus_tui.core.sources.service import Sources
 from nexus_tui.core.sources.source import GONE, Candidate
 from nexus_tui.core.work.store.models import Run, Task
@@ -70,9 +71,10 @@ class Candidates:
         return []
 
     def every_task(self) -> list[Candidate]:
-        """An automation's tasks are left to the automation."""
+        """An automation's tasks are left to the automation, and proposals to the user."""
         own = self._tx.all(Task, _BY_HAND, workspace=self._tx.workspace)
-        return [*(each for name in self._sources for each in self._group(name, "")), *map(self._of_own, own)]
+        originals = (each for name in self._sources for each in self._group(name, ""))
+        return without_proposals(self._tx, [*originals, *map(self._of_own, own)])
 
     def unfinished_groups(self) -> list[str]:
         """Their references."""

@@ -76,7 +76,7 @@ class Work:
     """The task that a reference such as `nexus:7`, `task:t3` or `run:r5` stands for."""
     unfinished = reading(finding.unfinished)
     """This workspace's tasks that are running, or have changes that have not landed."""
-    create_task = writing(editing.create)
+    create_task = writing(editing.add)
     edit_task = writing(editing.edit)
     command = writing(lifecycle.command)
     start_again = writing(lifecycle.start_again)

@@ -10,6 +10,7 @@ from nexus_tui.core.nexus.tasks import NewTask
 from nexus_tui.core.workspace import Workspace
 from nexus_tui.tools import unlanded
 from nexus_tui.tools.documents import present
+from nexus_tui.tools.in_a_run import add_nexus_task
 from nexus_tui.tools.nexus.params import ShortParams
 from nexus_tui.tools.nexus.shapes import full_task
 from nexus_tui.tools.tool import Integer, Params, Result, Tool
@@ -66,8 +67,11 @@ def _add(workspace: Workspace, params: AddParams) -> Result:
         params.plan_issue,
         owner,
     )
-    added = workspace.tasks.add(new, goal=params.goal, decisions=params.decisions, caller="0.12")
-    return {"task": full_task(added.value)}
+    added, warning = add_nexus_task(
+        workspace,
+        lambda: workspace.tasks.add(new, goal=params.goal, decisions=params.decisions, caller="0.12"),
+    )
+    return present(task=full_task(added.value), warning=warning)
 
 
 class UpdateParams(Params):

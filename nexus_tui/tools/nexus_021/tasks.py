@@ -10,6 +10,7 @@ from nexus_tui.core.nexus.tasks import NewResult, NewTask, OwnerChange, TaskChan
 from nexus_tui.core.workspace import Workspace
 from nexus_tui.tools import unlanded
 from nexus_tui.tools.documents import present
+from nexus_tui.tools.in_a_run import add_nexus_task
 from nexus_tui.tools.nexus.shapes import stored_entry
 from nexus_tui.tools.nexus_021.params import LenientParams, Positive
 from nexus_tui.tools.tool import Result, Tool
@@ -42,8 +43,11 @@ def _add(workspace: Workspace, params: AddParams) -> Result:
     policy = dialects.POLICY_OF_TIER.get(params.owner.resume_tier or "")
     owner = models.Owner(params.owner.role, params.owner.agent_id, policy)
     new = NewTask(owner=owner, **params.model_dump(exclude={"owner", "goal", "decisions"}))
-    written = workspace.tasks.add(new, goal=params.goal, decisions=params.decisions, caller="0.21")
-    return {"task": stored_entry(written)}
+    written, warning = add_nexus_task(
+        workspace,
+        lambda: workspace.tasks.add(new, goal=params.goal, decisions=params.decisions, caller="0.21"),
+    )
+    return present(task=stored_entry(written), warning=warning)
 
 
 class ListParams(LenientParams):

@@ -11,6 +11,7 @@ from nexus_tui.core.work.tasks.queries import TaskDetails
 from nexus_tui.core.work.tasks.requests import NewTask, TaskFilter, read_command
 from nexus_tui.core.work.tasks.state import TaskState
 from nexus_tui.tools.documents import present
+from nexus_tui.tools.in_a_run import PROPOSED
 from nexus_tui.tools.tool import Result
 from nexus_tui.tools.work.verb import Verb, documents, opening
 
@@ -125,6 +126,11 @@ def _create(work: Work, args: NewTask) -> Result:
     return {**_commanded(work.create_task(args).value), "createMode": args.create_mode}
 
 
+def _propose(work: Work, args: NewTask) -> Result:
+    done = work.create_task(args, as_proposal=True).value
+    return {**_commanded(done), "createMode": "capture", "warning": PROPOSED}
+
+
 def _update_dependencies(work: Work, args: Dependencies) -> Result:
     details = work.set_dependencies(args.task_id, args.expected_version, args.depends_on_task_ids).value
     return {"task": details.state.task.document(), **_relations(details), **opening(details.state.task)}
@@ -151,6 +157,8 @@ def _command(work: Work, args: Commanding) -> Result:
     return result
 
 
+PROPOSING = Verb(NewTask, _propose, "create_task")
+"""It takes the place of `create` inside a run."""
 VERBS: dict[str, Verb[Any]] = {
     "list": Verb(TaskFilter, _list),
     "get": Verb(OneTask, _get),

@@ -6,6 +6,7 @@ from nexus_tui.core.base.errors import Error, InvalidInput
 from nexus_tui.core.work.runner.reports import Report
 from nexus_tui.core.work.store.errors import Unsupported
 from nexus_tui.core.workspace import Workspace
+from nexus_tui.tools.in_a_run import is_in_a_run, refuse_more_work
 from nexus_tui.tools.tool import Result
 from nexus_tui.tools.work import automations, notes, panels, projects, runs, settings, tasks
 from nexus_tui.tools.work.failures import refusal
@@ -35,6 +36,9 @@ _BOUNDARIES = {
 def use(workspace: Workspace, mode: str, command: str, args: dict[str, Any], dry_run: bool) -> Result:
     try:
         verb, work = _find(mode, command), workspace.work.acting_as("agent", dry_run=dry_run)
+        if verb.action and is_in_a_run(workspace):
+            refuse_more_work(mode, command, args)
+            verb = tasks.PROPOSING if verb is tasks.VERBS["create"] else verb
         asked = verb.args.parse(_spelt_out(mode, args))
         if not dry_run:
             # With no daemon, this is when a dead run is noticed.

@@ -26,6 +26,7 @@ _SILENT_ON_THE_RUN = (
     Status.STOPPED,
     Status.READY,
     Status.BACKLOG,
+    Status.PROPOSED,
     Status.AFTER_OTHERS,
 )
 _OUTPUT_LINES = 80

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
@@ -11,6 +10,7 @@ from nexus_tui.core.base.text import count, some_of
 from nexus_tui.core.live.snapshot import Snapshot
 from nexus_tui.core.needs.kinds import Kind, Need
 from nexus_tui.core.sources.keys import task_origin
+from nexus_tui.core.work.guard.layouts import role_of
 from nexus_tui.core.work.live.state import TaskNode
 from nexus_tui.tui.present.lines import Line, Para, Span, dim, line
 from nexus_tui.tui.present.pages import field, section, text
@@ -28,9 +28,6 @@ STATUS_MARKS = {
     "renamed": Span("R", "accent"),
     "unchanged": dim("·"),
 }
-_TEST = re.compile(
-    r"(^|/)(tests?|__tests__|spec)/|(^|/)(test_|conftest\.)|[._-](test|spec)s?\.\w+$|Tests?\.\w+$"
-)
 _MANY_LINES, _FILES_LISTED = 2000, 12
 
 
@@ -101,7 +98,7 @@ def file_facts(file: ChangedFile) -> Line:
     marks = (
         Span("deleted " * (file.status == "deleted"), "bad"),
         Span("huge " * huge, "warn"),
-        Span("test " * bool(_TEST.search(file.path)), "code"),
+        Span("test " if role_of(file.path) else "", "code"),
     )
     return line(*marks, *([Span("binary", "warn")] if file.binary else counts_line(file.added, file.removed)))
 

@@ -133,6 +133,7 @@ class Durable:
             node
             for node in self.open
             if node.state.task.phase in ("active", "review")
+            or node.state.task.proposed
             or node.state.waits
             or node.state.task.due_at is not None
         ]

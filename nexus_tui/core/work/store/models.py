@@ -99,6 +99,8 @@ class Task(Versioned):
     pending_start: Executor | None = None
     """A start that was blocked, and happens once nothing blocks it."""
     pending_note: str | None = None
+    proposed: bool | None = None
+    """No graph run starts it until the user has taken it."""
     kept_approvals: tuple[str, ...] | None = None
     """Approvals that an agent took out of the contract. They are still needed."""
     evidence: tuple["Evidence", ...] | None = None

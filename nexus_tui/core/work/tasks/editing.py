@@ -6,6 +6,7 @@ from nexus_tui.core.base.disk.jsonfile import Raw
 from nexus_tui.core.base.errors import NotFound
 from nexus_tui.core.work import projects
 from nexus_tui.core.work.store.errors import InvalidDependency, InvalidTransition
+from nexus_tui.core.work.store.graphs import open_graphs
 from nexus_tui.core.work.store.models import Edge, Executor, Link, Origin, Task
 from nexus_tui.core.work.store.records import refuse_seconds
 from nexus_tui.core.work.store.transaction import Transaction
@@ -41,6 +42,17 @@ def create(tx: Transaction, new: NewTask, origin: Origin | None = None) -> Comma
     if new.create_mode == "capture":
         return Commanded(queries.state_of(tx, task))
     return lifecycle.command(tx, task.id, None, Start(executor=new.executor or Executor()))
+
+
+def add(tx: Transaction, new: NewTask, *, as_proposal: bool = False) -> Commanded:
+    """What is only captured while a graph run takes every open task is a proposal too. Nobody asked to run it."""
+    key = new.idempotency_key
+    is_new = not (key and tx.count(Task, workspace=tx.workspace, idempotency_key=key))
+    done = create(tx, new.but(create_mode="capture", executor=None) if as_proposal else new)
+    would_run = new.create_mode == "capture" and any(not graph.refs for graph in open_graphs(tx))
+    if is_new and (as_proposal or would_run):
+        return Commanded(queries.state_of(tx, tx.put(done.task.but(proposed=True))))
+    return done
 
 
 def edit(tx: Transaction, seen: Task, changes: Raw, needs: Sequence[str] | None) -> Task:

@@ -195,7 +195,7 @@ def _start(tx: Transaction, task: Task, asked: requests.Start) -> None:
         wanted = executor.agent_id or preferred_agent(tx, task)
         executor = executor.but(agent_id=choose_agent(tx.config, wanted))
     # A blocked start is reported to the caller as a failure, so it must not raise the task's version.
-    proceed(tx, tx.put(task.but(pending_start=executor, pending_note=asked.note)))
+    proceed(tx, tx.put(task.but(pending_start=executor, pending_note=asked.note, proposed=None)))
 
 
 def _close(tx: Transaction, task: Task, asked: requests.Close) -> None:
@@ -279,7 +279,7 @@ def title_for(terms: Terms) -> str:
 
 
 _HANDLERS: dict[CommandName, Callable[[Transaction, Task, Any], object]] = {
-    "mark_ready": lambda tx, task, _: tx.revise(task, phase="ready"),
+    "mark_ready": lambda tx, task, _: tx.revise(task, phase="ready", proposed=None),
     "start": _start,
     "request_review": lambda tx, task, _: tx.revise(task, phase="review"),
     "close": _close,

@@ -39,6 +39,7 @@ class Status(Enum):
     AFTER_OTHERS = ("pending", "◇", "waiting", "dim")
     READY = ("pending", "○", "ready", "strong")
     BACKLOG = ("pending", "·", "backlog", "dim")
+    PROPOSED = ("pending", "?", "proposed", "warn")
     TO_RETRY = ("pending", "◇", "to retry", "dim")
     QUEUED = ("queued", "◇", "queued", "dim")
     SCHEDULED = ("queued", "◇", "scheduled", "dim")
@@ -217,7 +218,7 @@ def _at_rest(state: TaskState, around: Surroundings) -> Standing:
     """It is open, and nothing is happening to it. Once it has been reopened, its last run no longer counts."""
     task, run = state.task, state.run
     if task.phase == "backlog":
-        return Standing(Status.BACKLOG)
+        return Standing(Status.PROPOSED if task.proposed else Status.BACKLOG)
     if task.phase == "ready":
         free = all(needed and needed.done for needed in map(around.find, task.depends_on_task_ids))
         return Standing(Status.READY if free else Status.AFTER_OTHERS)

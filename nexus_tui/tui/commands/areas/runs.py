@@ -131,7 +131,14 @@ ATTEND = _run.command(
     module="general",
 )
 START_RUN = _run.command(
-    "run.start", "s", "start", "Start an agent on it", OnRow(Runnable, _cannot_start), many=True, rank=420
+    "run.start",
+    "s",
+    "start",
+    "Start an agent on it",
+    OnRow(Runnable, _cannot_start),
+    many=True,
+    rank=420,
+    settles=(Kind.PROPOSED,),
 )
 CANCEL_RUN = _run.command("run.cancel", "x", "cancel", "Cancel its run", on_open_task(_not_running), rank=400)
 PAUSE_RUN = _run.command(

@@ -259,3 +259,17 @@ def test_an_automation_whose_runs_fail_backs_off_and_is_then_paused(project, mon
     timed.ok("automation", "resume", automationId="a1")
     timed.live(10, step=10)
     assert len(timed.history) == 6
+
+
+@pytest.mark.parametrize(("setting", "isolation"), [("", "worktree"), ('isolation = "none"', None)])
+def test_an_automation_works_in_a_folder_of_its_own_unless_the_user_chose_theirs(
+    project, work, setting, isolation
+):
+    project.git("init", "-q")
+    work.agent("")
+    work.configure(f"[runs]\n{setting}")
+    work.ok(
+        "automation", "create", name="Job", trigger=every(kind="interval", everyMs=HOUR * 1000), action=AGENT
+    )
+    work.ok("automation", "run", automationId="a1")
+    assert work.run("r1")["run"]["executor"].get("isolation") == isolation
