@@ -6,6 +6,7 @@ from tests.support.project import Project
 KILN = "openspec/specs/kiln/spec.md"
 BASE, THEIRS = "It SHALL lock the lid above 80 C.", "It SHALL lock the lid above 60 C."
 STALE, REBASED = "It SHALL firmly lock the lid above 80 C.", "It SHALL firmly lock the lid above 60 C."
+APART, TOGETHER = f"{BASE} Potters MUST be told.", f"{THEIRS} Potters MUST be told."
 
 
 def modifying(name, text, created=True):
@@ -80,6 +81,9 @@ class Team:
 
     def shallow(self):
         self.squash()
+        return self.shallow_clone()
+
+    def shallow_clone(self):
         clone = Project(self.project.root.with_name("clone"))
         clone.git("clone", "-q", "--depth", "1", self.project.root.as_uri(), ".")
         return clone

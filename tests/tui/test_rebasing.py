@@ -1,10 +1,11 @@
+import json
 import sys
 
 import pytest
 
 from tests.support.dashboard import dashboard
-from tests.support.drift import BASE, REBASED, STALE, THEIRS, archive, modifying, with_lid
-from tests.support.openspec import MODIFIED, change, fill, requirement
+from tests.support.drift import APART, BASE, THEIRS, TOGETHER, archive, modifying, with_lid
+from tests.support.openspec import MODIFIED, PROPOSAL, change, fill, requirement
 
 DELTA, CLASH = "openspec/changes/tune/specs/kiln/spec.md", BASE.replace("80", "70")
 
@@ -24,13 +25,13 @@ def editor(project, monkeypatch, code):
 
 @pytest.mark.parametrize("keys", ["b", "a", "cb", "7b"], ids=["now", "first need", "archive", "doctor"])
 async def test_a_change_that_is_behind_is_rebased_and_the_rebase_undone(project, keys):
-    before = behind(project, tune=STALE).bytes(DELTA)
+    before = behind(project, tune=APART).bytes(DELTA)
     async with dashboard(project.workspace) as ui:
         assert "! Behind tune needs a rebase" in ui.cursor
         await ui.press(*keys)
-        assert "Rebase tune?" in ui.screen and "[-80-]{+60+}" in ui.prose
+        assert "Rebase tune?" in ui.screen and "[-80-]{+60+}" in ui.prose and TOGETHER in ui.prose
         await ui.press("y", "1")
-        assert REBASED in project.bytes(DELTA).decode() and "tune can be archived" in ui.screen
+        assert TOGETHER in project.bytes(DELTA).decode() and "tune can be archived" in ui.screen
         await ui.press("u")
         assert project.bytes(DELTA) == before
 
@@ -40,7 +41,7 @@ async def test_a_conflict_is_settled_by_choosing_a_side(project, key, text):
     before = behind(project, tune=CLASH).bytes(DELTA)
     async with dashboard(project.workspace) as ui:
         await ui.press("b", "y", "enter")
-        assert "Conflict 1 of 1" in ui.screen and "[-60-]{+70+}" in ui.prose
+        assert "Question 1 of 1" in ui.screen and "[-60-]{+70+}" in ui.prose
         await ui.press(key)
         assert project.bytes(DELTA) == before
         await ui.press("y")
@@ -64,27 +65,38 @@ async def test_an_edited_resolution_must_lose_its_markers_and_outlives_a_cancel(
     assert not project.workspace.drafts.all
 
 
-async def test_a_conflict_is_handed_to_an_agent(project, work):
-    behind(project, tune=CLASH).write(
-        project.workspace.home.config_file, '[agents.main]\ncommand = ["true"]\n'
-    )
+AGENT = """import json, re, sys
+prompt = sys.stdin.read()
+assert "Potters have asked" in prompt
+(first, *_), text = re.findall(r"^\\[(\\w{6})\\]", prompt, re.M), "It SHALL lock the lid above 65 C."
+print("Well.", json.dumps({"answers": [{"id": first, "choice": "text", "text": text, "reason": "Halfway"}]}))
+"""
+
+
+async def test_an_agent_answers_what_it_can_and_the_result_is_previewed(project):
+    behind(project).write(DELTA, MODIFIED + requirement("Lid", CLASH, ["Other"]))
+    fill(project, {"changes/tune/.openspec.yaml": "schema: spec-driven\ncreated: 2026-03-02"})
+    project.write("openspec/changes/tune/proposal.md", PROPOSAL)
+    command = json.dumps([sys.executable, "-c", AGENT])
+    project.write(project.workspace.home.config_file, f"[agents.main]\ncommand = {command}\n")
+    before = project.files()
     async with dashboard(project.open()) as ui:
         await ui.press("b", "a")
-        await ui.until(lambda: ui.browser.scene.snapshot.durable.board.tasks)
-        (node,) = ui.browser.scene.snapshot.durable.board.tasks
-    assert node.state.task.origin.works_in_place
-    objective = node.state.task.contract.objective
-    assert node.title == "Rebase tune" and node.state.run and CLASH in objective and THEIRS in objective
+        await ui.sees("The agent left this one to you")
+        await ui.press("s", "u", "c")
+        assert "A new text: Halfway" in ui.prose and project.files() == before
+        await ui.press("y")
+    assert requirement("Lid", BASE.replace("80", "65"), ["Other"]).strip() in project.bytes(DELTA).decode()
 
 
 async def test_many_are_rebased_with_one_preview_and_one_undo(project):
-    behind(project, one=STALE, two=STALE, three=STALE, tune=CLASH)
+    behind(project, one=BASE, two=BASE, three=BASE, tune=CLASH, read=APART)
     before = fill(project, change("fine")).files()
     async with dashboard(project.workspace) as ui:
-        assert "4 changes need a rebase" in ui.cursor
+        assert "5 changes need a rebase" in ui.cursor
         await ui.press("b")
-        assert "Rebase 3 changes?" in ui.screen and "tune  1 conflict" in ui.screen
+        assert "Rebase 3 changes?" in ui.screen and "tune  1 question" in ui.screen
         await ui.press("y")
-        assert sum(REBASED in data.decode() for data in project.files().values()) == 3
+        assert all(THEIRS in project.bytes(DELTA.replace("tune", each)).decode() for each in ("one", "two"))
         await ui.press("u")
         assert project.files() == before

@@ -116,6 +116,26 @@ def _prompt(question: str) -> str:
     return answer
 
 
+def _press(question: str, keys: str) -> str:
+    """Other keys are ignored, so that an Enter typed out of habit does not answer the next question."""
+    import termios
+    import tty
+
+    descriptor, key = sys.stdin.fileno(), ""
+    before = termios.tcgetattr(descriptor)
+    try:
+        tty.setcbreak(descriptor)
+        print(clean(question), end="", file=sys.stderr, flush=True)
+        while not (key and key in keys):
+            if (typed := os.read(descriptor, 1)) in (b"", b"\x04"):
+                raise KeyboardInterrupt
+            key = typed.decode(errors="replace").lower()
+    finally:
+        termios.tcsetattr(descriptor, termios.TCSAFLUSH, before)
+    print(key, file=sys.stderr)
+    return key
+
+
 def _progress(done: int, total: int, name: str) -> None:
     if not sys.stderr.isatty():
         say(f"[{done}/{total}] {name}", sys.stderr)
@@ -145,7 +165,8 @@ def run(outer: Namespace) -> int:
         if command.rooted:
             request.store, request.store_path = args.store, args.store_path
         if sys.stdin and sys.stdin.isatty() and not (outer.json or args.no_interactive):
-            request.prompt = _prompt
+            request.prompt, request.press = _prompt, _press
+            request.tell = lambda line: say(line, sys.stderr)
         options = {each.keyword: getattr(args, each.keyword) for each in command.parameters("cli")}
         return command.handler(request, **options)
 

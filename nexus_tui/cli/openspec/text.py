@@ -202,10 +202,16 @@ def _rebase(document: Any) -> Lines:
     for each in done.get("diffs", []):
         yield from (f"--- {each['spec']}", each["diff"], "")
     yield from done["notes"]
+    for each in done.get("statements", []):
+        yield from ("", f"Both sides edited “{each['requirement']}”. It now reads:", each["text"], "")
+    refusals = done.get("archiveRefuses", [])
     if done["changed"]:
-        yield f"{'Would rebase' if done.get('dryRun') else 'Rebased'} {count(len(done['specs']), 'delta')}."
-    else:
+        yield f"{'Would rebase' if done.get('dryRun') else 'Rebased'} {done['change']}."
+    elif not refusals:
         yield f"{done['change']} has nothing to rebase."
+    if refusals:
+        yield f"A rebase cannot mend this, and archive will refuse {done['change']} for it:"
+        yield from _findings(refusals, "  ")
 
 
 def _store_change(document: Any) -> Lines:

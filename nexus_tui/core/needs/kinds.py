@@ -72,7 +72,7 @@ class Kind(StrEnum):
     REPORT = KindSpec("report", "✓ Report", "good", "to read", "runs")
     CLOSE = KindSpec("close", "✓ Close", "good", "to close", "tasks", most=1, kept=1)
     FINISHED = KindSpec(
-        "finished", "✓ Ready", "good", "to archive", "specs", kept=0, folded_as="changes can be archived"
+        "finished", "✓ Archive", "good", "to archive", "specs", kept=0, folded_as="changes can be archived"
     )
 
 

@@ -15,10 +15,11 @@ from nexus_tui.core.base.errors import BadFile, Conflict, InvalidInput, NotFound
 from nexus_tui.core.base.written import Edit, Written
 from nexus_tui.core.openspec.archive.transaction import archive_lock, carry_out, recover
 from nexus_tui.core.openspec.changes import ChangeFolder
+from nexus_tui.core.openspec.history.base_record import BaseRecord
 from nexus_tui.core.openspec.library import Library
 from nexus_tui.core.openspec.parse.markdown import trim
 from nexus_tui.core.openspec.parse.tasks import CHECKBOX, Checkbox, with_mark
-from nexus_tui.core.openspec.records import Creation, Move, Tick
+from nexus_tui.core.openspec.records import BASE_FILE, Creation, Move, Tick
 from nexus_tui.core.openspec.roots import KEPT_FOLDERS, Root
 from nexus_tui.core.openspec.schemas import DEFAULT_SCHEMA
 from nexus_tui.core.openspec.settings import KEBAB, METADATA, config_file
@@ -57,13 +58,20 @@ def new_change(
         raise InvalidInput(
             f"“{name}” cannot name a change. Use lowercase words joined by hyphens, such as add-login"
         )
-    schema = library.schema(schema or library.config.schema or DEFAULT_SCHEMA).name
+    workflow = library.schema(schema or library.config.schema or DEFAULT_SCHEMA)
     folder = writes.confine(root.path, root.changes) / name
     if os.path.lexists(folder):
         raise Conflict(f"The change “{name}” exists already")
     recover(root)
     scaffold(root)
-    contents = {METADATA: dump_yaml({"schema": schema, "created": today, **({"goal": goal} if goal else {})})}
+    metadata: dict[str, object] = {
+        "schema": workflow.name,
+        "created": today,
+        **({"goal": goal} if goal else {}),
+    }
+    contents = {METADATA: dump_yaml(metadata if workflow.has_deltas else metadata | {"skip_specs": True})}
+    if workflow.has_deltas and (record := BaseRecord().with_fingerprints(library, library.spec_ids).written):
+        contents[BASE_FILE] = record
     if description:
         contents["README.md"] = f"# {name}\n\n{description}\n"
     try:
@@ -78,7 +86,7 @@ def new_change(
     except WriteFailed:
         shutil.rmtree(folder, ignore_errors=True)
         raise
-    return Written(schema, Creation(str(root.path), f"changes/{name}", contents))
+    return Written(workflow.name, Creation(str(root.path), f"changes/{name}", contents))
 
 
 def find_task(change: ChangeFolder, wanted: str) -> Checkbox:

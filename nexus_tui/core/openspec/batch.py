@@ -86,10 +86,12 @@ class ArchiveBatch:
         if refusal := plan.invalid or next(iter(plan.obstacles), None):
             raise refusal
         if plan.drifts and not self.allow_drift:
-            raise drift_refusal(plan.drifts)
+            raise drift_refusal(plan)
 
 
 def _check_dependencies(turn: Turn, gone: set[str]) -> None:
+    if turn.fault:
+        raise Refusal("archive_dependency_unknown", turn.fault.message, fix=turn.fault.fix)
     if waiting := [name for name in turn.depends_on if name not in gone]:
         message = f"It depends on {', '.join(waiting)}, which is still open"
         raise Refusal(

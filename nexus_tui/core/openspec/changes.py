@@ -98,7 +98,7 @@ class ChangeFolder:
         for artifact in map(schema.artifacts.__getitem__, schema.order):
             found = self.select(artifact.generates)
             missing = tuple(each for each in artifact.requires if not states[each].complete)
-            skipped = self.skips_specs and artifact.generates.removeprefix("./").startswith("specs/")
+            skipped = self.skips_specs and artifact.is_delta
             states[artifact.id] = ArtifactState(
                 artifact,
                 "done" if found else "skipped" if skipped else "blocked" if missing else "ready",
@@ -137,7 +137,7 @@ class ChangeFolder:
 
     def delta_path(self, spec_id: str) -> Path:
         return self.library.remember_briefly(
-            (self.path, spec_id), lambda: self.path / f"specs/{spec_id}/spec.md"
+            ("delta", self.path, spec_id), lambda: self.path / f"specs/{spec_id}/spec.md"
         )
 
     def delta(self, spec_id: str) -> Parsed[Delta]:

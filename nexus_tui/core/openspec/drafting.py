@@ -8,8 +8,9 @@ from nexus_tui.core.base.disk import files, writes
 from nexus_tui.core.base.errors import BadFile, Conflict, InvalidInput, NotFound
 from nexus_tui.core.base.written import Written
 from nexus_tui.core.openspec.changes import ArtifactState, ChangeFolder
+from nexus_tui.core.openspec.history.base_record import base_record, stored_text
 from nexus_tui.core.openspec.readiness import readiness
-from nexus_tui.core.openspec.records import Creation
+from nexus_tui.core.openspec.records import BASE_FILE, Creation
 from nexus_tui.core.openspec.schemas import Artifact, Schema
 from nexus_tui.core.openspec.settings import KEBAB
 
@@ -67,11 +68,24 @@ def start_document(change: ChangeFolder, artifact_id: str, name: str = "") -> Wr
     path, text = writes.confine(root.path, change.path / file), schema.template(artifact)
     if file in change.stamps:
         raise Conflict(f"{file} exists already")
+    if artifact.is_delta:
+        record_base(change)
     writes.make_folder(path.parent)
     writes.replace_unchanged(path, None, text.encode())
     return Written(
         change.path / file, Creation(str(root.path), f"changes/{change.name}", {file: text}, whole=False)
     )
+
+
+def record_base(change: ChangeFolder) -> None:
+    """Records the specs as they are now, apart from those for which the change already has a delta."""
+    library, record = change.library, base_record(change)
+    begun = {library.spelling_of(each) for each in change.delta_ids if change.delta(each).value.size}
+    new = record.with_fingerprints(library, (each for each in library.spec_ids if each not in begun)).written
+    # A damaged record must go on saying that the base of those deltas is in doubt.
+    if new and not record.problem and new != (old := stored_text(change)):
+        path = writes.confine(library.root.path, change.path / BASE_FILE)
+        writes.replace_unchanged(path, None if old is None else old.encode(), new.encode())
 
 
 def _file_name(change: ChangeFolder, artifact: Artifact, name: str) -> str:

@@ -24,6 +24,8 @@ class Obstacle(NamedTuple):
     line: int
     missing: str | None = None
     """The requirement that would have to exist."""
+    taken: str | None = None
+    """The requirement that would have to be gone."""
 
 
 @dataclass(slots=True)
@@ -37,7 +39,7 @@ class Outcome:
 
 def simulate(delta: Delta, spec: SpecText | None) -> Outcome:
     """Applies RENAMED, REMOVED, MODIFIED and ADDED, in that order, to the spec's names."""
-    outcome = Outcome()
+    outcome, delta = Outcome(), delta.plain
     names: dict[str, Requirement] = dict(spec.by_name) if spec else {}
     spellings = {folded(name): name for name in names}
 
@@ -50,7 +52,9 @@ def simulate(delta: Delta, spec: SpecText | None) -> Outcome:
             why = f"differs from “{other}” only in case or spacing"
         absent = "is not in the spec" if spec else "has no spec to be in yet"
         outcome.obstacles.append(
-            Obstacle(f"{operation} “{name}” {why or absent}", line, None if why else name)
+            Obstacle(
+                f"{operation} “{name}” {why or absent}", line, None if why else name, name if why else None
+            )
         )
 
     for old, new, line in delta.renamed:

@@ -43,5 +43,4 @@ def readiness(change: ChangeFolder, schema: Schema) -> Readiness:
 
 
 def _lacks_deltas(change: ChangeFolder, schema: Schema) -> bool:
-    wanted = any(each.generates.removeprefix("./").startswith("specs/") for each in schema.artifacts.values())
-    return wanted and not change.skips_specs and not change.spec_files
+    return schema.has_deltas and not change.skips_specs and not change.spec_files

@@ -7,11 +7,13 @@ from nexus_tui.core.base.written import Edit
 
 DATED = re.compile(r"\A[0-9]{4}-[0-9]{2}-[0-9]{2}-")
 """How the name of an archived change begins."""
+BASE_FILE = ".base.json"
+"""In a change's folder: the record of what its deltas were written against."""
 
 
 @dataclass(frozen=True, slots=True)
 class Move(Edit):
-    """A change's folder is renamed, and spec files change with it."""
+    """A change's folder is renamed, and spec files and its base record change with it."""
 
     root: str
     source: str
@@ -20,7 +22,9 @@ class Move(Edit):
     """For each file: its path, its old text and its new text. None means that it does not exist."""
 
     def reversed(self) -> "Move":
-        return Move(self.root, self.target, self.source, [[path, new, old] for path, old, new in self.files])
+        moved = {f"{self.source}/{BASE_FILE}": f"{self.target}/{BASE_FILE}"}
+        files = [[moved.get(str(path), path), new, old] for path, old, new in self.files]
+        return Move(self.root, self.target, self.source, files)
 
 
 @dataclass(frozen=True, slots=True)

@@ -26,6 +26,10 @@ class Artifact(NamedTuple):
     instruction: str | None
     requires: tuple[str, ...]
 
+    @property
+    def is_delta(self) -> bool:
+        return self.generates.removeprefix("./").startswith("specs/")
+
 
 class Located(NamedTuple):
     file: Path
@@ -56,6 +60,10 @@ class Schema:
         if (text := read_document(path)) is None:
             raise BadFile(path, "unreadable", "does not exist")
         return text
+
+    @property
+    def has_deltas(self) -> bool:
+        return any(each.is_delta for each in self.artifacts.values())
 
     @property
     def task_pattern(self) -> str | None:

@@ -75,7 +75,7 @@ class Changes:
     def archive(self, plan: ArchivePlan, *, allow_drift: bool = False) -> Written[ArchivePlan]:
         self._writable_root()
         if plan.drifts and not (allow_drift or plan.invalid or plan.obstacles):
-            raise archive.drift_refusal(plan.drifts)
+            raise archive.drift_refusal(plan)
         move = archive.execute(plan)
         remember_replaced(self._home, plan.root, plan.archived_as, plan.replaced)
         return Written(plan, move)
@@ -118,6 +118,19 @@ class Changes:
             except Error as error:
                 plans.append(error)
         return plans
+
+    def why_not_archivable(self, name: str) -> list[Error]:
+        """What archive would refuse the change for, as it is now."""
+        try:
+            plan = self.plan_archive(name)
+        except Error as error:
+            return [error]
+        return [plan.invalid] if plan.invalid else list(plan.obstacles)
+
+    def record_base(self, name: str) -> None:
+        """Before someone writes a change's deltas."""
+        self._writable_root()
+        drafting.record_base(self.folder(name))
 
     def history(self, root: Root, spec_id: str, requirement: str | None = None) -> Timeline:
         """`root` may be any that the workspace shows, such as a store that it refers to."""

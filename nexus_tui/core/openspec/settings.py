@@ -136,6 +136,9 @@ class Metadata(NamedTuple):
     problem: BadFile | None = None
     """With a problem, `openspec` honours nothing in the file. The other fields say what it seems to ask for."""
     goal: str | None = None
+    unknown_keys: tuple[str, ...] = ()
+    is_readable: bool = True
+    """False if not even its dependencies can be known."""
 
 
 def is_text(value: Any) -> bool:
@@ -162,26 +165,31 @@ _METADATA_FIELDS = {
     "skip_specs": (lambda value: isinstance(value, bool), "true or false"),
     "retire_capabilities": (lambda value: isinstance(value, bool), "true or false"),
 }
+_DEPENDENCY_KEYS = ("depends_on", "dependsOn")
+METADATA_KEYS = (*_METADATA_FIELDS, *_DEPENDENCY_KEYS)
 
 
 def read_metadata(path: Path) -> Metadata:
     try:
         raw = read_yaml(path)
     except BadFile as error:
-        return Metadata(problem=error)
-    raw = {"schema": None, **(raw if isinstance(raw, dict) else {})}
+        return Metadata(problem=error, is_readable=False)
+    if not isinstance(raw, dict | None):
+        return Metadata(problem=BadFile(path, "damaged", "is not a mapping"), is_readable=False)
+    raw = {"schema": None, **(raw or {})}
     wrong = [
         f"{key} must be {what}"
         for key, (fits, what) in _METADATA_FIELDS.items()
         if key in raw and not fits(raw[key])
     ]
-    needs = raw.get("depends_on") or raw.get("dependsOn") or []
+    needs = (raw.get(key) or [] for key in _DEPENDENCY_KEYS)
     return Metadata(
         raw["schema"] if is_text(raw["schema"]) else None,
         raw.get("skip_specs", False) is not False,
         raw.get("retire_capabilities", False) is not False,
-        tuple(str(name) for name in (needs if isinstance(needs, list) else [needs])),
+        tuple(str(name) for each in needs for name in (each if isinstance(each, list) else [each])),
         raw["created"] if is_text(raw.get("created")) else None,
         BadFile(path, "damaged", f"is not valid change metadata: {'; '.join(wrong)}") if wrong else None,
         raw["goal"] if is_text(raw.get("goal")) else None,
+        tuple(str(key) for key in raw if key not in METADATA_KEYS),
     )

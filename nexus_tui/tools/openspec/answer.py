@@ -36,6 +36,10 @@ class Request:
         self.clock: Clock = time.time
         self.prompt: Callable[[str], str] | None = None
         """Set where a person can be asked."""
+        self.press: Callable[[str, str], str] | None = None
+        """Likewise. It shows a question, and returns the first of the given keys that is pressed."""
+        self.tell: Callable[[str], None] = lambda _: None
+        """Shows that person a line while the command goes on."""
         self.as_text = False
         """The answer is for a person, so it need not keep to the shape of the JSON."""
         self.progress: Callable[[int, int, str], None] = lambda *_: None

@@ -89,7 +89,7 @@ def _archive_one(request: Request, name: str | None, choices: _Choices) -> Answe
             raise plan.obstacles[0]
         if plan.drifts and not allow_drift:
             extra["drift"] = [each._asdict() for each in plan.drifts]
-            raise drift_refusal(plan.drifts)
+            raise drift_refusal(plan)
         return plan if dry_run else changes.archive(plan, allow_drift=allow_drift).value
 
     def work() -> Answer | Document:

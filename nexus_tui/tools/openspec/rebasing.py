@@ -1,24 +1,28 @@
 """`rebase`."""
 
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from nexus_tui.core.base.diff import unified
 from nexus_tui.core.base.errors import Error, Refusal
 from nexus_tui.core.base.text import count
-from nexus_tui.core.openspec.rebase.conflicts import SIDES, RebaseConflict
+from nexus_tui.core.openspec.rebase.conflicts import SIDES, Answers
 from nexus_tui.core.openspec.rebase.rebase import RebasePlan, conflict_refusal
 from nexus_tui.tools.documents import present
 from nexus_tui.tools.openspec.answer import Answer, Document, Request, failure, guarded, root_of
 from nexus_tui.tools.openspec.command import ChangeName, Option, command
+
+if TYPE_CHECKING:
+    from nexus_tui.core.openspec.service import Changes
 
 
 @command(
     "rebase",
     "bring a change's deltas up to date with the specs",
     tool="Merge a change's deltas onto today's specs, keeping both its edits and those made since it was written. "
-    "Use it on archive_spec_drift, or when validate says that a scenario would be deleted. Try dry_run first. On "
-    "rebase_conflict nothing is written: read conflicts, and call again with resolve. For a text that is neither "
-    "side's, write it into the delta, call again, and resolve what is left as change. For less, pass diffs: false.",
+    "Use it on archive_spec_drift, or when validate says that a scenario would be deleted; it can also remove or "
+    "rename a scenario. Try dry_run first. On rebase_conflict nothing is written: read conflicts, and call again "
+    "with resolve. Ask the user where the proposal does not tell. For a text that is neither side's, write it into "
+    "the delta, call again, and resolve what is left as change. For less, pass diffs: false.",
     effect="overwrites",
 )
 def rebase(
@@ -37,24 +41,23 @@ def rebase(
     def work() -> Answer | Document:
         root, plan = {"root": root_of(request.library().root)}, None
         try:
-            chosen, answers = _choices(resolve), dict[str, str]()
-            # An answer can bring up a further question, so this goes round until none is answered.
-            while True:
+            plan = _resolved(changes, change, answers := dict[str, str](), _choices(resolve))
+            while plan.conflicts and request.press and not (yes or dry_run):
+                answers |= _ask(request, changes, plan, answers)
                 plan = changes.plan_rebase(change, answers)
-                found = {each.id: _answer(request, each, chosen, yes or dry_run) for each in plan.conflicts}
-                if not (given := {name: text for name, text in found.items() if text is not None}):
-                    break
-                answers |= given
             if plan.conflicts:
                 raise conflict_refusal(plan)
-            if plan.changed and not dry_run:
-                if not yes:
-                    _confirm(request, plan)
+            if plan.changed and not (dry_run or yes):
+                _confirm(request, plan)
+            if not dry_run and (plan.changed or (yes and plan.rewrite.files)):
                 changes.rebase(plan)
-            return {
-                "rebase": _result(plan, dry_run, diffs and (yes or dry_run or not request.prompt)),
-                **root,
-            }
+            result = _result(plan, dry_run, diffs and (yes or dry_run or not request.press))
+            refusals = [] if dry_run and plan.changed else changes.why_not_archivable(change)
+            if refusals:
+                result["archiveRefuses"] = [
+                    failure(each, "archive_error", {}).document["status"][0] for each in refusals
+                ]
+            return {"rebase": result, **root}
         except Error as error:
             conflicts = [each._asdict() for each in plan.conflicts] if plan else None
             return failure(
@@ -71,29 +74,59 @@ def _choices(written: str | None) -> dict[str, str]:
     return {name: side for name, _, side in pairs}
 
 
-def _answer(
-    request: Request, conflict: RebaseConflict, chosen: dict[str, str], unattended: bool
-) -> str | None:
-    texts = {str(side): text for side, text in conflict.sides.items()}
-    if conflict.id in chosen or unattended or request.prompt is None:
-        return texts.get(chosen.get(conflict.id, ""))
-    shown = "".join(f"\n--- {side}\n{text or '(deleted)'}\n" for side, text in texts.items())
-    said = request.prompt(
-        f"\n{conflict.spec}, “{conflict.requirement}”: {conflict.question}.\n{shown}\n"
-        f"Keep which? [{'/'.join(texts)}, or Enter to stop] "
-    ).strip()
-    if side := next((side for side in texts if said and side.startswith(said.lower())), None):
-        return texts[side]
-    raise Refusal("rebase_conflict", "A conflict is left open; nothing was changed")
+def _resolved(changes: "Changes", name: str, answers: dict[str, str], chosen: dict[str, str]) -> RebasePlan:
+    """Adds the chosen sides to `answers`. An answer can bring up a further question, so this goes round."""
+    while True:
+        plan = changes.plan_rebase(name, answers)
+        texts = ((each.id, side, text) for each in plan.conflicts for side, text in each.sides.items())
+        if not (given := {conflict: text for conflict, side, text in texts if chosen.get(conflict) == side}):
+            return plan
+        answers |= given
+
+
+def _ask(request: Request, changes: "Changes", plan: RebasePlan, answers: Answers) -> Answers:
+    """A person's answer to the first conflict, or an agent's to all."""
+    assert request.press
+    conflict = plan.conflicts[0]
+    texts = {side[0]: text for side, text in conflict.sides.items()}
+    keys = ", ".join(f"{side[0]} {label}" for side, label in conflict.labels.items())
+    more = f"a hand all {len(plan.conflicts)} to an agent" if len(plan.conflicts) > 1 else "a ask an agent"
+    key = request.press(f"\n{conflict.description}\n\n{keys}, {more}, q stop: ", "".join(texts) + "aq")
+    if key == "q":
+        raise Refusal("rebase_conflict", "A conflict is left open; nothing was changed")
+    return {conflict.id: texts[key]} if key in texts else _ask_agent(request, changes, plan.name, answers)
+
+
+def _ask_agent(request: Request, changes: "Changes", name: str, answers: Answers) -> Answers:
+    from nexus_tui.core.sources.openspec.rebase_agent import ask_agent
+    from nexus_tui.core.workspace import Workspace
+
+    request.tell("The agent is reading the change…")
+    try:
+        found = ask_agent(
+            Workspace(request.start, home=request.home).config, changes, name, answers, lambda: False
+        )
+    except Error as error:
+        request.tell(str(error))
+        return {}
+    for conflict, text, reason in found:
+        request.tell(f"[{conflict.id}] {conflict.label_of(text)}: {reason}")
+    request.tell(f"The agent answered {count(len(found), 'question')}.")
+    return {each.conflict.id: each.text for each in found}
 
 
 def _confirm(request: Request, plan: RebasePlan) -> None:
-    what = f"This rewrites {count(len(plan.files), 'delta')}"
-    preview = "".join(f"--- {each['spec']}\n{each['diff']}\n\n" for each in _diffs(plan))
-    refusal = Refusal(
-        "rebase_confirmation_required", what, fix="Add --yes to go ahead, or --dry-run to look."
+    what = f"This rewrites {count(len(plan.files), 'delta')}" if plan.files else "This records your answers"
+    if request.press is None:
+        raise Refusal(
+            "rebase_confirmation_required", what, fix="Add --yes to go ahead, or --dry-run to look."
+        )
+    diffs = (f"--- {each['spec']}\n{each['diff']}" for each in _diffs(plan))
+    statements = (
+        f"Both sides edited “{each.requirement}”. It now reads:\n{each.text}" for each in plan.statements
     )
-    request.confirm(f"{preview}{what}. Go ahead?", refusal, "rebase_cancelled")
+    if request.press("\n\n".join(["", *diffs, *statements, f"{what}. Go ahead? [y/n] "]), "ynq") != "y":
+        raise Refusal("rebase_cancelled", "Cancelled; nothing was changed")
 
 
 def _diffs(plan: RebasePlan) -> list[Document]:
@@ -109,6 +142,7 @@ def _result(plan: RebasePlan, dry_run: bool, diffs: bool) -> Document:
         changed=plan.changed,
         specs=[each.spec for each in plan.files],
         notes=plan.notes,
+        statements=[each._asdict() for each in plan.statements] or None,
         dryRun=dry_run or None,
         diffs=_diffs(plan) if diffs else None,
     )

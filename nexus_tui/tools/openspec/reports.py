@@ -78,8 +78,10 @@ def validate(
         )
         if style == "github" and not request.as_text:
             raise Refusal("invalid_arguments", "Use --json or --format github, not both")
+        compared: dict[Item, list[Issue]] = {}
         if changed is not None:
-            library, chosen = _changed(request, changed, words, strict, kinds)
+            library, compared = _changed(request, changed, words, strict, kinds)
+            chosen = list(compared)
         elif kinds:
             library = request.library(implicit=archived)
             chosen = [Item(library, each, name) for each in kinds for name in _names(library, each)]
@@ -90,7 +92,9 @@ def validate(
         load_history(ChangeFolder.of(each.library, each.name) for each in chosen if each.kind == "change")
         # Specs come first, because git is meanwhile fetching the history that the changes need.
         chosen.sort(key=lambda each: each.kind != "spec")
-        checked = [_check(each, library, strict, level, request.as_text) for each in chosen]
+        checked = [
+            _check(each, compared.get(each, []), library, strict, level, request.as_text) for each in chosen
+        ]
         checked.sort(key=lambda each: (each.get("root", ""), locale_order(each["id"]), each["type"]))
         types = dict.fromkeys(map(_type, kinds or sorted(each.kind for each in chosen)))
         summary = {
@@ -137,7 +141,7 @@ def _names(library: Library, kind: Kind) -> list[str]:
 
 def _changed(
     request: Request, base: str, words: list[str], strict: bool, kinds: list[Kind]
-) -> tuple[Library, list[Item]]:
+) -> tuple[Library, dict[Item, list[Issue]]]:
     from nexus_tui.core.openspec.selection.changed import changed_items
 
     if words:
@@ -146,7 +150,9 @@ def _changed(
     found = changed_items(
         library.root.path, base, PathIndex(library), strict=strict, archived="archived" in kinds
     )
-    return library, [each for each in found if not kinds or each.kind in kinds]
+    return library, {
+        each: issues for each, issues in found.items() if issues or not kinds or each.kind in kinds
+    }
 
 
 def _named(request: Request, words: list[str], kind: str | None) -> tuple[Library, list[Item]]:
@@ -177,7 +183,7 @@ def _type(kind: Kind) -> str:
     return "spec" if kind == "spec" else "change"
 
 
-def _check(item: Item, home: Library, strict: bool, level: str, as_text: bool) -> Document:
+def _check(item: Item, more: list[Issue], home: Library, strict: bool, level: str, as_text: bool) -> Document:
     library, started = item.library, time.perf_counter()
     if item.kind == "spec":
         issues, place = validate_spec(library, item.name), library.spec_path(item.name)
@@ -186,6 +192,7 @@ def _check(item: Item, home: Library, strict: bool, level: str, as_text: bool) -
         issues = validate_archived(ChangeFolder(library, place))
     else:
         issues, place = validate_change(ChangeFolder.of(library, item.name)), library.root.changes / item.name
+    issues = [*issues, *more]
     wanted = _LEVELS[: _LEVELS.index(level) + 1]
     return present(
         id=item.name,

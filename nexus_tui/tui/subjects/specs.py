@@ -127,7 +127,7 @@ class ChangeSubject(ChangeWork):
     def search_text(self) -> str:
         change = self.change
         state = (
-            "ready, can be archived"
+            "finished, can be archived"
             if change.finished
             else ("invalid" if not change.valid else "") + (" draft" if change.draft else "")
         )

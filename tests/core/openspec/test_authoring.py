@@ -124,3 +124,10 @@ def test_a_number_that_is_also_another_tasks_place_is_refused(project, task, lin
     tasks = "- [ ] 1. Build\n  - [ ] 1.1 Schema\n- [ ] 2. Deploy\n- [ ] **2.1** Bold\n- [ ] 2.2: Colon\n"
     result = tool(fill(project, change("tune", tasks=tasks)), "openspec_check_task", change="tune", task=task)
     assert (result["task"] or {}).get("line") == line
+
+
+def test_under_a_schema_without_deltas_a_new_change_is_valid(project):
+    artifact = "{id: tasks, generates: tasks.md, description: t, template: tasks.md, requires: []}"
+    fill(project, {"schemas/light/schema.yaml": f"name: light\nversion: 1\nartifacts: [{artifact}]\n"})
+    assert ask(project, "new", "change", "tidy", "--schema", "light")["change"]
+    assert ask(project, "validate", "tidy", "--strict")["items"][0]["valid"]

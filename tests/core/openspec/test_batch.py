@@ -1,11 +1,23 @@
 import itertools
+import re
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 
-from tests.support.openspec import ADDED, MODIFIED, ask, change, fill, requirement, run
+from tests.support.openspec import (
+    ADDED,
+    MODIFIED,
+    REMOVED,
+    RENAMED,
+    ask,
+    change,
+    fill,
+    rename,
+    requirement,
+    run,
+)
 from tests.support.tools import tool
 
 DYING = Path(__file__).parents[2] / "support/dying.py"
@@ -102,3 +114,48 @@ def test_a_kill_at_any_step_leaves_each_change_whole(project, tmp_path):
         if finished:
             break
     assert step > 9
+
+
+def _gone(name):
+    return REMOVED + f"### Requirement: {name}\n**Reason**: unused\n"
+
+
+@pytest.mark.parametrize(
+    ("later", "earlier", "names"),
+    [
+        (_gone("Bell"), ADDED + requirement("Bell"), ["Lid", "Fan"]),
+        (_gone("Top"), RENAMED + rename("Lid", "Top"), ["Fan"]),
+        (ADDED + requirement("Fan", "It SHALL spin."), _gone("Fan"), ["Lid", "Fan"]),
+        (RENAMED + rename("Lid", "Fan"), RENAMED + rename("Fan", "Vent"), ["Fan", "Vent"]),
+        (RENAMED + rename("Lid", "Top"), MODIFIED + requirement("Lid", "It SHALL shut."), ["Top", "Fan"]),
+    ],
+)
+def test_a_change_comes_after_the_one_whose_result_it_needs(project, later, earlier, names):
+    result = ask(fill(project, change("a", later) | change("b", earlier)), "archive", "--finished", "--yes")
+    assert [each["change"] for each in result["archived"]] == ["b", "a"]
+    assert re.findall("### Requirement: (.*)", project.bytes("openspec/specs/kiln/spec.md").decode()) == names
+
+
+def test_a_removal_waits_for_the_unfinished_change_that_adds_the_requirement(project):
+    before = fill(project, change("drop", _gone("Bell")) | change("add", tasks="- [ ] Do\n")).files()
+    for words in (["--finished"], ["drop"]):
+        assert "Archive add first" in "".join(run(project.root, "archive", *words, "--yes")[1:])
+    assert project.files() == before
+
+
+@pytest.mark.parametrize(
+    ("metadata", "named", "is_held"),
+    [
+        ("goal: Fix: it", ".openspec.yaml", True),
+        ("depends_on: [ghost]", "ghost", True),
+        ("depends_on: []\ndependsOn: ghost", "ghost", True),
+        ("depend_on: [other]", "depend_on", False),
+    ],
+)
+def test_a_fault_in_the_metadata_is_named(project, metadata, named, is_held):
+    fill(project, change("mine") | {"changes/mine/.openspec.yaml": f"schema: spec-driven\n{metadata}\n"})
+    status, said, _ = run(project.root, "validate", "mine", "--strict")
+    assert status == 1 and named in said
+    assert project.workspace.observer.refresh().specs.changes[0].finished != is_held
+    status, said, _ = run(project.root, "archive", "--finished", "--yes")
+    assert named in said and (status == 1) == ("Left mine" in said) == is_held

@@ -43,7 +43,12 @@ TAUGHT = {
     "tasks_unboxed": "a plain bullet is no task",
 }
 NOT_ABOUT_WRITING_A_CHANGE = {
+    "base_unreadable",
     "change_nested",
+    "dependency_dangling",
+    "metadata_key_unknown",
+    "metadata_unreadable",
+    "rename_pending",
     "openspec_config_invalid",
     "spec_missing",
     "spec_section_missing",

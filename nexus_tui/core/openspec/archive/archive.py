@@ -12,6 +12,7 @@ from nexus_tui.core.base.text import count
 from nexus_tui.core.openspec.archive.merge import merge, new_spec
 from nexus_tui.core.openspec.archive.transaction import archive_lock, carry_out, interruptions
 from nexus_tui.core.openspec.changes import ChangeFolder
+from nexus_tui.core.openspec.history.base_record import base_record, stored_text
 from nexus_tui.core.openspec.history.drift import Ancestry, Drift, replaces_text
 from nexus_tui.core.openspec.history.versions import Replaced
 from nexus_tui.core.openspec.issues import Issue, passes
@@ -19,21 +20,23 @@ from nexus_tui.core.openspec.library import Library, same_name
 from nexus_tui.core.openspec.parse.boundaries import own_text
 from nexus_tui.core.openspec.parse.requirements import header_name
 from nexus_tui.core.openspec.parse.specs import SpecText
-from nexus_tui.core.openspec.records import DATED, Move
+from nexus_tui.core.openspec.records import BASE_FILE, DATED, Move
 from nexus_tui.core.openspec.roots import Root
 from nexus_tui.core.openspec.settings import METADATA
 from nexus_tui.core.openspec.validate.items import validate_change, validate_spec
 from nexus_tui.core.openspec.validate.malformed_text import LOSES_MEANING
-from nexus_tui.core.openspec.validate.review import drift_of, review_delta
+from nexus_tui.core.openspec.validate.review import drift_of, obstacles_of, review_delta, way_past
 from nexus_tui.core.openspec.validate.spec_rules import SHORTEST_PURPOSE, check_spec
 
 _NOTHING_CHANGED = "No file was changed."
 _SHOWN_AS_WARNINGS = {*LOSES_MEANING, "commented_operation", "text_unmerged", "conflict_markers_fenced"}
+_MENDED_BY_REBASE = ("scenario_dropped", "rename_pending")
 # These stop an archive even with `--no-validate`, because no merge could be made of them.
 _UNMERGEABLE = (
     "requirement_duplicate",
     "operations_conflict",
     "rename_unpaired",
+    "rename_pending",
     "scenario_dropped",
     "delta_empty",
     "file_",
@@ -62,6 +65,8 @@ class ArchivePlan:
     updates: list[SpecUpdate] = field(default_factory=list)
     totals: Counter[str] = field(default_factory=Counter)
     drifts: list[Drift] = field(default_factory=list)
+    record: tuple[str | None, str | None] | None = None
+    """With drift: the old text of the change's base record, and the one which says that the drift was allowed."""
     replaced: Replaced = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
 
@@ -70,6 +75,8 @@ class ArchivePlan:
         changed: list[list[str | None]] = [
             [f"specs/{each.id}/spec.md", each.old, each.new] for each in self.updates
         ]
+        if self.record:
+            changed.append([f"changes/{self.name}/{BASE_FILE}", *self.record])
         return Move(
             str(self.root.path), f"changes/{self.name}", f"changes/archive/{self.archived_as}", changed
         )
@@ -110,19 +117,27 @@ def plan_archive(
         message = f"The change “{name}” is not valid: {'; '.join(map(_describe, invalid[:5]))}"
         must_correct = any(each.code.startswith(_UNMERGEABLE) for each in invalid)
         fix = "Correct it." if must_correct else "Correct it, or add --no-validate."
-        plan.invalid = Refusal("archive_validation_failed", message, fix=fix)
+        plan.invalid = Refusal("archive_validation_failed", message, fix=_rebase_fix(name, invalid) or fix)
     for found in interruptions(library.root):
         plan.obstacles += [Refusal(found.code, found.message, fix=found.fix)] if found.urgent else []
     if os.path.lexists(library.root.archive / archived_as) or same_name(archived_as, library.archived_names):
         plan.obstacles.append(Refusal("archive_target_exists", f"The archive already has {archived_as}"))
+    plan.warnings += (each.message for each in issues if each.path == METADATA and each.level != "ERROR")
     if not skip_specs:
         plan.warnings += (_describe(each) for each in issues if each.code in _SHOWN_AS_WARNINGS)
         if unmergeable := [each for each in fatal if each.code.startswith(_UNMERGEABLE)]:
-            plan.obstacles.append(_update_failed("; ".join(map(_describe, unmergeable))))
+            plan.obstacles.append(
+                _update_failed("; ".join(map(_describe, unmergeable)), _rebase_fix(name, unmergeable))
+            )
         else:
             for spec_id in change.delta_ids:
                 _plan_spec(plan, change, spec_id, validate)
         plan.deltas = len(change.delta_ids)
+    if plan.drifts:
+        seen = base_record(change).with_seen(
+            (each.spec, each.requirement, each.current) for each in plan.drifts
+        )
+        plan.record = (stored_text(change), seen.written)
     return plan
 
 
@@ -164,10 +179,14 @@ def _describe(issue: Issue) -> str:
     return place + issue.message
 
 
-def _update_failed(message: str) -> Refusal:
-    return Refusal(
-        "archive_spec_update_failed", message, fix=f"Correct the delta and try again. {_NOTHING_CHANGED}"
-    )
+def _rebase_fix(name: str, issues: list[Issue]) -> str | None:
+    mendable = any(each.code in _MENDED_BY_REBASE for each in issues)
+    return f"Run `nexus-tui openspec rebase {name}`, which asks about each scenario." if mendable else None
+
+
+def _update_failed(message: str, fix: str | None = None) -> Refusal:
+    fix = fix or "Correct the delta and try again."
+    return Refusal("archive_spec_update_failed", message, fix=f"{fix} {_NOTHING_CHANGED}")
 
 
 def _plan_spec(plan: ArchivePlan, change: ChangeFolder, spec_id: str, validate: bool) -> None:
@@ -177,8 +196,14 @@ def _plan_spec(plan: ArchivePlan, change: ChangeFolder, spec_id: str, validate: 
         change.library.spec_path(spec_id),
     )
     outcome, found = review.outcome, change.library.spec(spec_id)
-    if problems := [review.spec_fault] if review.spec_fault else [each.message for each in outcome.obstacles]:
-        plan.obstacles.append(_update_failed(f"{spec_id}: {'; '.join(problems)}"))
+    if review.spec_fault:
+        plan.obstacles.append(_update_failed(f"{spec_id}: {review.spec_fault}", "Correct the spec."))
+        return
+    if ways := [way_past(change, spec_id, each) for each in obstacles_of(change, spec_id)]:
+        messages, fixes = zip(*ways, strict=True)
+        plan.obstacles.append(
+            _update_failed(f"{spec_id}: {'; '.join(messages)}", " ".join(dict.fromkeys(fixes)))
+        )
         return
     try:
         data = files.read_bytes(path, limits.DOCUMENT_BYTES)
@@ -257,7 +282,8 @@ def _faults(spec: SpecText) -> list[Issue]:
     return [issue for issue in check_spec(spec) if issue.level == "ERROR" and not is_excused(issue)]
 
 
-def drift_refusal(drifts: list[Drift]) -> Refusal:
+def drift_refusal(plan: ArchivePlan) -> Refusal:
+    drifts = plan.drifts
     blocks = (
         f"In {each.spec}, {each.source}.\n\n"
         f"--- Written against\n{each.base or '(not known)'}\n\n--- In the spec now\n{each.current}\n\n"
@@ -271,5 +297,5 @@ def drift_refusal(drifts: list[Drift]) -> Refusal:
     return Refusal(
         "archive_spec_drift",
         message,
-        fix=f"Run `nexus-tui openspec rebase` to keep both edits, or add --allow-drift. {_NOTHING_CHANGED}",
+        fix=f"Run `nexus-tui openspec rebase {plan.name}` to keep both edits, or add --allow-drift. {_NOTHING_CHANGED}",
     )

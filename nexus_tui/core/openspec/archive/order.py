@@ -5,9 +5,11 @@ from typing import NamedTuple
 
 from nexus_tui.core.base.graph import Graph
 from nexus_tui.core.openspec.changes import ChangeFolder
+from nexus_tui.core.openspec.issues import Issue
 from nexus_tui.core.openspec.library import Library
 from nexus_tui.core.openspec.validate.delta_rules import lost_scenarios
-from nexus_tui.core.openspec.validate.review import overlaps_of, review_delta
+from nexus_tui.core.openspec.validate.metadata_rules import HIDES_ORDER, check_metadata
+from nexus_tui.core.openspec.validate.review import obstacles_of, overlaps_of
 
 
 class Turn(NamedTuple):
@@ -16,6 +18,8 @@ class Turn(NamedTuple):
     """The open changes that its metadata says must be archived first."""
     after: tuple[str, ...] = ()
     """The earlier ones in this order that add or edit a requirement which it edits too."""
+    fault: Issue | None = None
+    """Why it is not known which changes must come first."""
 
 
 def finished_changes(library: Library) -> list[str]:
@@ -37,7 +41,7 @@ def archive_order(library: Library, names: Sequence[str]) -> list[Turn]:
         for c, needs in zip(known, declared, strict=True)
     ]
     wished = [
-        [*needs, *(place[n] for n in _built_on(c) if n in place)]
+        [*needs, *(place[n] for n in (*_built_on(c), *_last_users(c)) if n in place)]
         for c, needs in zip(known, required, strict=True)
     ]
     looped = Graph(wished).looped
@@ -45,18 +49,32 @@ def archive_order(library: Library, names: Sequence[str]) -> list[Turn]:
     turns: dict[str, Turn] = {}
     for at in order:
         change = known[at]
-        met = dict.fromkeys((*_providers(change), *(name for _, _, name in _rivals(change))))
-        turns[change.name] = Turn(change.name, tuple(declared[at]), tuple(n for n in met if n in turns))
+        met = dict.fromkeys(
+            (*_providers(change), *_last_users(change), *(name for _, _, name in _rivals(change)))
+        )
+        fault = next((each for each in check_metadata(change) if each.code in HIDES_ORDER), None)
+        turns[change.name] = Turn(
+            change.name, tuple(declared[at]), tuple(n for n in met if n in turns), fault
+        )
     return [*turns.values(), *(Turn(name) for name in dict.fromkeys(names) if name not in turns)]
 
 
 def _providers(change: ChangeFolder) -> Iterator[str]:
-    """The open changes that add a requirement which this one edits."""
+    """The open changes that add a requirement which this one edits or removes, or free a name which it takes."""
     for spec_id in change.delta_ids:
-        for obstacle in review_delta(change, spec_id).outcome.obstacles:
+        for obstacle in obstacles_of(change, spec_id):
             overlaps = overlaps_of(change.library, spec_id)
-            if obstacle.missing and (name := overlaps.provider(obstacle.missing, change.name)):
-                yield name
+            provider = obstacle.missing and overlaps.provider(obstacle.missing, change.name)
+            remover = obstacle.taken and overlaps.remover(obstacle.taken, change.name)
+            yield from filter(None, (provider, remover))
+
+
+def _last_users(change: ChangeFolder) -> Iterator[str]:
+    """The open changes that modify a requirement under a name which this one takes away."""
+    for spec_id in change.delta_ids:
+        delta = change.delta(spec_id).value.plain
+        for name in (*(each.name for each in delta.removed), *(each.old for each in delta.renamed)):
+            yield from overlaps_of(change.library, spec_id).modifiers(name, change.name)
 
 
 def _rivals(change: ChangeFolder) -> Iterator[tuple[str, str, str]]:
@@ -70,7 +88,10 @@ def _built_on(change: ChangeFolder) -> Iterator[str]:
     """The changes whose scenarios this one has, with more besides. After it, they would be refused."""
     for spec_id, requirement, other in _rivals(change):
         ours, theirs = (
-            next((block for block in each.delta(spec_id).value.modified if block.name == requirement), None)
+            next(
+                (block for block in each.delta(spec_id).value.plain.modified if block.name == requirement),
+                None,
+            )
             if spec_id in each.delta_ids
             else None
             for each in (change, ChangeFolder.of(change.library, other))

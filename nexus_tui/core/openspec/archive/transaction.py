@@ -15,7 +15,7 @@ from nexus_tui.core.base.disk import files, locks, writes
 from nexus_tui.core.base.disk.folder_lock import folder_lock
 from nexus_tui.core.base.disk.jsonfile import read_json
 from nexus_tui.core.base.errors import BadFile, Conflict, Refusal, WriteFailed
-from nexus_tui.core.openspec.records import Move
+from nexus_tui.core.openspec.records import BASE_FILE, Move
 from nexus_tui.core.openspec.roots import Root
 
 LOCK, JOURNAL = ".openspec-archive.lock", ".nexus-tui-archive.json"
@@ -166,7 +166,11 @@ def _recover(root: Root) -> None:
 def _files(root: Root, move: Move) -> Iterator[tuple[Path, bytes | None, bytes | None]]:
     for name, *texts in move.files:
         old, new = (None if text is None else text.encode() for text in texts)
-        yield _inside(root, str(name), "specs"), old, new
+        yield (
+            _inside(root, str(name), "changes" if name == f"{move.source}/{BASE_FILE}" else "specs"),
+            old,
+            new,
+        )
 
 
 def _inside(root: Root, name: str, part: str) -> Path:

@@ -1,10 +1,9 @@
 """Finds drift: an edit to a requirement that a change does not know of, and that archiving the change would undo.
 
-The text that a delta was written against is its base. Nothing records it, and squashing, stashing and cloning
-all rewrite the order of events, so the delta's own words are the first clue and dates are the second.
+The text that a delta was written against is its base. Where that is not recorded, commits and dates can show that
+the delta is older than an edit, but never that it is newer: squashing, stashing and cloning all hide the true order.
 """
 
-import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cached_property
@@ -14,21 +13,16 @@ from typing import NamedTuple
 from nexus_tui.core.base.disk import files
 from nexus_tui.core.openspec.changes import ChangeFolder
 from nexus_tui.core.openspec.edits import Edit
+from nexus_tui.core.openspec.history.base_record import base_record, noted_fingerprints
 from nexus_tui.core.openspec.history.git_log import Commit, GitLog
+from nexus_tui.core.openspec.history.undoing import brings_back, has_an_edit, only_adds_scenarios, undoes
 from nexus_tui.core.openspec.history.versions import Event, SpecPast, Version, day_of, text_in
-from nexus_tui.core.openspec.history.wording import (
-    distance,
-    fingerprint,
-    has_edits,
-    removes_words,
-    undoes,
-    words,
-)
+from nexus_tui.core.openspec.history.wording import distance, fingerprint, words
 from nexus_tui.core.openspec.parse.boundaries import own_text
 from nexus_tui.core.openspec.parse.deltas import Delta
+from nexus_tui.core.openspec.records import BASE_FILE, DATED
 
-REBASE_NOTE = re.compile(r"<!-- rebased onto ([0-9a-f ]++)-->")
-"""A line in a delta, with the fingerprints of the requirements whose edits its author has seen and overruled."""
+_SOME_EDIT = Event("an edit of the spec", "", 0)
 
 
 class Drift(NamedTuple):
@@ -43,6 +37,17 @@ class Drift(NamedTuple):
     """Why it counts as drift, as a sentence that names the requirement."""
     line: int
     """In the delta."""
+
+
+class Base(NamedTuple):
+    """What an entry was written against, for a merge."""
+
+    texts: list[str]
+    """Each version that it may have been, the likeliest first. Empty if none is known."""
+    is_sure: bool
+    """Its author cannot have seen the later edits, so the entry does not lack them on purpose."""
+    later: list[str]
+    """The versions between the likeliest and the present one, oldest first."""
 
 
 def load_history(changes: Iterable[ChangeFolder]) -> None:
@@ -63,11 +68,6 @@ def find_drift(change: ChangeFolder, spec_id: str, edits: list[Edit]) -> list[Dr
     ]
 
 
-def noted_fingerprints(delta: Delta) -> list[str]:
-    notes = filter(None, map(REBASE_NOTE.match, delta.lines if delta.has_comment_sign else ()))
-    return [each for note in notes for each in note[1].split()]
-
-
 def replaces_text(edit: Edit) -> bool:
     return edit.operation in ("MODIFIED", "REMOVED") and edit.old is not None
 
@@ -80,93 +80,125 @@ class Ancestry:
         change: ChangeFolder,
         spec_id: str,
         edit: Edit,
-        delta: Delta | None = None,
         former_name: str | None = None,
+        past: SpecPast | None = None,
     ) -> None:
-        """A rebase passes the `delta` that it is writing, and the name that the requirement had in the file."""
+        """A rebase passes the name that the requirement had in the file. An archived change has its own `past`."""
         assert edit.old
         library = change.library
         self._change, self._spec_id, self._name, self._line = change, spec_id, edit.old.name, edit.line
-        self._delta = delta or change.delta(spec_id).value
-        self._delta_file, self._spec_file = change.delta_path(spec_id), library.spec_path(spec_id)
-        self._log, self._past = GitLog.of(library), SpecPast(library, spec_id)
+        name = change.name if change.path.parent == library.root.changes else DATED.sub("", change.name)
+        self._delta_file = library.root.changes / name / f"specs/{spec_id}/spec.md"
+        self._spec_file, self._record = library.spec_path(spec_id), base_record(change)
+        self._log, self._past = GitLog.of(library), past or SpecPast(library, spec_id)
         self._log.load({self._delta_file: self._spec_file})
         self._names = [*self._past.names_of(edit.old.name), edit.name, former_name or edit.name]
         self.current, self.proposed = own_text(edit.old), own_text(edit.new) if edit.new else ""
         self._versions = self._past.versions(self._names, self.current)
 
     def drift(self) -> Drift | None:
-        seen = noted_fingerprints(self._delta)
-        if fingerprint(self.current) in seen:
+        if self._suspects:
+            base: str | None = self._suspects[0].text
+            by = self._suspects[0].ended.by
+            source = f"“{self._name}” is also changed by {by}, and this delta would undo that"
+        elif gap := self._gap():
+            base, source = None, gap
+        else:
             return None
-        noted = [(each, False) for each in self._versions if fingerprint(each.text) in seen]
-        for base, informed in noted[:1] or self._likely_bases():
-            if undoes(base.text, self.current, self.proposed, informed=informed):
-                source = f"“{self._name}” is also changed by {base.ended.by}, and this delta would undo that"
-                return Drift(
-                    self._spec_id, self._name, base.text, self.current, self.proposed, source, self._line
-                )
-        if not noted and (gap := self._gap()) and removes_words(self.current, self.proposed):
-            return Drift(self._spec_id, self._name, None, self.current, self.proposed, gap, self._line)
-        return None
+        return Drift(self._spec_id, self._name, base, self.current, self.proposed, source, self._line)
+
+    def base(self) -> Base:
+        if not self._suspects:
+            return Base([], False, []) if self._gap() else Base([self.current], True, [])
+        first, *others = self._suspects
+        # An older version matters only if the entry is nearer to it, or has words of it that the first lacks.
+        rivals = [
+            each.text
+            for each in others
+            if self._is_closer(each.text, first.text) or brings_back(each.text, first.text, self.proposed)
+        ]
+        may_have_seen = has_an_edit(first.text, self.current, self.proposed) and not self._is_as_committed(
+            first
+        )
+        is_sure = first == self._proven and not rivals and not may_have_seen
+        return Base([first.text, *rivals], is_sure, [each.text for each in self._after(first)])
 
     def reversal(self) -> str | None:
-        """The edit that this one takes back, if it does. Without drift, that is taken to be on purpose."""
+        """The edit that this one takes back, if it does."""
         base = self._closest(self._versions)
-        return (
-            base.ended.by if base and undoes(base.text, self.current, self.proposed, informed=True) else None
-        )
+        return base.ended.by if base and brings_back(base.text, self.current, self.proposed) else None
 
-    def likeliest_base(self) -> str | None:
-        """For an entry that is not drift by its dates, but lacks scenarios. None if no record can tell."""
-        if closest := self._closest(self._versions):
-            return closest.text
-        first = self._first_commit
-        in_git = bool(self._log.revisions(self._spec_file)) and (first is None or first[0].has_parent)
-        return self.current if in_git or self._past.written(self._names) else None
+    @cached_property
+    def recorded(self) -> Version | None:
+        """The version that the change's record names, which may be the present one."""
+        known = [Version(self.current, _SOME_EDIT), *self._versions]
+        texts = self._record.texts.get(self._spec_id, {})
+        seen = next((texts[name] for name in self._names if name in texts), None)
+        noted = noted_fingerprints(self._change.delta(self._spec_id).value)
+        if seen and fingerprint(self.current) not in noted:
+            if seen.stale == fingerprint(self.proposed):
+                return None
+            same = (each for each in known if words(each.text) == words(seen.text))
+            return next(same, Version(seen.text, _SOME_EDIT))
+        prints = {*noted, *self._record.fingerprints.get(self._spec_id, "").split()}
+        return next((each for each in known if prints and fingerprint(each.text) in prints), None)
 
-    def _likely_bases(self) -> Iterator[tuple[Version, bool]]:
-        """Each with whether the author may have seen the later edits, and so may reword them."""
-        if not self._versions:
-            return
-        possible = [each for each in self._versions if not self._ended_before_we_began(each)]
-        if closest := self._closest(possible):
-            yield closest, False
-        first = self._first_commit
-        reworked = (
-            self._is_newer_than_spec
-            and bool(self.proposed)
-            and first is not None
-            and first[1] != self.proposed
-        )
-        for text in self._texts_when_committed():
-            yield from ((each, reworked) for each in self._versions if words(each.text) == words(text))
-        if later := [each for each in possible if self._came_after_we_began(each.ended)]:
-            base, created = later[-1], self._change.metadata.created
-            dated_by_files = created is None or created == base.ended.day
-            informed = bool(self.proposed) and (
-                reworked
-                or (dated_by_files and self._is_newer_than_spec)
-                or has_edits(base.text, self.current, self.proposed)
-            )
-            yield base, informed
+    @cached_property
+    def _suspects(self) -> list[Version]:
+        """The versions that the entry may have been copied from, and whose later edits it lacks."""
+        possible = self._possible_bases()
+        found = [self._proven, self._closest(possible)]
+        found = [each for each in found if each and undoes(each.text, self.current, self.proposed)]
+        found += (each for each in possible if brings_back(each.text, self.current, self.proposed))
+        return list(dict.fromkeys(filter(None, found)))
+
+    def _possible_bases(self) -> list[Version]:
+        if self.recorded is None:
+            return self._versions
+        if self.recorded.text != self.current:
+            return self._after(self.recorded)[::-1]
+        # The spec may have gone back to the recorded text, after the delta was copied from another.
+        created = self._change.metadata.created
+        has_text = any(name in self._record.texts.get(self._spec_id, {}) for name in self._names)
+        is_confirmed = has_text or bool(noted_fingerprints(self._change.delta(self._spec_id).value))
+        return [] if is_confirmed else [v for v in self._versions if created and v.ended.day > created]
+
+    @cached_property
+    def _proven(self) -> Version | None:
+        """The base by the record, or else by commits and dates. Later edits that the entry has, its author saw."""
+        base = self.recorded
+        if base is None and self._versions:
+            committed = set(map(words, self._texts_when_committed()))
+            older = [
+                v for v in self._versions if words(v.text) in committed or self._came_after_we_began(v.ended)
+            ]
+            base = older[-1] if older else None
+        if base is None or base.text == self.current:
+            return None
+        for later in self._after(base):
+            if undoes(base.text, later.text, self.proposed):
+                break
+            base = later
+        return base
+
+    def _after(self, version: Version) -> list[Version]:
+        """Oldest first, without the present one. For a version that only the record has, none is known to be."""
+        return self._versions[: self._versions.index(version)][::-1] if version in self._versions else []
 
     def _closest(self, versions: list[Version]) -> Version | None:
         if not (versions and self.proposed):
             return None
         best = min(versions, key=lambda each: distance(each.text, self.proposed))
-        return (
-            best if distance(best.text, self.proposed) + 1 <= distance(self.current, self.proposed) else None
-        )
+        return best if self._is_closer(best.text, self.current) else None
 
-    def _ended_before_we_began(self, version: Version) -> bool:
-        """If so, a delta that goes back to this version does it on purpose."""
-        created = self._change.metadata.created
-        if created and created != version.ended.day:
-            return created > version.ended.day
-        # A copy of the old text with no edit in it would have been pointless while that text was in the spec.
-        only_reverts = words(version.text) == words(self.proposed) and (created or self._delta.size == 1)
-        return bool(only_reverts) and self._first_written > version.ended.moment
+    def _is_closer(self, one: str, other: str) -> bool:
+        return distance(one, self.proposed) + 1 <= distance(other, self.proposed)
+
+    def _is_as_committed(self, base: Version) -> bool:
+        """The entry has not been edited since it was committed beside that version."""
+        first = self._first_commit
+        beside = map(words, self._texts_when_committed())
+        return first is not None and first[1] == self.proposed and words(base.text) in beside
 
     def _came_after_we_began(self, event: Event) -> bool:
         if not event.exact:
@@ -177,8 +209,18 @@ class Ancestry:
         return self._first_commit is None and self._first_written <= event.moment
 
     def _gap(self) -> str | None:
-        """Why the requirement may have been edited since the change was begun, with no record of the text before."""
+        """Why the requirement may have been edited since the change was begun, with no trace of the text before."""
+        if self.recorded or only_adds_scenarios(self.current, self.proposed):
+            return None
+        if problem := self._record.problem:
+            return (
+                f"“{self._name}” may have changed since this delta was written: {BASE_FILE} {problem.cause}"
+            )
         written, missing = self._past.written(self._names), self._missing_history()
+        created = self._change.metadata.created or ""
+        added_since = written and written[-1].is_new and written[-1].event.day >= created
+        if self._spec_id in self._record.fingerprints and not added_since:
+            return f"“{self._name}” has changed since this change was begun, and the text before is not known"
         archived = {words(each.text) for each in written}
         if missing and words(self.current) not in archived:
             return f"“{self._name}” may have changed since this delta was written, and {missing}"
@@ -188,8 +230,7 @@ class Ancestry:
         # The oldest record is of a change that replaced some text. Was that before this change was begun?
         event, first = written[-1].event, self._first_commit
         imported_together = first and not first[0].has_parent and event.day == day_of(self._first_written)
-        may_be_later = (missing or imported_together) and (self._change.metadata.created or "") <= event.day
-        if may_be_later or self._came_after_we_began(event):
+        if ((missing or imported_together) and created <= event.day) or self._came_after_we_began(event):
             return f"“{self._name}” is also changed by {event.by}, and the text before that is not known"
         return None
 
@@ -201,10 +242,8 @@ class Ancestry:
         if not (self._log.is_shallow and revisions) or revisions[-1].commit.has_parent:
             return None
         created, cut_at = self._change.metadata.created, day_of(revisions[-1].commit.committed)
-        if created and created != cut_at:
-            is_older = created < cut_at
-        else:
-            is_older = self._first_commit is not None and not self._first_commit[0].has_parent
+        came_with_clone = self._first_commit is not None and not self._first_commit[0].has_parent
+        is_older = came_with_clone or (created is not None and created < cut_at)
         return "this shallow clone lacks the history to tell" if is_older else None
 
     @cached_property
@@ -212,7 +251,7 @@ class Ancestry:
         """The commit in which the delta first named the requirement, and its text there."""
         for revision in reversed(self._log.revisions(self._delta_file)):
             blob = self._log.content(revision)
-            blocks = Delta(blob.text).blocks if blob else []
+            blocks = Delta(blob.text).plain.blocks if blob else []
             if block := next((block for _, block in blocks if block.name in self._names), None):
                 return revision.commit, own_text(block)
         return None
@@ -228,21 +267,12 @@ class Ancestry:
             blobs += [
                 self._log.content(each) for each in revisions if each.commit.committed <= commit.authored
             ][:1]
-        if not self._is_newer_than_spec and self._written < commit.authored + 1:
-            # The file is older than an edit of the spec that went into the same commit.
+        spec = files.stamp(self._spec_file)
+        if spec and self._first_written <= spec.modified and self._first_written < commit.authored + 1:
+            # The change is older than an edit of the spec that went into the same commit.
             blobs += (self._log.content_before(each) for each in revisions if each.commit == commit)
         yield from filter(None, (text_in(blob, self._names) for blob in blobs))
 
     @cached_property
-    def _written(self) -> float:
-        stamp = self._change.stamps.get(f"specs/{self._spec_id}/spec.md")
-        return stamp.modified if stamp else 0.0
-
-    @cached_property
     def _first_written(self) -> float:
         return min((stamp.modified for stamp in self._change.stamps.values() if stamp), default=0.0)
-
-    @cached_property
-    def _is_newer_than_spec(self) -> bool:
-        spec = files.stamp(self._spec_file)
-        return spec is None or self._written > spec.modified

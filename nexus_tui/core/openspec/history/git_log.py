@@ -148,6 +148,11 @@ class GitLog:
     def spec_as_of(self, commit: Commit, spec: Path) -> Blob | None:
         return self._blobs.get(self._ids.get(f"{commit.id}:./{self._name(spec)}", ""))
 
+    def read(self, commit: str, path: Path) -> Blob | None:
+        """Any file as of any commit. Unlike the others, this runs git."""
+        self._read_blobs([], [place := f"{commit}:./{self._name(path)}"])
+        return self._blobs.get(self._ids.get(place, ""))
+
     def _name(self, path: Path) -> str:
         return str(path)[len(str(self._folder)) + 1 :]
 

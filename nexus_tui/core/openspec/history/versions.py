@@ -4,7 +4,7 @@ import os
 import re
 import time
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from functools import cached_property, lru_cache, partial
 from pathlib import Path
@@ -121,7 +121,7 @@ class ArchivedDelta:
 
     @cached_property
     def delta(self) -> Delta:
-        return Delta(self._read())
+        return Delta(self._read()).plain
 
     def _read(self) -> str:
         try:
@@ -133,8 +133,10 @@ class ArchivedDelta:
 class SpecPast:
     """One spec's past. The git log must have loaded it."""
 
-    def __init__(self, library: Library, spec_id: str) -> None:
+    def __init__(self, library: Library, spec_id: str, without: Collection[str] = ()) -> None:
+        """For the past as of an earlier moment, `without` names the later commits and archived changes."""
         self._library, self._spec_id, self._path = library, spec_id, library.spec_path(spec_id)
+        self._without = without
 
     @property
     def archived(self) -> list[ArchivedDelta]:
@@ -152,7 +154,8 @@ class SpecPast:
                 (each for each in found if each.mentions), key=lambda each: each.event[1:3], reverse=True
             )
 
-        return library.remember(("archived", spec_id), [library.root.archive], read)
+        every = library.remember(("archived", spec_id), [library.root.archive], read)
+        return [each for each in every if each.folder.name not in self._without] if self._without else every
 
     def names_of(self, name: str) -> list[str]:
         """A requirement's present name, then those that archived changes renamed it from."""
@@ -200,7 +203,7 @@ class SpecPast:
         archives = {words(each.text): each.event for each in reversed(written)}
         later, ended = words(current), archives.get(words(current), unrecorded)
         for revision in log.revisions(self._path):
-            if (text := text_in(log.content(revision), names)) is None:
+            if revision.commit.id in self._without or (text := text_in(log.content(revision), names)) is None:
                 continue
             if words(text) != later:
                 yield Version(text, ended)

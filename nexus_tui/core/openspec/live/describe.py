@@ -17,14 +17,14 @@ from nexus_tui.core.openspec.issues import Issue, passes
 from nexus_tui.core.openspec.library import Library
 from nexus_tui.core.openspec.live.models import Change, Document, Listed, RequirementEdit, Spec
 from nexus_tui.core.openspec.parse.requirements import plain_name
-from nexus_tui.core.openspec.settings import METADATA
 from nexus_tui.core.openspec.validate.items import validate_change, validate_spec
 from nexus_tui.core.openspec.validate.malformed_text import LOSES_MEANING
+from nexus_tui.core.openspec.validate.metadata_rules import HIDES_ORDER
 from nexus_tui.core.openspec.validate.review import overlaps_of, review_delta
 from nexus_tui.core.openspec.validate.task_rules import miscounts
 
 _READING_ORDER = {"proposal.md": 0, "design.md": 1, "tasks.md": 2}
-_REFUSALS = {"archive_would_refuse", "spec_drift", *LOSES_MEANING}
+_REFUSALS = {"archive_would_refuse", "spec_drift", *LOSES_MEANING, *HIDES_ORDER}
 
 
 def describe_spec(library: Library, spec_id: str) -> Spec:
@@ -80,9 +80,12 @@ def describe_change(folder: ChangeFolder) -> Change:
             (error.path, error.line) if isinstance(error, BadFile) else (folder.library.config.path, None)
         )
         why = f"{error.path.name} {error.cause}" if isinstance(error, BadFile) else str(error)
-        findings.append(
-            Diagnostic("warning", "workflow_unknown", f"{label}: {why}", ref, "Correct the file.", file, line)
-        )
+        if folder.metadata.is_readable:
+            findings.append(
+                Diagnostic(
+                    "warning", "workflow_unknown", f"{label}: {why}", ref, "Correct the file.", file, line
+                )
+            )
     if to_write and not folder.nested:
         # What a draft merely lacks is no fault. A mistake in what it has is one.
         blank = {
@@ -95,7 +98,6 @@ def describe_change(folder: ChangeFolder) -> Change:
             and (issue.file not in blank or issue.code.startswith(("file_", "conflict")))
         ]
     findings[:0] = (issue.diagnostic(ref) for issue in issues)
-    findings += _unknown_dependencies(folder)
     return replace(
         _basics(folder, _edit_times(folder)),
         findings=tuple(findings),
@@ -153,29 +155,10 @@ def _basics(folder: ChangeFolder, times: dict[str, float]) -> Change:
     )
 
 
-def _unknown_dependencies(folder: ChangeFolder) -> Iterator[Diagnostic]:
-    library = folder.library
-    for name in folder.metadata.depends_on:
-        if name not in library.change_names and not any(
-            name in (old, old[11:]) for old in library.archived_names
-        ):
-            message = (
-                f"{library.root.label(folder.name)}: it depends on {name}, which is neither open nor archived"
-            )
-            yield Diagnostic(
-                "warning",
-                "dependency_dangling",
-                message,
-                f"change:{library.root.label(folder.name)}",
-                "Correct depends_on.",
-                folder.path / METADATA,
-            )
-
-
 def _edits(folder: ChangeFolder) -> Iterator[RequirementEdit]:
     for spec_id in folder.delta_ids:
         delta, outcome, file = (
-            folder.delta(spec_id).value,
+            folder.delta(spec_id).value.plain,
             review_delta(folder, spec_id).outcome,
             folder.delta_path(spec_id),
         )

@@ -15,8 +15,8 @@ if TYPE_CHECKING:
     from nexus_tui.core.openspec.parse.tasks import Checkbox
     from nexus_tui.core.openspec.roots import Root
 
-BEHIND_CODES = ("spec_drift", "scenario_dropped")
-REBASE_CODES = (*BEHIND_CODES, "archive_would_refuse", "removal_unmatched")
+BEHIND_CODES = ("spec_drift", "scenario_dropped", "rename_pending")
+REBASE_CODES = (*BEHIND_CODES, "archive_would_refuse", "removal_unmatched", "base_unreadable")
 """The findings that a rebase may clear."""
 
 

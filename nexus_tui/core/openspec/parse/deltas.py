@@ -1,6 +1,8 @@
 """Parses a delta: the requirements that a change adds to, modifies in, removes from or renames in one spec."""
 
 import re
+from copy import copy
+from functools import cached_property
 from typing import Literal, NamedTuple
 
 from nexus_tui.core.openspec.parse.markdown import S, Text
@@ -13,6 +15,8 @@ _TITLES = {f"{operation.lower()} requirements": operation for operation in OPERA
 _QUOTED = rf"{S}*+`?###{S}*+Requirement:(.+)"
 REMOVAL_BULLET = re.compile(rf"{S}*+[-*+]{_QUOTED}")
 RENAME_LINE = re.compile(rf"{S}*+[-*+]?{S}*+(FROM|TO):{_QUOTED}")
+REPLACED = " (replaced)"
+"""Ends the name under which a requirement's old text is removed. See `Delta.replacements`."""
 
 
 class Rename(NamedTuple):
@@ -60,6 +64,33 @@ class Delta(Text):
             for operation, group in zip(OPERATIONS, groups, strict=False)
             for block in group
         ]
+
+    @cached_property
+    def replacements(self) -> dict[str, Rename]:
+        """The requirements that are written anew, which is the only way in which `openspec` lets a scenario go.
+
+        Each is renamed to "NAME (replaced)", removed under that name, and added again as NAME.
+        """
+        added, removed = ({block.name for block in each} for each in (self.added, self.removed))
+        return {
+            name: rename
+            for rename in self.renamed
+            if rename.new in removed and (name := rename.new.removesuffix(REPLACED)) in added - removed
+        }
+
+    @cached_property
+    def plain(self) -> "Delta":
+        """The delta as it is meant: each replacement is a MODIFIED entry."""
+        if not self.replacements:
+            return self
+        plain, names = copy(self), {rename: name for name, rename in self.replacements.items()}
+        plain.added = [block for block in self.added if block.name not in self.replacements]
+        plain.modified = [*self.modified, *(block for block in self.added if block.name in self.replacements)]
+        plain.removed = [block for block in self.removed if all(block.name != each.new for each in names)]
+        renames = (each._replace(new=names.get(each, each.new)) for each in self.renamed)
+        plain.renamed = [each for each in renames if each.old != each.new or each in self.renamed]
+        plain.replacements = {}
+        return plain
 
     @property
     def size(self) -> int:

@@ -9,6 +9,14 @@ Side = Literal["change", "spec", "both"]
 SIDES: tuple[Side, ...] = ("change", "spec", "both")
 Answers = Mapping[str, str]
 """The text to use for each conflict, by its id. Empty text deletes the scenario or the requirement."""
+OURS, THEIRS = "use the change's", "use the spec's"
+
+
+class Choice(NamedTuple):
+    side: Side
+    label: str
+    """What choosing it does, in a few words."""
+    text: str
 
 
 class RebaseConflict(NamedTuple):
@@ -19,12 +27,27 @@ class RebaseConflict(NamedTuple):
     question: str
     base: str | None
     sides: dict[Side, str]
-    """The text that results from choosing each side."""
+    """The text that results from choosing each side, the likeliest first."""
+    labels: dict[Side, str]
+
+    def label_of(self, answer: str) -> str:
+        return next((self.labels[side] for side, text in self.sides.items() if text == answer), "a new text")
 
     @property
     def description(self) -> str:
-        sides = "".join(f"\n\n--- {side}\n{text or '(deleted)'}" for side, text in self.sides.items())
+        sides = "".join(
+            f"\n\n--- {side}: {self.labels[side]}" + (f"\n{text}" if text else "")
+            for side, text in self.sides.items()
+        )
         return f"[{self.id}] {self.spec}, “{self.requirement}”: {self.question}.{sides}"
+
+
+class Statement(NamedTuple):
+    """A requirement's statement that has sentences of both sides, for a person to read as a whole."""
+
+    spec: str
+    requirement: str
+    text: str
 
 
 def with_markers(conflict: RebaseConflict) -> str:
@@ -47,20 +70,29 @@ class Questions:
     def __init__(self, spec_id: str, answers: Answers) -> None:
         self._spec_id, self._answers = spec_id, answers
         self.open: list[RebaseConflict] = []
+        self.answered = 0
         self.notes: list[str] = []
+        self.statements: list[Statement] = []
 
-    def ask(self, requirement: str, question: str, base: str | None, sides: dict[Side, str]) -> str:
-        """The answer. Without one, the conflict is recorded, and the change's side stands in."""
+    def ask(self, requirement: str, question: str, base: str | None, *choices: Choice) -> str:
+        """The answer. Without one, the conflict is recorded, and the first choice stands in."""
+        sides = {each.side: each.text for each in choices}
         identity = "\0".join([self._spec_id, requirement, question, *sides.values()])
         name = f"{zlib.crc32(identity.encode(errors='replace')):08x}"[:6]
-        if name in self._answers:
-            self.note(requirement, "a conflict is resolved as you chose")
-            answer, heading = self._answers[name].strip("\n").rstrip(), max(sides.values()).partition("\n")[0]
-            # Without its heading, a text that someone has typed would become part of the block above it.
-            return f"{heading}\n{answer}" if heading[:1] == "#" and answer[:1] not in ("", "#") else answer
-        self.open.append(RebaseConflict(name, self._spec_id, requirement, question, base, sides))
-        return sides["change"]
+        labels = {each.side: each.label for each in choices}
+        conflict = RebaseConflict(name, self._spec_id, requirement, question, base, sides, labels)
+        if name not in self._answers:
+            self.open += [] if conflict in self.open else [conflict]
+            return choices[0].text
+        answer, heading = self._answers[name].strip("\n").rstrip(), max(sides.values()).partition("\n")[0]
+        self.note(requirement, f"{question[0].lower()}{question[1:]}. Answer: {conflict.label_of(answer)}")
+        self.answered += 1
+        # Without its heading, a text that someone has typed would become part of the block above it.
+        return f"{heading}\n{answer}" if heading[:1] == "#" and answer[:1] not in ("", "#") else answer
 
     def note(self, requirement: str, what: str) -> None:
         if (note := f"{self._spec_id}, “{requirement}”: {what}") not in self.notes:
             self.notes.append(note)
+
+    def show(self, requirement: str, statement: str) -> None:
+        self.statements.append(Statement(self._spec_id, requirement, statement.strip()))

@@ -1,8 +1,7 @@
 """Rewrites single entries of a delta. Every other line stays as it is, with its line ending."""
 
 from nexus_tui.core.base.disk.jsonfile import newline_of
-from nexus_tui.core.openspec.history.drift import REBASE_NOTE, noted_fingerprints
-from nexus_tui.core.openspec.parse.deltas import Delta, Operation
+from nexus_tui.core.openspec.parse.deltas import RENAME_LINE, Delta, Operation, Rename
 from nexus_tui.core.openspec.parse.markdown import lines_with_ends, trim
 from nexus_tui.core.openspec.parse.requirements import Requirement, composed
 
@@ -32,17 +31,15 @@ class DeltaEditor:
     def add(self, operation: Operation, block: str) -> None:
         self._added.append((operation, block))
 
-    def note_seen(self, fingerprints: list[str]) -> None:
-        """Records, above the first section, that these versions of the spec's text have been taken into account."""
-        known = dict.fromkeys([*noted_fingerprints(self.delta), *fingerprints])
-        note = f"<!-- rebased onto {' '.join(known)} -->"
-        earlier = [at for at, line in enumerate(self.delta.lines) if REBASE_NOTE.match(line)]
-        if earlier:
-            self.replace(earlier[0], earlier[0] + 1, note)
-        else:
-            at = self.delta.sections[0].at
-            # Under a Purpose heading the note would become part of a new spec.
-            self._slots[at] = self._written(f"{note}\n") + self._slots[at]
+    def retarget(self, rename: Rename, old: str, new: str) -> None:
+        """Gives a rename other names. If they are the same, it is deleted."""
+        lines = enumerate(self.delta.lines[rename.line :], rename.line)
+        second = next(at for at, line in lines if self.delta.is_live(at) and RENAME_LINE.match(line))
+        for at, was, name in ((rename.line - 1, rename.old, old), (second, rename.new, new)):
+            if old == new:
+                self.replace(at, at + 1, "")
+            else:
+                self.rename(at, was, name)
 
     @property
     def text(self) -> str:

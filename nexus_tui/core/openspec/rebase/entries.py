@@ -5,17 +5,16 @@ from itertools import pairwise
 from nexus_tui.core.openspec.changes import ChangeFolder
 from nexus_tui.core.openspec.history.git_log import GitLog
 from nexus_tui.core.openspec.history.versions import SpecPast, text_in
-from nexus_tui.core.openspec.history.wording import words
+from nexus_tui.core.openspec.history.wording import likeness, words
 from nexus_tui.core.openspec.parse.boundaries import own_end, own_text, parts, trimmed
-from nexus_tui.core.openspec.parse.deltas import RENAME_LINE, Rename
+from nexus_tui.core.openspec.parse.deltas import Rename
 from nexus_tui.core.openspec.parse.requirements import Requirement, folded
 from nexus_tui.core.openspec.parse.specs import SpecText
-from nexus_tui.core.openspec.rebase.conflicts import Questions
+from nexus_tui.core.openspec.rebase.conflicts import OURS, THEIRS, Choice, Questions
 from nexus_tui.core.openspec.rebase.delta_editor import DeltaEditor
-from nexus_tui.core.openspec.rebase.words import likeness
 from nexus_tui.core.openspec.validate.review import overlaps_of
 
-_SAME_REQUIREMENT = 0.8
+_ALIKE = 0.75
 
 
 class EntryUpdate:
@@ -68,29 +67,32 @@ class EntryUpdate:
                     for each in names
                     if each and each not in older.by_name
                 }
-                alike = [each for each, text in texts.items() if _is_same_requirement(was, text)]
-                name = alike[0] if len(alike) == 1 else name
+                name = self._successor(name, was, texts) or name
         twins = (each for each in self._spec.by_name if folded(each) == folded(name))
         return name if name in self._spec.by_name else next(twins, None)
+
+    def _successor(self, name: str, was: str, added: dict[str, str]) -> str | None:
+        """Which of the requirements that a commit added is the one that it removed. Only the same text is proof."""
+        if len(same := [each for each, text in added.items() if words(text) == words(was)]) == 1:
+            return same[0]
+        best = max(added, key=lambda each: likeness(was, added[each]), default=None)
+        if best is None or likeness(was, added[best]) < _ALIKE:
+            return None
+        question = f"The spec no longer has it, and has gained “{best}”, which is much like it"
+        choices = Choice("spec", "it was renamed", best), Choice("change", "it was not", name)
+        return best if self._questions.ask(name, question, was, *choices) == best else None
 
     def _renamed_twice(self, rename: Rename) -> None:
         if not (name := self._present_name(rename.old)):
             return
-        at = rename.line - 1
         question = f"The change renames it to “{rename.new}”, and the spec now calls it “{name}”"
         chosen = rename.new
         if folded(name) != folded(rename.old):
-            chosen = self._questions.ask(rename.old, question, None, {"change": rename.new, "spec": name})
+            chosen = self._questions.ask(
+                rename.old, question, None, Choice("change", OURS, rename.new), Choice("spec", THEIRS, name)
+            )
         chosen = " ".join(chosen.split()) or name
-        lines = enumerate(self._delta.lines[at + 1 :], at + 1)
-        second = next(
-            index for index, line in lines if self._delta.is_live(index) and RENAME_LINE.match(line)
-        )
-        for index, old, new in ((at, rename.old, name), (second, rename.new, chosen)):
-            if chosen == name:
-                self._editor.replace(index, index + 1, "")
-            else:
-                self._editor.rename(index, old, new)
+        self._editor.retarget(rename, name, chosen)
         for block in self._delta.modified:
             if block.name == rename.new:
                 self._editor.rename(block.start, block.name, chosen)
@@ -106,7 +108,9 @@ class EntryUpdate:
             text = theirs
         else:
             question = "The change adds it, and the spec already has it with other text"
-            text = self._questions.ask(block.name, question, None, {"change": ours, "spec": theirs})
+            text = self._questions.ask(
+                block.name, question, None, Choice("change", OURS, ours), Choice("spec", THEIRS, theirs)
+            )
         if text == theirs and trimmed(existing).raw == existing.raw:
             self._editor.replace(block.start, parts(block).note_end, existing.raw)
             return
@@ -124,7 +128,8 @@ class EntryUpdate:
                 block.name,
                 question,
                 earlier[0].text if earlier else None,
-                {"change": own_text(block), "spec": ""},
+                Choice("spec", "drop the edit", ""),
+                Choice("change", "add it again", own_text(block)),
             )
             self._editor.replace(block.start, own_end(block), "")
             if text:
@@ -134,7 +139,3 @@ class EntryUpdate:
 
     def _note_after(self, block: Requirement) -> str:
         return "".join(f"\n{line}" for line in self._delta.lines[slice(*parts(block))])
-
-
-def _is_same_requirement(one: str, other: str) -> bool:
-    return likeness(one.partition("\n")[2], other.partition("\n")[2]) >= _SAME_REQUIREMENT

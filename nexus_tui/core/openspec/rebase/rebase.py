@@ -11,19 +11,12 @@ from nexus_tui.core.base.disk.files import Stamp
 from nexus_tui.core.base.errors import Conflict, Error, Refusal
 from nexus_tui.core.base.text import count
 from nexus_tui.core.openspec.changes import ChangeFolder
-from nexus_tui.core.openspec.edits import Edit, simulate
-from nexus_tui.core.openspec.history.drift import Ancestry, load_history, replaces_text
-from nexus_tui.core.openspec.history.wording import fingerprint, undoes
-from nexus_tui.core.openspec.parse.boundaries import parts
-from nexus_tui.core.openspec.parse.deltas import Delta
-from nexus_tui.core.openspec.parse.specs import SpecText
-from nexus_tui.core.openspec.rebase.conflicts import Answers, Questions, RebaseConflict
-from nexus_tui.core.openspec.rebase.delta_editor import DeltaEditor
-from nexus_tui.core.openspec.rebase.entries import EntryUpdate
-from nexus_tui.core.openspec.rebase.scenarios import RequirementMerge
-from nexus_tui.core.openspec.records import Rewrite
+from nexus_tui.core.openspec.history.base_record import base_record, stored_text
+from nexus_tui.core.openspec.history.drift import load_history
+from nexus_tui.core.openspec.rebase.conflicts import Answers, Questions, RebaseConflict, Statement
+from nexus_tui.core.openspec.rebase.one_delta import DeltaRebase
+from nexus_tui.core.openspec.records import BASE_FILE, Rewrite
 from nexus_tui.core.openspec.roots import Root
-from nexus_tui.core.openspec.validate.delta_rules import lost_scenarios
 from nexus_tui.core.openspec.validate.review import review_delta
 
 
@@ -39,20 +32,27 @@ class RebasePlan:
     root: Root
     name: str
     files: list[DeltaUpdate] = field(default_factory=list)
-    """While conflicts are open, these show the change's side of each."""
+    """While conflicts are open, these show the likeliest answer to each."""
+    record: tuple[str | None, str | None] = (None, None)
+    """The old and the new text of the record of the change's base."""
+    answered: int = 0
+    statements: list[Statement] = field(default_factory=list)
     conflicts: list[RebaseConflict] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     spec_stamps: dict[Path, Stamp | None] = field(default_factory=dict)
 
     @property
     def changed(self) -> bool:
-        return bool(self.files)
+        """Keeping the change's own text is a change too: the record then says that it is meant."""
+        return bool(self.files or self.answered)
 
     @property
     def rewrite(self) -> Rewrite:
         changed: list[list[str | None]] = [
             [f"changes/{self.name}/specs/{each.spec}/spec.md", each.old, each.new] for each in self.files
         ]
+        if self.record[0] != self.record[1]:
+            changed.append([f"changes/{self.name}/{BASE_FILE}", *self.record])
         return Rewrite(str(self.root.path), changed)
 
 
@@ -60,6 +60,7 @@ def plan_rebase(change: ChangeFolder, answers: Answers) -> RebasePlan:
     """Reads only. Conflicts without an answer are recorded in the plan, so that a preview can show them all."""
     plan = RebasePlan(change.library.root, change.name)
     load_history([change])
+    record = base_record(change)
     for spec_id in change.delta_ids:
         path = change.library.spec_path(spec_id)
         # The stamp is as old as the library's reading of the spec, which several plans may share.
@@ -67,11 +68,16 @@ def plan_rebase(change: ChangeFolder, answers: Answers) -> RebasePlan:
             ("stamp", spec_id), partial(files.stamp, path)
         )
         old, questions = _read_delta(change, spec_id), Questions(spec_id, answers)
-        new = _DeltaRebase(change, spec_id, questions).rebased(old)
+        rebase = DeltaRebase(change, spec_id, questions)
+        new = rebase.rebased(old)
+        record = record.with_texts(spec_id, rebase.seen)
         if new != old:
             plan.files.append(DeltaUpdate(spec_id, old, new if new.strip("\ufeff \r\n") else None))
         plan.conflicts += questions.open
         plan.notes += questions.notes
+        plan.statements += questions.statements
+        plan.answered += questions.answered
+    plan.record = (stored_text(change), record.written)
     return plan
 
 
@@ -90,80 +96,10 @@ def _read_delta(change: ChangeFolder, spec_id: str) -> str:
         raise Refusal("rebase_failed", f"{path} is not UTF-8", fix="Save it as UTF-8.") from error
 
 
-class _DeltaRebase:
-    def __init__(self, change: ChangeFolder, spec_id: str, questions: Questions) -> None:
-        found = change.library.spec(spec_id)
-        self._change, self._spec_id, self._questions = change, spec_id, questions
-        self._spec = found.value if found else SpecText("")
-        self._former_names: dict[str, str] = {}
-        self._bases: dict[str, str | None] = {}
-        """The base of each requirement that has been merged."""
-
-    def rebased(self, text: str) -> str:
-        """Three passes, each on the result of the last: the entries' names, their texts, and the note."""
-        entries = EntryUpdate(
-            self._change, self._spec_id, self._spec, editor := DeltaEditor(text), self._questions
-        )
-        entries.run()
-        self._former_names, editor = entries.former_names, DeltaEditor(editor.text)
-        for edit in self._edits(editor.delta):
-            if edit.new:
-                self._modified(editor, edit, edit.name in entries.overruled)
-            else:
-                self._removed(editor, edit)
-        editor = DeltaEditor(editor.text)
-        if seen := list(
-            filter(None, (self._overruled_text(editor.delta, each) for each in self._edits(editor.delta)))
-        ):
-            editor.note_seen(list(map(fingerprint, seen)))
-        return editor.text
-
-    def _edits(self, delta: Delta) -> list[Edit]:
-        return list(filter(replaces_text, simulate(delta, self._spec).edits))
-
-    def _ancestry(self, delta: Delta, edit: Edit) -> Ancestry:
-        return Ancestry(self._change, self._spec_id, edit, delta, self._former_names.get(edit.name))
-
-    def _modified(self, editor: DeltaEditor, edit: Edit, overruled: bool) -> None:
-        assert edit.old and edit.new
-        ancestry = self._ancestry(editor.delta, edit)
-        drift = None if overruled else ancestry.drift()
-        if not (drift or overruled or lost_scenarios(edit.old, edit.new)):
-            return
-        base = self._bases[edit.name] = (
-            drift.base if drift else None if overruled else ancestry.likeliest_base()
-        )
-        merge = RequirementMerge(
-            edit.name, base, ancestry.proposed, ancestry.current, self._questions, doubtful=bool(drift)
-        )
-        editor.replace(edit.new.start, parts(edit.new).body_end, merge.text())
-
-    def _removed(self, editor: DeltaEditor, edit: Edit) -> None:
-        if not (drift := self._ancestry(editor.delta, edit).drift()):
-            return
-        since = "has edited it since" if drift.base else "may have edited it since"
-        question = f"The change removes it, and someone {since}"
-        text = self._questions.ask(edit.name, question, drift.base, {"change": "", "spec": drift.current})
-        self._bases[edit.name] = drift.base
-        if text:
-            editor.remove(next(each for each in editor.delta.removed if each.line == edit.line))
-        if text and text != drift.current:
-            editor.add("MODIFIED", text)
-
-    def _overruled_text(self, delta: Delta, edit: Edit) -> str | None:
-        """The spec's text, if the rebased entry could still be taken for drift, here or in another clone."""
-        if edit.name not in self._bases:
-            return None
-        ancestry, base = self._ancestry(delta, edit), self._bases[edit.name]
-        looks_stale = ancestry.drift() or (base and undoes(base, ancestry.current, ancestry.proposed))
-        return ancestry.current if looks_stale else None
-
-
 def conflict_refusal(plan: RebasePlan) -> Refusal:
     heading = f"{plan.name} has {count(len(plan.conflicts), 'conflict')}, so nothing was written."
-    fix = (
-        f"Choose a side for each, as in --resolve {plan.conflicts[0].id}=change, or rebase in the dashboard."
-    )
+    example = f"{plan.conflicts[0].id}={next(iter(plan.conflicts[0].sides))}"
+    fix = f"Choose a side for each, as in --resolve {example}, or run it in a terminal without --yes."
     return Refusal(
         "rebase_conflict", "\n\n".join([heading, *(each.description for each in plan.conflicts)]), fix=fix
     )

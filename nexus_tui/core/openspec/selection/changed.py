@@ -8,20 +8,24 @@ from tempfile import TemporaryDirectory
 from nexus_tui.core.base import git
 from nexus_tui.core.base.errors import Refusal
 from nexus_tui.core.openspec.changes import ChangeFolder
-from nexus_tui.core.openspec.issues import passes
+from nexus_tui.core.openspec.issues import Issue, passes
 from nexus_tui.core.openspec.library import Library, spec_id_of
 from nexus_tui.core.openspec.roots import Root
 from nexus_tui.core.openspec.selection.paths import Item, PathIndex
+from nexus_tui.core.openspec.selection.undone import Branch
 from nexus_tui.core.openspec.validate.items import validate_change
 
 _USUAL_BASES = ("origin/HEAD", "origin/main", "origin/master", "main", "master")
 _IN_A_ROOT = ":(glob)**/openspec/**"
 
 
-def changed_items(folder: Path, base: str, index: PathIndex, *, strict: bool, archived: bool) -> list[Item]:
+def changed_items(
+    folder: Path, base: str, index: PathIndex, *, strict: bool, archived: bool
+) -> dict[Item, list[Issue]]:
     """The items under `folder` that differ from where HEAD left `base`, committed or not.
 
-    So are the open changes that passed there and that an edit to their spec has broken since.
+    So are the open changes that passed there and that an edit to their spec has broken since, and the specs in
+    which an archive has undone an edit. Each comes with the issues that only this comparison shows.
     """
     if git.top_level(folder) is None:
         raise _unknown(f"{folder} is not in a git repository", "Name the items, or use --all.")
@@ -33,13 +37,16 @@ def changed_items(folder: Path, base: str, index: PathIndex, *, strict: bool, ar
         names = git.look(folder, *listing, "--", _IN_A_ROOT).fields
         names += git.look(folder, "ls-files", "-z", "--others", "--exclude-standard", "--", _IN_A_ROOT).fields
         paths = [folder / name for name in names]
-        items = dict.fromkeys(item for path in paths for item in index.items_at(path, archived=archived))
+        items = {item: list[Issue]() for path in paths for item in index.items_at(path, archived=archived)}
         for item in dict.fromkeys(_editing(paths, index) if fork and not archived else ()):
             if fork and item not in items and _is_newly_broken(item, fork, strict):
-                items[item] = None
+                items[item] = []
+        for library in dict.fromkeys(_archiving(paths, index)):
+            for item, issue in Branch(library, fork).undone() if fork and not archived else ():
+                items.setdefault(item, []).append(issue)
     except git.GitFailed as error:
         raise _unknown(f"git cannot say what changed: {error}", "Name the items, or use --all.") from error
-    return list(items)
+    return items
 
 
 def _unknown(message: str, fix: str) -> Refusal:
@@ -61,6 +68,12 @@ def _fork_point(folder: Path, base: str) -> str | None:
             raise _unknown(f"HEAD and {name} have no commit in common", fetch)
     wanted = f"“{base}”" if base else "called main or master"
     raise _unknown(f"There is no branch or commit {wanted} to compare with", f"Use --changed BASE. {fetch}")
+
+
+def _archiving(paths: list[Path], index: PathIndex) -> Iterator[Library]:
+    for path in paths:
+        if (library := index.library_of(path)) and path.is_relative_to(library.root.archive):
+            yield library
 
 
 def _editing(paths: list[Path], index: PathIndex) -> Iterator[Item]:

@@ -109,7 +109,7 @@ def _lost_scenarios(delta: Delta, spec: SpecText) -> Iterator[Issue]:
             message = f"MODIFIED “{block.name}” would delete the spec's scenario " + ", ".join(
                 f"“{n}”" for n in lost
             )
-            fix = "MODIFIED replaces the whole requirement. Copy each in, or run `nexus-tui openspec rebase`."
+            fix = "Run `nexus-tui openspec rebase` to keep, rename or remove each."
             yield Issue("ERROR", "scenario_dropped", message, fix, block.line)
 
 

@@ -16,6 +16,7 @@ from nexus_tui.core.openspec.parse.markdown import Text
 from nexus_tui.core.openspec.parse.requirements import composed
 from nexus_tui.core.openspec.settings import METADATA
 from nexus_tui.core.openspec.validate.malformed_text import check_conflict_markers
+from nexus_tui.core.openspec.validate.metadata_rules import check_metadata
 from nexus_tui.core.openspec.validate.review import overlaps_of, refusals, review_delta, unreadable
 from nexus_tui.core.openspec.validate.spec_rules import check_spec
 from nexus_tui.core.openspec.validate.task_rules import check_boxes, check_numbering
@@ -76,7 +77,12 @@ def validate_change(change: ChangeFolder, *, alone: bool = False) -> list[Issue]
     issues += (each for each in loose if each.path != "spec.md")
     rest = [*_check_whole(change, bool(loose)), *_check_tasks(change)]
     faulty = {issue.path for issue in (*issues, *rest) if issue.level == "ERROR"}
-    rest += (*map(unreadable, change.problems), *_check_documents(change), *_check_twins(change))
+    rest += (
+        *map(unreadable, change.problems),
+        *_check_documents(change),
+        *_check_twins(change),
+        *check_metadata(change),
+    )
     for spec_id, review in reviews.items():
         label, path = f"{spec_id}/spec.md", change.delta_path(spec_id)
         rest += review.malformed

@@ -26,6 +26,8 @@ _EXPLANATION = re.compile(rf"{_DECORATION}(?:reason|migration)", re.I)
 _NOTHING = re.compile(rf"{_DECORATION}\(?(?:none|n/a|nothing|no )|[\s*_-]*+$|\s*+<!--", re.I)
 
 _SHALLOW_SCENARIO = re.compile(r"(?:#|###)\s++scenario\s*+[:：]", re.I)
+PENDING_RENAME = re.compile(r"\s*+<!-- To be renamed: (.*?) -->\s*+$")
+"""Release 0.2.0 put this under a scenario's heading when it had given that heading to another scenario's steps."""
 _WORTH_A_LOOK = re.compile(r"^[ \t]*+#|[rR][eE][qQ]|<!--")
 
 _FIXES = {
@@ -35,6 +37,7 @@ _FIXES = {
     "rename_malformed": "Write - FROM: `### Requirement: OLD` and, on the next line, - TO: `### Requirement: NEW`.",
     "scenario_malformed": 'Write "#### Scenario: NAME", with four hashes.',
     "fence_unclosed": "Close the fence.",
+    "rename_pending": "Run `nexus-tui openspec rebase`, which asks what was meant.",
 }
 LOSES_MEANING = frozenset({*_FIXES, "requirement_orphaned"} - {"commented_operation"})
 """Codes of the issues that mean an operation would be lost, or pasted into the spec as prose."""
@@ -59,6 +62,13 @@ def check_conflict_markers(text: Text) -> Iterator[Issue]:
         )
 
 
+def check_pending_renames(text: Text) -> Iterator[Issue]:
+    for at, line in enumerate(text.lines if text.has_comment_sign else ()):
+        if at not in text.fenced and (found := PENDING_RENAME.match(line)):
+            message = f"“To be renamed”: the steps of “{found[1]}” stand under another scenario's heading"
+            yield _warning("rename_pending", message, at)
+
+
 def check_spec_headings(spec: SpecText) -> Iterator[Issue]:
     """Requirements whose heading is mistyped, so that no delta can name them."""
     if spec.section:
@@ -81,6 +91,7 @@ def find_malformed(delta: Delta, *, new_spec: bool) -> Iterator[Issue]:
             starts = [section.at, *(each.start for each in find_requirements(delta, section.at, section.end))]
             mistyped = (at for at in _mistyped(delta, starts, section.end) if at + 1 not in told)
             yield from (_not_a_requirement(delta.lines[at], at) for at in mistyped)
+    yield from check_pending_renames(delta)
     if delta.open_fence is not None and any(
         line.startswith("##") for line in delta.lines[delta.open_fence :]
     ):

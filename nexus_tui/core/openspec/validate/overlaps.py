@@ -26,6 +26,22 @@ class Overlaps:
             (change for change, edit in adding.items() if change != asking and edit.name == name), None
         )
 
+    def remover(self, name: str, asking: str) -> str | None:
+        """The other change that would remove or rename the requirement of this name."""
+        editing = self._touching.get(("old", name), {})
+        return next(
+            (each for each, edit in editing.items() if each != asking and edit.operation != "MODIFIED"), None
+        )
+
+    def modifiers(self, name: str, asking: str) -> Iterator[str]:
+        """The other changes that would modify the requirement of this name, once it is in the spec."""
+        for change, outcome in self._outcomes.items():
+            edits = any(
+                each.operation == "MODIFIED" and each.old and each.old.name == name for each in outcome.edits
+            )
+            if change != asking and (edits or any(each.missing == name for each in outcome.obstacles)):
+                yield change
+
     def rivals(self, change: str) -> Iterator[tuple[Edit, list[str]]]:
         """Each of the change's edits that other changes also have a hand in, with their names."""
         for edit in self._outcomes[change].edits if change in self._outcomes else ():

@@ -9,13 +9,14 @@ from typing import NamedTuple
 from nexus_tui.core.base.disk import files
 from nexus_tui.core.base.errors import BadFile
 from nexus_tui.core.openspec.changes import ChangeFolder
-from nexus_tui.core.openspec.edits import Outcome, simulate
+from nexus_tui.core.openspec.edits import Obstacle, Outcome, simulate
 from nexus_tui.core.openspec.history.drift import Drift, find_drift, replaces_text
 from nexus_tui.core.openspec.history.git_log import GitLog
 from nexus_tui.core.openspec.issues import Issue, Level
 from nexus_tui.core.openspec.library import Library
 from nexus_tui.core.openspec.parse.requirements import composed
 from nexus_tui.core.openspec.parse.specs import SpecText
+from nexus_tui.core.openspec.records import BASE_FILE
 from nexus_tui.core.openspec.settings import METADATA
 from nexus_tui.core.openspec.validate.delta_rules import check_delta
 from nexus_tui.core.openspec.validate.malformed_text import check_conflict_markers, find_malformed
@@ -107,14 +108,43 @@ def drift_of(change: ChangeFolder, spec_id: str) -> list[Drift]:
     if not any(map(replaces_text, edits)):
         return []
     path = change.delta_path(spec_id)
-    rests_on = (path, change.path / METADATA, library.spec_path(spec_id), library.root.archive)
+    rests_on = (
+        path,
+        change.path / METADATA,
+        change.path / BASE_FILE,
+        library.spec_path(spec_id),
+        library.root.archive,
+    )
     find = partial(find_drift, change, spec_id, edits)
     return library.remember_stamped(("drift", path), map(files.stamp, rests_on), find, GitLog.of(library))
 
 
+def obstacles_of(change: ChangeFolder, spec_id: str) -> list[Obstacle]:
+    """The merge's own, and each removal that must wait for the open change which adds that requirement."""
+    library, outcome = change.library, review_delta(change, spec_id).outcome
+    early = [
+        Obstacle(f"REMOVED “{edit.name}” is not in the spec yet", edit.line, edit.name)
+        for edit in outcome.already_applied
+        if edit.operation == "REMOVED" and overlaps_of(library, spec_id).provider(edit.name, change.name)
+    ]
+    return [*outcome.obstacles, *early]
+
+
+def way_past(change: ChangeFolder, spec_id: str, obstacle: Obstacle) -> tuple[str, str]:
+    """The obstacle's message and its fix."""
+    overlaps = overlaps_of(change.library, spec_id)
+    if obstacle.missing and (provider := overlaps.provider(obstacle.missing, change.name)):
+        message = f"{obstacle.message}; the open change “{provider}” adds it, so this one depends on that"
+        return message, f"Archive {provider} first."
+    return (
+        obstacle.message,
+        f"Compare the delta with the spec, or run `nexus-tui openspec rebase {change.name}`.",
+    )
+
+
 def refusals(change: ChangeFolder, spec_id: str) -> Iterator[Issue]:
     """Why archive would refuse this delta, though it is valid."""
-    review, overlaps = review_delta(change, spec_id), overlaps_of(change.library, spec_id)
+    review = review_delta(change, spec_id)
 
     def refusal(why: str, fix: str, line: int | None) -> Issue:
         return Issue(
@@ -124,19 +154,8 @@ def refusals(change: ChangeFolder, spec_id: str) -> Iterator[Issue]:
     if review.spec_fault:
         yield refusal(review.spec_fault, "Correct the main spec first.", None)
         return
-    for message, line, missing in review.outcome.obstacles:
-        if missing and (provider := overlaps.provider(missing, change.name)):
-            yield refusal(
-                f"{message}; the open change “{provider}” adds it, so this one depends on that",
-                f"Archive {provider} first.",
-                line,
-            )
-        else:
-            yield refusal(
-                message,
-                f"Compare the delta with the spec, or run `nexus-tui openspec rebase {change.name}`.",
-                line,
-            )
+    for obstacle in obstacles_of(change, spec_id):
+        yield refusal(*way_past(change, spec_id, obstacle), obstacle.line)
     outcome = review.outcome
     if outcome.edits and not (outcome.names or change.metadata.retire_capabilities):
         fix = f"To delete the spec, set retire_capabilities: true in {METADATA}."

@@ -7,7 +7,11 @@ from nexus_tui.core.openspec.issues import Issue
 from nexus_tui.core.openspec.parse.markdown import Heading, S, utf16_length
 from nexus_tui.core.openspec.parse.requirements import Requirement, header_name, is_normative
 from nexus_tui.core.openspec.parse.specs import SpecText
-from nexus_tui.core.openspec.validate.malformed_text import check_conflict_markers, check_spec_headings
+from nexus_tui.core.openspec.validate.malformed_text import (
+    check_conflict_markers,
+    check_pending_renames,
+    check_spec_headings,
+)
 
 SHORTEST_PURPOSE, LONGEST_REQUIREMENT = 50, 500
 ADD_SCENARIO = 'Add a "#### Scenario: …" heading with its WHEN and THEN under it.'
@@ -25,6 +29,8 @@ def check_spec(spec: SpecText) -> Iterator[Issue]:
         yield from _check_content(spec)
     yield from check_conflict_markers(spec)
     yield from check_spec_headings(spec)
+    fix = "Correct the heading and delete the comment. `nexus-tui openspec history` shows the steps that were there."
+    yield from (issue._replace(fix=fix) for issue in check_pending_renames(spec))
 
 
 def _check_content(spec: SpecText) -> Iterator[Issue]:

@@ -145,41 +145,12 @@ def revise(change: ChangeFolder, note: str, asked: Sequence[str]) -> Brief:
     return Brief(new, "document", purpose=keys.REVISING)
 
 
-def rebase(
-    change: ChangeFolder, conflicts: Sequence[RebaseConflict], decided: Sequence[tuple[RebaseConflict, str]]
-) -> Brief:
-    """`decided` has the conflicts that the user has already settled, each with the text that they chose."""
-    new = NewTask(
-        title=f"Rebase {change.name}",
-        objective=_paragraphs(
-            f"The OpenSpec change in {change.path} has fallen behind the specs in {change.library.root.specs}. "
-            "Bring its deltas up to date, so that archiving it keeps both what the change means and what the specs "
-            "say now. Read its proposal first. A MODIFIED block replaces the whole requirement, so it must hold "
-            "every scenario that the spec has, under the same name.",
-            f"Write the right text for each conflict into the delta. Then run `nexus-tui openspec rebase "
-            f"{shlex.quote(change.name)} --yes`, if you can, which merges all the rest. If it still reports a "
-            "conflict whose text you have made right, add `--resolve ID=change`. These are the conflicts:",
-            *(each.description for each in conflicts),
-            *(
-                f"In “{conflict.requirement}” the user has already chosen this:\n{text or '(deleted)'}"
-                for conflict, text in decided
-            ),
-        ),
-        acceptance_criteria=tuple(
-            f"The delta's “{name}” keeps what both the change and the spec mean"
-            for name in dict.fromkeys(each.requirement for each in conflicts)
-        ),
-        constraints=(_ONLY_DOCUMENTS,),
-    )
-    return Brief(new, "document", purpose=keys.REBASING)
-
-
 def verify(change: ChangeFolder) -> Brief:
     """The agent only gathers the evidence. The judge, which cannot read the project itself, then weighs it."""
     removed = (
         f"The behaviour “{block.name}” of {spec_id} is gone"
         for spec_id in change.delta_ids
-        for block in change.delta(spec_id).value.removed
+        for block in change.delta(spec_id).value.plain.removed
     )
     criteria = (*_scenarios(change), *removed) or tuple(box.text for box in change.tasks if box.text)
     if not criteria:

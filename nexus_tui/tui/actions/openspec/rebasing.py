@@ -1,7 +1,7 @@
 """Rebasing a change: its conflicts one by one, then a preview."""
 
 import asyncio
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import partial
 
 from nexus_tui.core.base import log
@@ -9,19 +9,20 @@ from nexus_tui.core.base.errors import Error
 from nexus_tui.core.base.text import count
 from nexus_tui.core.openspec.live.models import Change
 from nexus_tui.core.openspec.parse.markdown import Text
-from nexus_tui.core.openspec.rebase.conflicts import RebaseConflict, Side, with_markers
+from nexus_tui.core.openspec.rebase.conflicts import RebaseConflict, with_markers
 from nexus_tui.core.openspec.rebase.rebase import RebasePlan
-from nexus_tui.core.sources.openspec import briefs
+from nexus_tui.core.openspec.service import Changes
+from nexus_tui.core.sources.openspec.rebase_agent import AgentAnswer, ask_agent
 from nexus_tui.core.user.drafts import Draft
 from nexus_tui.core.workspace import Workspace
 from nexus_tui.tui.actions.batch import Job, Wording, confirm_each
-from nexus_tui.tui.actions.openspec.sources import brief_original
-from nexus_tui.tui.actions.work.runs import start_from
+from nexus_tui.tui.actions.setup import with_agent
 from nexus_tui.tui.commands.areas.spec_history import REBASE, change_of
 from nexus_tui.tui.commands.handlers import handles
 from nexus_tui.tui.commands.target import Target
 from nexus_tui.tui.dialogs.choose import Choose
 from nexus_tui.tui.dialogs.confirm import Confirm, Option
+from nexus_tui.tui.dialogs.waiting import Waiting
 from nexus_tui.tui.editor import edit_text
 from nexus_tui.tui.present.lines import Para, Span, dim, line
 from nexus_tui.tui.present.pages import Page, bullets, section, text
@@ -31,7 +32,6 @@ from nexus_tui.tui.subjects.specs import ChangeSubject
 from nexus_tui.tui.ui import Ui
 
 _SPECS = "openspec"
-_KEYS: dict[Side, str] = {"change": "c", "spec": "s", "both": "b"}
 
 
 @handles(REBASE)
@@ -57,12 +57,22 @@ def _plan_many(workspace: Workspace, changes: list[Change]) -> tuple[list[Job], 
             if isinstance(plan, Error):
                 left_out.append((change.label, str(plan)))
             elif plan.conflicts:
-                left_out.append((change.label, f"{count(len(plan.conflicts), 'conflict')}; rebase it alone"))
+                left_out.append((change.label, f"{count(len(plan.conflicts), 'question')}; rebase it alone"))
+            elif plan.statements:
+                left_out.append((change.label, "both sides edited a statement; rebase it alone to read it"))
             elif plan.changed:
                 jobs.append(Job(change.label, partial(service.rebase, plan), count(len(plan.notes), "edit")))
             else:
-                left_out.append((change.label, "nothing to rebase"))
+                left_out.append((change.label, _why_nothing(service, plan)))
     return jobs, left_out
+
+
+def _why_nothing(service: Changes, plan: RebasePlan) -> str:
+    refusals = service.why_not_archivable(plan.name)
+    why = (
+        f"A rebase cannot mend this. Archive will refuse: {refusals[0]}" if refusals else "Nothing to rebase"
+    )
+    return ". ".join([why, *plan.notes])
 
 
 class Rebasing:
@@ -75,37 +85,45 @@ class Rebasing:
             target.workspace.drafts,
         )
         self._answers: dict[str, str] = {}
-        self._decided: list[tuple[RebaseConflict, str]] = []
+        self._reasons: dict[str, str] = {}
+        """For the answers that an agent gave."""
 
     async def go_on(self, problem: str = "") -> None:
         plan = await asyncio.to_thread(self._service.plan_rebase, self._change.name, self._answers)
+        back = (Option("u", "back", self._back),) if self._answers else ()
         if plan.conflicts:
-            await self._ui.open(self._conflict_dialog(plan, problem))
+            await self._ui.open(self._conflict_dialog(plan, problem, back))
         elif plan.changed:
-            page = Page(f"Rebase {self._change.label}?", paras=tuple(_effects(plan)))
-            await self._ui.open(Confirm(self._target, "rebase", lambda _: page, lambda _: self._write(plan)))
+            reasons = section("The agent's answers", bullets(self._reasons.values()))
+            page = Page(f"Rebase {self._change.label}?", paras=(*_effects(plan, reasons),))
+            await self._ui.open(
+                Confirm(self._target, "rebase", lambda _: page, lambda _: self._write(plan), options=back)
+            )
         else:
-            raise Error(" ".join(["There is nothing to rebase.", *(f"{note}." for note in plan.notes)]))
+            raise Error(f"{await asyncio.to_thread(_why_nothing, self._service, plan)}.")
 
-    def _conflict_dialog(self, plan: RebasePlan, problem: str) -> Choose:
+    def _conflict_dialog(self, plan: RebasePlan, problem: str, back: tuple[Option, ...]) -> Choose:
         conflict, done = plan.conflicts[0], len(self._answers)
-        paras = ([text(Span(problem, "bad"))] if problem else []) + list(_question(conflict))
-        page = Page(
-            f"Conflict {done + 1} of {done + len(plan.conflicts)}", line(dim(conflict.spec)), tuple(paras)
-        )
+        paras = (*([text(Span(problem, "bad"))] if problem else []), *_question(conflict))
+        page = Page(f"Question {done + 1} of {done + len(plan.conflicts)}", line(dim(conflict.spec)), paras)
         sides = (
-            Option(_KEYS[side], side, partial(self._answer, conflict, written))
+            Option(side[0], side, partial(self._answer, conflict, written))
             for side, written in conflict.sides.items()
         )
         more = (
             Option("e", "edit", lambda _: self._edit(conflict)),
-            Option("a", "agent", lambda _: self._hand_over(plan)),
+            Option(
+                "a", "agent", lambda _: with_agent(self._ui, self._target, partial(self._hand_over, plan))
+            ),
         )
-        return Choose(self._target, page, (*sides, *more))
+        return Choose(self._target, page, (*sides, *more, *back))
 
     async def _answer(self, conflict: RebaseConflict, written: str, _: object = None) -> None:
         self._answers[conflict.id] = written
-        self._decided.append((conflict, written))
+        await self.go_on()
+
+    async def _back(self, _: object) -> None:
+        self._reasons.pop(self._answers.popitem()[0], None)
         await self.go_on()
 
     async def _edit(self, conflict: RebaseConflict) -> None:
@@ -117,7 +135,7 @@ class Rebasing:
             await self.go_on("The text was empty, so it is not used.")
             return
         if written != offered:
-            label = f"A conflict in {self._change.label}"
+            label = f"A question on {self._change.label}"
             with log.surviving(Error):
                 self._drafts.save(Draft(key, label, {"text": written}, self._target.scene.now))
         if failure or Text(written).conflict_markers:
@@ -128,13 +146,22 @@ class Rebasing:
             await self._answer(conflict, written)
 
     async def _hand_over(self, plan: RebasePlan) -> None:
-        async def started() -> None:
-            self._ui.say("An agent is resolving the conflicts. Its result will come to Now.")
+        async def answered(found: list[AgentAnswer] | Error) -> None:
+            if isinstance(found, Error):
+                await self.go_on(f"{found}.")
+                return
+            for conflict, written, reason in found:
+                self._answers[conflict.id] = written
+                self._reasons[conflict.id] = (
+                    f"{conflict.label_of(written).capitalize()}: {reason or conflict.question}"
+                )
+            await self.go_on("The agent left this one to you.")
 
-        brief = partial(briefs.rebase, conflicts=plan.conflicts, decided=self._decided)
-        await start_from(
-            self._ui, self._target, brief_original(self._target.workspace, self._change, brief), started
+        ask = partial(
+            ask_agent, self._target.workspace.config, self._service, self._change.name, dict(self._answers)
         )
+        about = f"An agent is answering {count(len(plan.conflicts), 'question')}. A preview follows."
+        await self._ui.open(Waiting(self._target, f"Rebase {self._change.label}", about, ask, answered))
 
     async def _write(self, plan: RebasePlan) -> None:
         write = partial(self._service.rebase, plan)
@@ -148,13 +175,21 @@ def _question(conflict: RebaseConflict) -> Iterator[Para]:
     yield text(Span(conflict.requirement, "strong"))
     yield text(Span(f"{conflict.question}.", "warn"))
     yield Para()
+    for side, label in conflict.labels.items():
+        yield text(Span(side[0], "key"), f"  {label}")
+    yield Para()
     yield text(Span("[-the spec's-]", "bad"), "  ", Span("{+the change's+}", "good"))
-    yield from word_diff(spec, change)
+    yield from word_diff(spec, change, context=2)
+    if (both := conflict.sides.get("both")) and not both.startswith(f"{spec}\n\n#"):
+        yield from section("With b", word_diff(spec, both, context=1))
     if conflict.base and conflict.base not in (change, spec):
         yield from section("What the spec changed", word_diff(conflict.base, spec, context=1))
 
 
-def _effects(plan: RebasePlan) -> Iterator[Para]:
+def _effects(plan: RebasePlan, reasons: Iterable[Para]) -> Iterator[Para]:
     yield from bullets(plan.notes)
+    yield from reasons
+    for each in plan.statements:
+        yield from section(f"Both sides edited {each.requirement}", each.text)
     for spec, old, new in plan.files:
         yield from section(f"{spec}: {'changed' if new else 'deleted'}", word_diff(old, new or "", context=2))

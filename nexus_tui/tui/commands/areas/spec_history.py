@@ -25,7 +25,13 @@ def _not_behind(row: Item[ChangeSubject | FindingSubject]) -> str:
         return "A rebase does not help with this."
     if not is_own(change, row.scene):
         return NOT_OWN
-    return "" if any(each.code in REBASE_CODES for each in change.findings) else _UP_TO_DATE
+    if any(each.code in REBASE_CODES for each in change.findings):
+        return ""
+    return (
+        _UP_TO_DATE
+        if change.valid and not change.refused
+        else "A rebase cannot mend this. Doctor says what is wrong."
+    )
 
 
 REBASE: Command[ChangeSubject | FindingSubject] = Group("Change", "openspec.rebasing").command(

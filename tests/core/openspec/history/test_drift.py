@@ -1,7 +1,7 @@
 import pytest
 
 from nexus_tui.core.needs.doctor import diagnose
-from nexus_tui.core.openspec.history.wording import undoes
+from nexus_tui.core.openspec.history.undoing import undoes
 from tests.support.drift import BASE, KILN, REBASED, STALE, THEIRS, Team, archive, modifying, with_lid
 from tests.support.openspec import (
     ADDED,
@@ -48,6 +48,16 @@ from tests.support.project import Project
             "S: status is 201. T: status is 403.",
             True,
         ),
+        (f"It MUST log. {BASE} Go on.", f"{BASE} Go on.", f"{BASE} Go on. It MUST log.", True),
+        (f"It MUST log keys. {BASE}", BASE, f"{BASE} It MUST log keys too.", True),
+        (f"{BASE} Go on.", f"{THEIRS} Go on.", f"Go on. {BASE.replace('80', '70')}", True),
+        (f"{BASE} Go on.", f"{THEIRS} Go on.", f"Go on. {THEIRS}", False),
+        (f"{BASE} Go on.", f"Go on. {BASE}", f"{STALE} Go on.", True),
+        (f"{BASE} Go on.\n#### A\nx", f"{BASE}\n#### A\nx", f"{BASE}\n#### A\nx\n\nGo on.", True),
+        ("It SHALL log.", "It SHALL NOT log.", "It SHALL log all.", True),
+        ("Admins SHALL read.", "Admins SHALL only read.", "Admins only SHALL read.", True),
+        (BASE, f"{BASE} It MUST log.", f"{BASE} It MUST NOT log.", True),
+        ("Let admins and guests read.", "Let admins read.", "Let admins or bots read.", True),
         ("盖子必须在八十度锁定", "盖子必须在六十度锁定", "盖子必须在八十度牢固锁定", True),
     ],
 )
@@ -113,8 +123,10 @@ def test_a_rebase_does_not_hide_drift(project, monkeypatch):
 
 
 @pytest.mark.parametrize("git", [True, False])
-@pytest.mark.parametrize(("text", "stopped"), [(STALE, True), (BASE.replace("80", "70"), False)])
-def test_a_reworked_delta_may_reword_an_edit_but_not_revert_it(project, git, text, stopped):
+@pytest.mark.parametrize(
+    ("text", "stopped"), [(STALE, True), (BASE.replace("80", "70"), True), (REBASED, False)]
+)
+def test_an_edit_of_the_delta_clears_drift_only_if_it_takes_the_specs_edit_in(project, git, text, stopped):
     renaming = RENAMED + rename("Lid", "Top") + MODIFIED + requirement("Top", THEIRS)
     fill(project, with_lid(BASE) | change("cooler", renaming) | modifying("tune", STALE, created=False))
     if git:
@@ -163,7 +175,7 @@ def test_drift_is_found_whatever_git_did_to_the_order(project, monkeypatch, way,
     (drift,) = archive(project, "tune")["drift"]
     assert drift["base"] == (None if way in ("shallow", "broken") else requirement("Lid", BASE).strip())
     fill(project, modifying("tune", REBASED, created))
-    assert not is_stopped(project)
+    assert is_stopped(project) == (way in ("shallow", "broken"))
 
 
 def test_the_refusal_gives_gits_own_words(project, monkeypatch):
@@ -180,17 +192,14 @@ def test_the_created_date_shows_drift_that_the_words_cannot(project, monkeypatch
     assert is_stopped(team.squash())
 
 
-@pytest.mark.parametrize(
-    ("created", "stopped"), [("2026-03-03", True), ("2026-03-04", True), ("2026-03-05", False)]
-)
-def test_going_back_to_the_old_words_is_deliberate_in_a_change_begun_later(
-    project, monkeypatch, created, stopped
-):
+@pytest.mark.parametrize("text", [BASE, STALE])
+@pytest.mark.parametrize("created", ["2026-03-04", "2026-03-05"])
+def test_without_a_record_no_date_excuses_going_back_to_the_old_words(project, monkeypatch, created, text):
     team = Team(project, monkeypatch)
-    team.stale["changes/tune/.openspec.yaml"] = f"schema: spec-driven\ncreated: {created}"
-    assert is_stopped(team.late()) == stopped
-    if not stopped:
-        assert "from before 2026-03-04-cooler" in archive(project, "tune")["archive"]["warnings"][0]
+    team.stale = modifying("tune", text) | {
+        "changes/tune/.openspec.yaml": f"schema: spec-driven\ncreated: {created}"
+    }
+    assert is_stopped(team.late())
 
 
 @pytest.mark.parametrize("text", [THEIRS.replace("60", "50"), THEIRS.replace("lock", "bolt")])

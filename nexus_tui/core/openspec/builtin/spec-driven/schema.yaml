@@ -44,7 +44,8 @@ artifacts:
       - `## ADDED Requirements`: new blocks. The name must not be in the spec yet, in any case or spacing.
       - `## MODIFIED Requirements`: whole blocks, which replace the spec's. Read the spec as it is now, copy
         the block with every one of its scenarios, then edit it. A scenario may be reworded or added, but its
-        name must stay: to drop or rename one, remove the requirement and add one under a new name.
+        name must stay. To drop or rename one, replace the requirement instead: rename NAME to "NAME (replaced)",
+        list "NAME (replaced)" under REMOVED, and put the new block, as NAME, under ADDED.
       - `## REMOVED Requirements`: the `### Requirement: NAME` line, then **Reason** and **Migration**. To remove
         a spec's last requirement, set `retire_capabilities: true` in the change's .openspec.yaml.
       - `## RENAMED Requirements`: pairs of lines, FROM and then TO. The new name must be free. To change the
@@ -55,7 +56,8 @@ artifacts:
       The names
       - A name under MODIFIED, REMOVED or FROM must match the spec exactly, in case and spacing too. If another
         open change adds that requirement, that change must be archived first.
-      - A name appears only once in a delta, apart from a renamed requirement's new name under MODIFIED.
+      - A name appears only once in a delta, apart from such a replacement, and a renamed requirement's new
+        name under MODIFIED.
 
       Each added or modified requirement
       - It starts with `### Requirement: NAME` (three hashes) at the start of a line.
