@@ -10,6 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from nexus_tui.core.openspec.records import BASE_FILE
 from nexus_tui.core.openspec.registry import registry_path
 from tests.interop.oracle import agree, comparable, differences, theirs
 from tests.interop.test_openspec_reading import some
@@ -51,7 +52,7 @@ def alike(folder, commands, same_files):
         files = {
             str(path.relative_to(folder)): path.read_text()
             for path in sorted(folder.glob(same_files))
-            if path.is_file()
+            if path.is_file() and path.name != BASE_FILE
         }
         results.append({"answers": answers, "files": files})
     assert not list(differences(results[1], results[0]))

@@ -8,7 +8,7 @@ from nexus_tui.core.nexus.models import Task
 if TYPE_CHECKING:
     from nexus_tui.core.openspec.parse.tasks import Checkbox
 
-WRITING, REVISING, REBASING, VERIFYING = "write", "revise", "rebase", "verify"
+WRITING, REVISING, VERIFYING = "write", "revise", "verify"
 """What an agent may do for a change besides implementing it."""
 
 BoxIdentity = tuple[str, str, int]

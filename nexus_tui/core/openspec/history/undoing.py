@@ -113,7 +113,9 @@ def _word_losses(base: Tokens, theirs: Tokens, ours: Tokens) -> Iterator[_Loss]:
             yield "old words return"
         # Where they only deleted words, our edit must not touch that place.
         margin = 0 if come else 1
-        is_touched = any(h.old_at < end + margin and start - margin < h.old_at + len(h.gone) for h in our_hunks)
+        is_touched = any(
+            h.old_at < end + margin and start - margin < h.old_at + len(h.gone) for h in our_hunks
+        )
         is_in_place = any(h.old_at <= at + len(gone) and at <= h.old_at + len(h.gone) for h in from_base)
         if is_touched or not is_in_place:
             yield "new words go"

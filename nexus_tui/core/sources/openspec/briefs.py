@@ -17,7 +17,6 @@ from nexus_tui.core.work.tasks.requests import NewTask
 
 if TYPE_CHECKING:
     from nexus_tui.core.openspec.changes import ChangeFolder
-    from nexus_tui.core.openspec.rebase.conflicts import RebaseConflict
     from nexus_tui.core.openspec.schemas import Artifact, Schema
 
 _TICK = "Tick a task's box as soon as that task is done, and leave the others unticked."

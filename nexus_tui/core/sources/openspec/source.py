@@ -84,6 +84,8 @@ class ChangeSource:
     def original(self, name: str, write: Briefing, package: str = "") -> Original:
         """Any work on a change."""
         brief = write(self._folder(name, package))
+        if brief.kind == "document":
+            self.changes_from(self.start / package).record_base(name)
         key = partial(change_origin, name, package=package)
         origin = Origin(
             kind=brief.kind,

@@ -154,7 +154,9 @@ def _written(block):
     return {(key[0], tokens(each)) for key, part in parts_of(block).items() for each in sentences(part.body)}
 
 
-@pytest.mark.parametrize("seeds", [range(150), pytest.param(range(150, 1000), marks=pytest.mark.slow)], ids=["few", "many"])
+@pytest.mark.parametrize(
+    "seeds", [range(150), pytest.param(range(150, 1000), marks=pytest.mark.slow)], ids=["few", "many"]
+)
 def test_every_sentence_and_step_was_written_whole_by_one_side_under_that_heading(project, seeds):
     merged, changes = 0, project.workspace.changes
     for seed in seeds:
