@@ -85,15 +85,24 @@ class TaskSubject(NodeSubject[Task], Runnable):
             yield from field("Decide", Span(f"issue {issue.id}: {issue.title}", "warn"))
         yield from NodeSubject.relations(self, scene)
 
+    def _speaking_for_it(self, scene: Scene) -> TaskNode | None:
+        """An agent may mark its task as done while its work has yet to be reviewed and to land."""
+        node = self.durable_task(scene)
+        return (
+            None
+            if node and self.task.done and scene.snapshot.status(node).status.state == "pending"
+            else node
+        )
+
     def look(self, scene: Scene) -> Look:
         task, state = self.task, self.board.state(self.task)
         look = LOOKS[state]._replace(word=task.status) if state == "held" else LOOKS[state]
+        if node := self._speaking_for_it(scene):
+            return task_look(scene, node)
         if task.done:
             return outcome(task.result) if task.result and task.result.fell_short else look
         if self.cycle:
             return look._replace(word=f"left {task.status.replace('_', ' ')}", tone="warn")
-        if node := self.durable_task(scene):
-            return task_look(scene, node)
         if state in ("ready", "waiting") and self.awaited_issue(scene):
             return Status.UNDECIDED.look
         if (
@@ -115,7 +124,7 @@ class TaskSubject(NodeSubject[Task], Runnable):
 
     def page(self, scene: Scene) -> Page:
         task = self.task
-        if not task.done and (node := self.durable_task(scene)):
+        if node := self._speaking_for_it(scene):
             page = subject_of(node, scene).page(scene)
             return replace(page, paras=(page.paras[0], *self.relations(scene), *page.paras[1:]))
         entry = graph_entry(scene, task.ref, task.title)
