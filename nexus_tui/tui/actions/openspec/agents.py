@@ -8,7 +8,7 @@ from nexus_tui.core.base.patches import Documents
 from nexus_tui.core.openspec.live.models import Change
 from nexus_tui.core.sources.openspec import briefs
 from nexus_tui.core.user.comments import as_note
-from nexus_tui.tui.actions.openspec.sources import brief_original
+from nexus_tui.tui.actions.work.originals import brief_original
 from nexus_tui.tui.actions.work.runs import start_from
 from nexus_tui.tui.commands import in_viewer
 from nexus_tui.tui.commands.areas.changes import COMMENT, VERIFY

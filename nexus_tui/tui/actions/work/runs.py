@@ -11,9 +11,9 @@ from nexus_tui.core.sources.source import Original
 from nexus_tui.core.work.live.state import TaskNode
 from nexus_tui.core.work.tasks.lifecycle import Commanded
 from nexus_tui.tui.actions.batch import Job, Wording, confirm_each
-from nexus_tui.tui.actions.openspec.sources import change_original
 from nexus_tui.tui.actions.setup import with_agent
 from nexus_tui.tui.actions.work.durable import task_now, task_of
+from nexus_tui.tui.actions.work.originals import change_original
 from nexus_tui.tui.commands.areas.runs import CANCEL_RUN, START_RUN
 from nexus_tui.tui.commands.handlers import handles
 from nexus_tui.tui.commands.rules import Item
