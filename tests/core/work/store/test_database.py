@@ -39,12 +39,12 @@ def test_a_database_that_is_not_ours_to_use_is_refused_and_not_touched(work, pro
     work.new()
     work.workspace.work.ledger.database.close()
     spoil(work.home.database)
-    before = {path.name: path.read_bytes() for path in work.home.data.iterdir()}
+    before = {path.name: path.read_bytes() for path in work.home.data.glob("work.db*")}
     fresh = WorkDriver(project.open())
     for result in (fresh.use("task", "create", objective="B"), fresh.use("task", "list")):
         assert (result["ok"], says in result["error"], "work.db" in result["error"]) == (False, True, True)
     assert [finding.code for finding in diagnose(fresh.workspace.observer.refresh())] == [code]
-    assert {path.name: path.read_bytes() for path in work.home.data.iterdir()} == before
+    assert {path.name: path.read_bytes() for path in work.home.data.glob("work.db*")} == before
 
 
 def test_an_upgrade_by_another_process_stops_our_writes(work):

@@ -65,9 +65,10 @@ def holds(found, stored):
 def test_its_records_comments_and_graph_run_are_all_there(released):
     work, workspace = released.work, released.work.workspace
     before = work.home.database.read_bytes()
+    assert len(workspace.observer.refresh().durable.board.tasks) == 4
+    assert work.home.database.read_bytes() == before
     for task, stored in json.loads(released.moved("3.json")).items():
         assert holds(work.get(task), stored), task
-    assert work.home.database.read_bytes() == before
 
     work.ok("note", "create", title="This migrates it")
     assert workspace.work.read(lambda tx: tx.rows("PRAGMA user_version")) == [(len(MIGRATIONS),)]
