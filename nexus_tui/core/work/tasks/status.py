@@ -186,12 +186,18 @@ def _running(state: TaskState, around: Surroundings) -> Standing | None:
     if (run := state.active_run) is None:
         return None
     if run.id in around.orphaned:
-        return Standing(Status.DIED, "The process in charge of its run died")
+        return _died(state, around)
     if run.asking:
         return _because(Status.ASKS, run.question or "Its agent waits for your answer")
     if run.status == "running" and not run.supervised:
         return Standing(Status.ELSEWHERE, "An agent is working on it elsewhere")
     return Standing(of_run(run.status))
+
+
+def _died(state: TaskState, around: Surroundings) -> Standing:
+    """If its graph run died with it, as in a reboot, the attempt is not held against it."""
+    halted = around.interrupted and state.task.id in around.entries
+    return Standing(Status.STOPPED if halted else Status.DIED, "The process in charge of its run died")
 
 
 def _landing(result: Result | None) -> Standing | None:
@@ -231,6 +237,8 @@ def _at_rest(state: TaskState, around: Surroundings) -> Standing:
 
 def _failure(state: TaskState, run: Run, around: Surroundings) -> Standing | None:
     receipt, result, graph = state.receipt, state.result, around.graph
+    if run.terminal_code == "execution_interrupted":
+        return _died(state, around)
     if run.status == "failed":
         return _because(Status.FAILED, run.terminal_message or "The run failed")
     if receipt is None or run.status == "cancelled":
@@ -262,12 +270,12 @@ def _in_review(result: Result | None, run: Run | None, around: Surroundings) -> 
 def _as_scheduled(own: Standing, state: TaskState, entry: Entry, around: Surroundings) -> Standing:
     """A graph run may try a failed task again, hold it back, or have stopped it."""
     graph = around.graph
-    if graph is None or own.status.state == "review":
+    if graph is None or own.status.state == "review" or around.interrupted:
         return own
     changed_at = max(state.task.updated_at, state.run.updated_at if state.run else 0)
     if not graph.driven and changed_at > (graph.ended_at or 0):
         return own
-    driven, begun = graph.driven and not around.interrupted, own.status.state != "pending"
+    driven, begun = graph.driven, own.status.state != "pending"
     match entry.state:
         case "pending" | "queued":
             return Standing(Status.TO_RETRY, entry.reason) if driven and begun else own
