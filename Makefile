@@ -61,6 +61,7 @@ bench: .venv/.dev
 stress: .venv/.dev
 	$(BIN)/python -m tests.stress
 	$(BIN)/python -m tests.stress_graph
+	NEXUS_TUI_EXAMPLES=60 $(BIN)/pytest -q tests/core/work/checkouts/test_sloppy_agents.py
 
 reference: .venv/.dev
 	$(BIN)/python -m tests.reference

@@ -1,0 +1,171 @@
+"""Nothing is the only copy, and nothing lands that is not the task's work."""
+
+import json
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+
+from nexus_tui.core.base import secrets
+from nexus_tui.core.work.checkouts import strays
+from nexus_tui.core.work.store.errors import CheckFailed
+from tests.support.judges import verdict
+from tests.support.work import WorkDriver
+
+SECRET = "sk_test_9f8e7d6c5b4a"
+
+
+@pytest.fixture(autouse=True)
+def nothing_learnt(monkeypatch):
+    monkeypatch.setattr(secrets, "_in_files", set())
+
+
+def test_ignored_source_is_named_kept_and_given_back_but_not_to_another_task(shop, judge):
+    shop.commit({".gitignore": "lib/\nbuild/\nnode_modules\n__pycache__\n"})
+    shop.configure(runs='isolation = "worktree"\nworktrees = 1', more=judge.settings())
+    judge.script = [verdict()] * 3
+    folders = "src/lib src/build build node_modules __pycache__"
+    task = shop.run(
+        f"touch a; for each in {folders}; do mkdir -p $each; echo precious > $each/x; done",
+        task=WorkDriver(shop.workspace).new("Add a", ["There is an a"]),
+    )
+    assert shop.result(task).ignored == ("src/build/x", "src/lib/x")
+    assert "will not land: src/build/x, src/lib/x" in json.dumps(judge.requests)
+    assert shop.changed(shop.run("test ! -e src -a -e node_modules/x; rm .gitignore")) == {
+        ".gitignore": "deleted"
+    }
+    shop.landing.send_back(task, None)
+    shop.go_on("git add -f src/lib/x")
+    assert "- src/lib/x" in shop.prompt.read_text()
+    shop.accept(task)
+    shop.work.clean(days=30)
+    assert (shop.read("src/lib/x"), (copies := shop.home.kept_with(shop.result(task).git_ref)).exists()) == (
+        "precious\n",
+        True,
+    )
+    shop.work.clean(days=-1)
+    assert not copies.exists()
+
+
+def test_a_look_at_the_diff_is_not_relied_on_after_a_gc(shop):
+    task = shop.run("touch a")
+    (shop.landing.worktree(task) / "b").write_text("typed\n")
+    shop.landing.current(task)
+    shop.git("gc", "-q", "--prune=now")
+    assert (shop.accept(task).state, shop.read("b")) == ("landed", "typed\n")
+
+
+@pytest.mark.skipif(not shutil.which("git-lfs"), reason="needs Git LFS")
+def test_lfs_content_outlives_a_prune(shop):
+    shop.shell("git lfs install --local >/dev/null")
+    shop.commit({".gitattributes": "*.bin filter=lfs -text\n", "old.bin": "old\n"})
+    shop.configure(check="grep -q precious new.bin")
+    task = shop.run("grep -q old old.bin; echo precious > new.bin; git add -A; git commit -qm Mine")
+    shutil.rmtree(shop.result(task).worktree)
+    for file in (shop.path / ".git/lfs/objects").glob("*/*/*"):
+        if file.read_text() == "precious\n":
+            file.unlink()
+    assert (shop.accept(task).state, shop.read("new.bin")) == ("landed", "precious\n")
+
+
+@pytest.mark.parametrize("source", ["include", "setup"])
+def test_a_secret_that_we_put_there_is_hidden_and_a_copy_of_it_is_held(shop, tmp_path, source):
+    (tmp_path / "env").write_text(f"STRIPE_KEY={SECRET}\nDEMO_KEY=public-example\n")
+    shop.commit({".worktreeinclude": ".env\n", "example": "public-example\n"})
+    if source == "include":
+        shutil.copy(tmp_path / "env", shop.path / ".env")
+    else:
+        shop.configure(setup=f"cp {tmp_path}/env .env")
+    honest = shop.run("cat .env; rm .gitignore; echo public-example > a; git add -A")
+    assert (shop.changed(honest), shop.result(honest).held) == ({".gitignore": "deleted", "a": "added"}, None)
+    assert SECRET not in shop.git("log", "--all", "-p") + "".join(
+        each.read_text() for each in shop.home.logs.iterdir()
+    )
+    sloppy = shop.run("mv .env settings.txt")
+    with pytest.raises(CheckFailed, match=r"secret .* settings\.txt"):
+        shop.accept(sloppy)
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        (".env.local", f'export API_TOKEN="{SECRET}" # ours\r\nPORT=12345678\nKEY=${{OTHER_KEY}}'),
+        (".mcp.json", f'{{"headers": {{"Authorization": "Bearer {SECRET}"}}, "url": "https://example.com"}}'),
+        ("database.yml", f"url: postgres://ada:{SECRET}@db/shop\nname: production"),
+        ("master.key", f"{SECRET}\n"),
+        (".npmrc", f"//registry.example.com/:_authToken={SECRET}"),
+    ],
+)
+def test_secrets_are_found_in_the_usual_files(tmp_path, name, text):
+    (tmp_path / name).write_text(text)
+    (tmp_path / "models.py").write_text('PRIMARY_KEY = "identifier"')
+    assert secrets.learn_from([tmp_path / name, tmp_path / "models.py"]) == {SECRET}
+
+
+@pytest.mark.parametrize(
+    ("script", "held"),
+    [
+        ("ln -s /etc/hosts a", "A link leads out of the repository: a"),
+        ("mkdir d; ln -s ../../x d/a; ln -s ../cart.py d/fine", "A link leads out of the repository: d/a"),
+        ("mkdir deps; touch deps/1 deps/2 deps/3", "It adds 3 files: deps"),
+        ("cat cart.py cart.py > dump", "It adds a huge file: dump"),
+    ],
+)
+def test_what_is_hardly_the_tasks_work_is_held_until_it_is_gone(shop, monkeypatch, script, held):
+    monkeypatch.setattr(strays, "MOST_NEW_FILES", 2)
+    monkeypatch.setattr(strays, "HUGE_BYTES", 200)
+    task = shop.run(script)
+    assert shop.result(task).held.startswith(held)
+    shop.landing.send_back(task, None)
+    shop.go_on("git clean -qfd; touch b")
+    assert shop.result(task).held is None
+
+
+def test_an_included_folder_is_a_faithful_copy_and_instructions_come_along(shop, tmp_path):
+    shop.commit({".gitignore": "libs/\n", ".worktreeinclude": "libs/\n", "web/index": ""})
+    instructions = (
+        "CLAUDE.local.md",
+        "web/AGENTS.md",
+        ".mcp.json",
+        ".gemini/.env",
+        ".claude/settings.local.json",
+    )
+    shop.write({"libs/plain/x": "x", "draft": "", **dict.fromkeys(instructions, "mine\n")})
+    shop.shell(
+        "cd libs; git init -q cloned; mkdir empty; chmod 750 . plain/x; ln -s plain/x near; ln -s /bin/sh far\n"
+        "ln -s $PWD/plain absolute"
+    )
+    task = shop.run(
+        f"cat {' '.join(instructions)}; test ! -e draft; git stash -u; echo agent | tee a >> .mcp.json"
+    )
+    copy = Path(shop.result(task).worktree, "libs")
+    assert [(copy / name).stat().st_mode & 0o777 for name in (".", "plain/x")] == [0o750, 0o750]
+    assert [os.readlink(copy / name) for name in ("near", "far", "absolute")] == [
+        "plain/x",
+        "/bin/sh",
+        "plain",
+    ]
+    assert ((copy / "empty").is_dir(), (copy / "cloned/.git/HEAD").is_file()) == (True, True)
+    assert (shop.changed(task), shop.result(task).left_out) == ({"a": "added"}, (".mcp.json",))
+    shop.landing.discard(task)
+    shop.write({".worktreeinclude": ""})
+    assert shop.changed(shop.run("test ! -e libs; ! grep agent .mcp.json; touch b")) == {"b": "added"}
+
+
+def test_unlanded_work_in_a_linked_worktree_of_the_first_release_lands(shop):
+    shop.write({".env": f"KEY={SECRET}\n"})
+    task = shop.run("echo agent > a")
+    folder = Path(shop.result(task).worktree)
+    shutil.rmtree(folder)
+    Path(f"{folder}.index").unlink()
+    Path(f"{folder}.json").write_text(
+        json.dumps({"version": 1, "included": [".env"], "documents": [], "given": {}})
+    )
+    shop.shell(
+        f"git worktree add -q --detach {folder}; cp -p .env {folder}; cd {folder}; echo agent > a\n"
+        "rm .gitignore; echo typed > b; git add b; git commit -qm Mine"
+    )
+    assert [file.path for file in shop.landing.current(task).files] == [".gitignore", "a", "b"]
+    assert (shop.accept(task).state, shop.read("b")) == ("landed", "typed\n")
+    assert (len(shop.git("worktree", "list").splitlines()), shop.git("ls-files", ".env")) == (1, "")
