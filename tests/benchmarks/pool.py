@@ -1,4 +1,4 @@
-"""Measures how soon a reused worktree is ready for its agent, beside `git worktree add`."""
+"""Measures how soon a reused worktree is ready, and what a task of a chain costs, beside `git worktree add`."""
 
 import os
 import shutil
@@ -12,10 +12,13 @@ from nexus_tui.core.work.tasks import editing, lifecycle, runs
 from nexus_tui.core.work.tasks.requests import NewTask
 from nexus_tui.core.workspace import Workspace
 from tests.benchmarks.figures import header, report
+from tests.benchmarks.graphs import timed
+from tests.support.night import Night
+from tests.support.project import Project, task
 from tests.support.repository import Repository, write_files
 
 FILES = int(os.environ.get("NEXUS_TUI_BENCH_FILES", 20_000))
-ROUNDS = 5
+ROUNDS, CHAIN = 5, 8
 
 
 def measure(folder):
@@ -38,7 +41,20 @@ def measure(folder):
         repository.git("worktree", "prune")
     header("reused", "worktree add")
     title = f"A worktree of {FILES:,} files is ready"
-    return report(title, median(ours[1:]) * 1000, median(theirs[1:]) * 1000, "ms", 0.25)
+    ready = report(title, median(ours[1:]) * 1000, median(theirs[1:]) * 1000, "ms", 0.25)
+    header("a task", "worktree add")
+    title = f"A chain of {CHAIN} tasks on those files"
+    return report(title, _chain(repository) / CHAIN * 1000, median(theirs[1:]) * 1000, "ms", 2.5) and ready
+
+
+def _chain(repository):
+    """The whole of `run --all`, with agents that take no time, and no checkout made beforehand."""
+    night = Night(Project(repository.path), agent="chain", git=False)
+    repository.commit({".gitignore": ".nexus/\n"})
+    night.project.fill(tasks=[task(n, [n - 1] if n > 1 else []) for n in range(1, CHAIN + 1)])
+    seconds = timed(lambda: night.project.cli("run", "--all", "--accept", "check", "--agent", "chain"))
+    assert len(repository.git("ls-files", "*.txt").splitlines()) == CHAIN
+    return seconds
 
 
 def _reuse(work, agents_edits):
