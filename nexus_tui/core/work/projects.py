@@ -127,7 +127,7 @@ def create_for(tx: Transaction, path: str) -> Project:
     folder = real_path(tx, path)
     if not folder.is_dir():
         raise NotFound(f"{folder} is not a folder")
-    root = git.worktrees(top)[0] if (top := git.top_level(folder)) else folder
+    root = _checkouts(top)[0] if (top := git.top_level(folder)) else folder
     return create(
         tx, ProjectFields.parse({"name": root.name.strip() or "Project", "workspaceRoot": str(root)})
     )
@@ -175,9 +175,15 @@ def bind(tx: Transaction, project: Project) -> Project:
     return tx.put(project.but(workspace_root=root))
 
 
+def _checkouts(top: Path) -> list[Path]:
+    """Those of the repository, the main one first. A task's checkout stands in for the user's."""
+    pooled = git.pooled(top)
+    return git.worktrees((pooled and git.top_level(pooled.workspace)) or top) or [top]
+
+
 def _candidates(path: Path) -> Iterator[Path]:
     top = git.top_level(path)
-    others = git.worktrees(top) if top else []
+    others = _checkouts(top) if top else []
     for folder in (path, *path.parents):
         yield folder
         if top and folder.is_relative_to(top):

@@ -53,7 +53,7 @@ class Commands:
         folder = worktree.path / self.workspace.relative_to(top)
         with explained(folder):
             folder.mkdir(parents=True, exist_ok=True)
-        secrets.learn_from(worktree.path / path for path in Given.load(worktree.path).paths)
+        learn_secrets(worktree)
         programs = (*self.settings.check[:1], *self.settings.setup[:1])
         variables = {
             "NEXUS_PROJECT_ROOT": str(self.workspace),
@@ -81,6 +81,11 @@ class Commands:
                     site = self.site(worktree)
                     site = replace(site, environment={**site.environment, CHECKOUT_MARK: ""})
                     done = self.run(site, settings.setup, settings.setup_timeout_minutes)
+        if done and learn_secrets(worktree):
+            # It may have printed a secret that was not known until it had written it.
+            hide = secrets.secrets_of(self.config).hide
+            logs.rewrite(self.log, hide)
+            done = done._replace(output=hide(done.output))
         _note(worktree, set_up=not (done and done.problem))
         return done
 
@@ -94,6 +99,13 @@ class Commands:
             if done.problem:
                 logs.append(self.log, f"! The teardown failed: {done.problem}\n")
             _note(worktree, owes_teardown=False, set_up=False)
+
+
+def learn_secrets(worktree: Worktree) -> frozenset[str]:
+    """Has this process hide those in the files that the checkout was given. What an agent has added is not ours."""
+    given, top = Given.load(worktree.path), worktree.repository.top
+    copies = (worktree.path / path for path in given.untouched(worktree.path))
+    return secrets.learn_from([*copies, *(top / path for path in given.paths)])
 
 
 def end_leftovers(checkout: Path) -> None:

@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 
 from nexus_tui.core.base import git
 from nexus_tui.core.base.disk.files import entries
+from nexus_tui.core.base.disk.writes import make_folder
 from nexus_tui.core.base.errors import Error
 from nexus_tui.core.work.checkouts import (
     conflicts,
@@ -78,8 +79,7 @@ class Pool:
 
     def upgrade(self) -> None:
         """Whatever reads a worktree comes after this."""
-        for folder, linked in list(upgrading.linked_worktrees(self.ledger.home, self.repository)):
-            upgrading.unlink(self.repository, self.lists, folder, linked)
+        upgrading.upgrade(self.ledger.home, self.repository, self.lists)
 
     def save(self, result: Result, why: str, **changes: Any) -> Result:
         """Takes a snapshot, and brings the result up to date with it."""
@@ -101,6 +101,10 @@ class Pool:
             return self.save(result, why, **changes)
 
     def _take(self, result: Result) -> Snapshot:
+        if not result.isolated:
+            # One that 0.2.0 began has no such folder yet.
+            with explained(self.repository.common):
+                make_folder(self.repository.store_of(result.git_ref) / "pack")
         return snapshots.take(Repository.of(result), result, self.lists)
 
     def _store(self, result: Result, found: Snapshot, why: str, changes: dict[str, Any]) -> Result:
@@ -112,8 +116,8 @@ class Pool:
             self._keep(result, found.reading, why, found)
             if (found.tree, found.ignored) != (result.tree, result.ignored) and not result.finished:
                 holds = strays.reasons(self.worktree(result), found)
-        elif not result.isolated and (repository := Repository.of(result)).aside:
-            repository.copy_objects([found.tree], f"{result.base}^{{tree}}")
+        elif not result.isolated:
+            Repository.of(result).copy_objects([found.tree], f"{result.base}^{{tree}}")
         if result.but(**fields, **changes) == result:
             return result
 

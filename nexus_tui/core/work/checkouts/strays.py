@@ -4,10 +4,9 @@ import os
 from collections.abc import Mapping
 from pathlib import Path
 
-from nexus_tui.core.base import secrets
 from nexus_tui.core.base.text import byte_size, count, some_of
 from nexus_tui.core.work.checkouts import trees
-from nexus_tui.core.work.checkouts.folder.given import Given
+from nexus_tui.core.work.checkouts.commands import learn_secrets
 from nexus_tui.core.work.checkouts.folder.worktree import Worktree
 from nexus_tui.core.work.checkouts.repository import LONG_SECONDS, Repository
 from nexus_tui.core.work.checkouts.snapshots import Snapshot
@@ -60,9 +59,7 @@ def _leading_out(worktree: Worktree, links: Mapping[str, trees.Entry]) -> list[s
 
 
 def _with_secrets(worktree: Worktree, base: str, files: Mapping[str, trees.Entry]) -> list[str]:
-    repository, given = worktree.repository, Given.load(worktree.path).paths
-    # The agent may have moved its copy of an included file.
-    values = secrets.learn_from(top / path for path in given for top in (worktree.path, repository.top))
+    repository, values = worktree.repository, learn_secrets(worktree)
     if not values:
         return []
     contents = repository.contents([entry.id for entry in files.values()])

@@ -14,12 +14,26 @@ from nexus_tui.core.work.checkouts import trees
 from nexus_tui.core.work.checkouts.folder import private_git
 from nexus_tui.core.work.checkouts.folder.copying import delete, fingerprint
 from nexus_tui.core.work.checkouts.folder.given import Given
-from nexus_tui.core.work.checkouts.folder.worktree import Worktree
+from nexus_tui.core.work.checkouts.folder.worktree import Worktree, pool_folder
 from nexus_tui.core.work.checkouts.repository import Repository, copy_index, explained
 from nexus_tui.core.work.checkouts.task_lists import Box, TaskLists
 
 
-def linked_worktrees(home: Home, repository: Repository) -> Iterator[tuple[Path, Path]]:
+def upgrade(home: Home, repository: Repository, lists: TaskLists) -> None:
+    """Gives each a git of its own, and leaves its files as they are. After a kill, it can be done again."""
+    with explained(repository.common):
+        for pool in home.all_worktrees:
+            for record in (pool / pool_folder(home, repository).name).glob("*.json"):
+                if not record.with_suffix(".index").exists():
+                    _convert_record(repository, lists, record)
+        for folder, linked in list(_linked_worktrees(home, repository)):
+            if os.path.isdir(folder):
+                _convert(Worktree(repository, folder), linked)
+            delete(linked / "gitdir")
+            delete(linked)
+
+
+def _linked_worktrees(home: Home, repository: Repository) -> Iterator[tuple[Path, Path]]:
     """Each with the folder in which the user's git knows it."""
     for entry in entries(repository.common / "worktrees"):
         with suppress(OSError):
@@ -29,27 +43,20 @@ def linked_worktrees(home: Home, repository: Repository) -> Iterator[tuple[Path,
                 yield folder, Path(entry.path)
 
 
-def unlink(repository: Repository, lists: TaskLists, folder: Path, linked: Path) -> None:
-    """Gives the worktree a git of its own, and leaves its files as they are. After a kill, it can be done again."""
-    with explained(folder):
-        if os.path.isdir(folder):
-            _convert(Worktree(repository, folder), lists, linked)
-        delete(linked / "gitdir")
-        delete(linked)
+def _convert_record(repository: Repository, lists: TaskLists, record: Path) -> None:
+    old = load_record(record, lambda raw: (raw["included"], raw["documents"], raw["given"]))
+    if old:
+        _given(repository, lists, *old).save(record.with_suffix(""))
 
 
-def _convert(worktree: Worktree, lists: TaskLists, linked: Path) -> None:
+def _convert(worktree: Worktree, linked: Path) -> None:
     repository, own = worktree.repository, worktree.private_git
     head = repository.resolve(f"worktrees/{linked.name}/HEAD") or git.head(repository.top) or "HEAD"
-    if given := load_record(
-        Given.file(worktree.path),
-        lambda raw: _given(repository, lists, raw["included"], raw["documents"], raw["given"]),
-    ):
-        given.save(worktree.path)
     settings = private_git.settings_of(repository)
     sparse = os.path.exists(linked / "info/sparse-checkout")
     delete(Path(f"{worktree.index}.lock"))
     worktree.git("read-tree", head)
+    worktree.git("update-index", "-q", "--ignore-submodules", "--refresh", ok=(0, 1))
     private_git.make(worktree, head, settings, sparse=sparse)
     (own / "logs").mkdir()
     for name in ("logs/HEAD", "nexus-tui-workspace", "info/sparse-checkout"):

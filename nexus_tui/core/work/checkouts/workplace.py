@@ -10,7 +10,7 @@ from nexus_tui.core.base.errors import Error
 from nexus_tui.core.work.agents.site import Site
 from nexus_tui.core.work.checkouts import ahead, candidates, conflicts, guarding, starting, trees
 from nexus_tui.core.work.checkouts.checks import Checker
-from nexus_tui.core.work.checkouts.commands import Commands, end_leftovers
+from nexus_tui.core.work.checkouts.commands import Commands, end_leftovers, learn_secrets
 from nexus_tui.core.work.checkouts.folder import private_git
 from nexus_tui.core.work.checkouts.folder.given import Given
 from nexus_tui.core.work.checkouts.full_disk import when_there_is_room
@@ -212,7 +212,7 @@ def _enter_worktree(
     with pool.repository.locked():
         held = result if result and result.isolated else starting.isolated(pool, run)
         place = IsolatedWorkplace(ledger, run, pool, pool.provide(held))
-    worktree = pool.worktree(place.result)
+    learn_secrets(worktree := pool.worktree(place.result))
     if held is result:
         with explained(worktree.path):
             private_git.update_refs(worktree)

@@ -1,7 +1,7 @@
 """A run's log: where it is, how it is added to, and its end."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -33,6 +33,14 @@ def survey(tx: "Transaction", before: float) -> Iterator[tuple[Path, int, bool]]
     for entry in entries(tx.home.logs):
         if entry.name.endswith(".log") and (found := stamp(path := Path(entry.path))):
             yield path, found.size, found.modified < before and entry.name.partition("-")[0] not in needed
+
+
+def rewrite(path: Path, change: Callable[[str], str]) -> None:
+    with suppress(OSError), open(path, "r+", encoding="utf-8", errors="surrogateescape", newline="") as log:
+        if (changed := change(text := log.read())) != text:
+            log.seek(0)
+            log.write(changed)
+            log.truncate()
 
 
 def append(path: Path, text: str) -> None:

@@ -71,7 +71,9 @@ def test_a_pass_belongs_to_one_tree_and_one_command(shop, tmp_path):
 
 
 def test_checks_run_side_by_side_each_in_a_slot_of_its_own(shop, tmp_path):
-    meet = f"touch {tmp_path}/at$NEXUS_TUI_SLOT; until ls {tmp_path}/at101 {tmp_path}/at102; do sleep 0.02; done"
+    meet = (
+        f"touch {tmp_path}/at$NEXUS_TUI_SLOT; until ls {tmp_path}/at101 {tmp_path}/at102; do sleep 0.02; done"
+    )
     shop.configure(check=f"({meet}) >/dev/null 2>&1; cat a")
     commits, one = [shop.commit({"a": text}) for text in "12"], checker(shop)
     with ThreadPoolExecutor() as threads:

@@ -76,8 +76,10 @@ def test_a_secret_that_we_put_there_is_hidden_and_a_copy_of_it_is_held(shop, tmp
     if source == "include":
         shutil.copy(tmp_path / "env", shop.path / ".env")
     else:
-        shop.configure(setup=f"cp {tmp_path}/env .env")
-    honest = shop.run("cat .env; rm .gitignore; echo public-example > a; git add -A")
+        shop.configure(setup=f"tee .env < {tmp_path}/env")
+    honest = shop.run(
+        "cat .env; rm .gitignore; echo public-example NEW_KEY=placeholder | tee a >> .env; git add -A"
+    )
     assert (shop.changed(honest), shop.result(honest).held) == ({".gitignore": "deleted", "a": "added"}, None)
     assert SECRET not in shop.git("log", "--all", "-p") + "".join(
         each.read_text() for each in shop.home.logs.iterdir()

@@ -7,6 +7,7 @@ import psutil
 import pytest
 
 from nexus_tui.core.base.home import Home
+from nexus_tui.core.work import projects
 from tests.support.landing import Shop, edit
 from tests.support.repository import Repository
 from tests.support.work import eventually
@@ -173,3 +174,14 @@ def test_checkouts_lie_on_a_path_with_no_space(tmp_path, monkeypatch):
     folder = shop.result(shop.run("touch a")).worktree
     assert (" " in folder, Path(folder).is_relative_to(Path.home())) == (False, True)
     assert Home.at(tmp_path / "plain").worktrees == tmp_path / "plain/worktrees"
+
+
+def test_a_worktree_belongs_to_the_users_project_and_its_files_wake_no_dashboard(shop):
+    folder = shop.landing.worktree(shop.run("touch a"))
+    project = shop.work.write(lambda tx: projects.create_for(tx, str(folder))).value
+    assert shop.work.read(lambda tx: projects.at_folder(tx, str(folder))) == project
+    assert project.workspace_root == str(shop.path)
+    assert [shop.workspace.observer.parts_at(folder / name) for name in ("openspec/x", ".git/HEAD")] == [
+        (),
+        (),
+    ]

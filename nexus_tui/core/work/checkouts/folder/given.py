@@ -7,6 +7,7 @@ from pathlib import Path
 
 from nexus_tui.core.base.disk.records import load_record, save_record
 from nexus_tui.core.base.errors import Error
+from nexus_tui.core.work.checkouts.folder.copying import fingerprint
 from nexus_tui.core.work.checkouts.task_lists import Box
 
 
@@ -50,6 +51,11 @@ class Given:
     @property
     def paths(self) -> set[str]:
         return {*self.files, *self.folders, *self.included, *self.documents}
+
+    def untouched(self, checkout: Path) -> set[str]:
+        """The files that are still as they were given."""
+        same = {path for path, was in self.files.items() if fingerprint(checkout / path) == was}
+        return same | {path for path, was in self.rewritten.items() if content_id_of(checkout / path) == was}
 
     def is_in_a_folder(self, checkout: Path, path: str) -> bool:
         times = (self.folders.get(str(parent), 0) for parent in Path(path).parents) if self.folders else ()

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from nexus_tui.core.base import git, log
+from nexus_tui.core.base.disk.files import entries
 from nexus_tui.core.work.checkouts import trees
 from nexus_tui.core.work.checkouts.folder import untracked
 from nexus_tui.core.work.checkouts.folder.copying import fingerprint, is_folder
@@ -69,7 +70,15 @@ def read(worktree: Worktree, like: str) -> Reading:
         deleted += (
             path for path in submodules.keys() & staged.removed if not os.path.lexists(worktree.path / path)
         )
-        tree = _write_tree(worktree, index, [*new, *edited], deleted)
+        # Where file names ignore case, a file that was renamed to another case is still found under its old name.
+        renamed = {path.casefold() for path in staged.added}
+        old_names = {
+            path
+            for path in staged.removed
+            if path.casefold() in renamed and not _is_listed(worktree.path / path)
+        }
+        written = [path for path in (*new, *edited) if path not in old_names]
+        tree = _write_tree(worktree, index, written, [*deleted, *old_names])
         inside = tuple(_in_submodules(worktree, submodules))
     ignored += (path for path in deleted if _is_file(worktree.path, path))
     return Reading(tree, tuple(sorted(ignored)), (*left_out, *edited_ignored, *edited_documents), inside)
@@ -90,16 +99,14 @@ def giving(worktree: Worktree) -> Iterator[None]:
         if given.before is None:
             given.before = _differences(worktree, worktree.index).paths
             given.save(folder)
-        own = set(given.before)
-        untouched = {path for path, was in given.files.items() if fingerprint(folder / path) == was}
-        untouched |= {path for path, was in given.rewritten.items() if content_id_of(folder / path) == was}
+        own = set(given.before) - given.untouched(folder)
         yield
         found, given = _differences(worktree, worktree.index), Given.load(folder)
         for path in (*found.untracked.plain, *found.untracked.ignored):
-            if path not in own or path in untouched:
+            if path not in own:
                 given.files[path] = fingerprint(folder / path)
         for path in (*found.edited, *found.deleted):
-            if path not in own or path in untouched:
+            if path not in own:
                 given.rewritten[path] = content_id_of(folder / path)
         given.folders |= dict.fromkeys(found.untracked.generated, time.time_ns())
         given.before = None
@@ -173,11 +180,11 @@ def _sort_out(
 
 
 def _write_tree(worktree: Worktree, index: Path, written: list[str], deleted: list[str]) -> str:
+    if deleted:
+        worktree.git("update-index", "--force-remove", "-z", "--stdin", index=index, input=listing(deleted))
     if written:
         adding = ("update-index", "--add", "--remove", "--replace", "-z", "--stdin")
         worktree.git(*adding, index=index, input=listing(written))
-    if deleted:
-        worktree.git("update-index", "--force-remove", "-z", "--stdin", index=index, input=listing(deleted))
     return worktree.git("write-tree", index=index).text
 
 
@@ -221,6 +228,10 @@ def _in_submodules(worktree: Worktree, commits: Mapping[str, str]) -> Iterator[s
                 yield from (f"{path}/{each}" for each in (*changed, *found.in_submodules))
         else:
             yield from untracked.split(worktree.path, [path], lambda _: [])[0]
+
+
+def _is_listed(file: Path) -> bool:
+    return any(entry.name == file.name for entry in entries(file.parent))
 
 
 def _is_file(top: Path, path: str) -> bool:
