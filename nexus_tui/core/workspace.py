@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from functools import cached_property
 from itertools import groupby
@@ -45,6 +45,8 @@ if TYPE_CHECKING:
     from nexus_tui.core.sources.service import Sources
     from nexus_tui.core.user.comments import Comments
     from nexus_tui.core.user.journal import Journal, Step
+    from nexus_tui.core.work.rehearsal.rehearsal import Rehearsal
+    from nexus_tui.core.work.rehearsal.ticks import Part
     from nexus_tui.core.work.service import Work
     from nexus_tui.core.work.store.results import Result
     from nexus_tui.core.work.tasks.lifecycle import Commanded
@@ -211,12 +213,20 @@ class Workspace:
             raise ReadOnly
         save_settings(self.home.config_file, table, values, new=new)
 
-    def add_agent(
-        self, preset: str, args: tuple[str, ...] = (), *, live: bool = False, name: str = "main"
-    ) -> None:
-        self.save_settings(
-            ("agents", name), {"preset": preset, "live": live or None, "args": list(args) or None}, new=True
-        )
+    def rehearsal(
+        self,
+        agents: Sequence[str],
+        start: str | None = None,
+        *,
+        parts: "Sequence[Part] | None" = None,
+        afresh: bool = True,
+    ) -> "Rehearsal":
+        """`start` is the branch that work would start from, if not the one that is checked out."""
+        from nexus_tui.core.work.rehearsal.rehearsal import Rehearsal
+
+        if self.readonly:
+            raise ReadOnly
+        return Rehearsal(self.home, self.config, self.root, agents, start, parts, afresh=afresh)
 
     def set_isolation(self, value: Isolation) -> None:
         self.save_settings(("runs",), {"isolation": value})

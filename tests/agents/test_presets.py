@@ -5,7 +5,7 @@ import time
 import psutil
 import pytest
 
-from nexus_tui.core.work.agents.presets import PRESETS, command_line
+from nexus_tui.core.work.agents.presets import command_line
 from tests.agents.model import INPUT_TOKENS, OUTPUT_TOKENS, Refusal, Use
 from tests.agents.programs import PROGRAMS, needs_agents, set_up
 from tests.support.judges import verdict
@@ -121,7 +121,7 @@ def test_a_cancel_ends_the_command_that_the_agent_started(agent, project, work, 
 @pytest.mark.parametrize(("name", "tool"), [("claude", "Write"), ("gemini", "write_file")])
 def test_files_are_edited_only_with_leave(project, work, model, monkeypatch, name, tool, allowed):
     set_up(name, project.root, model.address, monkeypatch)
-    project.workspace.add_agent(name, PRESETS[name].to_edit if allowed else ())
+    project.workspace.save_settings(("agents", "main"), {"preset": name, "may_edit": allowed})
     model.script = [Use(tool, {"file_path": str(project.root / "new"), "content": "Hello"}), "Tried."]
     assert work.ended(work.start(work.new()))["run"]["status"] == "succeeded"
     assert project.has("new") == allowed

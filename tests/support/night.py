@@ -13,6 +13,7 @@ from tests.support.work import WorkDriver, eventually
 AGENT = """
 notes=$1 prompt=$(cat)
 name=$(printf '%s\\n' "$prompt" | sed -n '1s/.* //p')
+test "$name" != Rehearsal || { echo ready > rehearsal.txt; exit; }
 echo "$name" >> "$notes/started"
 tries=$(grep -cx "$name" "$notes/started")
 printf '%s\\n' "$prompt" > "$notes/$name.$tries.prompt"

@@ -3,9 +3,6 @@
 import shlex
 import sys
 
-import pytest
-
-from nexus_tui.core.work.runner import trials
 from tests.support.dashboard import dashboard
 from tests.support.judges import verdict
 from tests.support.work import eventually, is_alive
@@ -15,9 +12,9 @@ async def test_an_agent_is_set_up_and_tried_and_the_users_lines_stay(project, wo
     work.configure("# mine")
     async with dashboard(project.workspace) as ui:
         await ui.press(",", "e", *"Another", "enter")
-        await ui.paste(shlex.join([sys.executable, "-c", "print('Hi', len(input()) > 0)"]))
+        await ui.paste(shlex.join([sys.executable, "-c", "open('a', 'w'); print('Hi', input())"]))
         await ui.press("enter", "s")
-        assert "✓ It answered. WHAT IT SAID Hi True" in ui.prose
+        assert "✓ Agent It edited a file without asking AGENT Hi # Rehearsal" in ui.prose
     assert work.home.config_file.read_text().startswith("# mine\n")
 
 
@@ -27,22 +24,14 @@ async def test_the_judge_is_set_up_from_the_palette_and_tried(project, judge):
         await ui.press(
             ":", *"set up judge", "enter", "enter", *"small", "tab", *f"{judge.address}/v1", "enter", "s"
         )
-        assert "✓ It passed the criterion that was met" in ui.prose
+        assert "✓ Judge It told finished work from unfinished" in ui.prose
     assert judge.requests[0]["model"] == "small"
-
-
-@pytest.mark.parametrize(("met", "says"), [((0, 1), "plainly not done"), ((), "plainly done")])
-def test_a_judge_that_cannot_tell_fails_its_trial(project, work, judge, met, says):
-    work.configure(judge.settings())
-    judge.script = [verdict(*met)]
-    trial = trials.try_judge(project.workspace.config, lambda: False)
-    assert not trial.works and says in trial.summary
 
 
 async def test_a_failing_check_shows_its_output(project):
     async with dashboard(project.workspace) as ui:
         await ui.press(",", "j", "j", "e", *"echo broken && exit 3", "enter", "s")
-        assert "✗ sh ended with status 3. WHAT IT SAID broken" in ui.prose
+        assert "✗ Check It already fails: broken" in ui.prose
 
 
 async def test_leaving_a_trial_stops_it(project, work):

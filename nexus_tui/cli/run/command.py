@@ -4,6 +4,7 @@ import signal
 import sys
 from argparse import Namespace
 from contextlib import closing
+from functools import partial
 
 from nexus_tui.cli.output import say_json, say_wrapped
 from nexus_tui.cli.run import text as run_text
@@ -21,7 +22,7 @@ def run(args: Namespace) -> int:
     if args.pr not in (None, "one", "each"):
         # In `run --pr nexus:7`, the word after the option is a task.
         args.refs, args.pr = [args.pr, *args.refs], "one"
-    selects, controls = bool(args.refs or args.all), args.pause or args.stop or args.resume
+    selects, controls = bool(args.refs or args.all or args.rehearse), args.pause or args.stop or args.resume
     if args.refs and args.all:
         raise InvalidInput("Give either references or --all")
     if controls and (selects or args.dry_run):
@@ -43,6 +44,10 @@ def run(args: Namespace) -> int:
     )
     if selects:
         plan = graphs.plan(request)
+        if args.rehearse and not args.dry_run:
+            from nexus_tui.cli.run.rehearse import rehearse
+
+            return rehearse(partial(workspace.rehearsal, plan.agents, plan.start), args)
         if not (args.json and args.dry_run):
             say_wrapped(run_text.plan_text(plan), words)
         if args.dry_run or not plan.graph.entries:

@@ -30,6 +30,7 @@ def add_graph_commands(command: Callable[[str, str], ArgumentParser]) -> None:
     )
     run.add_argument("--detach", action="store_true", help="return at once, and go on in the background")
     run.add_argument("--dry-run", action="store_true", help="only show what would run")
+    run.add_argument("--rehearse", action="store_true", help="try the settings in small, and start no task")
     run.add_argument("--json", action="store_true", help="print the outcome as one JSON document")
     control = run.add_mutually_exclusive_group()
     control.add_argument("--pause", action="store_true", help="start nothing new")

@@ -67,6 +67,15 @@ class GraphPlan:
     def has_remote(self) -> bool:
         return bool(self.graph.branch and branches.remotes(Repository.around(self.graph.workspace)))
 
+    @property
+    def agents(self) -> list[str]:
+        return [*dict.fromkeys(entry.agent for entry in self.graph.entries)] or [self.graph.default_agent]
+
+    @property
+    def start(self) -> str | None:
+        """The branch that the first task starts from."""
+        return self.graph.starts_from or self.graph.branch
+
     def facts(self) -> list[tuple[str, str]]:
         graph = self.graph
         limits = [f"{count(graph.most_attempts, 'attempt')} a task"]
@@ -75,7 +84,7 @@ class GraphPlan:
         if graph.deadline is not None:
             limits.append(f"until {in_words(graph.deadline / 1000, self.made_at / 1000)}")
         return [
-            ("Agents", ", ".join(dict.fromkeys(entry.agent for entry in graph.entries))),
+            ("Agents", ", ".join(self.agents)),
             (
                 "At once",
                 f"{graph.slots}, each in its own worktree" if graph.branch else "1, in your own folder",

@@ -98,6 +98,12 @@ class Cleanup:
         for slot in (slot for pool in self.ledger.home.all_worktrees for slot in pool.glob("*/*")):
             if not slot.is_dir() or slot.is_symlink():
                 continue
+            if slot.name == clean.REHEARSAL:
+                # It holds a checkout only during a rehearsal, or after one that was killed.
+                yield _Item(
+                    _size_of(slot), partial(_delete, slot) if slot.stat().st_mtime < self._before else None
+                )
+                continue
             if slot.name == clean.FOLDER:
                 yield from _clean_checkouts(slot)
                 continue

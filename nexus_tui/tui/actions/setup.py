@@ -8,15 +8,14 @@ from functools import partial
 from nexus_tui.core.base.config.settings import AgentConfig, JudgeConfig, PresetName, Provider
 from nexus_tui.core.base.config.typed import as_typed
 from nexus_tui.core.base.errors import Error, InvalidInput
-from nexus_tui.core.work.agents import presets
-from nexus_tui.core.work.runner import trials
+from nexus_tui.core.work.agents import permissions, presets
+from nexus_tui.core.work.rehearsal.proposals import Proposal, propose
 from nexus_tui.tui.actions.navigation import to_ref
 from nexus_tui.tui.commands.areas import setup
 from nexus_tui.tui.commands.handlers import handles
 from nexus_tui.tui.commands.target import Target
 from nexus_tui.tui.dialogs.form import Field, Form, FormSpec
 from nexus_tui.tui.dialogs.picker import Choice, Picker
-from nexus_tui.tui.dialogs.trial import TrialDialog
 from nexus_tui.tui.present.lines import dim, line
 from nexus_tui.tui.present.pages import Page, text
 from nexus_tui.tui.present.scene import Scene
@@ -37,8 +36,7 @@ _JUDGE_HELP = (
 )
 _CHECK_HELP = (
     CheckSetup.about,
-    "The setup command runs in a run's own worktree before the agent starts, to install what it needs.",
-    "Both apply to every worktree of this repository.",
+    "The setup installs what a fresh checkout needs, before an agent or the check starts there.",
 )
 
 
@@ -54,34 +52,51 @@ async def set_up_agent(ui: Ui, target: Target) -> None:
         await _add_agent(ui, target, saved)
 
 
-async def with_agent(ui: Ui, target: Target, then: Callable[[], Awaitable[object]]) -> None:
-    """With no agent configured, first has the user choose one."""
+async def with_agent(
+    ui: Ui, target: Target, then: Callable[[], Awaitable[object]], *, unattended: bool = False
+) -> None:
+    """With no agent configured, first has the user choose one. A new project is then offered a check."""
     config = target.workspace.config
+
+    async def with_check(_: str = "") -> None:
+        root = target.workspace.root
+        is_new = not (config.mistake_in("workspaces") or config.table_of(root) in config.workspaces)
+        if is_new and ((unattended and not config.agents) or (await asyncio.to_thread(propose, root)).check):
+            await _check_form(ui, target, then)
+        else:
+            await then()
+
     if config.agents:
-        await then()
+        await (with_check() if unattended else then())
     elif mistake := config.mistake_in("agents"):
         raise Error(f"No agent can be started. {mistake}")
     else:
-        await _add_agent(ui, target, lambda _: then())
+        await _add_agent(ui, target, with_check, unattended=unattended)
 
 
-async def _add_agent(ui: Ui, target: Target, saved: _Saved) -> None:
-    async def add(preset: PresetName, args: tuple[str, ...]) -> None:
-        name = preset if target.workspace.config.agents else "main"
-        live = presets.PRESETS[preset].live_protocol != "one-way"
-        await asyncio.to_thread(target.workspace.add_agent, preset, args, live=live, name=name)
+async def _add_agent(ui: Ui, target: Target, saved: _Saved, *, unattended: bool = False) -> None:
+    workspace = target.workspace
+
+    async def add(preset: PresetName, *, trusted: bool) -> None:
+        name = preset if workspace.config.agents else "main"
+        live = not unattended and presets.PRESETS[preset].live_protocol != "one-way"
+        own = workspace.config.for_workspace(workspace.root)
+        allowed = permissions.widened(AgentConfig(), own) if trusted else {}
+        settings = {"preset": preset, "live": live or None, **allowed}
+        await asyncio.to_thread(workspace.save_settings, ("agents", name), settings, new=True)
         await saved(name)
 
     found = []
     for name in presets.installed():
         preset = presets.PRESETS[name]
-        found.append(Row(line(preset.title), line(dim(name)), Choice(name, partial(add, name, ()))))
-        if preset.to_edit:
-            editing = Choice(f"{name} editing", partial(add, name, preset.to_edit))
-            found.append(Row(line(f"{preset.title}, allowed to edit files"), line(dim(name)), editing))
+        found.append(Row(line(preset.title), line(dim(name)), Choice(name, partial(add, name, trusted=True))))
+        if not unattended and preset.asks_to_edit:
+            asking = Choice(f"{name} asking", partial(add, name, trusted=False))
+            found.append(Row(line(f"{preset.title}, asking before it edits"), line(dim(name)), asking))
     other = Row(line("Another program…"), (), Choice("other", partial(_agent_form, ui, target, None, saved)))
+    rest = "is refused, so that it never waits for you" if unattended else "shows in Now"
     advice = (
-        "Its requests for permission will appear in Now. Codex keeps to its sandbox instead."
+        f"It may edit files and run the project's check. Whatever else it asks for {rest}."
         if found
         else f"None of {', '.join(presets.PRESETS)} is on PATH.",
         "The choice is saved in config.toml.",
@@ -167,33 +182,56 @@ async def _judge_form(ui: Ui, target: Target, provider: Provider) -> None:
 
 @handles(setup.SET_UP_CHECK)
 async def set_up_check(ui: Ui, target: Target) -> None:
-    config, root = target.workspace.config, target.workspace.root
+    await _check_form(ui, target, partial(_show_saved, ui, target, CheckSetup()))
+
+
+async def _check_form(ui: Ui, target: Target, then: Callable[[], Awaitable[object]]) -> None:
+    workspace = target.workspace
+    config, root = workspace.config, workspace.root
     settings = config.for_workspace(root)
-    table = next((name for name, each in config.workspaces.items() if each is settings), str(root))
+    proposal = Proposal() if settings.check else await asyncio.to_thread(propose, root)
     fields = (
-        Field("check", as_typed(settings.check), hint="such as: make test"),
-        Field("setup", as_typed(settings.setup), hint="such as: npm ci"),
+        Field(
+            "check",
+            as_typed(settings.check) or proposal.check,
+            hint="such as: make test",
+            selected=not settings.check,
+        ),
+        Field(
+            "setup",
+            as_typed(settings.setup) or proposal.setup,
+            hint="such as: npm ci",
+            selected=not settings.setup,
+        ),
     )
+    trusted = [name for name, agent in config.agents.items() if agent.may_edit]
 
-    async def submit(values: dict[str, str]) -> None:
+    def save(values: dict[str, str]) -> None:
         commands = {name: typed or None for name, typed in values.items()}
-        await _save(ui, target, CheckSetup(), ("workspaces", table), commands)
+        workspace.save_settings(("workspaces", config.table_of(root)), commands)
+        for name in trusted:
+            now = workspace.config
+            if agent := now.agents.get(name):
+                workspace.save_settings(("agents", name), permissions.widened(agent, now.for_workspace(root)))
 
-    await _open_form(ui, target, "The check", fields, _CHECK_HELP, submit)
+    advice = (
+        *(["These are proposed from the project's files."] if any(proposal) else []),
+        *_CHECK_HELP,
+        *([f"Your agent {', '.join(trusted)} may run both without asking."] if trusted else []),
+    )
+    await _open_form(
+        ui, target, "The check", fields, advice, lambda values: asyncio.to_thread(save, values), then
+    )
 
 
 @handles(setup.TRY_SETUP)
 async def try_it(ui: Ui, target: Target[SetupSubject]) -> None:
-    subject, config = target.subject, target.workspace.config
-    if isinstance(subject, AgentSetup):
-        run = partial(trials.try_agent, config, subject.name or "main")
-    elif isinstance(subject, JudgeSetup):
-        run = partial(trials.try_judge, config)
-    else:
-        run = partial(trials.try_check, config, target.workspace.root)
-    await ui.open(
-        TrialDialog(target, f"{subject.title}: {subject.summary(target.scene)}", subject.trial, run)
-    )
+    from nexus_tui.tui.dialogs.rehearsal import RehearsalDialog
+
+    subject = target.subject
+    agents = [subject.name or "main"] if isinstance(subject, AgentSetup) else []
+    make = partial(target.workspace.rehearsal, agents, parts=subject.parts)
+    await ui.open(RehearsalDialog(target, await asyncio.to_thread(make), make))
 
 
 async def _open_form(

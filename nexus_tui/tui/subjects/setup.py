@@ -2,8 +2,10 @@
 
 import os
 from collections.abc import Hashable
+from typing import ClassVar
 
 from nexus_tui.core.base.config.settings import WorkspaceConfig
+from nexus_tui.core.work.rehearsal.ticks import Part
 from nexus_tui.tui.present.lines import dim
 from nexus_tui.tui.present.pages import Page, text
 from nexus_tui.tui.present.scene import Scene
@@ -14,6 +16,8 @@ class SetupSubject(Subject):
     noun = "an agent, the judge or the check in the settings"
     tabs = ()
     title = about = trial = ""
+    parts: ClassVar[tuple[Part, ...]] = ()
+    """What of a rehearsal tries it."""
 
     @property
     def key(self) -> Hashable:
@@ -35,7 +39,8 @@ class SetupSubject(Subject):
 class AgentSetup(SetupSubject):
     title = "Agent"
     about = "The program that does the work when you start a run."
-    trial = "it is asked for a greeting, in an empty folder."
+    trial = "it must edit a file and run the check, in a copy of the project."
+    parts = ("agent",)
 
     name: str | None = None
     """None while there is no agent."""
@@ -53,6 +58,7 @@ class JudgeSetup(SetupSubject):
     title = "Judge"
     about = "A model that checks each result against its criteria. Without one, you review every result."
     trial = "it is shown made-up work that meets one of two criteria."
+    parts = ("judge",)
 
     def summary(self, scene: Scene) -> str:
         judge = scene.snapshot.config.judge
@@ -66,7 +72,8 @@ class CheckSetup(SetupSubject):
     about = (
         "A command, such as your tests, that runs after each turn. No work is accepted for you if it fails."
     )
-    trial = "it runs now, in this workspace."
+    trial = "it runs in a clean checkout, and again with the source broken."
+    parts = ("check",)
 
     def settings(self, scene: Scene) -> WorkspaceConfig:
         return scene.snapshot.config.for_workspace(scene.snapshot.paths.root)

@@ -68,6 +68,12 @@ COMMAND = Rule(
     True,
     words_of,
 )
+BEGINNINGS = Rule(
+    lambda value: _are_words(value) and all(map(str.strip, value)),
+    'a list of the first words of commands, like ["pytest", "make test"]',
+    True,
+    lambda one: [one],
+)
 PATTERNS = Rule(_are_words, 'a list of paths as in .gitignore, like ["db/migrations/"]', split=shlex.split)
 FOLDERS = Rule(
     lambda value: _are_words(value) and all(each.startswith(("/", "~")) for each in value),

@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple
 from nexus_tui.core.base import git
 from nexus_tui.core.base.config.rules import (
     AMOUNT,
+    BEGINNINGS,
     COMMAND,
     FLAG,
     FOLDERS,
@@ -61,6 +62,8 @@ class AgentConfig:
     live: bool = setting(False, FLAG)
     command: tuple[str, ...] = setting((), COMMAND)
     args: tuple[str, ...] = setting((), WORDS)
+    may_edit: bool = setting(False, FLAG)
+    may_run: tuple[str, ...] = setting((), BEGINNINGS)
     timeout_minutes: float | None = setting(None, AMOUNT)
     env: Mapping[str, str] | None = setting(None, VARIABLES)
     unset_env: tuple[str, ...] = setting((), VARIABLE_NAMES)
@@ -191,6 +194,11 @@ class Config:
             return None
         told = not first.line or f"line {first.line}" in first.message
         return first.message if told else f"{first.message} (line {first.line})"
+
+    def table_of(self, root: Path) -> str:
+        """The name under `[workspaces]` that holds its settings, or would."""
+        own = self.for_workspace(root)
+        return next((name for name, each in self.workspaces.items() if each is own), str(root))
 
     def for_workspace(self, root: Path) -> WorkspaceConfig:
         """Its own settings, else those of a worktree whose repository lists it."""

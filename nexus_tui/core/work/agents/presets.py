@@ -4,6 +4,7 @@ import os
 from typing import Literal, NamedTuple
 
 from nexus_tui.core.base.config.settings import AgentConfig, Config, PresetName
+from nexus_tui.core.work.agents import permissions
 from nexus_tui.core.work.agents.gemini import policy_options
 from nexus_tui.core.work.agents.processes import find_program
 from nexus_tui.core.work.store.errors import NoAgent
@@ -17,8 +18,8 @@ class Preset(NamedTuple):
     resume: str
     """The word that goes before a session's id."""
     last: tuple[str, ...] = ()
-    to_edit: tuple[str, ...] = ()
-    """The `args` without which, unless its own settings say otherwise, it may not edit files."""
+    asks_to_edit: bool = False
+    """Unless its own settings say otherwise."""
     reports_cost: bool = False
     budget: str = ""
     """The option that makes it stop at an amount of dollars."""
@@ -33,7 +34,7 @@ PRESETS: dict[PresetName, Preset] = {
         "Claude Code",
         _CLAUDE,
         "--resume",
-        to_edit=("--permission-mode", "acceptEdits"),
+        asks_to_edit=True,
         reports_cost=True,
         budget="--max-budget-usd",
         live_protocol="stream-json",
@@ -52,7 +53,7 @@ PRESETS: dict[PresetName, Preset] = {
         "Gemini CLI",
         ("-o", "stream-json"),
         "--resume",
-        to_edit=("--approval-mode", "auto_edit"),
+        asks_to_edit=True,
         live_protocol="acp",
         live_options=("--acp",),
     ),
@@ -96,7 +97,11 @@ def environment_of(agent: AgentConfig) -> dict[str, str | None]:
     """How the agent's environment differs from ours. None removes a variable."""
     # OpenCode's other mark has a name that anyone might use.
     marks = (*_PARENT_MARKS, "AGENT") if "OPENCODE" in os.environ else _PARENT_MARKS
-    return {**dict.fromkeys((*marks, *agent.unset_env)), **(agent.env or {})}
+    return {
+        **dict.fromkeys((*marks, *agent.unset_env)),
+        **(agent.env or {}),
+        **permissions.environment(agent),
+    }
 
 
 def protocol_of(agent: AgentConfig) -> Protocol:
@@ -119,7 +124,15 @@ def command_line(
     ):
         options += (preset.budget, f"{max(budget_usd, 0.01):.2f}")
     resume = (preset.resume, session) if session and protocol != "acp" else ()
-    return [*_program(agent), *options, *_bounds(agent), *agent.args, *resume, *preset.last]
+    return [
+        *_program(agent),
+        *options,
+        *_bounds(agent),
+        *permissions.options(agent),
+        *agent.args,
+        *resume,
+        *preset.last,
+    ]
 
 
 def interactive_command(agent: AgentConfig, session: str) -> list[str] | None:

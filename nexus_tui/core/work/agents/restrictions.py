@@ -44,7 +44,14 @@ class _Job(NamedTuple):
 
     def started_with(self, args: list[str], env: dict[str, str]) -> Restricted:
         own = self.agent
-        agent = replace(own, live=False, args=(*_model_args(own.args), *args), env={**(own.env or {}), **env})
+        agent = replace(
+            own,
+            live=False,
+            may_edit=False,
+            may_run=(),
+            args=(*_model_args(own.args), *args),
+            env={**(own.env or {}), **env},
+        )
         return Restricted(agent, self.folder or self.empty)
 
 

@@ -20,6 +20,7 @@ from nexus_tui.core.work.checkouts.repository import CHECKING_REFS, NO_HOOKS, Re
 
 FOLDER, PASSES = "checks", "passes"
 _POLL_SECONDS = 0.1
+REHEARSAL = "rehearsal"
 _FIRST_SLOT = 101
 """Their numbers differ from those of the agents' folders, so that each can have a port of its own."""
 

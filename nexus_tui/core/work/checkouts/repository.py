@@ -1,12 +1,10 @@
 """The user's repository: its lock, its branches, and the private refs that keep snapshots."""
 
-import fcntl
 import io
 import json
 import os
 import shutil
 import tempfile
-import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
@@ -14,7 +12,8 @@ from pathlib import Path
 from typing import TypedDict, Unpack
 
 from nexus_tui.core.base import git
-from nexus_tui.core.base.errors import Error, LockBusy, WriteFailed
+from nexus_tui.core.base.disk.folder_lock import folder_lock
+from nexus_tui.core.base.errors import Error, WriteFailed
 from nexus_tui.core.work.store.results import Result
 
 PRIVATE_REFS = "refs/nexus-tui"
@@ -23,7 +22,6 @@ CHECKING_REFS = f"{PRIVATE_REFS}/checking"
 LONG_SECONDS = 600.0
 """For git calls that read or write a whole checkout."""
 SIGNING_SECONDS = 60.0
-_LOCK_POLL_SECONDS = 0.01
 
 NO_HOOKS = {"core.hooksPath": os.devnull}
 _OUR_IDENTITY = {
@@ -127,19 +125,8 @@ class Repository:
 
     @contextmanager
     def locked(self) -> Iterator[None]:
-        """Keeps our own processes apart. The kernel drops the lock when its holder dies. It does not nest."""
-        deadline = time.monotonic() + LONG_SECONDS
-        with explained(self.common):
-            descriptor = os.open(self.common, os.O_RDONLY)
-        try:
-            with explained(self.common):
-                while not _try_lock(descriptor):
-                    if time.monotonic() > deadline:
-                        raise LockBusy(f"Another nexus-tui process has kept {self.top} locked for too long")
-                    time.sleep(_LOCK_POLL_SECONDS)
-                yield
-        finally:
-            os.close(descriptor)
+        with explained(self.common), folder_lock(self.common, LONG_SECONDS):
+            yield
 
     def resolve(self, name: str) -> str | None:
         """The id of an object or ref, or None if there is none of that name."""
@@ -284,11 +271,3 @@ def explained(path: Path) -> Iterator[None]:
         yield
     except OSError as error:
         raise WriteFailed.because(Path(error.filename or path), error) from error
-
-
-def _try_lock(descriptor: int) -> bool:
-    try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except BlockingIOError:
-        return False
-    return True

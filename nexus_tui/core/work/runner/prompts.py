@@ -2,7 +2,9 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
 
+from nexus_tui.core.base.config.typed import as_typed
 from nexus_tui.core.base.text import some_of
 from nexus_tui.core.work.projects import Project
 from nexus_tui.core.work.store.models import Edge, Grant, Receipt, Run, Task, Turn, Wait
@@ -83,9 +85,22 @@ def first_prompt(tx: Transaction, run: Run) -> str:
         ),
         _section("Your last report in this attempt", [turn.response[-_RECALLED:]] if turn else []),
         _section("Questions that have been answered", map(exchange, asked)),
+        _commands(tx, run),
         _CLOSING,
     ]
     return _for_worktree("\n\n".join(filter(None, parts)) + "\n", result)
+
+
+def _commands(tx: Transaction, run: Run) -> str:
+    """An agent that has to guess tries commands that it is not allowed."""
+    agent = tx.config.agents.get(run.executor.agent_id or "")
+    if not (agent and agent.may_run):
+        return ""
+    check = as_typed(tx.config.for_workspace(Path(run.workspace)).check)
+    allowed = ", ".join(f"`{each}`" for each in agent.may_run)
+    return (
+        f"Your work must pass `{check}`. " if check else ""
+    ) + f"Commands that begin with {allowed} need no permission."
 
 
 def _last_attempt(tx: Transaction, task: Task) -> Receipt | None:

@@ -36,7 +36,7 @@ async def run_graph(ui: Ui, target: Target) -> None:
     elif work and work.graph and work.graph.open and not refs:
         await _steer(ui, target)
     else:
-        await with_agent(ui, target, partial(confirm_start, ui, target, Request(refs)))
+        await with_agent(ui, target, partial(confirm_start, ui, target, Request(refs)), unattended=True)
 
 
 async def _control(ui: Ui, target: Target, label: str, change: Callable[[], object]) -> None:

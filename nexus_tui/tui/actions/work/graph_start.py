@@ -19,11 +19,13 @@ from nexus_tui.core.work.store.graphs import Accept
 from nexus_tui.tui.commands.target import Target
 from nexus_tui.tui.dialogs.confirm import Confirm, Option
 from nexus_tui.tui.dialogs.form import Field, Form, FormSpec
+from nexus_tui.tui.dialogs.rehearsal import RehearsalDialog
 from nexus_tui.tui.present.lines import Para, Span, dim, line
 from nexus_tui.tui.present.pages import Page, field, section, text
 from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.ui import Ui
 
+_REHEARSES = "These settings are new, so it first rehearses them, with the check and one tiny turn."
 _PLACES: dict[Deliver, str] = {"branch": "own branch", "pr": "pull request", "here": "land here"}
 
 
@@ -35,13 +37,20 @@ async def confirm_start(ui: Ui, target: Target, request: Request) -> None:
     plan = await asyncio.to_thread(graphs.plan, request)
     if not plan.graph.entries:
         raise Error("There is no open task to run.")
-    page, shown_on = _preview(plan), target.scene.snapshot.branch
+    make = partial(target.workspace.rehearsal, plan.agents, plan.start)
+    remaining = await asyncio.to_thread(make, afresh=False)
+    is_due = remaining.is_due and not plan.graph.id
+    page, shown_on = _preview(plan, is_due), target.scene.snapshot.branch
 
     async def start(scene: Scene) -> None:
         if plan.graph.branch and scene.snapshot.branch not in (None, shown_on):
             raise Error(f"You have switched to {scene.snapshot.branch}. Press Esc and look again.")
         label = f"started a graph run of {count(len(plan.graph.entries), 'task')}"
         await ui.write(target, label, lambda: Written(graphs.start(plan), Final()), "work")
+
+    async def rehearse(_: Scene) -> None:
+        again = partial(make, afresh=False)
+        await ui.open(RehearsalDialog(target, remaining, again, lambda: start(target.scene)))
 
     async def use_judge(agent: str, _: Scene) -> None:
         await asyncio.to_thread(graphs.use_as_judge, agent)
@@ -57,7 +66,11 @@ async def confirm_start(ui: Ui, target: Target, request: Request) -> None:
         *_next_place(ui, target, plan),
         Option("o", "options", lambda _: _change_options(ui, target, plan)),
     )
-    await ui.open(Confirm(target, "start", lambda _: page, start, options=options))
+    await ui.open(
+        Confirm(
+            target, "start", lambda _: page, rehearse if is_due else start, options=options, leaves=is_due
+        )
+    )
 
 
 def _next_place(ui: Ui, target: Target, plan: GraphPlan) -> list[Option]:
@@ -71,7 +84,7 @@ def _next_place(ui: Ui, target: Target, plan: GraphPlan) -> list[Option]:
     return [Option("b", _PLACES[following], lambda _: confirm_start(ui, target, request))]
 
 
-def _preview(plan: GraphPlan) -> Page:
+def _preview(plan: GraphPlan, rehearses: bool = False) -> Page:
     offer = (
         f"No judge is set up. J makes your agent {plan.judge_offer} the judge, so that finished work lands without "
         "you. It needs no API key, and is saved in config.toml."
@@ -80,6 +93,7 @@ def _preview(plan: GraphPlan) -> Page:
         *(para for label, value in plan.facts() for para in field(label, value)),
         *(Para(line(Span(each, "warn")), line(Span("! ", "warn"))) for each in plan.warnings),
         *([Para(), text(offer)] if plan.judge_offer else []),
+        *([Para(), text(_REHEARSES)] if rehearses else []),
         *section("In this order", _entries(plan)),
     )
     return Page(f"Run {count(len(plan.graph.entries), 'task')}?", paras=paras)

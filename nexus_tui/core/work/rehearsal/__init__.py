@@ -1,0 +1,1 @@
+"""Tries the settings in small before a night relies on them, and proposes what they lack."""
