@@ -68,6 +68,10 @@ class UserAndAgents(RuleBasedStateMachine):
             action()
         shop.serve()
         shop.go_on("git checkout -q HEAD -- .")
+        # Others may have been giving way to the task that has just resolved its conflict.
+        while any(shop.result(task).state == "queued" for task in self.written):
+            shop.serve()
+            shop.go_on("git checkout -q HEAD -- .")
         assert self.users_state() == before
         gone = commits - set(shop.git("log", "--branches", "--format=%H %s").splitlines())
         assert [each for each in gone if not (may_drop_a_commit and each.endswith("Work"))] == []
