@@ -144,11 +144,14 @@ def build_parser(
 def _add_landing_commands(command: Callable[[str, str], argparse.ArgumentParser]) -> None:
     def on_task(name: str, summary: str) -> argparse.ArgumentParser:
         added = command(name, summary)
-        added.add_argument("ref", metavar="REF", help="such as nexus:7, change:add-login, task:t3 or run:r5")
+        summary = "such as nexus:7, change:add-login, task:t3 or run:r5"
+        added.add_argument("ref", nargs="?" if name == "diff" else None, metavar="REF", help=summary)
         added.set_defaults(handler="landing", verb=name)
         return added
 
     diff = on_task("diff", "show the code that an agent has written for a task")
+    diff.add_argument("--all", action="store_true", help="all that the last graph run landed")
+    diff.add_argument("--commits", action="store_true", help="with --all: commit by commit")
     diff.add_argument("--stat", action="store_true", help="list only the files")
     diff.add_argument("--json", action="store_true", help="print the list of files as one JSON document")
     accept = on_task("accept", "merge a task's code, check it and land it on its branch")
@@ -157,6 +160,19 @@ def _add_landing_commands(command: Callable[[str, str], argparse.ArgumentParser]
     other.add_argument("--onto", metavar="BRANCH", help="land it on another branch than it started from")
     other.add_argument("--undo", action="store_true", help="take it out of the queue, or off the branch")
     other.add_argument("--revert", action="store_true", help="add a commit that reverts its landing")
+    accept.add_argument(
+        "--with-dependents", action="store_true", help="with --revert: those that build on it too"
+    )
+    accept.add_argument("--message", metavar="TEXT", help="its commit message")
+    pr = command("pr", "push landed work, and open or update its pull request")
+    pr.add_argument(
+        "branch", nargs="?", metavar="BRANCH", help="where the last graph run landed, unless given"
+    )
+    pr.add_argument("--base", metavar="BRANCH", help="the branch that it is to be merged into")
+    pr.add_argument("--draft", action="store_true", help="open it as a draft")
+    pr.add_argument("--dry-run", action="store_true", help="only show what would be sent")
+    pr.add_argument("--yes", action="store_true", help="send it without asking")
+    pr.add_argument("--json", action="store_true", help="print one JSON document")
     send_back = on_task("send-back", "have a task's agent go on, with a note")
     send_back.add_argument("--note", required=True, metavar="TEXT", help="what to change, or - to read stdin")
     discard = on_task("discard", "close a task without landing its code")

@@ -4,6 +4,7 @@ import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 from nexus_tui.core.base import log
@@ -15,19 +16,30 @@ from nexus_tui.core.work.runner import landings
 from nexus_tui.core.work.runner.supervisor import supervise
 from nexus_tui.core.work.store.graphs import GraphRun
 from nexus_tui.core.work.store.leases import Lease
+from nexus_tui.core.work.store.pulls import PULLS_JOB, pulls_lease_key
 from nexus_tui.core.workspace import Workspace
 
 _ASKING_POLL_SECONDS = 2.0
 
 
-@awake()
 def main(config: str, data: str, root: str, job: str, descriptor: str) -> int:
     workspace = Workspace(Path(root), home=Home(Path(config), Path(data)))
-    work = workspace.work
+    if job == PULLS_JOB:
+        # It mostly waits for other people, which is no reason to keep the machine awake.
+        return _do(workspace, job, descriptor)
+    with awake():
+        return _do(workspace, job, descriptor)
+
+
+def _do(workspace: Workspace, job: str, descriptor: str) -> int:
+    work, root = workspace.work, str(workspace.root)
     try:
         if job == landings.JOB:
             with Lease(work.ledger.leases.path(landings.lease_key(root), job), int(descriptor)):
                 landings.work_off(work.ledger, work.task_lists, root, workspace.follow_up, linger=True)
+        elif job == PULLS_JOB:
+            with Lease(work.ledger.leases.path(pulls_lease_key(root), job), int(descriptor)):
+                workspace.delivery.work_off(then=partial(_after_a_poll, workspace))
         elif job.startswith(GraphRun.prefix):
             lease = Lease(work.ledger.drivers.path(root, job), int(descriptor))
             for _ in workspace.graphs.driver.drive(job, lease):
@@ -44,6 +56,11 @@ def main(config: str, data: str, root: str, job: str, descriptor: str) -> int:
         log_crash(error)
         return 1
     return 0
+
+
+def _after_a_poll(workspace: Workspace) -> None:
+    workspace.follow_up()
+    workspace.notify()
 
 
 @contextmanager

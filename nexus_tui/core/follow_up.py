@@ -17,6 +17,7 @@ from nexus_tui.core.nexus.paths import Paths
 from nexus_tui.core.work.runner import landings, runner
 from nexus_tui.core.work.service import Work
 from nexus_tui.core.work.store.models import Task
+from nexus_tui.core.work.store.pulls import FOLLOWED, Pull
 from nexus_tui.core.work.store.transaction import Where
 from nexus_tui.core.work.tasks import queries
 
@@ -43,6 +44,10 @@ class FollowUp:
             landings.land_here(self._work.ledger, self._work.task_lists, then=self.run)
             self._catch_up()
         self._work.serve()
+        if self._work.read(lambda tx: tx.ids(Pull, FOLLOWED, most=1)):
+            from nexus_tui.core.delivery import due
+
+            due.serve(self._work.ledger)
 
     def _catch_up(self) -> None:
         with self._work.ledger.reading() as tx:

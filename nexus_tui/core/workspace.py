@@ -30,6 +30,8 @@ from nexus_tui.core.work.store import logs
 from nexus_tui.core.work.store.edits import ResultEdit, RowsEdit
 
 if TYPE_CHECKING:
+    from nexus_tui.core.delivery.remarks import Remarks
+    from nexus_tui.core.delivery.service import Delivery
     from nexus_tui.core.follow_up import FollowUp
     from nexus_tui.core.graphs.service import Graphs
     from nexus_tui.core.live.observer import Observer
@@ -49,7 +51,6 @@ if TYPE_CHECKING:
     from nexus_tui.core.work.rehearsal.ticks import Part
     from nexus_tui.core.work.service import Work
     from nexus_tui.core.work.store.results import Result
-    from nexus_tui.core.work.tasks.lifecycle import Commanded
 
 T = TypeVar("T")
 
@@ -142,6 +143,13 @@ class Workspace:
         from nexus_tui.core.graphs.service import Graphs
 
         return Graphs(self.sources)
+
+    @cached_property
+    def delivery(self) -> "Delivery":
+        from nexus_tui.core.delivery.background import Backgrounds
+        from nexus_tui.core.delivery.service import Delivery
+
+        return Delivery(self.work, Backgrounds(self.sources, self.history))
 
     @cached_property
     def _follow_up(self) -> "FollowUp":
@@ -252,18 +260,11 @@ class Workspace:
     def comments_on(self, result: "Result") -> "Comments":
         return self.comments(result.git_ref)
 
-    def send_back(self, task_id: str, remark: str) -> "Written[Commanded]":
-        """The agent gets the remark, and every comment on the task's diff that has not been sent yet."""
-        from nexus_tui.core.user.comments import as_note
+    @cached_property
+    def remarks(self) -> "Remarks":
+        from nexus_tui.core.delivery.remarks import Remarks
 
-        result = self.work.landing.state(task_id).result
-        comments = self.comments_on(result) if result else None
-        unsent = comments.unsent() if comments else []
-        written = self.work.landing.send_back(task_id, as_note(unsent, remark) or None)
-        if comments and unsent:
-            with log.surviving(Error):
-                comments.mark_sent(unsent)
-        return written
+        return Remarks(self.work, self.comments)
 
     @cached_property
     def journal(self) -> "Journal":

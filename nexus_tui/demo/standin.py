@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from nexus_tui.demo import idea, shop
+from nexus_tui.demo import idea, shop, team
 
 Event = dict[str, Any]
 QUESTIONS = {
@@ -27,6 +27,7 @@ _PROOF = "checked: "
 _BILL = {"type": "result", "total_cost_usd": 0.14, "usage": {"input_tokens": 24_000, "output_tokens": 1_900}}
 _CONFLICT_MARKER = re.compile(r"^(<{7}|={7}|>{7}).*\n|^\|{7}(?:.*\n)*?(?=={7})", re.MULTILINE)
 _COMMENT = re.compile(r"^ *(?:- )?\d+\. (\S+?)(?::(\d+)\S*)?(?: \(.*\))?\n(?: +>.*\n)* +(.*)", re.MULTILINE)
+_REVIEW = re.compile(r"^A review of (\S+):(\d+):\n> .*\n> \S+: (.*)", re.MULTILINE)
 
 
 def _section(prompt: str, title: str) -> list[str]:
@@ -64,7 +65,7 @@ def _mend(prompt: str, title: str, folder: Path) -> Iterator[Event]:
         yield _says("The check is right: I never looked at the expiry.")
         yield from _edit(folder, edit)
     # From the last line upwards, so that the numbers of the others stay right.
-    for name, number, comment in reversed(_COMMENT.findall(prompt)):
+    for name, number, comment in reversed(_COMMENT.findall(prompt) + _REVIEW.findall(prompt)):
         if name.endswith((".py", ".md")) and (path := folder / name).is_file():
             lines = path.read_text("utf-8").splitlines(keepends=True)
             at = min(len(lines), max(0, int(number or 1) - 1))
@@ -72,6 +73,9 @@ def _mend(prompt: str, title: str, folder: Path) -> Iterator[Event]:
             lines.insert(at, f"{indent}{'#' if name.endswith('.py') else '>'} As you asked: {comment}\n")
             path.write_text("".join(lines), "utf-8")
             yield from _uses("Edit", name, "Saved.")
+    for name in re.findall(r"^> (\S+):1: no licence header", prompt, re.MULTILINE):
+        (folder / name).write_text(f"{team.LICENCE}\n{(folder / name).read_text('utf-8')}", "utf-8")
+        yield from _uses("Edit", name, "Saved.")
 
 
 def work(prompt: str, folder: Path) -> Iterator[Event]:
@@ -80,7 +84,7 @@ def work(prompt: str, folder: Path) -> Iterator[Event]:
     answers = re.findall(r"^ *Answer: (.*)", prompt, re.MULTILINE)
     note = shop.Edit(f"docs/{re.sub(r'[^a-z0-9]+', '-', title.lower())[:40]}.md", f"# {title}\n\nDone.\n")
     edits = shop.EDITS.get(title, (note,))
-    if (folder / edits[0].path).exists():
+    if title.startswith(("Follow up on", "Merge ")) or (folder / edits[0].path).exists():
         yield from _mend(prompt, title, folder)
     else:
         if answers:

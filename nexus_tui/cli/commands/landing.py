@@ -6,17 +6,17 @@ import time
 from argparse import Namespace
 from collections.abc import Callable
 
+from nexus_tui.cli.commands import night
 from nexus_tui.cli.output import say, say_json
-from nexus_tui.core.base.errors import Error, InvalidInput
-from nexus_tui.core.base.text import clean, count, one_line
+from nexus_tui.cli.patches import say_files, say_patch, size_of
+from nexus_tui.core.base.errors import Conflict, Error, InvalidInput
+from nexus_tui.core.base.text import one_line
 from nexus_tui.core.work.store.errors import CheckFailed, OnlyRevert
-from nexus_tui.core.work.store.results import ChangedFile
 from nexus_tui.core.work.tasks.state import TaskState
 from nexus_tui.core.workspace import Workspace
 
 _POLL_SECONDS = 0.05
 _CHECK_LINES = 15
-_COLOURS = {"diff --git": "1", "+++": "1", "---": "1", "@@": "36", "+": "32", "-": "31"}
 
 
 def run(args: Namespace) -> int:
@@ -24,8 +24,14 @@ def run(args: Namespace) -> int:
         raise InvalidInput(
             f"{args.verb} is for the user, so it does not work inside a run. Just finish your turn"
         )
+    if args.verb == "diff" and (args.all == bool(args.ref) or (args.commits and args.ref)):
+        raise InvalidInput("Give either a reference such as nexus:7, or --all, perhaps with --commits")
     workspace = Workspace.open(args.root, readonly=args.readonly)
+    if args.ref is None:
+        return night.show(workspace, args)
     state = workspace.work.find(args.ref)
+    if state.task.done and not (args.verb == "accept" and (args.undo or args.revert)):
+        state = workspace.work.landing.under_way(state.task.id)
     # This repairs whatever a process that was killed has left half done.
     workspace.follow_up()
     return _VERBS[args.verb](workspace, state, args)
@@ -36,13 +42,10 @@ def _diff(workspace: Workspace, state: TaskState, args: Namespace) -> int:
     if args.json:
         say_json({"files": [file.summary() for file in diff.files], "isolated": diff.isolated})
         return 0
-    added, removed = sum(file.added for file in diff.files), sum(file.removed for file in diff.files)
-    size = f"{count(len(diff.files), 'file')} +{added} −{removed}" if diff.files else "no changes"
-    say(one_line(f"{state.name} {state.task.title}: {size}"))
+    say(one_line(f"{state.name} {state.task.title}: {size_of(diff.files)}"))
     if not diff.isolated:
         say("It ran in your own folder, so this may hold other people's edits too.")
-    for file in diff.files:
-        say(f"  {_file_line(file)}")
+    say_files(diff.files)
     for path in diff.left_out:
         say(one_line(f"  left out {path}"))
     if diff.left_out:
@@ -50,31 +53,18 @@ def _diff(workspace: Workspace, state: TaskState, args: Namespace) -> int:
             f"What is left out cannot land. Copies are kept in {workspace.home.kept_with(diff.result.git_ref)}"
         )
     if diff.files and not args.stat:
-        _print_patch(diff.patch().decode(errors="replace"))
+        say_patch(diff.patch())
     return 0
-
-
-def _file_line(file: ChangedFile) -> str:
-    name = one_line(f"{file.old_path} → {file.path}" if file.old_path else file.path)
-    return f"{file.status:8} {name}  " + ("binary" if file.binary else f"+{file.added} −{file.removed}")
-
-
-def _print_patch(patch: str) -> None:
-    lines = ["", *patch.removesuffix("\n").replace("\r\n", "\n").split("\n")]
-    if not sys.stdout.isatty() or os.environ.get("NO_COLOR"):
-        say("\n".join(lines))
-        return
-    for line in map(clean, lines):
-        colour = next((code for start, code in _COLOURS.items() if line.startswith(start)), "0")
-        sys.stdout.write(f"\x1b[{colour}m")
-        say(line)
-    sys.stdout.write("\x1b[0m")
 
 
 def _accept(workspace: Workspace, state: TaskState, args: Namespace) -> int:
     landing, task_id = workspace.work.landing, state.task.id
+    if args.with_dependents and not args.revert:
+        raise InvalidInput("--with-dependents goes with --revert")
     if args.undo or args.revert:
-        return _take_back(workspace, state, revert=args.revert)
+        return _take_back(workspace, state, args)
+    if args.message is not None:
+        landing.set_message(task_id, args.message)
     if not state.task.done:
         try:
             workspace.perform(
@@ -127,13 +117,30 @@ def _check_output(state: TaskState) -> str:
     return "".join(f"\n  {line}" for line in lines)
 
 
-def _take_back(workspace: Workspace, state: TaskState, *, revert: bool) -> int:
-    landing = workspace.work.landing
+def _take_back(workspace: Workspace, state: TaskState, args: Namespace) -> int:
+    landing, task_id = workspace.work.landing, state.task.id
+    later = ", ".join(each.known_as for each in reversed(landing.dependents(task_id)))
+    offer = f". These build on it, and --with-dependents reverts them too: {later}" if later else ""
     try:
-        (landing.revert if revert else landing.take_back)(state.task.id)
+        if args.revert:
+            landing.revert(task_id, with_dependents=args.with_dependents, force=args.force)
+        else:
+            landing.take_back(task_id)
     except OnlyRevert as error:
-        raise Error(f"{error}. Use --revert to add a commit that reverts it") from error
-    say(f"{state.name} {'has been reverted, and is' if revert else 'is'} back in review.")
+        raise Error(f"{error}. Use --revert to add a commit that reverts it{offer}") from error
+    except CheckFailed as error:
+        alone = "" if args.with_dependents else offer
+        raise Error(f"{error}{alone}. --force reverts it unchecked") from error
+    except Conflict as error:
+        raise Error(f"{error}{'' if args.with_dependents else offer}") from error
+    workspace.follow_up()
+    say(f"{state.name} {'has been reverted, and is' if args.revert else 'is'} back in review.")
+    if later:
+        say(
+            f"So are those that built on it: {later}."
+            if args.with_dependents
+            else f"These build on it, and stay: {later}."
+        )
     return 0
 
 
@@ -144,9 +151,15 @@ def _send_back(workspace: Workspace, state: TaskState, args: Namespace) -> int:
     if not state.run:
         raise InvalidInput(f"{state.name} has not been started, so there is nothing to send back")
     sent = workspace.perform(
-        f"sent back {state.name}", lambda: workspace.send_back(state.task.id, note), "work"
+        f"sent back {state.name}", lambda: workspace.remarks.send_back(state.task.id, note), "work"
     )
-    if sent.run:
+    if sent.run and sent.task.id != state.task.id:
+        say(
+            one_line(
+                f"Its agent follows up on {state.name} as {sent.task.ref}, to land on {sent.run.executor.branch}."
+            )
+        )
+    elif sent.run:
         say(f"{state.name} has gone back to its agent, as attempt {sent.run.attempt}.")
     else:
         say(

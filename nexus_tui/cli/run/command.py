@@ -3,9 +3,11 @@
 import signal
 import sys
 from argparse import Namespace
+from collections.abc import Sequence
 from contextlib import closing
 from functools import partial
 
+from nexus_tui.cli.commands.pr import outcome_text
 from nexus_tui.cli.output import say_json, say_wrapped
 from nexus_tui.cli.run import text as run_text
 from nexus_tui.core.base.awake import awake
@@ -15,6 +17,7 @@ from nexus_tui.core.graphs.branches import Destination
 from nexus_tui.core.graphs.plan import Request
 from nexus_tui.core.work.store.graphs import GraphRun
 from nexus_tui.core.work.store.leases import Lease
+from nexus_tui.core.work.store.pulls import Pull
 from nexus_tui.core.workspace import Workspace
 
 
@@ -69,7 +72,10 @@ def run(args: Namespace) -> int:
     if not graph.driven:
         graphs.driver.settle(graph)
         workspace.notify(wait=True)
-        _tell(args, graph, run_text.ending_text(graph))
+        pulls = workspace.delivery.after(graph)
+        _tell(args, graph, "\n".join((run_text.ending_text(graph), *map(outcome_text, pulls))), pulls)
+        if not all(pull.was_sent for pull in pulls if pull.automatic):
+            return 1
     return 0 if graph.landed == len(graph.entries) else 1
 
 
@@ -100,10 +106,12 @@ def _follow(workspace: Workspace, graph: GraphRun, lease: Lease | None, args: Na
     return graph
 
 
-def _tell(args: Namespace, graph: GraphRun, text: str) -> None:
+def _tell(args: Namespace, graph: GraphRun, text: str, pulls: Sequence[Pull] = ()) -> None:
     from nexus_tui.core.work.tasks.graph_status import graph_document
 
     if args.json:
-        say_json(graph_document(graph))
+        say_json(
+            graph_document(graph) | ({"pullRequests": [pull.summary() for pull in pulls]} if pulls else {})
+        )
     else:
         say_wrapped(text)

@@ -1,16 +1,19 @@
 """`nexus-tui report`: what landed, what failed and why, what waits for the user, and what it cost."""
 
 from argparse import Namespace
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 
+from nexus_tui.cli.commands.pr import outcome_text
 from nexus_tui.cli.output import say_json, say_wrapped
 from nexus_tui.core.base.clock import in_words, to_iso
 from nexus_tui.core.base.disk.jsonfile import Raw
 from nexus_tui.core.base.errors import Error
 from nexus_tui.core.base.text import one_line
+from nexus_tui.core.delivery.commits import Landed
 from nexus_tui.core.graphs.report import Report
 from nexus_tui.core.work.store.graphs import Entry
+from nexus_tui.core.work.store.pulls import Pull, PullStatus
 from nexus_tui.core.work.tasks.graph_status import (
     Section,
     base_warning,
@@ -28,10 +31,17 @@ def run(args: Namespace) -> int:
     report = workspace.graphs.report(
         None if args.seconds is None else max(0, int((now - args.seconds) * 1000))
     )
+    landed, pulls = (
+        workspace.delivery.landed(item.task_id for item in report.items),
+        workspace.delivery.pulls(),
+    )
     if args.json:
-        say_json(_document(report))
+        say_json(
+            _document(report, landed)
+            | ({"pullRequests": [pull.summary() for pull in pulls]} if pulls else {})
+        )
     else:
-        say_wrapped("\n".join(_lines(report, now)))
+        say_wrapped("\n".join((*_lines(report, landed, now), *map(_pull_line, pulls))))
         if workspace.config.notifier.command and (failure := workspace.notifier.failure):
             say_wrapped(f"\nYour [notify] command failed: {one_line(failure)}")
         with suppress(Error):
@@ -39,10 +49,13 @@ def run(args: Namespace) -> int:
     return 0
 
 
-def _document(report: Report) -> Raw:
+def _document(report: Report, landed: Mapping[str | None, Landed]) -> Raw:
     document: Raw = {
         "since": to_iso(report.since / 1000),
-        "tasks": [entry_document(item) for item in report.items],
+        "tasks": [
+            entry_document(item) | (landed[item.task_id].summary() if item.task_id in landed else {})
+            for item in report.items
+        ],
         **usage_document(report.usage),
     }
     if graph := report.graph:
@@ -57,7 +70,7 @@ def _document(report: Report) -> Raw:
     return document
 
 
-def _lines(report: Report, now: float) -> Iterator[str]:
+def _lines(report: Report, landed: Mapping[str | None, Landed], now: float) -> Iterator[str]:
     since = in_words(report.since / 1000, now)
     yield f"Since {since}" if report.items else f"No agent has worked here since {since}."
     if graph := report.graph:
@@ -74,17 +87,40 @@ def _lines(report: Report, now: float) -> Iterator[str]:
         sections(report.items).items(), key=lambda each: each[0] is not Section.LANDED
     ):
         yield f"\n{'Cut short' if report.interrupted and section is Section.UNDER_WAY else section} ({len(items)})"
-        yield from (line for item in items for line in _item(item))
+        items.sort(
+            key=lambda item: landed[item.task_id].weight if item.task_id in landed else (0, 0), reverse=True
+        )
+        yield from (line for item in items for line in _item(item, landed.get(item.task_id)))
     if report.usage:
         yield f"\nSpent: {report.usage.in_words}"
     if report.cycle_usage and report.cycle_usage != report.usage:
         yield f"This cycle's Nexus tasks so far: {report.cycle_usage.in_words}"
 
 
-def _item(item: Entry) -> Iterator[str]:
-    notes = (f"{item.attempts} attempts" if item.attempts > 1 else "", item.usage.price if item.usage else "")
-    noted = ", ".join(filter(None, notes))
-    commit = f"{item.commit[:7]} " if item.commit else ""
-    yield "  " + one_line(f"{commit}{item.ref} {item.title}") + (f" ({noted})" if noted else "")
+def _item(item: Entry, landed: Landed | None) -> Iterator[str]:
+    notes = (
+        f"+{landed.result.added} −{landed.result.removed}" if landed else "",
+        f"{item.attempts} attempts" if item.attempts > 1 else "",
+        item.usage.price if item.usage else "",
+    )
+    noted, commit = ", ".join(filter(None, notes)), landed.commit if landed else item.commit
+    yield (
+        "  "
+        + one_line(f"{commit[:7]} " if commit else "")
+        + one_line(f"{item.ref} {item.title}")
+        + (f" ({noted})" if noted else "")
+    )
     if item.reason:
         yield f"    {one_line(item.reason)}"
+    yield from (
+        f"    ! {one_line(risk.in_words)}"
+        for risk in (landed.risks if landed else ())
+        if risk.kind != "retries"
+    )
+
+
+def _pull_line(pull: Pull) -> str:
+    if pull.status is PullStatus.UNPUSHED:
+        return f"\n{outcome_text(pull)}"
+    why = pull.problem or pull.trouble or pull.url
+    return "\n" + one_line(f"{pull.heading}: {pull.status.word}" + (f". {why}" if why else ""))

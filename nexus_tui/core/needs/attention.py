@@ -11,6 +11,7 @@ from nexus_tui.core.live.activity import issue_key
 from nexus_tui.core.live.snapshot import Snapshot
 from nexus_tui.core.needs.doctor import diagnose
 from nexus_tui.core.needs.kinds import RANKS, Kind, Need
+from nexus_tui.core.needs.pulls import pull_needs
 from nexus_tui.core.nexus.links import awaited_issue
 from nexus_tui.core.nexus.models import Invocation, Task
 from nexus_tui.core.plan_drafts.reader import DraftNeed
@@ -40,6 +41,7 @@ def needs(snapshot: Snapshot, now: float) -> list[Need]:
                 _issues(snapshot),
                 timed,
                 _graph_run(snapshot),
+                pull_needs(snapshot.work.pulls if snapshot.work else ()),
                 _automations(snapshot),
                 _unticked(snapshot),
                 _closable(snapshot),

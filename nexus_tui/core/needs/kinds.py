@@ -59,6 +59,11 @@ class Kind(StrEnum):
         "failed",
         "runs",
     )
+    PUSH_STOPPED = KindSpec("push_stopped", "✗ Push", "bad", "not pushed", "now")
+    CONFLICT = KindSpec("conflict", "✗ Merge", "bad", "in conflict", "now")
+    CI_FAILED = KindSpec("ci_failed", "✗ CI", "bad", "failed in CI", "now")
+    CHANGES_REQUESTED = KindSpec("changes_requested", "? Change", "warn", "with comments", "now")
+    REMOTE = KindSpec("remote", "! Remote", "warn", "out of reach", "now")
     STUCK = KindSpec("stuck", "✗ Stuck", "bad", "stuck", "tasks")
     OVERDUE = KindSpec("overdue", "! Late", "warn", "overdue", "tasks")
     QUIET = KindSpec("quiet", "! Quiet", "warn", "quiet", "runs")
@@ -70,6 +75,7 @@ class Kind(StrEnum):
         "behind", "! Behind", "warn", "to rebase", "specs", kept=0, folded_as="changes need a rebase"
     )
     REPORT = KindSpec("report", "✓ Report", "good", "to read", "runs")
+    UNPUSHED = KindSpec("unpushed", "✓ Push", "good", "to push", "now")
     CLOSE = KindSpec("close", "✓ Close", "good", "to close", "tasks", most=1, kept=1)
     FINISHED = KindSpec(
         "finished", "✓ Archive", "good", "to archive", "specs", kept=0, folded_as="changes can be archived"

@@ -7,6 +7,7 @@ from nexus_tui.tui.dialogs.confirm import Act
 from nexus_tui.tui.dialogs.review import Review
 from nexus_tui.tui.inputs import Input
 from nexus_tui.tui.present.bars import Hint, keys_line
+from nexus_tui.tui.present.pages import Page
 from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.subjects.base import Subject
 
@@ -21,16 +22,23 @@ class ReviewKey(NamedTuple):
 
 
 Keys = Callable[[Subject | None, Scene], Sequence[ReviewKey]]
+RowPage = Callable[[Subject | None, Scene], Page]
 
 
 class ResultReview(Review):
     list_share = 2
     notice = ""
 
-    def with_keys(self, keys: Keys, resumed: Callable[[], None]) -> "ResultReview":
+    def with_keys(
+        self, keys: Keys, resumed: Callable[[], None], row_page: RowPage | None = None
+    ) -> "ResultReview":
         """`resumed` is called when a dialog that was opened over this one has closed."""
-        self._row_keys, self._resumed = keys, resumed
+        self._row_keys, self._resumed, self._row_page = keys, resumed, row_page
         return self
+
+    def framed(self, page: Page) -> Page:
+        page = super().framed(page)
+        return self._row_page(self._cursor.subject, self.shown) if self._row_page else page
 
     def on_screen_resume(self) -> None:
         self._resumed()

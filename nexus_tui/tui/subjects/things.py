@@ -5,7 +5,7 @@ from nexus_tui.core.nexus.models import Issue, Task
 from nexus_tui.core.openspec.live.models import Change, Spec
 from nexus_tui.core.plan_drafts.reader import DraftNeed
 from nexus_tui.core.sessions.models import AgentMatter
-from nexus_tui.core.work.live.state import AutomationView, GraphMatter, NoteView, TaskNode
+from nexus_tui.core.work.live.state import AutomationView, GraphMatter, NoteView, PullNeed, TaskNode
 from nexus_tui.core.work.tasks.state import Attempt
 from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.subjects.agents import AgentSubject
@@ -15,6 +15,7 @@ from nexus_tui.tui.subjects.graph_run import GraphRunSubject
 from nexus_tui.tui.subjects.plan_drafts import ListedDraft
 from nexus_tui.tui.subjects.plans import IssueSubject
 from nexus_tui.tui.subjects.projects import NoteSubject
+from nexus_tui.tui.subjects.pulls import PullSubject
 from nexus_tui.tui.subjects.runs import RunSubject
 from nexus_tui.tui.subjects.specs import ChangeSubject, SpecSubject
 from nexus_tui.tui.subjects.tasks import TaskSubject
@@ -37,6 +38,8 @@ def subject_for(thing: object, scene: Scene) -> Subject | None:
             return GraphRunSubject(thing.graph)
         case DraftNeed():
             return ListedDraft(thing.draft)
+        case PullNeed():
+            return PullSubject(thing.pull)
         case Diagnostic():
             return FindingSubject(thing)
         case Change():

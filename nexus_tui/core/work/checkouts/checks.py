@@ -3,7 +3,6 @@
 Nothing here takes the repository's lock or touches a task, so any number of threads and processes may check at once.
 """
 
-import os
 import shlex
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -154,12 +153,7 @@ class Checker:
 
     @property
     def _hook(self) -> Path | None:
-        """The user's own copy, even where the repository tracks its hooks and an agent has edited them."""
-        if not self.commands.settings.commit_hooks:
-            return None
-        named = self.repository.run("rev-parse", "--git-path", "hooks/pre-commit").data
-        hook = self.repository.top / os.fsdecode(named).removesuffix("\n")
-        return hook if os.path.isfile(hook) and os.access(hook, os.X_OK) else None
+        return self.repository.hook("pre-commit") if self.commands.settings.commit_hooks else None
 
     @property
     def _folder(self) -> Path:

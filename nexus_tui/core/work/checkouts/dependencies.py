@@ -8,6 +8,7 @@ from nexus_tui.core.work.checkouts.repository import Repository
 from nexus_tui.core.work.store.models import Task
 from nexus_tui.core.work.store.results import Result
 from nexus_tui.core.work.store.transaction import Transaction
+from nexus_tui.core.work.tasks import queries
 
 
 def lacking(tx: Transaction, repository: Repository, needed: Iterable[Task], tip: str) -> Result | None:
@@ -33,3 +34,7 @@ def refuse_without(tx: Transaction, repository: Repository, needed: Iterable[Tas
             f"It needs task {name}, which is on {place.branch} and not on {branch}. "
             f"Merge that, or use --onto {place.branch}"
         )
+
+
+def refuse_for(tx: Transaction, repository: Repository, task_id: str, branch: str) -> None:
+    refuse_without(tx, repository, queries.dependencies(tx, tx.get(Task, task_id)), branch)

@@ -156,6 +156,12 @@ class Repository:
     def is_pushed(self, commit: str) -> bool:
         return bool(self.look("for-each-ref", "--count=1", "--contains", commit, "refs/remotes").data)
 
+    def hook(self, name: str) -> Path | None:
+        """The user's own copy, even where the repository tracks its hooks and an agent has edited them."""
+        named = self.run("rev-parse", "--git-path", f"hooks/{name}").data
+        hook = self.top / os.fsdecode(named).removesuffix("\n")
+        return hook if os.path.isfile(hook) and os.access(hook, os.X_OK) else None
+
     def current_branch(self) -> str | None:
         """The branch that the user is on, also while they rebase or bisect it."""
         named = self.look("symbolic-ref", "--quiet", "HEAD", ok=(0, 1)).data
@@ -210,10 +216,17 @@ class Repository:
         lines = (line.partition(" ") for line in listed.text.splitlines())
         return {ref: int(time or 0) for ref, _, time in lines if not ref.startswith(CHECKING_REFS)}
 
-    def users_commit(self, tree: str, parent: str, message: str) -> str:
+    def users_commit(self, tree: str, parent: str, message: str, merged: str | None = None) -> str:
         """A commit with the user's identity, signed if their settings ask for that."""
         signed = self.look("config", "--type=bool", "commit.gpgSign", ok=(0, 1)).text == "true"
-        words = ("commit-tree", *["-S"] * signed, "-p", parent, tree)
+        words = (
+            "commit-tree",
+            *(["-S"] if signed else []),
+            "-p",
+            parent,
+            *(["-p", merged] if merged else []),
+            tree,
+        )
         text = message.replace("\0", " ").encode(errors="replace")
         try:
             settings = {"i18n.commitEncoding": "UTF-8"}

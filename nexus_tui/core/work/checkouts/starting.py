@@ -8,6 +8,7 @@ from nexus_tui.core.base import git
 from nexus_tui.core.base.disk.writes import make_folder
 from nexus_tui.core.base.errors import Error
 from nexus_tui.core.base.git import commands
+from nexus_tui.core.work.checkouts import dependencies
 from nexus_tui.core.work.checkouts.pool import Pool
 from nexus_tui.core.work.checkouts.repository import PRIVATE_REFS, Repository, explained
 from nexus_tui.core.work.checkouts.snapshots import folder_tree
@@ -21,6 +22,7 @@ _LEAST_GIT = (2, 38)
 
 def isolated(pool: Pool, run: Run) -> Result:
     branch, base = target(pool.repository, run.executor.branch)
+    pool.read(lambda tx: dependencies.refuse_for(tx, pool.repository, run.task_id, branch))
     pool.repository.set_private_ref(ref := _new_ref(run), base)
     return _open(pool, run, ref, base, pool.repository.tree_of(base), branch)
 
@@ -83,8 +85,11 @@ def _open(pool: Pool, run: Run, ref: str, base: str, tree: str, branch: str | No
     def add(tx: Transaction) -> Result:
         if earlier := results.unfinished(tx, run.task_id):
             results.finish(tx, earlier, landed=True)
+        follows = tx.get(Task, run.task_id).follows
+        followed = tx.last(Result, task_id=follows) if follows else None
         return tx.add(
             Result,
+            session_folder=followed.session_folder if followed else None,
             task_id=run.task_id,
             state="discarded" if tx.get(Task, run.task_id).phase == "closed" else "open",
             isolated=branch is not None,

@@ -236,7 +236,13 @@ def _begin(tx: Transaction, place: GitWorkplace) -> Result:
 
 def _session_to_resume(tx: Transaction, run: Run) -> str | None:
     """Work that is sent back goes to the conversation that wrote it, unless that conversation broke."""
-    earlier = (each for each in tx.latest(Run, 20, task_id=run.task_id) if each.id != run.id and each.turns)
+    tasks = filter(None, (run.task_id, tx.get(Task, run.task_id).follows))
+    earlier = (
+        each
+        for task in tasks
+        for each in tx.latest(Run, 20, task_id=task)
+        if each.id != run.id and each.turns
+    )
     last = next(earlier, None)
     if last and last.executor.agent_id == run.executor.agent_id:
         return last.session_id if last.status != "failed" or last.terminal_code == "rate_limited" else None

@@ -4,12 +4,12 @@ from dataclasses import dataclass
 from typing import Any
 
 from nexus_tui.core.base.errors import Error
-from nexus_tui.core.base.text import count, one_line
-from nexus_tui.core.work.checkouts import candidates, conflicts, ticks, trees
+from nexus_tui.core.base.text import count
+from nexus_tui.core.work.checkouts import candidates, conflicts, dependencies, ticks, trees
 from nexus_tui.core.work.checkouts.checks import Checker
 from nexus_tui.core.work.checkouts.commands import Commands
 from nexus_tui.core.work.checkouts.pool import Pool
-from nexus_tui.core.work.landing import branches, obstacles, returns
+from nexus_tui.core.work.landing import branches, messages, obstacles, returns
 from nexus_tui.core.work.landing.branches import BranchMoved
 from nexus_tui.core.work.landing.obstacles import MustWait
 from nexus_tui.core.work.store.models import Run, Task
@@ -17,7 +17,6 @@ from nexus_tui.core.work.store.results import Result, State, Tick
 from nexus_tui.core.work.store.transaction import Transaction
 from nexus_tui.core.work.tasks import lifecycle, results
 
-_CRITERIA_IN_MESSAGE = 5
 _EDITED = "Its worktree was changed after it was accepted. Review it again"
 
 
@@ -52,6 +51,9 @@ class Attempt:
             if self.result.commit and repository.is_on_branch(self.result.commit, self._branch):
                 return self._finish()
             self._take_last_look()
+            self.pool.read(
+                lambda tx: dependencies.refuse_for(tx, repository, self.result.task_id, self._branch)
+            )
             if self._gives_way() or self._returns_for_markers() or (tip := self._catch_up()) is None:
                 return None
             if not self.result.files:
@@ -63,7 +65,8 @@ class Attempt:
         self._check_way(tip, tree)
         if (passed := self._check(tree)) is None:
             return None
-        commit = repository.users_commit(passed, tip, self._message())
+        message = messages.final_message(self.pool, self.result, passed)
+        commit = repository.users_commit(passed, tip, message)
         with repository.locked():
             if self._gives_way():
                 return None
@@ -166,21 +169,6 @@ class Attempt:
             pool.write(lambda tx: returns.failed_check(tx, self.result.id))
             return None
         return settled.checked.tree
-
-    def _message(self) -> str:
-        task, check = self._task, self.result.check
-        criteria = [
-            f"- {one_line(each)[:200]}" for each in task.contract.acceptance_criteria if each != task.title
-        ]
-        if len(criteria) > _CRITERIA_IN_MESSAGE:
-            criteria[_CRITERIA_IN_MESSAGE:] = [f"- and {len(criteria) - _CRITERIA_IN_MESSAGE} more"]
-        trailers = [f"Task: {task.origin.ref if task.origin else task.ref}"]
-        if check:
-            outcome = "failed, and the work was accepted anyway" if self.result.forced else "passed"
-            trailers.append(f"Check: {one_line(check.command)[:200]} {outcome}")
-        return (
-            "\n\n".join(filter(None, (one_line(task.title), "\n".join(criteria), "\n".join(trailers)))) + "\n"
-        )
 
     def _finish(self) -> None:
         result, remark = self.result, ""

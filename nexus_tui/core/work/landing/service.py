@@ -10,20 +10,24 @@ from typing import NamedTuple, Protocol, TypeVar
 from nexus_tui.core.base.errors import Conflict, Error, NotFound, ReadOnly
 from nexus_tui.core.base.git.comparison import Comparison
 from nexus_tui.core.base.written import Final, Written
-from nexus_tui.core.work.checkouts import snapshots, starting, trees
+from nexus_tui.core.work.checkouts import dependencies, landed, snapshots, starting, trees
+from nexus_tui.core.work.checkouts.checks import Checker
+from nexus_tui.core.work.checkouts.commands import Commands
 from nexus_tui.core.work.checkouts.pool import Pool
 from nexus_tui.core.work.checkouts.repository import Repository
 from nexus_tui.core.work.checkouts.task_lists import TaskLists
 from nexus_tui.core.work.judge import outcomes
-from nexus_tui.core.work.landing import branches, undoing
+from nexus_tui.core.work.landing import branches, messages, undoing
 from nexus_tui.core.work.landing.obstacles import MustWait
 from nexus_tui.core.work.ledger import Ledger
 from nexus_tui.core.work.store.edits import ResultEdit
 from nexus_tui.core.work.store.errors import CheckFailed, InvalidTransition, Unsupported
 from nexus_tui.core.work.store.models import Run, Task
+from nexus_tui.core.work.store.pulls import followed_pulls, is_merged
 from nexus_tui.core.work.store.results import ChangedFile, Result
 from nexus_tui.core.work.store.transaction import Transaction
-from nexus_tui.core.work.tasks import lifecycle, queries, results
+from nexus_tui.core.work.tasks import follow_ups, lifecycle, queries, results
+from nexus_tui.core.work.tasks.follow_ups import FollowUp
 from nexus_tui.core.work.tasks.lifecycle import Commanded
 from nexus_tui.core.work.tasks.state import TaskState
 
@@ -101,8 +105,10 @@ class Landing:
         isolated = state.result if state.result and state.result.unlanded else None
         if isolated and isolated.state in ("open", "waiting"):
             with self._locked(isolated) as pool:
+                branch = starting.target(pool.repository, onto)[0] if onto else isolated.branch or ""
+                self._work.read(lambda tx: dependencies.refuse_for(tx, pool.repository, task_id, branch))
                 if onto:
-                    pool.update(isolated, branch=starting.target(pool.repository, onto)[0])
+                    pool.update(isolated, branch=branch)
                 self._take_in_edits(pool, isolated)
 
         def accept(tx: Transaction) -> TaskState:
@@ -130,6 +136,49 @@ class Landing:
             return lifecycle.start_again(tx, task_id, None, note)
 
         return self._work.write(send_back)
+
+    def follow_up_branch(self, task_id: str) -> str:
+        """Where a follow-up on the task's landed work would land: where that work is now."""
+        result = self._landed(task_id)
+        repository = Repository.around(result.repository)
+        sent = self._work.read(lambda tx: [pull.branch for pull in followed_pulls(tx) if pull.pushed])
+        place, here = landed.locate(repository, result, sent), repository.current_branch()
+        branch = place.branch if place else None if result.commit else result.branch
+        if branch and not self._work.read(lambda tx: is_merged(tx, branch)):
+            return branch
+        if (
+            here
+            and here != branch
+            and (tip := repository.tip(here))
+            and landed.holds_code(repository, result, tip)
+        ):
+            return here
+        raise Conflict(
+            f"{branch} has been merged. Switch to its base, and pull that first"
+            if branch
+            else f"No branch holds the work of task {self.state(task_id).task.name} any more"
+        )
+
+    def follow_up(self, task_id: str, note: str, criteria: Sequence[str], branch: str) -> Written[Commanded]:
+        """The task's agent adds a further commit, in a task of its own."""
+        return self._work.write(lambda tx: follow_ups.start(tx, FollowUp(task_id, branch, note, criteria)))
+
+    def under_way(self, task_id: str) -> TaskState:
+        """The task's open follow-up, or else the task itself."""
+        found = self._work.read(lambda tx: follow_ups.open_one(tx, task_id))
+        return self.state(found.id if found else task_id)
+
+    def message(self, task_id: str) -> str:
+        """Of the commit that it will land as."""
+        config = self._work.read(lambda tx: tx.config)
+        return messages.message_of(config, self.state(task_id).task, self._unlanded(task_id))
+
+    def set_message(self, task_id: str, message: str) -> Written[Result]:
+        """An empty one brings back the usual message."""
+        result = self._at_rest(task_id)
+        return self._work.write(
+            lambda tx: tx.put(tx.get(Result, result.id).but(message=message.strip() or None))
+        )
 
     def discard(self, task_id: str) -> Written[TaskState]:
         """Closes the task as cancelled. Its snapshots are kept, so this can be undone."""
@@ -207,9 +256,34 @@ class Landing:
         self._work.serve()
         return Written(None, Final())
 
-    def revert(self, task_id: str) -> Written[None]:
+    def dependents(self, task_id: str) -> list[Task]:
+        """The landed tasks that build on it."""
+        return self._work.read(lambda tx: undoing.dependents(tx, tx.get(Task, task_id).id))
+
+    def revert(
+        self,
+        task_id: str,
+        *,
+        with_dependents: bool = False,
+        force: bool = False,
+        stop: Callable[[], bool] = lambda: False,
+    ) -> Written[None]:
+        """Adds a commit that reverts it, once that has passed the check. `force` leaves the check out."""
+        later = self.dependents(task_id)
         with self._locked(self._result(task_id)) as pool:
-            undoing.revert(pool, self._landed(task_id))
+            result = undoing.found_again(pool, self._landed(task_id))
+            if result.commit is None:
+                raise Conflict(f"{result.branch} holds no commit of task {result.task_id} to revert")
+            more = [
+                undoing.found_again(pool, self._landed(each.id), result.branch)
+                for each in later
+                if with_dependents
+            ]
+        run = self._work.read(lambda tx: tx.latest(Run, 1, task_id=result.task_id)[0])
+        checker = Checker(pool.repository, Commands.of(self._ledger, run, stop))
+        if later and not (with_dependents or force or checker.commands.settings.check):
+            raise CheckFailed("With no check, nothing can tell whether the tasks that build on it still work")
+        undoing.revert(pool, [*more, result], None if force else checker)
         self._work.serve()
         return Written(None, Final())
 
@@ -266,7 +340,7 @@ class Landing:
     def _landed(self, task_id: str) -> Result:
         result = self._result(task_id)
         if result.state != "landed" or not result.isolated:
-            raise Conflict(f"Task {result.task_id} has no landing to take back")
+            raise Conflict(f"Task {result.task_id} has not landed")
         return result
 
     @contextmanager

@@ -11,6 +11,7 @@ from nexus_tui.core.base.errors import BadFile, Error
 from nexus_tui.core.work.ledger import Ledger
 from nexus_tui.core.work.live import disk_use
 from nexus_tui.core.work.live.catalogue import read_catalogue
+from nexus_tui.core.work.live.pulls import PullReader
 from nexus_tui.core.work.live.spending import Spent, read_spending
 from nexus_tui.core.work.live.state import Catalogue, Durable, TaskNode, WorkState
 from nexus_tui.core.work.runner.runner import is_orphaned
@@ -44,6 +45,7 @@ class WorkReader:
         self._disk_use: tuple[Diagnostic, ...] = ()
         self._measured_at = 0
         self._graph: GraphRun | None = None
+        self._pulls = PullReader(ledger)
         self._spent: dict[str, Spent] = {}
 
     def want(self, task_id: str) -> None:
@@ -88,6 +90,7 @@ class WorkReader:
             stranded=(*self._stranded(), *self._disk_use),
             graph=graph,
             graph_interrupted=interrupted,
+            pulls=self._pulls.read(self._stamp),
             printed_at={
                 run.id: found.modified
                 for run in active

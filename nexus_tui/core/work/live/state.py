@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from nexus_tui.core.work.projects import Milestone, Project, Update
     from nexus_tui.core.work.store.graphs import GraphRun
     from nexus_tui.core.work.store.models import Task
+    from nexus_tui.core.work.store.pulls import Pull
 
 _PRIORITIES = ("critical", "high", "normal", "low")
 
@@ -157,6 +158,13 @@ class GraphMatter(NamedTuple):
     ref: None = None
 
 
+class PullNeed(NamedTuple):
+    """What a need about a pull request points to."""
+
+    pull: Pull
+    ref: None = None
+
+
 class Progress(NamedTuple):
     """Tasks that were closed without being done count on neither side."""
 
@@ -216,6 +224,7 @@ class WorkState:
     """The workspace's latest graph run, as it stands now."""
     graph_interrupted: bool = False
     """It should be running, but the process that drove it has died."""
+    pulls: tuple[Pull, ...] = ()
     printed_at: Mapping[str, float] = field(default_factory=dict)
     """When each active run's log last grew."""
 

@@ -112,6 +112,11 @@ class Task(Versioned):
     idempotency_key: str | None = None
 
     @property
+    def known_as(self) -> str:
+        """The reference of its original, or else its own."""
+        return self.origin.ref if self.origin else self.ref
+
+    @property
     def name(self) -> str:
         """What its row calls it: its original's number or name, such as `7` or `add-oauth#2.1`."""
         return short_name(self.origin.ref) if self.origin else self.id

@@ -10,6 +10,8 @@ from nexus_tui.core.work.store.transaction import Transaction, Where
 PullState = Literal["local", "open", "merged", "closed", "dropped"]
 """`local` has no pull request yet. `dropped` is no longer followed."""
 FOLLOWED = Where("state IN ('local', 'open')")
+PULLS_JOB = "pulls"
+"""It stands in place of a run's id, in the lease and in the arguments of the detached process."""
 MERGE_PREFIX = "nexus-merge/"
 MOST_ROUNDS = 3
 """How often a `--pr` run sends fixes by itself. It merges a base that has moved as often."""
@@ -226,6 +228,10 @@ class Pull(Stored):
     @property
     def _taken(self) -> set[str]:
         return {*self.answered, *(each for fix in self.fixes for each in fix.about)}
+
+
+def pulls_lease_key(workspace: str) -> str:
+    return f"{PULLS_JOB}:{workspace}"
 
 
 def followed_pulls(tx: Transaction) -> list[Pull]:

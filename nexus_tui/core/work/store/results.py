@@ -151,6 +151,8 @@ class Result(OfTask):
     """What failed in a check that passed when it was run again."""
     returns: int = 0
     """How often in a row the merge queue has sent it back to its agent."""
+    message: str | None = None
+    """The user's own commit message."""
     commit: str | None = None
     """The commit that lands it. A landed result without one had nothing to land."""
     loose_ticks: tuple[Tick, ...] = ()

@@ -10,6 +10,7 @@ from nexus_tui.core.base.text import count, one_line
 from nexus_tui.core.user.comments import Comment
 from nexus_tui.core.work.live.state import TaskNode
 from nexus_tui.core.workspace import Workspace
+from nexus_tui.tui.actions.delivery.follow_ups import comment_para, follow_up
 from nexus_tui.tui.actions.setup import with_agent
 from nexus_tui.tui.actions.work.durable import task_of
 from nexus_tui.tui.actions.work.runs import tell_start
@@ -21,7 +22,6 @@ from nexus_tui.tui.dialogs.base import Dialog
 from nexus_tui.tui.dialogs.form import Field, Form, FormSpec
 from nexus_tui.tui.editor import editor_command, run_in_terminal
 from nexus_tui.tui.present import results
-from nexus_tui.tui.present.lines import Para, dim, line
 from nexus_tui.tui.present.pages import Page, section
 from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.subjects.results import result_page, same_result
@@ -68,6 +68,15 @@ async def show_diff(
 
     def keys(scene: Scene) -> list[ViewerKey]:
         state = now(scene).state
+        if state.task.done and result.isolated and not scene.readonly:
+            return [
+                ViewerKey(
+                    in_viewer.SEND_BACK,
+                    "follow up",
+                    lambda _: follow_up(ui, target, state.task, result),
+                    leaves=True,
+                )
+            ]
         if scene.readonly or state.closed or (state.result and state.result.accepted):
             return []
         shell = ViewerKey(in_viewer.SHELL, "", lambda _: open_worktree(ui, target, node, True))
@@ -121,7 +130,7 @@ def unsent_comments(target: Target, node: TaskNode) -> list[Comment]:
 
 async def send_back(ui: Ui, target: Target, node: TaskNode) -> None:
     comments = await asyncio.to_thread(unsent_comments, target, node)
-    listed = (Para(line(dim(f"{each.place} "), each.text), line(dim("• "))) for each in comments)
+    listed = map(comment_para, comments)
     paras = section(f"Goes with {count(len(comments), 'comment')}", listed)
 
     def context(scene: Scene) -> Page:
@@ -130,7 +139,7 @@ async def send_back(ui: Ui, target: Target, node: TaskNode) -> None:
 
     async def submit(values: dict[str, str]) -> None:
         same_result(node, target.scene)
-        service = partial(target.workspace.send_back, node.id, values["note"])
+        service = partial(target.workspace.remarks.send_back, node.id, values["note"])
         tell_start(ui, target, await ui.write(target, f"sent {node.name} back", service, "work"))
 
     has_reason = bool(comments) or node.state.check_failed

@@ -16,7 +16,6 @@ from nexus_tui.tui.commands.target import Target
 from nexus_tui.tui.dialogs.confirm import Confirm, Option
 from nexus_tui.tui.present.lines import dim
 from nexus_tui.tui.present.pages import Page, text
-from nexus_tui.tui.present.results import cost_field
 from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.subjects.graph_run import GraphRunSubject, entries_paras
 from nexus_tui.tui.subjects.specs import ChangeWork
@@ -106,20 +105,4 @@ async def stop(ui: Ui, target: Target) -> None:
         Confirm(
             target, "stop it", preview, lambda _: _control(ui, target, "Stopping the graph run.", service)
         )
-    )
-
-
-@handles(keys.REPORT)
-async def report(ui: Ui, target: Target) -> None:
-    graphs = target.workspace.graphs
-    found = await asyncio.to_thread(graphs.report)
-    if found.graph:
-        page = GraphRunSubject(found.graph).report(target.scene, found.items)
-    else:
-        cost = cost_field(found.usage)
-        paras = (*cost, *entries_paras(found.items)) or (text(dim("No agent has worked here in that time.")),)
-        page = Page("The last 24 hours", paras=paras)
-
-    await ui.open(
-        Confirm(target, "mark as seen", lambda _: page, lambda _: _control(ui, target, "", graphs.mark_seen))
     )

@@ -1,19 +1,22 @@
 """What the user can do about a landing: clear its way, discard the work, or take either back."""
 
+import asyncio
+from collections.abc import Callable
 from functools import partial
 
 from nexus_tui.core.base.errors import Conflict
 from nexus_tui.core.work.live.state import TaskNode
 from nexus_tui.core.work.store.errors import OnlyRevert
 from nexus_tui.core.work.store.results import Result
+from nexus_tui.tui.actions.slow import after_slow_work
 from nexus_tui.tui.actions.work.durable import task_of
 from nexus_tui.tui.commands.areas.results import DISCARD, TAKE_BACK, UNBLOCK
 from nexus_tui.tui.commands.handlers import handles
 from nexus_tui.tui.commands.target import Target
 from nexus_tui.tui.dialogs.confirm import Confirm, Option
 from nexus_tui.tui.present import results
-from nexus_tui.tui.present.lines import dim
-from nexus_tui.tui.present.pages import Page, text
+from nexus_tui.tui.present.lines import Para, dim, line
+from nexus_tui.tui.present.pages import Page, section, text
 from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.subjects.results import same_result
 from nexus_tui.tui.subjects.work import Runnable
@@ -77,7 +80,15 @@ async def confirm_discard(ui: Ui, target: Target, node: TaskNode) -> None:
 async def take_back(ui: Ui, target: Target[Runnable]) -> None:
     node = target.subject.latest_task(target.scene)
     assert node
+    await confirm_take_back(ui, target, node)
+
+
+async def confirm_take_back(ui: Ui, target: Target, node: TaskNode) -> None:
     result = _result_of(node)
+    later = await asyncio.to_thread(target.workspace.work.landing.dependents, node.id)
+    if result.state == "landed" and later:
+        await _confirm_revert(ui, target, node.id, "")
+        return
     if result.state == "discarded":
         service = partial(target.workspace.work.landing.restore, node.id)
         await ui.write(target, f"brought back the work on {node.name}", service, "work")
@@ -103,13 +114,39 @@ async def _take_back(ui: Ui, target: Target, node: TaskNode) -> None:
 
 
 async def offer_revert(ui: Ui, target: Target, late: OnlyRevert) -> None:
-    name = target.scene.snapshot.durable.name_of(late.task_id)
-    effect = "A new commit can revert it. The task then goes back to review, with all its work."
-    page = Page(f"Revert {name}?", paras=(text(f"{late}."), text(effect)))
+    await _confirm_revert(ui, target, late.task_id, f"{late}.")
 
-    async def revert(_: Scene) -> None:
-        await ui.write(
-            target, f"reverted {name}", partial(target.workspace.work.landing.revert, late.task_id), "work"
+
+async def _confirm_revert(ui: Ui, target: Target, task_id: str, why: str) -> None:
+    workspace, name = target.workspace, target.scene.snapshot.durable.name_of(task_id)
+    later = await asyncio.to_thread(workspace.work.landing.dependents, task_id)
+    effect = (
+        "A new commit reverts it, once that has passed the check. It goes back to review, with all its work."
+    )
+    listed = (Para(line(each.title), line(dim(f"{each.name} "))) for each in later)
+    paras = (*([text(why)] if why else []), text(effect), *section("These build on it", listed))
+    page = Page(f"Revert {name}?", paras=paras)
+
+    async def revert(_: Scene, *, every: bool = True, force: bool = False) -> None:
+        def job(stop: Callable[[], bool]) -> None:
+            service = partial(
+                workspace.work.landing.revert, task_id, with_dependents=every, force=force, stop=stop
+            )
+            workspace.perform(f"reverted {name}", service, "work")
+
+        async def tell(_: None) -> None:
+            ui.say(f"You reverted {name}.")
+
+        await after_slow_work(ui, target, f"Reverting {name}", "Checking the branch without it…", job, tell)
+
+    options = (
+        *([Option("o", "only this", partial(revert, every=False))] if later else []),
+        Option(
+            "!", "only this, unchecked" if later else "unchecked", partial(revert, every=False, force=True)
+        ),
+    )
+    await ui.open(
+        Confirm(
+            target, "revert all" if later else "revert", lambda _: page, revert, options=options, leaves=True
         )
-
-    await ui.open(Confirm(target, "revert", lambda _: page, revert))
+    )

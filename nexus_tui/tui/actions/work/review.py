@@ -1,5 +1,6 @@
 """`a` on a result: its criteria and its files, and the decision on it."""
 
+import asyncio
 from functools import partial
 
 from nexus_tui.core.base.text import count
@@ -14,6 +15,7 @@ from nexus_tui.tui.commands.areas.runs import REVIEW
 from nexus_tui.tui.commands.handlers import handles
 from nexus_tui.tui.commands.target import Target
 from nexus_tui.tui.dialogs.confirm import Confirm, Option
+from nexus_tui.tui.dialogs.form import Field, Form, FormSpec
 from nexus_tui.tui.dialogs.picker import Choice
 from nexus_tui.tui.dialogs.result_review import ResultReview, ReviewKey
 from nexus_tui.tui.present import receipts, results
@@ -98,12 +100,28 @@ class _Reviewer:
             )
         if isolated and path:
             keys.append(ReviewKey(("d",), "drop file", lambda _: self._drop(path)))
+        if isolated and not scene.readonly:
+            keys.append(ReviewKey(("m",), "message", self._edit_message))
         for name, label in (("E", "$EDITOR"), ("$", "shell")) if isolated else ():
             keys.append(ReviewKey((name,), label, partial(self._open_worktree, name == "$"), leaves=True))
         return keys
 
     async def _open_worktree(self, shell: bool, _: Scene) -> None:
         await code.open_worktree(self._ui, self._target, self._node, shell)
+
+    async def _edit_message(self, _: Scene) -> None:
+        ui, target, node = self._ui, self._target, self._node
+        landing = target.workspace.work.landing
+        box = Field(
+            "message", await asyncio.to_thread(landing.message, node.id), hint="empty for the usual one"
+        )
+
+        async def submit(values: dict[str, str]) -> None:
+            service = partial(landing.set_message, node.id, values["message"])
+            await ui.write(target, f"wrote the commit message of {node.name}", service, "work")
+
+        key, page = f"message:{node.id}@{node.state.task.created_at}", partial(result_page, node)
+        await ui.open(Form(target, FormSpec("Commit message", "keep", key, (box,), page, submit)))
 
     async def _drop(self, path: str) -> None:
         self.dialog.notice = await code.drop_file(self._ui, self._target, self._node, path)

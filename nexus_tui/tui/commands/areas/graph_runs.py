@@ -52,6 +52,7 @@ REPORT = _graph.command(
     "Read what landed, what failed and what it cost",
     OnNeed(Kind.REPORT),
     InPalette(),
+    module="delivery.report",
     writes=False,
     rank=136,
     settles=(Kind.REPORT,),

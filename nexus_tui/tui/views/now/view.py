@@ -25,6 +25,7 @@ from nexus_tui.tui.views.list.base import View
 from nexus_tui.tui.views.list.rows import Part, Parts, Row, group, heading, hint, size
 from nexus_tui.tui.views.now.need_rows import need_row
 from nexus_tui.tui.views.now.news import closed_unseen, ended_unseen, events_unseen, with_a_need
+from nexus_tui.tui.views.now.pulls import pull_rows
 from nexus_tui.tui.views.now.stale import STALE, StaleView, stale_row
 from nexus_tui.tui.views.runs.view import event_rows, task_row, working_rows
 from nexus_tui.tui.views.runs.work import graph_row, run_row, work_view
@@ -93,6 +94,7 @@ class NowView(View):
         has_graph = most is not None and scene.room and scene.snapshot.board.by_state["waiting"]
         return [
             *_working(scene, most),
+            *pull_rows(scene),
             *(_graph(scene, most) if most and has_graph else []),
             *_ready(scene, most, with_nexus_tasks=not has_graph),
             *_news(scene, most),

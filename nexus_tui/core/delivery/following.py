@@ -1,0 +1,122 @@
+"""Keeps each pull request moving. One detached process at a time does a workspace's slow part, under a lease."""
+
+import os
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from nexus_tui.core.base import log
+from nexus_tui.core.base.crashes import log_crash
+from nexus_tui.core.base.errors import Error
+from nexus_tui.core.base.github import GitHubFailed, connect
+from nexus_tui.core.delivery import due, fixes
+from nexus_tui.core.delivery.draft import Describe
+from nexus_tui.core.delivery.poll import Polled, poll
+from nexus_tui.core.delivery.route import Unreachable
+from nexus_tui.core.delivery.sending import Sending
+from nexus_tui.core.work.checkouts.repository import Repository
+from nexus_tui.core.work.service import Work
+from nexus_tui.core.work.store.pulls import MOST_ROUNDS, Pull, PullStatus, followed_pulls
+
+_SHORTEST_MS, _LONGEST_MS, _AFTER_TROUBLE_MS = 10_000, 300_000, 60_000
+_CALM = (PullStatus.CI_PASSED, PullStatus.OPEN, PullStatus.AWAITING_REVIEW)
+_ROUND_SECONDS = 0.5
+_LINGER_SECONDS = 12 * 3600.0
+
+
+@dataclass(frozen=True)
+class Following:
+    work: Work
+    describe: Describe
+
+    def work_off(self, then: Callable[[], None]) -> None:
+        """The caller holds the lease. It stays for as long as a `--pr` run may still have something to mend."""
+        ledger, deadline = self.work.ledger, time.monotonic() + _LINGER_SECONDS
+        while os.path.exists(ledger.database.path) and time.monotonic() < deadline:
+            pulls = self.work.read(followed_pulls)
+            if pull := next((each for each in pulls if due.is_due(each, ledger.now())), None):
+                self.attend(pull)
+                then()
+            elif any(each.automatic and each.rounds < MOST_ROUNDS and each.number for each in pulls):
+                time.sleep(_ROUND_SECONDS)
+            else:
+                return
+
+    def attend(self, pull: Pull) -> None:
+        """A send comes after a poll, so that nothing is pushed to a pull request that has been merged."""
+        try:
+            if pull.number:
+                pull = self.refresh(pull)
+            if pull.followed and pull.sending:
+                Sending(self.work, pull, self.describe).run()
+            elif pull.followed and pull.automatic and not (pull.fixes or pull.problem):
+                self._mend(pull)
+        except Exception as error:
+            self._note_failure(pull, error)
+
+    def refresh(self, pull: Pull) -> Pull:
+        assert pull.number
+        repository = Repository.around(pull.workspace)
+        seen = poll(connect(repository.top), pull.number)
+        # For a moment after a push, GitHub still answers for the commit before it.
+        known = repository.resolve(f"{seen.head}^{{commit}}")
+        if (
+            known
+            and pull.pushed
+            and seen.head != pull.pushed
+            and repository.is_ancestor(seen.head, pull.pushed)
+        ):
+            seen = seen._replace(jobs=(), conflicting=False)
+        base = seen.base_tip and repository.resolve(f"{seen.base_tip}^{{commit}}")
+        behind = not (base and repository.is_on_branch(base, pull.branch))
+        mended = bool(pull.clash and repository.is_on_branch(pull.clash.commit, pull.branch))
+        return self._update(
+            pull,
+            lambda now: self._with_news(now.but(behind=behind, clash=None if mended else now.clash), seen),
+        )
+
+    def _with_news(self, pull: Pull, seen: Polled) -> Pull:
+        """The longer nothing has happened, the longer until the next poll."""
+        now = self.work.now
+        after = pull.but(
+            state=seen.state if pull.followed else pull.state,
+            title=seen.title,
+            base=seen.base,
+            jobs=seen.jobs,
+            threads=seen.threads,
+            conflicting=pull.conflicting if seen.conflicting is None else seen.conflicting,
+        )
+        changed_at = pull.changed_at if after == pull else now
+        delay = 0 if pull.sending else min(max((now - changed_at) // 5, _SHORTEST_MS), _LONGEST_MS)
+        return after.but(
+            changed_at=changed_at, due_at=now + delay, trouble=pull.trouble if pull.sending else None
+        )
+
+    def _mend(self, pull: Pull) -> None:
+        """It waits until CI is over, so that one round takes all that has failed."""
+        if pull.mends_itself and (pull.needs_merge or all(job.state != "running" for job in pull.jobs)):
+            found = fixes.gather(self.work, pull)
+            fixes.start(self.work, found, [item for item in found.items if item.trusted], by_itself=True)
+        elif pull.behind and pull.base_merges < MOST_ROUNDS and pull.status in _CALM:
+            self._update(pull, lambda now: now.but(sending=True, due_at=0, base_merges=now.base_merges + 1))
+
+    def _note_failure(self, pull: Pull, error: Exception) -> None:
+        log.survived(error)
+        said = str(error) if isinstance(error, Error) else log_crash(error)
+        retry_at, later = error.retry_at if isinstance(error, GitHubFailed) else None, self.work.now
+        passes = isinstance(error, Unreachable) or (
+            isinstance(error, GitHubFailed) and error.trouble not in ("refused", "not_found")
+        )
+        if not os.path.isdir(pull.workspace):
+            self._update(pull, lambda now: now.but(state="dropped"))
+        elif passes or not (pull.sending or pull.automatic):
+            until = max(int((retry_at or 0) * 1000), later + _AFTER_TROUBLE_MS)
+            self._update(pull, lambda now: now.but(trouble=said, due_at=until))
+        else:
+            self._update(
+                pull,
+                lambda now: now.but(sending=False, problem=said, trouble=None, due_at=later + _LONGEST_MS),
+            )
+
+    def _update(self, pull: Pull, change: Callable[[Pull], Pull]) -> Pull:
+        return self.work.ledger.patiently(lambda tx: tx.put(change(tx.get(Pull, pull.id))))

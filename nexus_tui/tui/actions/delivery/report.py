@@ -1,0 +1,148 @@
+"""The report of a graph run: a row for each task, with what to read first at the top."""
+
+import asyncio
+from collections.abc import Mapping
+from functools import partial
+
+from nexus_tui.core.base.text import count
+from nexus_tui.core.delivery.commits import Landed
+from nexus_tui.core.graphs.report import Report
+from nexus_tui.core.work.store.graphs import Entry
+from nexus_tui.core.work.tasks.graph_status import Section, sections
+from nexus_tui.core.work.tasks.status import Status
+from nexus_tui.tui.actions.delivery.follow_ups import follow_up
+from nexus_tui.tui.actions.delivery.night import show_night, whole_night
+from nexus_tui.tui.actions.delivery.pulls import open_pull
+from nexus_tui.tui.actions.work.code import show_diff
+from nexus_tui.tui.actions.work.landing import confirm_take_back
+from nexus_tui.tui.commands.areas.graph_runs import REPORT
+from nexus_tui.tui.commands.handlers import handles
+from nexus_tui.tui.commands.target import Target
+from nexus_tui.tui.dialogs.picker import Choice
+from nexus_tui.tui.dialogs.result_review import ResultReview, ReviewKey
+from nexus_tui.tui.present import results
+from nexus_tui.tui.present.lines import Para, Span, dim, line
+from nexus_tui.tui.present.pages import Page, field, text
+from nexus_tui.tui.present.receipts import glyph_span
+from nexus_tui.tui.present.scene import Scene
+from nexus_tui.tui.subjects.base import Subject
+from nexus_tui.tui.subjects.graph_run import GraphRunSubject
+from nexus_tui.tui.ui import Ui
+from nexus_tui.tui.views.list.rows import Part, Row, heading
+
+_WHOLE = "the whole"
+_RISKS_IN_A_ROW = 2
+
+
+@handles(REPORT)
+async def report(ui: Ui, target: Target) -> None:
+    workspace = target.workspace
+    found = await asyncio.to_thread(workspace.graphs.report)
+    landed = await asyncio.to_thread(workspace.delivery.landed, (each.task_id for each in found.items))
+    await ui.open(_Reader(ui, target, found, landed).dialog)
+
+
+class _Reader:
+    def __init__(self, ui: Ui, target: Target, found: Report, landed: Mapping[str | None, Landed]) -> None:
+        self._ui, self._target, self._report, self._landed = ui, target, found, landed
+        self._entries = {entry.key: entry for entry in found.items}
+        self.dialog = ResultReview(target, "mark as seen", self._summary, self._mark_seen)
+        self.dialog.with_keys(self._keys, lambda: None, self._page).with_rows(self._rows, self._nothing)
+
+    def _rows(self, scene: Scene) -> list[Part]:
+        every = [each.result for each in self._landed.values()]
+        size = results.counts_line(sum(each.added for each in every), sum(each.removed for each in every))
+        whole = "The whole run" if self._report.graph else "The last 24 hours"
+        rows: list[Part] = [Row(line(Span(whole, "strong")), size if every else (), Choice(_WHOLE))]
+        for section, entries in sections(self._report.items).items():
+            ordered = sorted(entries, key=self._weight, reverse=True)
+            remark = ", riskiest first" if section is Section.LANDED and len(self._landed) > 1 else ""
+            rows += [heading(section.upper(), f"{len(entries)}{remark}"), *map(self._row, ordered)]
+        return rows
+
+    def _weight(self, entry: Entry) -> tuple[int, int]:
+        return landed.weight if (landed := self._landed.get(entry.task_id)) else (0, 0)
+
+    def _row(self, entry: Entry) -> Row:
+        left = line(glyph_span(Status.named(entry.state).look), dim(f" {entry.name} "), entry.title)
+        if (landed := self._landed.get(entry.task_id)) is None:
+            return Row(left, (), Choice(entry.key))
+        words = [risk.word for risk in landed.risks]
+        risks = "".join(f"{each} " for each in words[:_RISKS_IN_A_ROW]) + (
+            "… " if words[_RISKS_IN_A_ROW:] else ""
+        )
+        size = results.counts_line(landed.result.added, landed.result.removed)
+        return Row(left, line(Span(risks, "warn"), *size), Choice(entry.key))
+
+    def _summary(self, scene: Scene) -> Page:
+        found = self._report
+        if found.graph:
+            return GraphRunSubject(found.graph).report(scene, ())
+        nothing = () if found.items else (text(dim("No agent has worked here in that time.")),)
+        return Page("The last 24 hours", paras=(*results.cost_field(found.usage), *nothing))
+
+    def _page(self, row: Subject | None, scene: Scene) -> Page:
+        entry = self._entries.get(str(row.key)) if row else None
+        if entry is None:
+            return self._summary(scene)
+        landed = self._landed.get(entry.task_id)
+        risks = (
+            (Para(line(Span(risk.in_words, "warn")), line(Span("! ", "warn"))) for risk in landed.risks)
+            if landed
+            else ()
+        )
+        paras = (
+            *risks,
+            *([text(entry.reason)] if entry.reason and not landed else []),
+            *field("Commit", landed.commit[:7] if landed else None),
+            *field("Attempts", str(entry.attempts) if entry.attempts > 1 and not landed else None),
+            *results.cost_field(entry.usage),
+            *(results.files_paras(landed.result) if landed else ()),
+        )
+        return Page(
+            entry.title, line(dim(count(len(landed.result.files), "file") if landed else entry.state)), paras
+        )
+
+    def _keys(self, row: Subject | None, scene: Scene) -> list[ReviewKey]:
+        ui, target, graph = self._ui, self._target, self._report.graph
+        entry = self._entries.get(str(row.key)) if row else None
+        landed = self._landed.get(entry.task_id) if entry else None
+        node = scene.snapshot.durable.board.find(entry.task_id) if entry and entry.task_id else None
+        opens, keys = ("enter", "space", "open"), []
+        if landed and graph and landed.task.graph_id == graph.id:
+            keys.append(ReviewKey(opens, "diff", partial(self._show_commit, landed)))
+        elif node and node.state.result:
+            keys.append(ReviewKey(opens, "diff", lambda _: show_diff(ui, target, node)))
+        if graph and graph.branch and graph.landed:
+            keys.append(
+                ReviewKey(("D",) if entry else ("D", *opens), "all", lambda _: whole_night(ui, target))
+            )
+        if landed and not scene.readonly:
+            keys.append(
+                ReviewKey(("b",), "follow up", lambda _: follow_up(ui, target, landed.task, landed.result))
+            )
+        if landed and node and not scene.readonly:
+            keys.append(
+                ReviewKey(("U",), "take back", lambda _: confirm_take_back(ui, target, node), leaves=True)
+            )
+        if self._landed and scene.snapshot.work and scene.snapshot.work.pulls and not scene.readonly:
+            keys.append(ReviewKey(("O",), "PR" if landed else "pull request", self._open_pull, leaves=True))
+        # Space would otherwise tick the row.
+        return [*keys, ReviewKey(opens, "", partial(self._nothing, ""))]
+
+    async def _show_commit(self, landed: Landed, _: Scene) -> None:
+        night = await asyncio.to_thread(self._target.workspace.delivery.night)
+        places = (at for at, each in enumerate(night.tasks, 1) if each.task.id == landed.task.id)
+        await show_night(self._ui, self._target, night, next(places, 0))
+
+    async def _open_pull(self, scene: Scene) -> None:
+        await self._mark_seen(scene)
+        await open_pull(self._ui, self._target)
+
+    async def _mark_seen(self, _: Scene) -> None:
+        with self._ui.own_write():
+            await asyncio.to_thread(self._target.workspace.graphs.mark_seen)
+            await asyncio.to_thread(self._target.workspace.observer.refresh, "work")
+
+    async def _nothing(self, key: str, scene: Scene) -> None:
+        pass
