@@ -50,8 +50,11 @@ class Changes:
             library, name, self._today, schema=schema, description=description, goal=goal
         )
 
+    def library(self, cache: StatCache[Any] | None = None) -> Library:
+        return Library(resolve_root(self._start, self._store), cache, self._home)
+
     def folder(self, name: str) -> ChangeFolder:
-        return ChangeFolder.named(self._library(), name)
+        return ChangeFolder.named(self.library(), name)
 
     def start_document(self, change: str, artifact: str, name: str = "") -> Written[Path]:
         self._writable_root()
@@ -69,7 +72,7 @@ class Changes:
 
     def plan_archive(self, name: str, *, skip_specs: bool = False, validate: bool = True) -> ArchivePlan:
         return archive.plan_archive(
-            self._library(), name, self._today, skip_specs=skip_specs, validate=validate
+            self.library(), name, self._today, skip_specs=skip_specs, validate=validate
         )
 
     def archive(self, plan: ArchivePlan, *, allow_drift: bool = False) -> Written[ArchivePlan]:
@@ -90,7 +93,7 @@ class Changes:
     ) -> ArchiveBatch:
         """Several changes, in the order in which to archive them. Nothing is written until it is run."""
         cache = StatCache[Any]()
-        library = self._library(cache)
+        library = self.library(cache)
         load_history(ChangeFolder.of(library, name) for name in names if name in library.change_names)
 
         def plan(name: str) -> ArchivePlan:
@@ -110,7 +113,7 @@ class Changes:
 
     def plan_rebases(self, names: Sequence[str]) -> list[RebasePlan | Error]:
         """A plan for each change, or why it has none. This is much faster than planning each alone."""
-        library, plans = self._library(), list[RebasePlan | Error]()
+        library, plans = self.library(), list[RebasePlan | Error]()
         load_history(ChangeFolder.of(library, name) for name in names if name in library.change_names)
         for name in names:
             try:
@@ -157,9 +160,6 @@ class Changes:
     @property
     def _today(self) -> str:
         return time.strftime("%Y-%m-%d", time.localtime(self._clock()))
-
-    def _library(self, cache: StatCache[Any] | None = None) -> Library:
-        return Library(resolve_root(self._start, self._store), cache, self._home)
 
     def _writable_root(self) -> Root:
         if self._readonly:

@@ -20,7 +20,6 @@ from nexus_tui.core.work.tasks.state import TaskState
 
 if TYPE_CHECKING:
     from nexus_tui.core.openspec.changes import ChangeFolder
-    from nexus_tui.core.openspec.library import Library
     from nexus_tui.core.openspec.service import Changes
 
 Briefing = Callable[["ChangeFolder"], briefs.Brief]
@@ -38,7 +37,7 @@ class ChangeSource:
     def groups(self) -> Sequence[str]:
         names: Sequence[str] = ()
         with suppress(Error):
-            names = _library(self.start).change_names
+            names = self.changes_from(self.start).library().change_names
         found = []
         for name in names:
             with suppress(*GONE):
@@ -65,7 +64,7 @@ class ChangeSource:
         if not (state.task.done and origin.boxes) or (state.result and state.result.isolated):
             return None
         changes = self.changes_from(Path(origin.start))
-        boxes = changes.folder(Key.parse(origin.key).name).tasks
+        boxes = archived.folder_now(changes, Key.parse(origin.key).name, state.task).tasks
         found = [box for box in boxes if box_identity(boxes, box) in origin.boxes]
         # An agent that has ticked some of its boxes has left the others open on purpose.
         if not any(box.done for box in found):
@@ -77,7 +76,7 @@ class ChangeSource:
         )
 
     def outlived(self, state: TaskState, origin: Origin) -> str | None:
-        library = _library(Path(origin.start))
+        library = self.changes_from(Path(origin.start)).library()
         gone = archived.outlived(state, library.change_names, library.archived_names)
         return "Its change was archived" if gone else None
 
@@ -144,10 +143,3 @@ class ChangeSource:
 def _ref(name: str, package: str, number: str) -> str:
     ref = f"change:{package}:{name}" if package else f"change:{name}"
     return f"{ref}#{number}" if number else ref
-
-
-def _library(start: Path) -> "Library":
-    from nexus_tui.core.openspec.library import Library
-    from nexus_tui.core.openspec.roots import resolve_root
-
-    return Library(resolve_root(start, None))

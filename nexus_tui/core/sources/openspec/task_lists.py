@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from nexus_tui.core.base.errors import Error
 from nexus_tui.core.sources import keys
 from nexus_tui.core.sources.keys import BoxIdentity, Key
+from nexus_tui.core.sources.openspec.archived import archived_as, folder_now
 from nexus_tui.core.work.store.models import Task
 from nexus_tui.core.work.store.results import Tick
 
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
     from nexus_tui.core.openspec.parse.tasks import Checkbox
     from nexus_tui.core.openspec.service import Changes
 
-_IN_A_CHANGE = re.compile(r"(^|/)openspec/changes/(?!archive/)[^/]+/(?!specs/).+\.md$")
+_IN_A_CHANGE = re.compile(r"((?:^|.*/)openspec/changes)/(?!archive/)([^/]+)/(?!specs/)(.+\.md)$")
 _LINE_END = re.compile(r"(\r\n?|\n)")
 
 
@@ -27,7 +28,13 @@ class OpenSpecTaskLists:
     changes_from: Callable[[Path], "Changes"]
 
     def is_task_file(self, path: str) -> bool:
-        return _IN_A_CHANGE.search(path) is not None
+        return _IN_A_CHANGE.match(path) is not None
+
+    def archived_path(self, path: str, names_in: Callable[[str], Iterable[str]]) -> str | None:
+        if (found := _IN_A_CHANGE.match(path)) is None or found[2] in names_in(found[1]):
+            return None
+        name = archived_as(found[2], names_in(f"{found[1]}/archive"))
+        return name and f"{found[1]}/archive/{name}/{found[3]}"
 
     def ticked(self, content: bytes) -> set[BoxIdentity]:
         return {identity for identity, box in _identified(_boxes(content)) if box.done}
@@ -52,8 +59,12 @@ class OpenSpecTaskLists:
             return tuple(by_agent)
         inside = change.path.is_relative_to(top)
         asked = {box for box in change.tasks if keys.box_identity(change.tasks, box) in origin.boxes}
+        folder = change.library.root.changes / Key.parse(origin.key).name
         own = {
-            Tick(path=str(file.relative_to(top) if inside else file), box=identity): box
+            Tick(
+                path=str((folder.relative_to(top) if inside else folder) / file.relative_to(change.path)),
+                box=identity,
+            ): box
             for file in dict.fromkeys(box.file for box in change.tasks)
             for identity, box in _identified([box for box in change.tasks if box.file == file])
         }
@@ -67,7 +78,7 @@ class OpenSpecTaskLists:
         if not task.origin or (key := Key.parse(task.origin.key)).source != "change":
             return None
         try:
-            return self.changes_from(Path(task.origin.start)).folder(key.name)
+            return folder_now(self.changes_from(Path(task.origin.start)), key.name, task)
         except Error:
             return None
 

@@ -15,6 +15,7 @@ from nexus_tui.core.work.checkouts.folder.reading import Reading
 from nexus_tui.core.work.checkouts.folder.worktree import SETTINGS, Worktree
 from nexus_tui.core.work.checkouts.repository import LONG_SECONDS, Repository, scratch_index
 from nexus_tui.core.work.checkouts.task_lists import Box, TaskLists, by_file
+from nexus_tui.core.work.checkouts.ticks import in_folder, in_tree
 from nexus_tui.core.work.store.results import ChangedFile, Result, Tick
 
 _LARGE_BYTES = 8 << 20
@@ -85,21 +86,18 @@ def _without_trackers(
     repository: Repository, result: Result, lists: TaskLists, base: str, everything: str
 ) -> tuple[str, list[Tick]]:
     """The tree without the agent's ticks and its edits of Nexus files, and those ticks."""
-    corrections: dict[str, trees.Entry | None] = {}
-    ticks: list[Tick] = []
     earlier, documents = by_file(result.ticks), Given.load(Path(result.worktree or "")).documents
-    changed = trees.changes_of_result(repository, base, everything)
-    for path in earlier.keys() - changed.keys():
-        changed[path] = trees.Change(*[trees.entry_at(repository, base, path)] * 2)
-    for path, (old, new) in changed.items():
-        if _TRACKER.search(path):
-            corrections[path] = old
-        elif new and new.is_file and lists.is_task_file(path) and path not in documents:
-            content = trees.read(repository, new)
-            done = lists.ticked(content)
-            fresh = done - lists.ticked(trees.read(repository, old)) if old and old.is_file else set()
-            ticks += (Tick(path=path, box=box) for box in sorted(fresh | (done & earlier.get(path, set()))))
-            corrections[path] = trees.rewritten(repository, new, lists.with_boxes(content, fresh, False))
+    changed, ticks = trees.changes_of_result(repository, base, everything), list[Tick]()
+    corrections = {path: change.old for path, change in changed.items() if _TRACKER.search(path)}
+    for path in {**changed, **earlier}:
+        now = in_tree(repository, lists, everything, path) if lists.is_task_file(path) else None
+        if now is None or path in documents or not (now[0] in changed or path in earlier):
+            continue
+        before, content = in_tree(repository, lists, base, path), trees.read(repository, now[1])
+        done = lists.ticked(content)
+        fresh = done - lists.ticked(trees.read(repository, before[1])) if before else set()
+        ticks += (Tick(path=path, box=box) for box in sorted(fresh | (done & earlier.get(path, set()))))
+        corrections[now[0]] = trees.rewritten(repository, now[1], lists.with_boxes(content, fresh, False))
     return trees.edited(repository, everything, corrections), ticks
 
 
@@ -107,7 +105,9 @@ def _in_documents(worktree: Worktree, lists: TaskLists) -> tuple[list[Tick], set
     """The ticks in the copies of an uncommitted change, and the files that have no other edit."""
     given, ticks, only_ticked = Given.load(worktree.path), list[Tick](), set[str]()
     for path, boxes in given.documents.items():
-        if lists.is_task_file(path) and (content := read_bytes(worktree.path / path, limits.DOCUMENT_BYTES)):
+        if lists.is_task_file(path) and (
+            content := read_bytes(in_folder(worktree.path, lists, path), limits.DOCUMENT_BYTES)
+        ):
             before: set[Box] = {(section, text, number) for section, text, number in boxes}
             fresh = lists.ticked(content) - before
             ticks += (Tick(path=path, box=box) for box in sorted(fresh))

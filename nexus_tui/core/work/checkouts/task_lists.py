@@ -1,6 +1,6 @@
 """What landing needs to know of OpenSpec's task lists. The core's top provides it, since domains are kept apart."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from pathlib import Path
 from typing import Protocol
 
@@ -12,6 +12,9 @@ Box = tuple[str, str, int]
 
 class TaskLists(Protocol):
     def is_task_file(self, path: str) -> bool: ...
+
+    def archived_path(self, path: str, names_in: Callable[[str], Iterable[str]]) -> str | None:
+        """Where a task file has gone if its change is archived. `names_in` lists a folder."""
 
     def ticked(self, content: bytes) -> set[Box]: ...
 

@@ -1,5 +1,7 @@
 """Runs in worktrees on Nexus tasks and OpenSpec changes: one writer for the trackers, and ticks by meaning."""
 
+import time
+
 import pytest
 
 from nexus_tui.cli.main import main
@@ -100,6 +102,35 @@ def test_ticks_survive_a_conflict_and_can_be_taken_back_by_the_agent(shop):
     shop.go_on(f"echo both > cart.py; sed 's/\\[x\\] 1.2/[ ] 1.2/' {TASKS} > .t && mv .t {TASKS}")
     shop.accept(task)
     assert ticked(shop) == ["1.1"]
+
+
+ARCHIVED = f"openspec/changes/archive/{time.strftime('%Y-%m-%d')}-add-cart"
+ARCHIVE = f"mkdir -p openspec/changes/archive && mv {CHANGE} {ARCHIVED}"
+
+
+def ticked_in_the_archive(shop):
+    return [line.split()[2] for line in shop.read(f"{ARCHIVED}/tasks.md").splitlines() if "[x]" in line]
+
+
+@pytest.mark.parametrize("where", ["worktree", "uncommitted", "in place"])
+@pytest.mark.parametrize(("script", "boxes"), [("true", ["1.1", "1.2", "1.3"]), (tick("1.2"), ["1.2"])])
+def test_the_ticks_follow_a_change_that_its_agent_archives(shop, where, script, boxes):
+    if where == "in place":
+        shop.configure(runs="")
+    (shop.write if where == "uncommitted" else shop.commit)(DOCUMENTS)
+    task = start_change(shop, f"{script}; {ARCHIVE}")
+    shop.workspace.sources.close_outlived()
+    shop.accept(task)
+    assert ticked_in_the_archive(shop) == boxes
+    assert ticked(shop) == boxes if where == "uncommitted" else not (shop.path / CHANGE).exists()
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_the_ticks_of_other_tasks_follow_it_too(shop, order):
+    shop.commit(DOCUMENTS)
+    tasks = start_box(shop, "1.1", f"{tick('1.1')}; {ARCHIVE}"), start_box(shop, "1.2", "touch b")
+    assert [shop.accept(each).state for each in tasks[::order]] == ["landed", "landed"]
+    assert (ticked_in_the_archive(shop), shop.status()) == (["1.1", "1.2"], [])
 
 
 def test_only_a_landing_completes_a_nexus_task(shop):
