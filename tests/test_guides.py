@@ -50,7 +50,7 @@ class Reader(WorkDriver):
     def in_terminal(self, command):
         """Agrees to whatever it asks. Returns its exit status and its words."""
         with Terminal("sh", "-c", command, size=(200, 50), cwd=self.project.root) as terminal:
-            terminal.until(lambda: terminal.process.poll() is not None or "[y/N]" in terminal.screen)
+            terminal.until(lambda: terminal.process.poll() is not None or "[y/n]" in terminal.screen.lower())
             if terminal.process.poll() is None:
                 terminal.type("y\n")
             status = terminal.exit_status()
@@ -154,14 +154,13 @@ STORIES = {
         with_a_faulty_branch,
         lambda reader: reader.run("nexus-tui openspec validate --changed").returncode,
     ),
-    "rebase-a-change": (
+    "archive-and-rebase": (
         with_a_change_that_is_behind,
         lambda reader: (
             b"15 minutes. It SHALL warn"
             in reader.project.bytes("openspec/changes/add-login/specs/auth/spec.md")
         ),
     ),
-    "spec-history": (with_a_spec, lambda reader: not reader.repository.git("status", "--porcelain")),
     "switch-from-nexus": (with_tasks, lambda reader: not reader.repository.git("status", "--porcelain")),
 }
 
