@@ -3,7 +3,7 @@
 from argparse import Namespace
 
 from nexus_tui.core.base.home import starting_folder
-from nexus_tui.core.live.fleet import Fleet
+from nexus_tui.core.watch.fleet import Fleet
 from nexus_tui.core.workspace import Workspace
 
 

@@ -7,10 +7,10 @@ from textual.message import Message
 
 from nexus_tui.core.base import garbage
 from nexus_tui.core.base.crashes import log_crash
-from nexus_tui.core.live.fleet import Fleet
 from nexus_tui.core.live.snapshot import Snapshot
-from nexus_tui.core.live.watch.fleet_watcher import FleetWatcher
 from nexus_tui.core.needs import attention
+from nexus_tui.core.watch.fleet import Fleet
+from nexus_tui.core.watch.fleet_watcher import FleetWatcher
 from nexus_tui.tui.alerts import Alerts
 from nexus_tui.tui.commands.areas.general import SUSPEND
 from nexus_tui.tui.commands.stale_key_guard import split_escape

@@ -17,7 +17,7 @@ from textual.timer import Timer
 from nexus_tui.core.base.errors import Error
 from nexus_tui.core.base.tabs import TabName
 from nexus_tui.core.base.written import Written
-from nexus_tui.core.live.fleet import Fleet
+from nexus_tui.core.watch.fleet import Fleet
 from nexus_tui.tui.alerts import Alerts
 from nexus_tui.tui.browser import Browser
 from nexus_tui.tui.commands import available

@@ -6,8 +6,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from nexus_tui.core.base.tabs import TabName
-from nexus_tui.core.live.fleet import Fleet
 from nexus_tui.core.needs import attention
+from nexus_tui.core.watch.fleet import Fleet
 from nexus_tui.core.workspace import Workspace
 from nexus_tui.tui.commands.remapping import keys_for
 from nexus_tui.tui.present.scene import Scene

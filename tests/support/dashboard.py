@@ -6,7 +6,7 @@ from contextlib import asynccontextmanager
 
 from textual import events
 
-from nexus_tui.core.live.fleet import Fleet
+from nexus_tui.core.watch.fleet import Fleet
 from nexus_tui.tui.app import Dashboard
 from nexus_tui.tui.main_screen import Options
 

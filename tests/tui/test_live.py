@@ -5,8 +5,8 @@ import shutil
 
 import pytest
 
-from nexus_tui.core.live.watch import watcher
 from nexus_tui.core.nexus.tasks import NewTask
+from nexus_tui.core.watch import watcher
 from tests.support.dashboard import dashboard
 from tests.support.openspec import ADDED, requirement
 from tests.support.project import HISTORY, PLAN, issue, plan, task

@@ -6,7 +6,7 @@ import subprocess
 import pytest
 
 from nexus_tui.core.base import git
-from nexus_tui.core.live.watch import fleet_watcher, watcher
+from nexus_tui.core.watch import fleet_watcher, watcher
 from tests.support.dashboard import dashboard
 from tests.support.openspec import change, fill
 from tests.support.project import PLAN, TASKS, Project, issue, plan, task

@@ -13,12 +13,12 @@ from nexus_tui.cli.roots import open_fleet
 from nexus_tui.cli.status_cache import kept_status
 from nexus_tui.core.base.clock import to_iso
 from nexus_tui.core.base.disk.answers import Sources, own_code
-from nexus_tui.core.live.fleet import Fleet
 from nexus_tui.core.live.snapshot import Snapshot
 from nexus_tui.core.needs import attention, inbox
 from nexus_tui.core.needs.kinds import Need
 from nexus_tui.core.nexus.models import Task
 from nexus_tui.core.sessions.models import Session
+from nexus_tui.core.watch.fleet import Fleet
 from nexus_tui.core.work.live.state import TaskNode
 
 _KEPT_SECONDS = 60
@@ -58,7 +58,7 @@ def _keep(answer: str, fleet: Fleet, began_ns: int, args: Namespace) -> None:
 
 def _watch(fleet: Fleet, args: Namespace) -> None:
     """Prints a line at once, and another whenever it would differ, until it is interrupted."""
-    from nexus_tui.core.live.watch.fleet_watcher import FleetWatcher
+    from nexus_tui.core.watch.fleet_watcher import FleetWatcher
 
     news: queue.SimpleQueue[Exception | None] = queue.SimpleQueue()
     watcher, newness, said = (

@@ -3,7 +3,7 @@
 import asyncio
 
 from nexus_tui.core.base.errors import InvalidInput
-from nexus_tui.core.live.listings import listing
+from nexus_tui.core.listings import listing
 from nexus_tui.core.work.planning import panels
 from nexus_tui.core.work.planning.panel_columns import PANEL_COLUMNS
 from nexus_tui.core.work.planning.panels import NewPanel

@@ -1,6 +1,6 @@
 """A panel that the user has activated: a live list, whose rows take the keys of the things they stand for."""
 
-from nexus_tui.core.live.listings import listing
+from nexus_tui.core.listings import listing
 from nexus_tui.tui.present.lines import brief, dim, line
 from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.subjects.base import Subject

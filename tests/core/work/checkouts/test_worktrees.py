@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from nexus_tui.core.live.fleet import Fleet
+from nexus_tui.core.watch.fleet import Fleet
 from nexus_tui.core.work.checkouts import snapshots
 from nexus_tui.core.work.checkouts.pool import Pool
 from nexus_tui.core.workspace import Workspace

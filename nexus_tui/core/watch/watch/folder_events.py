@@ -4,8 +4,8 @@ import os
 from collections.abc import Callable, Collection, Iterable
 
 from nexus_tui.core.live.observer import PARTS, Part
-from nexus_tui.core.live.watch.listener import Listener
-from nexus_tui.core.live.watch.watcher import WorkspaceWatcher
+from nexus_tui.core.watch.listener import Listener
+from nexus_tui.core.watch.watcher import WorkspaceWatcher
 
 _MOST_OFF_SCREEN = 1000
 

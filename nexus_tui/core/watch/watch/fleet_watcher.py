@@ -5,13 +5,13 @@ import time
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from nexus_tui.core.live.fleet import Fleet
 from nexus_tui.core.live.observer import PARTS, Part
 from nexus_tui.core.live.snapshot import Snapshot
-from nexus_tui.core.live.watch.folder_events import FolderEvents
-from nexus_tui.core.live.watch.lane import Lane
-from nexus_tui.core.live.watch.watcher import WorkspaceWatcher
 from nexus_tui.core.needs import attention
+from nexus_tui.core.watch.fleet import Fleet
+from nexus_tui.core.watch.folder_events import FolderEvents
+from nexus_tui.core.watch.lane import Lane
+from nexus_tui.core.watch.watcher import WorkspaceWatcher
 
 _ROUND_SECONDS = 2.0
 _LOADING_SECONDS = 0.2

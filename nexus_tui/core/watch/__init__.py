@@ -1,0 +1,1 @@
+"""Keeps the snapshots of one or more workspaces current, from file events and scans."""
