@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from nexus_tui.core.base.errors import InvalidInput
+from nexus_tui.core.base.text import digest
 
 if TYPE_CHECKING:
     from nexus_tui.core.base.git.layout import Pooled
@@ -123,9 +124,3 @@ def worktree_in_use() -> tuple[Path, "Pooled"] | None:
             if given and (pooled := git.pooled(folder := Path(os.path.realpath(given)))):
                 return folder, pooled
     return None
-
-
-def digest(text: str) -> str:
-    import hashlib
-
-    return hashlib.sha256(text.encode(errors="surrogatepass")).hexdigest()[:16]

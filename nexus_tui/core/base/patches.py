@@ -9,7 +9,7 @@ from operator import itemgetter
 from typing import Literal, Protocol
 
 from nexus_tui.core.base.diff import diff
-from nexus_tui.core.base.home import digest
+from nexus_tui.core.base.text import digest
 
 Side = Literal["old", "new"]
 Status = Literal["added", "deleted", "modified", "renamed", "unchanged"]

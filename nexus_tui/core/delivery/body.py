@@ -6,8 +6,7 @@ from typing import NamedTuple
 
 from nexus_tui.core.base.github import GitHub
 from nexus_tui.core.base.github.quoting import as_code, as_markdown, as_title
-from nexus_tui.core.base.home import digest
-from nexus_tui.core.base.text import count
+from nexus_tui.core.base.text import count, digest
 from nexus_tui.core.delivery.commits import Landed
 from nexus_tui.core.work.checkouts.landed import Commit
 

@@ -9,8 +9,7 @@ from nexus_tui.core.base import log
 from nexus_tui.core.base.disk.jsonfile import Raw
 from nexus_tui.core.base.disk.records import load_record, save_record
 from nexus_tui.core.base.errors import Error
-from nexus_tui.core.base.home import digest
-from nexus_tui.core.base.text import count
+from nexus_tui.core.base.text import count, digest
 from nexus_tui.core.nexus.models import Board, Cycle, Issue, Plan, Task
 
 Kind = Literal["added", "started", "done", "failed", "reopened", "decided", "removed", "closed", "lost"]

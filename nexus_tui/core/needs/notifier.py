@@ -14,7 +14,7 @@ from nexus_tui.core.base.disk import files
 from nexus_tui.core.base.disk.jsonfile import Raw
 from nexus_tui.core.base.disk.writes import make_folder
 from nexus_tui.core.base.errors import Error
-from nexus_tui.core.base.home import digest
+from nexus_tui.core.base.text import digest
 from nexus_tui.core.live.snapshot import Snapshot
 from nexus_tui.core.needs import attention
 from nexus_tui.core.work.agents.processes import run_program

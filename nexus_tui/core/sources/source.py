@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
 from nexus_tui.core.base.errors import Error, InvalidInput, NotFound, Refusal
-from nexus_tui.core.base.home import digest
+from nexus_tui.core.base.text import digest
 from nexus_tui.core.sources.keys import Key
 from nexus_tui.core.work.store.models import Origin, Task
 from nexus_tui.core.work.store.transaction import Transaction

@@ -11,8 +11,8 @@ from pathlib import Path
 from nexus_tui.core.base.disk import files, writes
 from nexus_tui.core.base.disk.jsonfile import Raw
 from nexus_tui.core.base.disk.records import load_record, save_record
-from nexus_tui.core.base.home import digest
 from nexus_tui.core.base.patches import Side
+from nexus_tui.core.base.text import digest
 
 _PROGRESS = "progress.json"
 _QUOTED_LINES, _QUOTED_CHARACTERS = 12, 300

@@ -9,7 +9,7 @@ from nexus_tui.core.base.disk import files, writes
 from nexus_tui.core.base.disk.jsonfile import Raw
 from nexus_tui.core.base.disk.records import load_record, save_record
 from nexus_tui.core.base.errors import Error
-from nexus_tui.core.base.home import digest
+from nexus_tui.core.base.text import digest
 
 
 @dataclass(frozen=True, slots=True)

@@ -12,8 +12,8 @@ from typing import Literal, NamedTuple
 
 from nexus_tui.core.base.disk.files import stamp
 from nexus_tui.core.base.disk.records import load_record, save_record
-from nexus_tui.core.base.home import digest
 from nexus_tui.core.base.secrets import secrets_of
+from nexus_tui.core.base.text import digest
 from nexus_tui.core.work.checkouts import clean, trees
 from nexus_tui.core.work.checkouts.commands import Commands, end_leftovers
 from nexus_tui.core.work.checkouts.folder import filling, including, private_git, reading

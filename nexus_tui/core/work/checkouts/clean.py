@@ -12,7 +12,8 @@ from pathlib import Path
 from nexus_tui.core.base import git, log
 from nexus_tui.core.base.disk.writes import make_folder
 from nexus_tui.core.base.errors import Error
-from nexus_tui.core.base.home import Home, digest
+from nexus_tui.core.base.home import Home
+from nexus_tui.core.base.text import digest
 from nexus_tui.core.work.checkouts.folder import filling
 from nexus_tui.core.work.checkouts.folder.copying import delete
 from nexus_tui.core.work.checkouts.folder.worktree import Worktree, pool_folder, slot_name

@@ -11,7 +11,8 @@ from nexus_tui.core.base.disk.jsonfile import Raw
 from nexus_tui.core.base.disk.records import load_record, save_record
 from nexus_tui.core.base.disk.writes import make_folder, remove
 from nexus_tui.core.base.errors import Error
-from nexus_tui.core.base.home import Home, digest
+from nexus_tui.core.base.home import Home
+from nexus_tui.core.base.text import digest
 from nexus_tui.core.work.checkouts.commands import Commands
 from nexus_tui.core.work.rehearsal.stage import Stage
 from nexus_tui.core.work.rehearsal.steps import Step, steps_for

@@ -16,7 +16,7 @@ from typing import Self
 from nexus_tui.core.base.disk import files
 from nexus_tui.core.base.disk.writes import make_folder
 from nexus_tui.core.base.errors import WriteFailed
-from nexus_tui.core.base.home import digest
+from nexus_tui.core.base.text import digest
 
 BEAT_SECONDS = 2.0
 SILENT_SECONDS = 60.0

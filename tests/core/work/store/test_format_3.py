@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from nexus_tui.cli.main import main
-from nexus_tui.core.base.home import digest
+from nexus_tui.core.base.text import digest
 from nexus_tui.core.work.store.schema import MIGRATIONS
 from nexus_tui.core.workspace import Workspace
 from tests.support.repository import Repository, write_files

@@ -10,7 +10,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from nexus_tui.core.base import git
-from nexus_tui.core.base.home import Home, digest
+from nexus_tui.core.base.home import Home
+from nexus_tui.core.base.text import digest
 from nexus_tui.core.work.checkouts.repository import LONG_SECONDS, NO_HOOKS, Repository
 
 SETTINGS = {
