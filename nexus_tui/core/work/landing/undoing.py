@@ -98,7 +98,7 @@ def settle(pool: Pool, result: Result) -> None:
     """Records whether the branch was moved. After a kill, this is all that is left to do."""
     commit, back = result.commit or "", result.revert or ""
     if not branches.has_moved(pool.repository, result.branch or "", commit, back):
-        pool.update(result, state="landed", revert=None)
+        pool.write(lambda tx: results.move(tx, tx.get(Result, result.id), "landed", revert=None))
     elif pool.repository.is_ancestor(back, commit):
         _reopen(pool, result, f"Commit {commit[:7]} was taken off {result.branch}")
     else:
