@@ -3,8 +3,8 @@
 import os
 import sys
 
+from nexus_tui.core.base.answers import KeptAnswer
 from nexus_tui.core.base.data_folder import data_folder
-from nexus_tui.core.base.disk.answers import KeptAnswer
 
 _VARIABLES = ("HOME", "NEXUS_PROJECT_ROOT", "NEXUS_TUI_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME")
 

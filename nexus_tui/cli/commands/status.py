@@ -11,8 +11,8 @@ from typing import Any
 from nexus_tui.cli.output import printable, printable_json, say, say_json
 from nexus_tui.cli.roots import open_fleet
 from nexus_tui.cli.status_cache import kept_status
+from nexus_tui.core.base.answers import Sources, own_code
 from nexus_tui.core.base.clock import to_iso
-from nexus_tui.core.base.disk.answers import Sources, own_code
 from nexus_tui.core.live.snapshot import Snapshot
 from nexus_tui.core.needs import attention, inbox
 from nexus_tui.core.needs.kinds import Need

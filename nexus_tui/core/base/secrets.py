@@ -7,13 +7,9 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from nexus_tui.core.base.disk.files import read_bytes
 from nexus_tui.core.base.errors import BadFile
-
-if TYPE_CHECKING:
-    from nexus_tui.core.base.config.settings import Config
 
 HIDDEN = "[hidden]"
 _SHORTEST = 8
@@ -88,16 +84,13 @@ class SecretFilter:
             self._write(self._secrets.hide(text))
 
 
-def secrets_of(config: "Config") -> Secrets:
-    """The judge's key, passwords in addresses, and the values of variables that are named like secrets."""
-    values = [*_in_files, config.judge.key if config.judge else ""]
-    for variables in (os.environ, *(agent.env or {} for agent in config.agents.values())):
-        values += _secret_values(variables)
-    return Secrets(values)
+def secrets_in(environments: Iterable[Mapping[str, str]], *more: str) -> Secrets:
+    """Passwords in addresses, the values of variables that are named like secrets, and those learnt from files."""
+    return Secrets([*_in_files, *more, *(value for each in environments for value in _secret_values(each))])
 
 
 def learn_from(files: Iterable[Path]) -> frozenset[str]:
-    """Has `secrets_of` include those in any of these files that hold settings or keys. Returns all learnt so far."""
+    """Has `secrets_in` include those in any of these files that hold settings or keys. Returns all learnt so far."""
     for file in files:
         if _SETTINGS_FILE.search(file.name):
             with suppress(BadFile):

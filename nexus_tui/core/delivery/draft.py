@@ -5,9 +5,10 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from nexus_tui.core.base import git
+from nexus_tui.core.base.config.secrets import secrets_of
 from nexus_tui.core.base.errors import Conflict, InvalidInput, NotFound
 from nexus_tui.core.base.github import GitHubFailed
-from nexus_tui.core.base.secrets import learn_from, secrets_of
+from nexus_tui.core.base.secrets import learn_from
 from nexus_tui.core.base.text import count
 from nexus_tui.core.delivery import body, leaks
 from nexus_tui.core.delivery.commits import Landed, landed_among

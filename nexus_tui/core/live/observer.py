@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 from nexus_tui.core.base import git
+from nexus_tui.core.base.answers import KeptAnswer
 from nexus_tui.core.base.clock import Clock
 from nexus_tui.core.base.config.settings import Config
 from nexus_tui.core.base.disk import files
-from nexus_tui.core.base.disk.answers import KeptAnswer
 from nexus_tui.core.base.home import Home
 from nexus_tui.core.live.activity import ActivityLog
 from nexus_tui.core.live.snapshot import Snapshot

@@ -5,8 +5,8 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
+from nexus_tui.core.base.answers import KeptAnswer
 from nexus_tui.core.base.disk import files
-from nexus_tui.core.base.disk.answers import KeptAnswer
 from nexus_tui.core.base.home import Home
 from nexus_tui.core.live.summary import Summary
 from nexus_tui.core.openspec.history.git_log import head_files

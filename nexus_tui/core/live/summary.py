@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable
 from typing import Any, Generic, TypeVar
 
-from nexus_tui.core.base.disk.answers import KeptAnswer, Sources, own_code
+from nexus_tui.core.base.answers import KeptAnswer, Sources, own_code
 
 T = TypeVar("T")
 _KEPT_SECONDS = 3600

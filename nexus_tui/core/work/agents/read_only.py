@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import NamedTuple, Self
 
 from nexus_tui.core.base import limits
+from nexus_tui.core.base.config.secrets import secrets_of
 from nexus_tui.core.base.config.settings import Config
 from nexus_tui.core.base.disk.jsonfile import Raw
-from nexus_tui.core.base.secrets import secrets_of
 from nexus_tui.core.work.agents.conversation import Conversation
 from nexus_tui.core.work.agents.meter import Meter
 from nexus_tui.core.work.agents.presets import choose_agent

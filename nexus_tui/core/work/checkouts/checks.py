@@ -10,9 +10,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from nexus_tui.core.base.config.secrets import secrets_of
 from nexus_tui.core.base.disk.files import stamp
 from nexus_tui.core.base.disk.records import load_record, save_record
-from nexus_tui.core.base.secrets import secrets_of
 from nexus_tui.core.base.text import digest
 from nexus_tui.core.work.checkouts import clean, trees
 from nexus_tui.core.work.checkouts.commands import Commands, end_leftovers

@@ -3,9 +3,9 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+from nexus_tui.core.base.config.secrets import secrets_of
 from nexus_tui.core.base.errors import Error
 from nexus_tui.core.base.git.comparison import Comparison
-from nexus_tui.core.base.secrets import secrets_of
 from nexus_tui.core.base.text import some_of
 from nexus_tui.core.work.checkouts import trees
 from nexus_tui.core.work.checkouts.checks import Checker

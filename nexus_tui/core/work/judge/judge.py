@@ -3,9 +3,10 @@
 import os
 from typing import NamedTuple
 
+from nexus_tui.core.base.config.secrets import secrets_of
 from nexus_tui.core.base.config.settings import Config, JudgeConfig
 from nexus_tui.core.base.errors import Error
-from nexus_tui.core.base.secrets import Secrets, secrets_of
+from nexus_tui.core.base.secrets import Secrets
 from nexus_tui.core.work.judge.code import Code, describe
 from nexus_tui.core.work.judge.endpoints import Overflow, Question
 from nexus_tui.core.work.judge.providers import Spend, Stop, ask

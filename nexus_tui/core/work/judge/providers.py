@@ -5,8 +5,9 @@ import time
 from collections.abc import Callable
 from concurrent.futures import Future, wait
 
+from nexus_tui.core.base.config.secrets import secrets_of
 from nexus_tui.core.base.config.settings import Config, JudgeConfig
-from nexus_tui.core.base.secrets import Secrets, secrets_of
+from nexus_tui.core.base.secrets import Secrets
 from nexus_tui.core.work.agents.read_only import ReadOnlyAgent
 from nexus_tui.core.work.judge.endpoints import Overflow, Reply, TooManyTokensAsked, Unanswered, request
 from nexus_tui.core.work.judge.endpoints import Question as Question

@@ -5,8 +5,8 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from nexus_tui.core.base.config.secrets import secrets_of
 from nexus_tui.core.base.config.settings import Config, JudgeConfig
-from nexus_tui.core.base.secrets import secrets_of
 from nexus_tui.core.work.agents.processes import run_program
 from nexus_tui.core.work.agents.site import Site
 from nexus_tui.core.work.agents.transcript import Transcript

@@ -9,12 +9,12 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from nexus_tui.core.base import git, limits
+from nexus_tui.core.base.config.secrets import secrets_of
 from nexus_tui.core.base.config.settings import AgentConfig
 from nexus_tui.core.base.config.typed import as_typed
 from nexus_tui.core.base.disk.folder_lock import folder_lock
 from nexus_tui.core.base.disk.writes import make_folder
 from nexus_tui.core.base.errors import Error
-from nexus_tui.core.base.secrets import secrets_of
 from nexus_tui.core.base.text import some_of
 from nexus_tui.core.sessions.models import Request
 from nexus_tui.core.work.agents import permissions, presets

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from nexus_tui.core.base import log
-from nexus_tui.core.base.secrets import secrets_of
+from nexus_tui.core.base.config.secrets import secrets_of
 from nexus_tui.core.work.judge.review import keep_turn, response_chars
 from nexus_tui.core.work.ledger import PASSING, Ledger
 from nexus_tui.core.work.runner.runner import start_supervisor

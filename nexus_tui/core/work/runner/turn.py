@@ -4,8 +4,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
+from nexus_tui.core.base.config.secrets import secrets_of
 from nexus_tui.core.base.config.settings import AgentConfig, Config
-from nexus_tui.core.base.secrets import secrets_of
 from nexus_tui.core.work.agents.claude_project import with_local_servers
 from nexus_tui.core.work.agents.conversation import Conversation
 from nexus_tui.core.work.agents.gemini import inherited_trust

@@ -6,8 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from nexus_tui.core.base.config.effective import effective_settings
+from nexus_tui.core.base.config.secrets import secrets_of
 from nexus_tui.core.base.config.settings import Config
-from nexus_tui.core.base.secrets import Secrets, secrets_of
+from nexus_tui.core.base.secrets import Secrets
 from nexus_tui.core.needs import doctor
 from nexus_tui.core.work.agents.transcript import Transcript
 from tests.support.judges import verdict
