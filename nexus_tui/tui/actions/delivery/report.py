@@ -13,8 +13,8 @@ from nexus_tui.core.work.tasks.status import Status
 from nexus_tui.tui.actions.delivery.follow_ups import follow_up
 from nexus_tui.tui.actions.delivery.night import show_night, whole_night
 from nexus_tui.tui.actions.delivery.pulls import open_pull
-from nexus_tui.tui.actions.work.code import show_diff
 from nexus_tui.tui.actions.work.landing import confirm_take_back
+from nexus_tui.tui.actions.work.review import show_diff
 from nexus_tui.tui.commands.areas.graph_runs import REPORT
 from nexus_tui.tui.commands.handlers import handles
 from nexus_tui.tui.commands.target import Target

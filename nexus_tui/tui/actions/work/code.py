@@ -2,7 +2,7 @@
 
 import asyncio
 import os
-from collections.abc import Hashable
+from collections.abc import Awaitable, Callable, Hashable
 from functools import partial
 from pathlib import Path
 
@@ -15,7 +15,7 @@ from nexus_tui.tui.actions.setup import with_agent
 from nexus_tui.tui.actions.work.durable import task_of
 from nexus_tui.tui.actions.work.runs import tell_start
 from nexus_tui.tui.commands import in_viewer
-from nexus_tui.tui.commands.areas.results import CHECK_AGAIN, DIFF, EDIT_WORKTREE, SHELL
+from nexus_tui.tui.commands.areas.results import CHECK_AGAIN, EDIT_WORKTREE, SHELL
 from nexus_tui.tui.commands.handlers import handles
 from nexus_tui.tui.commands.target import Target
 from nexus_tui.tui.dialogs.base import Dialog
@@ -31,17 +31,14 @@ from nexus_tui.tui.viewer.opening import open_viewer
 from nexus_tui.tui.viewer.spec import Content, Reading, ViewerKey, ViewerSpec
 
 
-@handles(DIFF)
-async def diff(ui: Ui, target: Target[Runnable]) -> None:
-    node = target.subject.latest_task(target.scene)
-    assert node
-    await show_diff(ui, target, node)
-
-
-async def show_diff(
-    ui: Ui, target: Target, node: TaskNode, start: str = "", review: Dialog | None = None
+async def open_diff(
+    ui: Ui,
+    target: Target,
+    node: TaskNode,
+    review: Dialog | Callable[[TaskNode], Awaitable[None]],
+    start: str = "",
 ) -> None:
-    """`review` is the dialog that the viewer opens over."""
+    """`review` is the dialog that the viewer opens over, or else what opens one."""
     workspace, result = target.workspace, node.state.result
     assert result
 
@@ -53,13 +50,11 @@ async def show_diff(
         return state.result and (state.result.base, state.result.tree, state.result.state, state.is_busy)
 
     async def to_review(_: Reading) -> None:
-        if review is None:
-            from nexus_tui.tui.actions.work.review import open_review
-
-            await open_review(ui, target, now(target.scene))
+        if not isinstance(review, Dialog):
+            await review(now(target.scene))
 
     async def back(_: Reading) -> None:
-        if review:
+        if isinstance(review, Dialog):
             await review.leave()
         await send_back(ui, target, now(target.scene))
 

@@ -9,10 +9,11 @@ from nexus_tui.core.work.live.state import TaskNode
 from nexus_tui.core.work.store.logs import log_path
 from nexus_tui.core.work.store.models import Wait, WaitKind
 from nexus_tui.core.work.tasks.requests import ResolveWait
-from nexus_tui.tui.actions.work.code import send_back, show_diff
+from nexus_tui.tui.actions.work.code import send_back
 from nexus_tui.tui.actions.work.durable import command, task_now, task_of
 from nexus_tui.tui.actions.work.landing import confirm_discard
 from nexus_tui.tui.actions.work.lifecycle import close_as
+from nexus_tui.tui.actions.work.review import show_diff
 from nexus_tui.tui.actions.work.runs import start_again
 from nexus_tui.tui.commands.areas.runs import ANSWER, APPROVE, RESUME, RETRY
 from nexus_tui.tui.commands.handlers import handles

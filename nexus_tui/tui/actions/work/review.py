@@ -11,6 +11,7 @@ from nexus_tui.core.work.tasks.requests import Close
 from nexus_tui.tui.actions.work import code
 from nexus_tui.tui.actions.work.durable import command, task_now, task_of
 from nexus_tui.tui.actions.work.landing import confirm_discard
+from nexus_tui.tui.commands.areas.results import DIFF
 from nexus_tui.tui.commands.areas.runs import REVIEW
 from nexus_tui.tui.commands.handlers import handles
 from nexus_tui.tui.commands.target import Target
@@ -32,6 +33,17 @@ from nexus_tui.tui.views.list.rows import Many, Part, Row, heading
 @handles(REVIEW)
 async def review(ui: Ui, target: Target[Runnable]) -> None:
     await open_review(ui, target, task_of(target))
+
+
+@handles(DIFF)
+async def diff(ui: Ui, target: Target[Runnable]) -> None:
+    node = target.subject.latest_task(target.scene)
+    assert node
+    await show_diff(ui, target, node)
+
+
+async def show_diff(ui: Ui, target: Target, node: TaskNode) -> None:
+    await code.open_diff(ui, target, node, partial(open_review, ui, target))
 
 
 async def open_review(ui: Ui, target: Target, node: TaskNode) -> None:
@@ -96,7 +108,7 @@ class _Reviewer:
         if result:
             opens = ("D", "enter", "space", "open")
             keys.append(
-                ReviewKey(opens, "diff", lambda _: code.show_diff(ui, target, node, path, self.dialog))
+                ReviewKey(opens, "diff", lambda _: code.open_diff(ui, target, node, self.dialog, path))
             )
         if isolated and path:
             keys.append(ReviewKey(("d",), "drop file", lambda _: self._drop(path)))

@@ -46,6 +46,7 @@ DIFF = _code.command(
     "diff",
     "Read its code, and comment on it",
     OnRow(Runnable, _no_diff),
+    module="work.review",
     writes=False,
     rank=150,
 )
