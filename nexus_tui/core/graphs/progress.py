@@ -5,7 +5,7 @@ from itertools import takewhile
 
 from nexus_tui.core.graphs.scheduler import Job
 from nexus_tui.core.work.store.graphs import GraphRun
-from nexus_tui.core.work.store.models import Receipt, Run
+from nexus_tui.core.work.store.models import Receipt, Run, TerminalCode
 from nexus_tui.core.work.store.transaction import Transaction
 from nexus_tui.core.work.tasks.failing import gist
 from nexus_tui.core.work.tasks.state import TaskState
@@ -15,7 +15,7 @@ _BACK_OFF_MS = 5_000
 _LONGEST_BACK_OFF_MS = 30 * 60_000
 _MOST_RATE_LIMITS = 40
 """In a row. With the back-off, that is about 16 hours."""
-_NO_USE_RETRYING = ("agent_unavailable", "worktree_unavailable")
+_NO_USE_RETRYING: tuple[TerminalCode, ...] = ("agent_unavailable", "worktree_unavailable")
 
 
 def observe(

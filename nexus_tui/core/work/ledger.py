@@ -12,7 +12,7 @@ from nexus_tui.core.base.errors import LockBusy, WriteFailed
 from nexus_tui.core.base.home import Home
 from nexus_tui.core.work.store.database import Database, Mode
 from nexus_tui.core.work.store.leases import Leases
-from nexus_tui.core.work.store.models import Actor, Run
+from nexus_tui.core.work.store.models import Actor, Run, TerminalCode
 from nexus_tui.core.work.store.transaction import Transaction
 from nexus_tui.core.work.tasks import runs
 
@@ -66,7 +66,7 @@ class Ledger:
         with self.reading() as tx:
             return tx.get(Run, run.id)
 
-    def fail(self, run_id: str, message: str, code: str = "execution_failed") -> None:
+    def fail(self, run_id: str, message: str, code: TerminalCode = "execution_failed") -> None:
         """Ends a run that we could not look after, unless it has ended or its database is gone."""
 
         def abandon(tx: Transaction) -> None:

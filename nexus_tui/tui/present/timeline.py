@@ -3,11 +3,14 @@
 import math
 from collections.abc import Iterator, Sequence
 from itertools import groupby, pairwise
-from typing import Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from nexus_tui.core.work.live.state import TaskNode
 from nexus_tui.core.work.tasks.state import Attempt
 from nexus_tui.tui.present.lines import Line, Span
+
+if TYPE_CHECKING:
+    from nexus_tui.core.work.store.models import EventType
 
 Activity = Literal["queued", "work", "check", "wait", "land"]
 STROKES: dict[Activity, Span] = {
@@ -18,7 +21,7 @@ STROKES: dict[Activity, Span] = {
     "queued": Span("·", "dim"),
 }
 # What each kind of event begins. None ends the bar.
-_BEGINS: dict[str, Activity | None] = {
+_BEGINS: dict["EventType", Activity | None] = {
     "run.queued": "queued",
     "run.running": "work",
     "run.verifying": "check",
@@ -28,7 +31,10 @@ _BEGINS: dict[str, Activity | None] = {
     "landing.waiting": "wait",
     "landing.stopped": "wait",
     "landing.withdrawn": "wait",
-    **dict.fromkeys(("run.failed", "run.cancelled", "landing.landed", "landing.discarded"), None),
+    "run.failed": None,
+    "run.cancelled": None,
+    "landing.landed": None,
+    "landing.discarded": None,
 }
 
 

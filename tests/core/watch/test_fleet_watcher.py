@@ -6,10 +6,10 @@ from contextlib import contextmanager
 
 import pytest
 import watchfiles
-from nexus_tui.core.watch.fleet_watcher import FleetWatcher
 
 from nexus_tui.core.watch import fleet_watcher, folder_events, listener, watcher
 from nexus_tui.core.watch.fleet import Fleet
+from nexus_tui.core.watch.fleet_watcher import FleetWatcher
 from tests.support.project import Project, cycle, issue, plan
 from tests.support.work import eventually
 

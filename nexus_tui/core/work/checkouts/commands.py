@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from nexus_tui.core.base import log, secrets
+from nexus_tui.core.base.config.secrets import secrets_of
 from nexus_tui.core.base.config.settings import Config, WorkspaceConfig
 from nexus_tui.core.base.home import Home
 from nexus_tui.core.base.text import some_of
@@ -83,7 +84,7 @@ class Commands:
                     done = self.run(site, settings.setup, settings.setup_timeout_minutes)
         if done and learn_secrets(worktree):
             # It may have printed a secret that was not known until it had written it.
-            hide = secrets.secrets_of(self.config).hide
+            hide = secrets_of(self.config).hide
             logs.rewrite(self.log, hide)
             done = done._replace(output=hide(done.output))
         _note(worktree, set_up=not (done and done.problem))

@@ -7,7 +7,7 @@ from nexus_tui.core.base.text import some_of
 from nexus_tui.core.work.checkouts import conflicts
 from nexus_tui.core.work.checkouts.trees import Merged
 from nexus_tui.core.work.store.graphs import graph_of, may_try_again
-from nexus_tui.core.work.store.models import Run, Task
+from nexus_tui.core.work.store.models import EventType, Run, Task
 from nexus_tui.core.work.store.results import Result
 from nexus_tui.core.work.store.transaction import Transaction
 from nexus_tui.core.work.tasks import lifecycle, results
@@ -104,7 +104,7 @@ def failed_check(tx: Transaction, result_id: str) -> None:
 
 
 def _to_agent(
-    tx: Transaction, result: Result, event: str, reason: str, note: str, *, free: bool = False
+    tx: Transaction, result: Result, event: EventType, reason: str, note: str, *, free: bool = False
 ) -> None:
     if not result.accepted:
         return

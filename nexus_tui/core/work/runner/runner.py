@@ -11,7 +11,7 @@ from nexus_tui.core.work.ledger import Ledger
 from nexus_tui.core.work.runner.launcher import detach
 from nexus_tui.core.work.store.graphs import MOST_ASKING, GraphRun
 from nexus_tui.core.work.store.leases import Lease, Leases
-from nexus_tui.core.work.store.models import Run, Wait
+from nexus_tui.core.work.store.models import Run, TerminalCode, Wait
 from nexus_tui.core.work.store.transaction import Transaction, Where
 from nexus_tui.core.work.tasks import lifecycle, runs
 
@@ -66,7 +66,7 @@ def is_orphaned(run: Run, leases: Leases) -> bool:
     return in_hand and not leases.is_held(run.workspace, run.id)
 
 
-def _lost(tx: Transaction, leases: Leases) -> Iterator[tuple[Run, str, str]]:
+def _lost(tx: Transaction, leases: Leases) -> Iterator[tuple[Run, TerminalCode, str]]:
     minutes = tx.config.runs.external_timeout_minutes
     for run in tx.all(Run, Where("status IN ('running', 'verifying')")):
         if is_orphaned(run, leases):

@@ -24,14 +24,14 @@ from nexus_tui.core.work.runner.watch import Watch
 from nexus_tui.core.work.sandbox.turns import confined
 from nexus_tui.core.work.store import logs
 from nexus_tui.core.work.store.graphs import graph_of
-from nexus_tui.core.work.store.models import Run, Task
+from nexus_tui.core.work.store.models import Run, Task, TerminalCode
 from nexus_tui.core.work.store.transaction import Transaction
 from nexus_tui.core.work.store.usage import Usage
 from nexus_tui.core.work.tasks import queries, runs
 from nexus_tui.core.work.tasks.waits import exchange
 
 _CHANGES_KEPT = 200
-_CODES = {"timed_out": "timeout", "unstartable": "agent_unavailable"}
+_CODES: dict[str, TerminalCode] = {"timed_out": "timeout", "unstartable": "agent_unavailable"}
 
 
 class EndedTurn(NamedTuple):

@@ -3,7 +3,7 @@
 from typing import Literal
 
 from nexus_tui.core.base.refs import short_name
-from nexus_tui.core.work.store.models import Run, Task
+from nexus_tui.core.work.store.models import Run, Task, TerminalCode
 from nexus_tui.core.work.store.records import Record, Stored
 from nexus_tui.core.work.store.results import CheckOutcome
 from nexus_tui.core.work.store.transaction import Transaction, Where
@@ -29,7 +29,7 @@ EntryState = Literal[
 BUSY: tuple[EntryState, ...] = ("queued", "working", "checking", "landing")
 MOST_ASKING = 16
 """So many agents can wait for the user without a slot. Each is a process, so any more keep theirs."""
-_NO_ATTEMPT = ("rate_limited", "budget_reached")
+_NO_ATTEMPT: tuple[TerminalCode, ...] = ("rate_limited", "budget_reached")
 
 
 class Entry(Record):

@@ -17,6 +17,53 @@ RunStatus = Literal["queued", "running", "waiting", "verifying", "succeeded", "f
 WaitKind = Literal["dependency", "approval", "input", "schedule", "external", "paused"]
 Proof = Literal["passed", "failed", "unverified"]
 Actor = Literal["user", "agent", "system"]
+# A record with another code or type would not be read, so those that a release has stored stay listed.
+TerminalCode = Literal[
+    "agent_error",
+    "agent_failed",
+    "agent_unavailable",
+    "budget_reached",
+    "cancelled_by_agent",
+    "cancelled_by_system",
+    "cancelled_by_user",
+    "execution_failed",
+    "execution_interrupted",
+    "graph_stopped",
+    "no_work",
+    "rate_limited",
+    "task_closed",
+    "timeout",
+    "worktree_unavailable",
+]
+EventType = Literal[
+    "check.changed",
+    "check.flaky",
+    "check.tidied",
+    "landing.check_failed",
+    "landing.conflict",
+    "landing.discarded",
+    "landing.landed",
+    "landing.message",
+    "landing.queued",
+    "landing.restored",
+    "landing.stopped",
+    "landing.undone",
+    "landing.waiting",
+    "landing.withdrawn",
+    "message.sent",
+    "permission.granted",
+    "run.cancelled",
+    "run.failed",
+    "run.queued",
+    "run.running",
+    "run.succeeded",
+    "run.verifying",
+    "run.waiting",
+    "turn.reported",
+    "wait.added",
+    "wait.resolved",
+    "wrote.outside",
+]
 
 
 class Terms(Record):
@@ -151,7 +198,7 @@ class Run(Versioned, OfTask):
     contract_version: int
     started_at: int | None = None
     completed_at: int | None = None
-    terminal_code: str | None = None
+    terminal_code: TerminalCode | None = None
     terminal_message: str | None = None
     note: str | None = None
     """What the person said when they sent the work back."""
@@ -214,7 +261,7 @@ class Event(OfTask):
 
     run_id: str
     sequence: int
-    type: str
+    type: EventType
     summary: str
     actor: Actor
     payload: Raw | None = None

@@ -5,7 +5,7 @@ from typing import Any
 from nexus_tui.core.base.disk.jsonfile import Raw
 from nexus_tui.core.work.store.errors import InvalidTransition
 from nexus_tui.core.work.store.leases import Leases
-from nexus_tui.core.work.store.models import Actor, Executor, Run, Task
+from nexus_tui.core.work.store.models import Actor, EventType, Executor, Run, Task
 from nexus_tui.core.work.store.results import ACCEPTED, Hold, Result, State
 from nexus_tui.core.work.store.transaction import Transaction, Where
 from nexus_tui.core.work.tasks import runs
@@ -42,7 +42,9 @@ def has_supervisor(tx: Transaction, leases: Leases, result: Result) -> bool:
     return any(leases.is_held(run.workspace, run.id) for run in tx.latest(Run, 2, task_id=result.task_id))
 
 
-def record(tx: Transaction, result: Result, kind: str, summary: str, payload: Raw | None = None) -> None:
+def record(
+    tx: Transaction, result: Result, kind: EventType, summary: str, payload: Raw | None = None
+) -> None:
     """Adds an event to the task's latest run."""
     if run := tx.last(Run, task_id=result.task_id):
         runs.record(tx, run, kind, summary, payload)

@@ -1,17 +1,19 @@
 """The states of a run. Each step is an event, and the last one leaves the run's only receipt."""
 
-from typing import Any
+from typing import Any, cast
 
 from nexus_tui.core.base.disk.jsonfile import Raw
 from nexus_tui.core.work.store.errors import InvalidTransition
 from nexus_tui.core.work.store.models import (
     Check,
     Event,
+    EventType,
     Executor,
     Receipt,
     Run,
     RunStatus,
     Task,
+    TerminalCode,
     Turn,
     Verification,
     Wait,
@@ -49,11 +51,11 @@ def open_run(
         review_of=review_of,
     )
     what = f"to judge {review_of} again" if review_of else f"for {executor.agent_id or 'an agent elsewhere'}"
-    record(tx, run, f"run.{run.status}", f"{'Started' if elsewhere else 'Queued'} {what}")
+    record(tx, run, cast(EventType, f"run.{run.status}"), f"{'Started' if elsewhere else 'Queued'} {what}")
     return run
 
 
-def record(tx: Transaction, run: Run, kind: str, summary: str, payload: Raw | None = None) -> None:
+def record(tx: Transaction, run: Run, kind: EventType, summary: str, payload: Raw | None = None) -> None:
     tx.add(
         Event,
         task_id=run.task_id,
@@ -71,7 +73,7 @@ def move(tx: Transaction, run: Run, status: RunStatus, summary: str, **changes: 
         raise InvalidTransition(f"Run {run.id} is {run.status}, so it cannot become {status}")
     started = run.started_at or (tx.now if status == "running" else None)
     run = tx.revise(run, status=status, started_at=started, **changes)
-    record(tx, run, f"run.{status}", summary)
+    record(tx, run, cast(EventType, f"run.{status}"), summary)
     return run
 
 
@@ -82,7 +84,7 @@ def hold(tx: Transaction, run: Run, wait: Wait) -> None:
 
 
 def finish(
-    tx: Transaction, run: Run, status: RunStatus, code: str | None, message: str, **receipt: Any
+    tx: Transaction, run: Run, status: RunStatus, code: TerminalCode | None, message: str, **receipt: Any
 ) -> Run:
     run = move(
         tx, run, status, message, completed_at=tx.now, terminal_code=code, terminal_message=code and message
@@ -94,7 +96,7 @@ def finish(
     return run
 
 
-def abandon(tx: Transaction, run: Run, status: RunStatus, code: str, message: str) -> Run:
+def abandon(tx: Transaction, run: Run, status: RunStatus, code: TerminalCode, message: str) -> Run:
     """Ends a run that failed or was cancelled: nothing in it counts as proven."""
     contract, turn = queries.contract_of(tx, run), tx.find(Turn, run.id)
     checks = tuple(Check(criterion=each, status="unverified") for each in contract.acceptance_criteria)
@@ -116,4 +118,5 @@ def cancel(tx: Transaction, run_id: str, version: int | None, reason: str | None
     run = tx.expect(Run, run_id, version)
     if not run.active:
         raise InvalidTransition(f"Run {run.id} has already ended: its status is {run.status}")
-    return abandon(tx, run, "cancelled", f"cancelled_by_{tx.actor}", reason or f"Cancelled by the {tx.actor}")
+    code = cast(TerminalCode, f"cancelled_by_{tx.actor}")
+    return abandon(tx, run, "cancelled", code, reason or f"Cancelled by the {tx.actor}")

@@ -1,1 +1,0 @@
-"""Turns file events into snapshots, for the dashboard and the command line."""
