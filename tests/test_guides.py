@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from nexus_tui.cli.main import build_parser
+from nexus_tui.cli.parser import build_parser
 from tests.support import claude
 from tests.support.manual import GUIDES, PAGES, SCREENSHOTS, code_in, pictures_shown
 from tests.support.openspec import ADDED, MODIFIED, change, fill, requirement, spec

@@ -8,7 +8,7 @@ from nexus_tui.core.base.errors import Error
 from nexus_tui.core.base.text import count
 from nexus_tui.core.delivery.night import Night
 from nexus_tui.core.delivery.remarks import Addressed
-from nexus_tui.tui.actions.delivery.follow_ups import comment_para, follow_up
+from nexus_tui.tui.actions.work.follow_ups import comment_para, follow_up
 from nexus_tui.tui.commands import in_viewer
 from nexus_tui.tui.commands.areas.delivery import NIGHT
 from nexus_tui.tui.commands.handlers import handles

@@ -10,9 +10,9 @@ from nexus_tui.core.graphs.report import Report
 from nexus_tui.core.work.store.graphs import Entry
 from nexus_tui.core.work.tasks.graph_status import Section, sections
 from nexus_tui.core.work.tasks.status import Status
-from nexus_tui.tui.actions.delivery.follow_ups import follow_up
 from nexus_tui.tui.actions.delivery.night import show_night, whole_night
 from nexus_tui.tui.actions.delivery.pulls import open_pull
+from nexus_tui.tui.actions.work.follow_ups import follow_up
 from nexus_tui.tui.actions.work.landing import confirm_take_back
 from nexus_tui.tui.actions.work.review import show_diff
 from nexus_tui.tui.commands.areas.graph_runs import REPORT

@@ -10,9 +10,9 @@ from nexus_tui.core.base.text import count, one_line
 from nexus_tui.core.user.comments import Comment
 from nexus_tui.core.work.live.state import TaskNode
 from nexus_tui.core.workspace import Workspace
-from nexus_tui.tui.actions.delivery.follow_ups import comment_para, follow_up
 from nexus_tui.tui.actions.setup import with_agent
 from nexus_tui.tui.actions.work.durable import task_of
+from nexus_tui.tui.actions.work.follow_ups import comment_para, follow_up
 from nexus_tui.tui.actions.work.runs import tell_start
 from nexus_tui.tui.commands import in_viewer
 from nexus_tui.tui.commands.areas.results import CHECK_AGAIN, EDIT_WORKTREE, SHELL
