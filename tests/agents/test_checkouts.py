@@ -32,8 +32,9 @@ def test_an_agent_has_its_uncommitted_instructions_and_our_tools(project, model,
     set_up(name, project.root, model.address, monkeypatch)
     project.write(INSTRUCTIONS[name], "Our prices are in guilders.\n")
     model.script = [
+        # Some do not wait for their servers before the first request.
+        program.runs("sleep 5; echo made > made"),
         program.calls("artifact_write", filename="seen.md", content="From the checkout"),
-        program.runs("echo made > made"),
         "Done.",
     ]
     assert run_one_task(night, name, program.args) == ("landed", 1)

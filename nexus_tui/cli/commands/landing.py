@@ -49,9 +49,7 @@ def _diff(workspace: Workspace, state: TaskState, args: Namespace) -> int:
     for path in diff.left_out:
         say(one_line(f"  left out {path}"))
     if diff.left_out:
-        say(
-            f"What is left out cannot land. Copies are kept in {workspace.home.kept_with(diff.result.git_ref)}"
-        )
+        say(f"What is left out cannot land. Its copies go to {workspace.home.kept_with(diff.result.git_ref)}")
     if diff.files and not args.stat:
         say_patch(diff.patch())
     return 0

@@ -175,7 +175,9 @@ _DISPENSABLE = """SELECT json_extract(body, '$.gitRef') FROM results WHERE state
 def _lenders(slot: Path) -> list[Path]:
     """Where the repository of a checkout that no task owns may be."""
     pooled = git.pooled(slot)
-    return [pooled.workspace] if pooled else git.worktrees(slot)[:1]
+    return (
+        [pooled.workspace] if pooled else [each for each in git.worktrees(slot)[:1] if not git.pooled(each)]
+    )
 
 
 def _clean_checkouts(folder: Path) -> Iterator[_Item]:

@@ -54,6 +54,7 @@ def test_an_agent_can_change_nothing_of_the_users_git(shop):
         (f"git switch -qc fix HEAD^; touch a; {COMMIT}", {"a": "added"}),
         ("git reset -q --hard HEAD^; touch a", {"a": "added"}),
         ("git switch -q feature; touch a", {"a": "added"}),
+        ("git worktree add -q helpers/one; touch a", {"a": "added"}),
         ("git merge -q feature", {"theirs": "added"}),
         ("git rm -q later; git commit -q --amend --allow-empty -m Mine", {"later": "deleted"}),
     ],

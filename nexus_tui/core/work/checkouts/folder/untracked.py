@@ -80,6 +80,7 @@ def split(top: Path, paths: Sequence[str], ask: Callable[[bytes], list[str]]) ->
     while paths:
         # The leading dot keeps a name that starts with a colon from being read as a pattern.
         named = {path.removeprefix("./") for path in ask(listing(f"./{path}" for path in paths))}
+        named.update(path for path in paths if _is_linked_worktree(top / path))
         ignored += sorted(named)
         others = [path for path in paths if path not in named]
         plain += (path for path in others if not is_folder(top / path))
@@ -92,6 +93,14 @@ def _inside(top: Path, folder: str) -> list[str]:
     with os.scandir(top / folder) as found:
         usable = (each for each in found if each.is_symlink() or each.is_file() or each.is_dir())
         return [f"{folder}/{each.name}" for each in usable if each.name != ".git"]
+
+
+def _is_linked_worktree(folder: Path) -> bool:
+    """Some agents make one for a helper. It is a second copy of the repository, and no part of the result."""
+    return (
+        os.path.isfile(folder / ".git")
+        and b"/worktrees/" in (folder / ".git").read_bytes().rpartition(b".git")[2]
+    )
 
 
 def _is_generated(top: Path, path: str) -> bool:
