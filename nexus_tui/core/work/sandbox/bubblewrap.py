@@ -50,7 +50,7 @@ def wrapper(
     if not is_wanted(config) or sys.platform == "darwin":
         return ()
     program, settings = working_bubblewrap(), config.for_workspace(workspace)
-    top, own = _top(folder), _top(workspace)
+    top, own = _checkout_of(folder, home.worktrees), _top(workspace)
     # The data folder is hidden, not just read-only, because requests are answered through its named pipes.
     data = real_folder(str(home.data))
     ours = {data, real_folder(str(home.config))}
@@ -130,6 +130,17 @@ def _try_once(program: str) -> None:
             f"bubblewrap cannot start a sandbox ({tried.stderr.strip()[-200:]}). It needs user namespaces. "
             "On Ubuntu 24.04 or later, enable the AppArmor profile bwrap-userns-restrict from apparmor-profiles"
         )
+
+
+def _checkout_of(folder: Path, pool: Path) -> Path:
+    """An agent may have removed its `.git`, or put a link in its folder's place. Neither may widen the sandbox."""
+    if not folder.is_relative_to(pool):
+        return _top(folder)
+    inside = (each for each in reversed(folder.parents) if pool in each.parents)
+    top = next((each for each in inside if os.path.lexists(each / ".git")), folder)
+    if real_folder(str(top)) != top:
+        raise NoSandbox(f"{top} has been replaced by a link")
+    return top
 
 
 def _top(folder: Path) -> Path:

@@ -2,14 +2,15 @@
 
 import json
 import os
+import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 
-from nexus_tui.core.base.config.settings import AgentConfig
+from nexus_tui.core.base.config.settings import AgentConfig, Config, RunsConfig
 from nexus_tui.core.work.sandbox.agent_state import state_of
-from nexus_tui.core.work.sandbox.bubblewrap import NoSandbox
+from nexus_tui.core.work.sandbox.bubblewrap import NoSandbox, wrapper
 from nexus_tui.core.work.sandbox.permissions import for_sandbox
 from nexus_tui.tools.confined import answer
 from tests.support.project import TASKS
@@ -83,6 +84,15 @@ def test_the_relay_leaves_decisions_to_the_user(project, work):
     assert work.get(own)["waits"] == [wait]
     request = {"profile": "default", "tool": "openspec_new_change", "arguments": {"name": "outside"}}
     assert "Unknown tool" in answer(project.workspace, run, request).result["error"]
+
+
+@needs_bubblewrap
+def test_a_folder_that_has_lost_its_git_does_not_make_an_outer_repository_writable(project, work, tmp_path):
+    subprocess.run(["git", "init", "-q", tmp_path], check=True)
+    (folder := work.home.worktrees / "shop/1").mkdir(parents=True)
+    words = wrapper(Config(runs=RunsConfig(sandbox=True)), work.home, project.root, folder, ())
+    subprocess.run([*words, "touch", "inside", project.root / "outside"], cwd=folder, capture_output=True)
+    assert (os.listdir(folder), project.has("outside")) == (["inside"], False)
 
 
 def test_an_agents_settings_stay_read_only_even_if_it_has_none_yet():
