@@ -5,6 +5,8 @@ import sys
 
 from tests.support.dashboard import dashboard
 from tests.support.judges import verdict
+from tests.support.night import Night
+from tests.support.project import task
 from tests.support.work import eventually, is_alive
 
 
@@ -42,3 +44,21 @@ async def test_leaving_a_trial_stops_it(project, work):
         await ui.until(lambda: project.has("pid") and project.bytes("pid"))
         await ui.press("escape")
         assert eventually(lambda: not is_alive(int(project.bytes("pid"))))
+
+
+async def test_the_first_run_is_set_up_and_rehearsed_and_starts_once_its_fix_is_taken(project):
+    night = Night(project, check=None)
+    night.repository.commit({"Makefile": "test:\n\t@grep -q PRICE shop.py\n", "shop.py": "PRICE = 1\n"})
+    project.fill(tasks=[task(1)])
+    try:
+        async with dashboard(project.workspace) as ui:
+            await ui.press("S")
+            assert "make test" in ui.prose
+            await ui.press(*"true", "enter", "y")
+            assert "The check is blind" in ui.prose and '1 Set check = "make test"' in ui.prose
+            assert night.graphs.current() is None
+            await ui.press("1")
+            await ui.until(lambda: night.started == ["1"])
+        assert not project.workspace.rehearsal(["main"], afresh=False).is_due
+    finally:
+        night.stop()

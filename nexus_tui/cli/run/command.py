@@ -50,7 +50,7 @@ def run(args: Namespace) -> int:
         if args.rehearse and not args.dry_run:
             from nexus_tui.cli.run.rehearse import rehearse
 
-            return rehearse(partial(workspace.rehearsal, plan.agents, plan.start), args)
+            return rehearse(partial(workspace.rehearsal, plan.agents, plan.start, parts=plan.parts), args)
         if not (args.json and args.dry_run):
             say_wrapped(run_text.plan_text(plan), words)
         if args.dry_run or not plan.graph.entries:

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import get_args
 
 from nexus_tui.core.base import git
 from nexus_tui.core.base.clock import in_words
@@ -18,6 +19,7 @@ from nexus_tui.core.sources.candidates import Candidates
 from nexus_tui.core.work.agents.presets import choose_agent, reports_cost
 from nexus_tui.core.work.checkouts import dependencies, starting
 from nexus_tui.core.work.checkouts.repository import Repository
+from nexus_tui.core.work.rehearsal.ticks import Part
 from nexus_tui.core.work.store.errors import NoAgent
 from nexus_tui.core.work.store.graphs import Accept, Entry, GraphRun, PullRequests, open_graphs
 from nexus_tui.core.work.store.models import Task
@@ -75,6 +77,11 @@ class GraphPlan:
     def start(self) -> str | None:
         """The branch that the first task starts from."""
         return self.graph.starts_from or self.graph.branch
+
+    @property
+    def parts(self) -> tuple[Part, ...]:
+        """Those that it relies on, and that a rehearsal tries."""
+        return tuple(each for each in get_args(Part) if each != "judge" or self.graph.accept != "check")
 
     def facts(self) -> list[tuple[str, str]]:
         graph = self.graph
@@ -278,6 +285,8 @@ def _warnings(graph: GraphRun, config: Config, candidates: Candidates) -> Iterat
     for name in dict.fromkeys(agents):
         if graph.budget_usd is not None and name in config.agents and not reports_cost(config.agents[name]):
             yield f"The agent {name} reports no cost, so the budget cannot stop it. Set a time limit too."
+        if name in config.agents and config.agents[name].live and not config.runs.sandbox:
+            yield f"The agent {name} is live, so a task waits for you if it needs a further permission."
     if graph.accept == "judge":
         found = (candidates.find(entry.key) for entry in graph.entries if entry.state == "pending")
         if vague := [each.ref for each in found if each and not each.has_criteria]:

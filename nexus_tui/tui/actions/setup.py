@@ -243,7 +243,7 @@ async def _open_form(
     submit: Callable[[dict[str, str]], Awaitable[None]],
     then: Callable[[], Awaitable[object]] | None = None,
 ) -> None:
-    page = Page("Saved in config.toml", paras=tuple(map(text, advice)))
+    page = Page("For config.toml", paras=tuple(map(text, advice)))
     spec = FormSpec(caption, "save", f"setup:{caption}", fields, lambda _: page, submit, then=then)
     await ui.open(Form(target, spec))
 

@@ -79,7 +79,7 @@ class RehearsalDialog(Dialog):
     def redraw(self) -> None:
         rehearsal, fixes = self._rehearsal, self._fixes()
         paras = [*self._ticks({number: key for key, number in fixes.items()})]
-        if self._start and not self._ended:
+        if self._start and not self._ended and all(each.state != "failed" for each in rehearsal.ticks):
             paras += [Para(), text(dim("The run starts by itself if no step fails."))]
         for step, tick in zip(rehearsal.steps, rehearsal.ticks, strict=True):
             if tick.state != "passed" or len(rehearsal.steps) < 3:
@@ -95,13 +95,16 @@ class RehearsalDialog(Dialog):
         self.draw_bottom([*hints, ("j/k", "scroll", "j")], self._problem)
 
     def _ticks(self, keys: dict[int, str]) -> Iterator[Para]:
-        rehearsal, indent = self._rehearsal, line("  ")
+        rehearsal = self._rehearsal
+        width = max(len(each.title) for each in rehearsal.steps) + 1
+        indent = line(" " * width)
         for number, (step, tick) in enumerate(zip(rehearsal.steps, rehearsal.ticks, strict=True)):
             tone = _TONES[tick.state]
-            title = Span(step.title, "dim" if tone == "dim" else "strong")
-            yield Para(line(title, "  ", tick.summary), line(Span(f"{GLYPHS[tick.state]} ", tone)))
+            title = Span(step.title.ljust(width), "dim" if tone == "dim" else "strong")
+            said = line(tick.summary)
             if tick.state == "running":
-                yield Para(crop(line(dim(one_line(rehearsal.progress))), self.app.size.width - 6), indent)
+                said = crop(line(dim(one_line(rehearsal.progress))), self.app.size.width - width - 6)
+            yield Para(said, line(Span(f"{GLYPHS[tick.state]} ", tone), title))
             if tick.fix:
                 lead = Span(f"{keys[number]} ", "key", keys[number]) if number in keys else dim("→ ")
                 yield Para(line(tick.fix.says), (*indent, lead))

@@ -21,6 +21,7 @@ def ticks(night, *parts, afresh=True):
     return {step.title: tick for step, tick in zip(rehearsal.steps, rehearsal.ticks, strict=True)}
 
 
+@pytest.mark.slow
 def test_a_sound_set_up_passes_starts_no_task_and_leaves_the_project_alone(project, judge):
     night = Night(project, check="grep -q PRICE shop.py && touch checked")
     night.repository.commit(SOURCE)
@@ -166,6 +167,7 @@ NPM = '{"scripts": {"test": "rm -rf ~"}}'
         ({"package.json": '{"scripts": {"test": "echo \\"Error: no test specified\\""}}'}, "", ""),
         ({"pyproject.toml": "[tool.pytest]", "uv.lock": ""}, "uv run pytest", "uv sync"),
         ({"pyproject.toml": "[tool.pytest]", "poetry.lock": ""}, "python3 -m pytest", ""),
+        ({"pytest.ini": "", "src/shop/__init__.py": ""}, "python3 -m pytest -o pythonpath=src", ""),
         ({"tests/test_a.py": "import unittest"}, "python3 -m unittest discover -s tests", ""),
         ({"Makefile": b"\xff\xfe\xfd", "Cargo.toml": ""}, "cargo test", ""),
     ],

@@ -20,6 +20,7 @@ from nexus_tui.core.work.rehearsal.ticks import Fix, Tick
 from nexus_tui.core.work.tasks.failing import failed_tests, what_failed
 
 _REMOTE_SECONDS = 10.0
+_FAILURE_CHARS = 160
 _SOURCE = "py js jsx mjs cjs ts tsx go rs java kt scala rb php c cc cpp cs swift ex dart lua hs ml zig"
 _BUILD_SCRIPTS = ("setup.py", "build.rs", "manage.py", "conf.py")
 _BROKEN = b"))) This file was broken on purpose, to see whether the check notices. (((\n"
@@ -130,7 +131,8 @@ def _explained(stage: Stage, step: str, outcome: CheckResult) -> Tick:
 
 def _failure(outcome: CheckResult) -> str:
     is_plain_exit = "ended with status" in outcome.problem
-    return (is_plain_exit and what_failed(outcome.output)) or outcome.problem
+    said = (is_plain_exit and what_failed(outcome.output)) or outcome.problem
+    return said if len(said) <= _FAILURE_CHARS else f"{said[:_FAILURE_CHARS]}…"
 
 
 def _ignored_files_named(stage: Stage, output: str) -> str | None:
@@ -152,10 +154,11 @@ def try_broken_source(stage: Stage) -> Tick:
     tree = trees.edited(repository, tip, {path: trees.Entry(mode, blob) for path, mode in files.items()})
     outcome = stage.checker.check(repository.private_commit(tree, [tip], "Broken on purpose")).outcome
     if not outcome.problem:
-        better = propose(stage.root).check
+        better, setup = propose(stage.root)
         fix = Fix("Have it run the tests on the files of the folder that it is started in")
         if better and better != as_typed(stage.settings.check):
-            fix = stage.setting(f'Set check = "{better}"', check=better)
+            values = {"check": better, **({"setup": setup} if setup else {})}
+            fix = stage.setting("Set " + " and ".join(f'{k} = "{v}"' for k, v in values.items()), **values)
         summary = f"The check is blind: it passes with {count(len(files), 'source file')} broken"
         return Tick("failed", summary, fix, outcome.output)
     if "ran for over" in outcome.problem:

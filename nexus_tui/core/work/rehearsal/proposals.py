@@ -99,6 +99,9 @@ def _python(root: Path) -> Iterator[Proposal]:
         runner = module if module == "pytest" else f"python -m {module}"
         yield Proposal(f"{kind.check} {runner}" if has_tests else "", kind.setup)
     if has_tests:
+        # Nothing installs the checkout's own package here, so the tests would find an installed copy, or none.
+        if module == "pytest" and any((root / "src").glob("*/__init__.py")):
+            module += " -o pythonpath=src"
         python = root / ".venv/bin/python"
         if os.path.exists(python) and os.environ.get("VIRTUAL_ENV") != str(root / ".venv"):
             yield Proposal(f"{shlex.quote(str(python))} -m {module}")

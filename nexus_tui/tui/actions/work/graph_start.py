@@ -37,7 +37,7 @@ async def confirm_start(ui: Ui, target: Target, request: Request) -> None:
     plan = await asyncio.to_thread(graphs.plan, request)
     if not plan.graph.entries:
         raise Error("There is no open task to run.")
-    make = partial(target.workspace.rehearsal, plan.agents, plan.start)
+    make = partial(target.workspace.rehearsal, plan.agents, plan.start, parts=plan.parts)
     remaining = await asyncio.to_thread(make, afresh=False)
     is_due = remaining.is_due and not plan.graph.id
     page, shown_on = _preview(plan, is_due), target.scene.snapshot.branch
