@@ -13,6 +13,7 @@ from tests.support.dashboard import dashboard
 from tests.support.judges import verdict
 from tests.support.project import task
 from tests.support.repository import Repository
+from tests.support.sandbox import needs_bubblewrap
 
 pytestmark = needs_agents
 
@@ -56,8 +57,11 @@ def shop(project, model, monkeypatch, name):
     return Repository(project.root, FILES)
 
 
-@pytest.mark.parametrize("name", PROGRAMS)
-async def test_from_no_settings_to_a_landed_graph(project, work, model, shop, name):
+@pytest.mark.parametrize(
+    ("name", "sandbox"),
+    [*((name, False) for name in PROGRAMS), pytest.param("claude", True, marks=needs_bubblewrap)],
+)
+async def test_from_no_settings_to_a_landed_graph(project, work, model, shop, name, sandbox):
     def runs(command):
         # Codex goes on without the result of a command that is slow to end.
         use = PROGRAMS[name].runs(command)
@@ -65,7 +69,11 @@ async def test_from_no_settings_to_a_landed_graph(project, work, model, shop, na
 
     model.script = [writes(name, FILE), runs(CHECK), "Ready.", *judges(name)]
     for number in (1, 2, 3):
-        stray = [runs('python3 -c \'open("stray", "w")\'')] if number == 2 and name != "codex" else []
+        stray = (
+            [runs('python3 -c \'open("stray", "w")\'')]
+            if number == 2 and name != "codex" and not sandbox
+            else []
+        )
         model.script += [
             *stray,
             writes(name, f"{number}.txt"),
@@ -74,7 +82,9 @@ async def test_from_no_settings_to_a_landed_graph(project, work, model, shop, na
             *judges(name),
         ]
     async with dashboard(project.workspace) as ui:
-        await ui.press("S", *name, "enter")
+        await ui.press("S", *name)
+        await ui.press(*(["down"] if "sandbox" in ui.cursor and not sandbox else []), "enter")
+        assert project.workspace.config.runs.sandbox == sandbox
         assert CHECK in ui.prose
         await ui.press("enter", "J")
         await ui.pilot.press("y")

@@ -1,12 +1,15 @@
 """Setting up an agent, the judge and the check from the dashboard, and trying each."""
 
 import shlex
+import shutil
 import sys
 
 from tests.support.dashboard import dashboard
 from tests.support.judges import verdict
 from tests.support.night import Night
 from tests.support.project import task
+from tests.support.repository import Repository
+from tests.support.sandbox import needs_bubblewrap
 from tests.support.work import eventually, is_alive
 
 
@@ -62,3 +65,20 @@ async def test_the_first_run_is_set_up_and_rehearsed_and_starts_once_its_fix_is_
         assert not project.workspace.rehearsal(["main"], afresh=False).is_due
     finally:
         night.stop()
+
+
+@needs_bubblewrap
+async def test_the_sandbox_is_offered_first_for_unattended_work(project, tmp_path, monkeypatch):
+    Repository(project.root, {"shop.py": "PRICE = 1\n"})
+    project.fill(tasks=[task(1)])
+    (programs := tmp_path / "bin").mkdir()
+    for name, program in {"git": "git", "bwrap": "bwrap", "claude": "true"}.items():
+        (programs / name).symlink_to(shutil.which(program))
+    monkeypatch.setenv("PATH", str(programs))
+    async with dashboard(project.workspace) as ui:
+        await ui.press("S")
+        assert "in the sandbox" in ui.cursor and "It can still use the network" in ui.prose
+        await ui.press("down", "enter", *"true", "enter")
+        assert not project.workspace.config.runs.sandbox
+        await ui.press("s")
+        assert project.workspace.config.runs.sandbox and "s turns on" not in ui.prose

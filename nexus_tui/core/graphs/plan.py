@@ -12,7 +12,7 @@ from nexus_tui.core.base.config.settings import Config
 from nexus_tui.core.base.config.typed import as_typed
 from nexus_tui.core.base.errors import Conflict, Error, InvalidInput
 from nexus_tui.core.base.graph import Graph
-from nexus_tui.core.base.text import count
+from nexus_tui.core.base.text import count, some_of
 from nexus_tui.core.graphs import branches, step
 from nexus_tui.core.graphs.branches import Destination
 from nexus_tui.core.sources.candidates import Candidates
@@ -64,6 +64,7 @@ class GraphPlan:
     """With no judge set up, the agent that could be one."""
     replaces: tuple[str, ...] = ()
     """Open graph runs that have some of the same tasks."""
+    sandbox: bool = False
 
     @property
     def has_remote(self) -> bool:
@@ -96,6 +97,7 @@ class GraphPlan:
                 "At once",
                 f"{graph.slots}, each in its own worktree" if graph.branch else "1, in your own folder",
             ),
+            *([("Sandbox", "on")] if self.sandbox else []),
             ("Check", self.check or "none"),
             ("Accepts", _WHO_ACCEPTS[graph.accept]),
             ("Lands on", _lands_on(graph)),
@@ -166,8 +168,9 @@ def make_plan(
         *_warnings(graph, config, candidates),
     )
     offer = None if config.judge or config.mistake_in("judge") else graph.default_agent
+    replaces = tuple(each.id for each in others)
     return GraphPlan(
-        graph, request, as_typed(check.check), tx.now, warnings, offer, tuple(each.id for each in others)
+        graph, request, as_typed(check.check), tx.now, warnings, offer, replaces, config.runs.sandbox
     )
 
 
@@ -292,5 +295,7 @@ def _warnings(graph: GraphRun, config: Config, candidates: Candidates) -> Iterat
         if vague := [each.ref for each in found if each and not each.has_criteria]:
             listed = ", ".join(vague[:5]) + (", …" if len(vague) > 5 else "")
             yield f"With no acceptance criteria to judge, these will wait for your review: {listed}."
+    if not graph.refs and (left := candidates.proposals()):
+        yield f"Proposals are left out until you take them: {some_of(each.ref for each in left)}."
     if graph.accept == "review" and any(entry.needs for entry in graph.entries):
         yield "A task starts only after you have accepted the tasks that it needs."

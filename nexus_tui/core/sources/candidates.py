@@ -72,9 +72,15 @@ class Candidates:
 
     def every_task(self) -> list[Candidate]:
         """An automation's tasks are left to the automation, and proposals to the user."""
+        return without_proposals(self._tx, self._with_proposals())
+
+    def proposals(self) -> list[Candidate]:
+        taken = {each.key for each in self.every_task()}
+        return [each for each in self._with_proposals() if not (each.key in taken or each.done)]
+
+    def _with_proposals(self) -> list[Candidate]:
         own = self._tx.all(Task, _BY_HAND, workspace=self._tx.workspace)
-        originals = (each for name in self._sources for each in self._group(name, ""))
-        return without_proposals(self._tx, [*originals, *map(self._of_own, own)])
+        return [*(each for name in self._sources for each in self._group(name, "")), *map(self._of_own, own)]
 
     def unfinished_groups(self) -> list[str]:
         """Their references."""

@@ -5,11 +5,15 @@ import shlex
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from functools import partial
 
+from nexus_tui.core.base import git
 from nexus_tui.core.base.config.settings import AgentConfig, JudgeConfig, PresetName, Provider
 from nexus_tui.core.base.config.typed import as_typed
 from nexus_tui.core.base.errors import Error, InvalidInput
 from nexus_tui.core.work.agents import permissions, presets
 from nexus_tui.core.work.rehearsal.proposals import Proposal, propose
+from nexus_tui.core.work.sandbox import bubblewrap
+from nexus_tui.core.work.sandbox.permissions import ABOUT
+from nexus_tui.core.workspace import Workspace
 from nexus_tui.tui.actions.navigation import to_ref
 from nexus_tui.tui.commands.areas import setup
 from nexus_tui.tui.commands.handlers import handles
@@ -77,17 +81,23 @@ async def with_agent(
 async def _add_agent(ui: Ui, target: Target, saved: _Saved, *, unattended: bool = False) -> None:
     workspace = target.workspace
 
-    async def add(preset: PresetName, *, trusted: bool) -> None:
+    async def add(preset: PresetName, *, trusted: bool, sandbox: bool = False) -> None:
         name = preset if workspace.config.agents else "main"
         live = not unattended and presets.PRESETS[preset].live_protocol != "one-way"
         own = workspace.config.for_workspace(workspace.root)
         allowed = permissions.widened(AgentConfig(), own) if trusted else {}
         settings = {"preset": preset, "live": live or None, **allowed}
         await asyncio.to_thread(workspace.save_settings, ("agents", name), settings, new=True)
+        if sandbox:
+            await asyncio.to_thread(workspace.save_settings, ("runs",), {"sandbox": True})
         await saved(name)
 
-    found = []
-    for name in presets.installed():
+    installed, found = presets.installed(), []
+    confined = bool(installed) and unattended and await asyncio.to_thread(can_offer_sandbox, workspace)
+    for name in installed if confined else ():
+        choice = Choice(f"{name} sandbox", partial(add, name, trusted=True, sandbox=True))
+        found.append(Row(line(f"{presets.PRESETS[name].title}, in the sandbox"), line(dim(name)), choice))
+    for name in installed:
         preset = presets.PRESETS[name]
         found.append(Row(line(preset.title), line(dim(name)), Choice(name, partial(add, name, trusted=True))))
         if not unattended and preset.asks_to_edit:
@@ -96,7 +106,9 @@ async def _add_agent(ui: Ui, target: Target, saved: _Saved, *, unattended: bool 
     other = Row(line("Another program…"), (), Choice("other", partial(_agent_form, ui, target, None, saved)))
     rest = "is refused, so that it never waits for you" if unattended else "shows in Now"
     advice = (
-        f"It may edit files and run the project's check. Whatever else it asks for {rest}."
+        *([f"The sandbox is safest. {ABOUT}"] if confined else []),
+        f"{'Outside it, an agent' if confined else 'It'} may edit files and run the project's check. "
+        f"Whatever else it asks for {rest}."
         if found
         else f"None of {', '.join(presets.PRESETS)} is on PATH.",
         "The choice is saved in config.toml.",
@@ -106,6 +118,13 @@ async def _add_agent(ui: Ui, target: Target, saved: _Saved, *, unattended: bool 
         return [*found, other, *advice_rows(advice, scene.width)]
 
     await ui.open(Picker(target, "Which agent should do the work?", "found on PATH", listed))
+
+
+def can_offer_sandbox(workspace: Workspace) -> bool:
+    """It works here, would protect the user's folder, and they have not yet decided for or against it."""
+    config = workspace.config
+    in_place = config.runs.isolation == "none" or git.top_level(workspace.root) is None
+    return ("runs", "sandbox") not in config.lines and not in_place and bubblewrap.is_available()
 
 
 async def _agent_form(ui: Ui, target: Target, name: str | None, saved: _Saved) -> None:

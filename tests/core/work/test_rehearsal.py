@@ -1,5 +1,6 @@
 import json
 import os
+from pathlib import Path
 
 import pytest
 
@@ -11,6 +12,7 @@ from tests.support.judges import Status, verdict
 from tests.support.night import Night
 from tests.support.project import task
 from tests.support.repository import Repository
+from tests.support.sandbox import needs_bubblewrap
 
 SOURCE = {"shop.py": "PRICE = 1\n", "tests/test_shop.py": "import shop\n"}
 
@@ -193,3 +195,20 @@ def test_the_projects_files_choose_from_our_table(project, tmp_path, monkeypatch
 )
 def test_an_agent_is_allowed_the_check_and_no_shell(typed, allowed):
     assert needed_for(words_of(typed)) == allowed
+
+
+@pytest.mark.slow
+@needs_bubblewrap
+def test_the_sandbox_is_tried_and_a_cache_that_the_setup_needs_is_offered(project):
+    night = Night(project)
+    (Path.home() / ".cache").mkdir(parents=True)
+    night.configure(
+        'setup = "mkdir -p $HOME/.cache/tool && touch $HOME/.cache/tool/x"\n[runs]\nsandbox = true'
+    )
+    found = ticks(night, "check")
+    assert (found["Sandbox"].state, found["Check"].fix.says) == (
+        "passed",
+        "Let the sandbox write ~/.cache/tool",
+    )
+    found["Check"].fix.apply()
+    assert ticks(night, "check")["Check"].state == "passed" and (Path.home() / ".cache/tool/x").exists()

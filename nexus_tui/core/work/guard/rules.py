@@ -212,6 +212,11 @@ def _skips(files: list[_File]) -> Iterator[Finding]:
     removed = Counter(text.strip() for file in files for sign, text in file.signed if sign == "-")
     for file in files:
         new_tests = [test for test in file.new_tests if test.name not in old_names]
+        skipped = {
+            test.name
+            for test in file.old_tests
+            if any(languages.is_skip(file.path, each) for each in test.body)
+        }
         all_new = bool(new_tests) and len(new_tests) == len(file.new_tests) and not file.old_tests
         for at in file.added:
             text = file.new[at].strip()
@@ -219,7 +224,11 @@ def _skips(files: list[_File]) -> Iterator[Finding]:
                 continue
             removed[text] -= 1
             of_new_test = all_new or any(at in test.span for test in new_tests)
-            if removed[text] < 0 and not (of_new_test and languages.is_conditional(file.new, at)):
+            # Rewording one is an edit, and the base's version of that test must then pass.
+            reworded = any(at in test.span and test.name in skipped for test in file.new_tests)
+            if removed[text] < 0 and not (
+                (of_new_test or reworded) and languages.is_conditional(file.new, at)
+            ):
                 yield Finding("skip", file.path, at + 1)
 
 

@@ -112,7 +112,7 @@ def _take_turn(
         stop=stage.commands.stop,
         environment={**site.for_agent(agent), **inherited_trust(agent, stage.root, site.folder)},
     )
-    with confined(turn, stage.config, stage.home, str(stage.root), "") as turn:
+    with confined(turn, stage.config, stage.home, str(stage.root), "rehearsal") as turn:
         return converse(turn, nobody)
 
 

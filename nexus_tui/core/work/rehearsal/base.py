@@ -15,6 +15,7 @@ from nexus_tui.core.work.checkouts.repository import LONG_SECONDS, Repository
 from nexus_tui.core.work.guard.layouts import CheckFiles, Role, is_ci, role_of
 from nexus_tui.core.work.judge.outcomes import CheckResult
 from nexus_tui.core.work.rehearsal.proposals import propose
+from nexus_tui.core.work.rehearsal.sandbox import writable_cache
 from nexus_tui.core.work.rehearsal.stage import Stage
 from nexus_tui.core.work.rehearsal.ticks import Fix, Tick
 from nexus_tui.core.work.tasks.failing import failed_tests, what_failed
@@ -110,6 +111,8 @@ def _run_check(stage: Stage, *, again: bool) -> tuple[str, CheckResult]:
 
 def _explained(stage: Stage, step: str, outcome: CheckResult) -> Tick:
     setup, failure = propose(stage.root).setup, _failure(outcome)
+    if cache := writable_cache(stage, outcome.output):
+        return Tick("failed", f"The {step} fails in the sandbox: {failure}", cache, outcome.output)
     wanted = stage.setting(f'Set setup = "{setup}"', setup=setup)
     if step == "setup":
         is_other = setup and setup != as_typed(stage.settings.setup)

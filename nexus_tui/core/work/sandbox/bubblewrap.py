@@ -103,6 +103,13 @@ def is_wanted(config: Config) -> bool:
     return config.runs.sandbox
 
 
+def is_available() -> bool:
+    try:
+        return bool(working_bubblewrap())
+    except NoSandbox:
+        return False
+
+
 def working_bubblewrap() -> str:
     if not (program := find_program("bwrap")):
         raise NoSandbox(

@@ -8,6 +8,10 @@ from nexus_tui.core.base.config.settings import AgentConfig
 from nexus_tui.core.work.agents.gemini import TRUST
 from nexus_tui.core.work.sandbox.bubblewrap import NoSandbox
 
+ABOUT = (
+    "In there, an agent may run any command, but can write only its task's folder. "
+    "It can still use the network, and read most of your files."
+)
 ON_MACOS = (
     "On macOS only the agent's own sandbox is used. It is weaker and untested, and omits setup and the check"
 )

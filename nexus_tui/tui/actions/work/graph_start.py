@@ -15,7 +15,9 @@ from nexus_tui.core.base.text import count
 from nexus_tui.core.base.written import Final, Written
 from nexus_tui.core.graphs.branches import Destination
 from nexus_tui.core.graphs.plan import GraphPlan, Request
+from nexus_tui.core.work.sandbox.permissions import ABOUT
 from nexus_tui.core.work.store.graphs import Accept
+from nexus_tui.tui.actions.setup import can_offer_sandbox
 from nexus_tui.tui.commands.target import Target
 from nexus_tui.tui.dialogs.confirm import Confirm, Option
 from nexus_tui.tui.dialogs.form import Field, Form, FormSpec
@@ -40,7 +42,8 @@ async def confirm_start(ui: Ui, target: Target, request: Request) -> None:
     make = partial(target.workspace.rehearsal, plan.agents, plan.start, parts=plan.parts)
     remaining = await asyncio.to_thread(make, afresh=False)
     is_due = remaining.is_due and not plan.graph.id
-    page, shown_on = _preview(plan, is_due), target.scene.snapshot.branch
+    offers_sandbox = is_due and await asyncio.to_thread(can_offer_sandbox, target.workspace)
+    page, shown_on = _preview(plan, is_due, offers_sandbox), target.scene.snapshot.branch
 
     async def start(scene: Scene) -> None:
         if plan.graph.branch and scene.snapshot.branch not in (None, shown_on):
@@ -56,12 +59,13 @@ async def confirm_start(ui: Ui, target: Target, request: Request) -> None:
         await asyncio.to_thread(graphs.use_as_judge, agent)
         await confirm_start(ui, target, replace(request, accept="judge"))
 
-    offer = (
-        [Option("J", f"let {plan.judge_offer} judge", partial(use_judge, plan.judge_offer))]
-        if plan.judge_offer
-        else []
-    )
+    async def use_sandbox(_: Scene) -> None:
+        await asyncio.to_thread(target.workspace.save_settings, ("runs",), {"sandbox": True})
+        await confirm_start(ui, target, request)
+
+    offer = [Option("J", "judge", partial(use_judge, plan.judge_offer))] if plan.judge_offer else []
     options = (
+        *([Option("s", "sandbox", use_sandbox)] if offers_sandbox else []),
         *offer,
         *_next_place(ui, target, plan),
         Option("o", "options", lambda _: _change_options(ui, target, plan)),
@@ -84,7 +88,7 @@ def _next_place(ui: Ui, target: Target, plan: GraphPlan) -> list[Option]:
     return [Option("b", _PLACES[following], lambda _: confirm_start(ui, target, request))]
 
 
-def _preview(plan: GraphPlan, rehearses: bool = False) -> Page:
+def _preview(plan: GraphPlan, rehearses: bool = False, offers_sandbox: bool = False) -> Page:
     offer = (
         f"No judge is set up. J makes your agent {plan.judge_offer} the judge, so that finished work lands without "
         "you. It needs no API key, and is saved in config.toml."
@@ -92,6 +96,7 @@ def _preview(plan: GraphPlan, rehearses: bool = False) -> Page:
     paras = (
         *(para for label, value in plan.facts() for para in field(label, value)),
         *(Para(line(Span(each, "warn")), line(Span("! ", "warn"))) for each in plan.warnings),
+        *([Para(), text(f"s turns on the sandbox. {ABOUT}")] if offers_sandbox else []),
         *([Para(), text(offer)] if plan.judge_offer else []),
         *([Para(), text(_REHEARSES)] if rehearses else []),
         *section("In this order", _entries(plan)),

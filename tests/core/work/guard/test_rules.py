@@ -158,5 +158,12 @@ def test_a_file_that_the_task_names_is_not_held_against_it(inspected, text, held
     assert (bool(found.findings), bool(found.edited)) == (held, held)
 
 
+def test_a_skip_that_a_test_already_had_may_be_reworded(repository):
+    old, new = (
+        tree(repository, {PY: f"@pytest.mark.skipif({each})\n{ZERO}"}) for each in ("os.name == 'nt'", "WIN")
+    )
+    assert inspect(Comparison(repository.root, old, new), CHECK, [], "")[:2] == ((), (PY,))
+
+
 def test_a_rust_file_gets_its_old_tests_on_its_new_source(inspected):
     assert inspected({RS: ("3", "4")}).spliced == {RS: BASE[RS].replace("{ 3 }", "{ 4 }")}
