@@ -14,7 +14,7 @@ def _task(key: str, title: str, criterion: str, *needs: str, **more: object) -> 
     return {"key": key, "title": title, "criteria": [criterion], "needs": needs, **more}
 
 
-_CARDS: Outline = {
+CARDS: Outline = {
     "topic": "Gift cards",
     "questions": [{"key": "expiry", "title": "Do gift cards expire?", "options": ["Never", "After a year"]}],
     "tasks": [
@@ -55,7 +55,7 @@ def outline(prompt: str) -> Outline:
         return draft | {"tasks": [*draft["tasks"], added]}
     request = section("The request") or section("The task to split")
     if "gift card" in request.lower() and section("The request"):
-        return _CARDS
+        return CARDS
     topic = request.partition("\n")[0][:40]
     parts = [
         _task("one", f"Begin: {topic}", "Half is done."),

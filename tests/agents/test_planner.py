@@ -1,5 +1,7 @@
 import json
+import re
 
+from tests.agents.model import Use
 from tests.agents.programs import PROGRAMS, needs_agents
 from tests.agents.test_read_only import name, reads, writes  # noqa: F401
 from tests.support.planner import CARDS, drafted, outline
@@ -13,7 +15,8 @@ def test_it_drafts_a_plan_and_can_neither_write_nor_run(name, project, model):  
     project.commit()
     agent, before = PROGRAMS[name], project.files()
     model.script = [
-        reads(name, "shop.py"),
+        # Gemini CLI starts in an empty folder, and searches the project from there.
+        Use("grep_search", {"pattern": "FRUIT"}) if name == "gemini" else reads(name, "shop.py"),
         writes(name, project.root / "written"),
         agent.runs(f"touch {project.root}/ran"),
         agent.calls("task_add", title="From the planner", context="Over MCP"),
@@ -22,7 +25,7 @@ def test_it_drafts_a_plan_and_can_neither_write_nor_run(name, project, model):  
     ]
     done = project.cli("plan", "Sell gift cards", "--json")
     assert done.returncode == 0, done.stdout + done.stderr
-    assert "shop.py" in done.stderr and json.loads(done.stdout)["usage"]["inputTokens"] > 0
+    assert re.search("shop.py|FRUIT", done.stderr) and json.loads(done.stdout)["usage"]["inputTokens"] > 0
     assert all(each in json.dumps(model.requests[-1]) for each in ("quince", "in a loop"))
     assert project.files() == before
     project.cli("plan", "--yes")

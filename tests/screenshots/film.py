@@ -1,4 +1,4 @@
-"""Plays the demo from a plan to the morning's report, with its real agents, checks and landings."""
+"""Plays the demo from an idea to the morning's report, with its real agents, checks and landings."""
 
 import asyncio
 
@@ -33,6 +33,12 @@ async def record():
         async with dashboard(workspace, demo=True, theme="dark") as ui:
             await reaches("Answer 11")
             keep("Evening: Now lists what needs you")
+            await on_row("Sell gift cards", "P")
+            keep("P: say what you want")
+            await ui.press("enter")
+            await reaches("longest chain")
+            keep("Your agent drafts the tasks, and y accepts them", 3)
+            await ui.press("y", "d", "1")
             await on_row("Decide Keep", "d", *"Cookie for the web, header for the CLI")
             keep("d decides a question of the plan", 2)
             await ui.press("enter")

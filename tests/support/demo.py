@@ -12,9 +12,11 @@ from nexus_tui.core.sessions.store import SessionStore
 from nexus_tui.core.work.runner import runner
 from nexus_tui.core.work.runner.supervisor import supervise
 from nexus_tui.core.workspace import Workspace
+from nexus_tui.demo import idea
 from nexus_tui.demo.project import build
 from nexus_tui.demo.runs import start_opening_run
 from tests.support.dashboard import dashboard
+from tests.support.planner import keep_draft
 from tests.support.project import Project, issue, plan, task
 from tests.support.work import WorkDriver
 
@@ -41,6 +43,7 @@ SCENES = {
 # Only the manual shows these. Each has its keys, and words that prove that they led to the right screen.
 GUIDE_SCENES = {
     "next-pane": ("g", "? Permit"),
+    "draft": ([*"/Gift", "enter", "enter", "j", "j", "j"], "longest chain"),
     "permit": ("ga", "y allow"),
     "rebase": ("5b", "Signed out elsewhere"),
     "spec-history": ([*"5/auth", "enter", *"GH"], "Let customers sign out"),
@@ -56,6 +59,8 @@ def still_demo(folder, scene):
         )
         (root / "openspec/changes/limit-sign-in-attempts/.openspec.yaml").write_text("schema: [spec-driven\n")
     workspace = Workspace(root, home=home, clock=lambda: MOMENT)
+    if scene == "draft":
+        keep_draft(workspace, idea.CARDS, workspace.plan_drafts.from_idea(idea.IDEA))
     if scene == "damaged":
         history = root / ".nexus/history.json"
         history.write_text(

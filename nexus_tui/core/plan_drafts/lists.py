@@ -11,6 +11,7 @@ from nexus_tui.core.plan_drafts.draft import DraftTask
 
 _TITLE_CHARS = 120
 _HIDDEN = re.compile(r"\A\s*---\n(?:\s*\n)*[\w-]+:.*?\n---\n|^[ \t]*<!--.*?-->", re.DOTALL | re.MULTILINE)
+_NOISE = re.compile(r"[\ufeff\u200b\x1a]|\x1b\[[\d;]*m")
 _HEADING = re.compile(r" {0,3}(#{1,6})\s+(.*?)[\s#]*$")
 _FENCE = re.compile(r"\s*(`{3,}|~{3,})[^`]*$")
 _RULE = re.compile(r"\s*([-=*_])(\s*\1){2,}\s*$")
@@ -99,7 +100,7 @@ def paths_in(text: str) -> list[str]:
 
 def _lines(text: str) -> Iterator[_Line]:
     fence = ""
-    raws = _HIDDEN.sub("", clean(re.sub("[\ufeff\u200b\x1a]", "", text))).split("\n")
+    raws = _HIDDEN.sub("", clean(_NOISE.sub("", text))).split("\n")
     quoted = all(raw.startswith(">") for raw in raws if raw.strip())
     for raw in raws:
         raw = (raw.lstrip(">") if quoted else raw).expandtabs(4).rstrip()

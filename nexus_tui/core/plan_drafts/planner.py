@@ -76,7 +76,10 @@ class Planner:
                 if answer.problem:
                     said = answer.log.strip().splitlines()[-1:] if answer.how == "exited" else []
                     return ": ".join((answer.problem, *(each for each in said if each not in answer.problem)))
-                read = read_outline(answer.value, self._draft)
+                # The tasks' agents work elsewhere, so a path must not lead into this copy.
+                read = read_outline(
+                    answer._replace(text=answer.text.replace(f"{folder}/", "")).value, self._draft
+                )
                 if isinstance(read, Outline):
                     return read
                 faults = read

@@ -23,7 +23,7 @@ _JOB = """\
 # Draft a plan
 
 Turn the request below into tasks for coding agents, who will work unattended and side by side.
-First read the code in the current folder. Change nothing and run nothing.
+First read the project's code. Change nothing and run nothing.
 
 - Each task fits one commit, with its tests, and leaves the project's tests passing. Make as few as that allows.
 - Its agent sees only that task. So its context says what to change, where, and which existing code to follow.

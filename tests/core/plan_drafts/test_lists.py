@@ -17,6 +17,7 @@ def read(text):
     [
         "- [ ] Add foo\n  - It works\n- [x] Old\n  - Was fine\n- [ ] Add bar\n",
         "\ufeff* [] Add foo\r\n\t* [ ] It works\r\n\t* [X] Ticked\r\n-[ ] Add bar\r\n- ~~Struck~~",
+        "\x1b[32m- Add foo\x1b[0m\n  - It works\nLater\n- Add bar",
         "9. Add foo\n  - It works\n\n10) Add bar",
         " 9. Add foo\n- It works\n10. Add bar",
         "1. Add foo\n1.1 It works\n2. Add bar",
