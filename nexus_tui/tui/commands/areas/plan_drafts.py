@@ -134,19 +134,26 @@ DISCARD_PLAN = _review.command(
 EDIT_DRAFTED = _edits.command(
     "draft.edit",
     "e",
-    "",
+    "edit",
     "Edit the task, the question or the topic",
     _ON_TASK,
     _ON_QUESTION,
     OnRow(DraftHead, _not_drafted),
     opens_text_box=True,
+    rank=120,
 )
-CHOOSE_DRAFT_NEEDS = _edits.command("draft.needs", "b", "", "Choose what the task waits for", _ON_TASK)
-SPLIT_DRAFTED = _edits.command("draft.split", "s", "", "Split the task", _ON_TASK, opens_text_box=True)
+CHOOSE_DRAFT_NEEDS = _edits.command(
+    "draft.needs", "b", "needs", "Choose what the task waits for", _ON_TASK, rank=141
+)
+SPLIT_DRAFTED = _edits.command(
+    "draft.split", "s", "split", "Split the task", _ON_TASK, opens_text_box=True, rank=142
+)
 MERGE_DRAFTED = _edits.command(
-    "draft.merge", "m", "", "Merge the task with another", OnRow(DraftedTask, _alone)
+    "draft.merge", "m", "merge", "Merge the task with another", OnRow(DraftedTask, _alone), rank=143
 )
 ADD_DRAFTED = _edits.command(
-    "draft.add", "n", "", "Add a task, or a list", OnRow(InReview, _busy), opens_text_box=True
+    "draft.add", "n", "add", "Add a task, or a list", OnRow(InReview, _busy), opens_text_box=True, rank=122
 )
-DROP_DRAFTED = _edits.command("draft.drop", "x", "", "Drop the task or the question", _ON_TASK, _ON_QUESTION)
+DROP_DRAFTED = _edits.command(
+    "draft.drop", "x", "drop", "Drop the task or the question", _ON_TASK, _ON_QUESTION, rank=121
+)

@@ -17,14 +17,8 @@ from nexus_tui.tui.subjects.plan_drafts import (
 from nexus_tui.tui.views.list.base import View
 from nexus_tui.tui.views.list.rows import Parts, Row, heading, hint
 
-_KEYS = (
-    ("draft.edit", "edit"),
-    ("draft.needs", "needs"),
-    ("draft.split", "split"),
-    ("draft.merge", "merge"),
-    ("draft.add", "add"),
-    ("draft.drop", "drop"),
-)
+_KEYS = (("draft.needs", "needs"), ("draft.split", "split"), ("draft.merge", "merge"))
+"""Those that a narrow footer has no room for."""
 _MARKS = {"no_criteria": "no criteria", "same_file": "&", "twin": "twin"}
 
 
@@ -51,7 +45,7 @@ class DraftView(View):
             )
             for task in review.changes(draft).dropped
         )
-        editable = draft.tasks and not (scene.readonly or draft.is_drafting(scene.now))
+        editable = draft.tasks and not (scene.room or scene.readonly or draft.is_drafting(scene.now))
         keys = (
             span
             for name, label in _KEYS
