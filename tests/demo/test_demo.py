@@ -6,6 +6,7 @@ import pytest
 from nexus_tui.core.needs.doctor import diagnose
 from nexus_tui.core.workspace import Workspace
 from nexus_tui.demo.agent import Agent
+from nexus_tui.demo.idea import IDEA
 from nexus_tui.demo.project import build
 from nexus_tui.demo.runs import stop_runs
 from tests.support.dashboard import dashboard
@@ -33,7 +34,7 @@ def test_the_agent_waits_for_decisions_answers_them_and_starts_anew(tmp_path):
 
 
 @pytest.mark.slow
-async def test_one_key_runs_the_whole_graph_through_a_retry_a_conflict_and_a_question(tmp_path):
+async def test_an_idea_lands_with_the_whole_graph_through_a_retry_a_conflict_and_a_question(tmp_path):
     root, home = build(tmp_path.resolve(), time.time(), beat_seconds=0)
     workspace, agent = Workspace(root, home=home), Agent(Workspace(root, home=home))
 
@@ -42,7 +43,11 @@ async def test_one_key_runs_the_whole_graph_through_a_retry_a_conflict_and_a_que
 
     try:
         async with dashboard(workspace) as ui:
-            await ui.press("S", "y")
+            await ui.press("P")
+            await ui.paste(IDEA)
+            await ui.press("enter")
+            await ui.until(lambda: "longest chain" in ui.prose, seconds=180)
+            await ui.press("y", "d", "1", "S", "y")
             await ui.until(lambda: (graph := workspace.graphs.current()) and graph.landed, seconds=180)
             held = next(each for each in workspace.graphs.current().entries if each.ref == "nexus:5")
             assert (held.state, held.task_id) == ("waiting", None) and "issue 2" in held.reason
@@ -58,6 +63,7 @@ async def test_one_key_runs_the_whole_graph_through_a_retry_a_conflict_and_a_que
     assert {each.state for each in entries.values()} == {"landed"}
     assert entries["Issue and verify tokens"].attempts == 2
     assert entries["Sign in from the CLI"].attempts + entries["Renew expiring tokens"].attempts == 3
+    assert "def pay(" in (root / "shop/paying.py").read_text()
     routes = (root / "shop/routes.py").read_text()
     assert "/device" in routes and "/renew" in routes and "<<<" not in routes
 

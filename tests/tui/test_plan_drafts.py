@@ -1,5 +1,8 @@
+import pytest
+
 from tests.support.dashboard import dashboard
 from tests.support.github.schemas import needs_gh
+from tests.support.night import Night
 from tests.support.planner import CARDS, Planner, drafted, keep_draft, outline
 from tests.support.project import PLAN, TASKS, task
 from tests.support.repository import Repository
@@ -82,3 +85,23 @@ async def test_an_issues_text_is_shown_before_it_is_accepted(project, hub):
         assert "Then [b]drop[/b] the table" in ui.prose and not project.has(TASKS)
         await ui.press("y")
     assert titles(project) == ["Store"]
+
+
+@pytest.mark.slow
+async def test_a_draft_runs_up_to_its_question_and_a_later_one_joins_in(project):
+    night = Night(project)
+    night.configure('[judge]\nprovider = "agent"\nagent = "judge"')
+    night.agent("print(json.dumps({'completedCriteria': [0], 'reasons': ['Seen']}))", "judge")
+    project.workspace.rehearsal(["main"]).take_as_passed()
+    keep_draft(project.workspace)
+    try:
+        async with dashboard(project.workspace) as ui:
+            await ui.press("enter", "S", "y")
+            await ui.until(lambda: "! Report" in ui.prose, seconds=120)
+            assert night.started == ["store", "sale"]
+            await ui.press("t")
+            await ui.paste("- Add mail\n  - It works")
+            await ui.press("enter", "S", "y")
+            await ui.until(lambda: "Add mail" in night.commits, seconds=120)
+    finally:
+        night.stop()

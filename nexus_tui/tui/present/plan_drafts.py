@@ -31,6 +31,13 @@ def spending(draft: PlanDraft, scene: Scene) -> str:
     return " · ".join(parts)
 
 
+def runs_at_once(scene: Scene) -> bool:
+    """A graph run of every open task is going, and so starts whatever is accepted."""
+    work = scene.snapshot.work
+    graph = work.graph if work and not work.graph_interrupted else None
+    return graph is not None and graph.state == "running" and not (graph.refs or graph.stop_reason)
+
+
 def draft_page(draft: PlanDraft, scene: Scene) -> Page:
     if draft.drafting and draft.is_drafting(scene.now):
         steps = draft.drafting.steps or ("Starting the agent",)
@@ -71,6 +78,8 @@ def _summary(draft: PlanDraft, scene: Scene) -> Iterator[Para]:
     held = len(asked.union(*map(graph.downstream, asked)))
     waits = f" {count(held, 'waits', 'wait')} for your answers." if held else ""
     yield text(f"{count(len(draft.tasks) - held, 'task')} can run without you.{waits}")
+    if runs_at_once(scene):
+        yield Para(line("A graph run is going. It starts these once you accept."), _WARNING)
     yield text(dim("Nothing is written to the project until you accept."))
 
 

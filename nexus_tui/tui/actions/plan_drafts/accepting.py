@@ -6,13 +6,22 @@ from nexus_tui.core.base.text import count
 from nexus_tui.core.plan_drafts.draft import PlanDraft
 from nexus_tui.tui.actions.navigation import to_object
 from nexus_tui.tui.actions.plan_drafts.writing import leave_review, show_review, still_as_seen, store
-from nexus_tui.tui.commands.areas.plan_drafts import ACCEPT_DRAFT, DISCARD_PLAN, OPEN_DRAFT, STOP_DRAFTING
+from nexus_tui.tui.commands.areas.graph_runs import RUN_GRAPH
+from nexus_tui.tui.commands.areas.plan_drafts import (
+    ACCEPT_AND_RUN,
+    ACCEPT_DRAFT,
+    DISCARD_PLAN,
+    OPEN_DRAFT,
+    STOP_DRAFTING,
+)
+from nexus_tui.tui.commands.available import Offer
 from nexus_tui.tui.commands.handlers import handles
+from nexus_tui.tui.commands.rules import Item
 from nexus_tui.tui.commands.target import Target
 from nexus_tui.tui.dialogs.confirm import Confirm
 from nexus_tui.tui.present.lines import Span
 from nexus_tui.tui.present.pages import Page, text
-from nexus_tui.tui.present.plan_drafts import issue_paras
+from nexus_tui.tui.present.plan_drafts import issue_paras, runs_at_once
 from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.subjects.plan_drafts import AboutDraft, InReview, ListedDraft
 from nexus_tui.tui.ui import Ui
@@ -24,7 +33,7 @@ async def review(ui: Ui, target: Target[ListedDraft]) -> None:
     show_review(ui, target, target.subject.draft)
 
 
-@handles(ACCEPT_DRAFT)
+@handles(ACCEPT_DRAFT, ACCEPT_AND_RUN)
 async def accept(ui: Ui, target: Target[InReview]) -> None:
     draft = target.subject.draft
     if draft.source != "issues":
@@ -48,13 +57,17 @@ async def _accept(ui: Ui, target: Target[InReview], draft: PlanDraft) -> None:
     scene = target.scene
     if first := index.find(scene, [*accepted.questions, *accepted.tasks][0]):
         to_object(ui, "now" if accepted.questions else "tasks", *first.keys)
-    if draft.questions:
+    if runs_at_once(scene):
+        ui.say("The graph run takes them up.", "good")
+    elif target.command is ACCEPT_AND_RUN:
+        await ui.run(Offer(RUN_GRAPH, Item(None, scene)))
+    elif draft.questions:
         ui.say(
             scene.offer("{} decides. ", "issue.decide")
             + scene.offer("{} runs what waits for no decision.", "graph.run"),
             "good",
         )
-    elif not (scene.snapshot.work and scene.snapshot.work.graph and scene.snapshot.work.graph.open):
+    else:
         ui.say(scene.offer("{} runs the plan.", "graph.run"), "good")
 
 

@@ -1,7 +1,7 @@
 """`P`: has a plan drafted, a draft redrafted, or a task split."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from functools import partial
 from typing import Any
 
@@ -116,7 +116,7 @@ async def _open(
     async def show() -> None:
         show_review(ui, target, made[-1])
         if not made[-1].tasks:
-            await with_agent(ui, target, start)
+            await _with_planner(ui, target, start)
 
     await ui.open(
         Form(target, FormSpec(caption, "draft", key, (field,), page, submit, "An idea to plan", show))
@@ -153,7 +153,12 @@ async def _ask_for_remark(ui: Ui, target: Target[AboutDraft]) -> None:
     unsent = draft.drafting.remark if draft.drafting else draft.unsent_remark
     field = Field("remark", unsent, hint="such as: merge 2 and 3, and add the docs")
     spec = FormSpec("What should change?", "redraft", f"redraft:{draft.id}", (field,), page, submit)
-    await with_agent(ui, target, partial(ui.open, Form(target, spec)))
+    await _with_planner(ui, target, partial(ui.open, Form(target, spec)))
+
+
+async def _with_planner(ui: Ui, target: Target[Any], then: Callable[[], Awaitable[object]]) -> None:
+    """A first agent is set up as for a graph run, since that is what follows."""
+    await with_agent(ui, target, then, unattended=not target.workspace.config.agents)
 
 
 async def have_redrafted(ui: Ui, target: Target[Any], draft: PlanDraft, remark: str) -> None:

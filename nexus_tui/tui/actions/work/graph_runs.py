@@ -32,10 +32,17 @@ async def run_graph(ui: Ui, target: Target) -> None:
     work = target.scene.snapshot.work
     if work and work.graph_interrupted and not refs:
         await carry_on(ui, target)
-    elif work and work.graph and work.graph.open and not refs:
+    elif work and work.graph and work.graph.open and not (refs or _has_outgrown(target.scene, work.graph)):
         await _steer(ui, target)
     else:
         await with_agent(ui, target, partial(confirm_start, ui, target, Request(refs)), unattended=True)
+
+
+def _has_outgrown(scene: Scene, graph: GraphRun) -> bool:
+    """A graph run that waits for the user takes up no task that was planned since. A new one must take over."""
+    taken = {entry.ref for entry in graph.entries}
+    ready = scene.snapshot.board.by_state["ready"]
+    return graph.state == "waiting" and any(task.ref not in taken for task in ready)
 
 
 async def _control(ui: Ui, target: Target, label: str, change: Callable[[], object]) -> None:

@@ -110,6 +110,14 @@ ACCEPT_DRAFT = _review.command(
     OnRow(InReview, _not_drafted),
     rank=100,
 )
+ACCEPT_AND_RUN = _review.command(
+    "draft.run",
+    "S",
+    "accept and run",
+    "Accept it, and go on to run the plan",
+    OnRow(InReview, _not_drafted),
+    rank=144,
+)
 REDRAFT = _plan.command(
     "plan.redraft",
     "P",
@@ -129,7 +137,7 @@ DISCARD_PLAN = _review.command(
     "Discard the draft",
     OnRow(DraftHead, _busy),
     OnRow(ListedDraft, _busy),
-    rank=140,
+    rank=121,
 )
 EDIT_DRAFTED = _edits.command(
     "draft.edit",

@@ -17,7 +17,12 @@ from nexus_tui.tui.subjects.plan_drafts import (
 from nexus_tui.tui.views.list.base import View
 from nexus_tui.tui.views.list.rows import Parts, Row, heading, hint
 
-_KEYS = (("draft.needs", "needs"), ("draft.split", "split"), ("draft.merge", "merge"))
+_KEYS = (
+    ("draft.needs", "needs"),
+    ("draft.split", "split"),
+    ("draft.merge", "merge"),
+    ("draft.run", "accept and run"),
+)
 """Those that a narrow footer has no room for."""
 _MARKS = {"no_criteria": "no criteria", "same_file": "&", "twin": "twin"}
 
