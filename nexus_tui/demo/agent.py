@@ -53,7 +53,15 @@ class Agent:
             if (key := (plan.key, issue.id, issue.decision)) not in self._answered:
                 self._answered.add(key)
                 title, context = f"Apply your decision: {issue.decision}", f"You decided “{issue.title}”."
-                self._workspace.tasks.add(NewTask(title, context, plan_issue=issue.id, owner=Owner("lead")))
+                self._workspace.tasks.add(
+                    NewTask(
+                        title,
+                        context,
+                        acceptance="The code follows it.",
+                        plan_issue=issue.id,
+                        owner=Owner("lead"),
+                    )
+                )
                 return True
         return False
 
