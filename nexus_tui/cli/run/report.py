@@ -2,10 +2,10 @@
 
 from argparse import Namespace
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
 
 from nexus_tui.cli.commands.pr import outcome_text
 from nexus_tui.cli.output import say_json, say_wrapped
+from nexus_tui.core.base import log
 from nexus_tui.core.base.clock import in_words, to_iso
 from nexus_tui.core.base.disk.jsonfile import Raw
 from nexus_tui.core.base.errors import Error
@@ -44,7 +44,7 @@ def run(args: Namespace) -> int:
         say_wrapped("\n".join((*_lines(report, landed, now), *map(_pull_line, pulls))))
         if workspace.config.notifier.command and (failure := workspace.notifier.failure):
             say_wrapped(f"\nYour [notify] command failed: {one_line(failure)}")
-        with suppress(Error):
+        with log.surviving(Error):
             workspace.graphs.mark_seen()
     return 0
 

@@ -11,7 +11,7 @@ from nexus_tui.core.graphs import step
 from nexus_tui.core.graphs.base_check import BaseCheck
 from nexus_tui.core.sources.candidates import Candidates
 from nexus_tui.core.sources.service import Sources
-from nexus_tui.core.work.ledger import PASSING
+from nexus_tui.core.work.ledger import TRANSIENT_ERRORS
 from nexus_tui.core.work.runner import launcher, runner
 from nexus_tui.core.work.store.graphs import GraphRun
 from nexus_tui.core.work.store.leases import Lease
@@ -62,7 +62,7 @@ class Driver:
         base = BaseCheck(self._ledger)
         try:
             while True:
-                with log.surviving(*PASSING):
+                with log.surviving(*TRANSIENT_ERRORS):
                     news, landed = self._news(graph_id), graph.landed
                     now, (graph, look) = time.monotonic(), self._look(graph_id)
                     # Another program may be halfway through writing a source's file, which is no reason to give up.
@@ -121,7 +121,7 @@ class Driver:
         deadline = time.monotonic() + _ROUND_SECONDS
         while time.monotonic() < deadline and not hurry():
             time.sleep(_POLL_SECONDS)
-            with log.surviving(*PASSING):
+            with log.surviving(*TRANSIENT_ERRORS):
                 if self._news(graph_id) != news:
                     return
 

@@ -4,13 +4,12 @@ Any process may take a step, since each is one transaction.
 """
 
 from collections.abc import Iterable
-from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from nexus_tui.core.base import git
+from nexus_tui.core.base import git, log
 from nexus_tui.core.base.errors import BadFile, Conflict, Error
 from nexus_tui.core.base.refs import short_name
 from nexus_tui.core.graphs import additions, branches, progress
@@ -116,7 +115,7 @@ def needed_tasks(tx: Transaction, entry: Entry, candidates: Candidates) -> list[
     """The tasks that are done and that it builds on."""
     candidate = candidates.find(entry.key)
     own = queries.dependencies(tx, candidate.task) if candidate and candidate.task else []
-    with suppress(Error):
+    with log.surviving(Error):
         keys = candidate.original().needs if candidate and candidate.original else ()
         own += filter(None, (linked_task(tx, key) for key in keys))
     return [task for task in own if task.done]

@@ -20,7 +20,7 @@ _TEXT_LIMIT = 500
 
 
 @dataclass(frozen=True, slots=True)
-class Event:
+class ActivityEvent:
     kind: Kind
     text: str
     at: float
@@ -44,7 +44,7 @@ class Mark:
 
 @dataclass(frozen=True, slots=True)
 class Activity:
-    events: tuple[Event, ...] = ()
+    events: tuple[ActivityEvent, ...] = ()
     looked_serial: int = 0
     looked_at: float | None = None
     plan: str | None = None
@@ -55,7 +55,7 @@ class Activity:
     """Which of `plan` and `tasks` have been read before. What the first reading finds is not reported as news."""
 
     @property
-    def unseen(self) -> list[Event]:
+    def unseen(self) -> list[ActivityEvent]:
         """What others did since the user last looked, newest first."""
         return [
             event for event in reversed(self.events) if event.serial > self.looked_serial and not event.mine
@@ -83,9 +83,9 @@ class ActivityLog:
         same = plan is not None and plan.key == old.plan
         if plan and not same:
             text = f"New {plan.name}, {count(len(plan.issues), 'issue')}: {plan.topic}"
-            events.append(Event("added", text, at, plan.key))
+            events.append(ActivityEvent("added", text, at, plan.key))
         elif old.plan and not plan:
-            events.append(Event("removed", "The plan was closed or deleted", at))
+            events.append(ActivityEvent("removed", "The plan was closed or deleted", at))
         for issue in plan.issues if plan else ():
             assert plan
             key = issue_key(plan, issue)
@@ -101,7 +101,8 @@ class ActivityLog:
         if same:
             gone = old.issues.keys() - marks.keys()
             events += (
-                Event("removed", f"Issue {key.rpartition('#')[2]} was removed", at, key) for key in gone
+                ActivityEvent("removed", f"Issue {key.rpartition('#')[2]} was removed", at, key)
+                for key in gone
             )
         self._record(
             "plan",
@@ -111,7 +112,7 @@ class ActivityLog:
 
     def see_tasks(self, board: Board, at: float) -> None:
         old, marks = self.current, {}
-        events: list[Event] = []
+        events: list[ActivityEvent] = []
         for task in board.tasks:
             if task.key in marks:
                 continue
@@ -122,13 +123,13 @@ class ActivityLog:
         added = [event for event in events if event.kind == "added"]
         if len(added) > _MANY:
             events = [
-                Event("added", f"{len(added)} tasks were added", at),
+                ActivityEvent("added", f"{len(added)} tasks were added", at),
                 *(e for e in events if e.kind != "added"),
             ]
         if gone := len(old.tasks.keys() - marks.keys()):
             events.insert(
                 0,
-                Event(
+                ActivityEvent(
                     "removed",
                     f"{count(gone, 'task was', 'tasks were')} closed or deleted",
                     at,
@@ -140,12 +141,16 @@ class ActivityLog:
     def see_history(self, cycles: tuple[Cycle, ...], at: float) -> None:
         before, events = self.current.cycles, []
         if before is not None and len(cycles) > before + 1:
-            events.append(Event("closed", f"The history grew from {before} to {len(cycles)} cycles", at))
+            events.append(
+                ActivityEvent("closed", f"The history grew from {before} to {len(cycles)} cycles", at)
+            )
         elif before is not None and len(cycles) > before:
-            events.append(Event("closed", f"Archived: {cycles[-1].title}", at, cycles[-1].key))
+            events.append(ActivityEvent("closed", f"Archived: {cycles[-1].title}", at, cycles[-1].key))
         elif before is not None and len(cycles) < before:
             events.append(
-                Event("lost", f"The history shrank from {before} to {count(len(cycles), 'cycle')}", at)
+                ActivityEvent(
+                    "lost", f"The history shrank from {before} to {count(len(cycles), 'cycle')}", at
+                )
             )
         self._append(events, replace(self.current, cycles=len(cycles)))
 
@@ -174,12 +179,12 @@ class ActivityLog:
             self._replaced |= {(key, mark.status, mark.content): mark for key, mark in gone}
         return new
 
-    def _record(self, part: str, events: list[Event], new: Activity) -> None:
+    def _record(self, part: str, events: list[ActivityEvent], new: Activity) -> None:
         self._watching.add(part)
         known = part in new.known
         self._append(events if known else [], new if known else replace(new, known=(*new.known, part)))
 
-    def _append(self, events: list[Event], new: Activity) -> None:
+    def _append(self, events: list[ActivityEvent], new: Activity) -> None:
         last = new.events[-1].serial if new.events else 0
         numbered = (
             replace(
@@ -196,20 +201,20 @@ def _next(before: Mark | None, status: str, content: str, at: float, watching: b
     return before if before.content == content else Mark(status, content, at, before.entered)
 
 
-def _issue_event(issue: Issue, before: Mark | None, at: float, key: str) -> Event:
+def _issue_event(issue: Issue, before: Mark | None, at: float, key: str) -> ActivityEvent:
     if issue.decided:
-        return Event("decided", f"Issue {issue.id} decided: {issue.decision or issue.title}", at, key)
+        return ActivityEvent("decided", f"Issue {issue.id} decided: {issue.decision or issue.title}", at, key)
     kind: Kind = "reopened" if before else "added"
-    return Event(kind, f"Issue {issue.id} {kind}: {issue.title}", at, key)
+    return ActivityEvent(kind, f"Issue {issue.id} {kind}: {issue.title}", at, key)
 
 
 def _outcome(task: Task) -> str:
     return task.result.outcome if task.result else ""
 
 
-def _task_events(board: Board, task: Task, before: Mark | None, at: float) -> Iterator[Event]:
-    def event(kind: Kind, what: str) -> Event:
-        return Event(kind, f"{task.id} {what}: {task.title}", at, task.key)
+def _task_events(board: Board, task: Task, before: Mark | None, at: float) -> Iterator[ActivityEvent]:
+    def event(kind: Kind, what: str) -> ActivityEvent:
+        return ActivityEvent(kind, f"{task.id} {what}: {task.title}", at, task.key)
 
     if before is None:
         yield event("added", "added")
@@ -236,7 +241,7 @@ def _parse(raw: Raw) -> Activity:
 
     return Activity(
         events=tuple(
-            Event(
+            ActivityEvent(
                 e["kind"], str(e["text"]), float(e["at"]), str(e["about"]), bool(e["mine"]), int(e["serial"])
             )
             for e in raw["events"]

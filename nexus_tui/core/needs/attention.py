@@ -18,7 +18,7 @@ from nexus_tui.core.plan_drafts.reader import DraftNeed
 from nexus_tui.core.sessions.models import AgentMatter
 from nexus_tui.core.sources import keys
 from nexus_tui.core.sources.openspec.archived import outlived
-from nexus_tui.core.work.live.state import GraphMatter, TaskNode
+from nexus_tui.core.work.live.state import GraphNeed, TaskNode
 from nexus_tui.core.work.tasks.status import Status
 
 if TYPE_CHECKING:
@@ -230,10 +230,10 @@ def _graph_run(snapshot: Snapshot) -> Iterator[Need]:
 
     if work.graph_interrupted:
         title = f"The graph run was interrupted at {graph.landed}/{len(graph.entries)}"
-        yield Need(Kind.INTERRUPTED, title, GraphMatter(graph), None, (graph.id, graph.resumed_at))
+        yield Need(Kind.INTERRUPTED, title, GraphNeed(graph), None, (graph.id, graph.resumed_at))
     elif graph.ended_at and not graph.seen:
         yield Need(
-            Kind.REPORT, summary(graph), GraphMatter(graph), graph.ended_at / 1000, (graph.id, graph.ended_at)
+            Kind.REPORT, summary(graph), GraphNeed(graph), graph.ended_at / 1000, (graph.id, graph.ended_at)
         )
 
 

@@ -1,8 +1,8 @@
 """A proposal is a task that nothing starts until the user takes it, so that an agent cannot widen its own night."""
 
 from collections.abc import Callable, Iterable
-from contextlib import suppress
 
+from nexus_tui.core.base import log
 from nexus_tui.core.base.errors import Error
 from nexus_tui.core.base.written import Written
 from nexus_tui.core.nexus import models as nexus
@@ -37,7 +37,7 @@ def without_proposals(tx: Transaction, found: Iterable[Candidate]) -> list[Candi
     keys = {task.origin.key for task in proposed if task.origin}
 
     def is_proposed(candidate: Candidate) -> bool:
-        with suppress(Error):
+        with log.surviving(Error):
             # A later cycle uses the same references.
             return not candidate.original or candidate.original().origin.key in keys
         return True

@@ -18,7 +18,7 @@ from nexus_tui.core.work.tasks import runs
 
 T = TypeVar("T")
 
-PASSING = (LockBusy, WriteFailed)
+TRANSIENT_ERRORS = (LockBusy, WriteFailed)
 """The database is locked, or the disk is full. Either may be over in a moment."""
 _RETRY_SECONDS = 1.0
 
@@ -57,7 +57,7 @@ class Ledger:
             try:
                 with self.transaction(mode, "system") as tx:
                     return command(tx)
-            except PASSING:
+            except TRANSIENT_ERRORS:
                 if not self.database.path.exists():
                     raise
                 time.sleep(_RETRY_SECONDS)

@@ -3,7 +3,7 @@
 from typing import Annotated
 
 from nexus_tui.core.base.diff import unified
-from nexus_tui.core.openspec.history.timeline import Entry, Touch, timeline
+from nexus_tui.core.openspec.history.timeline import TimelineEntry, Touch, timeline
 from nexus_tui.tools.documents import present
 from nexus_tui.tools.openspec.answer import Answer, Document, Request, guarded, root_of
 from nexus_tui.tools.openspec.command import Option, command
@@ -39,7 +39,7 @@ def history(
     return guarded("history_error", {"history": []}, work)
 
 
-def _entry(entry: Entry, diffs: bool) -> Document:
+def _entry(entry: TimelineEntry, diffs: bool) -> Document:
     return {
         "change": entry.change,
         "archivedAs": entry.archived_as,

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from itertools import islice
 from typing import Protocol
 
+from textual.app import ComposeResult
 from textual.screen import ModalScreen
 
 from nexus_tui.core.base.errors import Error
@@ -14,6 +15,7 @@ from nexus_tui.tui.inputs import Input
 from nexus_tui.tui.present.bars import Hint, keys_line
 from nexus_tui.tui.present.lines import Para, Span, dim, line, wrap
 from nexus_tui.tui.widgets.canvas import Canvas
+from nexus_tui.tui.widgets.pager import Pager
 
 CANCEL_KEYS = ("escape", "ctrl+c")
 _PROBLEM_LINES = 5
@@ -94,3 +96,23 @@ class Dialog(ModalScreen[None]):
             else []
         )
         self.bottom.draw_whole([*lines, *place, keys_line(hints, None, width)])
+
+
+class PagedDialog(Dialog):
+    """It shows one page above its keys."""
+
+    def __init__(self, target: Target) -> None:
+        super().__init__(target)
+        self._pager = Pager(target.workspace.read_document, id="pager")
+
+    def compose(self) -> ComposeResult:
+        yield self._pager
+        yield self.bottom
+
+    def scroll(self, key: str) -> None:
+        self._pager.reader.scroll_by(rows_for(key, self._pager.reader.body_height))
+
+
+def rows_for(key: str, page: int) -> int:
+    """How far a key moves, which is 0 for any other key."""
+    return {"j": 1, "down": 1, "k": -1, "up": -1, "pagedown": page, "pageup": -page}.get(key, 0)

@@ -7,7 +7,7 @@ from textual.app import ComposeResult
 
 from nexus_tui.core.base.errors import Error
 from nexus_tui.tui.commands.target import Target
-from nexus_tui.tui.dialogs.base import CANCEL_KEYS, Dialog
+from nexus_tui.tui.dialogs.base import CANCEL_KEYS, Dialog, rows_for
 from nexus_tui.tui.inputs import Input
 from nexus_tui.tui.present.lines import Span, dim, line, rule
 from nexus_tui.tui.present.scene import Scene
@@ -66,16 +66,7 @@ class Checklist(Dialog):
 
     async def press(self, given: Input) -> None:
         page, whole, row = self._list.size.height - 1, len(self._cursor.rows), self._cursor.row
-        steps = {
-            "j": 1,
-            "down": 1,
-            "k": -1,
-            "up": -1,
-            "pagedown": page,
-            "pageup": -page,
-            "G": whole,
-            "g": -whole,
-        }
+        step = {"G": whole, "g": -whole}.get(given.key) or rows_for(given.key, page)
         self._failure = ""
         try:
             if given.key in ("q", *CANCEL_KEYS):
@@ -86,8 +77,8 @@ class Checklist(Dialog):
                     await self._spec.submit([each.key for each in self._cursor.marked_rows])
                 await self.leave()
                 return
-            if given.key in steps:
-                self._cursor.move(steps[given.key])
+            if step:
+                self._cursor.move(step)
             elif given.key in ("space", "open") and row:
                 if all(each.key != row.key for each in self._cursor.marked_rows):
                     self._spec.check(row.key, self._scene)

@@ -3,16 +3,13 @@
 from collections.abc import Awaitable, Callable
 from typing import NamedTuple
 
-from textual.app import ComposeResult
-
 from nexus_tui.core.base.errors import Error
 from nexus_tui.tui.commands.target import Target
-from nexus_tui.tui.dialogs.base import CANCEL_KEYS, Dialog
+from nexus_tui.tui.dialogs.base import CANCEL_KEYS, PagedDialog
 from nexus_tui.tui.inputs import Input
 from nexus_tui.tui.present.bars import Hint
 from nexus_tui.tui.present.pages import Page
 from nexus_tui.tui.present.scene import Scene
-from nexus_tui.tui.widgets.pager import Pager
 
 Act = Callable[[Scene], Awaitable[object]]
 
@@ -27,7 +24,7 @@ class Option(NamedTuple):
     """It acts with the dialog still open."""
 
 
-class Confirm(Dialog):
+class Confirm(PagedDialog):
     def __init__(
         self,
         target: Target,
@@ -47,11 +44,6 @@ class Confirm(Dialog):
         self.shown, self._page = target.scene, preview(target.scene)
         self._obstacle = self._failure = ""
         self._keys, self._options = keys, {option.key: option for option in options}
-        self._pager = Pager(target.workspace.read_document, id="pager")
-
-    def compose(self) -> ComposeResult:
-        yield self._pager
-        yield self.bottom
 
     def more_hints(self) -> list[Hint]:
         """Further hints for the footer. The last must be the one for scrolling, which a narrow footer drops first."""
@@ -93,8 +85,7 @@ class Confirm(Dialog):
         return True
 
     async def press(self, given: Input) -> None:
-        page = self._pager.reader.body_height
-        steps = {"j": 1, "down": 1, "k": -1, "up": -1, "pagedown": page, "pageup": -page}
+        self.scroll(given.key)
         if given.key in self._options and self._options[given.key].stays:
             await self.attempt(self._options[given.key].act)
             self.redraw()
@@ -102,8 +93,6 @@ class Confirm(Dialog):
             await self.leave(then=lambda: self._options[given.key].act(self.shown))
         elif given.key in ("n", "q", *CANCEL_KEYS):
             await self.leave()
-        elif given.key in steps:
-            self._pager.reader.scroll_by(steps[given.key])
         elif given.key in self._keys and self._leaves and not self._obstacle:
             await self.leave(then=lambda: self._act(self.shown))
         elif given.key in self._keys and await self.attempt(self._act):

@@ -13,7 +13,7 @@ from nexus_tui.core.base.errors import Conflict, Error
 from nexus_tui.core.base.text import clean
 from nexus_tui.core.user.drafts import Draft
 from nexus_tui.tui.commands.target import Target
-from nexus_tui.tui.dialogs.base import CANCEL_KEYS, Dialog
+from nexus_tui.tui.dialogs.base import CANCEL_KEYS, Dialog, rows_for
 from nexus_tui.tui.editor import edit_text
 from nexus_tui.tui.inputs import Input
 from nexus_tui.tui.present.bars import Hint
@@ -176,9 +176,7 @@ class Form(Dialog):
             elif given.key in ("tab", "shift+tab"):
                 self.set_focus(boxes[(boxes.index(box) + (1 if given.key == "tab" else -1)) % len(boxes)])
             elif given.key in ("pageup", "pagedown"):
-                self._pager.reader.scroll_by(
-                    self._pager.reader.body_height * (1 if given.key == "pagedown" else -1)
-                )
+                self._pager.reader.scroll_by(rows_for(given.key, self._pager.reader.body_height))
             elif given.key == "ctrl+e":
                 self._save_draft()
                 edited, self._failure = edit_text(self.host, box.text)

@@ -4,20 +4,17 @@ import asyncio
 import time
 from collections.abc import Awaitable, Callable, Iterator
 
-from textual.app import ComposeResult
-
 from nexus_tui.core.base.errors import Error
 from nexus_tui.core.base.text import one_line
 from nexus_tui.core.work.rehearsal.rehearsal import Rehearsal
 from nexus_tui.core.work.rehearsal.ticks import GLYPHS, State
 from nexus_tui.tui.commands.target import Target
-from nexus_tui.tui.dialogs.base import CANCEL_KEYS, Dialog
+from nexus_tui.tui.dialogs.base import CANCEL_KEYS, PagedDialog
 from nexus_tui.tui.inputs import Input
 from nexus_tui.tui.present.bars import Hint
 from nexus_tui.tui.present.lines import Para, Span, crop, dim, line
 from nexus_tui.tui.present.pages import Page, section, text
 from nexus_tui.tui.widgets.canvas import Chosen
-from nexus_tui.tui.widgets.pager import Pager
 
 _TONES: dict[State, str] = {
     "waiting": "dim",
@@ -31,7 +28,7 @@ _LINES_SHOWN = 60
 _REDRAW_SECONDS = 0.25
 
 
-class RehearsalDialog(Dialog):
+class RehearsalDialog(PagedDialog):
     def __init__(
         self,
         target: Target,
@@ -43,11 +40,6 @@ class RehearsalDialog(Dialog):
         super().__init__(target)
         self._rehearsal, self._again, self._start = first, again, start
         self._began, self._ended, self._problem = time.monotonic(), 0.0, ""
-        self._pager = Pager(target.workspace.read_document, id="pager")
-
-    def compose(self) -> ComposeResult:
-        yield self._pager
-        yield self.bottom
 
     def on_mount(self) -> None:
         self.run_worker(self._rehearse())
@@ -110,8 +102,8 @@ class RehearsalDialog(Dialog):
                 yield Para(line(tick.fix.says), (*indent, lead))
 
     async def press(self, given: Input) -> None:
-        page, fixes = self._pager.reader.body_height, self._fixes()
-        steps = {"j": 1, "down": 1, "k": -1, "up": -1, "pagedown": page, "pageup": -page}
+        self.scroll(given.key)
+        fixes = self._fixes()
         if given.key in ("q", *CANCEL_KEYS) or (given.key == "enter" and self._ended and not self._start):
             await self.leave()
         elif given.key == "y" and self._start:
@@ -120,5 +112,3 @@ class RehearsalDialog(Dialog):
             fix = self._rehearsal.ticks[fixes[given.key]].fix if given.key in fixes else None
             self._began, self._ended, self._problem = time.monotonic(), 0.0, ""
             self.run_worker(self._rehearse(fix.apply if fix else None, again=True))
-        elif given.key in steps:
-            self._pager.reader.scroll_by(steps[given.key])

@@ -5,12 +5,10 @@ import time
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
 
-from textual.app import ComposeResult
-
 from nexus_tui.core.base.errors import Conflict, Error
 from nexus_tui.core.sessions.models import Answer, Choice, Question
 from nexus_tui.tui.commands.target import Target
-from nexus_tui.tui.dialogs.base import CANCEL_KEYS, Dialog
+from nexus_tui.tui.dialogs.base import CANCEL_KEYS, Dialog, PagedDialog, rows_for
 from nexus_tui.tui.dialogs.form import Field, Form, FormSpec
 from nexus_tui.tui.inputs import Input
 from nexus_tui.tui.present.bars import Hint
@@ -18,12 +16,11 @@ from nexus_tui.tui.present.lines import dim
 from nexus_tui.tui.present.pages import Page
 from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.subjects.agents import AgentSubject, question_paras
-from nexus_tui.tui.widgets.pager import Pager
 
 _ALLOWING: dict[str, Choice] = {"y": "allow", "A": "always"}
 
 
-class RequestDialog(Dialog):
+class RequestDialog(PagedDialog):
     def __init__(
         self,
         target: Target[AgentSubject],
@@ -39,11 +36,6 @@ class RequestDialog(Dialog):
         self._step = 0
         self._gone = self._notice = ""
         self._shown_at, self._seen_whole = math.inf, False
-        self._pager = Pager(target.workspace.read_document, id="pager")
-
-    def compose(self) -> ComposeResult:
-        yield self._pager
-        yield self.bottom
 
     @property
     def _question(self) -> Question | None:
@@ -91,13 +83,11 @@ class RequestDialog(Dialog):
 
     async def press(self, given: Input) -> None:
         reader, self._notice = self._pager.reader, ""
-        page = reader.body_height
-        steps = {"j": 1, "down": 1, "k": -1, "up": -1, "pagedown": page, "pageup": -page, "space": page}
         self._seen_whole = self._seen_whole or reader.shows_end
         if given.key in ("q", *CANCEL_KEYS):
             await self.leave()
-        elif given.key in steps:
-            reader.scroll_by(steps[given.key])
+        elif rows := rows_for("pagedown" if given.key == "space" else given.key, reader.body_height):
+            reader.scroll_by(rows)
         elif given.key in ("G", "end"):
             reader.scroll_to_end()
         elif given.key == "p" and self._subject.session.pane.program:

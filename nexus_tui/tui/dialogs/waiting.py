@@ -6,20 +6,17 @@ import time
 from collections.abc import Awaitable, Callable
 from typing import Generic, TypeVar
 
-from textual.app import ComposeResult
-
 from nexus_tui.core.base.errors import Error
 from nexus_tui.tui.commands.target import Target
-from nexus_tui.tui.dialogs.base import CANCEL_KEYS, Dialog
+from nexus_tui.tui.dialogs.base import CANCEL_KEYS, PagedDialog
 from nexus_tui.tui.inputs import Input
 from nexus_tui.tui.present.lines import dim
 from nexus_tui.tui.present.pages import Page, text
-from nexus_tui.tui.widgets.pager import Pager
 
 T = TypeVar("T")
 
 
-class Waiting(Dialog, Generic[T]):
+class Waiting(PagedDialog, Generic[T]):
     def __init__(
         self,
         target: Target,
@@ -32,11 +29,6 @@ class Waiting(Dialog, Generic[T]):
         super().__init__(target)
         self._heading, self._about, self._work, self._then = title, about, work, then
         self._left, self._began = threading.Event(), time.monotonic()
-        self._pager = Pager(target.workspace.read_document, id="pager")
-
-    def compose(self) -> ComposeResult:
-        yield self._pager
-        yield self.bottom
 
     def on_mount(self) -> None:
         # A worker of this screen would be cancelled when it closes, before `then` has run.

@@ -82,7 +82,7 @@ def entries_paras(entries: Sequence[Entry]) -> Iterable[Para]:
 def _entry_para(entry: Entry) -> Para:
     facts = (
         (entry.commit or "")[:7],
-        count(entry.attempts, "attempt") * (entry.attempts > 1),
+        count(entry.attempts, "attempt") if entry.attempts > 1 else "",
         entry.usage.price if entry.usage else "",
     )
     reason = f"\n{entry.reason.strip()[:600]}" if entry.reason and entry.state != "landed" else ""

@@ -31,7 +31,7 @@ def result_page(node: TaskNode, scene: Scene) -> Page:
         )
     run = state.attempts[0].run
     badge = (
-        dim(f"attempt {run.attempt}: " * (run.attempt > 1)),
+        dim(f"attempt {run.attempt}: " if run.attempt > 1 else ""),
         receipts.run_status(scene, node, state.attempts[0]),
     )
     revised = run.contract_version != state.task.contract.version

@@ -71,7 +71,7 @@ class TaskSubject(NodeSubject[Task], Runnable):
         return (
             "This task belongs to a closed cycle."
             if self.cycle
-            else "This task is already done." * self.task.done
+            else ("This task is already done." if self.task.done else "")
         )
 
     def worker(self, scene: Scene) -> str | None:

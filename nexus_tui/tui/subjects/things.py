@@ -5,7 +5,7 @@ from nexus_tui.core.nexus.models import Issue, Task
 from nexus_tui.core.openspec.live.models import Change, Spec
 from nexus_tui.core.plan_drafts.reader import DraftNeed
 from nexus_tui.core.sessions.models import AgentMatter
-from nexus_tui.core.work.live.state import AutomationView, GraphMatter, NoteView, PullNeed, TaskNode
+from nexus_tui.core.work.live.state import AutomationView, GraphNeed, NoteView, PullNeed, TaskNode
 from nexus_tui.core.work.tasks.state import Attempt
 from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.subjects.agents import AgentSubject
@@ -34,7 +34,7 @@ def subject_for(thing: object, scene: Scene) -> Subject | None:
             return RunSubject(node, attempt)
         case AgentMatter():
             return AgentSubject(*thing)
-        case GraphMatter():
+        case GraphNeed():
             return GraphRunSubject(thing.graph)
         case DraftNeed():
             return ListedDraft(thing.draft)

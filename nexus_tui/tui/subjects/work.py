@@ -175,10 +175,10 @@ class DurableTaskSubject(NodeSubject[TaskNode], Runnable):
         yield from field("Due", scene.when(task.due_at / 1000) if task.due_at is not None else None)
         yield from field("Agent", task.delegate_agent_id)
         yield from field(
-            "Approvals", "; ".join(each + " (given)" * (each in granted) for each in task.approvals)
+            "Approvals", "; ".join(each + (" (given)" if each in granted else "") for each in task.approvals)
         )
         allowed = [each.capability for each in state.grants if each.run_id]
-        earlier = [f"{len(allowed) - _GRANTS_SHOWN} earlier"] * (len(allowed) > _GRANTS_SHOWN)
+        earlier = [f"{len(allowed) - _GRANTS_SHOWN} earlier"] if len(allowed) > _GRANTS_SHOWN else []
         yield from field("Allowed", "; ".join(earlier + allowed[-_GRANTS_SHOWN:]))
         if not state.closed:
             judged = scene.snapshot.config.judge and contract.acceptance_criteria

@@ -154,16 +154,14 @@ def started(
 
     A dashboard reads all day, so a command that only reads is logged only if it fails.
     """
-    from subprocess import PIPE
-
-    from nexus_tui.core.base.child import Child
+    from subprocess import PIPE, Popen
 
     settings = [word for key, value in {**_ALWAYS, **config}.items() for word in ("-c", f"{key}={value}")]
     variables = {name: value for name, value in os.environ.items() if name not in _DROPPED}
     began = time.monotonic()
     try:
         # In a session of its own, neither git nor a signer that it starts can open the terminal.
-        process = Child(
+        process = Popen(
             ["git", "--no-pager", "--no-optional-locks", *settings, *words],
             cwd=folder,
             env={**variables, **_NO_PROMPT, **env},

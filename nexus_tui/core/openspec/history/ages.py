@@ -3,11 +3,11 @@
 import os
 import threading
 import time
-from contextlib import suppress
 from pathlib import Path
 
 from nexus_tui.core.base import git
 from nexus_tui.core.base.disk.files import Stamp
+from nexus_tui.core.base.log import surviving
 from nexus_tui.core.openspec.history.git_log import GitLog, read_log
 from nexus_tui.core.openspec.library import Library
 
@@ -38,7 +38,7 @@ class Ages:
         return min(stamp.modified, committed + stamp.modified % 1)
 
     def _ask(self, folder: Path, paths: list[str]) -> None:
-        with suppress(git.GitFailed):
+        with surviving(git.GitFailed):
             times: dict[str, int] = {}
             for name, revision in read_log(folder, paths, "--remove-empty"):
                 times.setdefault(name, revision.commit.authored if revision.blob else 0)

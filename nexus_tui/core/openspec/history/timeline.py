@@ -31,7 +31,7 @@ class Touch(NamedTuple):
 
 
 @dataclass(slots=True, eq=False)
-class Entry:
+class TimelineEntry:
     day: str
     moment: float
     why: str
@@ -50,7 +50,7 @@ class Entry:
 
 
 class Timeline(NamedTuple):
-    entries: list[Entry]
+    entries: list[TimelineEntry]
     """Newest first."""
     gap: str | None
     """Why authors and direct edits may be missing."""
@@ -81,7 +81,7 @@ def timeline(library: Library, spec_id: str, requirement: str | None = None) -> 
     )
 
 
-def _order(entry: Entry) -> tuple[str, float, float]:
+def _order(entry: TimelineEntry) -> tuple[str, float, float]:
     return (entry.day, entry.moment, entry.begun)
 
 
@@ -90,11 +90,11 @@ def _close(name: str, names: list[str]) -> str:
     return f". Close: {', '.join(close)}" if close else ""
 
 
-def _archived(library: Library, past: SpecPast) -> Iterator[Entry]:
+def _archived(library: Library, past: SpecPast) -> Iterator[TimelineEntry]:
     for archived in reversed(past.archived):
         name, event = archived.folder.name, archived.event
         if touches := list(_touches(archived, past)):
-            yield Entry(event.day, event.moment, reason_for(library, name), name, touches=touches)
+            yield TimelineEntry(event.day, event.moment, reason_for(library, name), name, touches=touches)
 
 
 def _touches(archived: ArchivedDelta, past: SpecPast) -> Iterator[Touch]:
@@ -104,7 +104,7 @@ def _touches(archived: ArchivedDelta, past: SpecPast) -> Iterator[Touch]:
         yield Touch(operation, block.name, old, "" if operation == "REMOVED" else own_text(block))
 
 
-def _fill_earlier_texts(entries: list[Entry]) -> None:
+def _fill_earlier_texts(entries: list[TimelineEntry]) -> None:
     texts: dict[str, str] = {}
     for entry in entries:
         for at, touch in enumerate(entry.touches):
@@ -117,7 +117,7 @@ def _fill_earlier_texts(entries: list[Entry]) -> None:
                 texts[touch.name] = text.replace(touch.old or "", touch.name, 1)
 
 
-def _find_authors(library: Library, entries: list[Entry], is_shallow: bool) -> None:
+def _find_authors(library: Library, entries: list[TimelineEntry], is_shallow: bool) -> None:
     # A change whose name begins with a date keeps that name in the archive.
     folders = [
         (f"changes/archive/{each.archived_as}", f"changes/{each.change}", f"changes/{each.archived_as}")
@@ -148,7 +148,7 @@ def _find_authors(library: Library, entries: list[Entry], is_shallow: bool) -> N
             entry.author, entry.begun, used[opened] = first.author, first.committed, entry.moment
 
 
-def _direct_edits(log: GitLog, path: Path, archived: list[Entry]) -> Iterator[Entry]:
+def _direct_edits(log: GitLog, path: Path, archived: list[TimelineEntry]) -> Iterator[TimelineEntry]:
     """The commits whose edits no archived change accounts for. The others show what each change really replaced."""
     unclaimed = [(entry, at) for entry in archived for at in range(len(entry.touches))]
     for revision in reversed(log.revisions(path)):
@@ -158,7 +158,7 @@ def _direct_edits(log: GitLog, path: Path, archived: list[Entry]) -> Iterator[En
             continue
         own = [each for each in _differences(older, newer) if not _claim(each, commit, unclaimed, archived)]
         if own:
-            yield Entry(
+            yield TimelineEntry(
                 day_of(commit.committed), commit.committed, commit.subject, None, commit, commit.author, own
             )
 
@@ -178,7 +178,9 @@ def _differences(older: Blob | None, newer: Blob | None) -> Iterator[Touch]:
             yield Touch("ADDED" if not old else "MODIFIED" if new else "REMOVED", name, old, new)
 
 
-def _claim(touch: Touch, commit: Commit, unclaimed: list[tuple[Entry, int]], archived: list[Entry]) -> bool:
+def _claim(
+    touch: Touch, commit: Commit, unclaimed: list[tuple[TimelineEntry, int]], archived: list[TimelineEntry]
+) -> bool:
     """Whether an archived change made this edit. Some teams merge a delta into the spec before they archive it."""
     renamed_away = (each.old for entry in archived for each in entry.touches if each.operation == "RENAMED")
     if touch.operation == "REMOVED" and touch.name in renamed_away:
@@ -205,7 +207,7 @@ def _claim(touch: Touch, commit: Commit, unclaimed: list[tuple[Entry, int]], arc
     return bool(claims)
 
 
-def _find_name(library: Library, spec_id: str, entries: list[Entry], wanted: str) -> str:
+def _find_name(library: Library, spec_id: str, entries: list[TimelineEntry], wanted: str) -> str:
     spec = library.spec(spec_id)
     present = list(spec.value.by_name) if spec else []
     touches = [touch for entry in entries for touch in entry.touches]
@@ -218,7 +220,7 @@ def _find_name(library: Library, spec_id: str, entries: list[Entry], wanted: str
     raise NotFound(f"{spec_id} has never had a requirement “{wanted}”{_close(wanted, names)}")
 
 
-def _only(entries: list[Entry], name: str) -> list[Entry]:
+def _only(entries: list[TimelineEntry], name: str) -> list[TimelineEntry]:
     """Follows the requirement back through its renames."""
     for entry in entries:
         if any(each.name == name for each in entry.touches):

@@ -13,7 +13,6 @@ from pathlib import Path
 from typing import IO, Literal, NamedTuple
 
 from nexus_tui.core.base import log
-from nexus_tui.core.base.child import Child
 
 GRACE_SECONDS = 3.0
 LINGER_SECONDS = 20.0
@@ -91,7 +90,7 @@ def _run(
     variables = {**os.environ, "PWD": str(folder), **environment, MARK: mark}
     try:
         with _group() as group, selectors.DefaultSelector() as selector:
-            process = Child(
+            process = subprocess.Popen(
                 [*wrapper, program, *words[1:]],
                 cwd=folder,
                 env={key: value for key, value in variables.items() if value is not None},

@@ -14,7 +14,7 @@ from nexus_tui.core.work.checkouts import candidates, conflicts, trees
 from nexus_tui.core.work.checkouts.checks import Checker, Settled
 from nexus_tui.core.work.checkouts.pool import Pool
 from nexus_tui.core.work.checkouts.repository import Repository
-from nexus_tui.core.work.ledger import PASSING
+from nexus_tui.core.work.ledger import TRANSIENT_ERRORS
 from nexus_tui.core.work.store.models import Run
 from nexus_tui.core.work.store.results import CheckOutcome, Place, Result
 from nexus_tui.core.work.store.transaction import Transaction, Where
@@ -31,7 +31,7 @@ def check(pool: Pool, result: Result, checker: Checker) -> Settled | None:
     stopped = checker.commands.stop
 
     def must_stop() -> bool:
-        with log.surviving(*PASSING):
+        with log.surviving(*TRANSIENT_ERRORS):
             return stopped() or is_outdated(pool, result)
         return False
 

@@ -2,13 +2,12 @@
 
 import os
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
 from typing import Any, TypeVar
 
-from nexus_tui.core.base import git
+from nexus_tui.core.base import git, log
 from nexus_tui.core.base.disk.files import entries
 from nexus_tui.core.base.disk.writes import make_folder
 from nexus_tui.core.base.errors import Error
@@ -146,7 +145,7 @@ class Pool:
             return result
         others = self.read(lambda tx: tx.all(Result, results.UNFINISHED, repository=result.repository))
         # They are only a warning: the landing finds every conflict.
-        with suppress(Error):
+        with log.surviving(Error):
             found = tuple(overlaps.find(self.repository, result, others))
             if found or result.overlaps:
                 self.write(lambda tx: overlaps.store(tx, result.id, found))

@@ -1,7 +1,6 @@
 """Where a run works: preparing that place for a turn, and saving what the turn and the check did there."""
 
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -198,7 +197,7 @@ def enter(ledger: Ledger, lists: TaskLists, run: Run, stop: Callable[[], bool]) 
             raise NoWorktree(str(error)) from error
     if in_git and run.executor.kind == "agent" and (result or not run.review_of):
         # A run in place has never needed git, so it goes on without a diff.
-        with suppress(Error):
+        with log.surviving(Error):
             pool = Pool(ledger, Repository.around(run.workspace), lists, patient=True)
             result = pool.update(result or starting.in_place(pool, run), unsaved=True, reason=None)
             return GitWorkplace(ledger, run, pool, result)

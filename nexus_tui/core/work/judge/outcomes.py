@@ -131,7 +131,7 @@ def _issue_receipt(tx: Transaction, run: Run, review: Review) -> bool:
         "no_work" if review.idle else None,
         review.idle
         or review.unjudged
-        or f"{len(met)} of {len(criteria)} criteria passed" + "; the check failed" * broken,
+        or f"{len(met)} of {len(criteria)} criteria passed" + ("; the check failed" if broken else ""),
         summary=review.turn.response[-_SUMMARY_CHARS:],
         changes=review.turn.changes,
         evidence=_evidence(tx, review, tuple(criteria[at] for at in sorted(met))),

@@ -2,11 +2,11 @@
 
 import shlex
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from pathlib import Path
 
 from nexus_tui.core.base.config.secrets import secrets_of
 from nexus_tui.core.base.config.settings import Config, JudgeConfig
+from nexus_tui.core.base.log import surviving
 from nexus_tui.core.work.agents.processes import run_program
 from nexus_tui.core.work.agents.site import Site
 from nexus_tui.core.work.agents.transcript import Transcript
@@ -15,7 +15,7 @@ from nexus_tui.core.work.judge.code import Code
 from nexus_tui.core.work.judge.judge import Case, judge
 from nexus_tui.core.work.judge.outcomes import CheckResult, Review
 from nexus_tui.core.work.judge.verdicts import NoVerdict
-from nexus_tui.core.work.ledger import PASSING, Ledger
+from nexus_tui.core.work.ledger import TRANSIENT_ERRORS, Ledger
 from nexus_tui.core.work.store import logs
 from nexus_tui.core.work.store.graphs import accepts
 from nexus_tui.core.work.store.models import Run, Task, Turn
@@ -43,7 +43,7 @@ def review(
         return tx.config, Case(queries.contract_of(tx, run), tx.get(Turn, run.id), answers)
 
     def overtaken() -> bool:
-        with suppress(*PASSING):
+        with surviving(*TRANSIENT_ERRORS):
             return ledger.current(run).version != run.version
         return False
 

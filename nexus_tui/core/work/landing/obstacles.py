@@ -15,7 +15,6 @@ from nexus_tui.core.work.checkouts.repository import (
     scratch_index,
     suspended_branches,
 )
-from nexus_tui.core.work.landing.meanwhile import meanwhile
 
 _OPERATIONS = {
     "rebase-merge": "rebase",
@@ -124,11 +123,10 @@ def edited_by_user(repository: Repository, branch: str, commit: str) -> set[str]
 
 def _edited(checkout: Path, commit: str, env: Mapping[str, str]) -> set[str]:
     names = ("-z", "--name-only", "--no-renames", "--ignore-submodules=dirty")
-    with meanwhile(git_on_index, checkout, env, "diff-index", "--cached", *names, commit, "--") as staged:
-        # Status 1 means that some file differs from the index.
-        differs = git_on_index(checkout, env, "update-index", "--unmerged", "--refresh", ok=(0, 1)).status
-        unstaged = git_on_index(checkout, env, "diff-files", *names).fields if differs else []
-    return {*staged.result().fields, *unstaged}
+    staged = git_on_index(checkout, env, "diff-index", "--cached", *names, commit, "--").fields
+    # Status 1 means that some file differs from the index.
+    differs = git_on_index(checkout, env, "update-index", "--unmerged", "--refresh", ok=(0, 1)).status
+    return {*staged, *(git_on_index(checkout, env, "diff-files", *names).fields if differs else ())}
 
 
 def _untracked_in_the_way(checkout: Path, touched: Mapping[str, trees.Change]) -> Iterator[str]:

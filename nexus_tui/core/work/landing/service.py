@@ -2,11 +2,12 @@
 
 import os
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple, Protocol, TypeVar
 
+from nexus_tui.core.base import log
 from nexus_tui.core.base.errors import Conflict, Error, NotFound, ReadOnly
 from nexus_tui.core.base.git.comparison import Comparison
 from nexus_tui.core.base.written import Final, Written
@@ -83,7 +84,7 @@ class Landing:
                 with self._locked(result):
                     pass
             # An agent may delete a file while git reads it. The last snapshot is then the best that there is.
-            with suppress(*[Error] * result.unsaved):
+            with log.surviving(Error) if result.unsaved else nullcontext():
                 now = snapshots.take(Repository.of(result), result, self._lists)
         return Diff(now.base, now.tree, now.files, result.isolated, (*now.ignored, *now.left_out), result)
 

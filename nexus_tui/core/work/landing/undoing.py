@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from contextlib import suppress
 
+from nexus_tui.core.base import log
 from nexus_tui.core.base.errors import Conflict, Error
 from nexus_tui.core.base.github.quoting import closing_nothing
 from nexus_tui.core.base.text import count, one_line, some_of
@@ -145,7 +146,7 @@ def _move(pool: Pool, taken: Sequence[Result], tip: str, back: str) -> None:
 
 
 def _reopen(pool: Pool, result: Result, summary: str) -> None:
-    with suppress(Error):
+    with log.surviving(Error):
         ticks.into_folder(pool.repository.top, pool.lists, result.loose_ticks, done=False)
 
     def reopen(tx: Transaction) -> None:

@@ -151,7 +151,7 @@ class Durable:
         return sorted(found, key=lambda pair: (-pair[1].run.created_at, -pair[1].run.attempt))
 
 
-class GraphMatter(NamedTuple):
+class GraphNeed(NamedTuple):
     """What a need about a graph run points to."""
 
     graph: GraphRun

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from nexus_tui.core.base import log
 from nexus_tui.core.base.config.secrets import secrets_of
 from nexus_tui.core.work.judge.review import keep_turn, response_chars
-from nexus_tui.core.work.ledger import PASSING, Ledger
+from nexus_tui.core.work.ledger import TRANSIENT_ERRORS, Ledger
 from nexus_tui.core.work.runner.runner import start_supervisor
 from nexus_tui.core.work.runner.supervisor import supervise
 from nexus_tui.core.work.store import logs
@@ -62,7 +62,7 @@ def take_report(ledger: Ledger, run_id: str, report: Report) -> None:
 
 def _in_review(ledger: Ledger, run: Run) -> bool:
     # The lease is given up after the outcome is stored, and with it the agent is free to report again.
-    with log.surviving(*PASSING):
+    with log.surviving(*TRANSIENT_ERRORS):
         if not ledger.current(run).active:
             return False
     return ledger.leases.is_held(run.workspace, run.id)

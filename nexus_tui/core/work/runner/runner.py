@@ -62,8 +62,8 @@ def starting_runs(ledger: Ledger) -> Iterator[Transaction]:
 
 
 def is_orphaned(run: Run, leases: Leases) -> bool:
-    in_hand = run.status == "verifying" or (run.status == "running" and run.supervised)
-    return in_hand and not leases.is_held(run.workspace, run.id)
+    started = run.status == "verifying" or (run.status == "running" and run.supervised)
+    return started and not leases.is_held(run.workspace, run.id)
 
 
 def _lost(tx: Transaction, leases: Leases) -> Iterator[tuple[Run, TerminalCode, str]]:

@@ -6,7 +6,7 @@ from nexus_tui.core.base.errors import Error
 from nexus_tui.core.work.checkouts.task_lists import TaskLists
 from nexus_tui.core.work.checkouts.workplace import NoWorktree, Workplace, enter
 from nexus_tui.core.work.judge.review import review
-from nexus_tui.core.work.ledger import PASSING, Ledger
+from nexus_tui.core.work.ledger import TRANSIENT_ERRORS, Ledger
 from nexus_tui.core.work.runner.turn import end_turn, take_turn
 from nexus_tui.core.work.store.models import Run
 from nexus_tui.core.work.store.transaction import Transaction
@@ -28,7 +28,7 @@ def supervise(ledger: Ledger, run_id: str, lists: TaskLists | None = None) -> No
 
 def _see_through(ledger: Ledger, run: Run, lists: TaskLists | None) -> None:
     def has_ended() -> bool:
-        with log.surviving(*PASSING):
+        with log.surviving(*TRANSIENT_ERRORS):
             return not ledger.current(run).active
         return False
 

@@ -6,7 +6,7 @@ from nexus_tui.core.base import log
 from nexus_tui.core.base.config.settings import AgentConfig
 from nexus_tui.core.work.agents.presets import protocol_of
 from nexus_tui.core.work.agents.transcript import Transcript
-from nexus_tui.core.work.ledger import PASSING, Ledger
+from nexus_tui.core.work.ledger import TRANSIENT_ERRORS, Ledger
 from nexus_tui.core.work.store.models import Grant, Run
 from nexus_tui.core.work.store.transaction import Transaction
 from nexus_tui.core.work.tasks import queries, runs
@@ -31,7 +31,7 @@ class Watch:
         """Only a pause or the run's end interrupts a turn. An agent that has asked something may work on."""
         stop = False
         # A database that is locked or full is no reason to end an agent.
-        with log.surviving(*PASSING):
+        with log.surviving(*TRANSIENT_ERRORS):
             with self._ledger.reading() as tx:
                 run = tx.get(Run, self._run.id)
                 kinds = {wait.kind for wait in queries.open_waits(tx, run.task_id)}
@@ -85,7 +85,7 @@ class Watch:
         """The answers and messages that have come since the agent was last told any."""
         if not self._has_news:
             return ""
-        with log.surviving(*PASSING):
+        with log.surviving(*TRANSIENT_ERRORS):
             with self._ledger.writing("system") as tx:
                 run = tx.get(Run, self._run.id)
                 answers = queries.answers(tx, run)

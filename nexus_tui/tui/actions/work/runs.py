@@ -67,11 +67,13 @@ def _start_job(target: Target[Runnable], item: Item[Runnable]) -> Job:
             change_original(target.workspace, subject),
             isinstance(subject, ChangeSubject) and subject.change.draft,
         )
-        return Job(item.title.strip(), lambda: sources.start_run(original()), "write its documents" * writes)
+        return Job(
+            item.title.strip(), lambda: sources.start_run(original()), "write its documents" if writes else ""
+        )
     if isinstance(subject, TaskSubject):
         waits = _is_early(subject, item.scene)
         service = partial(sources.nexus.start_when_ready, subject.task, plan)
-        return Job(f"{subject.task.id} {subject.task.title}", service, "once it is ready" * waits)
+        return Job(f"{subject.task.id} {subject.task.title}", service, "once it is ready" if waits else "")
     node = subject.durable_task(item.scene)
     assert node
     return Job(node.title, partial(target.workspace.work.start_again, node.id, node.state.task.version))

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from nexus_tui.core.live.activity import Event
+from nexus_tui.core.live.activity import ActivityEvent
 from nexus_tui.core.sources.keys import task_origin
 from nexus_tui.core.work.live.state import TaskNode
 from nexus_tui.core.work.tasks.state import Attempt
@@ -34,7 +34,7 @@ def ended_unseen(scene: Scene) -> list[tuple[TaskNode, Attempt]]:
     ]
 
 
-def events_unseen(scene: Scene) -> Sequence[Event]:
+def events_unseen(scene: Scene) -> Sequence[ActivityEvent]:
     """Without those about a Nexus task whose run tells the same."""
     snapshot = scene.snapshot
     events, tasks, durable = snapshot.activity.unseen, snapshot.board.by_key, snapshot.durable
@@ -42,7 +42,7 @@ def events_unseen(scene: Scene) -> Sequence[Event]:
         return events
     looked = (snapshot.activity.looked_at or 0) * 1000
 
-    def is_told(event: Event) -> bool:
+    def is_told(event: ActivityEvent) -> bool:
         node = durable.latest_for.get(task_origin(tasks[event.about])) if event.about in tasks else None
         if node is None or event.kind not in ("started", "done", "reopened"):
             return False

@@ -8,7 +8,7 @@ from nexus_tui.core.needs import attention
 from nexus_tui.core.needs.kinds import Kind, Need
 from nexus_tui.core.nexus.models import Board, Task
 from nexus_tui.core.sessions.models import AGENT_TITLES, Session
-from nexus_tui.core.work.live.state import GraphMatter, TaskNode
+from nexus_tui.core.work.live.state import GraphNeed, TaskNode
 from nexus_tui.tui.present.lines import Span, dim, line
 from nexus_tui.tui.present.pages import Page, text
 from nexus_tui.tui.present.scene import Scene
@@ -173,7 +173,7 @@ def _working(scene: Scene, most: int | None) -> list[Part]:
     more = _more(at_work, most, "working", "runs")
     agents = [_agent_row(scene, session) for session in scene.snapshot.agents.working]
     agents += draft_rows(scene, [each for each in scene.snapshot.plan_drafts if each.is_drafting(scene.now)])
-    has_row = any(isinstance(need.about, GraphMatter) for need in scene.needs)
+    has_row = any(isinstance(need.about, GraphNeed) for need in scene.needs)
     graph = [] if has_row else graph_row(scene)
     total = str(at_work + len(agents)) if more or graph else None
     return group("WORKING", [*graph, *agents, *working_rows(scene, most, needing), *more], total)

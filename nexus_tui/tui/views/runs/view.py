@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any
 
 from nexus_tui.core.base.clock import from_iso
-from nexus_tui.core.live.activity import Event
+from nexus_tui.core.live.activity import ActivityEvent
 from nexus_tui.core.needs.attention import is_running, quiet_since, unlinked_workers
 from nexus_tui.core.nexus.models import Invocation, Task
 from nexus_tui.core.sources.keys import task_origin
@@ -115,11 +115,11 @@ def _working_row(scene: Scene, task: Task) -> Row:
     )
 
 
-def event_rows(scene: Scene, events: Sequence[Event]) -> Many[Event]:
+def event_rows(scene: Scene, events: Sequence[ActivityEvent]) -> Many[ActivityEvent]:
     return Many(events, partial(_event_row, scene), lambda event: ("event", event.serial))
 
 
-def _event_row(scene: Scene, event: Event) -> Row:
+def _event_row(scene: Scene, event: ActivityEvent) -> Row:
     """While the task or issue that the event is about still exists, the row has its page and its keys."""
     board, plan, identity = scene.snapshot.board, scene.snapshot.plan, ("event", event.serial)
     issues = (IssueSubject(issue, plan) for issue in plan.issues) if plan else ()

@@ -30,7 +30,9 @@ def run_row(
     scene: Scene, node: TaskNode, attempt: Attempt, title: str | None = None, *, follows: bool = False
 ) -> Row:
     run = attempt.run
-    named = line(dim(f"{name_of(node)} "), node.title, dim(f" (try {run.attempt})" * (run.attempt > 1)))
+    named = line(
+        dim(f"{name_of(node)} "), node.title, dim(f" (try {run.attempt})" if run.attempt > 1 else "")
+    )
     since = receipts.duration(scene, run) if run.active else scene.age((run.completed_at or 0) / 1000)
     look = receipts.attempt_look(scene, node, attempt)
     return Row(
@@ -126,7 +128,7 @@ class RunView(DurableTaskView):
             ),
             Row(
                 line(Span(node.title, "strong")),
-                line(dim("receipt" * bool(attempt.receipt))),
+                line(dim("receipt" if attempt.receipt else "")),
                 RunSubject(node, attempt),
             ),
             *([Row(line("Output"), (), OutputSubject(node, attempt))] if attempt.run.turns else []),

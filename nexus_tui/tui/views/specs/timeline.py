@@ -4,7 +4,7 @@ from collections.abc import Hashable
 
 from nexus_tui.core.base.disk.places import Place
 from nexus_tui.core.base.text import count
-from nexus_tui.core.openspec.history.timeline import Entry, Timeline, Touch
+from nexus_tui.core.openspec.history.timeline import Timeline, TimelineEntry, Touch
 from nexus_tui.core.openspec.roots import Root
 from nexus_tui.tui.present.lines import Para, Span, brief, dim, line
 from nexus_tui.tui.present.pages import Page, field, text
@@ -19,7 +19,7 @@ from nexus_tui.tui.views.list.rows import Parts, Row, heading, hint
 @subject_class
 class TimelineSubject(Subject):
     root: Root
-    entry: Entry
+    entry: TimelineEntry
 
     @property
     def key(self) -> Hashable:
@@ -76,7 +76,7 @@ class TimelineView(View):
             *([hint(f"{gap}.")] if gap else []),
         ]
 
-    def _row(self, entry: Entry) -> Row:
+    def _row(self, entry: TimelineEntry) -> Row:
         marks = dict.fromkeys(OPERATION_MARKS[touch.operation] for touch in entry.touches)
         left = line(dim(f"{entry.day} "), *marks, " ", entry.change or dim(entry.why))
         return Row(left, line(dim(brief(entry.author or "", 12))), TimelineSubject(self._root, entry))
