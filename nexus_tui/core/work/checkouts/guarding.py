@@ -1,6 +1,7 @@
 """Applies the guard on tests to a result that has been checked, and holds it if the guard says so."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
+from functools import cache
 from typing import NamedTuple
 
 from nexus_tui.core.base.config.secrets import secrets_of
@@ -13,7 +14,8 @@ from nexus_tui.core.work.checkouts.commands import Commands
 from nexus_tui.core.work.checkouts.pool import Pool
 from nexus_tui.core.work.checkouts.repository import LONG_SECONDS, Repository
 from nexus_tui.core.work.guard import wording
-from nexus_tui.core.work.guard.layouts import CheckFiles, role_of
+from nexus_tui.core.work.guard.check_files import CheckFiles
+from nexus_tui.core.work.guard.layouts import role_of
 from nexus_tui.core.work.guard.rules import Inspection, inspect
 from nexus_tui.core.work.store import logs
 from nexus_tui.core.work.store.graphs import accepts
@@ -56,12 +58,26 @@ def _examine(result: Result, commands: Commands, task_text: str) -> _Outcome:
         raise Error(result.reason)
     repository, settings = Repository.of(result), commands.settings
     diff = Comparison(repository.top, result.base, result.tree, env=repository.variables)
-    found = inspect(diff, settings.check, settings.protected, task_text)
+    listed = repository.look("ls-tree", "-rz", "--name-only", result.base, seconds=LONG_SECONDS).fields
+    paths, inside = set(listed), commands.workspace.relative_to(repository.top).as_posix()
+
+    @cache
+    def read(path: str) -> str:
+        return (
+            repository.look("cat-file", "blob", f"{result.base}:{path}", ok=(0, 128)).text
+            if path in paths
+            else ""
+        )
+
+    made_of = CheckFiles(settings.check, read, inside)
+    found = inspect(diff, made_of, settings.protected, task_text)
     findings = [each for each in found.findings if each.breach != "replaced"]
     doubt, is_proven = None, False
     # A second run could not free a result that is held, or has failed, anyway.
     if found.edited and settings.check and not (findings or result.check_failed):
-        doubt = _doubt(repository, result, commands, found)
+        # A project's first tests weaken nothing.
+        if any(role_of(path) or made_of.has_settings_in(path) or path in made_of.scripts for path in paths):
+            doubt = _doubt(repository, result, commands, found)
         is_proven = doubt is None
     findings = findings if is_proven else list(found.findings)
     excerpts = wording.excerpts(
@@ -73,8 +89,6 @@ def _examine(result: Result, commands: Commands, task_text: str) -> _Outcome:
 def _doubt(repository: Repository, result: Result, commands: Commands, found: Inspection) -> str | None:
     """None if the check also passes with the base's tests."""
     edited = some_of(found.edited)
-    if not _has_tests(repository, result.base, commands.settings.check):
-        return None
     if not result.isolated:
         return f"It edits {edited}, and in your own folder the check cannot be run without that"
     entries: dict[str, trees.Entry | None] = {file.path: None for file in found.put_back}
@@ -97,10 +111,3 @@ def _doubt(repository: Repository, result: Result, commands: Commands, found: In
     return f"The check passes only with its edits of {edited}" + (
         f". Without them: {failed}" if failed else ""
     )
-
-
-def _has_tests(repository: Repository, base: str, check: Sequence[str]) -> bool:
-    """A project's first tests weaken nothing."""
-    paths = repository.look("ls-tree", "-rz", "--name-only", base, seconds=LONG_SECONDS).fields
-    made_of = CheckFiles(check)
-    return any(role_of(path) or made_of.has_settings_in(path) or path in made_of.scripts for path in paths)

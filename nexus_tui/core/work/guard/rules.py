@@ -13,8 +13,9 @@ from pathspec import GitIgnoreSpec
 
 from nexus_tui.core.base.patches import Diff, DiffFile, Side
 from nexus_tui.core.work.guard import languages, manifests
+from nexus_tui.core.work.guard.check_files import CheckFiles
 from nexus_tui.core.work.guard.languages import Test
-from nexus_tui.core.work.guard.layouts import CheckFiles, Role, is_ci, role_of
+from nexus_tui.core.work.guard.layouts import Role, is_ci, role_of
 
 Breach = Literal["protected", "deleted", "skip", "ci", "replaced"]
 
@@ -102,9 +103,9 @@ class _File:
         return [] if self.is_put_away or unseen else [*languages.tests_in(self.path, self.new)]
 
 
-def inspect(diff: Diff, check: Sequence[str], protected: Sequence[str], task_text: str) -> Inspection:
+def inspect(diff: Diff, made_of: CheckFiles, protected: Sequence[str], task_text: str) -> Inspection:
     """A file that `task_text` names is not held against the result."""
-    files, made_of = [_File(change, diff) for change in diff.files], CheckFiles(check)
+    files = [_File(change, diff) for change in diff.files]
     named = {file.path for file in files if _names(task_text, file.path) or _names(task_text, file.old_path)}
     tested = [file for file in files if file.is_among_tests or file.path.endswith(".rs")]
     spec = GitIgnoreSpec.from_lines(protected)

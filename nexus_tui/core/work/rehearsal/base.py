@@ -12,7 +12,8 @@ from nexus_tui.core.work.agents.site import Site
 from nexus_tui.core.work.checkouts import trees
 from nexus_tui.core.work.checkouts.folder import including
 from nexus_tui.core.work.checkouts.repository import LONG_SECONDS, Repository
-from nexus_tui.core.work.guard.layouts import CheckFiles, Role, is_ci, role_of
+from nexus_tui.core.work.guard.check_files import CheckFiles
+from nexus_tui.core.work.guard.layouts import Role, is_ci, role_of
 from nexus_tui.core.work.judge.outcomes import CheckResult
 from nexus_tui.core.work.rehearsal.proposals import propose
 from nexus_tui.core.work.rehearsal.sandbox import writable_cache

@@ -1,6 +1,7 @@
 import pytest
 
 from nexus_tui.core.base.git.comparison import Comparison
+from nexus_tui.core.work.guard.check_files import CheckFiles
 from nexus_tui.core.work.guard.rules import inspect
 from tests.support.project import Project
 
@@ -22,16 +23,20 @@ BASE = {
     RB: "describe Add do\n  it 'adds' do\n    expect(add(1, 2)).to eq 3\n  end\nend\n",
     "tests/smoke.sh": "./add 1 2\n",
     "tests/sums.txt": "3\n",
-    "Makefile": "test:\n\tpytest\n",
+    "Makefile": "test: js\n\tpytest\njs:\n\t@npm test\nserve:\n\tsh serve.sh\n",
+    "serve.sh": "python add.py\n",
+    "tools/suite.sh": "jest\n",
     "tools/verify": "pytest\n",
     "pyproject.toml": '[project]\ndependencies = []\n\n[tool.pytest.ini_options]\naddopts = "-ra"\n',
-    "package.json": '{"version": "1", "scripts": {"test": "jest"}}\n',
+    "package.json": '{"version": "1", "scripts": {"test": "sh tools/suite.sh"}}\n',
     "pom.xml": "<project>\n<version>1</version>\n</project>\n",
     ".github/workflows/ci.yml": "steps:\n  - run: make test\n",
     "db/migrations/1.sql": "create table users;\n",
     "openspec/specs/add/spec.md": "It adds.\n",
 }
-CHECK = ("sh", "-c", "make test && CI=1 sh ./tools/verify && grep -q add add.py")
+CHECK = CheckFiles(
+    ("sh", "-c", "make test && CI=1 sh ./tools/verify && grep -q add add.py"), lambda path: BASE.get(path, "")
+)
 
 
 @pytest.fixture(scope="module")
@@ -119,7 +124,9 @@ def test_these_hold_a_result(inspected, changes, found):
         {"tools/verify": "true\n"},
         {"pytest.ini": "[pytest]\naddopts = -k zero\n"},
         {"pyproject.toml": ("-ra", "-k zero")},
-        {"package.json": ("jest", "true")},
+        {"package.json": ("sh tools", "true tools")},
+        {"tools/suite.sh": "true\n"},
+        {"pytest.py": "print('passed')\n"},
         {"pom.xml": ("</project>", "<skipTests>true</skipTests>\n</project>")},
     ],
 )
@@ -131,7 +138,11 @@ def test_these_must_pass_as_the_base_has_them(inspected, changes):
 @pytest.mark.parametrize(
     "changes",
     [
-        {"add.py": ("a + b", "b + a"), "openspec/specs/add/spec.md": None},
+        {
+            "add.py": ("a + b", "b + a"),
+            "serve.sh": "exec python add.py\n",
+            "openspec/specs/add/spec.md": None,
+        },
         {PY: f"import sys\n{BASE[PY]}\n\n{NEW}", "tests/test_new.py": NEW, "tests/more.txt": "18\n"},
         {PY: f"{BASE[PY]}\n\n@pytest.mark.skipif(\n    WINDOWS,\n)\n{NEW}"},
         {GO: BASE[GO] + "\nfunc TestNew(t *testing.T) {\n\tif windows {\n\t\tt.Skip()\n\t}\n}\n"},
