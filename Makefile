@@ -62,6 +62,7 @@ stress: .venv/.dev
 	$(BIN)/python -m tests.stress
 	$(BIN)/python -m tests.stress_graph
 	NEXUS_TUI_EXAMPLES=60 $(BIN)/pytest -q tests/core/work/checkouts/test_sloppy_agents.py
+	NEXUS_TUI_SEEDS=40 $(BIN)/pytest -q tests/core/work/landing/test_ahead_property.py
 
 reference: .venv/.dev
 	$(BIN)/python -m tests.reference

@@ -1,13 +1,14 @@
 """Keeps each repository's merge queue moving. One process at a time has the queue, under a lease."""
 
 import os
+import threading
 import time
 from collections.abc import Callable, Iterator
-from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
-from nexus_tui.core.base import git
+from nexus_tui.core.base import git, log
 from nexus_tui.core.base.crashes import log_crash
 from nexus_tui.core.base.disk.files import Stamp, stamp
 from nexus_tui.core.base.errors import Error
@@ -24,8 +25,7 @@ if TYPE_CHECKING:
 
 JOB = "landing"
 """It stands in place of a run's id, in the lease and in the arguments of the detached process."""
-_POLL_SECONDS, _BUSY_POLL_SECONDS = 0.2, 0.05
-_MOST_THREADS = 256
+_POLL_SECONDS, _BUSY_POLL_SECONDS = 0.2, 0.03
 _RETRY_SECONDS = 10.0
 _LINGER_SECONDS = 12 * 3600.0
 _DUE = Where("state IN ('queued', 'checking', 'waiting', 'landing', 'undoing') OR unsaved = 1")
@@ -54,41 +54,59 @@ def work_off(
 ) -> None:
     """The caller holds the lease. To linger is to stay while any result waits.
 
-    Each result has a thread, and as many go at once as agents may. `then` is called after each result,
-    unless the workspace has a graph run's driver.
+    `then` is called after each result, unless the workspace has a graph run's driver.
     """
-    tried: dict[str, tuple[list[Stamp | None], float]] = {}
-    going: dict[str, tuple[Future[None], list[Stamp | None]]] = {}
-    deadline = time.monotonic() + _LINGER_SECONDS
-    with ThreadPoolExecutor(_MOST_THREADS) as threads:
-        while os.path.exists(ledger.database.path) and (going or time.monotonic() < deadline):
-            for result_id, (future, before) in list(going.items()):
-                if future.done():
-                    del going[result_id]
-                    tried[result_id] = (before, time.monotonic())
-                    # A graph run's driver does the same, and can do it while the next result lands.
-                    if not ledger.drivers.held_in(str(ledger.root)):
-                        then()
-            with ledger.reading() as tx:
-                due = [each for each in _due(ledger, tx, repository) if each.id not in going]
-                most = max([tx.config.worktrees_at_once, *(graph.slots for graph in open_graphs(tx))])
-            for result in due:
-                # Others may be waiting behind one that has a place already.
-                has_room = result.place is not None or len(going) < most
-                if (
-                    has_room
-                    and _is_worth_a_try(result, tried.get(result.id))
-                    and not _gives_way(ledger, result)
-                ):
-                    before = _signs(result)
-                    _take_step(ledger, lists, result, "admit")
-                    going[result.id] = threads.submit(_take_step, ledger, lists, result, "process"), before
-            if going:
-                wait([future for future, _ in going.values()], _BUSY_POLL_SECONDS, FIRST_COMPLETED)
-            elif due and linger:
-                time.sleep(_POLL_SECONDS)
-            else:
-                return
+    threads, deadline = _Threads(ledger, lists), time.monotonic() + _LINGER_SECONDS
+    while os.path.exists(ledger.database.path) and (threads.going or time.monotonic() < deadline):
+        # A graph run's driver does the same, and can do it while the next result lands.
+        if threads.collect() and not ledger.drivers.held_in(str(ledger.root)):
+            with log.surviving(Error):
+                then()
+        due = ledger.patiently(lambda tx: _due(ledger, tx, repository), "read")
+        threads.start(due)
+        if not (threads.going or (due and linger)):
+            return
+        time.sleep(_BUSY_POLL_SECONDS if threads.going else _POLL_SECONDS)
+
+
+class _Threads:
+    """Each result that the queue is working on has a thread. As many go at once as agents may."""
+
+    def __init__(self, ledger: Ledger, lists: "TaskLists") -> None:
+        self._ledger, self._lists = ledger, lists
+        self.going: dict[str, tuple[threading.Thread, list[Stamp | None]]] = {}
+        self._tried: dict[str, tuple[list[Stamp | None], float]] = {}
+
+    def collect(self) -> bool:
+        """Whether any has ended."""
+        ended = [result_id for result_id, (thread, _) in self.going.items() if not thread.is_alive()]
+        for result_id in ended:
+            self._tried[result_id] = self.going.pop(result_id)[1], time.monotonic()
+        return bool(ended)
+
+    def start(self, due: list[Result]) -> None:
+        ledger, contested = self._ledger, set[str]()
+        most = ledger.patiently(_most_at_once, "read")
+        for result in due:
+            # Others may be waiting behind one that has a place, so that always goes.
+            has_room = result.place or (len(self.going) < most and not result.paths & contested)
+            is_new = result.id not in self.going and _is_worth_a_try(result, self._tried.get(result.id))
+            if is_new and has_room and not _gives_way(ledger, result):
+                before = _signs(result)
+                _take_step(ledger, self._lists, result, "admit")
+                result = ledger.patiently(partial(Transaction.get, kind=Result, record_id=result.id), "read")
+                thread = threading.Thread(
+                    target=_take_step, args=(ledger, self._lists, result, "process"), daemon=True
+                )
+                self.going[result.id] = thread, before
+                thread.start()
+            # Of several that conflict in the same files, the one that was accepted first resolves first.
+            if result.id in self.going and not result.place:
+                contested |= result.paths
+
+
+def _most_at_once(tx: Transaction) -> int:
+    return max([tx.config.worktrees_at_once, *(graph.slots for graph in open_graphs(tx))])
 
 
 def _unattended(ledger: Ledger) -> Iterator[tuple[str, Lease]]:
