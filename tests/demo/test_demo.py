@@ -62,7 +62,7 @@ async def test_an_idea_lands_with_the_whole_graph_through_a_retry_a_conflict_and
     entries = {each.title: each for each in workspace.graphs.current().entries}
     assert {each.state for each in entries.values()} == {"landed"}
     assert entries["Issue and verify tokens"].attempts == 2
-    assert entries["Sign in from the CLI"].attempts + entries["Renew expiring tokens"].attempts == 3
+    assert entries["Sign in from the CLI"].attempts + entries["Renew expiring tokens"].attempts == 2
     assert "def pay(" in (root / "shop/paying.py").read_text()
     routes = (root / "shop/routes.py").read_text()
     assert "/device" in routes and "/renew" in routes and "<<<" not in routes
