@@ -84,7 +84,7 @@ async def test_an_agent_answers_what_it_can_and_the_result_is_previewed(project)
         await ui.press("b", "a")
         await ui.sees("The agent left this one to you")
         await ui.press("s", "u", "c")
-        assert "A new text: Halfway" in ui.prose and project.files() == before
+        assert "a new text. The agent: Halfway" in ui.prose and project.files() == before
         await ui.press("y")
     assert requirement("Lid", BASE.replace("80", "65"), ["Other"]).strip() in project.bytes(DELTA).decode()
 

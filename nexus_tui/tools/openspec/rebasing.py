@@ -121,7 +121,7 @@ def _confirm(request: Request, plan: RebasePlan) -> None:
         raise Refusal(
             "rebase_confirmation_required", what, fix="Add --yes to go ahead, or --dry-run to look."
         )
-    diffs = (f"--- {each['spec']}\n{each['diff']}" for each in _diffs(plan))
+    diffs = (f"--- {each.spec}\n{_diff(*each.readable)}" for each in plan.files)
     statements = (
         f"Both sides edited “{each.requirement}”. It now reads:\n{each.text}" for each in plan.statements
     )
@@ -129,11 +129,8 @@ def _confirm(request: Request, plan: RebasePlan) -> None:
         raise Refusal("rebase_cancelled", "Cancelled; nothing was changed")
 
 
-def _diffs(plan: RebasePlan) -> list[Document]:
-    return [
-        {"spec": spec, "diff": unified(old.replace("\r\n", "\n"), (new or "").replace("\r\n", "\n"), 2)}
-        for spec, old, new in plan.files
-    ]
+def _diff(old: str, new: str) -> str:
+    return unified(old.replace("\r\n", "\n"), new.replace("\r\n", "\n"), 2)
 
 
 def _result(plan: RebasePlan, dry_run: bool, diffs: bool) -> Document:
@@ -144,5 +141,7 @@ def _result(plan: RebasePlan, dry_run: bool, diffs: bool) -> Document:
         notes=plan.notes,
         statements=[each._asdict() for each in plan.statements] or None,
         dryRun=dry_run or None,
-        diffs=_diffs(plan) if diffs else None,
+        diffs=[{"spec": each.spec, "diff": _diff(each.old, each.new or "")} for each in plan.files]
+        if diffs
+        else None,
     )

@@ -70,7 +70,8 @@ class Questions:
     def __init__(self, spec_id: str, answers: Answers) -> None:
         self._spec_id, self._answers = spec_id, answers
         self.open: list[RebaseConflict] = []
-        self.answered = 0
+        self.answered: dict[str, str] = {}
+        """The note about each answer, by the id of its conflict."""
         self.notes: list[str] = []
         self.statements: list[Statement] = []
 
@@ -85,14 +86,16 @@ class Questions:
             self.open += [] if conflict in self.open else [conflict]
             return choices[0].text
         answer, heading = self._answers[name].strip("\n").rstrip(), max(sides.values()).partition("\n")[0]
-        self.note(requirement, f"{question[0].lower()}{question[1:]}. Answer: {conflict.label_of(answer)}")
-        self.answered += 1
+        self.answered[name] = self.note(
+            requirement, f"{question[0].lower()}{question[1:]}. Answer: {conflict.label_of(answer)}"
+        )
         # Without its heading, a text that someone has typed would become part of the block above it.
         return f"{heading}\n{answer}" if heading[:1] == "#" and answer[:1] not in ("", "#") else answer
 
-    def note(self, requirement: str, what: str) -> None:
+    def note(self, requirement: str, what: str) -> str:
         if (note := f"{self._spec_id}, “{requirement}”: {what}") not in self.notes:
             self.notes.append(note)
+        return note
 
     def show(self, requirement: str, statement: str) -> None:
         self.statements.append(Statement(self._spec_id, requirement, statement.strip()))

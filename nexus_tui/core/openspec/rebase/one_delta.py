@@ -25,6 +25,7 @@ class DeltaRebase:
         self._recorded = base_record(change).texts.get(spec_id, {})
         self.seen: dict[str, SeenText] = {}
         """The base of each entry, once it is rebased."""
+        self.readable = ("", "")
 
     def rebased(self, text: str) -> str:
         """Each pass works on the result of the last: the entries' names, their texts, and then their form."""
@@ -45,11 +46,13 @@ class DeltaRebase:
                 )
             else:
                 self._removed(editor, edit, ancestry)
-        merged = editor.text
+        self.readable = (plain, merged := editor.text)
         self._see_the_rest(delta := Delta(merged.removeprefix("\ufeff")))
         losing = replacing.losing_scenarios(delta, self._spec)
         if merged == plain and set(losing) <= reasons.keys():
             return text
+        for name in (each for each in losing if each not in reasons):
+            self._questions.note(name, "is written as a replacement, since MODIFIED must keep each scenario")
         return replacing.as_replacements(merged, losing, reasons)
 
     def _modified(self, editor: DeltaEditor, edit: Edit, base: Base, *, replaces: bool) -> None:

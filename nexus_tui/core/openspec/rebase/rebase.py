@@ -25,6 +25,8 @@ class DeltaUpdate(NamedTuple):
     old: str
     new: str | None
     """None if nothing is left of the delta."""
+    readable: tuple[str, str]
+    """The old and the new text with each replacement as a MODIFIED entry, so that a diff shows only real edits."""
 
 
 @dataclass(slots=True)
@@ -35,7 +37,7 @@ class RebasePlan:
     """While conflicts are open, these show the likeliest answer to each."""
     record: tuple[str | None, str | None] = (None, None)
     """The old and the new text of the record of the change's base."""
-    answered: int = 0
+    answered: dict[str, str] = field(default_factory=dict)
     statements: list[Statement] = field(default_factory=list)
     conflicts: list[RebaseConflict] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
@@ -72,11 +74,13 @@ def plan_rebase(change: ChangeFolder, answers: Answers) -> RebasePlan:
         new = rebase.rebased(old)
         record = record.with_texts(spec_id, rebase.seen)
         if new != old:
-            plan.files.append(DeltaUpdate(spec_id, old, new if new.strip("\ufeff \r\n") else None))
+            plan.files.append(
+                DeltaUpdate(spec_id, old, new if new.strip("\ufeff \r\n") else None, rebase.readable)
+            )
         plan.conflicts += questions.open
         plan.notes += questions.notes
         plan.statements += questions.statements
-        plan.answered += questions.answered
+        plan.answered |= questions.answered
     plan.record = (stored_text(change), record.written)
     return plan
 

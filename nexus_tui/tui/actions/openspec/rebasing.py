@@ -1,7 +1,7 @@
 """Rebasing a change: its conflicts one by one, then a preview."""
 
 import asyncio
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Mapping
 from functools import partial
 
 from nexus_tui.core.base import log
@@ -9,6 +9,7 @@ from nexus_tui.core.base.errors import Error
 from nexus_tui.core.base.text import count
 from nexus_tui.core.openspec.live.models import Change
 from nexus_tui.core.openspec.parse.markdown import Text
+from nexus_tui.core.openspec.parse.sentences import sentences
 from nexus_tui.core.openspec.rebase.conflicts import RebaseConflict, with_markers
 from nexus_tui.core.openspec.rebase.rebase import RebasePlan
 from nexus_tui.core.openspec.service import Changes
@@ -94,8 +95,7 @@ class Rebasing:
         if plan.conflicts:
             await self._ui.open(self._conflict_dialog(plan, problem, back))
         elif plan.changed:
-            reasons = section("The agent's answers", bullets(self._reasons.values()))
-            page = Page(f"Rebase {self._change.label}?", paras=(*_effects(plan, reasons),))
+            page = Page(f"Rebase {self._change.label}?", paras=tuple(_effects(plan, self._reasons)))
             await self._ui.open(
                 Confirm(self._target, "rebase", lambda _: page, lambda _: self._write(plan), options=back)
             )
@@ -152,9 +152,7 @@ class Rebasing:
                 return
             for conflict, written, reason in found:
                 self._answers[conflict.id] = written
-                self._reasons[conflict.id] = (
-                    f"{conflict.label_of(written).capitalize()}: {reason or conflict.question}"
-                )
+                self._reasons[conflict.id] = reason or "It gave no reason."
             await self.go_on("The agent left this one to you.")
 
         ask = partial(
@@ -179,17 +177,35 @@ def _question(conflict: RebaseConflict) -> Iterator[Para]:
         yield text(Span(side[0], "key"), f"  {label}")
     yield Para()
     yield text(Span("[-the spec's-]", "bad"), "  ", Span("{+the change's+}", "good"))
-    yield from word_diff(spec, change, context=2)
+    yield from _compared(spec, change)
     if (both := conflict.sides.get("both")) and not both.startswith(f"{spec}\n\n#"):
-        yield from section("With b", word_diff(spec, both, context=1))
+        yield from section("With b", _compared(spec, both))
     if conflict.base and conflict.base not in (change, spec):
-        yield from section("What the spec changed", word_diff(conflict.base, spec, context=1))
+        yield from section("What the spec changed", _compared(conflict.base, spec))
 
 
-def _effects(plan: RebasePlan, reasons: Iterable[Para]) -> Iterator[Para]:
-    yield from bullets(plan.notes)
-    yield from reasons
-    for each in plan.statements:
-        yield from section(f"Both sides edited {each.requirement}", each.text)
-    for spec, old, new in plan.files:
-        yield from section(f"{spec}: {'changed' if new else 'deleted'}", word_diff(old, new or "", context=2))
+def _compared(old: str, new: str) -> tuple[Para, ...]:
+    return word_diff(_by_sentence(old), _by_sentence(new), context=1)
+
+
+def _by_sentence(text: str) -> str:
+    """With a paragraph for each sentence, a diff leaves out those that are not in question."""
+    return "".join(
+        f"\n\n{each.lstrip()}" if each.lstrip()[0].isalpha() else each for each in sentences(text)
+    ).lstrip()
+
+
+def _effects(plan: RebasePlan, reasons: Mapping[str, str]) -> Iterator[Para]:
+    by_agent = {
+        note: f". The agent: {reasons[name]}" for name, note in plan.answered.items() if name in reasons
+    }
+    yield from bullets(note + by_agent.get(note, "") for note in plan.notes)
+    for statement in plan.statements:
+        yield from section(
+            "Both sides edited this", [text(Span(statement.requirement, "strong")), text(statement.text)]
+        )
+    for each in plan.files:
+        if each.readable[0] != each.readable[1]:
+            yield from section(
+                f"{each.spec}: {'changed' if each.new else 'deleted'}", word_diff(*each.readable, context=2)
+            )
