@@ -15,6 +15,7 @@ SENTENCES = {"message", "fix", "instruction", "nextSteps", "constraints", "warni
 OUR_ISSUES = re.compile(
     "is also changed by|does not reach the spec|is not read as a|looks like a delta section|is not a FROM or TO line"
     "|is inside a comment|code fence never ends|nothing would be removed|git conflict marker"
+    r"|^\.openspec\.yaml "
 )
 # We say why a spec is listed with no requirements, and which entries of the config are ignored.
 OUR_WARNINGS = re.compile(r"spec_section_missing|config\.yaml.* is ignored")

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from nexus_tui.core.base import limits
 from nexus_tui.core.base.disk import files
-from nexus_tui.core.base.errors import Conflict, Refusal
+from nexus_tui.core.base.errors import Conflict, Error, Refusal
 from nexus_tui.core.base.text import count
 from nexus_tui.core.openspec.archive.merge import merge, new_spec
 from nexus_tui.core.openspec.archive.transaction import archive_lock, carry_out, interruptions
@@ -182,6 +182,10 @@ def _describe(issue: Issue) -> str:
 def _rebase_fix(name: str, issues: list[Issue]) -> str | None:
     mendable = any(each.code in _MENDED_BY_REBASE for each in issues)
     return f"Run `nexus-tui openspec rebase {name}`, which asks about each scenario." if mendable else None
+
+
+def advises_rebase(error: Error) -> bool:
+    return isinstance(error, Refusal) and "openspec rebase" in (error.diagnostic.fix or "")
 
 
 def _update_failed(message: str, fix: str | None = None) -> Refusal:

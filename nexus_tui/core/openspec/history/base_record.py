@@ -19,6 +19,7 @@ from nexus_tui.core.openspec.history.wording import fingerprint
 from nexus_tui.core.openspec.library import Library
 from nexus_tui.core.openspec.parse.boundaries import own_text
 from nexus_tui.core.openspec.parse.deltas import Delta
+from nexus_tui.core.openspec.parse.requirements import composed
 from nexus_tui.core.openspec.records import BASE_FILE
 
 _NOTE = re.compile(r"<!-- rebased onto ([0-9a-f ]++)-->")
@@ -37,9 +38,16 @@ class BaseRecord(NamedTuple):
     """Of the requirements that it does edit, by spec and name."""
     problem: BadFile | None = None
 
+    def fingerprints_of(self, spec_id: str) -> list[str] | None:
+        found = self.fingerprints.get(composed(spec_id))
+        return None if found is None else found.split()
+
+    def texts_of(self, spec_id: str) -> Mapping[str, SeenText]:
+        return self.texts.get(composed(spec_id), {})
+
     def with_fingerprints(self, library: Library, spec_ids: Iterable[str]) -> "BaseRecord":
         found = {
-            spec_id: " ".join(fingerprint(own_text(each)) for each in spec.value.requirements)
+            composed(spec_id): " ".join(fingerprint(own_text(each)) for each in spec.value.requirements)
             for spec_id in spec_ids
             if (spec := library.spec(spec_id)) and not spec.problem
         }
@@ -47,13 +55,13 @@ class BaseRecord(NamedTuple):
         return BaseRecord({**self.fingerprints, **found}, kept)
 
     def with_texts(self, spec_id: str, texts: Mapping[str, SeenText]) -> "BaseRecord":
-        return BaseRecord(self.fingerprints, {**self.texts, spec_id: texts})
+        return BaseRecord(self.fingerprints, {**self.texts, composed(spec_id): texts})
 
     def with_seen(self, seen: Iterable[tuple[str, str, str]]) -> "BaseRecord":
         """Each is a spec, the name of a requirement, and its text."""
         record = self
         for spec_id, name, text in seen:
-            record = record.with_texts(spec_id, {**record.texts.get(spec_id, {}), name: SeenText(text)})
+            record = record.with_texts(spec_id, {**record.texts_of(spec_id), name: SeenText(text)})
         return record
 
     @property
@@ -68,9 +76,8 @@ class BaseRecord(NamedTuple):
             if each
         }
         document = {"version": 1, "fingerprints": dict(self.fingerprints), "texts": texts}
-        return (
-            json.dumps(document, indent=2, ensure_ascii=False) + "\n" if self.fingerprints or texts else None
-        )
+        text = json.dumps(document, indent=2, ensure_ascii=False).encode(errors="replace").decode()
+        return f"{text}\n" if self.fingerprints or texts else None
 
 
 def base_record(change: ChangeFolder) -> BaseRecord:

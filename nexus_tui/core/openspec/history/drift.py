@@ -132,7 +132,7 @@ class Ancestry:
     def recorded(self) -> Version | None:
         """The version that the change's record names, which may be the present one."""
         known = [Version(self.current, _SOME_EDIT), *self._versions]
-        texts = self._record.texts.get(self._spec_id, {})
+        texts = self._record.texts_of(self._spec_id)
         seen = next((texts[name] for name in self._names if name in texts), None)
         noted = noted_fingerprints(self._change.delta(self._spec_id).value)
         if seen and fingerprint(self.current) not in noted:
@@ -140,7 +140,7 @@ class Ancestry:
                 return None
             same = (each for each in known if words(each.text) == words(seen.text))
             return next(same, Version(seen.text, _SOME_EDIT))
-        prints = {*noted, *self._record.fingerprints.get(self._spec_id, "").split()}
+        prints = {*noted, *(self._record.fingerprints_of(self._spec_id) or ())}
         return next((each for each in known if prints and fingerprint(each.text) in prints), None)
 
     @cached_property
@@ -159,7 +159,7 @@ class Ancestry:
             return self._after(self.recorded)[::-1]
         # The spec may have gone back to the recorded text, after the delta was copied from another.
         created = self._change.metadata.created
-        has_text = any(name in self._record.texts.get(self._spec_id, {}) for name in self._names)
+        has_text = any(name in self._record.texts_of(self._spec_id) for name in self._names)
         is_confirmed = has_text or bool(noted_fingerprints(self._change.delta(self._spec_id).value))
         return [] if is_confirmed else [v for v in self._versions if created and v.ended.day > created]
 
@@ -219,7 +219,7 @@ class Ancestry:
         written, missing = self._past.written(self._names), self._missing_history()
         created = self._change.metadata.created or ""
         added_since = written and written[-1].is_new and written[-1].event.day >= created
-        if self._spec_id in self._record.fingerprints and not added_since:
+        if self._record.fingerprints_of(self._spec_id) is not None and not added_since:
             return f"“{self._name}” has changed since this change was begun, and the text before is not known"
         archived = {words(each.text) for each in written}
         if missing and words(self.current) not in archived:

@@ -47,6 +47,15 @@ def has_an_edit(base: str, theirs: str, ours: str) -> bool:
     return bool((new - old) & own)
 
 
+def deleted_sentences(base: str, theirs: str) -> set[Tokens]:
+    """Those that `theirs` no longer has under any heading."""
+    old, new = (
+        {tokens(each) for part in parts_of(block).values() for each in sentences(part.body)}
+        for block in (base, theirs)
+    )
+    return old - new
+
+
 def only_adds_scenarios(theirs: str, ours: str) -> bool:
     own = parts_of(ours)
     return all(same_part(part, own.get(key)) for key, part in parts_of(theirs).items())
@@ -71,7 +80,7 @@ def _losses(base: str, theirs: str, ours: str, *, only_rewritten: bool = False) 
     # A deleted sentence may also come back under another heading.
     had = {tokens(each) for key in edited if key in old for each in sentences(old[key].body)}
     has = {tokens(each) for key in rewritten if key in own for each in sentences(own[key].body)}
-    if had & has and (had & has) - {tokens(each) for part in new.values() for each in sentences(part.body)}:
+    if had & has and has & deleted_sentences(base, theirs):
         yield "old words return"
 
 

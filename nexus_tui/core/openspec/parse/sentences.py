@@ -20,7 +20,7 @@ STATEMENT: PartKey = ("", -1)
 _FULL_STOPS = "。！？｡؟۔।॥։።"
 _END = re.compile(rf"[.!?](?=\s++(?P<next>\S))|[{_FULL_STOPS}]++")
 _ABBREVIATION = re.compile(
-    r"(?:\.\.|[^\W\d]\.[^\W\d]{1,2}|(?<!\d )\b[^\W\d\u2e80-\ud7ff]|\b[A-Z][a-z]{1,3}|\b(?i:etc|vs|cf|approx|incl|excl"
+    r"(?:\.\.|[^\W\d]\.[^\W\d]{1,2}|(?<!\d )\b[^\W\d]|\b[A-Z][a-z]{1,3}|\b(?i:etc|vs|cf|approx|incl|excl"
     r"|min|max|no|nr|sec|fig|ver|resp|esp|ex|env|ej|ca|bzw|ggf|usw|vgl|evtl|inkl|напр|см|мин|макс))\Z"
 )
 _BRACKETS = ("()", "[]", "“”", "«»", "（）", "「」", "『』")

@@ -22,7 +22,7 @@ class DeltaRebase:
         found = change.library.spec(spec_id)
         self._change, self._spec_id, self._questions = change, spec_id, questions
         self._spec = found.value if found else SpecText("")
-        self._recorded = base_record(change).texts.get(spec_id, {})
+        self._recorded = base_record(change).texts_of(spec_id)
         self.seen: dict[str, SeenText] = {}
         """The base of each entry, once it is rebased."""
         self.readable = ("", "")

@@ -1,11 +1,14 @@
 """Merges a MODIFIED requirement onto the spec's text: its statement, and then scenario by scenario."""
 
 from nexus_tui.core.openspec.history.drift import Base
-from nexus_tui.core.openspec.history.undoing import same_part, undoes_in_part
-from nexus_tui.core.openspec.parse.sentences import STATEMENT, Part, PartKey, parts_of
+from nexus_tui.core.openspec.history.undoing import deleted_sentences, same_part, undoes_in_part
+from nexus_tui.core.openspec.history.wording import tokens
+from nexus_tui.core.openspec.parse.sentences import STATEMENT, Part, PartKey, parts_of, sentences
 from nexus_tui.core.openspec.rebase import scenario_names as names
 from nexus_tui.core.openspec.rebase.conflicts import OURS, THEIRS, Choice, Questions
 from nexus_tui.core.openspec.rebase.text_merge import merge_text
+
+_BRINGS_BACK = "The change has a sentence that the spec has replaced or deleted, in "
 
 
 class RequirementMerge:
@@ -18,6 +21,7 @@ class RequirementMerge:
         self._bases = [dict(parts_of(text)) for text in base.texts]
         self._base = self._bases[0] if self._bases else {}
         self._ours, self._theirs = dict(parts_of(ours)), parts_of(theirs)
+        self._deleted = {each for text in base.texts for each in deleted_sentences(text, theirs)}
         if base.is_sure:
             for old, new in names.renames_in([base.texts[0], *base.later, theirs]).items():
                 self._follow(old, new)
@@ -107,7 +111,11 @@ class RequirementMerge:
             )
         bodies = (each[key].body if key in each else "" for each in self._bases)
         if not any(undoes_in_part(body, theirs.body, ours.body) for body in bodies):
-            return ours.text
+            return (
+                self._ask(_BRINGS_BACK + where, base, spec, change)
+                if self._has_deleted(ours.body)
+                else ours.text
+            )
         if base is None:
             return self._ask(f"The change and the spec both add {where}", None, change, spec)
         merged = merge_text(base.body, ours.body, theirs.body)
@@ -117,7 +125,10 @@ class RequirementMerge:
             if merged.by_word not in (None, merged.ours, merged.theirs):
                 choices.append(Choice("both", "merge the words", _under(ours, merged.by_word or "")))
             return self._ask(f"The change and the spec both edit one sentence of {where}", base, *choices)
-        if self._is_sure:
+        keeps_their_edit = not (
+            self._has_deleted(merged.ours) or undoes_in_part(base.body, theirs.body, merged.ours)
+        )
+        if self._is_sure and keeps_their_edit:
             self._note(f"takes in the spec's edit to {where}")
             return for_change
         both = (
@@ -141,15 +152,18 @@ class RequirementMerge:
 
     def _only_ours(self, key: PartKey) -> str:
         ours, base = self._ours[key], next((each[key] for each in self._bases if key in each), None)
+        drop, keep = Choice("spec", "drop it", ""), Choice("change", "keep it", ours.text)
         if base is None:
-            return ours.text
+            question = f"{_BRINGS_BACK}the scenario “{ours.name}”"
+            return self._ask(question, None, keep, drop) if self._has_deleted(ours.body) else ours.text
         if self._is_dropped(key):
             self._note(f"drops the scenario “{ours.name}”, as the spec has")
             return ""
         question = f"The change has the scenario “{ours.name}”, which the spec no longer has"
-        return self._ask(
-            question, base, Choice("spec", "drop it", ""), Choice("change", "keep it", ours.text)
-        )
+        return self._ask(question, base, drop, keep)
+
+    def _has_deleted(self, body: str) -> bool:
+        return any(tokens(each) in self._deleted for each in sentences(body))
 
     def _ask(self, question: str, base: Part | None, *choices: Choice) -> str:
         return self._questions.ask(self._name, question, base.text if base else None, *choices)

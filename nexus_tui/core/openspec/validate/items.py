@@ -85,9 +85,12 @@ def validate_change(change: ChangeFolder, *, alone: bool = False) -> list[Issue]
     )
     for spec_id, review in reviews.items():
         label, path = f"{spec_id}/spec.md", change.delta_path(spec_id)
-        rest += review.malformed
+        refused = [] if alone or label in faulty else list(refusals(change, spec_id))
+        told = {issue.line for issue in refused}
+        rest += (
+            each for each in review.malformed if each.code != "removal_unmatched" or each.line not in told
+        )
         if not alone:
-            refused = () if label in faulty else refusals(change, spec_id)
             overlapping = overlaps_of(change.library, spec_id).issues_for(change.name)
             issues += (issue._replace(path=label, file=path) for issue in refused)
             rest += (issue._replace(path=label, file=path) for issue in overlapping)

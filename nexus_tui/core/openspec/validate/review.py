@@ -123,7 +123,9 @@ def obstacles_of(change: ChangeFolder, spec_id: str) -> list[Obstacle]:
     """The merge's own, and each removal that must wait for the open change which adds that requirement."""
     library, outcome = change.library, review_delta(change, spec_id).outcome
     early = [
-        Obstacle(f"REMOVED “{edit.name}” is not in the spec yet", edit.line, edit.name)
+        Obstacle(
+            f"REMOVED “{edit.name}” is not in the spec, so nothing would be removed yet", edit.line, edit.name
+        )
         for edit in outcome.already_applied
         if edit.operation == "REMOVED" and overlaps_of(library, spec_id).provider(edit.name, change.name)
     ]
@@ -155,7 +157,10 @@ def refusals(change: ChangeFolder, spec_id: str) -> Iterator[Issue]:
         yield refusal(review.spec_fault, "Correct the main spec first.", None)
         return
     for obstacle in obstacles_of(change, spec_id):
-        yield refusal(*way_past(change, spec_id, obstacle), obstacle.line)
+        why, fix = way_past(change, spec_id, obstacle)
+        issue = refusal(why, fix, obstacle.line)
+        # `openspec` would go ahead with a removal that comes too early.
+        yield issue if obstacle in review.outcome.obstacles else issue._replace(message=why)
     outcome = review.outcome
     if outcome.edits and not (outcome.names or change.metadata.retire_capabilities):
         fix = f"To delete the spec, set retire_capabilities: true in {METADATA}."

@@ -7,7 +7,7 @@ from functools import partial
 from nexus_tui.core.base.errors import Conflict, Error
 from nexus_tui.core.base.text import count
 from nexus_tui.core.base.written import Written
-from nexus_tui.core.openspec.archive.archive import ArchivePlan
+from nexus_tui.core.openspec.archive.archive import ArchivePlan, advises_rebase
 from nexus_tui.core.openspec.batch import ArchiveBatch, Outcome
 from nexus_tui.core.openspec.live.models import Change
 from nexus_tui.core.work.live.state import Durable
@@ -58,7 +58,7 @@ async def archive(ui: Ui, target: Target[ChangeSubject]) -> None:
             ui.browser.nav.leave()
 
     if refusal := plan.invalid or next(iter(plan.obstacles), None):
-        offer = target.scene.offer(" {} rebases it.", "change.rebase") if change.behind else ""
+        offer = target.scene.offer(" {} rebases it.", "change.rebase") if advises_rebase(refusal) else ""
         raise Error(f"Cannot archive.{offer} {refusal}")
     # Undoing someone's edit must not be the same reflex as any other confirmation.
     verb, keys = ("undo those edits and archive", ("!",)) if plan.drifts else ("archive", ("y", "enter"))
@@ -88,7 +88,8 @@ def _plan_many(
         steps = _agreed_steps(batch, preview)
         for each in preview:
             if each.left_because:
-                left_out.append((labels[each.turn.name], str(each.left_because).partition("\n")[0]))
+                advice = "Rebase it: " if advises_rebase(each.left_because) else ""
+                left_out.append((labels[each.turn.name], advice + str(each.left_because).partition("\n")[0]))
             else:
                 left = durable.left_behind(refs[each.turn.name])
                 effect = _summary(each) + (f" · ! {left}" if left else "")

@@ -96,6 +96,15 @@ def test_a_removal_on_purpose_outlives_later_edits_of_the_spec(project):
     assert [each["operation"] for each in entry["requirements"]] == ["RENAMED", "MODIFIED"]
 
 
+@pytest.mark.parametrize("moved_to", [JAM, DARK])
+def test_a_deleted_step_that_the_change_has_moved_is_asked_about(project, moved_to):
+    step = "- **AND** a lamp glows\n\n"
+    ours = [HOT, *([JAM] if moved_to == DARK else []), moved_to[:-1] + step]
+    behind(project, lid(HOT[:-1] + step, JAM), MODIFIED + lid(HOT, JAM), MODIFIED + lid(*ours))
+    resolve(project, "spec")
+    assert archived(project) == spec(lid(HOT, JAM), FAN)
+
+
 PENDING = COLD.replace("Cold\n", "Hot\n<!-- To be renamed: Cold -->\n")
 
 
