@@ -66,7 +66,9 @@ async def test_it_is_steered_while_it_runs_and_leaves_a_report(night):
         await ui.press("1")
         await ui.sees("Report 2/4 landed · 1 failed · 1 blocked")
         await ui.press("/", *"Report", "enter", "a")
-        assert "No credit" in ui.prose and night.repository.git("rev-parse", "--short=7", "HEAD") in ui.prose
+        assert "No credit" in ui.prose
+        await ui.press(*"jjjj")
+        assert "+1 −0" in ui.cursor and night.repository.git("rev-parse", "--short=7", "HEAD") in ui.prose
         await ui.press("y", "escape")
         assert "Report" not in ui.prose
 

@@ -81,7 +81,7 @@ async def test_issues_become_a_pull_request_whose_failure_and_comment_are_fixed(
         hub.merge(3)
         poll_now(night)
         await sees("merged")
-        assert [need.kind for need in ui.browser.scene.needs] == ["close"]
+        assert [need.kind for need in ui.browser.scene.needs] == ["close"] and "PULL REQUESTS" not in ui.prose
 
 
 def test_a_run_opens_a_request_for_each_group_also_after_a_kill_between_push_and_request(night, hub, project):
@@ -118,4 +118,4 @@ def test_a_run_opens_a_request_for_each_group_also_after_a_kill_between_push_and
         ("3.txt", 2),
     ]
     status, shown = night.cli("pr", "nexus/job-1")
-    assert (status, shown["pushed"], shown["number"], shown["title"]) == (1, False, 1, "Sign-in")
+    assert (status, shown["pushed"], shown["number"], shown["title"]) == (0, False, 1, "Sign-in")

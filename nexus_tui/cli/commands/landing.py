@@ -77,8 +77,9 @@ def _accept(workspace: Workspace, state: TaskState, args: Namespace) -> int:
     state = _follow(workspace, task_id)
     result = state.result
     if state.task.done:
-        if result and result.commit:
-            say(one_line(f"{state.name} has landed on {result.branch} as {result.commit[:7]}."))
+        if landed := workspace.delivery.landed([task_id]).get(task_id):
+            branch = landed.moved_to or landed.result.branch
+            say(one_line(f"{state.name} has landed on {branch} as {landed.commit[:7]}."))
         else:
             say(f"{state.name} is done." + (" It had nothing to land." if result and result.isolated else ""))
         return 0

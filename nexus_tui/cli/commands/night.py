@@ -19,11 +19,11 @@ def show(workspace: Workspace, args: Namespace) -> int:
             for each in night.tasks
         ]
         files = [file.summary() for file in whole.files]
-        say_json({"files": files, "isolated": True, "branches": night.graph.branches, "commits": commits})
+        say_json({"files": files, "isolated": True, "branches": night.branches, "commits": commits})
         return 0
     say(
         one_line(
-            f"{count(len(night.tasks), 'commit')} on {', '.join(night.graph.branches)}: {size_of(whole.files)}"
+            f"{count(len(night.tasks), 'commit')} on {', '.join(night.branches)}: {size_of(whole.files)}"
         )
     )
     if args.commits:

@@ -33,7 +33,7 @@ def run(args: Namespace) -> int:
             _say_documents([_draft_document(each) | {"pushed": False} for each in drafts])
         else:
             say("\nNothing was sent." + ("" if asks or args.dry_run else " Add --yes to send it."))
-        return 0 if args.dry_run else 1
+        return 1 if asks else 0
     pulls = [delivery.wait_for(delivery.send(each, as_draft=args.draft)) for each in drafts]
     if args.json:
         pairs = zip(drafts, pulls, strict=True)

@@ -55,6 +55,9 @@ class Secrets:
         text = _ESCAPE.sub("", text)
         return self._pattern.sub(HIDDEN, text) if self._values else text
 
+    def found_in(self, text: str) -> set[str]:
+        return set(self._pattern.findall(text))
+
     def undecided_from(self, text: str) -> int:
         """Where the end of `text` begins that more text could turn into a secret."""
         starts = (at for value in self._values for at in _unfinished(value, text))

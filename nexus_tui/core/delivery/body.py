@@ -43,6 +43,7 @@ def body_of(
 ) -> str:
     ours = {each.commit for each in tasks}
     risky = sorted((each for each in tasks if each.risks), key=lambda each: each.weight, reverse=True)
+    check = next((each.result.check.command for each in reversed(tasks) if each.result.check), "")
     parts = [
         "\n".join(
             (
@@ -52,8 +53,9 @@ def body_of(
         ),
         _section("Decisions", [f"**{_line(title)}** {_line(text)}" for title, text in background.decisions]),
         _section("Risks", [f"{_line(each.task.title)}: {_risks(each)}" for each in risky]),
-        *(["## Tasks"] if tasks else []),
-        *("\n".join(_task(each)) for each in tasks),
+        "## Tasks" if tasks else "",
+        f"The check is {as_code(check[:_LINE_CHARS])}." if check else "",
+        *("\n".join(_task(each, check)) for each in tasks),
         _section(
             "Other commits",
             [f"{each.id[:7]} {_line(each.subject)}" for each in commits if each.id not in ours],
@@ -84,7 +86,7 @@ def fingerprint(text: str) -> str:
     return digest(" ".join(found[0].split()) if found else "")
 
 
-def _task(landed: Landed) -> Iterator[str]:
+def _task(landed: Landed, usual_check: str) -> Iterator[str]:
     task, result, receipt = landed.task, landed.result, landed.receipt
     yield f"### {_line(task.title)}"
     yield f"{landed.commit[:7]}, {count(len(result.files), 'file')}, +{result.added} −{result.removed}\n"
@@ -103,16 +105,17 @@ def _task(landed: Landed) -> Iterator[str]:
             else "not confirmed"
         )
         yield f"- {'✓' if criterion in judged | ticked else '○'} {_line(criterion)} ({verdict})"
-    yield f"\n{_check(landed)} {_verdict(landed)}"
+    yield f"\n{_check(landed, usual_check)} {_verdict(landed)}"
 
 
-def _check(landed: Landed) -> str:
+def _check(landed: Landed, usual: str) -> str:
     check = landed.result.check
     if check is None:
         return "No check was run."
     outcome = "failed" if check.problem or landed.result.forced else "passed"
     since = "" if landed.commit == landed.result.commit else ", before the commit was rewritten"
-    return f"Check: {as_code(check.command[:_LINE_CHARS])} {outcome}{since}."
+    name = "The check" if check.command == usual else as_code(check.command[:_LINE_CHARS])
+    return f"{name} {outcome}{since}."
 
 
 def _verdict(landed: Landed) -> str:
@@ -121,9 +124,7 @@ def _verdict(landed: Landed) -> str:
     if receipt is None or receipt.unjudged or receipt.judgment is None:
         return f"No judge saw it.{accepted}"
     met = sum(each.status == "passed" for each in receipt.verification.checks)
-    return (
-        f"Judge: {met} of {count(len(receipt.verification.checks), 'criterion', 'criteria')} met.{accepted}"
-    )
+    return f"The judge found {met} of {len(receipt.verification.checks)} met.{accepted}"
 
 
 def _risks(landed: Landed) -> str:

@@ -29,6 +29,8 @@ class Landed:
     """As it is now, which after a rebase is not the one that was checked."""
     receipt: Receipt | None
     risks: tuple[Risk, ...]
+    moved_to: str | None = None
+    """The branch that holds it now, if the user has moved it."""
 
     @classmethod
     def of(cls, tx: Transaction, repository: Repository, result: Result, commit: str) -> "Landed":

@@ -84,9 +84,10 @@ def make_draft(ledger: Ledger, route: Route, tips: Tips, pull: Pull | None, desc
         route = replace(route, branch=unused_name(repository, title))
     refuse_strangers(route, tips, tip, pull)
     text = body.body_of(tasks, commits, background, route.api)
-    leaks.refuse_in_commits(secrets, repository, [tip, *(f"^{each}" for each in tips if each)])
+    scan = leaks.Scan(secrets, repository, tips.base)
+    scan.refuse_in_commits([tip, *(f"^{each}" for each in tips if each)])
     # Markdown's backslashes could stand inside a secret and disguise it.
-    leaks.refuse_in_text(secrets, "\n".join((title, text, text.replace("\\", ""))), "The pull request's text")
+    scan.refuse_in_text("\n".join((title, text, text.replace("\\", ""))), "The pull request's text")
     existing, by_hand = None, route.api is None
     try:
         existing = next(route.api.pages("pulls", head=route.head, state="open"), None) if route.api else None

@@ -6,7 +6,7 @@ from pathlib import Path
 from nexus_tui.core.base import log
 from nexus_tui.core.base.errors import Error
 from nexus_tui.core.delivery import merging
-from nexus_tui.core.work.checkouts import landed
+from nexus_tui.core.work.checkouts import unpushed
 from nexus_tui.core.work.checkouts.repository import Repository
 from nexus_tui.core.work.ledger import Ledger
 from nexus_tui.core.work.runner.launcher import detach
@@ -72,7 +72,7 @@ def _after_local_news(tx: Transaction, pull: Pull) -> Pull:
     if (
         graph
         and not (graph.driven or graph.stopped_by_user or in_the_way or pull.fixes)
-        and landed.unpushed(tx, pull)
+        and unpushed.count(tx, pull)
     ):
         return pull.but(sending=True, due_at=0)
     return pull

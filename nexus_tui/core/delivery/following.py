@@ -14,9 +14,11 @@ from nexus_tui.core.delivery.draft import Describe
 from nexus_tui.core.delivery.poll import Polled, poll
 from nexus_tui.core.delivery.route import Unreachable
 from nexus_tui.core.delivery.sending import Sending
+from nexus_tui.core.work.checkouts import unpushed
 from nexus_tui.core.work.checkouts.repository import Repository
 from nexus_tui.core.work.service import Work
-from nexus_tui.core.work.store.pulls import MOST_ROUNDS, Pull, PullStatus, followed_pulls
+from nexus_tui.core.work.store.pulls import MOST_ROUNDS, Pull, PullStatus, followed_pulls, pull_for
+from nexus_tui.core.work.store.transaction import Transaction
 
 _SHORTEST_MS, _LONGEST_MS, _AFTER_TROUBLE_MS = 10_000, 300_000, 60_000
 _CALM = (PullStatus.CI_PASSED, PullStatus.OPEN, PullStatus.AWAITING_REVIEW)
@@ -67,13 +69,24 @@ class Following:
             and repository.is_ancestor(seen.head, pull.pushed)
         ):
             seen = seen._replace(jobs=(), conflicting=False)
+        elif known and seen.head != pull.pushed and repository.is_on_branch(seen.head, pull.branch):
+            # The user may have pushed by hand.
+            self._update(pull, lambda now: now.but(pushed=seen.head))
         base = seen.base_tip and repository.resolve(f"{seen.base_tip}^{{commit}}")
         behind = not (base and repository.is_on_branch(base, pull.branch))
         mended = bool(pull.clash and repository.is_on_branch(pull.clash.commit, pull.branch))
-        return self._update(
-            pull,
-            lambda now: self._with_news(now.but(behind=behind, clash=None if mended else now.clash), seen),
-        )
+
+        def store(tx: Transaction) -> Pull:
+            before = tx.get(Pull, pull.id)
+            after = tx.put(
+                self._with_news(before.but(behind=behind, clash=None if mended else before.clash), seen)
+            )
+            if before.followed and not after.followed and (after.fixes or unpushed.count(tx, after)):
+                # What came too late for the pull request must not be forgotten on its branch.
+                tx.put(pull_for(tx, after.branch).but(base=after.base, pushed=after.pushed))
+            return after
+
+        return self.work.ledger.patiently(store)
 
     def _with_news(self, pull: Pull, seen: Polled) -> Pull:
         """The longer nothing has happened, the longer until the next poll."""

@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
 from nexus_tui.core.base import git
 from nexus_tui.core.base.errors import Error
-from nexus_tui.core.base.secrets import HIDDEN, Secrets
+from nexus_tui.core.base.secrets import Secrets
 from nexus_tui.core.work.checkouts.repository import LONG_SECONDS, Repository
+from nexus_tui.core.work.checkouts.strays import is_public
 
 _SHAPES = {
     "a private key": r"-----BEGIN [A-Z ]*PRIVATE KEY(?: BLOCK)?-----",
@@ -25,24 +27,30 @@ class Leak(Error):
     """Its message names the place, and never the secret."""
 
 
-def refuse_in_text(secrets: Secrets, text: str, place: str) -> None:
-    if kind := _kind_in(secrets, text):
-        raise Leak(f"{place} holds {kind}, so nothing was sent. Take it out first")
+@dataclass(frozen=True)
+class Scan:
+    secrets: Secrets
+    repository: Repository
+    base: str
+    """A commit that the remote has. What it holds is public already."""
 
+    def refuse_in_text(self, text: str, place: str) -> None:
+        if kind := self._kind_in(text):
+            raise Leak(f"{place} holds {kind}, so nothing was sent. Take it out first")
 
-def refuse_in_commits(secrets: Secrets, repository: Repository, revisions: Sequence[str]) -> None:
-    for place, text in _added(repository, revisions):
-        if kind := _kind_in(secrets, text):
-            raise Leak(
-                f"{place} holds {kind}, so nothing was sent. Take it out of that commit. "
-                "If it is harmless, push the branch yourself"
-            )
+    def refuse_in_commits(self, revisions: Sequence[str]) -> None:
+        for place, text in _added(self.repository, revisions):
+            if kind := self._kind_in(text):
+                raise Leak(
+                    f"{place} holds {kind}, so nothing was sent. Take it out of that commit. "
+                    "If it is harmless, push the branch yourself"
+                )
 
-
-def _kind_in(secrets: Secrets, text: str) -> str | None:
-    if secrets.hide(text).count(HIDDEN) > text.count(HIDDEN):
-        return "one of your secrets"
-    return next((kind for kind, shape in _SHAPES.items() if re.search(shape, text)), None)
+    def _kind_in(self, text: str) -> str | None:
+        found = (value.encode(errors="replace") for value in self.secrets.found_in(text))
+        if not all(is_public(self.repository, self.base, value) for value in found):
+            return "one of your secrets"
+        return next((kind for kind, shape in _SHAPES.items() if re.search(shape, text)), None)
 
 
 def _added(repository: Repository, revisions: Sequence[str]) -> Iterator[tuple[str, str]]:

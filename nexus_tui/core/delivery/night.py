@@ -48,6 +48,10 @@ class Night:
     tasks: Sequence[Landed]
     """In the order of their landing, with their follow-ups."""
 
+    @property
+    def branches(self) -> list[str]:
+        return list(dict.fromkeys(each.moved_to or each.result.branch or "" for each in self.tasks))
+
     def as_one(self) -> Changes:
         base, tip = self._series.base, self._series.tasks[-1].commit
         files = trees.changed_files(self.repository, base, tip)
@@ -113,5 +117,6 @@ def found_again(tx: Transaction, repository: Repository, results: Sequence[Resul
     found = []
     for result in results:
         place = None if result.commit in in_place else landed.locate(repository, result)
-        found.append(Landed.of(tx, repository, result, place.commit if place else result.commit or ""))
+        each = Landed.of(tx, repository, result, place.commit if place else result.commit or "")
+        found.append(replace(each, moved_to=place.branch) if place else each)
     return found

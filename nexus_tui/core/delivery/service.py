@@ -12,7 +12,7 @@ from nexus_tui.core.delivery.draft import Describe, Draft, make_draft
 from nexus_tui.core.delivery.fixes import Fixes, Item
 from nexus_tui.core.delivery.following import Following
 from nexus_tui.core.delivery.route import Route
-from nexus_tui.core.work.checkouts import landed
+from nexus_tui.core.work.checkouts import landed, unpushed
 from nexus_tui.core.work.checkouts.repository import Repository
 from nexus_tui.core.work.service import Work
 from nexus_tui.core.work.store.graphs import GraphRun, current_graph
@@ -45,13 +45,13 @@ class Delivery:
         return self._work.read(read)
 
     def pulls(self) -> list[Pull]:
-        return self._work.read(landed.shown_pulls)
+        return self._work.read(unpushed.shown_pulls)
 
     def branches(self) -> list[str]:
         """What `pr` sends if it is given no branch."""
         repository = self._repository
         here = repository.current_branch()
-        graph, pulls = self._work.read(lambda tx: (current_graph(tx), landed.shown_pulls(tx)))
+        graph, pulls = self._work.read(lambda tx: (current_graph(tx), unpushed.shown_pulls(tx)))
         ours = graph.branches if graph else []
         if here not in ours and any(pull.branch == here and pull.number for pull in pulls):
             return [here or ""]
@@ -63,7 +63,11 @@ class Delivery:
             found = list(dict.fromkeys(place.branch for place in places if place))
         except NotFound:
             found = []
-        found = self._work.read(lambda tx: [branch for branch in found if not is_merged(tx, branch)])
+        waiting = [pull.branch for pull in pulls if pull.ahead]
+        found = self._work.read(
+            lambda tx: [branch for branch in found if branch in waiting or not is_merged(tx, branch)]
+        )
+        found = found or waiting[-1:]
         if not (found or here):
             raise InvalidInput("No branch is checked out. Name the one to send")
         return found or [here or ""]
@@ -73,6 +77,11 @@ class Delivery:
         repository, pull = self._repository, self._work.read(lambda tx: pull_of(tx, branch))
         if repository.tip(branch) is None:
             raise NotFound(f"There is no branch {branch[:80]}")
+        if pull and pull.number and not self._work.ledger.readonly:
+            pull = self.refresh(pull)
+            if pull.state == "merged" and repository.tip(branch) == pull.pushed:
+                raise Conflict(f"{pull.name} has been merged, and {branch} holds nothing new")
+            pull = pull if pull.followed else None
         if pull and pull.number and base not in (None, pull.base):
             raise InvalidInput(f"{pull.name} goes into {pull.base}. Change its base on GitHub")
         route = Route.find(repository, branch, base or (pull.base if pull else None))
@@ -93,9 +102,6 @@ class Delivery:
             if shown.copied_from and (earlier := pull_of(tx, shown.copied_from)):
                 tx.put(earlier.but(state="dropped"))
             pull = pull_for(tx, route.branch)
-            if pull.number and not shown.existing and not shown.by_hand:
-                tx.put(pull.but(due_at=0, state="dropped"))
-                pull = pull_for(tx, route.branch)
             pull = pull.but(base=route.base, draft=as_draft, title=title or pull.title, changed_at=tx.now)
             return tx.put(pull.but(sending=True, problem=None, trouble=None, due_at=0))
 

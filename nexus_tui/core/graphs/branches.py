@@ -43,7 +43,7 @@ def choose(
     pr = asked.pr or ("one" if deliver == "pr" and not on_base else None)
     if pr and on_base:
         raise InvalidInput(f"{asked.onto} is the base, which is never pushed to. Give --onto another name")
-    if pr and not remotes(repository):
+    if pr and not repository.remotes():
         raise InvalidInput("A pull request needs a remote. Add one with `git remote add`")
     if asked.onto:
         _refuse_bad_name(repository, asked.onto)
@@ -106,7 +106,7 @@ def open_for(tx: Transaction, graph: GraphRun, entry: Entry) -> str | None:
     repository = Repository.around(graph.workspace)
     if not any(each.attempts for each in graph.entries if graph.branch_of(each) == branch):
         _make(repository, graph, branch)
-        if remotes(repository):
+        if repository.remotes():
             pull = pull_for(tx, branch)
             automatic = graph.pr is not None
             tx.put(
@@ -213,11 +213,7 @@ def _is_base(repository: Repository, branch: str) -> bool:
 def _split(repository: Repository, ref: str) -> tuple[str | None, str]:
     """The remote that `ref` starts with, and the rest."""
     if not (repository.tip(ref) or re.search(r"[~^@:]|/HEAD$", ref)):
-        for remote in remotes(repository):
+        for remote in repository.remotes():
             if (rest := ref.removeprefix("refs/remotes/")).startswith(f"{remote}/"):
                 return remote, rest.removeprefix(f"{remote}/")
     return None, ref
-
-
-def remotes(repository: Repository) -> list[str]:
-    return git.look(repository.top, "remote").text.splitlines()

@@ -68,7 +68,7 @@ class GraphPlan:
 
     @property
     def has_remote(self) -> bool:
-        return bool(self.graph.branch and branches.remotes(Repository.around(self.graph.workspace)))
+        return bool(self.graph.branch and Repository.around(self.graph.workspace).remotes())
 
     @property
     def agents(self) -> list[str]:
@@ -212,13 +212,11 @@ def _with_branches(
 ) -> GraphRun:
     """Raises if no worktree would be possible there."""
     repository, entries = Repository.around(graph.workspace), _previewed(tx, graph, candidates)
-    if len(entries) == 1 or not all(entry.ref.startswith("nexus:") for entry in entries) or not topic:
-        first = entries[0] if entries else None
-        topic = (
-            (first.name.partition("#")[0] if first.ref.startswith("change:") else first.title)
-            if first
-            else ""
-        )
+    if entries and not (
+        topic and len(entries) > 1 and any(entry.ref.startswith("nexus:") for entry in entries)
+    ):
+        first = entries[0]
+        topic = first.name.partition("#")[0] if first.ref.startswith("change:") else first.title
     needed = {entry.key: step.needed_tasks(tx, entry, candidates) for entry in entries}
     every = [task for tasks in needed.values() for task in tasks]
     graph = branches.choose(tx, graph.but(entries=entries), request.destination, topic, every)

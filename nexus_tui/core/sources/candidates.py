@@ -15,8 +15,10 @@ from nexus_tui.core.work.store.transaction import Transaction, Where
 OWN = "task"
 """In a key, it stands in the place of a source."""
 _BY_HAND = Where(
-    "phase != 'closed' AND origin IS NULL AND id NOT IN (SELECT task_id FROM firings WHERE task_id NOT NULL)"
+    "phase != 'closed' AND origin IS NULL AND json_extract(body, '$.follows') IS NULL "
+    "AND id NOT IN (SELECT task_id FROM firings WHERE task_id NOT NULL)"
 )
+"""An automation's tasks are left to the automation, and a follow-up stays on the branch of what it follows."""
 
 
 class Candidates:

@@ -1,9 +1,12 @@
 """Makes a task from an original, once, and keeps it in line with what the original asks for."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
+from nexus_tui.core.base import git
 from nexus_tui.core.sources.source import Original
 from nexus_tui.core.work.store.models import Contract, Origin, Task
+from nexus_tui.core.work.store.results import Result
 from nexus_tui.core.work.store.transaction import Transaction
 from nexus_tui.core.work.tasks import editing, lifecycle, queries, results
 from nexus_tui.core.work.tasks.lifecycle import Commanded
@@ -28,6 +31,21 @@ def is_unlanded(tx: Transaction, linked: Task | None) -> bool:
         or linked.phase == "review"
         or (result and result.unlanded and result.files)
     )
+
+
+def landed_elsewhere(tx: Transaction, linked: Task | None) -> bool:
+    """Its work waits on a branch that is not checked out, so the user's files don't show it as done yet."""
+    result = tx.last(Result, task_id=linked.id) if linked and linked.done else None
+    if not (result and result.commit and result.branch) or result.branch == git.branch_name(
+        Path(result.repository)
+    ):
+        return False
+    from nexus_tui.core.work.checkouts import landed
+    from nexus_tui.core.work.checkouts.repository import Repository
+
+    repository = Repository.around(result.repository)
+    head = repository.resolve("HEAD")
+    return bool(head and repository.tip(result.branch) and not landed.holds_code(repository, result, head))
 
 
 def start_linked(tx: Transaction, original: Original, start: Start) -> Commanded:

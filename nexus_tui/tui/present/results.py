@@ -129,6 +129,8 @@ def state_paras(scene: Scene, result: Result) -> Iterator[Para]:
         yield text(Span(IN_PLACE, "warn"))
     elif result.state in sentences:
         yield text(Span(sentences[result.state], "good" if result.state == "landed" else ""))
+    elif result.branch != scene.snapshot.branch:
+        yield text(dim(f"It would land on {branch}."))
     if result.reason and not result.finished:
         yield text(Span(result.reason, "warn"))
     if result.test_doubt and result.test_doubt not in (result.reason or ""):

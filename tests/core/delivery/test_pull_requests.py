@@ -91,8 +91,9 @@ def test_it_mends_by_itself_only_so_often_and_never_pushes_after_the_merge(team,
     hub.check(number, "test", "FAILURE")
     assert (team.attend().fixes, team.needs[0][0]) == ((), "ci_failed")
 
-    team.delivery.start_fixes(found := team.delivery.fixes(team.pull), found.items)
+    team.delivery.start_fixes(found := team.delivery.fixes(team.pull), found.items[:1])
     team.go_on("touch c")
     team.accept(team.pull.fixes[0].task_id)
     hub.merge(number)
-    assert (team.attend().state, hub.tip("work"), team.needs) == ("merged", pushed, [])
+    team.attend()
+    assert (hub.tip("work"), team.needs) == (pushed, [("unpushed", "1 task on work")])

@@ -49,6 +49,24 @@ def test_a_conflict_with_the_base_is_resolved_by_an_agent_in_a_true_merge(team, 
     assert remote("show", "work:cart.py").split("\n")[1:3] == ["ours", "theirs"]
 
 
+def test_unpushed_work_is_a_need_wherever_it_is_moved_until_it_is_pushed(team, remote):
+    team.accept(team.run("touch a"))
+    assert team.needs == [("unpushed", "1 task on main")]
+    team.shell(
+        "git switch -q work; git commit -q --allow-empty -m Mine; git cherry-pick main; git branch -f main main^"
+    )
+    assert (team.needs, team.delivery.branches()) == ([("unpushed", "1 task on work")], ["work"])
+    team.git("push", "-q", "origin", "work")
+    assert team.needs == []
+
+
+def test_a_value_that_the_base_holds_is_no_secret(team, remote, monkeypatch):
+    monkeypatch.setenv("DB_PASS", "postgres")
+    teammate_pushes(team, "main", {"compose.yml": "image: postgres\n"})
+    team.land("echo postgres > a", "Use postgres")
+    assert team.send().was_sent
+
+
 def test_nothing_is_overwritten_and_a_refusal_is_told(team, remote, tmp_path):
     team.land("touch a")
     hook = tmp_path / "remote.git/hooks/pre-receive"

@@ -11,7 +11,7 @@ from nexus_tui.core.base.errors import Error
 from nexus_tui.core.openspec.parse.sections import sections_of
 from nexus_tui.core.openspec.parse.tasks import Checkbox
 from nexus_tui.core.sources.keys import Key, box_identity, change_origin
-from nexus_tui.core.sources.linked_tasks import if_open, is_unlanded, linked_task
+from nexus_tui.core.sources.linked_tasks import if_open, is_unlanded, landed_elsewhere, linked_task
 from nexus_tui.core.sources.openspec import archived, briefs
 from nexus_tui.core.sources.source import GONE, Candidate, Original
 from nexus_tui.core.work.store.models import Origin
@@ -104,13 +104,13 @@ class ChangeSource:
         key = partial(change_origin, name, package=package)
 
         def part(key: str, number: str, title: str, boxes: Sequence[Checkbox], write: Briefing) -> Candidate:
-            linked = linked_task(tx, key)
+            linked, ticked = linked_task(tx, key), bool(boxes) and all(box.done for box in boxes)
             return Candidate(
                 key,
                 _ref(name, package, number),
                 title,
                 if_open(linked),
-                done=bool(boxes) and all(box.done for box in boxes) and not is_unlanded(tx, linked),
+                done=not is_unlanded(tx, linked) if ticked else landed_elsewhere(tx, linked),
                 only_by_name=True,
                 original=partial(self.original, name, write, package),
             )

@@ -7,13 +7,10 @@ from typing import NamedTuple
 from nexus_tui.core.base import git
 from nexus_tui.core.work.checkouts import trees
 from nexus_tui.core.work.checkouts.repository import LONG_SECONDS, Repository
-from nexus_tui.core.work.store.graphs import GraphRun
-from nexus_tui.core.work.store.pulls import Pull, PullStatus, followed_pulls
 from nexus_tui.core.work.store.results import Result
-from nexus_tui.core.work.store.transaction import Transaction, Where
+from nexus_tui.core.work.store.transaction import Transaction
 
 _MOST_COMMITS, _MOST_RESULTS = 5000, 500
-_DAY_MS = 86_400_000
 _FORMAT = "--format=%H %at %s"
 
 
@@ -39,11 +36,8 @@ def recent(tx: Transaction, repository: Repository) -> list[Result]:
     return tx.latest(Result, _MOST_RESULTS, state="landed", repository=str(repository.top))
 
 
-def unpushed(tx: Transaction, pull: Pull) -> int:
-    """How many landed tasks the branch holds that no remote has."""
-    repository = Repository.around(pull.workspace)
-    if (tip := repository.tip(pull.branch)) is None:
-        return 0
+def unpublished(repository: Repository, tip: str, pushed: str | None) -> list[Commit]:
+    """The commits that no remote is known to have."""
     options = (
         "--no-merges",
         f"--max-count={_MOST_COMMITS}",
@@ -52,26 +46,7 @@ def unpushed(tx: Transaction, pull: Pull) -> int:
         "--remotes",
         "--not",
     )
-    commits = _log(repository, options, [tip, *([f"^{pull.pushed}"] if pull.pushed else [])])
-    if not commits:
-        return 0
-    reverts = sum(each.subject.startswith('Revert "') for each in commits) if pull.pushed else 0
-    return len(match(repository, recent(tx, repository), commits)) + reverts
-
-
-def shown_pulls(tx: Transaction) -> list[Pull]:
-    """Those that are followed and have something to say, and those that have ended in the last day."""
-    recently = Where(
-        "state IN ('merged', 'closed') AND json_extract(body, '$.changedAt') > ?", (tx.now - _DAY_MS,)
-    )
-    shown = []
-    for pull in followed_pulls(tx):
-        graph = tx.find(GraphRun, pull.graph_id) if pull.graph_id else None
-        if not (graph and graph.driven):
-            pull = pull.but(ahead=unpushed(tx, pull))
-        if pull.url or pull.status is not PullStatus.PUSHED:
-            shown.append(pull)
-    return [*shown, *tx.all(Pull, recently, workspace=tx.workspace)]
+    return _log(repository, options, [tip, *([f"^{pushed}"] if pushed else [])])
 
 
 def match(repository: Repository, results: Sequence[Result], commits: Sequence[Commit]) -> dict[str, Result]:

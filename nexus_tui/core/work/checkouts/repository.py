@@ -156,6 +156,9 @@ class Repository:
     def is_pushed(self, commit: str) -> bool:
         return bool(self.look("for-each-ref", "--count=1", "--contains", commit, "refs/remotes").data)
 
+    def remotes(self) -> list[str]:
+        return self.look("remote").text.splitlines()
+
     def hook(self, name: str) -> Path | None:
         """The user's own copy, even where the repository tracks its hooks and an agent has edited them."""
         named = self.run("rev-parse", "--git-path", f"hooks/{name}").data

@@ -13,6 +13,7 @@ from nexus_tui.core.work.checkouts.pool import Pool
 from nexus_tui.core.work.checkouts.repository import PRIVATE_REFS, Repository, explained
 from nexus_tui.core.work.checkouts.snapshots import folder_tree
 from nexus_tui.core.work.store.models import Run, Task
+from nexus_tui.core.work.store.pulls import MERGE_PREFIX, pull_for
 from nexus_tui.core.work.store.results import Result
 from nexus_tui.core.work.store.transaction import Transaction
 from nexus_tui.core.work.tasks import results
@@ -23,6 +24,9 @@ _LEAST_GIT = (2, 38)
 def isolated(pool: Pool, run: Run) -> Result:
     branch, base = target(pool.repository, run.executor.branch)
     pool.read(lambda tx: dependencies.refuse_for(tx, pool.repository, run.task_id, branch))
+    if pool.repository.remotes() and not branch.startswith(MERGE_PREFIX):
+        # From now on the user is told of landed work there that is not pushed.
+        pool.write(lambda tx: tx.put(pull_for(tx, branch).but(changed_at=tx.now)))
     pool.repository.set_private_ref(ref := _new_ref(run), base)
     return _open(pool, run, ref, base, pool.repository.tree_of(base), branch)
 

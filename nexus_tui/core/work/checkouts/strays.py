@@ -67,12 +67,12 @@ def _with_secrets(worktree: Worktree, base: str, files: Mapping[str, trees.Entry
     leaked = [
         value
         for value in wanted
-        if any(value in content for content in contents.values()) and not _is_public(repository, base, value)
+        if any(value in content for content in contents.values()) and not is_public(repository, base, value)
     ]
     return [path for path, entry in files.items() if any(value in contents[entry.id] for value in leaked)]
 
 
-def _is_public(repository: Repository, base: str, value: bytes) -> bool:
+def is_public(repository: Repository, base: str, value: bytes) -> bool:
     """A value that the branch holds already, such as one from `.env.example`, is no secret."""
     words = ("grep", "--quiet", "--fixed-strings", "--no-recurse-submodules", "-f", "-", base)
     return repository.look(*words, input=value, ok=(0, 1), seconds=LONG_SECONDS).status == 0

@@ -60,6 +60,8 @@ def final_message(pool: Pool, result: Result, tree: str) -> str:
         for text in (f"{message}\n\n{trailers}\n", f"{message}\n"):
             after, refusal = _run_hook(pool, commands, hook, result.branch or "", tree, text)
             if not refusal:
+                if rewrites_left < _REWRITES:
+                    pool.update(result, message=message)  # The landing may have to be repeated.
                 return after
         if result.message or not rewrites_left:
             break

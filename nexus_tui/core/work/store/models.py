@@ -155,7 +155,7 @@ class Task(Versioned):
     origin: Origin | None = None
     graph_id: str | None = None
     follows: str | None = None
-    """For a follow-up: the task whose landed work it goes on with."""
+    """For a follow-up: the task whose landed work it goes on with, or itself if no task wrote that."""
     idempotency_key: str | None = None
 
     @property

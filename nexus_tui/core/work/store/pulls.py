@@ -250,5 +250,5 @@ def pull_for(tx: Transaction, branch: str) -> Pull:
 
 def is_merged(tx: Transaction, branch: str) -> bool:
     """Its last pull request has been merged, so nothing more belongs on it."""
-    pulls = [pull for pull in tx.all(Pull, workspace=tx.workspace) if pull.branch == branch]
+    pulls = [pull for pull in tx.all(Pull, workspace=tx.workspace) if pull.branch == branch and pull.number]
     return bool(pulls) and pulls[-1].state == "merged"

@@ -152,7 +152,7 @@ class Result(OfTask):
     returns: int = 0
     """How often in a row the merge queue has sent it back to its agent."""
     message: str | None = None
-    """The user's own commit message."""
+    """The commit message, if the user or the agent has written one."""
     commit: str | None = None
     """The commit that lands it. A landed result without one had nothing to land."""
     loose_ticks: tuple[Tick, ...] = ()

@@ -40,8 +40,7 @@ def start(tx: Transaction, asked: FollowUp) -> Commanded:
         depends_on_task_ids=tuple(needs),
     )
     task = editing.create(tx, new).task
-    if landed and first:
-        tx.put(task.but(follows=first.id, graph_id=landed.graph_id))
+    tx.put(task.but(follows=(first or task).id, graph_id=landed.graph_id if landed else None))
     run = tx.last(Run, task_id=landed.id) if landed else None
     agent = run.executor.agent_id if run and run.executor.agent_id in tx.config.agents else None
     executor = Executor(agent_id=agent, isolation="worktree", branch=asked.branch)

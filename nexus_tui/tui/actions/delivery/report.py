@@ -77,7 +77,9 @@ class _Reader:
     def _summary(self, scene: Scene) -> Page:
         found = self._report
         if found.graph:
-            return GraphRunSubject(found.graph).report(scene, ())
+            return GraphRunSubject(found.graph).report(
+                scene, [each for each in found.items if each.state != "landed"]
+            )
         nothing = () if found.items else (text(dim("No agent has worked here in that time.")),)
         return Page("The last 24 hours", paras=(*results.cost_field(found.usage), *nothing))
 

@@ -7,10 +7,13 @@ from nexus_tui.core.sources.keys import task_origin
 from nexus_tui.core.work.live.state import TaskNode
 from nexus_tui.core.work.tasks.state import Attempt
 from nexus_tui.tui.present.scene import Scene
+from nexus_tui.tui.views.now.pulls import pulls_ended_unseen
 
 
 def has_news(scene: Scene) -> bool:
-    return bool(events_unseen(scene) or ended_unseen(scene) or closed_unseen(scene))
+    return bool(
+        events_unseen(scene) or ended_unseen(scene) or closed_unseen(scene) or pulls_ended_unseen(scene)
+    )
 
 
 def closed_unseen(scene: Scene) -> list[TaskNode]:

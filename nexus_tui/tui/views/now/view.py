@@ -25,7 +25,7 @@ from nexus_tui.tui.views.list.base import View
 from nexus_tui.tui.views.list.rows import Part, Parts, Row, group, heading, hint, size
 from nexus_tui.tui.views.now.need_rows import need_row
 from nexus_tui.tui.views.now.news import closed_unseen, ended_unseen, events_unseen, with_a_need
-from nexus_tui.tui.views.now.pulls import pull_rows
+from nexus_tui.tui.views.now.pulls import open_pulls, pull_rows, pulls_ended_unseen
 from nexus_tui.tui.views.now.stale import STALE, StaleView, stale_row
 from nexus_tui.tui.views.runs.view import event_rows, task_row, working_rows
 from nexus_tui.tui.views.runs.work import graph_row, run_row, work_view
@@ -94,7 +94,7 @@ class NowView(View):
         has_graph = most is not None and scene.room and scene.snapshot.board.by_state["waiting"]
         return [
             *_working(scene, most),
-            *pull_rows(scene),
+            *open_pulls(scene),
             *(_graph(scene, most) if most and has_graph else []),
             *_ready(scene, most, with_nexus_tasks=not has_graph),
             *_news(scene, most),
@@ -225,6 +225,7 @@ def _news(scene: Scene, most: int | None) -> list[Part]:
     closed, unseen = closed_unseen(scene), events_unseen(scene)
     by_agent = Span("closed by an agent", "warn")
     runs = [
+        *pull_rows(pulls_ended_unseen(scene)),
         *(task_row(scene, subject_of(node, scene), by_agent) for node in closed[:most]),
         *(run_row(scene, *each) for each in ended[:most]),
     ][:most]
