@@ -221,6 +221,13 @@ class Workspace:
             raise ReadOnly
         save_settings(self.home.config_file, table, values, new=new)
 
+    def save_commands(self, values: Mapping[str, object]) -> None:
+        from nexus_tui.core.work.rehearsal.commands import save_commands
+
+        if self.readonly:
+            raise ReadOnly
+        save_commands(self.home.config_file, self.root, values)
+
     def rehearsal(
         self,
         agents: Sequence[str],

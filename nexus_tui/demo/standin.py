@@ -81,6 +81,11 @@ def _mend(prompt: str, title: str, folder: Path) -> Iterator[Event]:
 def work(prompt: str, folder: Path) -> Iterator[Event]:
     """The events of one turn, which makes its edits in `folder`."""
     title = prompt.partition("\n")[0].removeprefix("# ")
+    if title == "Rehearsal":
+        yield from _edit(folder, shop.Edit("rehearsal.txt", "ready\n"))
+        yield from _uses("Bash", "sh check.sh", "OK")
+        yield _BILL
+        return
     answers = re.findall(r"^ *Answer: (.*)", prompt, re.MULTILINE)
     note = shop.Edit(f"docs/{re.sub(r'[^a-z0-9]+', '-', title.lower())[:40]}.md", f"# {title}\n\nDone.\n")
     edits = shop.EDITS.get(title, (note,))
@@ -111,6 +116,8 @@ def plan(prompt: str) -> Iterator[Event]:
 def verdict(material: str) -> dict[str, Any]:
     criteria = _section(material, "Acceptance criteria:")
     met = [at for at, each in enumerate(criteria) if _PROOF + each in material and "FAILED" not in material]
+    if "$ cat hello.txt" in material:
+        met = [0]  # A rehearsal's made-up work.
     for question, advice in QUESTIONS.values():
         if question in material and _PROOF not in material:
             return {

@@ -118,3 +118,17 @@ def test_the_rehearsal_finds_an_agent_that_would_ask_and_its_fix_works(project, 
     assert failed.state == "failed" and ("stop to ask" in failed.summary) == live, failed
     failed.fix.apply()
     assert (tick := rehearse()).state == "passed" and "1 passed" in tick.output, tick
+
+
+@pytest.mark.parametrize("name", ["gemini"])
+def test_a_folder_that_gemini_does_not_trust_is_found_and_trusted(project, model, shop, name):
+    (Path.home() / ".gemini/trustedFolders.json").unlink()
+    project.workspace.save_settings(("agents", "main"), {"preset": name, "may_edit": True})
+    for state in ("failed", "passed"):
+        model.script = [writes(name, FILE), "Ready."]
+        rehearsal = project.workspace.rehearsal(["main"], parts=["agent"])
+        list(rehearsal.run())
+        tick = rehearsal.ticks[0]
+        assert tick.state == state, tick
+        if tick.fix:
+            tick.fix.apply()

@@ -13,6 +13,7 @@ from nexus_tui.cli.roots import open_fleet
 from nexus_tui.cli.status_cache import kept_status
 from nexus_tui.core.base.answers import Sources, own_code
 from nexus_tui.core.base.clock import to_iso
+from nexus_tui.core.base.log import surviving
 from nexus_tui.core.live.snapshot import Snapshot
 from nexus_tui.core.needs import attention, inbox
 from nexus_tui.core.needs.kinds import Need
@@ -52,7 +53,7 @@ def _keep(answer: str, fleet: Fleet, began_ns: int, args: Namespace) -> None:
     paths = fleet.all_sources(args.roots)
     if sources := None if paths is None else Sources.since(began_ns, [*paths, *own_code()]):
         seconds = _KEPT_SECONDS - (time.time_ns() - began_ns) / 1e9
-        with suppress(OSError):
+        with surviving(OSError):
             kept_status(args.words).save(f"{answer}\n".encode(sys.stdout.encoding), sources, seconds)
 
 

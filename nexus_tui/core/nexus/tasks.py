@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import NotRequired, TypedDict
 
@@ -11,6 +10,7 @@ from nexus_tui.core.base.board import Id
 from nexus_tui.core.base.clock import Clock, from_iso, to_iso
 from nexus_tui.core.base.disk.jsonfile import Raw, read_json
 from nexus_tui.core.base.errors import BadFile, Conflict, InvalidInput, NotFound
+from nexus_tui.core.base.log import surviving
 from nexus_tui.core.base.written import Written
 from nexus_tui.core.nexus import dialects
 from nexus_tui.core.nexus.edits import EntryEdit, TaskRemoval, next_id, without_none
@@ -100,9 +100,9 @@ class Tasks:
     def context(self) -> Context:
         """The tasks and every recorded decision. Whatever cannot be read is left out."""
         work, older = None, None
-        with suppress(BadFile):
+        with surviving(BadFile):
             work = self.current()
-        with suppress(BadFile):
+        with surviving(BadFile):
             if file := read_json(self._store.paths.decisions):
                 older = file.value.get("decisions") if isinstance(file.value, dict) else file.value
         paths, decisions = (

@@ -1,11 +1,11 @@
 """A change that is still being written: which documents it lacks, and starting one from its template."""
 
 import re
-from contextlib import suppress
 from pathlib import Path
 
 from nexus_tui.core.base.disk import files, writes
 from nexus_tui.core.base.errors import BadFile, Conflict, InvalidInput, NotFound
+from nexus_tui.core.base.log import surviving
 from nexus_tui.core.base.written import Written
 from nexus_tui.core.openspec.changes import ArtifactState, ChangeFolder
 from nexus_tui.core.openspec.history.base_record import base_record, stored_text
@@ -23,7 +23,7 @@ def is_untouched(change: ChangeFolder, schema: Schema, state: ArtifactState) -> 
     stamps = [change.stamps[name] for name in state.files]
     if not stamps or any(stamp is None or stamp.size > _LONGEST_TEMPLATE for stamp in stamps):
         return False
-    with suppress(BadFile):
+    with surviving(BadFile):
         path = schema.template_path(state.artifact)
         template = change.library.remember(
             ("template", path), [path], lambda: schema.template(state.artifact)

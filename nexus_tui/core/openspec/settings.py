@@ -3,7 +3,6 @@
 import os
 import re
 from collections.abc import Mapping
-from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -11,6 +10,7 @@ from typing import Any, NamedTuple
 from nexus_tui.core.base.disk.jsonfile import read_json
 from nexus_tui.core.base.disk.yamlfile import read_yaml
 from nexus_tui.core.base.errors import BadFile
+from nexus_tui.core.base.log import surviving
 
 METADATA = ".openspec.yaml"
 CONTEXT_BYTES = 50 * 1024
@@ -24,7 +24,7 @@ def data_folder() -> Path:
 
 def default_store() -> str | None:
     path = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config") / "openspec/config.json"
-    with suppress(BadFile):
+    with surviving(BadFile):
         file = read_json(path)
         if file and isinstance(file.value, dict) and isinstance(name := file.value.get("defaultStore"), str):
             return name or None

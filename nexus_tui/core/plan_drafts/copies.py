@@ -4,11 +4,12 @@ import os
 import shutil
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
 
 from nexus_tui.core.base import git, limits
+from nexus_tui.core.base.log import surviving
 from nexus_tui.core.work.checkouts import clean
 from nexus_tui.core.work.checkouts.repository import Repository
 
@@ -28,7 +29,7 @@ def readable_copy(root: Path) -> Iterator[Path]:
     with tempfile.TemporaryDirectory(prefix="nexus-tui-plan-", ignore_cleanup_errors=True) as name:
         folder = Path(name).resolve()
         for path in islice(_sources(root), _MOST_FILES):
-            with suppress(OSError):
+            with surviving(OSError):
                 copy = folder / path.relative_to(root)
                 copy.parent.mkdir(parents=True, exist_ok=True)
                 shutil.copyfile(path, copy)
@@ -40,6 +41,6 @@ def _sources(root: Path) -> Iterator[Path]:
     for parent, folders, names in os.walk(root):
         folders[:] = sorted(each for each in folders if each[0] != "." and each not in _NOT_SOURCE)
         for path in (Path(parent, name) for name in names if name[0] != "."):
-            with suppress(OSError):
+            with surviving(OSError):
                 if path.is_file() and not path.is_symlink() and path.stat().st_size <= limits.MIB:
                     yield path

@@ -1,7 +1,6 @@
 """The sessions of one workspace as they are now, which can be later than their last event."""
 
 import os
-from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -11,6 +10,7 @@ from nexus_tui.core.base.diagnostics import Diagnostic
 from nexus_tui.core.base.disk.cache import StatCache
 from nexus_tui.core.base.disk.files import entries, stamp
 from nexus_tui.core.base.home import Home
+from nexus_tui.core.base.log import surviving
 from nexus_tui.core.sessions import signs
 from nexus_tui.core.sessions.models import AGENT_TITLES, Request, Session
 from nexus_tui.core.sessions.processes import has_ended, is_over
@@ -50,7 +50,7 @@ class SessionsReader:
             if session and not is_over(session, now):
                 found.append(_with_signs(self._without_orphans(session), now))
             elif session and self._tidy:
-                with suppress(OSError):
+                with surviving(OSError):
                     self._store.end_if_same(session)
         self._cache.keep(keys)
         shown = (each for each in found if not any(_replaces(other, each) for other in found))
@@ -62,7 +62,7 @@ class SessionsReader:
             if has_ended(request.asker):
                 session = session.without(request.id)
                 if self._tidy:
-                    with suppress(OSError):
+                    with surviving(OSError):
                         self._store.withdraw(session.key, request.id)
         return session
 

@@ -14,6 +14,7 @@ from contextlib import suppress
 from typing import Any, TypeVar
 
 from nexus_tui.core.base.disk.folder_lock import folder_lock
+from nexus_tui.core.base.log import surviving
 from nexus_tui.core.sessions.models import Answer, Option, Pane, Process, Question, Request, Session
 from nexus_tui.core.sessions.processes import identify
 
@@ -188,7 +189,7 @@ class Ticket:
         if self._inbox:
             self._inbox.close()
             self._inbox = None
-        with suppress(OSError):
+        with surviving(OSError):
             self._store.withdraw(self.key, self.request.id)
 
 

@@ -1,11 +1,11 @@
 """The Nexus tasks of the current cycle as a source of tasks. They are one group."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from nexus_tui.core.base.errors import BadFile, Conflict
+from nexus_tui.core.base.log import surviving
 from nexus_tui.core.base.text import BULLET
 from nexus_tui.core.base.written import Written
 from nexus_tui.core.nexus import links
@@ -130,7 +130,7 @@ class NexusSource:
 
     def cycle_tasks(self, tx: Transaction) -> list[Task]:
         """The linked tasks of the current cycle. There are none while its file cannot be read."""
-        with suppress(BadFile):
+        with surviving(BadFile):
             return [found for task in self.board().tasks if (found := linked_task(tx, task_origin(task)))]
         return []
 

@@ -1,10 +1,10 @@
 """`status`, `instructions`, `schemas` and `templates`."""
 
-from contextlib import suppress
 from functools import partial
 from typing import Annotated
 
 from nexus_tui.core.base.errors import BadFile, InvalidInput, NotFound
+from nexus_tui.core.base.log import surviving
 from nexus_tui.core.base.text import locale_order
 from nexus_tui.core.openspec.changes import ArtifactState, ChangeFolder
 from nexus_tui.core.openspec.library import Library
@@ -232,7 +232,7 @@ def schemas(request: Request) -> Answer:
         library, listed = request.library(), []
         for name in sorted(library.schema_places, key=locale_order):
             # One that is invalid is left out here, and reported by `nexus-tui doctor`.
-            with suppress(BadFile):
+            with surviving(BadFile):
                 schema = library.schema(name)
                 listed.append(
                     {

@@ -66,7 +66,7 @@ async def with_agent(
         root = target.workspace.root
         is_new = not (config.mistake_in("workspaces") or config.table_of(root) in config.workspaces)
         if is_new and ((unattended and not config.agents) or (await asyncio.to_thread(propose, root)).check):
-            await _check_form(ui, target, then)
+            await check_form(ui, target, then)
         else:
             await then()
 
@@ -201,10 +201,10 @@ async def _judge_form(ui: Ui, target: Target, provider: Provider) -> None:
 
 @handles(setup.SET_UP_CHECK)
 async def set_up_check(ui: Ui, target: Target) -> None:
-    await _check_form(ui, target, partial(_show_saved, ui, target, CheckSetup()))
+    await check_form(ui, target, partial(_show_saved, ui, target, CheckSetup()))
 
 
-async def _check_form(ui: Ui, target: Target, then: Callable[[], Awaitable[object]]) -> None:
+async def check_form(ui: Ui, target: Target, then: Callable[[], Awaitable[object]]) -> None:
     workspace = target.workspace
     config, root = workspace.config, workspace.root
     settings = config.for_workspace(root)
@@ -225,22 +225,17 @@ async def _check_form(ui: Ui, target: Target, then: Callable[[], Awaitable[objec
     )
     trusted = [name for name, agent in config.agents.items() if agent.may_edit]
 
-    def save(values: dict[str, str]) -> None:
-        commands = {name: typed or None for name, typed in values.items()}
-        workspace.save_settings(("workspaces", config.table_of(root)), commands)
-        for name in trusted:
-            now = workspace.config
-            if agent := now.agents.get(name):
-                workspace.save_settings(("agents", name), permissions.widened(agent, now.for_workspace(root)))
+    async def submit(values: dict[str, str]) -> None:
+        await asyncio.to_thread(
+            workspace.save_commands, {name: typed or None for name, typed in values.items()}
+        )
 
     advice = (
         *(["These are proposed from the project's files."] if any(proposal) else []),
         *_CHECK_HELP,
         *([f"Your agent {', '.join(trusted)} may run both without asking."] if trusted else []),
     )
-    await _open_form(
-        ui, target, "The check", fields, advice, lambda values: asyncio.to_thread(save, values), then
-    )
+    await _open_form(ui, target, "The check", fields, advice, submit, then)
 
 
 @handles(setup.TRY_SETUP)

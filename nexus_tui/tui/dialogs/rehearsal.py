@@ -35,10 +35,12 @@ class RehearsalDialog(PagedDialog):
         first: Rehearsal,
         again: Callable[[], Rehearsal],
         start: Callable[[], Awaitable[object]] | None = None,
+        edit_check: Callable[[], Awaitable[object]] | None = None,
     ) -> None:
         """`again` makes the next one, after a fix. `start` follows by itself once no step has failed."""
         super().__init__(target)
         self._rehearsal, self._again, self._start = first, again, start
+        self._edit_check = edit_check
         self._began, self._ended, self._problem = time.monotonic(), 0.0, ""
 
     def on_mount(self) -> None:
@@ -62,6 +64,12 @@ class RehearsalDialog(PagedDialog):
         if self._start and self._rehearsal.passed and not self._problem:
             self.post_message(Chosen("y"))
 
+    @property
+    def _check_is_editable(self) -> bool:
+        pairs = zip(self._rehearsal.steps, self._rehearsal.ticks, strict=True)
+        has_failed = any(step.part == "check" and tick.state == "failed" for step, tick in pairs)
+        return bool(self._edit_check and self._ended and has_failed)
+
     def _fixes(self) -> dict[str, int]:
         """The number of the step that each key mends."""
         ticks = enumerate(self._rehearsal.ticks if self._ended else ())
@@ -79,10 +87,12 @@ class RehearsalDialog(PagedDialog):
         seconds = (self._ended or time.monotonic()) - self._began
         self._pager.show("rehearsal", Page("Rehearsal", (dim(f"{seconds:.0f} s"),), (*paras,)))
         hints: list[Hint] = [("/".join(fixes), "fix", "1")] if fixes else []
+        if self._check_is_editable:
+            hints.append(("e", "edit check", "e"))
         if self._start:
             hints.append(("y", "start anyway" if self._ended else "skip it and start", "y"))
         hints += (
-            [("r", "again", "r"), ("esc", "back", "escape")] if self._ended else [("esc", "stop", "escape")]
+            [("esc", "back", "escape"), ("r", "again", "r")] if self._ended else [("esc", "stop", "escape")]
         )
         self.draw_bottom([*hints, ("j/k", "scroll", "j")], self._problem)
 
@@ -108,6 +118,8 @@ class RehearsalDialog(PagedDialog):
             await self.leave()
         elif given.key == "y" and self._start:
             await self.leave(then=self._start)
+        elif given.key == "e" and self._check_is_editable:
+            await self.leave(then=self._edit_check)
         elif given.key in fixes or (given.key == "r" and self._ended):
             fix = self._rehearsal.ticks[fixes[given.key]].fix if given.key in fixes else None
             self._began, self._ended, self._problem = time.monotonic(), 0.0, ""

@@ -1,12 +1,12 @@
 """What an archived change was for, in a few lines."""
 
 import re
-from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
 from nexus_tui.core.base.disk import files
 from nexus_tui.core.base.errors import BadFile
+from nexus_tui.core.base.log import surviving
 from nexus_tui.core.openspec.library import Library
 
 # The first paragraph under "Why", or else the first of all. Hundreds are read at once, so no more is parsed.
@@ -22,7 +22,7 @@ def reason_for(library: Library, name: str) -> str:
 
 def _read(archive: Path, name: str) -> str:
     text = ""
-    with suppress(BadFile):
+    with surviving(BadFile):
         text = files.read_document(archive / name / "proposal.md") or ""
     heading = _WHY.search(text)
     paragraph = _PARAGRAPH.search(text, heading.end() if heading else 0)

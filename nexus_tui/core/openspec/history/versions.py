@@ -15,6 +15,7 @@ from nexus_tui.core.base.disk.jsonfile import Raw
 from nexus_tui.core.base.disk.records import load_record, save_record
 from nexus_tui.core.base.errors import BadFile, Error
 from nexus_tui.core.base.home import Home
+from nexus_tui.core.base.log import surviving
 from nexus_tui.core.openspec.history.git_log import Blob, GitLog
 from nexus_tui.core.openspec.history.wording import words
 from nexus_tui.core.openspec.library import Library
@@ -61,7 +62,7 @@ def day_of(moment: float) -> str:
 
 def remember_replaced(home: Home, root: Root, archived_as: str, replaced: Replaced) -> None:
     """Outside git, nothing else can tell later what an archive replaced."""
-    with suppress(Error):
+    with surviving(Error):
         if replaced:
             save_record(_records(home, root) / f"{archived_as}.json", {"replaced": replaced}, sync=False)
 

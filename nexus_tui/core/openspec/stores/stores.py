@@ -3,7 +3,7 @@
 import os
 import shutil
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
@@ -100,7 +100,7 @@ def setup(store_id: str, place: str, *, init_git: bool = True, remote: str | Non
             *({".openspec-store"} - held),
             *([] if existed else [""]),
         ):
-            with suppress(OSError):
+            with log.surviving(OSError):
                 (shutil.rmtree if name == ".git" else os.rmdir if os.path.isdir(path / name) else os.unlink)(
                     path / name
                 )

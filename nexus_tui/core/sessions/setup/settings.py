@@ -1,13 +1,13 @@
 """An agent's settings files, with the edits that are planned for them. Nothing here writes."""
 
 from collections.abc import Mapping
-from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from nexus_tui.core.base import limits
 from nexus_tui.core.base.disk.files import read_bytes
 from nexus_tui.core.base.errors import BadFile
+from nexus_tui.core.base.log import surviving
 from nexus_tui.core.sessions.setup.documents import Document, Where, open_document
 
 
@@ -57,7 +57,7 @@ class Settings:
 
     def prune(self, document: Document, where: Where) -> None:
         """Takes out the lists and tables on the way there that we made and that are empty again."""
-        with suppress(BadFile):
+        with surviving(BadFile):
             while (
                 where and document.get(where) in ([], {}) and self.original(document.path).get(where) is None
             ):

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import shlex
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from nexus_tui.core.base.disk.files import read_document
 from nexus_tui.core.base.errors import BadFile, Conflict, InvalidInput, NotFound
+from nexus_tui.core.base.log import surviving
 from nexus_tui.core.base.text import BULLET
 from nexus_tui.core.openspec.parse.sections import sections_of
 from nexus_tui.core.openspec.parse.tasks import Checkbox
@@ -168,7 +168,7 @@ def verify(change: ChangeFolder) -> Brief:
 def _refuse_draft(change: ChangeFolder) -> None:
     missing = []
     # A change whose schema cannot be read can still be implemented from its tasks.
-    with suppress(BadFile, NotFound):
+    with surviving(BadFile, NotFound):
         missing = _missing(change)
     if missing:
         raise InvalidInput(

@@ -3,8 +3,10 @@
 import os
 from pathlib import Path
 
+from nexus_tui.core.base import limits
 from nexus_tui.core.base.config.settings import AgentConfig
-from nexus_tui.core.base.disk.files import read_document
+from nexus_tui.core.base.disk.files import decode, read_bytes, read_document
+from nexus_tui.core.base.disk.writes import make_folder, replace_unchanged
 from nexus_tui.core.base.errors import BadFile
 
 POLICIES = Path(__file__).with_name("policies")
@@ -16,10 +18,25 @@ def inherited_trust(agent: AgentConfig, workspace: Path, folder: Path) -> dict[s
     decided = TRUST in (*os.environ, *(agent.env or ()), *agent.unset_env)
     if agent.preset != "gemini" or folder == workspace or decided:
         return {}
-    named = agent.variable("GEMINI_CLI_TRUSTED_FOLDERS_PATH")
-    rules = _read(Path(named) if named else _home(agent) / "trustedFolders.json")
+    rules = _read(_trusted_folders(agent))
     trusted = _level(rules, workspace) in ("TRUST_FOLDER", "TRUST_PARENT")
     return {TRUST: "true"} if trusted and _level(rules, folder) != "DO_NOT_TRUST" else {}
+
+
+def trust(agent: AgentConfig, folder: Path) -> None:
+    """As answering its own question would. Nothing else in its file changes."""
+    from nexus_tui.core.sessions.setup.documents import JsonDocument
+
+    path = Path(os.path.realpath(_trusted_folders(agent)))
+    old = read_bytes(path, limits.DOCUMENT_BYTES)
+    document = JsonDocument(path, decode(path, old or b""))
+    document.set((str(folder),), "TRUST_FOLDER")
+    make_folder(path.parent, 0o700)
+    replace_unchanged(path, old, document.text.encode())
+
+
+def _trusted_folders(agent: AgentConfig) -> Path:
+    return Path(agent.variable("GEMINI_CLI_TRUSTED_FOLDERS_PATH") or _home(agent) / "trustedFolders.json")
 
 
 def policy_options(agent: AgentConfig) -> list[str]:

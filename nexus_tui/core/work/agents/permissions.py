@@ -59,7 +59,7 @@ def options(agent: AgentConfig) -> Iterator[str]:
 
 
 def environment(agent: AgentConfig) -> dict[str, str]:
-    if agent.preset != "opencode" or not (agent.may_edit or agent.may_run):
+    if agent.preset != "opencode" or (agent.live and not (agent.may_edit or agent.may_run)):
         return {}
     settings: Raw = {}
     with suppress(ValueError, TypeError):
@@ -68,9 +68,11 @@ def environment(agent: AgentConfig) -> dict[str, str]:
     if agent.may_edit:
         rules["edit"] = "allow"
     # An agent's own rules come after the user's general ones, and take none of them away.
-    _put(settings, ("agent", "build", "permission"), rules)
+    if agent.may_edit or agent.may_run:
+        _put(settings, ("agent", "build", "permission"), rules)
     # It would otherwise end its turn at the first call that nobody was there to allow.
-    _put(settings, ("experimental",), {"continue_loop_on_deny": True})
+    if not agent.live:
+        _put(settings, ("experimental",), {"continue_loop_on_deny": True})
     return {"OPENCODE_CONFIG_CONTENT": json.dumps(settings)}
 
 

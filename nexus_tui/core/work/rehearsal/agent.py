@@ -2,10 +2,10 @@
 
 import os
 import re
-import shlex
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 from nexus_tui.core.base import git, limits
@@ -19,7 +19,7 @@ from nexus_tui.core.base.text import some_of
 from nexus_tui.core.sessions.models import Request
 from nexus_tui.core.work.agents import permissions, presets
 from nexus_tui.core.work.agents.conversation import Conversation
-from nexus_tui.core.work.agents.gemini import inherited_trust
+from nexus_tui.core.work.agents.gemini import inherited_trust, trust
 from nexus_tui.core.work.agents.processes import Ending
 from nexus_tui.core.work.agents.protocols import converse
 from nexus_tui.core.work.agents.site import Site
@@ -28,7 +28,7 @@ from nexus_tui.core.work.agents.two_way.channel import Channel, Reply
 from nexus_tui.core.work.checkouts.clean import REHEARSAL
 from nexus_tui.core.work.checkouts.folder import filling, including
 from nexus_tui.core.work.checkouts.folder.worktree import Worktree, pool_folder, slot_name
-from nexus_tui.core.work.checkouts.repository import LONG_SECONDS, explained
+from nexus_tui.core.work.checkouts.repository import explained
 from nexus_tui.core.work.rehearsal.stage import Stage
 from nexus_tui.core.work.rehearsal.ticks import Fix, Tick
 from nexus_tui.core.work.sandbox.turns import confined
@@ -36,6 +36,8 @@ from nexus_tui.core.work.store import logs
 
 FILE = "rehearsal.txt"
 _SPARE_MINUTES = 5
+_OTHER_SECONDS = 15.0
+"""How long another rehearsal, which may just have been stopped, is waited for."""
 _SHOWN_BYTES = 8000
 _EDIT = f"""# Rehearsal
 
@@ -129,7 +131,7 @@ def _folder(stage: Stage) -> Iterator[Site]:
         repository, pool_folder(stage.home, repository) / REHEARSAL / slot_name(repository, 0)
     )
     make_folder(worktree.path.parent, 0o700)
-    with explained(worktree.path), folder_lock(worktree.path.parent, LONG_SECONDS):
+    with explained(worktree.path), folder_lock(worktree.path.parent, _OTHER_SECONDS):
         try:
             folders = filling.fill(worktree, tip, tip)
             git.mark_pooled(worktree.path, stage.root, worktree.path / stage.root.relative_to(repository.top))
@@ -178,7 +180,7 @@ def _way_to_start(stage: Stage, name: str, ending: Ending, output: str) -> Fix |
     if agent.preset == "gemini" and re.search(
         r"(?i)\b(un|not |not running in a )trusted", ending.problem + output
     ):
-        return Fix(f"Start gemini once in {shlex.quote(str(stage.root))}, and trust that folder")
+        return Fix(f"Have Gemini CLI trust {stage.root}", partial(trust, agent, stage.root))
     if ending.how == "unstartable":
         return Fix("Install it, or correct its command")
     if agent.preset and ending.how == "exited" and ending.problem:

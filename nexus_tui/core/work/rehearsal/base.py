@@ -119,6 +119,8 @@ def _explained(stage: Stage, step: str, outcome: CheckResult) -> Tick:
         is_other = setup and setup != as_typed(stage.settings.setup)
         return Tick("failed", f"The setup fails: {failure}", wanted if is_other else None, outcome.output)
     fix = Fix("Mend that first, unless one of the tasks is meant to")
+    if outcome.problem.endswith("is not on PATH"):
+        fix = Fix("Install that program, or correct the check")
     if stage.in_place:
         return Tick("failed", f"It already fails: {failure}", fix, outcome.output)
     if setup and not stage.settings.setup:
@@ -127,7 +129,7 @@ def _explained(stage: Stage, step: str, outcome: CheckResult) -> Tick:
         fix = stage.setting("Set commit_hooks = false", commit_hooks=False)
     elif missing := _ignored_files_named(stage, outcome.output):
         fix = Fix(f"Name {missing} in {including.INCLUDE_FILE}: git ignores it, so a clean checkout lacks it")
-    elif not (stage.settings.setup or failed_tests(outcome.output)):
+    elif outcome.output and not (stage.settings.setup or failed_tests(outcome.output)):
         fix = Fix("If it passes in your own folder, add a setup command that installs what it needs")
     what = "Your pre-commit hook" if step == "hook" else "It"
     return Tick("failed", f"{what} already fails on {stage.target[0]}: {failure}", fix, outcome.output)

@@ -13,6 +13,7 @@ from nexus_tui.core.work.checkouts import starting
 from nexus_tui.core.work.checkouts.checks import Checker
 from nexus_tui.core.work.checkouts.commands import Commands
 from nexus_tui.core.work.checkouts.repository import Repository
+from nexus_tui.core.work.rehearsal.commands import save_commands
 from nexus_tui.core.work.rehearsal.ticks import Fix, Tick
 
 
@@ -72,4 +73,4 @@ class Stage:
 
     def setting(self, says: str, **values: object) -> Fix:
         """A fix that changes the workspace's settings."""
-        return Fix(says, self.saving(("workspaces", self.config.table_of(self.root)), values))
+        return Fix(says, partial(save_commands, self.home.config_file, self.root, values))

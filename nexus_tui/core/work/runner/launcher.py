@@ -6,6 +6,7 @@ import sys
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from nexus_tui.core.base import log
 from nexus_tui.core.base.errors import Error
 from nexus_tui.core.base.home import Home
 from nexus_tui.core.work.agents.processes import CHECKOUT_MARK, MARK
@@ -32,6 +33,7 @@ def detach(home: Home, folder: str, job: str, lease: "Lease") -> None:
 
 def spawn(module: str, home: Home, arguments: Sequence[str], descriptors: Sequence[int] = ()) -> None:
     """The module gets the user's two folders, and then the arguments."""
+    log.note(f"starting {module} {' '.join(arguments)}")
     try:
         subprocess.run(
             [*_PYTHON, module, str(home.config), str(home.data), *arguments],

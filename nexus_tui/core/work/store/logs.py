@@ -2,12 +2,12 @@
 
 import os
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from nexus_tui.core.base import limits
 from nexus_tui.core.base.disk.files import entries, stamp
+from nexus_tui.core.base.log import surviving
 
 if TYPE_CHECKING:
     from nexus_tui.core.work.store.models import Run
@@ -36,7 +36,7 @@ def survey(tx: "Transaction", before: float) -> Iterator[tuple[Path, int, bool]]
 
 
 def rewrite(path: Path, change: Callable[[str], str]) -> None:
-    with suppress(OSError), open(path, "r+", encoding="utf-8", errors="surrogateescape", newline="") as log:
+    with surviving(OSError), open(path, "r+", encoding="utf-8", errors="surrogateescape", newline="") as log:
         if (changed := change(text := log.read())) != text:
             log.seek(0)
             log.write(changed)
@@ -45,7 +45,7 @@ def rewrite(path: Path, change: Callable[[str], str]) -> None:
 
 def append(path: Path, text: str) -> None:
     """A full disk costs the log, not the run."""
-    with suppress(OSError):
+    with surviving(OSError):
         path.parent.mkdir(0o700, parents=True, exist_ok=True)
         with open(path, "ab", opener=_private) as log:
             log.write(text.encode(errors="replace"))

@@ -17,7 +17,7 @@ from nexus_tui.core.graphs.branches import Destination
 from nexus_tui.core.graphs.plan import GraphPlan, Request
 from nexus_tui.core.work.sandbox.permissions import ABOUT
 from nexus_tui.core.work.store.graphs import Accept
-from nexus_tui.tui.actions.setup import can_offer_sandbox
+from nexus_tui.tui.actions.setup import can_offer_sandbox, check_form
 from nexus_tui.tui.commands.target import Target
 from nexus_tui.tui.dialogs.confirm import Confirm, Option
 from nexus_tui.tui.dialogs.form import Field, Form, FormSpec
@@ -53,7 +53,8 @@ async def confirm_start(ui: Ui, target: Target, request: Request) -> None:
 
     async def rehearse(_: Scene) -> None:
         again = partial(make, afresh=False)
-        await ui.open(RehearsalDialog(target, remaining, again, lambda: start(target.scene)))
+        edit = partial(check_form, ui, target, partial(confirm_start, ui, target, request))
+        await ui.open(RehearsalDialog(target, remaining, again, lambda: start(target.scene), edit))
 
     async def use_judge(agent: str, _: Scene) -> None:
         await asyncio.to_thread(graphs.use_as_judge, agent)

@@ -2,9 +2,9 @@
 
 import os
 from collections.abc import Callable
-from contextlib import suppress
 from typing import NamedTuple
 
+from nexus_tui.core.base.log import surviving
 from nexus_tui.core.sessions.models import Answer, Request, Session
 from nexus_tui.core.sessions.processes import identify
 from nexus_tui.core.sessions.store import SessionStore, Ticket
@@ -88,7 +88,7 @@ class Channel:
     def close(self) -> None:
         for name in list(self._open):
             self.withdraw(name)
-        with suppress(OSError):
+        with surviving(OSError):
             if self._user and self._user.store.load(self._user.session.key):
                 self._user.store.end(self._user.session.key)
 
