@@ -5,7 +5,6 @@ from pathlib import Path
 import pytest
 
 from nexus_tui.core.work.agents.read_only import ReadOnlyAgent
-from nexus_tui.core.work.runner.trials import try_judge
 from tests.agents.model import Use
 from tests.agents.programs import PROGRAMS, needs_agents, set_up
 from tests.support.judges import verdict
@@ -70,8 +69,9 @@ def test_as_judge_it_changes_nothing_and_remembers_nothing(name, project, work, 
         agent.calls("task_add", title="From the judge", context="Over MCP"),
         *answers(name, verdict(0, **REST)),
     ]
-    trial = try_judge(work.workspace.config, lambda: False)
-    assert trial.works, trial
+    rehearsal = work.workspace.rehearsal([], parts=["judge"])
+    list(rehearsal.run())
+    assert [each.state for each in rehearsal.ticks] == ["passed"], rehearsal.ticks
     assert {*project.root.rglob("*")} == before
     offered = json.dumps(model.requests[0]["tools"])
     assert f'"name": "{agent.shell[0]}"' not in offered and "task_add" not in offered
