@@ -13,7 +13,7 @@ from nexus_tui.core.base.errors import Refusal
 from nexus_tui.core.base.home import starting_folder, worktree_in_use
 from nexus_tui.core.base.text import clean, one_line
 from nexus_tui.core.openspec.stores.references import pointer_findings
-from nexus_tui.tools.openspec.answer import Answer, Request, guarded
+from nexus_tui.tools.openspec.answer import Answer, Invocation, guarded
 from nexus_tui.tools.openspec.command import STORE, Command, Parameter
 from nexus_tui.tools.openspec.commands import commands
 
@@ -155,7 +155,7 @@ def _start(root: str | None) -> Path:
 
 
 def run(outer: Namespace) -> int:
-    request, chosen = Request(_start(outer.root)), ""
+    request, chosen = Invocation(_start(outer.root)), ""
     request.readonly, request.as_text, request.progress = outer.readonly, not outer.json, _progress
 
     def work() -> Answer:

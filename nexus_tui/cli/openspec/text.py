@@ -8,7 +8,7 @@ from typing import Any
 from nexus_tui.cli.openspec.report import report_lines
 from nexus_tui.cli.output import say
 from nexus_tui.core.base.text import count
-from nexus_tui.tools.openspec.answer import Request
+from nexus_tui.tools.openspec.answer import Invocation
 
 Lines = Iterator[str]
 _MARKS = {"done": "[x]", "skipped": "[-]", "ready": "[ ]", "blocked": "[ ]"}
@@ -23,7 +23,7 @@ _SKILL_STATES = {
 _KEPT_BECAUSE = {"edited": "someone has edited it; --force replaces it", "foreign": "it is not ours"}
 
 
-def print_answer(command: str, request: Request, document: Any, failed: bool) -> None:
+def print_answer(command: str, request: Invocation, document: Any, failed: bool) -> None:
     if request.opened and (root := request.opened.root).store_id:
         say(f"Using OpenSpec root: {root.store_id} ({root.path})", sys.stderr)
     if failed and "status" in document:

@@ -14,7 +14,7 @@ from nexus_tui.core.base.awake import awake
 from nexus_tui.core.base.errors import InvalidInput, ReadOnly
 from nexus_tui.core.base.refs import spelt_out
 from nexus_tui.core.graphs.branches import Destination
-from nexus_tui.core.graphs.plan import Request
+from nexus_tui.core.graphs.plan import GraphRequest
 from nexus_tui.core.work.store.graphs import GraphRun
 from nexus_tui.core.work.store.leases import Lease
 from nexus_tui.core.work.store.pulls import Pull
@@ -42,7 +42,7 @@ def run(args: Namespace) -> int:
     workspace = Workspace.open(args.root, readonly=args.readonly)
     graphs, words = workspace.graphs, sys.stderr if args.json else sys.stdout
     refs = tuple(dict.fromkeys(map(spelt_out, args.refs)))
-    request = Request(
+    request = GraphRequest(
         refs, args.jobs, args.agent, args.accept, args.attempts, args.budget, args.seconds, destination
     )
     if selects:

@@ -1,13 +1,13 @@
 """Keeps the machine from going to sleep while work is going on, where the system has a command for that."""
 
 import os
-import shutil
 import subprocess
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
 from nexus_tui.core.base import log
+from nexus_tui.core.base.programs import find_program
 
 _COMMANDS = (
     ("caffeinate", "-i"),
@@ -32,9 +32,8 @@ def awake() -> Iterator[None]:
 
 
 def _command() -> list[str] | None:
-    path = os.pathsep.join(filter(os.path.isabs, os.get_exec_path()))
     for name, *options in _COMMANDS:
-        program = shutil.which(name, path=path)
+        program = find_program(name)
         # Containers often have systemd's programs, and no systemd.
         if program and (program not in _OF_SYSTEMD or os.path.isdir("/run/systemd/system")):
             return [program, *options, "cat"]

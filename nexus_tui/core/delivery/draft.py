@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from nexus_tui.core.base import git
 from nexus_tui.core.base.config.secrets import secrets_of
 from nexus_tui.core.base.errors import Conflict, InvalidInput, NotFound
 from nexus_tui.core.base.github import GitHubFailed
@@ -46,10 +45,7 @@ class Draft:
         incoming = (
             f"{count(lacked, 'commit')} of {name}"
             for name, tip in ((route.remote_name, self.tips.branch), (route.base_name, self.tips.base))
-            if tip
-            and (
-                lacked := int(git.look(route.repository.top, "rev-list", "--count", tip, f"^{self.tip}").text)
-            )
+            if tip and (lacked := int(route.repository.look("rev-list", "--count", tip, f"^{self.tip}").text))
         )
         merged = " and ".join(incoming)
         return [

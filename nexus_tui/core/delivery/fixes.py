@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from nexus_tui.core.base import git, log
+from nexus_tui.core.base import log
 from nexus_tui.core.base.errors import Conflict, Error
 from nexus_tui.core.base.github import GitHubFailed
 from nexus_tui.core.base.secrets import hide_known
@@ -153,7 +153,7 @@ def _of_thread(thread: Thread, new: set[str], writer: Landed | None, code: str) 
 def _line_of(repository: Repository, commit: str | None, thread: Thread) -> str:
     if not (commit and thread.line):
         return ""
-    data = git.look(repository.top, "cat-file", "blob", f"{commit}:{thread.path}", ok=(0, 128)).data
+    data = repository.look("cat-file", "blob", f"{commit}:{thread.path}", ok=(0, 128)).data
     found = data.split(b"\n")[thread.line - 1 : thread.line]
     return clean(f"{thread.line}| {found[0].decode(errors='replace')[:_LOG_LINE_CHARS]}") if found else ""
 

@@ -7,7 +7,7 @@ import tomllib
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, Literal, NamedTuple
 
-from nexus_tui.core.base import git, log
+from nexus_tui.core.base import log
 from nexus_tui.core.base.text import count, some_of
 from nexus_tui.core.work.checkouts.repository import Repository
 from nexus_tui.core.work.guard.layouts import Role, role_of
@@ -65,7 +65,7 @@ def risks_of(tx: Transaction, repository: Repository, result: Result) -> tuple[R
 
 def _new_dependencies(repository: Repository, result: Result) -> set[str]:
     def names(read: Callable[[str], Iterable[str]], tree: str, path: str) -> set[str]:
-        data = git.look(repository.top, "cat-file", "blob", f"{tree}:{path}", ok=(0, 128)).data
+        data = repository.look("cat-file", "blob", f"{tree}:{path}", ok=(0, 128)).data
         return set(read(data.decode("utf-8-sig", errors="replace"))) if data else set()
 
     found: set[str] = set()

@@ -46,7 +46,7 @@ class Route:
             raise NotFound("This repository has no remote to push to. Add one with `git remote add`")
         keys = (f"branch.{branch}.pushRemote", "remote.pushDefault")
         chosen = (
-            *(git.look(repository.top, "config", key, ok=(0, 1)).text for key in keys),
+            *(repository.look("config", key, ok=(0, 1)).text for key in keys),
             "origin",
             *remotes,
         )
@@ -134,7 +134,7 @@ class Route:
 def _on_remote(repository: Repository, remote: str, words: Sequence[str], refs: Sequence[str]) -> git.Output:
     seconds = _ASKING_SECONDS if words[0] == "ls-remote" else LONG_SECONDS
     try:
-        return git.run(repository.top, *words, "--", remote, *refs, seconds=seconds)
+        return repository.run(*words, "--", remote, *refs, seconds=seconds)
     except git.GitFailed as error:
         if _UNREACHABLE.search(str(error)):
             raise Unreachable(f"{remote} cannot be reached") from error

@@ -65,7 +65,7 @@ def offered_first(tx: Transaction) -> Deliver | None:
         return None
     repository = Repository.around(tx.workspace)
     here = repository.current_branch()
-    shared = here and git.look(repository.top, "config", f"branch.{here}.merge", ok=(0, 1)).data
+    shared = here and repository.look("config", f"branch.{here}.merge", ok=(0, 1)).data
     ours = any(graph.starts_from and graph.branch == here for graph in _recent(tx))
     return tx.config.for_workspace(Path(tx.workspace)).deliver or (
         "branch" if shared and not ours else "here"
@@ -78,9 +78,7 @@ def start_commit(repository: Repository, ref: str, *, fetch: bool) -> str | None
     if remote and fetch:
         tracking = f"+refs/heads/{branch}:refs/remotes/{remote}/{branch}"
         try:
-            git.run(
-                repository.top, "fetch", "--no-write-fetch-head", "--", remote, tracking, seconds=LONG_SECONDS
-            )
+            repository.run("fetch", "--no-write-fetch-head", "--", remote, tracking, seconds=LONG_SECONDS)
         except git.GitFailed as error:
             raise git.GitFailed(f"{ref} could not be fetched: {error}") from error
     commit = repository.resolve(f"refs/heads/{ref}") or repository.resolve(f"{ref}^{{commit}}")
@@ -138,7 +136,7 @@ def unused_name(
     words = re.findall(r"[^\W_]+", unicodedata.normalize("NFC", topic).lower())
     slug = "-".join(words)[: _NAME_CHARS + 1]
     slug = (slug.rpartition("-")[0] or slug[:-1] if len(slug) > _NAME_CHARS else slug) or "work"
-    refs = git.look(repository.top, "for-each-ref", "--format=%(refname)", "refs/heads", "refs/remotes")
+    refs = repository.look("for-each-ref", "--format=%(refname)", "refs/heads", "refs/remotes")
     used = {re.sub(r"^refs/(heads|remotes/[^/]+)/", "", each).lower() for each in refs.text.splitlines()}
     if prefix.removesuffix("/") in used:
         prefix = f"{prefix[:-1]}-"  # Git has no room for `nexus/x` beside a branch `nexus`.
@@ -184,11 +182,11 @@ def _recent(tx: Transaction) -> Iterable[GraphRun]:
 
 def _make(repository: Repository, graph: GraphRun, branch: str) -> None:
     if graph.start_commit and not repository.tip(branch):
-        git.run(repository.top, "branch", "--no-track", "--", branch, graph.start_commit)
+        repository.run("branch", "--no-track", "--", branch, graph.start_commit)
 
 
 def _refuse_bad_name(repository: Repository, name: str) -> None:
-    valid = git.look(repository.top, "check-ref-format", f"refs/heads/{name}", ok=(0, 1)).status == 0
+    valid = repository.look("check-ref-format", f"refs/heads/{name}", ok=(0, 1)).status == 0
     if not valid or name.startswith(("-", "refs/")) or name in ("HEAD", "@"):
         raise InvalidInput(f"“{name[:80]}” cannot be the name of a branch")
     if _split(repository, name)[0]:
@@ -200,13 +198,13 @@ def _base_of(repository: Repository, start: str) -> str | None:
     remote, branch = _split(repository, start)
     if remote:
         return branch
-    upstream = git.look(repository.top, "config", f"branch.{start}.merge", ok=(0, 1)).text
+    upstream = repository.look("config", f"branch.{start}.merge", ok=(0, 1)).text
     return upstream.removeprefix("refs/heads/") or None
 
 
 def _is_base(repository: Repository, branch: str) -> bool:
     """As far as is known without asking the remote. A push asks it."""
-    heads = git.look(repository.top, "for-each-ref", "--format=%(symref:lstrip=3)", "refs/remotes/*/HEAD")
+    heads = repository.look("for-each-ref", "--format=%(symref:lstrip=3)", "refs/remotes/*/HEAD")
     return branch in (heads.text.split() or ("main", "master"))
 
 

@@ -38,7 +38,7 @@ _PUSHES: dict[PullRequests, str] = {
 
 
 @dataclass(frozen=True, slots=True)
-class Request:
+class GraphRequest:
     """What is None gets its default."""
 
     refs: tuple[str, ...] = ()
@@ -56,7 +56,7 @@ class Request:
 class GraphPlan:
     graph: GraphRun
     """Its entries are in the order of their dependencies. It has an id only if it is already going."""
-    request: Request
+    request: GraphRequest
     check: str
     made_at: int
     warnings: tuple[str, ...] = ()
@@ -111,7 +111,7 @@ class GraphPlan:
 
 
 def make_plan(
-    tx: Transaction, request: Request, candidates: Candidates, start: Path, topic: str
+    tx: Transaction, request: GraphRequest, candidates: Candidates, start: Path, topic: str
 ) -> GraphPlan:
     """`topic` is the open plan's, after which a new branch may be named."""
     refuse_inside_a_run()
@@ -179,7 +179,7 @@ def refuse_inside_a_run() -> None:
         raise InvalidInput("An agent cannot start or steer a graph run from inside a run")
 
 
-def with_options(graph: GraphRun, request: Request, now: int) -> GraphRun:
+def with_options(graph: GraphRun, request: GraphRequest, now: int) -> GraphRun:
     return graph.but(
         agent=request.agent or graph.agent,
         slots=(request.jobs or graph.slots) if graph.branch else 1,
@@ -208,7 +208,7 @@ def _refuse_elsewhere(going: GraphRun, asked: Destination) -> None:
 
 
 def _with_branches(
-    tx: Transaction, graph: GraphRun, request: Request, candidates: Candidates, topic: str
+    tx: Transaction, graph: GraphRun, request: GraphRequest, candidates: Candidates, topic: str
 ) -> GraphRun:
     """Raises if no worktree would be possible there."""
     repository, entries = Repository.around(graph.workspace), _previewed(tx, graph, candidates)

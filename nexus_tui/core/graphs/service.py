@@ -9,7 +9,7 @@ from nexus_tui.core.graphs import branches
 from nexus_tui.core.graphs.driver import Driver
 from nexus_tui.core.graphs.plan import (
     GraphPlan,
-    Request,
+    GraphRequest,
     make_plan,
     refuse_impossible,
     refuse_inside_a_run,
@@ -33,7 +33,7 @@ class Graphs:
     def current(self) -> GraphRun | None:
         return self._work.read(current_graph)
 
-    def plan(self, request: Request) -> GraphPlan:
+    def plan(self, request: GraphRequest) -> GraphPlan:
         topic = ""
         with log.surviving(BadFile):
             topic = plan.topic if (plan := self._sources.plans.current()) else ""
@@ -99,13 +99,13 @@ class Graphs:
         """Nothing new starts. What has started goes on, and lands."""
         return self._control(lambda tx: _open(tx).but(state="paused"))
 
-    def resume(self, request: Request | None = None) -> GraphRun:
+    def resume(self, request: GraphRequest | None = None) -> GraphRun:
         """Carries on after a pause, a stop or an interruption."""
-        graph, lease = self.begin_again(request or Request())
+        graph, lease = self.begin_again(request or GraphRequest())
         self.driver.detach(graph, lease)
         return graph
 
-    def begin_again(self, request: Request) -> tuple[GraphRun, Lease | None]:
+    def begin_again(self, request: GraphRequest) -> tuple[GraphRun, Lease | None]:
         refuse_inside_a_run()
 
         def resumed(tx: Transaction) -> GraphRun:

@@ -1,12 +1,10 @@
 """What the user can do about a session. Only the dashboard calls this: no tool or command may answer."""
 
-import subprocess
-import time
 from pathlib import Path
 
-from nexus_tui.core.base import log
 from nexus_tui.core.base.errors import Conflict, Error, ReadOnly, WriteFailed
 from nexus_tui.core.base.home import Home
+from nexus_tui.core.base.programs import output_of
 from nexus_tui.core.sessions import signs
 from nexus_tui.core.sessions.models import Answer, Pane, Request, Session
 from nexus_tui.core.sessions.store import SessionStore
@@ -48,18 +46,7 @@ class Sessions:
         pane = session.pane
         if pane.program == "tmux" and signs.tmux_says(pane, "") is None:
             raise Error("Its tmux pane is gone, or it runs inside another program that was started there")
-        words, began = _focus_command(pane), time.monotonic()
-        try:
-            done = subprocess.run(
-                words, stdin=subprocess.DEVNULL, capture_output=True, timeout=5, check=False
-            )
-        except OSError as error:
-            raise Error(f"{pane.program} cannot be run: {error.strerror}") from error
-        except subprocess.TimeoutExpired as error:
-            raise Error(f"{pane.program} did not answer") from error
-        log.ran(words, None, f"exit {done.returncode}", began)
-        if done.returncode:
-            raise Error(f"{pane.program} refused: {done.stderr.decode(errors='replace').strip()[-200:]}")
+        output_of(*_focus_command(pane))
 
 
 def _focus_command(pane: Pane) -> list[str]:

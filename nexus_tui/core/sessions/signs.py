@@ -93,16 +93,10 @@ def _tmux(server: str, *words: str) -> str:
     """What tmux prints, or nothing if it fails."""
     if not server:
         return ""
-    import subprocess
+    from nexus_tui.core.base.errors import Error
+    from nexus_tui.core.base.programs import output_of
 
     try:
-        done = subprocess.run(
-            ["tmux", "-u", "-S", server, *words],
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            timeout=2,
-            check=True,
-        )
-    except (OSError, ValueError, subprocess.SubprocessError):
+        return output_of("tmux", "-u", "-S", server, *words, seconds=2, only_reads=True)
+    except Error:
         return ""
-    return done.stdout.decode(errors="replace").rstrip("\n")

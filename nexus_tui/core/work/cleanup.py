@@ -165,7 +165,7 @@ class Cleanup:
             for folder in self._beside(repository, old):
                 _delete(folder)
             lines = "".join(f"delete {ref}\n" for ref in old)
-            git.run(repository.top, "update-ref", "--stdin", input=lines.encode(), config=NO_HOOKS)
+            repository.run("update-ref", "--stdin", input=lines.encode(), config=NO_HOOKS)
 
 
 _DISPENSABLE = """SELECT json_extract(body, '$.gitRef') FROM results WHERE state = 'landed'
@@ -217,4 +217,4 @@ def _size_of_refs(repository: Repository, refs: list[str], but: list[str]) -> in
     """What only these refs keep alive."""
     asked = "".join(f"{name}\n" for name in (*refs, *(f"^{ref}" for ref in but))).encode()
     words = ("rev-list", "--disk-usage", "--objects", "--stdin", "--not", "--branches", "--tags", "--remotes")
-    return int(git.look(repository.top, *words, input=asked, seconds=LONG_SECONDS).text) if refs else 0
+    return int(repository.look(*words, input=asked, seconds=LONG_SECONDS).text) if refs else 0

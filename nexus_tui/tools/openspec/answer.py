@@ -25,7 +25,7 @@ class Answer(NamedTuple):
     failed: bool = False
 
 
-class Request:
+class Invocation:
     """Where a command was given, and with which `--store`."""
 
     def __init__(self, start: Path | str | None, store: str | None = None) -> None:

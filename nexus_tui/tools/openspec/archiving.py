@@ -11,7 +11,7 @@ from nexus_tui.core.openspec.archive.order import finished_changes
 from nexus_tui.core.openspec.batch import ATTEMPTS, Outcome
 from nexus_tui.tools import unlanded
 from nexus_tui.tools.documents import present
-from nexus_tui.tools.openspec.answer import Answer, Document, Request, failure, guarded, root_of
+from nexus_tui.tools.openspec.answer import Answer, Document, Invocation, failure, guarded, root_of
 from nexus_tui.tools.openspec.command import Option, command
 
 _ADD_YES = "Add --yes to go ahead."
@@ -36,7 +36,7 @@ class _Choices(NamedTuple):
     effect="overwrites",
 )
 def archive(
-    request: Request,
+    request: Invocation,
     name: Annotated[str | None, Option("The change's name", "change", positional=True)] = None,
     names: Annotated[list[str] | None, Option("Several changes' names", "changes", positional=True)] = None,
     finished: Annotated[bool, Option("Every change whose tasks are all done")] = False,
@@ -57,7 +57,7 @@ def archive(
     return _archive_one(request, name, choices)
 
 
-def _archive_one(request: Request, name: str | None, choices: _Choices) -> Answer:
+def _archive_one(request: Invocation, name: str | None, choices: _Choices) -> Answer:
     yes, dry_run, skip_specs, validate, allow_drift, _ = choices
     changes = request.changes()
     confirm: Callable[[str, Refusal], None] = (lambda *_: None) if yes or dry_run else request.confirm
@@ -117,7 +117,7 @@ def _archive_one(request: Request, name: str | None, choices: _Choices) -> Answe
     return guarded("archive_error", {"archive": None}, work)
 
 
-def _archive_several(request: Request, names: list[str], finished: bool, choices: _Choices) -> Answer:
+def _archive_several(request: Invocation, names: list[str], finished: bool, choices: _Choices) -> Answer:
     def work() -> Answer:
         library, changes = request.library(implicit=False), request.changes()
         if not choices.dry_run:
@@ -155,7 +155,7 @@ def _archive_several(request: Request, names: list[str], finished: bool, choices
     return guarded("archive_error", {"archived": [], "left": []}, work)
 
 
-def _ask_once(request: Request, previewed: list[Outcome]) -> None:
+def _ask_once(request: Invocation, previewed: list[Outcome]) -> None:
     plans = [each.plan for each in previewed if each.plan and not each.left_because]
     if plans:
         what = f"This archives {count(len(plans), 'change')}"
@@ -169,11 +169,11 @@ def _ask_once(request: Request, previewed: list[Outcome]) -> None:
         )
 
 
-def _unfinished(request: Request, plan: ArchivePlan) -> str | None:
+def _unfinished(request: Invocation, plan: ArchivePlan) -> str | None:
     return unlanded.left_behind_around(request.start, request.home, f"change:{plan.name}")
 
 
-def _result(request: Request, plan: ArchivePlan, choices: _Choices) -> Document:
+def _result(request: Invocation, plan: ArchivePlan, choices: _Choices) -> Document:
     dry_run = choices.dry_run
     warnings = [
         *plan.warnings,

@@ -24,7 +24,7 @@ from nexus_tui.core.openspec.stores.references import (
     registry_findings,
 )
 from nexus_tui.tools.documents import present
-from nexus_tui.tools.openspec.answer import Answer, Document, Request, envelopes, guarded, root_of
+from nexus_tui.tools.openspec.answer import Answer, Document, Invocation, envelopes, guarded, root_of
 from nexus_tui.tools.openspec.command import Option, command
 
 
@@ -48,7 +48,7 @@ def referenced(store: Referenced) -> Document:
     "check the root, its store and its references",
     tool="Check the OpenSpec root, its store and its references.",
 )
-def doctor(request: Request) -> Answer:
+def doctor(request: Invocation) -> Answer:
     def work() -> Document:
         library = request.library(implicit=False)
         root, store = library.root, None
@@ -81,7 +81,7 @@ def doctor(request: Request) -> Answer:
     tool="Find the OpenSpec root and the stores that it refers to.",
 )
 def context(
-    request: Request,
+    request: Invocation,
     code_workspace: Annotated[
         str | None, Option("Also write a VS Code workspace to this file", only="cli")
     ] = None,
@@ -119,7 +119,7 @@ def context(
     tool="List the OpenSpec stores that are registered on this machine.",
     rooted=False,
 )
-def store_list(request: Request) -> Answer:
+def store_list(request: Invocation) -> Answer:
     def work() -> Document:
         return {
             "stores": [{"id": name, "root": str(entry.path)} for name, entry in read_registry().items()],
@@ -139,7 +139,7 @@ store_ls = store_list._replace(words="store ls", tool="")
     rooted=False,
 )
 def store_doctor(
-    request: Request,
+    request: Invocation,
     store_id: Annotated[
         str | None, Option("One store's id. Leave out for all", "id", positional=True)
     ] = None,

@@ -5,7 +5,7 @@ from typing import Annotated
 from nexus_tui.core.base.diff import unified
 from nexus_tui.core.openspec.history.timeline import TimelineEntry, Touch, timeline
 from nexus_tui.tools.documents import present
-from nexus_tui.tools.openspec.answer import Answer, Document, Request, guarded, root_of
+from nexus_tui.tools.openspec.answer import Answer, Document, Invocation, guarded, root_of
 from nexus_tui.tools.openspec.command import Option, command
 from nexus_tui.tools.openspec.items import kind_of
 
@@ -19,7 +19,7 @@ from nexus_tui.tools.openspec.items import kind_of
     pages=("history",),
 )
 def history(
-    request: Request,
+    request: Invocation,
     spec: Annotated[str, Option("The spec's id", positional=True)],
     requirement: Annotated[str | None, Option("One requirement, by its name or number", short="-r")] = None,
     limit: Annotated[int | None, Option("At most this many, the newest", short="-n", only="cli")] = None,

@@ -13,7 +13,7 @@ from nexus_tui.core.openspec.library import Library
 from nexus_tui.core.openspec.parse.markdown import Text
 from nexus_tui.core.openspec.parse.proposals import announced_changes, title_of
 from nexus_tui.core.openspec.parse.requirements import Statement
-from nexus_tui.tools.openspec.answer import Answer, Document, Request, guarded, root_of
+from nexus_tui.tools.openspec.answer import Answer, Document, Invocation, guarded, root_of
 from nexus_tui.tools.openspec.command import Ignored, ItemType, Option, command
 from nexus_tui.tools.openspec.markdown import change_markdown, spec_markdown
 from nexus_tui.tools.openspec.parts import difference, numbered, read_spec
@@ -29,7 +29,7 @@ _VERBS = {"ADDED": "Add", "MODIFIED": "Modify", "REMOVED": "Remove"}
     pages=("changes", "specs"),
 )
 def list_items(
-    request: Request,
+    request: Invocation,
     specs: Annotated[bool, Option("List the specs instead of the open changes")] = False,
     changes: Annotated[bool, Option("List the open changes, which is the default", only="cli")] = False,
     sort: Annotated[
@@ -147,7 +147,7 @@ def kind_of(library: Library, item: str | None, kind: str | None) -> Literal["ch
     pages=("requirements", "deltas"),
 )
 def show(
-    request: Request,
+    request: Invocation,
     item: Annotated[
         str | None, Option("A change's name or a spec's id", positional=True, tool_requires=True)
     ] = None,

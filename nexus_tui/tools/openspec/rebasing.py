@@ -8,7 +8,7 @@ from nexus_tui.core.base.text import count
 from nexus_tui.core.openspec.rebase.conflicts import SIDES, Answers
 from nexus_tui.core.openspec.rebase.rebase import RebasePlan, conflict_refusal
 from nexus_tui.tools.documents import present
-from nexus_tui.tools.openspec.answer import Answer, Document, Request, failure, guarded, root_of
+from nexus_tui.tools.openspec.answer import Answer, Document, Invocation, failure, guarded, root_of
 from nexus_tui.tools.openspec.command import ChangeName, Option, command
 
 if TYPE_CHECKING:
@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     effect="overwrites",
 )
 def rebase(
-    request: Request,
+    request: Invocation,
     change: ChangeName,
     yes: Annotated[bool, Option("Consent to rewriting the deltas", short="-y")] = False,
     dry_run: Annotated[bool, Option("Change nothing; show each delta's diff")] = False,
@@ -84,7 +84,7 @@ def _resolved(changes: "Changes", name: str, answers: dict[str, str], chosen: di
         answers |= given
 
 
-def _ask(request: Request, changes: "Changes", plan: RebasePlan, answers: Answers) -> Answers:
+def _ask(request: Invocation, changes: "Changes", plan: RebasePlan, answers: Answers) -> Answers:
     """A person's answer to the first conflict, or an agent's to all."""
     assert request.press
     conflict = plan.conflicts[0]
@@ -97,7 +97,7 @@ def _ask(request: Request, changes: "Changes", plan: RebasePlan, answers: Answer
     return {conflict.id: texts[key]} if key in texts else _ask_agent(request, changes, plan.name, answers)
 
 
-def _ask_agent(request: Request, changes: "Changes", name: str, answers: Answers) -> Answers:
+def _ask_agent(request: Invocation, changes: "Changes", name: str, answers: Answers) -> Answers:
     from nexus_tui.core.sources.openspec.rebase_agent import ask_agent
     from nexus_tui.core.workspace import Workspace
 
@@ -115,7 +115,7 @@ def _ask_agent(request: Request, changes: "Changes", name: str, answers: Answers
     return {each.conflict.id: each.text for each in found}
 
 
-def _confirm(request: Request, plan: RebasePlan) -> None:
+def _confirm(request: Invocation, plan: RebasePlan) -> None:
     what = f"This rewrites {count(len(plan.files), 'delta')}" if plan.files else "This records your answers"
     if request.press is None:
         raise Refusal(

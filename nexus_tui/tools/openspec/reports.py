@@ -19,7 +19,7 @@ from nexus_tui.core.openspec.validate.items import (
     validate_spec,
 )
 from nexus_tui.tools.documents import present
-from nexus_tui.tools.openspec.answer import Answer, Document, Request, guarded, root_of
+from nexus_tui.tools.openspec.answer import Answer, Document, Invocation, guarded, root_of
 from nexus_tui.tools.openspec.command import ItemType, Option, command
 from nexus_tui.tools.openspec.items import kind_of
 
@@ -35,7 +35,7 @@ _LEVELS = [level.lower() for level in get_args(Level)]
     pages=("items", "itemFindings"),
 )
 def validate(
-    request: Request,
+    request: Invocation,
     item: Annotated[
         str | None, Option("A change, a spec, or the path of a file in one", positional=True)
     ] = None,
@@ -140,7 +140,7 @@ def _names(library: Library, kind: Kind) -> list[str]:
 
 
 def _changed(
-    request: Request, base: str, words: list[str], strict: bool, kinds: list[Kind]
+    request: Invocation, base: str, words: list[str], strict: bool, kinds: list[Kind]
 ) -> tuple[Library, dict[Item, list[Issue]]]:
     from nexus_tui.core.openspec.selection.changed import changed_items
 
@@ -155,7 +155,7 @@ def _changed(
     }
 
 
-def _named(request: Request, words: list[str], kind: str | None) -> tuple[Library, list[Item]]:
+def _named(request: Invocation, words: list[str], kind: str | None) -> tuple[Library, list[Item]]:
     """A word is a path if it leads into an `openspec/` folder and is not the name of an item here."""
     paths = {word: path for word in words if (path := _existing(request, word))}
     library = request.library_or_here() if paths else request.library()
@@ -169,7 +169,7 @@ def _named(request: Request, words: list[str], kind: str | None) -> tuple[Librar
     return library, list(dict.fromkeys(chosen))
 
 
-def _existing(request: Request, word: str) -> Path | None:
+def _existing(request: Invocation, word: str) -> Path | None:
     for path in (request.start / word, Path(word).absolute()):
         if os.path.lexists(path):
             # Links above `openspec/` are resolved, as in a root's path. Those inside it belong to their item.

@@ -9,7 +9,7 @@ from nexus_tui.core.openspec.roots import Root, nearest_root
 from nexus_tui.core.openspec.setup import skill_files
 from nexus_tui.core.openspec.setup.project import SetUp, set_up
 from nexus_tui.tools.documents import present
-from nexus_tui.tools.openspec.answer import Answer, Request, guarded, root_of
+from nexus_tui.tools.openspec.answer import Answer, Invocation, guarded, root_of
 from nexus_tui.tools.openspec.command import Ignored, Option, command
 
 _Folder = Annotated[str | None, Option("The project's folder; this one by default", positional=True)]
@@ -21,7 +21,7 @@ _Tools = Annotated[
 
 @command("init", "make the openspec/ folder, and install skills for your agents", rooted=False)
 def init(
-    request: Request,
+    request: Invocation,
     path: _Folder = None,
     tools: _Tools = None,
     language: Annotated[str | None, Option("The language in which agents write the documents")] = None,
@@ -46,7 +46,7 @@ def init(
 
 
 @command("update", "bring the installed skills up to date", rooted=False)
-def update(request: Request, path: _Folder = None, tools: _Tools = None, force: _Force = False) -> Answer:
+def update(request: Invocation, path: _Folder = None, tools: _Tools = None, force: _Force = False) -> Answer:
     def work() -> Answer:
         start = _project(request, path)
         if (root := nearest_root(start)) is None:
@@ -63,7 +63,7 @@ def update(request: Request, path: _Folder = None, tools: _Tools = None, force: 
     return guarded("update_error", {"root": None}, work)
 
 
-def _project(request: Request, path: str | None) -> Path:
+def _project(request: Invocation, path: str | None) -> Path:
     if request.readonly:
         raise ReadOnly
     return Path(os.path.realpath(request.start / (path or "")))

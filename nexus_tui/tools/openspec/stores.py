@@ -9,7 +9,7 @@ from nexus_tui.core.base.diagnostics import Diagnostic
 from nexus_tui.core.base.errors import ReadOnly, Refusal
 from nexus_tui.core.openspec.registry import IDENTITY, look_up, registry_path
 from nexus_tui.core.openspec.stores import stores
-from nexus_tui.tools.openspec.answer import Answer, Document, Request, envelopes, guarded
+from nexus_tui.tools.openspec.answer import Answer, Document, Invocation, envelopes, guarded
 from nexus_tui.tools.openspec.command import Ignored, Option, command
 
 _StoreId = Annotated[str, Option("The store's id", "id", positional=True)]
@@ -19,7 +19,7 @@ def _store(store_id: str, path: Path) -> Document:
     return {"id": store_id, "root": str(path), "metadata_path": str(path / IDENTITY)}
 
 
-def _adding(request: Request, work: Callable[[], stores.Registered]) -> Answer:
+def _adding(request: Invocation, work: Callable[[], stores.Registered]) -> Answer:
     def document() -> Document:
         if request.readonly:
             raise ReadOnly
@@ -50,7 +50,7 @@ def _adding(request: Request, work: Callable[[], stores.Registered]) -> Answer:
 
 @command("store setup", "make and register a store", rooted=False)
 def setup(
-    request: Request,
+    request: Invocation,
     store_id: Annotated[str | None, Option("The store's id", "id", positional=True)] = None,
     path: Annotated[str | None, Option("Its folder")] = None,
     remote: Annotated[str | None, Option("Where others can clone it from")] = None,
@@ -73,7 +73,7 @@ def setup(
 
 @command("store register", "register an existing store", rooted=False)
 def register(
-    request: Request,
+    request: Invocation,
     path: Annotated[str | None, Option("The store's folder", positional=True)] = None,
     store_id: Annotated[str | None, Option("Its id, if it has none yet", "id")] = None,
     yes: Annotated[bool, Option("Make it a store without asking")] = False,
@@ -97,18 +97,18 @@ def register(
 
 
 @command("store unregister", "forget a store, and keep its folder", rooted=False)
-def unregister(request: Request, store_id: _StoreId, yes: Ignored = False) -> Answer:
+def unregister(request: Invocation, store_id: _StoreId, yes: Ignored = False) -> Answer:
     return _forget(request, store_id, delete=False)
 
 
 @command("store remove", "forget a store, and delete its folder", rooted=False)
 def remove(
-    request: Request, store_id: _StoreId, yes: Annotated[bool, Option("Ask nothing")] = False
+    request: Invocation, store_id: _StoreId, yes: Annotated[bool, Option("Ask nothing")] = False
 ) -> Answer:
     return _forget(request, store_id, delete=True, yes=yes)
 
 
-def _forget(request: Request, store_id: str, *, delete: bool, yes: bool = False) -> Answer:
+def _forget(request: Invocation, store_id: str, *, delete: bool, yes: bool = False) -> Answer:
     def work() -> Document:
         if request.readonly:
             raise ReadOnly

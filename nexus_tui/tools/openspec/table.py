@@ -5,7 +5,7 @@ from typing import Any
 from pydantic import Field, create_model
 
 from nexus_tui.core.workspace import Workspace
-from nexus_tui.tools.openspec.answer import Request
+from nexus_tui.tools.openspec.answer import Invocation
 from nexus_tui.tools.openspec.command import STORE, Command, Parameter
 from nexus_tui.tools.openspec.commands import commands
 from nexus_tui.tools.tool import Failed, Integer, Params, Result, Tool
@@ -47,7 +47,7 @@ def _tool(command: Command) -> Tool[Any]:
 
     def handler(workspace: Workspace, given: Params) -> Result:
         options = {each.keyword: getattr(given, f"{each.keyword}_") for each in parameters}
-        request = Request(workspace.start, options.pop("store", None))
+        request = Invocation(workspace.start, options.pop("store", None))
         request.readonly, request.home, request.clock = workspace.readonly, workspace.home, workspace.clock
         document, failed = command.handler(request, **options)
         # Structured content must be an object. A report of invalid items is an answer, not a failure of the tool.

@@ -13,7 +13,7 @@ from nexus_tui.core.openspec.roots import Root
 from nexus_tui.core.openspec.schemas import DEFAULT_SCHEMA, Schema
 from nexus_tui.core.openspec.stores.references import reference_index
 from nexus_tui.tools.documents import present
-from nexus_tui.tools.openspec.answer import Answer, Document, Request, command_line, guarded, root_of
+from nexus_tui.tools.openspec.answer import Answer, Document, Invocation, command_line, guarded, root_of
 from nexus_tui.tools.openspec.command import Option, SchemaName, command
 from nexus_tui.tools.openspec.health import referenced
 
@@ -26,7 +26,7 @@ from nexus_tui.tools.openspec.health import referenced
     pages=("changes",),
 )
 def status(
-    request: Request,
+    request: Invocation,
     change: Annotated[str | None, Option("The change's name")] = None,
     every: Annotated[bool, Option("Every open change", "all")] = False,
     schema: SchemaName = None,
@@ -120,7 +120,7 @@ def _status(library: Library, name: str | None, override: str | None) -> Documen
     pages=("tasks",),
 )
 def instructions(
-    request: Request,
+    request: Invocation,
     artifact: Annotated[
         str | None,
         Option(
@@ -227,7 +227,7 @@ def _apply(change: ChangeFolder, schema: Schema) -> Document:
 
 
 @command("schemas", "list the workflow schemas", tool="List the workflow schemas and their artifacts.")
-def schemas(request: Request) -> Answer:
+def schemas(request: Invocation) -> Answer:
     def work() -> list[Document]:
         library, listed = request.library(), []
         for name in sorted(library.schema_places, key=locale_order):
@@ -253,7 +253,7 @@ def schemas(request: Request) -> Answer:
     tool="Get the path of each artifact's template in a schema.",
     rooted=False,
 )
-def templates(request: Request, schema: SchemaName = None) -> Answer:
+def templates(request: Invocation, schema: SchemaName = None) -> Answer:
     def work() -> Document:
         # As in `openspec`, this one command looks in the working directory and not in the nearest root.
         found = Library(Root(request.start)).schema(schema or DEFAULT_SCHEMA)

@@ -6,7 +6,7 @@ from nexus_tui.core.base.errors import Refusal
 from nexus_tui.core.openspec.authoring import find_task
 from nexus_tui.core.openspec.changes import ChangeFolder
 from nexus_tui.core.openspec.settings import METADATA
-from nexus_tui.tools.openspec.answer import Answer, Document, Request, guarded, root_of
+from nexus_tui.tools.openspec.answer import Answer, Document, Invocation, guarded, root_of
 from nexus_tui.tools.openspec.command import ChangeName, Option, SchemaName, command
 
 
@@ -17,7 +17,7 @@ from nexus_tui.tools.openspec.command import ChangeName, Option, SchemaName, com
     effect="adds",
 )
 def new_change(
-    request: Request,
+    request: Invocation,
     name: Annotated[str, Option("Lowercase words joined by hyphens, such as add-login", positional=True)],
     schema: SchemaName = None,
     description: Annotated[str | None, Option("Text for the change's README.md")] = None,
@@ -48,7 +48,7 @@ def new_change(
     effect="overwrites",
 )
 def check_task(
-    request: Request,
+    request: Invocation,
     change: ChangeName,
     task: Annotated[
         str, Option("The task's number, such as 2.1; or its whole text; or its id in the apply instructions")

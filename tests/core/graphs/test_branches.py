@@ -4,7 +4,7 @@ import pytest
 
 from nexus_tui.core.base.errors import Error
 from nexus_tui.core.graphs.branches import Destination, unused_name
-from nexus_tui.core.graphs.plan import Request
+from nexus_tui.core.graphs.plan import GraphRequest
 from nexus_tui.core.work.checkouts.repository import Repository as Checkout
 from tests.support.night import states
 from tests.support.project import plan, task
@@ -21,7 +21,7 @@ def remote(night, tmp_path):
 
 
 def planned(night, **asked):
-    return dict(night.graphs.plan(Request(destination=Destination(**asked))).facts())
+    return dict(night.graphs.plan(GraphRequest(destination=Destination(**asked))).facts())
 
 
 def test_work_lands_on_a_new_branch_from_the_remote_and_a_dependent_starts_only_there(night, remote, project):

@@ -8,7 +8,7 @@ import time
 import psutil
 import pytest
 
-from nexus_tui.core.graphs.plan import Request
+from nexus_tui.core.graphs.plan import GraphRequest
 from tests.support.judges import verdict
 from tests.support.night import states
 from tests.support.project import TASKS, issue, plan, task
@@ -152,7 +152,7 @@ def test_after_a_reboot_it_is_interrupted_and_the_same_command_carries_on(night,
 def test_it_is_paused_widened_and_given_new_tasks_while_it_runs(night, project):
     project.fill(tasks=[task(1), task(2), task(3)])
     night.script("any", 'await "go$name"; echo $name > $name.txt')
-    night.graphs.start(night.graphs.plan(Request(jobs=1, accept="check")))
+    night.graphs.start(night.graphs.plan(GraphRequest(jobs=1, accept="check")))
     eventually(lambda: night.started == ["1"], 120)
     night.graphs.pause()
     night.release("go1")
@@ -194,7 +194,7 @@ def test_outside_git_tasks_run_in_place_and_like_failures_stop_the_graph(make_ni
 
 def test_a_deadline_that_has_passed_starts_nothing(night, project):
     project.fill(tasks=[task(1)])
-    graph = night.graphs.start(night.graphs.plan(Request(seconds=0)))
+    graph = night.graphs.start(night.graphs.plan(GraphRequest(seconds=0)))
     assert (graph.state, graph.stop_reason, graph.deadline <= time.time() * 1000) == (
         "stopped",
         "The time is up",
@@ -210,7 +210,7 @@ def test_a_change_that_is_not_on_the_users_branch_is_waited_for(night):
         {"openspec/changes/login/tasks.md": "## 1. A\n- [ ] a\n## 2. B\n- [ ] b\n"}, "Plan"
     )
     night.script("any", 'touch "$notes/begun"; await switched; echo x >> code')
-    night.graphs.start(night.graphs.plan(Request(("change:login",), accept="check")))
+    night.graphs.start(night.graphs.plan(GraphRequest(("change:login",), accept="check")))
     eventually((night.notes / "begun").exists, 120)
     night.repository.git("switch", "older")
     night.release("switched")
@@ -223,7 +223,7 @@ def test_a_change_that_is_not_on_the_users_branch_is_waited_for(night):
 
 def test_a_damaged_task_file_starts_nothing_and_drops_nothing(night, project):
     project.fill(tasks=[task(1)])
-    plan = night.graphs.plan(Request())
+    plan = night.graphs.plan(GraphRequest())
     project.write(TASKS, '{"tasks": [')
     graph = night.graphs.start(plan)
     assert (graph.state, graph.entries[0].reason) == ("waiting", "tasks.json is cut short at line 1")
@@ -247,7 +247,7 @@ def test_no_supervisor_stays_after_a_graph_run(make_night, project):
 def test_commands_that_planned_at_the_same_moment_join_one_run(night, project):
     project.fill(tasks=[task(1), task(2)])
     night.script("any", "await go; touch $name.txt")
-    plans = [night.graphs.plan(Request(accept="check")) for _ in range(2)]
+    plans = [night.graphs.plan(GraphRequest(accept="check")) for _ in range(2)]
     assert [night.graphs.start(plan).id for plan in plans] == ["gr1", "gr1"]
 
 
@@ -290,7 +290,7 @@ def test_a_base_that_fails_is_said_first_and_earns_no_retry(make_night, project)
     night = make_night(check="echo FAILED test_clock; echo 1 failed; false")
     project.fill(tasks=[task(1)])
     night.script("1", "await go; echo $tries > work")
-    night.graphs.start(night.graphs.plan(Request(accept="check")))
+    night.graphs.start(night.graphs.plan(GraphRequest(accept="check")))
     eventually(lambda: night.graphs.current().base_checked, 120)
     night.release("go")
     (entry,) = night.rests().entries

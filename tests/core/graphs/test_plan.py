@@ -6,14 +6,14 @@ import pytest
 
 from nexus_tui.cli.main import main
 from nexus_tui.core.base.errors import Error
-from nexus_tui.core.graphs.plan import Request
+from nexus_tui.core.graphs.plan import GraphRequest
 from tests.support.project import task
 
 TWO_SECTIONS = "## 1. Form\n- [ ] 1.1 Draw it\n## 2. Done\n- [x] 2.1 Think\n## 3. Wiring\n- [ ] 3.1 Wire it\n"
 
 
 def planned(night, *refs, **options):
-    entries = night.graphs.plan(Request(refs, **options)).graph.entries
+    entries = night.graphs.plan(GraphRequest(refs, **options)).graph.entries
     ref_of = {each.key: each.ref for each in entries}
     return [(each.ref, each.reason or [ref_of[key] for key in each.needs]) for each in entries]
 
@@ -74,19 +74,22 @@ def test_a_change_goes_section_by_section_and_after_the_changes_that_it_depends_
 def test_the_agent_is_the_tasks_owner_unless_the_user_names_one(night, project):
     night.agent("", "tester")
     project.fill(tasks=[task(1, owner="tester"), task(2, owner={"role": "nobody"})])
-    assert [each.agent for each in night.graphs.plan(Request()).graph.entries] == ["tester", "main"]
-    assert [each.agent for each in night.graphs.plan(Request(agent="main")).graph.entries] == ["main", "main"]
+    assert [each.agent for each in night.graphs.plan(GraphRequest()).graph.entries] == ["tester", "main"]
+    assert [each.agent for each in night.graphs.plan(GraphRequest(agent="main")).graph.entries] == [
+        "main",
+        "main",
+    ]
 
 
 @pytest.mark.parametrize(
     ("asked", "message"),
     [
-        (Request(("nexus:9",)), "There is no nexus:9"),
-        (Request(("issue:1",)), "issue:1 cannot be run"),
-        (Request(("change:nope",)), "There is no open change"),
-        (Request(accept="check"), "Accepting by the check needs one"),
-        (Request(accept="judge"), "No judge is set up"),
-        (Request(agent="nobody"), "no agent nobody"),
+        (GraphRequest(("nexus:9",)), "There is no nexus:9"),
+        (GraphRequest(("issue:1",)), "issue:1 cannot be run"),
+        (GraphRequest(("change:nope",)), "There is no open change"),
+        (GraphRequest(accept="check"), "Accepting by the check needs one"),
+        (GraphRequest(accept="judge"), "No judge is set up"),
+        (GraphRequest(agent="nobody"), "no agent nobody"),
     ],
 )
 def test_what_cannot_work_is_refused_before_anything_starts(make_night, project, asked, message):
@@ -99,15 +102,15 @@ def test_what_cannot_work_is_refused_before_anything_starts(make_night, project,
 def test_an_agent_cannot_start_a_graph_run(night, project, monkeypatch):
     project.fill(tasks=[task(1)])
     monkeypatch.setenv("NEXUS_TUI_RUN", "r1")
-    for attempt in (lambda: night.graphs.plan(Request()), night.graphs.resume):
+    for attempt in (lambda: night.graphs.plan(GraphRequest()), night.graphs.resume):
         with pytest.raises(Error, match="inside a run"):
             attempt()
 
 
 def test_the_users_agent_is_offered_as_the_judge(night, project):
     project.fill(tasks=[task(1, acceptance="It works"), task(2)])
-    night.graphs.use_as_judge(night.graphs.plan(Request()).judge_offer)
-    plan = night.graphs.plan(Request())
+    night.graphs.use_as_judge(night.graphs.plan(GraphRequest()).judge_offer)
+    plan = night.graphs.plan(GraphRequest())
     assert (plan.graph.accept, plan.judge_offer) == ("judge", None)
     assert plan.warnings == (
         "With no acceptance criteria to judge, these will wait for your review: nexus:2.",

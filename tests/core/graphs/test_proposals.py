@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from nexus_tui.core.graphs.plan import Request
+from nexus_tui.core.graphs.plan import GraphRequest
 from nexus_tui.tools.table import call
 from tests.support.dashboard import dashboard
 from tests.support.night import states
@@ -19,7 +19,7 @@ def calls(tool, **given):
 
 
 def planned(night, *refs):
-    return [each.ref for each in night.graphs.plan(Request(refs)).graph.entries]
+    return [each.ref for each in night.graphs.plan(GraphRequest(refs)).graph.entries]
 
 
 def proposed(night):
@@ -77,7 +77,7 @@ async def test_a_proposal_is_taken_with_one_key_and_one_that_is_turned_down_stay
         assert "left to the user" in night.use("automation", "run", id="a1")["error"]
     night.as_user("t2", "close", resolution="wont_do")
     assert (planned(night), planned(night, "nexus:3")) == (["nexus:1", "task:t1"], ["nexus:3"])
-    assert night.graphs.plan(Request()).warnings[-1].endswith("until you take them: nexus:2, nexus:3.")
+    assert night.graphs.plan(GraphRequest()).warnings[-1].endswith("until you take them: nexus:2, nexus:3.")
     async with dashboard(night.workspace) as ui:
         await ui.sees("? Take")
         await ui.press("s")

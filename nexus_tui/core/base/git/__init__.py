@@ -15,23 +15,3 @@ from nexus_tui.core.base.git.layout import (
     top_level,
     worktrees,
 )
-
-__all__ = [
-    "NO_BRANCH",
-    "GitFailed",
-    "Output",
-    "ask",
-    "branch",
-    "branch_name",
-    "common_folder",
-    "git_folder",
-    "head",
-    "is_checking_out",
-    "look",
-    "loose_ref",
-    "mark_pooled",
-    "pooled",
-    "run",
-    "top_level",
-    "worktrees",
-]

@@ -2,14 +2,13 @@
 
 import os
 import re
-import subprocess
-from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from nexus_tui.core.base import git
-from nexus_tui.core.base.errors import NotFound
+from nexus_tui.core.base import git, log
+from nexus_tui.core.base.errors import Error, NotFound
 from nexus_tui.core.base.github.api import GitHub, GitHubFailed, run_gh
+from nexus_tui.core.base.programs import output_of
 
 _HOST, _PATH = r"(?P<host>\w[\w.-]*)", r"(?P<path>[\w.~-]+(?:/[\w.-]+?)+)(?:\.git)?/?"
 _ADDRESSES = (
@@ -85,10 +84,9 @@ def named_repo() -> GitHub | None:
 
 def _ssh_host(alias: str) -> str:
     """People with two accounts give the host another name in their ssh config. This connects to nothing."""
-    with suppress(OSError, subprocess.SubprocessError):
-        done = subprocess.run(["ssh", "-G", alias], input=b"", capture_output=True, timeout=5)
-        if found := re.search(rb"(?m)^hostname (\S+)", done.stdout):
-            return os.fsdecode(found[1])
+    with log.surviving(Error):
+        if found := re.search(r"(?m)^hostname (\S+)", output_of("ssh", "-G", alias, only_reads=True)):
+            return found[1]
     return alias
 
 

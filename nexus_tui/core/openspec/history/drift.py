@@ -16,13 +16,13 @@ from nexus_tui.core.openspec.edits import Edit
 from nexus_tui.core.openspec.history.base_record import base_record, noted_fingerprints
 from nexus_tui.core.openspec.history.git_log import Commit, GitLog
 from nexus_tui.core.openspec.history.undoing import brings_back, has_an_edit, only_adds_scenarios, undoes
-from nexus_tui.core.openspec.history.versions import Event, SpecPast, Version, day_of, text_in
+from nexus_tui.core.openspec.history.versions import SpecEdit, SpecPast, Version, day_of, text_in
 from nexus_tui.core.openspec.history.wording import distance, fingerprint, words
 from nexus_tui.core.openspec.parse.boundaries import own_text
 from nexus_tui.core.openspec.parse.deltas import Delta
 from nexus_tui.core.openspec.records import BASE_FILE, DATED
 
-_SOME_EDIT = Event("an edit of the spec", "", 0)
+_SOME_EDIT = SpecEdit("an edit of the spec", "", 0)
 
 
 class Drift(NamedTuple):
@@ -200,7 +200,7 @@ class Ancestry:
         beside = map(words, self._texts_when_committed())
         return first is not None and first[1] == self.proposed and words(base.text) in beside
 
-    def _came_after_we_began(self, event: Event) -> bool:
+    def _came_after_we_began(self, event: SpecEdit) -> bool:
         if not event.exact:
             return False
         begun = self._change.metadata.created or day_of(self._first_written)

@@ -32,7 +32,7 @@ Replaced = dict[str, dict[str, str]]
 """The texts that one archive replaced, by spec and requirement."""
 
 
-class Event(NamedTuple):
+class SpecEdit(NamedTuple):
     """An edit to a spec: who made it, and when."""
 
     by: str
@@ -45,14 +45,14 @@ class Event(NamedTuple):
 
 class Version(NamedTuple):
     text: str
-    ended: Event
+    ended: SpecEdit
 
 
 class Written(NamedTuple):
     """A requirement as an archived change wrote it."""
 
     text: str
-    event: Event
+    event: SpecEdit
     is_new: bool
 
 
@@ -118,7 +118,7 @@ class ArchivedDelta:
         # Moving a folder into the archive sets its ctime.
         moved = stamp.ctime_ns / 1e9 if (stamp := files.stamp(folder)) else 0.0
         dated = DATED.match(folder.name) is not None
-        self.event = Event(folder.name, folder.name[:10] if dated else day_of(moved), moved, dated)
+        self.event = SpecEdit(folder.name, folder.name[:10] if dated else day_of(moved), moved, dated)
 
     @cached_property
     def delta(self) -> Delta:
@@ -186,7 +186,7 @@ class SpecPast:
         written = self.written(names)
         stamp = files.stamp(self._path)
         modified = stamp.modified if stamp else time.time()
-        unrecorded = Event("an edit of the spec", day_of(modified), modified)
+        unrecorded = SpecEdit("an edit of the spec", day_of(modified), modified)
         found: dict[tuple[str, ...], Version] = {}
         # Git comes first: it knows when an edit reached this branch, which may be long after it was archived.
         for version in (
@@ -198,7 +198,7 @@ class SpecPast:
         return sorted(found.values(), key=lambda each: each.ended[1:3], reverse=True)
 
     def _committed(
-        self, names: list[str], current: str, written: list[Written], unrecorded: Event
+        self, names: list[str], current: str, written: list[Written], unrecorded: SpecEdit
     ) -> Iterator[Version]:
         log = GitLog.of(self._library)
         archives = {words(each.text): each.event for each in reversed(written)}
@@ -210,9 +210,9 @@ class SpecPast:
                 yield Version(text, ended)
             later, commit = words(text), revision.commit
             by = archives[later].by if later in archives else f"commit {commit.id[:7]}"
-            ended = Event(by, day_of(commit.committed), commit.committed)
+            ended = SpecEdit(by, day_of(commit.committed), commit.committed)
 
-    def _archived(self, names: list[str], written: list[Written], unrecorded: Event) -> Iterator[Version]:
+    def _archived(self, names: list[str], written: list[Written], unrecorded: SpecEdit) -> Iterator[Version]:
         ended = unrecorded._replace(exact=False)
         for each in written:
             yield Version(each.text, ended)

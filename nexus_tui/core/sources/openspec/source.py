@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from nexus_tui.core.base import log
 from nexus_tui.core.base.errors import Error
 from nexus_tui.core.openspec.parse.sections import sections_of
 from nexus_tui.core.openspec.parse.tasks import Checkbox
@@ -36,7 +37,7 @@ class ChangeSource:
 
     def groups(self) -> Sequence[str]:
         names: Sequence[str] = ()
-        with suppress(Error):
+        with log.surviving(Error):
             names = self.changes_from(self.start).library().change_names
         found = []
         for name in names:

@@ -2,7 +2,6 @@
 
 import os
 import selectors
-import shutil
 import signal
 import subprocess
 import threading
@@ -13,6 +12,7 @@ from pathlib import Path
 from typing import IO, Literal, NamedTuple
 
 from nexus_tui.core.base import log
+from nexus_tui.core.base.programs import find_program
 
 GRACE_SECONDS = 3.0
 LINGER_SECONDS = 20.0
@@ -33,12 +33,6 @@ class Ending(NamedTuple):
     how: How
     problem: str = ""
     """Empty if it exited with status 0, or only lingered."""
-
-
-def find_program(name: str) -> str | None:
-    """Relative entries of PATH are left out: they would find a program inside a cloned repository."""
-    folders = (folder for folder in os.get_exec_path() if os.path.isabs(folder))
-    return shutil.which(name, path=os.pathsep.join(folders))
 
 
 def locate(word: str) -> str | None:

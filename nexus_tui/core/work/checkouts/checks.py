@@ -39,7 +39,7 @@ class Checked(NamedTuple):
 class Settled(NamedTuple):
     checked: Checked
     """Of the tree with the repairs."""
-    repairs: Mapping[str, trees.Entry | None]
+    repairs: Mapping[str, trees.TreeEntry | None]
     """What the commands changed in tracked files, and do not change on the base."""
     unsettled: tuple[str, ...] = ()
     """The files that they change again every time. There are no repairs then."""
@@ -119,7 +119,7 @@ class Checker:
             self.repository.private_commit(tree, [parent], "What would land"), parent, again=again
         )
 
-    def _changed_only_here(self, parent: str, checked: Checked) -> dict[str, trees.Entry | None]:
+    def _changed_only_here(self, parent: str, checked: Checked) -> dict[str, trees.TreeEntry | None]:
         changed = trees.changes(self.repository, checked.tree, checked.after)
         if not changed or checked.outcome.problem == "stopped":
             return {}

@@ -23,7 +23,7 @@ _MARKER = r"^((<{7}|>{7})( |\r?$)|<{8,} [^ <]|(<{2,}|>{2,}|[|]{2,}) [0-9a-f]{40}
 def with_new_markers(repository: Repository, old: str, new: str) -> list[str]:
     """The files that have more conflict markers than they had before, even if git takes them for binary."""
 
-    def count(entry: trees.Entry | None) -> int:
+    def count(entry: trees.TreeEntry | None) -> int:
         text = trees.read(repository, entry) if entry and entry.is_file else b""
         return len(re.findall(_MARKER.encode(), text, re.MULTILINE))
 

@@ -91,12 +91,12 @@ def _doubt(repository: Repository, result: Result, commands: Commands, found: In
     edited = some_of(found.edited)
     if not result.isolated:
         return f"It edits {edited}, and in your own folder the check cannot be run without that"
-    entries: dict[str, trees.Entry | None] = {file.path: None for file in found.put_back}
+    entries: dict[str, trees.TreeEntry | None] = {file.path: None for file in found.put_back}
     for file in found.put_back:
         if file.old_id:
-            entries[file.old_path or file.path] = trees.Entry(file.old_mode, file.old_id)
+            entries[file.old_path or file.path] = trees.TreeEntry(file.old_mode, file.old_id)
     for path, text in found.spliced.items():
-        entries[path] = trees.rewritten(repository, trees.Entry("100644", ""), text.encode())
+        entries[path] = trees.rewritten(repository, trees.TreeEntry("100644", ""), text.encode())
     tree = trees.edited(repository, result.tree, entries)
     commit = repository.private_commit(tree, [result.base], "With the base's tests")
     logs.append(commands.log, f"\nThe check runs again, without the edits of {edited}\n")

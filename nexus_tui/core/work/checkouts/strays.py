@@ -47,7 +47,7 @@ def reasons(worktree: Worktree, found: Snapshot) -> dict[str, str | None]:
     }
 
 
-def _leading_out(worktree: Worktree, links: Mapping[str, trees.Entry]) -> list[str]:
+def _leading_out(worktree: Worktree, links: Mapping[str, trees.TreeEntry]) -> list[str]:
     texts = worktree.repository.contents([entry.id for entry in links.values()])
 
     def leads_out(path: str, text: str) -> bool:
@@ -58,7 +58,7 @@ def _leading_out(worktree: Worktree, links: Mapping[str, trees.Entry]) -> list[s
     return [path for path, entry in links.items() if leads_out(path, os.fsdecode(texts[entry.id]))]
 
 
-def _with_secrets(worktree: Worktree, base: str, files: Mapping[str, trees.Entry]) -> list[str]:
+def _with_secrets(worktree: Worktree, base: str, files: Mapping[str, trees.TreeEntry]) -> list[str]:
     repository, values = worktree.repository, learn_secrets(worktree)
     if not values:
         return []

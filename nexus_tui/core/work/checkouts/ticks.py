@@ -12,7 +12,9 @@ from nexus_tui.core.work.checkouts.task_lists import TaskLists, by_file
 from nexus_tui.core.work.store.results import Tick
 
 
-def in_tree(repository: Repository, lists: TaskLists, tree: str, path: str) -> tuple[str, trees.Entry] | None:
+def in_tree(
+    repository: Repository, lists: TaskLists, tree: str, path: str
+) -> tuple[str, trees.TreeEntry] | None:
     """Where the tree has a task file. A tick keeps the path of the open change, even once that is archived."""
 
     def names_in(folder: str) -> list[str]:

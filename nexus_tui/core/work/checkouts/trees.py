@@ -17,7 +17,7 @@ _STATUSES: dict[str, Literal["added", "modified", "deleted", "renamed"]] = {
 }
 
 
-class Entry(NamedTuple):
+class TreeEntry(NamedTuple):
     mode: str
     id: str
 
@@ -29,8 +29,8 @@ class Entry(NamedTuple):
 class Change(NamedTuple):
     """One path in two trees. None means that it is not there."""
 
-    old: Entry | None
-    new: Entry | None
+    old: TreeEntry | None
+    new: TreeEntry | None
 
 
 class Merged(NamedTuple):
@@ -91,20 +91,20 @@ def patch(repository: Repository, old: str, new: str) -> bytes:
     return _diff(repository, "--patch", "-M", old, new).data
 
 
-def entry_at(repository: Repository, tree: str, path: str) -> Entry | None:
+def entry_at(repository: Repository, tree: str, path: str) -> TreeEntry | None:
     found = repository.look("--literal-pathspecs", "ls-tree", "-z", tree, "--", path).fields
-    return Entry(*found[0].split(maxsplit=3)[0:3:2]) if found else None
+    return TreeEntry(*found[0].split(maxsplit=3)[0:3:2]) if found else None
 
 
-def read(repository: Repository, entry: Entry) -> bytes:
+def read(repository: Repository, entry: TreeEntry) -> bytes:
     return repository.look("cat-file", "blob", entry.id).data
 
 
-def rewritten(repository: Repository, entry: Entry, data: bytes) -> Entry:
+def rewritten(repository: Repository, entry: TreeEntry, data: bytes) -> TreeEntry:
     return entry._replace(id=repository.run("hash-object", "-w", "--stdin", input=data).text)
 
 
-def edited(repository: Repository, tree: str, entries: Mapping[str, Entry | None]) -> str:
+def edited(repository: Repository, tree: str, entries: Mapping[str, TreeEntry | None]) -> str:
     """The tree with these entries put in, and those that are None taken out."""
     if not entries:
         return tree
@@ -116,9 +116,9 @@ def edited(repository: Repository, tree: str, entries: Mapping[str, Entry | None
         return repository.run("write-tree", env=env, config=plain, seconds=LONG_SECONDS).text
 
 
-def index_info(entries: Mapping[str, Entry | None], any_id: str) -> bytes:
+def index_info(entries: Mapping[str, TreeEntry | None], any_id: str) -> bytes:
     """The input of `update-index -z --index-info`. Removals come first, to make room for what replaces them."""
-    removal = Entry("0", "0" * len(any_id))
+    removal = TreeEntry("0", "0" * len(any_id))
     ordered = sorted(entries.items(), key=lambda item: item[1] is not None)
     return os.fsencode("".join(f"{' '.join(entry or removal)}\t{path}\0" for path, entry in ordered))
 
@@ -168,5 +168,5 @@ def _diff(repository: Repository, *words: str) -> git.Output:
 def _change(line: str) -> Change:
     old_mode, new_mode, old_id, new_id, _ = line.removeprefix(":").split()
     return Change(
-        *(Entry(mode, id) if int(mode) else None for mode, id in ((old_mode, old_id), (new_mode, new_id)))
+        *(TreeEntry(mode, id) if int(mode) else None for mode, id in ((old_mode, old_id), (new_mode, new_id)))
     )

@@ -72,7 +72,7 @@ def _given(
     def ticked(path: str) -> list[Box]:
         if not (lists.is_task_file(path) and ids.get(path)):
             return []
-        return sorted(lists.ticked(trees.read(repository, trees.Entry("100644", ids[path]))))
+        return sorted(lists.ticked(trees.read(repository, trees.TreeEntry("100644", ids[path]))))
 
     files = {path: fingerprint(repository.top / path) for path in included}
     return Given(files, rewritten=ids, documents={path: ticked(path) for path in documents}, set_up=True)

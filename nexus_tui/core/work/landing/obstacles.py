@@ -39,7 +39,7 @@ def checkout_of(repository: Repository, branch: str) -> Path | None:
     """The folder that has the branch checked out, if any. Raises MustWait while git is busy with the branch there."""
     found: list[Path] = []
     lost: list[Path] = []
-    listing = os.fsdecode(git.look(repository.top, "worktree", "list", "--porcelain", "-z").data)
+    listing = os.fsdecode(repository.look("worktree", "list", "--porcelain", "-z").data)
     for record in filter(None, listing.split("\0\0")):
         facts = dict(line.partition(" ")[::2] for line in record.split("\0"))
         folder = Path(facts["worktree"])

@@ -93,7 +93,7 @@ def _spare_folder(checkout: Path) -> Path:
     )
 
 
-def _is_file(entry: trees.Entry | None) -> bool:
+def _is_file(entry: trees.TreeEntry | None) -> bool:
     """Or a link."""
     return entry is not None and entry.mode != trees.SUBMODULE
 
@@ -137,7 +137,7 @@ def _remove_empty(checkout: Path, paths: Iterable[str]) -> None:
                 os.rmdir(checkout / folder)
 
 
-def _holds(repository: Repository, checkout: Path, path: str, entry: trees.Entry) -> bool:
+def _holds(repository: Repository, checkout: Path, path: str, entry: trees.TreeEntry) -> bool:
     file = checkout / path
     if not _is_file(entry) or os.path.realpath(file.parent) != str(file.parent) or not content_id_of(file):
         return False

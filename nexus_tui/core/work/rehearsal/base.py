@@ -157,7 +157,7 @@ def try_broken_source(stage: Stage) -> Tick:
     if not (files := _source_files(stage)):
         return Tick("doubtful", "There is no source file to break")
     blob = repository.run("hash-object", "-w", "--stdin", input=_BROKEN).text
-    tree = trees.edited(repository, tip, {path: trees.Entry(mode, blob) for path, mode in files.items()})
+    tree = trees.edited(repository, tip, {path: trees.TreeEntry(mode, blob) for path, mode in files.items()})
     outcome = stage.checker.check(repository.private_commit(tree, [tip], "Broken on purpose")).outcome
     if not outcome.problem:
         better, setup = propose(stage.root)

@@ -2,7 +2,6 @@
 
 import os
 import re
-import subprocess
 import sys
 from collections.abc import Iterator, Sequence
 from functools import cache
@@ -13,8 +12,8 @@ from nexus_tui.core.base.config.settings import AgentConfig, Config, real_folder
 from nexus_tui.core.base.disk.writes import make_folder
 from nexus_tui.core.base.errors import Error
 from nexus_tui.core.base.home import Home
+from nexus_tui.core.base.programs import find_program, output_of
 from nexus_tui.core.base.relay import SOCKET
-from nexus_tui.core.work.agents.processes import find_program
 from nexus_tui.core.work.sandbox.agent_state import state_of
 
 _ISOLATED = (
@@ -122,21 +121,12 @@ def working_bubblewrap() -> str:
 @cache
 def _try_once(program: str) -> None:
     try:
-        tried = subprocess.run(
-            [program, *_ISOLATED, "/bin/sh", "-c", ":"],
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            text=True,
-            errors="replace",
-            timeout=_TRIAL_SECONDS,
-        )
-    except (OSError, subprocess.TimeoutExpired) as error:
-        raise NoSandbox(f"bubblewrap cannot be run: {error}") from error
-    if tried.returncode:
+        output_of(program, *_ISOLATED, "/bin/sh", "-c", ":", seconds=_TRIAL_SECONDS)
+    except Error as error:
         raise NoSandbox(
-            f"bubblewrap cannot start a sandbox ({tried.stderr.strip()[-200:]}). It needs user namespaces. "
+            f"bubblewrap cannot start a sandbox ({error}). It needs user namespaces. "
             "On Ubuntu 24.04 or later, enable the AppArmor profile bwrap-userns-restrict from apparmor-profiles"
-        )
+        ) from error
 
 
 def _checkout_of(folder: Path, pool: Path) -> Path:

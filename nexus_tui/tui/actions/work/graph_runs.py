@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 from nexus_tui.core.base.errors import Conflict
-from nexus_tui.core.graphs.plan import Request
+from nexus_tui.core.graphs.plan import GraphRequest
 from nexus_tui.core.work.store.graphs import GraphRun
 from nexus_tui.tui.actions.setup import with_agent
 from nexus_tui.tui.actions.work.graph_start import confirm_start
@@ -35,7 +35,7 @@ async def run_graph(ui: Ui, target: Target) -> None:
     elif work and work.graph and work.graph.open and not (refs or _has_outgrown(target.scene, work.graph)):
         await _steer(ui, target)
     else:
-        await with_agent(ui, target, partial(confirm_start, ui, target, Request(refs)), unattended=True)
+        await with_agent(ui, target, partial(confirm_start, ui, target, GraphRequest(refs)), unattended=True)
 
 
 def _has_outgrown(scene: Scene, graph: GraphRun) -> bool:

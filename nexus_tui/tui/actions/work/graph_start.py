@@ -14,7 +14,7 @@ from nexus_tui.core.base.errors import Error, InvalidInput
 from nexus_tui.core.base.text import count
 from nexus_tui.core.base.written import Final, Written
 from nexus_tui.core.graphs.branches import Destination
-from nexus_tui.core.graphs.plan import GraphPlan, Request
+from nexus_tui.core.graphs.plan import GraphPlan, GraphRequest
 from nexus_tui.core.work.sandbox.permissions import ABOUT
 from nexus_tui.core.work.store.graphs import Accept
 from nexus_tui.tui.actions.setup import can_offer_sandbox, check_form
@@ -31,7 +31,7 @@ _REHEARSES = "These settings are new, so it first rehearses them, with the check
 _PLACES: dict[Deliver, str] = {"branch": "own branch", "pr": "pull request", "here": "land here"}
 
 
-async def confirm_start(ui: Ui, target: Target, request: Request) -> None:
+async def confirm_start(ui: Ui, target: Target, request: GraphRequest) -> None:
     graphs = target.workspace.graphs
     if not request.destination.deliver:
         first = await asyncio.to_thread(graphs.offered_first)
@@ -118,7 +118,10 @@ def _entries(plan: GraphPlan) -> Iterator[Para]:
         why = "  held up" if held.intersection(entry.needs) else f"\n{entry.reason or entry.state}"
         state = why if entry.key in held else ""
         spans = line(
-            entry.title, dim(needs and f"  ← {needs}"), dim(f"  {entry.agent}" * several), Span(state, "warn")
+            entry.title,
+            dim(needs and f"  ← {needs}"),
+            dim(f"  {entry.agent}" if several else ""),
+            Span(state, "warn"),
         )
         yield Para(spans, line(dim(f"{entry.name:>2} ")))
 
@@ -153,7 +156,7 @@ async def _change_options(ui: Ui, target: Target, plan: GraphPlan) -> None:
     await ui.open(Form(target, replace(spec, then=lambda: confirm_start(ui, target, chosen))))
 
 
-def _request(refs: tuple[str, ...], values: dict[str, str], now: float) -> Request:
+def _request(refs: tuple[str, ...], values: dict[str, str], now: float) -> GraphRequest:
     accept: Accept | None = next(
         (each for each in get_args(Accept) if each == values["accepts"].lower()), None
     )
@@ -163,7 +166,9 @@ def _request(refs: tuple[str, ...], values: dict[str, str], now: float) -> Reque
     if seconds is not None and seconds <= 0:
         raise InvalidInput("That time has already passed.")
     jobs, attempts = (_whole(name, values[name]) for name in ("at once", "attempts"))
-    return Request(refs, jobs, values["agent"] or None, accept, attempts, _dollars(values["budget"]), seconds)
+    return GraphRequest(
+        refs, jobs, values["agent"] or None, accept, attempts, _dollars(values["budget"]), seconds
+    )
 
 
 def _whole(name: str, typed: str) -> int | None:

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from nexus_tui.core.graphs.plan import Request
+from nexus_tui.core.graphs.plan import GraphRequest
 from nexus_tui.core.sessions.models import Answer
 from tests.support import live_agent
 from tests.support.live import Requests
@@ -24,7 +24,7 @@ def test_in_a_graph_a_request_holds_up_only_its_task_and_what_needs_it(project):
     project.fill(tasks=[task(1, owner={"role": "asker"}), task(2), task(3, [2]), task(4, [1])])
     requests = Requests(night.home)
     try:
-        night.graphs.start(night.graphs.plan(Request(jobs=1, accept="check")))
+        night.graphs.start(night.graphs.plan(GraphRequest(jobs=1, accept="check")))
         request = requests.next(120)
         eventually(lambda: night.statuses == ["in_progress", "completed", "completed", "pending"], 120)
         assert night.graphs.current().entries[0].reason == "Its agent asks permission for: make deploy"

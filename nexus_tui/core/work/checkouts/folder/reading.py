@@ -188,12 +188,12 @@ def _write_tree(worktree: Worktree, index: Path, written: list[str], deleted: li
     return worktree.git("write-tree", index=index).text
 
 
-def _entries(worktree: Worktree, index: Path) -> dict[str, trees.Entry]:
+def _entries(worktree: Worktree, index: Path) -> dict[str, trees.TreeEntry]:
     lines = (line.split("\t", 1) for line in worktree.git("ls-files", "-z", "--stage", index=index).fields)
-    return {path: trees.Entry(*facts.split()[:2]) for facts, path in lines}
+    return {path: trees.TreeEntry(*facts.split()[:2]) for facts, path in lines}
 
 
-def _staged(worktree: Worktree, ours: Mapping[str, trees.Entry]) -> _Staged:
+def _staged(worktree: Worktree, ours: Mapping[str, trees.TreeEntry]) -> _Staged:
     theirs = worktree.private_git / "index"
     if worktree.is_sound and os.path.isfile(theirs):
         # A damaged index says nothing, and the ignored files that it named are then kept as copies.
