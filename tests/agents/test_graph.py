@@ -3,10 +3,13 @@
 import json
 from contextlib import closing
 
-from tests.agents.model import INPUT_TOKENS, OUTPUT_TOKENS, ScriptedModel
+import pytest
+
+from tests.agents.model import INPUT_TOKENS, OUTPUT_TOKENS, ScriptedModel, Use
 from tests.agents.programs import PROGRAMS, needs_agents, set_up
 from tests.support.night import Night, states
 from tests.support.project import task
+from tests.support.work import eventually
 
 pytestmark = needs_agents
 
@@ -47,3 +50,28 @@ def test_a_graph_goes_through_claude_and_codex(project, monkeypatch):
     assert result["tokens"] >= 8 * (INPUT_TOKENS + OUTPUT_TOKENS)
     assert ["costUsd" in each for each in result["tasks"]] == [True, False, True]
     assert result["costIncomplete"]
+
+
+@pytest.mark.parametrize("name", ["claude", "codex"])
+def test_a_refused_message_is_written_again_and_a_follow_up_goes_on_with_the_conversation(
+    name, project, monkeypatch
+):
+    night, program = Night(project), PROGRAMS[name]
+    night.repository.script("hooks/commit-msg", 'grep -q -e ^feat: -e ^Follow "$1"')
+    message = {"message": "feat: first"}
+    with closing(ScriptedModel()) as model:
+        set_up(name, project.root, model.address, monkeypatch)
+        night.configure(f'[agents.{name}]\npreset = "{name}"\nargs = {json.dumps(program.args)}')
+        project.fill(tasks=[task(1, owner=name)])
+        answer = Use("StructuredOutput", message) if name == "claude" else json.dumps(message)
+        model.script = [program.runs("echo one > first"), "Wrote first.", answer]
+        try:
+            assert night.cli("run", "--all", "--accept", "check", "--agent", name)[0] == 0
+            model.script, asked = [program.runs("echo two >> first"), "Added."], len(model.requests)
+            project.cli("send-back", "nexus:1", "--note", "Add a line")
+            eventually(lambda: len(night.commits) == 2, 120)
+            first, second = (each["tokens"] for each in night.cli("report")[1]["tasks"])
+        finally:
+            night.stop()
+    assert (night.commits, first) == (["feat: first", "Follow up on: Job 1"], second)
+    assert "echo one > first" in json.dumps(model.requests[asked])

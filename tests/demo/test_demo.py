@@ -3,14 +3,17 @@ import time
 
 import pytest
 
+from nexus_tui.core.base import git
 from nexus_tui.core.needs.doctor import diagnose
 from nexus_tui.core.workspace import Workspace
+from nexus_tui.demo import team
 from nexus_tui.demo.agent import Agent
 from nexus_tui.demo.idea import IDEA
 from nexus_tui.demo.project import build
 from nexus_tui.demo.runs import stop_runs
 from tests.support.dashboard import dashboard
 from tests.support.terminal import NEXUS_TUI, Terminal
+from tests.support.work import eventually
 
 
 def test_the_agent_waits_for_decisions_answers_them_and_starts_anew(tmp_path):
@@ -98,3 +101,17 @@ def test_the_demo_answers_and_leaves_nothing_behind(tmp_path, ending):
         assert terminal.exit_status() == (128 + ending if ending else 0)
         assert b"\x1b[?1049l" in terminal.output and b"Traceback" not in terminal.output
     assert list(tmp_path.iterdir()) == []
+
+
+@pytest.mark.slow
+def test_the_scripted_team_takes_a_pull_request_and_finds_fault_with_it(tmp_path, monkeypatch):
+    root, home = build(tmp_path.resolve(), time.time())
+    for name, value in team.host(root, root.parent).items():
+        monkeypatch.setenv(name, value)
+    (root / "shop/routes.py").write_text("ROUTES = {}\n")
+    git.run(root, "commit", "--all", "--message=Clear the routes")
+    delivery = Workspace(root, home=home).delivery
+    pull = delivery.wait_for(delivery.send(delivery.draft("main")))
+    assert pull.url == f"{team.ADDRESS}/pull/1"
+    items = eventually(lambda: delivery.fixes(pull).items, 60)
+    assert [item.heading for item in items] == ["The CI job lint failed", "A review of shop/routes.py:1"]

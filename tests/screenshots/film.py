@@ -1,4 +1,4 @@
-"""Plays the demo from an idea to the morning's report, with its real agents, checks and landings."""
+"""Plays the demo from an idea to its pull request, with its real agents, checks and landings."""
 
 import asyncio
 
@@ -67,7 +67,14 @@ async def record():
             await ui.press("1")
             await on_row("✓ Report", "a")
             await reaches("mark as seen")
-            keep("Morning: judged, merged, and what it cost", 4, still="night-report")
+            keep("Morning: what landed, with the riskiest first", 4, still="night-report")
+            await ui.press("O")
+            await reaches("Open this pull request?")
+            keep("O shows the pull request, and y sends it", 3)
+            await ui.press("y")
+            await on_row("✗ CI", "a")
+            await reaches("Fix #1?")
+            keep("A failed job and a comment go to the agents that wrote the lines", 4)
     return frames, stills
 
 

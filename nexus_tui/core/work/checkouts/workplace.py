@@ -24,7 +24,7 @@ from nexus_tui.core.work.store.graphs import accepts
 from nexus_tui.core.work.store.models import Run, Task, Turn
 from nexus_tui.core.work.store.results import CheckOutcome, Result
 from nexus_tui.core.work.store.transaction import Transaction
-from nexus_tui.core.work.tasks import results
+from nexus_tui.core.work.tasks import queries, results
 
 _SETUP_CHARS = 600
 
@@ -235,13 +235,7 @@ def _begin(tx: Transaction, place: GitWorkplace) -> Result:
 
 def _session_to_resume(tx: Transaction, run: Run) -> str | None:
     """Work that is sent back goes to the conversation that wrote it, unless that conversation broke."""
-    tasks = filter(None, (run.task_id, tx.get(Task, run.task_id).follows))
-    earlier = (
-        each
-        for task in tasks
-        for each in tx.latest(Run, 20, task_id=task)
-        if each.id != run.id and each.turns
-    )
+    earlier = (each for each in queries.related_runs(tx, run.task_id) if each.id != run.id and each.turns)
     last = next(earlier, None)
     if last and last.executor.agent_id == run.executor.agent_id:
         return last.session_id if last.status != "failed" or last.terminal_code == "rate_limited" else None

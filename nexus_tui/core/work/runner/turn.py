@@ -126,7 +126,7 @@ def _begin(tx: Transaction, run: Run) -> _Brief | None:
     new = answers[run.answers_given :]
     prompt = prompts.resume_prompt(new) if session and run.turns else prompts.first_prompt(tx, run)
     # The conversation may have begun in an earlier attempt.
-    attempts = (each for each in tx.latest(Run, 100, task_id=run.task_id) if each.session_id == session)
+    attempts = (each for each in queries.related_runs(tx, run.task_id) if each.session_id == session)
     session_usage = next((each.session_usage for each in attempts if session and each.session_usage), None)
     turn_usage = (*(run.turn_usage or ()), Usage())
     tx.put(run.but(turns=run.turns + 1, answers_given=len(answers), turn_usage=turn_usage))

@@ -146,3 +146,11 @@ def refuse_loop(tx: Transaction, task_id: str, also_needs: str | None = None) ->
         for each, needed in edges:
             needs[node[each]].append(node[needed])
         raise Loop([ids[at] for at in Graph(needs).loop_through(0)])
+
+
+def related_runs(tx: Transaction, task_id: str) -> list[Run]:
+    """Those that may share its agent's conversation, the latest first. A follow-up goes on with an earlier one."""
+    if (first := tx.get(Task, task_id).follows) is None:
+        return tx.latest(Run, 100, task_id=task_id)
+    ours = "task_id = ? OR task_id IN (SELECT id FROM tasks WHERE json_extract(body, '$.follows') = ?)"
+    return tx.latest(Run, 100, Where(ours, (first, first)))
