@@ -4,6 +4,7 @@ The checks run side by side. A place is only a forecast: the landing makes the r
 costs nothing if the forecast has held, since a pass is remembered for its tree.
 """
 
+import time
 from collections.abc import Callable
 from dataclasses import replace
 from functools import lru_cache
@@ -22,18 +23,23 @@ from nexus_tui.core.work.store.transaction import Transaction, Where
 _PLACED = Where(
     "state IN ('open', 'queued', 'checking', 'landing') AND json_extract(body, '$.place') NOT NULL"
 )
+_LOOK_SECONDS = 1.0
 _MOST_REBUILDS = 8
 """After so many, a result is checked on the branch as it is, so that its agent hears of a failure."""
 
 
 def check(pool: Pool, result: Result, checker: Checker) -> Settled | None:
     """Checks the result in its place. Unless it passes there as it is, it gives the place up, and None comes back."""
-    stopped = checker.commands.stop
+    stopped, looked_at = checker.commands.stop, time.monotonic()
 
     def must_stop() -> bool:
+        nonlocal looked_at
         with log.surviving(*TRANSIENT_ERRORS):
-            return stopped() or is_outdated(pool, result)
-        return False
+            if time.monotonic() - looked_at > _LOOK_SECONDS:
+                if is_outdated(pool, result):
+                    return True
+                looked_at = time.monotonic()
+        return stopped()
 
     watchful = replace(checker, commands=replace(checker.commands, stop=must_stop))
     # The user's `git gc` may remove a forecast, which no ref holds.

@@ -37,6 +37,8 @@ def open_run(
     earlier = tx.last(Run, task_id=task.id)
     ticked = {each for evidence in task.evidence or () for each in evidence.verifies}
     elsewhere = executor.kind == "external" and review_of is None
+    # A run that a limit cut short has not acted on what it was told.
+    cut_short = earlier if earlier and earlier.terminal_code in ("rate_limited", "graph_stopped") else None
     run = tx.add(
         Run,
         task_id=task.id,
@@ -46,7 +48,8 @@ def open_run(
         started_at=tx.now if elsewhere else None,
         executor=executor,
         contract_version=task.contract.version,
-        note=note,
+        note=note or (cut_short.note if cut_short else None),
+        resolves=cut_short.resolves if cut_short else None,
         confirmed=tuple(each for each in task.contract.acceptance_criteria if each in ticked) or None,
         review_of=review_of,
     )

@@ -30,9 +30,8 @@ def run_row(
     scene: Scene, node: TaskNode, attempt: Attempt, title: str | None = None, *, follows: bool = False
 ) -> Row:
     run = attempt.run
-    named = line(
-        dim(f"{name_of(node)} "), node.title, dim(f" (try {run.attempt})" if run.attempt > 1 else "")
-    )
+    again = " (conflict)" if run.resolves else f" (try {run.attempt})" if run.attempt > 1 else ""
+    named = line(dim(f"{name_of(node)} "), node.title, dim(again))
     since = receipts.duration(scene, run) if run.active else scene.age((run.completed_at or 0) / 1000)
     look = receipts.attempt_look(scene, node, attempt)
     return Row(

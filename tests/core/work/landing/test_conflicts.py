@@ -3,6 +3,7 @@
 import pytest
 
 from nexus_tui.core.work.store.errors import CheckFailed
+from nexus_tui.core.work.tasks import runs
 from tests.support.landing import FILES, Shop, edit
 
 RESOLVE = "grep -v -e '^<<<' -e '^===' -e '^>>>' cart.py > merged; mv merged cart.py"
@@ -50,3 +51,13 @@ def test_a_task_that_resolves_a_conflict_keeps_its_place_and_holds_up_only_its_f
     shop.go_on(RESOLVE)
     shop.accept(second)
     assert shop.subjects() == ["Later", "Two", "Other", "One", "Start"]
+
+
+def test_a_resolution_that_a_limit_cut_short_is_taken_up_again_at_no_cost(shop):
+    task = shop.run(edit(2, "two"))
+    shop.commit({"cart.py": "one\n"})
+    shop.accept(task)
+    run = shop.state(task).run
+    shop.work.write(lambda tx: runs.abandon(tx, run, "failed", "rate_limited", "Out of credits"))
+    shop.run(RESOLVE, task=task)
+    assert shop.state(task).run.resolves and "conflicts in these files" in shop.prompt.read_text()

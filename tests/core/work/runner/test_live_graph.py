@@ -34,3 +34,21 @@ def test_in_a_graph_a_request_holds_up_only_its_task_and_what_needs_it(project):
         assert night.rests().state == "finished"
     finally:
         night.stop()
+
+
+@pytest.mark.slow
+def test_outside_a_graph_an_agent_that_waits_lets_the_next_one_start(project):
+    night = Night(project)
+    asks = {"subtype": "can_use_tool", "tool_name": "Bash", "input": {"command": "make deploy"}}
+    turn = [{"type": "control_request", "request_id": "q", "request": asks}, "receive", {"type": "result"}]
+    night.repository.commit({"script.json": json.dumps({"turns": [turn]})})
+    command = json.dumps([sys.executable, live_agent.__file__])
+    night.configure(f'[agents.asker]\npreset = "claude"\nlive = true\ncommand = {command}')
+    night.configure('[runs]\nisolation = "worktree"\nat_once = 1')
+    try:
+        night.do(night.new("Ask"), "start", executor={"kind": "agent", "agentId": "asker"})
+        night.start(night.new("Write next"))
+        eventually(lambda: night.workspace.serve() or night.started == ["next"], 120)
+        assert night.run("r1")["run"]["asking"]
+    finally:
+        night.stop()
