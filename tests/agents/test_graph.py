@@ -1,6 +1,7 @@
 """A small graph goes through two real agent programs, each in its own worktree."""
 
 import json
+import os
 from contextlib import closing
 
 import pytest
@@ -19,7 +20,9 @@ def test_a_graph_goes_through_claude_and_codex(project, monkeypatch):
     claude, codex = PROGRAMS["claude"], PROGRAMS["codex"]
     with closing(ScriptedModel()) as one, closing(ScriptedModel()) as other:
         set_up("codex", project.root, other.address, monkeypatch)
+        for_codex = os.environ["TMPDIR"]
         set_up("claude", project.root, one.address, monkeypatch)
+        monkeypatch.setenv("TMPDIR", for_codex)
         for name in ("claude", "codex"):
             night.configure(f'[agents.{name}]\npreset = "{name}"\nargs = {json.dumps(PROGRAMS[name].args)}')
         project.fill(

@@ -26,6 +26,19 @@ def submit(pane, text, until):
     return pane.sees(until, 0)
 
 
+def trust_the_folder(pane):
+    """Claude Code ignores an answer that comes too soon, and goes back to "No"."""
+    pane.sees("Yes, I trust this folder")
+    for _ in range(10):
+        with suppress(AssertionError):
+            if "❯ No" in pane.screen:
+                pane.press("Down")
+            pane.sees("❯ Yes", 3)
+            pane.press("Enter")
+            return pane.sees("Paint the shed", 5)
+    return pane.sees("Paint the shed", 0)
+
+
 # Codex is left out because its screen starts a daemon, which would outlive the test.
 @pytest.mark.parametrize("name", ["claude", "gemini", "opencode"])
 def test_a_run_is_taken_over_in_its_worktree_and_handed_back(name, project, work, monkeypatch):
@@ -45,6 +58,8 @@ def test_a_run_is_taken_over_in_its_worktree_and_handed_back(name, project, work
             pane = tmux.open(project.root, sys.executable, "-m", "nexus_tui", "--view", "runs")
             pane.sees("i message")
             pane.press("I")
+            if name == "claude":
+                trust_the_folder(pane)
             pane.sees("Paint the shed" if name == "claude" else "touch begun")
             pane.sees({"claude": "shell command", "gemini": "Type your message", "opencode": "ctrl+p"}[name])
             submit(pane, "Hello there", until="In person.")

@@ -33,7 +33,7 @@ def reasons(worktree: Worktree, found: Snapshot) -> dict[str, str | None]:
     leaks = _with_secrets(worktree, found.base, new)
     folders = sorted({path.partition("/")[0] for path in added})
     return {
-        "secret": f"A secret from a file that never lands is in {some_of(leaks)}" if leaks else None,
+        "secret": f"A secret of yours was copied into {some_of(leaks)}" if leaks else None,
         "link": f"A link leads out of the repository: {some_of(links)}" if links else None,
         "flood": f"It adds {count(len(added), 'file')}: {some_of(folders)}"
         if len(added) > MOST_NEW_FILES

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from nexus_tui.core.base.config.settings import AgentConfig
 from nexus_tui.core.base.errors import Error, InvalidInput
 from nexus_tui.core.base.written import Written
+from nexus_tui.core.work.agents.claude_project import local_server_options
 from nexus_tui.core.work.agents.gemini import inherited_trust
 from nexus_tui.core.work.agents.presets import environment_of, interactive_command
 from nexus_tui.core.work.agents.processes import CHECKOUT_MARK, locate
@@ -80,6 +81,7 @@ class Steering:
             site = Commands.of(self._ledger, run).site(worktree)
             # What the user starts from there is theirs to end.
             variables.update({**site.for_agent(agent), CHECKOUT_MARK: None})
+            words += local_server_options(agent, Path(run.workspace), folder)
         environment = {name: value for name, value in variables.items() if value is not None}
         return Handover(words, folder, environment, paused is not None)
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from nexus_tui.core.base.config.secrets import secrets_of
 from nexus_tui.core.base.config.settings import AgentConfig, Config
-from nexus_tui.core.work.agents.claude_project import with_local_servers
+from nexus_tui.core.work.agents.claude_project import local_server_options
 from nexus_tui.core.work.agents.conversation import Conversation
 from nexus_tui.core.work.agents.gemini import inherited_trust
 from nexus_tui.core.work.agents.meter import Meter
@@ -69,7 +69,9 @@ def take_turn(ledger: Ledger, run: Run, site: Site) -> EndedTurn | None:
         )
         watch = Watch(ledger, run, agent, transcript)
         conversation = Conversation(
-            agent,
+            replace(
+                agent, args=(*agent.args, *local_server_options(agent, Path(run.workspace), site.folder))
+            ),
             site.folder,
             brief.prompt,
             transcript,
@@ -80,12 +82,7 @@ def take_turn(ledger: Ledger, run: Run, site: Site) -> EndedTurn | None:
             environment={**site.for_agent(agent), **inherited_trust(agent, Path(run.workspace), site.folder)},
             budget_usd=brief.budget_usd,
         )
-        with (
-            with_local_servers(agent, Path(run.workspace), site.folder) as agent,
-            confined(
-                replace(conversation, agent=agent), config, ledger.home, run.workspace, run.id
-            ) as conversation,
-        ):
+        with confined(conversation, config, ledger.home, run.workspace, run.id) as conversation:
             return EndedTurn(converse(conversation, watch.channel), transcript, watch, log.end, site.folder)
 
     ended = work(brief)

@@ -151,7 +151,9 @@ class _Reviewer:
     async def _ask_first(self, scene: Scene) -> None:
         state = task_now(scene, self._node).state
         unsent = f"{count(len(self._comments), 'comment')} of yours will never reach the agent."
-        secret = "It holds a secret." if state.result and state.result.holds_a_secret else ""
+        secret = (
+            "It would put a secret on the branch." if state.result and state.result.holds_a_secret else ""
+        )
         doubts = (
             "Its check has failed." if state.check_failed else "",
             secret,
