@@ -231,3 +231,22 @@ async def test_a_wide_review_shows_a_long_path_whole(shop):
     async with dashboard(shop.workspace, size=(120, 36)) as ui:
         await ui.press("a")
         assert "─ REVIEW" in ui.screen and f"A {path}" in ui.screen
+
+
+async def test_a_message_is_edited_and_landed_work_is_followed_up_and_reverted_with_that(shop):
+    shop.configure(check="true")
+    shop.run(edit(3, "three"), "Total")
+    async with dashboard(shop.workspace) as ui:
+        await ui.press("a", "m", *" it up", "enter", "y")
+        await land(shop)
+        await ui.sees("landed")
+        await ui.press("4", "D", "c", *"Say why", "enter", "b")
+        assert "Lands on main" in ui.prose and "Say why" in ui.prose
+        await ui.press("enter")
+        await asyncio.to_thread(shop.go_on, "touch why")
+        await asyncio.to_thread(shop.accept, "t2")
+        assert shop.subjects() == ["Follow up on: Total", "Total it up", "Start"]
+        await ui.press("/", *"t1", "enter", "U")
+        assert "THESE BUILD ON IT t2 Follow up on: Total" in ui.prose
+        await ui.press("y")
+    assert shop.git("diff", "HEAD~3") == ""

@@ -6,6 +6,7 @@ import threading
 
 import pytest
 
+from nexus_tui.core.work.store.graphs import GraphRun
 from nexus_tui.core.work.store.pulls import Pull, followed_pulls
 from tests.support.dashboard import dashboard
 from tests.support.github.schemas import needs_gh
@@ -111,6 +112,12 @@ def test_a_run_opens_a_request_for_each_group_also_after_a_kill_between_push_and
     hub.check(2, "test", "FAILURE", "It is broken")
     poll_now(night)
     eventually(lambda: hub.git("show", "nexus/job-3:3.txt") == "line 1\nline 2", 120)
+    night.workspace.work.write(lambda tx: tx.put(tx.last(GraphRun).but(deadline=tx.now)))
+    hub.check(2, "test", "FAILURE", "It is broken again")
+    eventually(lambda: not night.workspace.delivery.pulls()[1].sending)
+    poll_now(night)
+    eventually(lambda: not night.workspace.delivery.pulls()[1].automatic, 60)
+    assert night.started.count("3") == 2
     status, whole = night.cli("diff", "--all")
     assert [(each["path"], each["added"]) for each in whole["files"]] == [
         ("1.txt", 1),

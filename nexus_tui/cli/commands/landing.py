@@ -31,7 +31,7 @@ def run(args: Namespace) -> int:
         return night.show(workspace, args)
     state = workspace.work.find(args.ref)
     if state.task.done and not (args.verb == "accept" and (args.undo or args.revert)):
-        state = workspace.work.landing.under_way(state.task.id)
+        state = workspace.remarks.under_way(state.task.id)
     # This repairs whatever a process that was killed has left half done.
     workspace.follow_up()
     return _VERBS[args.verb](workspace, state, args)

@@ -17,8 +17,11 @@ from nexus_tui.core.delivery.sending import Sending
 from nexus_tui.core.work.checkouts import unpushed
 from nexus_tui.core.work.checkouts.repository import Repository
 from nexus_tui.core.work.service import Work
+from nexus_tui.core.work.store.graphs import GraphRun
+from nexus_tui.core.work.store.models import Run, Task
 from nexus_tui.core.work.store.pulls import MOST_ROUNDS, Pull, PullStatus, followed_pulls, pull_for
-from nexus_tui.core.work.store.transaction import Transaction
+from nexus_tui.core.work.store.transaction import Transaction, Where
+from nexus_tui.core.work.store.usage import total
 
 _SHORTEST_MS, _LONGEST_MS, _AFTER_TROUBLE_MS = 10_000, 300_000, 60_000
 _CALM = (PullStatus.CI_PASSED, PullStatus.OPEN, PullStatus.AWAITING_REVIEW)
@@ -107,7 +110,9 @@ class Following:
 
     def _mend(self, pull: Pull) -> None:
         """It waits until CI is over, so that one round takes all that has failed."""
-        if pull.mends_itself and (pull.needs_merge or all(job.state != "running" for job in pull.jobs)):
+        if pull.mends_itself and self.work.read(lambda tx: _is_spent(tx, pull)):
+            self._update(pull, lambda now: now.but(automatic=False))
+        elif pull.mends_itself and (pull.needs_merge or all(job.state != "running" for job in pull.jobs)):
             found = fixes.gather(self.work, pull)
             fixes.start(self.work, found, [item for item in found.items if item.trusted], by_itself=True)
         elif pull.behind and pull.base_merges < MOST_ROUNDS and pull.status in _CALM:
@@ -133,3 +138,16 @@ class Following:
 
     def _update(self, pull: Pull, change: Callable[[Pull], Pull]) -> Pull:
         return self.work.ledger.patiently(lambda tx: tx.put(change(tx.get(Pull, pull.id))))
+
+
+def _is_spent(tx: Transaction, pull: Pull) -> bool:
+    """The graph run's budget and its time also bound the fixes that it sends by itself."""
+    if (graph := tx.find(GraphRun, pull.graph_id) if pull.graph_id else None) is None:
+        return False
+    later = Where(
+        "json_extract(body, '$.graphId') = ? AND json_extract(body, '$.follows') NOT NULL", (graph.id,)
+    )
+    runs = (run for task_id in tx.ids(Task, later) for run in tx.all(Run, task_id=task_id))
+    spent = total((graph.usage, *(run.usage for run in runs)))
+    is_late = graph.deadline is not None and tx.now >= graph.deadline
+    return is_late or (graph.budget_usd is not None and ((spent and spent.cost_usd) or 0) >= graph.budget_usd)

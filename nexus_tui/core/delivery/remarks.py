@@ -6,14 +6,21 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from nexus_tui.core.base import log
-from nexus_tui.core.base.errors import Error
+from nexus_tui.core.base.errors import Conflict, Error
 from nexus_tui.core.base.text import one_line
 from nexus_tui.core.base.written import Written
 from nexus_tui.core.delivery.commits import Landed
 from nexus_tui.core.delivery.night import Night
 from nexus_tui.core.user.comments import Comment, Comments, as_note
+from nexus_tui.core.work.checkouts import landed
+from nexus_tui.core.work.checkouts.repository import Repository
 from nexus_tui.core.work.service import Work
+from nexus_tui.core.work.store.pulls import followed_pulls, is_merged
+from nexus_tui.core.work.store.results import Result
+from nexus_tui.core.work.tasks import follow_ups
+from nexus_tui.core.work.tasks.follow_ups import FollowUp
 from nexus_tui.core.work.tasks.lifecycle import Commanded
+from nexus_tui.core.work.tasks.state import TaskState
 
 _CRITERION_CHARS = 300
 
@@ -41,13 +48,31 @@ class Remarks:
         stores = [self._comments(state.result.git_ref)] if state.result else []
         unsent = [comment for store in stores for comment in store.unsent()]
         if state.task.done and state.result and state.result.isolated:
-            written = self._follow_up(
-                state.task.id, remark, unsent, branch or landing.follow_up_branch(task_id)
-            )
+            written = self._follow_up(state.task.id, remark, unsent, branch or self.branch_for(state.result))
         else:
             written = landing.send_back(task_id, as_note(unsent, remark) or None)
         _mark_sent(stores, unsent)
         return written
+
+    def under_way(self, task_id: str) -> TaskState:
+        """The task's open follow-up, or else the task itself."""
+        found = self._work.read(lambda tx: follow_ups.open_one(tx, task_id))
+        return self._work.landing.state(found.id if found else task_id)
+
+    def branch_for(self, result: Result) -> str:
+        """Where a follow-up on this landed work would land: where that work is now."""
+        repository = Repository.around(result.repository)
+        sent = self._work.read(lambda tx: [pull.branch for pull in followed_pulls(tx) if pull.pushed])
+        place, here = landed.locate(repository, result, sent), repository.current_branch()
+        branch = (place.branch if place else None) if result.commit else result.branch
+        if branch and not self._work.read(lambda tx: is_merged(tx, branch)):
+            return branch
+        tip = repository.tip(here) if here and here != branch else None
+        if here and tip and landed.holds_code(repository, result, tip):
+            return here
+        if branch:
+            raise Conflict(f"{branch} has been merged. Switch to its base, and pull that first")
+        raise Conflict("No branch holds that work any more")
 
     def on_night(self, night: Night) -> Comments:
         """Those on all of it as one. Each task's own diff has its own."""
@@ -61,7 +86,7 @@ class Remarks:
         for each in night.tasks:
             by_task[each.task.id] += self._comments(each.result.git_ref).unsent()
         return [
-            Addressed(each, self._work.landing.follow_up_branch(each.task.id), by_task[each.task.id])
+            Addressed(each, self.branch_for(each.result), by_task[each.task.id])
             for each in night.tasks
             if by_task[each.task.id]
         ]
@@ -78,7 +103,8 @@ class Remarks:
         """What was asked for becomes the criteria, so that the judge looks for just that."""
         asked = (remark.strip(), *(f"{each.place}: {each.text}" for each in comments))
         criteria = [one_line(each)[:_CRITERION_CHARS] for each in asked if each]
-        return self._work.landing.follow_up(task_id, as_note(comments, remark), criteria, branch)
+        follow_up = FollowUp(task_id, branch, as_note(comments, remark), criteria)
+        return self._work.write(lambda tx: follow_ups.start(tx, follow_up))
 
 
 def _mark_sent(stores: Sequence[Comments], comments: Sequence[Comment]) -> None:

@@ -38,7 +38,7 @@ class Sending:
         self._update(lambda now: now.but(sending=False, trouble=None, due_at=0))
 
     def _push(self, route: Route) -> Draft | None:
-        """None if a teammate's commits could not be merged in, without which there can be no push."""
+        """None if a teammate's commits could not be merged in, or the user has meanwhile stopped following it."""
         tips = route.fetch()
         for tries_left in reversed(range(_TRIES)):
             refuse_strangers(route, tips, route.repository.tip(route.branch) or tips.base, self.pull)
@@ -50,6 +50,8 @@ class Sending:
             self._note(merging.merge_in(self.work, route, route.base_name, tips.base))
             if route.repository.tip(route.branch) != draft.tip:
                 draft = make_draft(self.work.ledger, route, tips, self.pull, self.describe)
+            if not self.pull.followed:
+                return None
             try:
                 if draft.tip != tips.branch:
                     route.push(draft.tip)

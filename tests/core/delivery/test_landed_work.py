@@ -46,7 +46,7 @@ def test_comments_follow_the_commit_to_the_branch_that_it_was_moved_to(team):
     team.go_on("grep agent cart.py; touch why")
     assert "cart.py:2\n   > agent\n   Say why" in team.prompt.read_text()
     assert follow_up.contract.acceptance_criteria == ("And be brief", "cart.py:2: Say why")
-    assert team.landing.under_way(task).task.id == follow_up.id
+    assert team.workspace.remarks.under_way(task).task.id == follow_up.id
     team.accept(follow_up.id)
     assert (team.subjects("work"), team.subjects()) == (
         ["Follow up on: Work", "Work", "Mine", "Start"],

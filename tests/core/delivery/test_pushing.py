@@ -18,6 +18,7 @@ def teammate_pushes(team, branch, files):
     return commit
 
 
+@pytest.mark.slow
 def test_a_teammates_commit_and_the_base_are_merged_in_and_checked_before_a_push(team, remote):
     team.configure(check="! test -e breaks")
     team.land("touch a")

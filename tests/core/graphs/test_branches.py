@@ -24,6 +24,7 @@ def planned(night, **asked):
     return dict(night.graphs.plan(GraphRequest(destination=Destination(**asked))).facts())
 
 
+@pytest.mark.slow
 def test_work_lands_on_a_new_branch_from_the_remote_and_a_dependent_starts_only_there(night, remote, project):
     project.fill(plan=plan(topic="Gift cards"), tasks=[task(1), task(2, [1])])
     theirs, mine = remote.commit({"theirs.txt": "new\n"}), night.repository.git("rev-parse", "HEAD")
@@ -97,3 +98,21 @@ def test_a_new_branch_has_a_name_that_git_takes_and_nobody_has(tmp_path):
     ]
     repository.git("branch", "nexus")
     assert unused_name(checkout, "Cart") == "nexus-cart"
+
+
+@pytest.mark.slow
+def test_a_change_is_ticked_on_its_branch_and_is_not_run_again_from_yours(night, project):
+    boxes = "## 1. Draw form\n- [ ] 1.1 Draw it\n## 2. Wire form\n- [ ] 2.1 Wire it\n"
+    files = {
+        "tasks.md": boxes,
+        "proposal.md": "## Why\nPeople must sign in.\n",
+        "design.md": "Plainly.\n",
+        "specs/auth/spec.md": "## ADDED Requirements\n### Requirement: In\nIt SHALL.\n#### Scenario: S\n- x\n",
+    }
+    night.repository.commit({f"openspec/changes/login/{name}": text for name, text in files.items()})
+    night.script("any", "touch $NEXUS_TUI_TASK")
+    assert night.cli("run", "change:login#1", "--accept", "check", "--onto", "login")[0] == 0
+    status, result = night.cli("run", "change:login", "--accept", "check", "--onto", "login")
+    assert (status, states(result)) == (0, {"change:login#2": ("landed", 1)})
+    assert night.repository.git("show", "login:openspec/changes/login/tasks.md").count("[x]") == 2
+    assert night.repository.git("status", "--porcelain") == ""

@@ -11,7 +11,7 @@ from nexus_tui.core.base import log
 from nexus_tui.core.base.errors import Conflict, Error, NotFound, ReadOnly
 from nexus_tui.core.base.git.comparison import Comparison
 from nexus_tui.core.base.written import Final, Written
-from nexus_tui.core.work.checkouts import dependencies, landed, snapshots, starting, trees
+from nexus_tui.core.work.checkouts import dependencies, snapshots, starting, trees
 from nexus_tui.core.work.checkouts.checks import Checker
 from nexus_tui.core.work.checkouts.commands import Commands
 from nexus_tui.core.work.checkouts.pool import Pool
@@ -24,11 +24,9 @@ from nexus_tui.core.work.ledger import Ledger
 from nexus_tui.core.work.store.edits import ResultEdit
 from nexus_tui.core.work.store.errors import CheckFailed, InvalidTransition, Unsupported
 from nexus_tui.core.work.store.models import Run, Task
-from nexus_tui.core.work.store.pulls import followed_pulls, is_merged
 from nexus_tui.core.work.store.results import ChangedFile, Result
 from nexus_tui.core.work.store.transaction import Transaction
-from nexus_tui.core.work.tasks import follow_ups, lifecycle, queries, results
-from nexus_tui.core.work.tasks.follow_ups import FollowUp
+from nexus_tui.core.work.tasks import lifecycle, queries, results
 from nexus_tui.core.work.tasks.lifecycle import Commanded
 from nexus_tui.core.work.tasks.state import TaskState
 
@@ -137,37 +135,6 @@ class Landing:
             return lifecycle.start_again(tx, task_id, None, note)
 
         return self._work.write(send_back)
-
-    def follow_up_branch(self, task_id: str) -> str:
-        """Where a follow-up on the task's landed work would land: where that work is now."""
-        result = self._landed(task_id)
-        repository = Repository.around(result.repository)
-        sent = self._work.read(lambda tx: [pull.branch for pull in followed_pulls(tx) if pull.pushed])
-        place, here = landed.locate(repository, result, sent), repository.current_branch()
-        branch = place.branch if place else None if result.commit else result.branch
-        if branch and not self._work.read(lambda tx: is_merged(tx, branch)):
-            return branch
-        if (
-            here
-            and here != branch
-            and (tip := repository.tip(here))
-            and landed.holds_code(repository, result, tip)
-        ):
-            return here
-        raise Conflict(
-            f"{branch} has been merged. Switch to its base, and pull that first"
-            if branch
-            else f"No branch holds the work of task {self.state(task_id).task.name} any more"
-        )
-
-    def follow_up(self, task_id: str, note: str, criteria: Sequence[str], branch: str) -> Written[Commanded]:
-        """The task's agent adds a further commit, in a task of its own."""
-        return self._work.write(lambda tx: follow_ups.start(tx, FollowUp(task_id, branch, note, criteria)))
-
-    def under_way(self, task_id: str) -> TaskState:
-        """The task's open follow-up, or else the task itself."""
-        found = self._work.read(lambda tx: follow_ups.open_one(tx, task_id))
-        return self.state(found.id if found else task_id)
 
     def message(self, task_id: str) -> str:
         """Of the commit that it will land as."""

@@ -20,7 +20,7 @@ def comment_para(comment: Comment) -> Para:
 
 async def follow_up(ui: Ui, target: Target, task: Task, result: Result) -> None:
     workspace = target.workspace
-    branch = await asyncio.to_thread(workspace.work.landing.follow_up_branch, task.id)
+    branch = await asyncio.to_thread(workspace.remarks.branch_for, result)
     comments = await asyncio.to_thread(workspace.comments_on(result).unsent)
     paras = (
         text(dim("Its agent adds a further commit, which is checked like any other.")),
