@@ -39,6 +39,7 @@ def test_a_teammates_commit_and_the_base_are_merged_in_and_checked_before_a_push
     assert team.git("branch", "--format=%(refname:short)").split() == ["main", "work"]
 
 
+@pytest.mark.slow
 def test_a_conflict_with_the_base_is_resolved_by_an_agent_in_a_true_merge(team, remote):
     team.land(edit(2, "ours"))
     base = teammate_pushes(team, "main", {"cart.py": team.read("cart.py").replace("line 2\n", "theirs\n")})

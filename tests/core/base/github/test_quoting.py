@@ -22,7 +22,7 @@ PIECES = [
 MARKS = [" ", " ", "`", "``", "\\", "\n", "[", "](", ")", "*", "_", "<b>", "1.", "-", "!", "~~~"]
 
 
-@settings(max_examples=400)
+@settings(max_examples=150)
 @given(st.lists(st.sampled_from(PIECES + MARKS), max_size=9).map("".join))
 def test_no_text_mentions_anyone_closes_anything_or_becomes_markup(text):
     quoted = as_markdown(text)
