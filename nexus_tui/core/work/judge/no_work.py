@@ -36,6 +36,9 @@ def hold_if_undone(
     if reason and (said := one_line(turn.response)):
         cut = said if len(said) <= _LAST_WORDS_CHARS else f"…{said[-_LAST_WORDS_CHARS:]}"
         reason += f". It said: {cut}"
+    if result and idle:
+        # The guard on tests will not run, and what it found in an earlier turn has been undone.
+        tx.put(results.hold(tx, result.id, "tests", None).but(edited_tests=(), test_doubt=None, excerpts=()))
     if result:
         results.hold(tx, result.id, "no_work", reason)
     if idle:

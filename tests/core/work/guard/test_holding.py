@@ -3,6 +3,7 @@
 import pytest
 
 from nexus_tui.core.work.checkouts import guarding
+from nexus_tui.core.work.judge import no_work
 from nexus_tui.core.work.tasks.requests import NewTask
 from nexus_tui.core.work.tasks.status import Surroundings, status_of
 from tests.support.dashboard import dashboard
@@ -118,3 +119,10 @@ def test_setup_the_hook_and_the_check_are_confined(project, work):
     work.ended(run := work.start(work.new()))
     assert all(each in work.log(run) for each in ("setup-42", "hooked", "check-42")), work.log(run)
     assert probe.strays == [] and KEY not in work.log(run)
+
+
+def test_a_finding_goes_when_the_agent_undoes_all_its_work(shop, monkeypatch):
+    monkeypatch.setattr(no_work, "accepts", lambda *_: "check")
+    task = shop.run("rm tests/test_long.py")
+    result = shop.result(shop.run("git checkout -q main -- tests", task=task))
+    assert (result.held, result.excerpts) == ("Its agent changed nothing", ())
