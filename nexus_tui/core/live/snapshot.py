@@ -1,9 +1,10 @@
 """Everything known about a workspace at one moment. Immutable, so any thread may read it."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from functools import wraps
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from nexus_tui.core.base.config.settings import Config
 from nexus_tui.core.base.home import Home
@@ -20,6 +21,8 @@ from nexus_tui.core.work.tasks.status import Standing
 if TYPE_CHECKING:
     from nexus_tui.core.nexus.cycles import SeenCycle
     from nexus_tui.core.plan_drafts.draft import PlanDraft
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,8 +43,7 @@ class Snapshot:
     repository: Path | None = None
     """The same for all worktrees of one git repository."""
     plan_drafts: tuple["PlanDraft", ...] = ()
-    derived: dict[str, Any] = field(default_factory=dict, init=False, compare=False, repr=False)
-    """A cache of values that follow from it. The watcher's thread fills it before a frame needs them."""
+    _derived: dict[object, Any] = field(default_factory=dict, init=False, compare=False, repr=False)
 
     @property
     def durable(self) -> Durable:
@@ -90,3 +92,15 @@ class Snapshot:
         return not (self.state.tasks.unread or (self.specs and self.specs.partial)) and all(
             each is not None for each in (self.history, self.specs, self.work)
         )
+
+
+def per_snapshot(derive: Callable[[Snapshot], T]) -> Callable[[Snapshot], T]:
+    """Works a value out once for each snapshot. The watcher's thread asks for most before a frame needs them."""
+
+    @wraps(derive)
+    def kept(snapshot: Snapshot) -> T:
+        if derive not in snapshot._derived:
+            snapshot._derived[derive] = derive(snapshot)
+        return cast(T, snapshot._derived[derive])
+
+    return kept

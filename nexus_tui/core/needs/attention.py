@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from nexus_tui.core.base.clock import from_iso
 from nexus_tui.core.base.text import count
 from nexus_tui.core.live.activity import issue_key
-from nexus_tui.core.live.snapshot import Snapshot
+from nexus_tui.core.live.snapshot import Snapshot, per_snapshot
 from nexus_tui.core.needs.doctor import diagnose
 from nexus_tui.core.needs.kinds import RANKS, Kind, Need
 from nexus_tui.core.needs.pulls import pull_needs
@@ -28,13 +28,22 @@ FRESH_SECONDS = 10
 TRACKER_STALE_SECONDS = 2 * 3600
 
 
+class _Memory:
+    last: tuple[float, list[Need], list[Need]] = (-math.inf, [], [])
+    """When the needs were found, those that depend on the time, and all. Threads replace it whole."""
+
+
+_memory = per_snapshot(lambda _: _Memory())
+
+
 def needs(snapshot: Snapshot, now: float) -> list[Need]:
     """Everything that needs the user, most pressing first. The result is reused for `FRESH_SECONDS`."""
-    at, found = snapshot.derived.get("needs", (-math.inf, []))
+    memory = _memory(snapshot)
+    at, timed_before, found = memory.last
     if abs(now - at) >= FRESH_SECONDS:
         timed = [*_drafts(snapshot, now), *_tasks(snapshot, now), *_durable(snapshot, now)]
         # Only those depend on the time, and they seldom change.
-        if at == -math.inf or timed != snapshot.derived["timed needs"]:
+        if at == -math.inf or timed != timed_before:
             parts = (
                 _errors(snapshot),
                 _agents(snapshot),
@@ -50,7 +59,7 @@ def needs(snapshot: Snapshot, now: float) -> list[Need]:
                 (need._replace(root=snapshot.paths.root) for need in chain(*parts)),
                 key=lambda need: RANKS[need.kind],
             )
-        snapshot.derived.update({"timed needs": timed, "needs": (now, found)})
+        memory.last = (now, timed, found)
     return list(found)
 
 
@@ -105,7 +114,7 @@ def unlinked_workers(snapshot: Snapshot) -> list[Task]:
 
 
 def live_runs(snapshot: Snapshot) -> list[TaskNode]:
-    return [node for node in snapshot.durable.active if node.working and snapshot.status(node).status.at_work]
+    return [node for node in snapshot.durable.active if snapshot.status(node).status.at_work]
 
 
 def at_work(snapshot: Snapshot) -> list[Task | TaskNode]:

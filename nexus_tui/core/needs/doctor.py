@@ -5,17 +5,15 @@ from collections.abc import Callable, Iterator
 
 from nexus_tui.core.base.config.settings import Config, real_folder
 from nexus_tui.core.base.diagnostics import RUN_FIX, SEVERITIES, Diagnostic
-from nexus_tui.core.live.snapshot import Snapshot
+from nexus_tui.core.live.snapshot import Snapshot, per_snapshot
 from nexus_tui.core.nexus.links import stems_from
 from nexus_tui.core.nexus.models import TaskList
 
 
+@per_snapshot
 def diagnose(snapshot: Snapshot) -> list[Diagnostic]:
     """Every finding, worst first."""
-    if "findings" not in snapshot.derived:
-        snapshot.derived["findings"] = worst_first(_findings(snapshot))
-    found: list[Diagnostic] = snapshot.derived["findings"]
-    return found
+    return worst_first(_findings(snapshot))
 
 
 def worst_first(found: list[Diagnostic]) -> list[Diagnostic]:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 
 from nexus_tui.core.base.text import count
+from nexus_tui.core.live.snapshot import Snapshot, per_snapshot
 from nexus_tui.core.plan_drafts import review
 from nexus_tui.core.plan_drafts.draft import DraftQuestion, DraftTask, PlanDraft
 from nexus_tui.tui.present.lines import Line, Para, Span, dim, line
@@ -13,11 +14,15 @@ _WARNING = line(Span("! ", "warn"))
 
 
 def concerns_of(draft: PlanDraft, scene: Scene) -> list[review.Concern]:
-    cache, key = scene.snapshot.derived, f"concerns of {draft.id}"
-    if key not in cache or cache[key][0] is not draft:
-        cache[key] = (draft, review.concerns(draft, scene.snapshot.board.tasks))
-    found: list[review.Concern] = cache[key][1]
-    return found
+    known = _concerns(scene.snapshot)
+    if draft.id not in known or known[draft.id][0] is not draft:
+        known[draft.id] = (draft, review.concerns(draft, scene.snapshot.board.tasks))
+    return known[draft.id][1]
+
+
+@per_snapshot
+def _concerns(_: Snapshot) -> dict[str, tuple[PlanDraft, list[review.Concern]]]:
+    return {}
 
 
 def spending(draft: PlanDraft, scene: Scene) -> str:

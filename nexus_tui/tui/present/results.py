@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from nexus_tui.core.base import limits
 from nexus_tui.core.base.text import count, some_of
-from nexus_tui.core.live.snapshot import Snapshot
+from nexus_tui.core.live.snapshot import Snapshot, per_snapshot
 from nexus_tui.core.needs.kinds import Kind, Need
 from nexus_tui.core.sources.keys import task_origin
 from nexus_tui.core.work.guard.layouts import role_of
@@ -60,16 +60,17 @@ def cost_field(usage: Usage | None) -> list[Para]:
     return field("Cost", usage.in_words.removeprefix("cost ")) if usage else []
 
 
+@per_snapshot
 def cycle_price(snapshot: Snapshot) -> str:
     """What all the runs on the live cycle's tasks have cost. Empty if there were none, or none said."""
     spent = snapshot.durable.spent
-    if spent and "cycle price" not in snapshot.derived:
-        from nexus_tui.core.work.store.usage import total
+    if not spent:
+        return ""
+    from nexus_tui.core.work.store.usage import total
 
-        ours = set(map(task_origin, snapshot.board.tasks))
-        usage = total(each.usage for each in spent.values() if each.origin in ours)
-        snapshot.derived["cycle price"] = usage.price if usage else ""
-    return str(snapshot.derived.get("cycle price", ""))
+    ours = set(map(task_origin, snapshot.board.tasks))
+    usage = total(each.usage for each in spent.values() if each.origin in ours)
+    return usage.price if usage else ""
 
 
 def need_remark(need: Need) -> Line:

@@ -6,6 +6,7 @@ from collections.abc import Hashable, Iterable, Sequence
 from typing import TYPE_CHECKING
 
 from nexus_tui.core.base.text import count
+from nexus_tui.core.live.snapshot import Snapshot, per_snapshot
 from nexus_tui.core.work.tasks.status import Status
 from nexus_tui.tui.present.lines import Para, Span, dim, line
 from nexus_tui.tui.present.pages import Page, field, section, text
@@ -92,10 +93,10 @@ def _entry_para(entry: Entry) -> Para:
 
 def graph_entry(scene: Scene, ref: str, title: str) -> Entry | None:
     """A task's place in the graph run that is going, or whose report the user has yet to read."""
-    snapshot = scene.snapshot
-    if (graph := snapshot.work.shown_graph if snapshot.work else None) is None:
-        return None
-    if "graph entries" not in snapshot.derived:
-        snapshot.derived["graph entries"] = {(entry.ref, entry.title): entry for entry in graph.entries}
-    found: Entry | None = snapshot.derived["graph entries"].get((ref, title))
-    return found
+    return _entries(scene.snapshot).get((ref, title))
+
+
+@per_snapshot
+def _entries(snapshot: Snapshot) -> dict[tuple[str, str], Entry]:
+    graph = snapshot.work.shown_graph if snapshot.work else None
+    return {(entry.ref, entry.title): entry for entry in graph.entries} if graph else {}

@@ -4,7 +4,7 @@ from collections.abc import Hashable
 from typing import Any
 
 from nexus_tui.core.base.board import TaskBoard
-from nexus_tui.core.live.snapshot import Snapshot
+from nexus_tui.core.live.snapshot import Snapshot, per_snapshot
 from nexus_tui.core.nexus.models import Task
 from nexus_tui.core.sources.keys import task_origin
 from nexus_tui.tui.present.results import cycle_price
@@ -91,17 +91,13 @@ class TasksView(GraphView):
         return f"* longest chain: {len(board.longest_chain)}" if board.longest_chain else ""
 
 
+@per_snapshot
 def _shown_as_originals(snapshot: Snapshot) -> dict[str, Task | None]:
     """The durable tasks that need no row of their own, by key: a Nexus task stands for each, here or in History."""
-    if "shown as originals" not in snapshot.derived:
-        linked = [
-            (node, origin) for node in snapshot.durable.board.tasks if (origin := node.state.task.origin)
-        ]
-        originals = {task_origin(task): task for task in snapshot.board.tasks} if linked else {}
-        snapshot.derived["shown as originals"] = {
-            node.key: originals.get(origin.key)
-            for node, origin in linked
-            if origin.kind == "nexus" and (node.state.closed or origin.key in originals)
-        }
-    found: dict[str, Task | None] = snapshot.derived["shown as originals"]
-    return found
+    linked = [(node, origin) for node in snapshot.durable.board.tasks if (origin := node.state.task.origin)]
+    originals = {task_origin(task): task for task in snapshot.board.tasks} if linked else {}
+    return {
+        node.key: originals.get(origin.key)
+        for node, origin in linked
+        if origin.kind == "nexus" and (node.state.closed or origin.key in originals)
+    }
