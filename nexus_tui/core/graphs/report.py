@@ -59,8 +59,10 @@ def make_report(
         graph = None
     entries = {entry.task_id or entry.key: entry for entry in (graph.entries if graph else ())}
     items = {key: entry for key, entry in entries.items() if entry.state != "landed" or key in states}
+    unstarted = {entry.ref: entry for entry in items.values() if not entry.task_id}
     for task_id, state in states.items():
-        items.pop(state.task.origin.key if state.task.origin else "", None)
+        if (entry := unstarted.get(state.name)) and entry.stands_for(state.task):
+            items.pop(entry.key, None)
         items[task_id] = with_status(_item(tx, state, graph, since), state, around)
     spent = total(run.usage for task in cycle for run in tx.all(Run, task_id=task.id))
     return Report(since, graph, interrupted, tuple(items.values()), spent)

@@ -6,15 +6,15 @@ from typing import TYPE_CHECKING
 
 from nexus_tui.core.base.errors import NotFound
 from nexus_tui.core.sources.keys import Key
-from nexus_tui.core.work.store.models import Task
 from nexus_tui.core.work.tasks.state import TaskState
 
 if TYPE_CHECKING:
     from nexus_tui.core.openspec.changes import ChangeFolder
     from nexus_tui.core.openspec.service import Changes
+    from nexus_tui.core.work.store.models import Task
 
 
-def archived_as(name: str, archived_names: Iterable[str], task: Task | None = None) -> str | None:
+def archived_as(name: str, archived_names: Iterable[str], task: "Task | None" = None) -> str | None:
     """An archive's name starts with its date. One that is older than the task was another change."""
     day_before = time.strftime("%Y-%m-%d", time.localtime(task.created_at / 1000 - 86400)) if task else ""
     return max(
@@ -23,7 +23,7 @@ def archived_as(name: str, archived_names: Iterable[str], task: Task | None = No
     )
 
 
-def folder_now(changes: "Changes", name: str, task: Task) -> "ChangeFolder":
+def folder_now(changes: "Changes", name: str, task: "Task") -> "ChangeFolder":
     """The task's change, open or archived."""
     from nexus_tui.core.openspec.changes import ChangeFolder
 

@@ -61,6 +61,12 @@ class Entry(Record):
     def name(self) -> str:
         return short_name(self.ref)
 
+    def stands_for(self, task: Task) -> bool:
+        """Whether the task was made from its original, even if that was not this graph run's doing."""
+        return (
+            task.origin is not None and task.origin.ref == self.ref and task.origin.key.startswith(self.key)
+        )
+
     def runs(self, tx: Transaction) -> list[Run]:
         """Those that it has had in this graph run, oldest first."""
         return tx.all(Run, task_id=self.task_id)[self.earlier_runs :] if self.task_id else []

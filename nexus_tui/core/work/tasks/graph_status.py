@@ -61,12 +61,21 @@ def sections(entries: Iterable[Entry]) -> dict[Section, list[Entry]]:
 
 
 def as_it_stands(graph: GraphRun, states: Mapping[str, TaskState], around: Surroundings) -> GraphRun:
-    """A stored graph run says where its tasks were at its last step. The user may since have landed or undone any."""
+    """A stored graph run says where its tasks were at its last step. The user may have moved any on since."""
+    unstarted = {entry.ref: entry for entry in graph.entries if not entry.task_id}
+    by_hand = {
+        entry.key: state
+        for state in (states.values() if unstarted else ())
+        if (entry := unstarted.get(state.name))
+        and entry.stands_for(state.task)
+        and state.task.updated_at >= graph.created_at
+    }
+    found = (
+        states.get(entry.task_id) if entry.task_id else by_hand.get(entry.key) for entry in graph.entries
+    )
     entries = [
-        with_status(entry, states[entry.task_id], around)
-        if entry.task_id and entry.task_id in states
-        else entry
-        for entry in graph.entries
+        with_status(entry, state, around) if state else entry
+        for entry, state in zip(graph.entries, found, strict=True)
     ]
     if all(now is then for now, then in zip(entries, graph.entries, strict=True)):
         return graph
