@@ -2,13 +2,13 @@
 
 import json
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass
 from difflib import get_close_matches
 from typing import Any, NamedTuple
 
 from nexus_tui.core.base import limits, relay
 from nexus_tui.core.base.crashes import log_crash
 from nexus_tui.core.base.errors import Error, InvalidInput, ReadOnly
+from nexus_tui.core.base.values import immutable
 from nexus_tui.core.workspace import Workspace
 from nexus_tui.tools.profiles import GROUPS, Group, Profile
 from nexus_tui.tools.tool import Failed, Result, Tool
@@ -26,7 +26,7 @@ class Outcome(NamedTuple):
         return cls({"error": message}, failed=True)
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class ToolTable:
     tools: dict[str, Tool[Any]]
     """By the name under which each is called."""

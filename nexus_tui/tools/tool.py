@@ -1,7 +1,6 @@
 """What a tool is, and how its parameters are checked."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Annotated, Any, ClassVar, Generic, Literal, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
@@ -9,6 +8,7 @@ from pydantic.fields import FieldInfo
 
 from nexus_tui.core.base.errors import Error, InvalidInput
 from nexus_tui.core.base.validation import explain, whole
+from nexus_tui.core.base.values import immutable
 from nexus_tui.core.workspace import Workspace
 
 Result = dict[str, Any]
@@ -35,7 +35,7 @@ class Params(BaseModel):
 P = TypeVar("P", bound=Params)
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Tool(Generic[P]):
     name: str
     effect: Effect

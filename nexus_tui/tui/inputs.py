@@ -9,14 +9,15 @@ import time
 import unicodedata
 from collections import deque
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass, field
+from dataclasses import field
 
 from textual import events
 
 from nexus_tui.core.base.text import clean
+from nexus_tui.core.base.values import immutable
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Input:
     key: str = ""
     """The key's name, as `[keys]` spells it."""

@@ -6,7 +6,6 @@ import signal
 import time
 from collections.abc import Awaitable, Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
-from dataclasses import dataclass
 from functools import partial
 from typing import Any, TypeVar
 
@@ -16,6 +15,7 @@ from textual.timer import Timer
 
 from nexus_tui.core.base.errors import Error
 from nexus_tui.core.base.tabs import TabName
+from nexus_tui.core.base.values import immutable
 from nexus_tui.core.base.written import Written
 from nexus_tui.core.watch.fleet import Fleet
 from nexus_tui.tui.alerts import Alerts
@@ -40,7 +40,7 @@ _NOTICE_SECONDS = 6
 _PATIENCE_SECONDS = 0.5
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Options:
     view: TabName = "now"
     ascii: bool = False

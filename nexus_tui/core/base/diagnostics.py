@@ -1,15 +1,16 @@
 """The one shape in which every finding is reported."""
 
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
+
+from nexus_tui.core.base.values import immutable
 
 Severity = Literal["error", "warning", "info"]
 SEVERITIES: tuple[Severity, ...] = ("error", "warning", "info")
 RUN_FIX = "run `nexus-tui doctor --fix`, or use the dashboard's fix key"
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Diagnostic:
     severity: Severity
     code: str

@@ -2,12 +2,12 @@
 
 import os
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from nexus_tui.core.base.errors import InvalidInput
 from nexus_tui.core.base.text import digest
+from nexus_tui.core.base.values import immutable
 
 if TYPE_CHECKING:
     from nexus_tui.core.base.git.layout import Pooled
@@ -25,7 +25,7 @@ _ENTRIES = (
 )
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Home:
     config: Path
     data: Path

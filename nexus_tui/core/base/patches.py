@@ -3,13 +3,13 @@
 import re
 from bisect import bisect_left
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from operator import itemgetter
 from typing import Literal, Protocol
 
 from nexus_tui.core.base.diff import diff
 from nexus_tui.core.base.text import digest
+from nexus_tui.core.base.values import immutable
 
 Side = Literal["old", "new"]
 Status = Literal["added", "deleted", "modified", "renamed", "unchanged"]
@@ -19,7 +19,7 @@ _OPENING_LINES = 80
 _HUNK_HEADER = re.compile(rb"^@@ .*\n", re.MULTILINE)
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class DiffFile:
     path: str
     status: Status

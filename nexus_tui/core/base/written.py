@@ -1,13 +1,14 @@
 """What a service returns from a write."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Generic, TypeVar
+
+from nexus_tui.core.base.values import immutable
 
 T = TypeVar("T")
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Edit:
     """What a write changed, recorded well enough to take it back. Its fields are plain JSON values."""
 
@@ -17,12 +18,12 @@ class Edit:
         return (self,)
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Final(Edit):
     """A write that cannot be taken back, such as starting an agent."""
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Batch(Edit):
     """Several edits, in the order in which they were made, that are undone as one step."""
 
@@ -40,7 +41,7 @@ def combine(edits: Sequence[Edit]) -> Edit:
     return edits[0] if len(edits) == 1 else Batch(tuple(edits))
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Written(Generic[T]):
     value: T
     edit: Edit

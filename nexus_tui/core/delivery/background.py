@@ -1,8 +1,8 @@
 """Finds the topic, the decisions and the GitHub issues behind landed tasks, also in a cycle that is closed."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 
+from nexus_tui.core.base.values import immutable
 from nexus_tui.core.delivery.body import Background
 from nexus_tui.core.delivery.commits import Landed
 from nexus_tui.core.nexus import models as nexus
@@ -14,7 +14,7 @@ from nexus_tui.core.work.store.models import Task
 from nexus_tui.core.work.store.transaction import Transaction
 
 
-@dataclass(frozen=True)
+@immutable
 class Backgrounds:
     sources: Sources
     history: History

@@ -3,11 +3,11 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import PurePosixPath
 
 from nexus_tui.core.base import git, log
 from nexus_tui.core.base.disk.jsonfile import Raw
+from nexus_tui.core.base.values import immutable
 from nexus_tui.core.delivery.risks import Risk, risks_of
 from nexus_tui.core.work.checkouts import landed
 from nexus_tui.core.work.checkouts.repository import Repository
@@ -21,7 +21,7 @@ _LINE, _FILE, _TEST_OF_FILE = 9, 3, 1
 """How much a mention in a log counts."""
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Landed:
     task: Task
     result: Result

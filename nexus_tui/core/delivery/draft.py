@@ -1,7 +1,7 @@
 """What a push and its pull request would be. Making one asks the remote, and sends nothing."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 from nexus_tui.core.base.config.secrets import secrets_of
@@ -9,6 +9,7 @@ from nexus_tui.core.base.errors import Conflict, InvalidInput, NotFound
 from nexus_tui.core.base.github import GitHubFailed
 from nexus_tui.core.base.secrets import learn_from
 from nexus_tui.core.base.text import count
+from nexus_tui.core.base.values import immutable
 from nexus_tui.core.delivery import body, leaks
 from nexus_tui.core.delivery.commits import Landed, landed_among
 from nexus_tui.core.delivery.route import Route, Tips
@@ -23,7 +24,7 @@ from nexus_tui.core.work.store.transaction import Transaction
 Describe = Callable[[Transaction, Sequence[Landed]], body.Background]
 
 
-@dataclass(frozen=True)
+@immutable
 class Draft:
     route: Route
     tips: Tips

@@ -3,7 +3,6 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from nexus_tui.core.base import log
@@ -11,6 +10,7 @@ from nexus_tui.core.base.errors import Conflict, Error
 from nexus_tui.core.base.github import GitHubFailed
 from nexus_tui.core.base.secrets import hide_known
 from nexus_tui.core.base.text import clean, one_line
+from nexus_tui.core.base.values import immutable
 from nexus_tui.core.delivery import merging
 from nexus_tui.core.delivery.commits import Landed, landed_among, suspect_in, writer_of
 from nexus_tui.core.delivery.route import Route
@@ -44,7 +44,7 @@ class Item(NamedTuple):
     is_log: bool = False
 
 
-@dataclass(frozen=True)
+@immutable
 class Fixes:
     pull: Pull
     route: Route

@@ -3,12 +3,12 @@
 import os
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
 
 from nexus_tui.core.base import log
 from nexus_tui.core.base.crashes import log_crash
 from nexus_tui.core.base.errors import Error
 from nexus_tui.core.base.github import GitHubFailed, connect
+from nexus_tui.core.base.values import immutable
 from nexus_tui.core.delivery import due, fixes
 from nexus_tui.core.delivery.draft import Describe
 from nexus_tui.core.delivery.poll import Polled, poll
@@ -29,7 +29,7 @@ _ROUND_SECONDS = 0.5
 _LINGER_SECONDS = 12 * 3600.0
 
 
-@dataclass(frozen=True)
+@immutable
 class Following:
     work: Work
     describe: Describe

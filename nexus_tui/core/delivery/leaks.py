@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 
 from nexus_tui.core.base.errors import Error
 from nexus_tui.core.base.secrets import Secrets
+from nexus_tui.core.base.values import immutable
 from nexus_tui.core.work.checkouts.repository import LONG_SECONDS, Repository
 from nexus_tui.core.work.checkouts.strays import is_public
 
@@ -26,7 +26,7 @@ class Leak(Error):
     """Its message names the place, and never the secret."""
 
 
-@dataclass(frozen=True)
+@immutable
 class Scan:
     secrets: Secrets
     repository: Repository

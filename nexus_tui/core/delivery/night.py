@@ -1,12 +1,13 @@
 """All that the last graph run landed, commit by commit and as one."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
 
 from nexus_tui.core.base.errors import NotFound
 from nexus_tui.core.base.git.comparison import Comparison
+from nexus_tui.core.base.values import immutable
 from nexus_tui.core.delivery.commits import Landed, writer_of
 from nexus_tui.core.work.checkouts import landed, trees
 from nexus_tui.core.work.checkouts.repository import Repository
@@ -41,7 +42,7 @@ class _Series(NamedTuple):
     caution: str = ""
 
 
-@dataclass(frozen=True)
+@immutable
 class Night:
     graph: GraphRun
     repository: Repository

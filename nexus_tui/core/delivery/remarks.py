@@ -2,12 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from nexus_tui.core.base import log
 from nexus_tui.core.base.errors import Conflict, Error
 from nexus_tui.core.base.text import one_line
+from nexus_tui.core.base.values import immutable
 from nexus_tui.core.base.written import Written
 from nexus_tui.core.delivery.commits import Landed
 from nexus_tui.core.delivery.night import Night
@@ -33,7 +33,7 @@ class Addressed(NamedTuple):
     comments: Sequence[Comment]
 
 
-@dataclass(frozen=True)
+@immutable
 class Remarks:
     _work: Work
     _comments: Callable[[str], Comments]

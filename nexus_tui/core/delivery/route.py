@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 from urllib.parse import quote, urlencode
 
 from nexus_tui.core.base import git, github
 from nexus_tui.core.base.errors import Conflict, Error, InvalidInput, NotFound
+from nexus_tui.core.base.values import immutable
 from nexus_tui.core.work.checkouts.repository import LONG_SECONDS, Repository
 
 _ASKING_SECONDS = 60.0
@@ -28,7 +28,7 @@ class Tips(NamedTuple):
     branch: str | None
 
 
-@dataclass(frozen=True)
+@immutable
 class Route:
     repository: Repository
     branch: str

@@ -3,9 +3,9 @@
 import os
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
 
 from nexus_tui.core.base.errors import Conflict, InvalidInput, NotFound, ReadOnly
+from nexus_tui.core.base.values import immutable
 from nexus_tui.core.delivery import due, fixes, merging, night
 from nexus_tui.core.delivery.commits import Landed
 from nexus_tui.core.delivery.draft import Describe, Draft, make_draft
@@ -23,7 +23,7 @@ from nexus_tui.core.work.store.transaction import Transaction
 _POLL_SECONDS = 0.1
 
 
-@dataclass(frozen=True)
+@immutable
 class Delivery:
     _work: Work
     _describe: Describe

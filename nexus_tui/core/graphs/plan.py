@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import field
 from pathlib import Path
 from typing import get_args
 
@@ -13,6 +13,7 @@ from nexus_tui.core.base.config.typed import as_typed
 from nexus_tui.core.base.errors import Conflict, Error, InvalidInput
 from nexus_tui.core.base.graph import Graph
 from nexus_tui.core.base.text import count, some_of
+from nexus_tui.core.base.values import immutable
 from nexus_tui.core.graphs import branches, step
 from nexus_tui.core.graphs.branches import Destination
 from nexus_tui.core.sources.candidates import Candidates
@@ -37,7 +38,7 @@ _PUSHES: dict[PullRequests, str] = {
 }
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class GraphRequest:
     """What is None gets its default."""
 
@@ -52,7 +53,7 @@ class GraphRequest:
     destination: Destination = field(default_factory=Destination)
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class GraphPlan:
     graph: GraphRun
     """Its entries are in the order of their dependencies. It has an id only if it is already going."""

@@ -5,12 +5,12 @@ It is a pure function. `progress` finds out where the tasks are, and `step` carr
 
 import time
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from nexus_tui.core.base.graph import Graph
 from nexus_tui.core.base.refs import short_name
 from nexus_tui.core.base.text import count
+from nexus_tui.core.base.values import immutable
 from nexus_tui.core.work.store.graphs import BUSY, MOST_ASKING, EntryState, GraphRun, GraphState
 
 SAME_FAILURES = 3
@@ -26,7 +26,7 @@ _HOLDS_UP: dict[EntryState, str] = {
 }
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Job:
     """What the rule needs to know about one task."""
 

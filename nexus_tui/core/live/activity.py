@@ -1,7 +1,7 @@
 """The transitions that we observed. Nexus files hold no times for them, so we keep our own log."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, field, replace
 from pathlib import Path
 from typing import Literal
 
@@ -10,6 +10,7 @@ from nexus_tui.core.base.disk.jsonfile import Raw
 from nexus_tui.core.base.disk.records import load_record, save_record
 from nexus_tui.core.base.errors import Error
 from nexus_tui.core.base.text import count, digest
+from nexus_tui.core.base.values import immutable
 from nexus_tui.core.nexus.models import Board, Cycle, Issue, Plan, Task
 
 Kind = Literal["added", "started", "done", "failed", "reopened", "decided", "removed", "closed", "lost"]
@@ -19,7 +20,7 @@ _MANY = 5
 _TEXT_LIMIT = 500
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class ActivityEvent:
     kind: Kind
     text: str
@@ -30,7 +31,7 @@ class ActivityEvent:
     serial: int = 0
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Mark:
     """The last state seen of one task or issue."""
 
@@ -42,7 +43,7 @@ class Mark:
     """When it took this status, if we saw that happen."""
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Activity:
     events: tuple[ActivityEvent, ...] = ()
     looked_serial: int = 0

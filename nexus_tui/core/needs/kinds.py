@@ -1,16 +1,16 @@
 """What a need is, and every kind of need with all that is particular to it."""
 
 from collections.abc import Hashable
-from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
 from typing import Literal, NamedTuple, Protocol, Self
 
 from nexus_tui.core.base.diagnostics import Diagnostic
 from nexus_tui.core.base.tabs import TabName
+from nexus_tui.core.base.values import immutable
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class KindSpec:
     name: str
     """As `status --json` spells it."""

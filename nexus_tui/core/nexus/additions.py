@@ -1,12 +1,13 @@
 """Adds a whole graph of tasks in one write, so that nobody ever sees a part of it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from nexus_tui.core.base.board import Id
 from nexus_tui.core.base.clock import Clock, to_iso
 from nexus_tui.core.base.disk.jsonfile import Raw
 from nexus_tui.core.base.errors import Conflict
+from nexus_tui.core.base.values import immutable
 from nexus_tui.core.base.written import Written
 from nexus_tui.core.nexus import dialects
 from nexus_tui.core.nexus.edits import TasksEdit, next_id
@@ -16,7 +17,7 @@ from nexus_tui.core.nexus.store import Store
 from nexus_tui.core.nexus.tasks import NewTask, Tasks, new_entry, same_task
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Addition:
     new: NewTask
     after: Sequence[int] = ()

@@ -1,7 +1,6 @@
 """Moves work into the history: closing a cycle, and starting a plan in place of another."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from nexus_tui.core.base import git
 from nexus_tui.core.base.clock import Clock, to_iso
@@ -9,6 +8,7 @@ from nexus_tui.core.base.disk import writes
 from nexus_tui.core.base.disk.jsonfile import JsonFile, Raw, dump_json, encode_json
 from nexus_tui.core.base.disk.jsontext import append_item
 from nexus_tui.core.base.errors import Conflict, InvalidInput, WriteFailed
+from nexus_tui.core.base.values import immutable
 from nexus_tui.core.base.written import Written
 from nexus_tui.core.nexus.dialects import objects, read_cycle, read_plan, read_tasks
 from nexus_tui.core.nexus.edits import CycleEdit, next_id, without_none
@@ -20,7 +20,7 @@ SCHEMA_VERSION = "1.0"
 _CYCLE_KEYS = {"schema_version", "completed_at", "branch", "plan", "meet", "consult", "tasks"}
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class SeenCycle:
     """The live plan and tasks as a person saw them."""
 
@@ -47,14 +47,14 @@ class SeenCycle:
             raise Conflict("These tasks were closed or replaced")
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Closed:
     cycle: Cycle
     deleted: tuple[str, ...]
     total_cycles: int
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Started:
     plan: Plan
     previous_archived: bool

@@ -1,15 +1,15 @@
 """What a write changed, recorded well enough to take it back."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any, Literal
 
 from nexus_tui.core.base.disk.jsonfile import Raw
+from nexus_tui.core.base.values import immutable
 from nexus_tui.core.base.written import Edit
 from nexus_tui.core.nexus.dialects import as_id, objects
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class EntryEdit(Edit):
     """One issue or task was added (no `before`), removed (no `after`) or changed."""
 
@@ -21,13 +21,13 @@ class EntryEdit(Edit):
     created_file: bool = False
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class TaskRemoval(EntryEdit):
     dependents: Sequence[tuple[int, Raw, Raw]] = ()
     """The tasks that needed it: the index of each, and its entry before and after."""
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class TasksEdit(Edit):
     """Several tasks were added, changed or removed in one write, and are taken back in one."""
 
@@ -36,7 +36,7 @@ class TasksEdit(Edit):
     created_file: bool
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class CycleEdit(Edit):
     """A close, or the start of a plan."""
 

@@ -1,11 +1,11 @@
 """Searches the closed cycles."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
 from nexus_tui.core.base.disk.jsonfile import Raw
 from nexus_tui.core.base.errors import InvalidInput
+from nexus_tui.core.base.values import immutable
 from nexus_tui.core.nexus.dialects import as_list, as_text, objects, plan_of, read_cycles, tasks_of
 from nexus_tui.core.nexus.models import Cycle
 from nexus_tui.core.nexus.store import Store
@@ -23,7 +23,7 @@ Scope = Literal[
 ]
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Matches:
     total: int
     cycles: tuple[Cycle, ...]

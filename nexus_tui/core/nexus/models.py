@@ -1,7 +1,7 @@
 """Plans, tasks and cycles as immutable values, the same for every dialect."""
 
 import json
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import cached_property
 from pathlib import Path
 from typing import Literal
@@ -10,6 +10,7 @@ from nexus_tui.core.base.board import Id, TaskBoard
 from nexus_tui.core.base.clock import from_iso
 from nexus_tui.core.base.disk.jsonfile import Raw
 from nexus_tui.core.base.text import searchable
+from nexus_tui.core.base.values import immutable
 
 TaskStatus = Literal["pending", "in_progress", "completed"]
 Dialect = Literal["0.12", "0.21"]
@@ -17,7 +18,7 @@ Dialect = Literal["0.12", "0.21"]
 ReusePolicy = Literal["fresh", "resume_if_same_artifact", "resume"]
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Position:
     """What one agent said about an issue."""
 
@@ -27,7 +28,7 @@ class Position:
     recorded_at: str | None = None
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class How:
     """Positions in the 0.12 form, where each of the three fields may be absent on its own."""
 
@@ -36,7 +37,7 @@ class How:
     agent_ids: tuple[tuple[str, str], ...] | None = None
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Issue:
     index: int
     id: Id
@@ -68,7 +69,7 @@ class Issue:
         return f"issue:{self.id}"
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Plan:
     id: Id | None
     topic: str
@@ -103,14 +104,14 @@ class Plan:
         return max(said, key=lambda pair: pair[1].recorded_at or "", default=None)
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Owner:
     role: str | None = None
     agent_id: str | None = None
     policy: str | None = None
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Result:
     outcome: str
     summary: str
@@ -122,7 +123,7 @@ class Result:
         return self.outcome in ("failure", "partial")
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Task:
     index: int
     id: Id
@@ -161,7 +162,7 @@ class Task:
 Board = TaskBoard[Task]
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class TaskList:
     tasks: tuple[Task, ...] = ()
     goal: str = ""
@@ -172,7 +173,7 @@ class TaskList:
         return sum(task.done for task in self.tasks)
 
 
-@dataclass(frozen=True)
+@immutable
 class Cycle:
     """A closed plan and its tasks."""
 
@@ -206,7 +207,7 @@ class Cycle:
         return any(form in self._haystack for form in {needle, json.dumps(needle, ensure_ascii=False)[1:-1]})
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Invocation:
     """One agent's entry in an older harness's tracker file."""
 
@@ -223,7 +224,7 @@ class Invocation:
     files_touched: tuple[str, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Artifact:
     name: str
     path: Path

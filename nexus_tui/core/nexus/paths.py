@@ -1,10 +1,10 @@
 """Where a project's root and its Nexus files are."""
 
 import os
-from dataclasses import dataclass
 from pathlib import Path
 
 from nexus_tui.core.base import git
+from nexus_tui.core.base.values import immutable
 
 
 def find_root(start: Path) -> Path:
@@ -13,7 +13,7 @@ def find_root(start: Path) -> Path:
     return git.top_level(start) or next(with_nexus, start)
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Paths:
     root: Path
     folder: Path

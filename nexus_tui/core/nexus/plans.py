@@ -1,12 +1,12 @@
 """Reads the active plan and changes its issues."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
 
 from nexus_tui.core.base.board import Id
 from nexus_tui.core.base.clock import Clock, to_iso
 from nexus_tui.core.base.disk.jsonfile import Raw
 from nexus_tui.core.base.errors import Conflict, NotFound
+from nexus_tui.core.base.values import immutable
 from nexus_tui.core.base.written import Written
 from nexus_tui.core.nexus.dialects import as_list, read_issue, read_plan
 from nexus_tui.core.nexus.edits import EntryEdit, next_id, without_none
@@ -14,7 +14,7 @@ from nexus_tui.core.nexus.models import Issue, Plan
 from nexus_tui.core.nexus.store import NO_PLAN, Store
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class SeenIssue:
     """An issue as a person saw it. A write to it is refused if it has changed since."""
 
@@ -38,7 +38,7 @@ class SeenIssue:
 IssueTarget = Id | SeenIssue
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Decided:
     issue: Issue
     remaining: tuple[Issue, ...]

@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Generic, TypeVar
@@ -13,6 +12,7 @@ from nexus_tui.core.base.disk import files
 from nexus_tui.core.base.disk.cache import StatCache
 from nexus_tui.core.base.disk.jsonfile import JsonFile, Raw, read_json
 from nexus_tui.core.base.errors import BadFile
+from nexus_tui.core.base.values import immutable
 from nexus_tui.core.nexus import checks, dialects
 from nexus_tui.core.nexus.artifacts import Artifacts
 from nexus_tui.core.nexus.models import Artifact, Cycle, Invocation, Plan, TaskList
@@ -26,7 +26,7 @@ HURRIED_BYTES = 512 * 1024
 _CYCLES: WeakValueDictionary[str, Cycle] = WeakValueDictionary()
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Source(Generic[T]):
     """One file's content. With a `problem`, `value` is the last good content, if any was seen."""
 
@@ -42,7 +42,7 @@ class Source(Generic[T]):
         return (self.problem,) if self.problem else self.findings
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class LiveState:
     """Everything under `state/`."""
 

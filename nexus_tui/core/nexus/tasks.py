@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import NotRequired, TypedDict
 
 from nexus_tui.core.base import git
@@ -11,6 +11,7 @@ from nexus_tui.core.base.clock import Clock, from_iso, to_iso
 from nexus_tui.core.base.disk.jsonfile import Raw, read_json
 from nexus_tui.core.base.errors import BadFile, Conflict, InvalidInput, NotFound
 from nexus_tui.core.base.log import surviving
+from nexus_tui.core.base.values import immutable
 from nexus_tui.core.base.written import Written
 from nexus_tui.core.nexus import dialects
 from nexus_tui.core.nexus.edits import EntryEdit, TaskRemoval, next_id, without_none
@@ -27,7 +28,7 @@ from nexus_tui.core.nexus.store import Store
 _NOBODY = Owner()
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class NewTask:
     title: str
     context: str = ""
@@ -54,7 +55,7 @@ class NewResult(TypedDict):
     artifacts: NotRequired[list[str]]
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class TaskChange:
     """What is None stays as it is."""
 
@@ -66,7 +67,7 @@ class TaskChange:
     result: NewResult | None = None
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Context:
     branch: str
     has_tasks: bool

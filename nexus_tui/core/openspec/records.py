@@ -1,8 +1,8 @@
 """The OpenSpec writes that can be undone. Paths are relative to the root's `openspec/` folder."""
 
 import re
-from dataclasses import dataclass
 
+from nexus_tui.core.base.values import immutable
 from nexus_tui.core.base.written import Edit
 
 DATED = re.compile(r"\A[0-9]{4}-[0-9]{2}-[0-9]{2}-")
@@ -11,7 +11,7 @@ BASE_FILE = ".base.json"
 """In a change's folder: the record of what its deltas were written against."""
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Move(Edit):
     """A change's folder is renamed, and spec files and its base record change with it."""
 
@@ -27,7 +27,7 @@ class Move(Edit):
         return Move(self.root, self.target, self.source, files)
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Tick(Edit):
     root: str
     file: str
@@ -36,7 +36,7 @@ class Tick(Edit):
     after: str
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Creation(Edit):
     root: str
     folder: str
@@ -45,7 +45,7 @@ class Creation(Edit):
     """The folder was made too, so it must hold nothing else when this is undone."""
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Rewrite(Edit):
     """A rebase: deltas get new text."""
 

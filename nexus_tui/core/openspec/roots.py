@@ -1,12 +1,12 @@
 """Chooses the one OpenSpec root that a command works on."""
 
 import os
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
 from nexus_tui.core.base.diagnostics import Diagnostic
 from nexus_tui.core.base.errors import Refusal
+from nexus_tui.core.base.values import immutable
 from nexus_tui.core.openspec.registry import IDENTITY, StoreEntry, check_id, read_identity, read_registry
 from nexus_tui.core.openspec.settings import config_file, default_store, read_project_config
 
@@ -15,7 +15,7 @@ KEPT_FOLDERS = ("openspec/specs", "openspec/changes/archive")
 """The folders that a new root gets, and that git drops from a clone while they are empty."""
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Root:
     path: Path
     """The folder that holds `openspec/`."""

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Collection
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
@@ -10,6 +9,7 @@ from nexus_tui.core.base.disk.files import entries, read_document
 from nexus_tui.core.base.disk.yamlfile import read_yaml
 from nexus_tui.core.base.errors import BadFile
 from nexus_tui.core.base.graph import Graph
+from nexus_tui.core.base.values import immutable
 from nexus_tui.core.openspec.roots import Root
 from nexus_tui.core.openspec.settings import data_folder
 
@@ -36,7 +36,7 @@ class Located(NamedTuple):
     source: Source
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Schema:
     name: str
     place: Located

@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -11,6 +11,7 @@ from nexus_tui.core.base.disk.jsonfile import read_json
 from nexus_tui.core.base.disk.yamlfile import read_yaml
 from nexus_tui.core.base.errors import BadFile
 from nexus_tui.core.base.log import surviving
+from nexus_tui.core.base.values import immutable
 
 METADATA = ".openspec.yaml"
 CONTEXT_BYTES = 50 * 1024
@@ -36,7 +37,7 @@ class Reference(NamedTuple):
     remote: str | None = None
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class ProjectConfig:
     path: Path | None = None
     schema: str | None = None

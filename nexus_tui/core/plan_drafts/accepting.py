@@ -1,13 +1,13 @@
 """Puts a draft into the Nexus plan through its services, and takes it out again. Both happen whole or not at all."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from nexus_tui.core.base import log
 from nexus_tui.core.base.board import Id
 from nexus_tui.core.base.clock import Clock
 from nexus_tui.core.base.errors import Conflict, Error, InvalidInput
+from nexus_tui.core.base.values import immutable
 from nexus_tui.core.base.written import Edit, Final, Written
 from nexus_tui.core.nexus import links
 from nexus_tui.core.nexus.additions import Addition, add_graph
@@ -32,7 +32,7 @@ class Accepted(NamedTuple):
     questions: list[str]
 
 
-@dataclass(frozen=True)
+@immutable
 class Acceptor:
     store: Store
     clock: Clock

@@ -1,19 +1,18 @@
 """What a write to a draft changed, recorded well enough to take it back."""
 
-from dataclasses import dataclass
-
 from nexus_tui.core.base.disk.jsonfile import Raw
+from nexus_tui.core.base.values import immutable
 from nexus_tui.core.base.written import Edit
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class DraftEdit(Edit):
     before: Raw
     revision: int | None
     """That of the draft after the edit. None if it was discarded."""
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Acceptance(Edit):
     """Unlike a batch, it is taken back whole or not at all."""
 

@@ -1,12 +1,12 @@
 """The Nexus tasks of the current cycle as a source of tasks. They are one group."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 from nexus_tui.core.base.errors import BadFile, Conflict
 from nexus_tui.core.base.log import surviving
 from nexus_tui.core.base.text import BULLET
+from nexus_tui.core.base.values import immutable
 from nexus_tui.core.base.written import Written
 from nexus_tui.core.nexus import links
 from nexus_tui.core.nexus import models as nexus
@@ -29,7 +29,7 @@ _BACKGROUND_CHARS = 1000
 _BACKGROUND_ITEMS = 40
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class NexusSource:
     work: Work
     tasks: Tasks

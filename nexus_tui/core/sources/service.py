@@ -1,7 +1,6 @@
 """A workspace's sources, and the operations that are the same for all of them."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, assert_never, get_args
@@ -9,6 +8,7 @@ from typing import TYPE_CHECKING, assert_never, get_args
 from nexus_tui.core.base import log
 from nexus_tui.core.base.errors import Conflict, Error, LockBusy
 from nexus_tui.core.base.refs import SourceName
+from nexus_tui.core.base.values import immutable
 from nexus_tui.core.base.written import Written
 from nexus_tui.core.nexus.plans import Plans
 from nexus_tui.core.nexus.tasks import Tasks
@@ -31,7 +31,7 @@ if TYPE_CHECKING:
 _BEGUN = Where("phase IN ('active', 'review') AND origin NOT NULL")
 
 
-@dataclass(frozen=True)
+@immutable
 class Sources:
     work: Work
     tasks: Tasks

@@ -1,11 +1,11 @@
 """What a source of tasks must answer. A thing that a task can be made from is an *original*."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
 from nexus_tui.core.base.errors import Error, InvalidInput, NotFound, Refusal
 from nexus_tui.core.base.text import digest
+from nexus_tui.core.base.values import immutable
 from nexus_tui.core.sources.keys import Key
 from nexus_tui.core.work.store.models import Origin, Task
 from nexus_tui.core.work.store.transaction import Transaction
@@ -36,7 +36,7 @@ def asked_digest(criteria: tuple[str, ...], outputs: tuple[str, ...] = ()) -> st
     return digest(repr((criteria, outputs)))
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Candidate:
     """Something that a graph run could work on, as it is now."""
 

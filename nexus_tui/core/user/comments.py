@@ -5,7 +5,7 @@ Each comment is a file of its own, so two dashboards that comment at once lose n
 
 import os
 from collections.abc import Iterable, Mapping
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, field, replace
 from pathlib import Path
 
 from nexus_tui.core.base.disk import files, writes
@@ -13,12 +13,13 @@ from nexus_tui.core.base.disk.jsonfile import Raw
 from nexus_tui.core.base.disk.records import load_record, save_record
 from nexus_tui.core.base.patches import Side
 from nexus_tui.core.base.text import digest
+from nexus_tui.core.base.values import immutable
 
 _PROGRESS = "progress.json"
 _QUOTED_LINES, _QUOTED_CHARACTERS = 12, 300
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Comment:
     path: str
     text: str
@@ -37,7 +38,7 @@ class Comment:
         return f"{self.path}:{self.line}{last}" if self.line else self.path
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Progress:
     read: Mapping[str, str] = field(default_factory=dict)
     """The version of each file that was marked as read, by its path."""

@@ -1,7 +1,7 @@
 """Text that was typed but not sent. One file each, which every dashboard on the project shares."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, field, replace
 from pathlib import Path
 
 from nexus_tui.core.base import log
@@ -10,9 +10,10 @@ from nexus_tui.core.base.disk.jsonfile import Raw
 from nexus_tui.core.base.disk.records import load_record, save_record
 from nexus_tui.core.base.errors import Error
 from nexus_tui.core.base.text import digest
+from nexus_tui.core.base.values import immutable
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Draft:
     key: str
     label: str

@@ -1,7 +1,7 @@
 """The user's recent writes, newest last, each with what is needed to undo it."""
 
 import time
-from dataclasses import dataclass, fields, replace
+from dataclasses import fields, replace
 from functools import partial
 from pathlib import Path
 
@@ -10,6 +10,7 @@ from nexus_tui.core.base.disk import files, writes
 from nexus_tui.core.base.disk.jsonfile import Raw
 from nexus_tui.core.base.disk.records import load_record, save_record
 from nexus_tui.core.base.errors import Conflict, Error
+from nexus_tui.core.base.values import immutable
 from nexus_tui.core.base.written import Batch, Edit, Final
 from nexus_tui.core.nexus.edits import CycleEdit, EntryEdit, TaskRemoval, TasksEdit
 from nexus_tui.core.openspec.records import Creation, Move, Rewrite, Tick
@@ -35,7 +36,7 @@ _KINDS: dict[str, type[Edit]] = {
 }
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Step:
     name: str
     label: str

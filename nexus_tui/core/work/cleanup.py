@@ -16,6 +16,7 @@ from nexus_tui.core.base import git, log
 from nexus_tui.core.base.disk import writes
 from nexus_tui.core.base.disk.files import entries
 from nexus_tui.core.base.errors import Error, ReadOnly
+from nexus_tui.core.base.values import immutable
 from nexus_tui.core.work.checkouts import clean
 from nexus_tui.core.work.checkouts.folder.copying import delete
 from nexus_tui.core.work.checkouts.folder.filling import REMOVED_SUFFIX
@@ -48,7 +49,7 @@ class _Item(NamedTuple):
     number: int = 1
 
 
-@dataclass(frozen=True)
+@immutable
 class Cleanup:
     ledger: Ledger
     lists: TaskLists

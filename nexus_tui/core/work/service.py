@@ -5,12 +5,13 @@ Each operation is one transaction, and returns all that its caller needs to show
 
 import os
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, TypeVar
 
 from nexus_tui.core.base import log
 from nexus_tui.core.base.errors import Error
+from nexus_tui.core.base.values import immutable
 from nexus_tui.core.base.written import Final, Written
 from nexus_tui.core.work.judge import outcomes
 from nexus_tui.core.work.ledger import Ledger
@@ -33,7 +34,7 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 
-@dataclass(frozen=True)
+@immutable
 class Work:
     """Where an operation takes a `version`, it refuses if the record is at another one. None accepts any."""
 

@@ -1,11 +1,11 @@
 """What one command of `xopc_use` is, and the pieces that results share."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
 from pydantic import ConfigDict
 
+from nexus_tui.core.base.values import immutable
 from nexus_tui.core.work.service import Work
 from nexus_tui.core.work.store.records import Listing, Record, Stored, Whole
 from nexus_tui.tools.tool import Result
@@ -13,7 +13,7 @@ from nexus_tui.tools.tool import Result
 A = TypeVar("A", bound=Record)
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Verb(Generic[A]):
     args: type[A]
     run: Callable[[Work, A], Result]

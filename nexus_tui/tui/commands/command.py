@@ -7,6 +7,7 @@ from typing import Any, Generic
 
 from typing_extensions import TypeVar
 
+from nexus_tui.core.base.values import immutable
 from nexus_tui.core.live.snapshot import Snapshot
 from nexus_tui.core.needs.kinds import Kind
 from nexus_tui.tui.commands.rules import Item, RowRule, Rule, S_co
@@ -46,7 +47,7 @@ class Command(Generic[S_co]):
         return reason
 
 
-@dataclass(frozen=True)
+@immutable
 class Group:
     """Commands that share a heading in the help."""
 

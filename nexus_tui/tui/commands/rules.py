@@ -5,7 +5,6 @@ Every rule takes `unless`, a function that returns why the command does not appl
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, ClassVar, Generic, cast
 from weakref import WeakKeyDictionary
@@ -13,6 +12,7 @@ from weakref import WeakKeyDictionary
 from typing_extensions import TypeVar
 
 from nexus_tui.core.base.tabs import TAB_NAMES, TabName
+from nexus_tui.core.base.values import immutable
 from nexus_tui.core.needs.kinds import Kind, Need
 from nexus_tui.tui.present.lines import plain
 from nexus_tui.tui.present.scene import Scene
@@ -26,7 +26,7 @@ S_co = TypeVar("S_co", covariant=True, default=Subject | None)
 S = TypeVar("S", bound=Subject)
 
 
-@dataclass(frozen=True)
+@immutable
 class Item(Generic[S_co]):
     """One thing that a command may act on."""
 
@@ -38,7 +38,7 @@ class Item(Generic[S_co]):
     title: str = ""
 
 
-@dataclass(frozen=True)
+@immutable
 class Here:
     """What the user sees when they press a key."""
 

@@ -1,8 +1,8 @@
 """What a handler is told to act on."""
 
-from dataclasses import dataclass
 from typing import Generic
 
+from nexus_tui.core.base.values import immutable
 from nexus_tui.core.needs.kinds import Need
 from nexus_tui.core.workspace import Workspace
 from nexus_tui.tui.commands.command import Command
@@ -11,7 +11,7 @@ from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.workspace_selection import WorkspaceSelection
 
 
-@dataclass(frozen=True)
+@immutable
 class Target(Generic[S_co]):
     command: Command[object]
     workspace: Workspace

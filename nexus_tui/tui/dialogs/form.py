@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
 
 from textual.app import ComposeResult
 from textual.containers import Container, VerticalScroll
@@ -11,6 +10,7 @@ from textual.widgets import TextArea
 
 from nexus_tui.core.base.errors import Conflict, Error
 from nexus_tui.core.base.text import clean
+from nexus_tui.core.base.values import immutable
 from nexus_tui.core.user.drafts import Draft
 from nexus_tui.tui.commands.target import Target
 from nexus_tui.tui.dialogs.base import CANCEL_KEYS, Dialog, rows_for
@@ -28,7 +28,7 @@ from nexus_tui.tui.widgets.panes import WIDE
 _SAVE_SECONDS = 0.3
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Field:
     name: str
     initial: str = ""
@@ -46,7 +46,7 @@ class Field:
         return self.label or self.name.capitalize()
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class FormSpec:
     caption: str
     verb: str

@@ -2,17 +2,17 @@
 
 import threading
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
 
 from nexus_tui.core.base.text import searchable
+from nexus_tui.core.base.values import immutable
 from nexus_tui.tui.present.lines import Line, Para, Span, dim, line, plain, wrap
 
 _LABEL_WIDTH = 11
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Page:
     title: str
     badge: Line = ()

@@ -1,11 +1,11 @@
 """What a caller tells the viewer: what to show, where its comments are kept, and which keys to add."""
 
 from collections.abc import Awaitable, Callable, Hashable, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from nexus_tui.core.base.patches import Diff, DiffFile, Side
+from nexus_tui.core.base.values import immutable
 from nexus_tui.core.user.comments import Comments
 from nexus_tui.tui.commands.command import Command
 from nexus_tui.tui.present.scene import Scene
@@ -34,7 +34,7 @@ class ViewerKey(NamedTuple):
     """The viewer closes first."""
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class ViewerSpec:
     title: str
     comments: Comments

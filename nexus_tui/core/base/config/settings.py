@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -25,6 +25,7 @@ from nexus_tui.core.base.config.rules import (
     whole_from,
 )
 from nexus_tui.core.base.diagnostics import Diagnostic
+from nexus_tui.core.base.values import immutable
 
 PresetName = Literal["claude", "codex", "opencode", "gemini"]
 AgentKind = Literal[PresetName, "acp"]
@@ -56,7 +57,7 @@ _SUBJECT = like(
 _MAKERS = {"openai": "https://api.openai.com/v1", "anthropic": "https://api.anthropic.com"}
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class AgentConfig:
     preset: AgentKind | None = setting(None, one_of(AgentKind))
     live: bool = setting(False, FLAG)
@@ -74,7 +75,7 @@ class AgentConfig:
         return (self.env or {}).get(name, "" if name in self.unset_env else os.environ.get(name, ""))
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class JudgeConfig:
     provider: Provider = setting("openai", one_of(Provider))
     model: str = setting("", NAME)
@@ -109,7 +110,7 @@ class JudgeConfig:
         return os.environ.get(self.key_variable, "").strip()
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class RunsConfig:
     at_once: int = setting(1, whole_from(1))
     timeout_minutes: float = setting(60, AMOUNT)
@@ -120,7 +121,7 @@ class RunsConfig:
     sandbox: bool = setting(False, FLAG)
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class WorkspaceConfig:
     check: tuple[str, ...] = setting((), COMMAND)
     check_timeout_minutes: float = setting(15, AMOUNT)
@@ -136,7 +137,7 @@ class WorkspaceConfig:
     """Its table has a mistake, so a check may be missing that the user relies on."""
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class NotifyConfig:
     command: tuple[str, ...] = setting((), COMMAND)
 
@@ -147,7 +148,7 @@ class Remapping(NamedTuple):
     line: int | None
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Config:
     """The whole file. The settings declared here are those of `[dashboard]`."""
 

@@ -3,13 +3,13 @@
 import json
 import re
 import time
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NoReturn
 
 from nexus_tui.core.base import limits
 from nexus_tui.core.base.disk.files import decode, has_bom, read_bytes, stamp
 from nexus_tui.core.base.errors import BadFile
+from nexus_tui.core.base.values import immutable
 
 Raw = dict[str, Any]
 """A JSON object as parsed, unknown keys included."""
@@ -43,7 +43,7 @@ _YIELDING = json.JSONDecoder(
 )
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class JsonFile:
     path: Path
     data: bytes

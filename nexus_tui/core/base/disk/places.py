@@ -1,14 +1,14 @@
 """Where in a file something stands, for an editor to open."""
 
-from dataclasses import dataclass
 from pathlib import Path
 
 from nexus_tui.core.base.disk.jsonfile import read_json
 from nexus_tui.core.base.disk.jsontext import item_lines
 from nexus_tui.core.base.errors import BadFile
+from nexus_tui.core.base.values import immutable
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Place:
     """A line of a file, or an entry of the JSON list `key` in it."""
 

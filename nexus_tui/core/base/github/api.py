@@ -6,7 +6,6 @@ import re
 import subprocess
 import time
 from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 from urllib.parse import urlencode
@@ -14,6 +13,7 @@ from urllib.parse import urlencode
 from nexus_tui.core.base import log
 from nexus_tui.core.base.errors import Error
 from nexus_tui.core.base.text import one_line
+from nexus_tui.core.base.values import immutable
 
 SECONDS = 60.0
 Trouble = Literal["no_gh", "offline", "logged_out", "rate_limited", "not_found", "refused"]
@@ -40,7 +40,7 @@ class _Reply(NamedTuple):
     body: bytes
 
 
-@dataclass(frozen=True)
+@immutable
 class GitHub:
     """One repository's part of the API. Each `path` starts below it, as in `issues/7`."""
 

@@ -1,7 +1,6 @@
 """Mends the findings that have a safe repair. Each is planned first, and backed up before it is applied."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from pathlib import Path
 
 from nexus_tui.core.base import limits
@@ -12,6 +11,7 @@ from nexus_tui.core.base.disk.jsonfile import encode_json, read_json
 from nexus_tui.core.base.disk.jsontext import remove_items
 from nexus_tui.core.base.errors import Conflict, InvalidInput
 from nexus_tui.core.base.text import count
+from nexus_tui.core.base.values import immutable
 from nexus_tui.core.nexus.cycles import is_archived
 from nexus_tui.core.nexus.dialects import read_cycles
 from nexus_tui.core.nexus.models import Cycle
@@ -21,7 +21,7 @@ from nexus_tui.core.nexus.repair.salvage import salvage, unite
 from nexus_tui.core.nexus.store import Store
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class FileChange:
     path: Path
     old: bytes | None
@@ -29,7 +29,7 @@ class FileChange:
     """None deletes the file. The same as `old` only requires that it has not changed."""
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Repair:
     summary: str
     changes: tuple[FileChange, ...]

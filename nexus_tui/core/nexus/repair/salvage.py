@@ -1,7 +1,6 @@
 """Recovers the cycles of a history that holds a git merge conflict or was cut short."""
 
 import json
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +18,7 @@ from nexus_tui.core.base.disk.jsonfile import (
 from nexus_tui.core.base.disk.jsontext import whole_items
 from nexus_tui.core.base.errors import BadFile, Error
 from nexus_tui.core.base.text import count
+from nexus_tui.core.base.values import immutable
 from nexus_tui.core.nexus.dialects import read_cycles
 from nexus_tui.core.nexus.models import Cycle
 from nexus_tui.core.nexus.repair.rescue import cut_off
@@ -31,7 +31,7 @@ class Unsalvageable(Error):
         )
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Salvaged:
     data: bytes
     summary: str

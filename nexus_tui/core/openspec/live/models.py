@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from nexus_tui.core.base.diagnostics import Diagnostic
+from nexus_tui.core.base.values import immutable
 
 # The dashboard imports these values before its first paint, which must not wait for the parsers.
 if TYPE_CHECKING:
@@ -45,7 +45,7 @@ def _valid(findings: tuple[Diagnostic, ...]) -> bool:
     return all(finding.severity != "error" for finding in findings)
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Change:
     name: str
     path: Path
@@ -113,7 +113,7 @@ class Listed(NamedTuple):
     line: int
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Spec:
     id: str
     path: Path
@@ -131,7 +131,7 @@ class Spec:
         return _valid(self.findings)
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class RootState:
     root: Root
     changes: tuple[Change, ...]
@@ -143,7 +143,7 @@ class RootState:
     """Why each archived change was made, from its proposal."""
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class SpecsState:
     roots: tuple[RootState, ...] = ()
     """The project's root, if it has one, then its packages' roots, then the stores that it refers to."""

@@ -5,13 +5,14 @@ import shlex
 import sys
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from pathlib import Path
 
 from nexus_tui.core.base.disk.records import load_record, save_record
 from nexus_tui.core.base.disk.writes import make_folder, remove, replace_unchanged, write_atomic
 from nexus_tui.core.base.errors import WriteFailed
 from nexus_tui.core.base.home import Home
+from nexus_tui.core.base.values import immutable
 from nexus_tui.core.sessions.models import AgentName
 from nexus_tui.core.sessions.setup import hooks
 from nexus_tui.core.sessions.setup.agents import AGENTS, Files
@@ -19,7 +20,7 @@ from nexus_tui.core.sessions.setup.servers import Plugin, Servers
 from nexus_tui.core.sessions.setup.settings import Change, Settings
 
 
-@dataclass(frozen=True)
+@immutable
 class Plan:
     files: list[Change]
     """Every file that was read, changed or not."""
@@ -33,7 +34,7 @@ class Plan:
         return [each for each in self.files if each.new != each.old]
 
 
-@dataclass(frozen=True)
+@immutable
 class Receipt:
     """What an earlier set-up left, for `--remove` and for Doctor."""
 

@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from nexus_tui.core.base import log
 from nexus_tui.core.base.errors import Error
+from nexus_tui.core.base.values import immutable
 from nexus_tui.core.openspec.parse.sections import sections_of
 from nexus_tui.core.openspec.parse.tasks import Checkbox
 from nexus_tui.core.sources.keys import Key, box_identity, change_origin
@@ -27,7 +28,7 @@ Briefing = Callable[["ChangeFolder"], briefs.Brief]
 """One of the functions of `briefs`."""
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class ChangeSource:
     changes_from: Callable[[Path], "Changes"]
     start: Path

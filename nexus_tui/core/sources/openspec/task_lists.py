@@ -3,11 +3,11 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from nexus_tui.core.base.errors import Error
+from nexus_tui.core.base.values import immutable
 from nexus_tui.core.sources import keys
 from nexus_tui.core.sources.keys import BoxIdentity, Key
 from nexus_tui.core.sources.openspec.archived import archived_as, folder_now
@@ -23,7 +23,7 @@ _IN_A_CHANGE = re.compile(r"((?:^|.*/)openspec/changes)/(?!archive/)([^/]+)/(?!s
 _LINE_END = re.compile(r"(\r\n?|\n)")
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class OpenSpecTaskLists:
     changes_from: Callable[[Path], "Changes"]
 

@@ -1,16 +1,17 @@
 """One turn of a conversation with an agent: what it is given, and how its program is run."""
 
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from pathlib import Path
 
 from nexus_tui.core.base.config.settings import AgentConfig
+from nexus_tui.core.base.values import immutable
 from nexus_tui.core.work.agents.presets import command_line, environment_of
 from nexus_tui.core.work.agents.processes import Ending, Sink, run_program
 from nexus_tui.core.work.agents.transcript import Transcript
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Conversation:
     agent: AgentConfig
     folder: Path

@@ -3,13 +3,14 @@
 import os
 import shutil
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from pathlib import Path
 
 from nexus_tui.core.base.config.settings import AgentConfig
+from nexus_tui.core.base.values import immutable
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Site:
     folder: Path
     environment: Mapping[str, str] = field(default_factory=dict)

@@ -6,7 +6,7 @@ Nothing here takes the repository's lock or touches a task, so any number of thr
 import shlex
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -14,6 +14,7 @@ from nexus_tui.core.base.config.secrets import secrets_of
 from nexus_tui.core.base.disk.files import stamp
 from nexus_tui.core.base.disk.records import load_record, save_record
 from nexus_tui.core.base.text import digest
+from nexus_tui.core.base.values import immutable
 from nexus_tui.core.work.checkouts import clean, trees
 from nexus_tui.core.work.checkouts.commands import Commands, end_leftovers
 from nexus_tui.core.work.checkouts.folder import filling, including, private_git, reading
@@ -45,7 +46,7 @@ class Settled(NamedTuple):
     """The files that they change again every time. There are no repairs then."""
 
 
-@dataclass(frozen=True)
+@immutable
 class Checker:
     repository: Repository
     commands: Commands

@@ -1,7 +1,7 @@
 """The one place where the agent, `setup`, hooks, the check and `teardown` get their folder and environment."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from pathlib import Path
 
 from nexus_tui.core.base import log, secrets
@@ -9,6 +9,7 @@ from nexus_tui.core.base.config.secrets import secrets_of
 from nexus_tui.core.base.config.settings import Config, WorkspaceConfig
 from nexus_tui.core.base.home import Home
 from nexus_tui.core.base.text import some_of
+from nexus_tui.core.base.values import immutable
 from nexus_tui.core.work.agents.descendants import end_marked
 from nexus_tui.core.work.agents.processes import CHECKOUT_MARK
 from nexus_tui.core.work.agents.site import Site
@@ -25,7 +26,7 @@ from nexus_tui.core.work.store import logs
 from nexus_tui.core.work.store.models import Run
 
 
-@dataclass(frozen=True)
+@immutable
 class Commands:
     """One workspace's commands, for any checkout of its repository."""
 

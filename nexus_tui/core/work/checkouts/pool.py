@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
 from typing import Any, TypeVar
@@ -11,6 +10,7 @@ from nexus_tui.core.base import git, log
 from nexus_tui.core.base.disk.files import entries
 from nexus_tui.core.base.disk.writes import make_folder
 from nexus_tui.core.base.errors import Error
+from nexus_tui.core.base.values import immutable
 from nexus_tui.core.work.checkouts import (
     conflicts,
     furnishing,
@@ -42,7 +42,7 @@ def _is_settled(result: Result) -> bool:
     return result.state == "landed" or result.stale
 
 
-@dataclass(frozen=True)
+@immutable
 class Pool:
     """Whoever calls a method that touches git holds the repository's lock, except for `save_own`."""
 

@@ -7,13 +7,14 @@ import shutil
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import TypedDict, Unpack
 
 from nexus_tui.core.base import git
 from nexus_tui.core.base.disk.folder_lock import folder_lock
 from nexus_tui.core.base.errors import Error, WriteFailed
+from nexus_tui.core.base.values import immutable
 from nexus_tui.core.work.store.results import Result
 
 PRIVATE_REFS = "refs/nexus-tui"
@@ -37,7 +38,7 @@ class _Options(TypedDict, total=False):
     seconds: float
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Repository:
     top: Path
     """The top folder of the user's checkout."""

@@ -3,13 +3,13 @@
 import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext, suppress
-from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple, Protocol, TypeVar
 
 from nexus_tui.core.base import log
 from nexus_tui.core.base.errors import Conflict, Error, NotFound, ReadOnly
 from nexus_tui.core.base.git.comparison import Comparison
+from nexus_tui.core.base.values import immutable
 from nexus_tui.core.base.written import Final, Written
 from nexus_tui.core.work.checkouts import dependencies, snapshots, starting, trees
 from nexus_tui.core.work.checkouts.checks import Checker
@@ -60,7 +60,7 @@ class Diff(NamedTuple):
         return trees.patch(Repository.of(self.result), self.base, self.tree)
 
 
-@dataclass(frozen=True)
+@immutable
 class Landing:
     _work: Transactions
     _ledger: Ledger

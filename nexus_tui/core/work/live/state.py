@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from nexus_tui.core.base.board import TaskBoard
 from nexus_tui.core.base.diagnostics import Diagnostic
+from nexus_tui.core.base.values import immutable
 from nexus_tui.core.work.tasks import unfinished
 from nexus_tui.core.work.tasks.state import Attempt, TaskState
 from nexus_tui.core.work.tasks.status import Standing, Surroundings, status_of
@@ -27,7 +28,7 @@ if TYPE_CHECKING:
 _PRIORITIES = ("critical", "high", "normal", "low")
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class TaskNode:
     """A durable task as a node of the graph."""
 
@@ -172,13 +173,13 @@ class Progress(NamedTuple):
     total: int = 0
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class NoteView:
     note: Note
     earlier: tuple[NoteText, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class AutomationView:
     automation: Automation
     schedule: str
@@ -190,7 +191,7 @@ class AutomationView:
         return self.automation.ref
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Catalogue:
     """Everything in `work.db` that belongs to no one workspace."""
 
@@ -209,7 +210,7 @@ class Catalogue:
         return not (self.projects or self.notes or self.automations)
 
 
-@dataclass(frozen=True)
+@immutable
 class WorkState:
     tasks: Durable = field(default_factory=Durable)
     catalogue: Catalogue = field(default_factory=Catalogue)

@@ -2,12 +2,12 @@
 
 import os
 import time
-from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
 from nexus_tui.core.base.config.settings import AgentConfig
 from nexus_tui.core.base.errors import Error, InvalidInput
+from nexus_tui.core.base.values import immutable
 from nexus_tui.core.base.written import Written
 from nexus_tui.core.work.agents.claude_project import local_server_options
 from nexus_tui.core.work.agents.gemini import inherited_trust
@@ -38,7 +38,7 @@ class Handover(NamedTuple):
     """The run is not over, and goes on after `hand_back`."""
 
 
-@dataclass(frozen=True)
+@immutable
 class Steering:
     _work: Transactions
     _ledger: Ledger

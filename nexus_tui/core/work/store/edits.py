@@ -2,10 +2,10 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
 
 from nexus_tui.core.base.disk.jsonfile import Raw
+from nexus_tui.core.base.values import immutable
 from nexus_tui.core.base.written import Edit, Final
 
 if TYPE_CHECKING:
@@ -16,13 +16,13 @@ _FINAL = {"runs", "events", "receipts", "waits", "grants", "updates", "firings",
 _NEVER_REMOVED = {"contracts", "note_texts"}
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class RowsEdit(Edit):
     rows: list[tuple[str, str, str | None, str | None]]
     """The table, the id, and the row before and after."""
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class ResultEdit(Edit):
     """Something that the user did to a task's code."""
 

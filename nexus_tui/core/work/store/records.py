@@ -1,7 +1,6 @@
 """What every stored value and every request shares: it is immutable, checked, and spelt in camelCase as JSON."""
 
 import json
-from dataclasses import dataclass
 from typing import Annotated, Any, ClassVar, Generic, Self, TypeVar
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
@@ -10,6 +9,7 @@ from pydantic.alias_generators import to_camel
 from nexus_tui.core.base.disk.jsonfile import Raw
 from nexus_tui.core.base.errors import InvalidInput
 from nexus_tui.core.base.validation import explain, whole
+from nexus_tui.core.base.values import immutable
 
 T = TypeVar("T")
 
@@ -114,7 +114,7 @@ class Paging(Record):
     offset: Annotated[Whole, Field(ge=0)] = 0
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Listing(Generic[T]):
     """One page of results, and how many there are on all pages."""
 

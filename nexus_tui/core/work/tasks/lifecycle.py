@@ -1,10 +1,10 @@
 """The commands that move a task through its phases, and all that follows from each."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Any
 
 from nexus_tui.core.base.errors import InvalidInput, NotFound
+from nexus_tui.core.base.values import immutable
 from nexus_tui.core.work.agents.presets import choose_agent
 from nexus_tui.core.work.projects import Project
 from nexus_tui.core.work.store.errors import Blocked, InvalidDependency, InvalidTransition, Unsupported
@@ -27,7 +27,7 @@ from nexus_tui.core.work.tasks.state import PHASES_FOR, CommandName, TaskState
 from nexus_tui.core.work.tasks.waits import answer_text, end_wait, is_approved, open_wait
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Commanded:
     """What came of a command."""
 

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
+
+from nexus_tui.core.base.values import immutable
 
 # The dashboard imports this before its first paint, which must not wait for pydantic.
 if TYPE_CHECKING:
@@ -39,14 +40,14 @@ PHASES_FOR: dict[CommandName, tuple[Phase, ...]] = {
 }
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Attempt:
     run: Run
     receipt: Receipt | None
     events: tuple[Event, ...] = ()
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class TaskState:
     task: Task
     waits: tuple[Wait, ...]

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Container
-from dataclasses import dataclass
 from enum import Enum, unique
 from functools import cached_property
 from typing import TYPE_CHECKING, Literal, NamedTuple, assert_never
 
 from nexus_tui.core.base.text import one_line
+from nexus_tui.core.base.values import immutable
 from nexus_tui.core.work.tasks.failing import what_failed
 
 # The dashboard imports this before its first paint, which must not wait for pydantic.
@@ -89,7 +89,7 @@ class Standing(NamedTuple):
     """One line."""
 
 
-@dataclass(frozen=True)
+@immutable
 class Surroundings:
     """What a task's status depends on besides the task itself."""
 

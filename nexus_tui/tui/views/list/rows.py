@@ -2,12 +2,12 @@
 
 from bisect import bisect_right
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate
 from typing import Any, Generic, TypeVar
 
 from nexus_tui.core.base.text import searchable
+from nexus_tui.core.base.values import immutable
 from nexus_tui.core.needs.kinds import Need
 from nexus_tui.tui.present.lines import Line, Para, Span, dim, line, plain, rule, spread, wrap
 from nexus_tui.tui.subjects.base import Subject
@@ -15,7 +15,7 @@ from nexus_tui.tui.subjects.base import Subject
 T = TypeVar("T")
 
 
-@dataclass(frozen=True)
+@immutable
 class Row:
     left: Line
     right: Line = ()

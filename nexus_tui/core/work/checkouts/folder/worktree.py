@@ -6,12 +6,12 @@ The `.git` inside it belongs to whoever works there. Git is never run with that 
 import os
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
 from pathlib import Path
 
 from nexus_tui.core.base import git
 from nexus_tui.core.base.home import Home
 from nexus_tui.core.base.text import digest
+from nexus_tui.core.base.values import immutable
 from nexus_tui.core.work.checkouts.repository import LONG_SECONDS, NO_HOOKS, Repository
 
 SETTINGS = {
@@ -29,7 +29,7 @@ SETTINGS = {
 _SEE_ALL = {"core.sparseCheckout": "true", "sparse.expectFilesOutsideOfPatterns": "false"}
 
 
-@dataclass(frozen=True)
+@immutable
 class Worktree:
     repository: Repository
     path: Path
