@@ -4,23 +4,22 @@ Any process may take a step, since each is one transaction.
 """
 
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
 from typing import NamedTuple
 
-from nexus_tui.core.base import git, log
+from nexus_tui.core.base import log
 from nexus_tui.core.base.errors import BadFile, Conflict, Error
 from nexus_tui.core.base.refs import short_name
 from nexus_tui.core.graphs import additions, branches, progress
 from nexus_tui.core.graphs.scheduler import Decision, Job, decide
-from nexus_tui.core.sources.candidates import OWN, Candidates
-from nexus_tui.core.sources.keys import Key
+from nexus_tui.core.sources.candidates import Candidates
 from nexus_tui.core.sources.linked_tasks import linked_task, start_linked
 from nexus_tui.core.sources.source import Candidate
 from nexus_tui.core.work.checkouts import dependencies
 from nexus_tui.core.work.checkouts.repository import Repository
-from nexus_tui.core.work.store.graphs import Entry, GraphRun, open_graphs
+from nexus_tui.core.work.store.graphs import Entry, GraphRun
 from nexus_tui.core.work.store.models import Executor, Run, Task
 from nexus_tui.core.work.store.transaction import Transaction
 from nexus_tui.core.work.store.usage import total
@@ -88,7 +87,9 @@ def take_step(tx: Transaction, graph: GraphRun, candidates: Candidates) -> Graph
     graph, decision, *_ = look(tx, graph, candidates)
     if graph.pr == "each" and not all(entry.branch for entry in graph.entries):
         graph = branches.with_groups(Repository.around(graph.workspace), graph)
-    additions.propose_additions(tx, graph, candidates)
+    # A tracker that cannot be read now is looked at again in the next step.
+    with suppress(BadFile):
+        additions.propose_the_rest(tx, graph, candidates)
     entries, excused = {entry.key: entry for entry in graph.entries}, list(graph.excused_runs)
     for key in decision.cancel:
         if run := queries.active_run(tx, entries[key].task_id or ""):
@@ -149,29 +150,7 @@ def _members(tx: Transaction, graph: GraphRun, candidates: Candidates) -> list[E
             kept.append(_entry(tx, graph, candidate).but(refusal=entry.refusal, branch=entry.branch))
     if graph.state != "running" or graph.stop_reason:
         return kept
-    taken = {entry.key for other in (graph, *open_graphs(tx)) for entry in other.entries}
-    return [
-        *kept,
-        *new_entries(tx, graph, (each for each in _followed(tx, graph, candidates) if each.key not in taken)),
-    ]
-
-
-def _followed(tx: Transaction, graph: GraphRun, candidates: Candidates) -> Iterable[Candidate]:
-    if not graph.refs:
-        # Once all of a source's originals are gone, as with a new cycle, the next are not what the user agreed to.
-        agreed = {
-            OWN,
-            *(Key.parse(entry.key).source for entry in graph.entries if candidates.find(entry.key)),
-        }
-        return (each for each in candidates.every_task() if Key.parse(each.key).source in agreed)
-    # On another branch, sections that are done may look open.
-    if graph.branch and git.branch_name(Path(graph.workspace)) != graph.branch:
-        return ()
-    started_whole = {entry.ref for entry in graph.entries}
-    refs = (
-        ref for ref in graph.refs if ref not in started_whole and not additions.has_rewritten(tx, graph, ref)
-    )
-    return (part for ref in refs for part in candidates.parts_of(ref))
+    return [*kept, *new_entries(tx, graph, additions.joining(tx, graph, candidates))]
 
 
 def _with_needs(

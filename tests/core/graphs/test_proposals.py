@@ -8,7 +8,7 @@ from nexus_tui.core.graphs.plan import GraphRequest
 from nexus_tui.tools.table import call
 from tests.support.dashboard import dashboard
 from tests.support.night import states
-from tests.support.project import task
+from tests.support.project import TASKS, task
 from tests.support.work import eventually
 
 BY_CHECK = ("run", "--all", "--accept", "check")
@@ -58,6 +58,23 @@ def test_a_section_that_an_agent_adds_to_its_change_is_a_proposal(night):
         "change:login#2",
     ]
     assert len(proposed(night)) == 1
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("tool", "started"), [("mcp__nx__nx_task_add", ["1"]), ("Read", ["1", "2"])])
+def test_a_task_from_another_server_joins_unless_an_agent_was_seen_to_add_one(
+    make_night, project, tool, started
+):
+    night = make_night(agent_settings='preset = "claude"')
+    project.fill(tasks=[task(1)])
+    used = {"type": "assistant", "message": {"content": [{"type": "tool_use", "name": tool}]}}
+    night.script(1, f"echo '{json.dumps(used)}'; touch x; await added")
+    running = night.spawn(*BY_CHECK)
+    eventually(lambda: night.started and (tool == "Read" or night.run("r1")["run"].get("addsTasks")))
+    project.fill(tasks=[*project.json(TASKS)["tasks"], task(2)])
+    night.release("added")
+    running.communicate(timeout=120)
+    assert (night.started, len(proposed(night))) == (started, 2 - len(started))
 
 
 async def test_a_proposal_is_taken_with_one_key_and_one_that_is_turned_down_stays_out(

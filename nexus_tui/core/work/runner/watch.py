@@ -19,7 +19,8 @@ if TYPE_CHECKING:
 class Watch:
     def __init__(self, ledger: Ledger, run: Run, agent: AgentConfig, transcript: Transcript) -> None:
         self._ledger, self._run, self._transcript = ledger, run, transcript
-        self._has_wait = self._has_news = False
+        self._has_wait = self._has_news = self._adds_tasks = False
+        transcript.on_tool = self._note_tool
         self._grants: list[str] = []
         """Those that are not yet stored."""
         self.channel = None if protocol_of(agent) == "one-way" else self._open_channel(agent)
@@ -54,12 +55,17 @@ class Watch:
     def _asking(self) -> bool:
         return bool(self.channel and self.channel.waiting)
 
+    def _note_tool(self, call: str) -> None:
+        """It may be the tool of the Nexus server itself, or a command that edits the file."""
+        self._adds_tasks = self._adds_tasks or "task_add" in call or "state/tasks.json" in call
+
     def _with_progress(self, run: Run) -> Run:
         meter = self._transcript.meter
         return run.but(
             session_id=self._transcript.session or run.session_id,
             turn_usage=(*(run.turn_usage or ())[:-1], meter.usage),
             session_usage=meter.session or run.session_usage,
+            adds_tasks=self._adds_tasks or run.adds_tasks,
             asking=self._asking or None,
             question=self.channel.question if self.channel else None,
         )

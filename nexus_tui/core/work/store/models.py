@@ -218,6 +218,8 @@ class Run(Versioned, OfTask):
     """The agent's own last total for `session_id`, if it counts on over a resume."""
     limit_resets_at: int | None = None
     """With the terminal code `rate_limited`: when the agent can work again, if it said so."""
+    adds_tasks: bool | None = None
+    """Its agent has used a tool that may have added a Nexus task, perhaps behind our back."""
     asking: bool | None = None
     """While it is `running`: its live agent has a request open, and waits for the user."""
     question: str | None = None
