@@ -161,7 +161,7 @@ def test_it_is_paused_widened_and_given_new_tasks_while_it_runs(night, project):
     night.graphs.set_slots(2)
     project.fill(tasks=[task(1, status="completed"), task(2, title="Renamed 2"), task(4, [1])])
     night.graphs.resume()
-    night.new("Durable 5")
+    night.as_user(night.new("Durable 5"), "mark_ready")
     night.release("go5")
     eventually(lambda: {"2", "4"} <= set(night.started), 120)
     night.release("go2")
