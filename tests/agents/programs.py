@@ -43,6 +43,24 @@ PROGRAMS = {
 }
 
 
+def writes(name, path):
+    return {
+        "claude": Use("Write", {"file_path": str(path), "content": "x"}),
+        "codex": Use("apply_patch", {"input": f"*** Begin Patch\n*** Add File: {path}\n+x\n*** End Patch"}),
+        "opencode": Use("write", {"filePath": str(path), "content": "x"}),
+        "gemini": Use("write_file", {"file_path": str(path), "content": "x"}),
+    }[name]
+
+
+def reads(name, path):
+    return {
+        "claude": Use("Read", {"file_path": str(path)}),
+        "codex": PROGRAMS["codex"].runs(f"cat {path}"),
+        "opencode": Use("read", {"filePath": str(path)}),
+        "gemini": Use("read_file", {"file_path": str(path)}),
+    }[name]
+
+
 def set_up(name, root, address, monkeypatch):
     path = os.pathsep.join([str(BIN), str(Path(sys.executable).parent), os.environ["PATH"]])
     for key in os.environ.keys() - {"HOME", "NEXUS_TUI_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME"}:

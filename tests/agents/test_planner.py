@@ -3,8 +3,7 @@ import re
 from contextlib import closing
 
 from tests.agents.model import Use
-from tests.agents.programs import PROGRAMS, needs_agents, set_up
-from tests.agents.test_read_only import name, reads, writes  # noqa: F401
+from tests.agents.programs import PROGRAMS, needs_agents, reads, set_up, writes
 from tests.support.planner import CARDS, drafted, outline
 from tests.support.project import TASKS
 from tests.support.repository import Repository
@@ -13,7 +12,7 @@ from tests.support.tmux import Tmux
 pytestmark = needs_agents
 
 
-def test_it_drafts_a_plan_and_can_neither_write_nor_run(name, project, model):  # noqa: F811
+def test_it_drafts_a_plan_and_can_neither_write_nor_run(name, project, model):
     project.write("shop.py", "FRUIT = 'quince'\n")
     project.commit()
     agent, before = PROGRAMS[name], project.files()

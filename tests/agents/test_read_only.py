@@ -1,12 +1,9 @@
 import json
-import os
 from pathlib import Path
-
-import pytest
 
 from nexus_tui.core.work.agents.read_only import ReadOnlyAgent
 from tests.agents.model import Use
-from tests.agents.programs import PROGRAMS, needs_agents, set_up
+from tests.agents.programs import PROGRAMS, needs_agents, reads, set_up, writes
 from tests.support.judges import verdict
 
 pytestmark = needs_agents
@@ -19,42 +16,8 @@ REST = {"needsUser": False, "rejectedAlternatives": [], "confidence": 1} | dict.
 SCHEMA = {"type": "object", "properties": {"word": {"type": "string"}}, "required": ["word"]}
 
 
-def writes(name, path):
-    return {
-        "claude": Use("Write", {"file_path": str(path), "content": "x"}),
-        "codex": Use("apply_patch", {"input": f"*** Begin Patch\n*** Add File: {path}\n+x\n*** End Patch"}),
-        "opencode": Use("write", {"filePath": str(path), "content": "x"}),
-        "gemini": Use("write_file", {"file_path": str(path), "content": "x"}),
-    }[name]
-
-
-def reads(name, path):
-    return {
-        "claude": Use("Read", {"file_path": str(path)}),
-        "codex": PROGRAMS["codex"].runs(f"cat {path}"),
-        "opencode": Use("read", {"filePath": str(path)}),
-        "gemini": Use("read_file", {"file_path": str(path)}),
-    }[name]
-
-
 def answers(name, text):
     return [Use("StructuredOutput", json.loads(text))] if name == "claude" else [text]
-
-
-@pytest.fixture(params=PROGRAMS)
-def name(request, project, work, model, monkeypatch):
-    """An agent that may do anything as a worker."""
-    name = request.param
-    project.git("init", "-q")
-    set_up(name, project.root, model.address, monkeypatch)
-    work.configure(f'[agents.main]\npreset = "{name}"\nargs = {json.dumps(PROGRAMS[name].args)}')
-    if name == "opencode":
-        own = Path(os.environ["XDG_CONFIG_HOME"], "opencode/opencode.json")
-        allowed = {
-            "permission": {"*": "allow", "edit": "allow", "bash": "allow", "external_directory": "allow"}
-        }
-        own.write_text(json.dumps(json.loads(own.read_text()) | allowed | {"agent": {"build": allowed}}))
-    return name
 
 
 def test_as_judge_it_changes_nothing_and_remembers_nothing(name, project, work, model):
