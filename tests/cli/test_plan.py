@@ -1,7 +1,10 @@
 import json
 
+import pytest
+
 from tests.support.planner import CARDS, Planner
 from tests.support.project import TASKS
+from tests.support.terminal import NEXUS_TUI, Terminal
 
 
 def test_without_yes_the_draft_is_printed_and_kept_and_the_project_is_not_written(project, work):
@@ -26,6 +29,17 @@ def test_a_list_comes_from_a_file_or_from_stdin_and_leaves_no_second_draft(proje
         "Mail, in pay/a.py",
     ]
     assert project.workspace.observer.refresh("state").plan_drafts == ()
+
+
+@pytest.mark.slow
+def test_in_a_terminal_it_asks_and_can_open_the_review(project):
+    with Terminal(*NEXUS_TUI, "plan", "Add foo", "--no-agent", cwd=project.root) as terminal:
+        terminal.sees("[y/N]")
+        terminal.type("r\r")
+        terminal.sees("DRAFT · 1 task")
+        terminal.type("y")
+        terminal.sees("you accepted 1 task")
+    assert project.has(TASKS)
 
 
 def test_a_file_that_is_not_text_is_named(project, tmp_path):

@@ -20,6 +20,7 @@ KINDS = (
     "run",
     "project",
     "milestone",
+    "draft",
     "note",
     "automation",
     "app",
@@ -40,7 +41,7 @@ def run(args: Namespace) -> int:
         if task.workspace != str(workspace.root) and os.path.isdir(task.workspace):
             workspace = workspace.at(Path(task.workspace))
         workspace.observer.open_task(task.id)
-    snapshot = workspace.observer.refresh(*(("specs",) if kind in ("change", "spec") else ("work",)))
+    snapshot = workspace.observer.refresh(*(("specs",) if kind in ("change", "spec") else ("work", "state")))
     if index.find(Scene(snapshot, workspace.clock(), 80, {}), ref) is None:
         raise NotFound(f"There is no {ref[:80]} in {workspace.root}")
     return dashboard.show(workspace, args, ref)

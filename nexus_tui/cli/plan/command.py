@@ -46,6 +46,7 @@ def run(args: Namespace) -> int:
     elif answer == "r":
         from nexus_tui.cli.dashboard import show
 
+        workspace.observer.refresh("state")
         return show(workspace, args, f"draft:{draft.id}")
     elif draft.tasks and not args.readonly:
         say_wrapped(

@@ -5,10 +5,9 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
+from nexus_tui.core.base.text import some_of
 from nexus_tui.core.nexus.models import Task
 from nexus_tui.core.plan_drafts.draft import DraftTask, Outline, PlanDraft
-
-_FILES_NAMED = 3
 
 
 class Concern(NamedTuple):
@@ -43,8 +42,8 @@ def _shared_files(draft: Outline) -> Iterator[Concern]:
         in_order = {at} | graph.upstream(at) | graph.downstream(at)
         shared = {path: set(places) - in_order for path, places in users.items() if at in places}
         if paths := [path for path, others in shared.items() if others]:
-            others = ", ".join(str(other + 1) for other in sorted(set().union(*shared.values())))
-            named = ", ".join(paths[:_FILES_NAMED]) + (" and more" if len(paths) > _FILES_NAMED else "")
+            others = some_of(str(other + 1) for other in sorted(set().union(*shared.values())))
+            named = some_of(paths, 3)
             yield Concern(task.key, "same_file", f"It shares {named} with {others}, which may run beside it.")
 
 

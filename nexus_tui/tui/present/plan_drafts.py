@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from nexus_tui.core.base.text import count
+from nexus_tui.core.base.text import count, some_of
 from nexus_tui.core.live.snapshot import Snapshot, per_snapshot
 from nexus_tui.core.plan_drafts import review
 from nexus_tui.core.plan_drafts.draft import DraftQuestion, DraftTask, PlanDraft
@@ -75,9 +75,9 @@ def _summary(draft: PlanDraft, scene: Scene) -> Iterator[Para]:
         yield text(f"These take the place of {draft.replaces.ref}. What needed it will need them.")
     for kind, label in (("no_criteria", "No criteria"), ("twin", "Already in the plan")):
         if found := [names[each.key] for each in concerns if each.kind == kind]:
-            yield Para(line(f"{label}: {', '.join(found)}"), _WARNING)
+            yield Para(line(f"{label}: {some_of(found, 8)}"), _WARNING)
     if found := [names[each.key] for each in concerns if each.kind == "same_file"]:
-        yield Para(line(f"Share a file, and may run at once: {', '.join(found)}"), line(Span("& ", "warn")))
+        yield Para(line(f"Share a file, and may run at once: {some_of(found, 8)}"), line(Span("& ", "warn")))
     yield from (text(dim(each)) for each in draft.notes)
     graph, asked = draft.graph(), {at for at, task in enumerate(draft.tasks) if task.question}
     held = len(asked.union(*map(graph.downstream, asked)))

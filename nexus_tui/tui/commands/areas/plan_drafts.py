@@ -98,7 +98,7 @@ OPEN_DRAFT = _review.command(
     "Review the draft",
     OnRow(ListedDraft, _not_drafted),
     writes=False,
-    rank=130,
+    rank=100,
     settles=(Kind.DRAFT,),
     needs_its_workspace=True,
 )
