@@ -4,6 +4,7 @@ from nexus_tui.core.base.errors import BadFile, Conflict, Error, InvalidInput
 from nexus_tui.core.nexus.tasks import NewTask
 from nexus_tui.core.plan_drafts import edits
 from nexus_tui.core.plan_drafts.draft import Existing
+from tests.support.night import Night
 from tests.support.planner import EXPIRY, drafted, keep_draft, outline
 from tests.support.project import PLAN, TASKS, issue, plan, task
 from tests.support.work import start_linked_run
@@ -133,3 +134,20 @@ def test_a_task_outside_the_plan_is_split_where_it_is(project, work):
     undo(project)
     assert [each["phase"] for each in work.ok("task", "list")["items"]] == ["backlog"] * 3
     assert work.get(last)["task"]["dependsOnTaskIds"] == [large]
+
+
+@pytest.mark.slow
+def test_a_split_keeps_unlanded_code_and_its_undo_brings_that_back(project):
+    night = Night(project.fill(tasks=[task(1), task(2, [1])]))
+    try:
+        night.cli("run", "nexus:1", "--accept", "review")
+        before = project.json(TASKS)
+        accept(project, keep_draft(project.workspace, PARTS, to_split(project, 1)))
+        project.workspace.follow_up()
+        assert graph(project) == {2: (3, 4), 3: (), 4: (3,)} and project.workspace.work.unfinished() == []
+        undo(project)
+        assert project.json(TASKS) == before
+        project.cli("accept", "nexus:1")
+        assert night.commits == ["Job 1"]
+    finally:
+        night.stop()

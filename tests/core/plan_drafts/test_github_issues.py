@@ -10,6 +10,7 @@ from tests.support.repository import Repository
 pytestmark = needs_gh
 
 
+@pytest.mark.slow
 def test_issues_become_tasks_once_with_their_links(project, hub):
     hub.host(Repository(project.root, {"a": "a"}))
     hub.page_size = 2
