@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 from nexus_tui.core.base.errors import Conflict, Error, Refusal
 from nexus_tui.core.base.written import Edit, Written
-from nexus_tui.core.openspec.archive.archive import ArchivePlan, drift_refusal
+from nexus_tui.core.openspec.archive.archive import ArchivePlan
 from nexus_tui.core.openspec.archive.order import Turn
+from nexus_tui.core.openspec.archive.refusals import drift_refusal
 
 ATTEMPTS = 3
 """If another archive gets in between planning and writing, the change is planned again on what that left."""
@@ -86,7 +87,7 @@ class ArchiveBatch:
         if refusal := plan.invalid or next(iter(plan.obstacles), None):
             raise refusal
         if plan.drifts and not self.allow_drift:
-            raise drift_refusal(plan)
+            raise drift_refusal(plan.name, plan.drifts)
 
 
 def _check_dependencies(turn: Turn, gone: set[str]) -> None:

@@ -15,6 +15,7 @@ from nexus_tui.core.openspec import authoring, drafting
 from nexus_tui.core.openspec.archive import archive, transaction
 from nexus_tui.core.openspec.archive.archive import ArchivePlan
 from nexus_tui.core.openspec.archive.order import archive_order
+from nexus_tui.core.openspec.archive.refusals import drift_refusal
 from nexus_tui.core.openspec.batch import ArchiveBatch
 from nexus_tui.core.openspec.changes import ChangeFolder
 from nexus_tui.core.openspec.history.drift import load_history
@@ -78,7 +79,7 @@ class Changes:
     def archive(self, plan: ArchivePlan, *, allow_drift: bool = False) -> Written[ArchivePlan]:
         self._writable_root()
         if plan.drifts and not (allow_drift or plan.invalid or plan.obstacles):
-            raise archive.drift_refusal(plan)
+            raise drift_refusal(plan.name, plan.drifts)
         move = archive.execute(plan)
         remember_replaced(self._home, plan.root, plan.archived_as, plan.replaced)
         return Written(plan, move)

@@ -6,8 +6,9 @@ from typing import Annotated, NamedTuple
 from nexus_tui.core.base.diff import unified
 from nexus_tui.core.base.errors import Conflict, Error, Refusal
 from nexus_tui.core.base.text import count
-from nexus_tui.core.openspec.archive.archive import ArchivePlan, drift_refusal
+from nexus_tui.core.openspec.archive.archive import ArchivePlan
 from nexus_tui.core.openspec.archive.order import finished_changes
+from nexus_tui.core.openspec.archive.refusals import drift_refusal
 from nexus_tui.core.openspec.batch import ATTEMPTS, Outcome
 from nexus_tui.tools import unlanded
 from nexus_tui.tools.documents import present
@@ -89,7 +90,7 @@ def _archive_one(request: Invocation, name: str | None, choices: _Choices) -> An
             raise plan.obstacles[0]
         if plan.drifts and not allow_drift:
             extra["drift"] = [each._asdict() for each in plan.drifts]
-            raise drift_refusal(plan)
+            raise drift_refusal(plan.name, plan.drifts)
         return plan if dry_run else changes.archive(plan, allow_drift=allow_drift).value
 
     def work() -> Answer | Document:

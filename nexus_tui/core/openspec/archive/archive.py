@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from nexus_tui.core.base import limits
 from nexus_tui.core.base.disk import files
-from nexus_tui.core.base.errors import Conflict, Error, Refusal
-from nexus_tui.core.base.text import count
+from nexus_tui.core.base.errors import Conflict, Refusal
 from nexus_tui.core.openspec.archive.merge import merge, new_spec
+from nexus_tui.core.openspec.archive.refusals import NOTHING_CHANGED, rebase_fix, update_failed
 from nexus_tui.core.openspec.archive.transaction import archive_lock, carry_out, interruptions
 from nexus_tui.core.openspec.changes import ChangeFolder
 from nexus_tui.core.openspec.history.base_record import base_record, stored_text
@@ -28,9 +28,7 @@ from nexus_tui.core.openspec.validate.malformed_text import LOSES_MEANING
 from nexus_tui.core.openspec.validate.review import drift_of, obstacles_of, review_delta, way_past
 from nexus_tui.core.openspec.validate.spec_rules import SHORTEST_PURPOSE, check_spec
 
-_NOTHING_CHANGED = "No file was changed."
 _SHOWN_AS_WARNINGS = {*LOSES_MEANING, "commented_operation", "text_unmerged", "conflict_markers_fenced"}
-_MENDED_BY_REBASE = ("scenario_dropped", "rename_pending")
 # These stop an archive even with `--no-validate`, because no merge could be made of them.
 _UNMERGEABLE = (
     "requirement_duplicate",
@@ -117,7 +115,7 @@ def plan_archive(
         message = f"The change “{name}” is not valid: {'; '.join(map(_describe, invalid[:5]))}"
         must_correct = any(each.code.startswith(_UNMERGEABLE) for each in invalid)
         fix = "Correct it." if must_correct else "Correct it, or add --no-validate."
-        plan.invalid = Refusal("archive_validation_failed", message, fix=_rebase_fix(name, invalid) or fix)
+        plan.invalid = Refusal("archive_validation_failed", message, fix=rebase_fix(name, invalid) or fix)
     for found in interruptions(library.root):
         plan.obstacles += [Refusal(found.code, found.message, fix=found.fix)] if found.urgent else []
     if os.path.lexists(library.root.archive / archived_as) or same_name(archived_as, library.archived_names):
@@ -127,7 +125,7 @@ def plan_archive(
         plan.warnings += (_describe(each) for each in issues if each.code in _SHOWN_AS_WARNINGS)
         if unmergeable := [each for each in fatal if each.code.startswith(_UNMERGEABLE)]:
             plan.obstacles.append(
-                _update_failed("; ".join(map(_describe, unmergeable)), _rebase_fix(name, unmergeable))
+                update_failed("; ".join(map(_describe, unmergeable)), rebase_fix(name, unmergeable))
             )
         else:
             for spec_id in change.delta_ids:
@@ -179,20 +177,6 @@ def _describe(issue: Issue) -> str:
     return place + issue.message
 
 
-def _rebase_fix(name: str, issues: list[Issue]) -> str | None:
-    mendable = any(each.code in _MENDED_BY_REBASE for each in issues)
-    return f"Run `nexus-tui openspec rebase {name}`, which asks about each scenario." if mendable else None
-
-
-def advises_rebase(error: Error) -> bool:
-    return isinstance(error, Refusal) and "openspec rebase" in (error.diagnostic.fix or "")
-
-
-def _update_failed(message: str, fix: str | None = None) -> Refusal:
-    fix = fix or "Correct the delta and try again."
-    return Refusal("archive_spec_update_failed", message, fix=f"{fix} {_NOTHING_CHANGED}")
-
-
 def _plan_spec(plan: ArchivePlan, change: ChangeFolder, spec_id: str, validate: bool) -> None:
     review, delta, path = (
         review_delta(change, spec_id),
@@ -201,19 +185,19 @@ def _plan_spec(plan: ArchivePlan, change: ChangeFolder, spec_id: str, validate: 
     )
     outcome, found = review.outcome, change.library.spec(spec_id)
     if review.spec_fault:
-        plan.obstacles.append(_update_failed(f"{spec_id}: {review.spec_fault}", "Correct the spec."))
+        plan.obstacles.append(update_failed(f"{spec_id}: {review.spec_fault}", "Correct the spec."))
         return
     if ways := [way_past(change, spec_id, each) for each in obstacles_of(change, spec_id)]:
         messages, fixes = zip(*ways, strict=True)
         plan.obstacles.append(
-            _update_failed(f"{spec_id}: {'; '.join(messages)}", " ".join(dict.fromkeys(fixes)))
+            update_failed(f"{spec_id}: {'; '.join(messages)}", " ".join(dict.fromkeys(fixes)))
         )
         return
     try:
         data = files.read_bytes(path, limits.DOCUMENT_BYTES)
         old = None if data is None else data.decode()
     except UnicodeDecodeError:
-        plan.obstacles.append(_update_failed(f"{path} is not UTF-8"))
+        plan.obstacles.append(update_failed(f"{path} is not UTF-8"))
         return
     original = new_spec(spec_id, plan.name, delta) if old is None else old
     spec = SpecText(original.removeprefix("\ufeff"))
@@ -230,7 +214,7 @@ def _plan_spec(plan: ArchivePlan, change: ChangeFolder, spec_id: str, validate: 
     merged = SpecText(text.removeprefix("\ufeff"))
     if hidden := [name for name in outcome.names if name not in merged.by_name]:
         plan.obstacles.append(
-            _update_failed(f"{spec_id}: an unclosed fence or comment would hide “{hidden[0]}”")
+            update_failed(f"{spec_id}: an unclosed fence or comment would hide “{hidden[0]}”")
         )
         return
     retires = (
@@ -243,7 +227,7 @@ def _plan_spec(plan: ArchivePlan, change: ChangeFolder, spec_id: str, validate: 
         warnings.append("Its last requirement is gone, so the spec is deleted")
     elif validate and not retires and (outcome.edits or old is None) and (faults := _faults(merged)):
         hint = f"To delete a spec, remove all else from it and set retire_capabilities: true in {METADATA}. "
-        fix = (hint if not merged.requirements else "Correct the spec. ") + _NOTHING_CHANGED
+        fix = (hint if not merged.requirements else "Correct the spec. ") + NOTHING_CHANGED
         plan.obstacles.append(
             Refusal(
                 "archive_spec_validation_failed",
@@ -284,22 +268,3 @@ def _faults(spec: SpecText) -> list[Issue]:
         )
 
     return [issue for issue in check_spec(spec) if issue.level == "ERROR" and not is_excused(issue)]
-
-
-def drift_refusal(plan: ArchivePlan) -> Refusal:
-    drifts = plan.drifts
-    blocks = (
-        f"In {each.spec}, {each.source}.\n\n"
-        f"--- Written against\n{each.base or '(not known)'}\n\n--- In the spec now\n{each.current}\n\n"
-        f"--- This change\n{each.proposed or '(removes it)'}"
-        for each in drifts
-    )
-    verb = "would" if all(each.base for each in drifts) else "may"
-    message = "\n\n".join(
-        [f"Archiving {verb} undo later edits to {count(len(drifts), 'requirement')}.", *blocks]
-    )
-    return Refusal(
-        "archive_spec_drift",
-        message,
-        fix=f"Run `nexus-tui openspec rebase {plan.name}` to keep both edits, or add --allow-drift. {_NOTHING_CHANGED}",
-    )

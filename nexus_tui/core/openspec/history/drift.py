@@ -5,22 +5,27 @@ the delta is older than an edit, but never that it is newer: squashing, stashing
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from nexus_tui.core.base.disk import files
 from nexus_tui.core.openspec.changes import ChangeFolder
 from nexus_tui.core.openspec.edits import Edit
 from nexus_tui.core.openspec.history.base_record import base_record, noted_fingerprints
-from nexus_tui.core.openspec.history.git_log import Commit, GitLog
-from nexus_tui.core.openspec.history.undoing import brings_back, has_an_edit, only_adds_scenarios, undoes
-from nexus_tui.core.openspec.history.versions import SpecEdit, SpecPast, Version, day_of, text_in
+from nexus_tui.core.openspec.history.beginning import Beginning
+from nexus_tui.core.openspec.history.git_log import GitLog
+from nexus_tui.core.openspec.history.undoing import (
+    brings_back,
+    edit_one_sentence,
+    has_an_edit,
+    only_adds_scenarios,
+    undoes,
+)
+from nexus_tui.core.openspec.history.versions import SpecEdit, SpecPast, Version
 from nexus_tui.core.openspec.history.wording import distance, fingerprint, words
 from nexus_tui.core.openspec.parse.boundaries import own_text
-from nexus_tui.core.openspec.parse.deltas import Delta
-from nexus_tui.core.openspec.records import BASE_FILE, DATED
+from nexus_tui.core.openspec.records import BASE_FILE
 
 _SOME_EDIT = SpecEdit("an edit of the spec", "", 0)
 
@@ -48,6 +53,8 @@ class Base(NamedTuple):
     """Its author cannot have seen the later edits, so the entry does not lack them on purpose."""
     later: list[str]
     """The versions between the likeliest and the present one, oldest first."""
+    is_independent: bool = False
+    """The entry was committed before the later edits were written anywhere, so it cannot be built on them."""
 
 
 def load_history(changes: Iterable[ChangeFolder]) -> None:
@@ -85,14 +92,10 @@ class Ancestry:
     ) -> None:
         """A rebase passes the name that the requirement had in the file. An archived change has its own `past`."""
         assert edit.old
-        library = change.library
         self._change, self._spec_id, self._name, self._line = change, spec_id, edit.old.name, edit.line
-        name = change.name if change.path.parent == library.root.changes else DATED.sub("", change.name)
-        self._delta_file = library.root.changes / name / f"specs/{spec_id}/spec.md"
-        self._spec_file, self._record = library.spec_path(spec_id), base_record(change)
-        self._log, self._past = GitLog.of(library), past or SpecPast(library, spec_id)
-        self._log.load({self._delta_file: self._spec_file})
+        self._record, self._past = base_record(change), past or SpecPast(change.library, spec_id)
         self._names = [*self._past.names_of(edit.old.name), edit.name, former_name or edit.name]
+        self._beginning = Beginning(change, spec_id, self._names)
         self.current, self.proposed = own_text(edit.old), own_text(edit.new) if edit.new else ""
         self._versions = self._past.versions(self._names, self.current)
 
@@ -117,11 +120,11 @@ class Ancestry:
             for each in others
             if self._is_closer(each.text, first.text) or brings_back(each.text, first.text, self.proposed)
         ]
-        may_have_seen = has_an_edit(first.text, self.current, self.proposed) and not self._is_as_committed(
-            first
-        )
+        is_untouched = self._beginning.is_as_committed(first.text, self.proposed)
+        may_have_seen = not is_untouched and has_an_edit(first.text, self.current, self.proposed)
         is_sure = first == self._proven and not rivals and not may_have_seen
-        return Base([first.text, *rivals], is_sure, [each.text for each in self._after(first)])
+        later = [each.text for each in self._after(first)]
+        return Base([first.text, *rivals], is_sure, later, self._is_independent(first))
 
     def reversal(self) -> str | None:
         """The edit that this one takes back, if it does."""
@@ -146,11 +149,12 @@ class Ancestry:
     @cached_property
     def _suspects(self) -> list[Version]:
         """The versions that the entry may have been copied from, and whose later edits it lacks."""
-        possible = self._possible_bases()
-        found = [self._proven, self._closest(possible)]
-        found = [each for each in found if each and undoes(each.text, self.current, self.proposed)]
-        found += (each for each in possible if brings_back(each.text, self.current, self.proposed))
-        return list(dict.fromkeys(filter(None, found)))
+        possible, proven, texts = self._possible_bases(), self._proven, (self.current, self.proposed)
+        found = [each for each in (proven, self._closest(possible)) if each and undoes(each.text, *texts)]
+        if proven and self._is_independent(proven) and edit_one_sentence(proven.text, *texts):
+            found.insert(0, proven)
+        found += (each for each in possible if brings_back(each.text, *texts))
+        return list(dict.fromkeys(found))
 
     def _possible_bases(self) -> list[Version]:
         if self.recorded is None:
@@ -168,9 +172,9 @@ class Ancestry:
         """The base by the record, or else by commits and dates. Later edits that the entry has, its author saw."""
         base = self.recorded
         if base is None and self._versions:
-            committed = set(map(words, self._texts_when_committed()))
+            committed = set(map(words, self._beginning.texts_when_committed()))
             older = [
-                v for v in self._versions if words(v.text) in committed or self._came_after_we_began(v.ended)
+                v for v in self._versions if words(v.text) in committed or self._beginning.precedes(v.ended)
             ]
             base = older[-1] if older else None
         if base is None or base.text == self.current:
@@ -194,19 +198,13 @@ class Ancestry:
     def _is_closer(self, one: str, other: str) -> bool:
         return distance(one, self.proposed) + 1 <= distance(other, self.proposed)
 
-    def _is_as_committed(self, base: Version) -> bool:
-        """The entry has not been edited since it was committed beside that version."""
-        first = self._first_commit
-        beside = map(words, self._texts_when_committed())
-        return first is not None and first[1] == self.proposed and words(base.text) in beside
-
-    def _came_after_we_began(self, event: SpecEdit) -> bool:
-        if not event.exact:
-            return False
-        begun = self._change.metadata.created or day_of(self._first_written)
-        if event.day != begun:
-            return event.day > begun
-        return self._first_commit is None and self._first_written <= event.moment
+    def _is_independent(self, base: Version) -> bool:
+        """An entry may be built on another open change, but not on an edit that was later made by hand."""
+        by_changes = (words(each.text) for each in self._past.written(self._names))
+        return (
+            self._beginning.is_as_committed(base.text, self.proposed)
+            and words(self.current) not in by_changes
+        )
 
     def _gap(self) -> str | None:
         """Why the requirement may have been edited since the change was begun, with no trace of the text before."""
@@ -216,7 +214,7 @@ class Ancestry:
             return (
                 f"“{self._name}” may have changed since this delta was written: {BASE_FILE} {problem.cause}"
             )
-        written, missing = self._past.written(self._names), self._missing_history()
+        written, missing = self._past.written(self._names), self._beginning.missing_history()
         created = self._change.metadata.created or ""
         added_since = written and written[-1].is_new and written[-1].event.day >= created
         if self._record.fingerprints_of(self._spec_id) is not None and not added_since:
@@ -228,51 +226,8 @@ class Ancestry:
         if not written or written[-1].is_new or has_other_records:
             return None
         # The oldest record is of a change that replaced some text. Was that before this change was begun?
-        event, first = written[-1].event, self._first_commit
-        imported_together = first and not first[0].has_parent and event.day == day_of(self._first_written)
-        if ((missing or imported_together) and created <= event.day) or self._came_after_we_began(event):
+        event = written[-1].event
+        is_in_doubt = (missing or self._beginning.came_with(event)) and created <= event.day
+        if is_in_doubt or self._beginning.precedes(event):
             return f"“{self._name}” is also changed by {event.by}, and the text before that is not known"
         return None
-
-    def _missing_history(self) -> str | None:
-        """Why git does not reach back to when the change was begun, if it does not."""
-        if self._log.failure:
-            return f"git cannot tell ({self._log.failure})"
-        revisions = self._log.revisions(self._spec_file)
-        if not (self._log.is_shallow and revisions) or revisions[-1].commit.has_parent:
-            return None
-        created, cut_at = self._change.metadata.created, day_of(revisions[-1].commit.committed)
-        came_with_clone = self._first_commit is not None and not self._first_commit[0].has_parent
-        is_older = came_with_clone or (created is not None and created < cut_at)
-        return "this shallow clone lacks the history to tell" if is_older else None
-
-    @cached_property
-    def _first_commit(self) -> tuple[Commit, str] | None:
-        """The commit in which the delta first named the requirement, and its text there."""
-        for revision in reversed(self._log.revisions(self._delta_file)):
-            blob = self._log.content(revision)
-            blocks = Delta(blob.text).plain.blocks if blob else []
-            if block := next((block for _, block in blocks if block.name in self._names), None):
-                return revision.commit, own_text(block)
-        return None
-
-    def _texts_when_committed(self) -> Iterator[str]:
-        """The spec's text at the moments at which git suggests that the delta was written."""
-        if self._first_commit is None:
-            return
-        commit, revisions = self._first_commit[0], self._log.revisions(self._spec_file)
-        blobs = [self._log.spec_as_of(commit, self._spec_file)]
-        if commit.authored < commit.committed:
-            # A rebase puts a commit on top of later work, but keeps the time at which it was written.
-            blobs += [
-                self._log.content(each) for each in revisions if each.commit.committed <= commit.authored
-            ][:1]
-        spec = files.stamp(self._spec_file)
-        if spec and self._first_written <= spec.modified and self._first_written < commit.authored + 1:
-            # The change is older than an edit of the spec that went into the same commit.
-            blobs += (self._log.content_before(each) for each in revisions if each.commit == commit)
-        yield from filter(None, (text_in(blob, self._names) for blob in blobs))
-
-    @cached_property
-    def _first_written(self) -> float:
-        return min((stamp.modified for stamp in self._change.stamps.values() if stamp), default=0.0)

@@ -38,6 +38,16 @@ def undoes_in_part(base: str, theirs: str, ours: str) -> bool:
     return any(_sentence_losses(sentences(base), sentences(theirs), sentences(ours)))
 
 
+def edit_one_sentence(base: str, theirs: str, ours: str) -> bool:
+    """Both have edited some sentence, and not alike. `ours` may still have all the words of their edit."""
+    old, new, own = map(parts_of, (base, theirs, ours))
+    for key in old.keys() & new.keys() & own.keys():
+        had, has, kept = ({tokens(each) for each in sentences(side[key].body)} for side in (old, new, own))
+        if had - has - kept and has - had - kept:
+            return True
+    return False
+
+
 def has_an_edit(base: str, theirs: str, ours: str) -> bool:
     """`ours` has a sentence that `theirs` wrote, so its author may have seen all of `theirs`."""
     old, new, own = (

@@ -1,7 +1,12 @@
 """Merges a MODIFIED requirement onto the spec's text: its statement, and then scenario by scenario."""
 
 from nexus_tui.core.openspec.history.drift import Base
-from nexus_tui.core.openspec.history.undoing import deleted_sentences, same_part, undoes_in_part
+from nexus_tui.core.openspec.history.undoing import (
+    deleted_sentences,
+    edit_one_sentence,
+    same_part,
+    undoes_in_part,
+)
 from nexus_tui.core.openspec.history.wording import tokens
 from nexus_tui.core.openspec.parse.sentences import STATEMENT, Part, PartKey, parts_of, sentences
 from nexus_tui.core.openspec.rebase import scenario_names as names
@@ -18,6 +23,7 @@ class RequirementMerge:
         self, name: str, base: Base, ours: str, theirs: str, questions: Questions, *, replaces: bool = False
     ) -> None:
         self._name, self._questions, self._replaces, self._is_sure = name, questions, replaces, base.is_sure
+        self._is_independent = base.is_independent
         self._bases = [dict(parts_of(text)) for text in base.texts]
         self._base = self._bases[0] if self._bases else {}
         self._ours, self._theirs = dict(parts_of(ours)), parts_of(theirs)
@@ -110,7 +116,8 @@ class RequirementMerge:
                 f"The change edits {where}, which the spec may have edited too", None, change, spec
             )
         bodies = (each[key].body if key in each else "" for each in self._bases)
-        if not any(undoes_in_part(body, theirs.body, ours.body) for body in bodies):
+        both_edit = self._is_independent and base and edit_one_sentence(base.text, theirs.text, ours.text)
+        if not (both_edit or any(undoes_in_part(body, theirs.body, ours.body) for body in bodies)):
             return (
                 self._ask(_BRINGS_BACK + where, base, spec, change)
                 if self._has_deleted(ours.body)

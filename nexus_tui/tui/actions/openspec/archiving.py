@@ -7,7 +7,8 @@ from functools import partial
 from nexus_tui.core.base.errors import Conflict, Error
 from nexus_tui.core.base.text import count
 from nexus_tui.core.base.written import Written
-from nexus_tui.core.openspec.archive.archive import ArchivePlan, advises_rebase
+from nexus_tui.core.openspec.archive.archive import ArchivePlan
+from nexus_tui.core.openspec.archive.refusals import advises_rebase
 from nexus_tui.core.openspec.batch import ArchiveBatch, Outcome
 from nexus_tui.core.openspec.live.models import Change
 from nexus_tui.core.work.live.state import Durable

@@ -59,6 +59,14 @@ def test_two_edits_of_one_sentence_are_merged_by_word_only_if_someone_chooses_th
     assert archived(project) == spec(lid(HOT, text=REBASED), FAN)
 
 
+def test_an_edit_that_has_the_specs_words_by_chance_is_a_conflict(project, monkeypatch):
+    team = Team(project, monkeypatch, "by hand")
+    team.stale = modifying("tune", THEIRS.replace(" C", " F"))
+    assert archive(team.merge(), "tune")["drift"]
+    resolve(project, "spec")
+    assert archived(project) == spec(requirement("Lid", THEIRS), FAN)
+
+
 def test_scenarios_are_merged_one_by_one(project):
     theirs, ours = (
         lid(HOT.replace("its limit", "60 C"), JAM),
