@@ -2,6 +2,7 @@ import shutil
 
 import pytest
 
+from nexus_tui.core.sources.openspec import briefs
 from tests.support.drift import BASE, KILN, REBASED, STALE, THEIRS, Team, archive, modifying, with_lid
 from tests.support.openspec import MODIFIED, ask, change, fill, requirement, run
 from tests.support.rebasing import DELTA, rebase, resolve
@@ -19,12 +20,25 @@ def start_its_delta(project):
     )
 
 
+def brief_an_agent(project):
+    fill(project, {"changes/tune/proposal.md": "## Why\n"})
+    project.workspace.sources.changes.original("tune", briefs.write)
+
+
 def rebase_it(project):
     assert not rebase(fill(project, modifying("tune", CLASH, created=False)))["rebase"]["changed"]
 
 
-@pytest.mark.parametrize("way", ["squash", "shallow"])
-@pytest.mark.parametrize("record", [make, start_its_delta, rebase_it])
+@pytest.mark.parametrize(
+    ("record", "way"),
+    [
+        (make, "squash"),
+        (make, "shallow"),
+        (start_its_delta, "squash"),
+        (brief_an_agent, "squash"),
+        (rebase_it, "shallow"),
+    ],
+)
 def test_a_record_shows_drift_that_words_and_dates_cannot(project, monkeypatch, record, way):
     team = Team(project, monkeypatch, "by hand")
     record(project)

@@ -105,6 +105,14 @@ def test_a_deleted_step_that_the_change_has_moved_is_asked_about(project, moved_
     assert archived(project) == spec(lid(HOT, JAM), FAN)
 
 
+def test_a_replacement_keeps_the_deltas_line_endings_mark_and_note(project):
+    plain(project, lid(HOT, JAM), "").write(DELTA, f"\ufeff{MODIFIED}{lid(HOT)}> Why\n".replace("\n", "\r\n"))
+    resolve(project, "change")
+    written = project.bytes(DELTA).decode()
+    assert written.startswith("\ufeff") and "\n" not in written.replace("\r\n", "")
+    assert archived(project) == spec(lid(HOT) + "> Why\n\n", FAN)
+
+
 PENDING = COLD.replace("Cold\n", "Hot\n<!-- To be renamed: Cold -->\n")
 
 
