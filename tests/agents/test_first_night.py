@@ -98,7 +98,8 @@ async def test_from_no_settings_to_a_landed_graph(project, work, model, shop, na
         "2.txt",
         "3.txt",
     ]
-    assert sum("1 passed" in json.dumps(each) for each in model.requests) >= 4
+    # Only an agent's own, quiet run prints this at the start of a line.
+    assert sum("\\n1 passed in" in json.dumps(each) for each in model.requests) >= 3
 
 
 @pytest.mark.parametrize("live", [False, True])

@@ -55,6 +55,8 @@ def options(agent: AgentConfig) -> Iterator[str]:
                 f"--allowed-tools=run_shell_command({each})" for each in agent.may_run if "," not in each
             )
     elif agent.preset == "codex":
+        # A login shell may reset PATH, and so lose the check's programs and the checkout's own.
+        yield from ("-c", "allow_login_shell=false")
         yield from (f"--add-dir={folder}" for folder in _caches(agent) if os.path.isdir(folder))
 
 

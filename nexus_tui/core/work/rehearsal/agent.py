@@ -96,7 +96,7 @@ def try_agent(name: str, stage: Stage) -> Tick:
         advice = (
             "Let its own sandbox write and reach what the check needs, or set sandbox = true under [runs]"
         )
-        return Tick("doubtful", "The check fails when the agent runs it", Fix(advice), output)
+        return Tick("failed", "The check fails when the agent runs it", Fix(advice), output)
     did = "edited a file and ran the check" if check and agent.preset else "edited a file"
     return Tick("passed", f"It {did} without asking", None, output)
 

@@ -160,7 +160,7 @@ def test_runs_of_one_workspace_take_turns_with_nobody_watching(work, project):
         (
             "codex",
             {"type": "thread.started", "thread_id": "s-1"},
-            "exec --json --sandbox workspace-write resume s-1 -",
+            "exec --json --sandbox workspace-write -c allow_login_shell=false resume s-1 -",
         ),
         ("opencode", {"type": "step_start", "sessionID": "s-1"}, "run --format json --session s-1"),
         ("gemini", {"type": "init", "session_id": "s-1"}, "-o stream-json --resume s-1"),
