@@ -5,7 +5,7 @@ import time
 from statistics import median
 from typing import NamedTuple
 
-from nexus_tui.core.work.store.models import Event
+from nexus_tui.core.work.store.models import TaskEvent
 from tests.benchmarks.figures import header, report
 from tests.support.night import Night
 from tests.support.project import Project, task
@@ -90,7 +90,9 @@ def print_stages(night, shape):
     entries = night.graphs.current().entries
     at = night.workspace.work.read(
         lambda tx: {
-            entry.key: {event.type: event.created_at for event in tx.all(Event, run_id=entry.runs(tx)[-1].id)}
+            entry.key: {
+                event.type: event.created_at for event in tx.all(TaskEvent, run_id=entry.runs(tx)[-1].id)
+            }
             for entry in entries
         }
     )

@@ -7,7 +7,7 @@ from typing import TextIO
 
 from nexus_tui.cli.output import say
 from nexus_tui.core.base.text import one_line
-from nexus_tui.core.work.store.graphs import BUSY, Entry, EntryState, GraphRun
+from nexus_tui.core.work.store.graphs import BUSY, EntryState, GraphEntry, GraphRun
 from nexus_tui.core.work.tasks.graph_status import base_warning, summary
 from nexus_tui.core.work.tasks.status import Status, Tone
 
@@ -52,7 +52,7 @@ class _Changes:
         self._warned = graph.base_failure is not None
         return warning
 
-    def since_last(self, graph: GraphRun) -> Iterator[Entry]:
+    def since_last(self, graph: GraphRun) -> Iterator[GraphEntry]:
         for entry in graph.entries:
             now, before = (entry.state, entry.reason, entry.attempts), self._said.get(entry.key)
             self._said[entry.key] = now
@@ -73,15 +73,15 @@ def _live(stream: TextIO, changes: _Changes, ascii_only: bool) -> Iterator[Calla
 
     console = Console(file=stream, highlight=False)
 
-    def mark(entry: Entry, *, busy: bool) -> Text:
+    def mark(entry: GraphEntry, *, busy: bool) -> Text:
         retried = not busy and entry.state in ("pending", "queued")
         glyph, word, tone = (Status.TO_RETRY if retried else Status.named(entry.state)).look
         return Text(f"{glyph.translate(_ASCII) if ascii_only else glyph} {word:9}", _COLOURS[tone])
 
-    def named(entry: Entry) -> Text:
+    def named(entry: GraphEntry) -> Text:
         return Text.assemble((one_line(entry.ref), "bold"), f" {_title(entry)}")
 
-    def busy_row(entry: Entry) -> Text:
+    def busy_row(entry: GraphEntry) -> Text:
         minutes, seconds = divmod(int(time.monotonic() - changes.began[entry.key]), 60)
         parts = (mark(entry, busy=True), (f"{minutes}:{seconds:02} ", "dim"), named(entry))
         return Text.assemble(*parts, no_wrap=True, overflow="crop" if ascii_only else "ellipsis")
@@ -108,7 +108,7 @@ def _live(stream: TextIO, changes: _Changes, ascii_only: bool) -> Iterator[Calla
         yield show
 
 
-def _title(entry: Entry) -> str:
+def _title(entry: GraphEntry) -> str:
     notes = (
         entry.commit and entry.commit[:7],
         f"attempt {entry.attempts}" if entry.attempts > 1 else "",

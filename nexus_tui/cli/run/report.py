@@ -12,7 +12,7 @@ from nexus_tui.core.base.errors import Error
 from nexus_tui.core.base.text import one_line
 from nexus_tui.core.delivery.commits import Landed
 from nexus_tui.core.graphs.report import Report
-from nexus_tui.core.work.store.graphs import Entry
+from nexus_tui.core.work.store.graphs import GraphEntry
 from nexus_tui.core.work.store.pulls import Pull, PullStatus
 from nexus_tui.core.work.tasks.graph_status import (
     Section,
@@ -97,7 +97,7 @@ def _lines(report: Report, landed: Mapping[str | None, Landed], now: float) -> I
         yield f"This cycle's Nexus tasks so far: {report.cycle_usage.in_words}"
 
 
-def _item(item: Entry, landed: Landed | None) -> Iterator[str]:
+def _item(item: GraphEntry, landed: Landed | None) -> Iterator[str]:
     notes = (
         f"+{landed.result.added} −{landed.result.removed}" if landed else "",
         f"{item.attempts} attempts" if item.attempts > 1 else "",

@@ -12,7 +12,7 @@ from nexus_tui.core.base.config.settings import Deliver
 from nexus_tui.core.base.errors import InvalidInput, NotFound
 from nexus_tui.core.work.checkouts import dependencies
 from nexus_tui.core.work.checkouts.repository import LONG_SECONDS, Repository
-from nexus_tui.core.work.store.graphs import Entry, GraphRun, PullRequests
+from nexus_tui.core.work.store.graphs import GraphEntry, GraphRun, PullRequests
 from nexus_tui.core.work.store.models import Task
 from nexus_tui.core.work.store.pulls import Pull, pull_for
 from nexus_tui.core.work.store.transaction import Transaction
@@ -97,7 +97,7 @@ def prepare(graph: GraphRun) -> GraphRun:
     return graph
 
 
-def open_for(tx: Transaction, graph: GraphRun, entry: Entry) -> str | None:
+def open_for(tx: Transaction, graph: GraphRun, entry: GraphEntry) -> str | None:
     """Readies the entry's branch for its start, and has it followed from now on if there is a remote."""
     if not (branch := graph.branch_of(entry)):
         return None
@@ -144,7 +144,7 @@ def unused_name(
     return next(name for name in names if name.lower() not in used and name not in taken)
 
 
-def _groups(entries: Sequence[Entry]) -> Iterator[list[Entry]]:
+def _groups(entries: Sequence[GraphEntry]) -> Iterator[list[GraphEntry]]:
     joined: dict[str, set[str]] = {entry.key: {entry.key} for entry in entries}
     for entry in entries:
         for key in entry.needs:

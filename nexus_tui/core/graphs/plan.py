@@ -22,7 +22,7 @@ from nexus_tui.core.work.checkouts import dependencies, starting
 from nexus_tui.core.work.checkouts.repository import Repository
 from nexus_tui.core.work.rehearsal.ticks import Part
 from nexus_tui.core.work.store.errors import NoAgent
-from nexus_tui.core.work.store.graphs import Accept, Entry, GraphRun, PullRequests, open_graphs
+from nexus_tui.core.work.store.graphs import Accept, GraphEntry, GraphRun, PullRequests, open_graphs
 from nexus_tui.core.work.store.models import Task
 from nexus_tui.core.work.store.transaction import Transaction
 
@@ -272,7 +272,7 @@ def refuse_impossible(graph: GraphRun, config: Config) -> None:
         )
 
 
-def _previewed(tx: Transaction, graph: GraphRun, candidates: Candidates) -> tuple[Entry, ...]:
+def _previewed(tx: Transaction, graph: GraphRun, candidates: Candidates) -> tuple[GraphEntry, ...]:
     found = ((entry, candidates.find(entry.key)) for entry in graph.entries)
     checked = tuple(
         entry.but(refusal=entry.refusal or (each.refusal if each else None)) for entry, each in found

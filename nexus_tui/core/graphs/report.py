@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from nexus_tui.core.work.runner.runner import is_orphaned
-from nexus_tui.core.work.store.graphs import Entry, GraphRun, current_graph
+from nexus_tui.core.work.store.graphs import GraphEntry, GraphRun, current_graph
 from nexus_tui.core.work.store.leases import Leases
 from nexus_tui.core.work.store.models import Run, Task
 from nexus_tui.core.work.store.transaction import Transaction, Where
@@ -23,7 +23,7 @@ class Report:
     graph: GraphRun | None
     """The latest graph run as it stands now, if it was open at some time since then."""
     interrupted: bool
-    items: tuple[Entry, ...]
+    items: tuple[GraphEntry, ...]
     cycle_usage: Usage | None = None
     """Of every run on the current cycle's Nexus tasks, however long ago."""
 
@@ -68,10 +68,10 @@ def make_report(
     return Report(since, graph, interrupted, tuple(items.values()), spent)
 
 
-def _item(tx: Transaction, state: TaskState, graph: GraphRun | None, since: int) -> Entry:
+def _item(tx: Transaction, state: TaskState, graph: GraphRun | None, since: int) -> GraphEntry:
     task, last = state.task, state.run
     runs = [run for run in tx.all(Run, task_id=task.id) if (run.completed_at or tx.now) >= since]
-    return Entry(
+    return GraphEntry(
         key=task.id,
         ref=state.name,
         title=task.title,

@@ -19,7 +19,7 @@ from nexus_tui.core.sources.linked_tasks import linked_task, start_linked
 from nexus_tui.core.sources.source import Candidate
 from nexus_tui.core.work.checkouts import dependencies
 from nexus_tui.core.work.checkouts.repository import Repository
-from nexus_tui.core.work.store.graphs import Entry, GraphRun
+from nexus_tui.core.work.store.graphs import GraphEntry, GraphRun
 from nexus_tui.core.work.store.models import Executor, Run, Task
 from nexus_tui.core.work.store.transaction import Transaction
 from nexus_tui.core.work.store.usage import total
@@ -108,11 +108,11 @@ def take_step(tx: Transaction, graph: GraphRun, candidates: Candidates) -> Graph
     return graph.but(entries=tuple(entries.values()), excused_runs=tuple(excused))
 
 
-def new_entries(tx: Transaction, graph: GraphRun, found: Iterable[Candidate]) -> list[Entry]:
+def new_entries(tx: Transaction, graph: GraphRun, found: Iterable[Candidate]) -> list[GraphEntry]:
     return [_entry(tx, graph, each) for each in {each.key: each for each in found if not each.done}.values()]
 
 
-def needed_tasks(tx: Transaction, entry: Entry, candidates: Candidates) -> list[Task]:
+def needed_tasks(tx: Transaction, entry: GraphEntry, candidates: Candidates) -> list[Task]:
     """The tasks that are done and that it builds on."""
     candidate = candidates.find(entry.key)
     own = queries.dependencies(tx, candidate.task) if candidate and candidate.task else []
@@ -126,20 +126,20 @@ def _outline(graph: GraphRun) -> object:
     return graph.state, graph.stop_reason, [(entry.key, entry.task_id) for entry in graph.entries]
 
 
-def _entry(tx: Transaction, graph: GraphRun, candidate: Candidate) -> Entry:
-    entry = Entry(
+def _entry(tx: Transaction, graph: GraphRun, candidate: Candidate) -> GraphEntry:
+    entry = GraphEntry(
         key=candidate.key, ref=candidate.ref, title=candidate.title, agent=_agent(tx, graph, candidate)
     )
     return _with_task(tx, entry, candidate.task) if candidate.task else entry
 
 
-def _with_task(tx: Transaction, entry: Entry, task: Task) -> Entry:
+def _with_task(tx: Transaction, entry: GraphEntry, task: Task) -> GraphEntry:
     """A run that is already going becomes this graph run's first attempt."""
     last = tx.last(Run, task_id=task.id)
     return entry.but(task_id=task.id, earlier_runs=last.attempt - last.active if last else 0)
 
 
-def _members(tx: Transaction, graph: GraphRun, candidates: Candidates) -> list[Entry]:
+def _members(tx: Transaction, graph: GraphRun, candidates: Candidates) -> list[GraphEntry]:
     """Its entries, with those that were added meanwhile, and without those that went before they began."""
     kept = []
     for entry in graph.entries:
@@ -172,8 +172,8 @@ def _with_needs(
 
 
 def _with_progress(
-    tx: Transaction, graph: GraphRun, entry: Entry, job: Job, around: Surroundings
-) -> tuple[Entry, Job]:
+    tx: Transaction, graph: GraphRun, entry: GraphEntry, job: Job, around: Surroundings
+) -> tuple[GraphEntry, Job]:
     task = tx.find(Task, entry.task_id) if entry.task_id else None
     if task is None:
         return entry, job
@@ -194,7 +194,9 @@ def _agent(tx: Transaction, graph: GraphRun, candidate: Candidate) -> str:
     )
 
 
-def _start(tx: Transaction, graph: GraphRun, entry: Entry, agent: str, candidates: Candidates) -> Entry:
+def _start(
+    tx: Transaction, graph: GraphRun, entry: GraphEntry, agent: str, candidates: Candidates
+) -> GraphEntry:
     candidate = candidates.find(entry.key)
     try:
         with tx.savepoint():

@@ -82,14 +82,14 @@ def need_remark(need: Need) -> Line:
             if result.blocking
             else "cannot land yet"
         )
-        return line(Span(files + ", …" * (len(result.blocking) > 1), "warn"))
+        return line(Span(files + (", …" if len(result.blocking) > 1 else ""), "warn"))
     if (
         result
         and isinstance(need.about, TaskNode)
         and need.about.state.reviewable
         and need.kind in (Kind.REVIEW, Kind.FAILED)
     ):
-        return line(Span("& " * bool(result.overlaps), "warn"), *summary_line(result))
+        return line(Span("& " if result.overlaps else "", "warn"), *summary_line(result))
     return ()
 
 
@@ -97,8 +97,8 @@ def file_facts(file: ChangedFile) -> Line:
     """What a reviewer should not overlook, then the file's size."""
     huge = file.size > limits.MIB or file.added + file.removed > _MANY_LINES
     marks = (
-        Span("deleted " * (file.status == "deleted"), "bad"),
-        Span("huge " * huge, "warn"),
+        Span("deleted " if file.status == "deleted" else "", "bad"),
+        Span("huge " if huge else "", "warn"),
         Span("test " if role_of(file.path) else "", "code"),
     )
     return line(*marks, *([Span("binary", "warn")] if file.binary else counts_line(file.added, file.removed)))
@@ -161,7 +161,9 @@ def files_paras(result: Result) -> list[Para]:
         Para(line(file.path, "  ", *file_facts(file)), line(STATUS_MARKS[file.status], " "))
         for file in result.files[:_FILES_LISTED]
     ]
-    more = [text(dim(f"… and {len(result.files) - _FILES_LISTED} more"))] * (
-        len(result.files) > _FILES_LISTED
+    more = (
+        [text(dim(f"… and {len(result.files) - _FILES_LISTED} more"))]
+        if len(result.files) > _FILES_LISTED
+        else []
     )
     return section("Code", [Para(summary_line(result)), *listed, *more])

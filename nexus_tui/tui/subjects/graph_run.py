@@ -16,7 +16,7 @@ from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.subjects.base import Subject, subject_class
 
 if TYPE_CHECKING:
-    from nexus_tui.core.work.store.graphs import Entry, GraphRun
+    from nexus_tui.core.work.store.graphs import GraphEntry, GraphRun
 
 
 @subject_class
@@ -53,7 +53,7 @@ class GraphRunSubject(Subject):
     def page(self, scene: Scene) -> Page:
         return self.report(scene, self.graph.entries)
 
-    def report(self, scene: Scene, entries: Sequence[Entry]) -> Page:
+    def report(self, scene: Scene, entries: Sequence[GraphEntry]) -> Page:
         from nexus_tui.core.work.tasks.graph_status import base_warning
 
         graph, work = self.graph, scene.snapshot.work
@@ -73,14 +73,14 @@ class GraphRunSubject(Subject):
         return Page("Graph run", (self.status(scene),), paras)
 
 
-def entries_paras(entries: Sequence[Entry]) -> Iterable[Para]:
+def entries_paras(entries: Sequence[GraphEntry]) -> Iterable[Para]:
     from nexus_tui.core.work.tasks.graph_status import sections
 
     for title, chosen in sections(entries).items():
         yield from section(f"{title}: {len(chosen)}", map(_entry_para, chosen))
 
 
-def _entry_para(entry: Entry) -> Para:
+def _entry_para(entry: GraphEntry) -> Para:
     facts = (
         (entry.commit or "")[:7],
         count(entry.attempts, "attempt") if entry.attempts > 1 else "",
@@ -91,12 +91,12 @@ def _entry_para(entry: Entry) -> Para:
     return Para(spans, line(glyph_span(Status.named(entry.state).look), dim(f" {entry.name} ")))
 
 
-def graph_entry(scene: Scene, ref: str, title: str) -> Entry | None:
+def graph_entry(scene: Scene, ref: str, title: str) -> GraphEntry | None:
     """A task's place in the graph run that is going, or whose report the user has yet to read."""
     return _entries(scene.snapshot).get((ref, title))
 
 
 @per_snapshot
-def _entries(snapshot: Snapshot) -> dict[tuple[str, str], Entry]:
+def _entries(snapshot: Snapshot) -> dict[tuple[str, str], GraphEntry]:
     graph = snapshot.work.shown_graph if snapshot.work else None
     return {(entry.ref, entry.title): entry for entry in graph.entries} if graph else {}

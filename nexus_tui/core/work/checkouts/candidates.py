@@ -19,7 +19,7 @@ from nexus_tui.core.work.tasks.failing import fails_alike, what_failed
 class Candidate(NamedTuple):
     tree: str
     """The result's tree with its ticks."""
-    loose_ticks: tuple[Tick, ...]
+    uncommitted_ticks: tuple[Tick, ...]
     """Those that are to be made in the user's folder instead."""
 
 

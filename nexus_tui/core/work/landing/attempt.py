@@ -57,7 +57,7 @@ class Attempt:
             if self._gives_way() or self._returns_for_markers() or (tip := self._catch_up()) is None:
                 return None
             if not self.result.files:
-                self._enter("landing", commit=None, loose_ticks=self._ticks)
+                self._enter("landing", commit=None, uncommitted_ticks=self._ticks)
                 return self._finish()
         edited = obstacles.edited_by_user(repository, self._branch, tip) if self._ticks else set()
         # A task file that the user has edited gets its ticks in their folder, so the landing need not wait for it.
@@ -70,7 +70,7 @@ class Attempt:
         with repository.locked():
             if self._gives_way():
                 return None
-            self._enter("landing", commit=commit, loose_ticks=loose)
+            self._enter("landing", commit=commit, uncommitted_ticks=loose)
             branches.move(repository, self._branch, tip, commit, f"nexus-tui: land {self._task.ref}", passed)
             return self._finish()
 
@@ -173,9 +173,9 @@ class Attempt:
     def _finish(self) -> None:
         result, remark = self.result, ""
         try:
-            ticks.into_folder(self.pool.repository.top, self.pool.lists, result.loose_ticks)
+            ticks.into_folder(self.pool.repository.top, self.pool.lists, result.uncommitted_ticks)
         except Error as error:
-            remark = f". {count(len(result.loose_ticks), 'task')} could not be ticked: {error}"
+            remark = f". {count(len(result.uncommitted_ticks), 'task')} could not be ticked: {error}"
         told = f"Landed on {result.branch} as {result.commit[:7]}" if result.commit else "Nothing to land"
 
         def close(tx: Transaction) -> None:

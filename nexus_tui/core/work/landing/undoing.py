@@ -147,7 +147,7 @@ def _move(pool: Pool, taken: Sequence[Result], tip: str, back: str) -> None:
 
 def _reopen(pool: Pool, result: Result, summary: str) -> None:
     with log.surviving(Error):
-        ticks.into_folder(pool.repository.top, pool.lists, result.loose_ticks, done=False)
+        ticks.into_folder(pool.repository.top, pool.lists, result.uncommitted_ticks, done=False)
 
     def reopen(tx: Transaction) -> None:
         results.record(tx, result, "landing.undone", summary)

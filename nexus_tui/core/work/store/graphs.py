@@ -32,7 +32,7 @@ MOST_ASKING = 16
 _NO_ATTEMPT: tuple[TerminalCode, ...] = ("rate_limited", "budget_reached")
 
 
-class Entry(Record):
+class GraphEntry(Record):
     """One task of a graph run."""
 
     key: str
@@ -102,7 +102,7 @@ class GraphRun(Stored):
     stop_reason: str | None = None
     """Once it is set nothing more starts. The state becomes `stopped` when the last landing is over."""
     stopped_by_user: bool = False
-    entries: tuple[Entry, ...] = ()
+    entries: tuple[GraphEntry, ...] = ()
     asleep: tuple[tuple[str, int], ...] = ()
     """The agents that have met a rate limit, each with the time at which it is tried again."""
     excused_runs: tuple[str, ...] = ()
@@ -145,10 +145,10 @@ class GraphRun(Stored):
     def branches(self) -> list[str]:
         return [each for each in dict.fromkeys(map(self.branch_of, self.entries)) if each]
 
-    def branch_of(self, entry: Entry) -> str | None:
+    def branch_of(self, entry: GraphEntry) -> str | None:
         return entry.branch or self.branch
 
-    def entry_of(self, task_id: str) -> Entry | None:
+    def entry_of(self, task_id: str) -> GraphEntry | None:
         return next((entry for entry in self.entries if entry.task_id == task_id), None)
 
     def counted(self, runs: list[Run]) -> list[Run]:

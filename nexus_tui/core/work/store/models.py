@@ -258,7 +258,7 @@ class Turn(Stored):
     changes: tuple[str, ...] = ()
 
 
-class Event(OfTask):
+class TaskEvent(OfTask):
     table, noun, prefix = "events", "event", "v"
 
     run_id: str

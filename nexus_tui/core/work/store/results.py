@@ -2,6 +2,8 @@
 
 from typing import Literal
 
+from pydantic import Field
+
 from nexus_tui.core.base.disk.jsonfile import Raw
 from nexus_tui.core.work.store.models import OfTask
 from nexus_tui.core.work.store.records import Record
@@ -155,7 +157,9 @@ class Result(OfTask):
     """The commit message, if the user or the agent has written one."""
     commit: str | None = None
     """The commit that lands it. A landed result without one had nothing to land."""
-    loose_ticks: tuple[Tick, ...] = ()
+    uncommitted_ticks: tuple[Tick, ...] = Field(
+        default=(), validation_alias="looseTicks", serialization_alias="looseTicks"
+    )
     """The ticks that the landing makes in the user's folder, because their file has uncommitted changes."""
     revert: str | None = None
     """The commit that is taking it back."""

@@ -7,7 +7,7 @@ from typing import assert_never
 
 from nexus_tui.core.base.disk.jsonfile import Raw
 from nexus_tui.core.base.text import one_line
-from nexus_tui.core.work.store.graphs import Entry, EntryState, GraphRun
+from nexus_tui.core.work.store.graphs import EntryState, GraphEntry, GraphRun
 from nexus_tui.core.work.store.usage import Usage
 from nexus_tui.core.work.tasks.failing import what_failed
 from nexus_tui.core.work.tasks.state import TaskState
@@ -52,9 +52,9 @@ class Section(StrEnum):
                 assert_never(state)
 
 
-def sections(entries: Iterable[Entry]) -> dict[Section, list[Entry]]:
+def sections(entries: Iterable[GraphEntry]) -> dict[Section, list[GraphEntry]]:
     """Without the empty ones."""
-    found: dict[Section, list[Entry]] = {section: [] for section in Section}
+    found: dict[Section, list[GraphEntry]] = {section: [] for section in Section}
     for entry in entries:
         found[Section.of(entry.state)].append(entry)
     return {section: members for section, members in found.items() if members}
@@ -85,7 +85,7 @@ def as_it_stands(graph: GraphRun, states: Mapping[str, TaskState], around: Surro
     return graph.but(entries=tuple(entries))
 
 
-def with_status(entry: Entry, state: TaskState, around: Surroundings) -> Entry:
+def with_status(entry: GraphEntry, state: TaskState, around: Surroundings) -> GraphEntry:
     status, reason = status_of(state, around)
     commit = state.result.commit if state.result and state.task.done else None
     if (status.state, commit) == (entry.state, entry.commit) and reason in (None, entry.reason):
@@ -93,7 +93,7 @@ def with_status(entry: Entry, state: TaskState, around: Surroundings) -> Entry:
     return entry.but(state=status.state, reason=reason, commit=commit)
 
 
-def _once_ended(entry: Entry, by_key: Mapping[str, Entry]) -> Entry:
+def _once_ended(entry: GraphEntry, by_key: Mapping[str, GraphEntry]) -> GraphEntry:
     """What held it up then may have moved on since."""
     if entry.state != "blocked" or entry.refusal or not entry.needs:
         return entry
@@ -132,7 +132,7 @@ def graph_document(graph: GraphRun) -> Raw:
     )
 
 
-def entry_document(entry: Entry) -> Raw:
+def entry_document(entry: GraphEntry) -> Raw:
     return _known(
         ref=entry.ref,
         title=entry.title,

@@ -8,12 +8,12 @@ from nexus_tui.core.work.store.errors import Loop
 from nexus_tui.core.work.store.models import (
     Contract,
     Edge,
-    Event,
     Grant,
     PastContract,
     Receipt,
     Run,
     Task,
+    TaskEvent,
     Wait,
 )
 from nexus_tui.core.work.store.records import Listing
@@ -99,7 +99,7 @@ def state_of(tx: Transaction, task: Task, *, detailed: bool = False) -> TaskStat
 
 
 def attempt(tx: Transaction, run: Run, *, with_events: bool = True) -> Attempt:
-    events = tuple(tx.all(Event, run_id=run.id)) if with_events else ()
+    events = tuple(tx.all(TaskEvent, run_id=run.id)) if with_events else ()
     return Attempt(run, None if run.active else tx.find(Receipt, run.id), events)
 
 

@@ -6,13 +6,13 @@ from nexus_tui.core.base.disk.jsonfile import Raw
 from nexus_tui.core.work.store.errors import InvalidTransition
 from nexus_tui.core.work.store.models import (
     Check,
-    Event,
     EventType,
     Executor,
     Receipt,
     Run,
     RunStatus,
     Task,
+    TaskEvent,
     TerminalCode,
     Turn,
     Verification,
@@ -60,10 +60,10 @@ def open_run(
 
 def record(tx: Transaction, run: Run, kind: EventType, summary: str, payload: Raw | None = None) -> None:
     tx.add(
-        Event,
+        TaskEvent,
         task_id=run.task_id,
         run_id=run.id,
-        sequence=tx.count(Event, run_id=run.id) + 1,
+        sequence=tx.count(TaskEvent, run_id=run.id) + 1,
         type=kind,
         summary=summary,
         actor=tx.actor,

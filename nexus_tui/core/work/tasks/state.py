@@ -8,7 +8,7 @@ from nexus_tui.core.base.values import immutable
 
 # The dashboard imports this before its first paint, which must not wait for pydantic.
 if TYPE_CHECKING:
-    from nexus_tui.core.work.store.models import Edge, Event, Grant, Phase, Receipt, Run, Task, Wait
+    from nexus_tui.core.work.store.models import Edge, Grant, Phase, Receipt, Run, Task, TaskEvent, Wait
     from nexus_tui.core.work.store.results import Result
 
 CommandName = Literal[
@@ -44,7 +44,7 @@ PHASES_FOR: dict[CommandName, tuple[Phase, ...]] = {
 class Attempt:
     run: Run
     receipt: Receipt | None
-    events: tuple[Event, ...] = ()
+    events: tuple[TaskEvent, ...] = ()
 
 
 @immutable

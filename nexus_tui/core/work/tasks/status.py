@@ -13,7 +13,7 @@ from nexus_tui.core.work.tasks.failing import what_failed
 
 # The dashboard imports this before its first paint, which must not wait for pydantic.
 if TYPE_CHECKING:
-    from nexus_tui.core.work.store.graphs import Entry, EntryState, GraphRun
+    from nexus_tui.core.work.store.graphs import EntryState, GraphEntry, GraphRun
     from nexus_tui.core.work.store.models import Resolution, Run, RunStatus, Task
     from nexus_tui.core.work.store.results import Result
     from nexus_tui.core.work.tasks.state import TaskState
@@ -101,7 +101,7 @@ class Surroundings:
     """The runs whose process has died, though nobody has recorded that yet."""
 
     @cached_property
-    def entries(self) -> dict[str | None, Entry]:
+    def entries(self) -> dict[str | None, GraphEntry]:
         return {entry.task_id: entry for entry in self.graph.entries} if self.graph else {}
 
 
@@ -267,7 +267,7 @@ def _in_review(result: Result | None, run: Run | None, around: Surroundings) -> 
     return _because(Status.REVIEW, ". ".join(sentences))
 
 
-def _as_scheduled(own: Standing, state: TaskState, entry: Entry, around: Surroundings) -> Standing:
+def _as_scheduled(own: Standing, state: TaskState, entry: GraphEntry, around: Surroundings) -> Standing:
     """A graph run may try a failed task again, hold it back, or have stopped it."""
     graph = around.graph
     if graph is None or own.status.state == "review" or around.interrupted:

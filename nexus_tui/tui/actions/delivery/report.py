@@ -7,7 +7,7 @@ from functools import partial
 from nexus_tui.core.base.text import count
 from nexus_tui.core.delivery.commits import Landed
 from nexus_tui.core.graphs.report import Report
-from nexus_tui.core.work.store.graphs import Entry
+from nexus_tui.core.work.store.graphs import GraphEntry
 from nexus_tui.core.work.tasks.graph_status import Section, sections
 from nexus_tui.core.work.tasks.status import Status
 from nexus_tui.tui.actions.delivery.night import show_night, whole_night
@@ -60,10 +60,10 @@ class _Reader:
             rows += [heading(section.upper(), f"{len(entries)}{remark}"), *map(self._row, ordered)]
         return rows
 
-    def _weight(self, entry: Entry) -> tuple[int, int]:
+    def _weight(self, entry: GraphEntry) -> tuple[int, int]:
         return landed.weight if (landed := self._landed.get(entry.task_id)) else (0, 0)
 
-    def _row(self, entry: Entry) -> Row:
+    def _row(self, entry: GraphEntry) -> Row:
         left = line(glyph_span(Status.named(entry.state).look), dim(f" {entry.name} "), entry.title)
         if (landed := self._landed.get(entry.task_id)) is None:
             return Row(left, (), Choice(entry.key))
