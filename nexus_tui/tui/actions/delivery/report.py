@@ -64,7 +64,7 @@ class _Reader:
         return landed.weight if (landed := self._landed.get(entry.task_id)) else (0, 0)
 
     def _row(self, entry: GraphEntry) -> Row:
-        left = line(glyph_span(Status.named(entry.state).look), dim(f" {entry.name} "), entry.title)
+        left = line(glyph_span(Status.named(entry.state).look), dim(f" {entry.name:>2} "), entry.title)
         if (landed := self._landed.get(entry.task_id)) is None:
             return Row(left, (), Choice(entry.key))
         words = [risk.word for risk in landed.risks]
@@ -117,7 +117,11 @@ class _Reader:
             keys.append(ReviewKey(opens, "diff", lambda _: show_diff(ui, target, node)))
         if graph and graph.branch and graph.landed:
             keys.append(
-                ReviewKey(("D",) if entry else ("D", *opens), "all", lambda _: whole_night(ui, target))
+                ReviewKey(
+                    ("D",) if entry else ("D", *opens),
+                    "all" if entry else "diff of all",
+                    lambda _: whole_night(ui, target),
+                )
             )
         if landed and not scene.readonly:
             keys.append(
