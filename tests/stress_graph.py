@@ -110,7 +110,7 @@ def stress(folder, size):
         for n in each["deps"]
     )
     assert (subjects["Diary"], night.repository.read("README")) == (commits, f"Edit {edits}\n")
-    assert most_worktrees <= 2 * SLOTS and most_bytes < 2**24 + size * 2**17, (most_worktrees, most_bytes)
+    assert most_worktrees <= 3 * SLOTS and most_bytes < 2**24 + size * 2**17, (most_worktrees, most_bytes)
     assert not (night.home.data / "crash.log").exists(), (night.home.data / "crash.log").read_text()
     ends = ", ".join(
         f"{number} {state}" for state, number in Counter(each["state"] for each in reported).items()

@@ -114,9 +114,14 @@ def decide(graph: GraphRun, jobs: Sequence[Job], spent_usd: float, now: int) -> 
 
 
 def _slots_in_use(graph: GraphRun, jobs: Sequence[Job]) -> int:
-    """An agent that waits for the user gives up its slot, unless the next one would work in the same folder."""
-    asking = sum(job.asking for job in jobs)
-    return sum(job.has_agent for job in jobs) - (min(asking, MOST_ASKING) if graph.branch else 0)
+    """In a worktree, a task gives up its slot while it waits for the user or is being checked."""
+    used = sum(job.has_agent for job in jobs)
+    if not graph.branch:
+        return used
+    # Agents must not outrun the checks, nor be paid on a base that may fail them all. One slot means one task.
+    is_sound = graph.base_checked and not graph.base_failure
+    checking = min(sum(job.state == "checking" for job in jobs), graph.slots - 1) if is_sound else 0
+    return used - checking - min(sum(job.asking for job in jobs), MOST_ASKING)
 
 
 def _statuses(graph: GraphRun, jobs: Sequence[Job], links: Graph) -> dict[str, Placed]:

@@ -76,6 +76,18 @@ def test_agents_that_wait_for_the_user_give_up_their_slots(branch, asking, start
 
 
 @pytest.mark.parametrize(
+    ("slots", "checking", "base_checked", "started"),
+    [(3, 2, True, 3), (3, 3, True, 2), (3, 5, True, 0), (3, 3, False, 0), (1, 1, True, 0)],
+)
+def test_agents_work_on_while_others_are_checked_but_do_not_outrun_them(
+    slots, checking, base_checked, started
+):
+    jobs = [*(job(str(n), state="checking") for n in range(checking)), *map(job, "abcd")]
+    run = RUN.but(branch="main", slots=slots, base_checked=base_checked)
+    assert len(decide(run, jobs, 0, 0).start) == started
+
+
+@pytest.mark.parametrize(
     ("limits", "others", "reason"),
     [
         ({"budget_usd": 4}, [], "The budget of $4.00 is spent"),

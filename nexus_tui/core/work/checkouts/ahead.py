@@ -47,6 +47,8 @@ def check(pool: Pool, result: Result, checker: Checker) -> Settled | None:
         for _ in range(_MOST_REBUILDS):
             if stopped() or (place := take_place(pool, result)) is None:
                 break
+            if is_outdated(pool, result):
+                continue  # Another has taken its place at the same moment.
             settled = watchful.settle(place.parent, place.tree)
             outcome = settled.checked.outcome
             if not (outcome.problem or settled.repairs or settled.unsettled):

@@ -66,7 +66,7 @@ class Checker:
             return known
         records = {self._record(tree, None), self._record(tree, parent)}
         commands = self.commands
-        most = commands.config.runs.checks_at_once
+        most = commands.config.runs.checks_at_once or commands.slots
         with clean.among_at_most(most, commands.home, self.repository, commands.stop) as may_run:
             if not may_run:
                 return Checked(tree, "check", CheckResult("check", "stopped", ""), tree)

@@ -23,7 +23,13 @@ from nexus_tui.core.work.judge.review import run_command
 from nexus_tui.core.work.ledger import Ledger
 from nexus_tui.core.work.sandbox.bubblewrap import wrapper
 from nexus_tui.core.work.store import logs
+from nexus_tui.core.work.store.graphs import open_graphs
 from nexus_tui.core.work.store.models import Run
+from nexus_tui.core.work.store.transaction import Transaction
+
+
+def agents_at_once(tx: Transaction) -> int:
+    return max([tx.config.worktrees_at_once, *(graph.slots for graph in open_graphs(tx))])
 
 
 @immutable
@@ -37,13 +43,14 @@ class Commands:
     """Their output is added to this file."""
     stop: Callable[[], bool] = lambda: False
     variables: Mapping[str, str] = field(default_factory=dict)
+    slots: int | None = None
+    """How many agents work at once, if that is known. No more checks than that run at once by default."""
 
     @classmethod
     def of(cls, ledger: Ledger, run: Run, stop: Callable[[], bool] = lambda: False) -> "Commands":
-        config = ledger.patiently(lambda tx: tx.config, "read")
-        return cls(
-            ledger.home, config, Path(run.workspace), logs.log_path(ledger.logs, run), stop, run.environment
-        )
+        config, slots = ledger.patiently(lambda tx: (tx.config, agents_at_once(tx)), "read")
+        file = logs.log_path(ledger.logs, run)
+        return cls(ledger.home, config, Path(run.workspace), file, stop, run.environment, slots)
 
     @property
     def settings(self) -> WorkspaceConfig:

@@ -14,7 +14,6 @@ from nexus_tui.core.base.disk.files import Stamp, stamp
 from nexus_tui.core.base.errors import Error
 from nexus_tui.core.work.ledger import Ledger
 from nexus_tui.core.work.runner.launcher import detach
-from nexus_tui.core.work.store.graphs import open_graphs
 from nexus_tui.core.work.store.leases import Lease
 from nexus_tui.core.work.store.results import Result
 from nexus_tui.core.work.store.transaction import Transaction, Where
@@ -85,8 +84,10 @@ class _Threads:
         return bool(ended)
 
     def start(self, due: list[Result]) -> None:
+        from nexus_tui.core.work.checkouts.commands import agents_at_once
+
         ledger, contested = self._ledger, set[str]()
-        most = ledger.patiently(_most_at_once, "read")
+        most = ledger.patiently(agents_at_once, "read")
         for result in due:
             # Others may be waiting behind one that has a place, so that always goes.
             has_room = result.place or (len(self.going) < most and not result.paths & contested)
@@ -103,10 +104,6 @@ class _Threads:
             # Of several that conflict in the same files, the one that was accepted first resolves first.
             if result.id in self.going and not result.place:
                 contested |= result.paths
-
-
-def _most_at_once(tx: Transaction) -> int:
-    return max([tx.config.worktrees_at_once, *(graph.slots for graph in open_graphs(tx))])
 
 
 def _unattended(ledger: Ledger) -> Iterator[tuple[str, Lease]]:

@@ -23,7 +23,7 @@ _QUEUED_BESIDE = """seq IN (
 _OPEN_GRAPHS_BESIDE = (
     "state IN ('running', 'paused', 'waiting') AND +workspace = (SELECT workspace FROM runs WHERE seq = ?)"
 )
-_BUSY = """SELECT task_id, json_extract(body, '$.asking') IS NOT NULL FROM runs
+_BUSY = """SELECT task_id, json_extract(body, '$.asking') IS NOT NULL, status FROM runs
     WHERE status IN ('running', 'verifying')"""
 
 
@@ -103,19 +103,25 @@ def _has_room(tx: Transaction, leases: Leases, run: Run, graph_of: Mapping[str |
     graph = graph_of.get(run.task_id)
     busy = tx.rows(_BUSY)
     in_worktrees = [
-        (each.id, asking) for task_id, asking in busy if (each := graph_of.get(task_id)) and each.branch
+        (each.id, asking, status)
+        for task_id, asking, status in busy
+        if (each := graph_of.get(task_id)) and each.branch
     ]
     if graph and graph.state == "paused":
         return False
     if graph and graph.branch:
-        own = [asking for graph_id, asking in in_worktrees if graph_id == graph.id]
+        own = [
+            asking for graph_id, asking, status in in_worktrees if (graph_id, status) == (graph.id, "running")
+        ]
         return len(own) - min(sum(own), MOST_ASKING) < graph.slots
     config = tx.config
     isolated = (run.executor.isolation or config.runs.isolation) == "worktree" and git.top_level(
         Path(run.workspace)
     )
     most = 1 if graph else config.worktrees_at_once if isolated else config.runs.at_once
-    others = (tx.last(Run, task_id=task_id) for task_id, asking in busy if asking and task_id not in graph_of)
+    others = (
+        tx.last(Run, task_id=task_id) for task_id, asking, _ in busy if asking and task_id not in graph_of
+    )
     waiting = sum(each.workspace == run.workspace for each in others if each and isolated)
     return leases.held_in(run.workspace) - len(in_worktrees) - min(waiting, MOST_ASKING) < most
 
