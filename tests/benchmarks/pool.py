@@ -23,7 +23,8 @@ ROUNDS, CHAIN = 5, 8
 
 def measure(folder):
     names = [f"src/{number % 40}/{number % 1000}/module_{number}.py" for number in range(FILES)]
-    repository = Repository(folder / "large")
+    project = Project(folder / "large")
+    repository = Repository(project.root)
     repository.write(
         {name: "".join(f"def f{at}():\n    return {name!r}\n" for at in range(40)) for name in names}
     )
@@ -44,12 +45,15 @@ def measure(folder):
     ready = report(title, median(ours[1:]) * 1000, median(theirs[1:]) * 1000, "ms", 0.25)
     header("a task", "worktree add")
     title = f"A chain of {CHAIN} tasks on those files"
-    return report(title, _chain(repository) / CHAIN * 1000, median(theirs[1:]) * 1000, "ms", 2.5) and ready
+    return (
+        report(title, _chain(project, repository) / CHAIN * 1000, median(theirs[1:]) * 1000, "ms", 2.5)
+        and ready
+    )
 
 
-def _chain(repository):
+def _chain(project, repository):
     """The whole of `run --all`, with agents that take no time, and no checkout made beforehand."""
-    night = Night(Project(repository.path), agent="chain", git=False)
+    night = Night(project, agent="chain", git=False)
     repository.commit({".gitignore": ".nexus/\n"})
     night.project.fill(tasks=[task(n, [n - 1] if n > 1 else []) for n in range(1, CHAIN + 1)])
     seconds = timed(lambda: night.project.cli("run", "--all", "--accept", "check", "--agent", "chain"))
@@ -65,7 +69,7 @@ def _reuse(work, agents_edits):
     began = time.perf_counter()
     place = enter(work.ledger, work.task_lists, run, lambda: False)
     seconds = time.perf_counter() - began
-    write_files(place.folder, agents_edits)
+    write_files(place.site.folder, agents_edits)
     place.after_turn()
     with work.ledger.writing("user") as tx:
         lifecycle.close(tx, task, "cancelled", "user")

@@ -2,8 +2,10 @@
 
 import filecmp
 import os
+import re
 import time
 from collections.abc import Iterable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
@@ -55,8 +57,11 @@ def read(worktree: Worktree, like: str) -> Reading:
     """`like` is a tree that the folder once held. It is needed only if our index is gone."""
     given = Given() if worktree.outer else Given.load(worktree.path)
     with explained(worktree.path), _index_copy(worktree, like) as index:
-        found, ours = _differences(worktree, index), _entries(worktree, index)
-        staged = _staged(worktree, ours)
+        # Each of these goes through the whole index, and they do not depend on each other.
+        with ThreadPoolExecutor(1) as beside:
+            looking = beside.submit(_differences, worktree, index)
+            submodules, staged = _submodules(worktree, index), _staged(worktree, index)
+            found = looking.result()
         forced = (path for path in staged.added if _is_file(worktree.path, path))
         new, left_out = _sort_out(worktree, given, {*found.untracked.plain, *forced})
         ignored, edited_ignored = _sort_out(worktree, given, set(found.untracked.ignored) - staged.added)
@@ -66,7 +71,6 @@ def read(worktree: Worktree, like: str) -> Reading:
             *_sort_out(worktree, given, missing, tracked=True)[0],
             *_no_longer_tracked(worktree, staged.removed),
         ]
-        submodules = {path: entry.id for path, entry in ours.items() if entry.mode == trees.SUBMODULE}
         deleted += (
             path for path in submodules.keys() & staged.removed if not os.path.lexists(worktree.path / path)
         )
@@ -188,20 +192,24 @@ def _write_tree(worktree: Worktree, index: Path, written: list[str], deleted: li
     return worktree.git("write-tree", index=index).text
 
 
-def _entries(worktree: Worktree, index: Path) -> dict[str, trees.TreeEntry]:
-    lines = (line.split("\t", 1) for line in worktree.git("ls-files", "-z", "--stage", index=index).fields)
-    return {path: trees.TreeEntry(*facts.split()[:2]) for facts, path in lines}
+def _submodules(worktree: Worktree, index: Path) -> dict[str, str]:
+    """Each with its commit."""
+    listed = b"\0" + worktree.git("ls-files", "-z", "--stage", index=index).data
+    return {
+        os.fsdecode(path): id.decode() for id, path in re.findall(rb"\x00160000 (\w+) \d\t([^\0]+)", listed)
+    }
 
 
-def _staged(worktree: Worktree, ours: Mapping[str, trees.TreeEntry]) -> _Staged:
+def _staged(worktree: Worktree, index: Path) -> _Staged:
     theirs = worktree.private_git / "index"
-    if worktree.is_sound and os.path.isfile(theirs):
+    if worktree.is_sound and os.path.isfile(theirs) and theirs.read_bytes() != index.read_bytes():
         # A damaged index says nothing, and the ignored files that it named are then kept as copies.
         with log.surviving(git.GitFailed):
             lines = worktree.git("ls-files", "-z", "-t", index=theirs).fields
+            ours = frozenset(worktree.git("ls-files", "-z", index=index).fields)
             paths = frozenset(line[2:] for line in lines)
             skipped = frozenset(line[2:] for line in lines if line.startswith("S"))
-            return _Staged(paths.difference(ours), frozenset(ours.keys() - paths), skipped)
+            return _Staged(paths - ours, ours - paths, skipped)
     return _Staged()
 
 
