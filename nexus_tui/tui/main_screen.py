@@ -22,15 +22,15 @@ from nexus_tui.tui.alerts import Alerts
 from nexus_tui.tui.browser import Browser
 from nexus_tui.tui.commands import available
 from nexus_tui.tui.commands.available import Offer
-from nexus_tui.tui.commands.handlers import handler_for
 from nexus_tui.tui.commands.keyboard import Keyboard, footer_hints
-from nexus_tui.tui.commands.target import Target
 from nexus_tui.tui.dialogs.base import Dialog
 from nexus_tui.tui.inputs import Input, edit_query
 from nexus_tui.tui.present import bars
 from nexus_tui.tui.present.lines import Span
 from nexus_tui.tui.subjects.other_workspaces import OtherWorkspaceRow
+from nexus_tui.tui.target import Target
 from nexus_tui.tui.themes import NO_COLOUR
+from nexus_tui.tui.ui import handler_for
 from nexus_tui.tui.views.tabs import TABS
 from nexus_tui.tui.widgets.panes import Panes
 from nexus_tui.tui.workspace_selection import WorkspaceSelection

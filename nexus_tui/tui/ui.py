@@ -1,16 +1,19 @@
-"""What a handler may ask of the screen."""
+"""What a handler may ask of the screen, and how it is joined to its command."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import AbstractContextManager
+from importlib import import_module
 from typing import Any, Protocol, TypeVar
 
 from nexus_tui.core.base.errors import Error
 from nexus_tui.core.base.written import Written
 from nexus_tui.tui.browser import Browser
 from nexus_tui.tui.commands.available import Offer
-from nexus_tui.tui.commands.target import Target
+from nexus_tui.tui.commands.command import Command
 from nexus_tui.tui.dialogs.base import Dialog
+from nexus_tui.tui.target import Target
 
+S = TypeVar("S")
 T = TypeVar("T")
 
 
@@ -65,3 +68,26 @@ class Ui(Protocol):
         """Stops the process, until `fg` in the shell."""
 
     def quit(self) -> None: ...
+
+
+Handler = Callable[[Ui, Target[S]], Awaitable[None]]
+
+_HANDLERS: dict[str, Handler[Any]] = {}
+
+
+def handles(*commands: Command[S]) -> Callable[[Handler[S]], Handler[S]]:
+    """The type checker compares the function's target with the subjects that the commands' rules give."""
+
+    def register(handler: Handler[S]) -> Handler[S]:
+        for command in commands:
+            assert command.id not in _HANDLERS, f"{command.id} has two handlers"
+            _HANDLERS[command.id] = handler
+        return handler
+
+    return register
+
+
+def handler_for(command: Command[S]) -> Handler[S]:
+    """Its module is imported only when the command first runs."""
+    import_module(f"nexus_tui.tui.actions.{command.module}")
+    return _HANDLERS[command.id]

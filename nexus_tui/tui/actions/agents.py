@@ -5,11 +5,10 @@ from collections.abc import Callable
 
 from nexus_tui.core.sessions.models import Answer
 from nexus_tui.tui.commands.areas import agents
-from nexus_tui.tui.commands.handlers import handles
-from nexus_tui.tui.commands.target import Target
 from nexus_tui.tui.dialogs.request import RequestDialog
 from nexus_tui.tui.subjects.agents import AgentSubject
-from nexus_tui.tui.ui import Ui
+from nexus_tui.tui.target import Target
+from nexus_tui.tui.ui import Ui, handles
 
 _DONE = {"allow": "Allowed", "always": "Allowed from now on", "refuse": "Refused", "answer": "Answered"}
 

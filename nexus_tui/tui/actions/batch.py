@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 from nexus_tui.core.base.errors import Error
 from nexus_tui.core.base.text import count
 from nexus_tui.core.base.written import Written
-from nexus_tui.tui.commands.target import Target
 from nexus_tui.tui.dialogs.confirm import Confirm
 from nexus_tui.tui.present.lines import Para, Span, dim, line
 from nexus_tui.tui.present.pages import Page, section
 from nexus_tui.tui.present.scene import Scene
+from nexus_tui.tui.target import Target
 from nexus_tui.tui.ui import Ui
 
 

@@ -7,12 +7,11 @@ from nexus_tui.core.base.text import clean
 from nexus_tui.tui.commands.areas import general, runs
 from nexus_tui.tui.commands.available import Offer
 from nexus_tui.tui.commands.command import settler
-from nexus_tui.tui.commands.handlers import handles
-from nexus_tui.tui.commands.target import Target
 from nexus_tui.tui.editor import edit_file
 from nexus_tui.tui.present.lines import plain
 from nexus_tui.tui.subjects.base import Subject
-from nexus_tui.tui.ui import Ui
+from nexus_tui.tui.target import Target
+from nexus_tui.tui.ui import Ui, handles
 
 
 @handles(runs.ATTEND)

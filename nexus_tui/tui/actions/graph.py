@@ -4,10 +4,9 @@ from typing import Any
 
 from nexus_tui.tui.actions.navigation import to_object
 from nexus_tui.tui.commands.areas import tasks
-from nexus_tui.tui.commands.handlers import handles
-from nexus_tui.tui.commands.target import Target
 from nexus_tui.tui.subjects.graph import NodeSubject
-from nexus_tui.tui.ui import Ui
+from nexus_tui.tui.target import Target
+from nexus_tui.tui.ui import Ui, handles
 from nexus_tui.tui.views.graph import GraphView
 
 

@@ -8,18 +8,17 @@ from nexus_tui.tui.actions.navigation import to_entry
 from nexus_tui.tui.commands.areas.general import COPY, COPY_TEXT, DOWN, EDIT_FILE, HELP, PALETTE
 from nexus_tui.tui.commands.available import offer, offers
 from nexus_tui.tui.commands.command import Command
-from nexus_tui.tui.commands.handlers import handles
 from nexus_tui.tui.commands.legend import SYMBOLS, TEXT_BOX_KEYS
 from nexus_tui.tui.commands.rules import Anywhere, RowRule
 from nexus_tui.tui.commands.table import COMMANDS
-from nexus_tui.tui.commands.target import Target
 from nexus_tui.tui.dialogs.picker import Choice, Picker
 from nexus_tui.tui.present.keys import key_name
 from nexus_tui.tui.present.lines import Span, dim, line
 from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.subjects.other_workspaces import OtherWorkspaceRow
 from nexus_tui.tui.subjects.things import subject_for
-from nexus_tui.tui.ui import Ui
+from nexus_tui.tui.target import Target
+from nexus_tui.tui.ui import Ui, handles
 from nexus_tui.tui.views import index
 from nexus_tui.tui.views.list.rows import Many, Part, Parts, Row, group
 

@@ -5,14 +5,13 @@ from dataclasses import replace
 
 from nexus_tui.core.base.errors import Conflict
 from nexus_tui.tui.commands.areas.cycles import FIX
-from nexus_tui.tui.commands.handlers import handles
-from nexus_tui.tui.commands.target import Target
 from nexus_tui.tui.dialogs.confirm import Confirm
 from nexus_tui.tui.present.lines import Span
 from nexus_tui.tui.present.pages import Page, section, text
 from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.subjects.base import FindingSubject
-from nexus_tui.tui.ui import Ui
+from nexus_tui.tui.target import Target
+from nexus_tui.tui.ui import Ui, handles
 
 
 @handles(FIX)

@@ -16,15 +16,14 @@ from nexus_tui.core.work.sandbox.permissions import ABOUT
 from nexus_tui.core.workspace import Workspace
 from nexus_tui.tui.actions.navigation import to_ref
 from nexus_tui.tui.commands.areas import setup
-from nexus_tui.tui.commands.handlers import handles
-from nexus_tui.tui.commands.target import Target
 from nexus_tui.tui.dialogs.form import Field, Form, FormSpec
 from nexus_tui.tui.dialogs.picker import Choice, Picker
 from nexus_tui.tui.present.lines import dim, line
 from nexus_tui.tui.present.pages import Page, text
 from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.subjects.setup import AgentSetup, CheckSetup, JudgeSetup, SetupSubject
-from nexus_tui.tui.ui import Ui
+from nexus_tui.tui.target import Target
+from nexus_tui.tui.ui import Ui, handles
 from nexus_tui.tui.views.list.rows import Row, advice_rows
 
 _Saved = Callable[[str], Awaitable[object]]

@@ -4,8 +4,8 @@ from collections.abc import Awaitable, Callable
 from typing import TypeVar
 
 from nexus_tui.core.base.errors import Error
-from nexus_tui.tui.commands.target import Target
 from nexus_tui.tui.dialogs.waiting import Waiting
+from nexus_tui.tui.target import Target
 from nexus_tui.tui.ui import Ui
 
 T = TypeVar("T")

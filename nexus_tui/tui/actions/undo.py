@@ -6,11 +6,10 @@ from nexus_tui.core.base.errors import Conflict
 from nexus_tui.core.user.journal import PartlyUndone, Step
 from nexus_tui.core.work.store.errors import OnlyRevert
 from nexus_tui.tui.commands.areas.general import UNDO
-from nexus_tui.tui.commands.handlers import handles
-from nexus_tui.tui.commands.target import Target
 from nexus_tui.tui.dialogs.confirm import Confirm
 from nexus_tui.tui.present.pages import Page, text
-from nexus_tui.tui.ui import Ui
+from nexus_tui.tui.target import Target
+from nexus_tui.tui.ui import Ui, handles
 
 
 @handles(UNDO)

@@ -4,13 +4,12 @@ from functools import partial
 from pathlib import Path
 
 from nexus_tui.tui.commands.areas.general import WORKSPACES
-from nexus_tui.tui.commands.handlers import handles
-from nexus_tui.tui.commands.target import Target
 from nexus_tui.tui.dialogs.picker import Choice, Picker
 from nexus_tui.tui.present.lines import dim, line
 from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.subjects.other_workspaces import WorkspaceSubject
-from nexus_tui.tui.ui import Ui
+from nexus_tui.tui.target import Target
+from nexus_tui.tui.ui import Ui, handles
 from nexus_tui.tui.views.list.rows import Row
 
 

@@ -9,11 +9,11 @@ from textual.app import ComposeResult
 from textual.screen import ModalScreen
 
 from nexus_tui.core.base.errors import Error
-from nexus_tui.tui.commands.target import Target
 from nexus_tui.tui.editor import Terminal
 from nexus_tui.tui.inputs import Input
 from nexus_tui.tui.present.bars import Hint, keys_line
 from nexus_tui.tui.present.lines import Para, Span, dim, line, wrap
+from nexus_tui.tui.target import Target
 from nexus_tui.tui.widgets.canvas import Canvas
 from nexus_tui.tui.widgets.pager import Pager
 

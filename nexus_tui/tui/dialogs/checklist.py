@@ -6,11 +6,11 @@ from typing import NamedTuple
 from textual.app import ComposeResult
 
 from nexus_tui.core.base.errors import Error
-from nexus_tui.tui.commands.target import Target
 from nexus_tui.tui.dialogs.base import CANCEL_KEYS, Dialog, rows_for
 from nexus_tui.tui.inputs import Input
 from nexus_tui.tui.present.lines import Span, dim, line, rule
 from nexus_tui.tui.present.scene import Scene
+from nexus_tui.tui.target import Target
 from nexus_tui.tui.views.list.cursor import Cursor
 from nexus_tui.tui.views.list.rows import Parts
 from nexus_tui.tui.widgets.canvas import Canvas

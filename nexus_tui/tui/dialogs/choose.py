@@ -1,9 +1,9 @@
 """Shows a page, and offers several ways on, none of which is the usual one."""
 
-from nexus_tui.tui.commands.target import Target
 from nexus_tui.tui.dialogs.confirm import Confirm, Option
 from nexus_tui.tui.inputs import Input
 from nexus_tui.tui.present.pages import Page
+from nexus_tui.tui.target import Target
 
 
 class Choose(Confirm):

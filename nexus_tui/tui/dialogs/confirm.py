@@ -4,12 +4,12 @@ from collections.abc import Awaitable, Callable
 from typing import NamedTuple
 
 from nexus_tui.core.base.errors import Error
-from nexus_tui.tui.commands.target import Target
 from nexus_tui.tui.dialogs.base import CANCEL_KEYS, PagedDialog
 from nexus_tui.tui.inputs import Input
 from nexus_tui.tui.present.bars import Hint
 from nexus_tui.tui.present.pages import Page
 from nexus_tui.tui.present.scene import Scene
+from nexus_tui.tui.target import Target
 
 Act = Callable[[Scene], Awaitable[object]]
 

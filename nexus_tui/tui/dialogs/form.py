@@ -12,7 +12,6 @@ from nexus_tui.core.base.errors import Conflict, Error
 from nexus_tui.core.base.text import clean
 from nexus_tui.core.base.values import immutable
 from nexus_tui.core.user.drafts import Draft
-from nexus_tui.tui.commands.target import Target
 from nexus_tui.tui.dialogs.base import CANCEL_KEYS, Dialog, rows_for
 from nexus_tui.tui.editor import edit_text
 from nexus_tui.tui.inputs import Input
@@ -20,6 +19,7 @@ from nexus_tui.tui.present.bars import Hint
 from nexus_tui.tui.present.lines import Span, dim, line, rule
 from nexus_tui.tui.present.pages import Page
 from nexus_tui.tui.present.scene import Scene
+from nexus_tui.tui.target import Target
 from nexus_tui.tui.textual_compat import NotWatchingTheApp
 from nexus_tui.tui.widgets.canvas import Canvas
 from nexus_tui.tui.widgets.pager import Pager

@@ -8,7 +8,6 @@ from textual.app import ComposeResult
 from textual.worker import Worker
 
 from nexus_tui.core.base.text import searchable
-from nexus_tui.tui.commands.target import Target
 from nexus_tui.tui.dialogs.base import CANCEL_KEYS, Dialog
 from nexus_tui.tui.inputs import Input, edit_query
 from nexus_tui.tui.present.bars import query_line
@@ -16,6 +15,7 @@ from nexus_tui.tui.present.lines import Span, line, rule
 from nexus_tui.tui.present.pages import Page
 from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.subjects.base import Subject, subject_class
+from nexus_tui.tui.target import Target
 from nexus_tui.tui.views.list.cursor import Cursor
 from nexus_tui.tui.views.list.rows import Parts, hint, keep_matching
 from nexus_tui.tui.views.list.search import first_matches

@@ -8,12 +8,12 @@ from nexus_tui.core.base.errors import Error
 from nexus_tui.core.base.text import one_line
 from nexus_tui.core.work.rehearsal.rehearsal import Rehearsal
 from nexus_tui.core.work.rehearsal.ticks import GLYPHS, State
-from nexus_tui.tui.commands.target import Target
 from nexus_tui.tui.dialogs.base import CANCEL_KEYS, PagedDialog
 from nexus_tui.tui.inputs import Input
 from nexus_tui.tui.present.bars import Hint
 from nexus_tui.tui.present.lines import Para, Span, crop, dim, line
 from nexus_tui.tui.present.pages import Page, section, text
+from nexus_tui.tui.target import Target
 from nexus_tui.tui.widgets.canvas import Chosen
 
 _TONES: dict[State, str] = {

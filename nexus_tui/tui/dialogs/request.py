@@ -7,7 +7,6 @@ from dataclasses import replace
 
 from nexus_tui.core.base.errors import Conflict, Error
 from nexus_tui.core.sessions.models import Answer, Choice, Question
-from nexus_tui.tui.commands.target import Target
 from nexus_tui.tui.dialogs.base import CANCEL_KEYS, Dialog, PagedDialog, rows_for
 from nexus_tui.tui.dialogs.form import Field, Form, FormSpec
 from nexus_tui.tui.inputs import Input
@@ -16,6 +15,7 @@ from nexus_tui.tui.present.lines import dim
 from nexus_tui.tui.present.pages import Page
 from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.subjects.agents import AgentSubject, question_paras
+from nexus_tui.tui.target import Target
 
 _ALLOWING: dict[str, Choice] = {"y": "allow", "A": "always"}
 

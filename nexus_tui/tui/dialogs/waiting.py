@@ -7,11 +7,11 @@ from collections.abc import Awaitable, Callable
 from typing import Generic, TypeVar
 
 from nexus_tui.core.base.errors import Error
-from nexus_tui.tui.commands.target import Target
 from nexus_tui.tui.dialogs.base import CANCEL_KEYS, PagedDialog
 from nexus_tui.tui.inputs import Input
 from nexus_tui.tui.present.lines import dim
 from nexus_tui.tui.present.pages import Page, text
+from nexus_tui.tui.target import Target
 
 T = TypeVar("T")
 

@@ -14,12 +14,12 @@ from nexus_tui.core.user.comments import Comment
 from nexus_tui.tui.commands import in_viewer as commands
 from nexus_tui.tui.commands.areas.general import HELP
 from nexus_tui.tui.commands.command import Command
-from nexus_tui.tui.commands.target import Target
 from nexus_tui.tui.dialogs.base import CANCEL_KEYS, Dialog
 from nexus_tui.tui.inputs import Input, edit_query, split_query
 from nexus_tui.tui.present import bars
 from nexus_tui.tui.present.keys import key_name
 from nexus_tui.tui.present.lines import Line, Span, crop, dim, line
+from nexus_tui.tui.target import Target
 from nexus_tui.tui.textual_compat import Undecorated
 from nexus_tui.tui.ui import Ui
 from nexus_tui.tui.viewer import frame

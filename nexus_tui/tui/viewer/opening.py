@@ -3,7 +3,7 @@
 import asyncio
 import shutil
 
-from nexus_tui.tui.commands.target import Target
+from nexus_tui.tui.target import Target
 from nexus_tui.tui.ui import Ui
 from nexus_tui.tui.viewer.dialog import Viewer
 from nexus_tui.tui.viewer.keys import ACTIONS

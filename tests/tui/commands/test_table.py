@@ -11,8 +11,8 @@ from nexus_tui import tui
 from nexus_tui.core.base.tabs import TAB_NAMES
 from nexus_tui.core.needs.kinds import Kind
 from nexus_tui.tui.commands import areas, table
-from nexus_tui.tui.commands.handlers import handler_for
 from nexus_tui.tui.commands.table import COMMANDS
+from nexus_tui.tui.ui import handler_for
 from nexus_tui.tui.views.tabs import TABS, view_class
 
 SOURCES = {

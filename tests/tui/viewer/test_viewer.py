@@ -9,7 +9,7 @@ from nexus_tui.core.base.patches import Documents
 from nexus_tui.core.user.comments import Comments, as_note
 from nexus_tui.tui.commands.areas.general import HELP
 from nexus_tui.tui.commands.rules import Item
-from nexus_tui.tui.commands.target import Target
+from nexus_tui.tui.target import Target
 from nexus_tui.tui.viewer.opening import open_viewer
 from nexus_tui.tui.viewer.spec import Content, ViewerSpec
 from tests.support.dashboard import NARROW, WIDE, dashboard

@@ -11,13 +11,12 @@ from nexus_tui.core.delivery.remarks import Addressed
 from nexus_tui.tui.actions.work.follow_ups import comment_para, follow_up
 from nexus_tui.tui.commands import in_viewer
 from nexus_tui.tui.commands.areas.delivery import NIGHT
-from nexus_tui.tui.commands.handlers import handles
-from nexus_tui.tui.commands.target import Target
 from nexus_tui.tui.dialogs.confirm import Confirm
 from nexus_tui.tui.present.lines import Para, Span, dim
 from nexus_tui.tui.present.pages import Page, text
 from nexus_tui.tui.present.scene import Scene
-from nexus_tui.tui.ui import Ui
+from nexus_tui.tui.target import Target
+from nexus_tui.tui.ui import Ui, handles
 from nexus_tui.tui.viewer.opening import open_viewer
 from nexus_tui.tui.viewer.spec import Content, Reading, ViewerKey, ViewerSpec
 

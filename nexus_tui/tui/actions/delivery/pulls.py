@@ -9,15 +9,14 @@ from nexus_tui.core.delivery.draft import Draft
 from nexus_tui.core.delivery.fixes import Fixes, Item
 from nexus_tui.tui.actions.slow import after_slow_work
 from nexus_tui.tui.commands.areas.delivery import DROP_PULL, FIX, OPEN_PULL, SEND
-from nexus_tui.tui.commands.handlers import handles
-from nexus_tui.tui.commands.target import Target
 from nexus_tui.tui.dialogs.confirm import Confirm, Option
 from nexus_tui.tui.dialogs.form import Field, Form, FormSpec
 from nexus_tui.tui.present.lines import Para, Span, dim, line
 from nexus_tui.tui.present.pages import Page, field, text
 from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.subjects.pulls import PullSubject
-from nexus_tui.tui.ui import Ui
+from nexus_tui.tui.target import Target
+from nexus_tui.tui.ui import Ui, handles
 
 _LOG_LINES = 6
 

@@ -16,8 +16,6 @@ from nexus_tui.tui.actions.work.follow_ups import follow_up
 from nexus_tui.tui.actions.work.landing import confirm_take_back
 from nexus_tui.tui.actions.work.review import show_diff
 from nexus_tui.tui.commands.areas.graph_runs import REPORT
-from nexus_tui.tui.commands.handlers import handles
-from nexus_tui.tui.commands.target import Target
 from nexus_tui.tui.dialogs.picker import Choice
 from nexus_tui.tui.dialogs.result_review import ResultReview, ReviewKey
 from nexus_tui.tui.present import results
@@ -27,7 +25,8 @@ from nexus_tui.tui.present.receipts import glyph_span
 from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.subjects.base import Subject
 from nexus_tui.tui.subjects.graph_run import GraphRunSubject
-from nexus_tui.tui.ui import Ui
+from nexus_tui.tui.target import Target
+from nexus_tui.tui.ui import Ui, handles
 from nexus_tui.tui.views.list.rows import Part, Row, heading
 
 _WHOLE = "the whole"

@@ -6,8 +6,6 @@ from nexus_tui.core.base.errors import Error
 from nexus_tui.core.base.text import count
 from nexus_tui.core.needs.attention import linked_task
 from nexus_tui.tui.commands.areas.cycles import CLOSE_CYCLE, START_PLAN
-from nexus_tui.tui.commands.handlers import handles
-from nexus_tui.tui.commands.target import Target
 from nexus_tui.tui.dialogs.confirm import Confirm
 from nexus_tui.tui.dialogs.form import Field, Form, FormSpec
 from nexus_tui.tui.present.lines import Para, Span, dim, line
@@ -17,7 +15,8 @@ from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.subjects.graph import short_id
 from nexus_tui.tui.subjects.plans import issue_glyph
 from nexus_tui.tui.subjects.tasks import TaskSubject
-from nexus_tui.tui.ui import Ui
+from nexus_tui.tui.target import Target
+from nexus_tui.tui.ui import Ui, handles
 
 _PLAN_FIELDS = (
     Field("topic", required=True),

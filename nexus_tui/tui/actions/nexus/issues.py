@@ -5,8 +5,6 @@ from functools import partial
 from nexus_tui.core.nexus.plans import SeenIssue, same_plan
 from nexus_tui.tui.commands.areas.cycles import DISCARD_DRAFT
 from nexus_tui.tui.commands.areas.issues import DECIDE, NEW_ISSUE, REMOVE_ISSUE, RENAME_ISSUE, REOPEN_ISSUE
-from nexus_tui.tui.commands.handlers import handles
-from nexus_tui.tui.commands.target import Target
 from nexus_tui.tui.dialogs.choose import Choose
 from nexus_tui.tui.dialogs.confirm import Confirm, Option
 from nexus_tui.tui.dialogs.form import Field, Form, FormSpec
@@ -15,7 +13,8 @@ from nexus_tui.tui.present.pages import Page, text
 from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.subjects.base import DraftSubject
 from nexus_tui.tui.subjects.plans import IssueSubject, issue_glyph
-from nexus_tui.tui.ui import Ui
+from nexus_tui.tui.target import Target
+from nexus_tui.tui.ui import Ui, handles
 
 
 def _seen(subject: IssueSubject) -> SeenIssue:

@@ -14,8 +14,6 @@ from nexus_tui.core.nexus.tasks import same_task
 from nexus_tui.tui.actions.batch import Job, Wording, confirm_each
 from nexus_tui.tui.actions.nexus.tasks import needed_task, tasks_so_far
 from nexus_tui.tui.commands.areas.tasks import CHOOSE_NEEDS, EDIT_TASK, REMOVE_TASK
-from nexus_tui.tui.commands.handlers import handles
-from nexus_tui.tui.commands.target import Target
 from nexus_tui.tui.dialogs.checklist import Checklist, ChecklistSpec
 from nexus_tui.tui.dialogs.confirm import Confirm
 from nexus_tui.tui.dialogs.form import Field, Form, FormSpec
@@ -25,7 +23,8 @@ from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.subjects.graph import task_para
 from nexus_tui.tui.subjects.plans import issue_glyph
 from nexus_tui.tui.subjects.tasks import TaskSubject
-from nexus_tui.tui.ui import Ui
+from nexus_tui.tui.target import Target
+from nexus_tui.tui.ui import Ui, handles
 from nexus_tui.tui.views.list.rows import Parts
 from nexus_tui.tui.views.tasks import TasksView
 

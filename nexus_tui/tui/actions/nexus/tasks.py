@@ -9,8 +9,6 @@ from nexus_tui.core.nexus.tasks import NewTask
 from nexus_tui.tui.actions.batch import Job, Wording, confirm_each
 from nexus_tui.tui.actions.plan_drafts.pasting import list_in, review_list
 from nexus_tui.tui.commands.areas.tasks import NEW_TASK, NEXT_STATUS
-from nexus_tui.tui.commands.handlers import handles
-from nexus_tui.tui.commands.target import Target
 from nexus_tui.tui.dialogs.confirm import Confirm
 from nexus_tui.tui.dialogs.form import Field, Form, FormSpec
 from nexus_tui.tui.present.lines import Span
@@ -19,7 +17,8 @@ from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.present.task_form import DONE_WHEN_HINT, tasks_so_far_page
 from nexus_tui.tui.subjects.graph import task_para
 from nexus_tui.tui.subjects.tasks import TaskSubject
-from nexus_tui.tui.ui import Ui
+from nexus_tui.tui.target import Target
+from nexus_tui.tui.ui import Ui, handles
 
 _NEXT: dict[str, tuple[TaskStatus, str]] = {
     "pending": ("in_progress", "started"),

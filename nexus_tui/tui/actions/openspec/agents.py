@@ -12,11 +12,10 @@ from nexus_tui.tui.actions.work.originals import brief_original
 from nexus_tui.tui.actions.work.runs import start_from
 from nexus_tui.tui.commands import in_viewer
 from nexus_tui.tui.commands.areas.changes import COMMENT, VERIFY
-from nexus_tui.tui.commands.handlers import handles
-from nexus_tui.tui.commands.target import Target
 from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.subjects.specs import ChangeSubject, is_own
-from nexus_tui.tui.ui import Ui
+from nexus_tui.tui.target import Target
+from nexus_tui.tui.ui import Ui, handles
 from nexus_tui.tui.viewer.opening import open_viewer
 from nexus_tui.tui.viewer.spec import Content, Reading, ViewerKey, ViewerSpec
 

@@ -16,15 +16,14 @@ from nexus_tui.core.workspace import Workspace
 from nexus_tui.tui.actions.batch import Job, Wording, confirm_each
 from nexus_tui.tui.actions.openspec.rebasing import Rebasing
 from nexus_tui.tui.commands.areas.changes import ARCHIVE
-from nexus_tui.tui.commands.handlers import handles
-from nexus_tui.tui.commands.target import Target
 from nexus_tui.tui.dialogs.confirm import Confirm, Option
 from nexus_tui.tui.present.lines import Para, Span
 from nexus_tui.tui.present.pages import Page, bullets, field, section, text
 from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.present.word_diff import word_diff
 from nexus_tui.tui.subjects.specs import ChangeSubject
-from nexus_tui.tui.ui import Ui
+from nexus_tui.tui.target import Target
+from nexus_tui.tui.ui import Ui, handles
 from nexus_tui.tui.views.specs.change import ChangeView
 
 _SPECS = "openspec"

@@ -7,8 +7,6 @@ from nexus_tui.core.openspec.drafting import needs_a_name
 from nexus_tui.tui.actions.batch import Job, Wording, confirm_each
 from nexus_tui.tui.actions.navigation import show_new
 from nexus_tui.tui.commands.areas.changes import DIFF_CHANGE, NEW_CHANGE, TICK, WRITE_DOCUMENT
-from nexus_tui.tui.commands.handlers import handles
-from nexus_tui.tui.commands.target import Target
 from nexus_tui.tui.dialogs.form import Field, Form, FormSpec
 from nexus_tui.tui.editor import edit_file
 from nexus_tui.tui.present.lines import dim
@@ -17,7 +15,8 @@ from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.subjects.change_parts import ChangeArtifactSubject, CheckboxSubject, SectionSubject
 from nexus_tui.tui.subjects.deltas import DiffSubject
 from nexus_tui.tui.subjects.specs import ChangeSubject, RootSubject, SpecSubject
-from nexus_tui.tui.ui import Ui
+from nexus_tui.tui.target import Target
+from nexus_tui.tui.ui import Ui, handles
 from nexus_tui.tui.views.specs.change import ChangeView
 
 _SPECS = "openspec"

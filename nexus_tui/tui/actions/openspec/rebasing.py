@@ -19,8 +19,6 @@ from nexus_tui.core.workspace import Workspace
 from nexus_tui.tui.actions.batch import Job, Wording, confirm_each
 from nexus_tui.tui.actions.setup import with_agent
 from nexus_tui.tui.commands.areas.spec_history import REBASE, change_of
-from nexus_tui.tui.commands.handlers import handles
-from nexus_tui.tui.commands.target import Target
 from nexus_tui.tui.dialogs.choose import Choose
 from nexus_tui.tui.dialogs.confirm import Confirm, Option
 from nexus_tui.tui.dialogs.waiting import Waiting
@@ -30,7 +28,8 @@ from nexus_tui.tui.present.pages import Page, bullets, section, text
 from nexus_tui.tui.present.word_diff import word_diff
 from nexus_tui.tui.subjects.base import FindingSubject
 from nexus_tui.tui.subjects.specs import ChangeSubject
-from nexus_tui.tui.ui import Ui
+from nexus_tui.tui.target import Target
+from nexus_tui.tui.ui import Ui, handles
 
 _SPECS = "openspec"
 

@@ -7,13 +7,12 @@ from nexus_tui.core.base.text import count
 from nexus_tui.core.sources.openspec.unticked import Unticked, keep_open
 from nexus_tui.tui.actions.navigation import to_ref
 from nexus_tui.tui.commands.areas.changes import DECIDE_UNTICKED
-from nexus_tui.tui.commands.handlers import handles
-from nexus_tui.tui.commands.target import Target
 from nexus_tui.tui.dialogs.confirm import Confirm, Option
 from nexus_tui.tui.present.lines import Para, dim, line
 from nexus_tui.tui.present.pages import Page, section, text
 from nexus_tui.tui.present.scene import Scene
-from nexus_tui.tui.ui import Ui
+from nexus_tui.tui.target import Target
+from nexus_tui.tui.ui import Ui, handles
 
 
 @handles(DECIDE_UNTICKED)

@@ -15,16 +15,15 @@ from nexus_tui.tui.commands.areas.plan_drafts import (
     STOP_DRAFTING,
 )
 from nexus_tui.tui.commands.available import Offer
-from nexus_tui.tui.commands.handlers import handles
 from nexus_tui.tui.commands.rules import Item
-from nexus_tui.tui.commands.target import Target
 from nexus_tui.tui.dialogs.confirm import Confirm
 from nexus_tui.tui.present.lines import Span
 from nexus_tui.tui.present.pages import Page, text
 from nexus_tui.tui.present.plan_drafts import issue_paras, runs_at_once
 from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.subjects.plan_drafts import AboutDraft, InReview, ListedDraft
-from nexus_tui.tui.ui import Ui
+from nexus_tui.tui.target import Target
+from nexus_tui.tui.ui import Ui, handles
 from nexus_tui.tui.views import index
 
 

@@ -13,8 +13,6 @@ from nexus_tui.core.sources.keys import task_origin
 from nexus_tui.tui.actions.plan_drafts.writing import show_review, still_as_seen, store
 from nexus_tui.tui.actions.setup import with_agent
 from nexus_tui.tui.commands.areas.plan_drafts import DRAFT_IDEA, NEW_PLAN, REDRAFT, SPLIT_TASK
-from nexus_tui.tui.commands.handlers import handles
-from nexus_tui.tui.commands.target import Target
 from nexus_tui.tui.dialogs.form import Field, Form, FormSpec
 from nexus_tui.tui.present.lines import Para, dim, line
 from nexus_tui.tui.present.pages import Page, section, text
@@ -23,7 +21,8 @@ from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.subjects.plan_drafts import AboutDraft, DraftedTask, InReview
 from nexus_tui.tui.subjects.tasks import TaskSubject
 from nexus_tui.tui.subjects.work import Runnable
-from nexus_tui.tui.ui import Ui
+from nexus_tui.tui.target import Target
+from nexus_tui.tui.ui import Ui, handles
 
 _NO_REMARK = "Check the draft against the code, and make it follow the rules."
 

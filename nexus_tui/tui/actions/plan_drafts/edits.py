@@ -12,8 +12,6 @@ from nexus_tui.tui.actions.plan_drafts.drafting import have_redrafted
 from nexus_tui.tui.actions.plan_drafts.pasting import list_in
 from nexus_tui.tui.actions.plan_drafts.writing import change, still_as_seen
 from nexus_tui.tui.commands.areas import plan_drafts as keys
-from nexus_tui.tui.commands.handlers import handles
-from nexus_tui.tui.commands.target import Target
 from nexus_tui.tui.dialogs.checklist import Checklist, ChecklistSpec
 from nexus_tui.tui.dialogs.form import Field, Form, FormSpec
 from nexus_tui.tui.dialogs.picker import Choice, Picker
@@ -21,7 +19,8 @@ from nexus_tui.tui.present.lines import dim, line
 from nexus_tui.tui.present.pages import Page
 from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.subjects.plan_drafts import DraftedQuestion, DraftedTask, InReview
-from nexus_tui.tui.ui import Ui
+from nexus_tui.tui.target import Target
+from nexus_tui.tui.ui import Ui, handles
 from nexus_tui.tui.views.drafts.review import question_rows, task_rows
 from nexus_tui.tui.views.list.rows import Parts, Row, group
 

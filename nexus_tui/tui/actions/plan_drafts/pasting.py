@@ -8,7 +8,7 @@ from typing import Any
 from nexus_tui.core.base.errors import InvalidInput
 from nexus_tui.core.plan_drafts.lists import starts_as_list
 from nexus_tui.tui.actions.plan_drafts.writing import show_review, store
-from nexus_tui.tui.commands.target import Target
+from nexus_tui.tui.target import Target
 from nexus_tui.tui.ui import Ui
 
 

@@ -7,9 +7,9 @@ from typing import Any
 
 from nexus_tui.core.plan_drafts.draft import PlanDraft
 from nexus_tui.core.plan_drafts.store import same_draft
-from nexus_tui.tui.commands.target import Target
 from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.subjects.plan_drafts import DraftHead
+from nexus_tui.tui.target import Target
 from nexus_tui.tui.ui import Ui
 from nexus_tui.tui.views.drafts.review import DraftView, find_draft
 

@@ -19,13 +19,12 @@ from nexus_tui.tui.commands.areas.planning import (
     REVIEW_AUTOMATION,
     RUN_AUTOMATION,
 )
-from nexus_tui.tui.commands.handlers import handles
-from nexus_tui.tui.commands.target import Target
 from nexus_tui.tui.dialogs.confirm import Confirm, Option
 from nexus_tui.tui.present.pages import Page, field, text
 from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.subjects.automations import AutomationSubject
-from nexus_tui.tui.ui import Ui
+from nexus_tui.tui.target import Target
+from nexus_tui.tui.ui import Ui, handles
 
 _NAME = Box("name", "name", required=True)
 _TIMING = (

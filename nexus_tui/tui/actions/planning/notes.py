@@ -14,12 +14,11 @@ from nexus_tui.tui.commands.areas.planning import (
     RESTORE_NOTE,
     TRASH_NOTE,
 )
-from nexus_tui.tui.commands.handlers import handles
-from nexus_tui.tui.commands.target import Target
 from nexus_tui.tui.editor import edit_text
 from nexus_tui.tui.present.pages import Page, text
 from nexus_tui.tui.subjects.projects import NoteSubject
-from nexus_tui.tui.ui import Ui
+from nexus_tui.tui.target import Target
+from nexus_tui.tui.ui import Ui, handles
 from nexus_tui.tui.views.projects.view import NoteHistoryView
 
 _NAMING = (Box("title", "title", required=True), Box("tags", "tags", "one a line", "lines"))

@@ -11,14 +11,13 @@ from nexus_tui.tui.actions.navigation import show_new
 from nexus_tui.tui.actions.work.durable import perform
 from nexus_tui.tui.actions.work.records import Box, record_form
 from nexus_tui.tui.commands.areas.planning import ACTIVATE_PANEL, DEACTIVATE_PANEL
-from nexus_tui.tui.commands.handlers import handles
-from nexus_tui.tui.commands.target import Target
 from nexus_tui.tui.dialogs.confirm import Confirm
 from nexus_tui.tui.present.lines import dim
 from nexus_tui.tui.present.pages import Page, bullets, field, section, text
 from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.subjects.projects import PanelSubject
-from nexus_tui.tui.ui import Ui
+from nexus_tui.tui.target import Target
+from nexus_tui.tui.ui import Ui, handles
 
 _PREVIEWED = 20
 

@@ -26,14 +26,13 @@ from nexus_tui.tui.commands.areas.planning import (
     NEW_RECORD,
     REPORT_HEALTH,
 )
-from nexus_tui.tui.commands.handlers import handles
-from nexus_tui.tui.commands.target import Target
 from nexus_tui.tui.dialogs.picker import Choice, Picker
 from nexus_tui.tui.present.lines import dim, line
 from nexus_tui.tui.present.pages import Page, text
 from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.subjects.projects import MilestoneSubject, ProjectSubject
-from nexus_tui.tui.ui import Ui
+from nexus_tui.tui.target import Target
+from nexus_tui.tui.ui import Ui, handles
 from nexus_tui.tui.views.list.rows import Row
 
 _PROJECT = (

@@ -16,8 +16,6 @@ from nexus_tui.tui.actions.work.follow_ups import comment_para, follow_up
 from nexus_tui.tui.actions.work.runs import tell_start
 from nexus_tui.tui.commands import in_viewer
 from nexus_tui.tui.commands.areas.results import CHECK_AGAIN, EDIT_WORKTREE, SHELL
-from nexus_tui.tui.commands.handlers import handles
-from nexus_tui.tui.commands.target import Target
 from nexus_tui.tui.dialogs.base import Dialog
 from nexus_tui.tui.dialogs.form import Field, Form, FormSpec
 from nexus_tui.tui.editor import editor_command, run_in_terminal
@@ -26,7 +24,8 @@ from nexus_tui.tui.present.pages import Page, section
 from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.subjects.results import result_page, same_result
 from nexus_tui.tui.subjects.work import Runnable
-from nexus_tui.tui.ui import Ui
+from nexus_tui.tui.target import Target
+from nexus_tui.tui.ui import Ui, handles
 from nexus_tui.tui.viewer.opening import open_viewer
 from nexus_tui.tui.viewer.spec import Content, Reading, ViewerKey, ViewerSpec
 

@@ -11,15 +11,14 @@ from nexus_tui.tui.actions.work.durable import perform, task_now
 from nexus_tui.tui.actions.work.lifecycle import ask_about
 from nexus_tui.tui.actions.work.records import Box, moment, record_form
 from nexus_tui.tui.commands.areas.durable import ANOTHER_TASK, CREATE_TASK, EDIT_CONTRACT, LINK, UNLINK
-from nexus_tui.tui.commands.handlers import handles
-from nexus_tui.tui.commands.target import Target
 from nexus_tui.tui.dialogs.form import Field
 from nexus_tui.tui.present.pages import Page
 from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.present.task_form import DONE_WHEN_HINT, tasks_so_far_page
 from nexus_tui.tui.subjects.graph import task_para
 from nexus_tui.tui.subjects.work import ContextLinkSubject, DurableTaskSubject, subject_of
-from nexus_tui.tui.ui import Ui
+from nexus_tui.tui.target import Target
+from nexus_tui.tui.ui import Ui, handles
 
 _TERMS = (
     Box("objective", "objective", required=True, label="What"),

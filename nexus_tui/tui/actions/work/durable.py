@@ -10,9 +10,9 @@ from nexus_tui.core.work.live.state import TaskNode
 from nexus_tui.core.work.service import Work
 from nexus_tui.core.work.tasks.lifecycle import Commanded
 from nexus_tui.core.work.tasks.requests import Command
-from nexus_tui.tui.commands.target import Target
 from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.subjects.work import Runnable
+from nexus_tui.tui.target import Target
 from nexus_tui.tui.ui import Ui
 
 T = TypeVar("T")

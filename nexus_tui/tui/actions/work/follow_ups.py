@@ -7,10 +7,10 @@ from nexus_tui.core.base.text import count
 from nexus_tui.core.user.comments import Comment
 from nexus_tui.core.work.store.models import Task
 from nexus_tui.core.work.store.results import Result
-from nexus_tui.tui.commands.target import Target
 from nexus_tui.tui.dialogs.form import Field, Form, FormSpec
 from nexus_tui.tui.present.lines import Para, dim, line
 from nexus_tui.tui.present.pages import Page, field, section, text
+from nexus_tui.tui.target import Target
 from nexus_tui.tui.ui import Ui
 
 

@@ -11,15 +11,14 @@ from nexus_tui.core.work.store.graphs import GraphRun
 from nexus_tui.tui.actions.setup import with_agent
 from nexus_tui.tui.actions.work.graph_start import confirm_start
 from nexus_tui.tui.commands.areas import graph_runs as keys
-from nexus_tui.tui.commands.handlers import handles
-from nexus_tui.tui.commands.target import Target
 from nexus_tui.tui.dialogs.confirm import Confirm, Option
 from nexus_tui.tui.present.lines import dim
 from nexus_tui.tui.present.pages import Page, text
 from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.subjects.graph_run import GraphRunSubject, entries_paras
 from nexus_tui.tui.subjects.specs import ChangeWork
-from nexus_tui.tui.ui import Ui
+from nexus_tui.tui.target import Target
+from nexus_tui.tui.ui import Ui, handles
 
 
 @handles(keys.RUN_GRAPH)

@@ -18,13 +18,13 @@ from nexus_tui.core.graphs.plan import GraphPlan, GraphRequest
 from nexus_tui.core.work.sandbox.permissions import ABOUT
 from nexus_tui.core.work.store.graphs import Accept
 from nexus_tui.tui.actions.setup import can_offer_sandbox, check_form
-from nexus_tui.tui.commands.target import Target
 from nexus_tui.tui.dialogs.confirm import Confirm, Option
 from nexus_tui.tui.dialogs.form import Field, Form, FormSpec
 from nexus_tui.tui.dialogs.rehearsal import RehearsalDialog
 from nexus_tui.tui.present.lines import Para, Span, dim, line
 from nexus_tui.tui.present.pages import Page, field, section, text
 from nexus_tui.tui.present.scene import Scene
+from nexus_tui.tui.target import Target
 from nexus_tui.tui.ui import Ui
 
 _REHEARSES = "These settings are new, so it first rehearses them, with the check and one tiny turn."

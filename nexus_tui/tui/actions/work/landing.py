@@ -11,8 +11,6 @@ from nexus_tui.core.work.store.results import Result
 from nexus_tui.tui.actions.slow import after_slow_work
 from nexus_tui.tui.actions.work.durable import task_of
 from nexus_tui.tui.commands.areas.results import DISCARD, TAKE_BACK, UNBLOCK
-from nexus_tui.tui.commands.handlers import handles
-from nexus_tui.tui.commands.target import Target
 from nexus_tui.tui.dialogs.confirm import Confirm, Option
 from nexus_tui.tui.present import results
 from nexus_tui.tui.present.lines import Para, dim, line
@@ -20,7 +18,8 @@ from nexus_tui.tui.present.pages import Page, section, text
 from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.subjects.results import same_result
 from nexus_tui.tui.subjects.work import Runnable
-from nexus_tui.tui.ui import Ui
+from nexus_tui.tui.target import Target
+from nexus_tui.tui.ui import Ui, handles
 
 
 def _result_of(node: TaskNode) -> Result:

@@ -18,15 +18,14 @@ from nexus_tui.tui.commands.areas.durable import (
     REQUEST_REVIEW,
 )
 from nexus_tui.tui.commands.areas.runs import PAUSE_RUN
-from nexus_tui.tui.commands.handlers import handles
-from nexus_tui.tui.commands.target import Target
 from nexus_tui.tui.dialogs.form import Field, Form, FormSpec
 from nexus_tui.tui.dialogs.picker import Choice, Picker
 from nexus_tui.tui.present.lines import dim, line
 from nexus_tui.tui.present.pages import Page
 from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.subjects.work import DurableTaskSubject, Runnable, subject_of
-from nexus_tui.tui.ui import Ui
+from nexus_tui.tui.target import Target
+from nexus_tui.tui.ui import Ui, handles
 from nexus_tui.tui.views.list.rows import Row, hint
 
 _STEPS: dict[str, tuple[requests.Command, str]] = {

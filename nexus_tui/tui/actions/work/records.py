@@ -14,10 +14,10 @@ from nexus_tui.core.work.store.records import Stored
 from nexus_tui.tui.actions.navigation import show_new
 from nexus_tui.tui.actions.plan_drafts.pasting import list_in, review_list
 from nexus_tui.tui.actions.work.durable import perform
-from nexus_tui.tui.commands.target import Target
 from nexus_tui.tui.dialogs.form import Field, Form, FormSpec
 from nexus_tui.tui.present.pages import Page
 from nexus_tui.tui.present.scene import Scene
+from nexus_tui.tui.target import Target
 from nexus_tui.tui.ui import Ui
 
 R = TypeVar("R", bound=Stored)

@@ -16,8 +16,6 @@ from nexus_tui.tui.actions.work.lifecycle import close_as
 from nexus_tui.tui.actions.work.review import show_diff
 from nexus_tui.tui.actions.work.runs import start_again
 from nexus_tui.tui.commands.areas.runs import ANSWER, APPROVE, RESUME, RETRY
-from nexus_tui.tui.commands.handlers import handles
-from nexus_tui.tui.commands.target import Target
 from nexus_tui.tui.dialogs.confirm import Confirm, Option
 from nexus_tui.tui.dialogs.form import Field, Form, FormSpec
 from nexus_tui.tui.present import receipts
@@ -26,7 +24,8 @@ from nexus_tui.tui.present.pages import Page, section
 from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.subjects.results import result_page
 from nexus_tui.tui.subjects.work import Runnable, is_endable
-from nexus_tui.tui.ui import Ui
+from nexus_tui.tui.target import Target
+from nexus_tui.tui.ui import Ui, handles
 
 
 @handles(ANSWER)

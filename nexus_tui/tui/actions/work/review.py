@@ -13,8 +13,6 @@ from nexus_tui.tui.actions.work.durable import command, task_now, task_of
 from nexus_tui.tui.actions.work.landing import confirm_discard
 from nexus_tui.tui.commands.areas.results import DIFF
 from nexus_tui.tui.commands.areas.runs import REVIEW
-from nexus_tui.tui.commands.handlers import handles
-from nexus_tui.tui.commands.target import Target
 from nexus_tui.tui.dialogs.confirm import Confirm, Option
 from nexus_tui.tui.dialogs.form import Field, Form, FormSpec
 from nexus_tui.tui.dialogs.picker import Choice
@@ -26,7 +24,8 @@ from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.subjects.base import Subject
 from nexus_tui.tui.subjects.results import result_page, same_result
 from nexus_tui.tui.subjects.work import Runnable
-from nexus_tui.tui.ui import Ui
+from nexus_tui.tui.target import Target
+from nexus_tui.tui.ui import Ui, handles
 from nexus_tui.tui.views.list.rows import Many, Part, Row, heading
 
 

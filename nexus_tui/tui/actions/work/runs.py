@@ -15,9 +15,7 @@ from nexus_tui.tui.actions.setup import with_agent
 from nexus_tui.tui.actions.work.durable import task_now, task_of
 from nexus_tui.tui.actions.work.originals import change_original
 from nexus_tui.tui.commands.areas.runs import CANCEL_RUN, START_RUN
-from nexus_tui.tui.commands.handlers import handles
 from nexus_tui.tui.commands.rules import Item
-from nexus_tui.tui.commands.target import Target
 from nexus_tui.tui.dialogs.confirm import Confirm, Option
 from nexus_tui.tui.dialogs.picker import Choice, Picker
 from nexus_tui.tui.present import receipts
@@ -27,7 +25,8 @@ from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.subjects.specs import ChangeSubject, ChangeWork
 from nexus_tui.tui.subjects.tasks import TaskSubject
 from nexus_tui.tui.subjects.work import Runnable, live_paras
-from nexus_tui.tui.ui import Ui
+from nexus_tui.tui.target import Target
+from nexus_tui.tui.ui import Ui, handles
 from nexus_tui.tui.views.list.rows import Row, advice_rows
 
 

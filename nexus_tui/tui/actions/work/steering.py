@@ -5,8 +5,6 @@ from functools import partial
 
 from nexus_tui.tui.actions.work.durable import task_now, task_of
 from nexus_tui.tui.commands.areas.steering import SEND_MESSAGE, TAKE_OVER
-from nexus_tui.tui.commands.handlers import handles
-from nexus_tui.tui.commands.target import Target
 from nexus_tui.tui.dialogs.confirm import Confirm
 from nexus_tui.tui.dialogs.form import Field, Form, FormSpec
 from nexus_tui.tui.editor import run_in_terminal
@@ -14,7 +12,8 @@ from nexus_tui.tui.present.lines import dim
 from nexus_tui.tui.present.pages import Page, text
 from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.subjects.work import Runnable, live_paras
-from nexus_tui.tui.ui import Ui
+from nexus_tui.tui.target import Target
+from nexus_tui.tui.ui import Ui, handles
 
 
 @handles(SEND_MESSAGE)
