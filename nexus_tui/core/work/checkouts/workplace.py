@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from nexus_tui.core.base import git, log
+from nexus_tui.core.base import git, log, secrets
 from nexus_tui.core.base.errors import Error
 from nexus_tui.core.work.agents.site import Site
 from nexus_tui.core.work.checkouts import ahead, candidates, conflicts, guarding, starting, trees
@@ -27,6 +27,7 @@ from nexus_tui.core.work.store.transaction import Transaction
 from nexus_tui.core.work.tasks import queries, results
 
 _SETUP_CHARS = 600
+_EXAMPLES = (".example", ".sample", ".template")
 
 
 class NoWorktree(Error):
@@ -187,7 +188,9 @@ def enter(ledger: Ledger, lists: TaskLists, run: Run, stop: Callable[[], bool]) 
     result, setting = ledger.patiently(
         lambda tx: (results.unfinished(tx, run.task_id), tx.config.runs.isolation), "read"
     )
-    in_git = git.top_level(Path(run.workspace)) is not None
+    folder = Path(run.workspace)
+    top = git.top_level(folder)
+    in_git = top is not None
     wanted = run.executor.isolation or (setting if in_git else None)
     is_new = run.executor.kind == "agent" and not run.review_of and not run.turns
     if (result and result.isolated) or (wanted == "worktree" and is_new):
@@ -195,6 +198,9 @@ def enter(ledger: Ledger, lists: TaskLists, run: Run, stop: Callable[[], bool]) 
             return _enter_worktree(ledger, lists, run, result, stop)
         except Error as error:
             raise NoWorktree(str(error)) from error
+    # An agent in the user's folder can read these, and the judge is sent what it has read.
+    env_files = (file for each in (folder, top or folder) for file in each.glob(".env*"))
+    secrets.learn_from(file for file in env_files if file.suffix not in _EXAMPLES)
     if in_git and run.executor.kind == "agent" and (result or not run.review_of):
         # A run in place has never needed git, so it goes on without a diff.
         with log.surviving(Error):

@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from nexus_tui.core.base import secrets
 from nexus_tui.core.base.config.effective import effective_settings
 from nexus_tui.core.base.config.secrets import secrets_of
 from nexus_tui.core.base.config.settings import Config
@@ -92,6 +93,18 @@ def test_an_agent_gets_its_own_variables_and_no_secret_is_stored_or_judged(work,
     got = project.json("environment")
     assert got.keys() & {"CLAUDECODE", "GEMINI_CLI", "CODEX_THREAD_ID", "UNWANTED", "KEPT"} == {"KEPT"}
     assert (got["OWN_KEY"], receipt["summary"]) == ("made-up-key", "[hidden] [hidden]")
+    assert "made-up" not in work.log("r1") + "".join(work.dump()) + judge.material
+
+
+def test_what_an_agent_reads_from_the_users_env_files_is_hidden(work, judge, project, monkeypatch):
+    monkeypatch.setattr(secrets, "_in_files", set())
+    project.write(".env.local", b"API_KEY=made-up-key\n")
+    project.write(".env.example", b"API_KEY=placeholder\n")
+    work.agent('print(open(".env.local").read(), open(".env.example").read())')
+    work.configure(judge.settings())
+    judge.script = [verdict(0)]
+    work.ended(work.start(work.new(criteria=["It works"])))
+    assert "API_KEY=[hidden]" in judge.material and "API_KEY=placeholder" in judge.material
     assert "made-up" not in work.log("r1") + "".join(work.dump()) + judge.material
 
 
