@@ -22,8 +22,8 @@ def test_a_nexus_task_starts_when_its_dependencies_are_done(work, project):
     for _ in range(2):
         waiting = linked.nexus.start_when_ready(third, None, ELSEWHERE).value
         assert [wait.reason for wait in waiting.blocked_by] == [
-            "Needs nexus:1: Job 1",
-            "Needs nexus:2: Job 2",
+            "Needs task 1: Job 1",
+            "Needs task 2: Job 2",
         ]
     with pytest.raises(Conflict, match="can never be ready"):
         linked.nexus.start_when_ready(dangling, None, ELSEWHERE)
@@ -31,7 +31,7 @@ def test_a_nexus_task_starts_when_its_dependencies_are_done(work, project):
     workspace.tasks.set_status(second, "completed")
     # An agent that marks its own task frees nothing while its run goes on.
     workspace.tasks.set_status(linked.nexus.board().tasks[0], "completed")
-    assert [wait["reason"] for wait in work.get("t2")["waits"]] == ["Needs nexus:1: Job 1"]
+    assert [wait["reason"] for wait in work.get("t2")["waits"]] == ["Needs task 1: Job 1"]
     work.report(run.id)
     work.as_user("t1", "close", resolution="done")
     found = work.get("t2")

@@ -90,7 +90,7 @@ class NexusSource:
                         tx,
                         task.id,
                         "dependency",
-                        f"Needs {needed.ref}: {needed.title}",
+                        f"Needs task {needed.id}: {needed.title}",
                         {"original": needed.key},
                     )
             if (reason := _undecided(current, plan)) and current.key not in awaited:

@@ -104,7 +104,7 @@ async def test_a_task_that_will_be_tried_again_does_not_seem_to_wait_for_the_use
 async def test_s_on_a_waiting_task_offers_to_start_it_when_it_is_ready(night):
     async with dashboard(night.workspace, view="tasks") as ui:
         await ui.press("j", "s", "w")
-        assert "starts by itself after: Needs nexus:1" in ui.prose and night.started == []
+        assert "starts by itself after: Needs task 1" in ui.prose and night.started == []
         await ui.press("k", "space", "space")
         await ui.until(lambda: night.started == ["2"])
 

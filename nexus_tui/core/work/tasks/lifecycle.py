@@ -169,7 +169,9 @@ def _wait_for_what_is_missing(tx: Transaction, task: Task) -> None:
     awaited = [wait.condition.get("taskId") for wait in waits if wait.kind == "dependency"]
     for needed in queries.dependencies(tx, task):
         if not needed.done and needed.id not in awaited:
-            open_wait(tx, task.id, "dependency", f"Needs {needed.id}: {needed.title}", {"taskId": needed.id})
+            open_wait(
+                tx, task.id, "dependency", f"Needs {needed.name}: {needed.title}", {"taskId": needed.id}
+            )
     asked = {_capability(wait) for wait in waits if wait.kind == "approval"}
     granted = {grant.capability for grant in tx.all(Grant, task_id=task.id)}
     # An approval whose wait was cancelled by anyone but the user is asked for again.
