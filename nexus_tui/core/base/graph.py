@@ -24,6 +24,9 @@ class Graph:
     @cached_property
     def _groups(self) -> list[list[int]]:
         """Strongly connected components, by Kosaraju's two passes."""
+        if all(max(needed) < node for node, needed in enumerate(self.needs) if needed):
+            # As is usual, each needs only earlier ones, so there is no loop.
+            return [[node] for node in range(len(self.needs))]
         finished: list[int] = []
         seen: set[int] = set()
         for start in range(len(self.needs)):

@@ -120,7 +120,8 @@ class ActivityLog:
             before = old.tasks.get(task.key)
             content = digest(repr(replace(task, index=0))) if task.working else _outcome(task)
             marks[task.key] = _next(before, task.status, content, at, "tasks" in self._watching)
-            events += _task_events(board, task, before, at)
+            if "tasks" in old.known:
+                events += _task_events(board, task, before, at)
         added = [event for event in events if event.kind == "added"]
         if len(added) > _MANY:
             events = [

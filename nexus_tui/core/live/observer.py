@@ -238,7 +238,7 @@ class Observer:
             self._log.see_plan(state.plan.value, self._when(state.plan.modified))
         if old and state.tasks is old.state.tasks:
             return old.board
-        board = Board(state.tasks.value.tasks if state.tasks.value else ())
+        board = state.tasks.value.board if state.tasks.value else Board(())
         if not (state.tasks.problem or state.tasks.unread):
             self._log.see_tasks(board, self._when(state.tasks.modified))
         return board

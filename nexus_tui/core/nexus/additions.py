@@ -11,7 +11,7 @@ from nexus_tui.core.base.values import immutable
 from nexus_tui.core.base.written import Written
 from nexus_tui.core.nexus import dialects
 from nexus_tui.core.nexus.edits import TasksEdit, next_id
-from nexus_tui.core.nexus.models import Board, Task, TaskList
+from nexus_tui.core.nexus.models import Task, TaskList
 from nexus_tui.core.nexus.revisions import revised
 from nexus_tui.core.nexus.store import Store
 from nexus_tui.core.nexus.tasks import NewTask, Tasks, new_entry, same_task
@@ -51,7 +51,7 @@ def add_graph(
             old = same_task(replacing, work)
             if replace(old, index=replacing.index) != replacing:
                 raise Conflict(f"Someone has changed task {old.id} meanwhile")
-            for other in Board(work.tasks).feeds(old):
+            for other in work.board.feeds(old):
                 if other is not old:
                     needs = [*(dep for dep in other.deps if dep != old.id), *(task.id for task in added)]
                     before = entries[other.index]

@@ -11,7 +11,7 @@ from nexus_tui.core.base.diagnostics import RUN_FIX, Diagnostic, Severity
 from nexus_tui.core.base.disk.jsonfile import JsonFile
 from nexus_tui.core.base.disk.jsontext import item_lines
 from nexus_tui.core.base.errors import BadFile
-from nexus_tui.core.nexus.models import Board, Cycle, Issue, Plan, Task, TaskList
+from nexus_tui.core.nexus.models import Cycle, Issue, Plan, Task, TaskList
 from nexus_tui.core.nexus.repair.duplicates import duplicates
 from nexus_tui.core.nexus.repair.salvage import can_salvage
 
@@ -103,7 +103,7 @@ def _id_flaws(noun: str, entries: Iterable[Issue | Task]) -> Iterator[Flaw]:
 
 
 def _graph_flaws(work: TaskList) -> Iterator[Flaw]:
-    board = Board(work.tasks)
+    board = work.board
     for loop in board.graph.loops:
         tasks = [work.tasks[node] for node in loop]
         first, path = tasks[0], " → ".join(str(task.id) for task in tasks)

@@ -58,7 +58,7 @@ def as_texts(value: Any) -> tuple[str, ...]:
 def first_text(raw: Raw, *keys: str) -> str | None:
     for key in keys:
         if (value := raw.get(key)) is not None:
-            return as_text(value)
+            return value if type(value) is str else as_text(value)
     return None
 
 
@@ -67,8 +67,8 @@ def objects(value: Any) -> Iterator[tuple[int, Raw]]:
     return ((index, item) for index, item in enumerate(as_list(value)) if isinstance(item, dict))
 
 
-def _id_of(raw: Raw) -> Id:
-    found = as_id(raw.get("id"))
+def _some_id(value: Any) -> Id:
+    found = as_id(value)
     return NO_ID if found is None else found
 
 
@@ -85,7 +85,7 @@ def read_plan(raw: Raw) -> Plan:
 def read_issue(index: int, raw: Raw) -> Issue:
     return Issue(
         index=index,
-        id=_id_of(raw),
+        id=_some_id(raw.get("id")),
         title=first_text(raw, "title") or "",
         status=first_text(raw, "status") or "pending",
         decision=first_text(raw, "decision"),
@@ -143,11 +143,11 @@ def read_task(index: int, raw: Raw) -> Task:
     link = raw.get("plan_issue")
     return Task(
         index=index,
-        id=_id_of(raw),
+        id=_some_id(raw.get("id")),
         title=first_text(raw, "title") or "",
         status=first_text(raw, "status") or "pending",
         # A dependency that is not an id still counts, as a dangling one, so the task is not called ready.
-        deps=tuple(_id_of({"id": dep}) for dep in as_list(raw.get("deps")) if dep is not None),
+        deps=tuple(_some_id(dep) for dep in as_list(raw.get("deps")) if dep is not None),
         context=first_text(raw, "context") or "",
         approach=first_text(raw, "approach"),
         acceptance=first_text(raw, "acceptance"),

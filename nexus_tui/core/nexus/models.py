@@ -172,6 +172,10 @@ class TaskList:
     def done(self) -> int:
         return sum(task.done for task in self.tasks)
 
+    @cached_property
+    def board(self) -> "Board":
+        return Board(self.tasks)
+
 
 @immutable
 class Cycle:

@@ -15,7 +15,7 @@ from nexus_tui.core.base.values import immutable
 from nexus_tui.core.base.written import Written
 from nexus_tui.core.nexus import dialects
 from nexus_tui.core.nexus.edits import EntryEdit, TaskRemoval, next_id, without_none
-from nexus_tui.core.nexus.models import Board, Dialect, Owner, Plan, Result, Task, TaskList, TaskStatus
+from nexus_tui.core.nexus.models import Dialect, Owner, Plan, Result, Task, TaskList, TaskStatus
 from nexus_tui.core.nexus.revisions import (
     Revision,
     check_dependency,
@@ -177,7 +177,7 @@ class Tasks:
             self._check_issue(seen, revision["plan_issue"], plan)
         with self._store.edit_tasks() as raw:
             work = dialects.read_tasks(raw)
-            task, board = same_task(seen, work), Board(work.tasks)
+            task, board = same_task(seen, work), work.board
             if needs is not None:
                 deps = [same_task(each, work).id if isinstance(each, Task) else each for each in needs]
                 for added in (dep for dep in deps if dep not in task.deps):

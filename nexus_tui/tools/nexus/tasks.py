@@ -5,7 +5,7 @@ from typing import Any
 
 from pydantic import Field
 
-from nexus_tui.core.nexus.models import Board, Owner, ReusePolicy, TaskList, TaskStatus
+from nexus_tui.core.nexus.models import Owner, ReusePolicy, TaskList, TaskStatus
 from nexus_tui.core.nexus.tasks import NewTask
 from nexus_tui.core.workspace import Workspace
 from nexus_tui.tools import unlanded
@@ -29,7 +29,7 @@ def _list(workspace: Workspace, params: ListParams) -> Result:
     work = workspace.tasks.current()
     if work is None:
         return {"exists": False}
-    states = Board(work.tasks).by_state
+    states = work.board.by_state
     summary = _counts(work) | {
         "blocked": len(states["working"]),
         "ready": [task.id for task in states["ready"]],

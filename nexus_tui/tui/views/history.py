@@ -3,7 +3,7 @@
 from datetime import datetime
 
 from nexus_tui.core.base.text import count
-from nexus_tui.core.nexus.models import Board, Cycle
+from nexus_tui.core.nexus.models import Cycle
 from nexus_tui.tui.present.lines import Span, dim, line
 from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.subjects.base import Subject
@@ -60,7 +60,7 @@ class CycleView(GraphView):
         """The cursor starts on the issue or task that holds the most of the words `found_by`."""
         super().__init__()
         self._found_by = found_by
-        self._cycle, self._board = cycle, Board(cycle.work.tasks)
+        self._cycle, self._board = cycle, cycle.work.board
 
     def update(self, scene: Scene) -> None:
         super().update(scene)
@@ -78,7 +78,7 @@ class CycleView(GraphView):
             return [hint("This cycle is no longer in the history. Esc goes back.")]
         cycle = min(twins, key=lambda each: abs(each.index - self._cycle.index))
         if cycle is not self._cycle:
-            self._cycle, self._board = cycle, Board(cycle.work.tasks)
+            self._cycle, self._board = cycle, cycle.work.board
         above = [
             heading(f"CYCLE {cycle.index + 1}", scene.time(cycle.closed)),
             Row(line(Span(cycle.title, "strong")), (), CycleSubject(cycle)),

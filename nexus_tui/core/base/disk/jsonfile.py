@@ -18,6 +18,7 @@ MERGE_MARKER = re.compile(r"^(?:<{7}|={7}|>{7}|\|{7})", re.MULTILINE)
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _HALF_CHARACTER = re.compile(rb"(?:[\xc2-\xdf]|[\xe0-\xef][\x80-\xbf]?|[\xf0-\xf4][\x80-\xbf]{0,2})\Z")
 _HALF_TOKEN = re.compile(r"t|tru?|fa?|fals?|nu?|nul|[-+.0-9eE]{0,3}|\\?u?[0-9a-fA-F]{0,4}")
+_CONTAINERS = frozenset((dict, list))
 _REREAD_PAUSES = (0.01, 0.03, 0.06)
 
 
@@ -99,14 +100,13 @@ def parse_json(path: Path, text: str) -> Any:
         raise BadFile(path, "too_large", limits.TOO_DEEP) from error
     except ValueError as error:
         raise BadFile(path, "damaged", f"is not valid JSON: {str(error).partition(':')[0]}") from error
-    level = [value]
+    level: list[Any] = [value] if type(value) in _CONTAINERS else []
     for _ in range(limits.NESTING):
         level = [
             child
             for parent in level
-            if isinstance(parent, dict | list)
-            for child in (parent.values() if isinstance(parent, dict) else parent)
-            if isinstance(child, dict | list)
+            for child in (parent.values() if type(parent) is dict else parent)
+            if type(child) in _CONTAINERS
         ]
         if not level:
             return value
