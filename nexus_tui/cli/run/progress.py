@@ -43,7 +43,7 @@ def progress(stream: TextIO, *, ascii_only: bool) -> Iterator[Callable[[GraphRun
 
 class _Changes:
     def __init__(self) -> None:
-        self._said: dict[str, tuple[EntryState, str | None, int]] = {}
+        self._said: dict[str, tuple[EntryState, str | bool | None, int]] = {}
         self.began: dict[str, float] = {}
         self._warned = False
 
@@ -54,7 +54,10 @@ class _Changes:
 
     def since_last(self, graph: GraphRun) -> Iterator[GraphEntry]:
         for entry in graph.entries:
-            now, before = (entry.state, entry.reason, entry.attempts), self._said.get(entry.key)
+            # One line says that a task waits in the queue, and one that it has landed.
+            reason = None if entry.state == "landed" else entry.reason
+            now = (entry.state, bool(reason) if entry.state == "landing" else reason, entry.attempts)
+            before = self._said.get(entry.key)
             self._said[entry.key] = now
             if entry.state in BUSY:
                 self.began.setdefault(entry.key, time.monotonic())

@@ -110,7 +110,7 @@ def _item(item: GraphEntry, landed: Landed | None) -> Iterator[str]:
         + one_line(f"{item.ref} {item.title}")
         + (f" ({noted})" if noted else "")
     )
-    if item.reason:
+    if item.reason and not landed:
         yield f"    {one_line(item.reason)}"
     yield from (
         f"    ! {one_line(risk.in_words)}"

@@ -53,7 +53,7 @@ def test_a_graph_lands_in_order_and_a_failure_blocks_only_its_dependents(make_ni
     assert [each["title"] for each in night.get("t3")["dependencies"]] == ["Job 1"]
 
     told = project.cli("report").stdout
-    assert f"Landed (2)\n  {result['tasks'][0]['commit'][:7]} nexus:1 Job 1\n" in told
+    assert "Landed (2)" in told and f"  {result['tasks'][0]['commit'][:7]} nexus:1 Job 1 (" in told
     assert "Failed (1)\n  nexus:3 Job 3 (2 attempts)\n    The check failed: FAILED: same" in told
     assert "Not done (1)\n  nexus:4" in told and "cost unknown" in told
     assert night.graphs.current().seen
