@@ -8,6 +8,7 @@ from functools import partial
 from nexus_tui.core.base import git, log
 from nexus_tui.core.base.errors import Error
 from nexus_tui.core.work.checkouts import ahead, candidates
+from nexus_tui.core.work.checkouts.commands import agents_at_once
 from nexus_tui.core.work.checkouts.pool import Pool
 from nexus_tui.core.work.landing import branches, returns, undoing
 from nexus_tui.core.work.landing.attempt import Attempt, Withdrawn, checker_of
@@ -17,7 +18,7 @@ from nexus_tui.core.work.store.results import Place, Result
 from nexus_tui.core.work.store.transaction import Transaction
 from nexus_tui.core.work.tasks import results
 
-_POLL_SECONDS = 0.03
+_POLL_SECONDS = 0.05
 
 
 def admit(pool: Pool, result: Result) -> None:
@@ -64,7 +65,7 @@ def _goes_by_its_place(result: Result) -> bool:
 def _await_turn(pool: Pool, result: Result) -> None:
     """Returns once those in front have landed or dropped out. It is checked anew whenever one drops out."""
 
-    front: set[str] = set()
+    front, depth = set[str](), pool.read(agents_at_once)
 
     def wait_while(condition: Callable[[], object]) -> None:
         while pool.current(result).accepted and condition():
@@ -75,6 +76,12 @@ def _await_turn(pool: Pool, result: Result) -> None:
             place = ahead.take_place(pool, result)
             if not (front := {each.id for each in ahead.in_front(pool, result)}):
                 return
+            if place and len(front) >= depth:
+                # The user's next commit would outdate every check, so only the first few are made.
+                wait_while(
+                    lambda: len(ahead.in_front(pool, result)) >= depth and not ahead.is_outdated(pool, result)
+                )
+                continue
             if not (place and _passes_in(place, pool, result)):
                 break
             wait_while(lambda: ahead.in_front(pool, result) and not ahead.is_outdated(pool, result))
