@@ -25,6 +25,8 @@ def fill(worktree: Worktree, commit: str, tree: str, *, whole: bool = False) -> 
 
     Of what else it held, only ignored dependency and build folders stay, and ignored files that are as they were
     given. It is as sparse as the user's checkout. With `whole`, only if the other files would have to be fetched.
+
+    With `whole`, built files also go whenever a tracked file does, since few tools remove what they made from it.
     """
     with explained(worktree.path):
         if os.path.exists(worktree.index):
@@ -80,6 +82,8 @@ def _fill(worktree: Worktree, commit: str, tree: str, whole: bool) -> list[str]:
     delete(Path(f"{worktree.index}.lock"))
     if before.sparse and not sparse:
         delete(worktree.index)
+    only_ours = ("diff-index", "--cached", "--no-renames", "--diff-filter=A", "--name-only", tree, "--")
+    loses_files = whole and worktree.index.exists() and bool(worktree.git(*only_ours).data)
     worktree.git("read-tree", "--reset", "-u", tree, config={"core.sparseCheckout": str(sparse)})
     listed = worktree.repository.look("ls-tree", "-r", "-d", "-z", tree).fields
     folders = {path: facts.split() for facts, path in (line.split("\t", 1) for line in listed)}
@@ -88,7 +92,7 @@ def _fill(worktree: Worktree, commit: str, tree: str, whole: bool) -> list[str]:
             _fill_submodule(worktree, path, id, whole)
         elif os.path.lexists(f"{worktree.path}/{path}/.git"):
             delete(worktree.path / path / ".git")
-    given = _sweep(worktree, before)
+    given = _sweep(worktree, before, built_too=loses_files)
     given.sparse = sparse
     if not worktree.outer:
         given.save(worktree.path)
@@ -112,7 +116,7 @@ def _fill_submodule(worktree: Worktree, path: str, commit: str, whole: bool) -> 
         raise git.GitFailed(f"The submodule {path} lacks commit {commit[:7]}. Run `git submodule update`")
 
 
-def _sweep(worktree: Worktree, before: Given) -> Given:
+def _sweep(worktree: Worktree, before: Given, *, built_too: bool) -> Given:
     """Deletes the untracked files that may not stay, and returns the record of the others."""
     found, folder = untracked.find(worktree), worktree.path
     files = {
@@ -120,11 +124,16 @@ def _sweep(worktree: Worktree, before: Given) -> Given:
         for path in found.ignored
         if (was := before.files.get(path)) == fingerprint(folder / path) and was
     }
-    staying = {*files, *found.generated}
+    generated = found.generated
+    if built_too:
+        copied = tuple(f"{path}/" for path in before.included)
+        files = {path: was for path, was in files.items() if f"{path}/".startswith(copied)}
+        generated = [path for path in generated if not untracked.is_output(folder / path)]
+    staying = {*files, *generated}
     holding = {str(parent) for path in staying for parent in Path(path).parents}
     for path in found.tops:
         _delete_but(folder, path, staying, holding)
-    folders = dict.fromkeys(found.generated, time.time_ns())
+    folders = dict.fromkeys(generated, time.time_ns())
     included = [
         path for path in before.included if path in staying or (path in holding and path in found.tops)
     ]

@@ -17,19 +17,8 @@ _DEPENDENCIES = (
 _MARKS = ("CACHEDIR.TAG", "pyvenv.cfg", "CMakeCache.txt")
 """Tools put one of these into a folder that they can make again."""
 # Deeper in a project, a folder of such a name is as likely to be source that a pattern has caught by mistake.
-_BUILT = (
-    "build",
-    "_build",
-    ".build",
-    "dist",
-    "out",
-    "target",
-    "obj",
-    "vendor",
-    "deps",
-    "coverage",
-    "htmlcov",
-)
+_OUTPUT = ("build", "_build", ".build", "dist", "out", "target", "obj", "coverage", "htmlcov")
+_BUILT = (*_OUTPUT, "vendor", "deps")
 _MANIFESTS = (
     *("package.json", "pyproject.toml", "setup.py", "Cargo.toml", "go.mod", "pom.xml", "build.gradle"),
     *("build.gradle.kts", "Gemfile", "composer.json", "mix.exs", "CMakeLists.txt", "Package.swift"),
@@ -103,9 +92,18 @@ def _is_linked_worktree(folder: Path) -> bool:
     )
 
 
+def is_output(folder: Path) -> bool:
+    """Whether a generated folder is made from the project's source, by a tool that may not notice deletions."""
+    return folder.name in _OUTPUT and not _is_marked(folder)
+
+
+def _is_marked(folder: Path) -> bool:
+    return any(os.path.exists(folder / mark) for mark in _MARKS)
+
+
 def _is_generated(top: Path, path: str) -> bool:
     folder = top / path
-    if folder.name in _DEPENDENCIES or any(os.path.exists(folder / mark) for mark in _MARKS):
+    if folder.name in _DEPENDENCIES or _is_marked(folder):
         return True
     return folder.name in _BUILT and (
         folder.parent == top or any(os.path.exists(folder.parent / name) for name in _MANIFESTS)
