@@ -63,11 +63,11 @@ class Commands:
         with explained(folder):
             folder.mkdir(parents=True, exist_ok=True)
         learn_secrets(worktree)
-        programs = (*self.settings.check[:1], *self.settings.setup[:1])
+        words = (*self.settings.check, *self.settings.setup)
         variables = {
             "NEXUS_PROJECT_ROOT": str(self.workspace),
             **self.variables,
-            **own_files_first(top, worktree.path, self.home.worktrees, programs),
+            **own_files_first(top, worktree.path, self.home.worktrees, words),
             "NEXUS_TUI_SLOT": str(slot_of(worktree.path)),
             "NEXUS_TUI_FOLDER": str(folder),
             CHECKOUT_MARK: str(worktree.path),

@@ -16,10 +16,12 @@ _SEARCH_PATHS = (
 )
 _ENVIRONMENTS = ("VIRTUAL_ENV", "CONDA_PREFIX", "UV_PROJECT_ENVIRONMENT")
 _LARGEST = 1 << 20
+_PYTHON_PROJECT = ("pyproject.toml", "setup.py")
+FOR_PYTHON = Path(__file__).with_name("for_python")
 
 
-def own_files_first(top: Path, checkout: Path, pool: Path, programs: Iterable[str]) -> dict[str, str]:
-    """`top` is the user's checkout, `pool` holds all of ours, and `programs` are those that will be run."""
+def own_files_first(top: Path, checkout: Path, pool: Path, commands: Iterable[str]) -> dict[str, str]:
+    """`top` is the user's checkout, `pool` holds all of ours, and `commands` are the words that will be run."""
 
     def counterpart(entry: str) -> str | None:
         if not os.path.isabs(entry):
@@ -32,19 +34,24 @@ def own_files_first(top: Path, checkout: Path, pool: Path, programs: Iterable[st
     variables = {}
     for name in _SEARCH_PATHS:
         entries = os.environ[name].split(os.pathsep) if os.environ.get(name) else []
-        editable = _editable_folders(top, programs) if name == "PYTHONPATH" else ()
+        editable = _editable_folders(top, commands) if name == "PYTHONPATH" else ()
         if own := list(filter(None, map(counterpart, (*entries, *editable)))):
             # The user's own programs stay within reach, since a checkout may have no environment of its own.
             rest = entries if name == "PATH" else [each for each in entries if not counterpart(each)]
             variables[name] = os.pathsep.join(dict.fromkeys((*own, *rest)))
+    if "PYTHONPATH" in variables or any(os.path.exists(top / name) for name in _PYTHON_PROJECT):
+        so_far = variables.get("PYTHONPATH") or os.environ.get("PYTHONPATH")
+        variables["PYTHONPATH"] = os.pathsep.join(filter(None, (str(FOR_PYTHON), so_far)))
+        variables |= {"NEXUS_TUI_EDITABLE_FROM": str(top), "NEXUS_TUI_EDITABLE_TO": str(checkout)}
     for name in _ENVIRONMENTS:
         if (folder := counterpart(os.environ.get(name, ""))) and os.path.isdir(folder):
             variables[name] = folder
     return variables
 
 
-def _editable_folders(top: Path, programs: Iterable[str]) -> Iterator[str]:
+def _editable_folders(top: Path, commands: Iterable[str]) -> Iterator[str]:
     """What editable installs add to Python's path, in every environment that a command may come to use."""
+    programs = (each for word in commands for each in (word, *re.split(r"""[\s;&|()'"=]+""", word)))
     folders = (*os.get_exec_path(), *(os.path.dirname(os.path.expanduser(each)) for each in programs))
     prefixes = [
         *(os.environ.get(name, "") for name in _ENVIRONMENTS),

@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+import venv
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -10,7 +11,7 @@ import pytest
 from nexus_tui.core.work.checkouts import clean
 from nexus_tui.core.work.checkouts.checks import Checker
 from nexus_tui.core.work.checkouts.commands import Commands
-from nexus_tui.core.work.checkouts.environment import own_files_first
+from nexus_tui.core.work.checkouts.environment import FOR_PYTHON, own_files_first
 from nexus_tui.core.work.checkouts.repository import Repository
 from tests.core.work.landing.test_originals import DOCUMENTS, TASKS, start_change
 from tests.support.repository import write_files
@@ -45,11 +46,23 @@ def test_a_clean_checkout_has_the_commit_as_head_and_nothing_of_an_earlier_check
         "mkdir -p build; touch build/cache stray stray.log; git config core.bare true; git stash -q; true"
     )
     checker(shop).check(shop.commit({"a": ""}, "First"))
-    found = checker(shop).check(shop.commit({"a": None}, "Second"))
+    found = checker(shop).check(shop.commit({"a": "2"}, "Second"))
     assert found.outcome.output.split("\n")[:2] == [
         "Second",
-        ".: .git .gitignore README.md build cart.py build: cache",
+        ".: .git .gitignore README.md a build cart.py build: cache",
     ]
+
+
+@pytest.mark.parametrize("by", ["setup", "check"])
+@pytest.mark.parametrize("made", ["build", "generated"])
+def test_what_was_built_from_a_deleted_file_does_not_make_the_check_pass(shop, by, made):
+    build = f"mkdir -p {made} node_modules; cp *.py {made}; echo >> node_modules/runs"
+    test = f"grep -c '' node_modules/runs; test -e {made}/util.py"
+    shop.configure(**({"setup": build, "check": test} if by == "setup" else {"check": f"{build}; {test}"}))
+    first = shop.commit({".gitignore": f"{made}/\nnode_modules/\n", "util.py": ""})
+    assert not checker(shop).check(first).outcome.failed
+    outcome = checker(shop).check(shop.commit({"util.py": None})).outcome
+    assert (outcome.failed, outcome.output.strip()) == (True, "2")
 
 
 def test_a_pass_belongs_to_one_tree_and_one_command(shop, tmp_path):
@@ -135,7 +148,9 @@ def test_teardown_follows_each_setup_whatever_happens(shop, tmp_path):
     )
     shop.run("touch a")
     shop.run("exit 1")
-    assert (tmp_path / "calls").read_text().split() == ["up1", "down1", "up101", "down101", "up2", "down2"]
+    assert (tmp_path / "calls").read_text().split() == [
+        f"{step}{slot}" for slot in (1, 101, 101, 101, 2) for step in ("up", "down")
+    ]
 
 
 def test_an_agent_that_broke_the_setup_may_mend_it(shop):
@@ -169,8 +184,43 @@ def test_an_editable_install_leads_to_the_checkout(tmp_path, monkeypatch, instal
     monkeypatch.setenv("PYTHONPATH", f"/elsewhere:{top}/tools")
     variables = own_files_first(top, checkout, tmp_path / "pool", ())
     assert variables["PATH"] == f"{checkout}/bin:{top}/bin:{tmp_path}/env/bin"
-    assert variables["PYTHONPATH"] == f"{checkout}/tools:{checkout}/src:/elsewhere"
+    assert variables["PYTHONPATH"] == f"{FOR_PYTHON}:{checkout}/tools:{checkout}/src:/elsewhere"
     assert (
         subprocess.check_output([sys.executable, "-Sc", "import shop"], env=os.environ | variables)
         == b"own\n"
+    )
+
+
+FINDER = """import sys
+from importlib.machinery import PathFinder
+MAPPING = {{'shop': '{top}/src/shop'}}
+class Finder:
+    def find_spec(name, *_):
+        return PathFinder.find_spec(name, [MAPPING['shop']]) if name.startswith('shop.') else None
+sys.meta_path.append(Finder)
+"""
+
+
+@pytest.mark.parametrize(
+    ("installed", "module"),
+    [
+        ({"shop.pth": "{top}/src\n"}, "util"),
+        (
+            {"shop.pth": "import __editable___shop_finder\n", "__editable___shop_finder.py": FINDER},
+            "shop.util",
+        ),
+    ],
+)
+def test_a_deleted_module_is_not_found_in_the_users_checkout(tmp_path, installed, module):
+    top, checkout, python = tmp_path / "shop", tmp_path / "pool/shop-1", tmp_path / "env/bin/python"
+    venv.create(tmp_path / "env", symlinks=True)
+    files = {name: text.format(top=top) for name, text in installed.items()}
+    write_files(next(tmp_path.glob("env/lib/*/site-packages")), files)
+    write_files(top / "src", {"shop/__init__.py": "", "shop/util.py": "", "util.py": ""})
+    write_files(checkout, {"src/shop/__init__.py": "", "src/sitecustomize.py": "print('its own')"})
+    variables = own_files_first(top, checkout, tmp_path / "pool", ("sh", "-c", f"true && {python} -m pytest"))
+    done = subprocess.run([python, "-c", f"import {module}"], env=variables, capture_output=True, text=True)
+    assert (done.stdout, done.stderr.splitlines()[-1:]) == (
+        "its own\n",
+        [f"ModuleNotFoundError: No module named '{module}'"],
     )
