@@ -83,7 +83,7 @@ def gather(work: Work, pull: Pull) -> Fixes:
         )
     new = {remark.id for remark in pull.new_remarks}
     for thread in pull.threads:
-        at = thread.commit if thread.commit and repository.resolve(f"{thread.commit}^{{commit}}") else None
+        at = thread.commit if thread.commit and repository.find_commit(thread.commit) else None
         line = thread.line if at else None
         writer = writer_of(repository, tasks, at or head, thread.path, line) if thread.path else None
         items += _of_thread(thread, new, writer or last, _line_of(repository, at, thread))
@@ -151,9 +151,9 @@ def _of_thread(thread: Thread, new: set[str], writer: Landed | None, code: str) 
 
 
 def _line_of(repository: Repository, commit: str | None, thread: Thread) -> str:
-    if not (commit and thread.line):
+    if not (commit and thread.path and thread.line):
         return ""
-    data = repository.look("cat-file", "blob", f"{commit}:{thread.path}", ok=(0, 128)).data
+    data = repository.file_at(commit, thread.path).data
     found = data.split(b"\n")[thread.line - 1 : thread.line]
     return clean(f"{thread.line}| {found[0].decode(errors='replace')[:_LOG_LINE_CHARS]}") if found else ""
 

@@ -64,7 +64,7 @@ class Following:
         repository = Repository.around(pull.workspace)
         seen = poll(connect(repository.top), pull.number)
         # For a moment after a push, GitHub still answers for the commit before it.
-        known = repository.resolve(f"{seen.head}^{{commit}}")
+        known = repository.find_commit(seen.head)
         if (
             known
             and pull.pushed
@@ -75,7 +75,7 @@ class Following:
         elif known and seen.head != pull.pushed and repository.is_on_branch(seen.head, pull.branch):
             # The user may have pushed by hand.
             self._update(pull, lambda now: now.but(pushed=seen.head))
-        base = seen.base_tip and repository.resolve(f"{seen.base_tip}^{{commit}}")
+        base = seen.base_tip and repository.find_commit(seen.base_tip)
         behind = not (base and repository.is_on_branch(base, pull.branch))
         mended = bool(pull.clash and repository.is_on_branch(pull.clash.commit, pull.branch))
 

@@ -65,7 +65,7 @@ def risks_of(tx: Transaction, repository: Repository, result: Result) -> tuple[R
 
 def _new_dependencies(repository: Repository, result: Result) -> set[str]:
     def names(read: Callable[[str], Iterable[str]], tree: str, path: str) -> set[str]:
-        data = repository.look("cat-file", "blob", f"{tree}:{path}", ok=(0, 128)).data
+        data = repository.file_at(tree, path).data
         return set(read(data.decode("utf-8-sig", errors="replace"))) if data else set()
 
     found: set[str] = set()

@@ -45,11 +45,7 @@ class Route:
         if not remotes:
             raise NotFound("This repository has no remote to push to. Add one with `git remote add`")
         keys = (f"branch.{branch}.pushRemote", "remote.pushDefault")
-        chosen = (
-            *(repository.look("config", key, ok=(0, 1)).text for key in keys),
-            "origin",
-            *remotes,
-        )
+        chosen = (*map(repository.setting, keys), "origin", *remotes)
         remote, base_remote = (
             next(remotes[name] for name in chosen if name in remotes),
             next(iter(remotes.values())),
@@ -116,7 +112,7 @@ class Route:
         except git.GitFailed as error:
             raise Conflict(f"The push to {self.remote_name} was refused: {error}") from error
         top, section = self.repository.top, f"branch.{self.branch}"
-        if not git.look(top, "config", f"{section}.remote", ok=(0, 1)).text:
+        if not self.repository.setting(f"{section}.remote"):
             git.run(top, "config", f"{section}.merge", f"refs/heads/{self.branch}")
             git.run(top, "config", f"{section}.remote", self.remote.name)
 
@@ -125,7 +121,7 @@ class Route:
         ref = f"refs/heads/{branch}"
         listed = _on_remote(self.repository, remote, ("ls-remote",), [ref]).text.splitlines()
         tip = next((line.split()[0] for line in listed if line.endswith(f"\t{ref}")), None)
-        if tip and not self.repository.resolve(f"{tip}^{{commit}}"):
+        if tip and not self.repository.find_commit(tip):
             quietly = ("--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--no-auto-gc")
             _on_remote(self.repository, remote, ("fetch", *quietly, "--refmap="), [ref])
         return tip

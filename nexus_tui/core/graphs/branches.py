@@ -65,7 +65,7 @@ def offered_first(tx: Transaction) -> Deliver | None:
         return None
     repository = Repository.around(tx.workspace)
     here = repository.current_branch()
-    shared = here and repository.look("config", f"branch.{here}.merge", ok=(0, 1)).data
+    shared = here and repository.setting(f"branch.{here}.merge")
     ours = any(graph.starts_from and graph.branch == here for graph in _recent(tx))
     return tx.config.for_workspace(Path(tx.workspace)).deliver or (
         "branch" if shared and not ours else "here"
@@ -81,7 +81,7 @@ def start_commit(repository: Repository, ref: str, *, fetch: bool) -> str | None
             repository.run("fetch", "--no-write-fetch-head", "--", remote, tracking, seconds=LONG_SECONDS)
         except git.GitFailed as error:
             raise git.GitFailed(f"{ref} could not be fetched: {error}") from error
-    commit = repository.resolve(f"refs/heads/{ref}") or repository.resolve(f"{ref}^{{commit}}")
+    commit = repository.resolve(f"refs/heads/{ref}") or repository.find_commit(ref)
     if commit is None and (fetch or not remote):
         raise NotFound(f"There is no commit {ref[:80]} to start from")
     return commit
@@ -198,7 +198,7 @@ def _base_of(repository: Repository, start: str) -> str | None:
     remote, branch = _split(repository, start)
     if remote:
         return branch
-    upstream = repository.look("config", f"branch.{start}.merge", ok=(0, 1)).text
+    upstream = repository.setting(f"branch.{start}.merge")
     return upstream.removeprefix("refs/heads/") or None
 
 

@@ -63,11 +63,7 @@ def _examine(result: Result, commands: Commands, task_text: str) -> _Outcome:
 
     @cache
     def read(path: str) -> str:
-        return (
-            repository.look("cat-file", "blob", f"{result.base}:{path}", ok=(0, 128)).text
-            if path in paths
-            else ""
-        )
+        return repository.file_at(result.base, path).text if path in paths else ""
 
     made_of = CheckFiles(settings.check, read, inside)
     found = inspect(diff, made_of, settings.protected, task_text)
@@ -96,7 +92,7 @@ def _doubt(repository: Repository, result: Result, commands: Commands, found: In
         if file.old_id:
             entries[file.old_path or file.path] = trees.TreeEntry(file.old_mode, file.old_id)
     for path, text in found.spliced.items():
-        entries[path] = trees.rewritten(repository, trees.TreeEntry("100644", ""), text.encode())
+        entries[path] = trees.TreeEntry("100644", trees.store(repository, text.encode()))
     tree = trees.edited(repository, result.tree, entries)
     commit = repository.private_commit(tree, [result.base], "With the base's tests")
     logs.append(commands.log, f"\nThe check runs again, without the edits of {edited}\n")

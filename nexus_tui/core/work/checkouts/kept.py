@@ -61,7 +61,7 @@ def restore_lfs(home: Home, ref: str, repository: Repository) -> None:
 
 
 def _lfs_store(repository: Repository) -> Path:
-    return repository.common / (repository.look("config", "lfs.storage", ok=(0, 1)).text or "lfs") / "objects"
+    return repository.common / (repository.setting("lfs.storage") or "lfs") / "objects"
 
 
 def _copy_whole(source: Path, target: Path) -> None:

@@ -68,7 +68,7 @@ def match(repository: Repository, results: Sequence[Result], commits: Sequence[C
 
 def commit_on(repository: Repository, result: Result, tip: str) -> str | None:
     """Its commit, or the copy of it, that `tip` holds."""
-    if not result.commit or not repository.resolve(f"{result.commit}^{{commit}}"):
+    if not result.commit or not repository.find_commit(result.commit):
         return None
     if repository.is_ancestor(result.commit, tip):
         return result.commit

@@ -134,11 +134,19 @@ class Repository:
         words = ("rev-parse", "--verify", "--quiet", "--end-of-options", name)
         return git.loose_ref(self.common, name) or self.look(*words, ok=(0, 1)).text or None
 
+    def find_commit(self, name: str) -> str | None:
+        """None if the name leads to no commit that this repository has."""
+        return self.resolve(f"{name}^{{commit}}")
+
     def tip(self, branch: str) -> str | None:
         return self.resolve(f"refs/heads/{branch}")
 
     def tree_of(self, commit: str) -> str:
         return self._ids([f"{commit}^{{tree}}"])[0]
+
+    def file_at(self, tree: str, path: str) -> git.Output:
+        """Empty if the tree or commit has no such file."""
+        return self.look("cat-file", "blob", f"{tree}:{path}", ok=(0, 128))
 
     def sizes(self, ids: Sequence[str]) -> dict[str, int]:
         """Of those that are files."""
@@ -156,6 +164,10 @@ class Repository:
 
     def is_pushed(self, commit: str) -> bool:
         return bool(self.look("for-each-ref", "--count=1", "--contains", commit, "refs/remotes").data)
+
+    def setting(self, key: str) -> str:
+        """From git's config. Empty if it is not set."""
+        return self.look("config", key, ok=(0, 1)).text
 
     def remotes(self) -> list[str]:
         return self.look("remote").text.splitlines()

@@ -74,8 +74,7 @@ def _refuse_old_git(repository: Repository, search_path: str | None) -> None:
 
 
 def _uses_lfs(repository: Repository, commit: str) -> bool:
-    words = ("cat-file", "blob", f"{commit}:.gitattributes")
-    return re.search(r"(?m)^[^#\n]*filter=lfs", repository.look(*words, ok=(0, 128)).text) is not None
+    return re.search(r"(?m)^[^#\n]*filter=lfs", repository.file_at(commit, ".gitattributes").text) is not None
 
 
 def _new_ref(run: Run) -> str:

@@ -100,8 +100,13 @@ def read(repository: Repository, entry: TreeEntry) -> bytes:
     return repository.look("cat-file", "blob", entry.id).data
 
 
+def store(repository: Repository, data: bytes) -> str:
+    """The id of a file with this content."""
+    return repository.run("hash-object", "-w", "--stdin", input=data).text
+
+
 def rewritten(repository: Repository, entry: TreeEntry, data: bytes) -> TreeEntry:
-    return entry._replace(id=repository.run("hash-object", "-w", "--stdin", input=data).text)
+    return entry._replace(id=store(repository, data))
 
 
 def edited(repository: Repository, tree: str, entries: Mapping[str, TreeEntry | None]) -> str:

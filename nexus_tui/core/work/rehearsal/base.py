@@ -41,7 +41,7 @@ def try_branch(stage: Stage) -> Tick:
         theirs, doubt = next(iter(answer.split()), None), ""
     except git.GitFailed as error:
         theirs, doubt = repository.resolve(upstream), str(error)
-    is_fetched = theirs and repository.resolve(f"{theirs}^{{commit}}")
+    is_fetched = theirs and repository.find_commit(theirs)
     if not theirs or (is_fetched and repository.is_ancestor(theirs, tip)):
         if doubt:
             return Tick(
@@ -156,7 +156,7 @@ def try_broken_source(stage: Stage) -> Tick:
     repository, tip = stage.repository, stage.target[1]
     if not (files := _source_files(stage)):
         return Tick("doubtful", "There is no source file to break")
-    blob = repository.run("hash-object", "-w", "--stdin", input=_BROKEN).text
+    blob = trees.store(repository, _BROKEN)
     tree = trees.edited(repository, tip, {path: trees.TreeEntry(mode, blob) for path, mode in files.items()})
     outcome = stage.checker.check(repository.private_commit(tree, [tip], "Broken on purpose")).outcome
     if not outcome.problem:

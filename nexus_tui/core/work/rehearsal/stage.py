@@ -63,7 +63,7 @@ class Stage:
         named = self.named_branch
         if named and not self.repository.tip(named):
             # It is a remote's branch or a commit. One that has never been fetched is taken to be like ours.
-            if commit := self.repository.resolve(f"{named}^{{commit}}"):
+            if commit := self.repository.find_commit(named):
                 return named, commit
             return starting.target(self.repository)
         return starting.target(self.repository, self.named_branch)

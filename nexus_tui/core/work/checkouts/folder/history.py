@@ -30,7 +30,7 @@ def start_of_changes(worktree: Worktree, base: str, branch: str | None) -> str:
     """The commit that the files are to be compared with. Other people's commits are not the agent's changes."""
     refs, repository = _refs(worktree), _with_its_objects(worktree)
     head, reflog = refs.head, _text(worktree.private_git / "logs/HEAD")
-    if head is None or head == base or not worktree.is_sound or not repository.resolve(f"{head}^{{commit}}"):
+    if head is None or head == base or not worktree.is_sound or not repository.find_commit(head):
         return base
     start = base
     merged_on_request = "\tmerge " in reflog and repository.is_ancestor(base, head)
