@@ -1,5 +1,6 @@
 """What a handler may ask of the screen, and how it is joined to its command."""
 
+import asyncio
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import AbstractContextManager
 from importlib import import_module
@@ -7,6 +8,7 @@ from typing import Any, Protocol, TypeVar
 
 from nexus_tui.core.base.errors import Error
 from nexus_tui.core.base.written import Written
+from nexus_tui.core.live.observer import Part
 from nexus_tui.tui.browser import Browser
 from nexus_tui.tui.commands.available import Offer
 from nexus_tui.tui.commands.command import Command
@@ -68,6 +70,13 @@ class Ui(Protocol):
         """Stops the process, until `fg` in the shell."""
 
     def quit(self) -> None: ...
+
+
+async def write_without_undo(ui: Ui, target: Target[Any], write: Callable[[], object], part: Part) -> None:
+    """Calls a service in a thread, and shows what it has changed in that part of the snapshot."""
+    with ui.own_write():
+        await asyncio.to_thread(write)
+        await asyncio.to_thread(target.workspace.observer.refresh, part)
 
 
 Handler = Callable[[Ui, Target[S]], Awaitable[None]]

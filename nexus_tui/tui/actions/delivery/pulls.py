@@ -16,16 +16,14 @@ from nexus_tui.tui.present.pages import Page, field, text
 from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.subjects.pulls import PullSubject
 from nexus_tui.tui.target import Target
-from nexus_tui.tui.ui import Ui, handles
+from nexus_tui.tui.ui import Ui, handles, write_without_undo
 
 _LOG_LINES = 6
 
 
 async def _do(ui: Ui, target: Target, said: str, change: Callable[[], object]) -> None:
     """It is no step of undo: nothing can take a push back."""
-    with ui.own_write():
-        await asyncio.to_thread(change)
-        await asyncio.to_thread(target.workspace.observer.refresh, "work")
+    await write_without_undo(ui, target, change, "work")
     ui.say(said)
 
 
@@ -103,20 +101,14 @@ async def _confirm_fixes(ui: Ui, target: Target, found: Fixes) -> None:
         return _do(ui, target, "Left as it is.", partial(delivery.leave, pull, found.items))
 
     options = [Option("l", "leave them", leave)] if found.items else []
-    if len(trusted) == len(found.items):
-        await ui.open(
-            Confirm(target, "send", lambda _: page, partial(start, trusted), options=tuple(options))
-        )
-    elif trusted:
-        every = Option("!", "send all", partial(start, found.items))
-        await ui.open(
-            Confirm(target, "send", lambda _: page, partial(start, trusted), options=(every, *options))
-        )
-    else:
+    if found.items and not trusted:
         # Handing a stranger's words to an agent must not be the same reflex as any other confirmation.
-        await ui.open(
-            Confirm(target, "send", lambda _: page, partial(start, found.items), ("!",), tuple(options))
-        )
+        send = partial(start, found.items)
+        await ui.open(Confirm(target, "send", lambda _: page, send, ("!",), tuple(options)))
+        return
+    if len(trusted) < len(found.items):
+        options.insert(0, Option("!", "send all", partial(start, found.items)))
+    await ui.open(Confirm(target, "send", lambda _: page, partial(start, trusted), options=tuple(options)))
 
 
 def _fix_paras(found: Fixes) -> Iterator[Para]:

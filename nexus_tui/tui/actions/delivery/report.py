@@ -26,7 +26,7 @@ from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.subjects.base import Subject
 from nexus_tui.tui.subjects.graph_run import GraphRunSubject
 from nexus_tui.tui.target import Target
-from nexus_tui.tui.ui import Ui, handles
+from nexus_tui.tui.ui import Ui, handles, write_without_undo
 from nexus_tui.tui.views.list.rows import Part, Row, heading
 
 _WHOLE = "the whole"
@@ -145,9 +145,7 @@ class _Reader:
         await open_pull(self._ui, self._target)
 
     async def _mark_seen(self, _: Scene) -> None:
-        with self._ui.own_write():
-            await asyncio.to_thread(self._target.workspace.graphs.mark_seen)
-            await asyncio.to_thread(self._target.workspace.observer.refresh, "work")
+        await write_without_undo(self._ui, self._target, self._target.workspace.graphs.mark_seen, "work")
 
     async def _nothing(self, key: str, scene: Scene) -> None:
         pass

@@ -1,6 +1,5 @@
 """What the commands on a draft plan share: showing it, and changing it as the user saw it."""
 
-import asyncio
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -10,7 +9,7 @@ from nexus_tui.core.plan_drafts.store import same_draft
 from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.subjects.plan_drafts import DraftHead
 from nexus_tui.tui.target import Target
-from nexus_tui.tui.ui import Ui
+from nexus_tui.tui.ui import Ui, write_without_undo
 from nexus_tui.tui.views.drafts.review import DraftView, find_draft
 
 
@@ -39,9 +38,7 @@ def leave_review(ui: Ui) -> None:
 async def store(ui: Ui, target: Target[Any], write: Callable[[], object]) -> None:
     """For a write that is no step of undo."""
     target.workspace.must_exist()
-    with ui.own_write():
-        await asyncio.to_thread(write)
-        await asyncio.to_thread(target.workspace.observer.refresh, "state")
+    await write_without_undo(ui, target, write, "state")
 
 
 async def change(

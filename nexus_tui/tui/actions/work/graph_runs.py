@@ -1,6 +1,5 @@
 """`S`, and the keys that steer a graph run or read its report."""
 
-import asyncio
 from collections.abc import Awaitable, Callable
 from functools import partial
 from typing import Any
@@ -18,7 +17,7 @@ from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.subjects.graph_run import GraphRunSubject, entries_paras
 from nexus_tui.tui.subjects.specs import ChangeWork
 from nexus_tui.tui.target import Target
-from nexus_tui.tui.ui import Ui, handles
+from nexus_tui.tui.ui import Ui, handles, write_without_undo
 
 
 @handles(keys.RUN_GRAPH)
@@ -46,9 +45,7 @@ def _has_outgrown(scene: Scene, graph: GraphRun) -> bool:
 
 async def _control(ui: Ui, target: Target, label: str, change: Callable[[], object]) -> None:
     """Steering is no step of undo: `u` must still reach the last thing that the user accepted."""
-    with ui.own_write():
-        await asyncio.to_thread(change)
-        await asyncio.to_thread(target.workspace.observer.refresh, "work")
+    await write_without_undo(ui, target, change, "work")
     ui.say(label)
 
 
