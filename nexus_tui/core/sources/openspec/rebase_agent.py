@@ -12,21 +12,12 @@ from nexus_tui.core.openspec.parse.markdown import Text
 from nexus_tui.core.openspec.rebase.conflicts import SIDES, Answers, RebaseConflict
 from nexus_tui.core.openspec.service import Changes
 from nexus_tui.core.work.agents.read_only import ReadOnlyAgent
+from nexus_tui.core.work.agents.schemas import TEXT, strict_object
 
 _SECONDS, _ROUNDS, _DOCUMENT_CHARS = 600, 3, 20_000
-_FIELDS = {
-    "id": {"type": "string"},
-    "choice": {"type": "string", "enum": [*SIDES, "text", "unsure"]},
-    "text": {"type": "string"},
-    "reason": {"type": "string"},
-}
-_ANSWER = {"type": "object", "properties": _FIELDS, "required": list(_FIELDS), "additionalProperties": False}
-_SCHEMA = {
-    "type": "object",
-    "properties": {"answers": {"type": "array", "items": _ANSWER}},
-    "required": ["answers"],
-    "additionalProperties": False,
-}
+_CHOICE = {"type": "string", "enum": [*SIDES, "text", "unsure"]}
+_ANSWER = strict_object(id=TEXT, choice=_CHOICE, text=TEXT, reason=TEXT)
+_SCHEMA = strict_object(answers={"type": "array", "items": _ANSWER})
 _TASK = """\
 The OpenSpec change {name} has fallen behind the specs. Answer the questions below, so that the specs will say \
 both what the change means and what others have written since. Each question has an id in brackets, and each of \

@@ -67,8 +67,7 @@ class ReadOnlyAgent:
     ) -> None:
         """`progress` is told of each call of a tool, and what the turn has taken so far.
 
-        Only two agents take a `schema`, so the prompt must describe the answer too. Codex needs every property
-        to be required, and `additionalProperties` to be false.
+        Only two agents take a `schema`, so the prompt must describe the answer too. `schemas.py` makes one.
         """
         agent = config.agents[choose_agent(config, name)]
         self._scratch = tempfile.TemporaryDirectory(prefix="nexus-tui-reader-", ignore_cleanup_errors=True)

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from nexus_tui.core.base.disk.jsonfile import Raw
 from nexus_tui.core.base.errors import Error
+from nexus_tui.core.work.agents.schemas import TEXT, strict_object
 from nexus_tui.core.work.judge.quotations import without_quotations
 from nexus_tui.core.work.store.models import Alternative, Judgment
 
@@ -16,27 +17,15 @@ _LONGEST = 2000
 _THINKING = re.compile(r"\A\s*<(think|thinking)>.*?(</\1>|\Z)", re.DOTALL)
 _OBJECT = re.compile(r'\{\s*"')
 
-_TEXT = {"type": "string"}
-
-
-def _object(**properties: Any) -> Raw:
-    return {
-        "type": "object",
-        "properties": properties,
-        "required": [*properties],
-        "additionalProperties": False,
-    }
-
-
 # The reasons come first, so that a model has looked at the evidence before it decides.
-SCHEMA = _object(
-    reasons={"type": "array", "items": _TEXT},
+SCHEMA = strict_object(
+    reasons={"type": "array", "items": TEXT},
     completedCriteria={"type": "array", "items": {"type": "integer"}},
     needsUser={"type": "boolean"},
-    nextAction=_TEXT,
-    recommendation=_TEXT,
-    rejectedAlternatives={"type": "array", "items": _object(option=_TEXT, reason=_TEXT)},
-    uncertainty=_TEXT,
+    nextAction=TEXT,
+    recommendation=TEXT,
+    rejectedAlternatives={"type": "array", "items": strict_object(option=TEXT, reason=TEXT)},
+    uncertainty=TEXT,
     confidence={"type": "number"},
 )
 

@@ -9,6 +9,7 @@ from nexus_tui.core.base.errors import Error
 from nexus_tui.core.base.github.quoting import closing_nothing
 from nexus_tui.core.base.text import clean, one_line
 from nexus_tui.core.work.agents.read_only import ReadOnlyAgent
+from nexus_tui.core.work.agents.schemas import TEXT, strict_object
 from nexus_tui.core.work.agents.site import Site
 from nexus_tui.core.work.checkouts.commands import Commands
 from nexus_tui.core.work.checkouts.pool import Pool
@@ -21,12 +22,7 @@ from nexus_tui.core.work.tasks import results
 _CRITERIA, _LINE_CHARS, _FILES = 5, 200, 30
 _REWRITES = 2
 _HOOK_SECONDS, _AGENT_SECONDS = 120, 300
-_SCHEMA = {
-    "type": "object",
-    "properties": {"message": {"type": "string"}},
-    "required": ["message"],
-    "additionalProperties": False,
-}
+_SCHEMA = strict_object(message=TEXT)
 
 
 def message_of(config: Config, task: Task, result: Result) -> str:
