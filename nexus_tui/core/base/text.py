@@ -22,6 +22,11 @@ def one_line(text: str) -> str:
     return text if text.isprintable() else clean(text).translate(_BLANK)
 
 
+def shortened(text: str, most: int) -> str:
+    """It ends in an ellipsis if anything was left out. That counts towards `most`."""
+    return text if len(text) <= most else f"{text[: most - 1]}…"
+
+
 def searchable(text: str) -> str:
     """`text` without the differences of case, width and composition that a search should ignore."""
     return unicodedata.normalize("NFKC", text.casefold())

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Literal
 from nexus_tui.core.base import log
 from nexus_tui.core.base.clock import Clock
 from nexus_tui.core.base.errors import BadFile, Conflict, InvalidInput, NotFound
-from nexus_tui.core.base.text import count
+from nexus_tui.core.base.text import count, shortened
 from nexus_tui.core.base.written import Written
 from nexus_tui.core.nexus.history import History
 from nexus_tui.core.nexus.store import Store
@@ -203,7 +203,7 @@ class PlanDrafts:
         self, source: Literal["idea", "list", "issues", "split"], idea: str, topic: str = ""
     ) -> PlanDraft:
         words = " ".join((topic or idea)[: 10 * _TOPIC_CHARS].split()) or "A plan"
-        topic = words if topic or len(words) <= _TOPIC_CHARS else words[: _TOPIC_CHARS - 1] + "…"
+        topic = words if topic else shortened(words, _TOPIC_CHARS)
         return self.with_existing(
             PlanDraft(id=os.urandom(6).hex(), created_at=self._clock(), source=source, idea=idea, topic=topic)
         )

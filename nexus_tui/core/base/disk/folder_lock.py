@@ -17,7 +17,7 @@ def folder_lock(folder: os.PathLike[str] | str, seconds: float, *, optional: boo
     """
     descriptor, deadline = os.open(folder, os.O_RDONLY), time.monotonic() + seconds
     try:
-        while not _take(descriptor, optional):
+        while not try_lock(descriptor, optional=optional):
             if time.monotonic() > deadline:
                 raise TimeoutError(f"another nexus-tui process has kept it locked for {seconds:g} s")
             time.sleep(_RETRY_SECONDS)
@@ -26,7 +26,8 @@ def folder_lock(folder: os.PathLike[str] | str, seconds: float, *, optional: boo
         os.close(descriptor)
 
 
-def _take(descriptor: int, optional: bool) -> bool:
+def try_lock(descriptor: int, *, optional: bool = False) -> bool:
+    """False if someone else holds it."""
     try:
         fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
     except BlockingIOError:

@@ -7,6 +7,7 @@ from pathlib import Path
 from nexus_tui.core.base.disk import files
 from nexus_tui.core.base.errors import BadFile
 from nexus_tui.core.base.log import surviving
+from nexus_tui.core.base.text import shortened
 from nexus_tui.core.openspec.library import Library
 
 # The first paragraph under "Why", or else the first of all. Hundreds are read at once, so no more is parsed.
@@ -26,5 +27,4 @@ def _read(archive: Path, name: str) -> str:
         text = files.read_document(archive / name / "proposal.md") or ""
     heading = _WHY.search(text)
     paragraph = _PARAGRAPH.search(text, heading.end() if heading else 0)
-    why = " ".join(paragraph[0].split()) if paragraph else ""
-    return why if len(why) <= _LONGEST else f"{why[: _LONGEST - 1]}…"
+    return shortened(" ".join(paragraph[0].split()), _LONGEST) if paragraph else ""

@@ -63,9 +63,7 @@ def options(agent: AgentConfig) -> Iterator[str]:
 def environment(agent: AgentConfig) -> dict[str, str]:
     if agent.preset != "opencode" or (agent.live and not (agent.may_edit or agent.may_run)):
         return {}
-    settings: Raw = {}
-    with suppress(ValueError, TypeError):
-        settings |= json.loads(agent.variable("OPENCODE_CONFIG_CONTENT"))
+    settings = opencode_settings(agent)
     rules: Raw = {"bash": {f"{each} *": "allow" for each in agent.may_run}}
     if agent.may_edit:
         rules["edit"] = "allow"
@@ -76,6 +74,14 @@ def environment(agent: AgentConfig) -> dict[str, str]:
     if not agent.live:
         _put(settings, ("experimental",), {"continue_loop_on_deny": True})
     return {"OPENCODE_CONFIG_CONTENT": json.dumps(settings)}
+
+
+def opencode_settings(agent: AgentConfig) -> Raw:
+    """Those that the user gives it in its environment. Ours are added to them."""
+    settings: Raw = {}
+    with suppress(ValueError, TypeError):
+        settings |= json.loads(agent.variable("OPENCODE_CONFIG_CONTENT"))
+    return settings
 
 
 def _put(settings: Raw, path: tuple[str, ...], values: Raw) -> None:

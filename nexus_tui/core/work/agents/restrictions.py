@@ -11,6 +11,7 @@ from typing import NamedTuple
 from nexus_tui.core.base.config.settings import AgentConfig, PresetName
 from nexus_tui.core.base.disk.jsonfile import Raw
 from nexus_tui.core.work.agents import gemini
+from nexus_tui.core.work.agents.permissions import opencode_settings
 
 _MODEL_OPTIONS = (
     "--model",
@@ -125,9 +126,7 @@ def _gemini(job: _Job) -> Restricted:
 def _opencode(job: _Job) -> Restricted:
     # An agent's own rules come after all of the user's, and so overrule them.
     permission = {"*": "deny", "read": "allow", "grep": "allow", "glob": "allow"}
-    settings: Raw = {}
-    with suppress(ValueError, TypeError):
-        settings |= json.loads(job.agent.variable("OPENCODE_CONFIG_CONTENT"))
+    settings = opencode_settings(job.agent)
     settings["agent"] = {_READER: {"mode": "primary", "permission": permission}}
     env = {"OPENCODE_CONFIG_CONTENT": json.dumps(settings), "OPENCODE_DISABLE_CLAUDE_CODE": "1"}
     if not job.agent.variable("OPENCODE_CONFIG_DIR"):

@@ -1,6 +1,5 @@
 """The checkouts in which no task's agent works. They are reused, and each serves one user at a time."""
 
-import fcntl
 import os
 import tempfile
 import time
@@ -10,6 +9,7 @@ from itertools import count
 from pathlib import Path
 
 from nexus_tui.core.base import git, log
+from nexus_tui.core.base.disk.folder_lock import try_lock
 from nexus_tui.core.base.disk.writes import make_folder
 from nexus_tui.core.base.errors import Error
 from nexus_tui.core.base.home import Home
@@ -81,12 +81,7 @@ def _reserved(path: Path) -> Iterator[bool]:
         make_folder(path.parent, 0o700)
         descriptor = os.open(f"{path}.lock", os.O_RDWR | os.O_CREAT, 0o600)
     try:
-        try:
-            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            is_ours = True
-        except BlockingIOError:
-            is_ours = False
-        yield is_ours
+        yield try_lock(descriptor)
     finally:
         os.close(descriptor)
 

@@ -7,7 +7,7 @@ from enum import Enum, unique
 from functools import cached_property
 from typing import TYPE_CHECKING, Literal, NamedTuple, assert_never
 
-from nexus_tui.core.base.text import one_line
+from nexus_tui.core.base.text import one_line, shortened
 from nexus_tui.core.base.values import immutable
 from nexus_tui.core.work.tasks.failing import what_failed
 
@@ -293,5 +293,4 @@ def _as_scheduled(own: Standing, state: TaskState, entry: GraphEntry, around: Su
 
 
 def _because(status: Status, reason: str | None) -> Standing:
-    text = one_line(reason or "").rstrip(".")
-    return Standing(status, (text if len(text) <= REASON_CHARS else f"{text[: REASON_CHARS - 1]}…") or None)
+    return Standing(status, shortened(one_line(reason or "").rstrip("."), REASON_CHARS) or None)
