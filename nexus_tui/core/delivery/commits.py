@@ -79,7 +79,8 @@ def suspect_in(repository: Repository, tasks: Sequence[Landed], at: str, text: s
         named = named.removeprefix("./")
         meant = [path for path in paths if f"/{named}".endswith(f"/{path}") or path.endswith(f"/{named}")]
         if path := max(meant, key=len, default=None):
-            lines += bool(line)
+            if line:
+                lines += 1
             exact = (
                 _blamed(repository, tasks, at, path, int(line)) if line and lines <= _MOST_PLACES else None
             )

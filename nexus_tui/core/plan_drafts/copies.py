@@ -22,7 +22,7 @@ def readable_copy(root: Path) -> Iterator[Path]:
     """Of the last commit, from which the tasks will start. With none, it is of the files as they are."""
     if git.top_level(root) and (commit := git.ask(root, "rev-parse", "--verify", "--quiet", "HEAD^{commit}")):
         repository = Repository.around(root)
-        with clean.throwaway(repository, commit.strip()) as top:
+        with clean.throwaway(repository, commit) as top:
             if (folder := top / root.relative_to(repository.top)).is_dir():
                 yield folder
                 return

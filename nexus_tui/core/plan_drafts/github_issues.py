@@ -124,8 +124,7 @@ def _visible(text: str) -> str:
     """A model reads characters that a terminal does not draw, such as Unicode's tags."""
 
     def is_hidden(char: str) -> bool:
-        return (unicodedata.category(char) == "Cf" and char not in _JOINERS) or 0xE0000 <= ord(
-            char
-        ) <= 0xE0FFF
+        is_tag = 0xE0000 <= ord(char) <= 0xE0FFF
+        return is_tag or (unicodedata.category(char) == "Cf" and char not in _JOINERS)
 
     return "".join("\ufffd" if is_hidden(char) else char for char in text)

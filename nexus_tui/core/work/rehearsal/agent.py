@@ -66,10 +66,11 @@ def try_agent(name: str, stage: Stage) -> Tick:
         return Tick("skipped", "Not tried, since the setup fails")
     agent, check = stage.config.agents[presets.choose_agent(stage.config, name)], stage.settings.check
     calls: list[str] = []
-    shown: list[str] = []
+    output = ""
 
     def write(text: str) -> None:
-        shown[:] = [("".join(shown) + text)[-_SHOWN_BYTES:]]
+        nonlocal output
+        output = (output + text)[-_SHOWN_BYTES:]
         logs.append(stage.commands.log, text)
 
     transcript = Transcript(write, limits.MIB, secrets_of(stage.config), preset=bool(agent.preset))
@@ -78,7 +79,7 @@ def try_agent(name: str, stage: Stage) -> Tick:
         before = _state_of(site.folder)
         ending = _take_turn(stage, agent, site, transcript, nobody)
         edited = _state_of(site.folder) != before
-    output, refused = "".join(shown), [each.tool for each in transcript.refused]
+    refused = [each.tool for each in transcript.refused]
     if nobody.asked:
         summary = f"It will stop to ask about {some_of(dict.fromkeys(nobody.asked), 2)}"
         return Tick("failed", summary, _permissions(stage, name), output)

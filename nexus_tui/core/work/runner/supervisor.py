@@ -38,7 +38,7 @@ def _see_through(ledger: Ledger, run: Run, lists: TaskLists | None) -> None:
     finally:
         place.after_turn()
     if ended:
-        run = ledger.patiently(lambda tx: end_turn(tx, run.id, ended))
+        run = ledger.patiently(lambda tx: end_turn(tx, ended))
     if run.status == "verifying":
         review(ledger, run, place.check, place.guard, place.code)
 

@@ -93,7 +93,7 @@ def take_turn(ledger: Ledger, run: Run, site: Site) -> EndedTurn | None:
     return ended
 
 
-def end_turn(tx: Transaction, run_id: str, ended: EndedTurn) -> Run:
+def end_turn(tx: Transaction, ended: EndedTurn) -> Run:
     ending, transcript, run = ended.ending, ended.transcript, ended.watch.record(tx)
     if ending.how == "unstartable":
         run = tx.put(run.but(turn_usage=(run.turn_usage or ())[:-1] or None))

@@ -154,7 +154,8 @@ class Cursor:
         """The inverse of `_rank`, kept within the list."""
         at = max(0, min(self._stops - 1, rank))
         for gap in self._gaps:
-            at += gap <= at
+            if gap <= at:
+                at += 1
         return at
 
     def _start(self, starts_on: Callable[[Subject | None], bool]) -> int:
