@@ -7,8 +7,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from nexus_tui.core.base.disk.documents import Document, Where
 from nexus_tui.core.base.errors import BadFile
-from nexus_tui.core.sessions.setup.documents import Document, Where
 from nexus_tui.core.sessions.setup.settings import Settings
 
 _OUR_COMMAND = re.compile(r"\bnexus[-_]tui['\"]? hook \w+$")

@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from nexus_tui.core.base import limits
+from nexus_tui.core.base.disk.documents import Document, Where, open_document
 from nexus_tui.core.base.disk.files import read_bytes
 from nexus_tui.core.base.errors import BadFile
 from nexus_tui.core.base.log import surviving
-from nexus_tui.core.sessions.setup.documents import Document, Where, open_document
 
 
 @dataclass

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from nexus_tui.core.base import limits
 from nexus_tui.core.base.config.settings import AgentConfig
+from nexus_tui.core.base.disk.documents import JsonDocument
 from nexus_tui.core.base.disk.files import decode, read_bytes, read_document
 from nexus_tui.core.base.disk.writes import make_folder, replace_unchanged
 from nexus_tui.core.base.errors import BadFile
@@ -25,8 +26,6 @@ def inherited_trust(agent: AgentConfig, workspace: Path, folder: Path) -> dict[s
 
 def trust(agent: AgentConfig, folder: Path) -> None:
     """As answering its own question would. Nothing else in its file changes."""
-    from nexus_tui.core.sessions.setup.documents import JsonDocument
-
     path = Path(os.path.realpath(_trusted_folders(agent)))
     old = read_bytes(path, limits.DOCUMENT_BYTES)
     document = JsonDocument(path, decode(path, old or b""))
@@ -54,8 +53,6 @@ def _home(agent: AgentConfig) -> Path:
 
 
 def _read(path: Path) -> dict[str, object]:
-    from nexus_tui.core.sessions.setup.documents import JsonDocument
-
     try:
         return JsonDocument(path, read_document(path) or "").data
     except BadFile:
