@@ -4,8 +4,9 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from nexus_tui.core.base.text import some_of
-from nexus_tui.core.work.checkouts import kept, ticks, trees
+from nexus_tui.core.work.checkouts import ticks, trees
 from nexus_tui.core.work.checkouts.checks import Checker, Settled
+from nexus_tui.core.work.checkouts.folder import kept
 from nexus_tui.core.work.checkouts.pool import Pool
 from nexus_tui.core.work.store import logs
 from nexus_tui.core.work.store.graphs import graph_of

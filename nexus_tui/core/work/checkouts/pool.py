@@ -11,18 +11,9 @@ from nexus_tui.core.base.disk.files import entries
 from nexus_tui.core.base.disk.writes import make_folder
 from nexus_tui.core.base.errors import Error
 from nexus_tui.core.base.values import immutable
-from nexus_tui.core.work.checkouts import (
-    conflicts,
-    furnishing,
-    kept,
-    overlaps,
-    snapshots,
-    strays,
-    trees,
-    upgrading,
-)
+from nexus_tui.core.work.checkouts import conflicts, overlaps, snapshots, strays, trees
 from nexus_tui.core.work.checkouts.commands import end_leftovers
-from nexus_tui.core.work.checkouts.folder import filling, history, reading
+from nexus_tui.core.work.checkouts.folder import filling, furnishing, history, kept, reading, upgrading
 from nexus_tui.core.work.checkouts.folder.reading import Reading
 from nexus_tui.core.work.checkouts.folder.worktree import Worktree, pool_folder, slot_name, slot_of
 from nexus_tui.core.work.checkouts.repository import PRIVATE_REFS, Repository, explained

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from nexus_tui.core.base import git
 from nexus_tui.core.base.home import Home
-from nexus_tui.core.work.checkouts import kept, ticks
-from nexus_tui.core.work.checkouts.folder import filling, including
+from nexus_tui.core.work.checkouts import ticks
+from nexus_tui.core.work.checkouts.folder import filling, including, kept
 from nexus_tui.core.work.checkouts.folder.copying import make_parents, mirror
 from nexus_tui.core.work.checkouts.folder.given import Given, content_id
 from nexus_tui.core.work.checkouts.folder.worktree import Worktree
