@@ -8,9 +8,10 @@ from importlib import import_module
 
 from nexus_tui.cli.output import fail
 from nexus_tui.cli.parser import build_parser
-from nexus_tui.core.base import garbage, relay
+from nexus_tui.core.base import garbage
 from nexus_tui.core.base.crashes import log_crash
 from nexus_tui.core.base.errors import Error
+from nexus_tui.core.base.system import relay
 
 _IN_THE_SANDBOX = ("call", "mcp", "openspec")
 # The handlers that are not in `commands/`.

@@ -8,10 +8,10 @@ from functools import partial
 from pathlib import Path
 
 from nexus_tui.core.base import log
-from nexus_tui.core.base.awake import awake
 from nexus_tui.core.base.crashes import log_crash
 from nexus_tui.core.base.errors import Error
 from nexus_tui.core.base.home import Home
+from nexus_tui.core.base.system.awake import awake
 from nexus_tui.core.work.runner import landings
 from nexus_tui.core.work.runner.supervisor import supervise
 from nexus_tui.core.work.store.graphs import GraphRun

@@ -5,9 +5,10 @@ from collections.abc import Collection, Iterable
 from difflib import get_close_matches
 from typing import Any, NamedTuple
 
-from nexus_tui.core.base import limits, relay
+from nexus_tui.core.base import limits
 from nexus_tui.core.base.crashes import log_crash
 from nexus_tui.core.base.errors import Error, InvalidInput, ReadOnly
+from nexus_tui.core.base.system import relay
 from nexus_tui.core.base.values import immutable
 from nexus_tui.core.workspace import Workspace
 from nexus_tui.tools.profiles import GROUPS, Group, Profile

@@ -10,9 +10,9 @@ from functools import partial
 from nexus_tui.cli.commands.pr import outcome_text
 from nexus_tui.cli.output import say_json, say_wrapped
 from nexus_tui.cli.run import text as run_text
-from nexus_tui.core.base.awake import awake
 from nexus_tui.core.base.errors import InvalidInput, ReadOnly
 from nexus_tui.core.base.refs import spelt_out
+from nexus_tui.core.base.system.awake import awake
 from nexus_tui.core.graphs.branches import Destination
 from nexus_tui.core.graphs.plan import GraphRequest
 from nexus_tui.core.work.store.graphs import GraphRun

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from nexus_tui.core.base.errors import Conflict, Error, ReadOnly, WriteFailed
 from nexus_tui.core.base.home import Home
-from nexus_tui.core.base.programs import output_of
+from nexus_tui.core.base.system.programs import output_of
 from nexus_tui.core.sessions import signs
 from nexus_tui.core.sessions.models import Answer, Pane, Request, Session
 from nexus_tui.core.sessions.store import SessionStore

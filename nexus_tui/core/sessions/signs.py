@@ -94,7 +94,7 @@ def _tmux(server: str, *words: str) -> str:
     if not server:
         return ""
     from nexus_tui.core.base.errors import Error
-    from nexus_tui.core.base.programs import output_of
+    from nexus_tui.core.base.system.programs import output_of
 
     try:
         return output_of("tmux", "-u", "-S", server, *words, seconds=2, only_reads=True)

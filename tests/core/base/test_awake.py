@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from nexus_tui.core.base.awake import awake
+from nexus_tui.core.base.system.awake import awake
 from tests.support.work import eventually
 
 

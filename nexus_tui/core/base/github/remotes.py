@@ -8,7 +8,7 @@ from typing import NamedTuple
 from nexus_tui.core.base import git, log
 from nexus_tui.core.base.errors import Error, NotFound
 from nexus_tui.core.base.github.api import GitHub, GitHubFailed, run_gh
-from nexus_tui.core.base.programs import output_of
+from nexus_tui.core.base.system.programs import output_of
 
 _HOST, _PATH = r"(?P<host>\w[\w.-]*)", r"(?P<path>[\w.~-]+(?:/[\w.-]+?)+)(?:\.git)?/?"
 _ADDRESSES = (

@@ -4,7 +4,7 @@ import os
 from typing import Literal, NamedTuple
 
 from nexus_tui.core.base.config.settings import AgentConfig, Config, PresetName
-from nexus_tui.core.base.programs import find_program
+from nexus_tui.core.base.system.programs import find_program
 from nexus_tui.core.work.agents import permissions
 from nexus_tui.core.work.agents.gemini import policy_options
 from nexus_tui.core.work.store.errors import NoAgent

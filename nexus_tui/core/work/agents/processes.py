@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import IO, Literal, NamedTuple
 
 from nexus_tui.core.base import log
-from nexus_tui.core.base.programs import find_program
+from nexus_tui.core.base.system.programs import find_program
 
 GRACE_SECONDS = 3.0
 LINGER_SECONDS = 20.0

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from nexus_tui.core.base import git
 from nexus_tui.core.base.disk.files import read_document
 from nexus_tui.core.base.errors import BadFile
-from nexus_tui.core.base.programs import find_program
+from nexus_tui.core.base.system.programs import find_program
 
 
 class Proposal(NamedTuple):

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from nexus_tui.core.base import log
 from nexus_tui.core.base.home import Home
-from nexus_tui.core.base.relay import SOCKET
+from nexus_tui.core.base.system.relay import SOCKET
 
 _MODULE = "nexus_tui.cli.relayed"
 _CALL_SECONDS = 300

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
 from nexus_tui.core.base import log
-from nexus_tui.core.base.programs import find_program
+from nexus_tui.core.base.system.programs import find_program
 
 _COMMANDS = (
     ("caffeinate", "-i"),
