@@ -22,7 +22,10 @@ _TEST = r"""(?x)(?:
       | \s+Failed\ (?P<dotnet>\S+)\ \[.*
       | \[\ \ FAILED\ \ \]\ (?P<gtest>\w\S*\.\S+).*
     )$"""
-_COMPLAINT = re.compile(r"\S+[:(]\d+[\d:,)]*:? +(?!warning|note)\S|error(\[\w+\])?: |\w*(Error|Exception): ")
+_COMPLAINT = re.compile(
+    r"\S+[:(]\d+[\d:,)]*:? +(?!warning|note|in \S+$)\S|error(\[\w+\])?: |[\w.]*(Error|Exception): "
+)
+_PYTEST_MARGIN = re.compile(r"(?m)^E {3,}")
 # These say only that something before them failed.
 _WRAPPER = re.compile(
     r"make(\[\d+\])?: (\*\*\*|Leaving)|npm (ERR!|error)|\s*ELIFECYCLE|error Command failed|\s*$"
@@ -67,7 +70,8 @@ def what_failed(output: str) -> str:
     """The tests that failed, else the first error of a compiler or a linter, else the last line."""
     if tests := failed_tests(output):
         return some_of(tests, _NAMED)
-    lines = [line.strip() for line in _COLOURS.sub("", output).splitlines() if not _WRAPPER.match(line)]
+    plain = _PYTEST_MARGIN.sub("", _COLOURS.sub("", output))
+    lines = [line.strip() for line in plain.splitlines() if not _WRAPPER.match(line)]
     return next(filter(_COMPLAINT.match, lines), lines[-1] if lines else "")
 
 

@@ -23,6 +23,7 @@ from nexus_tui.core.work.tasks.failing import fails_alike, what_failed
         ("".join(f"FAILED t{n}\n" for n in range(5)), "t0, t1, t2 and 2 more"),
         ("a.py:3: error: No such name\nFound 1 error", "a.py:3: error: No such name"),
         ("Traceback\n  import x\nSyntaxError: invalid syntax\nBye", "SyntaxError: invalid syntax"),
+        ("conftest.py:3: in <module>\n    import x\nE   SyntaxError: no", "SyntaxError: no"),
         ("one\nThe cart is wrong\n\nmake: *** [test] Error 1", "The cart is wrong"),
         ("", ""),
     ],
