@@ -49,6 +49,7 @@ class CheckFiles:
         def from_top(path: str) -> str:
             return posixpath.normpath(posixpath.join(folder, path))
 
+        self.folder = folder
         commands = [*_commands(command)]
         self.scripts = {from_top(word) for words in commands for word in _scripts(words)}
         seen = {tuple(words) for words in commands}

@@ -109,12 +109,13 @@ def inspect(diff: Diff, made_of: CheckFiles, protected: Sequence[str], task_text
     named = {file.path for file in files if _names(task_text, file.path) or _names(task_text, file.old_path)}
     tested = [file for file in files if file.is_among_tests or file.path.endswith(".rs")]
     spec = GitIgnoreSpec.from_lines(protected)
+
+    def is_protected(path: str) -> bool:
+        # A workspace in a subfolder may write its patterns from there, or from the top.
+        return spec.match_file(path) or spec.match_file(path.removeprefix(f"{made_of.folder}/"))
+
     findings = (
-        *(
-            Finding("protected", f.path)
-            for f in files
-            if spec.match_file(f.path) or spec.match_file(f.old_path)
-        ),
+        *(Finding("protected", f.path) for f in files if is_protected(f.path) or is_protected(f.old_path)),
         *_deleted(tested),
         *_skips(
             [

@@ -178,3 +178,10 @@ def test_a_skip_that_a_test_already_had_may_be_reworded(repository):
 
 def test_a_rust_file_gets_its_old_tests_on_its_new_source(inspected):
     assert inspected({RS: ("3", "4")}).spliced == {RS: BASE[RS].replace("{ 3 }", "{ 4 }")}
+
+
+@pytest.mark.parametrize("pattern", ["db/migrations/", "/shop/db/"])
+def test_a_workspace_in_a_subfolder_protects_paths_from_there_or_from_the_top(repository, base, pattern):
+    new = tree(repository, BASE | {"shop/db/migrations/1": "x\n", "other/db/migrations/1": "y\n"})
+    found = inspect(Comparison(repository.root, base, new), CheckFiles((), folder="shop"), [pattern], "")
+    assert [each.path for each in found.findings] == ["shop/db/migrations/1"]
