@@ -15,7 +15,7 @@ from nexus_tui.core.work.checkouts import trees
 from nexus_tui.core.work.checkouts.folder.copying import delete, fingerprint, is_folder, make_parents
 from nexus_tui.core.work.checkouts.folder.given import content_id_of
 from nexus_tui.core.work.checkouts.folder.worktree import listing
-from nexus_tui.core.work.checkouts.repository import Repository, explained
+from nexus_tui.core.work.checkouts.repository import Repository, explained, scratch_index
 from nexus_tui.core.work.landing.obstacles import git_on_index, in_the_way, index_of
 
 Touched = Mapping[str, trees.Change]
@@ -35,6 +35,12 @@ def write(
     present = {path for path, was in seen.items() if was}
     wanted = [path for path, (_, entry) in touched.items() if _is_file(entry) and seen.get(path) != ""]
     git_on_index(checkout, env, "read-tree", "-m", "-i", old, new)
+    added = {path: touched[path].new for path in wanted if path not in seen}
+    if outside := _outside_sparse_checkout(checkout, added, new):
+        git_on_index(
+            checkout, env, "update-index", "--skip-worktree", "-z", "--stdin", input=listing(outside)
+        )
+        wanted = [path for path in wanted if path not in outside]
     words = ("checkout-index", "-z", "--stdin", "--ignore-skip-worktree-bits", f"--prefix={spare}/new/")
     git_on_index(checkout, env, *words, input=listing(wanted))
     with explained(checkout):
@@ -91,6 +97,21 @@ def _spare_folder(checkout: Path) -> Path:
         if own.stat().st_dev == checkout.stat().st_dev
         else checkout / ".nexus-tui-landing"
     )
+
+
+def _outside_sparse_checkout(
+    checkout: Path, added: Mapping[str, trees.TreeEntry | None], any_id: str
+) -> set[str]:
+    """Git applies its patterns only as it fills a folder, so it fills a scratch one with these files."""
+    if not (added and os.path.exists(index_of(checkout).parent / "info/sparse-checkout")):
+        return set()
+    with scratch_index() as env:
+        (folder := Path(env["GIT_INDEX_FILE"]).with_name("files")).mkdir()
+        env |= {"GIT_DIR": str(index_of(checkout).parent), "GIT_WORK_TREE": str(folder)}
+        git_on_index(folder, env, "update-index", "-z", "--index-info", input=trees.index_info(added, any_id))
+        tree = git_on_index(folder, env, "write-tree").text
+        git_on_index(folder, env, "read-tree", "--reset", "-u", tree)
+        return {path for path in added if not os.path.lexists(folder / path)}
 
 
 def _is_file(entry: trees.TreeEntry | None) -> bool:
