@@ -32,7 +32,11 @@ def reasons(worktree: Worktree, found: Snapshot) -> dict[str, str | None]:
     links = _leading_out(worktree, {path: entry for path, entry in new.items() if entry.mode == _LINK})
     leaks = _with_secrets(worktree, found.base, new)
     folders = sorted({path.partition("/")[0] for path in added})
+    flattened = _submodules_as_files(repository, found.tree, added) if ".gitmodules" in new else []
     return {
+        "new submodule": f"A new submodule would land as plain files: {some_of(flattened)}"
+        if flattened
+        else None,
         "secret": f"A secret of yours was copied into {some_of(leaks)}" if leaks else None,
         "link": f"A link leads out of the repository: {some_of(links)}" if links else None,
         "flood": f"It adds {count(len(added), 'file')}: {some_of(folders)}"
@@ -45,6 +49,12 @@ def reasons(worktree: Worktree, found: Snapshot) -> dict[str, str | None]:
             else None
         ),
     }
+
+
+def _submodules_as_files(repository: Repository, tree: str, added: list[str]) -> list[str]:
+    words = ("config", "-z", "--blob", f"{tree}:.gitmodules", "--get-regexp", r"^submodule\..*\.path$")
+    declared = (each.partition("\n")[2] for each in repository.look(*words, ok=(0, 1, 128)).fields)
+    return [folder for folder in declared if any(path.startswith(f"{folder}/") for path in added)]
 
 
 def _leading_out(worktree: Worktree, links: Mapping[str, trees.TreeEntry]) -> list[str]:

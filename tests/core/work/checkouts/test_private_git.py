@@ -98,13 +98,15 @@ def test_a_sparse_checkout_is_sparse_for_the_agent_and_whole_for_the_check(shop)
     shop.git("sparse-checkout", "set", "web")
     shop.configure(check="test -e api/x")
     task = shop.run(
-        "test ! -e api; git init -q web; git init -q web/inner; touch web/inner/a; mkdir api; echo > api/y"
+        "test ! -e api; git init -q web; git init -q web/inner; touch web/inner/a; mkdir api; echo > api/y\n"
+        "touch api/new"
     )
     assert (shop.changed(task), shop.accept(task).state) == (
-        {"api/y": "modified", "web/inner/a": "added"},
+        {"api/new": "added", "api/y": "modified", "web/inner/a": "added"},
         "landed",
     )
     assert (shop.status(), (shop.path / "api").exists()) == ([], False)
+    assert (shop.path / "web/inner/a").exists()
     shop.git("sparse-checkout", "disable")
     assert shop.changed(shop.run("test -e api/x -a ! -e web/.git; touch b")) == {"b": "added"}
 
@@ -145,6 +147,12 @@ def test_a_submodule_is_filled_in_and_a_change_inside_it_is_held_and_kept(with_l
         None,
         True,
     )
+
+
+def test_a_new_submodule_is_held(with_library):
+    library = with_library.path.parent / "library"
+    task = with_library.run(f"git -c protocol.file.allow=always submodule -q add {library} other")
+    assert with_library.result(task).held == "A new submodule would land as plain files: other"
 
 
 def test_a_repository_that_is_a_submodule_works(with_library):
