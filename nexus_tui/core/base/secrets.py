@@ -26,12 +26,17 @@ _LABELLED = re.compile(
 )
 
 _SETTINGS_FILE = re.compile(
-    r"env|secret|credential|^\.?[^.]*$|\.(jsonc?|ya?ml|toml|ini|cfg|conf|properties|pem|key|txt|vars|tfvars|sh)$|local",
+    r"env|secret|credential|local|config|settings|keys?\b|token|auth\b|^\.?[^.]*$"
+    r"|\.(jsonc?|ya?ml|toml|ini|cfg|conf|properties|pem|txt|vars|tfvars|sh)$",
     re.IGNORECASE,
+)
+_CODE_FILE = re.compile(r"\.(py|[cm]?[jt]sx?|rb|php|go|rs|java|kts?|swift|dart|exs?|lua|cs|h)$")
+_KNOWN_TOKEN = re.compile(
+    r"\b(?:[sr]k_live_|sk-(?:ant|proj)-|gh[pousr]_|github_pat_|glpat-|xox[abp]-)[\w-]{16,}"
 )
 _LARGEST_SETTINGS = 1 << 16
 _ASSIGNMENT = re.compile(
-    r"""(?<![\w-])([\w-]+)["']?[ \t]*[=:][ \t]*(?:"([^"\r\n]*)"|'([^'\r\n]*)'|([^\s"',;{]+))"""
+    r"""(?<![\w-])([\w-]+)["']?[ \t]*(?:=>|[=:])[ \t]*(?:"([^"\r\n]*)"|'([^'\r\n]*)'|([^\s"',;{]+))"""
 )
 _PRIVATE_KEY = re.compile(r"PRIVATE KEY-----(.*?)-----END", re.DOTALL)
 
@@ -104,6 +109,7 @@ def learn_from(files: Iterable[Path]) -> frozenset[str]:
 
 def _values_in(name: str, text: str) -> Iterator[str]:
     yield from _PASSWORD_IN_ADDRESS.findall(text)
+    yield from _KNOWN_TOKEN.findall(text)
     for body in _PRIVATE_KEY.findall(text):
         yield from re.findall(r"[A-Za-z0-9+/=]{40,}", body.replace("\\n", "\n"))
     if (
@@ -113,7 +119,8 @@ def _values_in(name: str, text: str) -> Iterator[str]:
     ):
         yield text.strip()
     for key, *forms in _ASSIGNMENT.findall(text):
-        value = "".join(forms).removeprefix("Bearer ")
+        # In a program, what has no quotes is an expression.
+        value = "".join(forms[:2] if _CODE_FILE.search(name) else forms).removeprefix("Bearer ")
         is_reference = value.startswith(("$", "{", "<"))
         if (_is_secret(key.replace("-", "_"), value) or key.lower() == "authorization") and not is_reference:
             yield value
