@@ -22,23 +22,25 @@ def nothing_learnt(monkeypatch):
 
 
 def test_ignored_source_is_named_kept_and_given_back_but_not_to_another_task(shop, judge):
-    shop.commit({".gitignore": "lib/\nbuild/\nnode_modules\n__pycache__\n"})
+    shop.commit({".gitignore": "lib/\nbuild/\ndist/\nnode_modules\n__pycache__\n"})
     shop.configure(runs='isolation = "worktree"\nworktrees = 1', more=judge.settings())
     judge.script = [verdict()] * 3
     folders = "src/lib src/build build node_modules __pycache__"
     task = shop.run(
-        f"touch a; for each in {folders}; do mkdir -p $each; echo precious > $each/x; done",
+        f"touch a; for each in {folders}; do mkdir -p $each; echo precious > $each/x; done; "
+        "mkdir dist; for each in $(seq 30); do touch dist/$each; done",
         task=WorkDriver(shop.workspace).new("Add a", ["There is an a"]),
     )
-    assert shop.result(task).ignored == ("src/build/x", "src/lib/x")
-    assert "will not land: src/build/x, src/lib/x" in json.dumps(judge.requests)
+    assert shop.result(task).ignored == ("build/x", "src/build/x", "src/lib/x")
+    assert "will not land: build/x, src/build/x, src/lib/x" in json.dumps(judge.requests)
     assert shop.changed(shop.run("test ! -e src -a -e node_modules/x; rm .gitignore")) == {
         ".gitignore": "deleted"
     }
     shop.landing.send_back(task, None)
-    shop.go_on("git add -f src/lib/x")
+    shop.go_on("git add -f src/lib/x build/x")
     assert "- src/lib/x" in shop.prompt.read_text()
     shop.accept(task)
+    assert shop.read("build/x") == "precious\n"
     shop.work.clean(days=30)
     assert (shop.read("src/lib/x"), (copies := shop.home.kept_with(shop.result(task).git_ref)).exists()) == (
         "precious\n",
@@ -95,6 +97,8 @@ def test_a_secret_that_we_put_there_is_hidden_and_a_copy_of_it_is_held(shop, tmp
         (".env.local", f'export API_TOKEN="{SECRET}" # ours\r\nPORT=12345678\nKEY=${{OTHER_KEY}}'),
         (".mcp.json", f'{{"headers": {{"Authorization": "Bearer {SECRET}"}}, "url": "https://example.com"}}'),
         ("database.yml", f"url: postgres://ada:{SECRET}@db/shop\nname: production"),
+        ("config.py", f'API_KEY = "{SECRET}"\nSECRET_KEY = os.environ.get("SECRET_KEY")'),
+        ("settings.php", f"return ['password' => '{SECRET}', 'token' => $other_token];"),
         ("master.key", f"{SECRET}\n"),
         (".npmrc", f"//registry.example.com/:_authToken={SECRET}"),
     ],
@@ -103,6 +107,12 @@ def test_secrets_are_found_in_the_usual_files(tmp_path, name, text):
     (tmp_path / name).write_text(text)
     (tmp_path / "models.py").write_text('PRIMARY_KEY = "identifier"')
     assert secrets.learn_from([tmp_path / name, tmp_path / "models.py"]) == {SECRET}
+
+
+def test_a_well_known_kind_of_token_is_a_secret_under_any_name(tmp_path):
+    token = "ghp_" + "a1" * 18
+    (tmp_path / ".env").write_text(f"GITHUB={token}")
+    assert secrets.learn_from([tmp_path / ".env"]) == {token}
 
 
 @pytest.mark.parametrize(

@@ -3,9 +3,11 @@
 import os
 from collections.abc import Callable, Iterable, Sequence
 from fnmatch import fnmatchcase
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
+from nexus_tui.core.base.disk.files import walk
 from nexus_tui.core.work.checkouts.folder.copying import is_folder
 from nexus_tui.core.work.checkouts.folder.worktree import Worktree, listing
 
@@ -23,6 +25,7 @@ _MANIFESTS = (
     *("package.json", "pyproject.toml", "setup.py", "Cargo.toml", "go.mod", "pom.xml", "build.gradle"),
     *("build.gradle.kts", "Gemfile", "composer.json", "mix.exs", "CMakeLists.txt", "Package.swift"),
 )
+_FEW_FILES, _FEW_BYTES = 20, 1 << 20
 _LITTER = ("__pycache__", "*.pyc", "*.o", "*.class", "*.egg-info", "*.tsbuildinfo", ".coverage", ".DS_Store")
 
 
@@ -37,8 +40,13 @@ class Untracked(NamedTuple):
     """The uppermost files and folders, which together hold all of these."""
 
 
-def find(worktree: Worktree, index: Path | None = None, also: Iterable[str] = ()) -> Untracked:
-    """`also` are folders that have taken the place of a tracked file, which git does not list."""
+def find(
+    worktree: Worktree, index: Path | None = None, also: Iterable[str] = (), *, no_work: bool = False
+) -> Untracked:
+    """`also` are folders that have taken the place of a tracked file, which git does not list.
+
+    With `no_work`, nobody has worked there, so a build folder cannot be source.
+    """
     listed = worktree.git("ls-files", "-z", "--others", "--directory", index=index).fields
     tops = sorted({*(path.removesuffix("/") for path in listed), *also})
     found = Untracked([], [], [], tops)
@@ -48,11 +56,11 @@ def find(worktree: Worktree, index: Path | None = None, also: Iterable[str] = ()
     found.plain.extend(plain)
     while ignored:
         path = ignored.pop()
-        if any(fnmatchcase(os.path.basename(path), pattern) for pattern in _LITTER):
+        if _is_litter(os.path.basename(path)):
             continue
         if not is_folder(worktree.path / path):
             found.ignored.append(path)
-        elif _is_generated(worktree.path, path):
+        elif _is_generated(worktree.path, path) and (no_work or not _may_be_source(worktree.path / path)):
             found.generated.append(path)
         else:
             ignored += _inside(worktree.path, path)
@@ -90,6 +98,18 @@ def _is_linked_worktree(folder: Path) -> bool:
         os.path.isfile(folder / ".git")
         and b"/worktrees/" in (folder / ".git").read_bytes().rpartition(b".git")[2]
     )
+
+
+def _may_be_source(folder: Path) -> bool:
+    """It is so small that its name may mislead, as with `build/release.sh`."""
+    if folder.name not in _BUILT or _is_marked(folder):
+        return False
+    found = [*islice(walk(folder), _FEW_FILES + 1)]
+    return len(found) <= _FEW_FILES and sum(os.lstat(each).st_size for each in found) <= _FEW_BYTES
+
+
+def _is_litter(name: str) -> bool:
+    return any(fnmatchcase(name, pattern) for pattern in _LITTER)
 
 
 def is_output(folder: Path) -> bool:
