@@ -92,7 +92,7 @@ def _fill(worktree: Worktree, commit: str, tree: str, whole: bool) -> list[str]:
             _fill_submodule(worktree, path, id, whole)
         elif os.path.lexists(f"{worktree.path}/{path}/.git"):
             delete(worktree.path / path / ".git")
-    given = _sweep(worktree, before, whole=whole, built_too=loses_files)
+    given = _sweep(worktree, before, built_too=loses_files)
     given.sparse = sparse
     if not worktree.outer:
         given.save(worktree.path)
@@ -116,9 +116,9 @@ def _fill_submodule(worktree: Worktree, path: str, commit: str, whole: bool) -> 
         raise git.GitFailed(f"The submodule {path} lacks commit {commit[:7]}. Run `git submodule update`")
 
 
-def _sweep(worktree: Worktree, before: Given, *, whole: bool, built_too: bool) -> Given:
+def _sweep(worktree: Worktree, before: Given, *, built_too: bool) -> Given:
     """Deletes the untracked files that may not stay, and returns the record of the others."""
-    found, folder = untracked.find(worktree, no_work=whole), worktree.path
+    found, folder = untracked.find(worktree, all_is_saved=True), worktree.path
     files = {
         path: was
         for path in found.ignored

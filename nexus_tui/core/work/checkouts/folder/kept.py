@@ -34,6 +34,8 @@ def restore(home: Home, ref: str, checkout: Path, paths: Iterable[str]) -> None:
         for file in files:
             name = str(file.relative_to(folder))
             if not is_folder(file) and not is_folder(checkout / name) and make_parents(checkout, name):
+                # One that has stayed in a build folder would pass for given, by its age.
+                delete(checkout / name)
                 mirror(file, checkout / name)
 
 

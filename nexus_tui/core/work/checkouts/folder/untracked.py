@@ -41,11 +41,11 @@ class Untracked(NamedTuple):
 
 
 def find(
-    worktree: Worktree, index: Path | None = None, also: Iterable[str] = (), *, no_work: bool = False
+    worktree: Worktree, index: Path | None = None, also: Iterable[str] = (), *, all_is_saved: bool = False
 ) -> Untracked:
     """`also` are folders that have taken the place of a tracked file, which git does not list.
 
-    With `no_work`, nobody has worked there, so a build folder cannot be source.
+    A small build folder may be source, so it counts as generated only if `all_is_saved`.
     """
     listed = worktree.git("ls-files", "-z", "--others", "--directory", index=index).fields
     tops = sorted({*(path.removesuffix("/") for path in listed), *also})
@@ -60,7 +60,9 @@ def find(
             continue
         if not is_folder(worktree.path / path):
             found.ignored.append(path)
-        elif _is_generated(worktree.path, path) and (no_work or not _may_be_source(worktree.path / path)):
+        elif _is_generated(worktree.path, path) and (
+            all_is_saved or not _may_be_source(worktree.path / path)
+        ):
             found.generated.append(path)
         else:
             ignored += _inside(worktree.path, path)
