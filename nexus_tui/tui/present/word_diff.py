@@ -10,7 +10,7 @@ from nexus_tui.tui.present.lines import Para, Span, dim
 
 # Scripts that put no spaces between words are compared a character at a time.
 # Compiling it takes 3 ms, so that is left to its first use.
-_WORD = r"[\u2e80-\u9fff\uf900-\ufaff]|[^\W\u2e80-\u9fff\uf900-\ufaff]+|\s+|."
+WORD = r"[\u2e80-\u9fff\uf900-\ufaff]|[^\W\u2e80-\u9fff\uf900-\ufaff]+|\s+|."
 _STARTS_BLOCK = re.compile(r"\s*+(?:$|[#>|]|```|\*\*|[-*+]\s|\d++[.)]\s)")
 _TONES = {"-": "bad", "+": "good"}
 _MARKS = {"-": ("[-", "-]"), "+": ("{+", "+}")}
@@ -71,7 +71,7 @@ def _changed(removed: list[str], added: list[str]) -> Iterator[Para]:
 
 def _within(before: str, after: str) -> tuple[Span, ...]:
     """One line edited into another; empty if they have too little in common for that to be readable."""
-    steps = diff(re.findall(_WORD, before), re.findall(_WORD, after))
+    steps = diff(re.findall(WORD, before), re.findall(WORD, after))
     common = sum(len(word.strip()) for sign, word in steps if sign == " ")
     if common <= _LEAST_LIKENESS * min(len("".join(text.split())) for text in (before, after)):
         return ()

@@ -9,6 +9,7 @@ from typing import Any
 from nexus_tui.core.base.diff import diff
 from nexus_tui.core.base.patches import Lines, Side
 from nexus_tui.tui.present.lines import Line, Span, dim
+from nexus_tui.tui.present.word_diff import WORD
 
 LONGEST_LINE = 20_000
 _LONGEST_COLOURED = 1_000
@@ -16,8 +17,7 @@ _LONGEST_COLOURED = 1_000
 _BLOCK, _LEAD_IN = 32, 32
 _LEAST_LIKENESS = 0.5
 _LOOK_AROUND = 4
-# Scripts that put no spaces between words are compared a character at a time.
-_WORD = re.compile(r"[\u2e80-\u9fff\uf900-\ufaff]|[^\W\u2e80-\u9fff\uf900-\ufaff]+|\s+|.")
+_WORD = re.compile(WORD)
 _BACKGROUNDS = {"+": "added", "-": "removed", " ": ""}
 _SYNTAX_TONES = (
     ("Token.Comment", "dim"),
