@@ -4,6 +4,7 @@ import os
 
 from nexus_tui.core.base import log
 from nexus_tui.core.base.data_folder import data_folder
+from nexus_tui.core.base.errors import Error
 
 
 def log_crash(error: BaseException) -> str:
@@ -20,3 +21,8 @@ def log_crash(error: BaseException) -> str:
         return summary
     log.note(summary)
     return f"{summary} (details in {path})"
+
+
+def reason_of(error: Exception) -> str:
+    """The sentence to show for any failure. Only an unexpected one is logged as a crash."""
+    return str(error) if isinstance(error, Error) else log_crash(error)

@@ -32,13 +32,9 @@ def serve(ledger: Ledger) -> None:
     for pull in pulls:
         with log.surviving(Error):
             pull = _catch_up(ledger, pull)
-            if is_due(pull, ledger.now()) and not ledger.leases.is_held(
-                key := pulls_lease_key(pull.workspace), PULLS_JOB
-            ):
-                with ledger.writing("system"):
-                    lease = ledger.leases.take(key, PULLS_JOB)
-                if lease:
-                    detach(ledger.home, pull.workspace, PULLS_JOB, lease)
+            key = pulls_lease_key(pull.workspace)
+            if is_due(pull, ledger.now()) and (lease := ledger.take_free_lease(key, PULLS_JOB)):
+                detach(ledger.home, pull.workspace, PULLS_JOB, lease)
 
 
 def _catch_up(ledger: Ledger, pull: Pull) -> Pull:

@@ -5,8 +5,7 @@ import time
 from collections.abc import Callable
 
 from nexus_tui.core.base import log
-from nexus_tui.core.base.crashes import log_crash
-from nexus_tui.core.base.errors import Error
+from nexus_tui.core.base.crashes import reason_of
 from nexus_tui.core.base.github import GitHubFailed, connect
 from nexus_tui.core.base.values import immutable
 from nexus_tui.core.delivery import due, fixes
@@ -120,7 +119,7 @@ class Following:
 
     def _note_failure(self, pull: Pull, error: Exception) -> None:
         log.survived(error)
-        said = str(error) if isinstance(error, Error) else log_crash(error)
+        said = reason_of(error)
         retry_at, later = error.retry_at if isinstance(error, GitHubFailed) else None, self.work.now
         passes = isinstance(error, Unreachable) or (
             isinstance(error, GitHubFailed) and error.trouble not in ("refused", "not_found")

@@ -11,7 +11,7 @@ from nexus_tui.core.base.config.settings import Config
 from nexus_tui.core.base.errors import LockBusy, WriteFailed
 from nexus_tui.core.base.home import Home
 from nexus_tui.core.work.store.database import Database, Mode
-from nexus_tui.core.work.store.leases import Leases
+from nexus_tui.core.work.store.leases import Lease, Leases
 from nexus_tui.core.work.store.models import Actor, Run, TerminalCode
 from nexus_tui.core.work.store.transaction import Transaction
 from nexus_tui.core.work.tasks import runs
@@ -61,6 +61,13 @@ class Ledger:
                 if not self.database.path.exists():
                     raise
                 time.sleep(_RETRY_SECONDS)
+
+    def take_free_lease(self, key: str, job: str) -> Lease | None:
+        """None if someone has it. Only the taking of one that looks free needs the database's lock."""
+        if self.leases.is_held(key, job):
+            return None
+        with self.writing("system"):
+            return self.leases.take(key, job)
 
     def current(self, run: Run) -> Run:
         with self.reading() as tx:

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 from nexus_tui.core.base import git, log
-from nexus_tui.core.base.crashes import log_crash
+from nexus_tui.core.base.crashes import reason_of
 from nexus_tui.core.base.disk.files import Stamp, stamp
 from nexus_tui.core.base.errors import Error
 from nexus_tui.core.work.ledger import Ledger
@@ -110,11 +110,8 @@ def _unattended(ledger: Ledger) -> Iterator[tuple[str, Lease]]:
     with ledger.reading() as tx:
         repositories = {result.repository for result in _due(ledger, tx)}
     for repository in repositories:
-        if not ledger.leases.is_held(lease_key(repository), JOB):
-            with ledger.writing("system"):
-                lease = ledger.leases.take(lease_key(repository), JOB)
-            if lease:
-                yield repository, lease
+        if lease := ledger.take_free_lease(lease_key(repository), JOB):
+            yield repository, lease
 
 
 def _due(ledger: Ledger, tx: Transaction, repository: str | None = None) -> list[Result]:
@@ -160,5 +157,5 @@ def _take_step(ledger: Ledger, lists: "TaskLists", result: Result, step: Literal
         pool = Pool(ledger, Repository.around(result.repository), lists, patient=True)
         (queue.admit if step == "admit" else queue.process)(pool, result)
     except Exception as error:
-        reason = str(error) if isinstance(error, Error) else log_crash(error)
+        reason = reason_of(error)
         ledger.patiently(lambda tx: returns.stop(tx, result.id, reason))

@@ -1,8 +1,7 @@
 """Sees one turn of a run through: prepares its folder, has its agent work, and has the result reviewed."""
 
 from nexus_tui.core.base import log
-from nexus_tui.core.base.crashes import log_crash
-from nexus_tui.core.base.errors import Error
+from nexus_tui.core.base.crashes import reason_of
 from nexus_tui.core.work.checkouts.task_lists import TaskLists
 from nexus_tui.core.work.checkouts.workplace import NoWorktree, Workplace, enter
 from nexus_tui.core.work.judge.review import review
@@ -22,7 +21,7 @@ def supervise(ledger: Ledger, run_id: str, lists: TaskLists | None = None) -> No
     except NoWorktree as error:
         ledger.fail(run_id, str(error), "worktree_unavailable")
     except Exception as error:
-        message = str(error) if isinstance(error, Error) else log_crash(error)
+        message = reason_of(error)
         ledger.fail(run_id, message)
 
 
