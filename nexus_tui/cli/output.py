@@ -9,6 +9,7 @@ from nexus_tui.core.base.diagnostics import Diagnostic
 from nexus_tui.core.base.disk.jsonfile import dump_json
 from nexus_tui.core.base.text import HARMFUL, clean
 
+YES = ("y", "yes")
 _NOT_ASCII = re.compile(r"[^\x00-\x7e]")
 _COLUMNS = re.compile(r".{0,24}  (?=\S)")
 
@@ -36,6 +37,16 @@ def say_wrapped(text: str, stream: TextIO | None = None) -> None:
 
 def say_json(value: Any, *, one_line: bool = False) -> None:
     print(printable_json(value, one_line=one_line))
+
+
+def answer_to(question: str, stream: TextIO | None = None) -> str:
+    """In lower case, to compare with `YES`. It is empty at the end of the input."""
+    print(printable(f"{question} [y/N] ", stream), end="", file=stream or sys.stdout, flush=True)
+    return sys.stdin.readline().strip().lower()
+
+
+def lacks_unicode(stream: TextIO) -> bool:
+    return "utf" not in (stream.encoding or "").lower()
 
 
 def printable(text: str, stream: TextIO | None = None) -> str:

@@ -4,7 +4,7 @@ import os
 import sys
 from argparse import Namespace
 
-from nexus_tui.cli.output import say, say_json, say_wrapped
+from nexus_tui.cli.output import YES, answer_to, say, say_json, say_wrapped
 from nexus_tui.core.base.disk.jsonfile import Raw
 from nexus_tui.core.base.errors import InvalidInput
 from nexus_tui.core.base.text import count, one_line
@@ -28,7 +28,7 @@ def run(args: Namespace) -> int:
     asks = not (args.yes or args.dry_run) and sys.stdin.isatty()
     if asks or not args.json:
         say_wrapped("\n\n".join(map(_preview, drafts)), sys.stderr if args.json else sys.stdout)
-    if args.dry_run or not (args.yes or (asks and _agrees())):
+    if args.dry_run or not (args.yes or (asks and answer_to("\nSend it?", sys.stderr) in YES)):
         if args.json:
             _say_documents([_draft_document(each) | {"pushed": False} for each in drafts])
         else:
@@ -60,11 +60,6 @@ def outcome_text(pull: Pull) -> str:
 
 def _preview(draft: Draft) -> str:
     return "\n".join([*(f"{label:8}{one_line(text)}" for label, text in draft.facts()), "", draft.body])
-
-
-def _agrees() -> bool:
-    print("\nSend it? [y/N] ", end="", file=sys.stderr, flush=True)
-    return sys.stdin.readline().strip().lower() in ("y", "yes")
 
 
 def _draft_document(draft: Draft) -> Raw:

@@ -3,7 +3,7 @@
 import sys
 from argparse import Namespace
 
-from nexus_tui.cli.output import say
+from nexus_tui.cli.output import YES, answer_to, say
 from nexus_tui.core.base.errors import Conflict, InvalidInput, ReadOnly
 from nexus_tui.core.base.home import Home
 from nexus_tui.core.sessions.models import AGENT_TITLES
@@ -31,7 +31,7 @@ def run(args: Namespace) -> int:
         say(f"{title} has a Nexus plugin, and nexus-tui can stand in for its server.")
         say("The tools and their names stay the same, and a damaged file is never overwritten.")
         if asks and sys.stdin.isatty():
-            replace_server = _confirm("Use it in that server's place?")
+            replace_server = answer_to("Use it in that server's place?") in YES
             plan = make_plan()
         else:
             say(f"For that, run `nexus-tui setup {args.agent} --profile {PROFILE}`.")
@@ -47,7 +47,7 @@ def run(args: Namespace) -> int:
         return 0
     if asks and not sys.stdin.isatty():
         raise InvalidInput("Nothing was changed. There is no terminal to ask in, so add --yes to agree")
-    if asks and not _confirm("Make these changes?"):
+    if asks and answer_to("Make these changes?") not in YES:
         say("Nothing was changed.")
         return 1
     # A running agent rewrites its files often, and may have done so while the user was reading.
@@ -68,10 +68,3 @@ def _show(plan: Plan) -> None:
             say(f"  {entry}")
     for note in plan.notes:
         say(note)
-
-
-def _confirm(question: str) -> bool:
-    try:
-        return input(f"{question} [y/N] ").strip().lower() in ("y", "yes")
-    except EOFError:
-        return False

@@ -6,7 +6,7 @@ from argparse import Namespace
 from functools import partial
 from pathlib import Path
 
-from nexus_tui.cli.output import say, say_json, say_wrapped
+from nexus_tui.cli.output import YES, answer_to, say, say_json, say_wrapped
 from nexus_tui.cli.plan.text import draft_document, draft_text
 from nexus_tui.core.base.errors import Error, InvalidInput, NotFound, ReadOnly
 from nexus_tui.core.base.text import count
@@ -32,7 +32,7 @@ def run(args: Namespace) -> int:
     if draft.tasks and not args.readonly:
         answer = "y" if args.yes else _ask(args, "\nr reviews it in the dashboard. Accept it?")
     accepted = None
-    if answer in ("y", "yes"):
+    if answer in YES:
         label = f"accepted {count(len(draft.tasks), 'task')}"
         accepted = workspace.perform(label, partial(workspace.plan_drafts.accept, draft))
     if args.json:
@@ -63,7 +63,7 @@ def _draft(workspace: Workspace, args: Namespace) -> PlanDraft:
         draft = drafts.from_issues(IssueQuery(args.issue or (), args.label))
         if draft.tasks and args.agent:
             say_wrapped(draft_text(draft, ()), sys.stderr)
-            if not (args.yes or _ask(args, "\nGive this text to the agent?") in ("y", "yes")):
+            if not (args.yes or _ask(args, "\nGive this text to the agent?") in YES):
                 raise InvalidInput("No agent was started. Read the issues above; --yes gives them to it")
             return _by_agent(
                 workspace, draft, args.agent, "Turn these issues into tasks that follow the rules."
@@ -109,7 +109,4 @@ def _ask(args: Namespace, question: str) -> str:
     """The answer, which is empty where there is no terminal to ask in."""
     if args.json or not (sys.stdin and sys.stdin.isatty() and sys.stdout.isatty()):
         return ""
-    try:
-        return input(f"{question} [y/N] ").strip().lower()
-    except EOFError:
-        return ""
+    return answer_to(question)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TextIO
 
-from nexus_tui.cli.output import say
+from nexus_tui.cli.output import lacks_unicode, say
 from nexus_tui.core.base.text import one_line
 from nexus_tui.core.work.store.graphs import BUSY, EntryState, GraphEntry, GraphRun
 from nexus_tui.core.work.tasks.graph_status import base_warning, summary
@@ -26,7 +26,7 @@ _ASCII = str.maketrans("✓✗●◇■", "+x*~-")
 def progress(stream: TextIO, *, ascii_only: bool) -> Iterator[Callable[[GraphRun], None]]:
     changes = _Changes()
     if stream.isatty():
-        with _live(stream, changes, ascii_only or "utf" not in (stream.encoding or "").lower()) as show:
+        with _live(stream, changes, ascii_only or lacks_unicode(stream)) as show:
             yield show
         return
 

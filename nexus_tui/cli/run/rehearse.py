@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TextIO
 
-from nexus_tui.cli.output import printable, say, say_json, say_wrapped
+from nexus_tui.cli.output import YES, answer_to, lacks_unicode, printable, say, say_json, say_wrapped
 from nexus_tui.core.base.disk.jsonfile import Raw
 from nexus_tui.core.base.text import count, one_line
 from nexus_tui.core.work.rehearsal.rehearsal import Rehearsal
@@ -20,7 +20,7 @@ def rehearse(make: Callable[..., Rehearsal], args: Namespace) -> int:
     """In a terminal it offers each fix, and then goes on with the steps that have not passed."""
     stream, rehearsal = sys.stderr if args.json else sys.stdout, make()
     while True:
-        _show(rehearsal, stream, args.ascii or "utf" not in (stream.encoding or "").lower())
+        _show(rehearsal, stream, args.ascii or lacks_unicode(stream))
         if args.json or not (sys.stdin.isatty() and stream.isatty() and _offer_fixes(rehearsal)):
             break
         rehearsal = make(afresh=False)
@@ -70,11 +70,9 @@ def _offer_fixes(rehearsal: Rehearsal) -> bool:
     """Whether the user has taken any."""
     taken = False
     for fix in (tick.fix for tick in rehearsal.ticks if tick.fix):
-        if fix.apply:
-            print(printable(f"\n{one_line(fix.says)}? [y/N] "), end="", flush=True)
-            if sys.stdin.readline().strip().lower() in ("y", "yes"):
-                fix.apply()
-                taken = True
+        if fix.apply and answer_to(f"\n{one_line(fix.says)}?") in YES:
+            fix.apply()
+            taken = True
     return taken
 
 
