@@ -67,7 +67,7 @@ class Reader(WorkDriver):
             # A graph run that ends with a question open exits with 1.
             assert status == ("1 waiting" in printed), f"{command}\n{printed}"
             if self.home.database.exists() and self.workspace.graphs.current():
-                eventually(self.is_at_rest, 120)
+                eventually(self.is_at_rest)
 
     def run(self, command):
         return subprocess.run(

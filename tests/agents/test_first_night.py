@@ -88,9 +88,9 @@ async def test_from_no_settings_to_a_landed_graph(project, work, model, shop, na
         assert CHECK in ui.prose
         await ui.press("enter", "J")
         await ui.pilot.press("y")
-        await ui.until(lambda: "start anyway" in ui.prose or "Rehears" not in ui.prose, 240)
+        await ui.until(lambda: "start anyway" in ui.prose or "Rehears" not in ui.prose)
         assert "✗" not in ui.screen, ui.screen
-        await ui.until(lambda: (graph := work.workspace.graphs.current()) and not graph.driven, 240)
+        await ui.until(lambda: (graph := work.workspace.graphs.current()) and not graph.driven)
     graph = work.workspace.graphs.current()
     assert [(each.state, each.attempts, each.reason) for each in graph.entries] == [("landed", 1, None)] * 3
     assert shop.git("diff", "--name-only", f"{graph.branch}~3", graph.branch).split() == [

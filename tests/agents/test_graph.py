@@ -72,7 +72,7 @@ def test_a_refused_message_is_written_again_and_a_follow_up_goes_on_with_the_con
             assert night.cli("run", "--all", "--accept", "check", "--agent", name)[0] == 0
             model.script, asked = [program.runs("echo two >> first"), "Added."], len(model.requests)
             project.cli("send-back", "nexus:1", "--note", "Add a line")
-            eventually(lambda: len(night.commits) == 2, 120)
+            eventually(lambda: len(night.commits) == 2)
             first, second = (each["tokens"] for each in night.cli("report")[1]["tasks"])
         finally:
             night.stop()

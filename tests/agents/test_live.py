@@ -47,7 +47,7 @@ def ended(work, run):
 def test_an_allowed_command_runs_and_a_message_reaches_the_model(name, project, work, model, requests):
     model.script = [PROGRAMS[name].runs("touch proof"), "Made it."]
     run = work.start(task := work.new())
-    request = requests.next(SECONDS)
+    request = requests.next()
     assert (request.body, project.has("proof")) == ("touch proof", False)
     work.workspace.work.steering.send_message(task, "Mind the gap")
     if name != "gemini":
@@ -68,14 +68,14 @@ def test_an_allowed_command_runs_and_a_message_reaches_the_model(name, project, 
 def test_always_is_not_asked_again(name, project, work, model, requests):
     model.script = [PROGRAMS[name].runs("touch proof")] * 2 + ["Twice."]
     run = work.start(work.new())
-    requests.answer(requests.next(SECONDS), Answer("always"))
+    requests.answer(requests.next(), Answer("always"))
     assert ended(work, run)["receipt"]["summary"] == "Twice."
 
 
 def test_a_refused_command_does_not_run_and_the_model_hears_why(name, project, work, model, requests):
     model.script = [PROGRAMS[name].runs("touch proof"), "Left it."]
     run = work.start(task := work.new())
-    requests.answer(requests.next(SECONDS), Answer("refuse", "Not on a Friday"))
+    requests.answer(requests.next(), Answer("refuse", "Not on a Friday"))
     assert (ended(work, run)["receipt"]["summary"], project.has("proof")) == ("Left it.", False)
     assert "Not on a Friday" in json.dumps(model.requests[-1])
     assert work.get(task)["authorityGrants"] == []
@@ -93,7 +93,7 @@ def test_a_question_is_answered_in_the_same_conversation(name, work, model, requ
     judge.script = [verdict(needsUser=True)] * (name != "claude") + [verdict(0)]
     run = work.start(task := work.new("Paint the shed", ["It is painted"]))
     if name == "claude":
-        requests.answer(requests.next(SECONDS), Answer("answer", answers=(("Mauve",),)))
+        requests.answer(requests.next(), Answer("answer", answers=(("Mauve",),)))
     else:
         reaches(work, run, "waiting", "failed")
         work.as_user(task, "resolve_wait", waitId="w1", resolution="Mauve")
@@ -106,7 +106,7 @@ def test_a_question_is_answered_in_the_same_conversation(name, work, model, requ
 def test_a_kill_leaves_no_request_and_no_agent(name, project, work, model, requests, victim):
     model.script = [PROGRAMS[name].runs("touch proof"), "Made it."]
     run = work.start(work.new())
-    requests.next(SECONDS)
+    requests.next()
     supervisor = psutil.Process(requests.sessions[0].process.pid)
     (agent,) = (each for each in supervisor.children() if each.name() != "sh")
     os.kill((agent if victim == "agent" else supervisor).pid, signal.SIGKILL)

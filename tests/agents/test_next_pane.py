@@ -79,7 +79,7 @@ class TwoPanes:
         self.dashboard.sees("esc later")
         self.dashboard.press(key)
         if text:
-            self.dashboard.sees("keep draft")
+            self.dashboard.sees("keep text")
             self.dashboard.submit(text)
 
     def finishes(self, words):

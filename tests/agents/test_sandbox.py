@@ -41,10 +41,10 @@ def test_it_works_unasked_and_stays_inside(project, work, model, judge, monkeypa
     ]
     judge.script = [verdict(needsUser=True, nextAction="Name a colour"), verdict()]
     run = work.start(task := work.new("Paint the shed", ["It is painted"]))
-    waits = work.reaches(run, "waiting", "failed", "succeeded", seconds=120)["activeWaits"]
+    waits = work.reaches(run, "waiting", "failed", "succeeded")["activeWaits"]
     assert waits, work.log(run)
     work.as_user(task, "resolve_wait", waitId=waits[0]["id"], resolution="Blue, please")
-    ended, remembered = work.reaches(run, "succeeded", "failed", seconds=120), json.dumps(model.requests[-1])
+    ended, remembered = work.reaches(run, "succeeded", "failed"), json.dumps(model.requests[-1])
     assert ended["receipt"]["summary"] == "Painted.", work.log(run)
     assert "Paint the shed" in remembered and "Your last report" not in remembered, work.log(run)
     probe.assert_held(remembered)

@@ -53,7 +53,7 @@ def test_a_run_is_taken_over_in_its_worktree_and_handed_back(name, project, work
         )
         model.script = [PROGRAMS[name].runs("touch begun"), PROGRAMS[name].runs("sleep 300"), "In person."]
         run = work.start(work.new("Paint the shed"))
-        eventually(lambda: "sleep 300" in work.log(run), 120)
+        eventually(lambda: "sleep 300" in work.log(run))
         with closing(Tmux()) as tmux:
             pane = tmux.open(project.root, sys.executable, "-m", "nexus_tui", "--view", "runs")
             pane.sees("i message")
@@ -67,7 +67,7 @@ def test_a_run_is_taken_over_in_its_worktree_and_handed_back(name, project, work
             model.script = ["All done."]
             submit(pane, "/quit", until="Hand the work back")
             pane.press("y")
-            eventually(lambda: "receipt" in work.run(run), 120)
+            eventually(lambda: "receipt" in work.run(run))
         assert work.run(run)["receipt"]["summary"] == "All done."
         assert "Hello there" in json.dumps(model.requests[-1])
         assert "begun" in [each.path for each in work.workspace.work.landing.current("t1").files]

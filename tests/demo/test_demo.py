@@ -42,16 +42,16 @@ async def test_an_idea_lands_with_the_whole_graph_through_a_retry_a_conflict_and
     workspace, agent = Workspace(root, home=home), Agent(Workspace(root, home=home))
 
     async def reaches(ui, text):
-        await ui.until(lambda: agent.beat() or time.sleep(0.1) or text in ui.prose, seconds=180)
+        await ui.until(lambda: agent.beat() or time.sleep(0.1) or text in ui.prose)
 
     try:
         async with dashboard(workspace) as ui:
             await ui.press("P")
             await ui.paste(IDEA)
             await ui.press("enter")
-            await ui.until(lambda: "longest chain" in ui.prose, seconds=180)
+            await ui.until(lambda: "longest chain" in ui.prose)
             await ui.press("y", "d", "1", "S", "y")
-            await ui.until(lambda: (graph := workspace.graphs.current()) and graph.landed, seconds=180)
+            await ui.until(lambda: (graph := workspace.graphs.current()) and graph.landed)
             held = next(each for each in workspace.graphs.current().entries if each.ref == "nexus:5")
             assert (held.state, held.task_id) == ("waiting", None) and "issue 2" in held.reason
             workspace.plans.decide(2, "Cookie")
@@ -59,7 +59,7 @@ async def test_an_idea_lands_with_the_whole_graph_through_a_retry_a_conflict_and
             for question in ("Should the notes", "Should the flag"):
                 await reaches(ui, question)
                 await ui.press("g", "a", *"No", "enter")
-            await ui.until(lambda: workspace.graphs.current().state == "finished", seconds=180)
+            await ui.until(lambda: workspace.graphs.current().state == "finished")
     finally:
         stop_runs(workspace)
     entries = {each.title: each for each in workspace.graphs.current().entries}
@@ -113,5 +113,5 @@ def test_the_scripted_team_takes_a_pull_request_and_finds_fault_with_it(tmp_path
     delivery = Workspace(root, home=home).delivery
     pull = delivery.wait_for(delivery.send(delivery.draft("main")))
     assert pull.url == f"{team.ADDRESS}/pull/1"
-    items = eventually(lambda: delivery.fixes(pull).items, 60)
+    items = eventually(lambda: delivery.fixes(pull).items)
     assert [item.heading for item in items] == ["The CI job lint failed", "A review of shop/routes.py:1"]

@@ -6,8 +6,6 @@ from nexus_tui.demo.session import demo_workspace
 from tests.screenshots.svg import Frame
 from tests.support.dashboard import dashboard
 
-_PATIENCE_SECONDS = 90
-
 
 async def record():
     """The frames of the animation, and the stills of the graph run by name."""
@@ -19,7 +17,7 @@ async def record():
             stills[still] = Frame(ui.strips)
 
     async def reaches(text):
-        await ui.until(lambda: text in ui.prose, _PATIENCE_SECONDS)
+        await ui.until(lambda: text in ui.prose)
         await ui.settle()
 
     async def on_row(text, *keys):
@@ -49,7 +47,7 @@ async def record():
             await ui.press("b", "enter")
             await ui.loses("Review 11")
             await on_row("Review 11", "a", "y")
-            await ui.until(lambda: _nobody_is_working(workspace), _PATIENCE_SECONDS)
+            await ui.until(lambda: _nobody_is_working(workspace))
             await ui.press("3", "S")
             await reaches("IN THIS ORDER")
             keep("S runs the whole plan, and you can leave", 3)
@@ -90,7 +88,7 @@ async def _watch_the_night(ui, keep):
 
     while "asks you" not in ui.screen:
         seen = rows()
-        await ui.until(lambda seen=seen: rows() != seen, _PATIENCE_SECONDS)
+        await ui.until(lambda seen=seen: rows() != seen)
         await asyncio.sleep(0.5)
         still = "night-graph" if sum("working ←" in row for row in rows()) > 1 else None
         keep("Each task is built, checked, judged and merged", 0.6, still)

@@ -10,6 +10,7 @@ from pathlib import Path
 from nexus_tui.core.base.home import Home
 from nexus_tui.core.sessions import hook
 from nexus_tui.core.sessions.store import SessionStore
+from tests.support.patience import PATIENCE_SECONDS
 from tests.support.work import eventually
 
 HOOK = (sys.executable, "-m", "nexus_tui", "hook")
@@ -83,7 +84,7 @@ def printed(started):
     """What a hook printed, once it has ended as it always must."""
     with started.stdout:
         output = started.stdout.read()
-    assert started.wait(30) == 0
+    assert started.wait(PATIENCE_SECONDS) == 0
     return json.loads(output) if output else None
 
 

@@ -9,6 +9,7 @@ from textual import events
 from nexus_tui.core.watch.fleet import Fleet
 from nexus_tui.tui.app import Dashboard
 from nexus_tui.tui.main_screen import Options
+from tests.support.patience import PATIENCE_SECONDS
 
 NARROW, WIDE = (60, 24), (120, 36)
 
@@ -60,11 +61,13 @@ class Driver:
         await self.until(lambda: all(worker.is_finished for worker in self.app.workers))
         await self.pilot.pause()
 
-    async def until(self, condition, seconds=20):
-        deadline = time.monotonic() + seconds
+    async def until(self, condition, seconds=PATIENCE_SECONDS):
+        began = time.monotonic()
         while not condition():
-            assert time.monotonic() < deadline, f"never happened; the screen:\n{self.screen}"
-            await asyncio.sleep(0.01)
+            waited = time.monotonic() - began
+            assert waited < seconds, f"never happened; the screen:\n{self.screen}"
+            # Reading the screen takes the interpreter from the threads that are waited for.
+            await asyncio.sleep(min(0.01 + waited / 20, 0.1))
 
     async def sees(self, text):
         await self.until(lambda: text in self.prose)

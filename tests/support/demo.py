@@ -119,7 +119,7 @@ def play_run(workspace, answered):
 async def posed(folder, scene, size, **options):
     """The dashboard, once it has come to rest on that picture."""
     workspace = still_demo(folder, scene)
-    keys, proof = GUIDE_SCENES.get(scene) or (SCENES[scene], "draft saved" * (scene in ("decide", "answer")))
+    keys, proof = GUIDE_SCENES.get(scene) or (SCENES[scene], "text kept" * (scene in ("decide", "answer")))
     with seat_agents_next_door(workspace) if scene in ("next-pane", "permit") else nullcontext():
         async with dashboard(workspace, size, demo=True, **options) as ui:
             if scene == "workspaces":

@@ -6,6 +6,8 @@ from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import NamedTuple
 
+from tests.support.patience import PATIENCE_SECONDS
+
 
 class Status(NamedTuple):
     code: int
@@ -52,7 +54,7 @@ class ScriptedJudge:
 
     def held(self, answer):
         """An entry that is answered only once `released` is set."""
-        return lambda: self.released.wait(60) and answer
+        return lambda: self.released.wait(PATIENCE_SECONDS) and answer
 
     def settings(self, provider="openai", more=""):
         url = self.address + "/v1" * (provider == "openai")

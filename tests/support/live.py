@@ -16,8 +16,8 @@ class Requests:
     def open(self):
         return [request for session in self.sessions for request in session.requests]
 
-    def next(self, seconds=30):
-        return eventually(lambda: self.open, seconds)[0]
+    def next(self):
+        return eventually(lambda: self.open)[0]
 
     def answer(self, request, answer):
         (session,) = (each for each in self.sessions if request in each.requests)

@@ -83,7 +83,7 @@ class Night(WorkDriver):
         )
 
     def rests(self):
-        return eventually(lambda: not (graph := self.graphs.current()).driven and graph, 120)
+        return eventually(lambda: not (graph := self.graphs.current()).driven and graph)
 
     def holders(self, kind):
         """The ids of the processes that hold this data folder's `leases` or `drivers`."""

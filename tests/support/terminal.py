@@ -13,6 +13,8 @@ import time
 
 import pyte
 
+from tests.support.patience import PATIENCE_SECONDS
+
 NEXUS_TUI = (sys.executable, "-m", "nexus_tui")
 
 
@@ -81,7 +83,7 @@ class Terminal:
             except OSError:
                 time.sleep(seconds)
 
-    def until(self, condition, seconds=30):
+    def until(self, condition, seconds=PATIENCE_SECONDS):
         deadline = time.monotonic() + seconds
         while not condition():
             assert time.monotonic() < deadline, f"never happened; the screen:\n{self.screen}"

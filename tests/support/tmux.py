@@ -4,6 +4,8 @@ import subprocess
 import tempfile
 import time
 
+from tests.support.patience import PATIENCE_SECONDS
+
 
 class Tmux:
     def __init__(self):
@@ -33,7 +35,7 @@ class Pane:
     def screen(self):
         return self._tmux("capture-pane", "-p", "-t", self.name)
 
-    def sees(self, text, seconds=120):
+    def sees(self, text, seconds=PATIENCE_SECONDS):
         deadline = time.monotonic() + seconds
         while text not in self.screen:
             assert time.monotonic() < deadline, f"“{text}” never showed in:\n{self.screen}"

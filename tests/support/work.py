@@ -13,11 +13,12 @@ from nexus_tui.core.work.runner.supervisor import supervise
 from nexus_tui.core.work.tasks import requests
 from nexus_tui.demo.runs import stop_runs
 from nexus_tui.tools.table import call
+from tests.support.patience import PATIENCE_SECONDS
 
 EXTERNAL = {"kind": "external"}
 
 
-def eventually(condition, seconds=30):
+def eventually(condition, seconds=PATIENCE_SECONDS):
     deadline = time.monotonic() + seconds
     while not (found := condition()):
         assert time.monotonic() < deadline, "it never happened"
@@ -100,8 +101,8 @@ class WorkDriver:
     def run(self, run):
         return self.ok("task_run", "get", runId=run)
 
-    def reaches(self, run, *statuses, seconds=30):
-        return eventually(lambda: (found := self.run(run))["run"]["status"] in statuses and found, seconds)
+    def reaches(self, run, *statuses):
+        return eventually(lambda: (found := self.run(run))["run"]["status"] in statuses and found)
 
     def ended(self, run):
         return self.reaches(run, "succeeded", "failed", "cancelled")

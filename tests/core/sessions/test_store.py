@@ -8,6 +8,7 @@ import pytest
 
 from nexus_tui.core.sessions.models import Answer, Option, Question, Request, Session
 from nexus_tui.core.sessions.store import SessionStore
+from tests.support.patience import PATIENCE_SECONDS
 
 SESSION = Session("claude", "s1", "/shop")
 ASKED = Request("permission", "make", "make", "command", ("To build",), choices=("allow", "refuse"))
@@ -52,7 +53,7 @@ def test_an_answer_larger_than_a_pipe_arrives_whole(store):
     answer = Answer("answer", answers=(("A", "왜" * 100_000),))
     with store.post(SESSION, asked) as ticket, ThreadPoolExecutor() as pool:
         sent = pool.submit(store.answer, SESSION.key, store.load(SESSION.key).requests[0], answer)
-        assert ticket.wait(30) == answer and sent.result()
+        assert ticket.wait(PATIENCE_SECONDS) == answer and sent.result()
 
 
 def test_only_the_user_can_read_or_answer(store):

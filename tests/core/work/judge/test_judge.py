@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from nexus_tui.core.work.judge.verdicts import NoVerdict, read_verdict
 from tests.support.judges import CutShort, Status, verdict
+from tests.support.patience import PATIENCE_SECONDS
 from tests.support.tools import our_server
 from tests.support.work import EXTERNAL
 
@@ -142,7 +143,7 @@ def test_a_verdict_after_a_cancel_changes_nothing(work, judge, project):
     with our_server(project.root) as server:
         report = {"name": "run_report", "arguments": {"runId": run, "response": "Done."}}
         server.send({"id": "slow", "method": "tools/call", "params": report})
-        assert judge.asked.wait(30)
+        assert judge.asked.wait(PATIENCE_SECONDS)
         # Over the same connection: a review must not hold up the call that cancels it.
         args = {"runId": run, "expectedVersion": 2}
         assert server.call("xopc_use", mode="task_run", command="cancel", args=args)["ok"]
@@ -162,7 +163,7 @@ def test_the_runs_own_contract_is_judged_and_cannot_close_a_revised_task(work, j
     with ThreadPoolExecutor() as pool:
         work.do(task, "revise_contract", contract={"objective": "More", "acceptanceCriteria": ["It flies"]})
         reported = pool.submit(work.report, run)
-        assert judge.asked.wait(30)
+        assert judge.asked.wait(PATIENCE_SECONDS)
         assert work.get(task)["operationalState"] == "verifying"
         judge.released.set()
     assert "It flies" not in judge.material

@@ -25,12 +25,12 @@ def test_in_a_graph_a_request_holds_up_only_its_task_and_what_needs_it(project):
     requests = Requests(night.home)
     try:
         night.graphs.start(night.graphs.plan(GraphRequest(jobs=1, accept="check")))
-        request = requests.next(120)
-        eventually(lambda: night.statuses == ["in_progress", "completed", "completed", "pending"], 120)
+        request = requests.next()
+        eventually(lambda: night.statuses == ["in_progress", "completed", "completed", "pending"])
         assert night.graphs.current().entries[0].reason == "Its agent asks permission for: make deploy"
         (Path(night.workspace.work.task("t1").state.result.worktree) / "deployed").touch()
         requests.answer(request, Answer("allow"))
-        eventually(lambda: night.statuses == ["completed"] * 4, 120)
+        eventually(lambda: night.statuses == ["completed"] * 4)
         assert night.rests().state == "finished"
     finally:
         night.stop()
@@ -48,7 +48,7 @@ def test_outside_a_graph_an_agent_that_waits_lets_the_next_one_start(project):
     try:
         night.do(night.new("Ask"), "start", executor={"kind": "agent", "agentId": "asker"})
         night.start(night.new("Write next"))
-        eventually(lambda: night.workspace.serve() or night.started == ["next"], 120)
+        eventually(lambda: night.workspace.serve() or night.started == ["next"])
         assert night.run("r1")["run"]["asking"]
     finally:
         night.stop()

@@ -18,6 +18,7 @@ from nexus_tui.core.work.store import database, logs
 from nexus_tui.core.work.store.models import Run
 from tests.support.judges import verdict
 from tests.support.landing import Shop
+from tests.support.patience import PATIENCE_SECONDS
 from tests.support.tools import our_server
 from tests.support.work import EXTERNAL, eventually, is_alive
 
@@ -184,7 +185,7 @@ def test_a_review_sends_progress_outlives_its_server_and_answers_a_repeated_call
         )
         progress = json.loads(server.process.stdout.readline())
         assert (progress["method"], progress["params"]["progressToken"]) == ("notifications/progress", "p")
-        assert judge.asked.wait(60)
+        assert judge.asked.wait(PATIENCE_SECONDS)
     assert work.report(run, "Something else")["reason"] == "invalid_transition"
     threading.Timer(0.1, judge.released.set).start()
     first, second = work.report(run), work.report(run)
