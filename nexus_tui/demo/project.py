@@ -109,5 +109,5 @@ def build(folder: Path, now: float, beat_seconds: float = 0.6) -> tuple[Path, Ho
     workspace.observer.refresh("state")
     workspace.observer.save_activity()
     add_project(workspace)
-    workspace.rehearsal(["main"]).take_as_passed()
+    workspace.rehearsal(["scripted"]).take_as_passed()
     return root, home

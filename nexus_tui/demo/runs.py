@@ -30,7 +30,7 @@ def configure(home: Home, root: Path, beat_seconds: float) -> None:
 
     program = [sys.executable, "-P", "-m", "nexus_tui.demo.standin"]
     settings = f"""\
-[agents.main]
+[agents.scripted]
 command = {quoted([*program, "work", str(beat_seconds)])}
 preset = "claude"
 [agents.judge]

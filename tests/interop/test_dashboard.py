@@ -30,7 +30,7 @@ def test_a_whole_cycle_by_keystroke(project):
         )
 
         terminal.type("cy")
-        terminal.sees("you closed the cycle")
+        terminal.sees("you closed the plan")
         assert "쿠키\nonly" in server.call("nx_history_search", query="쿠키")["hits"][0]["excerpt"]
         terminal.type("u")
         terminal.sees("Undone")

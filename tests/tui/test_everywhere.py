@@ -119,8 +119,8 @@ async def test_the_palette_runs_actions_and_finds_objects(full):
         assert "[5 Specs]" in ui.screen and "add-login" in ui.cursor
         await ui.press("ctrl+p", *"nexus:42", "enter")
         assert "Job 42" in ui.cursor
-        await ui.press(":", *"close cycle", "enter")
-        assert "Close this cycle?" in ui.screen
+        await ui.press(":", *"close plan", "enter")
+        assert "Close this plan?" in ui.screen
 
 
 async def test_the_help_is_searchable(full):
@@ -252,3 +252,13 @@ async def test_the_help_opens_on_the_keys_of_the_row(full):
         assert "Question 1" in ui.cursor and "close" not in ui.footer
         await ui.press("?")
         assert "HERE" in ui.screen.splitlines()[2] and "Decide the issue" in ui.cursor
+
+
+@pytest.mark.parametrize(
+    ("key", "places"),
+    [("D", "on a task, on a change, on a graph run"), ("W", "on a private task.")],
+)
+async def test_a_key_that_does_nothing_names_each_of_its_places_once(full, key, places):
+    async with dashboard(full.workspace) as ui:
+        await ui.press(key)
+        assert f"{key} does nothing here. It works {places}" in ui.prose

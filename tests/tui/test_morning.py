@@ -43,7 +43,7 @@ async def test_issues_become_a_pull_request_whose_failure_and_comment_are_fixed(
     async with dashboard(night.workspace) as ui:
 
         async def sees(text):
-            await ui.until(lambda: text in ui.prose, seconds=180)
+            await ui.until(lambda: text in ui.prose)
 
         await ui.press("P", *"label:night", "enter", "y")
         await ui.press("y", "1", "S", "y")
@@ -111,12 +111,12 @@ def test_a_run_opens_a_request_for_each_group_also_after_a_kill_between_push_and
 
     hub.check(2, "test", "FAILURE", "It is broken")
     poll_now(night)
-    eventually(lambda: hub.git("show", "nexus/job-3:3.txt") == "line 1\nline 2", 120)
+    eventually(lambda: hub.git("show", "nexus/job-3:3.txt") == "line 1\nline 2")
     night.workspace.work.write(lambda tx: tx.put(tx.last(GraphRun).but(deadline=tx.now)))
     hub.check(2, "test", "FAILURE", "It is broken again")
     eventually(lambda: not night.workspace.delivery.pulls()[1].sending)
     poll_now(night)
-    eventually(lambda: not night.workspace.delivery.pulls()[1].automatic, 60)
+    eventually(lambda: not night.workspace.delivery.pulls()[1].automatic)
     assert night.started.count("3") == 2
     status, whole = night.cli("diff", "--all")
     assert [(each["path"], each["added"]) for each in whole["files"]] == [

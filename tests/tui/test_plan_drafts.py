@@ -97,11 +97,11 @@ async def test_a_draft_runs_up_to_its_question_and_a_later_one_joins_in(project)
     try:
         async with dashboard(project.workspace) as ui:
             await ui.press("enter", "S", "y")
-            await ui.until(lambda: "! Report" in ui.prose, seconds=120)
+            await ui.until(lambda: "! Report" in ui.prose)
             assert night.started == ["store", "sale"]
             await ui.press("t")
             await ui.paste("- Add mail\n  - It works")
             await ui.press("enter", "S", "y")
-            await ui.until(lambda: "Add mail" in night.commits, seconds=120)
+            await ui.until(lambda: "Add mail" in night.commits)
     finally:
         night.stop()

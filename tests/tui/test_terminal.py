@@ -8,6 +8,7 @@ import pytest
 
 from nexus_tui.core.needs.inbox import Newness, gather
 from tests.stress import stress
+from tests.support.patience import PATIENCE_SECONDS
 from tests.support.project import issue, plan
 from tests.support.terminal import NEXUS_TUI, Terminal
 
@@ -85,7 +86,7 @@ def test_closing_the_terminal_ends_the_dashboard_while_it_paints(project, signal
         terminal.hang_up()
         if signalled:
             terminal.process.send_signal(signal.SIGHUP)
-        assert terminal.process.wait(30) == 128 + signal.SIGHUP
+        assert terminal.process.wait(PATIENCE_SECONDS) == 128 + signal.SIGHUP
     assert not (project.workspace.home.data / "crash.log").exists()
 
 

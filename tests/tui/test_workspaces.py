@@ -179,7 +179,7 @@ async def test_a_draft_outlives_its_worktree(project):
         assert "Copied issue:1, in billing" in ui.prose
         await ui.press("d", *"Unsent", "escape", "2")
         shutil.rmtree(billing.root)
-        await ui.sees("UNSENT DRAFTS")
+        await ui.sees("UNSENT TEXT")
     assert [draft.text for draft in project.open().drafts.all.values()] == ["Unsent"]
 
 

@@ -53,7 +53,7 @@ class Draft:
             *([("First", f"merges and checks {merged}")] if merged else []),
             ("Pushes", f"{route.remote_name}{new}"),
             ("Then", f"{'you open a request' if self.by_hand else verb} into {route.base_name}"),
-            ("Holds", f"{count(self.commits, 'commit')}, {count(len(self.tasks), 'task')}"),
+            ("Has", f"{count(self.commits, 'commit')}, {count(len(self.tasks), 'task')}"),
             ("Title", self.title),
         ]
 

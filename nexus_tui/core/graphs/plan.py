@@ -119,7 +119,7 @@ def make_plan(
     config, root = tx.config, Path(tx.workspace)
     if not (config.agents or config.mistake_in("agents")):
         raise NoAgent(
-            f'No agent is set up. Add [agents.main] with preset = "claude" to {tx.home.config_file}'
+            f'No agent is set up. Add [agents.claude] with preset = "claude" to {tx.home.config_file}'
         )
     refs = request.refs
     found = [each for ref in refs for each in candidates.named(ref)] if refs else candidates.every_task()

@@ -1,6 +1,6 @@
 """The palette and the help."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping
 from functools import partial
 from typing import Any
 
@@ -21,8 +21,6 @@ from nexus_tui.tui.target import Target
 from nexus_tui.tui.ui import Ui, handles
 from nexus_tui.tui.views import index
 from nexus_tui.tui.views.list.rows import Many, Part, Parts, Row, group
-
-_KEY_COLUMN = 14
 
 
 @handles(PALETTE)
@@ -63,8 +61,13 @@ async def palette(ui: Ui, target: Target) -> None:
 async def show_help(ui: Ui, target: Target) -> None:
     aimed_at = _row_key(ui)
 
-    def row(keys: str, meaning: str, choice: Choice) -> Row:
-        return Row(line(Span(f"{keys} ".ljust(_KEY_COLUMN), "key"), meaning), (), choice)
+    def table(title: str, entries: Mapping[tuple[str, str], Choice]) -> list[Part]:
+        width = max((len(keys) for keys, _ in entries), default=0) + 2
+        found = [
+            Row(line(Span(keys.ljust(width), "key"), meaning), (), choice)
+            for (keys, meaning), choice in entries.items()
+        ]
+        return group(title.upper(), found)
 
     def rows(scene: Scene) -> Parts:
         runnable = _runnable(ui)
@@ -74,19 +77,16 @@ async def show_help(ui: Ui, target: Target) -> None:
                 groups.setdefault(each.group, []).append(each)
         listed: list[Part] = []
         for where, grouped in groups.items():
-            found = [
-                row(
-                    " ".join(map(key_name, scene.keys.of[each.id][:2])),
-                    each.help,
-                    _choice(ui, each, aimed_at) if each in runnable else Choice(each.id, also=where),
+            # Commands that read alike, such as those for the two stores of tasks, share a row.
+            entries = {
+                (" ".join(map(key_name, scene.keys.of[each.id][:2])), each.help): (
+                    _choice(ui, each, aimed_at) if each in runnable else Choice(each.id, also=where)
                 )
                 for each in grouped
-            ]
-            listed += group(where.upper(), found)
-        for title, table in (("In a text box", TEXT_BOX_KEYS), ("Symbols", SYMBOLS)):
-            listed += group(
-                title.upper(), [row(keys, meaning, Choice(meaning, also=title)) for keys, meaning in table]
-            )
+            }
+            listed += table(where, entries)
+        for title, legend in (("In a text box", TEXT_BOX_KEYS), ("Symbols", SYMBOLS)):
+            listed += table(title, {(keys, meaning): Choice(meaning, also=title) for keys, meaning in legend})
         return listed
 
     await ui.open(Picker(target, "Help", "type to search", rows))

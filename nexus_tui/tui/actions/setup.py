@@ -18,7 +18,7 @@ from nexus_tui.tui.actions.navigation import to_ref
 from nexus_tui.tui.commands.areas import setup
 from nexus_tui.tui.dialogs.form import Field, Form, FormSpec
 from nexus_tui.tui.dialogs.picker import Choice, Picker
-from nexus_tui.tui.present.lines import dim, line
+from nexus_tui.tui.present.lines import Para, dim, line
 from nexus_tui.tui.present.pages import Page, text
 from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.subjects.setup import AgentSetup, CheckSetup, JudgeSetup, SetupSubject
@@ -39,7 +39,7 @@ _JUDGE_HELP = (
 )
 _CHECK_HELP = (
     CheckSetup.about,
-    "The setup installs what a fresh checkout needs, before an agent or the check starts there.",
+    "The setup is a command that installs what a clean checkout needs. Leave it empty if there is none.",
 )
 
 
@@ -81,7 +81,7 @@ async def _add_agent(ui: Ui, target: Target, saved: _Saved, *, unattended: bool 
     workspace = target.workspace
 
     async def add(preset: PresetName, *, trusted: bool, sandbox: bool = False) -> None:
-        name = preset if workspace.config.agents else "main"
+        name = f"{preset}-2" if preset in workspace.config.agents else preset
         live = not unattended and presets.PRESETS[preset].live_protocol != "one-way"
         own = workspace.config.for_workspace(workspace.root)
         allowed = permissions.widened(AgentConfig(), own) if trusted else {}
@@ -136,7 +136,7 @@ async def _agent_form(ui: Ui, target: Target, name: str | None, saved: _Saved) -
         Field("arguments", shlex.join(agent.args), hint="such as: --model NAME"),
     )
 
-    chosen = name or "main"
+    chosen = name or ""
 
     async def submit(values: dict[str, str]) -> None:
         nonlocal chosen
@@ -147,7 +147,7 @@ async def _agent_form(ui: Ui, target: Target, name: str | None, saved: _Saved) -
             "command": values["command"] or None,
             "args": values["arguments"] or None,
         }
-        chosen = values.get("name", chosen)
+        chosen = values.get("name", name) or settings["preset"] or "custom"
         await asyncio.to_thread(target.workspace.save_settings, ("agents", chosen), settings, new=not name)
 
     caption = f"The agent {name}" if name else "New agent"
@@ -230,8 +230,8 @@ async def check_form(ui: Ui, target: Target, then: Callable[[], Awaitable[object
         )
 
     advice = (
-        *(["These are proposed from the project's files."] if any(proposal) else []),
         *_CHECK_HELP,
+        *(["What is filled in below comes from the project's files."] if any(proposal) else []),
         *([f"Your agent {', '.join(trusted)} may run both without asking."] if trusted else []),
     )
     await _open_form(ui, target, "The check", fields, advice, submit, then)
@@ -242,7 +242,7 @@ async def try_it(ui: Ui, target: Target[SetupSubject]) -> None:
     from nexus_tui.tui.dialogs.rehearsal import RehearsalDialog
 
     subject = target.subject
-    agents = [subject.name or "main"] if isinstance(subject, AgentSetup) else []
+    agents = [subject.name] if isinstance(subject, AgentSetup) and subject.name else []
     make = partial(target.workspace.rehearsal, agents, parts=subject.parts)
     await ui.open(RehearsalDialog(target, await asyncio.to_thread(make), make))
 
@@ -256,7 +256,7 @@ async def _open_form(
     submit: Callable[[dict[str, str]], Awaitable[None]],
     then: Callable[[], Awaitable[object]] | None = None,
 ) -> None:
-    page = Page("For config.toml", paras=tuple(map(text, advice)))
+    page = Page("Saved in config.toml", paras=tuple(para for each in advice for para in (text(each), Para())))
     spec = FormSpec(caption, "save", f"setup:{caption}", fields, lambda _: page, submit, then=then)
     await ui.open(Form(target, spec))
 

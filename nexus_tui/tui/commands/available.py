@@ -8,6 +8,7 @@ from nexus_tui.tui.commands.rules import Anywhere, Here, Item, RowRule
 from nexus_tui.tui.commands.table import COMMANDS
 
 _PLACES_NAMED = 4
+_TASK_PLACES = {"on a task of the plan", "on a private task"}
 
 
 class Offer(NamedTuple):
@@ -65,11 +66,21 @@ def why_not(key_name: str, commands: Iterable[Command[Any]], here: Here) -> str:
     commands = [each for each in commands if not (each.writes and here.scene.readonly)]
     if reason := next(filter(None, _reasons(commands, here)), ""):
         return reason
-    places = list(dict.fromkeys(rule.place for each in commands for rule in each.rules if rule.place))
+    places = _places(commands)
     if not places:
         return ""
     more = " and elsewhere" if len(places) > _PLACES_NAMED else ""
     return f"{key_name} does nothing here. It works {', '.join(places[:_PLACES_NAMED])}{more}."
+
+
+def _places(commands: list[Command[Any]]) -> list[str]:
+    """Each is named once, and the two kinds of task as one where the key works on both."""
+    places = [rule.place for each in commands for rule in each.rules if rule.place]
+    if "on a task or a change" in places:
+        places = ["on a task", "on a change", *(each for each in places if each != "on a task or a change")]
+    if "on a task" in places or _TASK_PLACES.issubset(places):
+        places = ["on a task" if each in _TASK_PLACES else each for each in places]
+    return list(dict.fromkeys(places))
 
 
 def _reasons(commands: list[Command[Any]], here: Here) -> Iterator[str]:

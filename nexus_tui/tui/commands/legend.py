@@ -7,12 +7,12 @@ TEXT_BOX_KEYS = (
     ("ctrl+z", "Undo your typing"),
     ("tab", "Next field"),
     ("PgUp PgDn", "Scroll the text above"),
-    ("esc", "Leave, keeping the draft"),
+    ("esc", "Leave, keeping the text"),
 )
 SYMBOLS = (
     ("●", "Working"),
     ("○", "Ready: all that it needs is done"),
-    ("◇", "Waiting for another task"),
+    ("◇", "Waiting for another task, or for a decision"),
     ("✓", "Done, or decided"),
     ("■", "Blocked, or some other status"),
     ("·", "A task in the backlog"),

@@ -82,12 +82,12 @@ class Form(Dialog):
         draft = target.workspace.drafts.current(spec.draft_key)
         self._over = {field.name: field.initial for field in spec.fields} | dict(draft.over if draft else {})
         self._failure = " ".join(
-            f"The {field.name} has changed since this draft, to “{field.initial}”."
+            f"The {field.name} has changed since you typed this, to “{field.initial}”."
             for field in spec.fields
             if not field.selected and field.initial not in ("", self._over[field.name])
         )
         self._selected = not draft and any(field.selected and field.initial for field in spec.fields)
-        self._badge = "draft restored" if draft else "type over it, or → to edit" if self._selected else ""
+        self._badge = "text restored" if draft else "type over it, or → to edit" if self._selected else ""
         self._boxes = {
             field.name: TextBox(
                 clean(draft.fields.get(field.name, field.initial) if draft else field.initial),
@@ -144,7 +144,7 @@ class Form(Dialog):
         )
         hints: list[Hint] = [
             *([] if self._overtaken else [("enter", self._spec.verb, "enter")]),
-            ("esc", "keep draft", "escape"),
+            ("esc", "keep text", "escape"),
             *([("tab", "more" if self._tab_unfolds else "next", "tab")] if len(self._boxes) > 1 else []),
             ("^J", "line", "ctrl+j"),
             ("^E", "$EDITOR", "ctrl+e"),
@@ -237,9 +237,9 @@ class Form(Dialog):
                 self._badge = ""
             else:
                 workspace.drafts.save(draft)
-                self._badge = "draft saved"
+                self._badge = "text kept"
         except Error:
-            self._badge = "draft kept until you quit"
+            self._badge = "text kept until you quit"
 
 
 def _kept(conflict: Error) -> str:

@@ -112,7 +112,7 @@ def checks_paras(receipt: Receipt) -> list[Para]:
     """The criteria as they stood for that run."""
     paras = [
         Para(
-            line(check.criterion, dim(f"  ({', '.join(check.evidence_titles) or 'no evidence'})")),
+            line(check.criterion, dim("  (judge)" if check.status == "passed" else "  (no evidence)")),
             line(_MET if check.status == "passed" else _UNMET, " "),
         )
         for check in receipt.verification.checks

@@ -149,7 +149,7 @@ def state_paras(scene: Scene, result: Result) -> Iterator[Para]:
     if result.unlanded and not (result.files or result.ticks or unfinished):
         yield text(Span("No file was changed, so there is nothing to land.", "warn"))
     if result.state == "open" and result.check and result.check.tree != result.tree and not result.unsaved:
-        yield text(Span("It was edited after its check. It is checked again before it lands.", "warn"))
+        yield text(Span("It has changed since its check. It is checked again before it lands.", "warn"))
     if result.kept_outside and not result.finished:
         yield text(Span(f"Left out, and kept as copies: {some_of(result.kept_outside)}", "warn"))
     for words in overlap_words(scene, result):

@@ -132,7 +132,7 @@ class FindingSubject(Subject):
 
 @subject_class
 class DraftSubject(Subject):
-    noun = "a draft"
+    noun = "unsent text"
     tabs = ("plan",)
 
     draft: Draft
@@ -147,4 +147,4 @@ class DraftSubject(Subject):
 
     def page(self, scene: Scene) -> Page:
         paras = (text(dim(self.draft.label)), text(self.draft.text))
-        return Page("Unsent draft", (dim(scene.age(self.draft.saved_at)),), paras)
+        return Page("Unsent text", (dim(scene.age(self.draft.saved_at)),), paras)

@@ -82,7 +82,7 @@ class ChangeArtifactSubject(ChangeWork):
             text(state.artifact.description),
             *run,
             *field("File", ", ".join(state.files) or state.artifact.generates),
-            *field("Waits on", ", ".join(state.missing)),
+            *field("Waits for", ", ".join(state.missing)),
             *([text(dim(offers))] if can_write else []),
         )
         return Page(self.id, line(dim(state.status)), paras)

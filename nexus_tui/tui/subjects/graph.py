@@ -85,7 +85,7 @@ class NodeSubject(Subject, Generic[N]):
         yield from field(
             "Missing", Span(_listed([f"{dep} (no such task)" for dep in board.dangling(task)]), "bad")
         )
-        yield from field("Waits on", described(open_needs))
+        yield from field("Waits for", described(open_needs))
         if {other.index for other in roots} != {other.index for other in open_needs}:
             yield from field("Root cause", described(roots))
         finished = [name_of(other) for other in board.needs(task) if task.done or other.done]

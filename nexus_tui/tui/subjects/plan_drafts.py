@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 @subject_class
 class AboutDraft(Subject):
-    noun = "a draft plan"
+    noun = "a draft"
     tabs: ClassVar[tuple[TabName, ...]] = ("now", "plan")
 
     draft: "PlanDraft"

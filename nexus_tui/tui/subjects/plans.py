@@ -91,11 +91,11 @@ class IssueSubject(Subject):
         ]
         paras = (
             text(Span(issue.title, "strong")),
-            *([text(Span("Your draft: ", "warn"), draft.text)] if draft else []),
+            *([text(Span("Unsent: ", "warn"), draft.text)] if draft else []),
             *(prose(issue.decision, line(Span("Decision: ", "good"))) if issue.decision else ()),
             *(() if issue.decided else option_paras(issue)),
             *(para for position in issue.positions for para in position_paras(position)),
-            *section("Linked tasks", linked),
+            *section("Its tasks", linked),
         )
         return Page(
             f"Issue {issue.id} of {self.plan.name}", (Span(issue.status, issue_glyph(issue).tone),), paras

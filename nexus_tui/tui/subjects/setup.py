@@ -47,7 +47,7 @@ class AgentSetup(SetupSubject):
 
     @property
     def key(self) -> Hashable:
-        return ("setup", self.title, self.name or "main")
+        return ("setup", self.title, self.name)
 
     def summary(self, scene: Scene) -> str:
         agent = scene.snapshot.config.agents.get(self.name or "")
@@ -70,7 +70,7 @@ class JudgeSetup(SetupSubject):
 class CheckSetup(SetupSubject):
     title = "Check"
     about = (
-        "A command, such as your tests, that runs after each turn. No work is accepted for you if it fails."
+        "The check is a command, such as your tests, run on each result. What fails it never lands by itself."
     )
     trial = "it runs in a clean checkout, and again with the source broken."
     parts = ("check",)

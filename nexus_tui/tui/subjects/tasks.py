@@ -38,7 +38,7 @@ def outcome(result: Result) -> Look:
 
 @subject_class
 class TaskSubject(NodeSubject[Task], Runnable):
-    noun = "a Nexus task"
+    noun = "a task of the plan"
 
     cycle: Cycle | None = None
 
@@ -69,7 +69,7 @@ class TaskSubject(NodeSubject[Task], Runnable):
 
     def why_no_run(self, scene: Scene) -> str:
         return (
-            "This task belongs to a closed cycle."
+            "This task belongs to a closed plan."
             if self.cycle
             else ("This task is already done." if self.task.done else "")
         )
@@ -141,7 +141,7 @@ class TaskSubject(NodeSubject[Task], Runnable):
             *self._code(scene),
             *self._result(scene),
             *section("Context", task.context),
-            *section("Acceptance", task.acceptance),
+            *section("Done when", task.acceptance),
             *section("Approach", task.approach),
             *section("Risk", task.risk),
         )

@@ -69,7 +69,7 @@ def live_paras(scene: Scene, node: TaskNode) -> list[Para]:
 
 @subject_class
 class DurableTaskSubject(NodeSubject[TaskNode], Runnable):
-    noun = "a durable task"
+    noun = "a private task"
 
     @property
     def state(self) -> Hashable:
@@ -159,9 +159,7 @@ class DurableTaskSubject(NodeSubject[TaskNode], Runnable):
         state = self.task.state
         task, granted = state.task, {grant.capability for grant in state.grants}
         catalogue, contract = scene.snapshot.catalogue, task.contract
-        yield from field(
-            "Phase", task.phase, f", {task.priority} priority" if task.priority != "normal" else None
-        )
+        yield from field("Priority", task.priority if task.priority != "normal" else None)
         yield from field("Project", *(each.name for each in catalogue.projects if each.id == task.project_id))
         yield from field(
             "Milestone", *(each.title for each in catalogue.milestones if each.id == task.milestone_id)

@@ -32,8 +32,8 @@ class PlanView(View):
             if draft.key not in attached
         ]
         artifacts = [_artifact_row(scene, artifact) for artifact in state.artifacts]
-        planned = group("DRAFT PLANS", draft_rows(scene, scene.snapshot.plan_drafts))
-        return [*rows, *planned, *group("UNSENT DRAFTS", drafts), *group("ARTIFACTS", artifacts)]
+        planned = group("DRAFTS", draft_rows(scene, scene.snapshot.plan_drafts))
+        return [*rows, *planned, *group("UNSENT TEXT", drafts), *group("ARTIFACTS", artifacts)]
 
     def inside(self, subject: Subject, scene: Scene) -> View | None:
         return review_of(subject)
@@ -47,7 +47,7 @@ def issue_rows(scene: Scene, plan: Plan, cycle: Cycle | None = None) -> list[Row
     for issue in plan.issues:
         subject = IssueSubject(issue, plan, cycle)
         if not cycle and subject.draft_key in scene.drafts:
-            remark = Span("draft", "warn")
+            remark = Span("unsent", "warn")
         elif issue.status not in ("pending", "decided", "tasked"):
             remark = dim(issue.status)
         else:

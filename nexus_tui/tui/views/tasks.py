@@ -37,7 +37,7 @@ class TasksView(GraphView):
         )
         still_open = sum(node.key not in linked for node in durable.open)
         if self.words:
-            return [*own, *([heading("OTHER TASKS"), *lasting] if lasting else [])]
+            return [*own, *([heading("PRIVATE TASKS"), *lasting] if lasting else [])]
         states = board.by_state
         title = f"{len(board.tasks) - len(states['done'])} open · {len(states['ready'])} ready"
         title = " · ".join(filter(None, (title, cycle_price(snapshot))))
@@ -50,7 +50,7 @@ class TasksView(GraphView):
             *(
                 [
                     heading(
-                        f"OTHER TASKS · {still_open} open" if own else f"{still_open} open",
+                        f"PRIVATE TASKS · {still_open} open" if own else f"{still_open} open",
                         self._badge(durable.board) or older,
                     ),
                     *lasting,
@@ -59,7 +59,10 @@ class TasksView(GraphView):
                 else []
             ),
         ]
-        return rows or [hint("No tasks. Agents add them" + scene.offer(", or press {}", "task.new") + ".")]
+        offers = scene.offer(" {} drafts a plan.", "plan.draft") + scene.offer(
+            " {} adds one task.", "task.new"
+        )
+        return rows or [hint("No tasks." + offers)]
 
     @property
     def arrangement(self) -> Hashable:

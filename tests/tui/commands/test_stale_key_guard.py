@@ -78,7 +78,7 @@ async def test_a_task_draft_does_not_come_back_in_another_cycle(project):
         project.open().tasks.add(NewTask("Unrelated"))
         await ui.sees("Unrelated")
         await ui.press("n")
-        assert "draft restored" not in ui.screen
+        assert "text restored" not in ui.screen
 
 
 async def test_a_draft_is_shared_with_another_dashboard(project):

@@ -8,6 +8,7 @@ import weakref
 import pytest
 
 from tests.support.dashboard import WIDE, dashboard
+from tests.support.patience import PATIENCE_SECONDS
 from tests.support.project import HISTORY, PLAN, TASKS, issue, plan, task
 
 
@@ -76,7 +77,7 @@ async def test_an_overtaken_decision_is_not_written_and_its_text_is_kept(
 async def test_a_draft_survives_escape_and_a_restart_and_ends_when_sent(project):
     async with dashboard(project.fill(plan=plan()).workspace) as ui:
         await ui.press("d", *"Half", "escape")
-        assert "Your draft: Half" in ui.screen
+        assert "Unsent: Half" in ui.screen
         await ui.press("d", *" way")
     async with dashboard(project.open()) as ui:
         await ui.press("d", *"!", "enter")
@@ -88,7 +89,7 @@ async def test_a_draft_whose_issue_is_gone_can_be_copied_and_discarded(project):
     async with dashboard(project.fill(plan=plan()).workspace, view="plan") as ui:
         await ui.press("d", *"Orphan", "escape")
         project.open().cycles.close()
-        await ui.sees("UNSENT DRAFTS")
+        await ui.sees("UNSENT TEXT")
         await ui.press("y", "x", "y")
         assert ui.app.clipboard == "Orphan"
     assert project.open().drafts.all == {}
@@ -154,7 +155,9 @@ async def test_a_decision_that_the_watcher_reports_first_leaves_the_next_key_to_
     async with dashboard(project.fill(plan=plan()).workspace) as ui:
         followed, journal = threading.Event(), project.workspace.journal
         record = journal.record
-        monkeypatch.setattr(journal, "record", lambda *step: followed.wait(20) and record(*step))
+        monkeypatch.setattr(
+            journal, "record", lambda *step: followed.wait(PATIENCE_SECONDS) and record(*step)
+        )
         keys = asyncio.create_task(ui.press("d", *"one", "enter", "d", *"two", "enter"))
         await ui.until(lambda: ui.browser.scene.snapshot.plan.issues[0].decision)
         followed.set()
@@ -192,4 +195,4 @@ async def test_a_withdrawn_decision_is_not_taken_for_a_newer_one(project):
         project.open().plans.decide(1, "Theirs")
         await ui.sees("Theirs")
         await ui.press("o", "d")
-        assert "draft restored" in ui.screen and "has changed" not in ui.prose
+        assert "text restored" in ui.screen and "has changed" not in ui.prose

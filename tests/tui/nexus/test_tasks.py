@@ -48,7 +48,7 @@ async def test_the_graph_is_walked_focused_and_folded(project):
     async with dashboard(project.fill(tasks=CHAIN).workspace, view="tasks") as ui:
         assert "Job 2" in ui.cursor and "longest chain: 3" in ui.screen
         await ui.press("l", "l")
-        assert "Waits on 3 (waiting) Root cause 2 (working)" in ui.prose
+        assert "Waits for 3 (waiting) Root cause 2 (working)" in ui.prose
         await ui.press("f")
         assert "Job 5" not in ui.screen
         await ui.press("escape", "z")

@@ -5,7 +5,7 @@ import json
 
 import pytest
 
-from tests.support.dashboard import dashboard
+from tests.support.dashboard import WIDE, dashboard
 from tests.support.landing import CART, Shop, edit
 from tests.support.project import TASKS, as_json, task
 from tests.support.terminal import NEXUS_TUI, Terminal
@@ -154,6 +154,15 @@ async def test_u_undoes_a_discard_and_a_landing_and_else_offers_a_revert(shop):
         await land(shop)
         await ui.sees("Review t1")
     assert shop.read("cart.py") == CART and shop.subjects()[1:3] == ["Mine", "Change the cart"]
+
+
+async def test_discarded_work_is_brought_back_from_its_row(shop):
+    name = shop.run(edit(3, "three"))
+    async with dashboard(shop.workspace, WIDE, view="runs") as ui:
+        await ui.press("x", "y")
+        assert "U bring back" in ui.footer
+        await ui.press("U")
+    assert shop.result(name).state == "open"
 
 
 async def test_a_landing_that_was_not_the_last_step_is_taken_back_from_its_row(shop):

@@ -91,7 +91,7 @@ async def test_a_restored_draft_shows_the_newer_text_that_it_would_replace(work,
         work.do("t1", "revise_contract", contract={"objective": "Second"})
         await ui.sees("Second")
         await ui.press("e")
-        assert "The objective has changed since this draft, to “Second”" in ui.prose
+        assert "The objective has changed since you typed this, to “Second”" in ui.prose
 
 
 async def test_a_close_names_the_runs_that_go_on(work, project):

@@ -150,7 +150,7 @@ async def test_with_no_agent_those_on_path_are_offered_and_the_choice_is_saved(
     assert work.ended("r1")["receipt"]["summary"] == "hello from codex"
     assert (
         work.home.config_file.read_text()
-        == '# mine\n[dashboard]\nascii = false\n\n[agents.main]\npreset = "codex"\n'
+        == '# mine\n[dashboard]\nascii = false\n\n[agents.codex]\npreset = "codex"\n'
     )
 
 

@@ -71,7 +71,7 @@ async def test_from_an_empty_repository_an_idea_is_written_built_verified_and_ar
         await ui.until(lambda: "0/3" in ui.cursor and not ui.browser.scene.snapshot.durable.linked)
         assert "Ring when cool" in prompts()[0] and "## ADDED Requirements" in prompts()[0]
         await ui.press("s")
-        await ui.until(lambda: "3/3" in ui.cursor and not ui.browser.scene.snapshot.durable.linked, 60)
+        await ui.until(lambda: "3/3" in ui.cursor and not ui.browser.scene.snapshot.durable.linked)
         await ui.press("V")
         await ui.sees("Verified at")
         assert "Usual: WHEN used THEN it works" in prompts()[2]
@@ -166,7 +166,7 @@ async def test_s_starts_an_agent_on_each_marked_change(project, agent):
         await ui.press("/", *"o", "enter", "escape", "*", "s")
         assert "Start 2 runs?" in ui.screen and "Every task of this change is done" in ui.prose
         await ui.press("y")
-        await ui.until(lambda: len(prompts()) == 2, 60)
+        await ui.until(lambda: len(prompts()) == 2)
     assert sorted(each.split("\n")[0] for each in prompts()) == [
         "# Implement one",
         "# Write the documents for idea",

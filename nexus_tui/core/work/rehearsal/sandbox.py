@@ -52,7 +52,7 @@ def try_sandbox(stage: Stage) -> Tick:
             )
     if stage.in_place:
         return Tick("doubtful", "It works, but your own folder is writable, since agents work there")
-    return Tick("passed", "Commands can write only their own folder. The network stays open")
+    return Tick("passed", "Commands can write only their own worktree. The network stays open")
 
 
 def writable_cache(stage: Stage, output: str) -> Fix | None:

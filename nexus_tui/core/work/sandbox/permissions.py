@@ -9,7 +9,7 @@ from nexus_tui.core.work.agents.gemini import TRUST
 from nexus_tui.core.work.sandbox.bubblewrap import NoSandbox
 
 ABOUT = (
-    "In there, an agent may run any command, but can write only its task's folder. "
+    "In there, an agent may run any command, but can write only its own worktree. "
     "It can still use the network, and read most of your files."
 )
 ON_MACOS = (

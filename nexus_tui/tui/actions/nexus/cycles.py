@@ -20,7 +20,7 @@ from nexus_tui.tui.ui import Ui, handles
 
 _PLAN_FIELDS = (
     Field("topic", required=True),
-    Field("issues", hint="one a line; ctrl+j adds a line"),
+    Field("issues", hint="one a line; ^J adds a line"),
     Field("research", hint="what is known so far"),
 )
 
@@ -35,14 +35,14 @@ async def close(ui: Ui, target: Target) -> None:
             if source and source.problem:
                 raise Error(f"Cannot close: {source.problem.message}")
         opened_on.check_same_cycle(snapshot.live_cycle)
-        return Page("Close this cycle?", paras=_effects(scene))
+        return Page("Close this plan?", paras=_effects(scene))
 
     async def act(scene: Scene) -> None:
         plan = scene.snapshot.plan
-        label = f"closed the cycle “{plan.topic}”" if plan else "closed the cycle"
+        label = f"closed the plan “{plan.topic}”" if plan else "closed the plan"
         await ui.write(target, label, partial(target.workspace.cycles.close, seen=scene.snapshot.live_cycle))
 
-    await ui.open(Confirm(target, "close the cycle", preview, act))
+    await ui.open(Confirm(target, "close the plan", preview, act))
 
 
 def _effects(scene: Scene) -> tuple[Para, ...]:
@@ -64,7 +64,7 @@ def _effects(scene: Scene) -> tuple[Para, ...]:
     ]
     warning = text(
         Span(
-            f"! {count(len(unfinished), 'item is', 'items are')} unfinished and will be archived as such.",
+            f"! {count(len(unfinished), 'item is', 'items are')} unfinished and will be kept as such.",
             "warn",
         )
     )
@@ -79,7 +79,7 @@ def _effects(scene: Scene) -> tuple[Para, ...]:
         *field("Tasks", f"{done} of {len(board.tasks)} done" if board.tasks else None),
         *field("Cost", cycle_price(scene.snapshot)),
         Para(),
-        text("These move to .nexus/history.json and leave the live state. Artifacts stay. It can be undone."),
+        text("These move to History, in .nexus/history.json. Artifacts stay. It can be undone."),
         *section("Runs that go on", running),
         *section("Work that has not landed, and is kept", unlanded),
         *section("Unfinished", [warning, *unfinished] if unfinished else None),
@@ -99,7 +99,7 @@ async def start_plan(ui: Ui, target: Target) -> None:
                 paras=(text("A plan is a topic with the issues to decide before work begins."),),
             )
         state = f"{len(plan.decided)} of {count(len(plan.issues), 'issue')} decided"
-        warning = Span(f"! This moves {plan.name}, “{plan.topic}” ({state}), to the history.", "warn")
+        warning = Span(f"! This moves {plan.name}, “{plan.topic}” ({state}), to History.", "warn")
         return Page("Start a plan", paras=(text(warning), text("The tasks stay. It can be undone.")))
 
     async def submit(values: dict[str, str]) -> None:

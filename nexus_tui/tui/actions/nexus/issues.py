@@ -151,6 +151,6 @@ async def discard_draft(ui: Ui, target: Target[DraftSubject]) -> None:
         target.workspace.drafts.discard(subject.draft.key)
 
     def preview(scene: Scene) -> Page:
-        return Page("Discard this draft for good?", paras=subject.page(scene).paras)
+        return Page("Discard this text for good?", paras=subject.page(scene).paras)
 
     await ui.open(Confirm(target, "discard", preview, discard))

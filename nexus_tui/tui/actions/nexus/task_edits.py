@@ -145,7 +145,7 @@ async def remove(ui: Ui, target: Target[TaskSubject]) -> None:
         subject = TaskSubject(_current(seen, scene), scene.snapshot.board)
         waiting = [task_para(subject.of(task), scene) for task in subject.board.feeds(subject.task)]
         warning = text(
-            Span("All of this leaves the cycle." + scene.offer(" {} brings it back.", "undo"), "warn")
+            Span("All of this leaves the plan." + scene.offer(" {} brings it back.", "undo"), "warn")
         )
         paras = (warning, *section("These stop waiting for it", waiting), Para(), *subject.page(scene).paras)
         return Page(f"Remove task {seen.id}?", paras=paras)

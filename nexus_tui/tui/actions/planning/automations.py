@@ -33,7 +33,7 @@ _TIMING = (
 )
 _WORK = (
     Box("task", "instruction", "what the agent should do", required=True),
-    Box("agent", "agentId", "main"),
+    Box("agent", "agentId", "its name, or empty for the usual one"),
 )
 _HELP = Page(
     "When",

@@ -110,4 +110,4 @@ async def _save(ui: Ui, target: Target, seen: Note, markdown: str) -> None:
             f"{seen.ref}:{target.scene.now}", f"Note {seen.title}", {"text": markdown}, target.scene.now
         )
         target.workspace.drafts.save(draft)
-        raise Error(f"{error}. Your text is kept as a draft in Plan.") from error
+        raise Error(f"{error}. Your text is kept in Plan, as unsent text.") from error

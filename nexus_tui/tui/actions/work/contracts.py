@@ -21,11 +21,11 @@ from nexus_tui.tui.target import Target
 from nexus_tui.tui.ui import Ui, handles
 
 _TERMS = (
-    Box("objective", "objective", required=True, label="What"),
+    Box("objective", "objective", "one task, or paste a list", required=True, label="What"),
     Box("criteria", "acceptanceCriteria", DONE_WHEN_HINT, "lines", label="Done when"),
     Box("needs", "needs", "task ids, such as t3 t5"),
     Box("limits", "constraints", "what the agent must not do", "lines"),
-    Box("approvals", "approvalRequired", "what it must have your leave for", "lines"),
+    Box("approvals", "approvalRequired", "what it must ask you before it does", "lines"),
     Box("accept", "accept", "judge, or me", "word"),
     Box("priority", "priority", "low, normal, high or critical", "word"),
     moment("due", "dueAt"),

@@ -115,7 +115,7 @@ def _entries(plan: GraphPlan) -> Iterator[Para]:
     for entry in entries:
         needs = " ".join(names[key] for key in entry.needs if key in names)
         # The reason is given once, on the task that holds the others up.
-        why = "  held up" if held.intersection(entry.needs) else f"\n{entry.reason or entry.state}"
+        why = "  blocked" if held.intersection(entry.needs) else f"\n{entry.reason or entry.state}"
         state = why if entry.key in held else ""
         spans = line(
             entry.title,

@@ -10,7 +10,7 @@ from nexus_tui.core.work.store.errors import OnlyRevert
 from nexus_tui.core.work.store.results import Result
 from nexus_tui.tui.actions.slow import after_slow_work
 from nexus_tui.tui.actions.work.durable import task_of
-from nexus_tui.tui.commands.areas.results import DISCARD, TAKE_BACK, UNBLOCK
+from nexus_tui.tui.commands.areas.results import BRING_BACK, DISCARD, TAKE_BACK, UNBLOCK
 from nexus_tui.tui.dialogs.confirm import Confirm, Option
 from nexus_tui.tui.present import results
 from nexus_tui.tui.present.lines import Para, dim, line
@@ -75,6 +75,14 @@ async def confirm_discard(ui: Ui, target: Target, node: TaskNode) -> None:
     )
 
 
+@handles(BRING_BACK)
+async def bring_back(ui: Ui, target: Target[Runnable]) -> None:
+    node = target.subject.latest_task(target.scene)
+    assert node
+    service = partial(target.workspace.work.landing.restore, node.id)
+    await ui.write(target, f"brought back the work on {node.name}", service, "work")
+
+
 @handles(TAKE_BACK)
 async def take_back(ui: Ui, target: Target[Runnable]) -> None:
     node = target.subject.latest_task(target.scene)
@@ -87,10 +95,6 @@ async def confirm_take_back(ui: Ui, target: Target, node: TaskNode) -> None:
     later = await asyncio.to_thread(target.workspace.work.landing.dependents, node.id)
     if result.state == "landed" and later:
         await _confirm_revert(ui, target, node.id, "")
-        return
-    if result.state == "discarded":
-        service = partial(target.workspace.work.landing.restore, node.id)
-        await ui.write(target, f"brought back the work on {node.name}", service, "work")
         return
     effect = f"It comes off {result.branch} and" if result.commit and result.finished else "It"
     paras = (text(node.title), text(dim(f"{effect} goes back to review. Nothing is lost.")))

@@ -112,7 +112,7 @@ class _Reviewer:
         if isolated and path:
             keys.append(ReviewKey(("d",), "drop file", lambda _: self._drop(path)))
         if isolated and not scene.readonly:
-            keys.append(ReviewKey(("m",), "message", self._edit_message))
+            keys.append(ReviewKey(("m",), "commit text", self._edit_message))
         for name, label in (("E", "$EDITOR"), ("$", "shell")) if isolated else ():
             keys.append(ReviewKey((name,), label, partial(self._open_worktree, name == "$"), leaves=True))
         return keys

@@ -87,7 +87,7 @@ async def _start_early(
 ) -> None:
     async def when_ready(scene: Scene) -> None:
         service = partial(target.workspace.sources.nexus.start_when_ready, subject.task, scene.snapshot.plan)
-        label = f"set {subject.task.ref} to start when it is ready"
+        label = f"set task {subject.task.id} to start when it is ready"
         tell_start(ui, target, await ui.write(target, label, service, "work"))
 
     before = "your decision" if subject.awaited_issue(target.scene) else "its turn"
@@ -159,7 +159,7 @@ async def _with_isolation(ui: Ui, target: Target, then: Callable[[], Awaitable[o
         )
         rows = [
             Row(
-                line("In a git worktree each"),
+                line("In a worktree each"),
                 line(dim("recommended")),
                 Choice("own", partial(choose, "worktree")),
             ),

@@ -6,7 +6,7 @@ from nexus_tui.tui.commands.command import Group
 from nexus_tui.tui.commands.rules import InPalette, InTab, Item, OnNeed, OnRow
 from nexus_tui.tui.subjects.base import DraftSubject, FindingSubject
 
-_cycle = Group("Cycle", "nexus.cycles")
+_cycle = Group("Plan", "nexus.cycles")
 
 
 def _nothing_to_close(row: Item) -> str:
@@ -28,8 +28,8 @@ def _not_mendable(row: Item[FindingSubject]) -> str:
 CLOSE_CYCLE = _cycle.command(
     "cycle.close",
     "c",
-    "close cycle",
-    "Close the cycle, after a preview",
+    "close plan",
+    "Close the plan: move it and its tasks to History",
     OnNeed(Kind.CLOSE),
     InTab("now", "plan", "tasks", unless=_nothing_to_close),
     InPalette(_nothing_to_close),
@@ -39,15 +39,14 @@ CLOSE_CYCLE = _cycle.command(
 START_PLAN = _cycle.command(
     "plan.start",
     "N",
-    "new plan",
-    "Start a new plan",
+    "",
+    "Start a new plan by hand, with a topic and issues",
     InTab("now", "plan"),
     InPalette(),
-    in_footer=lambda snapshot: snapshot.uses_nexus,
     opens_text_box=True,
 )
-DISCARD_DRAFT = Group("Draft", "nexus.issues").command(
-    "draft.discard", "x", "discard", "Discard the draft", OnRow(DraftSubject)
+DISCARD_DRAFT = Group("Unsent text", "nexus.issues").command(
+    "draft.discard", "x", "discard", "Discard the unsent text", OnRow(DraftSubject)
 )
 FIX = Group("Finding", "repairs").command(
     "fix", "F", "fix", "Mend it, after a preview and a backup", OnRow(FindingSubject, _not_mendable), rank=30

@@ -32,19 +32,19 @@ CREATE_TASK = _contract.command(
     "work.create",
     "t",
     "",
-    "Add a task that is kept outside the project's files",
+    "Add a private task, kept outside the project",
     InTab("now", "tasks"),
     InPalette(),
     opens_text_box=True,
 )
 ANOTHER_TASK = _contract.command(
-    "work.new", "n", "new task", "Add another task like it", OnRow(DurableTaskSubject)
+    "work.new", "n", "new task", "Add another private task", OnRow(DurableTaskSubject)
 )
 NEXT_PHASE = _lifecycle.command(
     "work.status",
     "space",
     "status",
-    "Move it to its next phase",
+    "Give the task its next status",
     OnRow(DurableTaskSubject, _cannot_advance),
     rank=430,
 )

@@ -67,7 +67,12 @@ PALETTE = _general.command(
     "palette", ": ctrl+p", "cmd", "Find any action or object by name", _ANYWHERE, module="pickers"
 )
 WORKSPACES = _general.command(
-    "workspace", "w", "", "Switch to another worktree or project", _ANYWHERE, module="workspaces"
+    "workspace",
+    "w",
+    "",
+    "Switch to another project, or git worktree of yours",
+    _ANYWHERE,
+    module="workspaces",
 )
 RELOAD = _general.command("reload", "r", "", "Read the files again", _ANYWHERE)
 THEME = _general.command("theme", "T", "", "Switch between dark and light", _ANYWHERE)

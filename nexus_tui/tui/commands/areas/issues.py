@@ -9,7 +9,7 @@ _issue = Group("Issue", "nexus.issues")
 
 
 def _archived(row: Item[IssueSubject]) -> str:
-    return "This issue belongs to a closed cycle." if row.subject.cycle else ""
+    return "This issue belongs to a closed plan." if row.subject.cycle else ""
 
 
 def _not_reopenable(row: Item[IssueSubject]) -> str:
@@ -38,7 +38,7 @@ REOPEN_ISSUE = _issue.command(
 NEW_ISSUE = _issue.command(
     "issue.new",
     "n",
-    "new",
+    "new issue",
     "Add an issue",
     _ON_ISSUE,
     OnRow(WorkspaceSubject, _no_plan),

@@ -14,9 +14,10 @@ from nexus_tui.tui.subjects.plan_drafts import (
 from nexus_tui.tui.subjects.tasks import TaskSubject
 from nexus_tui.tui.subjects.work import Runnable
 
-_plan = Group("Planning", "plan_drafts.drafting")
-_review = Group("Draft plan", "plan_drafts.accepting")
-_edits = Group("Draft plan", "plan_drafts.edits")
+_plan = Group("Plan", "plan_drafts.drafting")
+_drafting = Group("Draft", "plan_drafts.drafting")
+_review = Group("Draft", "plan_drafts.accepting")
+_edits = Group("Draft", "plan_drafts.edits")
 
 
 def _not_splittable(row: Item[Runnable]) -> str:
@@ -63,11 +64,11 @@ NEW_PLAN = _plan.command(
     "plan.draft",
     "P",
     "plan",
-    "Have a plan drafted from an idea, a list or GitHub issues",
+    "Draft a plan from an idea, a list or issues",
     InTab("now", "plan", "tasks", "runs"),
     InPalette(),
-    rank=590,
-    in_footer=lambda snapshot: not (snapshot.plan or snapshot.board.tasks or snapshot.only_openspec),
+    rank=630,
+    in_footer=lambda snapshot: not snapshot.only_openspec,
     opens_text_box=True,
     needs_its_workspace=True,
 )
@@ -81,7 +82,7 @@ SPLIT_TASK = _plan.command(
     opens_text_box=True,
     needs_its_workspace=True,
 )
-DRAFT_IDEA = _plan.command(
+DRAFT_IDEA = _drafting.command(
     "plan.retry",
     "P",
     "draft it",
@@ -118,7 +119,7 @@ ACCEPT_AND_RUN = _review.command(
     OnRow(InReview, _not_drafted),
     rank=144,
 )
-REDRAFT = _plan.command(
+REDRAFT = _drafting.command(
     "plan.redraft",
     "P",
     "redraft",

@@ -10,6 +10,7 @@ from nexus_tui.tui.subjects.work import Runnable
 
 _code = Group("A run's code", "work.code")
 _landing = Group("A run's code", "work.landing")
+_NOTHING_TO_UNDO = "This task has no accepted, landed or discarded work."
 _NO_CODE = "This task has no diff: no agent has worked on it in a git repository."
 
 
@@ -36,8 +37,14 @@ def _nothing_to_check(node: TaskNode, row: Item[Runnable]) -> str:
 def _nothing_to_take_back(row: Item[Runnable]) -> str:
     node = row.subject.latest_task(row.scene)
     result = node.state.result if node else None
-    decided = result and result.isolated and (result.accepted or result.finished)
-    return "" if decided else "This task has no accepted, landed or discarded work."
+    accepted = result and result.isolated and (result.accepted or result.state == "landed")
+    return "" if accepted else _NOTHING_TO_UNDO
+
+
+def _nothing_to_bring_back(row: Item[Runnable]) -> str:
+    node = row.subject.latest_task(row.scene)
+    result = node.state.result if node else None
+    return "" if result and result.isolated and result.state == "discarded" else _NOTHING_TO_UNDO
 
 
 DIFF = _code.command(
@@ -71,7 +78,15 @@ TAKE_BACK = _landing.command(
     "run.take_back",
     "U",
     "take back",
-    "Take back its landing, or bring back its discarded work",
+    "Take its work back off the branch",
     OnRow(Runnable, _nothing_to_take_back),
+    rank=620,
+)
+BRING_BACK = _landing.command(
+    "run.bring_back",
+    "U",
+    "bring back",
+    "Bring back its discarded work",
+    OnRow(Runnable, _nothing_to_bring_back),
     rank=620,
 )

@@ -14,7 +14,7 @@ _graph = Group("Task", "graph", writes=False)
 
 
 def _archived(row: Item[TaskSubject]) -> str:
-    return "This task belongs to a closed cycle." if row.subject.cycle else ""
+    return "This task belongs to a closed plan." if row.subject.cycle else ""
 
 
 def _has_only_changes(row: Item) -> str:

@@ -94,7 +94,5 @@ def _subject(scene: Scene, need: Need, shown: Scene) -> Subject:
         page = Page(need.title, line(dim(f"enter: {tab or 'all'}")), tuple(paras))
         return StaticPage(need.kind, page, tab)
     decisions = count(len(snapshot.plan.decided) if snapshot.plan else 0, "decision")
-    summary = text(
-        f"Closing moves {decisions} and {count(len(snapshot.board.tasks), 'task')} to the history."
-    )
-    return StaticPage(need.kind, Page("Ready to close", paras=(summary,)), view)
+    summary = text(f"Closing moves {decisions} and {count(len(snapshot.board.tasks), 'task')} to History.")
+    return StaticPage(need.kind, Page("The plan is finished", paras=(summary,)), view)
