@@ -10,7 +10,7 @@ from nexus_tui.core.base.clock import in_words, to_iso
 from nexus_tui.core.base.disk.jsonfile import Raw
 from nexus_tui.core.base.errors import Error
 from nexus_tui.core.base.text import one_line
-from nexus_tui.core.delivery.commits import Landed
+from nexus_tui.core.delivery.commits import Landed, riskiest_first
 from nexus_tui.core.graphs.report import Report
 from nexus_tui.core.work.store.graphs import GraphEntry
 from nexus_tui.core.work.store.pulls import Pull, PullStatus
@@ -87,14 +87,12 @@ def _lines(report: Report, landed: Mapping[str | None, Landed], now: float) -> I
         sections(report.items).items(), key=lambda each: each[0] is not Section.LANDED
     ):
         yield f"\n{'Cut short' if report.interrupted and section is Section.UNDER_WAY else section} ({len(items)})"
-        items.sort(
-            key=lambda item: landed[item.task_id].weight if item.task_id in landed else (0, 0), reverse=True
-        )
-        yield from (line for item in items for line in _item(item, landed.get(item.task_id)))
+        for item in riskiest_first(items, landed):
+            yield from _item(item, landed.get(item.task_id))
     if report.usage:
         yield f"\nSpent: {report.usage.in_words}"
     if report.cycle_usage and report.cycle_usage != report.usage:
-        yield f"This cycle's Nexus tasks so far: {report.cycle_usage.in_words}"
+        yield f"All the plan's tasks so far: {report.cycle_usage.in_words}"
 
 
 def _item(item: GraphEntry, landed: Landed | None) -> Iterator[str]:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import PurePosixPath
 
 from nexus_tui.core.base import git, log
@@ -11,6 +11,7 @@ from nexus_tui.core.base.values import immutable
 from nexus_tui.core.delivery.risks import Risk, risks_of
 from nexus_tui.core.work.checkouts import landed
 from nexus_tui.core.work.checkouts.repository import Repository
+from nexus_tui.core.work.store.graphs import GraphEntry
 from nexus_tui.core.work.store.models import Receipt, Task
 from nexus_tui.core.work.store.results import Result
 from nexus_tui.core.work.store.transaction import Transaction
@@ -104,3 +105,17 @@ def _blamed(repository: Repository, tasks: Sequence[Landed], at: str, path: str,
         commit = repository.look(*words).text.partition(" ")[0]
         return next((each for each in tasks if each.commit == commit), None)
     return None
+
+
+def changed_nothing(entry: GraphEntry) -> bool:
+    """Work in the user's own folder has no commit either, but then there is nothing to explain."""
+    return entry.state == "landed" and not entry.commit and bool(entry.reason)
+
+
+def riskiest_first(entries: Iterable[GraphEntry], landed: Mapping[str | None, Landed]) -> list[GraphEntry]:
+    """A task that counts as done with no file changed may not have been done at all, so it leads."""
+
+    def risk(entry: GraphEntry) -> tuple[bool, tuple[int, int]]:
+        return changed_nothing(entry), landed[entry.task_id].weight if entry.task_id in landed else (0, 0)
+
+    return sorted(entries, key=risk, reverse=True)

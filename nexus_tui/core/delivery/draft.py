@@ -52,7 +52,7 @@ class Draft:
         return [
             *([("First", f"merges and checks {merged}")] if merged else []),
             ("Pushes", f"{route.remote_name}{new}"),
-            ("Then", f"{'you open a request' if self.by_hand else verb} into {route.base_name}"),
+            ("Then", f"{'you open a pull request' if self.by_hand else verb} into {route.base_name}"),
             ("Has", f"{count(self.commits, 'commit')}, {count(len(self.tasks), 'task')}"),
             ("Title", self.title),
         ]

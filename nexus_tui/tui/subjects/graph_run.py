@@ -86,7 +86,7 @@ def _entry_para(entry: GraphEntry) -> Para:
         count(entry.attempts, "attempt") if entry.attempts > 1 else "",
         entry.usage.price if entry.usage else "",
     )
-    reason = f"\n{entry.reason.strip()[:600]}" if entry.reason and entry.state != "landed" else ""
+    reason = f"\n{entry.reason.strip()[:600]}" if entry.reason else ""
     spans = line(entry.title, dim("".join(f" · {each}" for each in facts if each)), dim(reason))
     return Para(spans, line(glyph_span(Status.named(entry.state).look), dim(f" {entry.name} ")))
 

@@ -15,7 +15,7 @@ async def test_a_remapped_key_replaces_the_old_one_everywhere(project, work):
         await ui.press("d")
         assert "Question 2" in ui.screen
         await ui.press("escape", "ctrl+o", *"Yes", "enter", "3")
-        assert "or press +." in ui.prose
+        assert "+ adds one task." in ui.prose
     assert project.json(PLAN)["issues"][0]["decision"] == "Yes"
 
 

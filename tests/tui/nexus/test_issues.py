@@ -115,7 +115,7 @@ async def test_issues_are_added_renamed_and_removed(project):
 async def test_a_new_plan_says_what_it_archives(project):
     async with dashboard(project.fill(plan=plan()).workspace) as ui:
         await ui.press("N")
-        assert "moves plan 1, “Sign-in” (0 of 2 issues decided), to the history" in ui.prose
+        assert "moves plan 1, “Sign-in” (0 of 2 issues decided), to History" in ui.prose
         await ui.press(*"Next", "tab", "A", "ctrl+j", "B", "tab", *"Known", "enter")
     started = project.json(PLAN)
     assert (started["id"], started["topic"], started["research_summary"]) == (2, "Next", "Known")

@@ -145,7 +145,9 @@ def _closed(state: TaskState) -> Standing | None:
     if result and result.isolated and result.state == "undoing":
         return Standing(Status.REVERTING)
     if result and result.isolated and resolution == "done" and result.state == "landed":
-        return _because(Status.LANDED if result.commit else Status.NO_CHANGES, result.test_doubt)
+        if not result.commit:
+            return Standing(Status.NO_CHANGES, "It was accepted with no file changed")
+        return _because(Status.LANDED, result.test_doubt)
     if result and result.isolated and resolution != "done" and result.state == "discarded":
         return Standing(Status.DISCARDED, "It was discarded")
     return _resolved(resolution)

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from functools import partial
 
 from nexus_tui.core.base.text import count
-from nexus_tui.core.delivery.commits import Landed
+from nexus_tui.core.delivery.commits import Landed, changed_nothing, riskiest_first
 from nexus_tui.core.graphs.report import Report
 from nexus_tui.core.work.store.graphs import GraphEntry
 from nexus_tui.core.work.tasks.graph_status import Section, sections
@@ -54,18 +54,16 @@ class _Reader:
         whole = "The whole run" if self._report.graph else "The last 24 hours"
         rows: list[Part] = [Row(line(Span(whole, "strong")), size if every else (), Choice(_WHOLE))]
         for section, entries in sections(self._report.items).items():
-            ordered = sorted(entries, key=self._weight, reverse=True)
+            ordered = riskiest_first(entries, self._landed)
             remark = ", riskiest first" if section is Section.LANDED and len(self._landed) > 1 else ""
             rows += [heading(section.upper(), f"{len(entries)}{remark}"), *map(self._row, ordered)]
         return rows
 
-    def _weight(self, entry: GraphEntry) -> tuple[int, int]:
-        return landed.weight if (landed := self._landed.get(entry.task_id)) else (0, 0)
-
     def _row(self, entry: GraphEntry) -> Row:
         left = line(glyph_span(Status.named(entry.state).look), dim(f" {entry.name:>2} "), entry.title)
         if (landed := self._landed.get(entry.task_id)) is None:
-            return Row(left, (), Choice(entry.key))
+            remark = Status.NO_CHANGES.look.word if changed_nothing(entry) else ""
+            return Row(left, line(Span(remark, "warn")), Choice(entry.key))
         words = [risk.word for risk in landed.risks]
         risks = "".join(f"{each} " for each in words[:_RISKS_IN_A_ROW]) + (
             "… " if words[_RISKS_IN_A_ROW:] else ""

@@ -27,7 +27,7 @@ from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.target import Target
 from nexus_tui.tui.ui import Ui
 
-_REHEARSES = "These settings are new, so it first rehearses them, with the check and one tiny turn."
+_REHEARSES = "These settings are new, so it first rehearses them."
 _PLACES: dict[Deliver, str] = {"branch": "own branch", "pr": "pull request", "here": "land here"}
 
 
@@ -90,15 +90,12 @@ def _next_place(ui: Ui, target: Target, plan: GraphPlan) -> list[Option]:
 
 
 def _preview(plan: GraphPlan, rehearses: bool = False, offers_sandbox: bool = False) -> Page:
-    offer = (
-        f"No judge is set up. J makes your agent {plan.judge_offer} the judge, so that finished work lands without "
-        "you. It needs no API key, and is saved in config.toml."
-    )
+    offer = f"J makes your agent {plan.judge_offer} the judge, so good work lands without you. It needs no API key."
     paras = (
         *(para for label, value in plan.facts() for para in field(label, value)),
         *(Para(line(Span(each, "warn")), line(Span("! ", "warn"))) for each in plan.warnings),
-        *([Para(), text(f"s turns on the sandbox. {ABOUT}")] if offers_sandbox else []),
         *([Para(), text(offer)] if plan.judge_offer else []),
+        *([Para(), text(f"s turns on the sandbox. {ABOUT}")] if offers_sandbox else []),
         *([Para(), text(_REHEARSES)] if rehearses else []),
         *section("In this order", _entries(plan)),
     )
