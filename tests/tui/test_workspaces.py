@@ -210,7 +210,7 @@ async def test_a_crowd_of_finished_changes_opens_as_a_list_to_archive_from(proje
         assert "4 changes can be archived" in ui.cursor
         await ui.press("enter", "c", "y")
         assert not project.has("openspec/changes/a")
-        await ui.press("5", "/", *"ready")
+        await ui.press("5", "/", *"finished")
         assert "broken" not in ui.screen and "1/1" in ui.cursor
 
 

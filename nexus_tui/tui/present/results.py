@@ -134,6 +134,8 @@ def state_paras(scene: Scene, result: Result) -> Iterator[Para]:
         yield text(dim(f"It would land on {branch}."))
     if result.reason and not result.finished:
         yield text(Span(result.reason, "warn"))
+    elif result.check_failed and result.check and result.check.like_base:
+        yield text(Span(f"The check fails in the same way on {branch}, without this work.", "warn"))
     if result.test_doubt and result.test_doubt not in (result.reason or ""):
         yield text(Span(result.test_doubt, "warn"))
     for excerpt in () if result.finished else result.excerpts:

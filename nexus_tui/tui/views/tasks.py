@@ -5,6 +5,7 @@ from typing import Any
 
 from nexus_tui.core.base.board import TaskBoard
 from nexus_tui.core.live.snapshot import Snapshot, per_snapshot
+from nexus_tui.core.needs.attention import ready_tasks
 from nexus_tui.core.nexus.models import Task
 from nexus_tui.core.sources.keys import task_origin
 from nexus_tui.tui.present.results import cycle_price
@@ -39,7 +40,7 @@ class TasksView(GraphView):
         if self.words:
             return [*own, *([heading("PRIVATE TASKS"), *lasting] if lasting else [])]
         states = board.by_state
-        title = f"{len(board.tasks) - len(states['done'])} open · {len(states['ready'])} ready"
+        title = f"{len(board.tasks) - len(states['done'])} open · {len(ready_tasks(snapshot))} ready"
         title = " · ".join(filter(None, (title, cycle_price(snapshot))))
         older = f"{durable.older} older not shown" if durable.older else ""
         rows = [

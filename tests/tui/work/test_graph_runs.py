@@ -27,9 +27,10 @@ async def choose_options(ui, budget="", accepts="check"):
 async def test_one_confirmation_shows_the_plan_and_offers_the_agent_as_judge(night):
     async with dashboard(night.workspace) as ui:
         await ui.press("S")
-        assert "Run 3 tasks?" in ui.prose and "Lands on main" in ui.prose and "2 Job 2 ← 1" in ui.prose
+        assert "Run 3 tasks?" in ui.prose and "Lands on main" in ui.prose
         assert "Accepts you, after a review" in ui.prose
         await ui.press("J")
+        assert "2 Job 2 ← 1" in ui.prose
         assert "Accepts the judge" in ui.prose and night.workspace.config.judge.agent == "main"
         await choose_options(ui, budget="1,5")
         assert "must be a number of dollars" in ui.prose

@@ -150,7 +150,7 @@ async def test_with_no_agent_those_on_path_are_offered_and_the_choice_is_saved(
     assert work.ended("r1")["receipt"]["summary"] == "hello from codex"
     assert (
         work.home.config_file.read_text()
-        == '# mine\n[dashboard]\nascii = false\n\n[agents.codex]\npreset = "codex"\n'
+        == '# mine\n[dashboard]\nascii = false\n\n[agents.codex]\npreset = "codex"\nmay_edit = true\n'
     )
 
 
@@ -163,13 +163,16 @@ async def test_any_other_program_is_set_up_on_the_way_to_its_first_run(work, pro
     assert work.ended("r1")["receipt"]["summary"] == "hi"
 
 
-async def test_an_agent_that_may_not_edit_is_also_offered_with_leave_to(work, project, tmp_path, monkeypatch):
-    (tmp_path / "claude").write_text(f"#!{sys.executable}\nimport sys; print(*sys.argv[-2:])")
+@pytest.mark.parametrize(("keys", "may_edit"), [((), True), (("down",), False)])
+async def test_an_agent_is_offered_with_and_without_leave_to_edit(
+    work, project, tmp_path, monkeypatch, keys, may_edit
+):
+    (tmp_path / "claude").write_text(f"#!{sys.executable}\nimport sys; print('acceptEdits' in sys.argv)")
     os.chmod(tmp_path / "claude", 0o755)
     monkeypatch.setenv("PATH", str(tmp_path))
     async with dashboard(project.fill(tasks=[task(1)]).workspace) as ui:
-        await ui.press("s", "down", "enter")
-    assert work.ended("r1")["receipt"]["summary"] == "--permission-mode acceptEdits"
+        await ui.press("s", *keys, "enter")
+    assert work.ended("r1")["receipt"]["summary"] == str(may_edit)
 
 
 async def test_a_task_is_made_edited_and_closed_by_key_and_each_step_undone(work, project):

@@ -52,7 +52,7 @@ EDIT_CONTRACT = _contract.command(
     "work.edit", "e", "edit", "Edit its criteria, dependencies and due time", _ON_OPEN_TASK
 )
 CLOSE_TASK = _lifecycle.command(
-    "work.close", "x X", "close", "Close it, as done or otherwise", _ON_OPEN_TASK, rank=610
+    "work.close", "x X", "close", "Close it, as done or otherwise", _ON_OPEN_TASK, rank=429
 )
 REOPEN_TASK = _lifecycle.command(
     "work.reopen", "o space", "reopen", "Reopen it", OnRow(DurableTaskSubject, _open), rank=440

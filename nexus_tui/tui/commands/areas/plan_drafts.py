@@ -148,15 +148,12 @@ EDIT_DRAFTED = _edits.command(
     _ON_TASK,
     _ON_QUESTION,
     OnRow(DraftHead, _not_drafted),
-    opens_text_box=True,
     rank=120,
 )
 CHOOSE_DRAFT_NEEDS = _edits.command(
     "draft.needs", "b", "needs", "Choose what the task waits for", _ON_TASK, rank=141
 )
-SPLIT_DRAFTED = _edits.command(
-    "draft.split", "s", "split", "Split the task", _ON_TASK, opens_text_box=True, rank=142
-)
+SPLIT_DRAFTED = _edits.command("draft.split", "s", "split", "Split the task", _ON_TASK, rank=142)
 MERGE_DRAFTED = _edits.command(
     "draft.merge", "m", "merge", "Merge the task with another", OnRow(DraftedTask, _alone), rank=143
 )
