@@ -1,6 +1,6 @@
 """Cuts a requirement into its statement and scenarios, and those into sentences and steps.
 
-A merge never joins halves of a sentence, so where the end of one is in doubt, no cut is made.
+A merge never joins halves of a sentence, so where the end of one is in doubt, it makes no cut.
 """
 
 import re
@@ -23,7 +23,12 @@ _ABBREVIATION = re.compile(
     r"(?:\.\.|[^\W\d]\.[^\W\d]{1,2}|(?<!\d )\b[^\W\d]|\b[A-Z][a-z]{1,3}|\b(?i:etc|vs|cf|approx|incl|excl"
     r"|min|max|no|nr|sec|fig|ver|resp|esp|ex|env|ej|ca|bzw|ggf|usw|vgl|evtl|inkl|напр|см|мин|макс))\Z"
 )
-_BRACKETS = ("()", "[]", "“”", "«»", "（）", "「」", "『』")
+_BRACKETS = ("()", "[]", "“”", "«»", "（）", "「」", "『』", "„“", "‘’", "【】", "《》", "{}")
+_OPENING_QUOTE, _CLOSING_QUOTE = re.compile(r"(?<!\S)'\w"), re.compile(r"\S'(?!\w)")
+_LAST_WORD = re.compile(r"(\w++)([.!?])\Z")
+_OWN_SENTENCE = re.compile(
+    r"\A\s*+(?:The|An?|It|They|This|That|These|Each|Every|If|When)\b|\b(?i:shall|must|should)\b|\bMAY\b"
+)
 _ITEM = re.compile(r"\s*+(?:[-*+]|\d++[.)])\s")
 _STEP = re.compile(r"\s*+(?:[-*+]\s++)?[*_]*+(?:GIVEN|WHEN|THEN|AND|BUT)\b")
 
@@ -68,6 +73,34 @@ def sentences(body: str) -> tuple[str, ...]:
         found += _cut(prose)
         found[-1] += rest
     return tuple(found)
+
+
+@lru_cache(maxsize=512)
+def sure_sentences(body: str) -> tuple[str, ...]:
+    """As `sentences`, without the cuts that may lie inside a sentence. No list has every abbreviation."""
+    found: list[str] = []
+    for each in sentences(body):
+        if found and _may_go_on(found[-1], each):
+            found[-1] += each
+        else:
+            found.append(each)
+    return tuple(found)
+
+
+def _may_go_on(first: str, second: str) -> bool:
+    start = second.lstrip()
+    if _ITEM.match(second) or start.startswith(("|", ">", "#", "```", "~~~")):
+        return False
+    if first.endswith((",", "，", "、")) or (first[-1].isalnum() and start[0].islower()):
+        return True
+    last = _LAST_WORD.search(first[-40:])
+    if last is None or "\n\n" in second.removesuffix(start) or (_STEP.match(first) and _STEP.match(second)):
+        return False
+    word, mark = last.groups()
+    is_short = word[-1].isdigit() or (word.islower() and len(word) < 5) or (word.istitle() and len(word) < 7)
+    # Other languages write their word for SHALL in capitals too.
+    has_verb = any(each.isupper() and len(each) > 3 for each in re.findall(r"\w+", start)[1:])
+    return (is_short or mark != ".") and not (has_verb or _OWN_SENTENCE.search(second))
 
 
 def _blocks(body: str) -> Iterator[tuple[str, str]]:
@@ -115,4 +148,5 @@ def _cut(prose: str) -> Iterator[str]:
 def _is_closed(text: str) -> bool:
     """No bracket, quotation or code span is still open at its end."""
     paired = all(text.count(opening) <= text.count(closing) for opening, closing in map(tuple, _BRACKETS))
-    return paired and text.count("`") % 2 == 0 and text.count('"') % 2 == 0
+    is_quoted = len(_OPENING_QUOTE.findall(text)) > len(_CLOSING_QUOTE.findall(text))
+    return paired and not is_quoted and all(text.count(mark) % 2 == 0 for mark in ("`", '"', "**"))

@@ -1,15 +1,17 @@
 """Merges two edits of a statement or a scenario. Each sentence or step is taken whole from one side."""
 
 import re
+from collections.abc import Callable
 from typing import NamedTuple
 
 from nexus_tui.core.openspec.history.wording import is_reordered, likeness, tokens, trace
-from nexus_tui.core.openspec.parse.sentences import sentences
+from nexus_tui.core.openspec.parse.sentences import sentences, sure_sentences
 from nexus_tui.core.openspec.rebase.words import merge_words
 
 _LEADING = re.compile(r"\A(?:\n++| (?=\S))")
 _SAME_RULE = 0.6
 
+_Cut = Callable[[str], tuple[str, ...]]
 _Id = int | tuple[str, int]
 """A sentence's place in the base, or else the side that added it and its place there."""
 
@@ -28,8 +30,14 @@ class Merged(NamedTuple):
 
 
 def merge_text(base: str, ours: str, theirs: str) -> Merged:
-    old = sentences(base)
-    mine, other = _side("ours", old, ours), _side("theirs", old, theirs)
+    """Where it is not sure that a sentence ends, the edits must merge whether it does or not."""
+    merged = _merge(sure_sentences, base, ours, theirs)
+    return _merge(sentences, base, ours, theirs) if merged.is_clean else merged
+
+
+def _merge(cut: _Cut, base: str, ours: str, theirs: str) -> Merged:
+    old = cut(base)
+    mine, other = _side("ours", old, cut(ours)), _side("theirs", old, cut(theirs))
     unmerged = Merged(ours.strip("\n"), theirs.strip("\n"))
     mine = _with_their_ids(mine, other)
     order = _order(mine, other)
@@ -41,16 +49,16 @@ def merge_text(base: str, ours: str, theirs: str) -> Merged:
     rows = [
         _merged(old[at] if isinstance(at, int) else "", mine.get(at, ""), other.get(at, "")) for at in order
     ]
-    for_us, for_them = _joined([row.ours for row in rows]), _joined([row.theirs for row in rows])
+    for_us, for_them = _joined(cut, [row.ours for row in rows]), _joined(cut, [row.theirs for row in rows])
     if for_us is None or for_them is None:
         return unmerged
     by_word = [row.by_word for row in rows if row.by_word is not None]
     is_offered = for_us != for_them and len(by_word) == len(rows)
-    return Merged(for_us, for_them, _joined(by_word) if is_offered else None)
+    return Merged(for_us, for_them, _joined(cut, by_word) if is_offered else None)
 
 
-def _side(name: str, base: tuple[str, ...], text: str) -> dict[_Id, str]:
-    own = list(sentences(text))
+def _side(name: str, base: tuple[str, ...], text: tuple[str, ...]) -> dict[_Id, str]:
+    own = list(text)
     # The first sentence may come to stand after another in the same line.
     own[:1] = (f" {each.lstrip()}" if each.lstrip()[0].isalpha() else each for each in own[:1])
     origins = {to: at for at, to in trace(base, own).items()}
@@ -104,13 +112,13 @@ def _merged(base: str, ours: str, theirs: str) -> Merged:
     return Merged(ours, theirs, merge_words(base, ours, theirs) if base and ours and theirs else None)
 
 
-def _joined(pieces: list[str]) -> str | None:
+def _joined(cut: _Cut, pieces: list[str]) -> str | None:
     """None if the text would be read as other sentences than these, as when a list comes to follow a colon."""
     pieces, text, previous = list(filter(None, pieces)), "", ""
     for piece in pieces:
-        runs_on = previous and len(sentences(previous + piece)) < 2
+        runs_on = previous and len(cut(previous + piece)) < 2
         text += f"\n\n{_LEADING.sub('', piece)}" if runs_on else piece
         previous = piece
     # Indentation is kept, but not the one space that stood between two sentences.
     text = _LEADING.sub("", text)
-    return text if list(map(tokens, sentences(text))) == list(map(tokens, pieces)) else None
+    return text if list(map(tokens, cut(text))) == list(map(tokens, pieces)) else None

@@ -91,6 +91,26 @@ def test_two_edits_of_one_sentence_are_a_conflict(base, ours, theirs, by_word):
     assert merge_text(base, ours, theirs) == (ours, theirs, by_word)
 
 
+@pytest.mark.parametrize(
+    "sentence",
+    [
+        "It SHALL tell the dept. Admin within 5 days.",
+        "It SHALL ask Yahoo! Mail within 5 days.",
+        "It SHALL show 'Is it certain? You must choose' for 5 days.",
+        "It SHALL show **Nothing matched. The search is over** for 5 days.",
+        "It SHALL keep logs\n\nfor 5 days.",
+        "WHEN it SHALL be idle,\nTHEN it ends in 5 days.",
+        "Es SHALL ab dem 1. Januar Daten bzgl. Nutzern 5 Tage halten.",
+        "Es SHALL „Alles erledigt. Danke“ 5 Tage zeigen.",
+        "Она SHALL хранить сто тыс. SMS 5 дней.",
+        "系统 SHALL 显示【完成！】和‘完成。谢谢’5秒。",
+    ],
+)
+def test_a_stop_inside_a_sentence_does_not_make_it_two(sentence):
+    ours, theirs = sentence.replace("SHALL", "SHALL NOT"), sentence.replace("5", "9")
+    assert merge_text(sentence, ours, theirs)[:2] == (ours, theirs)
+
+
 def test_a_conflict_leaves_the_other_edits_of_both_sides():
     merged = merge_text(f"{END} {LOG}", f"{END.replace('30', '45')} {LOG} {TELL}", SOON)
     assert (merged.ours, merged.theirs) == (f"{END.replace('30', '45')} {TELL}", f"{SOON} {TELL}")
