@@ -9,23 +9,34 @@ from typing import NamedTuple
 from nexus_tui.core.base.text import clean, count
 from nexus_tui.core.plan_drafts.draft import DraftTask
 
-_TITLE_CHARS = 120
-_HIDDEN = re.compile(r"\A\s*---\n(?:\s*\n)*[\w-]+:.*?\n---\n|^[ \t]*<!--.*?-->", re.DOTALL | re.MULTILINE)
+_TITLE_CHARS, _WRAPPED_CHARS, _LABEL_WORDS = 120, 60, 3
+_HIDDEN = re.compile(
+    r"\A\s*---\n\s*+[\w-]+:.*?\n---\n|^[ \t]*<!--.*?-->| <!--[^\n<>]*--> *$", re.DOTALL | re.MULTILINE
+)
+_WHOLLY_FENCED = re.compile(r"(`{3,}+|~{3,}+)\w*+ *+\n(.*)\1", re.DOTALL)
+_UNDERLINED = re.compile(r"^(\w[^\n]*)\n={3,}[ \t]*$", re.MULTILINE)
 _NOISE = re.compile(r"[\ufeff\u200b\x1a]|\x1b\[[\d;]*m")
 _HEADING = re.compile(r" {0,3}(#{1,6})\s+(.*?)[\s#]*$")
 _FENCE = re.compile(r"\s*(`{3,}|~{3,})[^`]*$")
 _RULE = re.compile(r"\s*([-=*_])(\s*\1){2,}\s*$")
 _ITEM = re.compile(
     r"""\s*(?:
-        (?P<bullet>[-*+–—](?=\s|\[|$)|[•◦▪‣·●○・\uf0b7])
-      | (?P<number>\(?\d{1,4}(?:\.\d{1,3})*(?:[)）、．]|\.(?!\d))|\d{1,3}(?:\.\d{1,3})+(?=\s)|[a-z][.)](?=\s))
-    )?\s*(?P<box>\[\s?[xX✓✔~-]?\s?\](?![(\[])|[☐☑☒✅⬜]\ufe0f?)?\s*(?P<text>.*?)\s*$""",
+        (?P<bullet>[-*+–—](?=\s|\[|$)|-(?=[A-Z][a-z]+\s|[^\W\x00-\x7f])|[•◦▪‣·●○・\uf0b7])
+      | (?P<number>
+            \(?\d{1,4}(?:\.\d{1,3})*(?:[)）、．]|\.(?!\d))|\d{1,3}(?:\.\d{1,3})+(?=\s)|\d{1,3}(?::|\s[-–])(?=\s\D)
+          | (?:[a-zA-Z]|[ivx]{2,4}|[IVX]{2,4})[.)](?=\s)|[①-⑳]|[一二三四五六七八九十]{1,3}、
+        )
+    )?\s*(?P<box>\[\s?[xX✓✔~/>?!-]?\s?\](?![(\[])|[☐☑☒✅⬜]\ufe0f?)?\s*(?P<text>.*)""",
     re.VERBOSE,
 )
 _TICK = re.compile("[xX✓✔☑☒✅-]")
+_STRUCK = re.compile(r"~~[^~]+~~\W*(?:\(.*\))?")
+_BOLD_NUMBER = re.compile(r"^(\s*)\*\*(\d+[.)]\s[^*]+)\*\*")
 _DECIMAL = re.compile(r"\s*\d+\.\d")
 _PHASE = re.compile(r"\W*phase\b", re.IGNORECASE)
-_STEP = re.compile(r"\W*T\d{3,}")
+_STEP = re.compile(r"\W*T\d{2,}")
+_NUMBERED = re.compile(r"(?:[^\W\d]+\s*)?\d+\s*[:：]")
+"""A phase's heading in any language."""
 _PATH = re.compile(r"(?<![\w/:.@-])(?:[\w.-]+/)*[\w-][\w.-]*\.[A-Za-z]\w{0,9}(?![\w/(])")
 
 
@@ -64,7 +75,7 @@ def read_list(text: str) -> TaskList:
     if len(marked := [each for each in lines if each.marker]) == 1 and _DECIMAL.match(marked[0].raw):
         marked[0].marker, marked[0].text = "", marked[0].raw.strip()
     title = next((each.text for each in lines if each.level == 1), "")
-    if any(each.level and _PHASE.match(each.text) for each in lines) and any(map(_is_step, lines)):
+    if any(map(_is_phase, lines)) and any(map(_is_step, lines)):
         return _phases(title.removeprefix("Tasks:").strip(), lines)
     bare = _has_bare_items(lines)
     sections, prose = _sections(lines, bare)
@@ -80,7 +91,7 @@ def read_list(text: str) -> TaskList:
         title = first.text.rstrip(":：")
         prose -= 0 if first.level else 1
     left_out = (
-        (sum(item.done for item in items), "finished item"),
+        (sum(map(_is_finished, items)), "finished item"),
         (sum(map(len, sections)) - len(items) + prose, "other line"),
     )
     notes = [f"Left out: {count(number, what)}." for number, what in left_out if number > 0]
@@ -100,8 +111,11 @@ def paths_in(text: str) -> list[str]:
 
 def _lines(text: str) -> Iterator[_Line]:
     fence = ""
-    raws = _HIDDEN.sub("", clean(_NOISE.sub("", text))).split("\n")
-    quoted = all(raw.startswith(">") for raw in raws if raw.strip())
+    text = clean(_NOISE.sub("", text))
+    if (fenced := _WHOLLY_FENCED.fullmatch(text.strip())) and fenced[1] not in fenced[2]:
+        text = fenced[2]
+    raws = _UNDERLINED.sub(r"# \1", _HIDDEN.sub("", text)).split("\n")
+    quoted = _is_quoted(raws)
     for raw in raws:
         raw = (raw.lstrip(">") if quoted else raw).expandtabs(4).rstrip()
         indent, opening = len(raw) - len(raw.lstrip()), _FENCE.match(raw)
@@ -112,11 +126,17 @@ def _lines(text: str) -> Iterator[_Line]:
             yield _Line(raw, indent)
         elif heading := _HEADING.match(raw):
             yield _Line(raw, text=heading[2], level=len(heading[1]))
-        elif not _RULE.match(raw) and (item := _ITEM.match(raw)):
+        elif not _RULE.match(raw) and (item := _ITEM.match(_BOLD_NUMBER.sub(r"\1\2", raw))):
             box, words = item["box"] or "", item["text"]
             marker = next((name for name in ("number", "bullet", "box") if item[name]), "")
-            struck = words.startswith("~~") and words.endswith("~~")
+            struck = bool(_STRUCK.fullmatch(words))
             yield _Line(raw, indent, words, marker, bool(box), struck or bool(_TICK.search(box)))
+
+
+def _is_quoted(raws: Sequence[str]) -> bool:
+    """All of it stands in a quotation, or all its items do."""
+    listed = [raw for raw in raws if (item := _ITEM.match(raw.lstrip(">"))) and any(item.groups()[:3])]
+    return all(raw.startswith(">") for raw in listed or filter(str.strip, raws))
 
 
 def _has_bare_items(lines: Sequence[_Line]) -> bool:
@@ -147,10 +167,11 @@ def _sections(lines: Sequence[_Line], bare: bool) -> tuple[list[list[_Line]], in
             (path[-1].below if path else sections[-1]).append(each)
             path.append(each)
         elif each.raw.strip() and not each.marker:
-            goes_on = path and each.text and (each.indent > path[-1].indent or each.text[0].islower())
-            if goes_on and not after_blank and not path[-1].prose:
+            is_label = each.text.endswith((":", "：", ":**")) and len(each.text.split()) <= _LABEL_WORDS
+            is_close = bool(path and each.text and not after_blank)
+            if is_close and not (is_label or path[0].prose) and _is_wrapped(path[-1], each):
                 path[-1].text += f" {each.text}"
-            elif path and (each.indent > path[0].indent or not each.text):
+            elif path and (each.indent > path[0].indent or not each.text or (is_close and is_label)):
                 path[0].prose.append(each.raw[path[0].indent :].removeprefix("  "))
             else:
                 path, prose = [], prose + 1
@@ -158,9 +179,18 @@ def _sections(lines: Sequence[_Line], bare: bool) -> tuple[list[list[_Line]], in
     return sections, prose
 
 
+def _is_wrapped(item: _Line, following: _Line) -> bool:
+    """A line at the margin may also be the heading of the next items."""
+    is_long = len(item.raw) + len(following.text.split()[0]) >= _WRAPPED_CHARS
+    starts_anew = following.text[0].isupper() or following.text[0] in "*_"
+    return following.indent > item.indent or is_long or not starts_anew
+
+
 def _is_below(item: _Line, other: _Line) -> bool:
     """One blank more or less is a slip, or aligns `9.` with `10.`. Bullets after a numbered item belong to it."""
-    if abs(item.indent - other.indent) > 1:
+    if abs(item.indent - other.indent) > 1 or (
+        other.has_box and not item.has_box and item.indent > other.indent
+    ):
         return item.indent > other.indent
     if item.marker == other.marker == "number":
         return _depth(item) > _depth(other)
@@ -172,7 +202,7 @@ def _is_below(item: _Line, other: _Line) -> bool:
 def _depth(numbered: _Line) -> int:
     """`1.2` and `a.` lie below `1.`."""
     label = numbered.raw.split()[0]
-    return 9 if label[0].isalpha() else len(re.findall(r"\d\.\d", label[:8]))
+    return 9 if label[0].isascii() and label[0].islower() else len(re.findall(r"\d\.\d", label[:8]))
 
 
 def _open(items: Sequence[_Line]) -> Iterator[_Line]:
@@ -181,9 +211,24 @@ def _open(items: Sequence[_Line]) -> Iterator[_Line]:
     while pending:
         item = pending.pop()
         if item.done:
-            pending += [each for each in item.below if each.has_box][::-1]
-        else:
+            pending += _outermost_boxes(item)[::-1]
+        elif not _is_finished(item):
             yield item
+
+
+def _is_finished(item: _Line) -> bool:
+    """One with no box of its own goes by the boxes below it."""
+    return item.done or bool(not item.has_box and item.below and all(each.done for each in item.below))
+
+
+def _outermost_boxes(item: _Line) -> list[_Line]:
+    found, pending = [], item.below[::-1]
+    while pending:
+        if (each := pending.pop()).has_box:
+            found.append(each)
+        else:
+            pending += each.below[::-1]
+    return found
 
 
 def _task(number: int, item: _Line) -> DraftTask:
@@ -206,9 +251,15 @@ def _is_step(line: _Line) -> bool:
     return line.has_box and bool(_STEP.match(line.text))
 
 
+def _is_phase(line: _Line) -> bool:
+    return bool((line.level and _PHASE.match(line.text)) or (line.level > 1 and _NUMBERED.match(line.text)))
+
+
 def _phases(topic: str, lines: Sequence[_Line]) -> TaskList:
     """spec-kit gives the order of its steps only in prose, so a phase is one task, and needs the phase before."""
-    depth = min(each.level for each in lines if each.level and _PHASE.match(each.text))
+    levels = [each.level for each in lines if _is_phase(each)]
+    # The document's title may name a phase of the whole project.
+    depth = min(levels[1:] if len(levels) > 1 and levels[0] == 1 else levels)
     groups: list[list[_Line]] = [[_Line("", text="First steps", level=depth)]]
     for each in lines:
         if 0 < each.level <= depth:
@@ -219,7 +270,7 @@ def _phases(topic: str, lines: Sequence[_Line]) -> TaskList:
     for heading, *body in groups:
         text = "\n".join(each.raw for each in body)
         items = [item for section in _sections(body, bare=False)[0] for item in section if item.has_box]
-        if not (_PHASE.match(heading.text) or any(map(_is_step, items))):
+        if not (_is_phase(heading) or any(map(_is_step, items))):
             continue
         if steps := tuple(item.text for item in _open(items)):
             needs = (tasks[-1].key,) if tasks else ()

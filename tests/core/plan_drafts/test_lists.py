@@ -27,6 +27,15 @@ def read(text):
         "Add foo\n  - It works\nAdd bar",
         "Add foo\n\tIt works\n\nAdd bar\n",
         "To do:\n  - **Add foo**\n    - It works\n  - Add\n    bar\n\nThanks!",
+        "```markdown\n- [ ] Add foo <!-- id:7 -->\n - It works\n- [/] Add bar\n```\n",
+        "He wrote:\n\n> - Add foo\n>   - It works\n> - Add bar",
+        "- [ ] Add foo\n  Done when:\n  - It works\n- [ ] Add bar\n- ~~Old~~ (dropped)",
+        "- [ ] Add foo\nAcceptance:\n  - It works\n- [x] Old\n  - Later\n    - [ ] Add bar",
+        "**1. Add foo**\n- It works\n\n**2. Add bar**",
+        "Todo\n====\nA. Add foo\ni. It works\nB. Add bar",
+        "一、Add foo\n- It works\n② Add bar",
+        "1 - Add foo\n  -It works\n2: Add bar",
+        "- Add foo\n  - It works\n- Backend\n  - [x] Old\n- [ ] Add bar",
         "> - Add foo:\n>   - It works\n> - Add bar",
         "---\ntitle: x\n---\n# Now\n<!--\n- Hidden\n-->\n- [ ] Add foo\n  - It works\n---\n```\n- code\n```\n"
         "## Later\n- [x] Old\n  - [ ] Add bar\n- [ ]\n## Notes\n- No task",
@@ -75,6 +84,16 @@ KIT = """\
 - [ ] T009 An example
 ```
 """
+
+
+def test_a_line_that_was_wrapped_at_the_margin_goes_on():
+    long = "Let every customer who has an account sign in with the help of"
+    assert read(f"- {long}\nGoogle\n- 添加登录\n和注销") == [(f"{long} Google",), ("添加登录 和注销",)]
+
+
+@pytest.mark.parametrize("text", [KIT.replace("Phase ", "阶段 "), KIT.replace("# Tasks:", "# Phase 2:", 1)])
+def test_phases_are_found_under_any_title_and_in_any_language(text):
+    assert [len(task) for task in read(text)] == [3, 2]
 
 
 def test_a_phase_of_spec_kit_is_one_task_after_the_last():
