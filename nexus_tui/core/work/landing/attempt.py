@@ -3,13 +3,14 @@
 from dataclasses import dataclass
 from typing import Any
 
+from nexus_tui.core.base import log
 from nexus_tui.core.base.errors import Error
 from nexus_tui.core.base.text import count
 from nexus_tui.core.work.checkouts import candidates, conflicts, dependencies, ticks, trees
 from nexus_tui.core.work.checkouts.checks import Checker
 from nexus_tui.core.work.checkouts.commands import Commands
 from nexus_tui.core.work.checkouts.pool import Pool
-from nexus_tui.core.work.landing import branches, messages, obstacles, returns
+from nexus_tui.core.work.landing import branches, messages, obstacles, own_copies, returns
 from nexus_tui.core.work.landing.branches import BranchMoved
 from nexus_tui.core.work.landing.obstacles import MustWait
 from nexus_tui.core.work.store.models import Run, Task
@@ -170,12 +171,21 @@ class Attempt:
             return None
         return settled.checked.tree
 
+    def _remove_own_copy(self) -> None:
+        pool, result = self.pool, self.result
+        task = pool.read(lambda tx: tx.get(Task, result.task_id))
+        if not result.superseded and (superseded := own_copies.superseded(pool, result, task)):
+            result = pool.update(result, superseded=superseded)
+        own_copies.remove(pool.repository.top, result)
+
     def _finish(self) -> None:
         result, remark = self.result, ""
         try:
             ticks.into_folder(self.pool.repository.top, self.pool.lists, result.uncommitted_ticks)
         except Error as error:
             remark = f". {count(len(result.uncommitted_ticks), 'task')} could not be ticked: {error}"
+        with log.surviving(Error):
+            self._remove_own_copy()
         told = f"Landed on {result.branch} as {result.commit[:7]}" if result.commit else "Nothing to land"
 
         def close(tx: Transaction) -> None:

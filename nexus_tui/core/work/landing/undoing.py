@@ -10,7 +10,7 @@ from nexus_tui.core.base.text import count, one_line, some_of
 from nexus_tui.core.work.checkouts import landed, ticks, trees
 from nexus_tui.core.work.checkouts.checks import Checker
 from nexus_tui.core.work.checkouts.pool import Pool
-from nexus_tui.core.work.landing import branches, obstacles
+from nexus_tui.core.work.landing import branches, obstacles, own_copies
 from nexus_tui.core.work.landing.branches import BranchMoved
 from nexus_tui.core.work.store.errors import CheckFailed, OnlyRevert
 from nexus_tui.core.work.store.models import Task
@@ -147,6 +147,7 @@ def _move(pool: Pool, taken: Sequence[Result], tip: str, back: str) -> None:
 
 def _reopen(pool: Pool, result: Result, summary: str) -> None:
     with log.surviving(Error):
+        own_copies.restore(pool, result)
         ticks.into_folder(pool.repository.top, pool.lists, result.uncommitted_ticks, done=False)
 
     def reopen(tx: Transaction) -> None:

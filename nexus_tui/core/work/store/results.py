@@ -161,6 +161,8 @@ class Result(OfTask):
         default=(), validation_alias="looseTicks", serialization_alias="looseTicks"
     )
     """The ticks that the landing makes in the user's folder, because their file has uncommitted changes."""
+    superseded: tuple[tuple[str, str], ...] = ()
+    """The user's uncommitted files that the landing removes, each with its twin in the archive that has landed."""
     revert: str | None = None
     """The commit that is taking it back."""
 

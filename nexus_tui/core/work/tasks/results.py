@@ -81,7 +81,7 @@ def enqueue(tx: Transaction, result: Result, by: Actor) -> None:
 def withdraw(tx: Transaction, result: Result, reason: str | None = None) -> Result:
     """Takes it out of the merge queue, if it is there."""
     result = result.but(accepted_by=None, accepted_at=None, commit=None, revert=None, uncommitted_ticks=())
-    return move(tx, result, "open", reason=reason, merged=False, forced=False, place=None)
+    return move(tx, result, "open", reason=reason, merged=False, forced=False, place=None, superseded=())
 
 
 def leave_queue(tx: Transaction, result_id: str) -> Result:

@@ -122,7 +122,18 @@ def test_the_ticks_follow_a_change_that_its_agent_archives(shop, where, script, 
     shop.workspace.sources.close_outlived()
     shop.accept(task)
     assert ticked_in_the_archive(shop) == boxes
-    assert ticked(shop) == boxes if where == "uncommitted" else not (shop.path / CHANGE).exists()
+    assert not (shop.path / CHANGE).exists()
+    if where == "uncommitted":
+        shop.undo()
+        assert {path: shop.read(path) for path in DOCUMENTS} == DOCUMENTS
+
+
+def test_an_uncommitted_change_that_the_user_has_edited_stays_beside_its_archive(shop):
+    shop.write(DOCUMENTS)
+    task = start_change(shop, ARCHIVE)
+    shop.write({f"{CHANGE}/notes.md": "Mine"})
+    shop.accept(task)
+    assert ticked(shop) == ticked_in_the_archive(shop) and shop.read(f"{CHANGE}/notes.md") == "Mine"
 
 
 @pytest.mark.parametrize("order", [1, -1])
