@@ -251,7 +251,8 @@ def _calm(scene: Scene) -> list[Row]:
     ):
         return [hint("Nothing needs you."), *([hint(plan)] if plan else [])]
     if snapshot.only_openspec:
-        return [hint("No change is open." + scene.offer(" {} starts one.", "change.new"))]
+        start = hint("No change is open." + scene.offer(" {} starts one.", "change.new"))
+        return [start, *([hint(plan)] if plan else [])]
     offers = (
         plan,
         scene.offer("{} makes a single task.", "task.new"),
