@@ -17,7 +17,7 @@ _SHAPES = {
     "a Google key": r"\bAIza[\w-]{35}",
     "a model provider's key": r"\bsk-(?:(?:ant|proj|svcacct|or)-[\w-]{24,}|[A-Za-z0-9]{32,})",
     "a Slack token": r"\bxox[abprs]-\d[\w-]{15,}|hooks\.slack\.com/services/\w+/\w+/\w{16,}",
-    "a Stripe key": r"\b[sr]k_live_\w{20,}",
+    "a Stripe key": r"\b[sr]k_live_\w{16,}",
     "a registry's token": r"\bnpm_[A-Za-z0-9]{36}|\bpypi-AgE[\w-]{40,}|\bhf_[A-Za-z]{34}",
 }
 

@@ -110,6 +110,7 @@ def test_work_on_the_base_goes_as_a_new_branch_and_never_from_inside_a_run(team,
             f"echo {TOKEN} > k; git add k; git commit -qm Add; git rm -q k; git commit -qm Remove",
             "k in commit",
         ),
+        (f"echo sk_live_{'a1' * 8} > k; git add k; git commit -qm Add", "a Stripe key"),
         ("echo 'x = \"from-the-environment\"' > 'a b'; git add .; git commit -qm Add", "a b in commit"),
         (
             "echo API_KEY=from-the-env-file > .env; git commit -q --allow-empty -m 'Use from-the-env-file'",
