@@ -19,7 +19,7 @@ from nexus_tui.core.sources.linked_tasks import linked_task, start_linked
 from nexus_tui.core.sources.source import Candidate
 from nexus_tui.core.work.checkouts import dependencies
 from nexus_tui.core.work.checkouts.repository import Repository
-from nexus_tui.core.work.store.graphs import GraphEntry, GraphRun
+from nexus_tui.core.work.store.graphs import GraphEntry, GraphRun, open_graphs
 from nexus_tui.core.work.store.models import Executor, Run, Task
 from nexus_tui.core.work.store.transaction import Transaction
 from nexus_tui.core.work.store.usage import total
@@ -65,7 +65,7 @@ def look(tx: Transaction, graph: GraphRun, candidates: Candidates) -> Look:
         if job.state in ("pending", "failed") and (why := unreadable or candidates.out_of_sight(entry.key)):
             job = replace(job, state="waiting", reason=why)
         jobs.append(job)
-    spent = total(entry.usage for entry in entries)
+    spent = graph.but(entries=tuple(entries)).usage
     decision = decide(graph, jobs, (spent.cost_usd or 0) if spent else 0, tx.now)
     after = graph.but(
         entries=tuple(
@@ -148,9 +148,30 @@ def _members(tx: Transaction, graph: GraphRun, candidates: Candidates) -> list[G
             kept.append(entry)
         elif (candidate := candidates.find(entry.key)) and not candidate.done:
             kept.append(_entry(tx, graph, candidate).but(refusal=entry.refusal, branch=entry.branch))
+    # Accepting a split wakes no graph run, so that it starts no agent and can be undone.
+    if graph.splits and graph.driven:
+        kept = _after_splits(tx, graph, kept, candidates)
     if graph.state != "running" or graph.stop_reason:
         return kept
-    return [*kept, *new_entries(tx, graph, additions.joining(tx, graph, candidates))]
+    joining = additions.joining(tx, graph.but(entries=tuple(kept)), candidates)
+    return [*kept, *new_entries(tx, graph, joining)]
+
+
+def _after_splits(
+    tx: Transaction, graph: GraphRun, entries: list[GraphEntry], candidates: Candidates
+) -> list[GraphEntry]:
+    """With the parts in place of each task that was split, and with the task again once that is undone."""
+    found = {entry.key: entry for entry in entries}
+    elsewhere = {entry.key for other in open_graphs(tx) if other.id != graph.id for entry in other.entries}
+    for split in graph.splits:
+        old, parts = split.entry, [part for key in split.parts if (part := candidates.find(key))]
+        if parts:
+            found.pop(old.key, None)
+            new = (part for part in parts if part.key not in found and part.key not in elsewhere)
+            found |= {entry.key: entry.but(branch=old.branch) for entry in new_entries(tx, graph, new)}
+        elif candidates.find(old.key) and old.key not in elsewhere:
+            found.setdefault(old.key, old)
+    return list(found.values())
 
 
 def _with_needs(

@@ -21,6 +21,7 @@ from nexus_tui.core.nexus.undo import undo
 from nexus_tui.core.plan_drafts import splitting
 from nexus_tui.core.plan_drafts.draft import DraftTask, PlanDraft
 from nexus_tui.core.plan_drafts.records import Acceptance
+from nexus_tui.core.sources.keys import Key
 from nexus_tui.core.work.service import Work
 from nexus_tui.core.work.store.edits import ResultEdit, RowsEdit
 from nexus_tui.core.work.tasks.requests import Reopen
@@ -60,6 +61,8 @@ class Acceptor:
                 edits.append(parts.edit)
             else:
                 accepted = self._add_to_plan(draft, board, old, edits)
+            if original:
+                splitting.hand_over(self.work, original, self._keys_of(accepted.tasks))
             if state:
                 edits.append(splitting.close_original(self.work, state))
         except Error:
@@ -88,6 +91,11 @@ class Acceptor:
             # A plan that someone has added to since is theirs as well, and stays.
             with log.surviving(Conflict):
                 self._undo(edit)
+
+    def _keys_of(self, refs: Sequence[str]) -> list[str]:
+        """As a graph run knows these tasks."""
+        in_plan = {task.ref: Key("nexus", task.key) for task in self.board().tasks}
+        return [(in_plan.get(ref) or Key(*ref.split(":"))).text for ref in refs]
 
     def _undo(self, edit: Edit) -> None:
         if isinstance(edit, EntryEdit | TasksEdit | CycleEdit):

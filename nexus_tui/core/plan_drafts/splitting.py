@@ -9,7 +9,9 @@ from nexus_tui.core.base.written import Edit, Written
 from nexus_tui.core.nexus import models as nexus
 from nexus_tui.core.plan_drafts.draft import DraftTask, Existing
 from nexus_tui.core.sources import keys
+from nexus_tui.core.sources.candidates import OWN
 from nexus_tui.core.work.service import Work
+from nexus_tui.core.work.store.graphs import GraphEntry, GraphRun, open_graphs
 from nexus_tui.core.work.store.models import Receipt, Task, Terms
 from nexus_tui.core.work.store.transaction import Transaction, Where
 from nexus_tui.core.work.tasks import editing, queries
@@ -104,6 +106,25 @@ def add_parts(work: Work, old: Task, parts: Sequence[DraftTask]) -> Written[list
         return [f"task:{each}" for each in made.values()]
 
     return work.write(add)
+
+
+def hand_over(work: Work, original: Original, parts: Sequence[str]) -> None:
+    """An open graph run that has the task goes on with its parts, which are given by their keys."""
+    task, state = original
+    key = keys.Key("nexus", task.key).text if task else None
+
+    def having(tx: Transaction) -> list[tuple[GraphRun, GraphEntry]]:
+        return [
+            (graph, entry)
+            for graph in open_graphs(tx)
+            for entry in graph.entries
+            if entry.key == key or (state and entry.key == keys.Key(OWN, state.task.id).text)
+        ]
+
+    if work.read(having):
+        with work.ledger.writing("system") as tx:
+            for graph, entry in having(tx):
+                tx.put(graph.with_split(entry, tuple(parts)))
 
 
 def close_original(work: Work, state: TaskState) -> Edit:

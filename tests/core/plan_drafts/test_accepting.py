@@ -7,7 +7,7 @@ from nexus_tui.core.plan_drafts.draft import Existing
 from tests.support.night import Night
 from tests.support.planner import EXPIRY, drafted, keep_draft, outline
 from tests.support.project import PLAN, TASKS, issue, plan, task
-from tests.support.work import start_linked_run
+from tests.support.work import eventually, start_linked_run
 
 PARTS = outline(drafted("a"), drafted("b", "a"))
 
@@ -149,5 +149,28 @@ def test_a_split_keeps_unlanded_code_and_its_undo_brings_that_back(project):
         assert project.json(TASKS) == before
         project.cli("accept", "nexus:1")
         assert night.commits == ["Job 1"]
+    finally:
+        night.stop()
+
+
+@pytest.mark.slow
+def test_a_graph_run_goes_on_with_the_parts_of_a_task(project):
+    night = Night(project.fill(tasks=[task(1), task(2, [1]), task(3, [2])]))
+    night.script(1, "touch one; await split")
+
+    def states():
+        return {each.name: each.state for each in night.graphs.current().entries}
+
+    try:
+        night.cli("run", "nexus:1", "nexus:2", "nexus:3", "--accept", "check", "--jobs", "1", "--detach")
+        eventually(lambda: night.started)
+        night.graphs.pause()
+        accept(project, keep_draft(project.workspace, PARTS, to_split(project, 2)))
+        eventually(lambda: sorted(states()) == ["1", "3", "4", "5"])
+        undo(project)
+        eventually(lambda: sorted(states()) == ["1", "2", "3"])
+        accept(project, keep_draft(project.workspace, PARTS, to_split(project, 2)))
+        eventually(lambda: sorted(states()) == ["1", "3", "4", "5"])
+        assert "blocked" not in states().values()
     finally:
         night.stop()

@@ -72,6 +72,14 @@ class GraphEntry(Record):
         return tx.all(Run, task_id=self.task_id)[self.earlier_runs :] if self.task_id else []
 
 
+class Split(Record):
+    """A task whose parts take its place."""
+
+    entry: GraphEntry
+    parts: tuple[str, ...]
+    """Their keys."""
+
+
 class GraphRun(Stored):
     table, noun, prefix = "graphs", "graph run", "gr"
 
@@ -103,6 +111,7 @@ class GraphRun(Stored):
     """Once it is set nothing more starts. The state becomes `stopped` when the last landing is over."""
     stopped_by_user: bool = False
     entries: tuple[GraphEntry, ...] = ()
+    splits: tuple[Split, ...] = ()
     asleep: tuple[tuple[str, int], ...] = ()
     """The agents that have met a rate limit, each with the time at which it is tried again."""
     excused_runs: tuple[str, ...] = ()
@@ -139,7 +148,9 @@ class GraphRun(Stored):
 
     @property
     def usage(self) -> Usage | None:
-        return total(entry.usage for entry in self.entries)
+        """What a task cost before it was split still counts."""
+        ever = {entry.key: entry for entry in (*(each.entry for each in self.splits), *self.entries)}
+        return total(entry.usage for entry in ever.values())
 
     @property
     def branches(self) -> list[str]:
@@ -147,6 +158,10 @@ class GraphRun(Stored):
 
     def branch_of(self, entry: GraphEntry) -> str | None:
         return entry.branch or self.branch
+
+    def with_split(self, entry: GraphEntry, parts: tuple[str, ...]) -> "GraphRun":
+        others = (each for each in self.splits if each.entry.key != entry.key)
+        return self.but(splits=(*others, Split(entry=entry, parts=parts)))
 
     def entry_of(self, task_id: str) -> GraphEntry | None:
         return next((entry for entry in self.entries if entry.task_id == task_id), None)
