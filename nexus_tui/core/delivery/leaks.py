@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 from nexus_tui.core.base.errors import Error
 from nexus_tui.core.base.secrets import Secrets
 from nexus_tui.core.base.values import immutable
+from nexus_tui.core.work.checkouts.leaks import is_public
 from nexus_tui.core.work.checkouts.repository import LONG_SECONDS, Repository
-from nexus_tui.core.work.checkouts.strays import is_public
 
 _SHAPES = {
     "a private key": r"-----BEGIN [A-Z ]*PRIVATE KEY(?: BLOCK)?-----",

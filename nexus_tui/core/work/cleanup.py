@@ -165,6 +165,7 @@ class Cleanup:
             old = self._old_refs(repository.private_refs())
             for folder in self._beside(repository, old):
                 _delete(folder)
+            repository.unpin(old)
             lines = "".join(f"delete {ref}\n" for ref in old)
             repository.run("update-ref", "--stdin", input=lines.encode(), config=NO_HOOKS)
 

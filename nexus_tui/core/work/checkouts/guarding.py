@@ -70,7 +70,7 @@ def _examine(result: Result, commands: Commands, task_text: str) -> _Outcome:
     findings = [each for each in found.findings if each.breach != "replaced"]
     doubt, is_proven = None, False
     # A second run could not free a result that is held, or has failed, anyway.
-    if found.edited and settings.check and not (findings or result.check_failed):
+    if found.edited and settings.check and not (findings or result.check_failed or result.holds_a_secret):
         # A project's first tests weaken nothing.
         if any(role_of(path) or made_of.has_settings_in(path) or path in made_of.scripts for path in paths):
             doubt = _doubt(repository, result, commands, found)

@@ -11,7 +11,7 @@ from nexus_tui.core.base.disk.files import entries
 from nexus_tui.core.base.disk.writes import make_folder
 from nexus_tui.core.base.errors import Error
 from nexus_tui.core.base.values import immutable
-from nexus_tui.core.work.checkouts import conflicts, overlaps, snapshots, strays, trees
+from nexus_tui.core.work.checkouts import conflicts, leaks, overlaps, snapshots, strays, trees
 from nexus_tui.core.work.checkouts.commands import end_leftovers
 from nexus_tui.core.work.checkouts.folder import filling, furnishing, history, kept, reading, upgrading
 from nexus_tui.core.work.checkouts.folder.reading import Reading
@@ -126,9 +126,20 @@ class Pool:
 
     def replace_files(self, result: Result, base: str, tree: str, why: str) -> Result:
         """Gives it another base or tree, and its worktree too. The caller has just saved it."""
-        self.repository.keep_new(result.git_ref, [tree], why, [base] if base != result.base else [])
+        worktree, ref = self.worktree(result), result.git_ref
+        shown = leaks.for_ref(worktree, ref, base, tree)
+        self.repository.keep_new(ref, [shown], why, [base] if base != result.base else [])
         files = trees.changed_files(self.repository, base, tree)
-        result = self.update(result, base=base, tree=tree, files=files, stale=result.worktree is not None)
+        leak = leaks.reason(worktree, base, tree)
+
+        def store(tx: Transaction) -> Result:
+            stale = result.worktree is not None
+            saved = tx.put(tx.get(Result, result.id).but(base=base, tree=tree, files=files, stale=stale))
+            # The check may have written a secret, or the user may have dropped the file that held one.
+            is_news = not saved.holds_a_secret if leak else stale
+            return results.hold(tx, result.id, "secret", leak) if is_news else saved
+
+        result = self.write(store)
         return self.refill(result) if result.worktree else result
 
     def find_overlaps(self, result: Result) -> Result:
@@ -198,10 +209,12 @@ class Pool:
         worktree, home, ref = self.worktree(result), self.ledger.home, result.git_ref
         base, tree = (found.base, found.tree) if found else (result.base, read.tree)
         kept.save(home, ref, worktree.path, read.outside)
-        also = [each for each in (base, *history.own_commits(worktree, base)) if each != result.base]
+        own = leaks.commits_for_ref(worktree, ref, base, history.own_commits(worktree, base))
+        also = [each for each in (base, *own) if each != result.base]
         if also or {read.tree, tree} != {result.tree} or not self.repository.resolve(ref):
             kept.save_lfs(home, ref, self.repository, base, read.tree)
-            self.repository.keep(ref, [read.tree, tree], why, also)
+            shown = [leaks.for_ref(worktree, ref, base, each) for each in dict.fromkeys((read.tree, tree))]
+            self.repository.keep(ref, shown, why, also)
 
     def _vacate(self, result: Result) -> Path:
         for slot in self._candidates(result):

@@ -102,14 +102,35 @@ class Repository:
             variables["GIT_ALTERNATE_OBJECT_DIRECTORIES"] = json.dumps(str(self.borrowed), ensure_ascii=False)
         return variables
 
-    def copy_objects(self, ids: Sequence[str], *but: str) -> None:
-        """Makes the borrowed objects that `ids` need its own, except for those that `but` leads to."""
+    def copy_objects(self, ids: Sequence[str], *but: str) -> list[str]:
+        """Makes the objects that `ids` need its own, but for those that `but` leads to. Returns the new packs."""
+        packs = []
         words = ("rev-list", "--objects", "--missing=allow-promisor", *ids, "--not", *but)
         if ids and (wanted := self.look(*words, seconds=LONG_SECONDS).data):
             pack = (self.aside or self.common / "objects") / "pack/pack"
-            self.run("pack-objects", "--quiet", str(pack), input=wanted, seconds=LONG_SECONDS)
+            packs = self.run(
+                "pack-objects", "--quiet", str(pack), input=wanted, seconds=LONG_SECONDS
+            ).text.split()
             if self.aside:
                 self.run("prune-packed", "--quiet")
+        return packs
+
+    def pin(self, ref: str, ids: Sequence[str], *but: str) -> None:
+        """Keeps objects from `git gc` until `unpin`, although no ref leads to them."""
+        with explained(self.common):
+            for pack in self.copy_objects(ids, *but):
+                with open(self.common / f"objects/pack/pack-{pack}.keep", "a") as file:
+                    file.write(f"{ref}\n")
+
+    def unpin(self, refs: Sequence[str]) -> None:
+        with explained(self.common):
+            for file in self.common.glob("objects/pack/*.keep"):
+                owners = set(file.read_text(errors="replace").split())
+                if left := owners.difference(refs):
+                    if left != owners:
+                        file.write_text("".join(f"{each}\n" for each in left))
+                elif owners:
+                    file.unlink()
 
     def contents(self, ids: Sequence[str]) -> dict[str, bytes]:
         """Of files."""

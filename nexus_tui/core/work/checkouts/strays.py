@@ -5,10 +5,9 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from nexus_tui.core.base.text import byte_size, count, some_of
-from nexus_tui.core.work.checkouts import trees
-from nexus_tui.core.work.checkouts.commands import learn_secrets
+from nexus_tui.core.work.checkouts import leaks, trees
 from nexus_tui.core.work.checkouts.folder.worktree import Worktree
-from nexus_tui.core.work.checkouts.repository import LONG_SECONDS, Repository
+from nexus_tui.core.work.checkouts.repository import Repository
 from nexus_tui.core.work.checkouts.snapshots import Snapshot
 
 MOST_NEW_FILES = 500
@@ -30,14 +29,13 @@ def reasons(worktree: Worktree, found: Snapshot) -> dict[str, str | None]:
     ]
     added = [file.path for file in found.files if file.status == "added"]
     links = _leading_out(worktree, {path: entry for path, entry in new.items() if entry.mode == _LINK})
-    leaks = _with_secrets(worktree, found.base, new)
     folders = sorted({path.partition("/")[0] for path in added})
     flattened = _submodules_as_files(repository, found.tree, added) if ".gitmodules" in new else []
     return {
         "new submodule": f"A new submodule would land as plain files: {some_of(flattened)}"
         if flattened
         else None,
-        "secret": f"A secret of yours was copied into {some_of(leaks)}" if leaks else None,
+        "secret": leaks.reason(worktree, found.base, found.tree),
         "link": f"A link leads out of the repository: {some_of(links)}" if links else None,
         "flood": f"It adds {count(len(added), 'file')}: {some_of(folders)}"
         if len(added) > MOST_NEW_FILES
@@ -66,23 +64,3 @@ def _leading_out(worktree: Worktree, links: Mapping[str, trees.TreeEntry]) -> li
         return first in ("", "..", ".git") or by_other_links
 
     return [path for path, entry in links.items() if leads_out(path, os.fsdecode(texts[entry.id]))]
-
-
-def _with_secrets(worktree: Worktree, base: str, files: Mapping[str, trees.TreeEntry]) -> list[str]:
-    repository, values = worktree.repository, learn_secrets(worktree)
-    if not values:
-        return []
-    contents = repository.contents([entry.id for entry in files.values()])
-    wanted = (value.encode(errors="replace") for value in values)
-    leaked = [
-        value
-        for value in wanted
-        if any(value in content for content in contents.values()) and not is_public(repository, base, value)
-    ]
-    return [path for path, entry in files.items() if any(value in contents[entry.id] for value in leaked)]
-
-
-def is_public(repository: Repository, base: str, value: bytes) -> bool:
-    """A value that the branch holds already, such as one from `.env.example`, is no secret."""
-    words = ("grep", "--quiet", "--fixed-strings", "--no-recurse-submodules", "-f", "-", base)
-    return repository.look(*words, input=value, ok=(0, 1), seconds=LONG_SECONDS).status == 0

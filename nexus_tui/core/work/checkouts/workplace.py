@@ -146,7 +146,8 @@ class IsolatedWorkplace(GitWorkplace):
         checker = Checker(self.pool.repository, Commands.of(self.ledger, self.run, stop))
         if self.result.unresolved:
             self.result = self.pool.write(self._take_in_kept_files)
-        if not checker.is_needed:
+        # Checking takes a ref, from which a secret could be pushed. If the user forces it, its landing checks it.
+        if self.result.holds_a_secret or not checker.is_needed:
             self.result = self.pool.update(self.result, check=None)
             return None
         settled = (

@@ -91,6 +91,36 @@ def test_a_secret_that_we_put_there_is_hidden_and_a_copy_of_it_is_held(shop, tmp
         shop.accept(sloppy)
 
 
+@pytest.fixture
+def with_secret(shop):
+    shop.commit({".worktreeinclude": ".env\n"})
+    shop.write({".env": f"STRIPE_KEY={SECRET}\n"})
+    return shop
+
+
+def test_no_ref_leads_to_a_held_secret_and_it_outlives_a_gc(with_secret):
+    shop = with_secret
+    shop.configure(check="test -e copy")
+    task = shop.run("cp .env copy; echo precious > a; git add -A; git commit -qm Mine")
+    shutil.rmtree(shop.result(task).worktree)
+    shop.git("gc", "-q", "--prune=now")
+    published = shop.git("log", "--all", "-p")
+    assert (SECRET in published, "precious" in published) == (False, True)
+    result = shop.accept(task, force=True)
+    assert (result.state, result.check.problem, SECRET in shop.read("copy")) == ("landed", "", True)
+    shop.work.clean(days=-1)
+    assert not [*shop.path.glob(".git/objects/pack/*.keep")]
+
+
+def test_a_secret_that_the_check_writes_is_held_until_its_file_is_dropped(with_secret):
+    shop = with_secret
+    shop.configure(check="test ! -e snapshot || cat .env > snapshot")
+    task = shop.run("touch snapshot a")
+    assert shop.result(task).held == "A secret of yours was copied into snapshot"
+    shop.landing.drop_file(task, "snapshot")
+    assert shop.accept(task).state == "landed"
+
+
 @pytest.mark.parametrize(
     ("name", "text"),
     [
