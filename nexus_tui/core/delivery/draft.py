@@ -97,12 +97,14 @@ def make_draft(ledger: Ledger, route: Route, tips: Tips, pull: Pull | None, desc
 
 
 def _private_files(repository: Repository) -> list[str]:
-    """Those that agents are given, and the ignored `.env` files that they could read all the same."""
-    words = ("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory", "--", ".env*")
-    return [
-        *including.included(repository),
-        *(each for each in repository.look(*words).fields if "/" not in each),
-    ]
+    """Those that agents are given, and the uncommitted `.env` files that they could read all the same."""
+    words = ("ls-files", "-z", "--others", "--exclude-standard")
+    names = ("--", ":(glob)**/.env*", ":(glob)**/*.env")
+    found = (
+        *repository.look(*words, *names).fields,
+        *repository.look(*words, "--ignored", "--directory", *names).fields,
+    )
+    return [*including.included(repository), *(each for each in found if not each.endswith("/"))]
 
 
 def refuse_strangers(route: Route, tips: Tips, tip: str, pull: Pull | None) -> None:

@@ -68,7 +68,7 @@ def _after_local_news(tx: Transaction, pull: Pull) -> Pull:
     if (
         graph
         and not (graph.driven or graph.stopped_by_user or in_the_way or pull.fixes)
-        and unpushed.count(tx, pull)
+        and unpushed.count(tx, pull, only_of=graph)
     ):
         return pull.but(sending=True, due_at=0)
     return pull

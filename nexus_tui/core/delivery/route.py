@@ -9,6 +9,7 @@ from urllib.parse import quote, urlencode
 from nexus_tui.core.base import git, github
 from nexus_tui.core.base.errors import Conflict, Error, InvalidInput, NotFound
 from nexus_tui.core.base.values import immutable
+from nexus_tui.core.graphs.branches import is_long_lived
 from nexus_tui.core.work.checkouts.repository import LONG_SECONDS, Repository
 
 _ASKING_SECONDS = 60.0
@@ -40,7 +41,7 @@ class Route:
 
     @classmethod
     def find(cls, repository: Repository, branch: str, base: str | None) -> "Route":
-        """It asks the remote for its default branch, which is the base unless one is given."""
+        """It asks the remote for its default branch, which is the base unless one is given or the work is on one."""
         remotes = {each.name: each for each in github.remotes(repository.top)}
         if not remotes:
             raise NotFound("This repository has no remote to push to. Add one with `git remote add`")
@@ -52,7 +53,8 @@ class Route:
         )
         head = _on_remote(repository, base_remote.name, ("ls-remote", "--symref"), ["HEAD"]).text
         default = found[1] if (found := re.match(r"ref: refs/heads/(\S+)", head)) else None
-        base = base.removeprefix(f"{base_remote.name}/") if base else default
+        usual = branch if is_long_lived(repository, branch) else default
+        base = base.removeprefix(f"{base_remote.name}/") if base else usual
         if not base:
             raise InvalidInput(f"{base_remote.name} has no default branch. Name one with --base")
         return cls(repository, branch, remote, base, base_remote, default)

@@ -19,6 +19,7 @@ from nexus_tui.core.work.store.transaction import Transaction
 
 _PREFIX = "nexus/"
 _NAME_CHARS = 40
+_LONG_LIVED = ("main", "master", "trunk", "develop", "development")
 
 
 class Destination(NamedTuple):
@@ -56,7 +57,8 @@ def choose(
     branch = asked.onto or earlier or unused_name(repository, topic)
     if repository.tip(branch) and not asked.start:
         return graph.but(branch=branch, starts_from=None, base=None)
-    return graph.but(branch=branch, starts_from=None if repository.tip(branch) else start)
+    base = None if graph.base == branch else graph.base
+    return graph.but(branch=branch, base=base, starts_from=None if repository.tip(branch) else start)
 
 
 def offered_first(tx: Transaction) -> Deliver | None:
@@ -202,10 +204,15 @@ def _base_of(repository: Repository, start: str) -> str | None:
     return upstream.removeprefix("refs/heads/") or None
 
 
+def is_long_lived(repository: Repository, branch: str) -> bool:
+    """A team merges into such a branch, even where it is not the default one."""
+    return branch in _LONG_LIVED and bool(repository.look("for-each-ref", f"refs/remotes/*/{branch}").data)
+
+
 def _is_base(repository: Repository, branch: str) -> bool:
     """As far as is known without asking the remote. A push asks it."""
     heads = repository.look("for-each-ref", "--format=%(symref:lstrip=3)", "refs/remotes/*/HEAD")
-    return branch in (heads.text.split() or ("main", "master"))
+    return branch in (heads.text.split() or ("main", "master")) or is_long_lived(repository, branch)
 
 
 def _split(repository: Repository, ref: str) -> tuple[str | None, str]:

@@ -111,6 +111,11 @@ def test_work_on_the_base_goes_as_a_new_branch_and_never_from_inside_a_run(team,
             "k in commit",
         ),
         (f"echo sk_live_{'a1' * 8} > k; git add k; git commit -qm Add", "a Stripe key"),
+        (
+            "mkdir api; echo KEY=from-the-api-file > api/.env; echo .env > .gitignore;"
+            "cp api/.env api/k; git add .; git commit -qm Add",
+            "api/k in commit",
+        ),
         ("echo 'x = \"from-the-environment\"' > 'a b'; git add .; git commit -qm Add", "a b in commit"),
         (
             "echo API_KEY=from-the-env-file > .env; git commit -q --allow-empty -m 'Use from-the-env-file'",
@@ -129,3 +134,10 @@ def test_a_secret_in_any_commit_stops_the_push(team, remote, monkeypatch, histor
         team.send()
     assert "from-the" not in str(raised.value) and TOKEN not in str(raised.value)
     assert remote("branch", "--format=%(refname:short)") == "main"
+
+
+def test_work_on_a_branch_that_the_team_merges_into_is_not_pushed_there(team, remote):
+    team.shell("git switch -qc develop; git push -qu origin develop; git commit -q --allow-empty -m Mine")
+    draft = team.workspace.delivery.draft("develop")
+    assert (draft.route.branch, draft.route.base) == ("nexus/mine", "develop")
+    assert team.workspace.delivery.draft("develop", "main").route.branch == "develop"

@@ -3,13 +3,14 @@
 from nexus_tui.core.work.checkouts import landed
 from nexus_tui.core.work.checkouts.repository import Repository
 from nexus_tui.core.work.store.graphs import GraphRun
+from nexus_tui.core.work.store.models import Task
 from nexus_tui.core.work.store.pulls import Pull, PullStatus, followed_pulls
 from nexus_tui.core.work.store.transaction import Transaction, Where
 
 _DAY_MS = 86_400_000
 
 
-def count(tx: Transaction, pull: Pull) -> int:
+def count(tx: Transaction, pull: Pull, only_of: GraphRun | None = None) -> int:
     """A task that has been reverted since the last push counts too."""
     repository = Repository.around(pull.workspace)
     tip = repository.tip(pull.branch)
@@ -18,7 +19,8 @@ def count(tx: Transaction, pull: Pull) -> int:
     ):
         return 0
     reverts = sum(each.subject.startswith('Revert "') for each in commits) if pull.pushed else 0
-    return len(landed.match(repository, landed.recent(tx, repository), commits)) + reverts
+    found = landed.match(repository, landed.recent(tx, repository), commits).values()
+    return reverts + sum(not only_of or tx.get(Task, each.task_id).graph_id == only_of.id for each in found)
 
 
 def shown_pulls(tx: Transaction) -> list[Pull]:
