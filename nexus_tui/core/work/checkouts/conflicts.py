@@ -5,6 +5,7 @@ Markers show an open conflict in a text. Any other, as in a binary or a deleted 
 
 import re
 from collections.abc import Iterable
+from itertools import pairwise
 
 from nexus_tui.core.base.text import some_of
 from nexus_tui.core.work.checkouts import trees
@@ -18,6 +19,7 @@ KEEP = "Keep:"
 """With a line that has this before a path, an agent resolves a conflict by leaving the file as it is."""
 # An attribute can change the length of a marker. Those of our own merges end with a commit's id.
 _MARKER = r"^((<{7}|>{7})( |\r?$)|<{8,} [^ <]|(<{2,}|>{2,}|[|]{2,}) [0-9a-f]{40})"
+_DIVIDER = b"======="
 
 
 def with_new_markers(repository: Repository, old: str, new: str) -> list[str]:
@@ -34,6 +36,26 @@ def with_new_markers(repository: Repository, old: str, new: str) -> list[str]:
         for path, (before, after) in suspects.items()
         if after not in moved and count(after) > count(before)
     ]
+
+
+def with_markers_left(repository: Repository, result: Result) -> list[str]:
+    """Also a file whose conflict has lost only its outer markers. Elsewhere, a row of `=` proves nothing."""
+
+    def dividers(entry: trees.TreeEntry | None) -> int:
+        lines = [b"", *(trees.read(repository, entry) if entry and entry.is_file else b"").splitlines()]
+        # Below a text of the same length, it marks a heading.
+        return sum(
+            line == _DIVIDER and len(before.decode(errors="replace")) != len(line)
+            for before, line in pairwise(lines)
+        )
+
+    changed = trees.changes(repository, result.base, result.tree) if result.resolved else {}
+    divided = (
+        path
+        for path, (old, new) in changed.items()
+        if path in result.resolved and dividers(new) > dividers(old)
+    )
+    return sorted({*with_new_markers(repository, result.base, result.tree), *divided})
 
 
 def unmarked(repository: Repository, tip: str, merged: trees.Merged) -> tuple[str, ...]:

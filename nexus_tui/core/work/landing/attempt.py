@@ -108,7 +108,7 @@ class Attempt:
         return self.pool.write(lambda tx: returns.give_way(tx, self.result.id))
 
     def _returns_for_markers(self) -> bool:
-        if marked := conflicts.with_new_markers(self.pool.repository, self.result.base, self.result.tree):
+        if marked := conflicts.with_markers_left(self.pool.repository, self.result):
             self.pool.write(lambda tx: returns.markers(tx, self.result.id, marked))
         return bool(marked)
 

@@ -61,3 +61,13 @@ def test_a_resolution_that_a_limit_cut_short_is_taken_up_again_at_no_cost(shop):
     shop.work.write(lambda tx: runs.abandon(tx, run, "failed", "rate_limited", "Out of credits"))
     shop.run(RESOLVE, task=task)
     assert shop.state(task).run.resolves and "conflicts in these files" in shop.prompt.read_text()
+
+
+def test_a_divider_that_is_left_is_a_marker_but_a_heading_is_not(shop):
+    task = shop.run("printf 'agent\\nChanges\\n=======\\n' > cart.py")
+    shop.commit({"cart.py": "user\n"})
+    shop.accept(task)
+    shop.go_on("grep -v -e '^<<<' -e '^>>>' cart.py > merged; mv merged cart.py")
+    assert shop.accept(task).reason == "Conflict markers are left in cart.py"
+    shop.go_on("sed 2d cart.py > merged; mv merged cart.py")
+    assert (shop.accept(task).state, shop.read("cart.py")) == ("landed", "user\nagent\nChanges\n=======\n")
