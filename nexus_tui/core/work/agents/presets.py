@@ -84,7 +84,9 @@ def choose_agent(config: Config, wanted: str | None) -> str:
         others = f" (it has {', '.join(config.agents)})" if config.agents else ""
         if mistake := config.mistake_in("agents"):
             raise NoAgent(f"The agent {name[:60]} cannot be started. {mistake}")
-        raise NoAgent(f"config.toml has no agent {name[:60]}{others}")
+        raise NoAgent(
+            f"config.toml has no agent {name[:60]}{others}" if wanted else "config.toml has no agent"
+        )
     return name
 
 

@@ -65,11 +65,8 @@ def read_verdict(answer: str, criteria: int, shown: str = "") -> Verdict:
     )
     next_action = _trimmed(raw.get("nextAction"))
     judgment = Judgment(
-        recommendation=_trimmed(raw.get("recommendation"))
-        or next_action
-        or "Gather more evidence for the criteria.",
-        reasons=tuple(filter(None, map(_trimmed, _items(raw, "reasons"))))[:_MOST]
-        or ("No evidence was found.",),
+        recommendation=_trimmed(raw.get("recommendation")) or next_action or "It gave no advice.",
+        reasons=tuple(filter(None, map(_trimmed, _items(raw, "reasons"))))[:_MOST] or ("It gave no reason.",),
         rejected_alternatives=tuple(Alternative(option=a, reason=b) for a, b in pairs if a and b)[:_MOST],
         uncertainty=_trimmed(raw.get("uncertainty")),
         confidence=_confidence(raw.get("confidence")),

@@ -7,7 +7,6 @@ from nexus_tui.core.nexus.dialects import as_id
 from nexus_tui.core.nexus.models import Board, Owner, Task, TaskStatus
 from nexus_tui.core.nexus.tasks import NewTask
 from nexus_tui.tui.actions.batch import Job, Wording, confirm_each
-from nexus_tui.tui.actions.plan_drafts.pasting import list_in, review_list
 from nexus_tui.tui.commands.areas.tasks import NEW_TASK, NEXT_STATUS
 from nexus_tui.tui.dialogs.confirm import Confirm
 from nexus_tui.tui.dialogs.form import Field, Form, FormSpec
@@ -87,6 +86,9 @@ async def add(ui: Ui, target: Target) -> None:
     opened_on = target.scene.snapshot.board
 
     async def submit(values: dict[str, str]) -> None:
+        # Imported late: it loads pydantic, for which the form must not wait.
+        from nexus_tui.tui.actions.plan_drafts.pasting import list_in, review_list
+
         if pasted := list_in(values, first_is_title=True):
             await review_list(ui, target, pasted)
             return

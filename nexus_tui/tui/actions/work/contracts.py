@@ -12,7 +12,8 @@ from nexus_tui.tui.actions.work.lifecycle import ask_about
 from nexus_tui.tui.actions.work.records import Box, moment, record_form
 from nexus_tui.tui.commands.areas.durable import ANOTHER_TASK, CREATE_TASK, EDIT_CONTRACT, LINK, UNLINK
 from nexus_tui.tui.dialogs.form import Field
-from nexus_tui.tui.present.pages import Page
+from nexus_tui.tui.present.lines import dim
+from nexus_tui.tui.present.pages import Page, text
 from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.present.task_form import DONE_WHEN_HINT, tasks_so_far_page
 from nexus_tui.tui.subjects.graph import task_para
@@ -48,6 +49,10 @@ def _split(changes: Raw) -> tuple[Raw, list[str] | None]:
 def _others(scene: Scene) -> Page:
     nodes = scene.snapshot.durable.open[-_OTHERS_SHOWN:]
     paras = [task_para(subject_of(node, scene), scene) for node in nodes]
+    if not paras:
+        return Page(
+            "A private task", paras=(text(dim("It is kept in your own data folder, outside the project.")),)
+        )
     return tasks_so_far_page(paras)
 
 

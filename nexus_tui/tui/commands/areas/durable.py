@@ -46,7 +46,7 @@ NEXT_PHASE = _lifecycle.command(
     "status",
     "Give the task its next status",
     OnRow(DurableTaskSubject, _cannot_advance),
-    rank=615,
+    rank=430,
 )
 EDIT_CONTRACT = _contract.command(
     "work.edit", "e", "edit", "Edit its criteria, dependencies and due time", _ON_OPEN_TASK

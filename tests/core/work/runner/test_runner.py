@@ -249,7 +249,7 @@ def test_a_cloned_repository_cannot_run_a_command_or_call_an_endpoint(work, judg
     project.write("cat", f"#!{sys.executable}\n{trap}").chmod(0o755)
     monkeypatch.chdir(project.root)
     monkeypatch.setenv("PATH", f".::{os.environ['PATH']}")
-    assert "no agent main" in work.do(task := work.new(criteria=["A"]), "start")["error"]
+    assert "has no agent" in work.do(task := work.new(criteria=["A"]), "start")["error"]
     work.configure('[agents.main]\ncommand = ["cat"]\n[workspaces."."]\ncheck = ["./cat"]')
     assert work.ended(work.start(task))["run"]["status"] == "succeeded"
     assert (project.has("sprung"), judge.requests) == (False, [])

@@ -60,7 +60,7 @@ def test_a_captured_task_is_idle_in_the_backlog(work):
         ({"objective": "A", "acceptanceCriteria": "B"}, "invalid_input", "acceptanceCriteria"),
         ({"objective": "A", "dryRun": True}, "invalid_input", "beside args"),
         ({"objective": "A", "dependsOnTaskIds": ["t9"]}, "invalid_dependency", "t9"),
-        ({"objective": "A", "createMode": "start"}, "invalid_input", "no agent main"),
+        ({"objective": "A", "createMode": "start"}, "invalid_input", "has no agent"),
         ({"objective": "A", "authorityGrants": ["all"]}, "unsupported", "authorize itself"),
     ],
 )
