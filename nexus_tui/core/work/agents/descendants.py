@@ -2,6 +2,7 @@
 
 import os
 from contextlib import suppress
+from pathlib import Path
 
 import psutil
 
@@ -79,3 +80,12 @@ def end_marked(name: str, value: str) -> list[str]:
         if len(ended) == before:
             break
     return list(ended.values())
+
+
+def has_unmarked_in(folder: Path, name: str) -> bool:
+    """Whether a process that lacks this variable works in the folder. It may be the user's, so it is not ended."""
+    for process in psutil.process_iter():
+        with suppress(psutil.Error, OSError):
+            if Path(process.cwd()).is_relative_to(folder) and name not in process.environ():
+                return True
+    return False

@@ -11,6 +11,8 @@ from nexus_tui.core.base.disk.files import entries
 from nexus_tui.core.base.disk.writes import make_folder
 from nexus_tui.core.base.errors import Error
 from nexus_tui.core.base.values import immutable
+from nexus_tui.core.work.agents.descendants import has_unmarked_in
+from nexus_tui.core.work.agents.processes import CHECKOUT_MARK
 from nexus_tui.core.work.checkouts import conflicts, leaks, overlaps, snapshots, strays, trees
 from nexus_tui.core.work.checkouts.commands import end_leftovers
 from nexus_tui.core.work.checkouts.folder import filling, furnishing, history, kept, reading, upgrading
@@ -218,6 +220,9 @@ class Pool:
 
     def _vacate(self, result: Result) -> Path:
         for slot in self._candidates(result):
+            # A shell of the user's, or a server that has shed its environment, could write into the next task.
+            if os.path.isdir(slot) and has_unmarked_in(slot, CHECKOUT_MARK):
+                continue
             try:
                 self.release(slot)
             except Error:

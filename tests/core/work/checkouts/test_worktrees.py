@@ -1,6 +1,7 @@
 """The pool: what a worktree is given, what a snapshot keeps, and when a worktree is reused."""
 
 import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -198,3 +199,11 @@ def test_snapshots_go_on_when_their_ref_was_packed_or_deleted(shop, lose):
     shop.landing.discard(task)
     assert shop.changed(shop.run("echo other > b")) == {"b": "added"}
     assert shop.kept(task, "precious")
+
+
+def test_a_worktree_in_which_an_unknown_process_works_is_not_given_to_another_task(shop):
+    first = shop.run("touch a")
+    folder = shop.accept(first).worktree
+    with subprocess.Popen(["cat"], cwd=folder, stdin=subprocess.PIPE):
+        assert shop.result(shop.run("touch b")).worktree != folder
+    assert shop.result(shop.run("touch c")).worktree == folder
