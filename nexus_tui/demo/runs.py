@@ -81,8 +81,9 @@ def stop_runs(workspace: Workspace) -> None:
         workspace.plan_drafts.stop(draft.id)
     with suppress(Error):
         workspace.graphs.stop()
-    for pull in workspace.delivery.pulls():
-        workspace.delivery.drop(pull)
+    with suppress(Error):
+        for pull in workspace.delivery.pulls():
+            workspace.delivery.drop(pull)
     with suppress(Error):
         workspace.work.cancel_every_run()
     deadline = time.monotonic() + _PATIENCE_SECONDS

@@ -19,7 +19,11 @@ ACTIONS = [
     (["n", *"More", "enter"], "plan_update", {"action": "add", "title": "More"}),
     (["x", "y"], "plan_update", {"action": "remove", "issue_id": 3}),
     (["3", "space"], "task_update", {"id": 1, "status": "in_progress"}),
-    (["n", "T", "tab", "C", "tab", "1", "enter"], "task_add", {"title": "T", "context": "C", "deps": [1]}),
+    (
+        ["n", "T", "tab", "tab", "1", "tab", "C", "enter"],
+        "task_add",
+        {"title": "T", "context": "C", "deps": [1]},
+    ),
     (
         ["2", "N", "T", "tab", "A", "tab", "R", "enter"],
         "plan_start",

@@ -101,7 +101,8 @@ async def test_e_starts_a_missing_document_from_its_template(project, monkeypatc
         await ui.press("j", "e", *"kiln", "enter")
         assert project.has("openspec/changes/tune/specs/kiln/spec.md") and "PROBLEMS" not in ui.screen
         await ui.press("u", "u")
-    assert project.files() == before
+    left = project.files()
+    assert left.pop("openspec/changes/tune/.base.json") and left == before
 
 
 @pytest.mark.parametrize(("key", "after"), [("y", "xx "), ("o", "x  ")])

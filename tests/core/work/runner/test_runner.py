@@ -94,15 +94,16 @@ def test_an_agent_that_is_cut_short_takes_along_a_command_in_a_group_of_its_own(
     assert project.bytes("tidied") == b"tidied\n"
 
 
-def test_a_cancel_spares_a_run_that_the_agent_started(work, project):
+def test_a_cancel_spares_a_run_whose_supervisor_the_agents_process_started(work, project):
     work.configure("[runs]\nat_once = 2")
     work.agent(LINGERS, "second")
     work.agent("""
         from pathlib import Path
         from nexus_tui.core.workspace import Workspace
-        from nexus_tui.tools.table import call
-        args = {"objective": "More", "createMode": "start", "executor": {"kind": "agent", "agentId": "second"}}
-        call(Workspace(Path.cwd()), "xopc_use", {"mode": "task", "command": "create", "args": args})
+        from nexus_tui.core.work.tasks.requests import NewTask, Start
+        work = Workspace(Path.cwd()).work
+        task = work.create_task(NewTask(objective="More")).value.task
+        work.command(task.id, None, Start.parse({"executor": {"kind": "agent", "agentId": "second"}}))
         print("pids", os.getppid())
         time.sleep(300)
     """)
