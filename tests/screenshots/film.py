@@ -49,7 +49,7 @@ async def record():
             keep("S runs the whole plan, and you can leave", 3)
             await ui.press("y")
             await reaches("Graph run")
-            await ui.press("g")
+            await ui.press("z", "g")
             await _watch_the_night(ui, keep)
             await ui.press("1")
             await on_row("Answer 10", "a", *"Off", "enter")

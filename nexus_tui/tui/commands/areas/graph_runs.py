@@ -1,5 +1,6 @@
 """Keys for a graph run: starting it, steering it, and reading its report."""
 
+from nexus_tui.core.live.snapshot import Snapshot
 from nexus_tui.core.needs.kinds import Kind
 from nexus_tui.tui.commands.command import Group
 from nexus_tui.tui.commands.rules import InPalette, InTab, Item, OnNeed, OnRow
@@ -28,6 +29,10 @@ def _nothing_to_run(row: Item) -> str:
     changes = snapshot.specs and any(not change.finished for change in snapshot.specs.changes)
     graph = snapshot.work and snapshot.work.graph and snapshot.work.graph.open
     return "" if tasks or changes or graph else "There is no open task to run."
+
+
+def _none_is_running(snapshot: Snapshot) -> bool:
+    return not (snapshot.work and snapshot.work.graph and snapshot.work.graph.state == "running")
 
 
 def _is_closed(row: Item[Runnable]) -> str:
@@ -67,6 +72,7 @@ RUN_GRAPH = _graph.command(
     InPalette(_nothing_to_run),
     many=True,
     rank=425,
+    in_footer=_none_is_running,
 )
 PAUSE_GRAPH = _graph.command("graph.pause", "p", "pause", "Start nothing new", _in_state(False), rank=200)
 RESUME_GRAPH = _graph.command("graph.resume", "p", "resume", "Let it go on", _in_state(True), rank=200)
