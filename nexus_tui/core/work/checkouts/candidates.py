@@ -4,7 +4,7 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from nexus_tui.core.base.text import some_of
-from nexus_tui.core.work.checkouts import ticks, trees
+from nexus_tui.core.work.checkouts import clean, ticks, trees
 from nexus_tui.core.work.checkouts.checks import Checker, Settled
 from nexus_tui.core.work.checkouts.folder import kept
 from nexus_tui.core.work.checkouts.pool import Pool
@@ -103,6 +103,8 @@ def record(
                 return saved
             tree = trees.edited(pool.repository, result.tree, settled.repairs)
             result = pool.replace_files(saved, result.base, tree, "With the check's changes")
+            if result.holds_a_secret:
+                clean.forget_commits(pool.repository)
     # A hook that has passed is no check.
     counts = outcome.problem or checker.commands.settings.check
     check = CheckOutcome(tree=result.tree, like_base=like_base, **outcome._asdict()) if counts else None

@@ -100,5 +100,11 @@ def remove(path: Path) -> bool:
         return is_ours
 
 
+def forget_commits(repository: Repository) -> None:
+    """Removes the refs to what has been checked, from which a push could publish it."""
+    asked = repository.look("for-each-ref", "--format=delete %(refname)", CHECKING_REFS).data
+    repository.run("update-ref", "--stdin", input=asked, config=NO_HOOKS)
+
+
 def _ref_of(path: Path) -> str:
     return f"{CHECKING_REFS}/{digest(str(path))}"

@@ -117,6 +117,7 @@ def test_a_secret_that_the_check_writes_is_held_until_its_file_is_dropped(with_s
     shop.configure(check="test ! -e snapshot || cat .env > snapshot")
     task = shop.run("touch snapshot a")
     assert shop.result(task).held == "A secret of yours was copied into snapshot"
+    assert SECRET not in shop.git("log", "--all", "-p")
     shop.landing.drop_file(task, "snapshot")
     assert shop.accept(task).state == "landed"
 
