@@ -30,15 +30,8 @@ def _groups(given: str) -> list[str]:
     return names
 
 
-def build_parser(
-    openspec: argparse.ArgumentParser | None = None,
-    folders: object = None,
-    tools: Sequence[str] | None = None,
-) -> argparse.ArgumentParser:
-    """The arguments are for shell completion: OpenSpec's own parser, what completes a folder, and the tools."""
-    # With one name for both, a `--root` after the command would replace those before it.
-    rooted = _root_option("later_roots", folders)
-
+def dashboard_parser(folders: object = None) -> argparse.ArgumentParser:
+    """Without the commands, which take long enough to build that a launch would show it."""
     parser = argparse.ArgumentParser(
         "nexus-tui",
         parents=[_root_option("roots", folders)],
@@ -56,6 +49,19 @@ def build_parser(
     parser.add_argument("--ascii", action="store_true", help="draw with ASCII characters only")
     parser.add_argument("--theme", choices=("dark", "light"), help="override the configured theme")
     parser.set_defaults(handler="dashboard")
+    return parser
+
+
+def build_parser(
+    openspec: argparse.ArgumentParser | None = None,
+    folders: object = None,
+    tools: Sequence[str] | None = None,
+) -> argparse.ArgumentParser:
+    """The arguments are for shell completion: OpenSpec's own parser, what completes a folder, and the tools."""
+    # With one name for both, a `--root` after the command would replace those before it.
+    rooted = _root_option("later_roots", folders)
+
+    parser = dashboard_parser(folders)
     commands = parser.add_subparsers(title="commands", metavar="COMMAND")
 
     def command(name: str, summary: str) -> argparse.ArgumentParser:
@@ -165,3 +171,15 @@ def _add_landing_commands(command: Callable[[str, str], argparse.ArgumentParser]
     clean.add_argument("--days", type=int, default=30, metavar="N", help="keep the last N days (30)")
     clean.add_argument("--discarded", action="store_true", help="also remove old work that you discarded")
     clean.add_argument("--json", action="store_true", help="print one JSON document")
+
+
+def names_a_command(words: Sequence[str]) -> bool:
+    """Or may do so, or asks for help, which lists them."""
+    flags = ("--readonly", "--demo", "--ascii")
+    rest = iter(words)
+    for word in rest:
+        if word in ("--root", "--view", "--theme"):
+            next(rest, None)
+        elif word not in flags:
+            return True
+    return False

@@ -47,7 +47,11 @@ class Dashboard(CompatApp):
         super().__init__(ansi_color=theme == NO_COLOUR)
         for each in THEMES:
             self.register_theme(each)
-        self.theme = theme
+        # Assigning the theme would have the style sheet parsed and the first screen painted a second time.
+        self.set_reactive(CompatApp.theme, theme)
+        self.stylesheet.set_variables(self.get_css_variables())
+        dark = self.current_theme.dark
+        self.update_classes({"-dark-mode": dark, "-light-mode": not dark}, update=False)
         self.glyph_filters = [AsciiFilter()] if options.ascii or config.ascii else []
         self.fleet, self.alerts = fleet, Alerts(self.write_to_terminal)
         self.main = MainScreen(fleet, options, self.alerts)

@@ -11,11 +11,15 @@ from typing import Any, TypeVar, dataclass_transform
 T = TypeVar("T")
 
 
-@dataclass_transform(frozen_default=True, field_specifiers=(field,))
-def immutable(cls: type[T]) -> type[T]:
+def with_constructor(cls: type[T]) -> type[T]:
     # Without a docstring, `dataclass` would work one out from the signature.
     cls.__doc__ = cls.__doc__ or cls.__name__
-    made: Any = dataclass(eq=False, repr=False)(cls)
+    return dataclass(eq=False, repr=False)(cls)
+
+
+@dataclass_transform(frozen_default=True, field_specifiers=(field,))
+def immutable(cls: type[T]) -> type[T]:
+    made: Any = with_constructor(cls)
     key = attrgetter("__class__", *(each.name for each in fields(made) if each.compare))
 
     def equals(self: Any, other: Any) -> Any:

@@ -1,8 +1,9 @@
 """The morning's report: what landed, what failed and why, what waits for the user, and what it cost."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 
+from nexus_tui.core.base.values import immutable
 from nexus_tui.core.work.runner.runner import is_orphaned
 from nexus_tui.core.work.store.graphs import GraphEntry, GraphRun, current_graph
 from nexus_tui.core.work.store.leases import Leases
@@ -17,7 +18,7 @@ from nexus_tui.core.work.tasks.status import Surroundings
 DEFAULT_MS = 24 * 3600 * 1000
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Report:
     since: int
     graph: GraphRun | None

@@ -1,13 +1,14 @@
 """Everything known about a workspace at one moment. Immutable, so any thread may read it."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import wraps
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from nexus_tui.core.base.config.settings import Config
 from nexus_tui.core.base.home import Home
+from nexus_tui.core.base.values import immutable
 from nexus_tui.core.live.activity import Activity
 from nexus_tui.core.nexus.models import Board, Cycle, Plan, TaskList
 from nexus_tui.core.nexus.paths import Paths
@@ -25,7 +26,7 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Snapshot:
     number: int = field(compare=False)
     paths: Paths

@@ -1,10 +1,10 @@
 """Archives several changes, one whole change at a time, and says why any was left."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from nexus_tui.core.base.errors import Conflict, Error, Refusal
+from nexus_tui.core.base.values import immutable
 from nexus_tui.core.base.written import Edit, Written
 from nexus_tui.core.openspec.archive.archive import ArchivePlan
 from nexus_tui.core.openspec.archive.order import Turn
@@ -23,7 +23,7 @@ class Outcome(NamedTuple):
     edit: Edit | None = None
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class ArchiveBatch:
     turns: Sequence[Turn]
     plan: Callable[[str], ArchivePlan]

@@ -10,7 +10,6 @@ from nexus_tui.core.base.text import count, some_of
 from nexus_tui.core.live.snapshot import Snapshot, per_snapshot
 from nexus_tui.core.needs.kinds import Kind, Need
 from nexus_tui.core.sources.keys import task_origin
-from nexus_tui.core.work.guard.layouts import role_of
 from nexus_tui.core.work.live.state import TaskNode
 from nexus_tui.tui.present.lines import Line, Para, Span, dim, line
 from nexus_tui.tui.present.pages import field, section, text
@@ -95,6 +94,9 @@ def need_remark(need: Need) -> Line:
 
 def file_facts(file: ChangedFile) -> Line:
     """What a reviewer should not overlook, then the file's size."""
+    # Imported late: its patterns are slow to compile, and the first screen lists no file.
+    from nexus_tui.core.work.guard.layouts import role_of
+
     huge = file.size > limits.MIB or file.added + file.removed > _MANY_LINES
     marks = (
         Span("deleted " if file.status == "deleted" else "", "bad"),

@@ -1,13 +1,13 @@
 """What every subject offers, and the simple subjects."""
 
 from collections.abc import Hashable
-from dataclasses import dataclass
 from pathlib import Path
 from typing import ClassVar, TypeVar, dataclass_transform
 
 from nexus_tui.core.base.diagnostics import Diagnostic
 from nexus_tui.core.base.disk.places import Place
 from nexus_tui.core.base.tabs import TAB_NAMES, TabName
+from nexus_tui.core.base.values import with_constructor
 from nexus_tui.core.user.drafts import Draft
 from nexus_tui.tui.present.lines import Span, dim
 from nexus_tui.tui.present.pages import Page, field, text
@@ -20,7 +20,7 @@ SEVERITY_MARKS = {"error": Span("✗", "bad"), "warning": Span("!", "warn"), "in
 @dataclass_transform()
 def subject_class(cls: type[T]) -> type[T]:
     """A dataclass with only a constructor. `key` tells subjects apart, and more methods slow the launch."""
-    return dataclass(eq=False, repr=False)(cls)
+    return with_constructor(cls)
 
 
 class Subject:
