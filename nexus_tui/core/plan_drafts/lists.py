@@ -257,7 +257,8 @@ def _is_phase(line: _Line) -> bool:
 
 def _phases(topic: str, lines: Sequence[_Line]) -> TaskList:
     """spec-kit gives the order of its steps only in prose, so a phase is one task, and needs the phase before."""
-    levels = [each.level for each in lines if _is_phase(each)]
+    headings = list(filter(_is_phase, lines))
+    levels = [each.level for each in [h for h in headings if _PHASE.match(h.text)] or headings]
     # The document's title may name a phase of the whole project.
     depth = min(levels[1:] if len(levels) > 1 and levels[0] == 1 else levels)
     groups: list[list[_Line]] = [[_Line("", text="First steps", level=depth)]]

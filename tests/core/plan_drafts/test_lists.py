@@ -91,7 +91,14 @@ def test_a_line_that_was_wrapped_at_the_margin_goes_on():
     assert read(f"- {long}\nGoogle\n- 添加登录\n和注销") == [(f"{long} Google",), ("添加登录 和注销",)]
 
 
-@pytest.mark.parametrize("text", [KIT.replace("Phase ", "阶段 "), KIT.replace("# Tasks:", "# Phase 2:", 1)])
+@pytest.mark.parametrize(
+    "text",
+    [
+        KIT.replace("Phase ", "阶段 "),
+        KIT.replace("# Tasks:", "# Phase 2:", 1),
+        "## Sprint 1: Cards\n" + KIT.replace("## ", "### "),
+    ],
+)
 def test_phases_are_found_under_any_title_and_in_any_language(text):
     assert [len(task) for task in read(text)] == [3, 2]
 
