@@ -53,6 +53,7 @@ class Acceptor:
         board = self.board()
         original = splitting.find_original(self.work, board, draft.replaces) if draft.replaces else None
         old, state = original or (None, None)
+        entries = splitting.entries_of(self.work, original) if original else {}
         edits: list[Edit] = []
         try:
             if state and not old:
@@ -61,8 +62,8 @@ class Acceptor:
                 edits.append(parts.edit)
             else:
                 accepted = self._add_to_plan(draft, board, old, edits)
-            if original:
-                splitting.hand_over(self.work, original, self._keys_of(accepted.tasks))
+            if entries:
+                splitting.hand_over(self.work, entries, self._keys_of(accepted.tasks))
             if state:
                 edits.append(splitting.close_original(self.work, state))
         except Error:

@@ -108,23 +108,20 @@ def add_parts(work: Work, old: Task, parts: Sequence[DraftTask]) -> Written[list
     return work.write(add)
 
 
-def hand_over(work: Work, original: Original, parts: Sequence[str]) -> None:
-    """An open graph run that has the task goes on with its parts, which are given by their keys."""
+def entries_of(work: Work, original: Original) -> dict[str, GraphEntry]:
+    """By the id of each open graph run that has it. Ask first: a graph run soon drops a task that has gone."""
     task, state = original
-    key = keys.Key("nexus", task.key).text if task else None
+    own = (task and keys.Key("nexus", task.key).text, state and keys.Key(OWN, state.task.id).text)
+    return {
+        graph.id: entry for graph in work.read(open_graphs) for entry in graph.entries if entry.key in own
+    }
 
-    def having(tx: Transaction) -> list[tuple[GraphRun, GraphEntry]]:
-        return [
-            (graph, entry)
-            for graph in open_graphs(tx)
-            for entry in graph.entries
-            if entry.key == key or (state and entry.key == keys.Key(OWN, state.task.id).text)
-        ]
 
-    if work.read(having):
-        with work.ledger.writing("system") as tx:
-            for graph, entry in having(tx):
-                tx.put(graph.with_split(entry, tuple(parts)))
+def hand_over(work: Work, entries: dict[str, GraphEntry], parts: Sequence[str]) -> None:
+    """Those graph runs go on with the parts, which are given by their keys."""
+    with work.ledger.writing("system") as tx:
+        for graph_id, entry in entries.items():
+            tx.put(tx.get(GraphRun, graph_id).with_split(entry, tuple(parts)))
 
 
 def close_original(work: Work, state: TaskState) -> Edit:
