@@ -30,7 +30,7 @@ def name(request, project, work, model, monkeypatch):
     if request.param == "opencode":
         own = project.json("opencode.json") | {"permission": {"bash": "ask"}}
         priced = {"cost": {"input": 3, "output": 15}, "limit": {"context": 200_000, "output": 8000}}
-        own["provider"]["anthropic"]["models"]["scripted"] = priced
+        own["provider"] = {"anthropic": {"models": {"scripted": priced}}}
         project.write("opencode.json", json.dumps(own))
     work.configure(f'[agents.main]\npreset = "{request.param}"\nlive = true')
     return request.param

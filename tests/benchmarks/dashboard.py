@@ -165,7 +165,7 @@ def measure(project, tenfold):
         searched = searches(usual, large)
     header("nexus-tui", "bare app")
     met = [
-        report("Launch to first useful screen", launched, bare_launched, "ms", 1.3),
+        report("Launch to first useful screen", launched, bare_launched, "ms", 1.25),
         report("File change to screen", *delays, "ms", 1.25),
         report(f"Key to paint, worst: {slowest[0]}", slowest[2], slowest[1], "ms", 3),
         report("Memory once settled", *memory, "MiB", 2.5),

@@ -5,6 +5,9 @@ from pathlib import Path
 from nexus_tui.core.base.config.settings import AgentConfig, real_folder
 from nexus_tui.core.base.disk.writes import make_folder, write_atomic
 
+SHELL_SNAPSHOTS = "shell-snapshots"
+"""Unless Claude Code can write here, it runs commands in a login shell, which resets PATH. Sessions outside the
+sandbox run what they find here, so the sandbox gets an empty folder of its own in this place."""
 # These would later act outside the sandbox. Only what exists can be made read-only, so they are first made empty.
 _SETTINGS = {
     "claude": (
@@ -16,6 +19,7 @@ _SETTINGS = {
         "plugins/",
         "rules/",
         "skills/",
+        f"{SHELL_SNAPSHOTS}/",
     ),
     "codex": ("config.toml", "hooks.json", "AGENTS.md", "rules/"),
     "gemini": ("settings.json", "trustedFolders.json", "GEMINI.md", "commands/", "extensions/", "policies/"),

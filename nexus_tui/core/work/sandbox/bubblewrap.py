@@ -14,7 +14,7 @@ from nexus_tui.core.base.errors import Error
 from nexus_tui.core.base.home import Home
 from nexus_tui.core.base.system.programs import find_program, output_of
 from nexus_tui.core.base.system.relay import SOCKET
-from nexus_tui.core.work.sandbox.agent_state import state_of
+from nexus_tui.core.work.sandbox.agent_state import SHELL_SNAPSHOTS, state_of
 
 _ISOLATED = (
     *("--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc"),
@@ -79,6 +79,7 @@ def wrapper(
         *((path, ("--ro-bind-try", str(path))) for path in covered),
         *((path, ("--bind", str(path))) for path in writable),
         *((path, ("--ro-bind-try", str(path))) for path in read_only),
+        *((path, ("--tmpfs",)) for path in read_only if path.name == SHELL_SNAPSHOTS),
         *([(data / SOCKET, ("--bind", str(relay)))] if relay else []),
     ]
     # A mount covers those that were made below it before.
