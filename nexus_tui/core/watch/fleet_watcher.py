@@ -15,8 +15,6 @@ from nexus_tui.core.watch.watcher import WorkspaceWatcher
 
 _ROUND_SECONDS = 2.0
 _LOADING_SECONDS = 0.2
-# Tasks that were too many for the first screen get this long to be painted, before a large history is parsed.
-_PAINT_SECONDS = 0.05
 # A reading that is due this soon is done at once, so that an idle dashboard wakes less often.
 _EARLY_SHARE = 0.2
 _SLOW_PARTS = ("history", "specs")
@@ -106,11 +104,8 @@ class FleetWatcher:
             if first == "specs":
                 watcher.glance_at_specs()
             for part in dict.fromkeys(("state", "agents", first, "history", "work", "specs")):
-                awaited = watcher.observer.latest.state.tasks.unread
                 if not self._stopped.is_set():
                     watcher.read(part)
-                if awaited:
-                    self._stopped.wait(_PAINT_SECONDS)
 
         loader = threading.Thread(target=read_in_turn, daemon=True)
         loader.start()
