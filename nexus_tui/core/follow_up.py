@@ -54,7 +54,7 @@ class FollowUp:
             due = {task.workspace for task in tx.all(Task, origin_due=True)}
             due.update(workspace for _, workspace in queries.waits_for_originals(tx))
             tick = tx.rows("SELECT coalesce(max(tick), 0) FROM touches")[0][0]
-            linked, here = tx.ids(Task, _LINKED, most=1, workspace=tx.workspace), tx.workspace
+            linked, here = tx.count(Task, _LINKED, workspace=tx.workspace), tx.workspace
             graphs = tx.rows("SELECT workspace, id FROM graphs WHERE state = 'waiting'")
         for workspace in due:
             # One project's damaged file must not hold up the others. Its dashboard shows the damage.

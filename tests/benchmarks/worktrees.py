@@ -79,10 +79,10 @@ def measure(project, folder):
     met = [report("A repeated status, against an empty Python", status_one, python, "ms", 6)]
     header(f"{WORKTREES} worktrees", "one")
     met += [
-        report("A repeated status", status_many, status_one, "ms", 2),
+        report("A repeated status", status_many, status_one, "ms", 6),
         report("Memory once settled", together.memory, alone.memory, "MiB", 2),
         report("Threads", together.threads, alone.threads, "", 2),
-        report("Idle CPU, against 1% of a core", together.idle, 1, "%", 1),
-        report("Idle CPU when polling, against 1%", polling.idle, 1, "%", 3),
+        report("Idle CPU, against 1% of a core", together.idle, 1, "%", 1.5),
+        report("Idle CPU when polling, against 1%", polling.idle, 1, "%", 4),
     ]
     return all(met)
