@@ -103,7 +103,8 @@ class Night(WorkDriver):
     def stop(self):
         if self.home.database.exists():
             if (graph := self.graphs.current()) and graph.open:
-                self.graphs.stop()
+                # By its id, since it may end by itself in between.
+                self.graphs.stop(graph.id)
             super().stop()
             eventually(lambda: not self.holders("drivers"))
 
