@@ -6,7 +6,7 @@ import shutil
 import sys
 from pathlib import Path
 
-from nexus_tui.core.base import git
+from nexus_tui.core.base.git import Git
 from nexus_tui.core.base.home import Home
 from nexus_tui.core.nexus.models import Owner, Result
 from nexus_tui.core.nexus.tasks import NewTask
@@ -55,12 +55,12 @@ def _make_repository(root: Path, committed_at: float) -> None:
         (root / name).write_text(text, "utf-8")
     if shutil.which("git") is None:
         return
-    git.run(root, "init", "--quiet", "--template=", "--initial-branch=main")
+    Git(root).run("init", "--quiet", "--template=", "--initial-branch=main")
     with open(root / ".git/config", "a", encoding="utf-8") as config:
         config.write(_GIT_SETTINGS)
     dates = dict.fromkeys(("GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE"), f"{committed_at:.0f} +0000")
-    git.run(root, "add", "--", ".", ":!openspec/changes/add-token-sessions")
-    git.run(root, "commit", "--quiet", "--message=Open the shop", env=dates)
+    Git(root).run("add", "--", ".", ":!openspec/changes/add-token-sessions")
+    Git(root, dates).run("commit", "--quiet", "--message=Open the shop")
 
 
 def build(folder: Path, now: float, beat_seconds: float = 0.6) -> tuple[Path, Home]:

@@ -13,7 +13,7 @@ import time
 from pathlib import Path
 from typing import Any
 
-from nexus_tui.core.base import git
+from nexus_tui.core.base.git import Git
 
 ADDRESS = "https://github.example/shop/shop"
 LICENCE = "# SPDX-License-Identifier: MIT"
@@ -25,11 +25,11 @@ def host(root: Path, folder: Path) -> dict[str, str]:
     if shutil.which("git") is None:
         return {}
     bare, script = folder / "team.git", folder / "bin/gh"
-    git.run(folder, "clone", "--quiet", "--bare", "--template=", str(root), str(bare))
-    git.run(bare, "--git-dir=.", "config", "core.hooksPath", os.devnull)
-    git.run(root, "config", f"url.{bare}.insteadOf", ADDRESS)
-    git.run(root, "remote", "add", "--fetch", "origin", ADDRESS)
-    git.run(root, "branch", "--quiet", "--set-upstream-to=origin/main")
+    Git(folder).run("clone", "--quiet", "--bare", "--template=", str(root), str(bare))
+    Git(bare).run("--git-dir=.", "config", "core.hooksPath", os.devnull)
+    Git(root).run("config", f"url.{bare}.insteadOf", ADDRESS)
+    Git(root).run("remote", "add", "--fetch", "origin", ADDRESS)
+    Git(root).run("branch", "--quiet", "--set-upstream-to=origin/main")
     script.parent.mkdir()
     script.write_text(
         f'#!/bin/sh\nexec {shlex.join([sys.executable, "-P", "-m", __name__, str(bare)])} "$@"\n'
@@ -104,7 +104,7 @@ class _Team:
         }
 
     def _git(self, *words: str) -> str:
-        return git.run(self._bare, "--git-dir=.", *words, ok=(0, 128)).text
+        return Git(self._bare).run("--git-dir=.", *words, ok=(0, 128)).text
 
 
 def _page(*nodes: object) -> dict[str, object]:

@@ -3,7 +3,7 @@ import time
 
 import pytest
 
-from nexus_tui.core.base import git
+from nexus_tui.core.base.git import Git
 from nexus_tui.core.needs.doctor import diagnose
 from nexus_tui.core.workspace import Workspace
 from nexus_tui.demo import team
@@ -109,7 +109,7 @@ def test_the_scripted_team_takes_a_pull_request_and_finds_fault_with_it(tmp_path
     for name, value in team.host(root, root.parent).items():
         monkeypatch.setenv(name, value)
     (root / "shop/routes.py").write_text("ROUTES = {}\n")
-    git.run(root, "commit", "--all", "--message=Clear the routes")
+    Git(root).run("commit", "--all", "--message=Clear the routes")
     delivery = Workspace(root, home=home).delivery
     pull = delivery.wait_for(delivery.send(delivery.draft("main")))
     assert pull.url == f"{team.ADDRESS}/pull/1"

@@ -4,8 +4,8 @@ import time
 from contextlib import asynccontextmanager, nullcontext
 from unittest.mock import patch
 
-from nexus_tui.core.base import git
 from nexus_tui.core.base.clock import to_iso
+from nexus_tui.core.base.git import Git
 from nexus_tui.core.sessions.events import READERS
 from nexus_tui.core.sessions.models import Session
 from nexus_tui.core.sessions.store import SessionStore
@@ -87,7 +87,7 @@ def commit_a_new_scenario(root):
         spec.write("\n#### Scenario: Signed out elsewhere\n- **WHEN** the customer signs out on any device\n")
         spec.write("- **THEN** every session ends\n")
     dates = dict.fromkeys(("GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE"), f"{MOMENT - 600:.0f} +0000")
-    git.run(root, "commit", "--quiet", "--all", "--message=Let customers sign out everywhere", env=dates)
+    Git(root, dates).run("commit", "--quiet", "--all", "--message=Let customers sign out everywhere")
 
 
 def seat_agents_next_door(workspace):

@@ -102,7 +102,7 @@ def _blamed(repository: Repository, tasks: Sequence[Landed], at: str, path: str,
     # A log or a comment may name a line that the file does not have.
     with log.surviving(git.GitFailed):
         words = ("blame", "--porcelain", "--ignore-revs-file=", f"-L{line},{line}", at, "--", path)
-        commit = repository.look(*words).text.partition(" ")[0]
+        commit = repository.git.look(*words).text.partition(" ")[0]
         return next((each for each in tasks if each.commit == commit), None)
     return None
 

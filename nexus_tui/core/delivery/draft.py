@@ -46,7 +46,8 @@ class Draft:
         incoming = (
             f"{count(lacked, 'commit')} of {name}"
             for name, tip in ((route.remote_name, self.tips.branch), (route.base_name, self.tips.base))
-            if tip and (lacked := int(route.repository.look("rev-list", "--count", tip, f"^{self.tip}").text))
+            if tip
+            and (lacked := int(route.repository.git.look("rev-list", "--count", tip, f"^{self.tip}").text))
         )
         merged = " and ".join(incoming)
         return [
@@ -101,8 +102,8 @@ def _private_files(repository: Repository) -> list[str]:
     words = ("ls-files", "-z", "--others", "--exclude-standard")
     names = ("--", ":(glob)**/.env*", ":(glob)**/*.env")
     found = (
-        *repository.look(*words, *names).fields,
-        *repository.look(*words, "--ignored", "--directory", *names).fields,
+        *repository.git.look(*words, *names).fields,
+        *repository.git.look(*words, "--ignored", "--directory", *names).fields,
     )
     return [*including.included(repository), *(each for each in found if not each.endswith("/"))]
 

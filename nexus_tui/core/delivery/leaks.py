@@ -56,7 +56,7 @@ def _added(repository: Repository, revisions: Sequence[str]) -> Iterator[tuple[s
     """Each commit's message, and the lines that it adds to each file."""
     patches = ("--patch", "--cc", "--text", "-U0", "--no-color", "-M", "--src-prefix=a/", "--dst-prefix=b/")
     words = ("log", "--reverse", "--format=%n%x00commit %h%n%B", *patches, *revisions, "--")
-    printed = repository.look(*words, seconds=LONG_SECONDS).data.decode(errors="replace")
+    printed = repository.git.look(*words, seconds=LONG_SECONDS).data.decode(errors="replace")
     for commit in printed.split("\n\0commit ")[1:]:
         message, *files = re.split(r"\ndiff --(?:git a/.* b/|cc |git )", commit)
         name = message.partition("\n")[0]

@@ -9,7 +9,7 @@ from nexus_tui.core.delivery.route import Route
 from nexus_tui.core.work.checkouts import conflicts, trees
 from nexus_tui.core.work.checkouts.checks import Checker
 from nexus_tui.core.work.checkouts.commands import Commands
-from nexus_tui.core.work.checkouts.repository import NO_HOOKS, Repository
+from nexus_tui.core.work.checkouts.repository import Repository
 from nexus_tui.core.work.landing import branches
 from nexus_tui.core.work.landing.branches import BranchMoved
 from nexus_tui.core.work.service import Work
@@ -59,7 +59,7 @@ def prepare(route: Route, clash: Clash) -> tuple[Merge, str]:
         name=clash.name, parents=(tip, clash.commit), branch=f"{MERGE_PREFIX}{tip[:7]}-{clash.commit[:7]}"
     )
     unfinished = repository.private_commit(merged.tree, merge.parents, f"Unfinished merge of {clash.name}")
-    repository.run("update-ref", f"refs/heads/{merge.branch}", unfinished, config=NO_HOOKS)
+    repository.update_ref(f"refs/heads/{merge.branch}", unfinished)
     note = f"{clash.name} has been merged into {route.branch} in your folder. "
     if not merged.conflicts:
         return merge, f"{note}There is no conflict, but the check now fails. Make it pass.\n\n{clash.output}"
@@ -90,7 +90,7 @@ def finish(work: Work, route: Route, merge: Merge) -> Clash | None:
 
 
 def remove(repository: Repository, merge: Merge) -> None:
-    repository.run("update-ref", "-d", f"refs/heads/{merge.branch}", config=NO_HOOKS)
+    repository.update_ref("-d", f"refs/heads/{merge.branch}")
 
 
 def _tip(route: Route) -> str:

@@ -28,7 +28,7 @@ class Changes(NamedTuple):
     caution: str = ""
 
     def compare(self) -> Comparison:
-        return Comparison(self.repository.top, self.old, self.new)
+        return Comparison(self.repository.git, self.old, self.new)
 
     def patch(self) -> bytes:
         return trees.patch(self.repository, self.old, self.new)

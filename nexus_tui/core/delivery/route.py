@@ -8,6 +8,7 @@ from urllib.parse import quote, urlencode
 
 from nexus_tui.core.base import git, github
 from nexus_tui.core.base.errors import Conflict, Error, InvalidInput, NotFound
+from nexus_tui.core.base.git import Git
 from nexus_tui.core.base.values import immutable
 from nexus_tui.core.graphs.branches import is_long_lived
 from nexus_tui.core.work.checkouts.repository import LONG_SECONDS, Repository
@@ -115,8 +116,8 @@ class Route:
             raise Conflict(f"The push to {self.remote_name} was refused: {error}") from error
         top, section = self.repository.top, f"branch.{self.branch}"
         if not self.repository.setting(f"{section}.remote"):
-            git.run(top, "config", f"{section}.merge", f"refs/heads/{self.branch}")
-            git.run(top, "config", f"{section}.remote", self.remote.name)
+            Git(top).run("config", f"{section}.merge", f"refs/heads/{self.branch}")
+            Git(top).run("config", f"{section}.remote", self.remote.name)
 
     def _fetch(self, remote: str, branch: str) -> str | None:
         """It moves no remote-tracking branch, since the user's `push --force-with-lease` relies on those."""
@@ -132,7 +133,7 @@ class Route:
 def _on_remote(repository: Repository, remote: str, words: Sequence[str], refs: Sequence[str]) -> git.Output:
     seconds = _ASKING_SECONDS if words[0] == "ls-remote" else LONG_SECONDS
     try:
-        return repository.run(*words, "--", remote, *refs, seconds=seconds)
+        return repository.git.run(*words, "--", remote, *refs, seconds=seconds)
     except git.GitFailed as error:
         if _UNREACHABLE.search(str(error)):
             raise Unreachable(f"{remote} cannot be reached") from error

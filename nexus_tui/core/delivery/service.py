@@ -96,7 +96,7 @@ class Delivery:
         if route.repository.tip(shown.copied_from or route.branch) != shown.tip:
             raise Conflict(f"{shown.copied_from or route.branch} has moved since you looked")
         if shown.copied_from:
-            route.repository.run("branch", "--no-track", "--", route.branch, shown.tip)
+            route.repository.git.run("branch", "--no-track", "--", route.branch, shown.tip)
 
         def ask(tx: Transaction) -> Pull:
             if shown.copied_from and (earlier := pull_of(tx, shown.copied_from)):

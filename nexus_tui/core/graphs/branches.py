@@ -80,7 +80,7 @@ def start_commit(repository: Repository, ref: str, *, fetch: bool) -> str | None
     if remote and fetch:
         tracking = f"+refs/heads/{branch}:refs/remotes/{remote}/{branch}"
         try:
-            repository.run("fetch", "--no-write-fetch-head", "--", remote, tracking, seconds=LONG_SECONDS)
+            repository.git.run("fetch", "--no-write-fetch-head", "--", remote, tracking, seconds=LONG_SECONDS)
         except git.GitFailed as error:
             raise git.GitFailed(f"{ref} could not be fetched: {error}") from error
     commit = repository.resolve(f"refs/heads/{ref}") or repository.find_commit(ref)
@@ -138,7 +138,7 @@ def unused_name(
     words = re.findall(r"[^\W_]+", unicodedata.normalize("NFC", topic).lower())
     slug = "-".join(words)[: _NAME_CHARS + 1]
     slug = (slug.rpartition("-")[0] or slug[:-1] if len(slug) > _NAME_CHARS else slug) or "work"
-    refs = repository.look("for-each-ref", "--format=%(refname)", "refs/heads", "refs/remotes")
+    refs = repository.git.look("for-each-ref", "--format=%(refname)", "refs/heads", "refs/remotes")
     used = {re.sub(r"^refs/(heads|remotes/[^/]+)/", "", each).lower() for each in refs.text.splitlines()}
     if prefix.removesuffix("/") in used:
         prefix = f"{prefix[:-1]}-"  # Git has no room for `nexus/x` beside a branch `nexus`.
@@ -184,11 +184,11 @@ def _recent(tx: Transaction) -> Iterable[GraphRun]:
 
 def _make(repository: Repository, graph: GraphRun, branch: str) -> None:
     if graph.start_commit and not repository.tip(branch):
-        repository.run("branch", "--no-track", "--", branch, graph.start_commit)
+        repository.git.run("branch", "--no-track", "--", branch, graph.start_commit)
 
 
 def _refuse_bad_name(repository: Repository, name: str) -> None:
-    valid = repository.look("check-ref-format", f"refs/heads/{name}", ok=(0, 1)).status == 0
+    valid = repository.git.look("check-ref-format", f"refs/heads/{name}", ok=(0, 1)).status == 0
     if not valid or name.startswith(("-", "refs/")) or name in ("HEAD", "@"):
         raise InvalidInput(f"“{name[:80]}” cannot be the name of a branch")
     if _split(repository, name)[0]:
@@ -206,12 +206,14 @@ def _base_of(repository: Repository, start: str) -> str | None:
 
 def is_long_lived(repository: Repository, branch: str) -> bool:
     """A team merges into such a branch, even where it is not the default one."""
-    return branch in _LONG_LIVED and bool(repository.look("for-each-ref", f"refs/remotes/*/{branch}").data)
+    return branch in _LONG_LIVED and bool(
+        repository.git.look("for-each-ref", f"refs/remotes/*/{branch}").data
+    )
 
 
 def _is_base(repository: Repository, branch: str) -> bool:
     """As far as is known without asking the remote. A push asks it."""
-    heads = repository.look("for-each-ref", "--format=%(symref:lstrip=3)", "refs/remotes/*/HEAD")
+    heads = repository.git.look("for-each-ref", "--format=%(symref:lstrip=3)", "refs/remotes/*/HEAD")
     return branch in (heads.text.split() or ("main", "master")) or is_long_lived(repository, branch)
 
 

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from nexus_tui.core.base import git
 from nexus_tui.core.base.disk import files
+from nexus_tui.core.base.git import Git
 from nexus_tui.core.base.text import locale_order
 from nexus_tui.core.openspec.roots import Root, has_planning
 from nexus_tui.core.openspec.settings import config_file, read_project_config
@@ -52,7 +53,7 @@ class PackageFinder:
             "--",
             ":(glob)*/**/openspec/**",
         )
-        for name in git.look(self._top, *words, seconds=_GIT_SECONDS).fields:
+        for name in Git(self._top).look(*words, seconds=_GIT_SECONDS).fields:
             package = f"/{name}".partition("/openspec/")[0][1:]
             if package and not any(map(_is_skipped, package.split("/"))):
                 yield package

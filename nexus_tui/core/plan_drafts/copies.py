@@ -9,6 +9,7 @@ from itertools import islice
 from pathlib import Path
 
 from nexus_tui.core.base import git, limits
+from nexus_tui.core.base.git import Git
 from nexus_tui.core.base.log import surviving
 from nexus_tui.core.work.checkouts import clean
 from nexus_tui.core.work.checkouts.repository import Repository
@@ -20,7 +21,7 @@ _NOT_SOURCE = {"node_modules", "__pycache__", "venv", "target", "dist"}
 @contextmanager
 def readable_copy(root: Path) -> Iterator[Path]:
     """Of the last commit, from which the tasks will start. With none, it is of the files as they are."""
-    if git.top_level(root) and (commit := git.ask(root, "rev-parse", "--verify", "--quiet", "HEAD^{commit}")):
+    if git.top_level(root) and (commit := Git(root).ask("rev-parse", "--verify", "--quiet", "HEAD^{commit}")):
         repository = Repository.around(root)
         with clean.throwaway(repository, commit) as top:
             if (folder := top / root.relative_to(repository.top)).is_dir():

@@ -21,7 +21,7 @@ from nexus_tui.core.work.checkouts import clean
 from nexus_tui.core.work.checkouts.folder.copying import delete
 from nexus_tui.core.work.checkouts.folder.filling import REMOVED_SUFFIX
 from nexus_tui.core.work.checkouts.pool import Pool
-from nexus_tui.core.work.checkouts.repository import LONG_SECONDS, NO_HOOKS, Repository, explained
+from nexus_tui.core.work.checkouts.repository import LONG_SECONDS, Repository, explained
 from nexus_tui.core.work.checkouts.task_lists import TaskLists
 from nexus_tui.core.work.ledger import Ledger
 from nexus_tui.core.work.store import logs
@@ -167,7 +167,7 @@ class Cleanup:
                 _delete(folder)
             repository.unpin(old)
             lines = "".join(f"delete {ref}\n" for ref in old)
-            repository.run("update-ref", "--stdin", input=lines.encode(), config=NO_HOOKS)
+            repository.update_ref("--stdin", input=lines.encode())
 
 
 _DISPENSABLE = """SELECT json_extract(body, '$.gitRef') FROM results WHERE state = 'landed'
@@ -219,4 +219,4 @@ def _size_of_refs(repository: Repository, refs: list[str], but: list[str]) -> in
     """What only these refs keep alive."""
     asked = "".join(f"{name}\n" for name in (*refs, *(f"^{ref}" for ref in but))).encode()
     words = ("rev-list", "--disk-usage", "--objects", "--stdin", "--not", "--branches", "--tags", "--remotes")
-    return int(repository.look(*words, input=asked, seconds=LONG_SECONDS).text) if refs else 0
+    return int(repository.git.look(*words, input=asked, seconds=LONG_SECONDS).text) if refs else 0

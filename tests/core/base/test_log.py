@@ -5,9 +5,10 @@ from pathlib import Path
 
 import pytest
 
-from nexus_tui.core.base import git, log
+from nexus_tui.core.base import log
 from nexus_tui.core.base.crashes import log_crash
 from nexus_tui.core.base.errors import LockBusy
+from nexus_tui.core.base.git import Git
 from nexus_tui.core.base.secrets import Secrets
 from nexus_tui.core.work.agents.processes import run_program
 
@@ -27,9 +28,9 @@ def run(*words):
 def test_a_command_is_logged_with_how_it_ended(path, tmp_path):
     run("sh", "-c", "exit 3")
     run("no-such-program")
-    git.run(tmp_path, "init", "-q")
-    git.look(tmp_path, "rev-parse", "--git-dir")
-    assert git.ask(tmp_path, "cat-file", "blob", "nothing") is None
+    Git(tmp_path).run("init", "-q")
+    Git(tmp_path).look("rev-parse", "--git-dir")
+    assert Git(tmp_path).ask("cat-file", "blob", "nothing") is None
     failed, missing, wrote, read = path.read_text().splitlines()
     assert f"ran sh -c 'exit 3' in {tmp_path}" in failed and failed.endswith("sh ended with status 3")
     assert missing.endswith("is not on PATH")

@@ -4,6 +4,7 @@ from contextlib import asynccontextmanager
 
 import pytest
 
+from nexus_tui.core.base.git import Git
 from nexus_tui.core.base.git.comparison import Comparison
 from nexus_tui.core.base.patches import Documents
 from nexus_tui.core.user.comments import Comments, as_note
@@ -40,7 +41,7 @@ def comments(tmp_path):
 def viewing(project, repository, comments):
     def load(since):
         tree = repository.git("rev-parse", "HEAD^{tree}")
-        return Content(Comparison(repository.path, since or "base", tree), tree)
+        return Content(Comparison(Git(repository.path), since or "base", tree), tree)
 
     @asynccontextmanager
     async def start(size=NARROW, load=load):
@@ -148,7 +149,7 @@ async def test_code_cannot_steer_the_terminal_and_hidden_differences_show(viewin
 
 async def test_only_the_files_in_view_are_read(viewing, repository):
     repository.commit({f"many/{n:03}.py": "x = 1\n" * 30 for n in range(300)})
-    diff, read = Comparison(repository.path, "base", "HEAD"), []
+    diff, read = Comparison(Git(repository.path), "base", "HEAD"), []
     diff.lines = lambda file, lines=diff.lines: read.append(file.path) or lines(file)
     async with viewing(load=lambda _: Content(diff)) as ui:
         await ui.press("pagedown", "pagedown", "G", "pageup")
@@ -165,7 +166,7 @@ async def test_the_top_of_a_large_file_shows_before_git_has_compared_it_all(view
     text = "".join(f"value_{n} = {n}\n" for n in range(20_000))
     repository.commit({"big.py": text})
     repository.commit({"big.py": text.replace("5 = ", "5 = -")})
-    diff = Comparison(repository.path, "HEAD~", "HEAD")
+    diff = Comparison(Git(repository.path), "HEAD~", "HEAD")
     opening, whole = diff.opening(diff.files[0]), diff.lines(diff.files[0])
     assert 60 < len(opening) < 100 and all(opening.text(at) == whole.text(at) for at in range(len(opening)))
     async with viewing(load=lambda _: Content(diff)) as ui:

@@ -1,6 +1,6 @@
 """Git: where a repository is (`layout`), and the one place that runs the program (`commands`)."""
 
-from nexus_tui.core.base.git.commands import GitFailed, Output, ask, look, run
+from nexus_tui.core.base.git.commands import Git, GitFailed, Output
 from nexus_tui.core.base.git.layout import (
     NO_BRANCH,
     branch,

@@ -8,7 +8,7 @@ asked for, and honours their hooks, filters and signing settings.
 import os
 import signal
 import time
-from collections.abc import Callable, Container, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -103,91 +103,88 @@ class Output(NamedTuple):
         return os.fsdecode(self.data).split("\0")[:-1]
 
 
-def ask(folder: Path, *words: str) -> str | None:
-    """What `look` prints, or None if git fails. Only for facts that can be left out."""
-    try:
-        return look(folder, *words).text
-    except GitFailed:
-        return None
+class Git(NamedTuple):
+    """Git in one folder, with the variables, settings and time limit that all its commands get."""
 
+    folder: Path
+    env: Mapping[str, str] = {}
+    config: Mapping[str, str] = {}
+    seconds: float | None = None
 
-def look(
-    folder: Path,
-    *words: str,
-    input: bytes = b"",
-    ok: Container[int] = (0,),
-    env: Mapping[str, str] = {},
-    seconds: float | None = None,
-) -> Output:
-    """Runs a command that only reads. It takes no lock, and runs no program that the repository names."""
-    at = next(index for index, word in enumerate(words) if not word.startswith("-"))
-    settings = NO_PROGRAMS if words[at] in _WITHOUT_DRIVERS else NO_PROGRAMS | _disabled_drivers(folder)
-    words = (*words[: at + 1], *_SAFE_OPTIONS.get(words[at], ()), *words[at + 1 :])
-    with started(folder, words, {**env, **NO_FETCH}, settings, only_reads=True) as process:
-        return finish(process, input, ok, seconds)
+    def using(self, env: Mapping[str, str] = {}, config: Mapping[str, str] = {}) -> "Git":
+        return self._replace(env={**self.env, **env}, config={**self.config, **config})
 
+    def on_index(self, file: Path) -> "Git":
+        return self.using({"GIT_INDEX_FILE": str(file)})
 
-def run(
-    folder: Path,
-    *words: str,
-    input: bytes = b"",
-    ok: Container[int] = (0,),
-    env: Mapping[str, str] = {},
-    config: Mapping[str, str] = {},
-    seconds: float | None = None,
-) -> Output:
-    """Runs a command to its end. Raises GitFailed unless its exit status is in `ok`."""
-    with started(folder, words, env, config) as process:
-        return finish(process, input, ok, seconds)
-
-
-@contextmanager
-def started(
-    folder: Path,
-    words: Sequence[str],
-    env: Mapping[str, str] = {},
-    config: Mapping[str, str] = {},
-    *,
-    only_reads: bool = False,
-) -> Iterator["Popen[bytes]"]:
-    """A running git with three pipes. If it still runs when the block ends, it is stopped with its children.
-
-    A dashboard reads all day, so a command that only reads is logged only if it fails.
-    """
-    from subprocess import PIPE, Popen
-
-    settings = [word for key, value in {**_ALWAYS, **config}.items() for word in ("-c", f"{key}={value}")]
-    variables = {name: value for name, value in os.environ.items() if name not in _DROPPED}
-    began = time.monotonic()
-    try:
-        # In a session of its own, neither git nor a signer that it starts can open the terminal.
-        process = Popen(
-            ["git", "--no-pager", "--no-optional-locks", *settings, *words],
-            cwd=folder,
-            env={**variables, **_NO_PROMPT, **env},
-            stdin=PIPE,
-            stdout=PIPE,
-            stderr=PIPE,
-            start_new_session=True,
-        )
-    except OSError as error:
-        cause = (
-            f"{error.filename}: {error.strerror}" if error.filename not in (None, "git") else error.strerror
-        )
-        log.ran(("git", *words), folder, f"cannot be run: {cause}", began)
-        raise GitFailed(f"git cannot be run: {cause}") from error
-    failure = ""
-    with process:
+    def ask(self, *words: str) -> str | None:
+        """What `look` prints, or None if git fails. Only for facts that can be left out."""
         try:
-            yield process
-        except GitFailed as error:
-            failure = f", {error}"
-            raise
-        finally:
-            if process.returncode is None:
-                _stop(process)
-            if failure or not only_reads:
-                log.ran(("git", *words), folder, f"exit {process.wait()}{failure}", began)
+            return self.look(*words).text
+        except GitFailed:
+            return None
+
+    def look(
+        self, *words: str, input: bytes = b"", ok: Container[int] = (0,), seconds: float | None = None
+    ) -> Output:
+        """Runs a command that only reads. It takes no lock, and runs no program that the repository names."""
+        at = next(index for index, word in enumerate(words) if not word.startswith("-"))
+        drivers = {} if words[at] in _WITHOUT_DRIVERS else _disabled_drivers(self)
+        words = (*words[: at + 1], *_SAFE_OPTIONS.get(words[at], ()), *words[at + 1 :])
+        with self.using(NO_FETCH, NO_PROGRAMS | drivers).started(*words, only_reads=True) as process:
+            return finish(process, input, ok, seconds or self.seconds)
+
+    def run(
+        self, *words: str, input: bytes = b"", ok: Container[int] = (0,), seconds: float | None = None
+    ) -> Output:
+        """Runs a command to its end. Raises GitFailed unless its exit status is in `ok`."""
+        with self.started(*words) as process:
+            return finish(process, input, ok, seconds or self.seconds)
+
+    @contextmanager
+    def started(self, *words: str, only_reads: bool = False) -> Iterator["Popen[bytes]"]:
+        """A running git with three pipes. If it still runs when the block ends, it is stopped with its children.
+
+        A dashboard reads all day, so a command that only reads is logged only if it fails.
+        """
+        from subprocess import PIPE, Popen
+
+        settings = [
+            word for key, value in {**_ALWAYS, **self.config}.items() for word in ("-c", f"{key}={value}")
+        ]
+        variables = {name: value for name, value in os.environ.items() if name not in _DROPPED}
+        began = time.monotonic()
+        try:
+            # In a session of its own, neither git nor a signer that it starts can open the terminal.
+            process = Popen(
+                ["git", "--no-pager", "--no-optional-locks", *settings, *words],
+                cwd=self.folder,
+                env={**variables, **_NO_PROMPT, **self.env},
+                stdin=PIPE,
+                stdout=PIPE,
+                stderr=PIPE,
+                start_new_session=True,
+            )
+        except OSError as error:
+            cause = (
+                f"{error.filename}: {error.strerror}"
+                if error.filename not in (None, "git")
+                else error.strerror
+            )
+            log.ran(("git", *words), self.folder, f"cannot be run: {cause}", began)
+            raise GitFailed(f"git cannot be run: {cause}") from error
+        failure = ""
+        with process:
+            try:
+                yield process
+            except GitFailed as error:
+                failure = f", {error}"
+                raise
+            finally:
+                if process.returncode is None:
+                    _stop(process)
+                if failure or not only_reads:
+                    log.ran(("git", *words), self.folder, f"exit {process.wait()}{failure}", began)
 
 
 def finish(
@@ -228,7 +225,7 @@ def exchange(process: "Popen[bytes]", request: bytes, is_whole: Callable[[bytes]
 
 def version(folder: Path) -> tuple[int, ...]:
     """Its first two numbers."""
-    return tuple(map(int, look(folder, "version").text.split()[2].split(".")[:2]))
+    return tuple(map(int, Git(folder).look("version").text.split()[2].split(".")[:2]))
 
 
 def _stop(process: "Popen[bytes]") -> None:
@@ -242,12 +239,10 @@ def _stop(process: "Popen[bytes]") -> None:
         os.killpg(process.pid, signal.SIGKILL)
 
 
-def _disabled_drivers(folder: Path) -> dict[str, str]:
+def _disabled_drivers(git: Git) -> dict[str, str]:
     """Settings that switch off the filters and merge drivers of the repository's own config."""
     pattern = r"^(filter\..*\.(clean|smudge|process)|merge\..*\.driver)$"
-    found = look(
-        folder, "config", "-z", "--show-scope", "--name-only", "--get-regexp", pattern, ok=(0, 1)
-    ).fields
+    found = git.look("config", "-z", "--show-scope", "--name-only", "--get-regexp", pattern, ok=(0, 1)).fields
     settings = {}
     for scope, key in zip(found[::2], found[1::2], strict=True):
         if scope in ("system", "global"):

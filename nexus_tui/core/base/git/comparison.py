@@ -1,11 +1,10 @@
 """Compares two trees. Listing the files reads no content, and a file's lines are read when someone asks for them."""
 
 from collections.abc import Callable, Iterator, Mapping
-from functools import cache, partial
-from pathlib import Path
+from functools import cache
 
 from nexus_tui.core.base import limits
-from nexus_tui.core.base.git.commands import GitFailed, look, started
+from nexus_tui.core.base.git.commands import Git, GitFailed
 from nexus_tui.core.base.patches import DiffFile, Lines, Status
 
 _STATUSES: dict[str, Status] = {"A": "added", "D": "deleted", "R": "renamed"}
@@ -17,20 +16,9 @@ _SLOW_BYTES, _OPENING_BYTES = 256 * 1024, 8 * 1024
 
 
 class Comparison:
-    def __init__(
-        self,
-        folder: Path,
-        old: str,
-        new: str,
-        keep: Callable[[str], bool] = lambda _: True,
-        env: Mapping[str, str] = {},
-    ) -> None:
-        """`old` and `new` name trees or commits. Only the paths that `keep` accepts are listed.
-
-        `env` tells git of any further folder that holds their objects.
-        """
-        self._env, self._look = env, partial(look, folder, env=env)
-        self._folder, self._trees = folder, (old, new)
+    def __init__(self, git: Git, old: str, new: str, keep: Callable[[str], bool] = lambda _: True) -> None:
+        """`old` and `new` name trees or commits. Only the paths that `keep` accepts are listed."""
+        self._git, self._trees = git, (old, new)
         self._sizes = cache(self._ask_sizes)
         self.files = [file for file in _parse_files(self._diff_tree("--raw")) if keep(file.path)]
 
@@ -46,10 +34,10 @@ class Comparison:
         if max(sizes) > limits.DOCUMENT_BYTES:
             return Lines(remark=f"Too large to show: {shown}")
         if len(ids) == 1:
-            content = self._look("cat-file", "blob", *ids).data
+            content = self._git.look("cat-file", "blob", *ids).data
         else:
             plain = ("--text", "--no-color", "--diff-algorithm=myers", _WHOLE_FILE)
-            content = self._look("diff", *plain, *ids).data
+            content = self._git.look("diff", *plain, *ids).data
         if b"\0" in content:
             return Lines(remark=f"A binary file: {shown}")
         if not content:
@@ -96,21 +84,21 @@ class Comparison:
         found = {
             hit.partition(":")[2]
             for at in range(0, len(paths), _PATHS_PER_SEARCH)
-            for hit in self._look(*search, "--", *paths[at : at + _PATHS_PER_SEARCH], ok=(0, 1)).fields
+            for hit in self._git.look(*search, "--", *paths[at : at + _PATHS_PER_SEARCH], ok=(0, 1)).fields
         }
         return {file.path for file in self.files if found & {file.path, file.old_path}}
 
     def _diff_tree(self, form: str) -> list[str]:
-        return self._look("diff-tree", "-r", "-z", "-M", form, *self._trees, "--").fields
+        return self._git.look("diff-tree", "-r", "-z", "-M", form, *self._trees, "--").fields
 
     def _first_bytes(self, blob: str) -> bytes:
-        with started(self._folder, ("cat-file", "blob", blob), self._env, only_reads=True) as process:
+        with self._git.started("cat-file", "blob", blob, only_reads=True) as process:
             assert process.stdout
             return process.stdout.read(_OPENING_BYTES)
 
     def _ask_sizes(self, ids: tuple[str, ...]) -> list[int]:
         asked = "".join(f"{each}\n" for each in ids).encode()
-        sizes = self._look("cat-file", "--batch-check=%(objectsize)", input=asked).text.split("\n")
+        sizes = self._git.look("cat-file", "--batch-check=%(objectsize)", input=asked).text.split("\n")
         if not all(map(str.isdigit, sizes)):
             raise GitFailed("git no longer has this version of the file")
         return [int(size) for size in sizes]

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from nexus_tui.core.base.disk.files import entries, read_document, stamp
 from nexus_tui.core.base.errors import BadFile
-from nexus_tui.core.base.git.commands import ask, look
+from nexus_tui.core.base.git.commands import Git
 
 NO_BRANCH = "_default"
 # In the reftable format, the HEAD file is only a placeholder.
@@ -29,7 +29,7 @@ def git_folder(start: Path) -> Path | None:
 def branch(start: Path) -> str | None:
     """The branch's name, or the short commit id when detached. None outside git."""
     line = _head_line(start)
-    detached = ask(start, "rev-parse", "--short=7", "HEAD") if line == _REFTABLE_HEAD else line[:7]
+    detached = Git(start).ask("rev-parse", "--short=7", "HEAD") if line == _REFTABLE_HEAD else line[:7]
     return branch_name(start) or detached or None
 
 
@@ -37,7 +37,7 @@ def branch_name(start: Path) -> str | None:
     """None when detached, and outside git."""
     line = _head_line(start)
     if line == _REFTABLE_HEAD:
-        return ask(start, "symbolic-ref", "--short", "HEAD")
+        return Git(start).ask("symbolic-ref", "--short", "HEAD")
     return line.removeprefix("ref:").strip().removeprefix("refs/heads/") if line.startswith("ref:") else None
 
 
@@ -53,10 +53,10 @@ def head(start: Path) -> str | None:
     """
     if top_level(start) is None:
         return None
-    if found := look(start, "rev-parse", "--verify", "--quiet", "HEAD", ok=(0, 1)).text:
+    if found := Git(start).look("rev-parse", "--verify", "--quiet", "HEAD", ok=(0, 1)).text:
         return found
     # A branch whose file is damaged gives the same answer as one without commits, but fails here.
-    look(start, "symbolic-ref", "HEAD")
+    Git(start).look("symbolic-ref", "HEAD")
     return None
 
 

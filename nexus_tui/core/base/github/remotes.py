@@ -5,8 +5,9 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
-from nexus_tui.core.base import git, log
+from nexus_tui.core.base import log
 from nexus_tui.core.base.errors import Error, NotFound
+from nexus_tui.core.base.git import Git
 from nexus_tui.core.base.github.api import GitHub, GitHubFailed, run_gh
 from nexus_tui.core.base.system.programs import output_of
 
@@ -42,14 +43,14 @@ class Remote(NamedTuple):
 def remotes(folder: Path) -> list[Remote]:
     """First comes the one that issues and pull requests belong to, as `gh` would choose it."""
     pattern = r"^remote\..*\.(url|gh-resolved)$"
-    entries = git.look(folder, "config", "-z", "--get-regexp", pattern, ok=(0, 1)).fields
+    entries = Git(folder).look("config", "-z", "--get-regexp", pattern, ok=(0, 1)).fields
     settings = dict(entry.removeprefix("remote.").partition("\n")[::2] for entry in entries)
     names = [key.removesuffix(".url") for key in settings if key.endswith(".url")]
     order = [*(name for name in names if f"{name}.gh-resolved" in settings), *_PREFERRED, *names]
     found = []
     for name in sorted(names, key=order.index):
         # `insteadOf` may spell out a short name, or may lead to a mirror on this machine.
-        rewritten = git.look(folder, "remote", "get-url", "--", name).text
+        rewritten = Git(folder).look("remote", "get-url", "--", name).text
         found.append(Remote(name, parse(rewritten) or parse(settings[f"{name}.url"])))
     return found
 

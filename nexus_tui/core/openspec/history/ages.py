@@ -7,6 +7,7 @@ from pathlib import Path
 
 from nexus_tui.core.base import git
 from nexus_tui.core.base.disk.files import Stamp
+from nexus_tui.core.base.git import Git
 from nexus_tui.core.base.log import surviving
 from nexus_tui.core.openspec.history.git_log import GitLog, read_log
 from nexus_tui.core.openspec.library import Library
@@ -43,7 +44,7 @@ class Ages:
             for name, revision in read_log(folder, paths, "--remove-empty"):
                 times.setdefault(name, revision.commit.authored if revision.blob else 0)
             words = ("diff", "-z", "--name-only", "--no-renames", "--relative", "HEAD", "--", "openspec")
-            edited = set(git.look(folder, *words).fields)
+            edited = set(Git(folder).look(*words).fields)
             self._committed = {
                 os.path.join(folder, name): moment
                 for name, moment in times.items()

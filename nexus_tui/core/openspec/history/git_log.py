@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from nexus_tui.core.base import git, limits
 from nexus_tui.core.base.disk import files
+from nexus_tui.core.base.git import Git
 from nexus_tui.core.openspec.library import Library
 from nexus_tui.core.openspec.parse.requirements import header_name
 
@@ -42,9 +43,11 @@ def read_log(folder: Path, paths: list[str], *options: str) -> Iterator[tuple[st
     words = ("log", "-z", "--raw", "-c", "--root", "--no-abbrev", "--no-renames", "--no-follow", "--no-color")
     # Given on standard input, the paths can be any number. One with a line break in it cannot be given there.
     request = "".join(f"{path}\n" for path in ["HEAD", "--", *paths] if "\n" not in path)
-    printed = git.look(
-        folder, "--literal-pathspecs", *words, *options, _FORMAT, "--stdin", input=os.fsencode(request)
-    ).data
+    printed = (
+        Git(folder)
+        .look("--literal-pathspecs", *words, *options, _FORMAT, "--stdin", input=os.fsencode(request))
+        .data
+    )
     top = git.top_level(folder) or folder
     prefix = "" if top == folder else f"{folder.relative_to(top).as_posix()}/"
     for entry in (b"\0" + printed).split(b"\0\x01")[1:]:
@@ -189,7 +192,7 @@ class GitLog:
 
     def _cat_file(self, option: str, names: list[str]) -> bytes:
         request = os.fsencode("".join(f"{each}\n" for each in names))
-        return git.look(self._folder, "cat-file", "--buffer", option, input=request).data if names else b""
+        return Git(self._folder).look("cat-file", "--buffer", option, input=request).data if names else b""
 
     def _piece(self, data: bytes) -> tuple[str | None, str]:
         text = data.decode(errors="replace")

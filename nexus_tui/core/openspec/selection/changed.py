@@ -7,6 +7,7 @@ from tempfile import TemporaryDirectory
 
 from nexus_tui.core.base import git
 from nexus_tui.core.base.errors import Refusal
+from nexus_tui.core.base.git import Git
 from nexus_tui.core.openspec.changes import ChangeFolder
 from nexus_tui.core.openspec.issues import Issue, passes
 from nexus_tui.core.openspec.library import Library, spec_id_of
@@ -34,8 +35,8 @@ def changed_items(
         listing = (
             ("diff", "--name-only", "--no-renames", "--relative", "-z", fork) if fork else ("ls-files", "-z")
         )
-        names = git.look(folder, *listing, "--", _IN_A_ROOT).fields
-        names += git.look(folder, "ls-files", "-z", "--others", "--exclude-standard", "--", _IN_A_ROOT).fields
+        names = Git(folder).look(*listing, "--", _IN_A_ROOT).fields
+        names += Git(folder).look("ls-files", "-z", "--others", "--exclude-standard", "--", _IN_A_ROOT).fields
         paths = [folder / name for name in names]
         items = {item: list[Issue]() for path in paths for item in index.items_at(path, archived=archived)}
         for item in dict.fromkeys(_editing(paths, index) if fork and not archived else ()):
@@ -62,8 +63,8 @@ def _fork_point(folder: Path, base: str) -> str | None:
     fetch = "In CI, fetch the whole history (fetch-depth: 0)."
     for name in [base] if base else _USUAL_BASES:
         words = ("rev-parse", "--verify", "--quiet", "--end-of-options", f"{name}^{{commit}}")
-        if commit := git.look(folder, *words, ok=(0, 1)).text:
-            if fork := git.look(folder, "merge-base", commit, "HEAD", ok=(0, 1)).text:
+        if commit := Git(folder).look(*words, ok=(0, 1)).text:
+            if fork := Git(folder).look("merge-base", commit, "HEAD", ok=(0, 1)).text:
                 return fork
             raise _unknown(f"HEAD and {name} have no commit in common", fetch)
     wanted = f"“{base}”" if base else "called main or master"
@@ -97,8 +98,8 @@ def _is_newly_broken(item: Item, fork: str, strict: bool) -> bool:
         for path in {change.path, root.folder / "schemas", item.library.config.path or change.path}:
             (then.root.path / path.relative_to(root.path)).symlink_to(path)
         for spec_id in change.delta_ids:
-            old = git.look(
-                root.path, "cat-file", "blob", f"{fork}:./openspec/specs/{spec_id}/spec.md", ok=(0, 128)
+            old = Git(root.path).look(
+                "cat-file", "blob", f"{fork}:./openspec/specs/{spec_id}/spec.md", ok=(0, 128)
             )
             if not old.status:
                 then.spec_path(spec_id).parent.mkdir(parents=True, exist_ok=True)

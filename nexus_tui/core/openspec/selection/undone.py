@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from nexus_tui.core.base import git
+from nexus_tui.core.base.git import Git
 from nexus_tui.core.openspec.changes import ChangeFolder
 from nexus_tui.core.openspec.edits import Edit
 from nexus_tui.core.openspec.history.drift import Ancestry, Drift
@@ -35,9 +35,9 @@ class Branch:
     def __init__(self, library: Library, fork: str) -> None:
         folder = library.root.path
         self._library, self._fork, self._log = library, fork, GitLog.of(library)
-        listed = git.look(folder, "ls-tree", "-z", "--name-only", fork, "openspec/changes/archive/").fields
+        listed = Git(folder).look("ls-tree", "-z", "--name-only", fork, "openspec/changes/archive/").fields
         old = {each.rpartition("/")[2] for each in listed}
-        self._commits = git.look(folder, "rev-list", "--topo-order", f"{fork}..HEAD").text.split()
+        self._commits = Git(folder).look("rev-list", "--topo-order", f"{fork}..HEAD").text.split()
         """Newest first."""
         self._archived_at = {name: _UNCOMMITTED for name in library.archived_names if name not in old}
         """The place among those of the commit that archived each change."""

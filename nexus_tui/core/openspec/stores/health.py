@@ -7,6 +7,7 @@ from typing import NamedTuple
 from nexus_tui.core.base import git
 from nexus_tui.core.base.diagnostics import Diagnostic
 from nexus_tui.core.base.errors import Refusal
+from nexus_tui.core.base.git import Git
 from nexus_tui.core.base.text import count
 from nexus_tui.core.openspec.registry import IDENTITY, Identity, read_identity
 from nexus_tui.core.openspec.roots import KEPT_FOLDERS, root_faults
@@ -33,7 +34,7 @@ class StoreHealth(NamedTuple):
 
 
 def origin_url(path: Path) -> str | None:
-    return (git.ask(path, "remote", "get-url", "origin") or None) if git.top_level(path) == path else None
+    return (Git(path).ask("remote", "get-url", "origin") or None) if git.top_level(path) == path else None
 
 
 def examine_store(store_id: str, path: Path) -> StoreHealth:
@@ -62,16 +63,16 @@ def examine_store(store_id: str, path: Path) -> StoreHealth:
         status.append(refusal.diagnostic)
     if not os.path.exists(path / ".git"):
         return StoreHealth(faults, status, present, identity, GitFacts(False))
-    changes, remotes = git.ask(path, "status", "--porcelain"), git.ask(path, "remote")
+    changes, remotes = Git(path).ask("status", "--porcelain"), Git(path).ask("remote")
     committed = (
-        None if remotes is None else git.ask(path, "rev-parse", "--verify", "--quiet", "HEAD") is not None
+        None if remotes is None else Git(path).ask("rev-parse", "--verify", "--quiet", "HEAD") is not None
     )
     if committed is False:
         message, fix = "The repository has no commit, so a clone would be empty", "Commit the store's files."
         status.append(Diagnostic("warning", "store_git_no_commits", message, "store.git", fix))
     elif committed and (
         empty := [
-            f for f in KEPT_FOLDERS if os.path.isdir(path / f) and git.ask(path, "ls-files", "--", f) == ""
+            f for f in KEPT_FOLDERS if os.path.isdir(path / f) and Git(path).ask("ls-files", "--", f) == ""
         ]
     ):
         message, fix = (
@@ -99,8 +100,8 @@ class Drift(NamedTuple):
 
 def upstream_drift(path: Path) -> Drift | None:
     """How far the checkout is from its upstream branch as last fetched."""
-    counts = git.top_level(path) == path and git.ask(
-        path, "rev-list", "--left-right", "--count", "@{upstream}...HEAD"
+    counts = git.top_level(path) == path and Git(path).ask(
+        "rev-list", "--left-right", "--count", "@{upstream}...HEAD"
     )
     return Drift(*map(int, counts.split())) if counts else None
 

@@ -11,6 +11,7 @@ from nexus_tui.core.base import git, log
 from nexus_tui.core.base.disk import files, locks, writes
 from nexus_tui.core.base.disk.yamlfile import dump_yaml
 from nexus_tui.core.base.errors import Error, LockBusy, Refusal
+from nexus_tui.core.base.git import Git
 from nexus_tui.core.openspec.authoring import scaffold
 from nexus_tui.core.openspec.registry import (
     IDENTITY,
@@ -217,7 +218,7 @@ def _write_identity(path: Path, store_id: str, remote: str | None) -> str:
 def _commit(path: Path, store_id: str, initialize: bool, created: list[str]) -> bool:
     try:
         if initialize:
-            git.run(path, "init", "-q")
+            Git(path).run("init", "-q")
     except Error as error:
         message, fix = (
             f"git could not make a repository in {path}: {error}",
@@ -232,17 +233,17 @@ def _commit(path: Path, store_id: str, initialize: bool, created: list[str]) -> 
     if not names:
         return False
     if (
-        git.ask(path, "var", "GIT_COMMITTER_IDENT") is None
-        or git.ask(path, "var", "GIT_AUTHOR_IDENT") is None
+        Git(path).ask("var", "GIT_COMMITTER_IDENT") is None
+        or Git(path).ask("var", "GIT_AUTHOR_IDENT") is None
     ):
         fix = "Set git's user.name and user.email, or add --no-init-git."
         raise Refusal("store_git_identity_missing", "git does not know who you are", "store.git", fix)
     try:
-        git.run(path, "add", "--", *names)
-        git.run(path, "commit", "-qm", f"Set up the OpenSpec store {store_id}", "--", *names)
+        Git(path).run("add", "--", *names)
+        Git(path).run("commit", "-qm", f"Set up the OpenSpec store {store_id}", "--", *names)
     except Error as error:
         with log.surviving(Error):
-            git.run(path, "rm", "-rq", "--cached", "--", *names)
+            Git(path).run("rm", "-rq", "--cached", "--", *names)
         message, fix = f"git could not commit in {path}: {error}", "Add --no-init-git, and commit yourself."
         raise Refusal("store_git_commit_failed", message, "store.git", fix) from error
     return True

@@ -17,7 +17,7 @@ from nexus_tui.core.base.text import digest
 from nexus_tui.core.work.checkouts.folder import filling
 from nexus_tui.core.work.checkouts.folder.copying import delete
 from nexus_tui.core.work.checkouts.folder.worktree import Worktree, pool_folder, slot_name
-from nexus_tui.core.work.checkouts.repository import CHECKING_REFS, NO_HOOKS, Repository, explained
+from nexus_tui.core.work.checkouts.repository import CHECKING_REFS, Repository, explained
 
 FOLDER, PASSES = "checks", "passes"
 _POLL_SECONDS = 0.1
@@ -39,7 +39,7 @@ def checkout(home: Home, repository: Repository, commit: str) -> Iterator[Worktr
             if is_ours:
                 # The checkout only borrows the commit, which the user's `git gc` must leave alone meanwhile.
                 delete(repository.common / f"{_ref_of(path)}.lock")
-                repository.run("update-ref", _ref_of(path), commit, config=NO_HOOKS)
+                repository.update_ref(_ref_of(path), commit)
                 filling.fill(worktree := Worktree(repository, path), commit, commit, whole=True)
                 with explained(path):
                     git.mark_pooled(path, repository.top, path)
@@ -92,9 +92,7 @@ def remove(path: Path) -> bool:
         if is_ours:
             if pooled := git.pooled(path):
                 with log.surviving(Error):
-                    Repository.around(pooled.workspace).run(
-                        "update-ref", "-d", _ref_of(path), config=NO_HOOKS
-                    )
+                    Repository.around(pooled.workspace).update_ref("-d", _ref_of(path))
             filling.remove(path)
             delete(path.with_name(PASSES))
         return is_ours
@@ -102,8 +100,8 @@ def remove(path: Path) -> bool:
 
 def forget_commits(repository: Repository) -> None:
     """Removes the refs to what has been checked, from which a push could publish it."""
-    asked = repository.look("for-each-ref", "--format=delete %(refname)", CHECKING_REFS).data
-    repository.run("update-ref", "--stdin", input=asked, config=NO_HOOKS)
+    asked = repository.git.look("for-each-ref", "--format=delete %(refname)", CHECKING_REFS).data
+    repository.update_ref("--stdin", input=asked)
 
 
 def _ref_of(path: Path) -> str:

@@ -57,8 +57,8 @@ def _examine(result: Result, commands: Commands, task_text: str) -> _Outcome:
     if result.reason and not result.isolated:
         raise Error(result.reason)
     repository, settings = Repository.of(result), commands.settings
-    diff = Comparison(repository.top, result.base, result.tree, env=repository.variables)
-    listed = repository.look("ls-tree", "-rz", "--name-only", result.base, seconds=LONG_SECONDS).fields
+    diff = Comparison(repository.git, result.base, result.tree)
+    listed = repository.git.look("ls-tree", "-rz", "--name-only", result.base, seconds=LONG_SECONDS).fields
     paths, inside = set(listed), commands.workspace.relative_to(repository.top).as_posix()
 
     @cache

@@ -84,7 +84,7 @@ def locate(repository: Repository, result: Result, preferred: Sequence[str] = ()
         "--format=%(refname:lstrip=2)",
         "refs/heads",
     )
-    others = repository.look(*words).text.splitlines()
+    others = repository.git.look(*words).text.splitlines()
     for branch in dict.fromkeys(
         filter(None, (*preferred, result.branch, repository.current_branch(), *others))
     ):
@@ -103,15 +103,15 @@ def holds_code(repository: Repository, result: Result, tip: str) -> bool:
     # Its lines have changed again since. A squashed commit's message lists the subjects that went into it.
     subjects = [each.subject for each in _log(repository, ("--no-walk", "--ignore-missing"), [result.commit])]
     search = ("log", "-1", "--fixed-strings", *(f"--grep={each}" for each in subjects))
-    return bool(subjects and repository.look(*search, tip, f"^{result.base}", "--").data)
+    return bool(subjects and repository.git.look(*search, tip, f"^{result.base}", "--").data)
 
 
 def _log(repository: Repository, options: Sequence[str], revisions: Iterable[str]) -> list[Commit]:
     asked = "".join(f"{each}\n" for each in revisions).encode()
-    printed = repository.look("log", "-z", _FORMAT, *options, "--stdin", input=asked)
+    printed = repository.git.look("log", "-z", _FORMAT, *options, "--stdin", input=asked)
     return [Commit(*line.split(" ", 2)) for line in printed.fields]
 
 
 def _patch_id(repository: Repository, commit: str) -> list[str]:
-    patch = repository.look("diff-tree", "-p", "-U0", commit, seconds=LONG_SECONDS).data
-    return repository.look("patch-id", "--stable", input=patch).text.split()[:1]
+    patch = repository.git.look("diff-tree", "-p", "-U0", commit, seconds=LONG_SECONDS).data
+    return repository.git.look("patch-id", "--stable", input=patch).text.split()[:1]

@@ -30,7 +30,7 @@ def commits_for_ref(worktree: Worktree, ref: str, base: str, commits: Sequence[s
         return commits
     repository = worktree.repository
     words = ("rev-list", "--objects", "--no-object-names", "--missing=allow-promisor", *commits)
-    ids = repository.look(*words, "--not", "--all", seconds=LONG_SECONDS).text.split()
+    ids = repository.git.look(*words, "--not", "--all", seconds=LONG_SECONDS).text.split()
     if not _holding(repository, base, secrets, {id: id for id in ids}):
         return commits
     repository.pin(ref, commits, base)
@@ -40,7 +40,7 @@ def commits_for_ref(worktree: Worktree, ref: str, base: str, commits: Sequence[s
 def is_public(repository: Repository, base: str, value: bytes) -> bool:
     """A value that the branch holds already, such as one from `.env.example`, is no secret."""
     words = ("grep", "--quiet", "--fixed-strings", "--no-recurse-submodules", "-f", "-", base)
-    return repository.look(*words, input=value, ok=(0, 1), seconds=LONG_SECONDS).status == 0
+    return repository.git.look(*words, input=value, ok=(0, 1), seconds=LONG_SECONDS).status == 0
 
 
 def _in_tree(worktree: Worktree, base: str, tree: str) -> list[str]:

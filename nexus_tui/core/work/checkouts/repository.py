@@ -5,15 +5,15 @@ import json
 import os
 import shutil
 import tempfile
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import TypedDict, Unpack
 
 from nexus_tui.core.base import git
 from nexus_tui.core.base.disk.folder_lock import folder_lock
 from nexus_tui.core.base.errors import Error, WriteFailed
+from nexus_tui.core.base.git import Git, Output
 from nexus_tui.core.base.values import immutable
 from nexus_tui.core.work.store.results import Result
 
@@ -30,12 +30,6 @@ _OUR_IDENTITY = {
     for role in ("AUTHOR", "COMMITTER")
     for key, value in (("NAME", "nexus-tui"), ("EMAIL", "nexus-tui@localhost"))
 }
-
-
-class _Options(TypedDict, total=False):
-    input: bytes
-    ok: tuple[int, ...]
-    seconds: float
 
 
 @immutable
@@ -81,38 +75,25 @@ class Repository:
         """Writes objects where no ref can lead, so that no push can publish them and no `git gc` deletes them."""
         return replace(self, aside=self.store_of(ref), borrowed=self.common / "objects")
 
-    def look(self, *words: str, **how: Unpack[_Options]) -> git.Output:
-        return git.look(self.top, *words, env=self.variables, **how)
-
-    def run(
-        self,
-        *words: str,
-        env: Mapping[str, str] = {},
-        config: Mapping[str, str] = {},
-        **how: Unpack[_Options],
-    ) -> git.Output:
-        return git.run(self.top, *words, env={**self.variables, **env}, config=config, **how)
-
     @property
-    def variables(self) -> dict[str, str]:
-        """They tell git where its objects are."""
+    def git(self) -> Git:
         variables = {"GIT_OBJECT_DIRECTORY": str(self.aside)} if self.aside else {}
         if self.borrowed:
             # In quotes, a colon does not part two folders.
             variables["GIT_ALTERNATE_OBJECT_DIRECTORIES"] = json.dumps(str(self.borrowed), ensure_ascii=False)
-        return variables
+        return Git(self.top, variables)
 
     def copy_objects(self, ids: Sequence[str], *but: str) -> list[str]:
         """Makes the objects that `ids` need its own, but for those that `but` leads to. Returns the new packs."""
         packs = []
         words = ("rev-list", "--objects", "--missing=allow-promisor", *ids, "--not", *but)
-        if ids and (wanted := self.look(*words, seconds=LONG_SECONDS).data):
+        if ids and (wanted := self.git.look(*words, seconds=LONG_SECONDS).data):
             pack = (self.aside or self.common / "objects") / "pack/pack"
-            packs = self.run(
+            packs = self.git.run(
                 "pack-objects", "--quiet", str(pack), input=wanted, seconds=LONG_SECONDS
             ).text.split()
             if self.aside:
-                self.run("prune-packed", "--quiet")
+                self.git.run("prune-packed", "--quiet")
         return packs
 
     def pin(self, ref: str, ids: Sequence[str], *but: str) -> None:
@@ -136,7 +117,7 @@ class Repository:
         """Of files."""
         asked = "".join(f"{each}\n" for each in dict.fromkeys(ids)).encode()
         stream = io.BytesIO(
-            self.look("cat-file", "--batch", input=asked, seconds=LONG_SECONDS).data if ids else b""
+            self.git.look("cat-file", "--batch", input=asked, seconds=LONG_SECONDS).data if ids else b""
         )
         found = {}
         while header := stream.readline().decode().split():
@@ -153,7 +134,7 @@ class Repository:
     def resolve(self, name: str) -> str | None:
         """The id of an object or ref, or None if there is none of that name."""
         words = ("rev-parse", "--verify", "--quiet", "--end-of-options", name)
-        return git.loose_ref(self.common, name) or self.look(*words, ok=(0, 1)).text or None
+        return git.loose_ref(self.common, name) or self.git.look(*words, ok=(0, 1)).text or None
 
     def find_commit(self, name: str) -> str | None:
         """None if the name leads to no commit that this repository has."""
@@ -165,43 +146,43 @@ class Repository:
     def tree_of(self, commit: str) -> str:
         return self._ids([f"{commit}^{{tree}}"])[0]
 
-    def file_at(self, tree: str, path: str) -> git.Output:
+    def file_at(self, tree: str, path: str) -> Output:
         """Empty if the tree or commit has no such file."""
-        return self.look("cat-file", "blob", f"{tree}:{path}", ok=(0, 128))
+        return self.git.look("cat-file", "blob", f"{tree}:{path}", ok=(0, 128))
 
     def sizes(self, ids: Sequence[str]) -> dict[str, int]:
         """Of those that are files."""
         return {words[0]: int(words[2]) for words in self._look_up(ids) if words[1] == "blob"}
 
     def is_ancestor(self, commit: str, of: str) -> bool:
-        return self.look("merge-base", "--is-ancestor", commit, of, ok=(0, 1)).status == 0
+        return self.git.look("merge-base", "--is-ancestor", commit, of, ok=(0, 1)).status == 0
 
     def merge_base(self, one: str, other: str) -> str | None:
-        return self.look("merge-base", one, other, ok=(0, 1)).text or None
+        return self.git.look("merge-base", one, other, ok=(0, 1)).text or None
 
     def is_on_branch(self, commit: str, branch: str) -> bool:
         tip = self.tip(branch)
         return tip is not None and self.is_ancestor(commit, tip)
 
     def is_pushed(self, commit: str) -> bool:
-        return bool(self.look("for-each-ref", "--count=1", "--contains", commit, "refs/remotes").data)
+        return bool(self.git.look("for-each-ref", "--count=1", "--contains", commit, "refs/remotes").data)
 
     def setting(self, key: str) -> str:
         """From git's config. Empty if it is not set."""
-        return self.look("config", key, ok=(0, 1)).text
+        return self.git.look("config", key, ok=(0, 1)).text
 
     def remotes(self) -> list[str]:
-        return self.look("remote").text.splitlines()
+        return self.git.look("remote").text.splitlines()
 
     def hook(self, name: str) -> Path | None:
         """The user's own copy, even where the repository tracks its hooks and an agent has edited them."""
-        named = self.run("rev-parse", "--git-path", f"hooks/{name}").data
+        named = self.git.run("rev-parse", "--git-path", f"hooks/{name}").data
         hook = self.top / os.fsdecode(named).removesuffix("\n")
         return hook if os.path.isfile(hook) and os.access(hook, os.X_OK) else None
 
     def current_branch(self) -> str | None:
         """The branch that the user is on, also while they rebase or bisect it."""
-        named = self.look("symbolic-ref", "--quiet", "HEAD", ok=(0, 1)).data
+        named = self.git.look("symbolic-ref", "--quiet", "HEAD", ok=(0, 1)).data
         if named:
             return os.fsdecode(named).rstrip("\n").removeprefix("refs/heads/")
         return next((name for name in suspended_branches(self.top) if self.tip(name)), None)
@@ -210,7 +191,7 @@ class Repository:
         """A commit that no branch will ever hold. It needs no identity and no signature. `tree` may be a commit."""
         words = [word for each in dict.fromkeys(parents) for word in ("-p", each)]
         text = f"{message}\n".encode(errors="replace")
-        return self.run("commit-tree", *words, f"{tree}^{{tree}}", input=text, env=_OUR_IDENTITY).text
+        return self.git.using(_OUR_IDENTITY).run("commit-tree", *words, f"{tree}^{{tree}}", input=text).text
 
     def keep(self, ref: str, trees: Sequence[str], message: str, also: Iterable[str] = ()) -> str:
         """Adds snapshots to a private ref, unless it ends with them already, and returns its last commit.
@@ -225,10 +206,10 @@ class Repository:
             "--format=%H %T",
             "--ignore-missing",
         )
-        latest = [line.split() for line in self.look(*words, ref, "--").text.splitlines()]
+        latest = [line.split() for line in self.git.look(*words, ref, "--").text.splitlines()]
         wanted, parents = list(dict.fromkeys(trees)), list(also)
         if [tree for _, tree in latest[: len(wanted)]] == wanted[::-1] and not (
-            parents and self.look("rev-list", "-1", *parents, f"^{latest[0][0]}", "--").data
+            parents and self.git.look("rev-list", "-1", *parents, f"^{latest[0][0]}", "--").data
         ):
             return latest[0][0]
         return self.keep_new(ref, trees, message, parents)
@@ -245,17 +226,21 @@ class Repository:
         """Fails unless the ref is at `earlier`, or does not exist if that is empty."""
         # Only we write this ref, and under the repository's lock. A lock on it was left by a git that was killed.
         (self.common / f"{ref}.lock").unlink(missing_ok=True)
-        self.run("update-ref", ref, commit, earlier, config=NO_HOOKS)
+        self.update_ref(ref, commit, earlier)
+
+    def update_ref(self, *words: str, input: bytes = b"") -> None:
+        """For refs of our own, which the user's hooks need not hear of."""
+        self.git.using(config=NO_HOOKS).run("update-ref", *words, input=input)
 
     def private_refs(self) -> dict[str, int]:
         """Each with the time of its last snapshot."""
-        listed = self.look("for-each-ref", "--format=%(refname) %(committerdate:unix)", PRIVATE_REFS)
+        listed = self.git.look("for-each-ref", "--format=%(refname) %(committerdate:unix)", PRIVATE_REFS)
         lines = (line.partition(" ") for line in listed.text.splitlines())
         return {ref: int(time or 0) for ref, _, time in lines if not ref.startswith(CHECKING_REFS)}
 
     def users_commit(self, tree: str, parent: str, message: str, merged: str | None = None) -> str:
         """A commit with the user's identity, signed if their settings ask for that."""
-        signed = self.look("config", "--type=bool", "commit.gpgSign", ok=(0, 1)).text == "true"
+        signed = self.git.look("config", "--type=bool", "commit.gpgSign", ok=(0, 1)).text == "true"
         words = (
             "commit-tree",
             *(["-S"] if signed else []),
@@ -266,10 +251,10 @@ class Repository:
         )
         text = message.replace("\0", " ").encode(errors="replace")
         try:
-            settings = {"i18n.commitEncoding": "UTF-8"}
-            return self.run(*words, input=text, config=settings, seconds=SIGNING_SECONDS).text
+            in_utf8 = self.git.using(config={"i18n.commitEncoding": "UTF-8"})
+            return in_utf8.run(*words, input=text, seconds=SIGNING_SECONDS).text
         except git.GitFailed as error:
-            if any(git.ask(self.top, "var", f"GIT_{role}_IDENT") is None for role in ("AUTHOR", "COMMITTER")):
+            if any(self.git.ask("var", f"GIT_{role}_IDENT") is None for role in ("AUTHOR", "COMMITTER")):
                 raise Error("git does not know who you are. Set user.name and user.email") from error
             raise Error(f"The commit could not be {'signed' if signed else 'made'}: {error}") from error
 
@@ -282,7 +267,7 @@ class Repository:
     def _look_up(self, names: Sequence[str]) -> list[list[str]]:
         """For each, its id, its kind and its size, or its name and the word `missing`."""
         asked = os.fsencode("".join(f"{name}\n" for name in names))
-        lines = self.look("cat-file", "--batch-check", input=asked).text.splitlines() if names else []
+        lines = self.git.look("cat-file", "--batch-check", input=asked).text.splitlines() if names else []
         return [line.split() for line in lines]
 
 
@@ -295,14 +280,14 @@ def suspended_branches(checkout: Path) -> Iterator[str]:
 
 
 @contextmanager
-def scratch_index(copy_of: Path | None = None) -> Iterator[dict[str, str]]:
-    """The environment in which git uses a temporary index, and so leaves the real one and its lock alone."""
+def scratch_index(copy_of: Path | None = None) -> Iterator[Path]:
+    """A temporary index in a folder of its own, with which git leaves the real one and its lock alone."""
     with explained(Path(tempfile.gettempdir())), tempfile.TemporaryDirectory(prefix="nexus-tui-") as folder:
         index = Path(folder, "index")
         if copy_of:
             with suppress(FileNotFoundError):
                 copy_index(copy_of, index)
-        yield {"GIT_INDEX_FILE": str(index)}
+        yield index
 
 
 def copy_index(source: Path, target: Path) -> None:

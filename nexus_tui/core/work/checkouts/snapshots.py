@@ -72,14 +72,15 @@ def take(repository: Repository, result: Result, lists: TaskLists) -> Snapshot:
 def folder_tree(repository: Repository) -> str:
     """The tree of the user's own folder as it is now, untracked files included. Their index is not touched."""
     top = repository.top
-    untracked = repository.run("ls-files", "-z", "--others", "--exclude-standard").fields
+    untracked = repository.git.run("ls-files", "-z", "--others", "--exclude-standard").fields
     large = (path for path in untracked if (found := stamp(top / path)) and found.size > _LARGE_BYTES)
     paths = os.fsencode("\0".join([".", *(f":(exclude,literal){path}" for path in large)]))
     words = ("add", "-A", "--ignore-errors", "--pathspec-from-file=-", "--pathspec-file-nul")
-    with scratch_index(repository.own / "index") as env:
+    with scratch_index(repository.own / "index") as index:
+        git = repository.git.using(config=SETTINGS).on_index(index)
         # Status 1 stands for files that cannot be read. In place, nothing depends on having a copy of them.
-        repository.run(*words, input=paths, ok=(0, 1), env=env, config=SETTINGS, seconds=LONG_SECONDS)
-        return repository.run("write-tree", env=env, config=SETTINGS).text
+        git.run(*words, input=paths, ok=(0, 1), seconds=LONG_SECONDS)
+        return git.run("write-tree").text
 
 
 def _without_trackers(

@@ -37,7 +37,7 @@ def in_place(pool: Pool, run: Run) -> Result:
     It holds their untracked files, so its objects are set aside. The ref only keeps what they borrow.
     """
     repository, ref, head = pool.repository, _new_ref(run), git.head(pool.repository.top)
-    empty = repository.run("mktree").text
+    empty = repository.git.run("mktree").text
     repository.set_private_ref(
         ref, repository.private_commit(empty, [head] if head else [], f"Before {run.id}")
     )
@@ -60,7 +60,7 @@ def target(repository: Repository, named: str | None = None) -> tuple[str, str]:
         raise Error(
             f"There is no branch {branch}" if named else f"{branch} has no commits yet. Make a first one"
         )
-    if _uses_lfs(repository, tip) and not git.ask(repository.top, "config", "filter.lfs.clean"):
+    if _uses_lfs(repository, tip) and not repository.git.ask("config", "filter.lfs.clean"):
         raise Error("This repository uses Git LFS, which is not set up here. Run `git lfs install`")
     return branch, tip
 

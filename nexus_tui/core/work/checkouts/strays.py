@@ -51,7 +51,7 @@ def reasons(worktree: Worktree, found: Snapshot) -> dict[str, str | None]:
 
 def _submodules_as_files(repository: Repository, tree: str, added: list[str]) -> list[str]:
     words = ("config", "-z", "--blob", f"{tree}:.gitmodules", "--get-regexp", r"^submodule\..*\.path$")
-    declared = (each.partition("\n")[2] for each in repository.look(*words, ok=(0, 1, 128)).fields)
+    declared = (each.partition("\n")[2] for each in repository.git.look(*words, ok=(0, 1, 128)).fields)
     return [folder for folder in declared if any(path.startswith(f"{folder}/") for path in added)]
 
 

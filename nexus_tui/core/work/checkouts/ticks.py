@@ -18,7 +18,7 @@ def in_tree(
     """Where the tree has a task file. A tick keeps the path of the open change, even once that is archived."""
 
     def names_in(folder: str) -> list[str]:
-        listed = repository.look(
+        listed = repository.git.look(
             "--literal-pathspecs", "ls-tree", "-z", "--name-only", tree, "--", f"{folder}/"
         )
         return [each.rpartition("/")[2] for each in listed.fields]

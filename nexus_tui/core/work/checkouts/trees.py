@@ -92,17 +92,17 @@ def patch(repository: Repository, old: str, new: str) -> bytes:
 
 
 def entry_at(repository: Repository, tree: str, path: str) -> TreeEntry | None:
-    found = repository.look("--literal-pathspecs", "ls-tree", "-z", tree, "--", path).fields
+    found = repository.git.look("--literal-pathspecs", "ls-tree", "-z", tree, "--", path).fields
     return TreeEntry(*found[0].split(maxsplit=3)[0:3:2]) if found else None
 
 
 def read(repository: Repository, entry: TreeEntry) -> bytes:
-    return repository.look("cat-file", "blob", entry.id).data
+    return repository.git.look("cat-file", "blob", entry.id).data
 
 
 def store(repository: Repository, data: bytes) -> str:
     """The id of a file with this content."""
-    return repository.run("hash-object", "-w", "--stdin", input=data).text
+    return repository.git.run("hash-object", "-w", "--stdin", input=data).text
 
 
 def rewritten(repository: Repository, entry: TreeEntry, data: bytes) -> TreeEntry:
@@ -113,12 +113,12 @@ def edited(repository: Repository, tree: str, entries: Mapping[str, TreeEntry | 
     """The tree with these entries put in, and those that are None taken out."""
     if not entries:
         return tree
-    with scratch_index() as env:
+    with scratch_index() as index:
         plain = {"core.splitIndex": "false", "core.sparseCheckout": "false", "core.hooksPath": os.devnull}
-        repository.run("read-tree", tree, env=env, config=plain, seconds=LONG_SECONDS)
-        lines = index_info(entries, tree)
-        repository.run("update-index", "-z", "--index-info", input=lines, env=env, config=plain)
-        return repository.run("write-tree", env=env, config=plain, seconds=LONG_SECONDS).text
+        editor = repository.git.using(config=plain).on_index(index)
+        editor.run("read-tree", tree, seconds=LONG_SECONDS)
+        editor.run("update-index", "-z", "--index-info", input=index_info(entries, tree))
+        return editor.run("write-tree", seconds=LONG_SECONDS).text
 
 
 def index_info(entries: Mapping[str, TreeEntry | None], any_id: str) -> bytes:
@@ -135,7 +135,7 @@ def merge(repository: Repository, base: str, ours: str, theirs: str, *, trial: b
     """
     sides = [repository.private_commit(side, [base], "Merge") for side in (ours, theirs)]
     words = ("merge-tree", "--write-tree", "-z", "--name-only", *sides)
-    output = (repository.look if trial else repository.run)(*words, ok=(0, 1), seconds=LONG_SECONDS)
+    output = (repository.git.look if trial else repository.git.run)(*words, ok=(0, 1), seconds=LONG_SECONDS)
     if not output.fields:
         raise git.GitFailed("git could not merge. Landing needs git 2.38 or newer")
     tree, *rest = output.fields
@@ -167,7 +167,7 @@ def _compare(repository: Repository, old: str, new: str) -> list[_Compared]:
 
 
 def _diff(repository: Repository, *words: str) -> git.Output:
-    return repository.look("diff-tree", "-r", "--ignore-submodules=none", *words, seconds=LONG_SECONDS)
+    return repository.git.look("diff-tree", "-r", "--ignore-submodules=none", *words, seconds=LONG_SECONDS)
 
 
 def _change(line: str) -> Change:

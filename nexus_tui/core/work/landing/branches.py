@@ -16,11 +16,11 @@ from typing import NamedTuple
 from nexus_tui.core.base import git
 from nexus_tui.core.base.disk import writes
 from nexus_tui.core.base.errors import Conflict, Error
-from nexus_tui.core.base.git import commands
+from nexus_tui.core.base.git import Git, commands
 from nexus_tui.core.work.checkouts import trees
 from nexus_tui.core.work.checkouts.repository import Repository, copy_index
 from nexus_tui.core.work.landing import obstacles, writing
-from nexus_tui.core.work.landing.obstacles import MustWait, git_on_index, index_of
+from nexus_tui.core.work.landing.obstacles import MustWait, git_in, index_of
 
 _OUR_LOCK = b"nexus-tui is landing a task. Run `nexus-tui worker --once` if it was interrupted.\n"
 _ORPHAN_SECONDS = 1.0
@@ -65,12 +65,12 @@ def _take(repository: Repository, step: _Move, reflog: str, tree: str) -> None:
                 raise BranchMoved(f"{branch} was checked out or left at the same moment")
             if checkout:
                 locks.enter_context(_index_locked(checkout))
-                with _next_index(checkout) as env:
+                with _next_index(checkout) as users:
                     touched = trees.changes_of_result(repository, old, tree)
                     seen = writing.as_they_are(checkout, touched)
-                    obstacles.check_files(repository, checkout, old, tree, env)
+                    obstacles.check_files(repository, users, old, tree)
                     _write_journal(repository, step._replace(writing=True))
-                    writing.write(checkout, env, old, new, touched, seen)
+                    writing.write(users, old, new, touched, seen)
             commit()
     except Error:
         recover(repository)
@@ -91,8 +91,8 @@ def recover(repository: Repository) -> None:
     checkout = Path(step.checkout) if step.checkout and os.path.isdir(step.checkout) else None
     _remove_our_locks(repository, step, checkout)
     if checkout and step.writing and not has_moved(repository, step.branch, step.old, step.new):
-        with _index_locked(checkout), _next_index(checkout) as env:
-            _put_back(repository, step, checkout, env)
+        with _index_locked(checkout), _next_index(checkout) as users:
+            _put_back(repository, step, users)
     _end(repository, checkout)
 
 
@@ -125,7 +125,7 @@ def _write_journal(repository: Repository, step: _Move) -> None:
 def _prepared(repository: Repository, step: _Move, reflog: str) -> Iterator[Callable[[], object]]:
     """Has git lock the branch, and the HEAD that is on it. Gives the function that then moves the branch."""
     words = ("update-ref", "-m", reflog, "--stdin")
-    with commands.started(Path(step.checkout or repository.top), words) as process:
+    with Git(Path(step.checkout or repository.top)).started(*words) as process:
         request = os.fsencode(f"start\nupdate refs/heads/{step.branch} {step.new} {step.old}\nprepare\n")
         if commands.exchange(process, request, lambda answer: b"prepare: ok" in answer) is None:
             raise _refusal(repository, step, lambda: commands.finish(process))
@@ -162,14 +162,14 @@ def _index_locked(checkout: Path) -> Iterator[None]:
 
 
 @contextmanager
-def _next_index(checkout: Path) -> Iterator[dict[str, str]]:
-    """A copy of the locked index for git to work on. It replaces the index if the block succeeds."""
+def _next_index(checkout: Path) -> Iterator[Git]:
+    """Git on a copy of the locked index, which replaces the index if the block succeeds."""
     index = index_of(checkout)
     copy = index.with_name(f"index.nexus-tui-{os.urandom(4).hex()}")
     try:
         with suppress(FileNotFoundError):
             copy_index(index, copy)
-        yield {"GIT_INDEX_FILE": str(copy)}
+        yield git_in(checkout, copy)
         os.replace(copy, index)
     finally:
         copy.unlink(missing_ok=True)
@@ -198,16 +198,12 @@ def _holds(path: Path, data: bytes) -> bool:
         return False
 
 
-def _put_back(repository: Repository, step: _Move, checkout: Path, env: dict[str, str]) -> None:
+def _put_back(repository: Repository, step: _Move, users: Git) -> None:
     """Restores what the move wrote. A file that the user has changed or committed since stays as it is."""
-    committed = trees.changes(repository, step.old, git.head(checkout) or step.old)
+    committed = trees.changes(repository, step.old, git.head(users.folder) or step.old)
     touched = trees.changes(repository, step.old, step.new)
     touched = {path: change for path, change in touched.items() if path not in committed}
-    others = set(
-        git_on_index(checkout, env, "diff-index", "--cached", "-z", "--name-only", step.new, "--").fields
-    )
+    others = set(users.run("diff-index", "--cached", "-z", "--name-only", step.new, "--").fields)
     staged = {path: change.old for path, change in touched.items() if path not in others}
-    git_on_index(
-        checkout, env, "update-index", "-z", "--index-info", input=trees.index_info(staged, step.old)
-    )
-    writing.put_back(repository, checkout, env, touched)
+    users.run("update-index", "-z", "--index-info", input=trees.index_info(staged, step.old))
+    writing.put_back(repository, users, touched)

@@ -95,7 +95,7 @@ def _run_hook(
         (folder / "commondir").write_bytes(os.fsencode(repository.common) + b"\n")
         file.write_text(text, encoding="utf-8", errors="replace")
         variables = {"GIT_DIR": name, "GIT_WORK_TREE": str(repository.top), "GIT_INDEX_FILE": f"{name}/index"}
-        repository.run("read-tree", tree, env=variables, seconds=LONG_SECONDS)
+        repository.git.using(variables).run("read-tree", tree, seconds=LONG_SECONDS)
         words = ("env", *map("=".join, variables.items()), "sh", "-c", '"$0" "$1"', str(hook), str(file))
         site = Site(repository.top, commands.variables)
         done = run_command(commands.config, words, _HOOK_SECONDS, site, commands.log, commands.stop)

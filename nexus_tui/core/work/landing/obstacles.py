@@ -6,6 +6,7 @@ from pathlib import Path, PurePosixPath
 
 from nexus_tui.core.base import git
 from nexus_tui.core.base.errors import Error
+from nexus_tui.core.base.git import Git
 from nexus_tui.core.base.text import some_of
 from nexus_tui.core.work.checkouts import trees
 from nexus_tui.core.work.checkouts.repository import (
@@ -39,7 +40,7 @@ def checkout_of(repository: Repository, branch: str) -> Path | None:
     """The folder that has the branch checked out, if any. Raises MustWait while git is busy with the branch there."""
     found: list[Path] = []
     lost: list[Path] = []
-    listing = os.fsdecode(repository.look("worktree", "list", "--porcelain", "-z").data)
+    listing = os.fsdecode(repository.git.look("worktree", "list", "--porcelain", "-z").data)
     for record in filter(None, listing.split("\0\0")):
         facts = dict(line.partition(" ")[::2] for line in record.split("\0"))
         folder = Path(facts["worktree"])
@@ -75,18 +76,16 @@ def index_of(checkout: Path) -> Path:
     return (git.git_folder(checkout) or checkout / ".git") / "index"
 
 
-def git_on_index(
-    checkout: Path, env: Mapping[str, str], *words: str, input: bytes = b"", ok: tuple[int, ...] = (0,)
-) -> git.Output:
-    """Runs git in the user's checkout, without their hooks. `env` names a copy of its index."""
-    return git.run(checkout, *words, input=input, ok=ok, env=env, config=NO_HOOKS, seconds=LONG_SECONDS)
+def git_in(checkout: Path, index: Path) -> Git:
+    """For the user's checkout, without their hooks. `index` is a copy of theirs."""
+    return Git(checkout, config=NO_HOOKS, seconds=LONG_SECONDS).on_index(index)
 
 
 def check_way(repository: Repository, branch: str, old: str, new: str) -> None:
     """Raises MustWait if the branch could not move from the commit `old` to the tree `new` now."""
     if checkout := checkout_of(repository, branch):
-        with scratch_index(index_of(checkout)) as env:
-            check_files(repository, checkout, old, new, env)
+        with scratch_index(index_of(checkout)) as index:
+            check_files(repository, git_in(checkout, index), old, new)
         if os.path.lexists(lock := index_of(checkout).with_name("index.lock")):
             raise held(lock)
 
@@ -99,15 +98,15 @@ def held(lock: Path) -> MustWait:
     return MustWait(f"Another git command holds {lock}. If none is running, remove that file")
 
 
-def check_files(repository: Repository, checkout: Path, old: str, new: str, env: Mapping[str, str]) -> None:
-    """`env` names a copy of the checkout's index, which this refreshes."""
+def check_files(repository: Repository, users: Git, old: str, new: str) -> None:
+    """It refreshes the copy of the index that `users` works on."""
     touched = trees.changes_of_result(repository, old, new)
-    edited = _edited(checkout, old, env)
-    if files := sorted({*(edited & touched.keys()), *_untracked_in_the_way(checkout, touched)}):
+    edited = _edited(users, old)
+    if files := sorted({*(edited & touched.keys()), *_untracked_in_the_way(users.folder, touched)}):
         raise in_the_way(files)
     try:
         # Git knows of more cases, such as an edit to a file that is marked as unchanged.
-        git_on_index(checkout, env, "read-tree", "--dry-run", "-m", "-u", "--no-recurse-submodules", old, new)
+        users.run("read-tree", "--dry-run", "-m", "-u", "--no-recurse-submodules", old, new)
     except git.GitFailed as error:
         named = [path for path in touched if f"'{path}'" in str(error)]
         raise MustWait(f"Your checkout is in the way: {error}", named) from error
@@ -117,16 +116,16 @@ def edited_by_user(repository: Repository, branch: str, commit: str) -> set[str]
     """The tracked files that differ from `commit` where the branch is checked out."""
     if (checkout := checkout_of(repository, branch)) is None:
         return set()
-    with scratch_index(index_of(checkout)) as env:
-        return _edited(checkout, commit, env)
+    with scratch_index(index_of(checkout)) as index:
+        return _edited(git_in(checkout, index), commit)
 
 
-def _edited(checkout: Path, commit: str, env: Mapping[str, str]) -> set[str]:
+def _edited(users: Git, commit: str) -> set[str]:
     names = ("-z", "--name-only", "--no-renames", "--ignore-submodules=dirty")
-    staged = git_on_index(checkout, env, "diff-index", "--cached", *names, commit, "--").fields
+    staged = users.run("diff-index", "--cached", *names, commit, "--").fields
     # Status 1 means that some file differs from the index.
-    differs = git_on_index(checkout, env, "update-index", "--unmerged", "--refresh", ok=(0, 1)).status
-    return {*staged, *(git_on_index(checkout, env, "diff-files", *names).fields if differs else ())}
+    differs = users.run("update-index", "--unmerged", "--refresh", ok=(0, 1)).status
+    return {*staged, *(users.run("diff-files", *names).fields if differs else ())}
 
 
 def _untracked_in_the_way(checkout: Path, touched: Mapping[str, trees.Change]) -> Iterator[str]:

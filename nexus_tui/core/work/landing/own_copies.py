@@ -44,7 +44,7 @@ def restore(pool: Pool, result: Result) -> None:
     """When the landing is taken back, and the archive with it."""
     for own, twin in result.superseded:
         if not os.path.lexists(path := pool.repository.top / own):
-            content = pool.repository.look("cat-file", "--filters", f"{result.commit}:{twin}").data
+            content = pool.repository.git.look("cat-file", "--filters", f"{result.commit}:{twin}").data
             writes.make_folder(path.parent)
             writes.replace_unchanged(path, None, content)
 

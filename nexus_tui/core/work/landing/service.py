@@ -53,7 +53,7 @@ class Diff(NamedTuple):
     def compare(self, old: str, new: str, keep: Callable[[str], bool] = lambda _: True) -> Comparison:
         """Any two of its versions."""
         repository = Repository.of(self.result)
-        return Comparison(repository.top, old, new, keep, repository.variables)
+        return Comparison(repository.git, old, new, keep)
 
     def patch(self) -> bytes:
         """As a unified diff that `git apply` takes, but for binary files."""

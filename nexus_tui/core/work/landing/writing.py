@@ -9,14 +9,14 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from nexus_tui.core.base import git
 from nexus_tui.core.base.disk.files import walk
+from nexus_tui.core.base.git import Git
 from nexus_tui.core.work.checkouts import trees
 from nexus_tui.core.work.checkouts.folder.copying import delete, fingerprint, is_folder, make_parents
 from nexus_tui.core.work.checkouts.folder.given import content_id_of
 from nexus_tui.core.work.checkouts.folder.worktree import listing
 from nexus_tui.core.work.checkouts.repository import Repository, explained, scratch_index
-from nexus_tui.core.work.landing.obstacles import git_on_index, in_the_way, index_of
+from nexus_tui.core.work.landing.obstacles import git_in, in_the_way, index_of
 
 Touched = Mapping[str, trees.Change]
 
@@ -26,23 +26,19 @@ def as_they_are(checkout: Path, touched: Touched) -> dict[str, str]:
     return {path: fingerprint(checkout / path) for path, (old, _) in touched.items() if _is_file(old)}
 
 
-def write(
-    checkout: Path, env: Mapping[str, str], old: str, new: str, touched: Touched, seen: Mapping[str, str]
-) -> None:
-    """`env` names a copy of the index. After an error, `put_back` is due. In any case, `tidy` is."""
-    spare = _spare_folder(checkout)
+def write(users: Git, old: str, new: str, touched: Touched, seen: Mapping[str, str]) -> None:
+    """`users` works on a copy of the index. After an error, `put_back` is due. In any case, `tidy` is."""
+    checkout, spare = users.folder, _spare_folder(users.folder)
     # A tracked file that is not there lies outside a sparse checkout.
     present = {path for path, was in seen.items() if was}
     wanted = [path for path, (_, entry) in touched.items() if _is_file(entry) and seen.get(path) != ""]
-    git_on_index(checkout, env, "read-tree", "-m", "-i", old, new)
+    users.run("read-tree", "-m", "-i", old, new)
     added = {path: touched[path].new for path in wanted if path not in seen}
     if outside := _outside_sparse_checkout(checkout, added, new):
-        git_on_index(
-            checkout, env, "update-index", "--skip-worktree", "-z", "--stdin", input=listing(outside)
-        )
+        users.run("update-index", "--skip-worktree", "-z", "--stdin", input=listing(outside))
         wanted = [path for path in wanted if path not in outside]
     words = ("checkout-index", "-z", "--stdin", "--ignore-skip-worktree-bits", f"--prefix={spare}/new/")
-    git_on_index(checkout, env, *words, input=listing(wanted))
+    users.run(*words, input=listing(wanted))
     with explained(checkout):
         for path in sorted(present, key=lambda path: touched[path].new is not None):
             (spare / "old" / path).parent.mkdir(parents=True, exist_ok=True)
@@ -57,14 +53,14 @@ def write(
         for path, (_, entry) in touched.items():
             if entry and not _is_file(entry) and make_parents(checkout, path):
                 (checkout / path).mkdir(exist_ok=True)
-    git_on_index(checkout, env, "update-index", "-q", "--unmerged", "--refresh", ok=(0, 1))
+    users.run("update-index", "-q", "--unmerged", "--refresh", ok=(0, 1))
     # An editor may have had one of them open when it was moved.
     _refuse_if_saved(spare, seen, present)
 
 
-def put_back(repository: Repository, checkout: Path, env: Mapping[str, str], touched: Touched) -> None:
+def put_back(repository: Repository, users: Git, touched: Touched) -> None:
     """Restores the files that `write` may have replaced. One that the user has changed since stays as it is."""
-    originals = _spare_folder(checkout) / "old"
+    checkout, originals = users.folder, _spare_folder(users.folder) / "old"
     with explained(checkout):
         written = [
             path for path, (_, new) in touched.items() if new and _holds(repository, checkout, path, new)
@@ -79,9 +75,7 @@ def put_back(repository: Repository, checkout: Path, env: Mapping[str, str], tou
                     _move_to_free_name(original, checkout / path)
     missing = (path for path, (old, _) in touched.items() if old and not os.path.lexists(checkout / path))
     # Status 1 means that something of the user's now stands where a file would go.
-    git_on_index(
-        checkout, env, "checkout-index", "-q", "-u", "-z", "--stdin", input=listing(missing), ok=(0, 1)
-    )
+    users.run("checkout-index", "-q", "-u", "-z", "--stdin", input=listing(missing), ok=(0, 1))
 
 
 def tidy(checkout: Path) -> None:
@@ -105,12 +99,13 @@ def _outside_sparse_checkout(
     """Git applies its patterns only as it fills a folder, so it fills a scratch one with these files."""
     if not (added and os.path.exists(index_of(checkout).parent / "info/sparse-checkout")):
         return set()
-    with scratch_index() as env:
-        (folder := Path(env["GIT_INDEX_FILE"]).with_name("files")).mkdir()
-        env |= {"GIT_DIR": str(index_of(checkout).parent), "GIT_WORK_TREE": str(folder)}
-        git_on_index(folder, env, "update-index", "-z", "--index-info", input=trees.index_info(added, any_id))
-        tree = git_on_index(folder, env, "write-tree").text
-        git_on_index(folder, env, "read-tree", "--reset", "-u", tree)
+    with scratch_index() as index:
+        (folder := index.with_name("files")).mkdir()
+        place = {"GIT_DIR": str(index_of(checkout).parent), "GIT_WORK_TREE": str(folder)}
+        scratch = git_in(folder, index).using(place)
+        scratch.run("update-index", "-z", "--index-info", input=trees.index_info(added, any_id))
+        tree = scratch.run("write-tree").text
+        scratch.run("read-tree", "--reset", "-u", tree)
         return {path for path in added if not os.path.lexists(folder / path)}
 
 
@@ -166,5 +161,5 @@ def _holds(repository: Repository, checkout: Path, path: str, entry: trees.TreeE
         return True
     if os.path.islink(file):
         return os.fsencode(os.readlink(file)) == trees.read(repository, entry)
-    filtered = git.run(checkout, "cat-file", "--filters", f"--path={path}", entry.id, ok=(0, 128))
+    filtered = Git(checkout).run("cat-file", "--filters", f"--path={path}", entry.id, ok=(0, 128))
     return not filtered.status and filtered.data == file.read_bytes()

@@ -15,6 +15,7 @@ from nexus_tui.core.base.config.typed import as_typed
 from nexus_tui.core.base.disk.folder_lock import folder_lock
 from nexus_tui.core.base.disk.writes import make_folder
 from nexus_tui.core.base.errors import Error
+from nexus_tui.core.base.git import Git
 from nexus_tui.core.base.text import some_of
 from nexus_tui.core.sessions.models import Request
 from nexus_tui.core.work.agents import permissions, presets
@@ -124,7 +125,7 @@ def _folder(stage: Stage) -> Iterator[Site]:
     """A folder like a task's. It is never one of the clean checkouts, in which no agent may have worked."""
     if stage.in_place:
         with tempfile.TemporaryDirectory(prefix="nexus-tui-", ignore_cleanup_errors=True) as folder:
-            git.run(Path(folder), "init", "--quiet", "--template=")
+            Git(Path(folder)).run("init", "--quiet", "--template=")
             yield Site(Path(folder).resolve())
         return
     repository, tip, commands = stage.repository, stage.target[1], stage.commands

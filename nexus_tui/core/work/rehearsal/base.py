@@ -32,12 +32,14 @@ def try_branch(stage: Stage) -> Tick:
     """It asks the remote, and changes no ref: a branch that was last fetched a week ago only seems up to date."""
     repository, (branch, tip) = stage.repository, stage.target
     fields = "--format=%(upstream:short)%00%(upstream:remotename)%00%(upstream:remoteref)%00"
-    listed = repository.look("for-each-ref", fields, f"refs/heads/{branch}").data
+    listed = repository.git.look("for-each-ref", fields, f"refs/heads/{branch}").data
     upstream, remote, ref, _ = (os.fsdecode(listed) or "\0\0\0").split("\0", 3)
     if not upstream:
         return Tick("passed", f"Work starts from {branch}")
     try:
-        answer = repository.run("ls-remote", "--end-of-options", remote, ref, seconds=_REMOTE_SECONDS).text
+        answer = repository.git.run(
+            "ls-remote", "--end-of-options", remote, ref, seconds=_REMOTE_SECONDS
+        ).text
         theirs, doubt = next(iter(answer.split()), None), ""
     except git.GitFailed as error:
         theirs, doubt = repository.resolve(upstream), str(error)
@@ -48,7 +50,7 @@ def try_branch(stage: Stage) -> Tick:
                 "doubtful", f"{remote} could not be asked whether {branch} is up to date", None, doubt
             )
         return Tick("passed", f"{branch} is up to date with {upstream}" if theirs else f"{upstream} is gone")
-    behind = int(repository.look("rev-list", "--count", f"{tip}..{theirs}").text) if is_fetched else 0
+    behind = int(repository.git.look("rev-list", "--count", f"{tip}..{theirs}").text) if is_fetched else 0
     summary = f"{branch} is {count(behind, 'commit') + ' ' if behind else ''}behind {upstream}"
     if not repository.is_ancestor(tip, theirs if is_fetched else repository.resolve(upstream) or tip):
         return Tick("failed", f"{summary}, and has commits of its own", Fix("Merge or rebase it: git pull"))
@@ -61,14 +63,14 @@ def try_branch(stage: Stage) -> Tick:
 
 def _pull(repository: Repository, branch: str, remote: str) -> None:
     """Git refuses rather than touch a file that the user has edited or ignores."""
-    repository.run("fetch", "--end-of-options", remote, seconds=LONG_SECONDS)
+    repository.git.run("fetch", "--end-of-options", remote, seconds=LONG_SECONDS)
     with repository.locked():
-        upstream = repository.look("rev-parse", "--symbolic-full-name", f"{branch}@{{upstream}}").text
+        upstream = repository.git.look("rev-parse", "--symbolic-full-name", f"{branch}@{{upstream}}").text
         if repository.current_branch() != branch:
-            repository.run("fetch", ".", f"{upstream}:refs/heads/{branch}")
+            repository.git.run("fetch", ".", f"{upstream}:refs/heads/{branch}")
         elif git.branch(repository.top) == branch:
             safely = ("--ff-only", "--no-autostash", "--no-overwrite-ignore")
-            repository.run("merge", *safely, upstream, seconds=LONG_SECONDS)
+            repository.git.run("merge", *safely, upstream, seconds=LONG_SECONDS)
         else:
             raise Conflict(f"Finish the rebase or the bisect of {branch} first")
 
@@ -144,7 +146,7 @@ def _failure(outcome: CheckResult) -> str:
 def _ignored_files_named(stage: Stage, output: str) -> str | None:
     """One of the user's ignored files that the output speaks of, or else the usual suspect."""
     words = ("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
-    ignored = {*stage.repository.look(*words).fields} - {*including.included(stage.repository)}
+    ignored = {*stage.repository.git.look(*words).fields} - {*including.included(stage.repository)}
     files = sorted(path for path in ignored if not path.endswith("/"))
     return next((path for path in files if posixpath.basename(path) in output), None)
 
@@ -176,7 +178,7 @@ def _source_files(stage: Stage) -> dict[str, str]:
     """Each with its mode. The check's own scripts are left whole, since it would then fail for the wrong reason."""
     own = [CheckFiles(words) for words in (stage.settings.check, stage.settings.setup)]
     inside = stage.root.relative_to(stage.repository.top)
-    listed = stage.repository.look("ls-tree", "-r", "-z", stage.target[1], seconds=LONG_SECONDS).fields
+    listed = stage.repository.git.look("ls-tree", "-r", "-z", stage.target[1], seconds=LONG_SECONDS).fields
     modes = {path: facts[:6] for facts, path in (line.split("\t", 1) for line in listed)}
 
     def is_source(path: str) -> bool:

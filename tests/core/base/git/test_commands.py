@@ -7,6 +7,7 @@ import subprocess
 import pytest
 
 from nexus_tui.core.base import git
+from nexus_tui.core.base.git import Git
 from tests.support.repository import Repository
 from tests.support.work import eventually, is_alive
 
@@ -33,7 +34,7 @@ def sign_head(repository):
 
 
 def assert_only_plain_git_runs_it(program, folder, words):
-    git.ask(folder, *words)
+    Git(folder).ask(*words)
     assert not program.with_name("ran").exists()
     subprocess.run(["git", *words], cwd=folder, capture_output=True)
     assert program.with_name("ran").exists()
@@ -59,7 +60,7 @@ def test_looking_runs_no_program_of_the_repository(repository, program, key, oth
     repository.git("config", key, program)
     if other:
         repository.git("config", *other)
-    assert git.look(repository.path, *words).data
+    assert Git(repository.path).look(*words).data
     assert_only_plain_git_runs_it(program, repository.path, words)
 
 
@@ -123,7 +124,7 @@ def test_variables_from_a_hook_do_not_redirect_git(tmp_path, repository, monkeyp
 def test_a_call_that_hangs_is_ended_with_its_children(repository):
     repository.script("hooks/pre-commit", "echo $$ > .git/pid; exec sleep 600")
     with pytest.raises(git.GitFailed, match="took over 1 s"):
-        git.run(repository.path, "commit", "-a", "--allow-empty", "-m", "x", seconds=1)
+        Git(repository.path).run("commit", "-a", "--allow-empty", "-m", "x", seconds=1)
     assert not (repository.path / ".git/index.lock").exists()
     if (repository.path / ".git/pid").exists():
         eventually(lambda: not is_alive(int(repository.read(".git/pid"))))
@@ -132,9 +133,9 @@ def test_a_call_that_hangs_is_ended_with_its_children(repository):
 def test_input_and_file_names_keep_their_bytes(repository):
     name = os.fsdecode(b"caf\xe9\n.txt")
     repository.commit({name: b"\xff\n\n"})
-    assert name in git.look(repository.path, "ls-tree", "-z", "--name-only", "HEAD").fields
-    blob = git.run(repository.path, "hash-object", "--stdin", input=b"\xff\n\n").text
-    assert git.look(repository.path, "cat-file", "blob", blob).data == b"\xff\n\n"
+    assert name in Git(repository.path).look("ls-tree", "-z", "--name-only", "HEAD").fields
+    blob = Git(repository.path).run("hash-object", "--stdin", input=b"\xff\n\n").text
+    assert Git(repository.path).look("cat-file", "blob", blob).data == b"\xff\n\n"
 
 
 def test_a_missing_git_is_named(repository, monkeypatch, tmp_path):

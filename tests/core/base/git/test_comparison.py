@@ -5,6 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from nexus_tui.core.base import limits
+from nexus_tui.core.base.git import Git
 from nexus_tui.core.base.git.comparison import Comparison
 from nexus_tui.core.base.patches import Documents, Lines
 from tests.support.repository import Repository
@@ -20,7 +21,7 @@ def repository(tmp_path):
 
 def changed(repository, files):
     repository.commit(files)
-    return Comparison(repository.path, "HEAD~", "HEAD")
+    return Comparison(Git(repository.path), "HEAD~", "HEAD")
 
 
 def rebuilt(lines, side):
@@ -82,7 +83,7 @@ def test_both_versions_can_be_rebuilt_from_the_lines(repository):
             repository.write({"poem.txt": text})
             repository.git("add", "-A")
             trees.append(repository.git("write-tree"))
-        diff = Comparison(repository.path, *trees)
+        diff = Comparison(Git(repository.path), *trees)
         for file in diff.files:
             lines = diff.lines(file)
             assert (rebuilt(lines, "old"), rebuilt(lines, "new")) == (old, new)

@@ -1,5 +1,6 @@
 import pytest
 
+from nexus_tui.core.base.git import Git
 from nexus_tui.core.base.git.comparison import Comparison
 from nexus_tui.core.work.guard.check_files import CheckFiles
 from nexus_tui.core.work.guard.rules import inspect
@@ -68,7 +69,7 @@ def inspected(repository, base):
         }
         assert all(BASE.get(path) != to for path, to in changed.items())
         new = tree(repository, {path: to for path, to in (BASE | changed).items() if to is not None})
-        return inspect(Comparison(repository.root, base, new), CHECK, ["db/migrations/"], text)
+        return inspect(Comparison(Git(repository.root), base, new), CHECK, ["db/migrations/"], text)
 
     return after
 
@@ -173,7 +174,7 @@ def test_a_skip_that_a_test_already_had_may_be_reworded(repository):
     old, new = (
         tree(repository, {PY: f"@pytest.mark.skipif({each})\n{ZERO}"}) for each in ("os.name == 'nt'", "WIN")
     )
-    assert inspect(Comparison(repository.root, old, new), CHECK, [], "")[:2] == ((), (PY,))
+    assert inspect(Comparison(Git(repository.root), old, new), CHECK, [], "")[:2] == ((), (PY,))
 
 
 def test_a_rust_file_gets_its_old_tests_on_its_new_source(inspected):
@@ -183,5 +184,5 @@ def test_a_rust_file_gets_its_old_tests_on_its_new_source(inspected):
 @pytest.mark.parametrize("pattern", ["db/migrations/", "/shop/db/"])
 def test_a_workspace_in_a_subfolder_protects_paths_from_there_or_from_the_top(repository, base, pattern):
     new = tree(repository, BASE | {"shop/db/migrations/1": "x\n", "other/db/migrations/1": "y\n"})
-    found = inspect(Comparison(repository.root, base, new), CheckFiles((), folder="shop"), [pattern], "")
+    found = inspect(Comparison(Git(repository.root), base, new), CheckFiles((), folder="shop"), [pattern], "")
     assert [each.path for each in found.findings] == ["shop/db/migrations/1"]

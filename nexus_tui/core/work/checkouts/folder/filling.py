@@ -43,7 +43,7 @@ def include(worktree: Worktree, instructions: Mapping[str, Path] = {}) -> None:
     sources = {path: top / path for path in including.included(worktree.repository)}
     sources |= instructions
     if sources:
-        tracked = worktree.git("ls-files", "-z").fields
+        tracked = worktree.git.run("ls-files", "-z").fields
         taken = {*tracked, *(str(parent) for path in tracked for parent in Path(path).parents)}
         sources = {path: source for path, source in sources.items() if path not in taken}
     if not sources and not given.included:
@@ -83,9 +83,9 @@ def _fill(worktree: Worktree, commit: str, tree: str, whole: bool) -> list[str]:
     if before.sparse and not sparse:
         delete(worktree.index)
     only_ours = ("diff-index", "--cached", "--no-renames", "--diff-filter=A", "--name-only", tree, "--")
-    loses_files = whole and worktree.index.exists() and bool(worktree.git(*only_ours).data)
-    worktree.git("read-tree", "--reset", "-u", tree, config={"core.sparseCheckout": str(sparse)})
-    listed = worktree.repository.look("ls-tree", "-r", "-d", "-z", tree).fields
+    loses_files = whole and worktree.index.exists() and bool(worktree.git.run(*only_ours).data)
+    worktree.git.using(config={"core.sparseCheckout": str(sparse)}).run("read-tree", "--reset", "-u", tree)
+    listed = worktree.repository.git.look("ls-tree", "-r", "-d", "-z", tree).fields
     folders = {path: facts.split() for facts, path in (line.split("\t", 1) for line in listed)}
     for path, (mode, _, id) in folders.items():
         if mode == trees.SUBMODULE:

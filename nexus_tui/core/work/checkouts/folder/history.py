@@ -66,7 +66,9 @@ def _without_given(repository: Repository, commits: list[list[str]], given: Give
     names = given.paths
     asked = "".join(f"{commit}\n" for commit, *_ in commits).encode()
     words = ("diff-tree", "--stdin", "-r", "-m", "--root", "-z", "--name-only", "--no-commit-id")
-    touched = repository.look(*words, input=asked, seconds=LONG_SECONDS).fields if names and commits else []
+    touched = (
+        repository.git.look(*words, input=asked, seconds=LONG_SECONDS).fields if names and commits else []
+    )
     unwanted = {path: None for path in touched if names & {path, *map(str, Path(path).parents)}}
     cleaned: dict[str, str] = {}
     for commit, *parents in commits:
@@ -92,7 +94,7 @@ def _first_of_others(repository: Repository, head: str, others: Iterable[str]) -
 def _walk(repository: Repository, ids: Iterable[str], *options: str) -> list[str]:
     asked = "".join(f"{each}\n" for each in ids).encode()
     words = ("rev-list", "--ignore-missing", "--stdin", *options)
-    return repository.look(*words, input=asked, seconds=LONG_SECONDS).text.splitlines() if asked else []
+    return repository.git.look(*words, input=asked, seconds=LONG_SECONDS).text.splitlines() if asked else []
 
 
 def _with_its_objects(worktree: Worktree) -> Repository:

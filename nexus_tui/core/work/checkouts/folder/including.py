@@ -31,12 +31,14 @@ def included(repository: Repository) -> list[str]:
     if not os.path.isfile(repository.top / INCLUDE_FILE):
         return []
     words = ("ls-files", "-z", "--others", "--ignored", "--directory", f"--exclude-from={INCLUDE_FILE}")
-    listed = {Path(path) for path in repository.look(*words, seconds=LONG_SECONDS).fields}
+    listed = {Path(path) for path in repository.git.look(*words, seconds=LONG_SECONDS).fields}
     # Git also lists a folder for holding nothing but named files, though the folder itself may hold empty ones.
     uppermost = sorted(str(path) for path in listed if listed.isdisjoint(path.parents))
 
     def ask(paths: bytes) -> list[str]:
-        return repository.look(*untracked.CHECK_IGNORE, input=paths, ok=(0, 1), seconds=LONG_SECONDS).fields
+        return repository.git.look(
+            *untracked.CHECK_IGNORE, input=paths, ok=(0, 1), seconds=LONG_SECONDS
+        ).fields
 
     return untracked.split(repository.top, uppermost, ask)[1]
 

@@ -28,7 +28,7 @@ Setting = tuple[str, str]
 
 def settings_of(repository: Repository) -> list[Setting]:
     """The user's settings that a private git needs, in the order in which git reads them."""
-    fields = repository.look("config", "-z", "--list", "--show-scope").fields
+    fields = repository.git.look("config", "-z", "--list", "--show-scope").fields
     found = []
     for scope, entry in zip(fields[::2], fields[1::2], strict=True):
         key, has_value, value = entry.partition("\n")
@@ -86,7 +86,7 @@ def _replace(worktree: Worktree, name: str, content: bytes) -> None:
 
 def _refs(repository: Repository) -> bytes:
     words = ("for-each-ref", "--format=%(objectname) %(refname)", "refs/heads", "refs/remotes", "refs/tags")
-    return repository.look(*words).data
+    return repository.git.look(*words).data
 
 
 def _carried(settings: Iterable[Setting], sparse: bool) -> Iterator[Setting]:

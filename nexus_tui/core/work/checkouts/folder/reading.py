@@ -10,8 +10,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
-from nexus_tui.core.base import git, log
+from nexus_tui.core.base import log
 from nexus_tui.core.base.disk.files import entries
+from nexus_tui.core.base.git import Git, GitFailed
 from nexus_tui.core.work.checkouts import trees
 from nexus_tui.core.work.checkouts.folder import untracked
 from nexus_tui.core.work.checkouts.folder.copying import fingerprint, is_folder
@@ -82,7 +83,7 @@ def read(worktree: Worktree, like: str) -> Reading:
             if path.casefold() in renamed and not _is_listed(worktree.path / path)
         }
         written = [path for path in (*new, *edited) if path not in old_names]
-        tree = _write_tree(worktree, index, written, [*deleted, *old_names])
+        tree = _write_tree(worktree.git.on_index(index), written, [*deleted, *old_names])
         inside = tuple(_in_submodules(worktree, submodules))
     ignored += (path for path in deleted if _is_file(worktree.path, path))
     return Reading(tree, tuple(sorted(ignored)), (*left_out, *edited_ignored, *edited_documents), inside)
@@ -92,7 +93,7 @@ def read_tracked(worktree: Worktree, like: str) -> str:
     """The tree of its tracked files as they are now."""
     with explained(worktree.path), _index_copy(worktree, like) as index:
         edited, deleted = _changed(worktree, index)
-        return _write_tree(worktree, index, edited, deleted) if edited or deleted else like
+        return _write_tree(worktree.git.on_index(index), edited, deleted) if edited or deleted else like
 
 
 @contextmanager
@@ -119,10 +120,9 @@ def giving(worktree: Worktree) -> Iterator[None]:
 
 @contextmanager
 def _index_copy(worktree: Worktree, like: str) -> Iterator[Path]:
-    with scratch_index(worktree.index) as env:
-        index = Path(env["GIT_INDEX_FILE"])
+    with scratch_index(worktree.index) as index:
         if not index.exists():
-            worktree.git("read-tree", like, index=index)
+            worktree.git.on_index(index).run("read-tree", like)
         yield index
 
 
@@ -137,7 +137,7 @@ def _differences(worktree: Worktree, index: Path) -> _Differences:
 def _changed(worktree: Worktree, index: Path) -> tuple[list[str], list[str]]:
     """The tracked files that were edited, and those that are gone. Git does not enter submodules."""
     words = ("diff-files", "-z", "--raw", "--no-renames", "--ignore-submodules=all")
-    fields = worktree.git(*words, index=index).fields
+    fields = worktree.git.on_index(index).run(*words).fields
     modes = {path: line[1:].split()[:2] for line, path in zip(fields[::2], fields[1::2], strict=True)}
     there = {path for path in modes if _is_file(worktree.path, path)}
     suspects = [
@@ -150,11 +150,11 @@ def _as_checked_out(worktree: Worktree, index: Path, paths: list[str]) -> set[st
     """Those that were only touched. Git may store such a file otherwise than before, as with old line ends."""
     if not paths:
         return set()
-    with scratch_index() as env:
-        copies = Path(env["GIT_INDEX_FILE"]).parent
+    with scratch_index() as unused:
+        copies = unused.parent
         words = ("checkout-index", "-z", "--stdin", "--ignore-skip-worktree-bits", f"--prefix={copies}/")
         # Status 1 or 128 means that a filter has failed, and those files then count as edited.
-        worktree.git(*words, index=index, input=listing(paths), ok=(0, 1, 128))
+        worktree.git.on_index(index).run(*words, input=listing(paths), ok=(0, 1, 128))
         filecmp.clear_cache()
         return set(filecmp.cmpfiles(copies, worktree.path, paths, shallow=False)[0])
 
@@ -183,18 +183,18 @@ def _sort_out(
     return own, edited
 
 
-def _write_tree(worktree: Worktree, index: Path, written: list[str], deleted: list[str]) -> str:
+def _write_tree(git: Git, written: list[str], deleted: list[str]) -> str:
     if deleted:
-        worktree.git("update-index", "--force-remove", "-z", "--stdin", index=index, input=listing(deleted))
+        git.run("update-index", "--force-remove", "-z", "--stdin", input=listing(deleted))
     if written:
         adding = ("update-index", "--add", "--remove", "--replace", "-z", "--stdin")
-        worktree.git(*adding, index=index, input=listing(written))
-    return worktree.git("write-tree", index=index).text
+        git.run(*adding, input=listing(written))
+    return git.run("write-tree").text
 
 
 def _submodules(worktree: Worktree, index: Path) -> dict[str, str]:
     """Each with its commit."""
-    listed = b"\0" + worktree.git("ls-files", "-z", "--stage", index=index).data
+    listed = b"\0" + worktree.git.on_index(index).run("ls-files", "-z", "--stage").data
     return {
         os.fsdecode(path): id.decode() for id, path in re.findall(rb"\x00160000 (\w+) \d\t([^\0]+)", listed)
     }
@@ -204,9 +204,9 @@ def _staged(worktree: Worktree, index: Path) -> _Staged:
     theirs = worktree.private_git / "index"
     if worktree.is_sound and os.path.isfile(theirs) and theirs.read_bytes() != index.read_bytes():
         # A damaged index says nothing, and the ignored files that it named are then kept as copies.
-        with log.surviving(git.GitFailed):
-            lines = worktree.git("ls-files", "-z", "-t", index=theirs).fields
-            ours = frozenset(worktree.git("ls-files", "-z", index=index).fields)
+        with log.surviving(GitFailed):
+            lines = worktree.git.on_index(theirs).run("ls-files", "-z", "-t").fields
+            ours = frozenset(worktree.git.on_index(index).run("ls-files", "-z").fields)
             paths = frozenset(line[2:] for line in lines)
             skipped = frozenset(line[2:] for line in lines if line.startswith("S"))
             return _Staged(paths - ours, ours - paths, skipped)
@@ -218,9 +218,9 @@ def _no_longer_tracked(worktree: Worktree, removed: Iterable[str]) -> list[str]:
     asked = listing(f"./{path}" for path in removed if _is_file(worktree.path, path))
     if not asked:
         return []
-    now = worktree.git(*untracked.CHECK_IGNORE, input=asked, ok=(0, 1)).fields
+    now = worktree.git.run(*untracked.CHECK_IGNORE, input=asked, ok=(0, 1)).fields
     # Status 128 means that the user's folder has a link or a submodule on the way to one of them.
-    always = worktree.repository.look(*untracked.CHECK_IGNORE, input=asked, ok=(0, 1, 128)).fields
+    always = worktree.repository.git.look(*untracked.CHECK_IGNORE, input=asked, ok=(0, 1, 128)).fields
     return [path.removeprefix("./") for path in set(now) - set(always)]
 
 

@@ -47,11 +47,13 @@ def find(
 
     A small build folder may be source, so it counts as generated only if `all_is_saved`.
     """
-    listed = worktree.git("ls-files", "-z", "--others", "--directory", index=index).fields
+    listed = (
+        worktree.git.on_index(index or worktree.index).run("ls-files", "-z", "--others", "--directory").fields
+    )
     tops = sorted({*(path.removesuffix("/") for path in listed), *also})
     found = Untracked([], [], [], tops)
     plain, ignored = split(
-        worktree.path, tops, lambda asked: worktree.git(*CHECK_IGNORE, input=asked, ok=(0, 1)).fields
+        worktree.path, tops, lambda asked: worktree.git.run(*CHECK_IGNORE, input=asked, ok=(0, 1)).fields
     )
     found.plain.extend(plain)
     while ignored:

@@ -55,8 +55,8 @@ def _convert(worktree: Worktree, linked: Path) -> None:
     settings = private_git.settings_of(repository)
     sparse = os.path.exists(linked / "info/sparse-checkout")
     delete(Path(f"{worktree.index}.lock"))
-    worktree.git("read-tree", head)
-    worktree.git("update-index", "-q", "--ignore-submodules", "--refresh", ok=(0, 1))
+    worktree.git.run("read-tree", head)
+    worktree.git.run("update-index", "-q", "--ignore-submodules", "--refresh", ok=(0, 1))
     private_git.make(worktree, head, settings, sparse=sparse)
     (own / "logs").mkdir()
     for name in ("logs/HEAD", "nexus-tui-workspace", "info/sparse-checkout"):

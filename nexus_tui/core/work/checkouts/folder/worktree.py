@@ -5,10 +5,11 @@ The `.git` inside it belongs to whoever works there. Git is never run with that 
 
 import os
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from pathlib import Path
 
 from nexus_tui.core.base import git
+from nexus_tui.core.base.git import Git
 from nexus_tui.core.base.home import Home
 from nexus_tui.core.base.text import digest
 from nexus_tui.core.base.values import immutable
@@ -62,28 +63,10 @@ class Worktree:
             return None
         return Worktree(Repository.around(top), self.path / path, self)
 
-    def git(
-        self,
-        *words: str,
-        index: Path | None = None,
-        input: bytes = b"",
-        ok: tuple[int, ...] = (0,),
-        config: Mapping[str, str] = _SEE_ALL,
-    ) -> git.Output:
-        place = {
-            "GIT_DIR": str(self.repository.own),
-            "GIT_WORK_TREE": str(self.path),
-            "GIT_INDEX_FILE": str(index or self.index),
-        }
-        return git.run(
-            self.path,
-            *words,
-            input=input,
-            ok=ok,
-            env=place,
-            config={**SETTINGS, **config},
-            seconds=LONG_SECONDS,
-        )
+    @property
+    def git(self) -> Git:
+        place = {"GIT_DIR": str(self.repository.own), "GIT_WORK_TREE": str(self.path)}
+        return Git(self.path, place, SETTINGS | _SEE_ALL, LONG_SECONDS).on_index(self.index)
 
 
 def listing(paths: Iterable[str]) -> bytes:
