@@ -93,6 +93,14 @@ def test_a_file_that_was_only_touched_does_not_land(shop):
     assert shop.changed(shop.run("touch -t 203001010000 old.txt; touch a")) == {"a": "added"}
 
 
+def test_among_many_files_that_were_only_touched_every_edit_lands(shop):
+    shop.commit({f"old {number}.txt": "a\r\nb\r\n" for number in range(60)})
+    shop.commit({".gitattributes": "*.txt text\n"})
+    edits = "echo c >> 'old 1.txt'; printf 'x\\r\\ny\\r\\n' > 'old 2.txt'; : > 'old 3.txt'"
+    task = shop.run(f"touch -t 203001010000 old*.txt; {edits}")
+    assert shop.changed(task) == {f"old {number}.txt": "modified" for number in (1, 2, 3)}
+
+
 def test_a_sparse_checkout_is_sparse_for_the_agent_and_whole_for_the_check(shop):
     shop.commit({"web/w": "w\n", "api/x": "x\n", "api/y": "y\n"})
     shop.git("sparse-checkout", "set", "web")

@@ -4,14 +4,14 @@ import filecmp
 import os
 import re
 import time
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
 from nexus_tui.core.base import log
-from nexus_tui.core.base.disk.files import entries
+from nexus_tui.core.base.disk.files import entries, stamp
 from nexus_tui.core.base.git import Git, GitFailed
 from nexus_tui.core.work.checkouts import trees
 from nexus_tui.core.work.checkouts.folder import untracked
@@ -21,6 +21,9 @@ from nexus_tui.core.work.checkouts.folder.including import PERSONAL
 from nexus_tui.core.work.checkouts.folder.untracked import Untracked
 from nexus_tui.core.work.checkouts.folder.worktree import Worktree, listing
 from nexus_tui.core.work.checkouts.repository import explained, scratch_index
+
+_FEW_FILES = 50
+"""Checking out this many costs less than asking git for their sizes."""
 
 
 class Reading(NamedTuple):
@@ -139,7 +142,7 @@ def _changed(worktree: Worktree, index: Path) -> tuple[list[str], list[str]]:
     words = ("diff-files", "-z", "--raw", "--no-renames", "--ignore-submodules=all")
     fields = worktree.git.on_index(index).run(*words).fields
     modes = {path: line[1:].split()[:2] for line, path in zip(fields[::2], fields[1::2], strict=True)}
-    there = {path for path in modes if _is_file(worktree.path, path)}
+    there = _files_among(worktree.path, modes)
     suspects = [
         path for path in there if modes[path][0] == modes[path][1] and modes[path][0].startswith("100")
     ]
@@ -148,6 +151,8 @@ def _changed(worktree: Worktree, index: Path) -> tuple[list[str], list[str]]:
 
 def _as_checked_out(worktree: Worktree, index: Path, paths: list[str]) -> set[str]:
     """Those that were only touched. Git may store such a file otherwise than before, as with old line ends."""
+    if len(paths) > _FEW_FILES:
+        paths = list(set(paths) - _resized(worktree, index, paths))
     if not paths:
         return set()
     with scratch_index() as unused:
@@ -157,6 +162,15 @@ def _as_checked_out(worktree: Worktree, index: Path, paths: list[str]) -> set[st
         worktree.git.on_index(index).run(*words, input=listing(paths), ok=(0, 1, 128))
         filecmp.clear_cache()
         return set(filecmp.cmpfiles(copies, worktree.path, paths, shallow=False)[0])
+
+
+def _resized(worktree: Worktree, index: Path, paths: list[str]) -> set[str]:
+    """Those whose size is not what it was at their checkout. The index has a size of 0 where git does not know it."""
+    listed = worktree.git.on_index(index).run("ls-files", "-z", "--modified", "--debug").data
+    found = re.findall(rb"([^\0]+)\0(?:  .*\n)*?  size: (\d+).*\n", listed)
+    sizes = {os.fsdecode(path): int(size) for path, size in found}
+    stamps = ((path, stamp(f"{worktree.path}/{path}")) for path in paths if sizes.get(path))
+    return {path for path, now in stamps if now and now.size != sizes[path]}
 
 
 def _sort_out(
@@ -242,9 +256,16 @@ def _is_listed(file: Path) -> bool:
     return any(entry.name == file.name for entry in entries(file.parent))
 
 
+def _files_among(top: Path, paths: Collection[str]) -> set[str]:
+    """Links count as files. It takes paths from an index that is not ours, too."""
+    one_in = {os.path.dirname(path): path for path in paths}
+    inside = {folder for folder, path in one_in.items() if _is_inside(top, path)}
+    files = {path: f"{top}/{path}" for path in paths if os.path.dirname(path) in inside}
+    return {path for path, file in files.items() if os.path.isfile(file) or os.path.islink(file)}
+
+
 def _is_file(top: Path, path: str) -> bool:
-    """Or a link. It takes a path from an index that is not ours, too."""
-    return _is_inside(top, path) and (os.path.islink(top / path) or os.path.isfile(top / path))
+    return bool(_files_among(top, [path]))
 
 
 def _is_inside(top: Path, path: str) -> bool:
