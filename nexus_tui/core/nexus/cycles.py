@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from nexus_tui.core.base import git
 from nexus_tui.core.base.clock import Clock, to_iso
 from nexus_tui.core.base.disk import writes
+from nexus_tui.core.base.disk.documents import JsonDocument
 from nexus_tui.core.base.disk.jsonfile import JsonFile, Raw, dump_json, encode_json
-from nexus_tui.core.base.disk.jsontext import append_item
 from nexus_tui.core.base.errors import Conflict, InvalidInput, WriteFailed
 from nexus_tui.core.base.values import immutable
 from nexus_tui.core.base.written import Written
@@ -146,8 +146,10 @@ class Cycles:
         cycles = _cycles(history)
         if cycles and is_archived(cycles[-1], plan.value if plan else None, tasks.value if tasks else None):
             return cycles, None
-        empty = JsonFile(self._store.paths.history, b"", dump_json({"cycles": []}) + "\n", {"cycles": []})
-        longer = append_item(history or empty, "cycles", cycle)
+        path, raw = self._store.paths.history, history.value if history else {"cycles": []}
+        document = JsonDocument(path, history.text if history else dump_json(raw) + "\n", raw)
+        text = document.with_value(("cycles", len(cycles)), cycle)
+        longer = JsonFile(path, text.encode(), text, raw | {"cycles": [*cycles, cycle]})
         for file in (plan, tasks):
             if file and not writes.holds(file.path, file.data):
                 raise Conflict(

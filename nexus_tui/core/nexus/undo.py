@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
+from nexus_tui.core.base.disk.documents import JsonDocument
 from nexus_tui.core.base.disk.jsonfile import JsonFile, Raw
-from nexus_tui.core.base.disk.jsontext import remove_items
 from nexus_tui.core.base.errors import Conflict, NotFound
 from nexus_tui.core.nexus.dialects import as_id, objects, read_plan, read_tasks
 from nexus_tui.core.nexus.edits import CycleEdit, EntryEdit, TaskRemoval, TasksEdit
@@ -79,8 +79,10 @@ def _undo_cycle(store: Store, edit: CycleEdit) -> None:
             _restore(store, paths.tasks, store.tasks(), edit.tasks_text)
         if history and edit.archived is not None:
             only_ours = edit.created_history and history.value == {"cycles": [edit.archived]}
-            text = None if only_ours else remove_items(history.text, "cycles", {len(cycles) - 1})
-            _restore(store, paths.history, history, text)
+            shorter = JsonDocument(history.path, history.text, history.value).without(
+                ("cycles", len(cycles) - 1)
+            )
+            _restore(store, paths.history, history, None if only_ours else shorter)
 
 
 def _differs(file: JsonFile | None, text: str | None) -> bool:

@@ -1,14 +1,14 @@
-"""Edits one value in a JSON or TOML file, and leaves every other byte and comment as it was."""
+"""Edits one value in a file, and leaves every other byte and comment as it was."""
 
 import json
 import re
-import tomllib
 from contextlib import suppress
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from nexus_tui.core.base.disk import jsontext
-from nexus_tui.core.base.disk.jsonfile import DECODER, dump_json
+from nexus_tui.core.base.disk.jsonfile import DECODER, dump_json, newline_of
+from nexus_tui.core.base.disk.jsontext import Member, members, skip
 from nexus_tui.core.base.errors import BadFile
 
 Where = tuple[str | int, ...]
@@ -16,14 +16,17 @@ Where = tuple[str | int, ...]
 _STRING = r'"(?:[^"\\\n]|\\.)*"'
 _COMMENT = re.compile(rf"({_STRING})|//[^\r\n]*|/\*.*?\*/|\A\ufeff", re.DOTALL)
 _LAST_COMMA = re.compile(rf"({_STRING})|,(?=\s*[}}\]])")
+_ENDS_WITH_LIST = re.compile(r"\]\s*\}\s*\Z")
 
 
 class Document:
     """Raises `BadFile` if the text does not parse, or if an edit runs into a value of another shape."""
 
-    def __init__(self, path: Path, text: str) -> None:
-        self.path, self.newline = path, "\r\n" if "\r\n" in text else "\n"
-        self._become(text)
+    def __init__(self, path: Path, text: str, data: dict[str, Any] | None = None) -> None:
+        """Whoever has parsed the text already gives its `data`, and it is not parsed again."""
+        self.path, self.newline = path, newline_of(text)
+        self.text = self._bare = self._strict = text
+        self.data = self._parse(text) if data is None else data
 
     def get(self, where: Where) -> Any:
         value: Any = self.data
@@ -39,11 +42,11 @@ class Document:
     def set(self, where: Where, value: Any) -> None:
         """Makes whatever is missing on the way there. A list's length as an index adds to its end."""
         if self.get(where) != value:
-            self._become(self._with(where, value))
+            self._become(self.with_value(where, value))
 
     def delete(self, where: Where) -> None:
         if self.get(where) is not None:
-            self._become(self._without(where))
+            self._become(self.without(where))
 
     def _become(self, text: str) -> None:
         self.text, self.data = text, self._parse(text)
@@ -51,15 +54,12 @@ class Document:
     def _parse(self, text: str) -> dict[str, Any]:
         raise NotImplementedError
 
-    def _with(self, where: Where, value: Any) -> str:
+    def with_value(self, where: Where, value: Any) -> str:
+        """The text as `set` would leave it."""
         raise NotImplementedError
 
-    def _without(self, where: Where) -> str:
+    def without(self, where: Where) -> str:
         raise NotImplementedError
-
-
-def open_document(path: Path, text: str) -> Document:
-    return TomlDocument(path, text) if path.suffix == ".toml" else JsonDocument(path, text)
 
 
 class JsonDocument(Document):
@@ -86,66 +86,71 @@ class JsonDocument(Document):
             raise BadFile(self.path, "foreign", "does not hold a JSON object")
         return data
 
-    def _follow(self, where: Where) -> tuple[int, list[jsontext.Member], jsontext.Member | None, Where]:
-        """The deepest container on the way: its start, its members, the one wanted, and the steps left."""
+    def _find(self, where: Where) -> Member:
+        """The value must exist. Of repeated keys the last counts."""
         opening = self._strict.index("{")
-        while True:
-            members = list(jsontext.members(self._strict, opening))
-            found = next((each for each in reversed(members) if each.key == where[0]), None)
-            if found is None or len(where) == 1:
-                return opening, members, found, where
-            opening, where = found.value, where[1:]
+        found = Member("", opening, opening, self._strict.rindex("}") + 1)
+        for step in where:
+            found = [each for each in members(self._strict, found.value) if each.key == step][-1]
+        return found
 
-    def _with(self, where: Where, value: Any) -> str:
-        if not self._bare.strip():
+    def _closing_of(self, where: Where) -> int:
+        # If the text ends with a list and has no other, a long history need not be parsed again under its lock.
+        lists = [(key,) for key, value in self.data.items() if isinstance(value, list)]
+        ending = _ENDS_WITH_LIST.search(self._strict, max(0, len(self._strict) - 100))
+        return ending.start() if ending and lists == [where] else self._find(where).end - 1
+
+    def with_value(self, where: Where, value: Any) -> str:
+        if not self._bare or self._bare.isspace():
             gap = self.newline if self.text.strip("\ufeff") and not self.text.endswith("\n") else ""
             self._become(f"{self.text}{gap}{{}}{self.newline}")
-        opening, members, found, (key, *missing) = self._follow(where)
+        while (parent := self.get(where[:-1])) is None:
+            where, value = where[:-1], [value] if isinstance(where[-1], int) else {where[-1]: value}
+        if where[-1] not in (range(len(parent)) if isinstance(parent, list) else parent):
+            return self._added(self._closing_of(where[:-1]), where[-1], value)
+        found, text = self._find(where), self.text
+        return text[: found.value] + self._dump(value, self._margin(found.start)) + text[found.end :]
+
+    def _added(self, closing: int, key: str | int, value: Any) -> str:
         text = self.text
-        if found:
-            return text[: found.value] + self._dump(value, self._margin(found.start)) + text[found.end :]
-        for step in reversed(missing):
-            value = [value] if isinstance(step, int) else {step: value}
-        closing = jsontext.skip(self._strict, members[-1].end if members else opening + 1)
-        after_comments = len(text[:closing].rstrip())
-        outer = self._margin(opening)
-        margin = outer + self._indent
-        if members and "\n" in text[opening : members[-1].start]:
-            margin = self._margin(members[-1].start)
+        end, after_comments = _end_before(self._strict, closing), _end_before(text, closing)
+        is_empty, outer = self._strict[end - 1] in "[{", self._margin(end)
+        margin = outer if "\n" in text[end:closing] and not is_empty else outer + self._indent
         name = f"{json.dumps(key)}: " if isinstance(key, str) else ""
         added = f"{self.newline}{margin}{name}{self._dump(value, margin)}"
-        if not members:
-            rest = (
-                text[after_comments:] if after_comments < closing else self.newline + outer + text[closing:]
-            )
-            return text[:after_comments] + added + rest
-        end = members[-1].end
+        if is_empty:
+            gap = "" if after_comments < closing else self.newline + outer
+            return f"{text[:after_comments]}{added}{gap}{text[after_comments:]}"
         if "," in self._bare[end:closing]:
             return f"{text[:after_comments]}{added},{text[after_comments:]}"
         return f"{text[:end]},{text[end:after_comments]}{added}{text[after_comments:]}"
 
-    def _without(self, where: Where) -> str:
-        opening, members, found, _ = self._follow(where)
-        assert found
-        text, following = self.text, jsontext.skip(self._strict, found.end)
-        start = len(text[: found.start].rstrip())
+    def without(self, where: Where, *siblings: str | int) -> str:
+        """`siblings` are further keys or indexes that go from the same place."""
+        opening, keys = self._find(where[:-1]).value, {where[-1], *siblings}
+        listed = list(members(self._strict, opening))
+        cuts = [cut for each in listed if each.key in keys for cut in self._cuts(each, alone=not siblings)]
+        if (kept := [each for each in listed if each.key not in keys]) and not self._comma_after(listed[-1]):
+            cuts += self._comma_after(kept[-1])
+        bounds = [0, *chain.from_iterable(sorted(cuts)), len(self.text)]
+        text = "".join(self.text[start:end] for start, end in zip(bounds[::2], bounds[1::2], strict=True))
+        inside = text[opening + 1 :].lstrip()
+        return text[: opening + 1] + inside if inside[0] in "}]" else text
+
+    def _cuts(self, member: Member, *, alone: bool) -> list[tuple[int, int]]:
+        text, start = self.text, _end_before(self.text, member.start)
         # A line comment before it must keep the line break that ends it.
-        after_comment = any(
+        after_comment = text[start - 1] != self._bare[start - 1] and any(
             each[0].startswith("//") and each.start() < start <= each.end()
             for each in _COMMENT.finditer(text)
         )
-        if after_comment and not text[found.end :].lstrip(", \t").startswith(("\n", "\r\n")):
-            start = found.start
-        comma = self._bare.find(",", found.end, following)
-        if comma >= 0:
-            text = text[:start] + text[found.end : comma] + text[comma + 1 :]
-        elif len(members) > 1:
-            comma = self._bare.rindex(",", 0, found.start)
-            text = text[:comma] + text[comma + 1 : start] + text[found.end :]
-        else:
-            text = text[:start] + text[found.end :]
-        inside = text[opening + 1 :].lstrip()
-        return text[: opening + 1] + inside if inside[0] in "}]" else text
+        if after_comment and not (alone and text[member.end :].lstrip(", \t").startswith(("\n", "\r\n"))):
+            start = member.start
+        return [(start, member.end), *self._comma_after(member)]
+
+    def _comma_after(self, member: Member) -> list[tuple[int, int]]:
+        at = self._bare.find(",", member.end, skip(self._strict, member.end))
+        return [(at, at + 1)] if at >= 0 else []
 
     @property
     def _indent(self) -> str:
@@ -164,65 +169,7 @@ def _blank(pattern: re.Pattern[str], text: str) -> str:
     return pattern.sub(lambda found: found[1] or re.sub(r"[^\n]", " ", found[0]), text)
 
 
-class TomlDocument(Document):
-    """tomlkit counts the comments above a table as part of the table before, so whole tables need care."""
-
-    def _parse(self, text: str) -> dict[str, Any]:
-        try:
-            return tomllib.loads(text.removeprefix("\ufeff"))
-        except (ValueError, RecursionError) as error:
-            raise BadFile(self.path, "damaged", f"is not valid TOML: {error}") from error
-
-    def _with(self, where: Where, value: Any) -> str:
-        import tomlkit
-
-        if isinstance(value, dict) and self.get(where) is None:
-            table = f"[{'.'.join(map(str, where))}]\n{tomlkit.dumps(value)}".replace("\n", self.newline)
-            appended = self.text + (self.newline if self.text else "") + table
-            try:
-                self._parse(appended)
-            except BadFile:
-                # Its parent is an inline table, which nothing later in the file may add to.
-                inline = tomlkit.inline_table()
-                inline.update(value)
-                value = inline
-            else:
-                return appended
-        mark, document, parent = self._load(where)
-        parent[where[-1]] = value
-        return mark + tomlkit.dumps(document)
-
-    def _without(self, where: Where) -> str:
-        import tomlkit
-
-        mark, document, parent = self._load(where)
-        header = re.compile(
-            rf"(?:^\r?\n)?^\[{re.escape('.'.join(map(str, where)))}(?:\.[^\n]*)?\]\r?\n", re.M
-        )
-        if not header.search(self.text):
-            del parent[where[-1]]
-            return mark + tomlkit.dumps(document)
-        _empty(parent[where[-1]])
-        return mark + header.sub("", tomlkit.dumps(document))
-
-    def _load(self, where: Where) -> tuple[str, Any, Any]:
-        """The byte order mark if there is one, the document, and the table that holds `where`."""
-        import tomlkit
-
-        text = self.text.removeprefix("\ufeff")
-        parent: Any = tomlkit.parse(text)
-        document = parent
-        for step in where[:-1]:
-            parent = parent[step]
-        return self.text[: len(self.text) - len(text)], document, parent
-
-
-def _empty(table: Any) -> None:
-    """Takes the values out of a table and of those below it. Their headers and comments stay."""
-    from tomlkit.items import InlineTable
-
-    for name, value in list(table.items()):
-        if isinstance(value, dict) and not isinstance(value, InlineTable):
-            _empty(value)
-        else:
-            del table[name]
+def _end_before(text: str, at: int) -> int:
+    while text[at - 1].isspace():
+        at -= 1
+    return at

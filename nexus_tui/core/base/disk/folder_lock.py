@@ -26,10 +26,10 @@ def folder_lock(folder: os.PathLike[str] | str, seconds: float, *, optional: boo
         os.close(descriptor)
 
 
-def try_lock(descriptor: int, *, optional: bool = False) -> bool:
-    """False if someone else holds it."""
+def try_lock(descriptor: int, *, optional: bool = False, shared: bool = False) -> bool:
+    """False if someone else holds it. Those who only look take it `shared`, and so do not disturb each other."""
     try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        fcntl.flock(descriptor, (fcntl.LOCK_SH if shared else fcntl.LOCK_EX) | fcntl.LOCK_NB)
     except BlockingIOError:
         return False
     except OSError:

@@ -1,15 +1,13 @@
-"""Finds the places of values in JSON text, and splices a list there, leaving every other byte alone."""
+"""Finds the places of values in JSON text."""
 
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from nexus_tui.core.base.disk.jsonfile import DECODER, JsonFile, dump_json, newline_of
+from nexus_tui.core.base.disk.jsonfile import DECODER
 
 _FILLER = re.compile(r"[ \t\r\n,:]*")
-_MARGIN = re.compile(r"[ \t]+")
-_ENDS_WITH_LIST = re.compile(r"(\S)\s*\]\s*\}\s*\Z")
 
 
 class Member(NamedTuple):
@@ -64,59 +62,12 @@ def whole_items(text: str, key: str) -> Remains | None:
     return None if head is None else Remains(head, items, tail)
 
 
-def _find_list(text: str, key: str) -> Member | None:
-    """In the valid JSON object `text`. Of repeated keys the last counts."""
-    found = [each for each in members(text, text.index("{")) if each.key == key and text[each.value] == "["]
-    return found[-1] if found else None
-
-
 def item_lines(text: str, key: str) -> list[int]:
-    """The line on which each item of the list starts."""
+    """The line on which each item of the list starts. Of repeated keys the last counts."""
+    lists = [each for each in members(text, text.index("{")) if each.key == key and text[each.value] == "["]
     lines, line, at = [], 1, 0
-    for item in members(text, found.value) if (found := _find_list(text, key)) else ():
+    for item in members(text, lists[-1].value) if lists else ():
         line += text.count("\n", at, item.start)
         at = item.start
         lines.append(line)
     return lines
-
-
-def _require(text: str, key: str) -> Member:
-    if found := _find_list(text, key):
-        return found
-    raise KeyError(key)
-
-
-def append_item(file: JsonFile, key: str, value: Any) -> JsonFile:
-    """`file` with `value` at the end of the list, indented like the item before it."""
-    text, newline, items = file.text, newline_of(file.text), file.value[key]
-    if items:
-        end = _end_of_last_item(file, key)
-        margin = _MARGIN.match(text, text.rfind("\n", 0, end) + 1)
-        indent = margin[0] if margin else "    "
-        added = dump_json(value, newline + indent, indent[: len(indent) // 2] or indent)
-        text = f"{text[:end]},{newline}{indent}{added}{text[end:]}"
-    else:
-        found = _require(text, key)
-        text = text[: found.value] + dump_json([value], newline + "  ") + text[found.end :]
-    return JsonFile(file.path, text.encode(), text, file.value | {key: [*items, value]})
-
-
-def _end_of_last_item(file: JsonFile, key: str) -> int:
-    # If the object ends with a list and has no other, there is no need to parse a long file again.
-    is_only_list = sum(isinstance(each, list) for each in file.value.values()) == 1
-    ending = _ENDS_WITH_LIST.search(file.text, max(0, len(file.text) - 100))
-    if is_only_list and ending:
-        return ending.end(1)
-    return len(file.text[: _require(file.text, key).end - 1].rstrip())
-
-
-def remove_items(text: str, key: str, indexes: set[int]) -> str:
-    """`text` without those items of the list."""
-    found = _require(text, key)
-    items = list(members(text, found.value))
-    kept = [index for index in range(len(items)) if index not in indexes]
-    if not kept:
-        return text[: found.value] + "[]" + text[found.end :]
-    first = text[items[kept[0]].start : items[kept[0]].end]
-    rest = (text[items[index - 1].end : items[index].end] for index in kept[1:])
-    return text[: items[0].start] + first + "".join(rest) + text[items[-1].end :]

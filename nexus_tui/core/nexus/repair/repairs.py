@@ -6,9 +6,9 @@ from pathlib import Path
 from nexus_tui.core.base import limits
 from nexus_tui.core.base.diagnostics import Diagnostic
 from nexus_tui.core.base.disk import locks, writes
+from nexus_tui.core.base.disk.documents import JsonDocument
 from nexus_tui.core.base.disk.files import read_bytes
 from nexus_tui.core.base.disk.jsonfile import encode_json, read_json
-from nexus_tui.core.base.disk.jsontext import remove_items
 from nexus_tui.core.base.errors import Conflict, InvalidInput
 from nexus_tui.core.base.text import count
 from nexus_tui.core.base.values import immutable
@@ -118,7 +118,8 @@ def _remove_duplicates(store: Store, path: Path) -> Repair | None:
     summary = (
         f"Remove {count(len(copies), 'repeated cycle')} from {path.name} ({numbers}); the first copy stays"
     )
-    return Repair(summary, (FileChange(path, file.data, remove_items(file.text, "cycles", copies).encode()),))
+    shorter = JsonDocument(path, file.text, file.value).without(("cycles", min(copies)), *copies)
+    return Repair(summary, (FileChange(path, file.data, shorter.encode()),))
 
 
 def _finish_close(store: Store, path: Path) -> Repair | None:

@@ -1,6 +1,5 @@
 """Carries out a `Move` whole or not at all, even if the process is killed, under OpenSpec's archive lock."""
 
-import fcntl
 import json
 import os
 import time
@@ -12,7 +11,7 @@ from pathlib import Path
 from nexus_tui.core.base import limits
 from nexus_tui.core.base.diagnostics import RUN_FIX, Diagnostic
 from nexus_tui.core.base.disk import files, locks, writes
-from nexus_tui.core.base.disk.folder_lock import folder_lock
+from nexus_tui.core.base.disk.folder_lock import folder_lock, try_lock
 from nexus_tui.core.base.disk.jsonfile import read_json
 from nexus_tui.core.base.errors import BadFile, Conflict, Refusal, WriteFailed
 from nexus_tui.core.openspec.records import BASE_FILE, Move
@@ -50,7 +49,8 @@ def _claim(path: Path) -> int | None:
             descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
             try:
                 # The kernel drops this when we die, which tells the next of us that the lock is abandoned.
-                fcntl.flock(descriptor, fcntl.LOCK_EX)
+                # Nobody else can have it: they try only once they have read our nonce.
+                try_lock(descriptor)
                 os.write(
                     descriptor,
                     json.dumps({"pid": os.getpid(), "nonce": _OURS + os.urandom(8).hex()}).encode(),
@@ -75,8 +75,7 @@ def is_abandoned(lock: Path) -> bool:
     try:
         if nonce.startswith(_OURS):
             with open(lock, "rb") as file:
-                fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
-            return True
+                return try_lock(file.fileno(), shared=True)
         os.kill(pid if pid > 0 else 2**31 - 1, 0)
     except (ProcessLookupError, OverflowError):
         return locks.is_stale(lock)

@@ -5,10 +5,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from nexus_tui.core.base import limits
-from nexus_tui.core.base.disk.documents import Document, Where, open_document
+from nexus_tui.core.base.disk.documents import Document, JsonDocument, Where
 from nexus_tui.core.base.disk.files import read_bytes
 from nexus_tui.core.base.errors import BadFile
 from nexus_tui.core.base.log import surviving
+from nexus_tui.core.sessions.setup.toml_document import TomlDocument
 
 
 @dataclass
@@ -19,6 +20,10 @@ class Change:
     """None for a file that does not exist."""
     entries: list[str] = field(default_factory=list)
     """What changes, in words."""
+
+
+def open_document(path: Path, text: str) -> Document:
+    return TomlDocument(path, text) if path.suffix == ".toml" else JsonDocument(path, text)
 
 
 class Settings:

@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from nexus_tui.core.base.disk.documents import open_document
 from nexus_tui.core.base.errors import BadFile
+from nexus_tui.core.sessions.setup.settings import open_document
 
 GAPS = st.sampled_from(["", " ", "\n  ", "\r\n\t", " /* a, } */ ", ' // "b", ]\n', "\n\n// 주석\n"])
 LEAVES = st.sampled_from(["1", "null", '"http://x/*,}"', '"\\\\"', '"한\\"글"'])

@@ -8,8 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from nexus_tui.core.base import limits
-from nexus_tui.core.base.disk.jsonfile import JsonFile, dump_json, encode_json, parse_json, read_json
-from nexus_tui.core.base.disk.jsontext import append_item, item_lines, remove_items
+from nexus_tui.core.base.disk.documents import JsonDocument
+from nexus_tui.core.base.disk.jsonfile import dump_json, encode_json, parse_json, read_json
+from nexus_tui.core.base.disk.jsontext import item_lines
 from nexus_tui.core.base.errors import BadFile
 
 TEXT = st.text(st.sampled_from('ab"\\\n[]{},: 가\x1b😀'), max_size=6)
@@ -42,10 +43,19 @@ def test_splicing_changes_nothing_but_the_item(items, added, other, indent, crlf
     after = {} if last else {"after": other}
     text = json.dumps({"before": {"cycles": other}, "cycles": items, **after}, indent=indent)
     text = text.replace("\n", "\r\n") if crlf else text
-    longer = append_item(JsonFile(Path("x"), text.encode(), text, json.loads(text)), "cycles", added).text
+    longer = JsonDocument(Path("x"), text, json.loads(text)).with_value(("cycles", len(items)), added)
     assert json.loads(longer) == {**json.loads(text), "cycles": [*items, added]}
-    assert remove_items(longer, "cycles", {len(items)}) == text
-    assert json.loads(remove_items(longer, "cycles", {0}))["cycles"] == [*items, added][1:]
+    document = JsonDocument(Path("x"), longer)
+    assert document.without(("cycles", len(items))) == text
+    for gone in ({0}, {0, 1}, {0, 2, len(items)}):
+        kept = [each for at, each in enumerate([*items, added]) if at not in gone]
+        assert json.loads(document.without(("cycles", 0), *gone))["cycles"] == kept
+
+
+def test_adding_to_a_history_that_was_parsed_does_not_parse_it_again():
+    unparsable = '{\n  "cycles": [\n    ???\n  ]\n}\n'
+    longer = JsonDocument(Path("x"), unparsable, {"cycles": [1]}).with_value(("cycles", 1), 2)
+    assert longer == unparsable.replace("???", "???,\n    2")
 
 
 def test_item_lines_point_at_each_entry():
