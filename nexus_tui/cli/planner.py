@@ -1,6 +1,5 @@
 """The detached process in which an agent drafts a plan for the dashboard. People never start it."""
 
-import sys
 from pathlib import Path
 
 from nexus_tui.core.base import log
@@ -22,7 +21,3 @@ def main(config: str, data: str, root: str, draft_id: str) -> int:
         log_crash(error)
         return 1
     return 0
-
-
-if __name__ == "__main__":
-    sys.exit(main(*sys.argv[1:]))

@@ -1,6 +1,5 @@
 """The detached process that looks after one turn of a run, a merge queue or a graph run. People never start it."""
 
-import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -80,7 +79,3 @@ def _notifying(workspace: Workspace, run_id: str) -> Iterator[None]:
         yield
     finally:
         ended.set()
-
-
-if __name__ == "__main__":
-    sys.exit(main(*sys.argv[1:]))

@@ -19,7 +19,7 @@ def never_collect() -> None:
 
 @contextmanager
 def kept_for_good() -> Iterator[None]:
-    """For the dashboard's imports. Looking for garbage in them would only delay the first screen."""
+    """For the imports of the dashboard or a supervisor, which hold no garbage."""
     gc.disable()
     try:
         yield

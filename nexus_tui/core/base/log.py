@@ -27,10 +27,10 @@ def ran(words: Sequence[str], folder: os.PathLike[str] | str | None, ending: str
     """`ending` is such as `exit 0`. `began` is the `time.monotonic()` of its start."""
     import shlex
 
-    from nexus_tui.core.base.secrets import hide_known
+    from nexus_tui.core.base.secrets import hide_known_in
 
     # Text is cut only after secrets are hidden, or half of one could stay.
-    command = shlex.join(hide_known(word)[:_WORD_CHARS] for word in words)
+    command = shlex.join(word[:_WORD_CHARS] for word in hide_known_in(words))
     note(f"ran {command[: _LINE_CHARS // 2]} in {folder or '.'} ({time.monotonic() - began:.2f} s): {ending}")
 
 

@@ -128,7 +128,12 @@ def _values_in(name: str, text: str) -> Iterator[str]:
 
 def hide_known(text: str) -> str:
     """Hides the environment's secrets, those of any `Secrets` made so far, and what the text labels as one."""
-    return _LABELLED.sub(rf"\1{HIDDEN}", _all_known(tuple(os.environ.items()), frozenset(_known)).hide(text))
+    return hide_known_in([text])[0]
+
+
+def hide_known_in(texts: Iterable[str]) -> list[str]:
+    known = _all_known(tuple(os.environ.items()), frozenset(_known))
+    return [_LABELLED.sub(rf"\1{HIDDEN}", known.hide(text)) for text in texts]
 
 
 @lru_cache(maxsize=1)

@@ -5,16 +5,13 @@ costs nothing if the forecast has held, since a pass is remembered for its tree.
 """
 
 import time
-from collections.abc import Callable
 from dataclasses import replace
-from functools import lru_cache
 from itertools import takewhile
 
 from nexus_tui.core.base import git, log
 from nexus_tui.core.work.checkouts import candidates, conflicts, trees
 from nexus_tui.core.work.checkouts.checks import Checker, Settled
 from nexus_tui.core.work.checkouts.pool import Pool
-from nexus_tui.core.work.checkouts.repository import Repository
 from nexus_tui.core.work.ledger import TRANSIENT_ERRORS
 from nexus_tui.core.work.store.models import Run
 from nexus_tui.core.work.store.results import CheckOutcome, Place, Result
@@ -107,13 +104,10 @@ def is_outdated(pool: Pool, result: Result) -> bool:
     place, parent = pool.current(result).place, _parent(pool, result)
     if place is None or parent is None:
         return True
-    return _tree_of(pool.repository, parent) != _tree_of(pool.repository, place.parent)
+    return parent != place.parent and pool.repository.tree_of(parent) != pool.repository.tree_of(place.parent)
 
 
 def _parent(pool: Pool, result: Result) -> str | None:
     # The branch is read last: one in front that has just landed has moved it before it left.
     front = in_front(pool, result)
     return front[-1].place.commit if front and front[-1].place else pool.repository.tip(result.branch or "")
-
-
-_tree_of: Callable[[Repository, str], str] = lru_cache(maxsize=64)(Repository.tree_of)

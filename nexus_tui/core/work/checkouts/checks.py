@@ -7,6 +7,7 @@ import shlex
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -60,26 +61,7 @@ class Checker:
     def check(self, commit: str, parent: str | None = None, *, again: bool = False) -> Checked:
         """With `parent`, the hook runs on the change from there. Only with `again` is a known pass run again."""
         tree = self.repository.tree_of(commit)
-        if self.commands.settings.mistaken:
-            return Checked(tree, "check", MISTAKEN, tree)
-        if not again and (known := self.known_pass(tree, parent)):
-            return known
-        records = {self._record(tree, None), self._record(tree, parent)}
-        commands = self.commands
-        most = commands.config.runs.checks_at_once or commands.slots
-        with clean.among_at_most(most, commands.home, self.repository, commands.stop) as may_run:
-            if not may_run:
-                return Checked(tree, "check", CheckResult("check", "stopped", ""), tree)
-            with self.checkout(commit) as worktree:
-                step, outcome = self._run_steps(worktree, commit, parent)
-                checked = Checked(tree, step, outcome, reading.read_tracked(worktree, tree))
-        with explained(self._folder):
-            for record in records:
-                if not outcome.problem:
-                    save_record(record, {"output": outcome.output, "after": checked.after}, sync=False)
-                elif outcome.problem != "stopped" and step != "hook":
-                    record.unlink(missing_ok=True)
-        return checked
+        return self._foregone(tree, parent, again) or self._run(commit, tree, parent)
 
     def settle(self, parent: str, tree: str, *, again: bool = False) -> Settled:
         """Checks `tree` as a commit on `parent`. What the commands change in it is taken in, and checked again."""
@@ -115,10 +97,34 @@ class Checker:
                 end_leftovers(worktree.path)
                 self.commands.tear_down(worktree)
 
+    def _foregone(self, tree: str, parent: str | None, again: bool) -> Checked | None:
+        """The outcome, if nothing need run to know it."""
+        if self.commands.settings.mistaken:
+            return Checked(tree, "check", MISTAKEN, tree)
+        return None if again else self.known_pass(tree, parent)
+
+    def _run(self, commit: str, tree: str, parent: str | None) -> Checked:
+        records = {self._record(tree, None), self._record(tree, parent)}
+        commands = self.commands
+        most = commands.config.runs.checks_at_once or commands.slots
+        with clean.among_at_most(most, commands.home, self.repository, commands.stop) as may_run:
+            if not may_run:
+                return Checked(tree, "check", CheckResult("check", "stopped", ""), tree)
+            with self.checkout(commit) as worktree:
+                step, outcome = self._run_steps(worktree, commit, parent)
+                checked = Checked(tree, step, outcome, reading.read_tracked(worktree, tree))
+        with explained(self._folder):
+            for record in records:
+                if not outcome.problem:
+                    save_record(record, {"output": outcome.output, "after": checked.after}, sync=False)
+                elif outcome.problem != "stopped" and step != "hook":
+                    record.unlink(missing_ok=True)
+        return checked
+
     def _check_tree(self, parent: str, tree: str, again: bool) -> Checked:
-        return self.check(
-            self.repository.private_commit(tree, [parent], "What would land"), parent, again=again
-        )
+        if foregone := self._foregone(tree, parent, again):
+            return foregone
+        return self._run(self.repository.private_commit(tree, [parent], "What would land"), tree, parent)
 
     def _changed_only_here(self, parent: str, checked: Checked) -> dict[str, trees.TreeEntry | None]:
         changed = trees.changes(self.repository, checked.tree, checked.after)
@@ -152,7 +158,7 @@ class Checker:
             return "hook", done
         return "check", commands.run(site, settings.check, minutes)
 
-    @property
+    @cached_property
     def _hook(self) -> Path | None:
         return self.repository.hook("pre-commit") if self.commands.settings.commit_hooks else None
 

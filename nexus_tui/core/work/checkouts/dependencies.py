@@ -13,11 +13,12 @@ from nexus_tui.core.work.tasks import queries
 
 def lacking(tx: Transaction, repository: Repository, needed: Iterable[Task], tip: str) -> Result | None:
     """The first result of these tasks whose code `tip` does not hold."""
-    for task in needed:
-        result = tx.last(Result, task_id=task.id)
-        if result is None or result.repository != str(repository.top):
-            continue
-        if result.files if result.unlanded else not landed.holds_code(repository, result, tip):
+    latest = (tx.last(Result, task_id=task.id) for task in needed)
+    here = [each for each in latest if each and each.repository == str(repository.top)]
+    # Only once the user has rewritten the branch need each be looked for.
+    holds_all = repository.holds_all(tip, [each.commit for each in here if each.commit])
+    for result in here:
+        if result.files if result.unlanded else not (holds_all or landed.holds_code(repository, result, tip)):
             return result
     return None
 

@@ -8,6 +8,7 @@ import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
+from functools import lru_cache
 from pathlib import Path
 
 from nexus_tui.core.base import git
@@ -144,7 +145,8 @@ class Repository:
         return self.resolve(f"refs/heads/{branch}")
 
     def tree_of(self, commit: str) -> str:
-        return self._ids([f"{commit}^{{tree}}"])[0]
+        """`commit` is an id."""
+        return _tree_of(self, commit)
 
     def file_at(self, tree: str, path: str) -> Output:
         """Empty if the tree or commit has no such file."""
@@ -152,10 +154,17 @@ class Repository:
 
     def sizes(self, ids: Sequence[str]) -> dict[str, int]:
         """Of those that are files."""
-        return {words[0]: int(words[2]) for words in self._look_up(ids) if words[1] == "blob"}
+        asked = "".join(f"{each}\n" for each in ids).encode()
+        lines = self.git.look("cat-file", "--batch-check", input=asked).text.splitlines() if ids else []
+        return {words[0]: int(words[2]) for words in map(str.split, lines) if words[1] == "blob"}
 
     def is_ancestor(self, commit: str, of: str) -> bool:
         return self.git.look("merge-base", "--is-ancestor", commit, of, ok=(0, 1)).status == 0
+
+    def holds_all(self, tip: str, commits: Sequence[str]) -> bool:
+        """False too if git has lost one of them."""
+        asked = "".join(f"{each}\n" for each in (*commits, f"^{tip}")).encode()
+        return not commits or self.git.look("rev-list", "-1", "--stdin", input=asked, ok=(0, 128)) == (0, b"")
 
     def merge_base(self, one: str, other: str) -> str | None:
         return self.git.look("merge-base", one, other, ok=(0, 1)).text or None
@@ -258,17 +267,12 @@ class Repository:
                 raise Error("git does not know who you are. Set user.name and user.email") from error
             raise Error(f"The commit could not be {'signed' if signed else 'made'}: {error}") from error
 
-    def _ids(self, names: Sequence[str]) -> list[str]:
-        found = self._look_up(names)
-        if missing := next((words[0] for words in found if len(words) != 3), None):
-            raise git.GitFailed(f"git has no object {missing}")
-        return [words[0] for words in found]
 
-    def _look_up(self, names: Sequence[str]) -> list[list[str]]:
-        """For each, its id, its kind and its size, or its name and the word `missing`."""
-        asked = os.fsencode("".join(f"{name}\n" for name in names))
-        lines = self.git.look("cat-file", "--batch-check", input=asked).text.splitlines() if names else []
-        return [line.split() for line in lines]
+@lru_cache(maxsize=64)
+def _tree_of(repository: Repository, commit: str) -> str:
+    if tree := repository.resolve(f"{commit}^{{tree}}"):
+        return tree
+    raise git.GitFailed(f"git has no object {commit}")
 
 
 def suspended_branches(checkout: Path) -> Iterator[str]:

@@ -18,15 +18,9 @@ _LINK = "120000"
 def reasons(worktree: Worktree, found: Snapshot) -> dict[str, str | None]:
     """For each kind of hold, why the result is held, or None."""
     repository = worktree.repository
-    changed = trees.changes(repository, found.base, found.tree)
+    changed = trees.changes_of_result(repository, found.base, found.tree)
     new = {path: entry for path, (_, entry) in changed.items() if entry and entry.mode != trees.SUBMODULE}
-    sizes = repository.sizes([entry.id for change in changed.values() for entry in change if entry])
-    huge_before = {entry.id for entry, _ in changed.values() if entry and sizes.get(entry.id, 0) > HUGE_BYTES}
-    huge = [
-        f"{path} ({byte_size(sizes[entry.id])})"
-        for path, entry in new.items()
-        if sizes[entry.id] > HUGE_BYTES and not huge_before & {each.id for each in changed[path] if each}
-    ]
+    huge = _newly_huge(repository, changed) if any(file.size > HUGE_BYTES for file in found.files) else []
     added = [file.path for file in found.files if file.status == "added"]
     links = _leading_out(worktree, {path: entry for path, entry in new.items() if entry.mode == _LINK})
     folders = sorted({path.partition("/")[0] for path in added})
@@ -47,6 +41,17 @@ def reasons(worktree: Worktree, found: Snapshot) -> dict[str, str | None]:
             else None
         ),
     }
+
+
+def _newly_huge(repository: Repository, changed: Mapping[str, trees.Change]) -> list[str]:
+    sizes = repository.sizes([entry.id for change in changed.values() for entry in change if entry])
+    huge = {id for id, size in sizes.items() if size > HUGE_BYTES}
+    before = huge & {old.id for old, _ in changed.values() if old}
+    return [
+        f"{path} ({byte_size(sizes[new.id])})"
+        for path, (old, new) in changed.items()
+        if new and new.id in huge - before and not (old and old.id in before)
+    ]
 
 
 def _submodules_as_files(repository: Repository, tree: str, added: list[str]) -> list[str]:

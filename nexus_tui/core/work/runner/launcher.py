@@ -15,10 +15,15 @@ if TYPE_CHECKING:
     from nexus_tui.core.work.store.leases import Lease
 
 # A supervisor is nobody's child: an agent that stops may end every descendant of its MCP server.
-_ORPHANED = (
-    "import os, runpy, sys; from nexus_tui.core.base import garbage; garbage.collect_seldom(); "
-    "os.fork() or runpy.run_module(sys.argv.pop(1), run_name='__main__')"
-)
+_ORPHANED = """import os, sys
+if os.fork():
+    os._exit(0)
+from importlib import import_module
+from nexus_tui.core.base import garbage
+with garbage.kept_for_good():
+    module = import_module(sys.argv[1])
+garbage.collect_seldom()
+sys.exit(module.main(*sys.argv[2:]))"""
 # With -P, and away from the project, nothing in a cloned repository can be imported in place of our code.
 _PYTHON = (sys.executable, "-P", "-c", _ORPHANED)
 
@@ -32,7 +37,7 @@ def detach(home: Home, folder: str, job: str, lease: "Lease") -> None:
 
 
 def spawn(module: str, home: Home, arguments: Sequence[str], descriptors: Sequence[int] = ()) -> None:
-    """The module gets the user's two folders, and then the arguments."""
+    """The module's `main` gets the user's two folders, and then the arguments."""
     log.note(f"starting {module} {' '.join(arguments)}")
     try:
         subprocess.run(
