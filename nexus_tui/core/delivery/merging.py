@@ -7,7 +7,7 @@ from nexus_tui.core.base.errors import Conflict, NotFound
 from nexus_tui.core.base.text import some_of
 from nexus_tui.core.delivery.route import Route
 from nexus_tui.core.work.checkouts import conflicts, trees
-from nexus_tui.core.work.checkouts.checks import Checker
+from nexus_tui.core.work.checkouts.checking.checker import Checker
 from nexus_tui.core.work.checkouts.commands import Commands
 from nexus_tui.core.work.checkouts.repository import Repository
 from nexus_tui.core.work.landing import branches

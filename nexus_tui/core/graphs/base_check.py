@@ -28,7 +28,7 @@ class BaseCheck:
             self._thread.join()
 
     def _check(self, graph: GraphRun, branch: str) -> None:
-        from nexus_tui.core.work.checkouts.checks import Checker
+        from nexus_tui.core.work.checkouts.checking.checker import Checker
         from nexus_tui.core.work.checkouts.commands import Commands
         from nexus_tui.core.work.checkouts.repository import Repository
 

@@ -11,7 +11,7 @@ from pathlib import Path
 from nexus_tui.core.base import git, limits
 from nexus_tui.core.base.git import Git
 from nexus_tui.core.base.log import surviving
-from nexus_tui.core.work.checkouts import clean
+from nexus_tui.core.work.checkouts.checking import clean
 from nexus_tui.core.work.checkouts.repository import Repository
 
 _MOST_FILES = 20_000

@@ -17,7 +17,7 @@ from nexus_tui.core.base.disk import writes
 from nexus_tui.core.base.disk.files import entries
 from nexus_tui.core.base.errors import Error, ReadOnly
 from nexus_tui.core.base.values import immutable
-from nexus_tui.core.work.checkouts import clean
+from nexus_tui.core.work.checkouts.checking import clean
 from nexus_tui.core.work.checkouts.folder.copying import delete
 from nexus_tui.core.work.checkouts.folder.filling import REMOVED_SUFFIX
 from nexus_tui.core.work.checkouts.pool import Pool

@@ -7,8 +7,9 @@ from pathlib import Path
 from nexus_tui.core.base import git, log, secrets
 from nexus_tui.core.base.errors import Error
 from nexus_tui.core.work.agents.site import Site
-from nexus_tui.core.work.checkouts import ahead, candidates, conflicts, guarding, starting, trees
-from nexus_tui.core.work.checkouts.checks import Checker
+from nexus_tui.core.work.checkouts import conflicts, starting, trees
+from nexus_tui.core.work.checkouts.checking import ahead, candidates, guarding
+from nexus_tui.core.work.checkouts.checking.checker import Checker
 from nexus_tui.core.work.checkouts.commands import Commands, end_leftovers, learn_secrets
 from nexus_tui.core.work.checkouts.folder import private_git
 from nexus_tui.core.work.checkouts.folder.given import Given

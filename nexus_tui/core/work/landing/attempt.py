@@ -6,8 +6,9 @@ from typing import Any
 from nexus_tui.core.base import log
 from nexus_tui.core.base.errors import Error
 from nexus_tui.core.base.text import count
-from nexus_tui.core.work.checkouts import candidates, conflicts, dependencies, ticks, trees
-from nexus_tui.core.work.checkouts.checks import Checker
+from nexus_tui.core.work.checkouts import conflicts, dependencies, ticks, trees
+from nexus_tui.core.work.checkouts.checking import candidates
+from nexus_tui.core.work.checkouts.checking.checker import Checker
 from nexus_tui.core.work.checkouts.commands import Commands
 from nexus_tui.core.work.checkouts.pool import Pool
 from nexus_tui.core.work.landing import branches, messages, obstacles, own_copies, returns

@@ -7,7 +7,7 @@ from functools import partial
 
 from nexus_tui.core.base import git, log
 from nexus_tui.core.base.errors import Error
-from nexus_tui.core.work.checkouts import ahead, candidates
+from nexus_tui.core.work.checkouts.checking import ahead, candidates
 from nexus_tui.core.work.checkouts.commands import agents_at_once
 from nexus_tui.core.work.checkouts.pool import Pool
 from nexus_tui.core.work.landing import branches, returns, undoing

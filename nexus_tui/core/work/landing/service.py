@@ -12,7 +12,7 @@ from nexus_tui.core.base.git.comparison import Comparison
 from nexus_tui.core.base.values import immutable
 from nexus_tui.core.base.written import Final, Written
 from nexus_tui.core.work.checkouts import dependencies, snapshots, starting, trees
-from nexus_tui.core.work.checkouts.checks import Checker
+from nexus_tui.core.work.checkouts.checking.checker import Checker
 from nexus_tui.core.work.checkouts.commands import Commands
 from nexus_tui.core.work.checkouts.pool import Pool
 from nexus_tui.core.work.checkouts.repository import Repository

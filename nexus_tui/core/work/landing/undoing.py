@@ -8,7 +8,7 @@ from nexus_tui.core.base.errors import Conflict, Error
 from nexus_tui.core.base.github.quoting import closing_nothing
 from nexus_tui.core.base.text import count, one_line, some_of
 from nexus_tui.core.work.checkouts import landed, ticks, trees
-from nexus_tui.core.work.checkouts.checks import Checker
+from nexus_tui.core.work.checkouts.checking.checker import Checker
 from nexus_tui.core.work.checkouts.pool import Pool
 from nexus_tui.core.work.landing import branches, obstacles, own_copies
 from nexus_tui.core.work.landing.branches import BranchMoved

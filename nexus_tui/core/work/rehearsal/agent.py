@@ -26,7 +26,7 @@ from nexus_tui.core.work.agents.protocols import converse
 from nexus_tui.core.work.agents.site import Site
 from nexus_tui.core.work.agents.transcript import Transcript
 from nexus_tui.core.work.agents.two_way.channel import Channel, Reply
-from nexus_tui.core.work.checkouts.clean import REHEARSAL
+from nexus_tui.core.work.checkouts.checking.clean import REHEARSAL
 from nexus_tui.core.work.checkouts.folder import filling, including
 from nexus_tui.core.work.checkouts.folder.worktree import Worktree, pool_folder, slot_name
 from nexus_tui.core.work.checkouts.repository import explained

@@ -10,7 +10,7 @@ from nexus_tui.core.base.config.saving import save_settings
 from nexus_tui.core.base.config.settings import Config, WorkspaceConfig
 from nexus_tui.core.base.home import Home
 from nexus_tui.core.work.checkouts import starting
-from nexus_tui.core.work.checkouts.checks import Checker
+from nexus_tui.core.work.checkouts.checking.checker import Checker
 from nexus_tui.core.work.checkouts.commands import Commands
 from nexus_tui.core.work.checkouts.repository import Repository
 from nexus_tui.core.work.rehearsal.commands import save_commands

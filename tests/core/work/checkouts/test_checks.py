@@ -8,8 +8,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from nexus_tui.core.work.checkouts import clean
-from nexus_tui.core.work.checkouts.checks import Checker
+from nexus_tui.core.work.checkouts.checking import clean
+from nexus_tui.core.work.checkouts.checking.checker import Checker
 from nexus_tui.core.work.checkouts.commands import Commands
 from nexus_tui.core.work.checkouts.environment import FOR_PYTHON, own_files_first
 from nexus_tui.core.work.checkouts.repository import Repository

@@ -2,7 +2,7 @@
 
 import pytest
 
-from nexus_tui.core.work.checkouts import guarding
+from nexus_tui.core.work.checkouts.checking import guarding
 from nexus_tui.core.work.judge import no_work
 from nexus_tui.core.work.tasks.requests import NewTask
 from nexus_tui.core.work.tasks.status import Surroundings, status_of

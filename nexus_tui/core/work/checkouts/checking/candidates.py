@@ -4,8 +4,9 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from nexus_tui.core.base.text import some_of
-from nexus_tui.core.work.checkouts import clean, ticks, trees
-from nexus_tui.core.work.checkouts.checks import Checker, Settled
+from nexus_tui.core.work.checkouts import ticks, trees
+from nexus_tui.core.work.checkouts.checking import clean
+from nexus_tui.core.work.checkouts.checking.checker import Checker, Settled
 from nexus_tui.core.work.checkouts.folder import kept
 from nexus_tui.core.work.checkouts.pool import Pool
 from nexus_tui.core.work.store import logs

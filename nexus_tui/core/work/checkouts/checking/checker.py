@@ -16,7 +16,8 @@ from nexus_tui.core.base.disk.files import stamp
 from nexus_tui.core.base.disk.records import load_record, save_record
 from nexus_tui.core.base.text import digest
 from nexus_tui.core.base.values import immutable
-from nexus_tui.core.work.checkouts import clean, trees
+from nexus_tui.core.work.checkouts import trees
+from nexus_tui.core.work.checkouts.checking import clean
 from nexus_tui.core.work.checkouts.commands import Commands, end_leftovers
 from nexus_tui.core.work.checkouts.folder import filling, including, private_git, reading
 from nexus_tui.core.work.checkouts.folder.worktree import Worktree

@@ -9,8 +9,9 @@ from dataclasses import replace
 from itertools import takewhile
 
 from nexus_tui.core.base import git, log
-from nexus_tui.core.work.checkouts import candidates, conflicts, trees
-from nexus_tui.core.work.checkouts.checks import Checker, Settled
+from nexus_tui.core.work.checkouts import conflicts, trees
+from nexus_tui.core.work.checkouts.checking import candidates
+from nexus_tui.core.work.checkouts.checking.checker import Checker, Settled
 from nexus_tui.core.work.checkouts.pool import Pool
 from nexus_tui.core.work.ledger import TRANSIENT_ERRORS
 from nexus_tui.core.work.store.models import Run

@@ -9,7 +9,7 @@ from nexus_tui.core.base.errors import Error
 from nexus_tui.core.base.git.comparison import Comparison
 from nexus_tui.core.base.text import some_of
 from nexus_tui.core.work.checkouts import trees
-from nexus_tui.core.work.checkouts.checks import Checker
+from nexus_tui.core.work.checkouts.checking.checker import Checker
 from nexus_tui.core.work.checkouts.commands import Commands
 from nexus_tui.core.work.checkouts.pool import Pool
 from nexus_tui.core.work.checkouts.repository import LONG_SECONDS, Repository

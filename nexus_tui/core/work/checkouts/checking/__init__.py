@@ -1,0 +1,1 @@
+"""Checks the commit that would land, in a clean checkout, and guards the tests."""
