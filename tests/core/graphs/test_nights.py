@@ -4,6 +4,7 @@ import json
 import os
 import signal
 import time
+from contextlib import suppress
 
 import psutil
 import pytest
@@ -11,6 +12,7 @@ import pytest
 from nexus_tui.core.graphs.plan import GraphRequest
 from tests.support.judges import verdict
 from tests.support.night import states
+from tests.support.patience import PATIENCE_SECONDS
 from tests.support.project import TASKS, issue, plan, task
 from tests.support.work import eventually
 
@@ -66,6 +68,8 @@ def test_a_review_holds_up_its_dependents_which_go_on_once_it_is_accepted(night,
     status, result = night.cli("run", "--all")
     assert (status, states(result)) == (1, {"nexus:1": ("review", 1), "nexus:2": ("blocked", 0)})
     night.workspace.notify(wait=True)
+    # A supervisor may be the one that tells of it.
+    eventually(lambda: (night.notes / "told").exists() and (night.notes / "told").read_text().count("\n") > 1)
     told = [json.loads(line) for line in (night.notes / "told").read_text().splitlines()]
     assert sorted(each["text"] for each in told) == [
         "shop: 0/2 landed · 1 to review · 1 blocked",
@@ -73,7 +77,7 @@ def test_a_review_holds_up_its_dependents_which_go_on_once_it_is_accepted(night,
     ]
 
     night.workspace.work.landing.accept("t1")
-    eventually(lambda: states(night.graphs.current())["nexus:2"] == ("review", 1), 120)
+    eventually(lambda: states(night.graphs.current())["nexus:2"] == ("review", 1))
     assert night.commits == ["Job 1"]
 
 
@@ -123,9 +127,9 @@ def test_ctrl_c_keeps_the_work_and_resuming_costs_no_attempt(night, project):
     project.fill(tasks=[task(1), task(2, [1])])
     night.script(1, 'echo $tries >> 1.txt; touch "$notes/begun"; test $tries = 2 || await never')
     running = night.spawn(*BY_CHECK, "--attempts", "1")
-    eventually((night.notes / "begun").exists, 120)
+    eventually((night.notes / "begun").exists)
     os.killpg(running.pid, signal.SIGINT)
-    assert "You stopped it. The work is kept" in running.communicate(timeout=120)[0]
+    assert "You stopped it. The work is kept" in running.communicate(timeout=PATIENCE_SECONDS)[0]
     assert (running.returncode, night.commits) == (1, [])
     assert night.cli("run", "--resume")[0] == 0
     assert (night.commits, night.repository.read("1.txt")) == (["Job 1", "Job 2"], "1\n2\n")
@@ -136,10 +140,11 @@ def test_after_a_reboot_it_is_interrupted_and_the_same_command_carries_on(night,
     project.fill(tasks=[task(1), task(2, [1])])
     night.script(1, 'echo $tries >> 1.txt; echo $$ > "$notes/pid"; test $tries = 2 || await never')
     assert night.cli(*BY_CHECK, "--attempts", "1", "--detach")[0] == 0
-    agent = int(eventually(lambda: (night.notes / "pid").exists() and (night.notes / "pid").read_text(), 120))
+    agent = int(eventually(lambda: (night.notes / "pid").exists() and (night.notes / "pid").read_text()))
     driver = eventually(lambda: [pid for pid in night.holders("drivers") if os.path.exists(f"/proc/{pid}")])
     for pid in (*driver, *night.holders("leases"), agent):
-        os.kill(pid, signal.SIGKILL)
+        with suppress(ProcessLookupError):  # The agent goes with its supervisor.
+            os.kill(pid, signal.SIGKILL)
     eventually(lambda: night.workspace.observer.refresh("work").work.graph_interrupted)
     report = night.cli("report")[1]
     assert (report["graph"]["state"], report["tasks"][0]["state"]) == ("interrupted", "stopped")
@@ -153,17 +158,17 @@ def test_it_is_paused_widened_and_given_new_tasks_while_it_runs(night, project):
     project.fill(tasks=[task(1), task(2), task(3)])
     night.script("any", 'await "go$name"; echo $name > $name.txt')
     night.graphs.start(night.graphs.plan(GraphRequest(jobs=1, accept="check")))
-    eventually(lambda: night.started == ["1"], 120)
+    eventually(lambda: night.started == ["1"])
     night.graphs.pause()
     night.release("go1")
-    eventually(lambda: night.graphs.current().landed == 1, 120)
+    eventually(lambda: night.graphs.current().landed == 1 and night.statuses[0] == "completed")
     assert states(night.graphs.current())["nexus:2"] == ("pending", 0)
     night.graphs.set_slots(2)
     project.fill(tasks=[task(1, status="completed"), task(2, title="Renamed 2"), task(4, [1])])
     night.graphs.resume()
     night.as_user(night.new("Durable 5"), "mark_ready")
     night.release("go5")
-    eventually(lambda: {"2", "4"} <= set(night.started), 120)
+    eventually(lambda: {"2", "4"} <= set(night.started))
     night.release("go2")
     night.release("go4")
     assert night.rests().state == "finished"
@@ -211,7 +216,7 @@ def test_a_change_that_is_not_on_the_users_branch_is_waited_for(night):
     )
     night.script("any", 'touch "$notes/begun"; await switched; echo x >> code')
     night.graphs.start(night.graphs.plan(GraphRequest(("change:login",), accept="check")))
-    eventually((night.notes / "begun").exists, 120)
+    eventually((night.notes / "begun").exists)
     night.repository.git("switch", "older")
     night.release("switched")
     graph = night.rests()
@@ -268,7 +273,7 @@ def test_a_task_waits_for_its_decision_and_deciding_starts_it(night, project):
     assert (waiting["state"], blocked["state"], night.started) == ("waiting", "blocked", [])
     assert waiting["reason"] == "It waits for your decision on issue 1: Cookie or header?"
     project.cli("call", "plan_decide", json.dumps({"issue_id": 1, "decision": "A signed cookie"}))
-    eventually(lambda: night.statuses == ["completed"] * 2, 120)
+    eventually(lambda: night.statuses == ["completed"] * 2)
     assert "A signed cookie" in night.prompt("1")
 
 
@@ -291,7 +296,7 @@ def test_a_base_that_fails_is_said_first_and_earns_no_retry(make_night, project)
     project.fill(tasks=[task(1)])
     night.script("1", "await go; echo $tries > work")
     night.graphs.start(night.graphs.plan(GraphRequest(accept="check")))
-    eventually(lambda: night.graphs.current().base_checked, 120)
+    eventually(lambda: night.graphs.current().base_checked)
     night.release("go")
     (entry,) = night.rests().entries
     assert (entry.attempts, entry.reason) == (1, "The check fails as it does without this work: test_clock")

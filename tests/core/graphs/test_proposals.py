@@ -8,6 +8,7 @@ from nexus_tui.core.graphs.plan import GraphRequest
 from nexus_tui.tools.table import call
 from tests.support.dashboard import dashboard
 from tests.support.night import states
+from tests.support.patience import PATIENCE_SECONDS
 from tests.support.project import TASKS, task
 from tests.support.work import eventually
 
@@ -40,7 +41,7 @@ def test_what_is_added_during_a_night_waits_for_the_user(night, project):
     eventually(lambda: night.started)
     subprocess.run(capture, shell=True, cwd=project.root, check=True, capture_output=True)
     night.release("captured")
-    assert states(json.loads(running.communicate(timeout=120)[0])) == {"nexus:1": ("landed", 1)}
+    assert states(json.loads(running.communicate(timeout=PATIENCE_SECONDS)[0])) == {"nexus:1": ("landed", 1)}
     assert (night.started, proposed(night)) == (["1"], ["Captured", "Nexus", "Own"])
 
 
@@ -71,9 +72,10 @@ def test_a_task_from_another_server_joins_unless_an_agent_was_seen_to_add_one(
     night.script(1, f"echo '{json.dumps(used)}'; touch x; await added")
     running = night.spawn(*BY_CHECK)
     eventually(lambda: night.started and (tool == "Read" or night.run("r1")["run"].get("addsTasks")))
+    eventually(lambda: night.statuses == ["in_progress"])
     project.fill(tasks=[*project.json(TASKS)["tasks"], task(2)])
     night.release("added")
-    running.communicate(timeout=120)
+    running.communicate(timeout=PATIENCE_SECONDS)
     assert (night.started, len(proposed(night))) == (started, 2 - len(started))
 
 
