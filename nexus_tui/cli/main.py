@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from importlib import import_module
 
 from nexus_tui.cli.output import fail
-from nexus_tui.cli.parser import build_parser, dashboard_parser, names_a_command
+from nexus_tui.cli.parser import parser_for
 from nexus_tui.core.base import garbage
 from nexus_tui.core.base.crashes import log_crash
 from nexus_tui.core.base.errors import Error
@@ -28,7 +28,7 @@ _HANDLERS = {
 
 def main(argv: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if argv is None else argv)
-    parser = build_parser() if names_a_command(words) else dashboard_parser()
+    parser = parser_for(words)
     args, rest = parser.parse_known_args(words, argparse.Namespace(words=words, later_roots=[], json=False))
     args.roots = [*args.roots, *args.later_roots]
     args.root = args.roots[0] if args.roots else None

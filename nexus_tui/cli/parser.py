@@ -2,6 +2,7 @@
 
 import argparse
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 
 from nexus_tui import __version__
 from nexus_tui.cli.plan.options import add_plan_command
@@ -30,11 +31,22 @@ def _groups(given: str) -> list[str]:
     return names
 
 
-def dashboard_parser(folders: object = None) -> argparse.ArgumentParser:
-    """Without the commands, which take long enough to build that a launch would show it."""
+def parser_for(words: Sequence[str]) -> argparse.ArgumentParser:
+    """The commands take long enough to build that a launch would show it, so it gets a parser without them."""
+    # Help is then one of the words that are left over, as it must be, since it lists the commands.
+    parser = _dashboard_parser(add_help=False)
+    parser.exit_on_error = False
+    with suppress(argparse.ArgumentError):
+        if not ("--version" in words or parser.parse_known_args(words)[1]):
+            return parser
+    return build_parser()
+
+
+def _dashboard_parser(folders: object = None, *, add_help: bool = True) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         "nexus-tui",
         parents=[_root_option("roots", folders)],
+        add_help=add_help,
         allow_abbrev=False,
         description="A live dashboard for Nexus and OpenSpec projects. With no command, opens it.",
     )
@@ -61,7 +73,7 @@ def build_parser(
     # With one name for both, a `--root` after the command would replace those before it.
     rooted = _root_option("later_roots", folders)
 
-    parser = dashboard_parser(folders)
+    parser = _dashboard_parser(folders)
     commands = parser.add_subparsers(title="commands", metavar="COMMAND")
 
     def command(name: str, summary: str) -> argparse.ArgumentParser:
@@ -171,15 +183,3 @@ def _add_landing_commands(command: Callable[[str, str], argparse.ArgumentParser]
     clean.add_argument("--days", type=int, default=30, metavar="N", help="keep the last N days (30)")
     clean.add_argument("--discarded", action="store_true", help="also remove old work that you discarded")
     clean.add_argument("--json", action="store_true", help="print one JSON document")
-
-
-def names_a_command(words: Sequence[str]) -> bool:
-    """Or may do so, or asks for help, which lists them."""
-    flags = ("--readonly", "--demo", "--ascii")
-    rest = iter(words)
-    for word in rest:
-        if word in ("--root", "--view", "--theme"):
-            next(rest, None)
-        elif word not in flags:
-            return True
-    return False

@@ -3,10 +3,9 @@
 import json
 import os
 import sys
-from pathlib import Path
 
+from nexus_tui.cli.detached import run_detached
 from nexus_tui.core.base import limits
-from nexus_tui.core.base.home import Home
 from nexus_tui.core.workspace import Workspace
 from nexus_tui.tools.confined import answer
 
@@ -14,11 +13,10 @@ from nexus_tui.tools.confined import answer
 _MOST_BYTES = 6 * limits.CALL_BYTES
 
 
-def main(config: str, data: str, root: str, run_id: str) -> None:
+def call(workspace: Workspace, run_id: str) -> None:
     os.environ["NEXUS_TUI_RUN"] = run_id
-    workspace = Workspace(Path(root), home=Home(Path(config), Path(data)))
     json.dump(answer(workspace, run_id, json.loads(sys.stdin.buffer.read(_MOST_BYTES))), sys.stdout)
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    sys.exit(run_detached(call, *sys.argv[1:]))

@@ -2,14 +2,12 @@
 
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from functools import partial
-from pathlib import Path
 
+from nexus_tui.cli.detached import run_detached
 from nexus_tui.core.base import log
-from nexus_tui.core.base.crashes import log_crash
 from nexus_tui.core.base.errors import Error
-from nexus_tui.core.base.home import Home
 from nexus_tui.core.base.system.awake import awake
 from nexus_tui.core.work.runner import landings
 from nexus_tui.core.work.runner.supervisor import supervise
@@ -21,18 +19,10 @@ from nexus_tui.core.workspace import Workspace
 _ASKING_POLL_SECONDS = 2.0
 
 
-def main(config: str, data: str, root: str, job: str, descriptor: str) -> int:
-    workspace = Workspace(Path(root), home=Home(Path(config), Path(data)))
-    if job == PULLS_JOB:
-        # It mostly waits for other people, which is no reason to keep the machine awake.
-        return _do(workspace, job, descriptor)
-    with awake():
-        return _do(workspace, job, descriptor)
-
-
-def _do(workspace: Workspace, job: str, descriptor: str) -> int:
+def look_after(workspace: Workspace, job: str, descriptor: str) -> None:
     work, root = workspace.work, str(workspace.root)
-    try:
+    # Following a pull request is mostly waiting for other people, which is no reason to keep the machine awake.
+    with nullcontext() if job == PULLS_JOB else awake():
         if job == landings.JOB:
             with Lease(work.ledger.leases.path(landings.lease_key(root), job), int(descriptor)):
                 landings.work_off(work.ledger, work.task_lists, root, workspace.follow_up, linger=True)
@@ -48,13 +38,6 @@ def _do(workspace: Workspace, job: str, descriptor: str) -> int:
                 supervise(work.ledger, job, work.task_lists)
         workspace.follow_up(lands_here=True)
         workspace.notify(wait=True)
-    except Error as error:
-        log.survived(error)
-        return 1
-    except Exception as error:
-        log_crash(error)
-        return 1
-    return 0
 
 
 def _after_a_poll(workspace: Workspace) -> None:
@@ -79,3 +62,6 @@ def _notifying(workspace: Workspace, run_id: str) -> Iterator[None]:
         yield
     finally:
         ended.set()
+
+
+main = partial(run_detached, look_after)

@@ -2,32 +2,25 @@
 
 import os
 import time
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from functools import cached_property
-from itertools import groupby
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
-from nexus_tui.core.base import git, limits, log
+from nexus_tui.core.base import git, log
 from nexus_tui.core.base.clock import Clock
-from nexus_tui.core.base.config.settings import Config, Isolation
+from nexus_tui.core.base.config.settings import Config
 from nexus_tui.core.base.config.user_config import ConfigFile
-from nexus_tui.core.base.diagnostics import Diagnostic
-from nexus_tui.core.base.disk.files import read_bytes, read_document
+from nexus_tui.core.base.disk.files import read_document
 from nexus_tui.core.base.disk.writes import make_folder
 from nexus_tui.core.base.errors import Conflict, Error, InvalidInput, NotFound, ReadOnly
 from nexus_tui.core.base.home import Home, starting_folder, worktree_in_use
-from nexus_tui.core.base.written import Edit, Final, Written, combine
 from nexus_tui.core.nexus.artifacts import Artifacts
-from nexus_tui.core.nexus.edits import CycleEdit, EntryEdit
 from nexus_tui.core.nexus.paths import Paths, find_root
 from nexus_tui.core.nexus.store import Store
-from nexus_tui.core.nexus.undo import undo
-from nexus_tui.core.plan_drafts.records import Acceptance, DraftEdit
 from nexus_tui.core.user.drafts import Drafts
 from nexus_tui.core.work.store import logs
-from nexus_tui.core.work.store.edits import ResultEdit, RowsEdit
 
 if TYPE_CHECKING:
     from nexus_tui.core.delivery.remarks import Remarks
@@ -39,20 +32,17 @@ if TYPE_CHECKING:
     from nexus_tui.core.nexus.cycles import Cycles
     from nexus_tui.core.nexus.history import History
     from nexus_tui.core.nexus.plans import Plans
-    from nexus_tui.core.nexus.repair.repairs import Repair
     from nexus_tui.core.nexus.tasks import Tasks
     from nexus_tui.core.openspec.service import Changes
     from nexus_tui.core.plan_drafts.service import PlanDrafts
     from nexus_tui.core.sessions.service import Sessions
     from nexus_tui.core.sources.service import Sources
     from nexus_tui.core.user.comments import Comments
-    from nexus_tui.core.user.journal import Journal, Step
+    from nexus_tui.core.user.journal import Journal
     from nexus_tui.core.work.rehearsal.rehearsal import Rehearsal
     from nexus_tui.core.work.rehearsal.ticks import Part
     from nexus_tui.core.work.service import Work
     from nexus_tui.core.work.store.results import Result
-
-T = TypeVar("T")
 
 
 class Workspace:
@@ -68,8 +58,9 @@ class Workspace:
         """`root` holds `.nexus/`; the search for `openspec/` goes upwards from `start`."""
         self.root, self.start, self.readonly, self.clock = root, start or root, readonly, clock
         self._home = home
-        self._store = Store(Paths.under(root), readonly=readonly)
-        self.artifacts = Artifacts(self._store)
+        self.nexus = Store(Paths.under(root), readonly=readonly)
+        """Only the core uses it."""
+        self.artifacts = Artifacts(self.nexus)
 
     @classmethod
     def open(cls, root: str | Path | None = None, *, readonly: bool = False) -> "Workspace":
@@ -91,25 +82,25 @@ class Workspace:
     def plans(self) -> "Plans":
         from nexus_tui.core.nexus.plans import Plans
 
-        return Plans(self._store, self.clock)
+        return Plans(self.nexus, self.clock)
 
     @cached_property
     def tasks(self) -> "Tasks":
         from nexus_tui.core.nexus.tasks import Tasks
 
-        return Tasks(self._store, self.clock)
+        return Tasks(self.nexus, self.clock)
 
     @cached_property
     def cycles(self) -> "Cycles":
         from nexus_tui.core.nexus.cycles import Cycles
 
-        return Cycles(self._store, self.clock)
+        return Cycles(self.nexus, self.clock)
 
     @cached_property
     def history(self) -> "History":
         from nexus_tui.core.nexus.history import History
 
-        return History(self._store)
+        return History(self.nexus)
 
     @cached_property
     def changes(self) -> "Changes":
@@ -136,7 +127,7 @@ class Workspace:
     def plan_drafts(self) -> "PlanDrafts":
         from nexus_tui.core.plan_drafts.service import PlanDrafts
 
-        return PlanDrafts(self._store, self.clock, self.work)
+        return PlanDrafts(self.nexus, self.clock, self.work)
 
     @cached_property
     def graphs(self) -> "Graphs":
@@ -243,9 +234,6 @@ class Workspace:
             raise ReadOnly
         return Rehearsal(self.home, self.config, self.root, agents, start, parts, afresh=afresh)
 
-    def set_isolation(self, value: Isolation) -> None:
-        self.save_settings(("runs",), {"isolation": value})
-
     @cached_property
     def observer(self) -> "Observer":
         return self._new_observer()
@@ -253,7 +241,7 @@ class Workspace:
     def _new_observer(self) -> "Observer":
         from nexus_tui.core.live.observer import Observer
 
-        return Observer(self._store, self.start, self._config_file, self.home, self.clock)
+        return Observer(self.nexus, self.start, self._config_file, self.home, self.clock)
 
     @cached_property
     def drafts(self) -> Drafts:
@@ -284,100 +272,6 @@ class Workspace:
         if not os.path.isdir(self.root):
             raise Conflict(f"The workspace {self.root.name} is gone")
 
-    @contextmanager
-    def _by_user(self, about: str, *, undoing: bool = False) -> Iterator[None]:
-        with self.observer.by_user(about, undoing=undoing):
-            yield
-            if about == "work":
-                self.follow_up()
-
-    def perform(self, label: str, write: Callable[[], Written[T]], about: str = "*") -> T:
-        """Runs a write as the user's own: it can be undone, and is not reported back to them as news."""
-        self.must_exist()
-        with self._by_user(about):
-            written = write()
-        self.journal.record(label, written.edit, self.clock())
-        return written.value
-
-    def perform_each(
-        self, label: Callable[[int], str], writes: Iterable[Callable[[], Written[T]]], about: str = "*"
-    ) -> list[T | Error]:
-        """Runs several writes as one step of undo. One that is refused gives its error, and the rest go on.
-
-        `label` gets the number of writes that succeeded.
-        """
-        self.must_exist()
-        results: list[T | Error] = []
-        edits: list[Edit] = []
-        try:
-            with self._by_user(about):
-                for write in writes:
-                    try:
-                        written = write()
-                    except Error as error:
-                        results.append(error)
-                    else:
-                        results.append(written.value)
-                        edits.append(written.edit)
-        finally:
-            if edits:
-                self.journal.record(label(len(edits)), combine(edits), self.clock())
-        return results
-
-    def undo(self, step: "Step") -> None:
-        """Undoes the step's edits, last first. Those that are refused stay in the journal."""
-        self.must_exist()
-        edits = step.edit.each
-        refused: list[tuple[Edit, Error]] = []
-        for about, alike in groupby(reversed(edits), _what_it_changed):
-            with self._by_user(about, undoing=about == "*"):
-                for edit in alike:
-                    try:
-                        self._undo(edit)
-                    except Error as error:
-                        refused.append((edit, error))
-        if not refused:
-            self.journal.drop(step)
-        elif len(refused) == len(edits):
-            raise refused[0][1]
-        else:
-            self.journal.shorten(step, combine([edit for edit, _ in reversed(refused)]))
-            from nexus_tui.core.user.journal import PartlyUndone
-
-            raise PartlyUndone(len(edits) - len(refused), len(edits), refused[0][1])
-
-    def _undo(self, edit: Edit) -> None:
-        if isinstance(edit, EntryEdit | CycleEdit):
-            undo(self._store, edit)
-        elif isinstance(edit, DraftEdit | Acceptance):
-            self.plan_drafts.undo(edit)
-        elif isinstance(edit, Final):
-            raise Conflict("It has already taken effect")
-        elif isinstance(edit, RowsEdit | ResultEdit):
-            self.work.undo(edit)
-        else:
-            self.changes.undo(edit)
-
-    def plan_repair(self, finding: Diagnostic) -> "Repair":
-        """What would mend a `mendable` finding. Nothing is changed yet."""
-        from nexus_tui.core.nexus.repair.repairs import FileChange, Repair, plan_repair
-
-        if finding.code == "archive_interrupted" and finding.file:
-            journal = read_bytes(finding.file, limits.STATE_FILE_BYTES) or b""
-            summary = "Remove the archive's lock and, unless its folder was already moved, put its specs back"
-            return Repair(summary, (FileChange(finding.file, journal, None),), self.changes.recover)
-        return plan_repair(self._store, finding, self.observer.latest.cycles)
-
-    def repair(self, repair: "Repair") -> Path:
-        """Backs the files up, then mends them. Returns the backup's folder."""
-        from nexus_tui.core.nexus.repair.repairs import apply_repair
-
-        name = time.strftime("%Y%m%d-%H%M%S", time.localtime(self.clock()))
-        backup = self.home.folder_for(self.root) / "backups" / f"{name}-{os.urandom(2).hex()}"
-        with self.observer.by_user("*"):
-            apply_repair(self._store, repair, backup)
-        return backup
-
     def read_document(self, path: Path) -> str:
         if path.parent == self.home.logs:
             return logs.tail(path, logs.READER_BYTES)
@@ -390,12 +284,3 @@ class Workspace:
         from nexus_tui.core.openspec.service import Changes
 
         return Changes(start, home=self.home, readonly=self.readonly, clock=self.clock)
-
-
-def _what_it_changed(edit: Edit) -> str:
-    """The key that `Observer.by_user` takes."""
-    if isinstance(edit, EntryEdit | CycleEdit | Acceptance):
-        return "*"
-    if isinstance(edit, DraftEdit):
-        return "draft"
-    return "work" if isinstance(edit, RowsEdit | ResultEdit | Final) else "openspec"

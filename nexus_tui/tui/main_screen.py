@@ -239,7 +239,9 @@ class MainScreen(Screen[None]):
     async def write(
         self, target: Target[Any], label: str, service: Callable[[], Written[T]], about: str = "*"
     ) -> T:
-        return await self._in_thread(target, partial(target.workspace.perform, label, service, about))
+        from nexus_tui.core.user_writes import perform
+
+        return await self._in_thread(target, partial(perform, target.workspace, label, service, about))
 
     async def write_each(
         self,
@@ -248,12 +250,14 @@ class MainScreen(Screen[None]):
         services: Sequence[Callable[[], Written[T]]],
         about: str = "*",
     ) -> list[T | Error]:
+        from nexus_tui.core.user_writes import perform_each
+
         def announced() -> Iterator[Callable[[], Written[T]]]:
             for number, service in enumerate(services, 1):
                 self.app.call_from_thread(self._show_progress, f"Working on {number} of {len(services)}…")
                 yield service
 
-        perform = partial(target.workspace.perform_each, label, announced(), about)
+        perform = partial(perform_each, target.workspace, label, announced(), about)
         return await self._in_thread(target, perform, shows_progress=True)
 
     async def _in_thread(

@@ -2,6 +2,7 @@
 
 import json
 
+from nexus_tui.core import user_writes
 from nexus_tui.core.sources.linked_tasks import start_linked
 from nexus_tui.core.work.runner import landings, runner
 from nexus_tui.core.work.runner.supervisor import supervise
@@ -71,12 +72,12 @@ class Shop(Repository):
 
     def accept(self, task, **options):
         """Accepts, and returns the result once the queue has done what it can."""
-        self.workspace.perform("accepted", lambda: self.landing.accept(task, **options))
+        user_writes.perform(self.workspace, "accepted", lambda: self.landing.accept(task, **options))
         self.serve()
         return self.result(task)
 
     def undo(self):
-        self.workspace.undo(self.workspace.journal.latest())
+        user_writes.undo(self.workspace, self.workspace.journal.latest())
 
     def state(self, task):
         return self.work.task(task).state

@@ -2,6 +2,7 @@
 
 import pytest
 
+from nexus_tui.core import user_writes
 from nexus_tui.tui.present.lines import plain
 from tests.support.dashboard import dashboard
 from tests.support.openspec import change, fill
@@ -11,7 +12,7 @@ from tests.support.project import plan
 @pytest.mark.parametrize("keys", [("5", "c", "y"), ("d", "Y", "enter")])
 async def test_a_dialog_does_not_take_its_own_write_for_someone_elses(project, monkeypatch, keys):
     workspace = fill(project.fill(plan=plan()), change("tune")).workspace
-    perform, shown = workspace.perform, []
+    perform, shown = user_writes.perform, []
     async with dashboard(workspace) as ui:
 
         def report_early():
@@ -23,7 +24,7 @@ async def test_a_dialog_does_not_take_its_own_write_for_someone_elses(project, m
             ui.app.call_from_thread(report_early)
             return result
 
-        monkeypatch.setattr(workspace, "perform", perform_and_report)
+        monkeypatch.setattr(user_writes, "perform", perform_and_report)
         await ui.press(*keys)
     assert len(workspace.journal.recent) == 1 and shown
     assert not any(words in " ".join(shown) for words in ("meanwhile", "Nothing was", "Not written"))

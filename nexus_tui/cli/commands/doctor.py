@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 from nexus_tui.cli.output import say, say_json
+from nexus_tui.core import user_writes
 from nexus_tui.core.base import log
 from nexus_tui.core.base.diagnostics import Diagnostic
 from nexus_tui.core.base.errors import Error, InvalidInput
@@ -57,11 +58,11 @@ def _fix(workspace: Workspace, tell: Callable[[str], None], dry_run: bool) -> li
     for finding in findings_to_repair(workspace.observer.refresh):
         report = {"code": finding.code, "file": str(finding.file)}
         try:
-            repair = workspace.plan_repair(finding)
+            repair = user_writes.plan_repair(workspace, finding)
             report["action"] = repair.summary
             tell(one_line(f"{'would fix' if dry_run else 'fixing'}: {repair.summary}"))
             if not dry_run:
-                report["backup"] = str(workspace.repair(repair))
+                report["backup"] = str(user_writes.repair(workspace, repair))
                 tell(f"  done; backup in {report['backup']}")
         except Error as error:
             report["error"] = str(error)

@@ -9,6 +9,7 @@ from collections.abc import Callable
 from nexus_tui.cli.commands import night
 from nexus_tui.cli.output import say, say_json
 from nexus_tui.cli.patches import say_files, say_patch, size_of
+from nexus_tui.core import user_writes
 from nexus_tui.core.base.errors import Conflict, Error, InvalidInput
 from nexus_tui.core.base.text import one_line
 from nexus_tui.core.work.store.errors import CheckFailed, OnlyRevert
@@ -65,7 +66,8 @@ def _accept(workspace: Workspace, state: TaskState, args: Namespace) -> int:
         landing.set_message(task_id, args.message)
     if not state.task.done:
         try:
-            workspace.perform(
+            user_writes.perform(
+                workspace,
                 f"accepted {state.name}",
                 lambda: landing.accept(task_id, force=args.force, onto=args.onto),
                 "work",
@@ -149,8 +151,8 @@ def _send_back(workspace: Workspace, state: TaskState, args: Namespace) -> int:
         raise InvalidInput("Say with --note what the agent should change")
     if not state.run:
         raise InvalidInput(f"{state.name} has not been started, so there is nothing to send back")
-    sent = workspace.perform(
-        f"sent back {state.name}", lambda: workspace.remarks.send_back(state.task.id, note), "work"
+    sent = user_writes.perform(
+        workspace, f"sent back {state.name}", lambda: workspace.remarks.send_back(state.task.id, note), "work"
     )
     if sent.run and sent.task.id != state.task.id:
         say(
@@ -175,7 +177,7 @@ def _discard(workspace: Workspace, state: TaskState, args: Namespace) -> int:
         landing.restore(task_id)
         say(f"{state.name} is back in review.")
     else:
-        workspace.perform(f"discarded {state.name}", lambda: landing.discard(task_id), "work")
+        user_writes.perform(workspace, f"discarded {state.name}", lambda: landing.discard(task_id), "work")
         say(f"{state.name} is discarded. `nexus-tui discard {state.task.ref} --undo` brings it back.")
     return 0
 

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from nexus_tui.cli.output import YES, answer_to, say, say_json, say_wrapped
 from nexus_tui.cli.plan.text import draft_document, draft_text
+from nexus_tui.core import user_writes
 from nexus_tui.core.base.errors import Error, InvalidInput, NotFound, ReadOnly
 from nexus_tui.core.base.text import count
 from nexus_tui.core.plan_drafts import review
@@ -34,7 +35,7 @@ def run(args: Namespace) -> int:
     accepted = None
     if answer in YES:
         label = f"accepted {count(len(draft.tasks), 'task')}"
-        accepted = workspace.perform(label, partial(workspace.plan_drafts.accept, draft))
+        accepted = user_writes.perform(workspace, label, partial(workspace.plan_drafts.accept, draft))
     if args.json:
         say_json(draft_document(draft, concerns, accepted))
     elif accepted:

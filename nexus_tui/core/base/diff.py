@@ -16,8 +16,7 @@ def diff(old: Sequence[str], new: Sequence[str]) -> list[Step]:
         rounds.append(reach)
         reach = {}
         for diagonal in range(-edits, edits + 1, 2):
-            came = _came_from(rounds[-1], diagonal)
-            x = rounds[-1][came] + (came < diagonal)
+            _, x = _step_onto(rounds[-1], diagonal)
             while x < len(old) and 0 <= x - diagonal < len(new) and old[x] == new[x - diagonal]:
                 x += 1
             reach[diagonal] = x
@@ -27,21 +26,23 @@ def diff(old: Sequence[str], new: Sequence[str]) -> list[Step]:
     return steps + [("+", item) for item in new]
 
 
-def _came_from(reach: dict[int, int], diagonal: int) -> int:
-    return diagonal + 1 if reach.get(diagonal - 1, -1) < reach.get(diagonal + 1, -1) else diagonal - 1
+def _step_onto(reach: dict[int, int], diagonal: int) -> tuple[int, int]:
+    """The diagonal that the best edit comes from, and how many old items are used up after that edit."""
+    by_adding, before_removing = reach.get(diagonal + 1, -1), reach.get(diagonal - 1, -1)
+    return (diagonal + 1, by_adding) if before_removing < by_adding else (diagonal - 1, before_removing + 1)
 
 
 def _trace_back(old: Sequence[str], new: Sequence[str], rounds: list[dict[int, int]]) -> list[Step]:
     steps: list[Step] = []
     x, y = len(old), len(new)
     for edits, reach in reversed(list(enumerate(rounds))):
-        came = _came_from(reach, x - y)
+        came, after_edit = _step_onto(reach, x - y)
         removed = came < x - y
-        while x > reach[came] + removed:
+        while x > after_edit:
             x, y = x - 1, y - 1
             steps.append((" ", old[x]))
         if edits:
-            x, y = x - removed, y - (not removed)
+            x, y = (x - 1, y) if removed else (x, y - 1)
             steps.append(("-", old[x]) if removed else ("+", new[y]))
     return steps[::-1]
 

@@ -136,7 +136,9 @@ def _entry(tx: Transaction, graph: GraphRun, candidate: Candidate) -> GraphEntry
 def _with_task(tx: Transaction, entry: GraphEntry, task: Task) -> GraphEntry:
     """A run that is already going becomes this graph run's first attempt."""
     last = tx.last(Run, task_id=task.id)
-    return entry.but(task_id=task.id, earlier_runs=last.attempt - last.active if last else 0)
+    return entry.but(
+        task_id=task.id, earlier_runs=(last.attempt - 1 if last.active else last.attempt) if last else 0
+    )
 
 
 def _members(tx: Transaction, graph: GraphRun, candidates: Candidates) -> list[GraphEntry]:

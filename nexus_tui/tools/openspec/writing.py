@@ -60,7 +60,7 @@ def check_task(
         folder = ChangeFolder.named(library, change)
         found = find_task(folder, task)
         request.changes().set_task(found, done)
-        complete = sum(each.done for each in folder.tasks) - found.done + done
+        complete = sum(done if each == found else each.done for each in folder.tasks)
         return {
             "task": {"description": found.text, "done": done, "file": str(found.file), "line": found.line},
             "changed": found.done != done,

@@ -3,6 +3,7 @@
 import asyncio
 from dataclasses import replace
 
+from nexus_tui.core import user_writes
 from nexus_tui.core.base.errors import Conflict
 from nexus_tui.tui.commands.areas.cycles import FIX
 from nexus_tui.tui.dialogs.confirm import Confirm
@@ -18,7 +19,7 @@ from nexus_tui.tui.ui import Ui, handles
 async def fix(ui: Ui, target: Target[FindingSubject]) -> None:
     subject = target.subject
     workspace = target.workspace
-    repair = await asyncio.to_thread(workspace.plan_repair, subject.finding)
+    repair = await asyncio.to_thread(user_writes.plan_repair, workspace, subject.finding)
     page = Page(
         "Mend this?",
         paras=(
@@ -35,7 +36,7 @@ async def fix(ui: Ui, target: Target[FindingSubject]) -> None:
 
     async def act(_: Scene) -> None:
         with ui.own_write():
-            backup = await asyncio.to_thread(workspace.repair, repair)
+            backup = await asyncio.to_thread(user_writes.repair, workspace, repair)
             await asyncio.to_thread(workspace.observer.refresh)
         ui.say(f"Mended. The backup is in {backup}", "good")
 

@@ -2,6 +2,7 @@
 
 import asyncio
 
+from nexus_tui.core import user_writes
 from nexus_tui.core.base.errors import Conflict
 from nexus_tui.core.user.journal import PartlyUndone, Step
 from nexus_tui.core.work.store.errors import OnlyRevert
@@ -30,7 +31,7 @@ async def undo(ui: Ui, target: Target) -> None:
 async def _undo(ui: Ui, target: Target, step: Step) -> None:
     try:
         with ui.own_write():
-            await asyncio.to_thread(target.workspace.undo, step)
+            await asyncio.to_thread(user_writes.undo, target.workspace, step)
     except PartlyUndone as partly:
         ui.say(f"{partly}, so the rest stay: you {step.label}.", "bad")
     except OnlyRevert as late:

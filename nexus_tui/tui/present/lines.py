@@ -71,7 +71,7 @@ def spread(left: Line, right: Line, width: int, fill: str = " ") -> Line:
     used = width_of(left)
     right = crop(right, max(width * 3 // 5, width - used - 1))
     taken = width_of(right)
-    if used > (room := width - taken - bool(taken)):
+    if used > (room := width - taken - 1 if taken else width):
         used = width_of(left := _cut(left, room))
     return (*left, Span(fill * (width - taken - used), "rule"), *right)
 

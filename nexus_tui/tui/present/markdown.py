@@ -85,11 +85,10 @@ def _block(node: SyntaxTreeNode, lead: Line, hang: Line, source: int) -> Iterato
     elif node.type == "hr":
         yield Para((Span("─" * 12, "rule"),), lead, hang, source)
     else:
+        first = source + 1 if node.type == "fence" else source
         for at, text in enumerate(node.content.rstrip("\n").split("\n")):
             start = (*(hang if at else lead), Span("  "))
-            yield Para(
-                (Span(text, "code"),), start, (*hang, Span("    ")), source + at + (node.type == "fence")
-            )
+            yield Para((Span(text, "code"),), start, (*hang, Span("    ")), first + at)
 
 
 def _item(item: SyntaxTreeNode, lead: Line, hang: Line) -> Iterator[Para]:

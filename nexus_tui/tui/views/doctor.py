@@ -1,8 +1,11 @@
 """Doctor: every finding, worst first. Many of one kind are shown as one row."""
 
+import os
 from collections.abc import Hashable
 from itertools import groupby
+from pathlib import Path
 
+from nexus_tui.core.base import log
 from nexus_tui.core.base.diagnostics import Diagnostic
 from nexus_tui.core.base.text import count
 from nexus_tui.tui.present.lines import dim, line
@@ -10,7 +13,7 @@ from nexus_tui.tui.present.pages import Page, bullets, field
 from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.subjects.base import SEVERITY_MARKS, FindingSubject, StaticPage, Subject
 from nexus_tui.tui.views.list.base import View, finding_row
-from nexus_tui.tui.views.list.rows import Many, Part, Parts, Row, group, hint
+from nexus_tui.tui.views.list.rows import Many, Part, Parts, Row, advice_rows, group, hint
 
 _TITLES = {"error": "ERRORS", "warning": "WARNINGS", "info": "NOTES"}
 _MOST_ALIKE, _LISTED = 5, 40
@@ -43,7 +46,11 @@ class DoctorView(View):
             rows += group(_TITLES[severity], parts, str(len(findings)))
         if not scene.snapshot.complete:
             return [*rows, hint("Checking the history and specs…")]
-        return rows or [hint("No findings. Damaged or left-over files show here.")]
+        # Spelt as a shell takes it, which is short enough for a narrow screen.
+        path = f"$NEXUS_TUI_HOME/{log.NAME}" if os.environ.get("NEXUS_TUI_HOME") else log.location()
+        where = f"Log: {path}".replace(f" {Path.home()}/", " ~/")
+        found = rows or [hint("No findings. Damaged or left-over files show here.")]
+        return [*found, *advice_rows([where], scene.width)]
 
     def inside(self, subject: Subject, scene: Scene) -> View | None:
         return AlikeView(subject.identity) if isinstance(subject, StaticPage) else None

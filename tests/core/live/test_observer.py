@@ -1,5 +1,6 @@
 import time
 
+from nexus_tui.core import user_writes
 from nexus_tui.core.needs import attention
 from nexus_tui.core.nexus.tasks import NewTask
 from tests.support.openspec import ADDED, change, fill, requirement
@@ -32,7 +33,7 @@ def test_what_others_do_is_news_and_what_the_user_does_is_not(project):
         plan=plan(), tasks=[task(1), task(2, [1])], cycles=[cycle(1), cycle(2)]
     ).workspace
     assert news(workspace) == []
-    workspace.perform("decided", lambda: workspace.plans.decide(1, "Mine"))
+    user_writes.perform(workspace, "decided", lambda: workspace.plans.decide(1, "Mine"))
     project.open().tasks.set_status(1, "completed")
     assert news(workspace) == ["1 done, 2 now ready: Job 1"]
     workspace.observer.mark_looked()

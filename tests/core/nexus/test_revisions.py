@@ -2,6 +2,7 @@
 
 import pytest
 
+from nexus_tui.core import user_writes
 from nexus_tui.core.base.errors import Conflict, InvalidInput
 from tests.support.project import TASKS, plan, task
 
@@ -39,7 +40,9 @@ def test_an_edit_changes_only_its_fields_and_is_undone_to_the_byte(project):
     workspace = project.fill(plan=plan(), tasks=[task(1, extra=[1], meet_issue=1), task("2")]).workspace
     before, entry, service = project.bytes(TASKS), stored(project), workspace.tasks
     revision = {"title": "결제", "acceptance": "Works", "plan_issue": 2}
-    workspace.perform("edited", lambda: service.revise(service.get(1), revision, needs=[service.get(2)]))
+    user_writes.perform(
+        workspace, "edited", lambda: service.revise(service.get(1), revision, needs=[service.get(2)])
+    )
     del entry["meet_issue"]
     assert stored(project) == {**entry, **revision, "deps": ["2"]}
     undo_in_another_process(project)
@@ -79,7 +82,7 @@ def test_a_loop_or_an_unknown_issue_is_refused(project, edit, says):
 def test_a_removed_task_leaves_no_dependency_behind_and_comes_back_with_them(project):
     workspace = project.fill(tasks=[task(1, [3]), task(2, ["3", 1]), task(3)]).workspace
     before = project.bytes(TASKS)
-    workspace.perform("removed", lambda: workspace.tasks.remove(workspace.tasks.get(3)))
+    user_writes.perform(workspace, "removed", lambda: workspace.tasks.remove(workspace.tasks.get(3)))
     assert [each["deps"] for each in project.json(TASKS)["tasks"]] == [[], [1]]
     undo_in_another_process(project)
     assert project.bytes(TASKS) == before
@@ -87,7 +90,7 @@ def test_a_removed_task_leaves_no_dependency_behind_and_comes_back_with_them(pro
 
 def test_a_removal_is_undone_whole_or_not_at_all(project):
     workspace = project.fill(tasks=[task(1), task(2, [1])]).workspace
-    workspace.perform("removed", lambda: workspace.tasks.remove(workspace.tasks.get(1)))
+    user_writes.perform(workspace, "removed", lambda: workspace.tasks.remove(workspace.tasks.get(1)))
     workspace.tasks.set_status(2, "in_progress")
     before = project.bytes(TASKS)
     with pytest.raises(Conflict, match="changed task 2"):

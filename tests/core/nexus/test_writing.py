@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from nexus_tui.core import user_writes
 from nexus_tui.core.base.disk import writes
 from nexus_tui.core.base.errors import BadFile, Conflict, InvalidInput, NotFound, ReadOnly, WriteFailed
 from nexus_tui.core.nexus.cycles import SeenCycle
@@ -57,7 +58,7 @@ def test_a_readonly_workspace_refuses_every_write(busy, name):
 @pytest.mark.parametrize("name", WRITES)
 def test_undo_restores_every_byte_even_after_a_restart(busy, name):
     before = busy.files()
-    busy.workspace.perform(name, lambda: WRITES[name][0](busy.workspace))
+    user_writes.perform(busy.workspace, name, lambda: WRITES[name][0](busy.workspace))
     assert busy.files() != before
     later = busy.open()
     later.undo(later.journal.latest())
@@ -81,18 +82,18 @@ def test_undo_restores_every_byte_even_after_a_restart(busy, name):
     ],
 )
 def test_undo_refuses_once_someone_has_changed_the_thing(busy, name, meanwhile):
-    busy.workspace.perform(name, lambda: WRITES[name][0](busy.workspace))
+    user_writes.perform(busy.workspace, name, lambda: WRITES[name][0](busy.workspace))
     meanwhile(busy.open())
     before = busy.files()
     with pytest.raises(Conflict):
-        busy.workspace.undo(busy.workspace.journal.latest())
+        user_writes.undo(busy.workspace, busy.workspace.journal.latest())
     assert busy.files() == before
 
 
 def test_undo_keeps_what_others_did_to_other_things(busy):
-    busy.workspace.perform("decided", lambda: busy.workspace.plans.decide(2, "Mine"))
+    user_writes.perform(busy.workspace, "decided", lambda: busy.workspace.plans.decide(2, "Mine"))
     busy.open().plans.rename(1, "Theirs")
-    busy.workspace.undo(busy.workspace.journal.latest())
+    user_writes.undo(busy.workspace, busy.workspace.journal.latest())
     assert [(each["title"], each["status"]) for each in busy.json(PLAN)["issues"]] == [
         ("Theirs", "decided"),
         ("Question 2", "pending"),
@@ -101,8 +102,8 @@ def test_undo_keeps_what_others_did_to_other_things(busy):
 
 @pytest.mark.parametrize("name", ["add task", "start", "close"])
 def test_undoing_the_first_write_removes_the_files_it_made(project, name):
-    project.workspace.perform(name, lambda: WRITES[name][0](project.workspace))
-    project.workspace.undo(project.workspace.journal.latest())
+    user_writes.perform(project.workspace, name, lambda: WRITES[name][0](project.workspace))
+    user_writes.undo(project.workspace, project.workspace.journal.latest())
     assert list(project.files()) == [".nexus/.gitignore"]
 
 
@@ -262,9 +263,9 @@ def test_repeating_an_interrupted_close_archives_nothing_twice(busy, left):
 def test_a_close_changes_no_byte_of_a_real_history(busy, history):
     old = history.read_bytes()
     busy.write(HISTORY, old)
-    busy.workspace.perform("closed", busy.workspace.cycles.close)
+    user_writes.perform(busy.workspace, "closed", busy.workspace.cycles.close)
     new, cut = busy.bytes(HISTORY), old.rindex(b"\n  ]")
     assert new.startswith(old[:cut]) and new.endswith(old[cut:])
     assert new.decode() == as_json(busy.json(HISTORY))
-    busy.workspace.undo(busy.workspace.journal.latest())
+    user_writes.undo(busy.workspace, busy.workspace.journal.latest())
     assert busy.bytes(HISTORY) == old

@@ -1,5 +1,6 @@
 import pytest
 
+from nexus_tui.core import user_writes
 from nexus_tui.core.base.errors import BadFile, Conflict, Error, InvalidInput
 from nexus_tui.core.nexus.tasks import NewTask
 from nexus_tui.core.plan_drafts import edits
@@ -13,13 +14,15 @@ PARTS = outline(drafted("a"), drafted("b", "a"))
 
 
 def accept(project, draft):
-    return project.workspace.perform("accepted", lambda: project.workspace.plan_drafts.accept(draft))
+    return user_writes.perform(
+        project.workspace, "accepted", lambda: project.workspace.plan_drafts.accept(draft)
+    )
 
 
 def undo(project):
     """As a later process would."""
     workspace = project.open()
-    workspace.undo(workspace.journal.latest())
+    user_writes.undo(workspace, workspace.journal.latest())
 
 
 def graph(project):

@@ -2,6 +2,7 @@ from functools import partial
 
 import pytest
 
+from nexus_tui.core import user_writes
 from nexus_tui.core.base.errors import Conflict
 from nexus_tui.core.user.journal import PartlyUndone
 from tests.support.project import TASKS, task
@@ -13,7 +14,7 @@ def statuses(project):
 
 def complete_all(project, *seen):
     writes = [partial(project.workspace.tasks.set_status, each, "completed") for each in seen]
-    return project.workspace.perform_each(lambda done: f"completed {done}", writes)
+    return user_writes.perform_each(project.workspace, lambda done: f"completed {done}", writes)
 
 
 def test_several_writes_are_one_step_that_another_process_can_undo(project):
@@ -40,8 +41,8 @@ def test_an_edit_that_cannot_be_undone_yet_stays_in_the_journal(project):
     complete_all(project, *workspace.tasks.current().tasks)
     workspace.tasks.set_status(2, "in_progress")
     with pytest.raises(PartlyUndone, match=r"Undid 2 of 3 edits. Someone has changed task 2"):
-        workspace.undo(workspace.journal.latest())
+        user_writes.undo(workspace, workspace.journal.latest())
     assert statuses(project) == ["pending", "in_progress", "pending"]
     workspace.tasks.set_status(2, "completed")
-    project.open().undo(project.open().journal.latest())
+    user_writes.undo(project.open(), project.open().journal.latest())
     assert statuses(project) == ["pending"] * 3

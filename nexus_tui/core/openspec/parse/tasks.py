@@ -33,7 +33,8 @@ def with_mark(line: str, done: bool) -> str:
     box = CHECKBOX.match(line)
     assert box
     start = box.start("mark") if box["mark"] else line.index("[") + 1
-    return line[:start] + ("x" if done else " ") + line[start + (line[start] != "]") :]
+    end = start if line[start] == "]" else start + 1
+    return line[:start] + ("x" if done else " ") + line[end:]
 
 
 class TaskFile(Text):

@@ -2,13 +2,13 @@
 
 import json
 import tomllib
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, assert_never
 
-from nexus_tui.core.base.config.settings import AgentConfig, PresetName
+from nexus_tui.core.base.config.settings import AgentConfig
 from nexus_tui.core.base.disk.jsonfile import Raw
 from nexus_tui.core.work.agents import gemini
 from nexus_tui.core.work.agents.permissions import opencode_settings
@@ -59,9 +59,20 @@ class _Job(NamedTuple):
 def restrict(agent: AgentConfig, folder: Path | None, scratch: Path, schema: Raw | None) -> Restricted:
     """`scratch` is an empty folder for the files that this takes."""
     (empty := scratch / "empty").mkdir()
-    if agent.preset is None or agent.preset == "acp":
-        return Restricted(agent, folder or empty)
-    return _BY_PRESET[agent.preset](_Job(agent, folder, empty, schema))
+    job = _Job(agent, folder, empty, schema)
+    match agent.preset:
+        case "claude":
+            return _claude(job)
+        case "codex":
+            return _codex(job)
+        case "gemini":
+            return _gemini(job)
+        case "opencode":
+            return _opencode(job)
+        case "acp" | None:
+            return Restricted(agent, folder or empty)
+        case _:
+            assert_never(agent.preset)
 
 
 def _model_args(args: tuple[str, ...]) -> Iterator[str]:
@@ -137,11 +148,3 @@ def _opencode(job: _Job) -> Restricted:
         env["OPENCODE_CONFIG_DIR"] = str(other)
     # If it does not find that agent, it goes on with its usual one.
     return job.started_with(["--agent", _READER], env | {"OPENCODE_PERMISSION": json.dumps(permission)})
-
-
-_BY_PRESET: dict[PresetName, Callable[[_Job], Restricted]] = {
-    "claude": _claude,
-    "codex": _codex,
-    "gemini": _gemini,
-    "opencode": _opencode,
-}

@@ -17,7 +17,7 @@ def warning(states: Iterable[TaskState], original: str = "") -> str | None:
     running = [each.name for each in chosen if each.active_run]
     unlanded = [each.name for each in chosen if not each.active_run]
     sentences = [
-        f"{count(len(names), 'task')} {verbs[len(names) > 1]}: {_some(names)}."
+        f"{count(len(names), 'task')} {verbs[1] if len(names) > 1 else verbs[0]}: {_some(names)}."
         for names, verbs in (
             (running, ("is still running", "are still running")),
             (unlanded, ("has work that has not landed", "have work that has not landed")),

@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Callable
 from functools import partial
 
+from nexus_tui.core import user_writes
 from nexus_tui.core.base.errors import Conflict
 from nexus_tui.core.work.live.state import TaskNode
 from nexus_tui.core.work.store.errors import OnlyRevert
@@ -135,7 +136,7 @@ async def _confirm_revert(ui: Ui, target: Target, task_id: str, why: str) -> Non
             service = partial(
                 workspace.work.landing.revert, task_id, with_dependents=every, force=force, stop=stop
             )
-            workspace.perform(f"reverted {name}", service, "work")
+            user_writes.perform(workspace, f"reverted {name}", service, "work")
 
         async def tell(_: None) -> None:
             ui.say(f"You reverted {name}.")

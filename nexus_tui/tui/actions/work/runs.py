@@ -137,7 +137,7 @@ async def _with_isolation(ui: Ui, target: Target, then: Callable[[], Awaitable[o
         return
 
     async def choose(value: Isolation) -> None:
-        await asyncio.to_thread(workspace.set_isolation, value)
+        await asyncio.to_thread(workspace.save_settings, ("runs",), {"isolation": value})
         await then()
 
     here = line("In this folder")

@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from nexus_tui.cli.main import main
+from nexus_tui.core import user_writes
 from nexus_tui.core.base.errors import Conflict, WriteFailed
 from nexus_tui.core.needs.doctor import diagnose
 from nexus_tui.core.nexus.repair.salvage import salvage
@@ -145,15 +146,15 @@ def test_cycles_that_only_look_alike_are_not_duplicates(project):
 def test_a_repair_needs_its_backup_and_an_unchanged_file(project, tmp_path):
     workspace = project.workspace
     project.write(HISTORY, WHOLE[:-50])
-    repair = workspace.plan_repair(diagnose(workspace.observer.refresh())[0])
+    repair = user_writes.plan_repair(workspace, diagnose(workspace.observer.refresh())[0])
     workspace.home.data.write_text("in the way")
     with pytest.raises(WriteFailed):
-        workspace.repair(repair)
+        user_writes.repair(workspace, repair)
     assert project.bytes(HISTORY) == WHOLE[:-50]
     workspace.home.data.unlink()
     project.write(HISTORY, WHOLE)
     with pytest.raises(Conflict):
-        workspace.repair(repair)
+        user_writes.repair(workspace, repair)
     assert project.bytes(HISTORY) == WHOLE
 
 

@@ -2,6 +2,7 @@
 
 import pytest
 
+from nexus_tui.core import user_writes
 from nexus_tui.core.base.errors import Conflict
 from nexus_tui.core.work.landing.obstacles import MustWait
 from nexus_tui.core.work.store.errors import OnlyRevert, Unsupported
@@ -61,7 +62,7 @@ def test_an_acceptance_that_still_waits_is_withdrawn(shop):
 
 def test_a_discard_is_undone_even_after_its_worktree_was_reused_and_git_collected_garbage(shop):
     task = shop.run("echo precious > a")
-    shop.workspace.perform("discarded", lambda: shop.landing.discard(task))
+    user_writes.perform(shop.workspace, "discarded", lambda: shop.landing.discard(task))
     assert shop.state(task).task.resolution == "cancelled"
     shop.run("test ! -e a")
     shop.git("gc", "-q", "--prune=now")
@@ -78,7 +79,7 @@ def test_work_in_the_users_folder_is_never_discarded(shop):
 def test_a_dropped_file_leaves_the_result_and_can_come_back(shop):
     task = shop.run("mv cart.py basket.py; rm README.md; touch a")
     for path in ("README.md", "basket.py"):
-        shop.workspace.perform("dropped", lambda path=path: shop.landing.drop_file(task, path))
+        user_writes.perform(shop.workspace, "dropped", lambda path=path: shop.landing.drop_file(task, path))
     assert shop.changed(task) == {"a": "added"}
     shop.undo()
     assert shop.changed(task) == {"a": "added", "basket.py": "renamed"}

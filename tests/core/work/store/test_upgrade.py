@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from nexus_tui.core import user_writes
 from nexus_tui.core.work.store.schema import MIGRATIONS
 from nexus_tui.core.workspace import Workspace
 from tests.support.project import TASKS
@@ -72,7 +73,7 @@ def test_a_released_data_folder_keeps_its_records_drafts_activity_and_undo(relea
     for label in ("renamed a note", "ticked 1.1", "completed task 2"):
         step = workspace.journal.latest()
         assert step.label == label
-        workspace.undo(step)
+        user_writes.undo(workspace, step)
     assert work.ok("note", "get", noteId="n1")["note"]["title"] == "Ideas"
     assert b"- [ ] 1.1" in project.bytes("openspec/changes/add-login/tasks.md")
     assert project.json(TASKS)["tasks"][1]["status"] == "pending"
