@@ -10,8 +10,8 @@ from nexus_tui.cli.output import fail
 from nexus_tui.cli.parser import parser_for
 from nexus_tui.core.base import garbage
 from nexus_tui.core.base.crashes import log_crash
+from nexus_tui.core.base.data_folder import is_in_the_sandbox
 from nexus_tui.core.base.errors import Error
-from nexus_tui.core.base.system import relay
 
 _IN_THE_SANDBOX = ("call", "mcp", "openspec")
 # The handlers that are not in `commands/`.
@@ -42,7 +42,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         parser.error(f"unrecognized arguments: {' '.join(rest)}")
     module = _HANDLERS.get(args.handler, f"commands.{args.handler}")
     try:
-        if args.handler not in _IN_THE_SANDBOX and relay.is_inside():
+        if args.handler not in _IN_THE_SANDBOX and is_in_the_sandbox():
             raise Error(f"Inside the sandbox, nexus-tui has only the commands {', '.join(_IN_THE_SANDBOX)}")
         status: int = import_module(f"nexus_tui.cli.{module}").run(args)
         sys.stdout.flush()

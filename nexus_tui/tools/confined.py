@@ -8,6 +8,7 @@ from nexus_tui.core.workspace import Workspace
 from nexus_tui.tools.in_a_run import LEFT_TO_THE_USER
 from nexus_tui.tools.table import Outcome, ToolTable, call
 from nexus_tui.tools.tool import Tool
+from nexus_tui.tools.work.use import MODES
 
 _COMMANDS = {"task": ("create",), "note": ("create", "append")}
 _ON_ITS_OWN_TASK = ("add_context", "remove_context")
@@ -46,8 +47,6 @@ def _is_allowed(workspace: Workspace, run_id: str, tool: Tool[Any], arguments: d
 
 
 def _may_use(own_task: str, arguments: dict[str, Any]) -> bool:
-    from nexus_tui.tools.work.use import MODES
-
     mode, command, args = (
         str(arguments.get("mode")),
         str(arguments.get("command")).strip(),

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from nexus_tui.core.base import limits
 from nexus_tui.core.base.crashes import log_crash
+from nexus_tui.core.base.data_folder import is_in_the_sandbox
 from nexus_tui.core.base.errors import Error, InvalidInput, ReadOnly
 from nexus_tui.core.base.system import relay
 from nexus_tui.core.base.values import immutable
@@ -60,7 +61,7 @@ def call(workspace: Workspace, name: str, arguments: Any, table: ToolTable | Non
             raise InvalidInput("The parameters must be a JSON object")
         if len(json.dumps(arguments, ensure_ascii=False).encode(errors="replace")) > limits.CALL_BYTES:
             raise InvalidInput(TOO_LARGE)
-        if relay.is_inside() and not tool.name.startswith("openspec_"):
+        if is_in_the_sandbox() and not tool.name.startswith("openspec_"):
             if workspace.readonly and tool.effect != "reads":
                 raise ReadOnly
             return Outcome(*relay.send({"profile": table.profile, "tool": tool.name, "arguments": arguments}))

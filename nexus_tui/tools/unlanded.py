@@ -3,15 +3,11 @@
 from __future__ import annotations
 
 import os
-from pathlib import Path
-from typing import TYPE_CHECKING
 
 from nexus_tui.core.base.errors import Error
-from nexus_tui.core.base.home import Home
+from nexus_tui.core.sources.keys import task_origin
 from nexus_tui.core.work.tasks.unfinished import warning
-
-if TYPE_CHECKING:
-    from nexus_tui.core.workspace import Workspace
+from nexus_tui.core.workspace import Workspace
 
 HELD_BACK = "Its code has not landed, so it stays in progress. The landing will complete it."
 
@@ -20,8 +16,6 @@ def awaits_landing(workspace: Workspace, nexus_task: int) -> bool:
     """Whether that Nexus task has a worktree whose code has not landed. Only the landing may then complete it."""
     if not os.path.exists(workspace.home.database):
         return False
-    from nexus_tui.core.sources.keys import task_origin
-
     key = task_origin(workspace.tasks.get(nexus_task))
     try:
         states = workspace.work.unfinished()
@@ -42,14 +36,3 @@ def left_behind(workspace: Workspace, original: str) -> str | None:
         return warning(workspace.work.unfinished(), original)
     except Error as error:
         return f"It is not known whether any work is running or has not landed: {error}"
-
-
-def left_behind_around(start: Path, home: Home | None, original: str) -> str | None:
-    """The same for a command that has opened no workspace. It costs nothing for someone who has no runs."""
-    home = home or Home.find()
-    if not os.path.exists(home.database):
-        return None
-    from nexus_tui.core.nexus.paths import find_root
-    from nexus_tui.core.workspace import Workspace
-
-    return left_behind(Workspace(find_root(start), home=home, readonly=True), original)

@@ -15,6 +15,7 @@ from textual.worker import Worker
 from nexus_tui.core.base.errors import Error
 from nexus_tui.tui.present.lines import Line, Para, Span, dim, rule
 from nexus_tui.tui.present.pages import Layout, Page, text
+from nexus_tui.tui.present.prose import parsed
 
 _CACHED = 6
 _CHUNK = 200
@@ -145,18 +146,16 @@ class Reader:
             self.find(again=False)
 
     def _paras(self, page: Page) -> Iterator[Para]:
-        from nexus_tui.tui.present.markdown import markdown_paras, text_paras
-
         yield from page.paras
         if page.document is None:
-            yield from markdown_paras(page.markdown)
+            yield from parsed(page.markdown)
             return
         try:
             content = self._read(page.document)
         except Error as error:
             yield text(Span(str(error), "bad"))
             return
-        render = markdown_paras if page.document.suffix.lower() in (".md", ".markdown") else text_paras
+        render = parsed if page.document.suffix.lower() in (".md", ".markdown") else _text_paras
         yield from render(content) if content.strip() else [text(dim("This file is empty."))]
 
     def _fill(self, count: int) -> None:
@@ -194,3 +193,10 @@ class Reader:
 
 def _content(page: Page, width: int) -> Hashable:
     return (page.paras, page.document, page.modified, page.markdown, width)
+
+
+def _text_paras(content: str) -> Iterator[Para]:
+    return (
+        Para((Span(each),), source=number)
+        for number, each in enumerate(re.split(r"\r\n?|\n", content.rstrip()), 1)
+    )

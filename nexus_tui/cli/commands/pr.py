@@ -9,7 +9,8 @@ from nexus_tui.core.base.disk.jsonfile import Raw
 from nexus_tui.core.base.errors import InvalidInput
 from nexus_tui.core.base.text import count, one_line
 from nexus_tui.core.delivery.draft import Draft
-from nexus_tui.core.work.store.pulls import Pull, PullStatus
+from nexus_tui.core.work.store.pull_status import PullStatus
+from nexus_tui.core.work.store.pulls import Pull
 from nexus_tui.core.workspace import Workspace
 
 

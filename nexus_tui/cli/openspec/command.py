@@ -3,6 +3,8 @@
 import argparse
 import os
 import sys
+import termios
+import tty
 from argparse import Namespace
 from pathlib import Path
 from typing import Any, Literal, NoReturn, get_args, get_origin
@@ -118,9 +120,6 @@ def _prompt(question: str) -> str:
 
 def _press(question: str, keys: str) -> str:
     """Other keys are ignored, so that an Enter typed out of habit does not answer the next question."""
-    import termios
-    import tty
-
     descriptor, key = sys.stdin.fileno(), ""
     before = termios.tcgetattr(descriptor)
     try:

@@ -13,6 +13,7 @@ from nexus_tui.core.base.errors import Error, InvalidInput, NotFound, ReadOnly
 from nexus_tui.core.base.text import count
 from nexus_tui.core.plan_drafts import review
 from nexus_tui.core.plan_drafts.draft import PlanDraft
+from nexus_tui.core.plan_drafts.github_issues import IssueQuery
 from nexus_tui.core.plan_drafts.inputs import read_input
 from nexus_tui.core.workspace import Workspace
 
@@ -59,8 +60,6 @@ def run(args: Namespace) -> int:
 def _draft(workspace: Workspace, args: Namespace) -> PlanDraft:
     drafts = workspace.plan_drafts
     if args.issue or args.label:
-        from nexus_tui.core.plan_drafts.github_issues import IssueQuery
-
         draft = drafts.from_issues(IssueQuery(args.issue or (), args.label))
         if draft.tasks and args.agent:
             say_wrapped(draft_text(draft, ()), sys.stderr)

@@ -10,6 +10,8 @@ from functools import partial
 from nexus_tui.cli.commands.pr import outcome_text
 from nexus_tui.cli.output import say_json, say_wrapped
 from nexus_tui.cli.run import text as run_text
+from nexus_tui.cli.run.progress import progress
+from nexus_tui.cli.run.rehearse import rehearse
 from nexus_tui.core.base.errors import InvalidInput, ReadOnly
 from nexus_tui.core.base.refs import spelt_out
 from nexus_tui.core.base.system.awake import awake
@@ -18,6 +20,7 @@ from nexus_tui.core.graphs.plan import GraphRequest
 from nexus_tui.core.work.store.graphs import GraphRun
 from nexus_tui.core.work.store.leases import Lease
 from nexus_tui.core.work.store.pulls import Pull
+from nexus_tui.core.work.tasks.graph_status import graph_document
 from nexus_tui.core.workspace import Workspace
 
 
@@ -48,8 +51,6 @@ def run(args: Namespace) -> int:
     if selects:
         plan = graphs.plan(request)
         if args.rehearse and not args.dry_run:
-            from nexus_tui.cli.run.rehearse import rehearse
-
             return rehearse(partial(workspace.rehearsal, plan.agents, plan.start, parts=plan.parts), args)
         if not (args.json and args.dry_run):
             say_wrapped(run_text.plan_text(plan), words)
@@ -82,8 +83,6 @@ def run(args: Namespace) -> int:
 @awake()
 def _follow(workspace: Workspace, graph: GraphRun, lease: Lease | None, args: Namespace) -> GraphRun:
     """Ctrl+C stops the graph run. If the terminal goes away instead, it goes on in the background."""
-    from nexus_tui.cli.run.progress import progress
-
     caught: list[int] = []
 
     def catch(number: int, _: object) -> None:
@@ -107,8 +106,6 @@ def _follow(workspace: Workspace, graph: GraphRun, lease: Lease | None, args: Na
 
 
 def _tell(args: Namespace, graph: GraphRun, text: str, pulls: Sequence[Pull] = ()) -> None:
-    from nexus_tui.core.work.tasks.graph_status import graph_document
-
     if args.json:
         say_json(
             graph_document(graph) | ({"pullRequests": [pull.summary() for pull in pulls]} if pulls else {})

@@ -4,6 +4,8 @@ import math
 from argparse import ArgumentParser, ArgumentTypeError
 from collections.abc import Callable
 
+from nexus_tui.core.base.clock import read_duration
+
 _LONGEST_SECONDS = 3650 * 86400
 
 
@@ -58,8 +60,6 @@ def _money(given: str) -> float:
 
 
 def _duration(given: str) -> float:
-    from nexus_tui.core.base.clock import read_duration
-
     if not (seconds := read_duration(given)):
         raise ArgumentTypeError(f"{given!r} is not a length of time, such as 90m, 1h30m or 2d")
     return min(seconds, _LONGEST_SECONDS)

@@ -13,7 +13,8 @@ from nexus_tui.core.base.text import one_line
 from nexus_tui.core.delivery.commits import Landed, riskiest_first
 from nexus_tui.core.graphs.report import Report
 from nexus_tui.core.work.store.graphs import GraphEntry
-from nexus_tui.core.work.store.pulls import Pull, PullStatus
+from nexus_tui.core.work.store.pull_status import PullStatus
+from nexus_tui.core.work.store.pulls import Pull
 from nexus_tui.core.work.tasks.graph_status import (
     Section,
     base_warning,

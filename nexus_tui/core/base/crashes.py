@@ -1,6 +1,7 @@
 """Puts the traceback of an unexpected error in a file, so that the user sees one sentence."""
 
 import os
+import traceback
 
 from nexus_tui.core.base import log
 from nexus_tui.core.base.data_folder import data_folder
@@ -9,14 +10,10 @@ from nexus_tui.core.base.errors import Error
 
 def log_crash(error: BaseException) -> str:
     """Returns the sentence to show."""
-    import traceback
-
-    from nexus_tui.core.base.secrets import hide_known
-
-    summary = hide_known(f"unexpected {type(error).__name__}: {error}")
+    summary = log.hidden(f"unexpected {type(error).__name__}: {error}")
     try:
         os.makedirs(data_folder(), 0o700, exist_ok=True)
-        path = log.append("crash.log", hide_known("".join(traceback.format_exception(error))))
+        path = log.append("crash.log", log.hidden("".join(traceback.format_exception(error))))
     except OSError:
         return summary
     log.note(summary)

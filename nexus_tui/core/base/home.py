@@ -5,6 +5,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from nexus_tui.core.base import git
+from nexus_tui.core.base.data_folder import config_folder, data_folder
 from nexus_tui.core.base.errors import InvalidInput
 from nexus_tui.core.base.text import digest
 from nexus_tui.core.base.values import immutable
@@ -32,11 +34,7 @@ class Home:
 
     @classmethod
     def find(cls) -> "Home":
-        if chosen := os.environ.get("NEXUS_TUI_HOME"):
-            return cls.at(Path(chosen).expanduser().absolute())
-        import platformdirs
-
-        return cls(platformdirs.user_config_path("nexus-tui"), platformdirs.user_data_path("nexus-tui"))
+        return cls(Path(config_folder()), Path(data_folder()))
 
     @classmethod
     def at(cls, folder: Path) -> "Home":
@@ -117,8 +115,6 @@ def starting_folder(chosen: str | Path | None) -> Path:
 
 def worktree_in_use() -> tuple[Path, "Pooled"] | None:
     """The folder that this process was started in or for, if that lies in a task's worktree."""
-    from nexus_tui.core.base import git
-
     for given in (os.curdir, os.environ.get("NEXUS_TUI_FOLDER")):
         with suppress(OSError):
             if given and (pooled := git.pooled(folder := Path(os.path.realpath(given)))):

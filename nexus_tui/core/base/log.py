@@ -57,13 +57,18 @@ def surviving(*kinds: type[BaseException]) -> Iterator[None]:
         survived(error)
 
 
-def note(text: str) -> None:
+def hidden(text: str) -> str:
     from nexus_tui.core.base.secrets import hide_known
+
+    return hide_known(text)
+
+
+def note(text: str) -> None:
     from nexus_tui.core.base.text import one_line
 
     # For a user who has only ever looked there is no data folder, and the log makes none.
     with suppress(OSError):
-        append(NAME, one_line(hide_known(text))[:_LINE_CHARS])
+        append(NAME, one_line(hidden(text))[:_LINE_CHARS])
 
 
 def append(name: str, text: str) -> str:

@@ -1,5 +1,6 @@
 """Makes text from files harmless to print, and comparable in any script."""
 
+import hashlib
 import re
 import unicodedata
 from collections.abc import Iterable
@@ -63,6 +64,4 @@ def some_of(names: Iterable[str], most: int = 5) -> str:
 
 
 def digest(text: str) -> str:
-    import hashlib
-
     return hashlib.sha256(text.encode(errors="surrogatepass")).hexdigest()[:16]

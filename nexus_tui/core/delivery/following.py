@@ -18,7 +18,8 @@ from nexus_tui.core.work.checkouts.repository import Repository
 from nexus_tui.core.work.service import Work
 from nexus_tui.core.work.store.graphs import GraphRun
 from nexus_tui.core.work.store.models import Run, Task
-from nexus_tui.core.work.store.pulls import MOST_ROUNDS, Pull, PullStatus, followed_pulls, pull_for
+from nexus_tui.core.work.store.pull_status import PullStatus
+from nexus_tui.core.work.store.pulls import MOST_ROUNDS, Pull, followed_pulls, pull_for
 from nexus_tui.core.work.store.transaction import Transaction, Where
 from nexus_tui.core.work.store.usage import total
 

@@ -5,6 +5,9 @@ from pathlib import Path
 
 from nexus_tui.core.base import log
 from nexus_tui.core.base.errors import Error
+from nexus_tui.core.work.checkouts.checking.checker import Checker
+from nexus_tui.core.work.checkouts.commands import Commands
+from nexus_tui.core.work.checkouts.repository import Repository
 from nexus_tui.core.work.ledger import Ledger
 from nexus_tui.core.work.store.graphs import GraphRun
 from nexus_tui.core.work.store.results import CheckOutcome
@@ -28,10 +31,6 @@ class BaseCheck:
             self._thread.join()
 
     def _check(self, graph: GraphRun, branch: str) -> None:
-        from nexus_tui.core.work.checkouts.checking.checker import Checker
-        from nexus_tui.core.work.checkouts.commands import Commands
-        from nexus_tui.core.work.checkouts.repository import Repository
-
         ledger = self._ledger
         file = ledger.logs / f"{graph.id}-{graph.created_at}.log"
         commands = Commands(ledger.home, ledger.config(), Path(graph.workspace), file, self._stopped.is_set)

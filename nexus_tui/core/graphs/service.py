@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from nexus_tui.core.base import log
+from nexus_tui.core.base.config.saving import save_settings
 from nexus_tui.core.base.config.settings import Deliver
 from nexus_tui.core.base.errors import BadFile, InvalidInput, NotFound, ReadOnly
 from nexus_tui.core.graphs import branches
@@ -46,8 +47,6 @@ class Graphs:
         return self._work.read(branches.offered_first)
 
     def use_as_judge(self, agent: str) -> None:
-        from nexus_tui.core.base.config.saving import save_settings
-
         if self._ledger.readonly:
             raise ReadOnly
         save_settings(

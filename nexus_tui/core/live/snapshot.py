@@ -20,7 +20,6 @@ from nexus_tui.core.work.live.state import NO_WORK, Catalogue, Durable, TaskNode
 from nexus_tui.core.work.tasks.status import Standing
 
 if TYPE_CHECKING:
-    from nexus_tui.core.nexus.cycles import SeenCycle
     from nexus_tui.core.plan_drafts.draft import PlanDraft
 
 T = TypeVar("T")
@@ -68,12 +67,6 @@ class Snapshot:
     @property
     def task_list(self) -> TaskList | None:
         return self.state.tasks.value
-
-    @property
-    def live_cycle(self) -> "SeenCycle":
-        from nexus_tui.core.nexus.cycles import SeenCycle
-
-        return SeenCycle(self.plan, self.task_list)
 
     @property
     def cycles(self) -> tuple[Cycle, ...]:

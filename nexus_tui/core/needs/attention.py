@@ -19,6 +19,7 @@ from nexus_tui.core.sessions.models import AgentMatter
 from nexus_tui.core.sources import keys
 from nexus_tui.core.sources.openspec.archived import outlived
 from nexus_tui.core.work.live.state import GraphNeed, TaskNode
+from nexus_tui.core.work.tasks.graph_status import summary
 from nexus_tui.core.work.tasks.status import Status
 
 if TYPE_CHECKING:
@@ -235,8 +236,6 @@ def _graph_run(snapshot: Snapshot) -> Iterator[Need]:
     work = snapshot.work
     if work is None or (graph := work.graph) is None:
         return
-    from nexus_tui.core.work.tasks.graph_status import summary
-
     if work.graph_interrupted:
         title = f"The graph run was interrupted at {graph.landed}/{len(graph.entries)}"
         yield Need(Kind.INTERRUPTED, title, GraphNeed(graph), None, (graph.id, graph.resumed_at))

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from nexus_tui.core.base.text import count
 from nexus_tui.core.needs.kinds import Kind, Need
 from nexus_tui.core.work.live.state import PullNeed
+from nexus_tui.core.work.store.pull_status import PullStatus
 
 if TYPE_CHECKING:
     from nexus_tui.core.work.store.pulls import Pull
@@ -28,8 +29,6 @@ def pull_needs(pulls: Sequence[Pull]) -> Iterator[Need]:
 
 
 def _need_of(pull: Pull) -> tuple[Kind, str, object] | None:
-    from nexus_tui.core.work.store.pulls import PullStatus
-
     match pull.status:
         case PullStatus.UNPUSHED:
             return Kind.UNPUSHED, f"{count(pull.ahead, 'task')} on {pull.branch}", None

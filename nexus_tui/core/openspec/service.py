@@ -57,6 +57,9 @@ class Changes:
     def folder(self, name: str) -> ChangeFolder:
         return ChangeFolder.named(self.library(), name)
 
+    def archived_folder(self, name: str) -> ChangeFolder:
+        return ChangeFolder(library := self.library(), library.root.archive / name)
+
     def start_document(self, change: str, artifact: str, name: str = "") -> Written[Path]:
         self._writable_root()
         return drafting.start_document(self.folder(change), artifact, name)

@@ -4,9 +4,9 @@ import os
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
-from nexus_tui.core.base import log
+from nexus_tui.core.base import github, log
 from nexus_tui.core.base.clock import Clock
 from nexus_tui.core.base.errors import BadFile, Conflict, InvalidInput, NotFound
 from nexus_tui.core.base.text import count, shortened
@@ -16,14 +16,13 @@ from nexus_tui.core.nexus.store import Store
 from nexus_tui.core.plan_drafts import lists, prompts, splitting
 from nexus_tui.core.plan_drafts.accepting import Accepted, Acceptor
 from nexus_tui.core.plan_drafts.draft import MOST_TASKS, Drafting, DraftTask, Existing, PlanDraft
+from nexus_tui.core.plan_drafts.github_issues import IssueQuery, read_issues
+from nexus_tui.core.plan_drafts.planner import Planner
 from nexus_tui.core.plan_drafts.records import Acceptance, DraftEdit
 from nexus_tui.core.plan_drafts.store import DraftStore
 from nexus_tui.core.work.agents.presets import choose_agent
 from nexus_tui.core.work.runner import launcher
 from nexus_tui.core.work.service import Work
-
-if TYPE_CHECKING:
-    from nexus_tui.core.plan_drafts.github_issues import IssueQuery
 
 _IDEA_CHARS, _TOPIC_CHARS = 200_000, 60
 
@@ -64,9 +63,6 @@ class PlanDrafts:
 
     def from_issues(self, query: "IssueQuery") -> PlanDraft:
         """It has no tasks if there is no new issue. Its notes then say why."""
-        from nexus_tui.core.base import github
-        from nexus_tui.core.plan_drafts.github_issues import read_issues
-
         planned = defaultdict(list)
         for task in self._acceptor.board().tasks:
             planned[task.github_issue or ""].append(task.ref)
@@ -129,8 +125,6 @@ class PlanDrafts:
 
     def carry_out(self, draft_id: str, tell: Callable[[str], None] = lambda _: None) -> PlanDraft | None:
         """Returns the draft once its drafting has ended. None if it was discarded meanwhile."""
-        from nexus_tui.core.plan_drafts.planner import Planner
-
         draft = self._store.find(draft_id)
         if draft and draft.drafting:
             plan, tasks, past = self._acceptor.plans.current(), self._acceptor.board().tasks, []

@@ -5,6 +5,8 @@ from pathlib import Path
 
 from nexus_tui.core.base import git
 from nexus_tui.core.sources.source import Original
+from nexus_tui.core.work.checkouts import landed
+from nexus_tui.core.work.checkouts.repository import Repository
 from nexus_tui.core.work.store.models import Contract, Origin, Task
 from nexus_tui.core.work.store.results import Result
 from nexus_tui.core.work.store.transaction import Transaction
@@ -40,9 +42,6 @@ def landed_elsewhere(tx: Transaction, linked: Task | None) -> bool:
         Path(result.repository)
     ):
         return False
-    from nexus_tui.core.work.checkouts import landed
-    from nexus_tui.core.work.checkouts.repository import Repository
-
     repository = Repository.around(result.repository)
     head = repository.resolve("HEAD")
     return bool(head and repository.tip(result.branch) and not landed.holds_code(repository, result, head))

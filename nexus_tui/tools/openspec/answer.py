@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -16,6 +16,7 @@ from nexus_tui.tools.documents import present
 
 if TYPE_CHECKING:
     from nexus_tui.core.openspec.service import Changes
+    from nexus_tui.core.sources.openspec.rebase_agent import AgentAnswer
 
 Document = dict[str, Any]
 
@@ -77,6 +78,26 @@ class Invocation:
         from nexus_tui.core.openspec.service import Changes
 
         return Changes(self.start, self.store, home=self.home, readonly=self.readonly, clock=self.clock)
+
+    def left_behind(self, change: str) -> str | None:
+        """A warning about its unfinished tasks. It costs nothing for someone who has no runs."""
+        if not os.path.exists((self.home or Home.find()).database):
+            return None
+        from nexus_tui.core.nexus.paths import find_root
+        from nexus_tui.core.workspace import Workspace
+        from nexus_tui.tools.unlanded import left_behind
+
+        return left_behind(
+            Workspace(find_root(self.start), home=self.home, readonly=True), f"change:{change}"
+        )
+
+    def ask_agent(self, change: str, answers: Mapping[str, str]) -> "list[AgentAnswer]":
+        """Its answers to the conflicts of a rebase."""
+        from nexus_tui.core.base.config.user_config import read_config
+        from nexus_tui.core.sources.openspec.rebase_agent import ask_agent
+
+        config = read_config((self.home or Home.find()).config_file)
+        return ask_agent(config, self.changes(), change, answers, lambda: False)
 
     def ask(self, question: str, otherwise: Refusal) -> str:
         if self.prompt is None or not (answer := self.prompt(f"{question}: ").strip()):

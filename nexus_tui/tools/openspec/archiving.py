@@ -10,7 +10,6 @@ from nexus_tui.core.openspec.archive.archive import ArchivePlan
 from nexus_tui.core.openspec.archive.order import finished_changes
 from nexus_tui.core.openspec.archive.refusals import drift_refusal
 from nexus_tui.core.openspec.batch import ATTEMPTS, Outcome
-from nexus_tui.tools import unlanded
 from nexus_tui.tools.documents import present
 from nexus_tui.tools.openspec.answer import Answer, Document, Invocation, failure, guarded, root_of
 from nexus_tui.tools.openspec.command import Option, command
@@ -75,7 +74,7 @@ def _archive_one(request: Invocation, name: str | None, choices: _Choices) -> An
                     "archive_confirmation_required", "Skipping validation needs your consent", fix=_ADD_YES
                 ),
             )
-        if unfinished := _unfinished(request, plan):
+        if unfinished := request.left_behind(plan.name):
             confirm(
                 f"{unfinished} Archive all the same?",
                 Refusal("archive_confirmation_required", unfinished, fix=_ADD_YES),
@@ -170,15 +169,11 @@ def _ask_once(request: Invocation, previewed: list[Outcome]) -> None:
         )
 
 
-def _unfinished(request: Invocation, plan: ArchivePlan) -> str | None:
-    return unlanded.left_behind_around(request.start, request.home, f"change:{plan.name}")
-
-
 def _result(request: Invocation, plan: ArchivePlan, choices: _Choices) -> Document:
     dry_run = choices.dry_run
     warnings = [
         *plan.warnings,
-        *filter(None, [_unfinished(request, plan)]),
+        *filter(None, [request.left_behind(plan.name)]),
         *(f"{each.spec}: later edits to “{each.requirement}” are undone" for each in plan.drifts),
     ]
     diffs = (

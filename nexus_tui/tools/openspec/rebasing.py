@@ -43,7 +43,7 @@ def rebase(
         try:
             plan = _resolved(changes, change, answers := dict[str, str](), _choices(resolve))
             while plan.conflicts and request.press and not (yes or dry_run):
-                answers |= _ask(request, changes, plan, answers)
+                answers |= _ask(request, plan, answers)
                 plan = changes.plan_rebase(change, answers)
             if plan.conflicts:
                 raise conflict_refusal(plan)
@@ -84,7 +84,7 @@ def _resolved(changes: "Changes", name: str, answers: dict[str, str], chosen: di
         answers |= given
 
 
-def _ask(request: Invocation, changes: "Changes", plan: RebasePlan, answers: Answers) -> Answers:
+def _ask(request: Invocation, plan: RebasePlan, answers: Answers) -> Answers:
     """A person's answer to the first conflict, or an agent's to all."""
     assert request.press
     conflict = plan.conflicts[0]
@@ -94,18 +94,13 @@ def _ask(request: Invocation, changes: "Changes", plan: RebasePlan, answers: Ans
     key = request.press(f"\n{conflict.description}\n\n{keys}, {more}, q stop: ", "".join(texts) + "aq")
     if key == "q":
         raise Refusal("rebase_conflict", "A conflict is left open; nothing was changed")
-    return {conflict.id: texts[key]} if key in texts else _ask_agent(request, changes, plan.name, answers)
+    return {conflict.id: texts[key]} if key in texts else _ask_agent(request, plan.name, answers)
 
 
-def _ask_agent(request: Invocation, changes: "Changes", name: str, answers: Answers) -> Answers:
-    from nexus_tui.core.sources.openspec.rebase_agent import ask_agent
-    from nexus_tui.core.workspace import Workspace
-
+def _ask_agent(request: Invocation, name: str, answers: Answers) -> Answers:
     request.tell("The agent is reading the change…")
     try:
-        found = ask_agent(
-            Workspace(request.start, home=request.home).config, changes, name, answers, lambda: False
-        )
+        found = request.ask_agent(name, answers)
     except Error as error:
         request.tell(str(error))
         return {}

@@ -18,6 +18,7 @@ from nexus_tui.tui.actions.navigation import to_ref
 from nexus_tui.tui.commands.areas import setup
 from nexus_tui.tui.dialogs.form import Field, Form, FormSpec
 from nexus_tui.tui.dialogs.picker import Choice, Picker
+from nexus_tui.tui.dialogs.rehearsal import RehearsalDialog
 from nexus_tui.tui.present.lines import Para, dim, line
 from nexus_tui.tui.present.pages import Page, text
 from nexus_tui.tui.present.scene import Scene
@@ -239,8 +240,6 @@ async def check_form(ui: Ui, target: Target, then: Callable[[], Awaitable[object
 
 @handles(setup.TRY_SETUP)
 async def try_it(ui: Ui, target: Target[SetupSubject]) -> None:
-    from nexus_tui.tui.dialogs.rehearsal import RehearsalDialog
-
     subject = target.subject
     agents = [subject.name] if isinstance(subject, AgentSetup) and subject.name else []
     make = partial(target.workspace.rehearsal, agents, parts=subject.parts)

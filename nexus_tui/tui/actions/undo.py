@@ -6,6 +6,7 @@ from nexus_tui.core import user_writes
 from nexus_tui.core.base.errors import Conflict
 from nexus_tui.core.user.journal import PartlyUndone, Step
 from nexus_tui.core.work.store.errors import OnlyRevert
+from nexus_tui.tui.actions.work.landing import offer_revert
 from nexus_tui.tui.commands.areas.general import UNDO
 from nexus_tui.tui.dialogs.confirm import Confirm
 from nexus_tui.tui.present.pages import Page, text
@@ -35,8 +36,6 @@ async def _undo(ui: Ui, target: Target, step: Step) -> None:
     except PartlyUndone as partly:
         ui.say(f"{partly}, so the rest stay: you {step.label}.", "bad")
     except OnlyRevert as late:
-        from nexus_tui.tui.actions.work.landing import offer_revert
-
         # Whatever the user answers, the next `u` goes on to the step before. `U` on the task offers this again.
         target.workspace.journal.drop(step)
         await offer_revert(ui, target, late)

@@ -24,10 +24,6 @@ def _parser() -> MarkdownIt:
     return MarkdownIt("commonmark", options).enable(["table", "strikethrough"]).disable("reference")
 
 
-def text_paras(text: str) -> Iterator[Para]:
-    return (Para((Span(each),), source=number) for number, each in enumerate(split_lines(text.rstrip()), 1))
-
-
 def markdown_paras(text: str, *, keep_breaks: bool = False) -> Iterator[Para]:
     """With `keep_breaks`, a line break within a paragraph is not turned into a space."""
     lines = split_lines(text)

@@ -10,6 +10,7 @@ from nexus_tui.core.base.text import count, some_of
 from nexus_tui.core.live.snapshot import Snapshot, per_snapshot
 from nexus_tui.core.needs.kinds import Kind, Need
 from nexus_tui.core.sources.keys import task_origin
+from nexus_tui.core.work.guard.layouts import role_of
 from nexus_tui.core.work.live.state import TaskNode
 from nexus_tui.tui.present.lines import Line, Para, Span, dim, line
 from nexus_tui.tui.present.pages import field, section, text
@@ -65,11 +66,9 @@ def cycle_price(snapshot: Snapshot) -> str:
     spent = snapshot.durable.spent
     if not spent:
         return ""
-    from nexus_tui.core.work.store.usage import total
-
     ours = set(map(task_origin, snapshot.board.tasks))
-    usage = total(each.usage for each in spent.values() if each.origin in ours)
-    return usage.price if usage else ""
+    parts = [each.usage for each in spent.values() if each.origin in ours and each.usage]
+    return parts[0].plus(parts[1:]).price if parts else ""
 
 
 def need_remark(need: Need) -> Line:
@@ -94,9 +93,6 @@ def need_remark(need: Need) -> Line:
 
 def file_facts(file: ChangedFile) -> Line:
     """What a reviewer should not overlook, then the file's size."""
-    # Imported late: its patterns are slow to compile, and the first screen lists no file.
-    from nexus_tui.core.work.guard.layouts import role_of
-
     huge = file.size > limits.MIB or file.added + file.removed > _MANY_LINES
     marks = (
         Span("deleted " if file.status == "deleted" else "", "bad"),

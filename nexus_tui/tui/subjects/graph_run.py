@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from nexus_tui.core.base.text import count
 from nexus_tui.core.live.snapshot import Snapshot, per_snapshot
+from nexus_tui.core.work.tasks.graph_status import base_warning, sections
 from nexus_tui.core.work.tasks.status import Status
 from nexus_tui.tui.present.lines import Para, Span, dim, line
 from nexus_tui.tui.present.pages import Page, field, section, text
@@ -54,8 +55,6 @@ class GraphRunSubject(Subject):
         return self.report(scene, self.graph.entries)
 
     def report(self, scene: Scene, entries: Sequence[GraphEntry]) -> Page:
-        from nexus_tui.core.work.tasks.graph_status import base_warning
-
         graph, work = self.graph, scene.snapshot.work
         ended = f", until {scene.time(graph.ended_at / 1000)}" if graph.ended_at and not graph.open else None
         interrupted = "Its process ended, as in a restart. The work so far is kept."
@@ -74,8 +73,6 @@ class GraphRunSubject(Subject):
 
 
 def entries_paras(entries: Sequence[GraphEntry]) -> Iterable[Para]:
-    from nexus_tui.core.work.tasks.graph_status import sections
-
     for title, chosen in sections(entries).items():
         yield from section(f"{title}: {len(chosen)}", map(_entry_para, chosen))
 

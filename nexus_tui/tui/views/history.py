@@ -15,6 +15,7 @@ from nexus_tui.tui.views.list.base import View, trouble
 from nexus_tui.tui.views.list.rows import Many, Parts, Row, group, heading, hint, keep_matching
 from nexus_tui.tui.views.plan import issue_rows
 from nexus_tui.tui.views.specs.archived_rows import archived_changes, archived_rows, matching
+from nexus_tui.tui.views.specs.change import ChangeView
 
 
 class HistoryView(View):
@@ -49,8 +50,6 @@ class HistoryView(View):
 
     def inside(self, subject: Subject, scene: Scene) -> View | None:
         if isinstance(subject, ArchivedSubject):
-            from nexus_tui.tui.views.specs.change import ChangeView
-
             return ChangeView(subject.path)
         return CycleView(subject.cycle, subject.words) if isinstance(subject, CycleSubject) else None
 

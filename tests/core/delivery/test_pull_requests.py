@@ -2,7 +2,8 @@
 
 import pytest
 
-from nexus_tui.core.work.store.pulls import MOST_ROUNDS, Pull, PullStatus
+from nexus_tui.core.work.store.pull_status import PullStatus
+from nexus_tui.core.work.store.pulls import MOST_ROUNDS, Pull
 from tests.support.github.schemas import needs_gh
 from tests.support.landing import edit
 

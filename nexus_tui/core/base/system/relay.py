@@ -2,22 +2,14 @@
 
 import json
 import os
+import socket
 from typing import Any
 
-from nexus_tui.core.base.data_folder import data_folder
+from nexus_tui.core.base.data_folder import SOCKET, data_folder
 from nexus_tui.core.base.errors import Error
-
-SOCKET = "relay.sock"
-"""Inside the sandbox, it is all that the data folder holds. An agent may drop variables, but cannot miss this."""
-
-
-def is_inside() -> bool:
-    return os.path.exists(os.path.join(data_folder(), SOCKET))
 
 
 def send(request: object) -> Any:
-    import socket
-
     try:
         # The address of a socket can be no longer than 107 bytes.
         folder = os.open(data_folder(), os.O_RDONLY)

@@ -25,15 +25,12 @@ def archived_as(name: str, archived_names: Iterable[str], task: "Task | None" = 
 
 def folder_now(changes: "Changes", name: str, task: "Task") -> "ChangeFolder":
     """The task's change, open or archived."""
-    from nexus_tui.core.openspec.changes import ChangeFolder
-
     try:
         return changes.folder(name)
     except NotFound:
-        library = changes.library()
-        if (found := archived_as(name, library.archived_names, task)) is None:
+        if (found := archived_as(name, changes.library().archived_names, task)) is None:
             raise
-        return ChangeFolder(library, library.root.archive / found)
+        return changes.archived_folder(found)
 
 
 def outlived(state: TaskState, open_names: Collection[str], archived_names: Collection[str]) -> bool:

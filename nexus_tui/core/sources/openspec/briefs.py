@@ -10,6 +10,7 @@ from nexus_tui.core.base.disk.files import read_document
 from nexus_tui.core.base.errors import BadFile, Conflict, InvalidInput, NotFound
 from nexus_tui.core.base.log import surviving
 from nexus_tui.core.base.text import BULLET
+from nexus_tui.core.openspec.drafting import still_to_write
 from nexus_tui.core.openspec.parse.sections import sections_of
 from nexus_tui.core.openspec.parse.tasks import Checkbox
 from nexus_tui.core.sources import keys
@@ -178,8 +179,6 @@ def _refuse_draft(change: ChangeFolder) -> None:
 
 
 def _missing(change: ChangeFolder) -> list[Artifact]:
-    from nexus_tui.core.openspec.drafting import still_to_write
-
     return still_to_write(change, change.schema())
 
 

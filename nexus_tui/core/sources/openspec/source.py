@@ -10,13 +10,15 @@ from typing import TYPE_CHECKING
 from nexus_tui.core.base import log
 from nexus_tui.core.base.errors import Error
 from nexus_tui.core.base.values import immutable
+from nexus_tui.core.base.written import Written
 from nexus_tui.core.openspec.parse.sections import sections_of
 from nexus_tui.core.openspec.parse.tasks import Checkbox
 from nexus_tui.core.sources.keys import Key, box_identity, change_origin
 from nexus_tui.core.sources.linked_tasks import if_open, is_unlanded, landed_elsewhere, linked_task
 from nexus_tui.core.sources.openspec import archived, briefs
 from nexus_tui.core.sources.source import GONE, Candidate, Original
-from nexus_tui.core.work.store.models import Origin
+from nexus_tui.core.work.service import Work
+from nexus_tui.core.work.store.models import Origin, Task
 from nexus_tui.core.work.store.transaction import Transaction
 from nexus_tui.core.work.tasks.state import TaskState
 
@@ -145,3 +147,14 @@ class ChangeSource:
 def _ref(name: str, package: str, number: str) -> str:
     ref = f"change:{package}:{name}" if package else f"change:{name}"
     return f"{ref}#{number}" if number else ref
+
+
+def keep_open(work: Work, task_id: str) -> Written[None]:
+    """The user has seen the boxes that an agent left unticked, and leaves them for later."""
+
+    def forget(tx: Transaction) -> None:
+        task = tx.get(Task, task_id)
+        if task.origin and task.done:
+            tx.put(task.but(origin=task.origin.but(boxes=())))
+
+    return work.write(forget)

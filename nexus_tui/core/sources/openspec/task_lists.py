@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from nexus_tui.core.base.errors import Error
 from nexus_tui.core.base.values import immutable
+from nexus_tui.core.openspec.parse.tasks import Checkbox, TaskFile, with_mark
 from nexus_tui.core.sources import keys
 from nexus_tui.core.sources.keys import BoxIdentity, Key
 from nexus_tui.core.sources.openspec.archived import archived_as, folder_now
@@ -16,7 +17,6 @@ from nexus_tui.core.work.store.results import Tick
 
 if TYPE_CHECKING:
     from nexus_tui.core.openspec.changes import ChangeFolder
-    from nexus_tui.core.openspec.parse.tasks import Checkbox
     from nexus_tui.core.openspec.service import Changes
 
 _IN_A_CHANGE = re.compile(r"((?:^|.*/)openspec/changes)/(?!archive/)([^/]+)/(?!specs/)(.+\.md)$")
@@ -40,8 +40,6 @@ class OpenSpecTaskLists:
         return {identity for identity, box in _identified(_boxes(content)) if box.done}
 
     def with_boxes(self, content: bytes, boxes: Collection[BoxIdentity], done: bool) -> bytes:
-        from nexus_tui.core.openspec.parse.tasks import with_mark
-
         parts = _LINE_END.split(content.decode(errors="surrogateescape"))
         for identity, box in _identified(_boxes(content)):
             if identity in boxes and box.done != done:
@@ -84,8 +82,6 @@ class OpenSpecTaskLists:
 
 
 def _boxes(content: bytes) -> list["Checkbox"]:
-    from nexus_tui.core.openspec.parse.tasks import TaskFile
-
     return TaskFile(Path(), content.decode("utf-8-sig", errors="replace")).boxes
 
 

@@ -4,7 +4,6 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from nexus_tui.core.base.written import Written
 from nexus_tui.core.openspec.live.models import Change
 from nexus_tui.core.sources import keys
 from nexus_tui.core.sources.keys import Key
@@ -12,8 +11,6 @@ from nexus_tui.core.work.live.state import TaskNode
 
 if TYPE_CHECKING:
     from nexus_tui.core.openspec.parse.tasks import Checkbox
-    from nexus_tui.core.work.service import Work
-    from nexus_tui.core.work.store.transaction import Transaction
 
 
 class Unticked(NamedTuple):
@@ -41,15 +38,3 @@ def unticked(changes: Iterable[Change], nodes: Iterable[TaskNode], root: Path) -
             # An agent that ticked none has them all ticked for it, so then it is the user who unticked these.
             if node.done and not origin.due and 0 < len(boxes) < len(origin.boxes):
                 yield Unticked(change, node, boxes)
-
-
-def keep_open(work: "Work", task_id: str) -> Written[None]:
-    """The user has seen them, and leaves them for later."""
-    from nexus_tui.core.work.store.models import Task
-
-    def forget(tx: "Transaction") -> None:
-        task = tx.get(Task, task_id)
-        if task.origin and task.done:
-            tx.put(task.but(origin=task.origin.but(boxes=())))
-
-    return work.write(forget)

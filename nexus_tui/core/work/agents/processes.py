@@ -13,6 +13,7 @@ from typing import IO, Literal, NamedTuple
 
 from nexus_tui.core.base import log
 from nexus_tui.core.base.system.programs import find_program
+from nexus_tui.core.work.agents.descendants import Descendants
 
 GRACE_SECONDS = 3.0
 LINGER_SECONDS = 20.0
@@ -217,8 +218,6 @@ def _commands_ending(process: subprocess.Popen[bytes], group: int, mark: str) ->
     if process.returncode is not None:
         yield []
         return
-    from nexus_tui.core.work.agents.descendants import Descendants
-
     commands, deadline = Descendants(process.pid, (MARK, mark)), time.monotonic() + GRACE_SECONDS
     try:
         commands.terminate(but_group=group)

@@ -4,7 +4,8 @@ from nexus_tui.core.work.checkouts import landed
 from nexus_tui.core.work.checkouts.repository import Repository
 from nexus_tui.core.work.store.graphs import GraphRun
 from nexus_tui.core.work.store.models import Task
-from nexus_tui.core.work.store.pulls import Pull, PullStatus, followed_pulls
+from nexus_tui.core.work.store.pull_status import PullStatus
+from nexus_tui.core.work.store.pulls import Pull, followed_pulls
 from nexus_tui.core.work.store.transaction import Transaction, Where
 
 _DAY_MS = 86_400_000

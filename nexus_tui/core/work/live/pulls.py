@@ -5,6 +5,7 @@ from pathlib import Path
 from nexus_tui.core.base import git, log
 from nexus_tui.core.base.disk import files
 from nexus_tui.core.base.errors import Error
+from nexus_tui.core.work.checkouts.unpushed import shown_pulls
 from nexus_tui.core.work.ledger import Ledger
 from nexus_tui.core.work.store.graphs import GraphRun
 from nexus_tui.core.work.store.pulls import Pull
@@ -41,8 +42,6 @@ class PullReader:
         return (pulls, driven, tx.count(Result, state="landed")) if pulls else ()
 
     def _read_pulls(self) -> tuple[Pull, ...]:
-        from nexus_tui.core.work.checkouts.unpushed import shown_pulls
-
         with self._ledger.reading() as tx:
             return tuple(shown_pulls(tx))
 

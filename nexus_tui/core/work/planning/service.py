@@ -11,6 +11,7 @@ from nexus_tui.core.work.planning.automations import Automation
 from nexus_tui.core.work.planning.firing import Firing
 from nexus_tui.core.work.planning.notes import Note, NoteText
 from nexus_tui.core.work.planning.panels import Panel
+from nexus_tui.core.work.planning.rewriting import rewritten
 from nexus_tui.core.work.projects import (
     InProject,
     Milestone,
@@ -116,7 +117,7 @@ class Planning:
 
     def propose_rewrite(self, note: Note, instruction: str) -> str:
         """Asks the configured model for a new text. Nothing is stored."""
-        return notes.rewritten(self.read(lambda tx: tx.config), note, instruction)
+        return rewritten(self.read(lambda tx: tx.config), note, instruction)
 
     create_note = writing(notes.create)
     update_note = writing(notes.update)

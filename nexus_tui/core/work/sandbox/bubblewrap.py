@@ -9,11 +9,11 @@ from pathlib import Path
 
 from nexus_tui.core.base import git
 from nexus_tui.core.base.config.settings import AgentConfig, Config, real_folder
+from nexus_tui.core.base.data_folder import SOCKET
 from nexus_tui.core.base.disk.writes import make_folder
 from nexus_tui.core.base.errors import Error
 from nexus_tui.core.base.home import Home
 from nexus_tui.core.base.system.programs import find_program, output_of
-from nexus_tui.core.base.system.relay import SOCKET
 from nexus_tui.core.work.sandbox.agent_state import SHELL_SNAPSHOTS, state_of
 
 _ISOLATED = (

@@ -12,8 +12,8 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from nexus_tui.core.base import log
+from nexus_tui.core.base.data_folder import SOCKET
 from nexus_tui.core.base.home import Home
-from nexus_tui.core.base.system.relay import SOCKET
 
 _MODULE = "nexus_tui.cli.relayed"
 _CALL_SECONDS = 300

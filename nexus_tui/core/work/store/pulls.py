@@ -1,9 +1,9 @@
 """A branch on its way to the team: waiting to be pushed, and then as a pull request."""
 
-from enum import Enum
 from typing import Literal
 
 from nexus_tui.core.base.disk.jsonfile import Raw
+from nexus_tui.core.work.store.pull_status import PullStatus
 from nexus_tui.core.work.store.records import Record, Stored
 from nexus_tui.core.work.store.transaction import Transaction, Where
 
@@ -15,33 +15,6 @@ PULLS_JOB = "pulls"
 MERGE_PREFIX = "nexus-merge/"
 MOST_ROUNDS = 3
 """How often a `--pr` run sends fixes by itself. It merges a base that has moved as often."""
-
-
-class PullStatus(Enum):
-    """Each has its glyph, its word and its tone."""
-
-    def __init__(self, glyph: str, word: str, tone: Literal["good", "warn", "bad", "accent", "dim"]) -> None:
-        self.glyph, self.word, self.tone = glyph, word, tone
-
-    UNPUSHED = ("○", "not pushed", "warn")
-    SENDING = ("●", "pushing", "accent")
-    STOPPED = ("✗", "stopped", "bad")
-    PUSHED = ("✓", "pushed", "good")
-    OPEN = ("○", "open", "dim")
-    CI_RUNNING = ("●", "CI running", "accent")
-    CI_PASSED = ("✓", "CI passed", "good")
-    CI_FAILED = ("✗", "CI failed", "bad")
-    FAILURE_LEFT = ("✗", "CI failed", "dim")
-    CHANGES_REQUESTED = ("?", "changes requested", "warn")
-    AWAITING_REVIEW = ("◇", "awaits review", "dim")
-    CONFLICT = ("✗", "in conflict", "bad")
-    FIXING = ("●", "fixing", "accent")
-    MERGED = ("✓", "merged", "good")
-    CLOSED = ("-", "closed", "dim")
-
-    @property
-    def has_a_fix(self) -> bool:
-        return self in (PullStatus.CI_FAILED, PullStatus.CHANGES_REQUESTED, PullStatus.CONFLICT)
 
 
 class Job(Record):

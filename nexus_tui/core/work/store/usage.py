@@ -31,19 +31,21 @@ class Usage(Record):
         tokens = "" if self.tokens is None else f", {self.tokens:,} tokens"
         return (self.price or "cost unknown") + tokens
 
+    def plus(self, others: Iterable["Usage"]) -> "Usage":
+        given = [self, *others]
+        inputs = [each.input_tokens for each in given if each.input_tokens is not None]
+        outputs = [each.output_tokens for each in given if each.output_tokens is not None]
+        costs = [each.cost_usd for each in given if each.cost_usd is not None]
+        incomplete = 0 < len(costs) < len(given) or any(each.at_least for each in given)
+        return Usage(
+            input_tokens=sum(inputs) if inputs else None,
+            output_tokens=sum(outputs) if outputs else None,
+            cost_usd=round(sum(costs), 8) if costs else None,
+            at_least=incomplete or None,
+        )
+
 
 def total(parts: Iterable[Usage | None]) -> Usage | None:
     """The sum of what is known. None if there are no parts."""
     given = [each for each in parts if each is not None]
-    if not given:
-        return None
-    inputs = [each.input_tokens for each in given if each.input_tokens is not None]
-    outputs = [each.output_tokens for each in given if each.output_tokens is not None]
-    costs = [each.cost_usd for each in given if each.cost_usd is not None]
-    incomplete = 0 < len(costs) < len(given) or any(each.at_least for each in given)
-    return Usage(
-        input_tokens=sum(inputs) if inputs else None,
-        output_tokens=sum(outputs) if outputs else None,
-        cost_usd=round(sum(costs), 8) if costs else None,
-        at_least=incomplete or None,
-    )
+    return given[0].plus(given[1:]) if given else None

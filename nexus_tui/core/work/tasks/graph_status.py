@@ -1,17 +1,21 @@
 """Where a graph run's tasks are: as one sentence, in sections, and as JSON."""
 
+from __future__ import annotations
+
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from enum import StrEnum
-from typing import assert_never
+from typing import TYPE_CHECKING, assert_never
 
 from nexus_tui.core.base.disk.jsonfile import Raw
 from nexus_tui.core.base.text import one_line
-from nexus_tui.core.work.store.graphs import EntryState, GraphEntry, GraphRun
-from nexus_tui.core.work.store.usage import Usage
 from nexus_tui.core.work.tasks.failing import what_failed
 from nexus_tui.core.work.tasks.state import TaskState
 from nexus_tui.core.work.tasks.status import REASON_CHARS, Surroundings, status_of
+
+if TYPE_CHECKING:
+    from nexus_tui.core.work.store.graphs import EntryState, GraphEntry, GraphRun
+    from nexus_tui.core.work.store.usage import Usage
 
 _COUNTED: dict[EntryState, str] = {
     "working": "working",
@@ -34,7 +38,7 @@ class Section(StrEnum):
     LANDED = "Landed"
 
     @classmethod
-    def of(cls, state: EntryState) -> "Section":
+    def of(cls, state: EntryState) -> Section:
         match state:
             case "review" | "waiting":
                 return cls.WAITING

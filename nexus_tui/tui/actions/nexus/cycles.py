@@ -5,6 +5,7 @@ from functools import partial
 from nexus_tui.core.base.errors import Error
 from nexus_tui.core.base.text import count
 from nexus_tui.core.needs.attention import linked_task
+from nexus_tui.core.nexus.cycles import SeenCycle
 from nexus_tui.tui.commands.areas.cycles import CLOSE_CYCLE, START_PLAN
 from nexus_tui.tui.dialogs.confirm import Confirm
 from nexus_tui.tui.dialogs.form import Field, Form, FormSpec
@@ -27,20 +28,20 @@ _PLAN_FIELDS = (
 
 @handles(CLOSE_CYCLE)
 async def close(ui: Ui, target: Target) -> None:
-    opened_on = target.scene.snapshot.live_cycle
+    opened_on = _seen(target.scene)
 
     def preview(scene: Scene) -> Page:
         snapshot = scene.snapshot
         for source in (snapshot.state.plan, snapshot.state.tasks, snapshot.history):
             if source and source.problem:
                 raise Error(f"Cannot close: {source.problem.message}")
-        opened_on.check_same_cycle(snapshot.live_cycle)
+        opened_on.check_same_cycle(_seen(scene))
         return Page("Close this plan?", paras=_effects(scene))
 
     async def act(scene: Scene) -> None:
         plan = scene.snapshot.plan
         label = f"closed the plan “{plan.topic}”" if plan else "closed the plan"
-        await ui.write(target, label, partial(target.workspace.cycles.close, seen=scene.snapshot.live_cycle))
+        await ui.write(target, label, partial(target.workspace.cycles.close, seen=_seen(scene)))
 
     await ui.open(Confirm(target, "close the plan", preview, act))
 
@@ -88,7 +89,7 @@ def _effects(scene: Scene) -> tuple[Para, ...]:
 
 @handles(START_PLAN)
 async def start_plan(ui: Ui, target: Target) -> None:
-    seen = target.scene.snapshot.live_cycle
+    seen = _seen(target.scene)
 
     def context(scene: Scene) -> Page:
         plan = scene.snapshot.plan
@@ -111,3 +112,7 @@ async def start_plan(ui: Ui, target: Target) -> None:
         await ui.write(target, f"started the plan “{topic}”", service)
 
     await ui.open(Form(target, FormSpec("New plan", "start", "plan.start", _PLAN_FIELDS, context, submit)))
+
+
+def _seen(scene: Scene) -> SeenCycle:
+    return SeenCycle(scene.snapshot.plan, scene.snapshot.task_list)

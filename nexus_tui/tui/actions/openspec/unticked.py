@@ -4,7 +4,8 @@ from functools import partial
 
 from nexus_tui.core.base.errors import Conflict
 from nexus_tui.core.base.text import count
-from nexus_tui.core.sources.openspec.unticked import Unticked, keep_open
+from nexus_tui.core.sources.openspec.source import keep_open
+from nexus_tui.core.sources.openspec.unticked import Unticked
 from nexus_tui.tui.actions.navigation import to_ref
 from nexus_tui.tui.commands.areas.changes import DECIDE_UNTICKED
 from nexus_tui.tui.dialogs.confirm import Confirm, Option

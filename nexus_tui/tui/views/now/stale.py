@@ -9,6 +9,7 @@ from nexus_tui.tui.subjects.base import StaticPage, Subject
 from nexus_tui.tui.subjects.specs import ChangeSubject
 from nexus_tui.tui.views.list.base import View
 from nexus_tui.tui.views.list.rows import Many, Parts, Row, hint
+from nexus_tui.tui.views.specs.change import ChangeView
 from nexus_tui.tui.views.specs.change_rows import Columns
 
 STALE = "stale changes"
@@ -50,6 +51,4 @@ class StaleView(View):
         return [columns.heading("STALE", str(len(changes))), rows]
 
     def inside(self, subject: Subject, scene: Scene) -> View | None:
-        from nexus_tui.tui.views.specs.change import ChangeView
-
         return ChangeView(subject.change.path) if isinstance(subject, ChangeSubject) else None

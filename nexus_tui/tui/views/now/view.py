@@ -29,6 +29,7 @@ from nexus_tui.tui.views.now.pulls import open_pulls, pull_rows, pulls_ended_uns
 from nexus_tui.tui.views.now.stale import STALE, StaleView, stale_row
 from nexus_tui.tui.views.runs.view import event_rows, task_row, working_rows
 from nexus_tui.tui.views.runs.work import graph_row, run_row, work_view
+from nexus_tui.tui.views.specs.change import ChangeView
 from nexus_tui.tui.views.specs.change_rows import Columns, SteadyOrder
 
 _SHOWN = 6
@@ -146,8 +147,6 @@ class NowView(View):
         if review := review_of(subject):
             return review
         if isinstance(subject, ChangeSubject):
-            from nexus_tui.tui.views.specs.change import ChangeView
-
             return ChangeView(subject.change.path)
         return None if isinstance(subject, OtherWorkspaceRow) else work_view(subject, scene)
 
