@@ -1,11 +1,12 @@
 """Wires the watcher, the input queue and the screens together."""
 
 import asyncio
+from contextlib import nullcontext
 
 from textual import events
 from textual.message import Message
 
-from nexus_tui.core.base import garbage
+from nexus_tui.core.base import garbage, log
 from nexus_tui.core.base.crashes import log_crash
 from nexus_tui.core.live.snapshot import Snapshot
 from nexus_tui.core.needs import attention
@@ -22,6 +23,7 @@ from nexus_tui.tui.textual_compat import CompatApp
 from nexus_tui.tui.themes import NO_COLOUR, THEMES, AsciiFilter, choose_theme
 from nexus_tui.tui.views.tabs import TABS, prepare_views
 from nexus_tui.tui.widgets.canvas import Chosen
+from nexus_tui.tui.widgets.panes import Panes
 
 
 class Changed(Message):
@@ -71,7 +73,24 @@ class Dashboard(CompatApp):
         # After Ctrl+Z and `fg` the terminal is blank, so everything must be painted again.
         self.app_resume_signal.subscribe(self, lambda _: self.refresh(layout=True))
         # Whatever is slow to read waits for the first paint, or it would compete with it.
-        self.call_after_refresh(self.watcher.start, TABS[self.main.browser.nav.tab].part)
+        if self.fleet.first.observer.latest.state.tasks.unread:
+            self.run_worker(self._show_tasks_then_watch())
+        else:
+            self.call_after_refresh(self._watch)
+
+    async def _show_tasks_then_watch(self) -> None:
+        """Decoding a large history stops every other thread, so it must not begin before the tasks are painted."""
+        panes = self.main.query_one(Panes)
+        await panes.rendered()
+        # Whatever is wrong is met again, and reported, by the watcher.
+        with log.surviving(Exception), nullcontext() if self.is_headless else garbage.kept_for_good():
+            await asyncio.to_thread(self.fleet.first.observer.refresh, "state")
+        self.on_changed()
+        await panes.painted()
+        self._watch()
+
+    def _watch(self) -> None:
+        self.watcher.start(TABS[self.main.browser.nav.tab].part)
 
     def on_unmount(self) -> None:
         self.inputs.stop()

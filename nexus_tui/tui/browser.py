@@ -71,7 +71,7 @@ class Browser:
             self.reader.needle = query
             found = self.reader.find(again=False) or not query.strip()
         else:
-            self.view.type_query(query, self.scene)
+            self.view.type_query(query, self.scene, self.page_height)
         self.catch_up()
         return found
 

@@ -25,10 +25,10 @@ def test_a_long_list_shows_its_first_matches_and_drops_a_search_that_was_overtak
         return [plain(row.left).split()[-1] for row in view.cursor.rows if not row.heading]
 
     view.update(scene)
-    view.type_query("39", scene)
+    view.type_query("39", scene, 50)
     assert listed() == ["39"]
     overtaken = view.search(scene)
-    view.type_query("399", scene)
+    view.type_query("399", scene, 50)
     for search, rows in ((overtaken, []), (view.search(scene), ["399"])):
         search.run()
         view.finish_search(search, scene)

@@ -60,7 +60,11 @@ class TaskBoard(Generic[N]):
             return "done" if task.done else "working"
         if task.status != "pending":
             return "held"
-        return "ready" if all((dep := self.find(dep_id)) and dep.done for dep_id in task.deps) else "waiting"
+        return "ready" if self._done_ids.issuperset(task.deps) else "waiting"
+
+    @cached_property
+    def _done_ids(self) -> set[Id]:
+        return {task_id for task_id, node in self._by_id.items() if self.tasks[node].done}
 
     @cached_property
     def by_state(self) -> dict[State, list[N]]:

@@ -115,12 +115,12 @@ class ActivityLog:
         old, marks = self.current, {}
         events: list[ActivityEvent] = []
         for task in board.tasks:
-            if task.key in marks:
+            if (key := task.key) in marks:
                 continue
-            before = old.tasks.get(task.key)
+            before = old.tasks.get(key)
             content = digest(repr(replace(task, index=0))) if task.working else _outcome(task)
-            marks[task.key] = _next(before, task.status, content, at, "tasks" in self._watching)
-            if "tasks" in old.known:
+            marks[key] = _next(before, task.status, content, at, "tasks" in self._watching)
+            if marks[key] is not before and "tasks" in old.known:
                 events += _task_events(board, task, before, at)
         added = [event for event in events if event.kind == "added"]
         if len(added) > _MANY:

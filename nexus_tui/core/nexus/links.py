@@ -22,8 +22,11 @@ def issue_of(task: Task, plan: Plan | None) -> Issue | None:
 
 def awaited_issue(task: Task, plan: Plan | None) -> Issue | None:
     """Its issue, while that is undecided and the task is still to be done."""
+    # Comparing the times is slow, and few tasks come from an undecided issue.
+    if task.done or plan is None or task.plan_issue not in plan.pending_ids:
+        return None
     issue = issue_of(task, plan)
-    return issue if issue and not (issue.decided or task.done) else None
+    return issue if issue and not issue.decided else None
 
 
 def tasks_of(issue: Issue, plan: Plan, board: Board) -> Iterator[Task]:

@@ -94,6 +94,10 @@ class Plan:
     def pending(self) -> tuple[Issue, ...]:
         return tuple(issue for issue in self.issues if not issue.decided)
 
+    @cached_property
+    def pending_ids(self) -> frozenset[Id]:
+        return frozenset(issue.id for issue in self.pending)
+
     def latest_remark_by(self, role: str) -> tuple[Issue, Position] | None:
         said = [
             (issue, each)

@@ -109,9 +109,9 @@ class Picker(Dialog):
             self._own = (scene, self._rows(scene))
         if self._listed_for != (scene, self._text):
             self._listed_for = (scene, self._text)
-            more = (
-                first_matches(self._found, searchable(self._text).split()) if self._searching else self._found
-            )
+            more = self._found
+            if self._searching:
+                more = first_matches(more, searchable(self._text).split(), self._list.size.height)
             self._cursor.update(
                 [*_matching(self._own[1], self._text), *more]
                 or [hint("" if self._searching else "Nothing matches.")]

@@ -42,10 +42,14 @@ class Canvas(Widget):
             width = self.size.width
             self.refresh(*(Region(0, y, width, 1) for y in changed))
 
-    async def painted(self) -> None:
-        """Returns once what was drawn has had time to reach the terminal. A busy thread would hold it up."""
+    async def rendered(self) -> None:
+        """Returns once Textual has taken what was drawn."""
         with suppress(TimeoutError):
             await asyncio.wait_for(self._painted.wait(), _LONGEST_PAINT_SECONDS)
+
+    async def painted(self) -> None:
+        """Returns once what was drawn has had time to reach the terminal. A busy thread would hold it up."""
+        await self.rendered()
         await asyncio.sleep(_WRITE_SECONDS)
 
     def draw_whole(self, lines: Sequence[Line]) -> None:

@@ -61,7 +61,7 @@ class View(ABC):
         """About how many rows a filter has to look at."""
         return len(self.cursor.rows)
 
-    def type_query(self, query: str, scene: Scene) -> None:
+    def type_query(self, query: str, scene: Scene, height: int) -> None:
         """A long list shows its first matches now, and leaves the rest to `search`."""
         if not (self.words or self.searching):
             self._search_seconds = None if self.size(scene) > SCREENFUL else 0
@@ -71,7 +71,7 @@ class View(ABC):
         )
         if self.searching:
             self._made_from = None
-            self.cursor.update(first_matches(self.cursor.rows.parts, self.words))
+            self.cursor.update(first_matches(self.cursor.rows.parts, self.words, height))
 
     def search(self, scene: Scene) -> Search:
         # A copy, since the user may type on while the thread works.

@@ -12,9 +12,9 @@ QUICK_SECONDS = 0.015
 """So is one that took less than this the last time."""
 
 
-def first_matches(shown: Parts, words: list[str]) -> Parts:
-    """What to list until the search has ended."""
-    return keep_matching(list(islice(Sheet(shown), SCREENFUL)), words)
+def first_matches(shown: Parts, words: list[str], height: int) -> Parts:
+    """What to list until the search has ended: the matches among as many rows as the screen shows."""
+    return keep_matching(list(islice(Sheet(shown), height)), words)
 
 
 class Search:

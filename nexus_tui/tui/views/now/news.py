@@ -40,10 +40,10 @@ def ended_unseen(scene: Scene) -> list[tuple[TaskNode, Attempt]]:
 def events_unseen(scene: Scene) -> Sequence[ActivityEvent]:
     """Without those about a Nexus task whose run tells the same."""
     snapshot = scene.snapshot
-    events, tasks, durable = snapshot.activity.unseen, snapshot.board.by_key, snapshot.durable
+    events, durable = snapshot.activity.unseen, snapshot.durable
     if not durable.latest_for:
         return events
-    looked = (snapshot.activity.looked_at or 0) * 1000
+    tasks, looked = snapshot.board.by_key, (snapshot.activity.looked_at or 0) * 1000
 
     def is_told(event: ActivityEvent) -> bool:
         node = durable.latest_for.get(task_origin(tasks[event.about])) if event.about in tasks else None
