@@ -18,13 +18,11 @@ from nexus_tui.core.work.runner import landings, runner
 from nexus_tui.core.work.service import Work
 from nexus_tui.core.work.store.models import Task
 from nexus_tui.core.work.store.pulls import FOLLOWED, Pull
-from nexus_tui.core.work.store.transaction import Where
 from nexus_tui.core.work.tasks import queries
 
 if TYPE_CHECKING:
     from nexus_tui.core.sources.service import Sources
 
-_LINKED = Where("phase IN ('active', 'review') AND origin NOT NULL")
 _LOOK_SECONDS = 15
 """How often archives and waiting graph runs are looked at while no task changes."""
 
@@ -54,7 +52,7 @@ class FollowUp:
             due = {task.workspace for task in tx.all(Task, origin_due=True)}
             due.update(workspace for _, workspace in queries.waits_for_originals(tx))
             tick = tx.rows("SELECT coalesce(max(tick), 0) FROM touches")[0][0]
-            linked, here = tx.count(Task, _LINKED, workspace=tx.workspace), tx.workspace
+            linked, here = tx.count(Task, queries.MAY_BE_OUTLIVED, workspace=tx.workspace), tx.workspace
             graphs = tx.rows("SELECT workspace, id FROM graphs WHERE state = 'waiting'")
         for workspace in due:
             # One project's damaged file must not hold up the others. Its dashboard shows the damage.

@@ -26,7 +26,7 @@ async def test_a_project_with_a_milestone_and_an_update_by_keyboard(work, projec
         await ui.press("8")
         await make(ui, "proj", *"Shop")
         await make(ui, "mile", *"Beta", "tab", "tab", *"2031-01-31")
-        await ui.press("space", "t", *"Ship it", "enter", "x", "enter", "8")
+        await ui.press("space", "t", *"Ship it", "enter", "X", "enter", "8")
         assert "● Beta" in ui.cursor and "1/1" in ui.cursor
         await ui.press("e", *" two", "enter", "g", "a", *"Slipping", "tab", "ctrl+u", *"at risk", "enter")
         assert "! at risk" in ui.cursor and "! Slipping" in ui.prose and "Beta two" in ui.prose

@@ -31,7 +31,7 @@ if TYPE_CHECKING:
 Part = Literal["state", "history", "specs", "work", "agents"]
 PARTS: tuple[Part, ...] = ("state", "history", "specs", "work", "agents")
 _PARTS_OF: dict[str, tuple[Part, ...]] = {
-    "*": ("state", "history"),
+    "*": ("state", "history", "work"),
     "openspec": ("specs",),
     "work": ("work", "state"),
 }

@@ -96,8 +96,30 @@ def linked_task(snapshot: Snapshot, task: Task) -> TaskNode | None:
 
 
 def ready_tasks(snapshot: Snapshot) -> list[Task]:
-    """The Nexus tasks that wait for no other task, and for no decision."""
-    return [task for task in snapshot.board.by_state["ready"] if not awaited_issue(task, snapshot.plan)]
+    """The Nexus tasks that wait for no other task, no decision and nothing else."""
+    return [
+        task
+        for task in snapshot.board.by_state["ready"]
+        if not awaited_issue(task, snapshot.plan)
+        and not ((node := linked_task(snapshot, task)) and node.state.waits)
+    ]
+
+
+def all_ready(snapshot: Snapshot) -> list[Task | TaskNode]:
+    """A Nexus task and the durable task that was made from it are counted once."""
+    originals = (task for task in ready_tasks(snapshot) if not linked_task(snapshot, task))
+    return [*originals, *snapshot.durable.ready]
+
+
+def original_of(snapshot: Snapshot, node: TaskNode) -> Task | None:
+    """The task of the open plan that it was made from."""
+    origin = node.state.task.origin
+    return _by_origin(snapshot).get(origin.key) if origin and origin.kind == "nexus" else None
+
+
+@per_snapshot
+def _by_origin(snapshot: Snapshot) -> dict[str, Task]:
+    return {keys.task_origin(task): task for task in snapshot.board.tasks}
 
 
 def run_quiet_since(snapshot: Snapshot, run: "Run", now: float) -> float | None:
@@ -223,6 +245,9 @@ def _tasks(snapshot: Snapshot, now: float) -> Iterator[Need]:
 def _durable(snapshot: Snapshot, now: float) -> Iterator[Need]:
     for node in snapshot.durable.active:
         if node.state.task.workspace == str(snapshot.paths.root) and not _is_archived(snapshot, node):
+            yield from task_needs(snapshot, node, now)
+    for node in snapshot.durable.dormant:
+        if (original := original_of(snapshot, node)) and not original.done:
             yield from task_needs(snapshot, node, now)
 
 

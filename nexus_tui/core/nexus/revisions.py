@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from typing import Any, TypedDict
 
-from nexus_tui.core.base.board import Id
+from nexus_tui.core.base.board import Id, N, TaskBoard
 from nexus_tui.core.base.disk.jsonfile import Raw
 from nexus_tui.core.base.errors import Conflict, InvalidInput
 from nexus_tui.core.nexus import dialects
-from nexus_tui.core.nexus.models import Board, Dialect, Task
+from nexus_tui.core.nexus.models import Dialect, Task
 
 
 class Revision(TypedDict, total=False):
@@ -33,9 +33,9 @@ def check_unchanged(seen: Task, current: Task, fields: Sequence[str]) -> None:
             raise Conflict(f"Someone has changed the {name} of task {seen.id} meanwhile")
 
 
-def check_dependency(board: Board, task: Task, needed: Task) -> None:
+def check_dependency(board: TaskBoard[N], task: N, needed: N) -> None:
     if needed.index == task.index:
-        raise InvalidInput(f"Task {task.id} cannot depend on itself.")
+        raise InvalidInput(f"Task {task.id} cannot wait for itself.")
     if board.node(task) in board.graph.upstream(board.node(needed)):
         raise InvalidInput(f"That would make a loop: task {needed.id} already waits for task {task.id}.")
 

@@ -98,7 +98,7 @@ def add_parts(work: Work, old: Task, parts: Sequence[DraftTask]) -> Written[list
                 "agent_id": old.delegate_agent_id,
                 "approval_required": old.approvals,
             }
-            made[part.key] = editing.create(tx, NewTask(**old.contract.only(Terms) | kept | asked)).task.id
+            made[part.key] = editing.add_ready(tx, NewTask(**old.contract.only(Terms) | kept | asked)).id
         for other in tx.all(Task, Where("phase != 'closed'")):
             if old.id in other.depends_on_task_ids:
                 rest = (each for each in other.depends_on_task_ids if each != old.id)

@@ -16,7 +16,7 @@ from nexus_tui.core.sources.keys import Key, task_origin
 from nexus_tui.core.sources.linked_tasks import if_open, is_unlanded, keep_dependencies, link, linked_task
 from nexus_tui.core.sources.source import Candidate, Original, asked_digest
 from nexus_tui.core.work.service import Work
-from nexus_tui.core.work.store.models import Origin, Task, Wait
+from nexus_tui.core.work.store.models import Origin, Run, Task, Wait
 from nexus_tui.core.work.store.transaction import Transaction
 from nexus_tui.core.work.tasks import lifecycle, queries
 from nexus_tui.core.work.tasks.lifecycle import Commanded
@@ -68,7 +68,26 @@ class NexusSource:
 
     def outlived(self, state: TaskState, origin: Origin) -> str | None:
         """Closing a cycle warns of its unfinished tasks, and leaves them open."""
-        return None
+        original = None if state.attempts or state.task.pending_start else self._find(origin.key)
+        return f"{origin.ref} was completed without a run" if original and original.done else None
+
+    def record_for(self, seen: nexus.Task, plan: nexus.Plan | None) -> Written[Task]:
+        """Its linked task, which holds what Nexus has no field for. One that is open is left as it is."""
+        original = self.original(seen, plan)
+        return self.work.write(lambda tx: if_open(linked_task(tx, original.origin.key)) or link(tx, original))
+
+    def follow_edit(self, record: Task, edited: nexus.Task, plan: nexus.Plan | None) -> Written[Task]:
+        """Keeps a dormant linked task with its original, whose title is part of its key."""
+        original = self.original(edited, plan)
+
+        def follow(tx: Transaction) -> Task:
+            task = tx.expect(Task, record.id, record.version)
+            tx.put(
+                task.but(title=edited.title, origin=task.origin and task.origin.but(key=original.origin.key))
+            )
+            return link(tx, original)
+
+        return self.work.write(follow)
 
     def start_when_ready(
         self, seen: nexus.Task, plan: nexus.Plan | None, start: Start | None = None
@@ -191,7 +210,7 @@ class NexusSource:
             owner=task.owner.role,
             obstacle=obstacle,
             undecided=_undecided(task, plan),
-            taken=task.working and linked is None,
+            taken=task.working and not (linked and tx.count(Run, task_id=linked.id)),
             original=lambda: self._original(task, board, self.plans.current()),
         )
 

@@ -19,7 +19,7 @@ from nexus_tui.core.sources.openspec.source import ChangeSource
 from nexus_tui.core.sources.source import Original, Source
 from nexus_tui.core.work.service import Work
 from nexus_tui.core.work.store.models import Origin, Task
-from nexus_tui.core.work.store.transaction import Transaction, Where
+from nexus_tui.core.work.store.transaction import Transaction
 from nexus_tui.core.work.tasks import lifecycle, queries
 from nexus_tui.core.work.tasks.lifecycle import Commanded
 from nexus_tui.core.work.tasks.requests import Start
@@ -27,8 +27,6 @@ from nexus_tui.core.work.tasks.state import TaskState
 
 if TYPE_CHECKING:
     from nexus_tui.core.openspec.service import Changes
-
-_BEGUN = Where("phase IN ('active', 'review') AND origin NOT NULL")
 
 
 @immutable
@@ -87,7 +85,7 @@ class Sources:
 
     def _outlived(self, tx: Transaction) -> list[tuple[Task, Origin]]:
         found = []
-        for task in tx.all(Task, _BEGUN, workspace=tx.workspace):
+        for task in tx.all(Task, queries.MAY_BE_OUTLIVED, workspace=tx.workspace):
             state, origin = queries.state_of(tx, task), task.origin
             if origin and not state.active_run and (why := self._source_of(origin).outlived(state, origin)):
                 found.append((task, origin.but(due=False, remark=why)))

@@ -78,6 +78,8 @@ class Work:
     unfinished = reading(finding.unfinished)
     """This workspace's tasks that are running, or have changes that have not landed."""
     create_task = writing(editing.add)
+    add_ready_task = writing(editing.add_ready)
+    remove_task = writing(editing.remove)
     edit_task = writing(editing.edit)
     command = writing(lifecycle.command)
     start_again = writing(lifecycle.start_again)

@@ -35,7 +35,7 @@ async def palette(ui: Ui, target: Target) -> None:
                 _choice(ui, each, aimed_at),
             )
             for each in _runnable(ui)
-            if each.group != DOWN.group and each is not PALETTE
+            if each.listed and each.group != DOWN.group and each is not PALETTE
         ]
         return group("ACTIONS", actions)
 
@@ -73,11 +73,11 @@ async def show_help(ui: Ui, target: Target) -> None:
         runnable = _runnable(ui)
         groups = {"Here": _keys_of_this_row(ui)}
         for each in COMMANDS.values():
-            if each not in groups["Here"] and not (each.writes and scene.readonly):
+            if each.listed and each not in groups["Here"] and not (each.writes and scene.readonly):
                 groups.setdefault(each.group, []).append(each)
         listed: list[Part] = []
         for where, grouped in groups.items():
-            # Commands that read alike, such as those for the two stores of tasks, share a row.
+            # Commands that read alike share a row.
             entries = {
                 (" ".join(map(key_name, scene.keys.of[each.id][:2])), each.help): (
                     _choice(ui, each, aimed_at) if each in runnable else Choice(each.id, also=where)
@@ -117,6 +117,7 @@ def _keys_of_this_row(ui: Ui) -> list[Command[Any]]:
         keys = here.scene.keys.of[each.command.id]
         if (
             keys
+            and each.command.listed
             and each.precedence < Anywhere.precedence
             and not (each.command.writes and here.scene.readonly)
         ):

@@ -8,7 +8,6 @@ from nexus_tui.tui.commands.rules import Anywhere, Here, Item, RowRule
 from nexus_tui.tui.commands.table import COMMANDS
 
 _PLACES_NAMED = 4
-_TASK_PLACES = {"on a task of the plan", "on a private task"}
 
 
 class Offer(NamedTuple):
@@ -74,12 +73,10 @@ def why_not(key_name: str, commands: Iterable[Command[Any]], here: Here) -> str:
 
 
 def _places(commands: list[Command[Any]]) -> list[str]:
-    """Each is named once, and the two kinds of task as one where the key works on both."""
+    """Each is named once."""
     places = [rule.place for each in commands for rule in each.rules if rule.place]
     if "on a task or a change" in places:
         places = ["on a task", "on a change", *(each for each in places if each != "on a task or a change")]
-    if "on a task" in places or _TASK_PLACES.issubset(places):
-        places = ["on a task" if each in _TASK_PLACES else each for each in places]
     return list(dict.fromkeys(places))
 
 

@@ -34,6 +34,7 @@ class Command(Generic[S_co]):
     in_footer: Callable[[Snapshot], bool]
     opens_text_box: bool
     needs_its_workspace: bool
+    listed: bool
 
     def match_item(self, item: Item) -> Item[S_co] | str:
         """The item, if one of the rules for rows fits it. Otherwise the first reason that they give."""
@@ -71,6 +72,7 @@ class Group:
         in_footer: Callable[[Snapshot], bool] = lambda _: True,
         opens_text_box: bool = False,
         needs_its_workspace: bool = False,
+        listed: bool = True,
     ) -> Command[T]:
         """Declares a command.
 
@@ -84,6 +86,7 @@ class Group:
         in_footer: whether the footer shows it for such a project. Its key works either way.
         opens_text_box: the user goes on typing after this key, even if it did not apply.
         needs_its_workspace: on another workspace's row, the dashboard first switches to that workspace.
+        listed: whether the help and the palette offer it. Its key works either way.
         """
         command = Command(
             id,
@@ -100,6 +103,7 @@ class Group:
             in_footer,
             opens_text_box,
             needs_its_workspace,
+            listed,
         )
         for kind in settles:
             _SETTLERS[kind].append(command)

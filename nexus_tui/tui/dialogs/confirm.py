@@ -34,15 +34,18 @@ class Confirm(PagedDialog):
         keys: tuple[str, ...] = ("y", "enter"),
         options: tuple[Option, ...] = (),
         leaves: bool = False,
+        escape: str = "",
     ) -> None:
         """`preview` raises an `Error` once the action makes no sense. `act` gets the scene last shown.
 
         With `leaves`, the dialog closes before `act` runs, so that it may open the next.
+        `escape` is the footer's word for Esc, if it is not the usual one.
         """
         super().__init__(target)
         self._verb, self._preview, self._act, self._leaves = verb, preview, act, leaves
         self.shown, self._page = target.scene, preview(target.scene)
         self._obstacle = self._failure = ""
+        self._escape = escape or ("later" if options else "cancel")
         self._keys, self._options = keys, {option.key: option for option in options}
 
     def more_hints(self) -> list[Hint]:
@@ -64,7 +67,7 @@ class Confirm(PagedDialog):
             (self._keys[0], self._verb, self._keys[0]),
             *((key, option.label, key) for key, option in self._options.items()),
         ]
-        leave: Hint = ("esc", "later" if self._options else "cancel", "escape")
+        leave: Hint = ("esc", self._escape, "escape")
         *more, scroll = self.more_hints()
         self.draw_bottom(
             [leave] if self._obstacle else [*ways, *more, leave, scroll], self._obstacle or self._failure

@@ -51,7 +51,7 @@ def title_line(scene: Scene, width: int, watch: str, demo: bool) -> Line:
         ready = len(attention.ready_tasks(snapshot))
         counts = {
             "working": len(attention.at_work(snapshot)),
-            "ready": ready,
+            "ready": len(attention.all_ready(snapshot)),
             "waiting": len(states["waiting"]) + len(states["ready"]) - ready,
         }
         facts += [f"{number} {state}" for state, number in counts.items() if number]

@@ -105,7 +105,8 @@ def criteria_marks(state: TaskState) -> list[tuple[str, Span, str]]:
 def criteria_paras(state: TaskState) -> list[Para]:
     marks = criteria_marks(state)
     paras = [Para(line(each, dim(by and f"  ({by})")), line(mark, " ")) for each, mark, by in marks]
-    return section(f"Criteria: {sum(bool(by) for *_, by in marks)} of {len(marks)} met", paras)
+    met = f": {sum(bool(by) for *_, by in marks)} of {len(marks)} met" if state.run else ""
+    return section(f"Done when{met}", paras)
 
 
 def checks_paras(receipt: Receipt) -> list[Para]:
@@ -117,7 +118,7 @@ def checks_paras(receipt: Receipt) -> list[Para]:
         )
         for check in receipt.verification.checks
     ]
-    return section("Criteria", paras)
+    return section("Done when", paras)
 
 
 def _failed_check(outcome: str, output: str) -> list[Para]:

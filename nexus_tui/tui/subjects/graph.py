@@ -52,6 +52,18 @@ class NodeSubject(Subject, Generic[N]):
     def archived(self) -> bool:
         return False
 
+    @property
+    def needs(self) -> list[N]:
+        return self.board.needs(self.task)
+
+    @property
+    def dependents(self) -> list[Self]:
+        return [self.of(task) for task in self.board.feeds(self.task)]
+
+    @property
+    def heading(self) -> str:
+        return f"{name_of(self.task)} {self.task.title}"
+
     def look(self, scene: Scene) -> Look:
         raise NotImplementedError
 

@@ -5,9 +5,9 @@ from dataclasses import replace
 
 from nexus_tui.core.base.clock import from_iso
 from nexus_tui.core.base.disk.places import Place
-from nexus_tui.core.needs.attention import linked_task, quiet_since
+from nexus_tui.core.needs.attention import linked_task, original_of, quiet_since
 from nexus_tui.core.nexus import links
-from nexus_tui.core.nexus.models import Cycle, Issue, Result, Task
+from nexus_tui.core.nexus.models import Cycle, Issue, Result, Task, TaskList
 from nexus_tui.core.sources import keys
 from nexus_tui.core.work.live.state import TaskNode
 from nexus_tui.core.work.tasks.status import Look, Status
@@ -19,7 +19,7 @@ from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.subjects.base import subject_class
 from nexus_tui.tui.subjects.graph import LOOKS, NodeSubject
 from nexus_tui.tui.subjects.graph_run import graph_entry
-from nexus_tui.tui.subjects.work import Runnable, subject_of
+from nexus_tui.tui.subjects.work import DurableTaskSubject, Runnable, settings_paras, subject_of
 
 
 def prose(task: Task) -> str:
@@ -38,8 +38,6 @@ def outcome(result: Result) -> Look:
 
 @subject_class
 class TaskSubject(NodeSubject[Task], Runnable):
-    noun = "a task of the plan"
-
     cycle: Cycle | None = None
 
     @property
@@ -66,6 +64,17 @@ class TaskSubject(NodeSubject[Task], Runnable):
     def latest_task(self, scene: Scene) -> TaskNode | None:
         latest = scene.snapshot.durable.latest_for
         return latest.get(keys.task_origin(self.task)) if latest else None
+
+    def as_it_is(self, scene: Scene) -> "TaskSubject":
+        """In a later scene. Raises `Conflict` if another task has taken its place."""
+        from nexus_tui.core.nexus.tasks import same_task
+
+        return TaskSubject(same_task(self.task, scene.snapshot.task_list or TaskList()), scene.snapshot.board)
+
+    def record(self, scene: Scene) -> TaskNode | None:
+        """Its open linked task, even if that is dormant."""
+        node = None if self.cycle else self.latest_task(scene)
+        return node if node and not node.state.closed else None
 
     def why_no_run(self, scene: Scene) -> str:
         return (
@@ -144,6 +153,7 @@ class TaskSubject(NodeSubject[Task], Runnable):
             *section("Done when", task.acceptance),
             *section("Approach", task.approach),
             *section("Risk", task.risk),
+            *(settings_paras(scene, record) if (record := self.record(scene)) else ()),
         )
         return Page(f"Task {task.id}", (self.status(scene),), paras)
 
@@ -168,3 +178,14 @@ class TaskSubject(NodeSubject[Task], Runnable):
             return []
         verdict = text(word_span(outcome(result)), dim(f"  {scene.time(from_iso(result.recorded_at))}"))
         return section("Result", [verdict, text(result.summary), *bullets(result.artifacts)])
+
+
+AnyTask = TaskSubject | DurableTaskSubject
+
+
+def as_listed(subject: AnyTask, scene: Scene) -> AnyTask:
+    """The row that stands for it in Tasks. For an open linked task, that is its original's."""
+    if isinstance(subject, TaskSubject) or subject.task.state.closed:
+        return subject
+    original = original_of(scene.snapshot, subject.task)
+    return TaskSubject(original, scene.snapshot.board) if original else subject

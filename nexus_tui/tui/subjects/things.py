@@ -1,6 +1,7 @@
 """The subject that stands for any value of the core."""
 
 from nexus_tui.core.base.diagnostics import Diagnostic
+from nexus_tui.core.needs.attention import original_of
 from nexus_tui.core.nexus.models import Issue, Task
 from nexus_tui.core.openspec.live.models import Change, Spec
 from nexus_tui.core.plan_drafts.reader import DraftNeed
@@ -28,6 +29,8 @@ def subject_for(thing: object, scene: Scene) -> Subject | None:
             return IssueSubject(thing, scene.snapshot.plan)
         case Task():
             return TaskSubject(thing, scene.snapshot.board)
+        case TaskNode() if thing.state.dormant and (original := original_of(scene.snapshot, thing)):
+            return TaskSubject(original, scene.snapshot.board)
         case TaskNode():
             return subject_of(thing, scene)
         case (TaskNode() as node, Attempt() as attempt):

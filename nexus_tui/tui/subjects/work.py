@@ -69,8 +69,6 @@ def live_paras(scene: Scene, node: TaskNode) -> list[Para]:
 
 @subject_class
 class DurableTaskSubject(NodeSubject[TaskNode], Runnable):
-    noun = "a private task"
-
     @property
     def state(self) -> Hashable:
         state = self.task.state
@@ -126,7 +124,7 @@ class DurableTaskSubject(NodeSubject[TaskNode], Runnable):
             *field(
                 "Failed", Span(receipt.summary, "bad") if receipt and receipt.status == "failed" else None
             ),
-            *field("Original", Span(task.origin.remark or "", "warn") if task.origin else None),
+            *field("Note", Span(task.origin.remark or "", "warn") if task.origin else None),
             *(results.state_paras(scene, state.result) if state.result else ()),
             *self.relations(scene),
             *(results.files_paras(state.result) if state.result and state.result.files else ()),
@@ -136,15 +134,12 @@ class DurableTaskSubject(NodeSubject[TaskNode], Runnable):
                 if receipt and receipt.status == "succeeded"
                 else ()
             ),
-            *section("Objective", objective),
+            *section("Context", objective),
             *section("Expected outputs", bullets(contract.expected_outputs)),
             *section("Constraints", bullets(contract.constraints)),
             *section("Assumptions", bullets(contract.assumptions)),
             *section("Risks", bullets(contract.risks)),
-            *section(
-                "Context",
-                bullets(f"{edge.role}: {edge.title or edge.target_id}" for edge in state.context),
-            ),
+            *_links(self.task),
             *section(
                 "Attempts",
                 (_attempt_para(scene, self.task, each) for each in state.attempts[:_ATTEMPTS_SHOWN]),
@@ -157,9 +152,8 @@ class DurableTaskSubject(NodeSubject[TaskNode], Runnable):
 
     def _facts(self, scene: Scene) -> Iterator[Para]:
         state = self.task.state
-        task, granted = state.task, {grant.capability for grant in state.grants}
-        catalogue, contract = scene.snapshot.catalogue, task.contract
-        yield from field("Priority", task.priority if task.priority != "normal" else None)
+        task, catalogue, contract = state.task, scene.snapshot.catalogue, state.task.contract
+        yield from _choices(scene, self.task)
         yield from field("Project", *(each.name for each in catalogue.projects if each.id == task.project_id))
         yield from field(
             "Milestone", *(each.title for each in catalogue.milestones if each.id == task.milestone_id)
@@ -170,11 +164,6 @@ class DurableTaskSubject(NodeSubject[TaskNode], Runnable):
         if state.result and state.result.unlanded and state.result.worktree:
             shell = dim(scene.offer("  {} opens a shell there", "run.shell"))
             yield from field("Worktree", basename(state.result.worktree), shell)
-        yield from field("Due", scene.when(task.due_at / 1000) if task.due_at is not None else None)
-        yield from field("Agent", task.delegate_agent_id)
-        yield from field(
-            "Approvals", "; ".join(each + (" (given)" if each in granted else "") for each in task.approvals)
-        )
         allowed = [each.capability for each in state.grants if each.run_id]
         earlier = [f"{len(allowed) - _GRANTS_SHOWN} earlier"] if len(allowed) > _GRANTS_SHOWN else []
         yield from field("Allowed", "; ".join(earlier + allowed[-_GRANTS_SHOWN:]))
@@ -182,12 +171,14 @@ class DurableTaskSubject(NodeSubject[TaskNode], Runnable):
             judged = scene.snapshot.config.judge and contract.acceptance_criteria
             by_itself = judged and contract.acceptance_policy == "verified_auto"
             yield from field("Closes", "when the judge passes it" if by_itself else "when you accept it")
+        if scene.snapshot.uses_nexus and not task.origin:
+            yield from field("Kept", "outside the plan")
         yield from field("In", task.workspace if task.workspace != str(scene.snapshot.paths.root) else None)
 
 
 @subject_class
 class ContextLinkSubject(Subject):
-    noun = "a context link"
+    noun = "a link"
     tabs = ()
 
     edge: "Edge"
@@ -198,6 +189,31 @@ class ContextLinkSubject(Subject):
 
     def page(self, scene: Scene) -> Page:
         return Page(self.edge.role, paras=(text(self.edge.target_id),))
+
+
+def settings_paras(scene: Scene, record: TaskNode) -> list[Para]:
+    """What the user has set on a Nexus task that has not been started."""
+    contract = record.state.task.contract
+    paras = [*section("Constraints", bullets(contract.constraints)), *_links(record)]
+    by_hand = "when you accept it" if contract.acceptance_policy != "verified_auto" else None
+    choices = [*_choices(scene, record), *field("Closes", by_hand)]
+    return [*paras, *([Para(), *choices] if choices else [])]
+
+
+def _links(node: TaskNode) -> list[Para]:
+    return section(
+        "Links", bullets(f"{edge.role}: {edge.title or edge.target_id}" for edge in node.state.context)
+    )
+
+
+def _choices(scene: Scene, node: TaskNode) -> Iterator[Para]:
+    task, granted = node.state.task, {grant.capability for grant in node.state.grants}
+    yield from field("Priority", task.priority if task.priority != "normal" else None)
+    yield from field("Due", scene.when(task.due_at / 1000) if task.due_at is not None else None)
+    yield from field("Agent", task.delegate_agent_id)
+    yield from field(
+        "Approvals", "; ".join(each + (" (given)" if each in granted else "") for each in task.approvals)
+    )
 
 
 def waits_paras(scene: Scene, node: TaskNode) -> Iterator[Para]:

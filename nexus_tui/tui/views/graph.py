@@ -2,19 +2,19 @@
 
 from collections.abc import Callable, Container, Hashable, Iterable, Sequence
 from functools import lru_cache
-from itertools import groupby, islice
+from itertools import groupby, islice, pairwise
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
 from rich.cells import cell_len
 
-from nexus_tui.core.base.board import Id, N, TaskBoard
+from nexus_tui.core.base.board import Id, N, Node, TaskBoard
 from nexus_tui.core.base.text import searchable
 from nexus_tui.core.work.live.state import TaskNode
 from nexus_tui.core.work.tasks.status import Status
 from nexus_tui.tui.present.lines import Line, Span, dim, line
 from nexus_tui.tui.present.pages import Page, bullets
-from nexus_tui.tui.present.rails import MAX_LANES, gutter_spans, lay_rails
+from nexus_tui.tui.present.rails import MAX_LANES, NODE, gutter_spans, lay_rails
 from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.subjects.base import StaticPage
 from nexus_tui.tui.subjects.graph import NodeSubject, name_of, short_id
@@ -23,6 +23,13 @@ from nexus_tui.tui.views.list.base import View
 from nexus_tui.tui.views.list.rows import Many, Part, Row
 
 _LISTED = 200
+
+
+class TaskList(NamedTuple):
+    board: TaskBoard[Any]
+    subject: Callable[[Any], NodeSubject[Any]]
+    without: Container[str] = ()
+    """The keys of the tasks that get no row."""
 
 
 class GraphView(View):
@@ -61,28 +68,29 @@ class GraphView(View):
     def focused(self, board: TaskBoard[N]) -> N | None:
         return board.by_key.get(self.focus) if self.focus else None
 
-    def graph_rows(
-        self,
-        scene: Scene,
-        board: TaskBoard[N],
-        subject: Callable[[N], NodeSubject[N]],
-        without: Container[str] = (),
-    ) -> list[Part]:
-        """`without` holds the keys of tasks that get no row."""
-        focused = self.focused(board)
-        tasks: Sequence[N] = board.chain(focused) if focused else board.tasks
+    def graph_rows(self, scene: Scene, *lists: TaskList) -> list[Part]:
+        """The lists are drawn as one, in the same columns."""
+        drawn, hidden = [], list[Node]()
+        for each in [each for each in lists if self.focused(each.board)] or lists:
+            tasks, folded = self._chosen(each)
+            hidden += folded
+            if tasks:
+                nodes = None if len(tasks) == len(each.board.tasks) else tuple(map(each.board.node, tasks))
+                drawn.append((draw(each.board, nodes, scene.width), each))
+        return [*([_folded_row(scene, hidden)] if hidden else []), *_in_columns(scene, drawn, starts=True)]
+
+    def _chosen(self, listed: TaskList) -> tuple[Sequence[Node], Sequence[Node]]:
+        """The tasks that get a row, and those that are folded away."""
+        board, subject, without = listed
+        tasks: Sequence[Node] = board.chain(focused) if (focused := self.focused(board)) else board.tasks
         tasks = [task for task in tasks if task.key not in without] if without else tasks
-        hidden: list[N] = []
         if words := self.words:
             texts = self._search_texts(board, subject)
-            tasks = [task for task in tasks if all(word in texts[task.index] for word in words)]
-        elif self.folded:
-            hidden = [task for task in tasks if task.done and task.key in self.folded]
-            tasks = [task for task in tasks if not (task.done and task.key in self.folded)]
-        nodes = None if len(tasks) == len(board.tasks) else tuple(map(board.node, tasks))
-        drawing = draw(board, nodes, scene.width)
-        rows = _rows(scene, drawing, subject, drawing.first_open)
-        return [*([_folded_row(scene, hidden)] if hidden else []), *([rows] if tasks else [])]
+            return [task for task in tasks if all(word in texts[task.index] for word in words)], ()
+        if not self.folded:
+            return tasks, ()
+        hidden = [task for task in tasks if task.done and task.key in self.folded]
+        return [task for task in tasks if not (task.done and task.key in self.folded)], hidden
 
     def _search_texts(self, board: TaskBoard[N], subject: Callable[[N], NodeSubject[N]]) -> dict[int, str]:
         if board not in self._texts:
@@ -96,6 +104,13 @@ class Drawing(NamedTuple):
     id_width: int
     chain: frozenset[int]
     first_open: int | None
+
+
+class Columns(NamedTuple):
+    indent: int
+    gutter_width: int
+    id_width: int
+    has_chain: bool
 
 
 @lru_cache(maxsize=8)
@@ -114,38 +129,60 @@ def draw(board: TaskBoard[Any], nodes: tuple[int, ...] | None, width: int) -> Dr
     )
 
 
-def open_tasks_rows(
-    scene: Scene, board: TaskBoard[N], subject: Callable[[N], NodeSubject[N]], most: int
-) -> Many[tuple[Any, str]]:
+def open_tasks_rows(scene: Scene, lists: Iterable[TaskList], most: int) -> list[Part]:
     """The graph of the open tasks that come first."""
-    first = islice((node for node in board.graph.order if not board.tasks[node].done), most)
-    return _rows(scene, draw(board, tuple(sorted(first)), scene.width), subject)
+    drawn = []
+    for each in lists:
+        tasks = each.board.tasks
+        left = (at for at in each.board.graph.order if not (tasks[at].done or tasks[at].key in each.without))
+        if first := sorted(islice(left, most)):
+            drawn.append((draw(each.board, tuple(first), scene.width), each))
+            most -= len(first)
+    return _in_columns(scene, drawn, starts=False)
 
 
-def _rows(
-    scene: Scene, drawing: Drawing, subject: Callable[[N], NodeSubject[N]], start: int | None = None
-) -> Many[tuple[Any, str]]:
-    return Many(
-        drawing.rows,
-        lambda row: _task_row(scene, drawing, subject(row[0]), row[1]),
-        lambda row: ("task", row[0].key),
-        start,
+def _in_columns(scene: Scene, drawn: Sequence[tuple[Drawing, TaskList]], starts: bool) -> list[Part]:
+    """With `starts`, the cursor starts on the first open task."""
+    drawings = [drawing for drawing, _ in drawn]
+    width = max((len(each.rows[0][1]) for each in drawings), default=0)
+    for above, below in pairwise(drawings):
+        (last, gutter), (_, next_gutter) = above.rows[-1], below.rows[0]
+        # A task that is drawn right below the end of a chain would seem to belong to it.
+        if last.deps and gutter.index(NODE) == next_gutter.rjust(width).index(NODE):
+            width += 2
+    shared = Columns(
+        0, width, max((each.id_width for each in drawings), default=0), any(each.chain for each in drawings)
     )
 
+    def rows(drawing: Drawing, listed: TaskList) -> Many[tuple[Any, str]]:
+        columns = (
+            shared if drawing is drawings[0] else shared._replace(indent=width - len(drawing.rows[0][1]))
+        )
+        return Many(
+            drawing.rows,
+            lambda row: _task_row(scene, drawing, columns, listed.subject(row[0]), row[1]),
+            lambda row: ("task", row[0].key),
+            drawing.first_open if starts else None,
+        )
 
-def _folded_row(scene: Scene, hidden: Sequence[N]) -> Row:
+    return [rows(*each) for each in drawn]
+
+
+def _folded_row(scene: Scene, hidden: Sequence[Node]) -> Row:
     page = Page("Done", paras=tuple(bullets(f"{name_of(task)} {task.title}" for task in hidden[:_LISTED])))
     left = line(Span("✓ ", "good"), dim(f"{len(hidden)} done, folded"))
     return Row(left, line(dim(f"{scene.keys.name('task.fold')} shows")), StaticPage("folded", page))
 
 
-def _task_row(scene: Scene, drawing: Drawing, subject: NodeSubject[Any], gutter: str) -> Row:
+def _task_row(
+    scene: Scene, drawing: Drawing, columns: Columns, subject: NodeSubject[Any], gutter: str
+) -> Row:
     task, chain = subject.task, frozenset() if subject.archived else drawing.chain
     left = line(
-        *gutter_spans(gutter, subject.glyph(scene)),
-        dim(name_of(task).rjust(drawing.id_width)),
+        *gutter_spans((" " * columns.indent + gutter).ljust(columns.gutter_width), subject.glyph(scene)),
+        dim(name_of(task).rjust(columns.id_width)),
         Span("*" if task.index in chain else " ", "warn"),
-        " " if chain else "",
+        " " if columns.has_chain and not subject.archived else "",
         Span(task.title, "dim" if task.done and not subject.archived else ""),
     )
     return Row(left, _remarks(scene, subject), subject)

@@ -10,7 +10,7 @@ from nexus_tui.tui.subjects.base import Subject
 from nexus_tui.tui.subjects.plans import CycleSubject
 from nexus_tui.tui.subjects.specs import ArchivedSubject
 from nexus_tui.tui.subjects.tasks import TaskSubject
-from nexus_tui.tui.views.graph import GraphView
+from nexus_tui.tui.views.graph import GraphView, TaskList
 from nexus_tui.tui.views.list.base import View, trouble
 from nexus_tui.tui.views.list.rows import Many, Parts, Row, group, heading, hint, keep_matching
 from nexus_tui.tui.views.plan import issue_rows
@@ -85,7 +85,7 @@ class CycleView(GraphView):
         ]
         tasks = group(
             "TASKS",
-            self.graph_rows(scene, self._board, lambda task: TaskSubject(task, self._board, cycle)),
+            self.graph_rows(scene, TaskList(self._board, lambda task: TaskSubject(task, self._board, cycle))),
             f"{cycle.work.done}/{len(cycle.work.tasks)} done",
         )
         return [*(keep_matching(above, self.words) if self.words else above), *tasks]

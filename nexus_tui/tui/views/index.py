@@ -80,7 +80,8 @@ def _live(scene: Scene) -> Iterator[IndexEntry]:
     for task in snapshot.board.tasks:
         yield _of("tasks", f"task {task.id}", task.title, TaskSubject(task, snapshot.board))
     for node in snapshot.durable.board.tasks:
-        yield _of("tasks", f"task {node.id}", node.title, subject_of(node, scene))
+        if not node.state.dormant:
+            yield _of("tasks", f"task {node.name}", node.title, subject_of(node, scene))
     yield from (
         _of("plan", "artifact", each.name, artifact_subject(each)) for each in snapshot.state.artifacts
     )

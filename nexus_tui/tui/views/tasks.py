@@ -1,20 +1,21 @@
-"""Tasks: the dependency graphs of the live cycle and of the durable tasks."""
+"""Tasks: the live cycle's tasks and the durable ones, as one graph."""
 
-from collections.abc import Hashable
+from collections.abc import Container, Hashable
 from typing import Any
 
 from nexus_tui.core.base.board import TaskBoard
 from nexus_tui.core.live.snapshot import Snapshot, per_snapshot
-from nexus_tui.core.needs.attention import ready_tasks
+from nexus_tui.core.needs.attention import all_ready, original_of
 from nexus_tui.core.nexus.models import Task
-from nexus_tui.core.sources.keys import task_origin
+from nexus_tui.core.work.live.state import TaskNode
+from nexus_tui.core.work.tasks.status import Status
 from nexus_tui.tui.present.results import cycle_price
 from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.subjects.base import Subject
 from nexus_tui.tui.subjects.graph import name_of
 from nexus_tui.tui.subjects.tasks import TaskSubject
 from nexus_tui.tui.subjects.work import DurableTaskSubject
-from nexus_tui.tui.views.graph import GraphView, draw
+from nexus_tui.tui.views.graph import GraphView, TaskList, draw
 from nexus_tui.tui.views.list.base import View, trouble, work_trouble
 from nexus_tui.tui.views.list.rows import Parts, heading, hint
 from nexus_tui.tui.views.runs.work import graph_row, work_view
@@ -30,35 +31,18 @@ class TasksView(GraphView):
 
     def rows(self, scene: Scene) -> Parts:
         snapshot = scene.snapshot
-        board, durable = snapshot.board, snapshot.durable
-        own = self.graph_rows(scene, board, lambda task: TaskSubject(task, board))
-        linked = {key for key in _shown_as_originals(snapshot) if ("task", key) != self._asked_for}
-        lasting = self.graph_rows(
-            scene, durable.board, lambda node: DurableTaskSubject(node, durable.board), linked
+        without = _shown_as_originals(snapshot).keys() | (() if self.words else _removed(snapshot))
+        tasks = self.graph_rows(
+            scene, *task_lists(snapshot, {key for key in without if ("task", key) != self._asked_for})
         )
-        still_open = sum(node.key not in linked for node in durable.open)
         if self.words:
-            return [*own, *([heading("PRIVATE TASKS"), *lasting] if lasting else [])]
-        states = board.by_state
-        title = f"{len(board.tasks) - len(states['done'])} open · {len(ready_tasks(snapshot))} ready"
-        title = " · ".join(filter(None, (title, cycle_price(snapshot))))
-        older = f"{durable.older} older not shown" if durable.older else ""
+            return tasks
+        title = " · ".join(filter(None, (open_and_ready(snapshot), cycle_price(snapshot))))
         rows = [
             *trouble(snapshot.state.tasks),
-            *graph_row(scene),
-            *([heading(title, self._badge(board)), *own] if own else []),
             *work_trouble(scene),
-            *(
-                [
-                    heading(
-                        f"PRIVATE TASKS · {still_open} open" if own else f"{still_open} open",
-                        self._badge(durable.board) or older,
-                    ),
-                    *lasting,
-                ]
-                if lasting
-                else []
-            ),
+            *graph_row(scene),
+            *([heading(title, self._badge(scene)), *tasks] if tasks else []),
         ]
         offers = scene.offer(" {} drafts a plan.", "plan.draft") + scene.offer(
             " {} adds one task.", "task.new"
@@ -89,19 +73,56 @@ class TasksView(GraphView):
     def inside(self, subject: Subject, scene: Scene) -> View | None:
         return work_view(subject, scene)
 
-    def _badge(self, board: TaskBoard[Any]) -> str:
-        if focused := self.focused(board):
+    def _badge(self, scene: Scene) -> str:
+        boards, older = self.boards(scene), scene.snapshot.durable.older
+        if focused := next(filter(None, map(self.focused, boards)), None):
             return f"chain of {name_of(focused)} · esc shows all"
-        return f"* longest chain: {len(board.longest_chain)}" if board.longest_chain else ""
+        if longest := max(len(board.longest_chain) for board in boards):
+            return f"* longest chain: {longest}"
+        return f"{older} older not shown" if older else ""
+
+
+def task_lists(snapshot: Snapshot, without: Container[str]) -> tuple[TaskList, TaskList]:
+    """The plan's tasks, and then the durable ones whose keys are not in `without`."""
+    board, durable = snapshot.board, snapshot.durable.board
+    return (
+        TaskList(board, lambda task: TaskSubject(task, board)),
+        TaskList(durable, lambda node: DurableTaskSubject(node, durable), without),
+    )
+
+
+def open_count(snapshot: Snapshot) -> int:
+    board = snapshot.board
+    return len(board.tasks) - len(board.by_state["done"]) + len(open_outside_plan(snapshot))
+
+
+def open_and_ready(snapshot: Snapshot) -> str:
+    return f"{open_count(snapshot)} open · {len(all_ready(snapshot))} ready"
+
+
+def open_outside_plan(snapshot: Snapshot) -> list[TaskNode]:
+    return [node for node in snapshot.durable.open if node.key not in _shown_as_originals(snapshot)]
 
 
 @per_snapshot
 def _shown_as_originals(snapshot: Snapshot) -> dict[str, Task | None]:
     """The durable tasks that need no row of their own, by key: a Nexus task stands for each, here or in History."""
-    linked = [(node, origin) for node in snapshot.durable.board.tasks if (origin := node.state.task.origin)]
-    originals = {task_origin(task): task for task in snapshot.board.tasks} if linked else {}
     return {
-        node.key: originals.get(origin.key)
-        for node, origin in linked
-        if origin.kind == "nexus" and (node.state.closed or origin.key in originals)
+        node.key: original
+        for node in snapshot.durable.board.tasks
+        if (origin := node.state.task.origin) and origin.kind == "nexus"
+        if (original := original_of(snapshot, node)) or node.state.closed or node.state.dormant
+    }
+
+
+@per_snapshot
+def _removed(snapshot: Snapshot) -> set[str]:
+    """One keeps its row while it has discarded work to bring back, or another task is stuck behind it."""
+    board = snapshot.durable.board
+    return {
+        node.key
+        for node in board.by_state["held"]
+        if node.state.task.closed_by == "user"
+        and snapshot.status(node).status is Status.CANCELLED
+        and all(other.state.closed for other in board.feeds(node))
     }

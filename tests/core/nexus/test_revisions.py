@@ -67,7 +67,7 @@ def test_only_a_change_to_the_same_field_makes_an_edit_stale(project):
     ("edit", "says"),
     [
         ({"needs": [3]}, "loop: task 3 already waits for task 1"),
-        ({"needs": [1]}, "cannot depend on itself"),
+        ({"needs": [1]}, "cannot wait for itself"),
         ({"revision": {"plan_issue": 9}}, "no issue 9"),
     ],
 )

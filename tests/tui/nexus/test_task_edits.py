@@ -59,7 +59,7 @@ async def test_marked_rows_get_one_preview_and_one_undo(project, work):
         await ui.press("e")
         assert "one row at a time" in ui.prose
         await ui.press("x")
-        assert "Remove 2 tasks?" in ui.screen and "1 LEFT OUT" in ui.screen and "still open" in ui.prose
+        assert "Remove 2 tasks?" in ui.screen and "1 LEFT OUT" in ui.screen and "has not landed" in ui.prose
         await ui.press("y")
         assert (
             stored(project, "id") == [3, 4] and "removed 2 tasks" in ui.screen and "marked" not in ui.screen

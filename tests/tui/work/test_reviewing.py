@@ -64,8 +64,8 @@ async def test_closing_a_failed_task_does_not_default_to_done(work, project):
     work.report(work.start(work.new(), EXTERNAL), error="It broke")
     async with dashboard(project.fill(tasks=[task(1)]).workspace, view="tasks") as ui:
         await ui.press("G")
-        assert "x close" in ui.footer and "c close" not in ui.footer
-        await ui.press("x", "enter")
+        assert "c close" not in ui.footer
+        await ui.press("X", "enter")
     assert work.get("t1")["task"]["resolution"] == "cancelled"
 
 

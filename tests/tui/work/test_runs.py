@@ -180,15 +180,15 @@ async def test_a_task_is_made_edited_and_closed_by_key_and_each_step_undone(work
     async with dashboard(project.workspace) as ui:
         await ui.press("t", *"Second", "tab", "A", "ctrl+j", "B", "tab", "1", "enter")
         assert "t2" in ui.cursor and "← t1" in ui.cursor
-        await ui.press("e", "tab", "ctrl+j", "C", "enter", "space", "x", *"dup", "enter")
+        await ui.press("e", "tab", "ctrl+j", "C", "enter", "x", "X", *"dup", "enter")
         found = work.get("t2")["task"]
         assert (found["contract"]["acceptanceCriteria"], found["resolution"]) == (
             ["A", "B", "C"],
             "duplicate",
         )
-        await ui.press("u", "u", "u")
+        await ui.press("u", "u")
         found = work.get("t2")["task"]
-        assert (found["contract"]["acceptanceCriteria"], found["phase"]) == (["A", "B"], "backlog")
+        assert (found["contract"]["acceptanceCriteria"], found["phase"]) == (["A", "B"], "ready")
         await ui.press("h", "e", "tab", "tab", *"t2", "enter")
         assert "loop: t1 → t2 → t1" in ui.prose
         await ui.press("escape", "u")

@@ -26,6 +26,9 @@ from nexus_tui.core.work.tasks.state import TaskState
 _MEASURE_EVERY = 10 * 60_000
 _RECENT = 50
 _OUTPUT_BYTES = 6000
+_OPEN_WITH_LINKS = (
+    "SELECT task_id FROM edges JOIN tasks ON tasks.id = task_id WHERE workspace = ? AND phase != 'closed'"
+)
 _OPEN_ELSEWHERE = """
 SELECT workspace, group_concat(id, ' ') FROM tasks WHERE workspace != ? AND phase != 'closed' GROUP BY workspace
 """
@@ -160,6 +163,7 @@ class WorkReader:
     def _begin(self, tx: Transaction) -> None:
         self._states, self._damaged = {}, {}
         recent = {run.task_id for run in tx.latest(Run, _RECENT, workspace=tx.workspace)}
+        recent.update(each for (each,) in tx.rows(_OPEN_WITH_LINKS, tx.workspace))
         closed = tx.ids(Task, most=_RECENT, workspace=tx.workspace, phase="closed")
         self._load(tx, recent, detailed=True)
         others = (*tx.ids(Task, Where("phase != 'closed'"), workspace=tx.workspace), *closed)

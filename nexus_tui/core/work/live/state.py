@@ -116,7 +116,11 @@ class Durable:
 
     @cached_property
     def open(self) -> list[TaskNode]:
-        return [node for node in self.board.tasks if not node.state.closed]
+        return [node for node in self.board.tasks if not (node.state.closed or node.state.dormant)]
+
+    @cached_property
+    def dormant(self) -> list[TaskNode]:
+        return [node for node in self.board.tasks if node.state.dormant]
 
     @cached_property
     def closed_by_agents(self) -> list[TaskNode]:
@@ -125,7 +129,7 @@ class Durable:
     @cached_property
     def ready(self) -> list[TaskNode]:
         """Those that could start now, the most important first."""
-        free = (node for node in self.board.by_state["ready"] if not node.state.waits)
+        free = (node for node in self.board.by_state["ready"] if not (node.state.waits or node.state.dormant))
         return sorted(free, key=lambda node: _PRIORITIES.index(node.state.task.priority))
 
     @cached_property

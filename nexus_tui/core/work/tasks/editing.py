@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from nexus_tui.core.base.disk.jsonfile import Raw
-from nexus_tui.core.base.errors import NotFound
+from nexus_tui.core.base.errors import Conflict, NotFound
 from nexus_tui.core.work import projects
 from nexus_tui.core.work.store.errors import InvalidDependency, InvalidTransition
 from nexus_tui.core.work.store.graphs import open_graphs
@@ -12,7 +12,14 @@ from nexus_tui.core.work.store.records import refuse_seconds
 from nexus_tui.core.work.store.transaction import Transaction
 from nexus_tui.core.work.tasks import lifecycle, queries
 from nexus_tui.core.work.tasks.lifecycle import Commanded
-from nexus_tui.core.work.tasks.requests import NewTask, ReviseContract, Start, Urgency, refuse_if_revised
+from nexus_tui.core.work.tasks.requests import (
+    MarkReady,
+    NewTask,
+    ReviseContract,
+    Start,
+    Urgency,
+    refuse_if_revised,
+)
 from nexus_tui.core.work.tasks.waits import end_wait
 
 
@@ -53,6 +60,26 @@ def add(tx: Transaction, new: NewTask, *, as_proposal: bool = False) -> Commande
     if is_new and (as_proposal or would_run):
         return Commanded(queries.state_of(tx, tx.put(done.task.but(proposed=True))))
     return done
+
+
+def add_ready(tx: Transaction, new: NewTask) -> Task:
+    """The user's own task can start at once, like one that they add to the plan."""
+    return lifecycle.command(tx, create(tx, new).task.id, None, MarkReady()).task
+
+
+def remove(tx: Transaction, seen: Task) -> Task:
+    """Its record stays, as cancelled, and its original is left alone. The tasks that needed it stop waiting."""
+    state = queries.state_of(tx, tx.get(Task, seen.id))
+    if state.closed or state.unfinished:
+        raise Conflict(f"Task {seen.name} was started or closed meanwhile")
+    lifecycle.close(tx, state.task, "cancelled", tx.actor)
+    task = tx.put(tx.get(Task, seen.id).but(origin=state.task.origin))
+    for other in queries.dependents(tx, task):
+        if other.phase != "closed":
+            set_dependencies(
+                tx, other.id, None, [each for each in other.depends_on_task_ids if each != task.id]
+            )
+    return task
 
 
 def edit(tx: Transaction, seen: Task, changes: Raw, needs: Sequence[str] | None) -> Task:

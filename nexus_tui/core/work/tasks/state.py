@@ -111,6 +111,14 @@ class TaskState:
         return bool(self.active_run or self.waits)
 
     @property
+    def dormant(self) -> bool:
+        """It only holds what the user has set on a Nexus task that has not been started, such as its agent."""
+        task = self.task
+        if not task.origin or task.origin.kind != "nexus" or self.closed:
+            return False
+        return not (self.attempts or self.waits or task.pending_start or task.proposed)
+
+    @property
     def closed(self) -> bool:
         return self.task.phase == "closed"
 

@@ -10,7 +10,7 @@ from nexus_tui.core.work.planning.schedules import read_trigger
 from nexus_tui.core.work.service import Work
 from nexus_tui.tui.actions.setup import with_agent
 from nexus_tui.tui.actions.work.durable import perform
-from nexus_tui.tui.actions.work.records import Box, record_form, unchanged
+from nexus_tui.tui.actions.work.records import record_form, unchanged
 from nexus_tui.tui.commands.areas.planning import (
     DELETE_AUTOMATION,
     EDIT_AUTOMATION,
@@ -19,6 +19,7 @@ from nexus_tui.tui.commands.areas.planning import (
     REVIEW_AUTOMATION,
     RUN_AUTOMATION,
 )
+from nexus_tui.tui.dialogs.boxes import Box
 from nexus_tui.tui.dialogs.confirm import Confirm, Option
 from nexus_tui.tui.present.pages import Page, field, text
 from nexus_tui.tui.present.scene import Scene

@@ -5,7 +5,7 @@ from nexus_tui.core.base.errors import Conflict, Error
 from nexus_tui.core.user.drafts import Draft
 from nexus_tui.core.work.planning.notes import Note, NoteFields
 from nexus_tui.tui.actions.work.durable import perform
-from nexus_tui.tui.actions.work.records import Box, record_form
+from nexus_tui.tui.actions.work.records import record_form
 from nexus_tui.tui.commands.areas.planning import (
     EDIT_NOTE,
     FILE_NOTE,
@@ -14,6 +14,7 @@ from nexus_tui.tui.commands.areas.planning import (
     RESTORE_NOTE,
     TRASH_NOTE,
 )
+from nexus_tui.tui.dialogs.boxes import Box
 from nexus_tui.tui.editor import edit_text
 from nexus_tui.tui.present.pages import Page, text
 from nexus_tui.tui.subjects.projects import NoteSubject

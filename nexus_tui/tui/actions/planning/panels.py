@@ -9,8 +9,9 @@ from nexus_tui.core.work.planning.panel_columns import PANEL_COLUMNS
 from nexus_tui.core.work.planning.panels import NewPanel
 from nexus_tui.tui.actions.navigation import show_new
 from nexus_tui.tui.actions.work.durable import perform
-from nexus_tui.tui.actions.work.records import Box, record_form
+from nexus_tui.tui.actions.work.records import record_form
 from nexus_tui.tui.commands.areas.planning import ACTIVATE_PANEL, DEACTIVATE_PANEL
+from nexus_tui.tui.dialogs.boxes import Box
 from nexus_tui.tui.dialogs.confirm import Confirm
 from nexus_tui.tui.present.lines import dim
 from nexus_tui.tui.present.pages import Page, bullets, field, section, text

@@ -17,7 +17,7 @@ from nexus_tui.core.work.service import Work
 from nexus_tui.tui.actions.planning import automations, notes, panels
 from nexus_tui.tui.actions.work import contracts
 from nexus_tui.tui.actions.work.durable import perform
-from nexus_tui.tui.actions.work.records import Box, moment, record_form, unchanged
+from nexus_tui.tui.actions.work.records import record_form, unchanged
 from nexus_tui.tui.commands.areas.planning import (
     ADVANCE_MILESTONE,
     EDIT_MILESTONE,
@@ -26,6 +26,7 @@ from nexus_tui.tui.commands.areas.planning import (
     NEW_RECORD,
     REPORT_HEALTH,
 )
+from nexus_tui.tui.dialogs.boxes import Box, moment
 from nexus_tui.tui.dialogs.picker import Choice, Picker
 from nexus_tui.tui.present.lines import dim, line
 from nexus_tui.tui.present.pages import Page, text

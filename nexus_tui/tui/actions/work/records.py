@@ -1,10 +1,8 @@
 """One form for making or editing any record of `work.db`, built from a table of its fields."""
 
 from collections.abc import Callable
-from datetime import datetime
-from typing import Any, Literal, NamedTuple, TypeVar
+from typing import TypeVar
 
-from nexus_tui.core.base.clock import MOMENT_HINT, read_moment
 from nexus_tui.core.base.disk.jsonfile import Raw
 from nexus_tui.core.base.errors import Conflict
 from nexus_tui.core.base.text import clean
@@ -14,6 +12,7 @@ from nexus_tui.core.work.store.records import Stored
 from nexus_tui.tui.actions.navigation import show_new
 from nexus_tui.tui.actions.plan_drafts.pasting import list_in, review_list
 from nexus_tui.tui.actions.work.durable import perform
+from nexus_tui.tui.dialogs.boxes import Box
 from nexus_tui.tui.dialogs.form import Field, Form, FormSpec
 from nexus_tui.tui.present.pages import Page
 from nexus_tui.tui.present.scene import Scene
@@ -21,36 +20,6 @@ from nexus_tui.tui.target import Target
 from nexus_tui.tui.ui import Ui
 
 R = TypeVar("R", bound=Stored)
-
-
-class Box(NamedTuple):
-    name: str
-    key: str
-    """The record's field, as JSON spells it."""
-    hint: str = ""
-    kind: Literal["text", "word", "lines", "moment"] = "text"
-    required: bool = False
-    label: str = ""
-
-    def show(self, value: Any) -> str:
-        if self.kind == "moment" and value is not None:
-            return f"{datetime.fromtimestamp(value / 1000):%Y-%m-%d %H:%M}"
-        return (
-            "\n".join(" ".join(each.split()) for each in value or ())
-            if self.kind == "lines"
-            else str(value or "")
-        )
-
-    def read(self, typed: str, now: float) -> Any:
-        if self.kind == "lines":
-            return [each.strip() for each in typed.splitlines() if each.strip()]
-        if self.kind == "moment" and typed:
-            return int(read_moment(typed, now) * 1000)
-        return ("_".join(typed.lower().split()) if self.kind == "word" else typed) or None
-
-
-def moment(name: str, key: str) -> Box:
-    return Box(name, key, MOMENT_HINT, "moment")
 
 
 async def record_form(
@@ -66,6 +35,7 @@ async def record_form(
     draft_key: str = "",
     unfolded: int | None = None,
     takes_lists: bool = False,
+    verb: str = "save",
 ) -> None:
     """When editing, `save` gets only the fields that were changed, so that the rest stay exactly as they are.
 
@@ -92,7 +62,7 @@ async def record_form(
         Field(
             box.name,
             shown[box.name],
-            box.required or bool(editing and box.kind == "word"),
+            box.required or bool(editing and box.kind == "word" and shown[box.name]),
             box.hint,
             label=box.label,
             folded=box not in boxes[:unfolded],
@@ -100,7 +70,7 @@ async def record_form(
         for box in boxes
     )
     key = f"{editing.ref}@{editing.created_at}" if editing else draft_key or caption
-    await ui.open(Form(target, FormSpec(caption, "save", key, fields, context, submit)))
+    await ui.open(Form(target, FormSpec(caption, verb, key, fields, context, submit)))
 
 
 def unchanged(seen: Stored, current: Stored | None) -> None:

@@ -69,7 +69,7 @@ def _wait_page(node: TaskNode, wait: Wait, scene: Scene) -> Page:
         *receipts.advice_paras(wait),
         *receipts.criteria_paras(now.state),
         *section("The agent's last output", receipts.output_paras(output, 20)),
-        *section("Objective", now.state.task.contract.objective if not output else None),
+        *section("The task", now.state.task.contract.objective if not output else None),
     )
     return Page(node.title, line(dim(node.name)), paras)
 

@@ -6,7 +6,7 @@ from typing import Any
 from nexus_tui.core.base.tabs import TabName
 from nexus_tui.core.needs import attention
 from nexus_tui.core.needs.kinds import Kind, Need
-from nexus_tui.core.nexus.models import Board, Task
+from nexus_tui.core.nexus.models import Task
 from nexus_tui.core.sessions.models import AGENT_TITLES, Session
 from nexus_tui.core.work.live.state import GraphNeed, TaskNode
 from nexus_tui.tui.present.lines import Span, dim, line
@@ -31,6 +31,7 @@ from nexus_tui.tui.views.runs.view import event_rows, task_row, working_rows
 from nexus_tui.tui.views.runs.work import graph_row, run_row, work_view
 from nexus_tui.tui.views.specs.change import ChangeView
 from nexus_tui.tui.views.specs.change_rows import Columns, SteadyOrder
+from nexus_tui.tui.views.tasks import open_and_ready, open_count, open_outside_plan, task_lists
 
 _SHOWN = 6
 """How many rows each list below the needs gets, unless there is room for more."""
@@ -92,12 +93,12 @@ class NowView(View):
         return work
 
     def _work(self, scene: Scene, most: int | None) -> list[Part]:
-        has_graph = most is not None and scene.room and scene.snapshot.board.by_state["waiting"]
+        snapshot = scene.snapshot
+        waiting = snapshot.board.by_state["waiting"] or snapshot.durable.board.by_state["waiting"]
         return [
             *_working(scene, most),
             *open_pulls(scene),
-            *(_graph(scene, most) if most and has_graph else []),
-            *_ready(scene, most, with_nexus_tasks=not has_graph),
+            *(_graph(scene, most) if most and scene.room and waiting else _ready(scene, most)),
             *_news(scene, most),
             *self._changes(scene, most),
             *_stale(scene),
@@ -194,23 +195,17 @@ def _how_to_set_up(scene: Scene) -> list[Row]:
 
 
 def _graph(scene: Scene, most: int) -> list[Part]:
-    board = scene.snapshot.board
-    total, ready = len(board.tasks) - len(board.by_state["done"]), len(attention.ready_tasks(scene.snapshot))
-    rows: list[Part] = [
-        open_tasks_rows(scene, board, lambda task: TaskSubject(task, board), most),
-        *_more(total, most, "open", "tasks"),
-    ]
-    return group("TASKS", rows, f"{total} open · {ready} ready")
+    snapshot = scene.snapshot
+    listed = {node.key for node in open_outside_plan(snapshot)}
+    lists = task_lists(snapshot, snapshot.durable.board.by_key.keys() - listed)
+    rows = [*open_tasks_rows(scene, lists, most), *_more(open_count(snapshot), most, "open", "tasks")]
+    return group("TASKS", rows, open_and_ready(snapshot))
 
 
-def _ready(scene: Scene, most: int | None, with_nexus_tasks: bool) -> list[Part]:
-    states = (scene.snapshot.board if with_nexus_tasks else Board(())).by_state
-    durable = scene.snapshot.durable
-    # A task and the one that was made from it are one piece of work.
-    free = attention.ready_tasks(scene.snapshot) if with_nexus_tasks else []
-    originals = [task for task in free if not attention.linked_task(scene.snapshot, task)]
-    ready: list[Task | TaskNode] = [*originals, *durable.ready]
-    waiting = len(states["waiting"]) + len(states["held"]) + len(states["ready"]) - len(free)
+def _ready(scene: Scene, most: int | None) -> list[Part]:
+    states, ready = scene.snapshot.board.by_state, attention.all_ready(scene.snapshot)
+    free = len(attention.ready_tasks(scene.snapshot))
+    waiting = len(states["waiting"]) + len(states["held"]) + len(states["ready"]) - free
     rows = [*(_ready_row(scene, task) for task in ready[:most]), *_more(len(ready), most, "ready", "tasks")]
     return group("READY", rows, f"{len(ready)}" + (f" · {waiting} waiting" if waiting else ""))
 

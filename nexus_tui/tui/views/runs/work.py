@@ -10,7 +10,8 @@ from nexus_tui.tui.subjects.base import StaticPage, Subject
 from nexus_tui.tui.subjects.graph import name_of
 from nexus_tui.tui.subjects.graph_run import GraphRunSubject
 from nexus_tui.tui.subjects.runs import OutputSubject, RunSubject
-from nexus_tui.tui.subjects.work import ContextLinkSubject, DurableTaskSubject, Runnable, subject_of
+from nexus_tui.tui.subjects.tasks import AnyTask, as_listed
+from nexus_tui.tui.subjects.work import ContextLinkSubject, Runnable, subject_of
 from nexus_tui.tui.views.list.base import View
 from nexus_tui.tui.views.list.rows import Parts, Row, group, heading, hint
 from nexus_tui.tui.views.runs.time_axis import Axis
@@ -81,7 +82,8 @@ class DurableTaskView(View):
         node = scene.snapshot.durable.board.find(self.task_id)
         if node is None:
             return [hint(_GONE)]
-        subject, state = subject_of(node, scene), node.state
+        state = node.state
+        subject = as_listed(subject_of(node, scene), scene) if state.dormant else subject_of(node, scene)
         links = [
             Row(
                 line(dim(f"{edge.role} "), edge.title or edge.target_id),
@@ -94,11 +96,11 @@ class DurableTaskView(View):
             heading(f"TASK {node.name}", subject.status(scene)),
             Row(line(subject.glyph(scene), " ", Span(node.title, "strong")), (), subject),
             *group("ATTEMPTS", _attempt_rows(scene, node)),
-            *group("CONTEXT", links),
+            *group("LINKS", links),
         ]
 
     def inside(self, subject: Subject, scene: Scene) -> View | None:
-        return None if isinstance(subject, DurableTaskSubject) else work_view(subject, scene)
+        return None if isinstance(subject, AnyTask) else work_view(subject, scene)
 
 
 class RunView(DurableTaskView):
