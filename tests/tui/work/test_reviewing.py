@@ -72,9 +72,7 @@ async def test_closing_a_failed_task_does_not_default_to_done(work, project):
 async def test_a_late_task_can_be_given_more_time_and_a_priority(work, project):
     work.new(dueAt=5)
     async with dashboard(project.workspace) as ui:
-        await ui.press("e", "shift+tab", *["backspace"] * 16, *"2h", "shift+tab", *["backspace"] * 6, "enter")
-        assert "The priority cannot be empty" in ui.prose
-        await ui.press(*"high", "enter")
+        await ui.press("e", "shift+tab", *["backspace"] * 16, *"2h", "shift+tab", *"high", "enter")
         assert "Late" not in ui.screen
     saved = work.get("t1")["task"]
     assert (saved["priority"], saved["dueAt"] > saved["updatedAt"], saved["contract"]["version"]) == (

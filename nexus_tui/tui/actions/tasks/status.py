@@ -4,8 +4,10 @@ from functools import partial
 
 from nexus_tui.core.nexus.models import TaskStatus
 from nexus_tui.tui.actions.batch import Job, Wording, confirm_each
+from nexus_tui.tui.actions.tasks.removal import confirm_removal
 from nexus_tui.tui.commands.areas.tasks import CLOSE_TASK, NEXT_PHASE, NEXT_STATUS, REOPEN_TASK
 from nexus_tui.tui.dialogs.confirm import Confirm
+from nexus_tui.tui.dialogs.picker import Choice, Picker
 from nexus_tui.tui.present.lines import Span, dim, line
 from nexus_tui.tui.present.pages import Page, text
 from nexus_tui.tui.present.scene import Scene
@@ -33,9 +35,7 @@ async def advance(ui: Ui, target: Target[AnyTask]) -> None:
 
 @handles(CLOSE_TASK)
 async def close(ui: Ui, target: Target[AnyTask]) -> None:
-    from nexus_tui.tui.actions.tasks.removal import confirm_removal
     from nexus_tui.tui.actions.work.lifecycle import close_as
-    from nexus_tui.tui.dialogs.picker import Choice, Picker
 
     subject = target.subject
     if node := subject.durable_task(target.scene):
