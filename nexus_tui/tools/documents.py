@@ -1,11 +1,7 @@
-"""Builds JSON documents whose unset keys are left out, and shortens them for a caller that asks for less."""
+"""Shortens a JSON document for a caller that asks for less."""
 
 from collections.abc import Container
 from typing import Any
-
-
-def present(**fields: Any) -> dict[str, Any]:
-    return {key: value for key, value in fields.items() if value is not None}
 
 
 def cut_texts(document: dict[str, Any], most: int | None, spared: Container[str] = ()) -> dict[str, Any]:

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Collection, Iterable
 from difflib import get_close_matches
+from importlib import import_module
 from typing import Any, NamedTuple
 
 from nexus_tui.core.base import limits
@@ -74,25 +75,11 @@ def call(workspace: Workspace, name: str, arguments: Any, table: ToolTable | Non
         return Outcome(tool.failure(Error(log_crash(error))), failed=True)
 
 
-def _tools(group: Group, profile: Profile) -> tuple[Tool[Any], ...]:
+def _tools(group: Group, profile: Profile) -> Iterable[Tool[Any]]:
     """A group that is not chosen is not imported."""
-    match group:
-        case "nexus" if profile == "nexus-0.21":
-            from nexus_tui.tools.nexus_021 import table as nexus_021
-
-            return nexus_021.TOOLS
-        case "nexus":
-            from nexus_tui.tools.nexus import table as nexus
-
-            return nexus.TOOLS
-        case "openspec":
-            from nexus_tui.tools.openspec import table as openspec
-
-            return openspec.TOOLS
-        case "work":
-            from nexus_tui.tools.work import table as work
-
-            return work.TOOLS
+    package = "nexus_021" if group == "nexus" and profile == "nexus-0.21" else group
+    tools: Iterable[Tool[Any]] = import_module(f"nexus_tui.tools.{package}.table").TOOLS
+    return tools
 
 
 def _unknown(name: str, known: Iterable[str]) -> str:

@@ -1,7 +1,7 @@
 """What a tool is, and how its parameters are checked."""
 
 from collections.abc import Callable
-from typing import Annotated, Any, ClassVar, Generic, Literal, TypeVar
+from typing import Annotated, Any, ClassVar, Generic, Literal, TypeVar, get_type_hints
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
 from pydantic.fields import FieldInfo
@@ -33,6 +33,7 @@ class Params(BaseModel):
 
 
 P = TypeVar("P", bound=Params)
+Handler = Callable[[Workspace, P], Result]
 
 
 @immutable
@@ -40,7 +41,7 @@ class Tool(Generic[P]):
     name: str
     effect: Effect
     params: type[P]
-    handler: Callable[[Workspace, P], Result]
+    handler: Handler[P]
     description: str
     failure: Callable[[Error], Result] = lambda error: {"error": str(error)}
     slow: Callable[[dict[str, Any]], bool] = lambda _: False
@@ -72,6 +73,27 @@ class Tool(Generic[P]):
         except ValidationError as error:
             raise InvalidInput(f"Invalid parameters for {self.name}: {explain(error, fields)}") from error
         return self.handler(workspace, params)
+
+
+class Tools(list[Tool[Any]]):
+    def add(
+        self, name: str, effect: Effect, like: object = None, **more: Any
+    ) -> Callable[[Handler[P]], Handler[P]]:
+        """Declares a function as a tool. Its annotation gives the parameters, and agents read its docstring.
+
+        One that is `like` another function takes that one's docstring.
+        """
+
+        def declare(handler: Handler[P]) -> Handler[P]:
+            *_, params, _ = get_type_hints(handler).values()
+            self.append(
+                Tool(
+                    name, effect, params, handler, " ".join(((like or handler).__doc__ or "").split()), **more
+                )
+            )
+            return handler
+
+        return declare
 
 
 def _plain(model: Result, definitions: Result) -> Result:

@@ -15,7 +15,7 @@ from nexus_tui.core.base.errors import Refusal
 from nexus_tui.core.base.home import starting_folder, worktree_in_use
 from nexus_tui.core.base.text import clean, one_line
 from nexus_tui.core.openspec.stores.references import pointer_findings
-from nexus_tui.tools.openspec.answer import Answer, Invocation, guarded
+from nexus_tui.tools.openspec.answer import Invocation
 from nexus_tui.tools.openspec.command import STORE, Command, Parameter
 from nexus_tui.tools.openspec.commands import commands
 
@@ -157,7 +157,7 @@ def run(outer: Namespace) -> int:
     request, chosen = Invocation(_start(outer.root)), ""
     request.readonly, request.as_text, request.progress = outer.readonly, not outer.json, _progress
 
-    def work() -> Answer:
+    def work() -> Any:
         nonlocal chosen
         command, args = _parse(outer.rest)
         chosen = command.words
@@ -169,7 +169,7 @@ def run(outer: Namespace) -> int:
         options = {each.keyword: getattr(args, each.keyword) for each in command.parameters("cli")}
         return command.handler(request, **options)
 
-    document, failed = guarded("command_failed", {}, work)
+    document, failed = request.answer(work)
     if library := request.opened:
         ignored = [each.message for each in pointer_findings(library) if each.code == "root_pointer_ignored"]
         for warning in (*ignored, *library.config.warnings):

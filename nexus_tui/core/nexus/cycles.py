@@ -6,12 +6,12 @@ from nexus_tui.core.base import git
 from nexus_tui.core.base.clock import Clock, to_iso
 from nexus_tui.core.base.disk import writes
 from nexus_tui.core.base.disk.documents import JsonDocument
-from nexus_tui.core.base.disk.jsonfile import JsonFile, Raw, dump_json, encode_json
+from nexus_tui.core.base.disk.jsonfile import JsonFile, Raw, dump_json, encode_json, present
 from nexus_tui.core.base.errors import Conflict, InvalidInput, WriteFailed
 from nexus_tui.core.base.values import immutable
 from nexus_tui.core.base.written import Written
 from nexus_tui.core.nexus.dialects import objects, read_cycle, read_plan, read_tasks
-from nexus_tui.core.nexus.edits import CycleEdit, next_id, without_none
+from nexus_tui.core.nexus.edits import CycleEdit, next_id
 from nexus_tui.core.nexus.models import Cycle, Dialect, Plan, TaskList
 from nexus_tui.core.nexus.plans import same_plan
 from nexus_tui.core.nexus.store import Store
@@ -137,7 +137,7 @@ class Cycles:
         if dialect == "0.12":
             return {"completed_at": now, "branch": git.branch(root) or git.NO_BRANCH, "plan": planned, **work}
         named = git.branch_name(root) or ""
-        return without_none({"completed_at": now, "branch": named, "plan": planned, "tasks": work["tasks"]})
+        return present(completed_at=now, branch=named, plan=planned, tasks=work["tasks"])
 
     def _archive(
         self, history: JsonFile | None, cycle: Raw, plan: JsonFile | None, tasks: JsonFile | None

@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from nexus_tui.core.base.board import NO_ID, Id
-from nexus_tui.core.base.disk.jsonfile import Raw
+from nexus_tui.core.base.disk.jsonfile import Raw, present
 from nexus_tui.core.nexus.models import (
     Cycle,
     Dialect,
@@ -174,8 +174,7 @@ def write_owner(owner: Owner, dialect: Dialect) -> Raw:
     if dialect == "0.12":
         return {"owner": owner.role, "owner_agent_id": owner.agent_id, "owner_reuse_policy": owner.policy}
     role = UNASSIGNED if owner.role is None else owner.role
-    fields = {"role": role, "agent_id": owner.agent_id, "resume_tier": tier_of(owner)}
-    given = {key: value for key, value in fields.items() if value is not None}
+    given = present(role=role, agent_id=owner.agent_id, resume_tier=tier_of(owner))
     return {"owner": given, "owner_agent_id": None, "owner_reuse_policy": None}
 
 

@@ -51,7 +51,3 @@ class CycleEdit(Edit):
 def next_id(entries: list[Any]) -> int:
     ids = (as_id(entry.get("id")) for _, entry in objects(entries))
     return max((found for found in ids if isinstance(found, int)), default=0) + 1
-
-
-def without_none(raw: Raw) -> Raw:
-    return {key: value for key, value in raw.items() if value is not None}

@@ -4,12 +4,12 @@ from collections.abc import Callable, Mapping, Sequence
 
 from nexus_tui.core.base.board import Id
 from nexus_tui.core.base.clock import Clock, to_iso
-from nexus_tui.core.base.disk.jsonfile import Raw
+from nexus_tui.core.base.disk.jsonfile import Raw, present
 from nexus_tui.core.base.errors import Conflict, NotFound
 from nexus_tui.core.base.values import immutable
 from nexus_tui.core.base.written import Written
 from nexus_tui.core.nexus.dialects import as_list, read_issue, read_plan
-from nexus_tui.core.nexus.edits import EntryEdit, next_id, without_none
+from nexus_tui.core.nexus.edits import EntryEdit, next_id
 from nexus_tui.core.nexus.models import Issue, Plan
 from nexus_tui.core.nexus.store import NO_PLAN, Store
 
@@ -104,18 +104,18 @@ class Plans:
         how_agent_ids: Mapping[str, str] | None = None,
         overwrite: bool = True,
     ) -> Written[Decided]:
-        how = {
-            "how_agents": None if how_agents is None else list(how_agents),
-            "how_summary": None if how_summary is None else dict(how_summary),
-            "how_agent_ids": None if how_agent_ids is None else dict(how_agent_ids),
-        }
+        how = present(
+            how_agents=None if how_agents is None else list(how_agents),
+            how_summary=None if how_summary is None else dict(how_summary),
+            how_agent_ids=None if how_agent_ids is None else dict(how_agent_ids),
+        )
 
         def decided(issue: Raw) -> Raw:
             if not overwrite and read_issue(0, issue).decided:
                 raise Conflict(
                     f"Issue {issue.get('id')} is already decided. Reopen it before deciding it again"
                 )
-            return issue | {"status": "decided", "decision": decision, **without_none(how)}
+            return issue | {"status": "decided", "decision": decision, **how}
 
         written, plan = self._change(target, decided)
         return Written(Decided(written.value, plan.pending), written.edit)
@@ -124,7 +124,7 @@ class Plans:
         self, target: IssueTarget, role: str, summary: str, agent_id: str | None = None
     ) -> Written[Issue]:
         now = to_iso(self._clock())
-        entry = without_none({"role": role, "summary": summary, "recorded_at": now, "agent_id": agent_id})
+        entry = present(role=role, summary=summary, recorded_at=now, agent_id=agent_id)
         return self._change(
             target, lambda issue: issue | {"analysis": [*as_list(issue.get("analysis")), entry]}
         )[0]

@@ -7,14 +7,15 @@ from typing import NotRequired, TypedDict
 
 from nexus_tui.core.base import git
 from nexus_tui.core.base.board import Id
-from nexus_tui.core.base.clock import Clock, from_iso, to_iso
-from nexus_tui.core.base.disk.jsonfile import Raw, read_json
+from nexus_tui.core.base.clock import Clock, to_iso
+from nexus_tui.core.base.disk.jsonfile import Raw, present, read_json
 from nexus_tui.core.base.errors import BadFile, Conflict, InvalidInput, NotFound
 from nexus_tui.core.base.log import surviving
 from nexus_tui.core.base.values import immutable
 from nexus_tui.core.base.written import Written
 from nexus_tui.core.nexus import dialects
-from nexus_tui.core.nexus.edits import EntryEdit, TaskRemoval, next_id, without_none
+from nexus_tui.core.nexus.edits import EntryEdit, TaskRemoval, next_id
+from nexus_tui.core.nexus.links import stems_from
 from nexus_tui.core.nexus.models import Dialect, Owner, Plan, Result, Task, TaskList, TaskStatus
 from nexus_tui.core.nexus.revisions import (
     Revision,
@@ -213,8 +214,7 @@ class Tasks:
             raise Conflict("The plan was replaced meanwhile")
         if plan is None or all(issue.id != issue_id for issue in plan.issues):
             raise InvalidInput(f"The plan has no issue {issue_id}.")
-        made, started = from_iso(task.created_at), from_iso(plan.created_at)
-        if made is not None and started is not None and made < started:
+        if not stems_from(replace(task, plan_issue=issue_id), plan):
             raise InvalidInput(
                 f"Task {task.id} is older than this plan, so it cannot come from one of its issues."
             )
@@ -238,32 +238,26 @@ class Tasks:
 
 
 def new_entry(number: int, new: NewTask, deps: list[Id], dialect: Dialect, now: str) -> Raw:
-    return without_none(
-        {
-            "id": number,
-            "title": new.title,
-            "status": "pending",
-            "context": new.context,
-            "acceptance": new.acceptance,
-            "approach": new.approach,
-            "risk": new.risk,
-            "plan_issue": new.plan_issue,
-            "github_issue": new.github_issue,
-            "deps": deps if deps or dialect == "0.12" else None,
-            **dialects.write_owner(new.owner, dialect),
-            "created_at": now,
-        }
+    return present(
+        id=number,
+        title=new.title,
+        status="pending",
+        context=new.context,
+        acceptance=new.acceptance,
+        approach=new.approach,
+        risk=new.risk,
+        plan_issue=new.plan_issue,
+        github_issue=new.github_issue,
+        deps=deps if deps or dialect == "0.12" else None,
+        **dialects.write_owner(new.owner, dialect),
+        created_at=now,
     )
 
 
 def _changed(before: Raw, task: Task, change: TaskChange, now: str) -> Raw:
-    texts = {
-        "status": change.status,
-        "acceptance": change.acceptance,
-        "approach": change.approach,
-        "risk": change.risk,
-    }
-    after = before | without_none(texts)
+    after = before | present(
+        status=change.status, acceptance=change.acceptance, approach=change.approach, risk=change.risk
+    )
     if change.owner is not None:
         if not isinstance(after.get("owner"), dict):
             after = _patched(after, dialects.write_owner(task.owner, "0.21"))

@@ -1,34 +1,36 @@
 """The four plan tools."""
 
-from typing import Any
+from typing import ClassVar
 
 from pydantic import Field
 
+from nexus_tui.core.base.disk.jsonfile import present
 from nexus_tui.core.base.errors import InvalidInput
 from nexus_tui.core.nexus.models import Dialect
 from nexus_tui.core.workspace import Workspace
-from nexus_tui.tools.documents import present
 from nexus_tui.tools.nexus.params import ShortParams
 from nexus_tui.tools.nexus.shapes import brief_issue, full_issue
-from nexus_tui.tools.tool import Integer, Params, Result, Tool
+from nexus_tui.tools.tool import Integer, Params, Result, Tools
 
+TOOLS = Tools()
 ALL_DECIDED = "Every issue is decided. Next, add the tasks that carry the decisions out."
-START_DESCRIPTION = (
-    "Start a plan: a topic with the issues to decide before work begins. A project has one active plan, so "
-    "this moves any current one to the history; its tasks stay. Look at the plan's status first. "
-    "Returns plan_id, issueCount and previousArchived."
-)
 
 
 class StartParams(Params):
+    dialect: ClassVar[Dialect] = "0.12"
     topic: str = Field(description="What the plan is about, in one line")
     issues: list[str] = Field(description="The questions to decide, in order. They get the ids 1, 2, …")
     research_summary: str = Field(description="What you found out beforehand. Research first, then plan")
 
 
-def start(workspace: Workspace, params: StartParams, dialect: Dialect = "0.12") -> Result:
+@TOOLS.add("plan_start", "overwrites")
+def start(workspace: Workspace, params: StartParams) -> Result:
+    """Start a plan: a topic with the issues to decide before work begins. A project has one active plan, so this
+    moves any current one to the history; its tasks stay. Look at the plan's status first. Returns plan_id,
+    issueCount and previousArchived.
+    """
     started = workspace.cycles.start_plan(
-        params.topic, params.issues, params.research_summary, dialect=dialect
+        params.topic, params.issues, params.research_summary, dialect=params.dialect
     ).value
     return {
         "created": True,
@@ -39,7 +41,12 @@ def start(workspace: Workspace, params: StartParams, dialect: Dialect = "0.12") 
     }
 
 
+@TOOLS.add("plan_status", "reads")
 def _status(workspace: Workspace, params: ShortParams) -> Result:
+    """Read the active plan: its topic, research, and each issue with its status and decision. The user may decide
+    or change issues from the dashboard at any time, so read this again before relying on it. Returns {active:
+    false} if there is no plan. For less, pass max_chars.
+    """
     plan = workspace.plans.current()
     if plan is None:
         return {"active": False}
@@ -60,7 +67,11 @@ class UpdateParams(Params):
     title: str | None = Field(None, description="The title, for add and edit")
 
 
+@TOOLS.add("plan_update", "overwrites")
 def _update(workspace: Workspace, params: UpdateParams) -> Result:
+    """Change the active plan's issues. add needs title; edit renames, and needs issue_id and title; remove needs
+    issue_id; reopen needs issue_id, and deletes that issue's decision. Returns the issue.
+    """
     plans, issue_id, title = workspace.plans, params.issue_id, params.title
     plans.require()
     match params.action:
@@ -91,7 +102,11 @@ class DecideParams(Params):
     )
 
 
+@TOOLS.add("plan_decide", "overwrites")
 def _decide(workspace: Workspace, params: DecideParams) -> Result:
+    """Record the decision on one issue of the active plan. This replaces an earlier decision, even the user's.
+    Returns allComplete, and the remaining issues while there are any.
+    """
     decided = workspace.plans.decide(
         params.issue_id,
         params.decision,
@@ -104,33 +119,3 @@ def _decide(workspace: Workspace, params: DecideParams) -> Result:
     if decided.remaining:
         return result | {"remaining": [brief_issue(issue) for issue in decided.remaining]}
     return result | {"message": ALL_DECIDED}
-
-
-TOOLS: tuple[Tool[Any], ...] = (
-    Tool("plan_start", "overwrites", StartParams, start, START_DESCRIPTION),
-    Tool(
-        "plan_status",
-        "reads",
-        ShortParams,
-        _status,
-        "Read the active plan: its topic, research, and each issue with its status and decision. The user may "
-        "decide or change issues from the dashboard at any time, so read this again before relying on it. "
-        "Returns {active: false} if there is no plan. For less, pass max_chars.",
-    ),
-    Tool(
-        "plan_update",
-        "overwrites",
-        UpdateParams,
-        _update,
-        "Change the active plan's issues. add needs title; edit renames, and needs issue_id and title; remove "
-        "needs issue_id; reopen needs issue_id, and deletes that issue's decision. Returns the issue.",
-    ),
-    Tool(
-        "plan_decide",
-        "overwrites",
-        DecideParams,
-        _decide,
-        "Record the decision on one issue of the active plan. This replaces an earlier decision, even the "
-        "user's. Returns allComplete, and the remaining issues while there are any.",
-    ),
-)

@@ -1,9 +1,9 @@
 """Issues, tasks and cycles in the shape of Nexus 0.12, whatever dialect their file is in."""
 
+from nexus_tui.core.base.disk.jsonfile import present
 from nexus_tui.core.base.written import Written
 from nexus_tui.core.nexus.edits import EntryEdit
 from nexus_tui.core.nexus.models import Cycle, Issue, Task
-from nexus_tui.tools.documents import present
 from nexus_tui.tools.tool import Result
 
 

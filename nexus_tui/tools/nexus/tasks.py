@@ -1,19 +1,20 @@
 """The tools for the current cycle's tasks."""
 
 from collections import Counter
-from typing import Any
 
 from pydantic import Field
 
+from nexus_tui.core.base.disk.jsonfile import present
 from nexus_tui.core.nexus.models import Owner, ReusePolicy, TaskList, TaskStatus
 from nexus_tui.core.nexus.tasks import NewTask
 from nexus_tui.core.workspace import Workspace
 from nexus_tui.tools import unlanded
-from nexus_tui.tools.documents import present
 from nexus_tui.tools.in_a_run import add_nexus_task
 from nexus_tui.tools.nexus.params import ShortParams
 from nexus_tui.tools.nexus.shapes import full_task
-from nexus_tui.tools.tool import Integer, Params, Result, Tool
+from nexus_tui.tools.tool import Integer, Params, Result, Tools
+
+TOOLS = Tools()
 
 
 def _counts(work: TaskList) -> Result:
@@ -25,7 +26,12 @@ class ListParams(ShortParams):
     include_completed: bool = Field(True, description="Pass false to leave completed tasks out of the list")
 
 
+@TOOLS.add("task_list", "reads")
 def _list(workspace: Workspace, params: ListParams) -> Result:
+    """Read the current cycle's tasks. summary.ready holds the ids of the pending tasks whose dependencies are all
+    completed: take your next task from there. summary.blocked counts the tasks in progress. Returns {exists: false}
+    if there are no tasks yet. For less, pass include_completed: false or max_chars.
+    """
     work = workspace.tasks.current()
     if work is None:
         return {"exists": False}
@@ -55,7 +61,11 @@ class AddParams(Params):
     )
 
 
+@TOOLS.add("task_add", "adds")
 def _add(workspace: Workspace, params: AddParams) -> Result:
+    """Add a pending task to the current cycle and return it with its new id. Add a task's dependencies first and
+    use the ids returned: deps are not checked, and a task with an unknown one never becomes ready.
+    """
     owner = Owner(params.owner, params.owner_agent_id, params.owner_reuse_policy)
     new = NewTask(
         params.title,
@@ -79,13 +89,21 @@ class UpdateParams(Params):
     status: TaskStatus = Field(description="Its new status")
 
 
+@TOOLS.add("task_update", "overwrites")
 def _update(workspace: Workspace, params: UpdateParams) -> Result:
+    """Set a task's status: in_progress when you begin, completed once its acceptance is met. The user watches this
+    live. Returns the task.
+    """
     held = params.status == "completed" and unlanded.awaits_landing(workspace, params.id)
     task = workspace.tasks.set_status(params.id, "in_progress" if held else params.status).value
     return present(task=full_task(task), warning=unlanded.HELD_BACK if held else None)
 
 
+@TOOLS.add("task_close", "overwrites")
 def _close(workspace: Workspace, _: Params) -> Result:
+    """End the cycle: move the active plan and all tasks to the history and clear both. It closes even if work is
+    unfinished, so list the tasks first. Task ids then start again from 1. Returns what was archived.
+    """
     closed = workspace.cycles.close().value
     cycle, plan = closed.cycle, closed.cycle.plan
     decisions, tasks = len(plan.decided) if plan else 0, len(cycle.work.tasks)
@@ -102,56 +120,14 @@ def _close(workspace: Workspace, _: Params) -> Result:
     }
 
 
+@TOOLS.add("context", "reads")
 def _context(workspace: Workspace, params: ShortParams) -> Result:
+    """Get your bearings at the start of a session: the git branch, the goal, how many tasks are done and the
+    decisions recorded with them. activeMode is team while a task list exists, else null. For less, pass max_chars.
+    """
     context = workspace.tasks.context()
     summary = {"goal": context.work.goal, "tasksSummary": _counts(context.work)} if context.work else {}
     mode = "team" if context.has_tasks else None
     return params.shorten(
         {"branch": context.branch, "activeMode": mode, **summary, "decisions": list(context.decisions)}
     )
-
-
-TOOLS: tuple[Tool[Any], ...] = (
-    Tool(
-        "task_list",
-        "reads",
-        ListParams,
-        _list,
-        "Read the current cycle's tasks. summary.ready holds the ids of the pending tasks whose dependencies are "
-        "all completed: take your next task from there. summary.blocked counts the tasks in progress. "
-        "Returns {exists: false} if there are no tasks yet. For less, pass include_completed: false or max_chars.",
-    ),
-    Tool(
-        "task_add",
-        "adds",
-        AddParams,
-        _add,
-        "Add a pending task to the current cycle and return it with its new id. Add a task's dependencies first "
-        "and use the ids returned: deps are not checked, and a task with an unknown one never becomes ready.",
-    ),
-    Tool(
-        "task_update",
-        "overwrites",
-        UpdateParams,
-        _update,
-        "Set a task's status: in_progress when you begin, completed once its acceptance is met. The user watches "
-        "this live. Returns the task.",
-    ),
-    Tool(
-        "task_close",
-        "overwrites",
-        Params,
-        _close,
-        "End the cycle: move the active plan and all tasks to the history and clear both. It closes even if work "
-        "is unfinished, so list the tasks first. Task ids then start again from 1. Returns what was archived.",
-    ),
-    Tool(
-        "context",
-        "reads",
-        ShortParams,
-        _context,
-        "Get your bearings at the start of a session: the git branch, the goal, how many tasks are done and the "
-        "decisions recorded with them. activeMode is team while a task list exists, else null. "
-        "For less, pass max_chars.",
-    ),
-)

@@ -1,19 +1,21 @@
 """The six plan tools."""
 
-from typing import Any, Literal
+from typing import Literal
 
 from pydantic import Field
 
 from nexus_tui.core.base.board import Id
+from nexus_tui.core.base.disk.jsonfile import present
 from nexus_tui.core.base.errors import InvalidInput
 from nexus_tui.core.base.validation import whole
 from nexus_tui.core.nexus.models import Issue
 from nexus_tui.core.workspace import Workspace
-from nexus_tui.tools.documents import present
 from nexus_tui.tools.nexus import plans
 from nexus_tui.tools.nexus.shapes import stored_entry
 from nexus_tui.tools.nexus_021.params import LenientParams, Positive
-from nexus_tui.tools.tool import Result, Tool
+from nexus_tui.tools.tool import Result, Tools
+
+TOOLS = Tools()
 
 
 def _brief(issue: Issue) -> Result:
@@ -26,15 +28,21 @@ def _with_decision(issue: Issue) -> Result:
 
 class StartParams(LenientParams, plans.StartParams):
     model_config = LenientParams.model_config
+    dialect = "0.21"
 
 
+@TOOLS.add("nx_plan_start", "overwrites", like=plans.start)
 def _start(workspace: Workspace, params: StartParams) -> Result:
     if not params.research_summary.strip():
         raise InvalidInput("research_summary is blank. Research the topic first, and say what you found")
-    return plans.start(workspace, params, "0.21")
+    return plans.start(workspace, params)
 
 
+@TOOLS.add("nx_plan_status", "reads")
 def _status(workspace: Workspace, _: LenientParams) -> Result:
+    """Read the active plan: each issue with its status and decision. The user may decide issues from the dashboard
+    at any time. Returns {exists: false} if there is no plan.
+    """
     plan = workspace.plans.current()
     if plan is None:
         return {"exists": False}
@@ -69,7 +77,11 @@ class UpdateParams(LenientParams):
         return self.title
 
 
+@TOOLS.add("nx_plan_update", "overwrites")
 def _update(workspace: Workspace, params: UpdateParams) -> Result:
+    """Add, remove, modify (rename) or reopen an issue of the active plan. Reopening deletes its decision and keeps
+    its analysis.
+    """
     more: Result
     match params.action:
         case "add":
@@ -91,7 +103,11 @@ class DecideParams(LenientParams):
     decision: str = Field(description="What was decided, and why")
 
 
+@TOOLS.add("nx_plan_decide", "adds")
 def _decide(workspace: Workspace, params: DecideParams) -> Result:
+    """Record the decision on one issue. A decided issue is refused until you reopen it. Returns the issues that
+    remain.
+    """
     decided = workspace.plans.decide(params.issue_id, params.decision, overwrite=False).value
     workspace.follow_up()
     return present(
@@ -107,7 +123,9 @@ class ResumeParams(LenientParams):
     role: str = Field(description="The role whose agent you want back, such as architect")
 
 
+@TOOLS.add("nx_plan_resume", "reads")
 def _resume(workspace: Workspace, params: ResumeParams) -> Result:
+    """Find the agent that last analysed an issue of this plan in a role, so that you can resume it."""
     plan = workspace.plans.current()
     latest = plan.latest_remark_by(params.role) if plan else None
     return {
@@ -125,7 +143,9 @@ class AnalysisParams(LenientParams):
     summary: str = Field(description="Its position, in brief")
 
 
+@TOOLS.add("nx_plan_analysis_add", "adds")
 def _add_analysis(workspace: Workspace, params: AnalysisParams) -> Result:
+    """Add one agent's position to an issue. The user reads it when deciding."""
     written = workspace.plans.add_position(params.issue_id, params.role, params.summary, params.agent_id)
     entries = stored_entry(written)["analysis"]
     return {
@@ -135,46 +155,3 @@ def _add_analysis(workspace: Workspace, params: AnalysisParams) -> Result:
         "recorded_at": entries[-1]["recorded_at"],
         "total_entries": len(entries),
     }
-
-
-TOOLS: tuple[Tool[Any], ...] = (
-    Tool("nx_plan_start", "overwrites", StartParams, _start, plans.START_DESCRIPTION),
-    Tool(
-        "nx_plan_status",
-        "reads",
-        LenientParams,
-        _status,
-        "Read the active plan: each issue with its status and decision. The user may decide issues from the "
-        "dashboard at any time. Returns {exists: false} if there is no plan.",
-    ),
-    Tool(
-        "nx_plan_update",
-        "overwrites",
-        UpdateParams,
-        _update,
-        "Add, remove, modify (rename) or reopen an issue of the active plan. Reopening deletes its decision "
-        "and keeps its analysis.",
-    ),
-    Tool(
-        "nx_plan_decide",
-        "adds",
-        DecideParams,
-        _decide,
-        "Record the decision on one issue. A decided issue is refused until you reopen it. Returns the issues "
-        "that remain.",
-    ),
-    Tool(
-        "nx_plan_resume",
-        "reads",
-        ResumeParams,
-        _resume,
-        "Find the agent that last analysed an issue of this plan in a role, so that you can resume it.",
-    ),
-    Tool(
-        "nx_plan_analysis_add",
-        "adds",
-        AnalysisParams,
-        _add_analysis,
-        "Add one agent's position to an issue. The user reads it when deciding.",
-    ),
-)

@@ -3,20 +3,20 @@
 import os
 import sys
 from itertools import chain, islice
-from typing import Any, Literal
+from typing import Literal
 
 from pydantic import Field
 
 from nexus_tui.core.base.clock import to_iso
-from nexus_tui.core.base.disk.jsonfile import Raw
+from nexus_tui.core.base.disk.jsonfile import Raw, present
 from nexus_tui.core.base.errors import InvalidInput
 from nexus_tui.core.nexus.dialects import as_list, plan_of, tasks_of
 from nexus_tui.core.nexus.history import Passage, Scope, passages
 from nexus_tui.core.workspace import Workspace
-from nexus_tui.tools.documents import present
 from nexus_tui.tools.nexus_021.params import LenientParams, Positive
-from nexus_tui.tools.tool import Result, Tool
+from nexus_tui.tools.tool import Result, Tools
 
+TOOLS = Tools()
 _EXCERPT_RADIUS = 120
 
 
@@ -32,7 +32,11 @@ class SearchParams(LenientParams):
     group_by_cycle: bool = Field(True, description="Pass false to have last_n count hits")
 
 
+@TOOLS.add("nx_history_search", "reads")
 def _search(workspace: Workspace, params: SearchParams) -> Result:
+    """Search the decisions, analyses and task results of closed cycles, newest first, or list the cycles. For less,
+    lower last_n, choose a scope, or pass group_by_cycle: false.
+    """
     cycles = workspace.history.stored()[::-1]
     most = min(params.last_n, sys.maxsize)
     if not params.query:
@@ -90,7 +94,11 @@ class WriteParams(LenientParams):
     content: str = Field(description="The file's whole text")
 
 
+@TOOLS.add("nx_artifact_write", "overwrites")
 def _write(workspace: Workspace, params: WriteParams) -> Result:
+    """Save a report under .nexus/state/artifacts/. A file of the same name is replaced. Returns its path from the
+    project's folder.
+    """
     parts = [part for part in params.filename.replace("\\", "/").split("/") if part not in ("", ".", "..")]
     if not parts:
         raise InvalidInput(f"{params.filename!r} is not a file name")
@@ -102,7 +110,9 @@ class ListParams(LenientParams):
     prefix: str = Field("", description="List only the names that start with this")
 
 
+@TOOLS.add("nx_artifact_list", "reads")
 def _list(workspace: Workspace, params: ListParams) -> Result:
+    """List the saved reports, with their sizes and times. For less, pass a prefix."""
     return {
         "artifacts": [
             {"filename": each.name, "size": each.size, "modified_at": to_iso(each.modified)}
@@ -110,30 +120,3 @@ def _list(workspace: Workspace, params: ListParams) -> Result:
             if each.name.startswith(params.prefix)
         ]
     }
-
-
-TOOLS: tuple[Tool[Any], ...] = (
-    Tool(
-        "nx_history_search",
-        "reads",
-        SearchParams,
-        _search,
-        "Search the decisions, analyses and task results of closed cycles, newest first, or list the cycles. "
-        "For less, lower last_n, choose a scope, or pass group_by_cycle: false.",
-    ),
-    Tool(
-        "nx_artifact_write",
-        "overwrites",
-        WriteParams,
-        _write,
-        "Save a report under .nexus/state/artifacts/. A file of the same name is replaced. Returns its path "
-        "from the project's folder.",
-    ),
-    Tool(
-        "nx_artifact_list",
-        "reads",
-        ListParams,
-        _list,
-        "List the saved reports, with their sizes and times. For less, pass a prefix.",
-    ),
-)

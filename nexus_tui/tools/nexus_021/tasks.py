@@ -1,20 +1,21 @@
 """The five task tools."""
 
-from typing import Any, Literal
+from typing import Literal
 
 from pydantic import Field
 
 from nexus_tui.core.base.board import Id
+from nexus_tui.core.base.disk.jsonfile import present
 from nexus_tui.core.nexus import dialects, models
 from nexus_tui.core.nexus.tasks import NewResult, NewTask, OwnerChange, TaskChange
 from nexus_tui.core.workspace import Workspace
 from nexus_tui.tools import unlanded
-from nexus_tui.tools.documents import present
 from nexus_tui.tools.in_a_run import add_nexus_task
 from nexus_tui.tools.nexus.shapes import stored_entry
 from nexus_tui.tools.nexus_021.params import LenientParams, Positive
-from nexus_tui.tools.tool import Result, Tool
+from nexus_tui.tools.tool import Result, Tools
 
+TOOLS = Tools()
 Tier = Literal["persistent", "bounded", "ephemeral"]
 _AGENT_ID = "The id of the agent instance to resume for the task"
 _TIER = "Always resume that agent, resume it only for the same files, or start a fresh one"
@@ -39,7 +40,11 @@ class AddParams(LenientParams):
     decisions: list[str] = Field([], description="Added to the decisions of the whole task list")
 
 
+@TOOLS.add("nx_task_add", "adds")
 def _add(workspace: Workspace, params: AddParams) -> Result:
+    """Add a pending task to the current cycle and return it with its new id. Add its dependencies first: an unknown
+    one is refused.
+    """
     policy = dialects.POLICY_OF_TIER.get(params.owner.resume_tier or "")
     owner = models.Owner(params.owner.role, params.owner.agent_id, policy)
     new = NewTask(owner=owner, **params.model_dump(exclude={"owner", "goal", "decisions"}))
@@ -54,7 +59,11 @@ class ListParams(LenientParams):
     include_completed: bool = Field(True, description="Pass false for a shorter result")
 
 
+@TOOLS.add("nx_task_list", "reads")
 def _list(workspace: Workspace, params: ListParams) -> Result:
+    """Read the current cycle's tasks, and a summary of the ids that are in progress, completed, blocked and ready.
+    For less, pass include_completed: false; the summary still covers every task.
+    """
     raw = workspace.tasks.stored() or {"tasks": []}
     tasks = dialects.read_tasks(raw).tasks
     done = {task.id for task in tasks if task.done}
@@ -103,7 +112,9 @@ class UpdateParams(LenientParams):
     result: ResultParams | None = Field(None, description="Replaces its result. The time is added for you")
 
 
+@TOOLS.add("nx_task_update", "overwrites")
 def _update(workspace: Workspace, params: UpdateParams) -> Result:
+    """Change the given fields of a task and return it. Its title, context, dependencies and role cannot change."""
     owner = params.owner.change() if params.owner else None
     result = params.result.result() if params.result else None
     held = params.status == "completed" and unlanded.awaits_landing(workspace, params.id)
@@ -123,7 +134,11 @@ class CloseParams(LenientParams):
     force: bool = Field(False, description="Close even though tasks are not completed")
 
 
+@TOOLS.add("nx_task_close", "overwrites")
 def _close(workspace: Workspace, params: CloseParams) -> Result:
+    """End the cycle: move the plan and all tasks to the history and clear both. It refuses while a task is not
+    completed, unless you pass force.
+    """
     cycle = workspace.cycles.close(dialect="0.21", force=params.force).value.cycle
     return {
         "closed": True,
@@ -138,7 +153,9 @@ class ResumeParams(LenientParams):
     id: Positive = Field(description="The task's id")
 
 
+@TOOLS.add("nx_task_resume", "reads")
 def _resume(workspace: Workspace, params: ResumeParams) -> Result:
+    """Find out which agent to resume for a task. It is resumable if its owner has a resume_tier."""
     task = workspace.tasks.get(params.id)
     tier = dialects.tier_of(task.owner)
     return {
@@ -147,45 +164,3 @@ def _resume(workspace: Workspace, params: ResumeParams) -> Result:
         "agent_id": task.owner.agent_id,
         "resume_tier": tier,
     }
-
-
-TOOLS: tuple[Tool[Any], ...] = (
-    Tool(
-        "nx_task_add",
-        "adds",
-        AddParams,
-        _add,
-        "Add a pending task to the current cycle and return it with its new id. Add its dependencies first: "
-        "an unknown one is refused.",
-    ),
-    Tool(
-        "nx_task_list",
-        "reads",
-        ListParams,
-        _list,
-        "Read the current cycle's tasks, and a summary of the ids that are in progress, completed, blocked and "
-        "ready. For less, pass include_completed: false; the summary still covers every task.",
-    ),
-    Tool(
-        "nx_task_update",
-        "overwrites",
-        UpdateParams,
-        _update,
-        "Change the given fields of a task and return it. Its title, context, dependencies and role cannot change.",
-    ),
-    Tool(
-        "nx_task_close",
-        "overwrites",
-        CloseParams,
-        _close,
-        "End the cycle: move the plan and all tasks to the history and clear both. It refuses while a task is "
-        "not completed, unless you pass force.",
-    ),
-    Tool(
-        "nx_task_resume",
-        "reads",
-        ResumeParams,
-        _resume,
-        "Find out which agent to resume for a task. It is resumable if its owner has a resume_tier.",
-    ),
-)

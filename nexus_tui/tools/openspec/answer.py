@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from nexus_tui.core.base.clock import Clock
 from nexus_tui.core.base.diagnostics import Diagnostic
+from nexus_tui.core.base.disk.jsonfile import present
 from nexus_tui.core.base.errors import Error, Refusal
 from nexus_tui.core.base.home import Home, starting_folder
 from nexus_tui.core.openspec.library import Library
 from nexus_tui.core.openspec.roots import Root, nearest_root, resolve_root
-from nexus_tui.tools.documents import present
 
 if TYPE_CHECKING:
     from nexus_tui.core.openspec.service import Changes
@@ -46,6 +46,18 @@ class Invocation:
         self.progress: Callable[[int, int, str], None] = lambda *_: None
         """Told how many of how many are done, and the last one's name."""
         self.opened: Library | None = None
+        self.if_it_fails("command_failed")
+
+    def if_it_fails(self, code: str, empty: Mapping[str, Any] = {}) -> None:
+        """The answer is then `empty` with a status, under `code` unless the error has one of its own."""
+        self._code, self.empty = code, dict(empty)
+
+    def answer(self, work: Callable[[], Answer | Document | list[Any]]) -> Answer:
+        try:
+            result = work()
+        except Error as error:
+            return failure(error, self._code, self.empty)
+        return result if isinstance(result, Answer) else Answer(result)
 
     def library(self, *, implicit: bool = True) -> Library:
         if self.store_path is not None:
@@ -113,15 +125,6 @@ class Invocation:
     @property
     def has_old_project_file(self) -> bool:
         return os.path.exists(self.start / "openspec/project.md")
-
-
-def guarded(code: str, empty: Document, work: Callable[[], Answer | Document | list[Any]]) -> Answer:
-    """Runs `work`. A failure becomes `empty` with a status, under `code` unless it has one of its own."""
-    try:
-        result = work()
-    except Error as error:
-        return failure(error, code, empty)
-    return result if isinstance(result, Answer) else Answer(result)
 
 
 def failure(error: Error, code: str, empty: Document) -> Answer:

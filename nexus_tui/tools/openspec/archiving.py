@@ -1,17 +1,17 @@
 """`archive`, of one change or of several."""
 
-from collections.abc import Callable
+from contextlib import suppress
 from typing import Annotated, NamedTuple
 
 from nexus_tui.core.base.diff import unified
-from nexus_tui.core.base.errors import Conflict, Error, Refusal
+from nexus_tui.core.base.disk.jsonfile import present
+from nexus_tui.core.base.errors import Conflict, Refusal
 from nexus_tui.core.base.text import count
 from nexus_tui.core.openspec.archive.archive import ArchivePlan
 from nexus_tui.core.openspec.archive.order import finished_changes
 from nexus_tui.core.openspec.archive.refusals import drift_refusal
 from nexus_tui.core.openspec.batch import ATTEMPTS, Outcome
-from nexus_tui.tools.documents import present
-from nexus_tui.tools.openspec.answer import Answer, Document, Invocation, failure, guarded, root_of
+from nexus_tui.tools.openspec.answer import Answer, Document, Invocation, failure, root_of
 from nexus_tui.tools.openspec.command import Option, command
 
 _ADD_YES = "Add --yes to go ahead."
@@ -50,109 +50,93 @@ def archive(
         bool, Option("Undo later edits to the same requirements. Ask the user first")
     ] = False,
     diffs: Annotated[bool, Option("In a dry run: with or without the diffs")] = True,
-) -> Answer:
+) -> Answer | Document:
     choices = _Choices(yes, dry_run, skip_specs, not no_validate, allow_drift, diffs and dry_run)
     if names or finished:
         return _archive_several(request, [each for each in (name, *(names or ())) if each], finished, choices)
     return _archive_one(request, name, choices)
 
 
-def _archive_one(request: Invocation, name: str | None, choices: _Choices) -> Answer:
+def _archive_one(request: Invocation, name: str | None, choices: _Choices) -> Document:
     yes, dry_run, skip_specs, validate, allow_drift, _ = choices
     changes = request.changes()
-    confirm: Callable[[str, Refusal], None] = (lambda *_: None) if yes or dry_run else request.confirm
-    extra: Document = {}
+
+    def confirm(what: str, question: str, code: str = "archive_confirmation_required") -> None:
+        if not (yes or dry_run):
+            request.confirm(question, Refusal(code, what, fix=_ADD_YES))
 
     def attempt(name: str) -> ArchivePlan:
+        if not dry_run:
+            changes.recover()
         plan = changes.plan_archive(name, skip_specs=skip_specs, validate=validate)
         if plan.invalid:
             raise plan.invalid
         if not validate:
-            confirm(
-                "Archive without validating?",
-                Refusal(
-                    "archive_confirmation_required", "Skipping validation needs your consent", fix=_ADD_YES
-                ),
-            )
+            confirm("Skipping validation needs your consent", "Archive without validating?")
         if unfinished := request.left_behind(plan.name):
-            confirm(
-                f"{unfinished} Archive all the same?",
-                Refusal("archive_confirmation_required", unfinished, fix=_ADD_YES),
-            )
+            confirm(unfinished, f"{unfinished} Archive all the same?")
         if plan.open_tasks:
             left = f"{count(len(plan.open_tasks), 'task is', 'tasks are')} not done"
-            confirm(f"{left}. Archive all the same?", Refusal("archive_tasks_incomplete", left, fix=_ADD_YES))
+            confirm(left, f"{left}. Archive all the same?", "archive_tasks_incomplete")
         if plan.deltas:
             what = f"This merges {count(plan.deltas, 'delta')} into the specs"
-            confirm(f"{what}. Go ahead?", Refusal("archive_confirmation_required", what, fix=_ADD_YES))
+            confirm(what, f"{what}. Go ahead?")
         if plan.obstacles:
             raise plan.obstacles[0]
         if plan.drifts and not allow_drift:
-            extra["drift"] = [each._asdict() for each in plan.drifts]
+            request.empty["drift"] = [each._asdict() for each in plan.drifts]
             raise drift_refusal(plan.name, plan.drifts)
         return plan if dry_run else changes.archive(plan, allow_drift=allow_drift).value
 
-    def work() -> Answer | Document:
-        root = {"root": root_of(request.library().root)}
-        try:
-            if not name:
-                raise Refusal(
-                    "archive_change_name_required",
-                    "Name the change to archive",
-                    fix="Run `nexus-tui openspec list` to see them, or use --finished.",
-                )
-            for left in reversed(range(ATTEMPTS)):
-                if not dry_run:
-                    changes.recover()
-                try:
-                    return {"archive": _result(request, attempt(name), choices), **root}
-                except Conflict:
-                    # Another archive got in between, so this one is planned again on what that left.
-                    if not left:
-                        raise
-            raise AssertionError
-        except Error as error:
-            return failure(error, "archive_error", {"archive": None, **root, **extra})
-
-    return guarded("archive_error", {"archive": None}, work)
+    request.if_it_fails("archive_error", {"archive": None})
+    request.empty["root"] = root = root_of(request.library().root)
+    if not name:
+        raise Refusal(
+            "archive_change_name_required",
+            "Name the change to archive",
+            fix="Run `nexus-tui openspec list` to see them, or use --finished.",
+        )
+    for _ in range(ATTEMPTS - 1):
+        # If another archive gets in between, this one is planned again on what that left.
+        with suppress(Conflict):
+            return {"archive": _result(request, attempt(name), choices), "root": root}
+    return {"archive": _result(request, attempt(name), choices), "root": root}
 
 
 def _archive_several(request: Invocation, names: list[str], finished: bool, choices: _Choices) -> Answer:
-    def work() -> Answer:
-        library, changes = request.library(implicit=False), request.changes()
-        if not choices.dry_run:
-            changes.recover()
-        batch = changes.batch(
-            [*names, *(finished_changes(library) if finished else ())],
-            skip_specs=choices.skip_specs,
-            validate=choices.validate,
-            allow_drift=choices.allow_drift,
+    request.if_it_fails("archive_error", {"archived": [], "left": []})
+    library, changes = request.library(implicit=False), request.changes()
+    if not choices.dry_run:
+        changes.recover()
+    batch = changes.batch(
+        [*names, *(finished_changes(library) if finished else ())],
+        skip_specs=choices.skip_specs,
+        validate=choices.validate,
+        allow_drift=choices.allow_drift,
+    )
+    outcomes = previewed = [] if choices.yes and not choices.dry_run else batch.preview()
+    if not choices.dry_run:
+        _ask_once(request, previewed)
+        outcomes = []
+        for outcome in batch.run(previewed):
+            outcomes.append(outcome)
+            request.progress(len(outcomes), len(batch.turns), outcome.turn.name)
+    left = [
+        failure(each.left_because, "archive_error", {"change": each.turn.name}).document
+        for each in outcomes
+        if each.left_because
+    ]
+    archived = [
+        _result(request, each.plan, choices)
+        | present(
+            openTasks=each.plan.open_tasks or None,
+            checkedAgainAfter=list(each.turn.after) if choices.dry_run and each.turn.after else None,
         )
-        outcomes = previewed = [] if choices.yes and not choices.dry_run else batch.preview()
-        if not choices.dry_run:
-            _ask_once(request, previewed)
-            outcomes = []
-            for outcome in batch.run(previewed):
-                outcomes.append(outcome)
-                request.progress(len(outcomes), len(batch.turns), outcome.turn.name)
-        left = [
-            failure(each.left_because, "archive_error", {"change": each.turn.name}).document
-            for each in outcomes
-            if each.left_because
-        ]
-        archived = [
-            _result(request, each.plan, choices)
-            | present(
-                openTasks=each.plan.open_tasks or None,
-                checkedAgainAfter=list(each.turn.after) if choices.dry_run and each.turn.after else None,
-            )
-            for each in outcomes
-            if each.plan and not each.left_because
-        ]
-        document = present(archived=archived, left=left, dryRun=choices.dry_run or None)
-        return Answer({**document, "root": root_of(library.root)}, bool(left))
-
-    return guarded("archive_error", {"archived": [], "left": []}, work)
+        for each in outcomes
+        if each.plan and not each.left_because
+    ]
+    document = present(archived=archived, left=left, dryRun=choices.dry_run or None)
+    return Answer({**document, "root": root_of(library.root)}, bool(left))
 
 
 def _ask_once(request: Invocation, previewed: list[Outcome]) -> None:

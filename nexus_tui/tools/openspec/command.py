@@ -3,7 +3,7 @@
 A command is a function under `@command`. Each parameter after the request is one option:
 
     @command("show", "show a change or a spec", tool="Read one spec's requirements.")
-    def show(request: Request, diff: Annotated[bool, Option("Compare with the spec")] = False) -> Answer: ...
+    def show(request: Invocation, diff: Annotated[bool, Option("Compare with the spec")] = False) -> Document: ...
 
 The command line turns the options into flags, and the tools turn them into a pydantic model. This module
 imports neither argparse nor pydantic, so that each door pays only for its own.
@@ -14,11 +14,11 @@ from collections.abc import Callable
 from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, NamedTuple, get_args
 
-from nexus_tui.tools.openspec.answer import Answer
+from nexus_tui.tools.openspec.answer import Answer, Document
 
 Door = Literal["cli", "tool"]
 Effect = Literal["reads", "adds", "overwrites"]
-Handler = Callable[..., Answer]
+Handler = Callable[..., Answer | Document | list[Document]]
 
 
 class Option(NamedTuple):

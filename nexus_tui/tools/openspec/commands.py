@@ -1,4 +1,4 @@
-"""The list of OpenSpec commands. A new command is added here, and gets its text in `cli/openspec_text.py`."""
+"""The list of OpenSpec commands. A new command is added here, and gets its text in `cli/openspec/text.py`."""
 
 from collections.abc import Iterator
 

@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 from typing import Annotated
 
+from nexus_tui.core.base.disk.jsonfile import present
 from nexus_tui.core.base.errors import ReadOnly
 from nexus_tui.core.openspec.archive.transaction import interruptions
 from nexus_tui.core.openspec.registry import IDENTITY, look_up, read_identity, read_registry
@@ -23,8 +24,7 @@ from nexus_tui.core.openspec.stores.references import (
     referenced_stores,
     registry_findings,
 )
-from nexus_tui.tools.documents import present
-from nexus_tui.tools.openspec.answer import Answer, Document, Invocation, envelopes, guarded, root_of
+from nexus_tui.tools.openspec.answer import Document, Invocation, envelopes, root_of
 from nexus_tui.tools.openspec.command import Option, command
 
 
@@ -48,31 +48,29 @@ def referenced(store: Referenced) -> Document:
     "check the root, its store and its references",
     tool="Check the OpenSpec root, its store and its references.",
 )
-def doctor(request: Invocation) -> Answer:
-    def work() -> Document:
-        library = request.library(implicit=False)
-        root, store = library.root, None
-        if root.store_id:
-            identity, origin = read_identity(root.path), origin_url(root.path)
-            metadata = present(present=True, valid=True, remote=identity.remote if identity else None)
-            drift = upstream_drift(root.path)
-            status = envelopes([*remote_findings(identity, origin), *drift_findings(drift)])
-            store = present(
-                id=root.store_id,
-                metadata=metadata,
-                origin_url=origin,
-                drift=drift._asdict() if drift else None,
-                status=status,
-            )
-        faults = root_faults(root.path)
-        return {
-            "root": {**root_of(root), "healthy": not faults, "status": envelopes(faults)},
-            "store": store,
-            "references": [referenced(each) for each in referenced_stores(library)],
-            "status": envelopes([*registry_findings(), *pointer_findings(library), *interruptions(root)]),
-        }
-
-    return guarded("doctor_failed", {"root": None, "store": None, "references": []}, work)
+def doctor(request: Invocation) -> Document:
+    request.if_it_fails("doctor_failed", {"root": None, "store": None, "references": []})
+    library = request.library(implicit=False)
+    root, store = library.root, None
+    if root.store_id:
+        identity, origin = read_identity(root.path), origin_url(root.path)
+        metadata = present(present=True, valid=True, remote=identity.remote if identity else None)
+        drift = upstream_drift(root.path)
+        status = envelopes([*remote_findings(identity, origin), *drift_findings(drift)])
+        store = present(
+            id=root.store_id,
+            metadata=metadata,
+            origin_url=origin,
+            drift=drift._asdict() if drift else None,
+            status=status,
+        )
+    faults = root_faults(root.path)
+    return {
+        "root": {**root_of(root), "healthy": not faults, "status": envelopes(faults)},
+        "store": store,
+        "references": [referenced(each) for each in referenced_stores(library)],
+        "status": envelopes([*registry_findings(), *pointer_findings(library), *interruptions(root)]),
+    }
 
 
 @command(
@@ -86,31 +84,29 @@ def context(
         str | None, Option("Also write a VS Code workspace to this file", only="cli")
     ] = None,
     force: Annotated[bool, Option("Replace that file", only="cli")] = False,
-) -> Answer:
-    def work() -> Document:
-        library = request.library(implicit=False)
-        stores = referenced_stores(library)
-        if code_workspace and request.readonly:
-            raise ReadOnly
-        if code_workspace:
-            write_code_workspace(Path(os.path.abspath(code_workspace)), library.root, stores, force=force)
-        members = [
-            present(
-                role="referenced_store",
-                id=each.id,
-                path=str(each.root.path) if each.root else None,
-                fetch=_fetch(each),
-                status=envelopes(each.status),
-            )
-            for each in stores
-        ]
-        return {
-            "root": {**root_of(library.root), "role": "openspec_root"},
-            "members": members,
-            "status": envelopes(registry_findings()),
-        }
-
-    return guarded("context_failed", {"root": None, "members": []}, work)
+) -> Document:
+    request.if_it_fails("context_failed", {"root": None, "members": []})
+    library = request.library(implicit=False)
+    stores = referenced_stores(library)
+    if code_workspace and request.readonly:
+        raise ReadOnly
+    if code_workspace:
+        write_code_workspace(Path(os.path.abspath(code_workspace)), library.root, stores, force=force)
+    members = [
+        present(
+            role="referenced_store",
+            id=each.id,
+            path=str(each.root.path) if each.root else None,
+            fetch=_fetch(each),
+            status=envelopes(each.status),
+        )
+        for each in stores
+    ]
+    return {
+        "root": {**root_of(library.root), "role": "openspec_root"},
+        "members": members,
+        "status": envelopes(registry_findings()),
+    }
 
 
 @command(
@@ -119,14 +115,12 @@ def context(
     tool="List the OpenSpec stores that are registered on this machine.",
     rooted=False,
 )
-def store_list(request: Invocation) -> Answer:
-    def work() -> Document:
-        return {
-            "stores": [{"id": name, "root": str(entry.path)} for name, entry in read_registry().items()],
-            "status": [],
-        }
-
-    return guarded("store_error", {"stores": []}, work)
+def store_list(request: Invocation) -> Document:
+    request.if_it_fails("store_error", {"stores": []})
+    return {
+        "stores": [{"id": name, "root": str(entry.path)} for name, entry in read_registry().items()],
+        "status": [],
+    }
 
 
 store_ls = store_list._replace(words="store ls", tool="")
@@ -143,12 +137,10 @@ def store_doctor(
     store_id: Annotated[
         str | None, Option("One store's id. Leave out for all", "id", positional=True)
     ] = None,
-) -> Answer:
-    def work() -> Document:
-        stores = read_registry() if store_id is None else {store_id: look_up(store_id)}
-        return {"stores": [_store(name, entry.path) for name, entry in stores.items()], "status": []}
-
-    return guarded("store_error", {"stores": []}, work)
+) -> Document:
+    request.if_it_fails("store_error", {"stores": []})
+    stores = read_registry() if store_id is None else {store_id: look_up(store_id)}
+    return {"stores": [_store(name, entry.path) for name, entry in stores.items()], "status": []}
 
 
 def _store(store_id: str, path: Path) -> Document:

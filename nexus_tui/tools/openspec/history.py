@@ -3,9 +3,9 @@
 from typing import Annotated
 
 from nexus_tui.core.base.diff import unified
+from nexus_tui.core.base.disk.jsonfile import present
 from nexus_tui.core.openspec.history.timeline import TimelineEntry, Touch, timeline
-from nexus_tui.tools.documents import present
-from nexus_tui.tools.openspec.answer import Answer, Document, Invocation, guarded, root_of
+from nexus_tui.tools.openspec.answer import Document, Invocation, root_of
 from nexus_tui.tools.openspec.command import Option, command
 from nexus_tui.tools.openspec.items import kind_of
 
@@ -24,19 +24,17 @@ def history(
     requirement: Annotated[str | None, Option("One requirement, by its name or number", short="-r")] = None,
     limit: Annotated[int | None, Option("At most this many, the newest", short="-n", only="cli")] = None,
     diffs: Annotated[bool, Option("With or without the diffs")] = True,
-) -> Answer:
-    def work() -> Document:
-        library = request.library()
-        kind_of(library, spec, "spec")
-        entries, gap = timeline(library, spec, requirement)
-        shown = entries if limit is None else entries[: max(limit, 0)]
-        return present(
-            history=[_entry(each, diffs) for each in shown],
-            warnings=[gap] if gap else None,
-            root=root_of(library.root),
-        )
-
-    return guarded("history_error", {"history": []}, work)
+) -> Document:
+    request.if_it_fails("history_error", {"history": []})
+    library = request.library()
+    kind_of(library, spec, "spec")
+    entries, gap = timeline(library, spec, requirement)
+    shown = entries if limit is None else entries[: max(limit, 0)]
+    return present(
+        history=[_entry(each, diffs) for each in shown],
+        warnings=[gap] if gap else None,
+        root=root_of(library.root),
+    )
 
 
 def _entry(entry: TimelineEntry, diffs: bool) -> Document:

@@ -13,7 +13,7 @@ from nexus_tui.core.openspec.library import Library
 from nexus_tui.core.openspec.parse.markdown import Text
 from nexus_tui.core.openspec.parse.proposals import announced_changes, title_of
 from nexus_tui.core.openspec.parse.requirements import Statement
-from nexus_tui.tools.openspec.answer import Answer, Document, Invocation, guarded, root_of
+from nexus_tui.tools.openspec.answer import Document, Invocation, root_of
 from nexus_tui.tools.openspec.command import Ignored, ItemType, Option, command
 from nexus_tui.tools.openspec.markdown import change_markdown, spec_markdown
 from nexus_tui.tools.openspec.parts import difference, numbered, read_spec
@@ -35,20 +35,17 @@ def list_items(
     sort: Annotated[
         str, Option("The order of the changes: recent or name", tool_type=Literal["recent", "name"])
     ] = "recent",
-) -> Answer:
+) -> Document:
     key = "specs" if specs else "changes"
-
-    def work() -> Document:
-        library = request.library(implicit=request.has_old_project_file)
-        warnings: list[Document] = []
-        items = _specs(library, warnings) if specs else _changes(library, sort, warnings)
-        for problem in library.problems:
-            if problem.path == library.root.folder / key:
-                raise problem
-            warnings.append(_warning(problem.path.name, problem))
-        return {key: items, **({"warnings": warnings} if warnings else {}), "root": root_of(library.root)}
-
-    return guarded("list_error", {key: [], "root": None}, work)
+    request.if_it_fails("list_error", {key: [], "root": None})
+    library = request.library(implicit=request.has_old_project_file)
+    warnings: list[Document] = []
+    items = _specs(library, warnings) if specs else _changes(library, sort, warnings)
+    for problem in library.problems:
+        if problem.path == library.root.folder / key:
+            raise problem
+        warnings.append(_warning(problem.path.name, problem))
+    return {key: items, **({"warnings": warnings} if warnings else {}), "root": root_of(library.root)}
 
 
 def _warning(name: str, problem: BadFile) -> Document:
@@ -163,28 +160,24 @@ def show(
         bool, Option("For a change: its deltas, without the proposal", only="cli")
     ] = False,
     requirements_only: Ignored = False,
-) -> Answer:
-    def work() -> Document:
-        if requirements and requirement:
-            raise InvalidInput("Use --requirements or --requirement, not both")
-        number = None if requirement is None else str(requirement)
-        library = request.library()
-        is_change = kind_of(library, item, kind) == "change"
-        assert item
-        if request.as_text:
-            if is_change:
-                return change_markdown(
-                    ChangeFolder.named(library, item), diff, deltas_only or requirements_only
-                )
-            return spec_markdown(library, item, scenarios and not requirements, number)
-        shown = (
-            _change(library, item, diff)
-            if is_change
-            else _spec(library, item, scenarios and not requirements, number)
-        )
-        return {"id": item, **shown, "root": root_of(library.root)}
-
-    return guarded("show_error", {}, work)
+) -> Document:
+    request.if_it_fails("show_error")
+    if requirements and requirement:
+        raise InvalidInput("Use --requirements or --requirement, not both")
+    number = None if requirement is None else str(requirement)
+    library = request.library()
+    is_change = kind_of(library, item, kind) == "change"
+    assert item
+    if request.as_text:
+        if is_change:
+            return change_markdown(ChangeFolder.named(library, item), diff, deltas_only or requirements_only)
+        return spec_markdown(library, item, scenarios and not requirements, number)
+    shown = (
+        _change(library, item, diff)
+        if is_change
+        else _spec(library, item, scenarios and not requirements, number)
+    )
+    return {"id": item, **shown, "root": root_of(library.root)}
 
 
 def _statement(statement: Statement, scenarios: bool = True) -> Document:

@@ -3,12 +3,12 @@
 from typing import TYPE_CHECKING, Annotated
 
 from nexus_tui.core.base.diff import unified
+from nexus_tui.core.base.disk.jsonfile import present
 from nexus_tui.core.base.errors import Error, Refusal
 from nexus_tui.core.base.text import count
 from nexus_tui.core.openspec.rebase.conflicts import SIDES, Answers
 from nexus_tui.core.openspec.rebase.rebase import RebasePlan, conflict_refusal
-from nexus_tui.tools.documents import present
-from nexus_tui.tools.openspec.answer import Answer, Document, Invocation, failure, guarded, root_of
+from nexus_tui.tools.openspec.answer import Document, Invocation, failure, root_of
 from nexus_tui.tools.openspec.command import ChangeName, Option, command
 
 if TYPE_CHECKING:
@@ -35,36 +35,29 @@ def rebase(
         Option("The side to take in each conflict: ID=change, ID=spec or ID=both, with commas between"),
     ] = None,
     diffs: Annotated[bool, Option("With or without the diffs")] = True,
-) -> Answer:
+) -> Document:
     changes = request.changes()
-
-    def work() -> Answer | Document:
-        root, plan = {"root": root_of(request.library().root)}, None
-        try:
-            plan = _resolved(changes, change, answers := dict[str, str](), _choices(resolve))
-            while plan.conflicts and request.press and not (yes or dry_run):
-                answers |= _ask(request, plan, answers)
-                plan = changes.plan_rebase(change, answers)
-            if plan.conflicts:
-                raise conflict_refusal(plan)
-            if plan.changed and not (dry_run or yes):
-                _confirm(request, plan)
-            if not dry_run and (plan.changed or (yes and plan.rewrite.files)):
-                changes.rebase(plan)
-            result = _result(plan, dry_run, diffs and (yes or dry_run or not request.press))
-            refusals = [] if dry_run and plan.changed else changes.why_not_archivable(change)
-            if refusals:
-                result["archiveRefuses"] = [
-                    failure(each, "archive_error", {}).document["status"][0] for each in refusals
-                ]
-            return {"rebase": result, **root}
-        except Error as error:
-            conflicts = [each._asdict() for each in plan.conflicts] if plan else None
-            return failure(
-                error, "rebase_failed", {"rebase": None, **root, **present(conflicts=conflicts or None)}
-            )
-
-    return guarded("rebase_failed", {"rebase": None}, work)
+    request.if_it_fails("rebase_failed", {"rebase": None})
+    request.empty["root"] = root = root_of(request.library().root)
+    plan = _resolved(changes, change, answers := dict[str, str](), _choices(resolve))
+    while plan.conflicts:
+        request.empty["conflicts"] = [each._asdict() for each in plan.conflicts]
+        if yes or dry_run or not request.press:
+            raise conflict_refusal(plan)
+        answers |= _ask(request, plan, answers)
+        plan = changes.plan_rebase(change, answers)
+    request.empty.pop("conflicts", None)
+    if plan.changed and not (dry_run or yes):
+        _confirm(request, plan)
+    if not dry_run and (plan.changed or (yes and plan.rewrite.files)):
+        changes.rebase(plan)
+    result = _result(plan, dry_run, diffs and (yes or dry_run or not request.press))
+    refusals = [] if dry_run and plan.changed else changes.why_not_archivable(change)
+    if refusals:
+        result["archiveRefuses"] = [
+            failure(each, "archive_error", {}).document["status"][0] for each in refusals
+        ]
+    return {"rebase": result, "root": root}
 
 
 def _choices(written: str | None) -> dict[str, str]:

@@ -5,6 +5,7 @@ import time
 from pathlib import Path
 from typing import Annotated, Literal, get_args
 
+from nexus_tui.core.base.disk.jsonfile import present
 from nexus_tui.core.base.errors import Refusal
 from nexus_tui.core.base.text import locale_order
 from nexus_tui.core.openspec.changes import ChangeFolder
@@ -19,8 +20,7 @@ from nexus_tui.core.openspec.validate.items import (
     validate_config,
     validate_spec,
 )
-from nexus_tui.tools.documents import present
-from nexus_tui.tools.openspec.answer import Answer, Document, Invocation, guarded, root_of
+from nexus_tui.tools.openspec.answer import Answer, Document, Invocation, root_of
 from nexus_tui.tools.openspec.command import ItemType, Option, command
 from nexus_tui.tools.openspec.items import kind_of
 
@@ -72,54 +72,49 @@ def validate(
     if not archived:
         kinds += ["change"] if every or changes else []
         kinds += ["spec"] if every or specs else []
-
-    def work() -> Answer:
-        _check_report(
-            report, words, bool(kinds) or changed is not None, archived and (every or changes or specs)
-        )
-        if style == "github" and not request.as_text:
-            raise Refusal("invalid_arguments", "Use --json or --format github, not both")
-        compared: dict[Item, list[Issue]] = {}
-        if changed is not None:
-            library, compared = _changed(request, changed, words, strict, kinds)
-            chosen = list(compared)
-        elif kinds:
-            library = request.library(implicit=archived)
-            chosen = [Item(library, each, name) for each in kinds for name in _names(library, each)]
-            if library.problems:
-                raise library.problems[0]
-        else:
-            library, chosen = _named(request, words, kind)
-        load_history(ChangeFolder.of(each.library, each.name) for each in chosen if each.kind == "change")
-        # Specs come first, because git is meanwhile fetching the history that the changes need.
-        chosen.sort(key=lambda each: each.kind != "spec")
-        checked = [
-            _check(each, compared.get(each, []), library, strict, level, request.as_text) for each in chosen
-        ]
-        checked.sort(key=lambda each: (each.get("root", ""), locale_order(each["id"]), each["type"]))
-        types = dict.fromkeys(map(_type, kinds or sorted(each.kind for each in chosen)))
-        summary = {
-            "totals": _tally(checked),
-            "byType": {each: _tally([i for i in checked if i["type"] == each]) for each in types},
+    request.if_it_fails("validate_error")
+    _check_report(report, words, bool(kinds) or changed is not None, archived and (every or changes or specs))
+    if style == "github" and not request.as_text:
+        raise Refusal("invalid_arguments", "Use --json or --format github, not both")
+    compared: dict[Item, list[Issue]] = {}
+    if changed is not None:
+        library, compared = _changed(request, changed, words, strict, kinds)
+        chosen = list(compared)
+    elif kinds:
+        library = request.library(implicit=archived)
+        chosen = [Item(library, each, name) for each in kinds for name in _names(library, each)]
+        if library.problems:
+            raise library.problems[0]
+    else:
+        library, chosen = _named(request, words, kind)
+    load_history(ChangeFolder.of(each.library, each.name) for each in chosen if each.kind == "change")
+    # Specs come first, because git is meanwhile fetching the history that the changes need.
+    chosen.sort(key=lambda each: each.kind != "spec")
+    checked = [
+        _check(each, compared.get(each, []), library, strict, level, request.as_text) for each in chosen
+    ]
+    checked.sort(key=lambda each: (each.get("root", ""), locale_order(each["id"]), each["type"]))
+    types = dict.fromkeys(map(_type, kinds or sorted(each.kind for each in chosen)))
+    summary = {
+        "totals": _tally(checked),
+        "byType": {each: _tally([i for i in checked if i["type"] == each]) for each in types},
+    }
+    document: Document = {"items": checked, "summary": summary, "version": "1.0"}
+    if report == "findings":
+        document = {
+            **_findings(checked, "changed" if changed is not None else _scope(kinds)),
+            "summary": summary,
         }
-        document: Document = {"items": checked, "summary": summary, "version": "1.0"}
-        if report == "findings":
-            document = {
-                **_findings(checked, "changed" if changed is not None else _scope(kinds)),
-                "summary": summary,
-            }
-        ignored = validate_config(library)
-        if ignored:
-            document["warnings"] = [
-                present(code=each.code, message=each.message, file=str(each.file), line=each.line)
-                for each in ignored
-            ]
-        if request.as_text:
-            document |= {"format": style, "strict": strict}
-        failed = not (all(each["valid"] for each in checked) and passes(ignored, strict=strict))
-        return Answer({**document, "root": root_of(library.root)}, failed)
-
-    return guarded("validate_error", {}, work)
+    ignored = validate_config(library)
+    if ignored:
+        document["warnings"] = [
+            present(code=each.code, message=each.message, file=str(each.file), line=each.line)
+            for each in ignored
+        ]
+    if request.as_text:
+        document |= {"format": style, "strict": strict}
+    failed = not (all(each["valid"] for each in checked) and passes(ignored, strict=strict))
+    return Answer({**document, "root": root_of(library.root)}, failed)
 
 
 def _check_report(report: str | None, words: list[str], bulk: bool, mixed: bool) -> None:

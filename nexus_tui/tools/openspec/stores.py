@@ -1,7 +1,6 @@
 """`store setup`, `store register`, `store unregister` and `store remove`."""
 
 import os
-from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated
 
@@ -9,43 +8,42 @@ from nexus_tui.core.base.diagnostics import Diagnostic
 from nexus_tui.core.base.errors import ReadOnly, Refusal
 from nexus_tui.core.openspec.registry import IDENTITY, look_up, registry_path
 from nexus_tui.core.openspec.stores import stores
-from nexus_tui.tools.openspec.answer import Answer, Document, Invocation, envelopes, guarded
+from nexus_tui.tools.openspec.answer import Document, Invocation, envelopes
 from nexus_tui.tools.openspec.command import Ignored, Option, command
 
 _StoreId = Annotated[str, Option("The store's id", "id", positional=True)]
+_NONE_ADDED: Document = {"store": None, "registry": None, "git": None, "created_files": []}
 
 
 def _store(store_id: str, path: Path) -> Document:
     return {"id": store_id, "root": str(path), "metadata_path": str(path / IDENTITY)}
 
 
-def _adding(request: Invocation, work: Callable[[], stores.Registered]) -> Answer:
-    def document() -> Document:
-        if request.readonly:
-            raise ReadOnly
-        done = work()
-        note = Diagnostic(
-            "info", "store_already_registered", f"“{done.id}” was registered already", "store.registry"
-        )
-        return {
-            "store": _store(done.id, done.path),
-            "registry": {
-                "path": str(registry_path()),
-                "registered": not done.already,
-                "already_registered": done.already,
-            },
-            "git": {
-                "is_repository": os.path.exists(done.path / ".git"),
-                "initialized": done.initialized,
-                "committed": done.committed,
-            },
-            "created_files": done.created,
-            "status": envelopes([note] if done.already and not done.created else []),
-        }
+def _begin(request: Invocation, empty: Document) -> None:
+    request.if_it_fails("store_error", empty)
+    if request.readonly:
+        raise ReadOnly
 
-    return guarded(
-        "store_error", {"store": None, "registry": None, "git": None, "created_files": []}, document
+
+def _registered(done: stores.Registered) -> Document:
+    note = Diagnostic(
+        "info", "store_already_registered", f"“{done.id}” was registered already", "store.registry"
     )
+    return {
+        "store": _store(done.id, done.path),
+        "registry": {
+            "path": str(registry_path()),
+            "registered": not done.already,
+            "already_registered": done.already,
+        },
+        "git": {
+            "is_repository": os.path.exists(done.path / ".git"),
+            "initialized": done.initialized,
+            "committed": done.committed,
+        },
+        "created_files": done.created,
+        "status": envelopes([note] if done.already and not done.created else []),
+    }
 
 
 @command("store setup", "make and register a store", rooted=False)
@@ -56,19 +54,19 @@ def setup(
     remote: Annotated[str | None, Option("Where others can clone it from")] = None,
     no_init_git: Annotated[bool, Option("Make no git repository or commit")] = False,
     init_git: Ignored = False,
-) -> Answer:
-    def work() -> stores.Registered:
-        name = store_id or request.ask(
-            "The store's id", Refusal("store_setup_id_required", "Name the store", "store.id", "Give an id.")
-        )
-        missing = Refusal(
-            "store_setup_path_required", "Say where the store goes", "store.root", "Add --path FOLDER."
-        )
-        return stores.setup(
+) -> Document:
+    _begin(request, _NONE_ADDED)
+    name = store_id or request.ask(
+        "The store's id", Refusal("store_setup_id_required", "Name the store", "store.id", "Give an id.")
+    )
+    missing = Refusal(
+        "store_setup_path_required", "Say where the store goes", "store.root", "Add --path FOLDER."
+    )
+    return _registered(
+        stores.setup(
             name, path or request.ask("Its folder", missing), init_git=not no_init_git, remote=remote
         )
-
-    return _adding(request, work)
+    )
 
 
 @command("store register", "register an existing store", rooted=False)
@@ -77,7 +75,7 @@ def register(
     path: Annotated[str | None, Option("The store's folder", positional=True)] = None,
     store_id: Annotated[str | None, Option("Its id, if it has none yet", "id")] = None,
     yes: Annotated[bool, Option("Make it a store without asking")] = False,
-) -> Answer:
+) -> Document:
     def confirm(name: str) -> None:
         if not yes:
             needed = Refusal(
@@ -88,55 +86,47 @@ def register(
             )
             request.confirm(f"Make {path} the store “{name}”?", needed, "store_register_cancelled")
 
-    def work() -> stores.Registered:
-        if not path:
-            raise Refusal("store_path_required", "Say where the store is", "store.root", "Give its folder.")
-        return stores.register(path, store_id, confirm)
-
-    return _adding(request, work)
+    _begin(request, _NONE_ADDED)
+    if not path:
+        raise Refusal("store_path_required", "Say where the store is", "store.root", "Give its folder.")
+    return _registered(stores.register(path, store_id, confirm))
 
 
 @command("store unregister", "forget a store, and keep its folder", rooted=False)
-def unregister(request: Invocation, store_id: _StoreId, yes: Ignored = False) -> Answer:
+def unregister(request: Invocation, store_id: _StoreId, yes: Ignored = False) -> Document:
     return _forget(request, store_id, delete=False)
 
 
 @command("store remove", "forget a store, and delete its folder", rooted=False)
 def remove(
     request: Invocation, store_id: _StoreId, yes: Annotated[bool, Option("Ask nothing")] = False
-) -> Answer:
+) -> Document:
     return _forget(request, store_id, delete=True, yes=yes)
 
 
-def _forget(request: Invocation, store_id: str, *, delete: bool, yes: bool = False) -> Answer:
-    def work() -> Document:
-        if request.readonly:
-            raise ReadOnly
-        entry, deleted = look_up(store_id), False
-        if not delete:
-            stores.unregister(store_id, entry)
-        else:
-            if not yes:
-                needed = Refusal(
-                    "store_remove_confirmation_required",
-                    f"This deletes {entry.path}",
-                    "store.root",
-                    "Add --yes to go ahead.",
-                )
-                request.confirm(
-                    f"Delete {entry.path} and all that is in it?", needed, "store_remove_cancelled"
-                )
-            deleted = stores.remove(store_id, entry)
-        gone = Diagnostic("warning", "store_root_missing", f"{entry.path} was gone already", "store.root")
-        return {
-            "store": _store(store_id, entry.path),
-            "registry": {"path": str(registry_path()), "removed": True},
-            "files": {
-                "deleted": deleted,
-                "deleted_path": str(entry.path) if deleted else None,
-                "left_on_disk": None if delete else str(entry.path),
-            },
-            "status": envelopes([gone] if delete and not deleted else []),
-        }
-
-    return guarded("store_error", {"store": None, "registry": None, "files": None}, work)
+def _forget(request: Invocation, store_id: str, *, delete: bool, yes: bool = False) -> Document:
+    _begin(request, {"store": None, "registry": None, "files": None})
+    entry, deleted = look_up(store_id), False
+    if not delete:
+        stores.unregister(store_id, entry)
+    else:
+        if not yes:
+            needed = Refusal(
+                "store_remove_confirmation_required",
+                f"This deletes {entry.path}",
+                "store.root",
+                "Add --yes to go ahead.",
+            )
+            request.confirm(f"Delete {entry.path} and all that is in it?", needed, "store_remove_cancelled")
+        deleted = stores.remove(store_id, entry)
+    gone = Diagnostic("warning", "store_root_missing", f"{entry.path} was gone already", "store.root")
+    return {
+        "store": _store(store_id, entry.path),
+        "registry": {"path": str(registry_path()), "removed": True},
+        "files": {
+            "deleted": deleted,
+            "deleted_path": str(entry.path) if deleted else None,
+            "left_on_disk": None if delete else str(entry.path),
+        },
+        "status": envelopes([gone] if delete and not deleted else []),
+    }

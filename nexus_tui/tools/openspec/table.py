@@ -49,7 +49,7 @@ def _tool(command: Command) -> Tool[Any]:
         options = {each.keyword: getattr(given, f"{each.keyword}_") for each in parameters}
         request = Invocation(workspace.start, options.pop("store", None))
         request.readonly, request.home, request.clock = workspace.readonly, workspace.home, workspace.clock
-        document, failed = command.handler(request, **options)
+        document, failed = request.answer(lambda: command.handler(request, **options))
         # Structured content must be an object. A report of invalid items is an answer, not a failure of the tool.
         result = document if isinstance(document, dict) else {name: document}
         if failed and "status" in result:

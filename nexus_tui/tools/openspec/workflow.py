@@ -1,9 +1,9 @@
 """`status`, `instructions`, `schemas` and `templates`."""
 
-from functools import partial
 from typing import Annotated
 
-from nexus_tui.core.base.errors import BadFile, InvalidInput, NotFound
+from nexus_tui.core.base.disk.jsonfile import present
+from nexus_tui.core.base.errors import BadFile, Error, InvalidInput, NotFound
 from nexus_tui.core.base.log import surviving
 from nexus_tui.core.base.text import locale_order
 from nexus_tui.core.openspec.changes import ArtifactState, ChangeFolder
@@ -12,8 +12,7 @@ from nexus_tui.core.openspec.readiness import readiness
 from nexus_tui.core.openspec.roots import Root
 from nexus_tui.core.openspec.schemas import DEFAULT_SCHEMA, Schema
 from nexus_tui.core.openspec.stores.references import reference_index
-from nexus_tui.tools.documents import present
-from nexus_tui.tools.openspec.answer import Answer, Document, Invocation, command_line, guarded, root_of
+from nexus_tui.tools.openspec.answer import Answer, Document, Invocation, command_line, failure, root_of
 from nexus_tui.tools.openspec.command import Option, SchemaName, command
 from nexus_tui.tools.openspec.health import referenced
 
@@ -30,27 +29,25 @@ def status(
     change: Annotated[str | None, Option("The change's name")] = None,
     every: Annotated[bool, Option("Every open change", "all")] = False,
     schema: SchemaName = None,
-) -> Answer:
-    def work() -> Answer | Document:
-        if every and change:
-            raise InvalidInput("Use --all or --change, not both")
-        library = request.library()
-        root = {"root": root_of(library.root)}
-        if schema:
-            library.schema(schema)
-        if not change and not library.change_names:
-            return {"changes": [], "message": "No change is open.", **root}
-        if not every:
-            return _status(library, change, schema) | root
-        each = [
-            guarded("change_error", {"changeName": n}, partial(_status, library, n, schema))
-            for n in library.change_names
-        ]
-        return Answer(
-            {"changes": [answer.document for answer in each], **root}, any(answer.failed for answer in each)
-        )
-
-    return guarded("change_error", {"changes": [], "root": None} if every else {}, work)
+) -> Answer | Document:
+    request.if_it_fails("change_error", {"changes": [], "root": None} if every else {})
+    if every and change:
+        raise InvalidInput("Use --all or --change, not both")
+    library = request.library()
+    root = {"root": root_of(library.root)}
+    if schema:
+        library.schema(schema)
+    if not change and not library.change_names:
+        return {"changes": [], "message": "No change is open.", **root}
+    if not every:
+        return _status(library, change, schema) | root
+    changes = []
+    for name in library.change_names:
+        try:
+            changes.append(_status(library, name, schema))
+        except Error as error:
+            changes.append(failure(error, "change_error", {"changeName": name}).document)
+    return Answer({"changes": changes, **root}, any("status" in each for each in changes))
 
 
 def _home(root: Root) -> Document:
@@ -131,21 +128,19 @@ def instructions(
     ] = None,
     change: Annotated[str | None, Option("The change's name", tool_requires=True)] = None,
     schema: SchemaName = None,
-) -> Answer:
-    def work() -> Document:
-        library = request.library()
-        folder = ChangeFolder.named(library, change)
-        if artifact == "archive":
-            document = {"changeName": folder.name, **_guidance(library, "archive")}
-        elif artifact == "apply":
-            document = _apply(folder, folder.schema(schema))
-        else:
-            document = _artifact(folder, folder.schema(schema), artifact)
-        if ignored := library.config.warnings:
-            document["warnings"] = [*document.get("warnings", ()), *ignored]
-        return {**document, "root": root_of(library.root)}
-
-    return guarded("change_error", {}, work)
+) -> Document:
+    request.if_it_fails("change_error")
+    library = request.library()
+    folder = ChangeFolder.named(library, change)
+    if artifact == "archive":
+        document = {"changeName": folder.name, **_guidance(library, "archive")}
+    elif artifact == "apply":
+        document = _apply(folder, folder.schema(schema))
+    else:
+        document = _artifact(folder, folder.schema(schema), artifact)
+    if ignored := library.config.warnings:
+        document["warnings"] = [*document.get("warnings", ()), *ignored]
+    return {**document, "root": root_of(library.root)}
 
 
 def _references(library: Library) -> list[Document] | None:
@@ -227,24 +222,22 @@ def _apply(change: ChangeFolder, schema: Schema) -> Document:
 
 
 @command("schemas", "list the workflow schemas", tool="List the workflow schemas and their artifacts.")
-def schemas(request: Invocation) -> Answer:
-    def work() -> list[Document]:
-        library, listed = request.library(), []
-        for name in sorted(library.schema_places, key=locale_order):
-            # One that is invalid is left out here, and reported by `nexus-tui doctor`.
-            with surviving(BadFile):
-                schema = library.schema(name)
-                listed.append(
-                    {
-                        "name": name,
-                        "description": schema.description,
-                        "artifacts": list(schema.artifacts),
-                        "source": schema.place.source,
-                    }
-                )
-        return listed
-
-    return guarded("schemas_error", {"schemas": [], "root": None}, work)
+def schemas(request: Invocation) -> list[Document]:
+    request.if_it_fails("schemas_error", {"schemas": [], "root": None})
+    library, listed = request.library(), []
+    for name in sorted(library.schema_places, key=locale_order):
+        # One that is invalid is left out here, and reported by `nexus-tui doctor`.
+        with surviving(BadFile):
+            schema = library.schema(name)
+            listed.append(
+                {
+                    "name": name,
+                    "description": schema.description,
+                    "artifacts": list(schema.artifacts),
+                    "source": schema.place.source,
+                }
+            )
+    return listed
 
 
 @command(
@@ -253,13 +246,11 @@ def schemas(request: Invocation) -> Answer:
     tool="Get the path of each artifact's template in a schema.",
     rooted=False,
 )
-def templates(request: Invocation, schema: SchemaName = None) -> Answer:
-    def work() -> Document:
-        # As in `openspec`, this one command looks in the working directory and not in the nearest root.
-        found = Library(Root(request.start)).schema(schema or DEFAULT_SCHEMA)
-        return {
-            each: {"path": str(found.template_path(a)), "source": found.place.source}
-            for each, a in found.artifacts.items()
-        }
-
-    return guarded("templates_error", {}, work)
+def templates(request: Invocation, schema: SchemaName = None) -> Document:
+    request.if_it_fails("templates_error")
+    # As in `openspec`, this one command looks in the working directory and not in the nearest root.
+    found = Library(Root(request.start)).schema(schema or DEFAULT_SCHEMA)
+    return {
+        each: {"path": str(found.template_path(a)), "source": found.place.source}
+        for each, a in found.artifacts.items()
+    }

@@ -2,12 +2,12 @@
 
 from typing import Any
 
+from nexus_tui.core.base.disk.jsonfile import present
 from nexus_tui.core.work.planning.automations import Automation, AutomationFields
 from nexus_tui.core.work.planning.firing import FiringFilter
 from nexus_tui.core.work.projects import InProject
 from nexus_tui.core.work.service import Work
 from nexus_tui.core.work.store.records import Record, Text, Whole
-from nexus_tui.tools.documents import present
 from nexus_tui.tools.tool import Result
 from nexus_tui.tools.work.verb import Patching, Verb, listed, opening, unnested
 

@@ -2,11 +2,11 @@
 
 from typing import Any
 
+from nexus_tui.core.base.disk.jsonfile import present
 from nexus_tui.core.work.planning import panels
 from nexus_tui.core.work.planning.panels import NewPanel
 from nexus_tui.core.work.service import Work
 from nexus_tui.core.work.store.records import Paging, Record, Text
-from nexus_tui.tools.documents import present
 from nexus_tui.tools.tool import Result
 from nexus_tui.tools.work.verb import Verb, listed, opening
 

@@ -2,11 +2,11 @@
 
 from typing import Any
 
+from nexus_tui.core.base.disk.jsonfile import present
 from nexus_tui.core.work.service import Work
 from nexus_tui.core.work.store.records import Record, Text, Whole
 from nexus_tui.core.work.tasks.queries import RunDetails
 from nexus_tui.core.work.tasks.requests import RunFilter
-from nexus_tui.tools.documents import present
 from nexus_tui.tools.tool import Result
 from nexus_tui.tools.work.tasks import model
 from nexus_tui.tools.work.verb import Verb, documents, opening

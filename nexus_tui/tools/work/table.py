@@ -5,11 +5,13 @@ from typing import Any, Literal
 
 from pydantic import Field
 
+from nexus_tui.core.base.disk.jsonfile import present
 from nexus_tui.core.workspace import Workspace
-from nexus_tui.tools.documents import cut_texts, present
-from nexus_tui.tools.tool import Integer, Params, Result, Tool
+from nexus_tui.tools.documents import cut_texts
+from nexus_tui.tools.tool import Integer, Params, Result, Tools
 from nexus_tui.tools.work.failures import refusal
 
+TOOLS = Tools()
 MODE_NAMES: list[Any] = ["task", "task_run", "project", "note", "automation", "local_app", "settings"]
 _HISTORIES = ("runs", "receipts", "events", "revisions")
 
@@ -33,7 +35,18 @@ class UseParams(Params):
     )
 
 
+@TOOLS.add(
+    "xopc_use",
+    "overwrites",
+    failure=refusal,
+    slow=lambda arguments: arguments.get("command") == "preview_edit",
+)
 def _use(workspace: Workspace, params: UseParams) -> Result:
+    """Work with the user's durable tasks, their runs, projects, notes, automations and panels, which outlive this
+    repository's files. One command a call; read tool_manual first. Check `ok` in the result: a refusal is {ok:
+    false, error, reason}. Changing a task needs its current version, from `get`. For less, pass maxChars or lastN,
+    or give a list a limit.
+    """
     from nexus_tui.tools.work.use import use
 
     result = use(workspace, params.mode, params.command.strip(), params.args, params.dry_run)
@@ -56,7 +69,12 @@ class ReportParams(Params):
     skip_review: bool = Field(False, alias="skipReview", description="Only progress. The run goes on")
 
 
+@TOOLS.add("run_report", "adds", failure=refusal, slow=lambda _: True)
 def _report(workspace: Workspace, params: ReportParams) -> Result:
+    """Report a turn of a run that you are doing yourself. An independent judge checks it against the task's
+    criteria, and counts only evidence. Returns after the review, with the receipt, or with the question that the
+    user is being asked in activeWaits. If the call times out, send the same report again.
+    """
     from nexus_tui.core.work.runner.reports import Report
     from nexus_tui.tools.work.use import report
 
@@ -69,42 +87,10 @@ class ManualParams(Params):
     tool: Literal["xopc_use", "run_report"] = Field("xopc_use", description="One manual covers both")
 
 
+@TOOLS.add("tool_manual", "reads")
 def _manual(workspace: Workspace, params: ManualParams) -> Result:
+    """The manual of xopc_use and run_report: every mode, command and argument, and what to do about each refusal."""
     return {
         "tool": params.tool,
         "manual": resources.files(__package__).joinpath("manual.md").read_text("utf-8"),
     }
-
-
-TOOLS: tuple[Tool[Any], ...] = (
-    Tool(
-        "xopc_use",
-        "overwrites",
-        UseParams,
-        _use,
-        "Work with the user's durable tasks, their runs, projects, notes, automations and panels, which outlive "
-        "this repository's files. One command a call; read tool_manual first. Check `ok` in the result: a refusal "
-        "is {ok: false, error, reason}. Changing a task needs its current version, from `get`. For less, pass "
-        "maxChars or lastN, or give a list a limit.",
-        refusal,
-        slow=lambda arguments: arguments.get("command") == "preview_edit",
-    ),
-    Tool(
-        "run_report",
-        "adds",
-        ReportParams,
-        _report,
-        "Report a turn of a run that you are doing yourself. An independent judge checks it against the task's "
-        "criteria, and counts only evidence. Returns after the review, with the receipt, or with the question "
-        "that the user is being asked in activeWaits. If the call times out, send the same report again.",
-        refusal,
-        slow=lambda _: True,
-    ),
-    Tool(
-        "tool_manual",
-        "reads",
-        ManualParams,
-        _manual,
-        "The manual of xopc_use and run_report: every mode, command and argument, and what to do about each refusal.",
-    ),
-)

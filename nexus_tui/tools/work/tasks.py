@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
+from nexus_tui.core.base.disk.jsonfile import present
 from nexus_tui.core.work.service import Work
 from nexus_tui.core.work.store.models import Link
 from nexus_tui.core.work.store.records import Json, Record, Text, Texts, Whole
@@ -10,7 +11,6 @@ from nexus_tui.core.work.tasks.lifecycle import Commanded
 from nexus_tui.core.work.tasks.queries import TaskDetails
 from nexus_tui.core.work.tasks.requests import NewTask, TaskFilter, read_command
 from nexus_tui.core.work.tasks.state import TaskState
-from nexus_tui.tools.documents import present
 from nexus_tui.tools.in_a_run import PROPOSED
 from nexus_tui.tools.tool import Result
 from nexus_tui.tools.work.verb import Verb, documents, opening

@@ -135,6 +135,11 @@ def is_cut_short(text: str, error: json.JSONDecodeError) -> bool:
     )
 
 
+def present(**fields: Any) -> Raw:
+    """An object without the keys that have no value."""
+    return {key: value for key, value in fields.items() if value is not None}
+
+
 def newline_of(text: str) -> str:
     return "\r\n" if text[: text.find("\n") + 1].endswith("\r\n") else "\n"
 

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping
 from enum import StrEnum
 from typing import TYPE_CHECKING, assert_never
 
-from nexus_tui.core.base.disk.jsonfile import Raw
+from nexus_tui.core.base.disk.jsonfile import Raw, present
 from nexus_tui.core.base.text import one_line
 from nexus_tui.core.work.tasks.failing import what_failed
 from nexus_tui.core.work.tasks.state import TaskState
@@ -127,7 +127,7 @@ def base_warning(graph: GraphRun) -> str | None:
 
 
 def graph_document(graph: GraphRun) -> Raw:
-    return _known(
+    return present(
         tasks=[entry_document(entry) for entry in graph.entries],
         **usage_document(graph.usage),
         state=graph.state,
@@ -137,7 +137,7 @@ def graph_document(graph: GraphRun) -> Raw:
 
 
 def entry_document(entry: GraphEntry) -> Raw:
-    return _known(
+    return present(
         ref=entry.ref,
         title=entry.title,
         state=entry.state,
@@ -150,8 +150,6 @@ def entry_document(entry: GraphEntry) -> Raw:
 
 def usage_document(usage: Usage | None) -> Raw:
     """What is not known is left out."""
-    return _known(costUsd=usage.cost_usd, costIncomplete=usage.at_least, tokens=usage.tokens) if usage else {}
-
-
-def _known(**fields: object) -> Raw:
-    return {key: value for key, value in fields.items() if value is not None}
+    return (
+        present(costUsd=usage.cost_usd, costIncomplete=usage.at_least, tokens=usage.tokens) if usage else {}
+    )
