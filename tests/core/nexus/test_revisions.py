@@ -16,7 +16,7 @@ def stored(project, at=0):
 
 def undo_in_another_process(project):
     later = project.open()
-    later.undo(later.journal.latest())
+    user_writes.undo(later, later.journal.latest())
 
 
 @pytest.mark.parametrize(

@@ -23,7 +23,7 @@ def test_several_writes_are_one_step_that_another_process_can_undo(project):
     later = project.open()
     step = later.journal.latest()
     assert (step.label, statuses(project)) == ("completed 3", ["completed"] * 3)
-    later.undo(step)
+    user_writes.undo(later, step)
     assert (project.bytes(TASKS), later.journal.latest()) == (before, None)
 
 
