@@ -61,7 +61,7 @@ def test_undo_restores_every_byte_even_after_a_restart(busy, name):
     user_writes.perform(busy.workspace, name, lambda: WRITES[name][0](busy.workspace))
     assert busy.files() != before
     later = busy.open()
-    later.undo(later.journal.latest())
+    user_writes.undo(later, later.journal.latest())
     assert busy.files() == before
     assert later.journal.latest() is None
 
