@@ -4,10 +4,10 @@ import os
 import sys
 from argparse import Namespace
 
-from nexus_tui.cli.roots import open_fleet
 from nexus_tui.core.base import garbage
 from nexus_tui.core.base.errors import InvalidInput
 from nexus_tui.core.base.text import one_line
+from nexus_tui.core.watch.fleet import Fleet
 from nexus_tui.core.workspace import Workspace
 
 
@@ -31,7 +31,7 @@ def show(workspace: Workspace, args: Namespace, ref: str | None = None) -> int:
         from nexus_tui.tui.safety import terminal_guard
 
     app = Dashboard(
-        open_fleet(args, readonly=args.readonly, first=workspace),
+        Fleet(workspace, args.roots),
         Options(view=args.view, ascii=args.ascii, theme=args.theme, demo=args.demo, ref=ref),
     )
     with terminal_guard():

@@ -28,7 +28,7 @@ def look_after(workspace: Workspace, job: str, descriptor: str) -> None:
                 landings.work_off(work.ledger, work.task_lists, root, workspace.follow_up, linger=True)
         elif job == PULLS_JOB:
             with Lease(work.ledger.leases.path(pulls_lease_key(root), job), int(descriptor)):
-                workspace.delivery.work_off(then=partial(_after_a_poll, workspace))
+                workspace.delivery.following.work_off(then=partial(_after_a_poll, workspace))
         elif job.startswith(GraphRun.prefix):
             lease = Lease(work.ledger.drivers.path(root, job), int(descriptor))
             for _ in workspace.graphs.driver.drive(job, lease):

@@ -1,6 +1,5 @@
 """`nexus-tui diff`, `accept`, `send-back` and `discard`: reviewing a task's code without the dashboard."""
 
-import os
 import sys
 import time
 from argparse import Namespace
@@ -11,6 +10,7 @@ from nexus_tui.cli.output import say, say_json
 from nexus_tui.cli.patches import say_files, say_patch, size_of
 from nexus_tui.core import user_writes
 from nexus_tui.core.base.errors import Conflict, Error, InvalidInput
+from nexus_tui.core.base.home import refuse_inside_a_run
 from nexus_tui.core.base.text import one_line
 from nexus_tui.core.work.store.errors import CheckFailed, OnlyRevert
 from nexus_tui.core.work.tasks.state import TaskState
@@ -21,10 +21,8 @@ _CHECK_LINES = 15
 
 
 def run(args: Namespace) -> int:
-    if args.verb != "diff" and os.environ.get("NEXUS_TUI_RUN"):
-        raise InvalidInput(
-            f"{args.verb} is for the user, so it does not work inside a run. Just finish your turn"
-        )
+    if args.verb != "diff":
+        refuse_inside_a_run(args.verb)
     if args.verb == "diff" and (args.all == bool(args.ref) or (args.commits and args.ref)):
         raise InvalidInput("Give either a reference such as nexus:7, or --all, perhaps with --commits")
     workspace = Workspace.open(args.root, readonly=args.readonly)

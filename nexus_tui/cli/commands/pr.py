@@ -1,12 +1,12 @@
 """`nexus-tui pr`: shows what would be sent, and then pushes it and opens or updates its pull request."""
 
-import os
 import sys
 from argparse import Namespace
 
 from nexus_tui.cli.output import YES, answer_to, say, say_json, say_wrapped
 from nexus_tui.core.base.disk.jsonfile import Raw
 from nexus_tui.core.base.errors import InvalidInput
+from nexus_tui.core.base.home import refuse_inside_a_run
 from nexus_tui.core.base.text import count, one_line
 from nexus_tui.core.delivery.draft import Draft
 from nexus_tui.core.work.store.pull_status import PullStatus
@@ -15,8 +15,7 @@ from nexus_tui.core.workspace import Workspace
 
 
 def run(args: Namespace) -> int:
-    if os.environ.get("NEXUS_TUI_RUN"):
-        raise InvalidInput("pr is for the user, so it does not work inside a run. Just finish your turn")
+    refuse_inside_a_run("pr")
     delivery = Workspace.open(args.root, readonly=args.readonly).delivery
     drafts = [
         delivery.draft(branch, args.base)

@@ -9,7 +9,6 @@ from contextlib import suppress
 from typing import Any
 
 from nexus_tui.cli.output import printable, printable_json, say, say_json
-from nexus_tui.cli.roots import open_fleet
 from nexus_tui.cli.status_cache import kept_status
 from nexus_tui.core.base.answers import Sources, own_code
 from nexus_tui.core.base.clock import to_iso
@@ -21,13 +20,14 @@ from nexus_tui.core.nexus.models import Task
 from nexus_tui.core.sessions.models import Session
 from nexus_tui.core.watch.fleet import Fleet
 from nexus_tui.core.work.live.state import TaskNode
+from nexus_tui.core.workspace import Workspace
 
 _KEPT_SECONDS = 60
 
 
 def run(args: Namespace) -> int:
     began = time.time_ns()
-    fleet = open_fleet(args, readonly=True)
+    fleet = Fleet(Workspace.open(args.root, readonly=True), args.roots)
     snapshots = [fleet.first.observer.refresh() if args.watch else fleet.first.observer.summarise()]
     if not args.here:
         fleet.discover()

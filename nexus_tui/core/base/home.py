@@ -120,3 +120,8 @@ def worktree_in_use() -> tuple[Path, "Pooled"] | None:
             if given and (pooled := git.pooled(folder := Path(os.path.realpath(given)))):
                 return folder, pooled
     return None
+
+
+def refuse_inside_a_run(what: str) -> None:
+    if os.environ.get("NEXUS_TUI_RUN"):
+        raise InvalidInput(f"{what} is for the user, so it does not work inside a run. Just finish your turn")

@@ -63,5 +63,9 @@ def some_of(names: Iterable[str], most: int = 5) -> str:
     return ", ".join(listed[:most]) + more
 
 
+def as_bullets(items: Iterable[str]) -> str:
+    return "\n".join(f"- {each}" for each in items)
+
+
 def digest(text: str) -> str:
     return hashlib.sha256(text.encode(errors="surrogatepass")).hexdigest()[:16]

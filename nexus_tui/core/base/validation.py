@@ -1,10 +1,9 @@
 """What all checks of parameters share, above all the one sentence that says what is wrong."""
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-if TYPE_CHECKING:
-    from pydantic import ValidationError
+from pydantic import ValidationError
 
 
 def whole(value: Any) -> Any:
@@ -12,7 +11,7 @@ def whole(value: Any) -> Any:
     return int(value) if isinstance(value, float) and value.is_integer() else value
 
 
-def explain(error: "ValidationError", known: Iterable[str]) -> str:
+def explain(error: ValidationError, known: Iterable[str]) -> str:
     """`known` holds the names that the outermost object takes."""
     takes = ", ".join(known) or "none"
     return "; ".join(_problem(problem, takes) for problem in error.errors()[:10])

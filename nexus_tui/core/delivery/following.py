@@ -50,8 +50,7 @@ class Following:
     def attend(self, pull: Pull) -> None:
         """A send comes after a poll, so that nothing is pushed to a pull request that has been merged."""
         try:
-            if pull.number:
-                pull = self.refresh(pull)
+            pull = self.refresh(pull)
             if pull.followed and pull.sending:
                 Sending(self.work, pull, self.describe).run()
             elif pull.followed and pull.automatic and not (pull.fixes or pull.problem):
@@ -60,7 +59,8 @@ class Following:
             self._note_failure(pull, error)
 
     def refresh(self, pull: Pull) -> Pull:
-        assert pull.number
+        if not pull.number:
+            return pull
         repository = Repository.around(pull.workspace)
         seen = poll(connect(repository.top), pull.number)
         # For a moment after a push, GitHub still answers for the commit before it.

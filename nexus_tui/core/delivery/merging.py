@@ -4,7 +4,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from nexus_tui.core.base.errors import Conflict, NotFound
-from nexus_tui.core.base.text import some_of
+from nexus_tui.core.base.text import as_bullets, some_of
 from nexus_tui.core.delivery.route import Route
 from nexus_tui.core.work.checkouts import conflicts, trees
 from nexus_tui.core.work.checkouts.checking.checker import Checker
@@ -63,7 +63,7 @@ def prepare(route: Route, clash: Clash) -> tuple[Merge, str]:
     note = f"{clash.name} has been merged into {route.branch} in your folder. "
     if not merged.conflicts:
         return merge, f"{note}There is no conflict, but the check now fails. Make it pass.\n\n{clash.output}"
-    listed = "\n".join(f"- {each}" for each in (*merged.conflicts[:100], *merged.messages[:100]))
+    listed = as_bullets((*merged.conflicts[:100], *merged.messages[:100]))
     return merge, (
         f"{note}These have conflicts:\n{listed}\nBetween the markers, the lines of {route.branch} come first. "
         "Edit the files so that the changes of both sides work, and remove every conflict marker."

@@ -1,10 +1,10 @@
 """The named operations on landed work as a whole, and on its pull requests."""
 
-import os
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from nexus_tui.core.base.errors import Conflict, InvalidInput, NotFound, ReadOnly
+from nexus_tui.core.base.home import refuse_inside_a_run
 from nexus_tui.core.base.values import immutable
 from nexus_tui.core.delivery import due, fixes, merging, night
 from nexus_tui.core.delivery.commits import Landed
@@ -78,7 +78,7 @@ class Delivery:
         if repository.tip(branch) is None:
             raise NotFound(f"There is no branch {branch[:80]}")
         if pull and pull.number and not self._work.ledger.readonly:
-            pull = self.refresh(pull)
+            pull = self.following.refresh(pull)
             if pull.state == "merged" and repository.tip(branch) == pull.pushed:
                 raise Conflict(f"{pull.name} has been merged, and {branch} holds nothing new")
             pull = pull if pull.followed else None
@@ -107,14 +107,14 @@ class Delivery:
 
         return self._write(ask)
 
-    def wait_for(self, pull: Pull, stop: Callable[[], bool] = lambda: False) -> Pull:
+    def wait_for(self, pull: Pull) -> Pull:
         """Returns once it has been sent, stopped or put off."""
         pull_id = pull.id
         while True:
             # If the process that is sending dies, this starts another.
             due.serve(self._work.ledger)
             pull = self._work.read(lambda tx: tx.get(Pull, pull_id))
-            if not (pull.followed and pull.sending) or pull.trouble or stop():
+            if not (pull.followed and pull.sending) or pull.trouble:
                 return pull
             time.sleep(_POLL_SECONDS)
 
@@ -125,19 +125,16 @@ class Delivery:
                 self.wait_for(pull)
         return [pull for pull in self.pulls() if pull.graph_id == graph.id]
 
-    def refresh(self, pull: Pull) -> Pull:
-        return Following(self._work, self._describe).refresh(pull) if pull.number else pull
-
-    def work_off(self, then: Callable[[], None]) -> None:
-        """For the detached process that holds the lease."""
-        Following(self._work, self._describe).work_off(then)
+    @property
+    def following(self) -> Following:
+        return Following(self._work, self._describe)
 
     # What comes back
 
     def fixes(self, pull: Pull) -> Fixes:
         """What could be sent to agents, as GitHub has it this moment."""
         self._refuse_unless_the_user()
-        if not (pull := self.refresh(pull)).followed:
+        if not (pull := self.following.refresh(pull)).followed:
             raise Conflict(f"{pull.name} has been {pull.state}")
         return fixes.gather(self._work, pull)
 
@@ -169,9 +166,6 @@ class Delivery:
         return pull
 
     def _refuse_unless_the_user(self) -> None:
-        if os.environ.get("NEXUS_TUI_RUN"):
-            raise InvalidInput(
-                "Pushing is for the user, so it does not work inside a run. Just finish your turn"
-            )
+        refuse_inside_a_run("Pushing")
         if self._work.ledger.readonly:
             raise ReadOnly

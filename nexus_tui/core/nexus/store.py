@@ -2,8 +2,8 @@
 
 import os
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 
 from nexus_tui.core.base.disk import locks, writes
@@ -41,29 +41,12 @@ class Store:
         self.check_survived(self.paths.history, new.data)
         self._remember(new)
 
-    @contextmanager
-    def edit_plan(self) -> Iterator[Raw]:
-        """Yields the plan as it is under the lock, and saves it if the block ends well."""
-        self._require(self.paths.plan, NO_PLAN)
-        with self.locked(self.paths.plan):
-            file = self.plan()
-            if file is None:
-                raise NotFound(NO_PLAN)
-            yield file.value
-            self._save_edit(self.paths.plan, file, file.value)
+    def edit_plan(self) -> AbstractContextManager[Raw]:
+        return self._edit(self.paths.plan, self.plan, NO_PLAN)
 
-    @contextmanager
-    def edit_tasks(self, *, create: bool = False) -> Iterator[Raw]:
-        """Like `edit_plan`. With `create`, a missing file is yielded as an empty object."""
-        if not create:
-            self._require(self.paths.tasks, NO_TASKS)
-        with self.locked(self.paths.tasks):
-            file = self.tasks()
-            if file is None and not create:
-                raise NotFound(NO_TASKS)
-            raw = file.value if file else {}
-            yield raw
-            self._save_edit(self.paths.tasks, file, raw)
+    def edit_tasks(self, *, create: bool = False) -> AbstractContextManager[Raw]:
+        """With `create`, a missing file is yielded as an empty object."""
+        return self._edit(self.paths.tasks, self.tasks, None if create else NO_TASKS)
 
     @contextmanager
     def locked(self, *paths: Path) -> Iterator[None]:
@@ -115,11 +98,19 @@ class Store:
             except FileNotFoundError:
                 raise NotFound(missing) from None
 
-    def _save_edit(self, path: Path, old: JsonFile | None, raw: Raw) -> None:
-        data = encode_json(raw, newline_of(old.text) if old else "\n")
-        self.replace(path, old, data)
-        self._outwait_close()
-        self.check_survived(path, data)
+    @contextmanager
+    def _edit(self, path: Path, read: Callable[[], JsonFile | None], missing: str | None) -> Iterator[Raw]:
+        """Yields the file's value as it is under the lock, and saves it if the block ends well."""
+        if missing:
+            self._require(path, missing)
+        with self.locked(path):
+            if (old := read()) is None and missing:
+                raise NotFound(missing)
+            yield (raw := old.value if old else {})
+            data = encode_json(raw, newline_of(old.text) if old else "\n")
+            self.replace(path, old, data)
+            self._outwait_close()
+            self.check_survived(path, data)
 
     def _outwait_close(self) -> None:
         """The server's close and plan start take only the history lock, then delete what they read."""

@@ -28,7 +28,7 @@ _LONGEST_NAME = 200
 _LINE_END = re.compile(r"(\r\n?|\n)")
 
 
-def scaffold(root: Root, schema: str = DEFAULT_SCHEMA) -> list[str]:
+def scaffold(root: Root) -> list[str]:
     """Makes the folders and the config that a root lacks, and returns their names."""
     made = []
     for name in ("openspec", KEPT_FOLDERS[0], "openspec/changes", KEPT_FOLDERS[1]):
@@ -37,7 +37,8 @@ def scaffold(root: Root, schema: str = DEFAULT_SCHEMA) -> list[str]:
             made.append(f"{name}/")
     if config_file(root.folder) is None:
         writes.write_atomic(
-            writes.confine(root.path, root.folder / "config.yaml"), dump_yaml({"schema": schema}).encode()
+            writes.confine(root.path, root.folder / "config.yaml"),
+            dump_yaml({"schema": DEFAULT_SCHEMA}).encode(),
         )
         made.append("openspec/config.yaml")
     return made

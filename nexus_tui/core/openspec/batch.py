@@ -84,7 +84,7 @@ class ArchiveBatch:
             return self._archive(name, shown, attempts - 1)
 
     def _check(self, plan: ArchivePlan) -> None:
-        if refusal := plan.invalid or next(iter(plan.obstacles), None):
+        if refusal := plan.refusal:
             raise refusal
         if plan.drifts and not self.allow_drift:
             raise drift_refusal(plan.name, plan.drifts)

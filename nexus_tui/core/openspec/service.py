@@ -81,7 +81,7 @@ class Changes:
 
     def archive(self, plan: ArchivePlan, *, allow_drift: bool = False) -> Written[ArchivePlan]:
         self._writable_root()
-        if plan.drifts and not (allow_drift or plan.invalid or plan.obstacles):
+        if plan.drifts and not (allow_drift or plan.refusal):
             raise drift_refusal(plan.name, plan.drifts)
         move = archive.execute(plan)
         remember_replaced(self._home, plan.root, plan.archived_as, plan.replaced)

@@ -7,6 +7,7 @@ from nexus_tui.core.base import log
 from nexus_tui.core.base.board import Id
 from nexus_tui.core.base.clock import Clock
 from nexus_tui.core.base.errors import Conflict, Error, InvalidInput
+from nexus_tui.core.base.text import as_bullets
 from nexus_tui.core.base.values import immutable
 from nexus_tui.core.base.written import Edit, Final, Written
 from nexus_tui.core.nexus import links
@@ -178,7 +179,7 @@ def _new_task(task: DraftTask, deps: Sequence[Id | Task], issue: Issue | None, o
         task.context,
         deps,
         approach=f"It probably changes {', '.join(task.files)}." if task.files else None,
-        acceptance="\n".join(f"- {each}" for each in task.criteria) or None,
+        acceptance=as_bullets(task.criteria) or None,
         plan_issue=issue.id if issue else None,
         owner=Owner(old.owner.role if old else None),
         github_issue=old.github_issue if old else task.github_issue,

@@ -6,7 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
-from nexus_tui.core.base.text import searchable
+from nexus_tui.core.base.text import as_bullets, searchable
 from nexus_tui.core.nexus.models import Cycle, Plan, Task
 from nexus_tui.core.plan_drafts.draft import PlanDraft
 
@@ -134,4 +134,4 @@ def _so_far(draft: PlanDraft) -> str:
 
 
 def _listed(title: str, items: Sequence[str]) -> str:
-    return f"## {title}\n\n" + "\n".join(f"- {each}" for each in items) if items else ""
+    return f"## {title}\n\n" + as_bullets(items) if items else ""

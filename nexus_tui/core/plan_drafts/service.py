@@ -9,6 +9,7 @@ from typing import Literal
 from nexus_tui.core.base import github, log
 from nexus_tui.core.base.clock import Clock
 from nexus_tui.core.base.errors import BadFile, Conflict, InvalidInput, NotFound
+from nexus_tui.core.base.home import refuse_inside_a_run
 from nexus_tui.core.base.text import count, shortened
 from nexus_tui.core.base.written import Written
 from nexus_tui.core.nexus.history import History
@@ -165,8 +166,7 @@ class PlanDrafts:
         return Written(None, DraftEdit(draft.but(drafting=None).document(), None))
 
     def accept(self, seen: PlanDraft) -> Written[Accepted]:
-        if os.environ.get("NEXUS_TUI_RUN"):
-            raise InvalidInput("An agent cannot accept a plan from inside a run")
+        refuse_inside_a_run("Accepting a plan")
         with self._store.turn():
             draft = self._at_rest(self._store.unchanged(seen))
             written = self._acceptor.accept(draft)

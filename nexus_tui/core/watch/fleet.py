@@ -9,6 +9,7 @@ from pathlib import Path
 from nexus_tui.core.base import git
 from nexus_tui.core.base.config.settings import real_folder, same_folder
 from nexus_tui.core.base.disk import files
+from nexus_tui.core.base.home import starting_folder
 from nexus_tui.core.workspace import Workspace
 
 _LOOK_ANYWAY_SECONDS = 60
@@ -18,8 +19,8 @@ _MARKS_OF_A_ROOT = (".git/HEAD", ".nexus", "openspec")
 class Fleet:
     """`members` is replaced, never changed, so any thread may read it."""
 
-    def __init__(self, first: Workspace, further: Iterable[Path] = ()) -> None:
-        self.first, self._further = first, tuple(further)
+    def __init__(self, first: Workspace, further: Iterable[str | Path] = ()) -> None:
+        self.first, self._further = first, tuple(map(starting_folder, further))
         self.members: Mapping[Path, Workspace] = {first.root: first}
         self.names: Mapping[Path, str] = _names([first.root])
         self._seen: object = None

@@ -14,7 +14,7 @@ from typing import Literal, NamedTuple
 
 from nexus_tui.core.base import git, log
 from nexus_tui.core.base.disk import writes
-from nexus_tui.core.base.disk.files import entries
+from nexus_tui.core.base.disk.files import entries, is_folder, walk
 from nexus_tui.core.base.errors import Error, ReadOnly
 from nexus_tui.core.base.values import immutable
 from nexus_tui.core.work.checkouts.checking import clean
@@ -204,14 +204,10 @@ def _delete(folder: Path) -> None:
 
 
 def _size_of(path: Path) -> int:
-    size, folders = 0, [path]
-    while folders:
-        for entry in entries(folders.pop()):
-            with suppress(OSError):
-                if entry.is_dir(follow_symlinks=False):
-                    folders.append(Path(entry.path))
-                else:
-                    size += entry.stat(follow_symlinks=False).st_size
+    size = 0
+    for entry in walk(path):
+        with suppress(OSError):
+            size += 0 if is_folder(entry) else entry.stat(follow_symlinks=False).st_size
     return size
 
 

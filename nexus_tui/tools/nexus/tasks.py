@@ -15,6 +15,7 @@ from nexus_tui.tools.nexus.shapes import full_task
 from nexus_tui.tools.tool import Integer, Params, Result, Tools
 
 TOOLS = Tools()
+_OWN_FIELDS = {"title", "context", "deps", "approach", "acceptance", "risk", "plan_issue"}
 
 
 def _counts(work: TaskList) -> Result:
@@ -67,16 +68,7 @@ def _add(workspace: Workspace, params: AddParams) -> Result:
     use the ids returned: deps are not checked, and a task with an unknown one never becomes ready.
     """
     owner = Owner(params.owner, params.owner_agent_id, params.owner_reuse_policy)
-    new = NewTask(
-        params.title,
-        params.context,
-        params.deps,
-        params.approach,
-        params.acceptance,
-        params.risk,
-        params.plan_issue,
-        owner,
-    )
+    new = NewTask(owner=owner, **params.model_dump(include=_OWN_FIELDS))
     added, warning = add_nexus_task(
         workspace,
         lambda: workspace.tasks.add(new, goal=params.goal, decisions=params.decisions, caller="0.12"),

@@ -1,6 +1,6 @@
 """`rebase`."""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from nexus_tui.core.base.diff import unified
 from nexus_tui.core.base.disk.jsonfile import present
@@ -8,11 +8,9 @@ from nexus_tui.core.base.errors import Error, Refusal
 from nexus_tui.core.base.text import count
 from nexus_tui.core.openspec.rebase.conflicts import SIDES, Answers
 from nexus_tui.core.openspec.rebase.rebase import RebasePlan, conflict_refusal
+from nexus_tui.core.openspec.service import Changes
 from nexus_tui.tools.openspec.answer import Document, Invocation, failure, root_of
 from nexus_tui.tools.openspec.command import ChangeName, Option, command
-
-if TYPE_CHECKING:
-    from nexus_tui.core.openspec.service import Changes
 
 
 @command(
@@ -67,7 +65,7 @@ def _choices(written: str | None) -> dict[str, str]:
     return {name: side for name, _, side in pairs}
 
 
-def _resolved(changes: "Changes", name: str, answers: dict[str, str], chosen: dict[str, str]) -> RebasePlan:
+def _resolved(changes: Changes, name: str, answers: dict[str, str], chosen: dict[str, str]) -> RebasePlan:
     """Adds the chosen sides to `answers`. An answer can bring up a further question, so this goes round."""
     while True:
         plan = changes.plan_rebase(name, answers)

@@ -65,7 +65,7 @@ def crop(spans: Line, width: int) -> Line:
     return spans if width_of(spans) <= width else _cut(spans, width)
 
 
-def spread(left: Line, right: Line, width: int, fill: str = " ") -> Line:
+def spread(left: Line, right: Line, width: int) -> Line:
     """Exactly `width` cells, with `right` at the edge. If both do not fit, `left` is cut, to two fifths at most."""
     left = _cleaned(left, width)
     used = width_of(left)
@@ -73,7 +73,7 @@ def spread(left: Line, right: Line, width: int, fill: str = " ") -> Line:
     taken = width_of(right)
     if used > (room := width - taken - 1 if taken else width):
         used = width_of(left := _cut(left, room))
-    return (*left, Span(fill * (width - taken - used), "rule"), *right)
+    return (*left, Span(" " * (width - taken - used), "rule"), *right)
 
 
 def _cleaned(spans: Line, width: int) -> Line:

@@ -96,6 +96,15 @@ def remove_unchanged(path: Path, old: bytes) -> bool:
     return unchanged
 
 
+def change_unchanged(path: Path, old: bytes | None, new: bytes | None) -> None:
+    """Makes, replaces or deletes the file, where None means that there is none. It must still hold `old`."""
+    if new is not None:
+        make_folder(path.parent)
+        replace_unchanged(path, old, new)
+    elif old is not None and not remove_unchanged(path, old):
+        raise Conflict(f"{path} has changed meanwhile")
+
+
 def remove(path: Path) -> None:
     try:
         path.unlink(missing_ok=True)

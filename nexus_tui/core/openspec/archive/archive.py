@@ -69,6 +69,10 @@ class ArchivePlan:
     warnings: list[str] = field(default_factory=list)
 
     @property
+    def refusal(self) -> Refusal | None:
+        return self.invalid or next(iter(self.obstacles), None)
+
+    @property
     def move(self) -> Move:
         changed: list[list[str | None]] = [
             [f"specs/{each.id}/spec.md", each.old, each.new] for each in self.updates
@@ -163,7 +167,7 @@ def _archived_name(name: str, today: str) -> str:
 
 def execute(plan: ArchivePlan) -> Move:
     """Raises `Conflict` if anything that the plan rests on has changed."""
-    if refusal := plan.invalid or next(iter(plan.obstacles), None):
+    if refusal := plan.refusal:
         raise refusal
     with archive_lock(plan.root):
         if ChangeFolder(Library(plan.root), plan.root.changes / plan.name).stamps != plan.stamps:

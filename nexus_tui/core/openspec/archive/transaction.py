@@ -129,7 +129,7 @@ def carry_out(root: Root, move: Move) -> None:
     writes.write_atomic(root.archive / JOURNAL, json.dumps({"version": 1, **asdict(move)}).encode())
     try:
         for path, old, new in _files(root, move):
-            _put(root, path, old, new)
+            writes.change_unchanged(path, old, new)
         os.rename(source, target)
         writes.sync_folder(target.parent)
     except OSError as error:
@@ -157,7 +157,7 @@ def _recover(root: Root) -> None:
                 writes.remove(Path(entry.path))
         # A file that someone has edited since is theirs now, and is left alone.
         if not moved and writes.holds(path, new):
-            _put(root, path, new, old)
+            writes.change_unchanged(path, new, old)
         _remove_empty_folders(root, path)
     writes.remove(journal.path)
 
@@ -175,14 +175,6 @@ def _files(root: Root, move: Move) -> Iterator[tuple[Path, bytes | None, bytes |
 def _inside(root: Root, name: str, part: str) -> Path:
     """A journal may come with a cloned project, so no path in one is trusted."""
     return writes.confine(writes.confine(root.path, root.folder / part), root.folder / name)
-
-
-def _put(root: Root, path: Path, old: bytes | None, new: bytes | None) -> None:
-    if new is not None:
-        writes.make_folder(path.parent)
-        writes.replace_unchanged(path, old, new)
-    elif old is not None and not writes.remove_unchanged(path, old):
-        raise Conflict(f"{path} has changed meanwhile")
 
 
 def _remove_empty_folders(root: Root, path: Path) -> None:

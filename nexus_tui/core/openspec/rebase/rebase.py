@@ -132,19 +132,12 @@ def carry_out(rewrite: Rewrite) -> None:
             raise Conflict(f"{path} has changed meanwhile; nothing was written")
     for done, (path, old, new) in enumerate(changed):
         try:
-            _put(path, old, new)
+            writes.change_unchanged(path, old, new)
         except Error:
             for earlier, was, written in changed[:done]:
-                _put(earlier, written, was)
+                writes.change_unchanged(earlier, written, was)
             raise
 
 
 def _encoded(text: str | None) -> bytes | None:
     return None if text is None else text.encode()
-
-
-def _put(path: Path, old: bytes | None, new: bytes | None) -> None:
-    if new is not None:
-        writes.replace_unchanged(path, old, new)
-    elif old is not None and not writes.remove_unchanged(path, old):
-        raise Conflict(f"{path} has changed meanwhile")

@@ -1,24 +1,20 @@
 """What an agent is asked to do for an OpenSpec change: write it, revise it, implement it or a part, or verify it."""
 
-from __future__ import annotations
-
 import shlex
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 from nexus_tui.core.base.disk.files import read_document
 from nexus_tui.core.base.errors import BadFile, Conflict, InvalidInput, NotFound
 from nexus_tui.core.base.log import surviving
-from nexus_tui.core.base.text import BULLET
+from nexus_tui.core.base.text import BULLET, as_bullets
+from nexus_tui.core.openspec.changes import ChangeFolder
 from nexus_tui.core.openspec.drafting import still_to_write
 from nexus_tui.core.openspec.parse.sections import sections_of
 from nexus_tui.core.openspec.parse.tasks import Checkbox
+from nexus_tui.core.openspec.schemas import Artifact, Schema
 from nexus_tui.core.sources import keys
 from nexus_tui.core.work.tasks.requests import NewTask
-
-if TYPE_CHECKING:
-    from nexus_tui.core.openspec.changes import ChangeFolder
-    from nexus_tui.core.openspec.schemas import Artifact, Schema
 
 _TICK = "Tick a task's box as soon as that task is done, and leave the others unticked."
 _ONLY_DOCUMENTS = "Change no code, and no file outside the change's folder."
@@ -195,14 +191,10 @@ def _titled(title: str, text: str | None) -> str:
     return f"## {title}\n{text}" if text and text.strip() else ""
 
 
-def _bullets(items: Sequence[str]) -> str:
-    return "\n".join(f"- {each}" for each in items)
-
-
 def _guidance(change: ChangeFolder) -> Iterator[str]:
     config = change.library.config
     yield _titled("The project's context", config.context)
-    yield _titled("The project's guidance", _bullets(config.guidance.get("apply", ())))
+    yield _titled("The project's guidance", as_bullets(config.guidance.get("apply", ())))
 
 
 def _about(change: ChangeFolder) -> Iterator[str]:
@@ -215,7 +207,7 @@ def _about(change: ChangeFolder) -> Iterator[str]:
 
 
 def _instructions(change: ChangeFolder, schema: Schema, artifact: Artifact, template: bool = True) -> str:
-    rules = _bullets(change.library.config.rules.get(artifact.id, ()))
+    rules = as_bullets(change.library.config.rules.get(artifact.id, ()))
     return _paragraphs(
         f"## {artifact.id}: {artifact.generates}",
         artifact.instruction or artifact.description,

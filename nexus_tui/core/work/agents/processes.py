@@ -8,6 +8,7 @@ import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Literal, NamedTuple
 
@@ -61,28 +62,16 @@ def run_program(
     person does not count towards `seconds`. Once it has `finished`, it has `linger` seconds to exit.
     `wrapper` is a command that runs it, such as the sandbox.
     """
-    began = time.monotonic()
-    timer = _Timer(seconds, stop, waiting, finished, linger)
-    ending = _run(wrapper, words, folder, given, sinks, environment or {}, timer)
-    log.ran(words, folder, ending.problem or ("exit 0" if ending.how == "exited" else ending.how), began)
-    return ending
+    began, name, program = time.monotonic(), os.path.basename(words[0]), locate(words[0])
 
+    def ended(how: How, problem: str = "") -> Ending:
+        log.ran(words, folder, problem or ("exit 0" if how == "exited" else how), began)
+        return Ending(how, problem)
 
-def _run(
-    wrapper: Sequence[str],
-    words: Sequence[str],
-    folder: Path,
-    given: str | Iterable[str],
-    sinks: tuple[Sink, Sink],
-    environment: Mapping[str, str | None],
-    timer: "_Timer",
-) -> Ending:
-    name = os.path.basename(words[0])
-    program = locate(words[0])
     if program is None:
-        return Ending("unstartable", f"{name} is not on PATH")
+        return ended("unstartable", f"{name} is not on PATH")
     mark = os.urandom(8).hex()
-    variables = {**os.environ, "PWD": str(folder), **environment, MARK: mark}
+    variables = {**os.environ, "PWD": str(folder), **(environment or {}), MARK: mark}
     try:
         with _group() as group, selectors.DefaultSelector() as selector:
             process = subprocess.Popen(
@@ -102,53 +91,50 @@ def _run(
                 for pipe, sink in zip((process.stdout, process.stderr), sinks, strict=True):
                     selector.register(pipe, selectors.EVENT_READ, sink)
                 try:
-                    how = _follow(process, selector, timer)
+                    how = _follow(process, selector, _Timer(seconds, stop, waiting, finished, linger))
                 finally:
                     detached = _end(process, selector, group, mark)
     except OSError as error:
         why = (
             f"{error.strerror} ({error.filename or folder})" if os.path.isdir(folder) else f"{folder} is gone"
         )
-        return Ending("unstartable", f"Cannot run {name}: {why}")
+        return ended("unstartable", f"Cannot run {name}: {why}")
     if how == "timed_out":
         also = f". It had detached {', '.join(detached[:5])}, which was ended too" if detached else ""
-        return Ending(how, f"{name} ran for over {timer.seconds:g} s{also}")
+        return ended(how, f"{name} ran for over {seconds:g} s{also}")
     if how != "exited":
-        return Ending(how, "stopped" if how == "stopped" else "")
+        return ended(how, "stopped" if how == "stopped" else "")
     status = process.returncode
     fate = f"was killed by signal {-status}" if status < 0 else f"ended with status {status}"
-    return Ending("exited", f"{name} {fate}" if status else "")
+    return ended("exited", f"{name} {fate}" if status else "")
 
 
+@dataclass
 class _Timer:
     """Says when a program that still runs must be ended."""
 
-    def __init__(
-        self,
-        seconds: float,
-        stop: Callable[[], bool] = lambda: False,
-        waiting: Callable[[], bool] = lambda: False,
-        finished: Callable[[], bool] = lambda: False,
-        linger: float | None = None,
-    ) -> None:
-        self.seconds = seconds
-        self._linger = linger or LINGER_SECONDS
-        self._stop, self._waiting, self._finished = stop, waiting, finished
-        self._left, self._lingered, self._looked = seconds, 0.0, time.monotonic()
+    left: float
+    stop: Callable[[], bool] = lambda: False
+    waiting: Callable[[], bool] = lambda: False
+    finished: Callable[[], bool] = lambda: False
+    linger: float | None = None
+
+    def __post_init__(self) -> None:
+        self._lingered, self._looked = 0.0, time.monotonic()
 
     def due(self) -> How | None:
         passed = time.monotonic() - self._looked
         if passed < _LOOK_SECONDS:
             return None
         self._looked += passed
-        if self._stop():
+        if self.stop():
             return "stopped"
-        if self._finished():
+        if self.finished():
             self._lingered += passed
-            return "lingered" if self._lingered > self._linger else None
+            return "lingered" if self._lingered > (self.linger or LINGER_SECONDS) else None
         self._lingered = 0
-        self._left -= 0 if self._waiting() else passed
-        return "timed_out" if self._left <= 0 else None
+        self.left -= 0 if self.waiting() else passed
+        return "timed_out" if self.left <= 0 else None
 
 
 @contextmanager

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from nexus_tui.core.base.errors import Error
-from nexus_tui.core.base.text import some_of
+from nexus_tui.core.base.text import as_bullets, some_of
 from nexus_tui.core.work.checkouts import conflicts
 from nexus_tui.core.work.checkouts.trees import Merged
 from nexus_tui.core.work.store.graphs import graph_of, may_try_again
@@ -134,4 +134,4 @@ def _may_try_again(tx: Transaction, result: Result, *, free: bool) -> bool:
 
 
 def _listed(items: Sequence[str]) -> str:
-    return "\n".join(f"- {item}" for item in items[:100])
+    return as_bullets(items[:100])

@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
-from typing import NamedTuple, Protocol, TypeVar
+from typing import NamedTuple, Protocol
 
 from nexus_tui.core.base import log
 from nexus_tui.core.base.errors import Conflict, Error, NotFound, ReadOnly
@@ -28,16 +28,11 @@ from nexus_tui.core.work.store.results import ChangedFile, Result
 from nexus_tui.core.work.store.transaction import Transaction
 from nexus_tui.core.work.tasks import lifecycle, queries, results
 from nexus_tui.core.work.tasks.lifecycle import Commanded
+from nexus_tui.core.work.tasks.operations import Transactions
 from nexus_tui.core.work.tasks.state import TaskState
 
-T = TypeVar("T")
 
-
-class Transactions(Protocol):
-    def read(self, query: Callable[[Transaction], T]) -> T: ...
-
-    def write(self, command: Callable[[Transaction], T]) -> Written[T]: ...
-
+class Serving(Transactions, Protocol):
     def serve(self) -> None: ...
 
 
@@ -62,7 +57,7 @@ class Diff(NamedTuple):
 
 @immutable
 class Landing:
-    _work: Transactions
+    _work: Serving
     _ledger: Ledger
     _lists: TaskLists
 

@@ -6,21 +6,19 @@ import time
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 from nexus_tui.core.base import git, log
 from nexus_tui.core.base.crashes import reason_of
 from nexus_tui.core.base.disk.files import Stamp, stamp
 from nexus_tui.core.base.errors import Error
+from nexus_tui.core.work.checkouts.task_lists import TaskLists
 from nexus_tui.core.work.ledger import Ledger
 from nexus_tui.core.work.runner.launcher import detach
 from nexus_tui.core.work.store.leases import Lease
 from nexus_tui.core.work.store.results import Result
 from nexus_tui.core.work.store.transaction import Transaction, Where
 from nexus_tui.core.work.tasks import results
-
-if TYPE_CHECKING:
-    from nexus_tui.core.work.checkouts.task_lists import TaskLists
 
 JOB = "landing"
 """It stands in place of a run's id, in the lease and in the arguments of the detached process."""
@@ -41,7 +39,7 @@ def serve(ledger: Ledger) -> None:
         detach(ledger.home, repository, JOB, lease)
 
 
-def land_here(ledger: Ledger, lists: "TaskLists", then: Callable[[], None]) -> None:
+def land_here(ledger: Ledger, lists: TaskLists, then: Callable[[], None]) -> None:
     """This process does all that can be done now in each queue that nobody has."""
     for repository, lease in _unattended(ledger):
         with lease:
@@ -49,7 +47,7 @@ def land_here(ledger: Ledger, lists: "TaskLists", then: Callable[[], None]) -> N
 
 
 def work_off(
-    ledger: Ledger, lists: "TaskLists", repository: str, then: Callable[[], None], *, linger: bool
+    ledger: Ledger, lists: TaskLists, repository: str, then: Callable[[], None], *, linger: bool
 ) -> None:
     """The caller holds the lease. To linger is to stay while any result waits.
 
@@ -71,7 +69,7 @@ def work_off(
 class _Threads:
     """Each result that the queue is working on has a thread. As many go at once as agents may."""
 
-    def __init__(self, ledger: Ledger, lists: "TaskLists") -> None:
+    def __init__(self, ledger: Ledger, lists: TaskLists) -> None:
         self._ledger, self._lists = ledger, lists
         self.going: dict[str, tuple[threading.Thread, list[Stamp | None]]] = {}
         self._tried: dict[str, tuple[list[Stamp | None], float]] = {}
@@ -148,7 +146,7 @@ def _gives_way(ledger: Ledger, result: Result) -> bool:
     return reason is not None
 
 
-def _take_step(ledger: Ledger, lists: "TaskLists", result: Result, step: Literal["admit", "process"]) -> None:
+def _take_step(ledger: Ledger, lists: TaskLists, result: Result, step: Literal["admit", "process"]) -> None:
     from nexus_tui.core.work.checkouts.pool import Pool
     from nexus_tui.core.work.checkouts.repository import Repository
     from nexus_tui.core.work.landing import queue, returns

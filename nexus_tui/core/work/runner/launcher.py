@@ -4,15 +4,12 @@ import os
 import subprocess
 import sys
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from nexus_tui.core.base import log
 from nexus_tui.core.base.errors import Error
 from nexus_tui.core.base.home import Home
 from nexus_tui.core.work.agents.processes import CHECKOUT_MARK, MARK
-
-if TYPE_CHECKING:
-    from nexus_tui.core.work.store.leases import Lease
+from nexus_tui.core.work.store.leases import Lease
 
 # A supervisor is nobody's child: an agent that stops may end every descendant of its MCP server.
 _ORPHANED = """import os, sys
@@ -28,7 +25,7 @@ sys.exit(module.main(*sys.argv[2:]))"""
 _PYTHON = (sys.executable, "-P", "-c", _ORPHANED)
 
 
-def detach(home: Home, folder: str, job: str, lease: "Lease") -> None:
+def detach(home: Home, folder: str, job: str, lease: Lease) -> None:
     """Hands the lease over to a new process. `job` is a run's id, a graph run's id, or the merge queue's name."""
     try:
         spawn("nexus_tui.cli.supervisor", home, [folder, job, str(lease.descriptor)], [lease.descriptor])

@@ -16,7 +16,7 @@ from nexus_tui.core.work.agents.processes import CHECKOUT_MARK, locate
 from nexus_tui.core.work.checkouts.commands import Commands
 from nexus_tui.core.work.checkouts.folder.worktree import Worktree
 from nexus_tui.core.work.checkouts.repository import Repository
-from nexus_tui.core.work.landing.service import Landing, Transactions
+from nexus_tui.core.work.landing.service import Landing, Serving
 from nexus_tui.core.work.ledger import Ledger
 from nexus_tui.core.work.store.errors import InvalidTransition, Unsupported
 from nexus_tui.core.work.store.models import Run, Task, Wait
@@ -40,7 +40,7 @@ class Handover(NamedTuple):
 
 @immutable
 class Steering:
-    _work: Transactions
+    _work: Serving
     _ledger: Ledger
     _landing: Landing
 

@@ -4,7 +4,7 @@ import re
 from typing import get_args
 
 from nexus_tui.core.base.errors import InvalidInput, NotFound
-from nexus_tui.core.base.refs import SourceName
+from nexus_tui.core.base.refs import SourceName, spelt_out
 from nexus_tui.core.work.store.models import Run, Task
 from nexus_tui.core.work.store.transaction import Transaction, Where
 from nexus_tui.core.work.tasks import queries
@@ -19,11 +19,10 @@ _UNFINISHED = """id IN (
 
 def by_reference(tx: Transaction, ref: str) -> TaskState:
     """`ref` names a task, one of its runs, or the original that it was made from."""
-    ref = ref.strip().encode(errors="replace").decode()
-    ref = f"nexus:{ref}" if ref.isdecimal() else ref
-    if re.fullmatch(r"task:.+|t\d+", ref):
+    ref = spelt_out(ref).encode(errors="replace").decode()
+    if re.fullmatch("task:.+", ref):
         return queries.state_of(tx, tx.get(Task, ref))
-    if re.fullmatch(r"run:.+|r\d+", ref):
+    if re.fullmatch("run:.+", ref):
         return queries.state_of(tx, tx.get(Task, tx.get(Run, ref).task_id))
     if not re.fullmatch(rf"({'|'.join(get_args(SourceName))}):.+", ref):
         raise InvalidInput(

@@ -2,10 +2,8 @@
 
 from collections.abc import Iterable
 
-from nexus_tui.core.base.text import count
+from nexus_tui.core.base.text import count, some_of
 from nexus_tui.core.work.tasks.state import TaskState
-
-_NAMED = 5
 
 
 def warning(states: Iterable[TaskState], original: str = "") -> str | None:
@@ -17,10 +15,10 @@ def warning(states: Iterable[TaskState], original: str = "") -> str | None:
     running = [each.name for each in chosen if each.active_run]
     unlanded = [each.name for each in chosen if not each.active_run]
     sentences = [
-        f"{count(len(names), 'task')} {verbs[1] if len(names) > 1 else verbs[0]}: {_some(names)}."
-        for names, verbs in (
-            (running, ("is still running", "are still running")),
-            (unlanded, ("has work that has not landed", "have work that has not landed")),
+        f"{count(len(names), one, several)}: {some_of(names)}."
+        for names, one, several in (
+            (running, "task is still running", "tasks are still running"),
+            (unlanded, "task has work that has not landed", "tasks have work that has not landed"),
         )
         if names
     ]
@@ -29,7 +27,3 @@ def warning(states: Iterable[TaskState], original: str = "") -> str | None:
 
 def _is_from(state: TaskState, original: str) -> bool:
     return not original or state.name == original or state.name.startswith((f"{original}:", f"{original}#"))
-
-
-def _some(names: list[str]) -> str:
-    return ", ".join(names[:_NAMED]) + (", …" if len(names) > _NAMED else "")

@@ -57,7 +57,7 @@ async def archive(ui: Ui, target: Target[ChangeSubject]) -> None:
         if isinstance(ui.browser.view, ChangeView):
             ui.browser.nav.leave()
 
-    if refusal := plan.invalid or next(iter(plan.obstacles), None):
+    if refusal := plan.refusal:
         offer = target.scene.offer(" {} rebases it.", "change.rebase") if advises_rebase(refusal) else ""
         raise Error(f"Cannot archive.{offer} {refusal}")
     # Undoing someone's edit must not be the same reflex as any other confirmation.
