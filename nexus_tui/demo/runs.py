@@ -55,8 +55,8 @@ def add_project(workspace: Workspace) -> None:
     for title, status in story.MILESTONES:
         new = MilestoneFields.parse({"title": title, "status": status})
         milestone = planning.add_milestone(project.id, new).value
-    for objective, criteria in story.BACKLOG.items():
-        work.create_task(
+    for objective, criteria in story.LATER.items():
+        work.add_ready_task(
             NewTask(objective=objective, acceptance_criteria=criteria, milestone_id=milestone.id)
         )
     planning.add_update(project.id, UpdateFields.parse(story.UPDATE))

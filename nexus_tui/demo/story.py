@@ -142,7 +142,7 @@ PROJECT = {
     "successCriteria": ["Nobody is signed out by the release", "Both clients pass against staging"],
 }
 MILESTONES = (("Tokens behind a flag", "active"), ("Remove the old sessions", "planned"))
-BACKLOG = {"Drop the sessions table": ("No query names it any more.",)}
+LATER = {"Drop the sessions table": ("No query names it any more.",)}
 UPDATE = {
     "health": "at_risk",
     "summary": "Hashing is done; tokens wait for two decisions.",

@@ -80,11 +80,11 @@ async def test_the_filter_narrows_and_escape_clears_it(full):
 async def test_history_is_searched_in_any_script_and_a_cycle_opens(full):
     async with dashboard(full.workspace, view="history") as ui:
         await ui.press("/", *"결제 NEEDLE", "enter")
-        assert "1 of 2 cycles" in ui.screen and "task 2 Job 2 a rare needle" in ui.prose
+        assert "1 of 2 closed plans" in ui.screen and "task 2 Job 2 a rare needle" in ui.prose
         await ui.press("enter", "G")
         assert "Question 2" in ui.screen and "left pending ← 1" in ui.cursor
         await ui.press("h", "space", "escape")
-        assert "1 of 2 cycles" in ui.screen and not ui.browser.selection.shown.journal.recent
+        assert "1 of 2 closed plans" in ui.screen and not ui.browser.selection.shown.journal.recent
 
 
 async def test_documents_open_at_their_line_and_can_be_searched(full):

@@ -44,7 +44,7 @@ async def test_the_filter_and_the_palette_show_their_cursor(project):
         ("2o", "This issue is still open."),
         ("2F", "F does nothing here. It works on a finding."),
         ("3s", "This task is already done."),
-        ("3h", "This task needs no other."),
+        ("3h", "This task waits for no other."),
         ("1a", "No run is waiting for you."),
     ],
 )
@@ -70,7 +70,7 @@ async def test_enter_on_a_match_in_the_history_lands_on_that_match(project, word
     closed = cycle(1, tasks=tasks, plan=plan(issue(1), issue(2, decision="A cookie"), topic="Topic 1"))
     async with dashboard(project.fill(cycles=[closed, cycle(2, "Other")]).workspace, view="history") as ui:
         await ui.press("/", *word, "enter", "G", "enter")
-        assert "CYCLE 1" in ui.screen and row in ui.cursor
+        assert "CLOSED PLAN 1" in ui.screen and row in ui.cursor
 
 
 def test_ctrl_z_suspends_under_a_shell_and_fg_brings_it_back(project):

@@ -85,7 +85,7 @@ def _lines(report: Report, landed: Mapping[str | None, Landed], now: float) -> I
             yield "`nexus-tui run --resume` carries on."
     # What has landed comes first, so that what needs the user is not scrolled away.
     for section, items in sorted(
-        sections(report.items).items(), key=lambda each: each[0] is not Section.LANDED
+        sections(report.items).items(), key=lambda each: each[0] not in (Section.LANDED, Section.DONE)
     ):
         yield f"\n{'Cut short' if report.interrupted and section is Section.UNDER_WAY else section} ({len(items)})"
         for item in riskiest_first(items, landed):

@@ -55,7 +55,7 @@ def plan_document(plan: GraphPlan) -> Raw:
 def status_text(graph: GraphRun) -> str:
     if graph.stop_reason:
         return f"Stopped, and the agents' work is kept. {summary(graph)}"
-    return f"{summary(graph)} · {count(graph.slots, 'slot')}"
+    return f"{summary(graph)} · {graph.slots} at once"
 
 
 def ending_text(graph: GraphRun) -> str:

@@ -107,15 +107,8 @@ def _blamed(repository: Repository, tasks: Sequence[Landed], at: str, path: str,
     return None
 
 
-def changed_nothing(entry: GraphEntry) -> bool:
-    """Work in the user's own folder has no commit either, but then there is nothing to explain."""
-    return entry.state == "landed" and not entry.commit and bool(entry.reason)
-
-
 def riskiest_first(entries: Iterable[GraphEntry], landed: Mapping[str | None, Landed]) -> list[GraphEntry]:
-    """A task that counts as done with no file changed may not have been done at all, so it leads."""
-
-    def risk(entry: GraphEntry) -> tuple[bool, tuple[int, int]]:
-        return changed_nothing(entry), landed[entry.task_id].weight if entry.task_id in landed else (0, 0)
+    def risk(entry: GraphEntry) -> tuple[int, int]:
+        return landed[entry.task_id].weight if entry.task_id in landed else (0, 0)
 
     return sorted(entries, key=risk, reverse=True)

@@ -12,6 +12,7 @@ from nexus_tui.core.base.config.settings import Config
 from nexus_tui.core.base.config.typed import as_typed
 from nexus_tui.core.base.errors import Conflict, Error, InvalidInput
 from nexus_tui.core.base.graph import Graph
+from nexus_tui.core.base.refs import short_name
 from nexus_tui.core.base.text import count, some_of
 from nexus_tui.core.base.values import immutable
 from nexus_tui.core.graphs import branches, step
@@ -291,9 +292,9 @@ def _warnings(graph: GraphRun, config: Config, candidates: Candidates) -> Iterat
             yield f"The agent {name} is live, so a task waits for you if it needs a further permission."
     if graph.accept == "judge":
         found = (candidates.find(entry.key) for entry in graph.entries if entry.state == "pending")
-        if vague := [each.ref for each in found if each and not each.has_criteria]:
+        if vague := [short_name(each.ref) for each in found if each and not each.has_criteria]:
             listed = ", ".join(vague[:5]) + (", …" if len(vague) > 5 else "")
-            yield f"With no acceptance criteria to judge, these will wait for your review: {listed}."
+            yield f"With no criteria to judge, these will wait for your review: {listed}."
     if not graph.refs and (left := candidates.proposals()):
         yield f"Proposals are left out until you take them: {some_of(each.ref for each in left)}."
     if graph.accept == "review" and any(entry.needs for entry in graph.entries):

@@ -139,7 +139,7 @@ class Graphs:
             graph = _open(tx)
             if slots < 1 or (slots > 1 and not graph.branch):
                 raise InvalidInput(
-                    "It needs at least one slot"
+                    "At least one agent must work"
                     if slots < 1
                     else "In your own folder, agents work one at a time"
                 )

@@ -185,7 +185,7 @@ def _with_needs(
     for needed in (candidates.find(key) for key in candidate.needs if key not in members):
         if needed and not needed.done:
             return replace(
-                job, obstacle=f"It needs task {short_name(needed.ref)}, which is not part of this run"
+                job, obstacle=f"It needs task {short_name(needed.ref)}, which is not part of this graph run"
             )
     if candidate.undecided and not job.obstacle:
         return replace(job, state="waiting", reason=candidate.undecided)

@@ -144,15 +144,15 @@ class ActivityLog:
         before, events = self.current.cycles, []
         if before is not None and len(cycles) > before + 1:
             events.append(
-                ActivityEvent("closed", f"The history grew from {before} to {len(cycles)} cycles", at)
+                ActivityEvent("closed", f"The history grew from {before} to {len(cycles)} plans", at)
             )
         elif before is not None and len(cycles) > before:
-            events.append(ActivityEvent("closed", f"Archived: {cycles[-1].title}", at, cycles[-1].key))
+            events.append(
+                ActivityEvent("closed", f"Moved to History: {cycles[-1].title}", at, cycles[-1].key)
+            )
         elif before is not None and len(cycles) < before:
             events.append(
-                ActivityEvent(
-                    "lost", f"The history shrank from {before} to {count(len(cycles), 'cycle')}", at
-                )
+                ActivityEvent("lost", f"The history shrank from {before} to {count(len(cycles), 'plan')}", at)
             )
         self._append(events, replace(self.current, cycles=len(cycles)))
 

@@ -42,7 +42,7 @@ class Kind(StrEnum):
     URGENT = KindSpec("urgent", "✗ URGENT", "bad strong", "at risk", "doctor")
     PERMISSION = KindSpec("permission", "? Permit", "warn", "to permit", "now", most=6, kept=5)
     ANSWER = KindSpec("answer", "? Answer", "warn", "to answer", "runs", most=6, kept=5)
-    APPROVE = KindSpec("approve", "? Allow", "warn", "to approve", "tasks", most=6, kept=5)
+    APPROVE = KindSpec("approve", "? Approve", "warn", "to approve", "tasks", most=6, kept=5)
     DRAFT = KindSpec("draft", "? Draft", "warn", "to plan", "plan")
     DECIDE = KindSpec("decide", "? Decide", "warn", "to decide", "plan", most=6, kept=5)
     REVIEW = KindSpec("review", "? Review", "warn", "to review", "tasks", most=4, kept=3)

@@ -31,7 +31,7 @@ _CATALOGUE: dict[str, tuple[Severity, str]] = {
     "cycle_duplicate": ("warning", f"Remove the later copy: {RUN_FIX}."),
 }
 _AT_RISK = {
-    "history": "The Nexus server's next close will replace the whole history with one cycle",
+    "history": "The Nexus server's next close will replace the whole history with one plan",
     "plan": "The Nexus server sees no plan, and its next start or close will discard this one",
     "tasks": "The Nexus server sees no tasks, and its next write will discard these",
 }
@@ -53,7 +53,7 @@ def unusable(kind: str, error: BadFile) -> Diagnostic:
         return finding
     finding = replace(finding, message=f"{finding.message}. {_AT_RISK[kind]}", urgent=True)
     if kind == "history" and can_salvage(error.path):
-        return replace(finding, fix=f"Keep every whole cycle: {RUN_FIX}.", mendable=True)
+        return replace(finding, fix=f"Keep every whole plan: {RUN_FIX}.", mendable=True)
     return finding
 
 
@@ -82,14 +82,19 @@ def check_history(file: JsonFile, cycles: tuple[Cycle, ...]) -> tuple[Diagnostic
         for flaw in _graph_flaws(cycle.work)
     ]
     flaws += [
-        Flaw("cycle_duplicate", copy.index, f"{_name(copy)} is archived twice: {copy.title}", "nexus.history")
+        Flaw(
+            "cycle_duplicate",
+            copy.index,
+            f"{_name(copy)} is in the history twice: {copy.title}",
+            "nexus.history",
+        )
         for copy in duplicates(cycles)
     ]
     return _findings(file, "history", "cycles", flaws)
 
 
 def _name(cycle: Cycle) -> str:
-    return f"Cycle {cycle.index + 1}" + (f" ({cycle.completed_at[:10]})" if cycle.completed_at else "")
+    return f"Closed plan {cycle.index + 1}" + (f" ({cycle.completed_at[:10]})" if cycle.completed_at else "")
 
 
 def _id_flaws(noun: str, entries: Iterable[Issue | Task]) -> Iterator[Flaw]:

@@ -81,7 +81,7 @@ class Cycles:
                 )
                 seen.check_same_cycle(now)
                 if now.outline != seen.outline:
-                    raise Conflict("The cycle changed just now. Look at it again")
+                    raise Conflict("The plan or its tasks changed just now. Look at it again")
             if tasks and not force:
                 _check_finished(read_tasks(tasks.value))
             cycle = {"schema_version": SCHEMA_VERSION, **self._cycle(plan, tasks, dialect)}
@@ -90,7 +90,7 @@ class Cycles:
                 deleted = tuple(file.path.name for file in (plan, tasks) if file and store.remove(file))
             except WriteFailed as error:
                 raise WriteFailed(
-                    f"{error}. The cycle is in the history; closing again finishes the job"
+                    f"{error}. The plan is in the history; closing again finishes the job"
                 ) from error
         edit = CycleEdit(added, history is None, _text(plan), _text(tasks))
         return Written(Closed(read_cycle(len(cycles) - 1, cycles[-1]), deleted, len(cycles)), edit)

@@ -199,7 +199,7 @@ class Cycle:
     @property
     def title(self) -> str:
         first_task = self.work.tasks[0].title if self.work.tasks else ""
-        return (self.plan.topic if self.plan else "") or self.work.goal or first_task or "(empty cycle)"
+        return (self.plan.topic if self.plan else "") or self.work.goal or first_task or "(empty plan)"
 
     @cached_property
     def closed(self) -> float | None:

@@ -23,7 +23,7 @@ def undo(store: Store, edit: EntryEdit | TasksEdit | CycleEdit) -> None:
             entries = [*dependents, (edit.index, edit.before, edit.after)]
             _undo_tasks(store, TasksEdit(entries, edit.created_file))
     except NotFound as error:
-        raise Conflict("Its cycle has been closed since") from error
+        raise Conflict("Its plan has been closed since") from error
 
 
 def _undo_issue(store: Store, edit: EntryEdit) -> None:
@@ -69,7 +69,7 @@ def _undo_cycle(store: Store, edit: CycleEdit) -> None:
             if plan is None or plan.value != edit.started:
                 raise Conflict("The new plan has changed since")
         elif _differs(plan, edit.plan_text) or _differs(store.tasks(), edit.tasks_text):
-            raise Conflict("A new cycle has begun since")
+            raise Conflict("A new plan has begun since")
         cycles = history.value["cycles"] if history else []
         if edit.archived is not None and cycles[-1:] != [edit.archived]:
             raise Conflict("The history has changed since")

@@ -21,7 +21,7 @@ async def fix(ui: Ui, target: Target[FindingSubject]) -> None:
     workspace = target.workspace
     repair = await asyncio.to_thread(user_writes.plan_repair, workspace, subject.finding)
     page = Page(
-        "Mend this?",
+        "Fix this?",
         paras=(
             text(subject.finding.message),
             *section("The fix", [text(Span(f"{repair.summary}.", "strong"))]),
@@ -38,6 +38,6 @@ async def fix(ui: Ui, target: Target[FindingSubject]) -> None:
         with ui.own_write():
             backup = await asyncio.to_thread(user_writes.repair, workspace, repair)
             await asyncio.to_thread(workspace.observer.refresh)
-        ui.say(f"Mended. The backup is in {backup}", "good")
+        ui.say(f"Fixed. The backup is in {backup}", "good")
 
-    await ui.open(Confirm(target, "mend", preview, act))
+    await ui.open(Confirm(target, "fix", preview, act))

@@ -80,7 +80,7 @@ class RehearsalDialog(PagedDialog):
         rehearsal, fixes = self._rehearsal, self._fixes()
         paras = [*self._ticks({number: key for key, number in fixes.items()})]
         if self._start and not self._ended and all(each.state != "failed" for each in rehearsal.ticks):
-            paras += [Para(), text(dim("The run starts by itself if no step fails."))]
+            paras += [Para(), text(dim("The graph run starts by itself if no step fails."))]
         for step, tick in zip(rehearsal.steps, rehearsal.ticks, strict=True):
             if tick.state != "passed" or len(rehearsal.steps) < 3:
                 paras += section(step.title, "\n".join(tick.output.splitlines()[-_LINES_SHOWN:]))

@@ -44,7 +44,7 @@ class GraphRunSubject(Subject):
         if graph.state == "running" and (wakes := [at for _, at in graph.asleep if at > scene.now * 1000]):
             return Span(f"rate limit until {scene.time(min(wakes) / 1000)}", "warn")
         if graph.state == "finished":
-            return Span("finished", "good" if graph.landed == len(graph.entries) else "warn")
+            return Span("finished", "good" if graph.went_well else "warn")
         words = {
             "running": Span(f"{graph.slots} at once", "accent"),
             "waiting": Span("waits for you", "warn"),

@@ -155,7 +155,7 @@ class CycleSubject(Subject):
             *section("Decisions", [*decisions, *bullets(work.decisions)]),
             *section("Research", prose(plan.research) if plan and plan.research else None),
         )
-        return Page(f"Cycle {cycle.index + 1}", (dim(scene.time(cycle.closed)),), paras)
+        return Page(f"Closed plan {cycle.index + 1}", (dim(scene.time(cycle.closed)),), paras)
 
     def _excerpts(self) -> Iterator[Para]:
         if not self.words:

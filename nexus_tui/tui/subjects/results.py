@@ -36,7 +36,7 @@ def result_page(node: TaskNode, scene: Scene) -> Page:
     )
     revised = run.contract_version != state.task.contract.version
     paras = (
-        *([text(Span("The task was revised after this run began.", "warn"))] if revised else []),
+        *([text(Span("The task was edited after this run began.", "warn"))] if revised else []),
         *(results.state_paras(scene, state.result) if state.result else ()),
         *receipts.receipt_paras(state.receipt, state.result),
     )

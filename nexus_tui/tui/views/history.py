@@ -36,7 +36,11 @@ class HistoryView(View):
 
         return [
             *problem,
-            *([heading(title(len(found), len(cycles), "cycle"), "decisions · tasks")] if cycles else []),
+            *(
+                [heading(title(len(found), len(cycles), "closed plan"), "decisions · tasks")]
+                if cycles
+                else []
+            ),
             Many(
                 found[::-1], lambda each: _cycle_row(scene, each, words), lambda each: CycleSubject(each).key
             ),
@@ -74,12 +78,12 @@ class CycleView(GraphView):
         # A git merge can move a cycle within the file, so it is found by its closing time first.
         twins = [each for each in scene.snapshot.cycles if each.completed_at == self._cycle.completed_at]
         if not twins:
-            return [hint("This cycle is no longer in the history. Esc goes back.")]
+            return [hint("This plan is no longer in the history. Esc goes back.")]
         cycle = min(twins, key=lambda each: abs(each.index - self._cycle.index))
         if cycle is not self._cycle:
             self._cycle, self._board = cycle, cycle.work.board
         above = [
-            heading(f"CYCLE {cycle.index + 1}", scene.time(cycle.closed)),
+            heading(f"CLOSED PLAN {cycle.index + 1}", scene.time(cycle.closed)),
             Row(line(Span(cycle.title, "strong")), (), CycleSubject(cycle)),
             *(issue_rows(scene, cycle.plan, cycle) if cycle.plan else []),
         ]

@@ -43,7 +43,8 @@ def entries(scene: Scene) -> Iterator[IndexEntry]:
             None, "settings", f"Settings, {name}: {about}", f"settings:{name}", (f"settings:{name}",)
         )
     yield from (
-        _of("history", "cycle", each.title, CycleSubject(each)) for each in reversed(scene.snapshot.cycles)
+        _of("history", "closed plan", each.title, CycleSubject(each))
+        for each in reversed(scene.snapshot.cycles)
     )
     yield from (_of("history", "archived", each.label, each) for each in archived_changes(scene))
     for root in scene.snapshot.specs.roots if scene.snapshot.specs else ():

@@ -51,7 +51,7 @@ def test_loops_dangling_ids_and_other_peoples_tasks_are_named_and_skipped(night,
         ("task:t2", ["task:t1"]),
     ]
     assert planned(night, "nexus:1", "nexus:8") == [
-        ("nexus:1", "It needs task 2, which is not part of this run"),
+        ("nexus:1", "It needs task 2, which is not part of this graph run"),
         ("nexus:8", []),
     ]
 
@@ -112,9 +112,7 @@ def test_the_users_agent_is_offered_as_the_judge(night, project):
     night.graphs.use_as_judge(night.graphs.plan(GraphRequest()).judge_offer)
     plan = night.graphs.plan(GraphRequest())
     assert (plan.graph.accept, plan.judge_offer) == ("judge", None)
-    assert plan.warnings == (
-        "With no acceptance criteria to judge, these will wait for your review: nexus:2.",
-    )
+    assert plan.warnings == ("With no criteria to judge, these will wait for your review: 2.",)
 
 
 def test_a_dry_run_shows_the_plan_and_writes_nothing(night, project, capsys):

@@ -38,7 +38,7 @@ def test_what_others_do_is_news_and_what_the_user_does_is_not(project):
     assert news(workspace) == ["1 done, 2 now ready: Job 1"]
     workspace.observer.mark_looked()
     project.fill(cycles=[cycle(3)])
-    assert news(workspace) == ["The history shrank from 2 to 1 cycle"]
+    assert news(workspace) == ["The history shrank from 2 to 1 plan"]
 
 
 def test_what_happened_while_closed_is_news_without_a_start_time(project):

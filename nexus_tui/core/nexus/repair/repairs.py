@@ -116,7 +116,7 @@ def _remove_duplicates(store: Store, path: Path) -> Repair | None:
         return None
     numbers = ", ".join(str(index + 1) for index in sorted(copies))
     summary = (
-        f"Remove {count(len(copies), 'repeated cycle')} from {path.name} ({numbers}); the first copy stays"
+        f"Remove {count(len(copies), 'repeated plan')} from {path.name} ({numbers}); the first copy stays"
     )
     shorter = JsonDocument(path, file.text, file.value).without(("cycles", min(copies)), *copies)
     return Repair(summary, (FileChange(path, file.data, shorter.encode()),))
@@ -132,9 +132,7 @@ def _finish_close(store: Store, path: Path) -> Repair | None:
     if not is_archived(last, plan.value if plan else None, tasks.value if tasks else None):
         return None
     live = [FileChange(file.path, file.data, None) for file in (plan, tasks) if file]
-    summary = (
-        f"Delete {' and '.join(change.path.name for change in live)}, which the last cycle already holds"
-    )
+    summary = f"Delete {' and '.join(change.path.name for change in live)}, which the history already holds"
     return Repair(summary, (FileChange(history.path, history.data, history.data), *live))
 
 
@@ -144,7 +142,7 @@ def _put_back(store: Store, path: Path) -> Repair | None:
         return None
     target, held = store.paths.history, history.value if history else {"cycles": []}
     cycles = unite([*(cycle.raw for cycle in rescued), *held["cycles"]])
-    summary = f"Put the lost cycles back into {target.name}, which then holds {len(cycles)}"
+    summary = f"Put the lost plans back into {target.name}, which then holds {len(cycles)}"
     mended = encode_json({**held, "cycles": cycles})
     return Repair(summary, (FileChange(target, history.data if history else None, mended),))
 

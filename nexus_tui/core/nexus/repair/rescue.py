@@ -51,7 +51,7 @@ def check_rescued(path: Path, history: tuple[Cycle, ...], *, tidy: bool) -> tupl
     rescued, present = rescued_cycles(path), {cycle.completed_at for cycle in history}
     if missing := [cycle for cycle in rescued if cycle.completed_at not in present]:
         message = (
-            f"history.json was overwritten and lost {count(len(missing), 'cycle')}. The dashboard kept a copy"
+            f"history.json was overwritten and lost {count(len(missing), 'plan')}. The dashboard kept a copy"
         )
         fix = f"Put them back: {RUN_FIX}. If you do not want them, delete the copy."
         return (

@@ -27,7 +27,7 @@ from nexus_tui.core.nexus.repair.rescue import cut_off
 class Unsalvageable(Error):
     def __init__(self, path: Path, why: str) -> None:
         super().__init__(
-            f"{path} cannot be mended safely: {why}. Correct it in an editor, or restore it from git"
+            f"{path} cannot be fixed safely: {why}. Correct it in an editor, or restore it from git"
         )
 
 
@@ -56,13 +56,13 @@ def salvage(path: Path, data: bytes, seen: tuple[Cycle, ...] = ()) -> Salvaged:
         merged |= {key: value for key, value in raw.items() if key not in merged}
     if conflicted:
         merged["cycles"] = unite([cycle for raw, _ in sides for cycle in raw["cycles"]])
-    kept = count(len(merged["cycles"]), "whole cycle")
+    kept = count(len(merged["cycles"]), "whole plan")
     lost = [] if conflicted else cut_off(merged["cycles"], seen)
     if lost:
         merged["cycles"] += lost
         summary = f"Keep the {kept} of {path.name}, and put back {len(lost)} that the dashboard read earlier"
     elif empty:
-        summary = f"Give the empty {path.name} a list of no cycles. Git may still have the old ones"
+        summary = f"Start the empty {path.name} afresh. Git may still have the old plans"
     elif not conflicted:
         summary = f"Keep the {kept} of {path.name}"
     elif len(sides) > 1:
@@ -117,7 +117,7 @@ def _read_side(path: Path, text: str) -> tuple[Raw, bool]:
     def no_repeats(pairs: list[tuple[str, Any]]) -> None:
         # Two cycles that were run together would parse, and the first would vanish.
         if len(dict(pairs)) < len(pairs):
-            raise Unsalvageable(path, "two cycles are mixed into one")
+            raise Unsalvageable(path, "two plans are mixed into one")
 
     cut = False
     try:

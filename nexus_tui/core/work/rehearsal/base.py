@@ -120,7 +120,7 @@ def _explained(stage: Stage, step: str, outcome: CheckResult) -> Tick:
     if step == "setup":
         is_other = setup and setup != as_typed(stage.settings.setup)
         return Tick("failed", f"The setup fails: {failure}", wanted if is_other else None, outcome.output)
-    fix = Fix("Mend that first, unless one of the tasks is meant to")
+    fix = Fix("Fix that first, unless one of the tasks is meant to")
     if outcome.problem.endswith("is not on PATH"):
         fix = Fix("Install that program, or correct the check")
     if stage.in_place:

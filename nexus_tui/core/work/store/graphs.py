@@ -140,7 +140,29 @@ class GraphRun(Stored):
 
     @property
     def landed(self) -> int:
+        """As JSON counts them: with those that were done without a commit."""
         return sum(entry.state == "landed" for entry in self.entries)
+
+    @property
+    def commits(self) -> int:
+        return sum(entry.state == "landed" and bool(entry.commit) for entry in self.entries)
+
+    @property
+    def unchanged(self) -> int:
+        """How many are done with nothing to land."""
+        return self.landed - self.commits if self.branch else 0
+
+    @property
+    def progress(self) -> str:
+        """Such as `7/12 landed · 1 with no changes`."""
+        if not self.branch:
+            return f"{self.landed}/{len(self.entries)} done"
+        unchanged = f" · {self.unchanged} with no changes" if self.unchanged else ""
+        return f"{self.commits}/{len(self.entries)} landed{unchanged}"
+
+    @property
+    def went_well(self) -> bool:
+        return not (self.unfinished or self.unchanged)
 
     @property
     def working(self) -> int:

@@ -35,11 +35,13 @@ class Section(StrEnum):
     UNDER_WAY = "Under way"
     NOT_DONE = "Not done"
     TO_DO = "To do"
+    NO_CHANGES = "Done with no changes"
     LANDED = "Landed"
+    DONE = "Done"
 
     @classmethod
-    def of(cls, state: EntryState) -> Section:
-        match state:
+    def of(cls, entry: GraphEntry) -> Section:
+        match entry.state:
             case "review" | "waiting":
                 return cls.WAITING
             case "failed":
@@ -51,16 +53,17 @@ class Section(StrEnum):
             case "pending" | "queued":
                 return cls.TO_DO
             case "landed":
-                return cls.LANDED
+                # Work in the user's own folder has no commit either, but then there is nothing to explain.
+                return cls.LANDED if entry.commit else cls.NO_CHANGES if entry.reason else cls.DONE
             case _:
-                assert_never(state)
+                assert_never(entry.state)
 
 
 def sections(entries: Iterable[GraphEntry]) -> dict[Section, list[GraphEntry]]:
     """Without the empty ones."""
     found: dict[Section, list[GraphEntry]] = {section: [] for section in Section}
     for entry in entries:
-        found[Section.of(entry.state)].append(entry)
+        found[Section.of(entry)].append(entry)
     return {section: members for section, members in found.items() if members}
 
 
@@ -111,7 +114,7 @@ def summary(graph: GraphRun) -> str:
     """Such as `7/12 landed · 3 working · $4.10`."""
     counts = Counter(_COUNTED[entry.state] for entry in graph.entries if entry.state in _COUNTED)
     parts = (
-        f"{graph.landed}/{len(graph.entries)} {'landed' if graph.branch else 'done'}",
+        graph.progress,
         *(f"{counts[word]} {word}" for word in dict.fromkeys(_COUNTED.values()) if counts[word]),
         graph.usage.price if graph.usage else "",
         "paused" if graph.state == "paused" else "",

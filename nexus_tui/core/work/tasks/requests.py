@@ -146,4 +146,4 @@ def read_command(name: str, arguments: Raw) -> Command:
 def refuse_if_revised(seen: Task, current: Task) -> None:
     """The version alone would not do: a run raises it without changing anything that the user edits."""
     if (current.contract, current.depends_on_task_ids) != (seen.contract, seen.depends_on_task_ids):
-        raise Conflict(f"Someone has revised task {seen.id} meanwhile")
+        raise Conflict(f"Someone has changed task {seen.name} meanwhile")

@@ -116,7 +116,7 @@ def _fix_paras(found: Fixes) -> Iterator[Para]:
         yield text(Span(f"{found.clash.reason}.", "warn"))
     merges_itself = not (found.clash or found.items)
     first = (
-        f"{found.route.base_name} is merged in" if merges_itself else "An agent mends it. The fix is judged"
+        f"{found.route.base_name} is merged in" if merges_itself else "An agent fixes it. The fix is judged"
     )
     yield text(dim(f"{first}, checked and pushed."))
     for item in found.items:

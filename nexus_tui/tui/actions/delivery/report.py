@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from functools import partial
 
 from nexus_tui.core.base.text import count
-from nexus_tui.core.delivery.commits import Landed, changed_nothing, riskiest_first
+from nexus_tui.core.delivery.commits import Landed, riskiest_first
 from nexus_tui.core.graphs.report import Report
 from nexus_tui.core.work.store.graphs import GraphEntry
 from nexus_tui.core.work.tasks.graph_status import Section, sections
@@ -51,7 +51,7 @@ class _Reader:
     def _rows(self, scene: Scene) -> list[Part]:
         every = [each.result for each in self._landed.values()]
         size = results.counts_line(sum(each.added for each in every), sum(each.removed for each in every))
-        whole = "The whole run" if self._report.graph else "The last 24 hours"
+        whole = "The whole graph run" if self._report.graph else "The last 24 hours"
         rows: list[Part] = [Row(line(Span(whole, "strong")), size if every else (), Choice(_WHOLE))]
         for section, entries in sections(self._report.items).items():
             ordered = riskiest_first(entries, self._landed)
@@ -62,8 +62,7 @@ class _Reader:
     def _row(self, entry: GraphEntry) -> Row:
         left = line(glyph_span(Status.named(entry.state).look), dim(f" {entry.name:>2} "), entry.title)
         if (landed := self._landed.get(entry.task_id)) is None:
-            remark = Status.NO_CHANGES.look.word if changed_nothing(entry) else ""
-            return Row(left, line(Span(remark, "warn")), Choice(entry.key))
+            return Row(left, (), Choice(entry.key))
         words = [risk.word for risk in landed.risks]
         risks = "".join(f"{each} " for each in words[:_RISKS_IN_A_ROW]) + (
             "… " if words[_RISKS_IN_A_ROW:] else ""
@@ -75,7 +74,7 @@ class _Reader:
         found = self._report
         if found.graph:
             return GraphRunSubject(found.graph).report(
-                scene, [each for each in found.items if each.state != "landed"]
+                scene, [each for each in found.items if not each.commit]
             )
         nothing = () if found.items else (text(dim("No agent has worked here in that time.")),)
         return Page("The last 24 hours", paras=(*results.cost_field(found.usage), *nothing))
@@ -98,9 +97,8 @@ class _Reader:
             *results.cost_field(entry.usage),
             *(results.files_paras(landed.result) if landed else ()),
         )
-        return Page(
-            entry.title, line(dim(count(len(landed.result.files), "file") if landed else entry.state)), paras
-        )
+        badge = count(len(landed.result.files), "file") if landed else Section.of(entry).lower()
+        return Page(entry.title, line(dim(badge)), paras)
 
     def _keys(self, row: Subject | None, scene: Scene) -> list[ReviewKey]:
         ui, target, graph = self._ui, self._target, self._report.graph
@@ -112,7 +110,7 @@ class _Reader:
             keys.append(ReviewKey(opens, "diff", partial(self._show_commit, landed)))
         elif node and node.state.result:
             keys.append(ReviewKey(opens, "diff", lambda _: show_diff(ui, target, node)))
-        if graph and graph.branch and graph.landed:
+        if graph and graph.commits:
             keys.append(
                 ReviewKey(
                     ("D",) if entry else ("D", *opens),

@@ -69,9 +69,7 @@ def _plan_many(workspace: Workspace, changes: list[Change]) -> tuple[list[Job], 
 
 def _why_nothing(service: Changes, plan: RebasePlan) -> str:
     refusals = service.why_not_archivable(plan.name)
-    why = (
-        f"A rebase cannot mend this. Archive will refuse: {refusals[0]}" if refusals else "Nothing to rebase"
-    )
+    why = f"A rebase cannot fix this. Archive will refuse: {refusals[0]}" if refusals else "Nothing to rebase"
     return ". ".join([why, *plan.notes])
 
 

@@ -7,6 +7,7 @@ from functools import partial
 from nexus_tui.core.base import git
 from nexus_tui.core.base.config.settings import Isolation
 from nexus_tui.core.base.errors import Conflict, Error
+from nexus_tui.core.base.refs import short_name
 from nexus_tui.core.sources.source import Original
 from nexus_tui.core.work.live.state import TaskNode
 from nexus_tui.core.work.tasks.lifecycle import Commanded
@@ -50,7 +51,7 @@ async def start(ui: Ui, target: Target[Runnable]) -> None:
     origin = (await asyncio.to_thread(original)).origin
 
     async def begin() -> None:
-        label = f"started a run on {origin.ref}"
+        label = f"started a run on {short_name(origin.ref)}"
         tell_start(ui, target, await ui.write(target, label, lambda: sources.start_run(original()), "work"))
 
     if isinstance(subject, TaskSubject) and _is_early(subject, target.scene):
@@ -117,7 +118,7 @@ async def start_again(ui: Ui, target: Target, node: TaskNode) -> None:
 
     async def begin() -> None:
         may_wait = task.approvals or task.depends_on_task_ids or node.state.waits
-        label = f"{'asked for' if may_wait else 'started'} a run on {node.state.name}"
+        label = f"{'asked for' if may_wait else 'started'} a run on {node.name}"
         service = partial(target.workspace.work.start_again, task.id, task.version)
         tell_start(ui, target, await ui.write(target, label, service, "work"))
 

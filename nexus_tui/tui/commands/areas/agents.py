@@ -13,7 +13,7 @@ def _no_pane(row: Item[AgentSubject]) -> str:
     if session.pane.program:
         return ""
     if session.run:
-        return "This is a run of ours, so it has no pane."
+        return "nexus-tui started this agent, so it has no pane."
     if session.agent == "codex" and not session.pane.device:
         return "Its pane is not known. Codex names it only if it is started with --no-daemon."
     return "Its pane is not known, because it does not run in tmux, zellij, WezTerm or kitty."

@@ -49,5 +49,5 @@ DISCARD_DRAFT = Group("Unsent text", "nexus.issues").command(
     "draft.discard", "x", "discard", "Discard the unsent text", OnRow(DraftSubject)
 )
 FIX = Group("Finding", "repairs").command(
-    "fix", "F", "fix", "Mend it, after a preview and a backup", OnRow(FindingSubject, _not_mendable), rank=30
+    "fix", "F", "fix", "Fix it, after a preview and a backup", OnRow(FindingSubject, _not_mendable), rank=30
 )

@@ -12,7 +12,7 @@ _graph = Group("Graph run", "delivery.night", writes=False)
 
 def _nothing_landed(row: Item) -> str:
     graph = row.scene.snapshot.work.graph if row.scene.snapshot.work else None
-    return "" if graph and graph.branch and graph.landed else "No graph run has landed anything here."
+    return "" if graph and graph.commits else "No graph run has landed anything here."
 
 
 def _not_in_git(row: Item) -> str:

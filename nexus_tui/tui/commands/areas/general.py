@@ -64,13 +64,13 @@ MARK_ALL = _navigation.command(
 )
 UNDO = _general.command("undo", "u", "", "Undo your last change", _ANYWHERE, module="undo", writes=True)
 PALETTE = _general.command(
-    "palette", ": ctrl+p", "cmd", "Find any action or object by name", _ANYWHERE, module="pickers"
+    "palette", ": ctrl+p", "cmd", "Find any action, task or spec by name", _ANYWHERE, module="pickers"
 )
 WORKSPACES = _general.command(
     "workspace",
     "w",
     "",
-    "Switch to another project, or git worktree of yours",
+    "Switch to another workspace",
     _ANYWHERE,
     module="workspaces",
 )

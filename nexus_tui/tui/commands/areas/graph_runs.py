@@ -66,7 +66,7 @@ RUN_GRAPH = _graph.command(
     "graph.run",
     "S",
     "run all",
-    "Run the whole graph, or steer the run that is going",
+    "Run all tasks, or steer the graph run that is going",
     OnRow(Runnable, _is_closed),
     InTab("now", "plan", "tasks", "runs", "specs", unless=_nothing_to_run),
     InPalette(_nothing_to_run),

@@ -82,7 +82,7 @@ REVIEW_AUTOMATION = _automation.command(
     "automation.review",
     "a",
     "review",
-    "Keep, pause or delete what is announced",
+    "Keep, pause or delete what an agent set up",
     OnRow(AutomationSubject, _no_news),
     rank=200,
 )

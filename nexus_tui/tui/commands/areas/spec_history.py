@@ -30,7 +30,7 @@ def _not_behind(row: Item[ChangeSubject | FindingSubject]) -> str:
     return (
         _UP_TO_DATE
         if change.valid and not change.refused
-        else "A rebase cannot mend this. Doctor says what is wrong."
+        else "A rebase cannot fix this. Doctor says what is wrong."
     )
 
 

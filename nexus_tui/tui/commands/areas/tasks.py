@@ -70,11 +70,11 @@ def _has_only_changes(row: Item) -> str:
 
 
 def _needs_nothing(row: Item[NodeSubject[Any]]) -> str:
-    return "" if row.subject.board.needs(row.subject.task) else "This task needs no other."
+    return "" if row.subject.board.needs(row.subject.task) else "This task waits for no other."
 
 
 def _feeds_nothing(row: Item[NodeSubject[Any]]) -> str:
-    return "" if row.subject.board.feeds(row.subject.task) else "No other task needs this one."
+    return "" if row.subject.board.feeds(row.subject.task) else "No other task waits for this one."
 
 
 def _stands_alone(row: Item[NodeSubject[Any]]) -> str:
@@ -140,7 +140,7 @@ TO_BLOCKER = _graph.command(
     "task.blocker",
     "h left",
     "blocker",
-    "Go to a task that it needs",
+    "Go to a task that it waits for",
     OnRow(NodeSubject, _needs_nothing),
     needs_its_workspace=True,
 )
@@ -148,7 +148,7 @@ TO_DEPENDENT = _graph.command(
     "task.dependent",
     "l right",
     "dependent",
-    "Go to a task that needs it",
+    "Go to a task that waits for it",
     OnRow(NodeSubject, _feeds_nothing),
     needs_its_workspace=True,
 )

@@ -60,12 +60,12 @@ def _own_row(scene: Scene, need: Need, subject: Subject) -> Row:
     elif isinstance(subject, AgentSubject) and subject.request and subject.request.kind == "plan":
         label = Span("? Plan".ljust(_LABEL_WIDTH), "warn")
     elif isinstance(subject, GraphRunSubject) and need.kind is Kind.REPORT:
-        label = label if subject.graph.landed == len(subject.graph.entries) else Span("! Report", "warn")
+        label = label if subject.graph.went_well else Span("! Report", "warn")
     elif isinstance(subject, ListedDraft) and not subject.draft.tasks:
         failed = subject.draft.trouble(scene.now)
         label = Span(f"{'✗' if failed else '?'} Idea".ljust(_LABEL_WIDTH), "bad" if failed else "warn")
     elif isinstance(subject, IssueSubject) and subject.draft_key in scene.drafts:
-        remark = Span("draft ", "warn")
+        remark = Span("unsent ", "warn")
     since, state = scene.age(need.since), scene.snapshot.state
     source = state.plan if need.kind is Kind.DECIDE else state.tasks if isinstance(need.about, Task) else None
     age = Span("stale", "bad") if source and source.problem else dim(since and f"{since:>3}")

@@ -66,7 +66,7 @@ def graph_row(scene: Scene) -> list[Row]:
     left = line(Span("● " if status.tone == "accent" else "■ ", status.tone), Span("Graph run ", "strong"))
     return [
         Row(
-            (*left, dim(f"{graph.landed}/{len(graph.entries)} {'landed' if graph.branch else 'done'}")),
+            (*left, dim(graph.progress)),
             (status,),
             subject,
         )
@@ -127,11 +127,7 @@ class RunView(DurableTaskView):
             heading(
                 f"TASK {node.name}, ATTEMPT {attempt.run.attempt}", receipts.run_status(scene, node, attempt)
             ),
-            Row(
-                line(Span(node.title, "strong")),
-                line(dim("receipt" if attempt.receipt else "")),
-                RunSubject(node, attempt),
-            ),
+            Row(line(Span(node.title, "strong")), (), RunSubject(node, attempt)),
             *([Row(line("Output"), (), OutputSubject(node, attempt))] if attempt.run.turns else []),
             *group("EVENTS", events),
             *group("ALL ATTEMPTS", _attempt_rows(scene, node) if len(node.state.attempts) > 1 else []),

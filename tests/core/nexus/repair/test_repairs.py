@@ -164,7 +164,7 @@ async def test_now_leads_with_the_conflict_and_f_mends_it(project):
         await ui.press("g")
         assert "URGENT history.json has a git merge conflict" in ui.cursor and "F fix" in ui.footer
         await ui.press("F")
-        assert "Unite both sides of the conflict in history.json: 3 whole cycles" in ui.prose
+        assert "Unite both sides of the conflict in history.json: 3 whole plans" in ui.prose
         await ui.press("y")
         assert "URGENT" not in ui.screen and "The backup is in" in ui.screen
     assert project.json(HISTORY)["cycles"] == [cycle(1), cycle(2), cycle(3)]
