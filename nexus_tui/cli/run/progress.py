@@ -8,7 +8,7 @@ from typing import TextIO
 from nexus_tui.cli.output import lacks_unicode, say
 from nexus_tui.core.base.text import one_line
 from nexus_tui.core.work.store.graphs import BUSY, EntryState, GraphEntry, GraphRun
-from nexus_tui.core.work.tasks.graph_status import base_warning, summary
+from nexus_tui.core.work.tasks.graph_status import base_warning, entry_status, summary
 from nexus_tui.core.work.tasks.status import Status, Tone
 
 _COLOURS: dict[Tone, str] = {
@@ -78,7 +78,7 @@ def _live(stream: TextIO, changes: _Changes, ascii_only: bool) -> Iterator[Calla
 
     def mark(entry: GraphEntry, *, busy: bool) -> Text:
         retried = not busy and entry.state in ("pending", "queued")
-        glyph, word, tone = (Status.TO_RETRY if retried else Status.named(entry.state)).look
+        glyph, word, tone = (Status.TO_RETRY if retried else entry_status(entry)).look
         return Text(f"{glyph.translate(_ASCII) if ascii_only else glyph} {word:9}", _COLOURS[tone])
 
     def named(entry: GraphEntry) -> Text:

@@ -306,12 +306,13 @@ def test_a_base_that_fails_is_said_first_and_earns_no_retry(make_night, project)
 
 
 @pytest.mark.slow
-def test_a_task_that_the_judge_passes_with_no_change_leads_the_report(night, project, judge):
+def test_a_task_that_the_judge_passes_with_no_change_is_not_said_to_have_landed(night, project, judge):
     night.configure(judge.settings())
     judge.script = [verdict(0)]
     project.fill(tasks=[task(number, acceptance="It works") for number in (1, 2)])
     night.script("1", "touch code; echo Done")
     night.script("2", "echo It was there already")
     assert night.cli("run", "--all", "--accept", "judge")[0] == 0
-    first, remark, second = project.cli("report").stdout.partition("Landed (2)\n")[2].splitlines()[:3]
-    assert "Job 2" in first and "no file changed" in remark and "Job 1" in second
+    said = project.cli("report").stdout
+    assert "1/2 landed · 1 with no changes" in said and "Done with no changes (1)\n  nexus:2 Job 2" in said
+    assert json.loads(project.cli("report", "--json").stdout)["graph"]["landed"] == 2

@@ -11,7 +11,7 @@ from nexus_tui.core.base.disk.jsonfile import Raw, present
 from nexus_tui.core.base.text import one_line
 from nexus_tui.core.work.tasks.failing import what_failed
 from nexus_tui.core.work.tasks.state import TaskState
-from nexus_tui.core.work.tasks.status import REASON_CHARS, Surroundings, status_of
+from nexus_tui.core.work.tasks.status import REASON_CHARS, Status, Surroundings, status_of
 
 if TYPE_CHECKING:
     from nexus_tui.core.work.store.graphs import EntryState, GraphEntry, GraphRun
@@ -53,10 +53,16 @@ class Section(StrEnum):
             case "pending" | "queued":
                 return cls.TO_DO
             case "landed":
-                # Work in the user's own folder has no commit either, but then there is nothing to explain.
-                return cls.LANDED if entry.commit else cls.NO_CHANGES if entry.reason else cls.DONE
+                return cls[entry_status(entry).name]
             case _:
                 assert_never(entry.state)
+
+
+def entry_status(entry: GraphEntry) -> Status:
+    """Work in the user's own folder has no commit either, but then there is nothing to explain."""
+    if entry.state == "landed" and not entry.commit:
+        return Status.NO_CHANGES if entry.reason else Status.DONE
+    return Status.named(entry.state)
 
 
 def sections(entries: Iterable[GraphEntry]) -> dict[Section, list[GraphEntry]]:
