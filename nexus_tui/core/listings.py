@@ -48,7 +48,7 @@ _SOURCES: dict[str, Callable[[Snapshot], Iterable[tuple[Any, ...]]]] = {
     ),
     "changes": lambda snapshot: (
         (change, change.name, f"{change.done}/{len(change.tasks)}", change.valid, change.finished)
-        for change in (snapshot.specs.changes if snapshot.specs else ())
+        for change in (snapshot.openspec.changes)
     ),
     "notes": lambda snapshot: (
         (each, each.note.title, each.note.status, each.note.id, each.note.project_id, each.note.pinned)

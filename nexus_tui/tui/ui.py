@@ -79,6 +79,12 @@ async def write_without_undo(ui: Ui, target: Target[Any], write: Callable[[], ob
         await asyncio.to_thread(target.workspace.observer.refresh, part)
 
 
+async def steer(ui: Ui, target: Target[Any], said: str, write: Callable[[], object]) -> None:
+    """Steering and pushing are no steps of undo: `u` must still reach the last thing that the user accepted."""
+    await write_without_undo(ui, target, write, "work")
+    ui.say(said)
+
+
 Handler = Callable[[Ui, Target[S]], Awaitable[None]]
 
 _HANDLERS: dict[str, Handler[Any]] = {}

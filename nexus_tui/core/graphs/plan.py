@@ -1,6 +1,5 @@
 """What a graph run would do. The dashboard's confirmation and `--dry-run` both show this."""
 
-import os
 from collections.abc import Iterator
 from dataclasses import field
 from pathlib import Path
@@ -12,6 +11,7 @@ from nexus_tui.core.base.config.settings import Config
 from nexus_tui.core.base.config.typed import as_typed
 from nexus_tui.core.base.errors import Conflict, Error, InvalidInput
 from nexus_tui.core.base.graph import Graph
+from nexus_tui.core.base.home import refuse_inside_a_run
 from nexus_tui.core.base.refs import short_name
 from nexus_tui.core.base.text import count, some_of
 from nexus_tui.core.base.values import immutable
@@ -116,7 +116,7 @@ def make_plan(
     tx: Transaction, request: GraphRequest, candidates: Candidates, start: Path, topic: str
 ) -> GraphPlan:
     """`topic` is the open plan's, after which a new branch may be named."""
-    refuse_inside_a_run()
+    refuse_inside_a_run("Starting or steering a graph run")
     config, root = tx.config, Path(tx.workspace)
     if not (config.agents or config.mistake_in("agents")):
         raise NoAgent(
@@ -174,11 +174,6 @@ def make_plan(
     return GraphPlan(
         graph, request, as_typed(check.check), tx.now, warnings, offer, replaces, config.runs.sandbox
     )
-
-
-def refuse_inside_a_run() -> None:
-    if os.environ.get("NEXUS_TUI_RUN"):
-        raise InvalidInput("An agent cannot start or steer a graph run from inside a run")
 
 
 def with_options(graph: GraphRun, request: GraphRequest, now: int) -> GraphRun:

@@ -3,9 +3,9 @@
 from collections.abc import Callable
 
 from nexus_tui.core.base import log
-from nexus_tui.core.base.config.saving import save_settings
 from nexus_tui.core.base.config.settings import Deliver
 from nexus_tui.core.base.errors import BadFile, InvalidInput, NotFound, ReadOnly
+from nexus_tui.core.base.home import refuse_inside_a_run
 from nexus_tui.core.graphs import branches
 from nexus_tui.core.graphs.driver import Driver
 from nexus_tui.core.graphs.plan import (
@@ -13,7 +13,6 @@ from nexus_tui.core.graphs.plan import (
     GraphRequest,
     make_plan,
     refuse_impossible,
-    refuse_inside_a_run,
     with_options,
 )
 from nexus_tui.core.graphs.report import Report, make_report
@@ -45,13 +44,6 @@ class Graphs:
     def offered_first(self) -> Deliver | None:
         """Where the dashboard proposes that work lands. None if agents work in the user's folder."""
         return self._work.read(branches.offered_first)
-
-    def use_as_judge(self, agent: str) -> None:
-        if self._ledger.readonly:
-            raise ReadOnly
-        save_settings(
-            self._ledger.home.config_file, ("judge",), {"provider": "agent", "agent": agent}, new=True
-        )
 
     def start(self, plan: GraphPlan) -> GraphRun:
         """A detached process drives it."""
@@ -105,7 +97,7 @@ class Graphs:
         return graph
 
     def begin_again(self, request: GraphRequest) -> tuple[GraphRun, Lease | None]:
-        refuse_inside_a_run()
+        refuse_inside_a_run("Starting or steering a graph run")
 
         def resumed(tx: Transaction) -> GraphRun:
             graph = current_graph(tx)
@@ -167,7 +159,7 @@ class Graphs:
         return self._work.read(read)
 
     def _control(self, change: Callable[[Transaction], GraphRun]) -> GraphRun:
-        refuse_inside_a_run()
+        refuse_inside_a_run("Starting or steering a graph run")
         graph, lease = self.driver.change(change)
         self.driver.detach(graph, lease)
         return graph

@@ -69,6 +69,11 @@ class Snapshot:
         return self.state.tasks.value
 
     @property
+    def openspec(self) -> SpecsState:
+        """Empty until the specs have been read."""
+        return self.specs or SpecsState()
+
+    @property
     def cycles(self) -> tuple[Cycle, ...]:
         return (self.history.value or ()) if self.history else ()
 

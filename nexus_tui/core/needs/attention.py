@@ -192,7 +192,7 @@ def _errors(snapshot: Snapshot) -> Iterator[Need]:
                 (finding.code, finding.file, finding.target),
             )
     # An invalid change or spec is one thing to look at, however many errors it has.
-    for item in snapshot.specs.items if snapshot.specs else ():
+    for item in snapshot.openspec.items:
         if error := next((finding for finding in item.findings if finding.severity == "error"), None):
             yield Need(Kind.INVALID, error.message, item, item.modified, item.ref)
 
@@ -314,7 +314,7 @@ def _closable(snapshot: Snapshot) -> Iterator[Need]:
             since=state.tasks.modified,
             identity=tasks[0].key,
         )
-    for change in snapshot.specs.changes if snapshot.specs else ():
+    for change in snapshot.openspec.changes:
         if change.finished:
             yield Need(Kind.FINISHED, change.label, change, change.modified, change.label)
         elif change.behind and change.valid:

@@ -41,7 +41,7 @@ def _findings(snapshot: Snapshot) -> list[Diagnostic]:
         *state.findings,
         *_interrupted_close(snapshot),
         *_dangling_issues(snapshot),
-        *(snapshot.specs.diagnostics if snapshot.specs else ()),
+        *(snapshot.openspec.diagnostics),
         *(snapshot.work.diagnostics if snapshot.work else ()),
         *snapshot.agents.diagnostics,
         *snapshot.config.findings,

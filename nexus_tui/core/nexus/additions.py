@@ -11,10 +11,11 @@ from nexus_tui.core.base.values import immutable
 from nexus_tui.core.base.written import Written
 from nexus_tui.core.nexus import dialects
 from nexus_tui.core.nexus.edits import TasksEdit, next_id
+from nexus_tui.core.nexus.links import same_task
 from nexus_tui.core.nexus.models import Task, TaskList
 from nexus_tui.core.nexus.revisions import revised
 from nexus_tui.core.nexus.store import Store
-from nexus_tui.core.nexus.tasks import NewTask, Tasks, new_entry, same_task
+from nexus_tui.core.nexus.tasks import NewTask, Tasks, new_entry
 
 
 @immutable

@@ -1,4 +1,4 @@
-"""Which issue of the plan a task follows from."""
+"""Which issue of the plan a task follows from, and which task is still the one that was seen."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -6,7 +6,8 @@ from functools import lru_cache
 
 from nexus_tui.core.base.board import Id
 from nexus_tui.core.base.clock import from_iso
-from nexus_tui.core.nexus.models import Board, Issue, Plan, Task
+from nexus_tui.core.base.errors import Conflict
+from nexus_tui.core.nexus.models import Board, Issue, Plan, Task, TaskList
 
 
 def stems_from(task: Task, plan: Plan) -> bool:
@@ -39,3 +40,10 @@ def _by_issue(board: Board) -> dict[Id | None, list[Task]]:
     for task in board.tasks:
         groups[task.plan_issue].append(task)
     return groups
+
+
+def same_task(seen: Task, work: TaskList) -> Task:
+    twins = [task for task in work.tasks if (task.key, task.title) == (seen.key, seen.title)]
+    if not twins:
+        raise Conflict(f"Task {seen.id} is no longer the one that was on screen")
+    return min(twins, key=lambda twin: twin.index != seen.index)

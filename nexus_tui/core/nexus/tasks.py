@@ -15,7 +15,7 @@ from nexus_tui.core.base.values import immutable
 from nexus_tui.core.base.written import Written
 from nexus_tui.core.nexus import dialects
 from nexus_tui.core.nexus.edits import EntryEdit, TaskRemoval, next_id
-from nexus_tui.core.nexus.links import stems_from
+from nexus_tui.core.nexus.links import same_task, stems_from
 from nexus_tui.core.nexus.models import Dialect, Owner, Plan, Result, Task, TaskList, TaskStatus
 from nexus_tui.core.nexus.revisions import (
     Revision,
@@ -270,13 +270,6 @@ def _changed(before: Raw, task: Task, change: TaskChange, now: str) -> Raw:
 def _patched(raw: Raw, patch: Mapping[str, object]) -> Raw:
     """`raw` with the patch's values, and without the keys that the patch sets to None."""
     return {key: value for key, value in {**raw, **patch}.items() if value is not None or key not in patch}
-
-
-def same_task(seen: Task, work: TaskList) -> Task:
-    twins = [task for task in work.tasks if (task.key, task.title) == (seen.key, seen.title)]
-    if not twins:
-        raise Conflict(f"Task {seen.id} is no longer the one that was on screen")
-    return min(twins, key=lambda twin: twin.index != seen.index)
 
 
 def _find(work: TaskList, target: Id | Task) -> Task:

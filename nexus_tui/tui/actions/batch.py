@@ -59,7 +59,7 @@ async def confirm_each(
             done = len(jobs) - len(refused)
             ui.say(f"{words.past.capitalize()} {done} of {len(jobs)}. {_listed(refused)}", "bad")
 
-    await ui.open(Confirm(target, words.verb, lambda _: page, act))
+    await ui.open(Confirm(target, words.verb, page, act))
 
 
 def _bullet(title: str, remark: Span) -> Para:

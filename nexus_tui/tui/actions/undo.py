@@ -26,7 +26,7 @@ async def undo(ui: Ui, target: Target) -> None:
     else:
         # A step from an earlier session is not named on screen, so the user is asked first.
         page = Page("Undo this?", paras=(text(f"{target.scene.age(step.at)} ago you {step.label}."),))
-        await ui.open(Confirm(target, "undo", lambda _: page, lambda _: _undo(ui, target, step), leaves=True))
+        await ui.open(Confirm(target, "undo", page, lambda _: _undo(ui, target, step), leaves=True))
 
 
 async def _undo(ui: Ui, target: Target, step: Step) -> None:

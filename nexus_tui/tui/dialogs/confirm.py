@@ -25,11 +25,14 @@ class Option(NamedTuple):
 
 
 class Confirm(PagedDialog):
+    scroll_hint: Hint = ("j/k", "scroll", "j")
+    """It stands last, where a narrow footer drops it first."""
+
     def __init__(
         self,
         target: Target,
         verb: str,
-        preview: Callable[[Scene], Page],
+        preview: Page | Callable[[Scene], Page],
         act: Act,
         keys: tuple[str, ...] = ("y", "enter"),
         options: tuple[Option, ...] = (),
@@ -42,15 +45,12 @@ class Confirm(PagedDialog):
         `escape` is the footer's word for Esc, if it is not the usual one.
         """
         super().__init__(target)
-        self._verb, self._preview, self._act, self._leaves = verb, preview, act, leaves
-        self.shown, self._page = target.scene, preview(target.scene)
+        self._verb, self._act, self._leaves = verb, act, leaves
+        self._preview = preview if callable(preview) else lambda _: preview
+        self.shown, self._page = target.scene, self._preview(target.scene)
         self._obstacle = self._failure = ""
         self._escape = escape or ("later" if options else "cancel")
         self._keys, self._options = keys, {option.key: option for option in options}
-
-    def more_hints(self) -> list[Hint]:
-        """Further hints for the footer. The last must be the one for scrolling, which a narrow footer drops first."""
-        return [("j/k", "scroll", "j")]
 
     def framed(self, page: Page) -> Page:
         """The preview as it is drawn."""
@@ -68,9 +68,8 @@ class Confirm(PagedDialog):
             *((key, option.label, key) for key, option in self._options.items()),
         ]
         leave: Hint = ("esc", self._escape, "escape")
-        *more, scroll = self.more_hints()
         self.draw_bottom(
-            [leave] if self._obstacle else [*ways, *more, leave, scroll], self._obstacle or self._failure
+            [leave] if self._obstacle else [*ways, leave, self.scroll_hint], self._obstacle or self._failure
         )
 
     async def attempt(self, act: Act) -> bool:
@@ -100,3 +99,8 @@ class Confirm(PagedDialog):
             await self.leave(then=lambda: self._act(self.shown))
         elif given.key in self._keys and await self.attempt(self._act):
             await self.leave()
+
+
+def choice(target: Target, page: Page, first: Option, *others: Option) -> Confirm:
+    """Offers several ways on, none of which is the usual one."""
+    return Confirm(target, first.label, page, first.act, (first.key,), others, leaves=True)

@@ -16,6 +16,10 @@ from nexus_tui.tui.target import Target
 T = TypeVar("T")
 
 
+async def _raise(error: Error) -> None:
+    raise error
+
+
 class Waiting(PagedDialog, Generic[T]):
     def __init__(
         self,
@@ -23,11 +27,15 @@ class Waiting(PagedDialog, Generic[T]):
         title: str,
         about: str,
         work: Callable[[Callable[[], bool]], T],
-        then: Callable[[T | Error], Awaitable[object]],
+        then: Callable[[T], Awaitable[object]],
+        failed: Callable[[Error], Awaitable[object]] = _raise,
     ) -> None:
-        """`work` is given a function that says whether to stop. `then` runs after the dialog has closed."""
+        """`work` is given a function that says whether to stop. `then` runs after the dialog has closed.
+
+        A failure goes to `failed` instead, or else is shown as a notice.
+        """
         super().__init__(target)
-        self._heading, self._about, self._work, self._then = title, about, work, then
+        self._heading, self._about, self._work, self._then, self._failed = title, about, work, then, failed
         self._left, self._began = threading.Event(), time.monotonic()
 
     def on_mount(self) -> None:
@@ -47,7 +55,9 @@ class Waiting(PagedDialog, Generic[T]):
     async def _finish(self, result: T | Error) -> None:
         if not self._left.is_set():
             self._left.set()
-            await self.leave(then=lambda: self._then(result))
+            await self.leave(
+                then=lambda: self._failed(result) if isinstance(result, Error) else self._then(result)
+            )
 
     def redraw(self) -> None:
         seconds = dim(f"{time.monotonic() - self._began:.0f} s")

@@ -25,10 +25,6 @@ class AutomationSubject(Subject):
     automation_view: AutomationView
 
     @property
-    def key(self) -> Hashable:
-        return self.ref
-
-    @property
     def state(self) -> Hashable:
         return self.automation_view.automation.version
 

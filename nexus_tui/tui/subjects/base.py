@@ -31,8 +31,8 @@ class Subject:
 
     @property
     def key(self) -> Hashable:
-        """Its identity, which the cursor follows."""
-        raise NotImplementedError
+        """Its identity, which the cursor follows. A subject with no reference must have its own."""
+        return self.ref
 
     def page(self, scene: Scene) -> Page:
         raise NotImplementedError

@@ -137,14 +137,13 @@ class CheckboxSubject(FileSubject, ChangeWork):
 
     task: "Checkbox"
     change: Change
-    writable: bool
 
     @property
     def state(self) -> Hashable:
         return self.task.done
 
     def why_no_run(self, scene: Scene) -> str:
-        if not self.writable:
+        if not is_own(self.change, scene):
             return NOT_OWN
         return "This task is already done." if self.task.done else self.busy_with_whole(scene)
 
@@ -154,17 +153,9 @@ class CheckboxSubject(FileSubject, ChangeWork):
         return self.linked(scene, keys.box_identity(self.change.tasks, self.task))
 
 
-def checkbox_subject(change: Change, task: "Checkbox", writable: bool) -> CheckboxSubject:
+def checkbox_subject(change: Change, task: "Checkbox") -> CheckboxSubject:
     modified = next((each.modified for each in change.documents if each.path == task.file), None)
     ref = keys.box_ref(change.label, task)
     return CheckboxSubject(
-        task.file.name,
-        task.file,
-        modified,
-        task.line,
-        task.text,
-        ref,
-        task=task,
-        change=change,
-        writable=writable,
+        task.file.name, task.file, modified, task.line, task.text, ref, task=task, change=change
     )

@@ -60,10 +60,6 @@ class ProjectSubject(Subject):
     project: Project
 
     @property
-    def key(self) -> Hashable:
-        return self.project.ref
-
-    @property
     def ref(self) -> str:
         return self.project.ref
 
@@ -101,10 +97,6 @@ class MilestoneSubject(Subject):
     tabs = ("projects",)
 
     milestone: Milestone
-
-    @property
-    def key(self) -> Hashable:
-        return self.milestone.ref
 
     @property
     def state(self) -> Hashable:
@@ -180,10 +172,6 @@ class PanelSubject(Subject):
     tabs = ("projects",)
 
     panel: Panel
-
-    @property
-    def key(self) -> Hashable:
-        return self.panel.ref
 
     @property
     def ref(self) -> str:

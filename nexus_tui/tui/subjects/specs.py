@@ -52,7 +52,7 @@ def verdict(change: Change) -> Span:
 
 def is_own(change: Change, scene: Scene) -> bool:
     """Archived changes and those of referenced stores are only for reading."""
-    roots = scene.snapshot.specs.own_roots if scene.snapshot.specs else ()
+    roots = scene.snapshot.openspec.own_roots
     return any(change.path.parent == state.root.changes for state in roots)
 
 

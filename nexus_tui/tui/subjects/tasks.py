@@ -7,6 +7,7 @@ from nexus_tui.core.base.clock import from_iso
 from nexus_tui.core.base.disk.places import Place
 from nexus_tui.core.needs.attention import linked_task, original_of, quiet_since
 from nexus_tui.core.nexus import links
+from nexus_tui.core.nexus.links import same_task
 from nexus_tui.core.nexus.models import Cycle, Issue, Result, Task, TaskList
 from nexus_tui.core.sources import keys
 from nexus_tui.core.work.live.state import TaskNode
@@ -67,8 +68,6 @@ class TaskSubject(NodeSubject[Task], Runnable):
 
     def as_it_is(self, scene: Scene) -> "TaskSubject":
         """In a later scene. Raises `Conflict` if another task has taken its place."""
-        from nexus_tui.core.nexus.tasks import same_task
-
         return TaskSubject(same_task(self.task, scene.snapshot.task_list or TaskList()), scene.snapshot.board)
 
     def record(self, scene: Scene) -> TaskNode | None:

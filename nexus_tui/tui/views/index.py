@@ -47,7 +47,7 @@ def entries(scene: Scene) -> Iterator[IndexEntry]:
         for each in reversed(scene.snapshot.cycles)
     )
     yield from (_of("history", "archived", each.label, each) for each in archived_changes(scene))
-    for root in scene.snapshot.specs.roots if scene.snapshot.specs else ():
+    for root in scene.snapshot.openspec.roots:
         for spec in root.specs:
             for each in spec.requirements:
                 yield _of(
@@ -131,7 +131,7 @@ def _catalogue(scene: Scene) -> Iterator[IndexEntry]:
 
 
 def _specs(scene: Scene) -> Iterator[IndexEntry]:
-    roots = scene.snapshot.specs.roots if scene.snapshot.specs else ()
+    roots = scene.snapshot.openspec.roots
     yield from (
         _of("specs", "change", each.label, ChangeSubject(each)) for root in roots for each in root.changes
     )
@@ -146,10 +146,10 @@ def _archived_by_name(scene: Scene) -> Iterator[IndexEntry]:
 
 
 def _boxes(scene: Scene) -> Iterator[IndexEntry]:
-    for change in scene.snapshot.specs.changes if scene.snapshot.specs else ():
+    for change in scene.snapshot.openspec.changes:
         for section in sections_of(change.tasks):
             yield _of(
                 "specs", "section", section.title, ChangeSubject(change), SectionSubject(change, section)
             )
         for box in change.tasks:
-            yield _of("specs", "task", box.text, ChangeSubject(change), checkbox_subject(change, box, True))
+            yield _of("specs", "task", box.text, ChangeSubject(change), checkbox_subject(change, box))

@@ -109,7 +109,9 @@ def test_an_agent_cannot_start_a_graph_run(night, project, monkeypatch):
 
 def test_the_users_agent_is_offered_as_the_judge(night, project):
     project.fill(tasks=[task(1, acceptance="It works"), task(2)])
-    night.graphs.use_as_judge(night.graphs.plan(GraphRequest()).judge_offer)
+    night.workspace.save_settings(
+        ("judge",), {"provider": "agent", "agent": night.graphs.plan(GraphRequest()).judge_offer}
+    )
     plan = night.graphs.plan(GraphRequest())
     assert (plan.graph.accept, plan.judge_offer) == ("judge", None)
     assert plan.warnings == ("With no criteria to judge, these will wait for your review: 2.",)

@@ -77,4 +77,4 @@ async def _confirm_comments(ui: Ui, target: Target, night: Night, addressed: Seq
         if refused := next((each for each in outcomes if isinstance(each, Error)), None):
             raise refused
 
-    await ui.open(Confirm(target, "send", lambda _: page, send, leaves=True))
+    await ui.open(Confirm(target, "send", page, send, leaves=True))

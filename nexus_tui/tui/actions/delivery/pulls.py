@@ -1,30 +1,24 @@
 """Showing and sending a pull request, and sending what comes back from it to agents."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Iterator, Sequence
+from collections.abc import Awaitable, Iterator, Sequence
 from functools import partial
 
 from nexus_tui.core.base.text import count
 from nexus_tui.core.delivery.draft import Draft
 from nexus_tui.core.delivery.fixes import Fixes, Item
-from nexus_tui.tui.actions.slow import after_slow_work
 from nexus_tui.tui.commands.areas.delivery import DROP_PULL, FIX, OPEN_PULL, SEND
 from nexus_tui.tui.dialogs.confirm import Confirm, Option
 from nexus_tui.tui.dialogs.form import Field, Form, FormSpec
+from nexus_tui.tui.dialogs.waiting import Waiting
 from nexus_tui.tui.present.lines import Para, Span, dim, line
 from nexus_tui.tui.present.pages import Page, field, text
 from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.subjects.pulls import PullSubject
 from nexus_tui.tui.target import Target
-from nexus_tui.tui.ui import Ui, handles, write_without_undo
+from nexus_tui.tui.ui import Ui, handles, steer
 
 _LOG_LINES = 6
-
-
-async def _do(ui: Ui, target: Target, said: str, change: Callable[[], object]) -> None:
-    """It is no step of undo: nothing can take a push back."""
-    await write_without_undo(ui, target, change, "work")
-    ui.say(said)
 
 
 @handles(OPEN_PULL, SEND)
@@ -35,8 +29,8 @@ async def open_pull(ui: Ui, target: Target) -> None:
         branches = [subject.pull.branch] if isinstance(subject, PullSubject) else delivery.branches()
         return [delivery.draft(branch) for branch in branches]
 
-    await after_slow_work(
-        ui, target, "Pull request", "Asking the remote…", drafts, partial(_confirm, ui, target)
+    await ui.open(
+        Waiting(target, "Pull request", "Asking the remote…", drafts, partial(_confirm, ui, target))
     )
 
 
@@ -54,7 +48,7 @@ async def _confirm(ui: Ui, target: Target, drafts: Sequence[Draft], title: str |
 
     async def send(as_draft: bool, _: Scene) -> None:
         service = partial(target.workspace.delivery.send, draft, as_draft=as_draft, title=title)
-        await _do(ui, target, f"Pushing {draft.route.branch}.", service)
+        await steer(ui, target, f"Pushing {draft.route.branch}.", service)
         if rest:
             await _confirm(ui, target, rest)
 
@@ -74,14 +68,14 @@ async def _confirm(ui: Ui, target: Target, drafts: Sequence[Draft], title: str |
         )
 
     options = (Option("d", "as draft", partial(send, True)), Option("e", "title", retitle)) if opens else ()
-    await ui.open(Confirm(target, "send", lambda _: page, partial(send, False), ("y",), options, leaves=True))
+    await ui.open(Confirm(target, "send", page, partial(send, False), ("y",), options, leaves=True))
 
 
 @handles(FIX)
 async def fix(ui: Ui, target: Target[PullSubject]) -> None:
     pull, delivery = target.subject.pull, target.workspace.delivery
     then = partial(_confirm_fixes, ui, target)
-    await after_slow_work(ui, target, pull.heading, "Reading it…", lambda _: delivery.fixes(pull), then)
+    await ui.open(Waiting(target, pull.heading, "Reading it…", lambda _: delivery.fixes(pull), then))
 
 
 async def _confirm_fixes(ui: Ui, target: Target, found: Fixes) -> None:
@@ -93,22 +87,22 @@ async def _confirm_fixes(ui: Ui, target: Target, found: Fixes) -> None:
     page = Page(f"Fix {pull.name}?", paras=tuple(_fix_paras(found)))
 
     def start(items: Sequence[Item], _: Scene) -> Awaitable[None]:
-        return _do(
+        return steer(
             ui, target, "It is pushed once it has passed.", partial(delivery.start_fixes, found, items)
         )
 
     def leave(_: Scene) -> Awaitable[None]:
-        return _do(ui, target, "Left as it is.", partial(delivery.leave, pull, found.items))
+        return steer(ui, target, "Left as it is.", partial(delivery.leave, pull, found.items))
 
     options = [Option("l", "leave them", leave)] if found.items else []
     if found.items and not trusted:
         # Handing a stranger's words to an agent must not be the same reflex as any other confirmation.
         send = partial(start, found.items)
-        await ui.open(Confirm(target, "send", lambda _: page, send, ("!",), tuple(options)))
+        await ui.open(Confirm(target, "send", page, send, ("!",), tuple(options)))
         return
     if len(trusted) < len(found.items):
         options.insert(0, Option("!", "send all", partial(start, found.items)))
-    await ui.open(Confirm(target, "send", lambda _: page, partial(start, trusted), options=tuple(options)))
+    await ui.open(Confirm(target, "send", page, partial(start, trusted), options=tuple(options)))
 
 
 def _fix_paras(found: Fixes) -> Iterator[Para]:
@@ -140,4 +134,4 @@ async def drop(ui: Ui, target: Target[PullSubject]) -> None:
         paras=(text(f"Only this row goes, and nothing more is pushed.{again}"),),
     )
     service = partial(target.workspace.delivery.drop, pull)
-    await ui.open(Confirm(target, "stop", lambda _: page, lambda _: _do(ui, target, "", service)))
+    await ui.open(Confirm(target, "stop", page, lambda _: steer(ui, target, "", service)))

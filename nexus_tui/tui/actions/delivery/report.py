@@ -17,7 +17,7 @@ from nexus_tui.tui.actions.work.landing import confirm_take_back
 from nexus_tui.tui.actions.work.review import show_diff
 from nexus_tui.tui.commands.areas.graph_runs import REPORT
 from nexus_tui.tui.dialogs.picker import Choice
-from nexus_tui.tui.dialogs.result_review import ResultReview, ReviewKey
+from nexus_tui.tui.dialogs.review import Review, ReviewKey
 from nexus_tui.tui.present import results
 from nexus_tui.tui.present.lines import Para, Span, dim, line
 from nexus_tui.tui.present.pages import Page, field, text
@@ -45,8 +45,8 @@ class _Reader:
     def __init__(self, ui: Ui, target: Target, found: Report, landed: Mapping[str | None, Landed]) -> None:
         self._ui, self._target, self._report, self._landed = ui, target, found, landed
         self._entries = {entry.key: entry for entry in found.items}
-        self.dialog = ResultReview(target, "mark as seen", self._summary, self._mark_seen)
-        self.dialog.with_keys(self._keys, lambda: None, self._page).with_rows(self._rows, self._nothing)
+        self.dialog = Review(target, "mark as seen", self._summary, self._mark_seen)
+        self.dialog.with_rows(self._rows, self._keys, row_page=self._page)
 
     def _rows(self, scene: Scene) -> list[Part]:
         every = [each.result for each in self._landed.values()]
@@ -128,8 +128,7 @@ class _Reader:
             )
         if self._landed and scene.snapshot.work and scene.snapshot.work.pulls and not scene.readonly:
             keys.append(ReviewKey(("O",), "PR" if landed else "pull request", self._open_pull, leaves=True))
-        # Space would otherwise tick the row.
-        return [*keys, ReviewKey(opens, "", partial(self._nothing, ""))]
+        return keys
 
     async def _show_commit(self, landed: Landed, _: Scene) -> None:
         night = await asyncio.to_thread(self._target.workspace.delivery.night)
@@ -142,6 +141,3 @@ class _Reader:
 
     async def _mark_seen(self, _: Scene) -> None:
         await write_without_undo(self._ui, self._target, self._target.workspace.graphs.mark_seen, "work")
-
-    async def _nothing(self, key: str, scene: Scene) -> None:
-        pass

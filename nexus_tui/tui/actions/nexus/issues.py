@@ -5,8 +5,7 @@ from functools import partial
 from nexus_tui.core.nexus.plans import SeenIssue, same_plan
 from nexus_tui.tui.commands.areas.cycles import DISCARD_DRAFT
 from nexus_tui.tui.commands.areas.issues import DECIDE, NEW_ISSUE, REMOVE_ISSUE, RENAME_ISSUE, REOPEN_ISSUE
-from nexus_tui.tui.dialogs.choose import Choose
-from nexus_tui.tui.dialogs.confirm import Confirm, Option
+from nexus_tui.tui.dialogs.confirm import Confirm, Option, choice
 from nexus_tui.tui.dialogs.form import Field, Form, FormSpec
 from nexus_tui.tui.present.lines import Para, Span, brief, dim, line
 from nexus_tui.tui.present.pages import Page, text
@@ -69,7 +68,7 @@ async def decide(ui: Ui, target: Target[IssueSubject]) -> None:
         Option(str(n), brief(each, 16), partial(pick, each)) for n, each in enumerate(issue.options[:9], 1)
     )
     own = Option("t", "type", lambda _: ui.open(Form(target, spec)))
-    await ui.open(Choose(target, _live_page(subject, target.scene), (own, *picks)))
+    await ui.open(choice(target, _live_page(subject, target.scene), own, *picks))
 
 
 @handles(REOPEN_ISSUE)

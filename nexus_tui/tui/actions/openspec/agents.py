@@ -37,7 +37,7 @@ async def comment(ui: Ui, target: Target[ChangeSubject]) -> None:
     comments = workspace.comments(change.ref)
 
     def current(scene: Scene) -> Change | None:
-        return scene.snapshot.specs.change_at(change.path) if scene.snapshot.specs else None
+        return scene.snapshot.openspec.change_at(change.path)
 
     def load(_: str | None) -> Content:
         if (now := current(target.scene)) is None:

@@ -41,7 +41,7 @@ async def archive(ui: Ui, target: Target[ChangeSubject]) -> None:
     seen = _basis(change)
 
     def preview(scene: Scene) -> Page:
-        now = scene.snapshot.specs.change_at(change.path) if scene.snapshot.specs else None
+        now = scene.snapshot.openspec.change_at(change.path)
         if now is None or _basis(now) != seen:
             raise Conflict(
                 "The change or one of its specs was edited meanwhile. Archive it again to see it as it is"

@@ -63,7 +63,7 @@ async def write_document(ui: Ui, target: Target[ChangeArtifactSubject]) -> None:
         ui.rebuild()
 
     def context(scene: Scene) -> Page:
-        roots = scene.snapshot.specs.own_roots if scene.snapshot.specs else ()
+        roots = scene.snapshot.openspec.own_roots
         names = [spec.id for state in roots if state.root.package == change.package for spec in state.specs]
         return Page("Specs", paras=tuple(bullets(names) or [text(dim("This is the first."))]))
 
@@ -83,7 +83,7 @@ async def create(ui: Ui, target: Target) -> None:
     package = _package_at(target)
 
     def context(scene: Scene) -> Page:
-        changes = scene.snapshot.specs.changes if scene.snapshot.specs else ()
+        changes = scene.snapshot.openspec.changes
         return Page(
             "Open changes",
             paras=tuple(bullets(each.label for each in changes) or [text(dim("This is the first."))]),
@@ -112,5 +112,5 @@ def _package_at(target: Target) -> str:
     match target.subject:
         case ChangeSubject(change=item) | SpecSubject(spec=item) | RootSubject(root=item):
             return item.package
-    roots = target.scene.snapshot.specs.own_roots if target.scene.snapshot.specs else []
+    roots = target.scene.snapshot.openspec.own_roots
     return roots[0].root.package if roots else ""

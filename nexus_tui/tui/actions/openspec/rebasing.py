@@ -19,8 +19,7 @@ from nexus_tui.core.workspace import Workspace
 from nexus_tui.tui.actions.batch import Job, Wording, confirm_each
 from nexus_tui.tui.actions.setup import with_agent
 from nexus_tui.tui.commands.areas.spec_history import REBASE, change_of
-from nexus_tui.tui.dialogs.choose import Choose
-from nexus_tui.tui.dialogs.confirm import Confirm, Option
+from nexus_tui.tui.dialogs.confirm import Confirm, Option, choice
 from nexus_tui.tui.dialogs.waiting import Waiting
 from nexus_tui.tui.editor import edit_text
 from nexus_tui.tui.present.lines import Para, Span, dim, line
@@ -94,12 +93,12 @@ class Rebasing:
         elif plan.changed:
             page = Page(f"Rebase {self._change.label}?", paras=tuple(_effects(plan, self._reasons)))
             await self._ui.open(
-                Confirm(self._target, "rebase", lambda _: page, lambda _: self._write(plan), options=back)
+                Confirm(self._target, "rebase", page, lambda _: self._write(plan), options=back)
             )
         else:
             raise Error(f"{await asyncio.to_thread(_why_nothing, self._service, plan)}.")
 
-    def _conflict_dialog(self, plan: RebasePlan, problem: str, back: tuple[Option, ...]) -> Choose:
+    def _conflict_dialog(self, plan: RebasePlan, problem: str, back: tuple[Option, ...]) -> Confirm:
         conflict, done = plan.conflicts[0], len(self._answers)
         paras = (*([text(Span(problem, "bad"))] if problem else []), *_question(conflict))
         page = Page(f"Question {done + 1} of {done + len(plan.conflicts)}", line(dim(conflict.spec)), paras)
@@ -113,7 +112,7 @@ class Rebasing:
                 "a", "agent", lambda _: with_agent(self._ui, self._target, partial(self._hand_over, plan))
             ),
         )
-        return Choose(self._target, page, (*sides, *more, *back))
+        return choice(self._target, page, *sides, *more, *back)
 
     async def _answer(self, conflict: RebaseConflict, written: str, _: object = None) -> None:
         self._answers[conflict.id] = written
@@ -143,10 +142,7 @@ class Rebasing:
             await self._answer(conflict, written)
 
     async def _hand_over(self, plan: RebasePlan) -> None:
-        async def answered(found: list[AgentAnswer] | Error) -> None:
-            if isinstance(found, Error):
-                await self.go_on(f"{found}.")
-                return
+        async def answered(found: list[AgentAnswer]) -> None:
             for conflict, written, reason in found:
                 self._answers[conflict.id] = written
                 self._reasons[conflict.id] = reason or "It gave no reason."
@@ -156,7 +152,16 @@ class Rebasing:
             ask_agent, self._target.workspace.config, self._service, self._change.name, dict(self._answers)
         )
         about = f"An agent is answering {count(len(plan.conflicts), 'question')}. A preview follows."
-        await self._ui.open(Waiting(self._target, f"Rebase {self._change.label}", about, ask, answered))
+        await self._ui.open(
+            Waiting(
+                self._target,
+                f"Rebase {self._change.label}",
+                about,
+                ask,
+                answered,
+                lambda error: self.go_on(f"{error}."),
+            )
+        )
 
     async def _write(self, plan: RebasePlan) -> None:
         write = partial(self._service.rebase, plan)

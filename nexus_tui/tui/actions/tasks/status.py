@@ -68,7 +68,7 @@ async def _set_status(ui: Ui, target: Target, subject: TaskSubject, status: Task
             f"Mark task {task.id} {status.replace('_', ' ')}?",
             paras=(text(task.title), text(Span(warning, "warn"))),
         )
-        await ui.open(Confirm(target, "mark it", lambda _: page, write, keys=("y",)))
+        await ui.open(Confirm(target, "mark it", page, write, keys=("y",)))
     else:
         await write(target.scene)
 

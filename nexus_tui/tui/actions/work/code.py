@@ -13,7 +13,7 @@ from nexus_tui.core.workspace import Workspace
 from nexus_tui.tui.actions.setup import with_agent
 from nexus_tui.tui.actions.work.durable import task_of
 from nexus_tui.tui.actions.work.follow_ups import comment_para, follow_up
-from nexus_tui.tui.actions.work.runs import tell_start
+from nexus_tui.tui.actions.work.runs import write_start
 from nexus_tui.tui.commands import in_viewer
 from nexus_tui.tui.commands.areas.results import CHECK_AGAIN, EDIT_WORKTREE, SHELL
 from nexus_tui.tui.dialogs.base import Dialog
@@ -134,7 +134,7 @@ async def send_back(ui: Ui, target: Target, node: TaskNode) -> None:
     async def submit(values: dict[str, str]) -> None:
         same_result(node, target.scene)
         service = partial(target.workspace.remarks.send_back, node.id, values["note"])
-        tell_start(ui, target, await ui.write(target, f"sent {node.name} back", service, "work"))
+        await write_start(ui, target, f"sent {node.name} back", service)
 
     has_reason = bool(comments) or node.state.check_failed
     hint = "anything to add, or nothing" if has_reason else "what should be done differently"

@@ -1,6 +1,6 @@
 """`S`, and the keys that steer a graph run or read its report."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable
 from functools import partial
 from typing import Any
 
@@ -17,7 +17,7 @@ from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.subjects.graph_run import GraphRunSubject, entries_paras
 from nexus_tui.tui.subjects.specs import ChangeWork
 from nexus_tui.tui.target import Target
-from nexus_tui.tui.ui import Ui, handles, write_without_undo
+from nexus_tui.tui.ui import Ui, handles, steer
 
 
 @handles(keys.RUN_GRAPH)
@@ -41,12 +41,6 @@ def _has_outgrown(scene: Scene, graph: GraphRun) -> bool:
     taken = {entry.ref for entry in graph.entries}
     ready = scene.snapshot.board.by_state["ready"]
     return graph.state == "waiting" and any(task.ref not in taken for task in ready)
-
-
-async def _control(ui: Ui, target: Target, label: str, change: Callable[[], object]) -> None:
-    """Steering is no step of undo: `u` must still reach the last thing that the user accepted."""
-    await write_without_undo(ui, target, change, "work")
-    ui.say(label)
 
 
 def _open_graph(scene: Scene) -> GraphRun:
@@ -74,12 +68,12 @@ async def _steer(ui: Ui, target: Target[Any]) -> None:
 
 @handles(keys.CARRY_ON, keys.RESUME_GRAPH)
 async def carry_on(ui: Ui, target: Target) -> None:
-    await _control(ui, target, "The graph run goes on.", target.workspace.graphs.resume)
+    await steer(ui, target, "The graph run goes on.", target.workspace.graphs.resume)
 
 
 @handles(keys.PAUSE_GRAPH)
 async def pause(ui: Ui, target: Target) -> None:
-    await _control(
+    await steer(
         ui, target, "Paused. What has started goes on, and nothing new starts.", target.workspace.graphs.pause
     )
 
@@ -91,7 +85,7 @@ async def resize(ui: Ui, target: Target) -> None:
 
 async def _resize(ui: Ui, target: Target, by: int) -> None:
     slots = _open_graph(target.scene).slots + by
-    await _control(ui, target, f"Up to {slots} at once.", partial(target.workspace.graphs.set_slots, slots))
+    await steer(ui, target, f"Up to {slots} at once.", partial(target.workspace.graphs.set_slots, slots))
 
 
 @handles(keys.STOP_GRAPH)
@@ -105,7 +99,5 @@ async def stop(ui: Ui, target: Target) -> None:
 
     service = partial(target.workspace.graphs.stop, _open_graph(target.scene).id)
     await ui.open(
-        Confirm(
-            target, "stop it", preview, lambda _: _control(ui, target, "Stopping the graph run.", service)
-        )
+        Confirm(target, "stop it", preview, lambda _: steer(ui, target, "Stopping the graph run.", service))
     )

@@ -57,7 +57,8 @@ async def confirm_start(ui: Ui, target: Target, request: GraphRequest) -> None:
         await ui.open(RehearsalDialog(target, remaining, again, lambda: start(target.scene), edit))
 
     async def use_judge(agent: str, _: Scene) -> None:
-        await asyncio.to_thread(graphs.use_as_judge, agent)
+        judge = {"provider": "agent", "agent": agent}
+        await asyncio.to_thread(target.workspace.save_settings, ("judge",), judge, new=True)
         await confirm_start(ui, target, replace(request, accept="judge"))
 
     async def use_sandbox(_: Scene) -> None:
@@ -72,9 +73,7 @@ async def confirm_start(ui: Ui, target: Target, request: GraphRequest) -> None:
         Option("o", "options", lambda _: _change_options(ui, target, plan)),
     )
     await ui.open(
-        Confirm(
-            target, "start", lambda _: page, rehearse if is_due else start, options=options, leaves=is_due
-        )
+        Confirm(target, "start", page, rehearse if is_due else start, options=options, leaves=is_due)
     )
 
 

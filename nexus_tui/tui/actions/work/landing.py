@@ -9,10 +9,10 @@ from nexus_tui.core.base.errors import Conflict
 from nexus_tui.core.work.live.state import TaskNode
 from nexus_tui.core.work.store.errors import OnlyRevert
 from nexus_tui.core.work.store.results import Result
-from nexus_tui.tui.actions.slow import after_slow_work
 from nexus_tui.tui.actions.work.durable import task_of
 from nexus_tui.tui.commands.areas.results import BRING_BACK, DISCARD, TAKE_BACK, UNBLOCK
 from nexus_tui.tui.dialogs.confirm import Confirm, Option
+from nexus_tui.tui.dialogs.waiting import Waiting
 from nexus_tui.tui.present import results
 from nexus_tui.tui.present.lines import Para, dim, line
 from nexus_tui.tui.present.pages import Page, section, text
@@ -100,9 +100,7 @@ async def confirm_take_back(ui: Ui, target: Target, node: TaskNode) -> None:
     effect = f"It comes off {result.branch} and" if result.commit and result.finished else "It"
     paras = (text(node.title), text(dim(f"{effect} goes back to review. Nothing is lost.")))
     page = Page(f"Take {node.name} back?", paras=(*paras, *results.files_paras(result)))
-    await ui.open(
-        Confirm(target, "take it back", lambda _: page, lambda _: _take_back(ui, target, node), leaves=True)
-    )
+    await ui.open(Confirm(target, "take it back", page, lambda _: _take_back(ui, target, node), leaves=True))
 
 
 async def _take_back(ui: Ui, target: Target, node: TaskNode) -> None:
@@ -141,7 +139,7 @@ async def _confirm_revert(ui: Ui, target: Target, task_id: str, why: str) -> Non
         async def tell(_: None) -> None:
             ui.say(f"You reverted {name}.")
 
-        await after_slow_work(ui, target, f"Reverting {name}", "Checking the branch without it…", job, tell)
+        await ui.open(Waiting(target, f"Reverting {name}", "Checking the branch without it…", job, tell))
 
     options = (
         *([Option("o", "only this", partial(revert, every=False))] if later else []),
@@ -150,7 +148,5 @@ async def _confirm_revert(ui: Ui, target: Target, task_id: str, why: str) -> Non
         ),
     )
     await ui.open(
-        Confirm(
-            target, "revert all" if later else "revert", lambda _: page, revert, options=options, leaves=True
-        )
+        Confirm(target, "revert all" if later else "revert", page, revert, options=options, leaves=True)
     )

@@ -16,7 +16,7 @@ from nexus_tui.tui.commands.areas.runs import REVIEW
 from nexus_tui.tui.dialogs.confirm import Confirm, Option
 from nexus_tui.tui.dialogs.form import Field, Form, FormSpec
 from nexus_tui.tui.dialogs.picker import Choice
-from nexus_tui.tui.dialogs.result_review import ResultReview, ReviewKey
+from nexus_tui.tui.dialogs.review import Review, ReviewKey
 from nexus_tui.tui.present import receipts, results
 from nexus_tui.tui.present.lines import Span, dim, line, width_of
 from nexus_tui.tui.present.pages import Page, text
@@ -66,10 +66,8 @@ class _Reviewer:
             *([discard] if state.result and state.result.unlanded else []),
             *([again] if checks else []),
         )
-        self.dialog = ResultReview(
-            target, "accept", partial(result_page, node), self._accept, options=options
-        )
-        self.dialog.with_keys(self._keys, self._read_comments).with_rows(self._rows, self._tick)
+        self.dialog = Review(target, "accept", partial(result_page, node), self._accept, options=options)
+        self.dialog.with_rows(self._rows, self._keys, self._read_comments)
         if state.result and state.result.excerpts:
             self.dialog.start_on(("file", state.result.excerpts[0].path))
 

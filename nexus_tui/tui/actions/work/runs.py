@@ -8,6 +8,7 @@ from nexus_tui.core.base import git
 from nexus_tui.core.base.config.settings import Isolation
 from nexus_tui.core.base.errors import Conflict, Error
 from nexus_tui.core.base.refs import short_name
+from nexus_tui.core.base.written import Written
 from nexus_tui.core.sources.source import Original
 from nexus_tui.core.work.live.state import TaskNode
 from nexus_tui.core.work.tasks.lifecycle import Commanded
@@ -52,7 +53,7 @@ async def start(ui: Ui, target: Target[Runnable]) -> None:
 
     async def begin() -> None:
         label = f"started a run on {short_name(origin.ref)}"
-        tell_start(ui, target, await ui.write(target, label, lambda: sources.start_run(original()), "work"))
+        await write_start(ui, target, label, lambda: sources.start_run(original()))
 
     if isinstance(subject, TaskSubject) and _is_early(subject, target.scene):
         await when_set_up(ui, target, partial(_start_early, ui, target, subject, begin))
@@ -89,14 +90,14 @@ async def _start_early(
     async def when_ready(scene: Scene) -> None:
         service = partial(target.workspace.sources.nexus.start_when_ready, subject.task, scene.snapshot.plan)
         label = f"set task {subject.task.id} to start when it is ready"
-        tell_start(ui, target, await ui.write(target, label, service, "work"))
+        await write_start(ui, target, label, service)
 
     before = "your decision" if subject.awaited_issue(target.scene) else "its turn"
     page = Page(
         f"Start task {subject.task.id} before {before}?", paras=tuple(subject.relations(target.scene))
     )
     later = Option("w", "start when ready", when_ready)
-    await ui.open(Confirm(target, "start now", lambda _: page, lambda _: begin(), options=(later,)))
+    await ui.open(Confirm(target, "start now", page, lambda _: begin(), options=(later,)))
 
 
 async def start_from(
@@ -107,7 +108,7 @@ async def start_from(
     async def begin() -> None:
         made = await asyncio.to_thread(original)
         service = partial(target.workspace.sources.start_run, made)
-        tell_start(ui, target, await ui.write(target, f"started a run: {made.new.title}", service, "work"))
+        await write_start(ui, target, f"started a run: {made.new.title}", service)
         await then()
 
     await with_agent(ui, target, begin)
@@ -120,7 +121,7 @@ async def start_again(ui: Ui, target: Target, node: TaskNode) -> None:
         may_wait = task.approvals or task.depends_on_task_ids or node.state.waits
         label = f"{'asked for' if may_wait else 'started'} a run on {node.name}"
         service = partial(target.workspace.work.start_again, task.id, task.version)
-        tell_start(ui, target, await ui.write(target, label, service, "work"))
+        await write_start(ui, target, label, service)
 
     goes_on = node.state.run and not (result and result.finished)
     await (begin() if goes_on else when_set_up(ui, target, begin))
@@ -200,7 +201,9 @@ async def cancel(ui: Ui, target: Target[Runnable]) -> None:
     await ui.open(Confirm(target, "stop it", preview, act))
 
 
-def tell_start(ui: Ui, target: Target, done: Commanded) -> None:
+async def write_start(ui: Ui, target: Target, label: str, service: Callable[[], Written[Commanded]]) -> None:
+    """Says so if the run does not begin at once."""
+    done = await ui.write(target, label, service, "work")
     node = target.scene.snapshot.durable.board.find(done.task.id)
     if done.blocked_by:
         ui.say(f"It starts by itself after: {'; '.join(wait.reason for wait in done.blocked_by)}", "warn")

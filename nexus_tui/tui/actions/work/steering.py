@@ -51,4 +51,4 @@ async def take_over(ui: Ui, target: Target[Runnable]) -> None:
 
     effect = f"{ended}It finishes the task by itself, and the result is reviewed as usual. Otherwise it stays paused."
     page = Page("Hand the work back to the agent?", paras=(text(node.title), text(dim(effect))))
-    await ui.open(Confirm(target, "hand back", lambda _: page, hand_back))
+    await ui.open(Confirm(target, "hand back", page, hand_back))

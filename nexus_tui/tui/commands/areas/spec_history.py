@@ -15,7 +15,7 @@ _UP_TO_DATE = "This change has not fallen behind its specs."
 def change_of(subject: ChangeSubject | FindingSubject, scene: Scene) -> Change | None:
     if isinstance(subject, ChangeSubject):
         return subject.change
-    changes = scene.snapshot.specs.changes if scene.snapshot.specs else ()
+    changes = scene.snapshot.openspec.changes
     return next((each for each in changes if each.ref == subject.finding.target), None)
 
 

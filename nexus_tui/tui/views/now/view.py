@@ -77,7 +77,7 @@ class NowView(View):
 
     def size(self, scene: Scene) -> int:
         snapshot = scene.snapshot
-        changes = snapshot.specs.changes if snapshot.specs else ()
+        changes = snapshot.openspec.changes
         return len(snapshot.board.tasks) + len(changes) + len(scene.inbox) + len(snapshot.activity.unseen)
 
     def _filling(self, scene: Scene, room: int) -> list[Part]:

@@ -12,7 +12,7 @@ from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.subjects.base import FileSubject, Subject
 from nexus_tui.tui.subjects.change_parts import ChangeArtifactSubject, SectionSubject, checkbox_subject
 from nexus_tui.tui.subjects.deltas import OPERATION_MARKS, DiffSubject, EditSubject
-from nexus_tui.tui.subjects.specs import ChangeSubject, artifact_graph, is_own, verdict
+from nexus_tui.tui.subjects.specs import ChangeSubject, artifact_graph, verdict
 from nexus_tui.tui.subjects.work import linked_status
 from nexus_tui.tui.views.list.base import View, finding_row
 from nexus_tui.tui.views.list.rows import Parts, Row, group, heading, hint
@@ -28,7 +28,7 @@ class ChangeView(View):
         self.path = path
 
     def change(self, scene: Scene) -> Change | None:
-        return scene.snapshot.specs.change_at(self.path) if scene.snapshot.specs else None
+        return scene.snapshot.openspec.change_at(self.path)
 
     def about(self, scene: Scene) -> Subject | None:
         change = self.change(scene)
@@ -51,7 +51,7 @@ class ChangeView(View):
                 [finding_row(each, brief=True) for each in change.findings if each.severity != "info"],
             ),
             *group("REQUIREMENTS", everything + edits, str(len(edits))),
-            *_task_rows(scene, change, is_own(change, scene)),
+            *_task_rows(scene, change),
         ]
 
 
@@ -82,7 +82,7 @@ def _edit_row(edit: RequirementEdit) -> Row:
     return Row(line(OPERATION_MARKS[edit.operation], " ", edit.name), right, EditSubject(edit))
 
 
-def _task_rows(scene: Scene, change: Change, writable: bool) -> Iterator[Row]:
+def _task_rows(scene: Scene, change: Change) -> Iterator[Row]:
     if change.tasks:
         yield heading("TASKS", f"{change.done}/{len(change.tasks)}")
     for section in sections_of(change.tasks):
@@ -90,12 +90,12 @@ def _task_rows(scene: Scene, change: Change, writable: bool) -> Iterator[Row]:
             subject, total = SectionSubject(change, section), len(section.boxes)
             right = linked_status(subject, scene) or line(dim(f"{total - len(section.left)}/{total}"))
             yield Row(line(Span(section.title, "strong")), right, subject)
-        yield from (_checkbox_row(scene, change, task, writable) for task in section.boxes)
+        yield from (_checkbox_row(scene, change, task) for task in section.boxes)
 
 
-def _checkbox_row(scene: Scene, change: Change, task: "Checkbox", writable: bool) -> Row:
+def _checkbox_row(scene: Scene, change: Change, task: "Checkbox") -> Row:
     box = Span("[x] ", "good") if task.done else dim("[ ] ")
-    subject = checkbox_subject(change, task, writable)
+    subject = checkbox_subject(change, task)
     return Row(
         line(" " * min(task.indent, 8), box, Span(task.text, "dim" if task.done else "")),
         linked_status(subject, scene),

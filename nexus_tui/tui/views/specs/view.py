@@ -114,7 +114,7 @@ class SpecView(View):
         self._path = path
 
     def rows(self, scene: Scene) -> Parts:
-        spec = scene.snapshot.specs.spec_at(self._path) if scene.snapshot.specs else None
+        spec = scene.snapshot.openspec.spec_at(self._path)
         if spec is None:
             return [heading(self._path.parent.name), hint("This spec was removed. Esc goes back.")]
         return [
