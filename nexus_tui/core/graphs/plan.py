@@ -9,8 +9,8 @@ from nexus_tui.core.base import git
 from nexus_tui.core.base.clock import in_words
 from nexus_tui.core.base.config.settings import Config
 from nexus_tui.core.base.config.typed import as_typed
+from nexus_tui.core.base.dag.graph import Graph
 from nexus_tui.core.base.errors import Conflict, Error, InvalidInput
-from nexus_tui.core.base.graph import Graph
 from nexus_tui.core.base.home import refuse_inside_a_run
 from nexus_tui.core.base.refs import short_name
 from nexus_tui.core.base.text import count, some_of

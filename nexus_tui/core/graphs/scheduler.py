@@ -7,7 +7,7 @@ import time
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from nexus_tui.core.base.graph import Graph
+from nexus_tui.core.base.dag.graph import Graph
 from nexus_tui.core.base.refs import short_name
 from nexus_tui.core.base.text import count
 from nexus_tui.core.base.values import immutable

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from nexus_tui.core.base.board import Id
 from nexus_tui.core.base.clock import Clock, to_iso
+from nexus_tui.core.base.dag.board import Id
 from nexus_tui.core.base.disk.jsonfile import Raw
 from nexus_tui.core.base.errors import Conflict
 from nexus_tui.core.base.values import immutable

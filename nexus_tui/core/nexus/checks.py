@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import cache
 from typing import NamedTuple
 
-from nexus_tui.core.base.board import NO_ID
+from nexus_tui.core.base.dag.board import NO_ID
 from nexus_tui.core.base.diagnostics import RUN_FIX, Diagnostic, Severity
 from nexus_tui.core.base.disk.jsonfile import JsonFile
 from nexus_tui.core.base.disk.jsontext import item_lines

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from nexus_tui.core.base.board import NO_ID, Id
+from nexus_tui.core.base.dag.board import NO_ID, Id
 from nexus_tui.core.base.disk.jsonfile import Raw, present
 from nexus_tui.core.nexus.models import (
     Cycle,

@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 from functools import lru_cache
 
-from nexus_tui.core.base.board import Id
 from nexus_tui.core.base.clock import from_iso
+from nexus_tui.core.base.dag.board import Id
 from nexus_tui.core.base.errors import Conflict
 from nexus_tui.core.nexus.models import Board, Issue, Plan, Task, TaskList
 

@@ -6,8 +6,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Literal
 
-from nexus_tui.core.base.board import Id, TaskBoard
 from nexus_tui.core.base.clock import from_iso
+from nexus_tui.core.base.dag.board import Id, TaskBoard
 from nexus_tui.core.base.disk.jsonfile import Raw
 from nexus_tui.core.base.text import searchable
 from nexus_tui.core.base.values import immutable

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Mapping, Sequence
 
-from nexus_tui.core.base.board import Id
 from nexus_tui.core.base.clock import Clock, to_iso
+from nexus_tui.core.base.dag.board import Id
 from nexus_tui.core.base.disk.jsonfile import Raw, present
 from nexus_tui.core.base.errors import Conflict, NotFound
 from nexus_tui.core.base.values import immutable

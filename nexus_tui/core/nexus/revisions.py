@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, TypedDict
 
-from nexus_tui.core.base.board import Id, N, TaskBoard
+from nexus_tui.core.base.dag.board import Id, N, TaskBoard
 from nexus_tui.core.base.disk.jsonfile import Raw
 from nexus_tui.core.base.errors import Conflict, InvalidInput
 from nexus_tui.core.nexus import dialects

@@ -6,8 +6,8 @@ from dataclasses import replace
 from typing import NotRequired, TypedDict
 
 from nexus_tui.core.base import git
-from nexus_tui.core.base.board import Id
 from nexus_tui.core.base.clock import Clock, to_iso
+from nexus_tui.core.base.dag.board import Id
 from nexus_tui.core.base.disk.jsonfile import Raw, present, read_json
 from nexus_tui.core.base.errors import BadFile, Conflict, InvalidInput, NotFound
 from nexus_tui.core.base.log import surviving

@@ -5,10 +5,10 @@ from collections.abc import Collection
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
+from nexus_tui.core.base.dag.graph import Graph
 from nexus_tui.core.base.disk.files import entries, read_document
 from nexus_tui.core.base.disk.yamlfile import read_yaml
 from nexus_tui.core.base.errors import BadFile
-from nexus_tui.core.base.graph import Graph
 from nexus_tui.core.base.values import immutable
 from nexus_tui.core.openspec.roots import Root
 from nexus_tui.core.openspec.settings import data_folder

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from nexus_tui.core.base import log
-from nexus_tui.core.base.board import Id
 from nexus_tui.core.base.clock import Clock
+from nexus_tui.core.base.dag.board import Id
 from nexus_tui.core.base.errors import Conflict, Error, InvalidInput
 from nexus_tui.core.base.text import as_bullets
 from nexus_tui.core.base.values import immutable

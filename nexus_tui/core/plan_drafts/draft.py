@@ -5,7 +5,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field
 
-from nexus_tui.core.base.graph import Graph
+from nexus_tui.core.base.dag.graph import Graph
 from nexus_tui.core.base.text import clean
 from nexus_tui.core.work.store.records import Record
 from nexus_tui.core.work.store.usage import Usage

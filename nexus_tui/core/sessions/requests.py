@@ -75,7 +75,7 @@ def plan_request(plan: str) -> Request:
 
 
 def diff_request(title: str, old: str, new: str, notes: tuple[str, ...] = ()) -> Request:
-    from nexus_tui.core.base.diff import unified
+    from nexus_tui.core.base.diffs.diff import unified
 
     if old.endswith("\n") and new.endswith("\n"):
         old, new = old[:-1], new[:-1]

@@ -8,10 +8,10 @@ from collections.abc import Iterable, Mapping
 from dataclasses import asdict, field, replace
 from pathlib import Path
 
+from nexus_tui.core.base.diffs.patches import Side
 from nexus_tui.core.base.disk import files, writes
 from nexus_tui.core.base.disk.jsonfile import Raw
 from nexus_tui.core.base.disk.records import load_record, save_record
-from nexus_tui.core.base.patches import Side
 from nexus_tui.core.base.text import digest
 from nexus_tui.core.base.values import immutable
 

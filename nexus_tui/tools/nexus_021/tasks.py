@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from nexus_tui.core.base.board import Id
+from nexus_tui.core.base.dag.board import Id
 from nexus_tui.core.base.disk.jsonfile import present
 from nexus_tui.core.nexus import dialects, models
 from nexus_tui.core.nexus.tasks import NewResult, NewTask, OwnerChange, TaskChange

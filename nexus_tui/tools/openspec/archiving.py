@@ -3,7 +3,7 @@
 from contextlib import suppress
 from typing import Annotated, NamedTuple
 
-from nexus_tui.core.base.diff import unified
+from nexus_tui.core.base.diffs.diff import unified
 from nexus_tui.core.base.disk.jsonfile import present
 from nexus_tui.core.base.errors import Conflict, Refusal
 from nexus_tui.core.base.text import count

@@ -1,6 +1,6 @@
 """The parts of an item that `show` prints, whether as JSON or as Markdown."""
 
-from nexus_tui.core.base.diff import unified
+from nexus_tui.core.base.diffs.diff import unified
 from nexus_tui.core.base.errors import NotFound
 from nexus_tui.core.openspec.library import Library
 from nexus_tui.core.openspec.parse.deltas import Delta

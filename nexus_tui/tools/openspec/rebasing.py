@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from nexus_tui.core.base.diff import unified
+from nexus_tui.core.base.diffs.diff import unified
 from nexus_tui.core.base.disk.jsonfile import present
 from nexus_tui.core.base.errors import Error, Refusal
 from nexus_tui.core.base.text import count

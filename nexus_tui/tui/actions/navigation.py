@@ -7,8 +7,8 @@ from collections.abc import Hashable
 from nexus_tui.core.base.tabs import TabName
 from nexus_tui.tui.commands.areas import general
 from nexus_tui.tui.subjects.base import StaticPage
+from nexus_tui.tui.subjects.openspec.specs import ArchivedSubject
 from nexus_tui.tui.subjects.other_workspaces import OtherWorkspaceRow, WorkspaceSubject
-from nexus_tui.tui.subjects.specs import ArchivedSubject
 from nexus_tui.tui.target import Target
 from nexus_tui.tui.ui import Ui, handles
 from nexus_tui.tui.views import index

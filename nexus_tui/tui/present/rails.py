@@ -8,7 +8,7 @@ column is spare: no rail leaves a node there, because nothing needs it or becaus
 from collections import Counter
 from typing import NamedTuple
 
-from nexus_tui.core.base.graph import Graph
+from nexus_tui.core.base.dag.graph import Graph
 from nexus_tui.tui.present.lines import Line, Span
 
 MAX_LANES = 8

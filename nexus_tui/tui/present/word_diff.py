@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 from itertools import groupby
 
-from nexus_tui.core.base.diff import diff
+from nexus_tui.core.base.diffs.diff import diff
 from nexus_tui.tui.present.lines import Para, Span, dim
 
 # Scripts that put no spaces between words are compared a character at a time.

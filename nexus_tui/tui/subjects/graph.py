@@ -4,7 +4,7 @@ from collections.abc import Hashable, Iterator
 from dataclasses import replace
 from typing import Any, ClassVar, Generic, Self
 
-from nexus_tui.core.base.board import Id, N, Node, State, TaskBoard
+from nexus_tui.core.base.dag.board import Id, N, Node, State, TaskBoard
 from nexus_tui.core.base.tabs import TabName
 from nexus_tui.core.work.live.state import TaskNode
 from nexus_tui.core.work.tasks.status import Look, Status

@@ -13,12 +13,12 @@ from nexus_tui.tui.subjects.agents import AgentSubject
 from nexus_tui.tui.subjects.automations import AutomationSubject
 from nexus_tui.tui.subjects.base import FindingSubject, Subject
 from nexus_tui.tui.subjects.graph_run import GraphRunSubject
+from nexus_tui.tui.subjects.openspec.specs import ChangeSubject, SpecSubject
 from nexus_tui.tui.subjects.plan_drafts import ListedDraft
 from nexus_tui.tui.subjects.plans import IssueSubject
 from nexus_tui.tui.subjects.projects import NoteSubject
 from nexus_tui.tui.subjects.pulls import PullSubject
 from nexus_tui.tui.subjects.runs import RunSubject
-from nexus_tui.tui.subjects.specs import ChangeSubject, SpecSubject
 from nexus_tui.tui.subjects.tasks import TaskSubject
 from nexus_tui.tui.subjects.work import subject_of
 

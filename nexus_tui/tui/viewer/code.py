@@ -6,8 +6,8 @@ from functools import lru_cache
 from itertools import groupby
 from typing import Any
 
-from nexus_tui.core.base.diff import diff
-from nexus_tui.core.base.patches import Lines, Side
+from nexus_tui.core.base.diffs.diff import diff
+from nexus_tui.core.base.diffs.patches import Lines, Side
 from nexus_tui.tui.present.lines import Line, Span, dim
 from nexus_tui.tui.present.word_diff import WORD
 

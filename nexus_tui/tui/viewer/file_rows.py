@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from nexus_tui.core.base.patches import DiffFile, Lines, Side
+from nexus_tui.core.base.diffs.patches import DiffFile, Lines, Side
 from nexus_tui.core.base.text import count
 from nexus_tui.core.user.comments import Comment
 from nexus_tui.tui.present.lines import Line, Para, Span, crop, dim, line, rule, width_of, wrap

@@ -1,8 +1,8 @@
 """One reading of a diff: it loads the content, keeps the place when that changes, and searches it."""
 
 from nexus_tui.core.base import log
+from nexus_tui.core.base.diffs.patches import Side
 from nexus_tui.core.base.errors import Error
-from nexus_tui.core.base.patches import Side
 from nexus_tui.tui.viewer.frame import Counts
 from nexus_tui.tui.viewer.sheet import NotRead, Position, Sheet
 from nexus_tui.tui.viewer.spec import ViewerSpec

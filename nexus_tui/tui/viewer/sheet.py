@@ -8,8 +8,8 @@ from itertools import chain, islice
 from typing import NamedTuple
 
 from nexus_tui.core.base import log
+from nexus_tui.core.base.diffs.patches import Diff, DiffFile, Lines
 from nexus_tui.core.base.errors import Error
-from nexus_tui.core.base.patches import Diff, DiffFile, Lines
 from nexus_tui.core.user.comments import Comment
 from nexus_tui.tui.present.lines import Line, Span
 from nexus_tui.tui.viewer.file_rows import HEADING, DiffRow, FileRows

@@ -4,7 +4,7 @@ from collections.abc import Awaitable, Callable, Hashable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from nexus_tui.core.base.patches import Diff, DiffFile, Side
+from nexus_tui.core.base.diffs.patches import Diff, DiffFile, Side
 from nexus_tui.core.base.values import immutable
 from nexus_tui.core.user.comments import Comments
 from nexus_tui.tui.commands.command import Command

@@ -8,7 +8,7 @@ from weakref import WeakKeyDictionary
 
 from rich.cells import cell_len
 
-from nexus_tui.core.base.board import Id, N, Node, TaskBoard
+from nexus_tui.core.base.dag.board import Id, N, Node, TaskBoard
 from nexus_tui.core.base.text import searchable
 from nexus_tui.core.work.live.state import TaskNode
 from nexus_tui.core.work.tasks.status import Status

@@ -7,8 +7,8 @@ from nexus_tui.core.nexus.models import Cycle
 from nexus_tui.tui.present.lines import Span, dim, line
 from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.subjects.base import Subject
+from nexus_tui.tui.subjects.openspec.specs import ArchivedSubject
 from nexus_tui.tui.subjects.plans import CycleSubject
-from nexus_tui.tui.subjects.specs import ArchivedSubject
 from nexus_tui.tui.subjects.tasks import TaskSubject
 from nexus_tui.tui.views.graph import GraphView, TaskList
 from nexus_tui.tui.views.list.base import View, trouble

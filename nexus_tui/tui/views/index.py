@@ -11,12 +11,12 @@ from nexus_tui.tui.present.lines import brief
 from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.subjects.automations import AutomationSubject
 from nexus_tui.tui.subjects.base import Subject
-from nexus_tui.tui.subjects.change_parts import SectionSubject, checkbox_subject
+from nexus_tui.tui.subjects.openspec.change_parts import SectionSubject, checkbox_subject
+from nexus_tui.tui.subjects.openspec.specs import ChangeSubject, SpecSubject, requirement_subject
 from nexus_tui.tui.subjects.plan_drafts import ListedDraft
 from nexus_tui.tui.subjects.plans import CycleSubject, IssueSubject
 from nexus_tui.tui.subjects.projects import MilestoneSubject, NoteSubject, PanelSubject, ProjectSubject
 from nexus_tui.tui.subjects.runs import RunSubject
-from nexus_tui.tui.subjects.specs import ChangeSubject, SpecSubject, requirement_subject
 from nexus_tui.tui.subjects.tasks import TaskSubject
 from nexus_tui.tui.subjects.work import subject_of
 from nexus_tui.tui.views.plan import artifact_subject

@@ -3,7 +3,7 @@
 from collections.abc import Container, Hashable
 from typing import Any
 
-from nexus_tui.core.base.board import TaskBoard
+from nexus_tui.core.base.dag.board import TaskBoard
 from nexus_tui.core.live.snapshot import Snapshot, per_snapshot
 from nexus_tui.core.needs.attention import all_ready, original_of
 from nexus_tui.core.nexus.models import Task

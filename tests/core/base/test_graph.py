@@ -2,7 +2,7 @@ from itertools import pairwise
 
 from hypothesis import given
 
-from nexus_tui.core.base.graph import Graph
+from nexus_tui.core.base.dag.graph import Graph
 from tests.support.graphs import GRAPHS, reachable
 
 

@@ -1,7 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from nexus_tui.core.base.graph import Graph
+from nexus_tui.core.base.dag.graph import Graph
 from nexus_tui.tui.present.lines import plain, width_of
 from nexus_tui.tui.present.rails import NODE, lay_rails
 from nexus_tui.tui.present.scene import Scene

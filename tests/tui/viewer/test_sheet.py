@@ -1,7 +1,7 @@
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from nexus_tui.core.base.patches import DiffFile, Lines
+from nexus_tui.core.base.diffs.patches import DiffFile, Lines
 from nexus_tui.core.user.comments import Comment
 from nexus_tui.tui.present.lines import plain, width_of
 from nexus_tui.tui.viewer.sheet import Sheet

@@ -4,9 +4,9 @@ from contextlib import asynccontextmanager
 
 import pytest
 
+from nexus_tui.core.base.diffs.patches import Documents
 from nexus_tui.core.base.git import Git
 from nexus_tui.core.base.git.comparison import Comparison
-from nexus_tui.core.base.patches import Documents
 from nexus_tui.core.user.comments import Comments, as_note
 from nexus_tui.tui.commands.areas.general import HELP
 from nexus_tui.tui.commands.rules import Item

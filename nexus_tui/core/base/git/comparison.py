@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterator, Mapping
 from functools import cache
 
 from nexus_tui.core.base import limits
+from nexus_tui.core.base.diffs.patches import DiffFile, Lines, Status
 from nexus_tui.core.base.git.commands import Git, GitFailed
-from nexus_tui.core.base.patches import DiffFile, Lines, Status
 
 _STATUSES: dict[str, Status] = {"A": "added", "D": "deleted", "R": "renamed"}
 _SUBMODULE = "160000"

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from nexus_tui.core.base.graph import Graph
+from nexus_tui.core.base.dag.graph import Graph
 from nexus_tui.core.openspec.changes import ChangeFolder
 from nexus_tui.core.openspec.issues import Issue
 from nexus_tui.core.openspec.library import Library

@@ -11,7 +11,7 @@ from typing import Literal, NamedTuple
 
 from pathspec import GitIgnoreSpec
 
-from nexus_tui.core.base.patches import Diff, DiffFile, Side
+from nexus_tui.core.base.diffs.patches import Diff, DiffFile, Side
 from nexus_tui.core.work.guard import languages, manifests
 from nexus_tui.core.work.guard.check_files import CheckFiles
 from nexus_tui.core.work.guard.languages import Test

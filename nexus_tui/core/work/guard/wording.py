@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from itertools import chain
 
-from nexus_tui.core.base.patches import Diff
+from nexus_tui.core.base.diffs.patches import Diff
 from nexus_tui.core.base.text import count, some_of
 from nexus_tui.core.work.guard.rules import Breach, Finding
 from nexus_tui.core.work.store.results import Excerpt

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-from nexus_tui.core.base.board import TaskBoard
+from nexus_tui.core.base.dag.board import TaskBoard
 from nexus_tui.core.base.diagnostics import Diagnostic
 from nexus_tui.core.base.disk import files
 from nexus_tui.core.base.errors import BadFile, Error

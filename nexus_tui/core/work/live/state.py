@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
-from nexus_tui.core.base.board import TaskBoard
+from nexus_tui.core.base.dag.board import TaskBoard
 from nexus_tui.core.base.diagnostics import Diagnostic
 from nexus_tui.core.base.values import immutable
 from nexus_tui.core.work.tasks import unfinished

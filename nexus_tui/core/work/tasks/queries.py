@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from nexus_tui.core.base.graph import Graph
+from nexus_tui.core.base.dag.graph import Graph
 from nexus_tui.core.work.projects import Milestone, Project
 from nexus_tui.core.work.store.errors import Loop
 from nexus_tui.core.work.store.models import (

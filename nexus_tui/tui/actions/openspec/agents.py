@@ -3,8 +3,8 @@
 import asyncio
 from functools import partial
 
+from nexus_tui.core.base.diffs.patches import Documents
 from nexus_tui.core.base.errors import Error
-from nexus_tui.core.base.patches import Documents
 from nexus_tui.core.openspec.live.models import Change
 from nexus_tui.core.sources.openspec import briefs
 from nexus_tui.core.user.comments import as_note
@@ -13,7 +13,7 @@ from nexus_tui.tui.actions.work.runs import start_from
 from nexus_tui.tui.commands import in_viewer
 from nexus_tui.tui.commands.areas.changes import COMMENT, VERIFY
 from nexus_tui.tui.present.scene import Scene
-from nexus_tui.tui.subjects.specs import ChangeSubject, is_own
+from nexus_tui.tui.subjects.openspec.specs import ChangeSubject, is_own
 from nexus_tui.tui.target import Target
 from nexus_tui.tui.ui import Ui, handles
 from nexus_tui.tui.viewer.opening import open_viewer

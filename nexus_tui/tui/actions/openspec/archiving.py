@@ -21,7 +21,7 @@ from nexus_tui.tui.present.lines import Para, Span
 from nexus_tui.tui.present.pages import Page, bullets, field, section, text
 from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.present.word_diff import word_diff
-from nexus_tui.tui.subjects.specs import ChangeSubject
+from nexus_tui.tui.subjects.openspec.specs import ChangeSubject
 from nexus_tui.tui.target import Target
 from nexus_tui.tui.ui import Ui, handles
 from nexus_tui.tui.views.specs.change import ChangeView

@@ -12,9 +12,13 @@ from nexus_tui.tui.editor import edit_file
 from nexus_tui.tui.present.lines import dim
 from nexus_tui.tui.present.pages import Page, bullets, text
 from nexus_tui.tui.present.scene import Scene
-from nexus_tui.tui.subjects.change_parts import ChangeArtifactSubject, CheckboxSubject, SectionSubject
-from nexus_tui.tui.subjects.deltas import DiffSubject
-from nexus_tui.tui.subjects.specs import ChangeSubject, RootSubject, SpecSubject
+from nexus_tui.tui.subjects.openspec.change_parts import (
+    ChangeArtifactSubject,
+    CheckboxSubject,
+    SectionSubject,
+)
+from nexus_tui.tui.subjects.openspec.deltas import DiffSubject
+from nexus_tui.tui.subjects.openspec.specs import ChangeSubject, RootSubject, SpecSubject
 from nexus_tui.tui.target import Target
 from nexus_tui.tui.ui import Ui, handles
 from nexus_tui.tui.views.specs.change import ChangeView

@@ -4,8 +4,8 @@ import asyncio
 
 from nexus_tui.core.base.errors import Error
 from nexus_tui.tui.commands.areas.spec_history import SPEC_HISTORY
-from nexus_tui.tui.subjects.deltas import EditSubject
-from nexus_tui.tui.subjects.specs import RequirementSubject, SpecSubject
+from nexus_tui.tui.subjects.openspec.deltas import EditSubject
+from nexus_tui.tui.subjects.openspec.specs import RequirementSubject, SpecSubject
 from nexus_tui.tui.target import Target
 from nexus_tui.tui.ui import Ui, handles
 from nexus_tui.tui.views.specs.timeline import TimelineView

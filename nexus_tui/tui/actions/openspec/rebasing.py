@@ -26,7 +26,7 @@ from nexus_tui.tui.present.lines import Para, Span, dim, line
 from nexus_tui.tui.present.pages import Page, bullets, section, text
 from nexus_tui.tui.present.word_diff import word_diff
 from nexus_tui.tui.subjects.base import FindingSubject
-from nexus_tui.tui.subjects.specs import ChangeSubject
+from nexus_tui.tui.subjects.openspec.specs import ChangeSubject
 from nexus_tui.tui.target import Target
 from nexus_tui.tui.ui import Ui, handles
 

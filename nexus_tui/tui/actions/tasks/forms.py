@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from nexus_tui.core.base.board import Id
+from nexus_tui.core.base.dag.board import Id
 from nexus_tui.core.base.disk.jsonfile import Raw
 from nexus_tui.core.base.errors import InvalidInput
 from nexus_tui.core.base.text import clean

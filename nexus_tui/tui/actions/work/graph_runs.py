@@ -15,7 +15,7 @@ from nexus_tui.tui.present.lines import dim
 from nexus_tui.tui.present.pages import Page, text
 from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.subjects.graph_run import GraphRunSubject, entries_paras
-from nexus_tui.tui.subjects.specs import ChangeWork
+from nexus_tui.tui.subjects.openspec.specs import ChangeWork
 from nexus_tui.tui.target import Target
 from nexus_tui.tui.ui import Ui, handles, steer
 

@@ -8,8 +8,12 @@ from nexus_tui.core.sources.openspec import briefs
 from nexus_tui.core.sources.openspec.source import Briefing
 from nexus_tui.core.sources.source import Original
 from nexus_tui.core.workspace import Workspace
-from nexus_tui.tui.subjects.change_parts import ChangeArtifactSubject, CheckboxSubject, SectionSubject
-from nexus_tui.tui.subjects.specs import ChangeWork
+from nexus_tui.tui.subjects.openspec.change_parts import (
+    ChangeArtifactSubject,
+    CheckboxSubject,
+    SectionSubject,
+)
+from nexus_tui.tui.subjects.openspec.specs import ChangeWork
 
 
 def change_original(workspace: Workspace, subject: ChangeWork) -> Callable[[], Original]:

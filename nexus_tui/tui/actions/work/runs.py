@@ -24,7 +24,7 @@ from nexus_tui.tui.present import receipts
 from nexus_tui.tui.present.lines import dim, line
 from nexus_tui.tui.present.pages import Page, text
 from nexus_tui.tui.present.scene import Scene
-from nexus_tui.tui.subjects.specs import ChangeSubject, ChangeWork
+from nexus_tui.tui.subjects.openspec.specs import ChangeSubject, ChangeWork
 from nexus_tui.tui.subjects.tasks import TaskSubject
 from nexus_tui.tui.subjects.work import Runnable, live_paras
 from nexus_tui.tui.target import Target

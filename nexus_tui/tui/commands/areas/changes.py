@@ -3,8 +3,12 @@
 from nexus_tui.core.needs.kinds import Kind
 from nexus_tui.tui.commands.command import Command, Group
 from nexus_tui.tui.commands.rules import InPalette, InTab, InViewOf, Item, OnNeed, OnRow
-from nexus_tui.tui.subjects.change_parts import ChangeArtifactSubject, CheckboxSubject, SectionSubject
-from nexus_tui.tui.subjects.specs import NOT_OWN, ChangeSubject, ChangeWork, is_own
+from nexus_tui.tui.subjects.openspec.change_parts import (
+    ChangeArtifactSubject,
+    CheckboxSubject,
+    SectionSubject,
+)
+from nexus_tui.tui.subjects.openspec.specs import NOT_OWN, ChangeSubject, ChangeWork, is_own
 
 _change = Group("Change", "openspec.changes")
 

@@ -5,7 +5,7 @@ from nexus_tui.core.work.live.state import TaskNode
 from nexus_tui.tui.commands.areas.runs import on_open_task, on_task_need
 from nexus_tui.tui.commands.command import Group
 from nexus_tui.tui.commands.rules import Item, OnRow
-from nexus_tui.tui.subjects.specs import ChangeSubject
+from nexus_tui.tui.subjects.openspec.specs import ChangeSubject
 from nexus_tui.tui.subjects.work import Runnable
 
 _code = Group("A run's code", "work.code")

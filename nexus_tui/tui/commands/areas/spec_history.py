@@ -6,8 +6,14 @@ from nexus_tui.tui.commands.command import Command, Group
 from nexus_tui.tui.commands.rules import InViewOf, Item, OnRow
 from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.subjects.base import FindingSubject
-from nexus_tui.tui.subjects.deltas import EditSubject
-from nexus_tui.tui.subjects.specs import NOT_OWN, ChangeSubject, RequirementSubject, SpecSubject, is_own
+from nexus_tui.tui.subjects.openspec.deltas import EditSubject
+from nexus_tui.tui.subjects.openspec.specs import (
+    NOT_OWN,
+    ChangeSubject,
+    RequirementSubject,
+    SpecSubject,
+    is_own,
+)
 
 _UP_TO_DATE = "This change has not fallen behind its specs."
 

@@ -6,7 +6,7 @@ from nexus_tui.tui.present.lines import dim, line
 from nexus_tui.tui.present.pages import Page, bullets, text
 from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.subjects.base import StaticPage, Subject
-from nexus_tui.tui.subjects.specs import ChangeSubject
+from nexus_tui.tui.subjects.openspec.specs import ChangeSubject
 from nexus_tui.tui.views.list.base import View
 from nexus_tui.tui.views.list.rows import Many, Parts, Row, hint
 from nexus_tui.tui.views.specs.change import ChangeView

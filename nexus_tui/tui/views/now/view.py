@@ -15,8 +15,8 @@ from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.subjects.agents import AgentSubject
 from nexus_tui.tui.subjects.base import StaticPage, Subject
 from nexus_tui.tui.subjects.graph import NodeSubject
+from nexus_tui.tui.subjects.openspec.specs import ChangeSubject
 from nexus_tui.tui.subjects.other_workspaces import OtherWorkspaceRow, WorkspaceSubject
-from nexus_tui.tui.subjects.specs import ChangeSubject
 from nexus_tui.tui.subjects.tasks import TaskSubject
 from nexus_tui.tui.subjects.work import subject_of
 from nexus_tui.tui.views.drafts.listing import draft_rows, review_of

@@ -8,7 +8,7 @@ from nexus_tui.core.base.text import searchable
 from nexus_tui.core.openspec.records import DATED
 from nexus_tui.tui.present.lines import dim, line
 from nexus_tui.tui.present.scene import Scene
-from nexus_tui.tui.subjects.specs import ArchivedSubject
+from nexus_tui.tui.subjects.openspec.specs import ArchivedSubject
 from nexus_tui.tui.views.list.rows import Many, Row
 
 if TYPE_CHECKING:

@@ -10,9 +10,13 @@ from nexus_tui.core.openspec.parse.sections import sections_of
 from nexus_tui.tui.present.lines import Span, brief, dim, line
 from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.subjects.base import FileSubject, Subject
-from nexus_tui.tui.subjects.change_parts import ChangeArtifactSubject, SectionSubject, checkbox_subject
-from nexus_tui.tui.subjects.deltas import OPERATION_MARKS, DiffSubject, EditSubject
-from nexus_tui.tui.subjects.specs import ChangeSubject, artifact_graph, verdict
+from nexus_tui.tui.subjects.openspec.change_parts import (
+    ChangeArtifactSubject,
+    SectionSubject,
+    checkbox_subject,
+)
+from nexus_tui.tui.subjects.openspec.deltas import OPERATION_MARKS, DiffSubject, EditSubject
+from nexus_tui.tui.subjects.openspec.specs import ChangeSubject, artifact_graph, verdict
 from nexus_tui.tui.subjects.work import linked_status
 from nexus_tui.tui.views.list.base import View, finding_row
 from nexus_tui.tui.views.list.rows import Parts, Row, group, heading, hint

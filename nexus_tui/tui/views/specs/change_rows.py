@@ -7,7 +7,7 @@ from nexus_tui.core.openspec.live.models import Change
 from nexus_tui.tui.present.lines import Line, Span, dim, line
 from nexus_tui.tui.present.progress import bar
 from nexus_tui.tui.present.scene import Scene
-from nexus_tui.tui.subjects.specs import ARTIFACT_GLYPHS, ChangeSubject
+from nexus_tui.tui.subjects.openspec.specs import ARTIFACT_GLYPHS, ChangeSubject
 from nexus_tui.tui.subjects.work import subject_of
 from nexus_tui.tui.views.list.rows import Row
 

@@ -11,7 +11,7 @@ from nexus_tui.tui.present.pages import Page, field, text
 from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.present.word_diff import word_diff
 from nexus_tui.tui.subjects.base import Subject, subject_class
-from nexus_tui.tui.subjects.deltas import OPERATION_MARKS
+from nexus_tui.tui.subjects.openspec.deltas import OPERATION_MARKS
 from nexus_tui.tui.views.list.base import View
 from nexus_tui.tui.views.list.rows import Parts, Row, heading, hint
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
 
-from nexus_tui.core.base.graph import Graph
+from nexus_tui.core.base.dag.graph import Graph
 from nexus_tui.core.base.text import count
 from nexus_tui.core.live.snapshot import Snapshot
 from nexus_tui.core.openspec.live.models import Change, Listed, RootState, Spec
@@ -15,7 +15,7 @@ from nexus_tui.tui.present.rails import gutter_spans, lay_rails
 from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.subjects.base import StaticPage, Subject
 from nexus_tui.tui.subjects.graph import GLYPHS
-from nexus_tui.tui.subjects.specs import (
+from nexus_tui.tui.subjects.openspec.specs import (
     ArchivedSubject,
     ChangeSubject,
     RootSubject,

@@ -5,9 +5,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from nexus_tui.core.base import limits
+from nexus_tui.core.base.diffs.patches import Documents, Lines
 from nexus_tui.core.base.git import Git
 from nexus_tui.core.base.git.comparison import Comparison
-from nexus_tui.core.base.patches import Documents, Lines
 from tests.support.repository import Repository
 
 POEM = "".join(f"line {n}\n" for n in range(1, 21))

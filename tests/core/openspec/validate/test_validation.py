@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from nexus_tui.core.base.diff import diff
+from nexus_tui.core.base.diffs.diff import diff
 from nexus_tui.core.needs.doctor import diagnose
 from nexus_tui.core.openspec.parse.deltas import Delta
 from nexus_tui.core.openspec.parse.specs import SpecText

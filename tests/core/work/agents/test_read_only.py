@@ -1,7 +1,9 @@
+from typing import get_args
+
 import pytest
 
-from nexus_tui.core.base.config.settings import AgentConfig
-from nexus_tui.core.work.agents.presets import command_line
+from nexus_tui.core.base.config.settings import AgentConfig, PresetName
+from nexus_tui.core.work.agents.presets import PRESETS, command_line
 from nexus_tui.core.work.agents.read_only import AgentAnswer, ReadOnlyAgent
 from nexus_tui.core.work.agents.restrictions import restrict
 from nexus_tui.core.work.store.usage import Usage
@@ -52,3 +54,7 @@ def test_it_can_be_cancelled(work):
     work.agent("time.sleep(600)")
     with ReadOnlyAgent(work.workspace.config, None, seconds=600, stop=lambda: True) as agent:
         assert agent.ask("Think").how == "stopped"
+
+
+def test_every_name_of_a_preset_can_be_started():
+    assert set(PRESETS) == set(get_args(PresetName))

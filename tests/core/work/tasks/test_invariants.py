@@ -5,8 +5,8 @@ from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, rule
 
+from nexus_tui.core.base.dag.graph import Graph
 from nexus_tui.core.base.errors import Error
-from nexus_tui.core.base.graph import Graph
 from nexus_tui.core.base.home import Home
 from nexus_tui.core.work.store.edits import RowsEdit
 from nexus_tui.core.work.store.models import Receipt, Run, Task, Wait

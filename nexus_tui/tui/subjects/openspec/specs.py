@@ -4,8 +4,8 @@ from collections.abc import Hashable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from nexus_tui.core.base.dag.graph import Graph
 from nexus_tui.core.base.disk.places import Place
-from nexus_tui.core.base.graph import Graph
 from nexus_tui.core.base.text import count
 from nexus_tui.core.openspec.live.models import Change, Listed, Spec
 from nexus_tui.core.sources import keys

@@ -14,7 +14,7 @@ from nexus_tui.tui.present.lines import Para, Span, dim, line
 from nexus_tui.tui.present.pages import Page, field, text
 from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.subjects.base import FileSubject, subject_class
-from nexus_tui.tui.subjects.specs import NOT_OWN, ChangeWork, is_own
+from nexus_tui.tui.subjects.openspec.specs import NOT_OWN, ChangeWork, is_own
 from nexus_tui.tui.subjects.work import linked_status
 
 if TYPE_CHECKING:

@@ -7,7 +7,7 @@ from functools import cached_property
 from operator import itemgetter
 from typing import Literal, Protocol
 
-from nexus_tui.core.base.diff import diff
+from nexus_tui.core.base.diffs.diff import diff
 from nexus_tui.core.base.text import digest
 from nexus_tui.core.base.values import immutable
 

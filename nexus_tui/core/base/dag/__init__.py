@@ -1,0 +1,1 @@
+"""Tasks as a graph of dependencies."""

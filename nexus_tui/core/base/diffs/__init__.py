@@ -1,0 +1,1 @@
+"""The differences between two texts, and the files and lines of a diff."""

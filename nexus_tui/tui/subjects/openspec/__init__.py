@@ -1,0 +1,1 @@
+"""The rows of OpenSpec: changes, their parts and deltas, and specs."""
