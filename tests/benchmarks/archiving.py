@@ -5,12 +5,16 @@ import os
 import shutil
 import subprocess
 import time
+from statistics import median
 
 from tests.benchmarks.figures import header, report
 from tests.interop.oracle import PROGRAM, QUIET
 from tests.support.repository import Repository
 from tests.support.terminal import NEXUS_TUI
 from tests.support.upstream import MISSING
+
+# Theirs is a sum of some sixty runs, which evens out a hiccup. Ours is one run.
+ROUNDS = 5
 
 
 def _timed(folder, commands):
@@ -20,19 +24,22 @@ def _timed(folder, commands):
     return time.perf_counter() - started, [json.loads(each.stdout) for each in done]
 
 
+def _ours(project, folder):
+    shutil.copytree(project.root / "openspec", folder / "openspec")
+    # In a repository, as in real use, ours also searches git's history for drift.
+    repository = Repository(folder)
+    repository.git("add", "-A")
+    repository.git("commit", "-qm", "Start")
+    return _timed(folder, [[*NEXUS_TUI, "openspec", "archive", "--finished", "--yes", "--json"]])
+
+
 def measure(project, folder):
     if MISSING:
         print(f"Archiving is not compared: {MISSING}\n")
         return True
-    for name in ("ours", "theirs"):
-        shutil.copytree(project.root / "openspec", folder / name / "openspec")
-    # In a repository, as in real use, ours also searches git's history for drift.
-    repository = Repository(folder / "ours")
-    repository.git("add", "-A")
-    repository.git("commit", "-qm", "Start")
-    ours, [answer] = _timed(
-        folder / "ours", [[*NEXUS_TUI, "openspec", "archive", "--finished", "--yes", "--json"]]
-    )
+    shutil.copytree(project.root / "openspec", folder / "theirs/openspec")
+    rounds = [_ours(project, folder / f"ours-{number}") for number in range(ROUNDS)]
+    ours, [answer] = median(seconds for seconds, _ in rounds), rounds[0][1]
     names = [each["change"] for each in answer["archived"]]
     theirs, answers = _timed(
         folder / "theirs", [[*PROGRAM, "archive", name, "--yes", "--json"] for name in names]

@@ -19,7 +19,8 @@ from tests.support.terminal import NEXUS_TUI, Terminal
 from tests.support.upstream import MODULES
 
 LAUNCHES, CHANGES, KEYS, IDLE_SECONDS = 11, 25, 21, 60
-SEARCHES = 11
+# The worst of eight views counts, and one key's time varies by a third, so each median needs many samples.
+SEARCHES = 31
 VIEWS = ("Now", "Plan", "Tasks", "Runs", "Specs", "History", "Doctor", "Projects")
 RIVAL = MODULES.parent / "rival/bin/openspec-ui"
 
@@ -106,9 +107,9 @@ def searches(usual, large):
     Each comes as the time to its first frame, and as the time until the whole list has been searched.
     """
 
-    def timed(terminal, before, key, shows):
+    def timed(terminal, before, key, shows, rest):
         terminal.type(before)
-        terminal.rest(0.5)
+        terminal.rest(rest)
         started, first = time.perf_counter(), press(terminal, key, shows, rest=0)
         terminal.read(0)
         terminal.until(lambda: "Searching" not in terminal.screen)
@@ -118,8 +119,8 @@ def searches(usual, large):
         terminal.forget()
         return first, whole
 
-    def medians(*keys):
-        rounds = [[timed(each, *keys) for each in (usual, large)] for _ in range(SEARCHES + 1)][1:]
+    def medians(*keys, rest=0.15):
+        rounds = [[timed(each, *keys, rest) for each in (usual, large)] for _ in range(SEARCHES + 1)][1:]
         return [[median(each[size][which] for each in rounds) for size in (1, 0)] for which in (0, 1)]
 
     filters = {view: medians(f"{number}/", "e", "e") for number, view in enumerate(VIEWS, 1)}
@@ -127,7 +128,7 @@ def searches(usual, large):
         print(*(f"  filter in {view}: {times}" for view, times in filters.items()), sep="\n", flush=True)
     worst = max(filters, key=lambda view: filters[view][0][0] / filters[view][0][1])
     longest = max(filters, key=lambda view: filters[view][1][0])
-    palette, found = medians("1", ":", "ACTIONS"), medians("1:", "e", "e")
+    palette, found = medians("1", ":", "ACTIONS"), medians("1:", "e", "e", rest=0.5)
     return [
         (f"First filter letter, worst: {worst}", *filters[worst][0], "ms", 1.3),
         (f"  until all is searched, longest: {longest}", *filters[longest][1], "ms"),

@@ -2,6 +2,7 @@
 
 import pytest
 
+from nexus_tui.core.nexus.reader import NexusReader
 from nexus_tui.tui.present import pages
 from nexus_tui.tui.present.lines import Para, line, plain
 from nexus_tui.tui.present.pages import Layout
@@ -9,6 +10,7 @@ from nexus_tui.tui.present.scene import Scene
 from nexus_tui.tui.views.list.rows import Sheet
 from nexus_tui.tui.views.now.view import NowView
 from nexus_tui.tui.views.tasks import TasksView
+from nexus_tui.tui.widgets.panes import Panes
 from tests.support.dashboard import dashboard
 from tests.support.project import task
 
@@ -43,6 +45,20 @@ async def test_keys_typed_ahead_of_a_search_find_every_match(many):
         assert "Task 388" in ui.screen
         await ui.press("1", *":job 377", "enter")
         assert "[3 Tasks]" in ui.screen and "Job 377" in ui.cursor
+
+
+async def test_a_large_task_file_is_drawn_before_the_history_is_read(many, monkeypatch):
+    panes, drawn, history = [], [], NexusReader.history
+
+    def noting_the_screen(reader):
+        drawn.append(" ".join(map(plain, panes[0].lines)))
+        return history(reader)
+
+    monkeypatch.setattr(Panes, "on_mount", lambda self: panes.append(self), raising=False)
+    monkeypatch.setattr("nexus_tui.core.nexus.reader.HURRIED_BYTES", 10)
+    monkeypatch.setattr(NexusReader, "history", noting_the_screen)
+    async with dashboard(many.workspace):
+        assert "Job 1" in drawn[0]
 
 
 async def test_a_long_document_is_laid_out_only_as_far_as_it_is_read(project, monkeypatch):

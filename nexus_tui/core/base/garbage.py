@@ -19,7 +19,7 @@ def never_collect() -> None:
 
 @contextmanager
 def kept_for_good() -> Iterator[None]:
-    """For the imports of the dashboard or a supervisor, which hold no garbage."""
+    """For what a long-lived process loads at its start, which holds no garbage."""
     gc.disable()
     try:
         yield
