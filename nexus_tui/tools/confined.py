@@ -17,11 +17,9 @@ _PLAN_ACTIONS = ("add",)
 
 def answer(workspace: Workspace, run_id: str, request: dict[str, Any]) -> Outcome:
     """The OpenSpec tools are not offered here: they work on the run's own files, inside."""
-    table, name, arguments = (
-        ToolTable.of(request["profile"], ("nexus", "work")),
-        request["tool"],
-        request["arguments"],
-    )
+    table = ToolTable.of(request["profile"], ("nexus", "work"))
+    name = request["tool"]
+    arguments = request["arguments"]
     if (tool := table.tools.get(name)) and isinstance(arguments, dict):
         try:
             if not _is_allowed(workspace, run_id, tool, arguments):
@@ -47,11 +45,9 @@ def _is_allowed(workspace: Workspace, run_id: str, tool: Tool[Any], arguments: d
 
 
 def _may_use(own_task: str, arguments: dict[str, Any]) -> bool:
-    mode, command, args = (
-        str(arguments.get("mode")),
-        str(arguments.get("command")).strip(),
-        arguments.get("args"),
-    )
+    mode = str(arguments.get("mode"))
+    command = str(arguments.get("command")).strip()
+    args = arguments.get("args")
     verb = MODES[mode][0].get(command) if mode in MODES else None
     if verb is None or verb.action is None or command in _COMMANDS.get(mode, ()):
         return True

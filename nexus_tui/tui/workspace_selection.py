@@ -65,10 +65,8 @@ class WorkspaceSelection:
         )
         if made_from != self._made_from or not 0 <= now - self.scene.now < attention.FRESH_SECONDS:
             others = tuple(self._scene(each, width, now) for each in members[1:])
-            self._made_from, self.scene = (
-                made_from,
-                replace(self._scene(self.shown, width, now, others), room=room),
-            )
+            self._made_from = made_from
+            self.scene = replace(self._scene(self.shown, width, now, others), room=room)
 
     def _keep_drafts_of_the_gone(self) -> None:
         before, self._members = self._members, self.fleet.members

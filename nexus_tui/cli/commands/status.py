@@ -62,11 +62,9 @@ def _watch(fleet: Fleet, args: Namespace) -> None:
     from nexus_tui.core.watch.fleet_watcher import FleetWatcher
 
     news: queue.SimpleQueue[Exception | None] = queue.SimpleQueue()
-    watcher, newness, said = (
-        FleetWatcher(fleet, lambda: news.put(None), news.put, alone=args.here),
-        inbox.Newness(),
-        None,
-    )
+    watcher = FleetWatcher(fleet, lambda: news.put(None), news.put, alone=args.here)
+    newness = inbox.Newness()
+    said = None
     watcher.start()
     try:
         while True:

@@ -32,10 +32,8 @@ def run(args: Namespace) -> int:
     report = workspace.graphs.report(
         None if args.seconds is None else max(0, int((now - args.seconds) * 1000))
     )
-    landed, pulls = (
-        workspace.delivery.landed(item.task_id for item in report.items),
-        workspace.delivery.pulls(),
-    )
+    landed = workspace.delivery.landed(item.task_id for item in report.items)
+    pulls = workspace.delivery.pulls()
     if args.json:
         say_json(
             _document(report, landed)

@@ -48,10 +48,8 @@ class Route:
             raise NotFound("This repository has no remote to push to. Add one with `git remote add`")
         keys = (f"branch.{branch}.pushRemote", "remote.pushDefault")
         chosen = (*map(repository.setting, keys), "origin", *remotes)
-        remote, base_remote = (
-            next(remotes[name] for name in chosen if name in remotes),
-            next(iter(remotes.values())),
-        )
+        remote = next(remotes[name] for name in chosen if name in remotes)
+        base_remote = next(iter(remotes.values()))
         head = _on_remote(repository, base_remote.name, ("ls-remote", "--symref"), ["HEAD"]).text
         default = found[1] if (found := re.match(r"ref: refs/heads/(\S+)", head)) else None
         usual = branch if is_long_lived(repository, branch) else default

@@ -143,10 +143,8 @@ def _findings(file: JsonFile, kind: str, key: str, flaws: Iterable[Flaw]) -> tup
     for flaw in (*strays, *flaws):
         severity, fix = _CATALOGUE[flaw.code]
         if flaw.harmless:
-            severity, fix = (
-                "info",
-                "Nothing waits on this any more; correct the deps only if you want them exact.",
-            )
+            severity = "info"
+            fix = "Nothing waits on this any more; correct the deps only if you want them exact."
         findings.append(
             Diagnostic(
                 severity,

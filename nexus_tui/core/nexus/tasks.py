@@ -107,10 +107,8 @@ class Tasks:
         with surviving(BadFile):
             if file := read_json(self._store.paths.decisions):
                 older = file.value.get("decisions") if isinstance(file.value, dict) else file.value
-        paths, decisions = (
-            self._store.paths,
-            (work.decisions if work else ()) + dialects.read_decisions(older),
-        )
+        paths = self._store.paths
+        decisions = (work.decisions if work else ()) + dialects.read_decisions(older)
         return Context(git.branch(paths.root) or git.NO_BRANCH, os.path.exists(paths.tasks), work, decisions)
 
     def add(

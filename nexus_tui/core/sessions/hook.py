@@ -118,10 +118,8 @@ def _hold(store: SessionStore, session: Session, ticket: Ticket) -> Answer | Non
 
 
 def _find_codex_pane(store: SessionStore, session: Session) -> Session:
-    pane, others = (
-        signs.asking_codex_pane(session.folder),
-        map(store.load, set(store.names()) - {session.key}),
-    )
+    pane = signs.asking_codex_pane(session.folder)
+    others = map(store.load, set(store.names()) - {session.key})
     # The title may be that of another session in the same folder, which asked first.
     if pane is None or any(
         each and each.requests and (each.agent, each.folder) == ("codex", session.folder) for each in others

@@ -48,10 +48,8 @@ def update(request: Invocation, path: _Folder = None, tools: _Tools = None, forc
     request.if_it_fails("update_error", {"root": None})
     start = _project(request, path)
     if (root := nearest_root(start)) is None:
-        message, fix = (
-            f"There is no openspec/ folder in {start} or above it",
-            "Run `nexus-tui openspec init`.",
-        )
+        message = f"There is no openspec/ folder in {start} or above it"
+        fix = "Run `nexus-tui openspec init`."
         raise Refusal("no_openspec_root", message, "openspec.root", fix)
     agents = skill_files.agents_with_skills(root.path) if tools is None else skill_files.parse_agents(tools)
     return _answer(SetUp(root, [], skill_files.install(root.path, agents, force=force), []))

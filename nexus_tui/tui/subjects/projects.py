@@ -157,10 +157,8 @@ class NoteSubject(Subject):
 
     def page(self, scene: Scene) -> Page:
         note = self.note_view.note
-        shown, badge = (
-            self.earlier or note,
-            f"version {self.earlier.version}" if self.earlier else note.status,
-        )
+        shown = self.earlier or note
+        badge = f"version {self.earlier.version}" if self.earlier else note.status
         return Page(
             shown.title, line(dim(badge)), tuple(field("Tags", ", ".join(note.tags))), markdown=shown.markdown
         )

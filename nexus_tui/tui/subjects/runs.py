@@ -84,10 +84,8 @@ class OutputSubject(RunSubject):
 
     def page(self, scene: Scene) -> Page:
         run, work = self.attempt.run, scene.snapshot.work
-        title, badge = (
-            f"Output of {self.task.name}, attempt {run.attempt}",
-            (receipts.run_status(scene, self.task, self.attempt),),
-        )
+        title = f"Output of {self.task.name}, attempt {run.attempt}"
+        badge = (receipts.run_status(scene, self.task, self.attempt),)
         if run.active and work:
             paras = receipts.output_paras(work.output.get(run.id, ""), 1000) or [text(dim("Nothing yet."))]
             return Page(title, badge, tuple(paras), follow=True)

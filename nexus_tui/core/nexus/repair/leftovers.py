@@ -19,10 +19,8 @@ def find_leftovers(paths: Paths) -> Iterator[Diagnostic]:
         for path in (paths.history, paths.plan, paths.tasks):
             writes.confine(paths.root, path)
     except InvalidInput:
-        message, fix = (
-            ".nexus/ leads outside the project through a link, so it cannot be changed from here",
-            "Use --root on its real place.",
-        )
+        message = ".nexus/ leads outside the project through a link, so it cannot be changed from here"
+        fix = "Use --root on its real place."
         yield Diagnostic("warning", "nexus_outside_root", message, _TARGET, fix, paths.folder)
     for entry in (*files.entries(paths.folder), *files.entries(paths.state)):
         path = Path(entry.path)

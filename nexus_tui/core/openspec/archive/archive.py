@@ -182,11 +182,9 @@ def _describe(issue: Issue) -> str:
 
 
 def _plan_spec(plan: ArchivePlan, change: ChangeFolder, spec_id: str, validate: bool) -> None:
-    review, delta, path = (
-        review_delta(change, spec_id),
-        change.delta(spec_id).value,
-        change.library.spec_path(spec_id),
-    )
+    review = review_delta(change, spec_id)
+    delta = change.delta(spec_id).value
+    path = change.library.spec_path(spec_id)
     outcome, found = review.outcome, change.library.spec(spec_id)
     if review.spec_fault:
         plan.obstacles.append(update_failed(f"{spec_id}: {review.spec_fault}", "Correct the spec."))

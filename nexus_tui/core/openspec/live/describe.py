@@ -157,11 +157,9 @@ def _basics(folder: ChangeFolder, times: dict[str, float]) -> Change:
 
 def _edits(folder: ChangeFolder) -> Iterator[RequirementEdit]:
     for spec_id in folder.delta_ids:
-        delta, outcome, file = (
-            folder.delta(spec_id).value.plain,
-            review_delta(folder, spec_id).outcome,
-            folder.delta_path(spec_id),
-        )
+        delta = folder.delta(spec_id).value.plain
+        outcome = review_delta(folder, spec_id).outcome
+        file = folder.delta_path(spec_id)
         rivals = {
             edit.line: tuple(others)
             for edit, others in overlaps_of(folder.library, spec_id).rivals(folder.name)

@@ -148,10 +148,8 @@ class RequirementMerge:
         base, theirs = self._base.get(key), self._theirs[key]
         # If it is a rename, the spec's later edits of the scenario still count.
         renamed = _under(ours, merge_text(base.body, ours.body, theirs.body).ours) if base else ours.text
-        change, spec = (
-            Choice("change", "replace it", renamed),
-            Choice("spec", "keep only the spec's", theirs.text),
-        )
+        change = Choice("change", "replace it", renamed)
+        spec = Choice("spec", "keep only the spec's", theirs.text)
         both = Choice("both", "keep both", f"{theirs.text}\n\n{ours.text}")
         choices = (change, both, spec) if names.is_probably_renamed(theirs, ours) else (both, change, spec)
         question = f"The change has the scenario “{ours.name}”, and lacks the spec's “{theirs.name}”"

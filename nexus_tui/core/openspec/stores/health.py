@@ -54,10 +54,8 @@ def examine_store(store_id: str, path: Path) -> StoreHealth:
                 )
             )
         elif identity.id != store_id:
-            message, fix = (
-                f"It is registered as “{store_id}” but calls itself “{identity.id}”",
-                "Make the two agree.",
-            )
+            message = f"It is registered as “{store_id}” but calls itself “{identity.id}”"
+            fix = "Make the two agree."
             status.append(Diagnostic("error", "store_metadata_id_mismatch", message, "store.metadata", fix))
     except Refusal as refusal:
         status.append(refusal.diagnostic)
@@ -75,10 +73,8 @@ def examine_store(store_id: str, path: Path) -> StoreHealth:
             f for f in KEPT_FOLDERS if os.path.isdir(path / f) and Git(path).ask("ls-files", "--", f) == ""
         ]
     ):
-        message, fix = (
-            f"A clone would lack {', '.join(empty)}: git has no file there",
-            "Commit a .gitkeep in each.",
-        )
+        message = f"A clone would lack {', '.join(empty)}: git has no file there"
+        fix = "Commit a .gitkeep in each."
         status.append(Diagnostic("warning", "store_clone_fragile_directories", message, "store.git", fix))
     dirty, has_remote = (None if answer is None else bool(answer) for answer in (changes, remotes))
     return StoreHealth(

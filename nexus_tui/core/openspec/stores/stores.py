@@ -153,10 +153,8 @@ def unregister(store_id: str, entry: StoreEntry) -> None:
 
 def remove(store_id: str, entry: StoreEntry) -> bool:
     """Unregisters the store and deletes its folder, if that proves to be the store. False if it was gone."""
-    path, fix = (
-        entry.path,
-        f"To forget it and leave the folder, run `nexus-tui openspec store unregister {store_id}`.",
-    )
+    path = entry.path
+    fix = f"To forget it and leave the folder, run `nexus-tui openspec store unregister {store_id}`."
     if exists := os.path.lexists(path):
         if os.path.islink(path) or not os.path.isdir(path) or not path.is_absolute():
             raise Refusal(
@@ -220,10 +218,8 @@ def _commit(path: Path, store_id: str, initialize: bool, created: list[str]) -> 
         if initialize:
             Git(path).run("init", "-q")
     except Error as error:
-        message, fix = (
-            f"git could not make a repository in {path}: {error}",
-            "Install git, or add --no-init-git.",
-        )
+        message = f"git could not make a repository in {path}: {error}"
+        fix = "Install git, or add --no-init-git."
         raise Refusal("store_git_init_failed", message, "store.git", fix) from error
     names = (
         ["openspec", ".openspec-store"]
@@ -252,10 +248,8 @@ def _commit(path: Path, store_id: str, initialize: bool, created: list[str]) -> 
 def _check_free(stores: dict[str, StoreEntry], store_id: str, path: Path) -> bool:
     """Whether this very store is registered. Raises if its id or its folder is another's."""
     for name, entry in stores.items():
-        same_place, fix = (
-            _absolute(str(entry.path)) == path,
-            f"Run `nexus-tui openspec store unregister {name}` first.",
-        )
+        same_place = _absolute(str(entry.path)) == path
+        fix = f"Run `nexus-tui openspec store unregister {name}` first."
         if name == store_id and not same_place:
             raise Refusal(
                 "store_id_conflict", f"“{name}” is already registered, at {entry.path}", "store.id", fix

@@ -124,10 +124,8 @@ def _is_loose_delta(change: ChangeFolder, name: str) -> bool:
 
 
 def _misplaced(change: ChangeFolder, name: str) -> Issue:
-    message, fix = (
-        f"specs/{name} is a delta that archiving would ignore",
-        "Move it to specs/<capability>/spec.md.",
-    )
+    message = f"specs/{name} is a delta that archiving would ignore"
+    fix = "Move it to specs/<capability>/spec.md."
     return Issue("ERROR", "delta_misplaced", message, fix, 1, name, file=change.path / "specs" / name)
 
 

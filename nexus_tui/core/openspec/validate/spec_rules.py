@@ -74,10 +74,8 @@ def _name(heading: Heading) -> str:
 
 
 def check_wording(requirement: Requirement, label: str = "") -> Iterator[Issue]:
-    name, fix = (
-        f"{label}“{requirement.name}”",
-        "State it in a sentence with SHALL or MUST, under the heading.",
-    )
+    name = f"{label}“{requirement.name}”"
+    fix = "State it in a sentence with SHALL or MUST, under the heading."
     if not requirement.text:
         yield Issue("ERROR", "requirement_empty", f"{name} has no text", fix, requirement.line)
     elif not is_normative(requirement.text):

@@ -67,10 +67,8 @@ def implement_section(change: ChangeFolder, number: str) -> Brief:
         ),
         acceptance_criteria=tuple(dict.fromkeys(box.text for box in section.left if box.text)),
     )
-    boxes, after = (
-        _identities(change, section.left),
-        tuple(each.title for each in every[: every.index(section)]),
-    )
+    boxes = _identities(change, section.left)
+    after = tuple(each.title for each in every[: every.index(section)])
     return Brief(new, "section", section=section.title, number=number, boxes=boxes, after=after)
 
 

@@ -51,10 +51,8 @@ def take(repository: Repository, result: Result, lists: TaskLists) -> Snapshot:
     if not result.worktree or result.stale or not os.path.isdir(result.worktree):
         return Snapshot(result.base, result.tree, result.files, result.ticks, result.left_out, result.ignored)
     worktree = Worktree(repository, Path(result.worktree))
-    found, base = (
-        reading.read(worktree, result.base),
-        history.start_of_changes(worktree, result.base, result.branch),
-    )
+    found = reading.read(worktree, result.base)
+    base = history.start_of_changes(worktree, result.base, result.branch)
     tree, ticks = _without_trackers(repository, result, lists, base, found.tree)
     document_ticks, only_ticked = _in_documents(worktree, lists)
     left_out = sorted({*result.left_out, *found.edited_given} - only_ticked)

@@ -24,10 +24,8 @@ def try_judge(stage: Stage) -> Tick:
         verdict = judge(stage.config, Case(contract, turn, ()), stage.commands.stop, lambda _: None)
     except NoVerdict as error:
         return Tick("failed", str(error), _own_agent(stage))
-    reasons, fix = (
-        "\n".join(verdict.judgment.reasons),
-        _own_agent(stage) or Fix("Choose a more capable model"),
-    )
+    reasons = "\n".join(verdict.judgment.reasons)
+    fix = _own_agent(stage) or Fix("Choose a more capable model")
     if 1 in verdict.completed:
         return Tick("failed", "It passed work that was plainly not done", fix, reasons)
     if 0 not in verdict.completed:

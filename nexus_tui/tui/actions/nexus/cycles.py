@@ -104,10 +104,8 @@ async def start_plan(ui: Ui, target: Target) -> None:
         return Page("Start a plan", paras=(text(warning), text("The tasks stay. It can be undone.")))
 
     async def submit(values: dict[str, str]) -> None:
-        topic, issues = (
-            values["topic"],
-            [each.strip() for each in values["issues"].split("\n") if each.strip()],
-        )
+        topic = values["topic"]
+        issues = [each.strip() for each in values["issues"].split("\n") if each.strip()]
         service = partial(target.workspace.cycles.start_plan, topic, issues, values["research"], seen=seen)
         await ui.write(target, f"started the plan “{topic}”", service)
 

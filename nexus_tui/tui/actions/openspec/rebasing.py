@@ -48,10 +48,8 @@ async def rebase(ui: Ui, target: Target[ChangeSubject | FindingSubject]) -> None
 def _plan_many(workspace: Workspace, changes: list[Change]) -> tuple[list[Job], list[tuple[str, str]]]:
     jobs, left_out = [], []
     for package in dict.fromkeys(change.package for change in changes):
-        service, group = (
-            workspace.changes.in_package(package),
-            [each for each in changes if each.package == package],
-        )
+        service = workspace.changes.in_package(package)
+        group = [each for each in changes if each.package == package]
         for change, plan in zip(group, service.plan_rebases([each.name for each in group]), strict=True):
             if isinstance(plan, Error):
                 left_out.append((change.label, str(plan)))
@@ -77,10 +75,8 @@ class Rebasing:
 
     def __init__(self, ui: Ui, target: Target, change: Change) -> None:
         self._ui, self._target, self._change = ui, target, change
-        self._service, self._drafts = (
-            target.workspace.changes.in_package(change.package),
-            target.workspace.drafts,
-        )
+        self._service = target.workspace.changes.in_package(change.package)
+        self._drafts = target.workspace.drafts
         self._answers: dict[str, str] = {}
         self._reasons: dict[str, str] = {}
         """For the answers that an agent gave."""

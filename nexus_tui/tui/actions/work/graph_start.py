@@ -103,10 +103,8 @@ def _preview(plan: GraphPlan, rehearses: bool = False, offers_sandbox: bool = Fa
 
 def _entries(plan: GraphPlan) -> Iterator[Para]:
     entries = plan.graph.entries
-    names, several = (
-        {each.key: each.name for each in entries},
-        len({each.agent for each in entries}) > 1,
-    )
+    names = {each.key: each.name for each in entries}
+    several = len({each.agent for each in entries}) > 1
     held = {each.key for each in entries if each.state not in ("pending", "landed")}
     for entry in entries:
         needs = " ".join(names[key] for key in entry.needs if key in names)

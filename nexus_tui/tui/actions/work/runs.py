@@ -64,10 +64,8 @@ async def start(ui: Ui, target: Target[Runnable]) -> None:
 def _start_job(target: Target[Runnable], item: Item[Runnable]) -> Job:
     subject, sources, plan = item.subject, target.workspace.sources, item.scene.snapshot.plan
     if isinstance(subject, ChangeWork):
-        original, writes = (
-            change_original(target.workspace, subject),
-            isinstance(subject, ChangeSubject) and subject.change.draft,
-        )
+        original = change_original(target.workspace, subject)
+        writes = isinstance(subject, ChangeSubject) and subject.change.draft
         return Job(
             item.title.strip(), lambda: sources.start_run(original()), "write its documents" if writes else ""
         )

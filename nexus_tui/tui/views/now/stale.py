@@ -27,10 +27,8 @@ def stale_changes(scene: Scene) -> list[Change]:
 def stale_row(scene: Scene) -> list[Row]:
     if not (changes := stale_changes(scene)):
         return []
-    title, since = (
-        count(len(changes), "stale change"),
-        f"no edit for {scene.snapshot.config.stale_days:g} days",
-    )
+    title = count(len(changes), "stale change")
+    since = f"no edit for {scene.snapshot.config.stale_days:g} days"
     names = [each.label for each in changes[:_LISTED]] + (["…"] if len(changes) > _LISTED else [])
     paras = (text(dim(f"Unfinished, with {since}.")), *bullets(names))
     return [

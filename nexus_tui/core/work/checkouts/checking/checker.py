@@ -141,11 +141,9 @@ class Checker:
         commands, settings = self.commands, self.commands.settings
         if (done := commands.set_up(worktree)) and done.problem:
             return "setup", done
-        site, minutes, done = (
-            commands.site(worktree),
-            settings.check_timeout_minutes,
-            CheckResult(_HOOK, "", ""),
-        )
+        site = commands.site(worktree)
+        minutes = settings.check_timeout_minutes
+        done = CheckResult(_HOOK, "", "")
         if parent and (hook := self._hook):
             # As in a real commit, the change is staged on its parent. Git too runs a hook with no `#!` through sh.
             with explained(worktree.path):

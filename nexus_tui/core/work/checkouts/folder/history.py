@@ -74,10 +74,8 @@ def _without_given(repository: Repository, commits: list[list[str]], given: Give
     for commit, *parents in commits:
         cleaned[commit] = commit
         if unwanted:
-            tree, new_parents = (
-                trees.edited(repository, commit, unwanted),
-                (cleaned.get(p, p) for p in parents),
-            )
+            tree = trees.edited(repository, commit, unwanted)
+            new_parents = (cleaned.get(p, p) for p in parents)
             cleaned[commit] = repository.private_commit(
                 tree, new_parents, f"The agent's commit {commit[:12]}"
             )
