@@ -1,8 +1,9 @@
 """Long lists and long documents: the first screen comes first, and nothing is made that nobody waits for."""
 
 import pytest
+from textual.app import active_app
 
-from nexus_tui.core.nexus.reader import NexusReader
+from nexus_tui.core.watch.fleet_watcher import FleetWatcher
 from nexus_tui.tui.present import pages
 from nexus_tui.tui.present.lines import Para, line, plain
 from nexus_tui.tui.present.pages import Layout
@@ -47,18 +48,17 @@ async def test_keys_typed_ahead_of_a_search_find_every_match(many):
         assert "[3 Tasks]" in ui.screen and "Job 377" in ui.cursor
 
 
-async def test_a_large_task_file_is_drawn_before_the_history_is_read(many, monkeypatch):
-    panes, drawn, history = [], [], NexusReader.history
+async def test_a_large_task_file_is_drawn_before_anything_else_is_read(many, monkeypatch):
+    drawn, start = [], FleetWatcher.start
 
-    def noting_the_screen(reader):
-        drawn.append(" ".join(map(plain, panes[0].lines)))
-        return history(reader)
+    def noting_the_screen(watcher, first):
+        drawn.extend(map(plain, active_app.get().main.query_one(Panes).lines))
+        start(watcher, first)
 
-    monkeypatch.setattr(Panes, "on_mount", lambda self: panes.append(self), raising=False)
     monkeypatch.setattr("nexus_tui.core.nexus.reader.HURRIED_BYTES", 10)
-    monkeypatch.setattr(NexusReader, "history", noting_the_screen)
+    monkeypatch.setattr(FleetWatcher, "start", noting_the_screen)
     async with dashboard(many.workspace):
-        assert "Job 1" in drawn[0]
+        assert "Job 1" in " ".join(drawn)
 
 
 async def test_a_long_document_is_laid_out_only_as_far_as_it_is_read(project, monkeypatch):
