@@ -12,8 +12,6 @@ from nexus_tui.core.base.text import count
 from nexus_tui.core.openspec.registry import IDENTITY, Identity, read_identity
 from nexus_tui.core.openspec.roots import KEPT_FOLDERS, root_faults
 
-"""The folders of a root that need a `.gitkeep`, because git does not keep an empty folder."""
-
 
 class GitFacts(NamedTuple):
     """None means unknown."""
