@@ -50,7 +50,8 @@ class Agent:
 
     def _answer(self, plan: Plan) -> bool:
         for issue in plan.decided:
-            if (key := (plan.key, issue.id, issue.decision)) not in self._answered:
+            # A drafted question, which has options, already has the tasks that wait for it.
+            if not issue.options and (key := (plan.key, issue.id, issue.decision)) not in self._answered:
                 self._answered.add(key)
                 title, context = f"Apply your decision: {issue.decision}", f"You decided “{issue.title}”."
                 self._workspace.tasks.add(

@@ -310,7 +310,7 @@ def _closable(snapshot: Snapshot) -> Iterator[Need]:
     ):
         yield Need(
             Kind.CLOSE,
-            f"Every task is done ({count(len(tasks), 'task')})",
+            f"Every task{' of the plan' if snapshot.durable.open else ''} is done ({count(len(tasks), 'task')})",
             since=state.tasks.modified,
             identity=tasks[0].key,
         )

@@ -138,7 +138,7 @@ class PlanDrafts:
             ]
             Planner(self._store, self._ledger, draft, self._clock, tell).run(
                 prompts.prompt(draft, draft.drafting.remark, plan, tasks, past),
-                f"Told of {' and '.join(known)}" if known else "Starting the agent",
+                f"It is given {' and '.join(known)}" if known else "Starting the agent",
             )
         return self._store.find(draft_id)
 

@@ -4,6 +4,7 @@ import asyncio
 import shlex
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from functools import partial
+from pathlib import PurePath
 
 from nexus_tui.core.base import git
 from nexus_tui.core.base.config.settings import AgentConfig, JudgeConfig, PresetName, Provider
@@ -117,7 +118,7 @@ async def _add_agent(ui: Ui, target: Target, saved: _Saved, *, unattended: bool 
     def listed(scene: Scene) -> list[Row]:
         return [*found, other, *advice_rows(advice, scene.width)]
 
-    await ui.open(Picker(target, "Which agent should do the work?", "found on PATH", listed))
+    await ui.open(Picker(target, "Which agent should do the work?", "found on PATH" if found else "", listed))
 
 
 def can_offer_sandbox(workspace: Workspace) -> bool:
@@ -148,11 +149,15 @@ async def _agent_form(ui: Ui, target: Target, name: str | None, saved: _Saved) -
             "command": values["command"] or None,
             "args": values["arguments"] or None,
         }
-        chosen = values.get("name", name) or settings["preset"] or "custom"
+        chosen = values.get("name", name) or settings["preset"] or _named_after(values["command"])
         await asyncio.to_thread(target.workspace.save_settings, ("agents", chosen), settings, new=not name)
 
     caption = f"The agent {name}" if name else "New agent"
     await _open_form(ui, target, caption, fields, _AGENT_HELP, submit, lambda: saved(chosen))
+
+
+def _named_after(command: str) -> str:
+    return PurePath(command.split()[0].strip("'\"")).stem or "custom"
 
 
 @handles(setup.SET_UP_JUDGE)
@@ -255,7 +260,9 @@ async def _open_form(
     submit: Callable[[dict[str, str]], Awaitable[None]],
     then: Callable[[], Awaitable[object]] | None = None,
 ) -> None:
-    page = Page("Saved in config.toml", paras=tuple(para for each in advice for para in (text(each), Para())))
+    page = Page(
+        "This goes in config.toml", paras=tuple(para for each in advice for para in (text(each), Para()))
+    )
     spec = FormSpec(caption, "save", f"setup:{caption}", fields, lambda _: page, submit, then=then)
     await ui.open(Form(target, spec))
 

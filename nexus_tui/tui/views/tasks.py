@@ -100,6 +100,13 @@ def open_and_ready(snapshot: Snapshot) -> str:
     return f"{open_count(snapshot)} open · {len(all_ready(snapshot))} ready"
 
 
+def has_done_rows(snapshot: Snapshot) -> bool:
+    outside = (
+        node.key not in _shown_as_originals(snapshot) for node in snapshot.durable.board.by_state["done"]
+    )
+    return bool(snapshot.board.by_state["done"]) or any(outside)
+
+
 def open_outside_plan(snapshot: Snapshot) -> list[TaskNode]:
     return [node for node in snapshot.durable.open if node.key not in _shown_as_originals(snapshot)]
 

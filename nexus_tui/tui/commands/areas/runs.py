@@ -118,7 +118,7 @@ ATTEND = _run.command(
     "work.first",
     "a",
     "attend",
-    "Deal with the first run that needs you",
+    "Deal with the first agent or result that needs you",
     FirstNeed(
         Subject,
         lambda item: settler(item) is not None,

@@ -9,6 +9,7 @@ from nexus_tui.tui.subjects.graph import NodeSubject
 from nexus_tui.tui.subjects.other_workspaces import WorkspaceSubject
 from nexus_tui.tui.subjects.tasks import AnyTask, TaskSubject
 from nexus_tui.tui.subjects.work import ContextLinkSubject, DurableTaskSubject
+from nexus_tui.tui.views.tasks import has_done_rows
 
 _forms = Group("Task", "tasks.forms")
 _status = Group("Task", "tasks.status")
@@ -82,8 +83,7 @@ def _stands_alone(row: Item[NodeSubject[Any]]) -> str:
 
 
 def _nothing_done(row: Item) -> str:
-    boards = (row.scene.snapshot.board, row.scene.snapshot.durable.board)
-    return "" if any(board.by_state["done"] for board in boards) else "No task is done yet."
+    return "" if has_done_rows(row.scene.snapshot) else "No task is done yet."
 
 
 NEW_TASK = _forms.command(

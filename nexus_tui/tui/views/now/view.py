@@ -175,7 +175,7 @@ def _working(scene: Scene, most: int | None) -> list[Part]:
     agents += draft_rows(scene, [each for each in scene.snapshot.plan_drafts if each.is_drafting(scene.now)])
     has_row = any(isinstance(need.about, GraphNeed) for need in scene.needs)
     graph = [] if has_row else graph_row(scene)
-    total = str(at_work + len(agents)) if more or graph else None
+    total = str(at_work + len(agents) or "") if more or graph else None
     return group("WORKING", [*graph, *agents, *working_rows(scene, most, needing), *more], total)
 
 
