@@ -40,4 +40,4 @@ async def test_each_question_and_approval_has_a_row_that_opens_its_own_dialog(pr
         await ui.press("a")
         assert "y approve" in ui.footer and "Mail them" in ui.prose and "Drop it" not in ui.prose
         await ui.press("y")
-        assert "Allow t1 Drop it" in ui.prose and "Allow t1 Mail them" not in ui.prose
+        assert "Approve t1 Drop it" in ui.prose and "Approve t1 Mail them" not in ui.prose

@@ -57,7 +57,7 @@ class NexusSource:
                 self.tasks.set_status(original, "in_progress")
             return None
         if task.done and asked_digest(_criteria(original)) != origin.digest:
-            return f"The criteria of task {original.id} have changed, so it is still open in the plan"
+            return f"The criteria of {origin.ref} have changed, so it is still open in the plan"
         if task.done:
             summary = receipt.summary if receipt and receipt.status == "succeeded" else ""
             result = nexus.Result("success", summary[-_SUMMARY_CHARS:] or f"Accepted as {task.ref}.")

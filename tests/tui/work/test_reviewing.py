@@ -21,12 +21,12 @@ async def test_enter_ticks_a_criterion_that_can_be_read_whole_and_accepts_nothin
     assert work.get("t1")["task"]["phase"] == "review"
 
 
-async def test_a_review_says_that_the_task_was_revised_since(work, project):
+async def test_a_review_says_that_the_task_was_edited_since(work, project):
     awaiting_review(work, "Short")
     work.do("t1", "revise_contract", contract={"objective": "Something else"})
     async with dashboard(project.workspace) as ui:
         await ui.press("a")
-        assert "revised after this run began" in ui.prose
+        assert "edited after this run began" in ui.prose
 
 
 async def test_work_that_is_sent_back_keeps_the_users_ticks(work, project):

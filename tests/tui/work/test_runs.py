@@ -198,7 +198,7 @@ async def test_a_task_is_made_edited_and_closed_by_key_and_each_step_undone(work
 async def test_an_approval_is_given_in_the_dashboard(work, project):
     work.do(work.new(approvalRequired=["Drop the table"]), "start", executor=EXTERNAL)
     async with dashboard(project.workspace) as ui:
-        assert "Allow t1 Drop the table" in ui.prose
+        assert "Approve t1 Drop the table" in ui.prose
         await ui.press("a", "y", "u")
         assert "cannot be undone" in ui.prose
     assert work.get("t1")["operationalState"] == "running"
