@@ -18,7 +18,7 @@ from tests.support.project import PLAN, issue
 from tests.support.terminal import NEXUS_TUI, Terminal
 from tests.support.upstream import MODULES
 
-LAUNCHES, CHANGES, KEYS, IDLE_SECONDS = 11, 25, 21, 60
+LAUNCHES, CHANGES, KEYS, IDLE_SECONDS = 21, 25, 21, 60
 # The worst of eight views counts, and one key's time varies by a third, so each median needs many samples.
 SEARCHES = 31
 VIEWS = ("Now", "Plan", "Tasks", "Runs", "Specs", "History", "Doctor", "Projects")

@@ -10,7 +10,8 @@ from tests.benchmarks.dashboard import announce, change, ours, settle, taking_tu
 from tests.benchmarks.figures import header, report
 from tests.support.terminal import Terminal
 
-RUNS, REQUESTS = 31, 15
+# The watcher looks every 30 ms, so each delay is off by chance by up to that much.
+RUNS, REQUESTS = 31, 61
 
 
 def event(project, kind, command):
