@@ -198,7 +198,7 @@ def _remarks(scene: Scene, subject: NodeSubject[Any]) -> Line:
         parts.append(Span("&", "warn"))
     if look == Status.WORKING.look and node is None:
         parts.append(Span((subject.worker(scene) or "working")[:12], "accent"))
-    elif look not in (Status.DONE.look, Status.AFTER_OTHERS.look):
+    elif look not in (Status.DONE.look, Status.LANDED.look, Status.AFTER_OTHERS.look):
         parts.append(Span(look.word[:16], look.tone))
     if task.deps:
         missing = set(board.dangling(task))
