@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 import subprocess
 import sys
 
@@ -80,6 +81,8 @@ class Night(WorkDriver):
             stderr=subprocess.DEVNULL,
             text=True,
             start_new_session=True,
+            # A shell has its background jobs ignore Ctrl+C, and the tests may be one.
+            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
         )
 
     def rests(self):
