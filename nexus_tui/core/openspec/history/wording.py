@@ -1,6 +1,7 @@
 """Compares versions of a requirement by their words, without regard to wrapping or to its name."""
 
 import re
+import sys
 import zlib
 from collections.abc import Hashable, Sequence
 from difflib import SequenceMatcher
@@ -22,13 +23,18 @@ Tokens = tuple[str, ...]
 @lru_cache(maxsize=2048)
 def tokens(text: str) -> Tokens:
     """The words and signs. Two texts with the same tokens differ only in spacing."""
-    return tuple(_WORD.findall(composed(text)))
+    return _split(text)
 
 
 @lru_cache(maxsize=64)
 def words(block: str) -> Tokens:
     """The tokens under the block's heading."""
-    return tuple(_WORD.findall(composed(block.partition("\n")[2])))
+    return _split(block.partition("\n")[2])
+
+
+def _split(text: str) -> Tokens:
+    # The caches hold the same few words thousands of times.
+    return tuple(map(sys.intern, _WORD.findall(composed(text))))
 
 
 def fingerprint(block: str) -> str:
