@@ -13,8 +13,8 @@ from tests.support.repository import Repository
 from tests.support.terminal import NEXUS_TUI
 from tests.support.upstream import MISSING
 
-# Theirs is a sum of some sixty runs, which evens out a hiccup. Ours is one run.
-ROUNDS = 5
+# Ours is run again after this many of theirs, so that drift hits both alike.
+TURN = 10
 
 
 def _timed(folder, commands):
@@ -38,14 +38,16 @@ def measure(project, folder):
         print(f"Archiving is not compared: {MISSING}\n")
         return True
     shutil.copytree(project.root / "openspec", folder / "theirs/openspec")
-    rounds = [_ours(project, folder / f"ours-{number}") for number in range(ROUNDS)]
-    ours, [answer] = median(seconds for seconds, _ in rounds), rounds[0][1]
+    first, [answer] = _ours(project, folder / "ours")
     names = [each["change"] for each in answer["archived"]]
-    theirs, answers = _timed(
-        folder / "theirs", [[*PROGRAM, "archive", name, "--yes", "--json"] for name in names]
-    )
+    ours, theirs, answers = [first], 0, []
+    for number, name in enumerate(names, 1):
+        seconds, answered = _timed(folder / "theirs", [[*PROGRAM, "archive", name, "--yes", "--json"]])
+        theirs, answers = theirs + seconds, answers + answered
+        if number % TURN == 0:
+            ours.append(_ours(project, folder / f"ours-{number}")[0])
     header("nexus-tui", "openspec")
     print(
         f"({len(answer['left'])} more are left by ours; openspec refuses {sum(not a['archive'] for a in answers)})"
     )
-    return report(f"archive {len(names)} finished changes", ours, theirs, "s", 0.1)
+    return report(f"archive {len(names)} finished changes", median(ours), theirs, "s", 0.1)

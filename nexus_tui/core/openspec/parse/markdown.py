@@ -3,6 +3,7 @@
 import re
 from bisect import bisect_right
 from functools import cached_property
+from io import StringIO
 from typing import NamedTuple
 
 # What JavaScript, and so `openspec`, takes for white space. It includes the byte order mark.
@@ -12,7 +13,6 @@ BLANKS = " \t\n\r\f\v\xa0\u1680\u2028\u2029\u202f\u205f\u3000\ufeff" + "".join(
 S = f"[{BLANKS}]"
 
 _LINE_END = re.compile(r"\r\n?|\n")
-_WHOLE_LINE = re.compile(r"[^\r\n]*+(?:\r\n?|\n)|[^\r\n]++")
 _FENCE = re.compile(rf"{S}*+(`{{3,}}+|~{{3,}}+)(.*)")
 _CONFLICT_MARKER = re.compile(r"(?:<{7,}+|>{7,}+|\|{7,}+)(?: |$)")
 _HEADING = re.compile(rf"(#{{1,6}}){S}(.*)", re.DOTALL)
@@ -38,7 +38,7 @@ def split_lines(text: str) -> list[str]:
 
 
 def lines_with_ends(text: str) -> list[str]:
-    return _WHOLE_LINE.findall(text)
+    return StringIO(text, newline="").readlines()
 
 
 def find_fences(lines: list[str]) -> tuple[set[int], int | None]:
