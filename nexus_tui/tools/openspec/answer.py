@@ -3,6 +3,7 @@
 import os
 import time
 from collections.abc import Callable, Iterable, Mapping
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -17,6 +18,7 @@ from nexus_tui.core.openspec.roots import Root, nearest_root, resolve_root
 if TYPE_CHECKING:
     from nexus_tui.core.openspec.service import Changes
     from nexus_tui.core.sources.openspec.rebase_agent import AgentAnswer
+    from nexus_tui.core.workspace import Workspace
 
 Document = dict[str, Any]
 
@@ -95,13 +97,16 @@ class Invocation:
         """A warning about its unfinished tasks. It costs nothing for someone who has no runs."""
         if not os.path.exists((self.home or Home.find()).database):
             return None
-        from nexus_tui.core.nexus.paths import find_root
-        from nexus_tui.core.workspace import Workspace
         from nexus_tui.tools.unlanded import left_behind
 
-        return left_behind(
-            Workspace(find_root(self.start), home=self.home, readonly=True), f"change:{change}"
-        )
+        return left_behind(self._workspace, f"change:{change}")
+
+    @cached_property
+    def _workspace(self) -> "Workspace":
+        from nexus_tui.core.nexus.paths import find_root
+        from nexus_tui.core.workspace import Workspace
+
+        return Workspace(find_root(self.start), home=self.home, readonly=True)
 
     def ask_agent(self, change: str, answers: Mapping[str, str]) -> "list[AgentAnswer]":
         """Its answers to the conflicts of a rebase."""

@@ -33,6 +33,9 @@ def archive_lock(root: Root) -> Iterator[None]:
             raise Refusal("archive_target_exists", message, fix="Try again in a moment.")
         time.sleep(0.02)
     try:
+        for entry in files.entries(root.archive):
+            if entry.name.startswith(JOURNAL) and writes.TEMPORARY.fullmatch(entry.name):
+                writes.remove(Path(entry.path))
         _recover(root)
         yield
     finally:
@@ -119,7 +122,8 @@ def recover(root: Root) -> None:
 def carry_out(root: Root, move: Move) -> None:
     """The caller holds the lock. Renaming the folder comes last, and is the moment at which it all counts."""
     source, target = (_inside(root, each, "changes") for each in (move.source, move.target))
-    for path, old, _ in _files(root, move):
+    changed = list(_files(root, move))
+    for path, old, _ in changed:
         if not writes.holds(path, old):
             raise Conflict(f"{path} has changed meanwhile; nothing was written")
     if not os.path.isdir(source) or os.path.lexists(target):
@@ -128,7 +132,7 @@ def carry_out(root: Root, move: Move) -> None:
         )
     writes.write_atomic(root.archive / JOURNAL, json.dumps({"version": 1, **asdict(move)}).encode())
     try:
-        for path, old, new in _files(root, move):
+        for path, old, new in changed:
             writes.change_unchanged(path, old, new)
         os.rename(source, target)
         writes.sync_folder(target.parent)
@@ -140,9 +144,6 @@ def carry_out(root: Root, move: Move) -> None:
 
 def _recover(root: Root) -> None:
     journal = read_json(root.archive / JOURNAL)
-    for entry in files.entries(root.archive):
-        if entry.name.startswith(JOURNAL) and writes.TEMPORARY.fullmatch(entry.name):
-            writes.remove(Path(entry.path))
     if journal is None:
         return
     try:
