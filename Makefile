@@ -16,7 +16,7 @@ demo: .venv/.run
 test: .venv/.dev
 	$(BIN)/pytest $(PARALLEL) -m "not slow"
 
-# Comparisons with the upstream programs, real projects' files, and kills at every step.
+# Comparisons with the upstream programs, real projects' files, kills at every step, and long stories.
 test-slow: .venv/.dev
 	$(BIN)/pytest $(PARALLEL) -m slow
 

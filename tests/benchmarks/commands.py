@@ -15,7 +15,7 @@ from tests.support.project import Project
 from tests.support.terminal import NEXUS_TUI
 from tests.support.upstream import MISSING
 
-RUNS, VERSIONS = 7, 8
+RUNS, VERSIONS = 15, 8
 
 
 def run(project, command):

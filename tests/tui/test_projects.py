@@ -20,6 +20,7 @@ async def make(ui, what, *keys):
     await ui.press("n", *what, "enter", *keys, "enter")
 
 
+@pytest.mark.slow
 async def test_a_project_with_a_milestone_and_an_update_by_keyboard(work, project):
     async with dashboard(project.workspace) as ui:
         assert "Proj" not in ui.screen

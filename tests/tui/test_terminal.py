@@ -100,6 +100,7 @@ def test_a_crash_names_a_log_in_place_of_a_traceback(project):
     assert "ZeroDivisionError" in (project.workspace.home.data / "crash.log").read_text()
 
 
+@pytest.mark.slow
 def test_a_few_seconds_of_stress_lose_no_key_and_no_write(tmp_path):
     assert stress(tmp_path / "stressed", 5).switches
 

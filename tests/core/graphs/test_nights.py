@@ -234,6 +234,7 @@ def test_a_damaged_task_file_starts_nothing_and_drops_nothing(night, project):
     assert (graph.state, graph.entries[0].reason) == ("waiting", "tasks.json is cut short at line 1")
 
 
+@pytest.mark.slow
 def test_no_supervisor_stays_after_a_graph_run(make_night, project):
     night = make_night()
     project.fill(tasks=[task(1), task(2, [1])])

@@ -242,6 +242,7 @@ async def test_a_wide_review_shows_a_long_path_whole(shop):
         assert "─ REVIEW" in ui.screen and f"A {path}" in ui.screen
 
 
+@pytest.mark.slow
 async def test_a_message_is_edited_and_landed_work_is_followed_up_and_reverted_with_that(shop):
     shop.configure(check="true")
     shop.run(edit(3, "three"), "Total")

@@ -34,6 +34,7 @@ def statuses(project):
     return [each["status"] for each in project.json(TASKS)["tasks"]]
 
 
+@pytest.mark.slow
 def test_a_whole_run_in_a_terminal_survives_quitting(work, judge, project):
     project.fill(tasks=[task(1, acceptance="- It listens\n- It logs"), task(2, [1])])
     work.agent(GATED)

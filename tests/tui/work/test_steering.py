@@ -4,6 +4,8 @@ import json
 import sys
 from contextlib import nullcontext
 
+import pytest
+
 from tests.support import live_agent
 from tests.support.dashboard import dashboard
 from tests.support.project import task
@@ -18,6 +20,7 @@ TURN = [
 ]
 
 
+@pytest.mark.slow
 async def test_a_new_agent_is_live_and_is_answered_steered_and_taken_over(
     work, project, tmp_path, monkeypatch
 ):

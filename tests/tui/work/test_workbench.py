@@ -160,6 +160,7 @@ async def test_a_section_or_marked_tasks_are_ticked_together(project):
         assert boxes(project) == "xxx"
 
 
+@pytest.mark.slow
 async def test_s_starts_an_agent_on_each_marked_change(project, agent):
     fill(project, adding("one", tasks=TASKS) | adding("over") | {"changes/idea/proposal.md": PROPOSAL})
     prompts = agent()

@@ -6,6 +6,7 @@ from functools import cache
 from nexus_tui.core.base import limits
 from nexus_tui.core.base.diffs.patches import DiffFile, Lines, Status
 from nexus_tui.core.base.git.commands import Git, GitFailed
+from nexus_tui.core.base.text import byte_size
 
 _STATUSES: dict[str, Status] = {"A": "added", "D": "deleted", "R": "renamed"}
 _SUBMODULE = "160000"
@@ -30,7 +31,7 @@ class Comparison:
             return Lines(remark="The content is the same.")
         ids = tuple(filter(None, (file.old_id, file.new_id)))
         sizes = self._sizes(ids)
-        shown = " → ".join(map(_in_units, sizes))
+        shown = " → ".join(map(byte_size, sizes))
         if max(sizes) > limits.DOCUMENT_BYTES:
             return Lines(remark=f"Too large to show: {shown}")
         if len(ids) == 1:
@@ -111,9 +112,3 @@ def _parse_files(fields: list[str]) -> Iterator[DiffFile]:
         old_path = next(rest) if letter[0] == "R" else ""
         present = (each if each.strip("0") else "" for each in facts)
         yield DiffFile(next(rest), _STATUSES.get(letter[0], "modified"), old_path, *present)
-
-
-def _in_units(size: int) -> str:
-    if size < 1024:
-        return f"{size} B"
-    return f"{size / 1024:.1f} KiB" if size < limits.MIB else f"{size / limits.MIB:.1f} MiB"

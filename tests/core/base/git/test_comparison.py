@@ -56,7 +56,7 @@ def test_files_with_no_lines_to_show_say_why(repository, monkeypatch):
     diff = changed(repository, {"poem.txt": POEM, "a.png": b"\x89\0\1", "big.json": "x" * 3072, "empty": ""})
     assert {file.path: diff.lines(file).remark for file in diff.files} == {
         "a.png": "A binary file: 3 B",
-        "big.json": "Too large to show: 3.0 KiB",
+        "big.json": "Too large to show: 3.1 kB",
         "empty": "An empty file.",
         "poem.txt": "The content is the same.",
         "vendor": "A submodule: nothing → 1234abcd",
