@@ -1,6 +1,7 @@
 """Starts a real agent on a screen of its own."""
 
 import json
+import time
 from pathlib import Path
 
 _READY = {
@@ -33,6 +34,11 @@ def start(tmux, name, root, *args):
     pane = tmux.open(root, name, *args)
     if name == "codex":
         pane.sees("Hooks need review")
-        pane.press("2", "Enter")
+        # Codex drops the keys that come while it is still starting.
+        for _ in range(5):
+            pane.press("2", "Enter")
+            time.sleep(3)
+            if "Hooks need review" not in pane.screen:
+                break
     pane.sees(_READY[name])
     return pane
