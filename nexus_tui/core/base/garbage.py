@@ -13,7 +13,7 @@ def collect_seldom() -> None:
 
 
 def never_collect() -> None:
-    """For the hook, of whose time it would take a fifth."""
+    """For the hook and `openspec validate`, which end soon and free next to nothing."""
     gc.disable()
 
 

@@ -12,7 +12,6 @@ from nexus_tui.core.openspec.changes import ChangeFolder
 from nexus_tui.core.openspec.history.drift import load_history
 from nexus_tui.core.openspec.issues import Issue, Level, passes
 from nexus_tui.core.openspec.library import Library
-from nexus_tui.core.openspec.selection.changed import changed_items
 from nexus_tui.core.openspec.selection.paths import Item, Kind, PathIndex
 from nexus_tui.core.openspec.validate.items import (
     validate_archived,
@@ -138,6 +137,8 @@ def _names(library: Library, kind: Kind) -> list[str]:
 def _changed(
     request: Invocation, base: str, words: list[str], strict: bool, kinds: list[Kind]
 ) -> tuple[Library, dict[Item, list[Issue]]]:
+    from nexus_tui.core.openspec.selection.changed import changed_items
+
     if words:
         raise Refusal("invalid_arguments", "Name items or use --changed, not both")
     library = request.library_or_here()

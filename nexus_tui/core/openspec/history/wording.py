@@ -66,14 +66,15 @@ def _phrases(block: str) -> frozenset[Tokens]:
             "",
         )
         phrases.update(zip(repeat(heading), run, run[1:], run[2:], strict=False))
-        phrases.update((heading, word) for word in run)
+        phrases.update(zip(repeat(heading), run))
     return frozenset(phrases)
 
 
 def distance(source: str, copy: str) -> float:
     """How much work would turn `source` into `copy`. Deleting is cheap: what was kept says more about the source."""
     had, has = _phrases(source), _phrases(copy)
-    return len(has - had) + _COST_OF_DELETING * len(had - has)
+    kept = len(had & has)
+    return len(has) - kept + _COST_OF_DELETING * (len(had) - kept)
 
 
 def opcodes(old: Sequence[Hashable], new: Sequence[Hashable]) -> Sequence[tuple[str, int, int, int, int]]:
