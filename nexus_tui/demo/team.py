@@ -13,10 +13,12 @@ import time
 from pathlib import Path
 from typing import Any
 
+from nexus_tui.core.base.disk.folder_lock import folder_lock
 from nexus_tui.core.base.git import Git
 
 ADDRESS = "https://github.example/shop/shop"
 LICENCE = "# SPDX-License-Identifier: MIT"
+_LOCK_SECONDS = 60.0
 _CI_SECONDS = 5
 
 
@@ -116,7 +118,10 @@ def main(bare: str, verb: str, *words: str) -> None:
         print("demo")
         return
     method, path = words[words.index("--method") + 1 :][:2]
-    reply = _Team(Path(bare)).answer(method, path, json.loads(sys.stdin.read() or "null"))
+    sent = json.loads(sys.stdin.read() or "null")
+    # The dashboard and the process that follows a pull request may ask at the same moment.
+    with folder_lock(bare, _LOCK_SECONDS):
+        reply = _Team(Path(bare)).answer(method, path, sent)
     print("HTTP/1.1 200 OK\r\n\r\n" + (reply if isinstance(reply, str) else json.dumps(reply)))
 
 

@@ -1,5 +1,9 @@
+import json
 import signal
+import subprocess
+import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -115,3 +119,14 @@ def test_the_scripted_team_takes_a_pull_request_and_finds_fault_with_it(tmp_path
     assert pull.url == f"{team.ADDRESS}/pull/1"
     items = eventually(lambda: delivery.fixes(pull).items)
     assert [item.heading for item in items] == ["The CI job lint failed", "A review of shop/routes.py:1"]
+
+
+def test_the_scripted_team_answers_calls_that_come_at_once(tmp_path):
+    def open_request(number):
+        words = [sys.executable, "-m", team.__name__, tmp_path, "api", "--method", "POST", "pulls"]
+        sent = json.dumps({"base": "main", "head": f"team:branch-{number}"})
+        printed = subprocess.run(words, input=sent, capture_output=True, text=True, check=True).stdout
+        return json.loads(printed.splitlines()[-1])["number"]
+
+    with ThreadPoolExecutor(8) as pool:
+        assert sorted(pool.map(open_request, range(16))) == list(range(1, 17))
