@@ -12,7 +12,7 @@ ENDING_SIGNALS = tuple(
 _MODES_OFF = "".join(f"\x1b[?{mode}l" for mode in (1000, 1003, 1006, 1015, 1016, 1004, 2004, 2048, 1049))
 _RESET = f"\x1b[<u{_MODES_OFF}\x1b[?7h\x1b[?25h\x1b[0m\x1b]2;\x1b\\"
 # A shell that waits for a line from us. If its input ends without one, we were killed, and it resets the terminal.
-_GUARD = """trap '' INT QUIT TERM TTOU; exec 3>&1; modes=$(stty -g <&3); read line && exit
+_GUARD = """trap '' INT QUIT TERM TTOU; exec 3>&1; modes=$(stty -g <&3); exec 2>/dev/null; read line && exit
 stty "$modes" <&3; printf '%s\\nnexus-tui was killed. Press Enter if there is no prompt.\\n' "$1"
 """
 
@@ -23,7 +23,10 @@ def terminal_guard() -> Iterator[None]:
     guard = None
     with suppress(OSError):
         words = ["/bin/sh", "-c", _GUARD, "guard", _RESET]
-        guard = subprocess.Popen(words, stdin=subprocess.PIPE, stderr=subprocess.DEVNULL)
+        guard = subprocess.Popen(words, stdin=subprocess.PIPE, stderr=subprocess.PIPE)
+        assert guard.stderr
+        # It closes this once it has noted the terminal's modes, which the dashboard is about to change.
+        guard.stderr.read()
     try:
         yield
     finally:
