@@ -6,6 +6,7 @@ from functools import cache
 from nexus_tui.core.base import limits
 from nexus_tui.core.base.diffs.patches import DiffFile, Lines, Status
 from nexus_tui.core.base.git.commands import Git, GitFailed
+from nexus_tui.core.base.git.objects import find_objects
 from nexus_tui.core.base.text import byte_size
 
 _STATUSES: dict[str, Status] = {"A": "added", "D": "deleted", "R": "renamed"}
@@ -98,11 +99,10 @@ class Comparison:
             return process.stdout.read(_OPENING_BYTES)
 
     def _ask_sizes(self, ids: tuple[str, ...]) -> list[int]:
-        asked = "".join(f"{each}\n" for each in ids).encode()
-        sizes = self._git.look("cat-file", "--batch-check=%(objectsize)", input=asked).text.split("\n")
-        if not all(map(str.isdigit, sizes)):
+        found = find_objects(self._git, ids)
+        if found.keys() != set(ids):
             raise GitFailed("git no longer has this version of the file")
-        return [int(size) for size in sizes]
+        return [found[each].size for each in ids]
 
 
 def _parse_files(fields: list[str]) -> Iterator[DiffFile]:

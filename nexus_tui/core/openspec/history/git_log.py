@@ -12,6 +12,7 @@ from typing import NamedTuple
 from nexus_tui.core.base import git, limits
 from nexus_tui.core.base.disk import files
 from nexus_tui.core.base.git import Git
+from nexus_tui.core.base.git.objects import find_objects, read_objects
 from nexus_tui.core.openspec.library import Library
 from nexus_tui.core.openspec.parse.requirements import header_name
 
@@ -170,29 +171,16 @@ class GitLog:
 
     def _read_blobs(self, ids: list[str], places: list[str]) -> None:
         """Each of `ids` must exist. A place is `commit:path`, and may not."""
-        names, sizes = [*ids, *places], {}
-        for name, answer in zip(names, self._cat_file("--batch-check", names).splitlines(), strict=True):
-            if not answer.endswith(b" missing"):
-                blob_id, _, size = answer.decode().split()
-                self._ids[name], sizes[blob_id] = blob_id, int(size)
-            elif name in ids:
-                raise git.GitFailed("this clone lacks the content of older commits")
-        wanted = [each for each in sizes if each not in self._blobs]
+        found = find_objects(Git(self._folder), [*ids, *places])
+        if not found.keys() >= set(ids):
+            raise git.GitFailed("this clone lacks the content of older commits")
+        self._ids |= {name: each.id for name, each in found.items()}
+        sizes = {each.id: each.size for each in found.values() if each.id not in self._blobs}
         # All the versions of a large spec at once would take tens of megabytes.
-        totals = accumulate(sizes[each] for each in wanted)
-        for _, batch in groupby(wanted, lambda _: next(totals) // _BYTES_AT_ONCE):
-            blob_ids = list(batch)
-            printed, end = self._cat_file("--batch", blob_ids), -1
-            for each in blob_ids:
-                start = printed.index(b"\n", end + 1) + 1
-                end = start + sizes[each]
-                self._blobs[each] = Blob(
-                    list(map(self._piece, _BEFORE_REQUIREMENT.split(printed[start:end])))
-                )
-
-    def _cat_file(self, option: str, names: list[str]) -> bytes:
-        request = os.fsencode("".join(f"{each}\n" for each in names))
-        return Git(self._folder).look("cat-file", "--buffer", option, input=request).data if names else b""
+        totals = accumulate(sizes.values())
+        for _, batch in groupby(sizes, lambda _: next(totals) // _BYTES_AT_ONCE):
+            for blob_id, data in read_objects(Git(self._folder), batch).items():
+                self._blobs[blob_id] = Blob(list(map(self._piece, _BEFORE_REQUIREMENT.split(data))))
 
     def _piece(self, data: bytes) -> tuple[str | None, str]:
         text = data.decode(errors="replace")

@@ -1,6 +1,5 @@
 """The user's repository: its lock, its branches, and the private refs that keep snapshots."""
 
-import io
 import json
 import os
 import shutil
@@ -15,6 +14,7 @@ from nexus_tui.core.base import git
 from nexus_tui.core.base.disk.folder_lock import folder_lock
 from nexus_tui.core.base.errors import Error, WriteFailed
 from nexus_tui.core.base.git import Git, Output
+from nexus_tui.core.base.git.objects import find_objects, read_objects
 from nexus_tui.core.base.values import immutable
 from nexus_tui.core.work.store.results import Result
 
@@ -116,16 +116,7 @@ class Repository:
 
     def contents(self, ids: Sequence[str]) -> dict[str, bytes]:
         """Of files."""
-        asked = "".join(f"{each}\n" for each in dict.fromkeys(ids)).encode()
-        stream = io.BytesIO(
-            self.git.look("cat-file", "--batch", input=asked, seconds=LONG_SECONDS).data if ids else b""
-        )
-        found = {}
-        while header := stream.readline().decode().split():
-            if len(header) != 3:
-                raise git.GitFailed(f"git has no object {header[0]}")
-            found[header[0]] = stream.read(int(header[2]) + 1)[:-1]
-        return found
+        return read_objects(self.git._replace(seconds=LONG_SECONDS), ids)
 
     @contextmanager
     def locked(self) -> Iterator[None]:
@@ -154,9 +145,7 @@ class Repository:
 
     def sizes(self, ids: Sequence[str]) -> dict[str, int]:
         """Of those that are files."""
-        asked = "".join(f"{each}\n" for each in ids).encode()
-        lines = self.git.look("cat-file", "--batch-check", input=asked).text.splitlines() if ids else []
-        return {words[0]: int(words[2]) for words in map(str.split, lines) if words[1] == "blob"}
+        return {each.id: each.size for each in find_objects(self.git, ids).values() if each.kind == "blob"}
 
     def is_ancestor(self, commit: str, of: str) -> bool:
         return self.git.look("merge-base", "--is-ancestor", commit, of, ok=(0, 1)).status == 0
@@ -217,9 +206,8 @@ class Repository:
         )
         latest = [line.split() for line in self.git.look(*words, ref, "--").text.splitlines()]
         wanted, parents = list(dict.fromkeys(trees)), list(also)
-        if [tree for _, tree in latest[: len(wanted)]] == wanted[::-1] and not (
-            parents and self.git.look("rev-list", "-1", *parents, f"^{latest[0][0]}", "--").data
-        ):
+        ends_so = [tree for _, tree in latest[: len(wanted)]] == wanted[::-1]
+        if ends_so and self.holds_all(latest[0][0], parents):
             return latest[0][0]
         return self.keep_new(ref, trees, message, parents)
 
