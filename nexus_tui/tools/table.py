@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Collection, Iterable
-from difflib import get_close_matches
 from importlib import import_module
 from typing import Any, NamedTuple
 
@@ -10,6 +9,7 @@ from nexus_tui.core.base import limits
 from nexus_tui.core.base.crashes import log_crash
 from nexus_tui.core.base.data_folder import is_in_the_sandbox
 from nexus_tui.core.base.errors import Error, InvalidInput, ReadOnly
+from nexus_tui.core.base.spelling import with_suggestion
 from nexus_tui.core.base.system import relay
 from nexus_tui.core.base.values import immutable
 from nexus_tui.core.workspace import Workspace
@@ -83,5 +83,4 @@ def _tools(group: Group, profile: Profile) -> Iterable[Tool[Any]]:
 
 
 def _unknown(name: str, known: Iterable[str]) -> str:
-    close = get_close_matches(name[:100], list(known), 1)
-    return f"Unknown tool {name[:100]}" + (f". Did you mean {close[0]}?" if close else "")
+    return with_suggestion(f"Unknown tool {name[:100]}", name, known)

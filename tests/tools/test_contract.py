@@ -102,7 +102,7 @@ def test_plan_decide_lists_what_remains_and_overwrites(project):
         (True, "plan_decide", {"issue_id": 9, "decision": "D"}, "Issue 9 not found"),
         (True, "task_update", {"id": 9, "status": "pending"}, "Task id 9 not found"),
         (True, "history_search", {"last_n": 0}, "last_n must be at least 1"),
-        (True, "plan_stat", {}, "Unknown tool plan_stat. Did you mean plan_start?"),
+        (True, "plan_stat", {}, "Unknown tool plan_stat. Did you mean “plan_start”?"),
     ],
 )
 def test_errors_are_the_contracts_and_change_nothing(project, filled, name, arguments, error):

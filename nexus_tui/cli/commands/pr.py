@@ -55,7 +55,11 @@ def outcome_text(pull: Pull) -> str:
         return f"{pull.branch}: {pull.problem}" if pull.problem else f"{pull.branch} was not pushed.{clash}"
     if pull.number:
         return f"Pull request {pull.name}: {pull.url}{clash}"
-    return f"{pull.branch} is pushed." + (f" Open its request here:\n{pull.url}" if pull.url else "") + clash
+    return (
+        f"{pull.branch} is pushed."
+        + (f" Open its pull request here:\n{pull.url}" if pull.url else "")
+        + clash
+    )
 
 
 def _preview(draft: Draft) -> str:

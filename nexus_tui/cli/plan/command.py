@@ -42,9 +42,8 @@ def run(args: Namespace) -> int:
     elif accepted:
         first, last = accepted.tasks[0], accepted.tasks[-1]
         decide = f" Decide {', '.join(accepted.questions)} in the dashboard." if accepted.questions else ""
-        say_wrapped(
-            f"\nAdded {first if first == last else f'{first} to {last}'}.{decide} `nexus-tui run --all` starts."
-        )
+        added = first if first == last else f"{first} to {last}"
+        say_wrapped(f"\nAdded {added}.{decide} `nexus-tui run --all` starts the work.")
     elif answer == "r":
         from nexus_tui.cli.dashboard import show
 

@@ -28,5 +28,5 @@ def add_plan_command(command: Callable[[str, str], ArgumentParser]) -> None:
 def _issue(given: str) -> int:
     number = given.strip("#,")
     if not (number.isdecimal() and len(number) < 10):
-        raise ArgumentTypeError(f"{given!r} is not the number of an issue")
+        raise ArgumentTypeError(f"{given!r} is not the number of a GitHub issue")
     return int(number)

@@ -7,6 +7,8 @@ from typing import Literal, NamedTuple
 from nexus_tui.core.base import log
 from nexus_tui.core.base.disk import files
 from nexus_tui.core.base.errors import BadFile, Error, InvalidInput, NotFound
+from nexus_tui.core.base.spelling import did_you_mean
+from nexus_tui.core.base.text import some_of
 from nexus_tui.core.openspec import globs
 from nexus_tui.core.openspec.library import Library, Parsed, spec_id_of
 from nexus_tui.core.openspec.parse.deltas import Delta
@@ -16,6 +18,7 @@ from nexus_tui.core.openspec.settings import METADATA, Metadata, read_metadata
 
 _OWN_FILES = (METADATA, "proposal.md", "tasks.md", "design.md")
 _NESTING_SEEN = 3
+_NAMES_LISTED = 20
 
 
 class ArtifactState(NamedTuple):
@@ -48,16 +51,7 @@ class ChangeFolder:
     def named(cls, library: Library, name: str | None) -> "ChangeFolder":
         """The open change that a user asked for."""
         if name not in library.change_names or name is None:
-            known = (
-                f"Open changes: {', '.join(library.change_names)}"
-                if library.change_names
-                else "No change is open"
-            )
-            raise NotFound(
-                f"There is no open change “{name}”. {known}"
-                if name
-                else f"Name a change with --change. {known}"
-            )
+            raise NotFound(no_such_change(library, name))
         change = cls.of(library, name)
         if change.nested:
             raise InvalidInput(change.nesting_message)
@@ -176,3 +170,11 @@ class ChangeFolder:
         return any(folder + name in self.stamps for name in _OWN_FILES) or any(
             "/." not in name for name in in_specs
         )
+
+
+def no_such_change(library: Library, name: str | None) -> str:
+    names = library.change_names
+    listed = f"Open changes: {some_of(names, _NAMES_LISTED)}" if names else "No change is open"
+    if not name:
+        return f"Name a change with --change. {listed}"
+    return f"There is no open change “{name}”. {did_you_mean(name, names, likeness=0.8) or listed}"

@@ -2,11 +2,11 @@
 
 import math
 from collections.abc import Iterator
-from difflib import get_close_matches
 from typing import Annotated, Literal
 
 from nexus_tui.core.base.clock import to_iso
 from nexus_tui.core.base.errors import BadFile, InvalidInput, Refusal
+from nexus_tui.core.base.spelling import with_suggestion
 from nexus_tui.core.base.text import locale_order
 from nexus_tui.core.openspec.changes import ChangeFolder
 from nexus_tui.core.openspec.library import Library
@@ -128,11 +128,8 @@ def kind_of(library: Library, item: str | None, kind: str | None) -> Literal["ch
             "ambiguous_item", f"“{item}” is both a change and a spec", fix="Add --type change or --type spec."
         )
     if not (is_change or is_spec):
-        close = get_close_matches(item[:200], [*library.change_names, *library.spec_ids])
-        raise Refusal(
-            "unknown_item",
-            f"There is no change or spec “{item}”" + (f". Close: {', '.join(close)}" if close else ""),
-        )
+        known = [*library.change_names, *library.spec_ids]
+        raise Refusal("unknown_item", with_suggestion(f"There is no change or spec “{item}”", item, known))
     return "change" if is_change else "spec"
 
 

@@ -1,7 +1,6 @@
 """The keys of every command, after the user's own choices under `[keys]`."""
 
 from collections.abc import Iterator, Mapping
-from difflib import get_close_matches
 from functools import lru_cache
 from itertools import product
 from pathlib import Path
@@ -9,6 +8,7 @@ from typing import Any
 
 from nexus_tui.core.base.config.settings import Config, Remapping
 from nexus_tui.core.base.diagnostics import Diagnostic
+from nexus_tui.core.base.spelling import did_you_mean
 from nexus_tui.tui.commands.command import Command
 from nexus_tui.tui.commands.in_viewer import IN_VIEWER, OWN
 from nexus_tui.tui.commands.rules import may_coincide
@@ -45,8 +45,7 @@ def _usual_keys(command: Command[Any], chosen: Mapping[str, tuple[str, ...]]) ->
 
 def _problems(line: Remapping, chosen: tuple[Remapping, ...]) -> Iterator[tuple[str, str]]:
     if (own := REMAPPABLE.get(line.command)) is None:
-        close = get_close_matches(line.command, REMAPPABLE, 1)
-        fix = f"Did you mean {close[0]}?" if close else "The key reference lists them."
+        fix = did_you_mean(line.command, REMAPPABLE) or "The key reference lists them."
         yield f"there is no command {line.command}", fix
         return
     for each in chosen:

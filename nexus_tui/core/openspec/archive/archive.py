@@ -11,7 +11,7 @@ from nexus_tui.core.base.errors import Conflict, Refusal
 from nexus_tui.core.openspec.archive.merge import merge, new_spec
 from nexus_tui.core.openspec.archive.refusals import NOTHING_CHANGED, rebase_fix, update_failed
 from nexus_tui.core.openspec.archive.transaction import archive_lock, carry_out, interruptions
-from nexus_tui.core.openspec.changes import ChangeFolder
+from nexus_tui.core.openspec.changes import ChangeFolder, no_such_change
 from nexus_tui.core.openspec.history.base_record import base_record, stored_text
 from nexus_tui.core.openspec.history.drift import Ancestry, Drift, replaces_text
 from nexus_tui.core.openspec.history.versions import Replaced
@@ -92,10 +92,7 @@ def plan_archive(
         raise Refusal("archive_change_name_invalid", f"“{name}” cannot be the name of a change")
     name = same_name(name, library.change_folders) or name
     if name not in library.change_folders:
-        raise Refusal(
-            "archive_change_not_found",
-            f"There is no open change “{name}”. Open: {', '.join(library.change_names) or 'none'}",
-        )
+        raise Refusal("archive_change_not_found", no_such_change(library, name))
     change = ChangeFolder.of(library, name)
     if change.nested:
         raise Refusal(

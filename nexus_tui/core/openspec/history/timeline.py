@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from difflib import get_close_matches
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 from nexus_tui.core.base import git
 from nexus_tui.core.base.errors import NotFound
+from nexus_tui.core.base.spelling import with_suggestion
 from nexus_tui.core.openspec.history.git_log import Blob, Commit, GitLog, read_log
 from nexus_tui.core.openspec.history.reasons import reason_for
 from nexus_tui.core.openspec.history.versions import ArchivedDelta, SpecPast, day_of, text_in
@@ -61,7 +61,7 @@ def timeline(library: Library, spec_id: str, requirement: str | None = None) -> 
     spec_id = same_name(spec_id, library.spec_ids) or spec_id
     past, log, path = SpecPast(library, spec_id), GitLog.of(library), library.spec_path(spec_id)
     if spec_id not in library.spec_ids and not past.archived:
-        raise NotFound(f"There is no spec “{spec_id}”{_close(spec_id, library.spec_ids)}")
+        raise NotFound(with_suggestion(f"There is no spec “{spec_id}”", spec_id, library.spec_ids))
     log.load({path: path})
     entries = list(_archived(library, past))
     gap = log.failure and f"Git cannot tell the history: {log.failure}"
@@ -83,11 +83,6 @@ def timeline(library: Library, spec_id: str, requirement: str | None = None) -> 
 
 def _order(entry: TimelineEntry) -> tuple[str, float, float]:
     return (entry.day, entry.moment, entry.begun)
-
-
-def _close(name: str, names: list[str]) -> str:
-    close = get_close_matches(name[:200], names)
-    return f". Close: {', '.join(close)}" if close else ""
 
 
 def _archived(library: Library, past: SpecPast) -> Iterator[TimelineEntry]:
@@ -217,7 +212,7 @@ def _find_name(library: Library, spec_id: str, entries: list[TimelineEntry], wan
     alike = (name for name in names if folded(name) == folded(plain_name(wanted)))
     if name := same_name(wanted, names) or next(alike, None) or next(numbered, None):
         return name
-    raise NotFound(f"{spec_id} has never had a requirement “{wanted}”{_close(wanted, names)}")
+    raise NotFound(with_suggestion(f"{spec_id} has never had a requirement “{wanted}”", wanted, names))
 
 
 def _only(entries: list[TimelineEntry], name: str) -> list[TimelineEntry]:

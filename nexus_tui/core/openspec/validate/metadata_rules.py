@@ -1,8 +1,8 @@
 """Validates a change's hidden files: its `.openspec.yaml`, and the record of its base."""
 
 from collections.abc import Iterator
-from difflib import get_close_matches
 
+from nexus_tui.core.base.spelling import did_you_mean
 from nexus_tui.core.openspec.changes import ChangeFolder
 from nexus_tui.core.openspec.history.base_record import base_record
 from nexus_tui.core.openspec.issues import Issue, Level
@@ -26,8 +26,8 @@ def check_metadata(change: ChangeFolder) -> Iterator[Issue]:
         yield issue("WARNING", "metadata_unreadable", message, "Correct the file.", metadata.problem.line)
     for key in metadata.unknown_keys:
         message = f"{METADATA} has the unknown key “{key}”, which is ignored"
-        if close := get_close_matches(key[:100].lower(), METADATA_KEYS, 1, 0.7):
-            yield issue("WARNING", "metadata_key_unknown", message, f"Did you mean {close[0]}?")
+        if question := did_you_mean(key.lower(), METADATA_KEYS, likeness=0.7):
+            yield issue("WARNING", "metadata_key_unknown", message, question)
         else:
             yield issue(
                 "INFO", "metadata_key_unknown", message, "Delete it, unless another program reads it."

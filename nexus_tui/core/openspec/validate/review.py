@@ -2,12 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from difflib import get_close_matches
 from functools import partial
 from typing import NamedTuple
 
 from nexus_tui.core.base.disk import files
 from nexus_tui.core.base.errors import BadFile
+from nexus_tui.core.base.spelling import did_you_mean
 from nexus_tui.core.openspec.changes import ChangeFolder
 from nexus_tui.core.openspec.edits import Obstacle, Outcome, simulate
 from nexus_tui.core.openspec.history.drift import Drift, find_drift, replaces_text
@@ -79,8 +79,8 @@ def _merge_fault(spec: SpecText) -> Issue | None:
 def _removals_of_nothing(outcome: Outcome, spec: SpecText | None) -> Iterator[Issue]:
     for edit in outcome.already_applied:
         if edit.operation == "REMOVED":
-            close = get_close_matches(edit.name[:200], spec.by_name if spec else (), 1)
-            fix = f"Did you mean “{close[0]}”?" if close else "Correct the name, or delete the entry."
+            known = spec.by_name if spec else ()
+            fix = did_you_mean(edit.name, known) or "Correct the name, or delete the entry."
             message = f"REMOVED “{edit.name}” is not in the spec, so nothing would be removed"
             yield Issue("WARNING", "removal_unmatched", message, fix, edit.line, numbered=True)
 

@@ -98,7 +98,11 @@ def test_without_git_the_archive_tells_all_but_who(project):
 
 @pytest.mark.parametrize(
     ("words", "message"),
-    [(["kilm"], "Close: kiln"), (["kiln", "-r", "Lids"], "Close: Lid"), (["../x"], "cannot be the name")],
+    [
+        (["kilm"], "Did you mean “kiln”?"),
+        (["kiln", "-r", "Lids"], "Did you mean “Lid”?"),
+        (["../x"], "cannot be the name"),
+    ],
 )
 def test_an_unknown_name_is_an_error(project, words, message):
     assert message in ask(fill(project, {}), "history", *words)["status"][0]["message"]
