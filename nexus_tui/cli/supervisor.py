@@ -34,10 +34,21 @@ def look_after(workspace: Workspace, job: str, descriptor: str) -> None:
             for _ in workspace.graphs.driver.drive(job, lease):
                 workspace.notify()
         else:
-            with Lease(work.ledger.leases.path(root, job), int(descriptor)), _notifying(workspace, job):
-                supervise(work.ledger, job, work.task_lists)
+            _supervise_and_land(workspace, job, Lease(work.ledger.leases.path(root, job), int(descriptor)))
         workspace.follow_up(lands_here=True)
         workspace.notify(wait=True)
+
+
+def _supervise_and_land(workspace: Workspace, run_id: str, lease: Lease) -> None:
+    ledger, lists = workspace.work.ledger, workspace.work.task_lists
+    with lease, _notifying(workspace, run_id):
+        supervise(ledger, run_id, lists)
+        # Once the run's lease is gone, anyone who sees the accepted result would start a process for the queue.
+        queue = landings.take_queue_for(ledger, run_id)
+    if queue:
+        with queue.lease:
+            workspace.follow_up()
+            landings.work_off(ledger, lists, queue.repository, workspace.follow_up, linger=False)
 
 
 def _after_a_poll(workspace: Workspace) -> None:

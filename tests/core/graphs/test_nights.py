@@ -5,10 +5,12 @@ import os
 import signal
 import time
 from contextlib import suppress
+from pathlib import Path
 
 import psutil
 import pytest
 
+from nexus_tui.core.base import log
 from nexus_tui.core.graphs.plan import GraphRequest
 from tests.support.judges import verdict
 from tests.support.night import states
@@ -22,6 +24,16 @@ NO_BAD_FILE = 'if test -e bad; then echo "FAILED: $(cat bad)"; exit 1; fi'
 
 def claude_says(**result):
     return f"echo '{json.dumps({'type': 'result', 'result': 'Done', **result})}'"
+
+
+def test_a_supervisor_lands_its_own_result_however_often_others_look_for_work(make_night, project):
+    night = make_night()
+    project.fill(tasks=[task(1)])
+    with night.spawn(*BY_CHECK) as running:
+        eventually(lambda: night.workspace.work.serve() or running.poll() is not None)
+    started = [line for line in Path(log.location()).read_text().splitlines() if " starting " in line]
+    assert night.commits == ["Job 1"]
+    assert [line.split()[-2] for line in started] == ["r1"]
 
 
 def test_a_graph_lands_in_order_and_a_failure_blocks_only_its_dependents(make_night, project):

@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from nexus_tui.core.base import git, log
 from nexus_tui.core.base.crashes import reason_of
@@ -16,6 +16,7 @@ from nexus_tui.core.work.checkouts.task_lists import TaskLists
 from nexus_tui.core.work.ledger import Ledger
 from nexus_tui.core.work.runner.launcher import detach
 from nexus_tui.core.work.store.leases import Lease
+from nexus_tui.core.work.store.models import Run
 from nexus_tui.core.work.store.results import Result
 from nexus_tui.core.work.store.transaction import Transaction, Where
 from nexus_tui.core.work.tasks import results
@@ -26,6 +27,11 @@ _POLL_SECONDS, _BUSY_POLL_SECONDS = 0.2, 0.03
 _RETRY_SECONDS = 10.0
 _LINGER_SECONDS = 12 * 3600.0
 _DUE = Where("state IN ('queued', 'checking', 'waiting', 'landing', 'undoing') OR unsaved = 1")
+
+
+class TakenQueue(NamedTuple):
+    repository: str
+    lease: Lease
 
 
 def lease_key(repository: str) -> str:
@@ -44,6 +50,17 @@ def land_here(ledger: Ledger, lists: TaskLists, then: Callable[[], None]) -> Non
     for repository, lease in _unattended(ledger):
         with lease:
             work_off(ledger, lists, repository, then, linger=False)
+
+
+def take_queue_for(ledger: Ledger, run_id: str) -> TakenQueue | None:
+    """The queue in which the run's result waits, unless someone has it."""
+    # If this fails, whoever serves the queues next finds the result.
+    with log.surviving(Error):
+        with ledger.reading() as tx:
+            result = tx.last(Result, task_id=tx.get(Run, run_id).task_id)
+        if result and result.state == "queued":
+            return _take(ledger, result.repository)
+    return None
 
 
 def work_off(
@@ -104,12 +121,17 @@ class _Threads:
                 contested |= result.paths
 
 
-def _unattended(ledger: Ledger) -> Iterator[tuple[str, Lease]]:
+def _unattended(ledger: Ledger) -> Iterator[TakenQueue]:
     with ledger.reading() as tx:
         repositories = {result.repository for result in _due(ledger, tx)}
     for repository in repositories:
-        if lease := ledger.take_free_lease(lease_key(repository), JOB):
-            yield repository, lease
+        if queue := _take(ledger, repository):
+            yield queue
+
+
+def _take(ledger: Ledger, repository: str) -> TakenQueue | None:
+    lease = ledger.take_free_lease(lease_key(repository), JOB)
+    return TakenQueue(repository, lease) if lease else None
 
 
 def _due(ledger: Ledger, tx: Transaction, repository: str | None = None) -> list[Result]:
