@@ -62,8 +62,6 @@ def main(argv: Sequence[str] | None = None) -> int:
 def script() -> int:
     """`main` for a process of its own."""
     garbage.collect_seldom()
-    if sys.argv[1:3] == ["openspec", "validate"]:
-        garbage.never_collect()
     # While a thread parses a large file, a key would otherwise wait 5 ms at every step of its way.
     sys.setswitchinterval(0.0005)
     # Through a link of that name we stand in for the `openspec` program, which skills and scripts call.

@@ -6,11 +6,13 @@ import sys
 import termios
 import tty
 from argparse import Namespace
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any, Literal, NoReturn, get_args, get_origin
 
 from nexus_tui import __version__
 from nexus_tui.cli.output import say, say_json
+from nexus_tui.core.base import garbage
 from nexus_tui.core.base.errors import Refusal
 from nexus_tui.core.base.home import starting_folder, worktree_in_use
 from nexus_tui.core.base.text import clean, one_line
@@ -167,7 +169,9 @@ def run(outer: Namespace) -> int:
             request.prompt, request.press = _prompt, _press
             request.tell = lambda line: say(line, sys.stderr)
         options = {each.keyword: getattr(args, each.keyword) for each in command.parameters("cli")}
-        return command.handler(request, **options)
+        # A validation parses every file of the root, and keeps them all.
+        with garbage.kept_for_good() if chosen == "validate" else nullcontext():
+            return command.handler(request, **options)
 
     document, failed = request.answer(work)
     if library := request.opened:

@@ -13,13 +13,13 @@ def collect_seldom() -> None:
 
 
 def never_collect() -> None:
-    """For the hook and `openspec validate`, which end soon and free next to nothing."""
+    """For the hook, which ends soon and frees next to nothing."""
     gc.disable()
 
 
 @contextmanager
 def kept_for_good() -> Iterator[None]:
-    """For what a long-lived process loads at its start, which holds no garbage."""
+    """For what stays until the process ends and holds no garbage, such as its imports."""
     gc.disable()
     try:
         yield
