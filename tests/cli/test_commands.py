@@ -80,6 +80,7 @@ def test_a_missing_root_is_a_clear_error(project):
         ("main(['status'])", "textual rich watchfiles pydantic mcp"),
         ("main(['doctor'])", "textual rich watchfiles pydantic mcp"),
         ("main(['call', 'plan_status'])", "textual rich watchfiles mcp"),
+        ("import nexus_tui.cli.supervisor, nexus_tui.core.sources.service", "textual rich mcp yaml openai"),
         (
             "import nexus_tui.tui.app",
             "pydantic mcp yaml openai sqlite3 watchfiles textual.widgets._text_area",

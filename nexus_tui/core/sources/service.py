@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, assert_never, get_args
+from typing import TYPE_CHECKING, assert_never, cast, get_args
 
 from nexus_tui.core.base import log
 from nexus_tui.core.base.errors import Conflict, Error, LockBusy
@@ -15,7 +15,6 @@ from nexus_tui.core.nexus.tasks import Tasks
 from nexus_tui.core.sources.keys import Key
 from nexus_tui.core.sources.linked_tasks import start_linked
 from nexus_tui.core.sources.nexus import NexusSource
-from nexus_tui.core.sources.openspec.source import ChangeSource
 from nexus_tui.core.sources.source import Original, Source
 from nexus_tui.core.work.service import Work
 from nexus_tui.core.work.store.models import Origin, Task
@@ -27,6 +26,7 @@ from nexus_tui.core.work.tasks.state import TaskState
 
 if TYPE_CHECKING:
     from nexus_tui.core.openspec.service import Changes
+    from nexus_tui.core.sources.openspec.source import ChangeSource
 
 
 @immutable
@@ -43,21 +43,23 @@ class Sources:
         return NexusSource(self.work, self.tasks, self.plans, self.start)
 
     @cached_property
-    def changes(self) -> ChangeSource:
+    def changes(self) -> "ChangeSource":
+        from nexus_tui.core.sources.openspec.source import ChangeSource
+
         return ChangeSource(self.changes_from, self.start)
+
+    def named(self, name: SourceName) -> Source:
+        match name:
+            case "nexus":
+                return self.nexus
+            case "change":
+                return self.changes
+            case _:
+                assert_never(name)
 
     @cached_property
     def by_name(self) -> Mapping[str, Source]:
-        def source(name: SourceName) -> Source:
-            match name:
-                case "nexus":
-                    return self.nexus
-                case "change":
-                    return self.changes
-                case _:
-                    assert_never(name)
-
-        return {name: source(name) for name in get_args(SourceName)}
+        return {name: self.named(name) for name in get_args(SourceName)}
 
     def start_run(self, original: Original, start: Start | None = None) -> Written[Commanded]:
         return self.work.write(lambda tx: start_linked(tx, original, start or Start()))
@@ -105,4 +107,4 @@ class Sources:
                 tx.put(current.but(origin=current.origin.but(due=False, remark=remark)))
 
     def _source_of(self, origin: Origin) -> Source:
-        return self.by_name[Key.parse(origin.key).source]
+        return self.named(cast(SourceName, Key.parse(origin.key).source))

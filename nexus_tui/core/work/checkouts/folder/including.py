@@ -48,13 +48,14 @@ def instructions(repository: Repository, workspace: Path, folders: Iterable[str]
     top = repository.top
     inside = workspace.relative_to(top)
     names = [
-        *(os.path.join(folder, name) for folder in ("", *folders) for name in _IN_ANY_FOLDER),
+        *_IN_ANY_FOLDER,
+        *(f"{folder}/{name}" for folder in folders for name in _IN_ANY_FOLDER),
         *(str(folder / name) for folder in (inside, *inside.parents) for name in _AT_THE_TOP),
     ]
     # In a linked worktree, Claude Code follows the personal settings of the main checkout.
     main = git.worktrees(top)[0]
     found = {name: main / name for name in PERSONAL if os.path.exists(main / name)}
-    for name in (name for name in names if os.path.exists(f"{top}/{name}")):
+    for name in (name for name in names if os.access(f"{top}/{name}", os.F_OK)):
         files = _files_in(top / name) if os.path.isdir(top / name) else [top / name]
         found |= {str(file.relative_to(top)): file for file in files}
     return found
