@@ -65,6 +65,7 @@ def test_changes_off_screen_are_followed(project, others, monkeypatch, way):
 
         monkeypatch.setattr(watchfiles, "watch", limited)
         monkeypatch.setattr(watcher, "POLL_SECONDS", 0.1)
+        monkeypatch.setattr(watcher, "_POLL_SHARE", 0.5)
     other = others[3]
     with watching(project) as (watched, latest):
         for _ in range(2):
