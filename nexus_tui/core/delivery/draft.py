@@ -16,7 +16,6 @@ from nexus_tui.core.delivery.route import Route, Tips
 from nexus_tui.core.graphs.branches import unused_name
 from nexus_tui.core.work.checkouts import landed
 from nexus_tui.core.work.checkouts.folder import including
-from nexus_tui.core.work.checkouts.repository import Repository
 from nexus_tui.core.work.ledger import Ledger
 from nexus_tui.core.work.store.pulls import Pull
 from nexus_tui.core.work.store.transaction import Transaction
@@ -74,7 +73,8 @@ def make_draft(ledger: Ledger, route: Route, tips: Tips, pull: Pull | None, desc
         )
     with ledger.reading() as tx:
         tasks = landed_among(tx, repository, commits)
-        learn_from(repository.top / path for path in _private_files(repository))
+        private = (*including.included(repository), *including.env_files(repository))
+        learn_from(repository.top / path for path in private)
         background, secrets = describe(tx, tasks), secrets_of(tx.config)
     title, copied_from = (pull and pull.title) or body.title_of(tasks, commits, background.topic), None
     if route.goes_to_base:
@@ -95,17 +95,6 @@ def make_draft(ledger: Ledger, route: Route, tips: Tips, pull: Pull | None, desc
         by_hand = True
     title = existing["title"] if existing else title
     return Draft(route, tips, tip, title, text, tasks, len(commits), by_hand, existing, copied_from)
-
-
-def _private_files(repository: Repository) -> list[str]:
-    """Those that agents are given, and the uncommitted `.env` files that they could read all the same."""
-    words = ("ls-files", "-z", "--others", "--exclude-standard")
-    names = ("--", ":(glob)**/.env*", ":(glob)**/*.env")
-    found = (
-        *repository.git.look(*words, *names).fields,
-        *repository.git.look(*words, "--ignored", "--directory", *names).fields,
-    )
-    return [*including.included(repository), *(each for each in found if not each.endswith("/"))]
 
 
 def refuse_strangers(route: Route, tips: Tips, tip: str, pull: Pull | None) -> None:

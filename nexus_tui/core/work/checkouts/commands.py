@@ -111,10 +111,10 @@ class Commands:
 
 
 def learn_secrets(worktree: Worktree) -> frozenset[str]:
-    """Has this process hide those in the files that the checkout was given. What an agent has added is not ours."""
+    """Has this process hide those in the files that the checkout was given, and in the user's `.env` files."""
     given, top = Given.load(worktree.path), worktree.repository.top
     copies = (worktree.path / path for path in given.untouched(worktree.path))
-    return secrets.learn_from([*copies, *(top / path for path in given.paths)])
+    return secrets.learn_from([*copies, *(top / path for path in (*given.paths, *given.env_files))])
 
 
 def end_leftovers(checkout: Path) -> None:

@@ -11,7 +11,7 @@ from nexus_tui.core.work.checkouts import conflicts, starting, trees
 from nexus_tui.core.work.checkouts.checking import ahead, candidates, guarding
 from nexus_tui.core.work.checkouts.checking.checker import Checker
 from nexus_tui.core.work.checkouts.commands import Commands, end_leftovers, learn_secrets
-from nexus_tui.core.work.checkouts.folder import private_git
+from nexus_tui.core.work.checkouts.folder import filling, including, private_git
 from nexus_tui.core.work.checkouts.folder.given import Given
 from nexus_tui.core.work.checkouts.full_disk import when_there_is_room
 from nexus_tui.core.work.checkouts.pool import Pool
@@ -28,7 +28,6 @@ from nexus_tui.core.work.store.transaction import Transaction
 from nexus_tui.core.work.tasks import queries, results
 
 _SETUP_CHARS = 600
-_EXAMPLES = (".example", ".sample", ".template")
 
 
 class NoWorktree(Error):
@@ -202,7 +201,10 @@ def enter(ledger: Ledger, lists: TaskLists, run: Run, stop: Callable[[], bool]) 
             raise NoWorktree(str(error)) from error
     # An agent in the user's folder can read these, and the judge is sent what it has read.
     env_files = (file for each in (folder, top or folder) for file in each.glob(".env*"))
-    secrets.learn_from(file for file in env_files if file.suffix not in _EXAMPLES)
+    secrets.learn_from(file for file in env_files if file.suffix not in including.EXAMPLES)
+    if top:
+        with log.surviving(Error):
+            secrets.learn_from(top / path for path in including.env_files(Repository.around(top)))
     if in_git and run.executor.kind == "agent" and (result or not run.review_of):
         # A run in place has never needed git, so it goes on without a diff.
         with log.surviving(Error):
@@ -219,10 +221,12 @@ def _enter_worktree(
     with pool.repository.locked():
         held = result if result and result.isolated else starting.isolated(pool, run)
         place = IsolatedWorkplace(ledger, run, pool, pool.provide(held))
-    learn_secrets(worktree := pool.worktree(place.result))
+    worktree = pool.worktree(place.result)
     if held is result:
         with explained(worktree.path):
             private_git.update_refs(worktree)
+            filling.note_env_files(worktree)
+    learn_secrets(worktree)
     if run.status == "running" and not (run.turns and Given.load(worktree.path).set_up):
         place.set_up(stop)
     place.result = pool.write(lambda tx: _begin(tx, place))

@@ -212,3 +212,17 @@ def test_unlanded_work_in_a_linked_worktree_of_the_first_release_lands(shop):
     assert [file.path for file in shop.landing.current(task).files] == [".gitignore", "a", "b"]
     assert (shop.accept(task).state, shop.read("b")) == ("landed", "typed\n")
     assert (len(shop.git("worktree", "list").splitlines()), shop.git("ls-files", ".env")) == (1, "")
+
+
+@pytest.mark.parametrize("isolation", ["worktree", "none"])
+def test_a_secret_that_an_agent_fetches_from_the_users_folder_is_known(shop, monkeypatch, isolation):
+    monkeypatch.setattr(secrets, "_in_files", set())
+    shop.commit({"api/app.py": ""}, "Add the API")
+    (shop.path / "api/.env").write_text("API_KEY=made-up-key\n")
+    task = shop.run(f"tee keys.txt < {shop.path}/api/.env", isolation=isolation)
+    log = "".join(file.read_text() for file in shop.home.logs.glob("*.log"))
+    assert "API_KEY=[hidden]" in log and "made-up" not in log
+    if isolation == "worktree":
+        secrets._in_files.clear()  # As in another process.
+        shop.landing.current(task)
+        assert shop.result(task).holds_a_secret

@@ -58,6 +58,13 @@ def include(worktree: Worktree, instructions: Mapping[str, Path] = {}) -> None:
     given.save(folder)
 
 
+def note_env_files(worktree: Worktree) -> None:
+    given, found = Given.load(worktree.path), including.env_files(worktree.repository)
+    if found != given.env_files:
+        given.env_files = found
+        given.save(worktree.path)
+
+
 def remove(folder: Path) -> None:
     """It is renamed first, so half of it is never taken for the whole."""
     aside = Path(f"{folder}{REMOVED_SUFFIX}")

@@ -25,6 +25,7 @@ def furnish(home: Home, worktree: Worktree, result: Result, task: Task, lists: T
         git.mark_pooled(folder, workspace, folder / workspace.relative_to(repository.top))
         instructions = including.instructions(repository, workspace, folders)
         filling.include(worktree, {path: source for path, source in instructions.items() if path not in own})
+        filling.note_env_files(worktree)
         documents = including.uncommitted_documents(repository.top, folder, lists.change_folder(task))
         _copy_documents(worktree, lists, [path for path in documents if path not in own])
         kept.restore(home, result.git_ref, folder, result.ignored)

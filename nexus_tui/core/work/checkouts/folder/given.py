@@ -30,6 +30,8 @@ class Given:
     set_up: bool = False
     owes_teardown: bool = False
     sparse: bool = False
+    env_files: list[str] = field(default_factory=list)
+    """The user's, as of the start of the turn. They are not copied, but their secrets must not land either."""
 
     @staticmethod
     def file(checkout: Path) -> Path:

@@ -15,6 +15,7 @@ from nexus_tui.core.work.checkouts.repository import LONG_SECONDS, Repository
 INCLUDE_FILE = ".worktreeinclude"
 PERSONAL = ("CLAUDE.local.md", ".claude/settings.local.json", ".gemini/.env")
 """Agents keep these for one person, so they never land, whoever has written them."""
+EXAMPLES = (".example", ".sample", ".template")
 _IN_ANY_FOLDER = ("CLAUDE.md", "CLAUDE.local.md", "AGENTS.md", "AGENTS.override.md", "GEMINI.md")
 _AT_THE_TOP = (
     *PERSONAL,
@@ -41,6 +42,17 @@ def included(repository: Repository) -> list[str]:
         ).fields
 
     return untracked.split(repository.top, uppermost, ask)[1]
+
+
+def env_files(repository: Repository) -> list[str]:
+    """The user's uncommitted `.env` files. An agent can read them even if it is not given them."""
+    words = ("ls-files", "-z", "--others", "--exclude-standard")
+    names = ("--", ":(glob)**/.env*", ":(glob)**/*.env")
+    found = (
+        *repository.git.look(*words, *names, seconds=LONG_SECONDS).fields,
+        *repository.git.look(*words, "--ignored", "--directory", *names, seconds=LONG_SECONDS).fields,
+    )
+    return [path for path in found if not path.endswith(("/", *EXAMPLES))]
 
 
 def instructions(repository: Repository, workspace: Path, folders: Iterable[str]) -> dict[str, Path]:
