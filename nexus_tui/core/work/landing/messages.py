@@ -17,6 +17,7 @@ from nexus_tui.core.work.checkouts.repository import LONG_SECONDS, explained
 from nexus_tui.core.work.judge.review import run_command
 from nexus_tui.core.work.store.models import Run, Task
 from nexus_tui.core.work.store.results import Result
+from nexus_tui.core.work.store.transaction import Transaction
 from nexus_tui.core.work.tasks import results
 
 _CRITERIA, _LINE_CHARS, _FILES = 5, 200, 30
@@ -66,7 +67,7 @@ def final_message(pool: Pool, result: Result, tree: str) -> str:
                 tx, result, "landing.message", "The commit-msg hook refused the message"
             )
         )
-        if not (message := _rewritten(commands, run, result, message, refusal)):
+        if not (message := _rewritten(pool, commands, run, result, message, refusal)):
             break
     raise Error(
         f"The commit-msg hook refuses its message. Edit that in the review. {one_line(refusal)[-300:]}"
@@ -105,7 +106,7 @@ def _run_hook(
     return after, ""
 
 
-def _rewritten(commands: Commands, run: Run, result: Result, message: str, refusal: str) -> str:
+def _rewritten(pool: Pool, commands: Commands, run: Run, result: Result, message: str, refusal: str) -> str:
     """Empty if the agent gives none."""
     files = ", ".join(file.path for file in result.files[:_FILES])
     prompt = (
@@ -119,5 +120,11 @@ def _rewritten(commands: Commands, run: Run, result: Result, message: str, refus
         commands.config, name, schema=_SCHEMA, seconds=_AGENT_SECONDS, stop=commands.stop
     ) as agent:
         answer = agent.ask(prompt)
+
+    def count_its_cost(tx: Transaction) -> None:
+        current = tx.get(Run, run.id)
+        tx.put(current.but(turn_usage=(*(current.turn_usage or ()), answer.usage)))
+
+    pool.write(count_its_cost)
     given = answer.value.get("message") if answer.value else answer.text
     return "" if answer.problem or not isinstance(given, str) else closing_nothing(clean(given).strip())

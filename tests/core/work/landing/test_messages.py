@@ -1,5 +1,7 @@
 """A landing's commit message, and the user's `commit-msg` hook."""
 
+import json
+
 CONVENTIONAL = """grep -q '^fix: ' "$1" || { echo 'Start with fix:'; exit 1; }
 echo "Seen: $(git branch --show-current) $(git diff --cached --name-only)" >> "$1"
 """
@@ -34,3 +36,18 @@ def test_a_message_that_stays_refused_goes_to_the_user(shop):
     assert "commit-msg hook refuses" in result.reason and "Start with fix:" in result.reason
     shop.landing.set_message(task, "fix: by hand")
     assert (shop.accept(task).state, shop.subjects()[0]) == ("landed", "fix: by hand")
+
+
+def test_writing_the_message_again_counts_towards_the_cost(shop):
+    shop.home.config_file.write_text(
+        shop.home.config_file.read_text().replace("[agents.main]", '[agents.main]\npreset = "claude"')
+    )
+    shop.script("hooks/commit-msg", CONVENTIONAL)
+
+    def reply(text, dollars):
+        return f"echo '{json.dumps({'type': 'result', 'result': text, 'total_cost_usd': dollars})}'"
+
+    task = shop.run(f"touch a; {reply('Done', 1)}")
+    shop.go_on(reply('{"message": "fix: work"}', 0.25))
+    assert shop.accept(task).state == "landed"
+    assert shop.state(task).run.usage.cost_usd == 1.25
