@@ -52,8 +52,9 @@ def _claim(path: Path) -> int | None:
             descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
             try:
                 # The kernel drops this when we die, which tells the next of us that the lock is abandoned.
-                # Nobody else can have it: they try only once they have read our nonce.
-                try_lock(descriptor)
+                # Doctor may have it for an instant, if it has just read the nonce of the lock before ours.
+                while not try_lock(descriptor):
+                    time.sleep(0.001)
                 os.write(
                     descriptor,
                     json.dumps({"pid": os.getpid(), "nonce": _OURS + os.urandom(8).hex()}).encode(),
