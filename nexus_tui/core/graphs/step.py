@@ -145,8 +145,7 @@ def _members(tx: Transaction, graph: GraphRun, candidates: Candidates) -> list[G
     """Its entries, with those that were added meanwhile, and without those that went before they began."""
     kept = []
     for entry in graph.entries:
-        begun = entry.task_id and (entry.state not in ("pending", "blocked") or entry.runs(tx))
-        if begun or candidates.out_of_sight(entry.key):
+        if _has_begun(tx, entry, candidates) or candidates.out_of_sight(entry.key):
             kept.append(entry)
         elif (candidate := candidates.find(entry.key)) and not candidate.done:
             kept.append(_entry(tx, graph, candidate).but(refusal=entry.refusal, branch=entry.branch))
@@ -157,6 +156,22 @@ def _members(tx: Transaction, graph: GraphRun, candidates: Candidates) -> list[G
         return kept
     joining = additions.joining(tx, graph.but(entries=tuple(kept)), candidates)
     return [*kept, *new_entries(tx, graph, joining)]
+
+
+def _has_begun(tx: Transaction, entry: GraphEntry, candidates: Candidates) -> bool:
+    if entry.task_id is None:
+        return False
+    if entry.state == "landed" or entry.runs(tx):
+        return True
+    if entry.state in ("pending", "blocked"):
+        return False
+    if (task := tx.find(Task, entry.task_id)) is None:
+        return True
+    if task.done or task.pending_start or not task.origin or tx.count(Run, task_id=task.id):
+        return True
+    # It only holds what the user has set on its original, which the entry follows unless they cancelled it.
+    candidate = candidates.find(entry.key)
+    return task.phase == "closed" and candidate is not None and not candidate.done
 
 
 def _after_splits(

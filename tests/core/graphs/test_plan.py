@@ -7,6 +7,8 @@ import pytest
 from nexus_tui.cli.main import main
 from nexus_tui.core.base.errors import Error
 from nexus_tui.core.graphs.plan import GraphRequest
+from nexus_tui.core.graphs.step import look
+from nexus_tui.core.sources.candidates import Candidates
 from tests.support.project import task
 
 TWO_SECTIONS = "## 1. Form\n- [ ] 1.1 Draw it\n## 2. Done\n- [x] 2.1 Think\n## 3. Wiring\n- [ ] 3.1 Wire it\n"
@@ -167,3 +169,17 @@ def test_a_mistaken_command_line_says_why_and_leaves_no_database(
         raise SystemExit(main(["run", "--root", str(project.root), *words]))
     assert (ended.value.code, night.home.database.exists()) == (status, False)
     assert message in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("afterwards", [[task(1, status="completed"), task(2, [1])], [task(2)]])
+def test_a_task_with_settings_that_is_finished_or_removed_by_hand_holds_nothing_up(
+    night, project, afterwards
+):
+    workspace = project.fill(tasks=[task(1, status="in_progress"), task(2, [1])]).workspace
+    workspace.sources.nexus.record_for(workspace.tasks.get(1), None)
+    graph = night.graphs.plan(GraphRequest(())).graph
+    assert [each.state for each in graph.entries] == ["waiting", "blocked"]
+    project.fill(tasks=afterwards)
+    workspace.follow_up()
+    seen = workspace.work.read(lambda tx: look(tx, graph, Candidates(tx, workspace.sources)))
+    assert [each.ref for each in seen.graph.entries] == ["nexus:2"] and seen.decision.start
