@@ -1,6 +1,7 @@
 """Puts a draft into the Nexus plan through its services, and takes it out again. Both happen whole or not at all."""
 
 from collections.abc import Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 from nexus_tui.core.base import log
@@ -23,6 +24,7 @@ from nexus_tui.core.plan_drafts import splitting
 from nexus_tui.core.plan_drafts.draft import DraftTask, PlanDraft
 from nexus_tui.core.plan_drafts.records import Acceptance
 from nexus_tui.core.sources.keys import Key
+from nexus_tui.core.sources.nexus import NexusSource
 from nexus_tui.core.work.service import Work
 from nexus_tui.core.work.store.edits import ResultEdit, RowsEdit
 from nexus_tui.core.work.tasks.requests import Reopen
@@ -63,6 +65,12 @@ class Acceptor:
                 edits.append(parts.edit)
             else:
                 accepted = self._add_to_plan(draft, board, old, edits)
+            if state and state.task.origin and old:
+                source = NexusSource(
+                    self.work, Tasks(self.store, self.clock), self.plans, Path(state.task.origin.start)
+                )
+                added = [task for task in self.board().tasks if task.ref in accepted.tasks]
+                edits += splitting.pass_on_settings(source, state.task, added)
             if entries:
                 splitting.hand_over(self.work, entries, self._keys_of(accepted.tasks))
             if state:
@@ -85,10 +93,16 @@ class Acceptor:
                 raise Conflict(f"Issue {each.after['id']} was decided or changed since")
         started = [each for each in acceptance.edits if isinstance(each, CycleEdit)]
         tasks, *closing = (each for each in acceptance.edits if each not in (*questions, *started))
-        for edit in (tasks, *closing, *reversed(questions)):
+        settings = [each for each in closing if isinstance(each, RowsEdit) and isinstance(tasks, TasksEdit)]
+        for edit in (tasks, *(each for each in closing if each not in settings), *reversed(questions)):
             self._undo(edit)
+        for edit in settings:
+            # A graph run may have noted itself in them. Without their tasks they do no harm.
+            with log.surviving(Conflict):
+                self._undo(edit)
         if acceptance.closed:
-            self.work.command(acceptance.closed, None, Reopen(phase="active"))
+            has_run = self.work.task(acceptance.closed).state.run is not None
+            self.work.command(acceptance.closed, None, Reopen(phase="active" if has_run else "ready"))
         for edit in started:
             # A plan that someone has added to since is theirs as well, and stays.
             with log.surviving(Conflict):

@@ -10,6 +10,7 @@ from nexus_tui.core.nexus import models as nexus
 from nexus_tui.core.plan_drafts.draft import DraftTask, Existing
 from nexus_tui.core.sources import keys
 from nexus_tui.core.sources.candidates import OWN
+from nexus_tui.core.sources.nexus import NexusSource
 from nexus_tui.core.work.service import Work
 from nexus_tui.core.work.store.graphs import GraphEntry, GraphRun, open_graphs
 from nexus_tui.core.work.store.models import Receipt, Task, Terms
@@ -90,15 +91,9 @@ def add_parts(work: Work, old: Task, parts: Sequence[DraftTask]) -> Written[list
                 "expected_outputs": (),
                 "depends_on_task_ids": tuple(made[key] for key in part.needs) or old.depends_on_task_ids,
             }
-            kept: Raw = {
-                "priority": old.priority,
-                "due_at": old.due_at,
-                "project_id": old.project_id,
-                "milestone_id": old.milestone_id,
-                "agent_id": old.delegate_agent_id,
-                "approval_required": old.approvals,
-            }
-            made[part.key] = editing.add_ready(tx, NewTask(**old.contract.only(Terms) | kept | asked)).id
+            made[part.key] = editing.add_ready(
+                tx, NewTask(**old.contract.only(Terms) | _settings(old) | asked)
+            ).id
         for other in tx.all(Task, Where("phase != 'closed'")):
             if old.id in other.depends_on_task_ids:
                 rest = (each for each in other.depends_on_task_ids if each != old.id)
@@ -106,6 +101,34 @@ def add_parts(work: Work, old: Task, parts: Sequence[DraftTask]) -> Written[list
         return [f"task:{each}" for each in made.values()]
 
     return work.write(add)
+
+
+def pass_on_settings(source: NexusSource, old: Task, parts: Sequence[nexus.Task]) -> list[Edit]:
+    """For a task of the plan. Nexus has no field for its settings, so each part gets a linked task if it has any."""
+    settings, usual = _settings(old), NewTask(objective=old.title)
+    if all(getattr(usual, name) == value for name, value in settings.items() if name != "project_id"):
+        return []
+    plan = source.plans.current()
+    originals = [source.original(part, plan) for part in parts]
+
+    def add(tx: Transaction) -> None:
+        for each in originals:
+            editing.create(tx, each.new.but(**settings), each.origin)
+
+    return [source.work.write(add).edit]
+
+
+def _settings(task: Task) -> Raw:
+    return {
+        "constraints": task.contract.constraints,
+        "acceptance_policy": task.contract.acceptance_policy,
+        "approval_required": task.approvals,
+        "priority": task.priority,
+        "due_at": task.due_at,
+        "project_id": task.project_id,
+        "milestone_id": task.milestone_id,
+        "agent_id": task.delegate_agent_id,
+    }
 
 
 def entries_of(work: Work, original: Original) -> dict[str, GraphEntry]:

@@ -4,19 +4,32 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from nexus_tui.core.base import git
+from nexus_tui.core.sources.keys import Key
 from nexus_tui.core.sources.source import Original
 from nexus_tui.core.work.checkouts import landed
 from nexus_tui.core.work.checkouts.repository import Repository
 from nexus_tui.core.work.store.models import Contract, Origin, Task
 from nexus_tui.core.work.store.results import Result
-from nexus_tui.core.work.store.transaction import Transaction
+from nexus_tui.core.work.store.transaction import Transaction, Where
 from nexus_tui.core.work.tasks import editing, lifecycle, queries, results
 from nexus_tui.core.work.tasks.lifecycle import Commanded
 from nexus_tui.core.work.tasks.requests import Reopen, ReviseContract, Start
 
+_NOT_BEGUN = "phase != 'closed' AND NOT EXISTS (SELECT 1 FROM runs WHERE task_id = tasks.id)"
+
 
 def linked_task(tx: Transaction, key: str) -> Task | None:
-    return tx.last(Task, workspace=tx.workspace, origin=key)
+    return tx.last(Task, workspace=tx.workspace, origin=key) or _before_a_rename(tx, Key.parse(key))
+
+
+def _before_a_rename(tx: Transaction, key: Key) -> Task | None:
+    """What the user has set on a Nexus task, such as an approval, must hold if another program changes its title."""
+    if key.source != "nexus":
+        return None
+    stem = Key(key.source, key.name).text
+    # As text, `0` comes right after `/`, so this is a range of the index.
+    same_task = Where(f"origin > ? AND origin < ? AND {_NOT_BEGUN}", (f"{stem}/", f"{stem}0"))
+    return next(iter(tx.all(Task, same_task, workspace=tx.workspace)), None)
 
 
 def if_open(task: Task | None) -> Task | None:

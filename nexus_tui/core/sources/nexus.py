@@ -74,7 +74,12 @@ class NexusSource:
     def record_for(self, seen: nexus.Task, plan: nexus.Plan | None) -> Written[Task]:
         """Its linked task, which holds what Nexus has no field for. One that is open is left as it is."""
         original = self.original(seen, plan)
-        return self.work.write(lambda tx: if_open(linked_task(tx, original.origin.key)) or link(tx, original))
+
+        def record(tx: Transaction) -> Task:
+            found = tx.last(Task, workspace=tx.workspace, origin=original.origin.key)
+            return if_open(found) or link(tx, original)
+
+        return self.work.write(record)
 
     def follow_edit(self, record: Task, edited: nexus.Task, plan: nexus.Plan | None) -> Written[Task]:
         """Keeps a dormant linked task with its original, whose title is part of its key."""

@@ -177,3 +177,21 @@ def test_a_graph_run_goes_on_with_the_parts_of_a_task(project):
         assert "blocked" not in states().values()
     finally:
         night.stop()
+
+
+def test_the_parts_of_a_task_of_the_plan_keep_what_the_user_set_on_it(project, work):
+    workspace = project.fill(tasks=[task(1)]).workspace
+    limits = {
+        "constraints": ["No new packages"],
+        "approvalRequired": ["Deploy"],
+        "acceptancePolicy": "manual",
+    }
+    record = workspace.sources.nexus.record_for(workspace.tasks.get(1), None).value
+    workspace.work.edit_task(record, limits | {"priority": "high"}, None)
+    accept(project, keep_draft(workspace, PARTS, to_split(project, 1)))
+    for ref in ("nexus:2", "nexus:3"):
+        part = workspace.work.find(ref)
+        assert part.dormant and part.task.priority == "high"
+        assert work.get(part.task.id)["task"]["contract"].items() >= limits.items()
+    undo(project)
+    assert [(each["id"], each["phase"]) for each in work.ok("task", "list")["items"]] == [("t1", "ready")]

@@ -45,3 +45,16 @@ def test_boxes_become_the_criteria_once_the_scenarios_are_gone(work, project):
     assert start_and_cancel(
         work, work.workspace.sources.changes.original("tune", briefs.implement)
     ).contract.acceptance_criteria == ("a",)
+
+
+def test_what_the_user_set_on_a_task_holds_after_another_program_renames_it(project, work):
+    work.agent("pass")
+    workspace = project.fill(tasks=[task(1)]).workspace
+    source = workspace.sources.nexus
+    workspace.work.edit_task(
+        source.record_for(workspace.tasks.get(1), None).value, {"approvalRequired": ["Deploy"]}, None
+    )
+    project.fill(tasks=[task(1, title="Renamed")])
+    started = workspace.sources.start_run(source.original(workspace.tasks.get(1), None)).value
+    assert [wait.kind for wait in started.blocked_by] == ["approval"]
+    assert (started.task.id, started.task.title) == ("t1", "Renamed")

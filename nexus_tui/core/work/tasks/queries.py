@@ -23,7 +23,7 @@ from nexus_tui.core.work.tasks.requests import RunFilter, TaskFilter
 from nexus_tui.core.work.tasks.state import Attempt, TaskState
 
 ATTEMPTS_SHOWN = 50
-MAY_BE_OUTLIVED = Where("phase IN ('backlog', 'active', 'review') AND origin NOT NULL")
+MAY_BE_OUTLIVED = Where("phase IN ('backlog', 'ready', 'active', 'review') AND origin NOT NULL")
 """The linked tasks whose originals may have been finished or put away without them."""
 # What one task needs, directly or not, and what that needs. An open wait for a task counts as a need.
 _UPSTREAM = """
