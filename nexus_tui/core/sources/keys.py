@@ -37,6 +37,11 @@ class Key(NamedTuple):
         return text.replace("\0", " ")
 
     @property
+    def untitled(self) -> "Key":
+        """What stays the same when another program renames a Nexus task."""
+        return self._replace(part=None) if self.source == "nexus" else self
+
+    @property
     def label(self) -> str:
         return f"{self.package}:{self.name}" if self.package else self.name
 

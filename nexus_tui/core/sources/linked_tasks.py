@@ -26,7 +26,7 @@ def _before_a_rename(tx: Transaction, key: Key) -> Task | None:
     """What the user has set on a Nexus task, such as an approval, must hold if another program changes its title."""
     if key.source != "nexus":
         return None
-    stem = Key(key.source, key.name).text
+    stem = key.untitled.text
     # As text, `0` comes right after `/`, so this is a range of the index.
     same_task = Where(f"origin > ? AND origin < ? AND {_NOT_BEGUN}", (f"{stem}/", f"{stem}0"))
     return next(iter(tx.all(Task, same_task, workspace=tx.workspace)), None)

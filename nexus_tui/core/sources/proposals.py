@@ -6,6 +6,7 @@ from nexus_tui.core.base import log
 from nexus_tui.core.base.errors import Error
 from nexus_tui.core.base.written import Written
 from nexus_tui.core.nexus import models as nexus
+from nexus_tui.core.sources.keys import Key
 from nexus_tui.core.sources.linked_tasks import link
 from nexus_tui.core.sources.nexus import NexusSource
 from nexus_tui.core.sources.source import Candidate, Original
@@ -34,12 +35,12 @@ def without_proposals(tx: Transaction, found: Iterable[Candidate]) -> list[Candi
     """One that the user has turned down stays out too, though its original is still open."""
     proposed = tx.all(Task, _PROPOSED, workspace=tx.workspace)
     refs = {task.origin.ref if task.origin else task.ref for task in proposed}
-    keys = {task.origin.key for task in proposed if task.origin}
+    keys = {Key.parse(task.origin.key).untitled for task in proposed if task.origin}
 
     def is_proposed(candidate: Candidate) -> bool:
         with log.surviving(Error):
             # A later cycle uses the same references.
-            return not candidate.original or candidate.original().origin.key in keys
+            return not candidate.original or Key.parse(candidate.original().origin.key).untitled in keys
         return True
 
     return [each for each in found if not (each.ref in refs and is_proposed(each))]

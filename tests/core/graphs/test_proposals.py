@@ -102,3 +102,14 @@ async def test_a_proposal_is_taken_with_one_key_and_one_that_is_turned_down_stay
         await ui.press("s")
         await ui.until(lambda: night.started == ["Wanted"])
     assert "nexus:3" in planned(night)
+
+
+def test_a_proposal_that_is_renamed_in_the_file_stays_one(night, project, monkeypatch):
+    project.fill(tasks=[task(1)])
+    night.new("Mine")
+    with monkeypatch.context() as in_a_run:
+        in_a_run.setenv("NEXUS_TUI_RUN", "r1")
+        call(night.workspace, "task_add", {"title": "More", "context": ""})
+    first, added = project.json(TASKS)["tasks"]
+    project.fill(tasks=[first, {**added, "title": "Much more"}])
+    assert (planned(night), len(proposed(night))) == (["nexus:1", "task:t1"], 1)
