@@ -9,7 +9,10 @@ import pytest
 
 from nexus_tui.core.base import secrets
 from nexus_tui.core.work.checkouts import strays
+from nexus_tui.core.work.checkouts.folder import including
+from nexus_tui.core.work.checkouts.repository import Repository
 from nexus_tui.core.work.store.errors import CheckFailed
+from tests.support import repository
 from tests.support.judges import verdict
 from tests.support.work import WorkDriver
 
@@ -226,3 +229,10 @@ def test_a_secret_that_an_agent_fetches_from_the_users_folder_is_known(shop, mon
         secrets._in_files.clear()  # As in another process.
         shop.landing.current(task)
         assert shop.result(task).holds_a_secret
+
+
+def test_env_files_are_found_whether_or_not_they_are_ignored(tmp_path):
+    user = repository.Repository(tmp_path / "shop", {".gitignore": ".env\nnode_modules/\n", ".env.ci": ""})
+    wanted = [".env.local", "api/.env", "api/prod.env"]
+    user.write(dict.fromkeys([*wanted, ".env.example", ".env/lib/.env", "node_modules/x/.env", "notes"], ""))
+    assert including.env_files(Repository.around(user.path)) == wanted

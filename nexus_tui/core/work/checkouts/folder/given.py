@@ -5,6 +5,7 @@ import os
 from dataclasses import asdict, dataclass, field, fields
 from pathlib import Path
 
+from nexus_tui.core.base.disk.jsonfile import Raw
 from nexus_tui.core.base.disk.records import load_record, save_record
 from nexus_tui.core.base.errors import Error
 from nexus_tui.core.work.checkouts.folder.copying import fingerprint
@@ -39,9 +40,11 @@ class Given:
 
     @classmethod
     def load(cls, checkout: Path) -> "Given":
-        found = load_record(
-            cls.file(checkout), lambda raw: cls(**{each.name: raw[each.name] for each in fields(cls)})
-        )
+        def parse(raw: Raw) -> "Given":
+            stored = {"env_files": [], **raw}
+            return cls(**{each.name: stored[each.name] for each in fields(cls)})
+
+        found = load_record(cls.file(checkout), parse)
         if found is None and os.path.lexists(cls.file(checkout)):
             # Without it, a copied secret could be taken for the agent's work.
             raise Error(f"{cls.file(checkout)} cannot be read")

@@ -16,6 +16,7 @@ INCLUDE_FILE = ".worktreeinclude"
 PERSONAL = ("CLAUDE.local.md", ".claude/settings.local.json", ".gemini/.env")
 """Agents keep these for one person, so they never land, whoever has written them."""
 EXAMPLES = (".example", ".sample", ".template")
+_ENV_NAMES = (".env*", "*.env")
 _IN_ANY_FOLDER = ("CLAUDE.md", "CLAUDE.local.md", "AGENTS.md", "AGENTS.override.md", "GEMINI.md")
 _AT_THE_TOP = (
     *PERSONAL,
@@ -46,12 +47,11 @@ def included(repository: Repository) -> list[str]:
 
 def env_files(repository: Repository) -> list[str]:
     """The user's uncommitted `.env` files. An agent can read them even if it is not given them."""
-    words = ("ls-files", "-z", "--others", "--exclude-standard")
-    names = ("--", ":(glob)**/.env*", ":(glob)**/*.env")
-    found = (
-        *repository.git.look(*words, *names, seconds=LONG_SECONDS).fields,
-        *repository.git.look(*words, "--ignored", "--directory", *names, seconds=LONG_SECONDS).fields,
-    )
+    # Such files are listed even if they are ignored, but ignored folders are not entered.
+    rules = [f"--exclude={rule}" for name in _ENV_NAMES for rule in (f"!{name}", f"{name}/")]
+    names = [f":(glob)**/{name}" for name in _ENV_NAMES]
+    words = ("ls-files", "-z", "--others", "--exclude-standard", *rules, "--", *names)
+    found = repository.git.look(*words, seconds=LONG_SECONDS).fields
     return [path for path in found if not path.endswith(("/", *EXAMPLES))]
 
 
