@@ -27,7 +27,7 @@ from nexus_tui.tui.subjects.base import Subject
 from nexus_tui.tui.subjects.graph_run import GraphRunSubject
 from nexus_tui.tui.target import Target
 from nexus_tui.tui.ui import Ui, handles, write_without_undo
-from nexus_tui.tui.views.list.rows import Part, Row, heading
+from nexus_tui.tui.views.list.rows import Part, Row, group, heading
 
 _WHOLE = "the whole"
 _RISKS_IN_A_ROW = 2
@@ -45,19 +45,25 @@ class _Reader:
     def __init__(self, ui: Ui, target: Target, found: Report, landed: Mapping[str | None, Landed]) -> None:
         self._ui, self._target, self._report, self._landed = ui, target, found, landed
         self._entries = {entry.key: entry for entry in found.items}
-        self.dialog = Review(target, "mark as seen", self._summary, self._mark_seen)
+        self.dialog = Review(target, "mark as seen", self._summary, self._mark_seen, escape="back")
         self.dialog.with_rows(self._rows, self._keys, row_page=self._page)
 
     def _rows(self, scene: Scene) -> list[Part]:
-        every = [each.result for each in self._landed.values()]
+        graph = self._report.graph
+        outside = {key for key, each in self._landed.items() if graph and each.task.graph_id != graph.id}
+        every = [each.result for key, each in self._landed.items() if key not in outside]
         size = results.counts_line(sum(each.added for each in every), sum(each.removed for each in every))
-        whole = "The whole graph run" if self._report.graph else "The last 24 hours"
+        whole = "The whole graph run" if graph else "The last 24 hours"
         rows: list[Part] = [Row(line(Span(whole, "strong")), size if every else (), Choice(_WHOLE))]
-        for section, entries in sections(self._report.items).items():
+        inside = [each for each in self._report.items if each.task_id not in outside]
+        for section, entries in sections(inside).items():
             ordered = riskiest_first(entries, self._landed)
-            remark = ", riskiest first" if section is Section.LANDED and len(self._landed) > 1 else ""
+            remark = ", riskiest first" if section is Section.LANDED and len(every) > 1 else ""
             rows += [heading(section.upper(), f"{len(entries)}{remark}"), *map(self._row, ordered)]
-        return rows
+        others = riskiest_first(
+            [each for each in self._report.items if each.task_id in outside], self._landed
+        )
+        return [*rows, *group("LANDED OUTSIDE THE GRAPH RUN", list(map(self._row, others)))]
 
     def _row(self, entry: GraphEntry) -> Row:
         left = line(glyph_span(Status.named(entry.state).look), dim(f" {entry.name:>2} "), entry.title)
