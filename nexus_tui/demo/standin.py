@@ -126,7 +126,7 @@ def verdict(material: str) -> dict[str, Any]:
                 "reasons": ["The agent stopped to ask, and no plan or spec settles it."],
                 "recommendation": advice,
                 "rejectedAlternatives": [
-                    {"option": "Leave it open", "reason": "support will be asked anyway"}
+                    {"option": "Leave it open", "reason": "the task cannot be finished"}
                 ],
                 "confidence": 0.7,
             }

@@ -13,7 +13,7 @@ from textual.widget import Widget
 from textual.worker import Worker
 
 from nexus_tui.core.base.errors import Error
-from nexus_tui.tui.present.lines import Line, Para, Span, dim, rule
+from nexus_tui.tui.present.lines import Line, Para, Span, dim, plain, rule
 from nexus_tui.tui.present.pages import Layout, Page, text
 from nexus_tui.tui.present.prose import parsed
 
@@ -174,7 +174,7 @@ class Reader:
         if self._page.is_long and self._wants_more and self._worker and self._worker.is_finished:
             self._start(self._extend)
         more = ("↑" if self._top > 0 else "") + ("↓" if self._top + height < len(layout.lines) else "")
-        badge = (*self._page.badge, dim(f" {more}" if more else ""))
+        badge = (*self._page.badge, dim(f" {more}" if more and plain(self._page.badge) else more))
         shown, wanted = slice(self._top, self._top + height), self._page.start_line or None
         body = (
             (Span("▏" if source == wanted else " ", "accent"), *self._marked(each))

@@ -256,7 +256,7 @@ async def test_the_help_opens_on_the_keys_of_the_row(full):
 
 @pytest.mark.parametrize(
     ("key", "places"),
-    [("D", "on a task, on a change, on a graph run"), ("W", "on a task.")],
+    [("D", "on a task, on a change, on a graph run and on a pull request."), ("W", "on a task.")],
 )
 async def test_a_key_that_does_nothing_names_each_of_its_places_once(full, key, places):
     async with dashboard(full.workspace) as ui:

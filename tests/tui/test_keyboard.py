@@ -90,3 +90,9 @@ def test_ctrl_z_suspends_under_a_shell_and_fg_brings_it_back(project):
         finally:
             for child in psutil.Process(terminal.process.pid).children(recursive=True):
                 child.kill()
+
+
+async def test_the_footer_of_a_finished_plan_starts_with_the_key_that_closes_it(project):
+    project.fill(tasks=[task(1, status="completed")])
+    async with dashboard(project.workspace) as ui:
+        assert "Close" in ui.cursor and ui.footer.startswith("c close plan")

@@ -68,8 +68,9 @@ def why_not(key_name: str, commands: Iterable[Command[Any]], here: Here) -> str:
     places = _places(commands)
     if not places:
         return ""
-    more = " and elsewhere" if len(places) > _PLACES_NAMED else ""
-    return f"{key_name} does nothing here. It works {', '.join(places[:_PLACES_NAMED])}{more}."
+    *others, last = [*places[:_PLACES_NAMED], *(["elsewhere"] if places[_PLACES_NAMED:] else [])]
+    listed = f"{', '.join(others)} and {last}" if others else last
+    return f"{key_name} does nothing here. It works {listed}."
 
 
 def _places(commands: list[Command[Any]]) -> list[str]:

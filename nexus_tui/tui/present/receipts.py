@@ -67,7 +67,7 @@ def attempt_look(scene: Scene, node: TaskNode, attempt: Attempt) -> Look:
         return Look("✓", "verified", "good")
     checks = receipt.verification.checks
     passed = sum(check.status == "passed" for check in checks)
-    return Look("!", "unverified" if receipt.unjudged else f"{passed}/{len(checks)} met", "warn")
+    return Look("!", "not judged" if receipt.unjudged else f"{passed}/{len(checks)} met", "warn")
 
 
 def run_status(scene: Scene, node: TaskNode, attempt: Attempt) -> Span:
@@ -75,7 +75,14 @@ def run_status(scene: Scene, node: TaskNode, attempt: Attempt) -> Span:
 
 
 def agent_of(run: Run) -> str:
-    return "judge" if run.review_of else run.executor.agent_id or "external"
+    return "recheck" if run.review_of else run.executor.agent_id or "external"
+
+
+def who_ran(run: Run) -> str:
+    """An agent's name alone could be taken for a branch's, such as `main`."""
+    if run.review_of:
+        return "Checked again"
+    return f"By the agent {run.executor.agent_id}" if run.executor.agent_id else "By an agent elsewhere"
 
 
 def duration(scene: Scene, run: Run) -> str:
@@ -102,18 +109,27 @@ def criteria_marks(state: TaskState) -> list[tuple[str, Span, str]]:
     ]
 
 
+def criteria_count(state: TaskState) -> str:
+    """Such as `2 of 3 met`. It is empty until the judge or the user has looked, since 0 would read as a verdict."""
+    marks = criteria_marks(state)
+    met = sum(bool(by) for *_, by in marks)
+    judged = state.receipt and state.receipt.judgment and not state.receipt.unjudged
+    return f"{met} of {len(marks)} met" if met or judged else ""
+
+
 def criteria_paras(state: TaskState) -> list[Para]:
     marks = criteria_marks(state)
     paras = [Para(line(each, dim(by and f"  ({by})")), line(mark, " ")) for each, mark, by in marks]
-    met = f": {sum(bool(by) for *_, by in marks)} of {len(marks)} met" if state.run else ""
-    return section(f"Done when{met}", paras)
+    met = criteria_count(state)
+    return section(f"Done when: {met}" if met else "Done when", paras)
 
 
 def checks_paras(receipt: Receipt) -> list[Para]:
     """The criteria as they stood for that run."""
+    unmet = "" if receipt.unjudged else "  (no evidence)"
     paras = [
         Para(
-            line(check.criterion, dim("  (judge)" if check.status == "passed" else "  (no evidence)")),
+            line(check.criterion, dim("  (judge)" if check.status == "passed" else unmet)),
             line(_MET if check.status == "passed" else _UNMET, " "),
         )
         for check in receipt.verification.checks

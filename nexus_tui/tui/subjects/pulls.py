@@ -65,7 +65,7 @@ class PullSubject(Subject):
             *field("Fixing", fixing),
             *field("By itself", pull.rounds_in_words if pull.automatic and pull.number else None),
             *section(
-                f"CI: {len(jobs)}",
+                f"CI: {count(len(jobs), 'job')}",
                 (Para(line(job.name), (_JOB_MARKS[job.state],)) for job in jobs[:_MOST_JOBS]),
             ),
             *section(f"Unresolved: {len(pull.threads)}", self._threads()),

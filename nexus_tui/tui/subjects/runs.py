@@ -54,7 +54,7 @@ class RunSubject(Runnable):
         run, receipt = self.attempt.run, self.attempt.receipt
         live = live_paras(scene, self.task) if run.active else []
         result = self.task.state.result if self.is_latest else None
-        about = f"By {receipts.agent_of(run)} · {scene.time(run.created_at / 1000)}"
+        about = f"{receipts.who_ran(run)} · {scene.time(run.created_at / 1000)}"
         paras = (
             text(Span(self.task.title, "strong")),
             text(dim(" · ".join(filter(None, (about, receipts.duration(scene, run)))))),

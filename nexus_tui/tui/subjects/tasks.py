@@ -1,7 +1,6 @@
 """A Nexus task, live or archived."""
 
 from collections.abc import Hashable, Iterator
-from dataclasses import replace
 
 from nexus_tui.core.base.clock import from_iso
 from nexus_tui.core.base.disk.places import Place
@@ -133,8 +132,7 @@ class TaskSubject(NodeSubject[Task], Runnable):
     def page(self, scene: Scene) -> Page:
         task = self.task
         if node := self._speaking_for_it(scene):
-            page = subject_of(node, scene).page(scene)
-            return replace(page, paras=(page.paras[0], *self.relations(scene), *page.paras[1:]))
+            return subject_of(node, scene).page_with(self.relations(scene), scene)
         entry = graph_entry(scene, task.ref, task.title)
         issue = links.issue_of(task, self.cycle.plan if self.cycle else scene.snapshot.plan)
         awaited = self.awaited_issue(scene)

@@ -1,6 +1,6 @@
 """A durable task."""
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from os.path import basename
 from typing import TYPE_CHECKING, ClassVar
 
@@ -63,8 +63,8 @@ def live_paras(scene: Scene, node: TaskNode) -> list[Para]:
     if not (run and work and run.status in ("running", "verifying")):
         return []
     output = receipts.output_paras(work.output.get(run.id, "")) or [text(dim("Nothing yet."))]
-    judging = [text(Span("The turn is being checked…", "accent"))] if run.status == "verifying" else []
-    return section(f"Output of {receipts.agent_of(run)}", [*output, *judging])
+    judging = [text(Span("The work is being checked…", "accent"))] if run.status == "verifying" else []
+    return section("Output", [*output, *judging])
 
 
 @subject_class
@@ -112,6 +112,10 @@ class DurableTaskSubject(NodeSubject[TaskNode], Runnable):
         return receipts.agent_of(state.active_run) if state.active_run else state.task.delegate_agent_id
 
     def page(self, scene: Scene) -> Page:
+        return self.page_with(self.relations(scene), scene)
+
+    def page_with(self, relations: Iterable[Para], scene: Scene) -> Page:
+        """An original has relations of its own, which include those of its linked task."""
         state, live = self.task.state, live_paras(scene, self.task)
         task, contract, receipt = state.task, state.task.contract, state.receipt
         status, reason = scene.snapshot.status(self.task)
@@ -126,7 +130,7 @@ class DurableTaskSubject(NodeSubject[TaskNode], Runnable):
             ),
             *field("Note", Span(task.origin.remark or "", "warn") if task.origin else None),
             *(results.state_paras(scene, state.result) if state.result else ()),
-            *self.relations(scene),
+            *relations,
             *(results.files_paras(state.result) if state.result and state.result.files else ()),
             *receipts.criteria_paras(state),
             *(

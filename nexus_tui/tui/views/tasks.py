@@ -37,7 +37,8 @@ class TasksView(GraphView):
         )
         if self.words:
             return tasks
-        title = " · ".join(filter(None, (open_and_ready(snapshot), cycle_price(snapshot))))
+        price = cycle_price(snapshot)
+        title = " · ".join(filter(None, (open_and_ready(snapshot), price and f"plan {price}")))
         rows = [
             *trouble(snapshot.state.tasks),
             *work_trouble(scene),

@@ -82,3 +82,7 @@ def test_no_kind_of_need_is_compared_with_a_string():
     paths = Path(tui.__file__).parents[1].rglob("*.py")
     compared = re.compile(r"""need\.kind (?:[!=]=|(?:not )?in) [({\[]?["']""")
     assert not [path.name for path in paths if compared.search(path.read_text(encoding="utf-8"))]
+
+
+def test_each_line_of_the_help_fits_60_columns():
+    assert [each.id for each in COMMANDS.values() if len(each.help) > 54] == []

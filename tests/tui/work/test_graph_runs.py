@@ -5,7 +5,7 @@ import signal
 
 import pytest
 
-from tests.support.dashboard import dashboard
+from tests.support.dashboard import WIDE, dashboard
 from tests.support.night import Night
 from tests.support.project import issue, plan, task
 from tests.support.work import eventually
@@ -100,6 +100,31 @@ async def test_a_task_that_will_be_tried_again_does_not_seem_to_wait_for_the_use
         night.graphs.pause()
         night.release("one")
         await ui.sees("Job 1 to retry")
+
+
+@pytest.mark.slow
+async def test_the_morning_shows_only_what_is_true_of_the_graph_run(night):
+    night.script("any", 'echo x > "$name.txt"; echo Done')
+    night.spawn("run", "nexus:3", "--accept", "check").communicate()
+    async with dashboard(night.workspace, WIDE) as ui:
+
+        def second_is_done():
+            return ui.browser.scene.snapshot.board.tasks[1].done
+
+        night.spawn("run", "--all", "--accept", "check").communicate()
+        await ui.sees("Report 2/2 landed")
+        await ui.until(second_is_done)
+        await ui.press("/", *"Report", "enter", "a")
+        assert "The whole graph run +2 −0" in ui.prose
+        assert "3 Job 3" in ui.prose.partition("LANDED OUTSIDE THE GRAPH RUN")[2]
+        await ui.press("escape", "escape")
+
+        night.spawn("accept", "nexus:2", "--undo").communicate()
+        await ui.sees("Review 2")
+        await ui.until(lambda: not second_is_done())
+        assert "2 done: Job 2" not in ui.prose
+        await ui.press("3", "/", *"Job 2", "enter")
+        assert ui.prose.count("After 1") == 1
 
 
 async def test_s_on_a_waiting_task_offers_to_start_it_when_it_is_ready(night):

@@ -114,7 +114,9 @@ async def test_edits_in_the_editor_or_a_shell_are_checked_and_shown(shop, monkey
         await ui.press("$")
         await asyncio.to_thread(shop.go_on)
         await ui.sees("✓ 2 files +2 −1")
-        await ui.press("D", "]", "e")
+        await ui.press("enter")
+        assert "Attempt 2 · recheck" in ui.prose and "Attempt 1 · main" in ui.prose
+        await ui.press("escape", "D", "]", "e")
         await ui.sees("2 + more")
     assert shop.result(name).edited and shop.status() == []
 
@@ -168,6 +170,7 @@ async def test_discarded_work_is_brought_back_from_its_row(shop):
 async def test_a_landing_that_was_not_the_last_step_is_taken_back_from_its_row(shop):
     shop.accept(shop.run(edit(3, "three")))
     async with dashboard(shop.workspace, view="runs") as ui:
+        assert "By the agent main" in ui.prose and "Landed on main" in ui.prose
         await ui.press("U", "y")
     assert shop.subjects() == ["Start"]
 

@@ -65,6 +65,7 @@ async def test_the_person_ticks_sends_back_and_accepts(work, project):
         await ui.sees("Review 1")
         await ui.press("a")
         assert "No judge is configured" in ui.prose and "Told: False" in ui.prose
+        assert "not judged" in ui.prose and "0 of 1 met" not in ui.prose
         await ui.press("b", *"Use TLS", "enter")
         await ui.until(lambda: len(work.get("t1")["receipts"]) == 2)
         await ui.sees("Review 1")

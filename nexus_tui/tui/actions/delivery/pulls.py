@@ -88,7 +88,7 @@ async def _confirm_fixes(ui: Ui, target: Target, found: Fixes) -> None:
 
     def start(items: Sequence[Item], _: Scene) -> Awaitable[None]:
         return steer(
-            ui, target, "It is pushed once it has passed.", partial(delivery.start_fixes, found, items)
+            ui, target, "It is pushed once it has landed.", partial(delivery.start_fixes, found, items)
         )
 
     def leave(_: Scene) -> Awaitable[None]:
@@ -109,10 +109,8 @@ def _fix_paras(found: Fixes) -> Iterator[Para]:
     if found.clash:
         yield text(Span(f"{found.clash.reason}.", "warn"))
     merges_itself = not (found.clash or found.items)
-    first = (
-        f"{found.route.base_name} is merged in" if merges_itself else "An agent fixes it. The fix is judged"
-    )
-    yield text(dim(f"{first}, checked and pushed."))
+    merging = f"{found.route.base_name} is merged in, checked and pushed."
+    yield text(dim(merging if merges_itself else "An agent fixes it. The fix is pushed once it has landed."))
     for item in found.items:
         writer = f"{item.writer.task.name} {item.writer.task.title}" if item.writer else "a new task"
         lines = item.text.split("\n")

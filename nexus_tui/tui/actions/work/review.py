@@ -77,7 +77,7 @@ class _Reviewer:
     def _rows(self, scene: Scene) -> list[Part]:
         state = (scene.snapshot.durable.board.find(self._node.id) or self._node).state
         marks = receipts.criteria_marks(state)
-        badge = f"{sum(bool(by) for *_, by in marks)} of {len(marks)} met" if marks else "no criteria"
+        badge = receipts.criteria_count(state) if marks else "no criteria"
         criteria: list[Part] = [
             heading(f"REVIEW {self._node.name}", Span(badge, "dim")),
             *(Row(line(mark, " ", each), line(dim(by)), Choice(each)) for each, mark, by in marks),

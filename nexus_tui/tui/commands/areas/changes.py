@@ -119,7 +119,7 @@ ARCHIVE = _change.command(
     InViewOf(ChangeSubject, _cannot_archive),
     module="openspec.archiving",
     many=True,
-    rank=510,
+    rank=422,
 )
 NEW_CHANGE = _change.command(
     "change.new",

@@ -33,7 +33,7 @@ CLOSE_CYCLE = _cycle.command(
     OnNeed(Kind.CLOSE),
     InTab("now", "plan", "tasks", unless=_nothing_to_close),
     InPalette(_nothing_to_close),
-    rank=620,
+    rank=415,
     in_footer=_is_finished,
 )
 START_PLAN = _cycle.command(

@@ -63,7 +63,7 @@ OPEN_PULL = _pull.command(
     "pull.open",
     "O",
     "",
-    "Push the landed work, and open or update its pull request",
+    "Push landed work, and open or update its pull request",
     OnRow(PullSubject, _is_over),
     InTab("now", "tasks", "runs", unless=_not_in_git),
     InPalette(_not_in_git),

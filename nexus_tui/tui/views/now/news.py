@@ -49,6 +49,9 @@ def events_unseen(scene: Scene) -> Sequence[ActivityEvent]:
         node = durable.latest_for.get(task_origin(tasks[event.about])) if event.about in tasks else None
         if node is None or event.kind not in ("started", "done", "reopened"):
             return False
+        if event.kind != "started" and (event.kind == "done") != tasks[event.about].done:
+            # It no longer holds, as after a landing that was taken back.
+            return True
         # Someone else may have moved the original on after its run.
         same = node.done == (event.kind == "done") if node.state.closed else event.kind != "done"
         return (node.state.task.closed_at or looked + 1) > looked and (same or event.kind == "started")

@@ -31,7 +31,7 @@ def run_row(
     scene: Scene, node: TaskNode, attempt: Attempt, title: str | None = None, *, follows: bool = False
 ) -> Row:
     run = attempt.run
-    again = " (conflict)" if run.resolves else f" (try {run.attempt})" if run.attempt > 1 else ""
+    again = " (conflict)" if run.resolves else f" (attempt {run.attempt})" if run.attempt > 1 else ""
     named = line(dim(f"{name_of(node)} "), node.title, dim(again))
     since = receipts.duration(scene, run) if run.active else scene.age((run.completed_at or 0) / 1000)
     look = receipts.attempt_look(scene, node, attempt)
@@ -48,7 +48,7 @@ def _attempt_rows(scene: Scene, node: TaskNode) -> list[Row]:
     axis = Axis(scene, [(node, each) for each in node.state.attempts], whole=True)
     return [
         axis.on(
-            run_row(scene, node, each, f"Attempt {each.run.attempt} by {receipts.agent_of(each.run)}"),
+            run_row(scene, node, each, f"Attempt {each.run.attempt} · {receipts.agent_of(each.run)}"),
             node,
             [each],
         )
