@@ -103,9 +103,12 @@ async def test_a_task_that_will_be_tried_again_does_not_seem_to_wait_for_the_use
 
 
 @pytest.mark.slow
-async def test_the_morning_shows_only_what_is_true_of_the_graph_run(night):
+async def test_the_morning_shows_only_what_is_true_of_the_graph_run(night, tmp_path):
     night.script("any", 'echo x > "$name.txt"; echo Done')
-    night.spawn("run", "nexus:3", "--accept", "check").communicate()
+    night.repository.git("init", "-q", "--bare", str(tmp_path / "remote"))
+    night.repository.git("remote", "add", "origin", str(tmp_path / "remote"))
+    night.repository.git("push", "-qu", "origin", "main")
+    night.spawn("run", "nexus:3", "--accept", "check", "--onto", "earlier").communicate()
     async with dashboard(night.workspace, WIDE) as ui:
 
         def second_is_done():
@@ -117,7 +120,9 @@ async def test_the_morning_shows_only_what_is_true_of_the_graph_run(night):
         await ui.press("/", *"Report", "enter", "a")
         assert "The whole graph run +2 −0" in ui.prose
         assert "3 Job 3" in ui.prose.partition("LANDED OUTSIDE THE GRAPH RUN")[2]
-        await ui.press("escape", "escape")
+        await ui.press("escape", "escape", "/", *"on earlier", "enter", "D")
+        assert "Push" in ui.cursor and "landed on another branch" in ui.prose
+        await ui.press("escape")
 
         night.spawn("accept", "nexus:2", "--undo").communicate()
         await ui.sees("Review 2")

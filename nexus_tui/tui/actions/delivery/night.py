@@ -56,7 +56,8 @@ async def show_night(ui: Ui, target: Target, night: Night, place: int = 0) -> No
         *([] if workspace.readonly else [ViewerKey(in_viewer.SEND_BACK, "follow up", send, leaves=True)]),
     ]
     comments = workspace.comments_on(one.result) if one else workspace.remarks.on_night(night)
-    title = f"{place}/{total} · {one.task.name} {one.task.title}" if one else f"All {count(total, 'commit')}"
+    whole = f"All {total} commits" if total > 1 else "1 commit"
+    title = f"{place}/{total} · {one.task.name} {one.task.title}" if one else whole
     await open_viewer(ui, target, ViewerSpec(title, comments, load, keys=lambda _: keys))
 
 

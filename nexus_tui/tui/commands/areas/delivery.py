@@ -15,6 +15,16 @@ def _nothing_landed(row: Item) -> str:
     return "" if graph and graph.commits else "No graph run has landed anything here."
 
 
+def _not_of_the_last_run(row: Item[PullSubject]) -> str:
+    """The diff is the last graph run's, so on another branch's row it would show the wrong work."""
+    pull, graph = row.subject.pull, row.scene.snapshot.work.graph if row.scene.snapshot.work else None
+    # Work that landed on the base is sent as a new branch, which no graph run made.
+    landed_on = {pull.branch} if pull.graph_id else {pull.branch, pull.base}
+    if graph and landed_on.isdisjoint(graph.branches):
+        return "The last graph run landed on another branch. Runs has the diff of each task."
+    return _nothing_landed(row)
+
+
 def _not_in_git(row: Item) -> str:
     return "" if row.scene.snapshot.branch else "This folder is not in a git repository."
 
@@ -37,7 +47,7 @@ NIGHT = _graph.command(
     "diff",
     "Read all that it landed, as one or commit by commit",
     OnRow(GraphRunSubject, _nothing_landed),
-    OnRow(PullSubject, _nothing_landed),
+    OnRow(PullSubject, _not_of_the_last_run),
     InPalette(_nothing_landed),
     rank=150,
 )
