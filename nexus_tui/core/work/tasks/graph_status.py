@@ -22,7 +22,7 @@ _COUNTED: dict[EntryState, str] = {
     "checking": "working",
     "landing": "landing",
     "review": "to review",
-    "waiting": "waiting for you",
+    "waiting": "waiting",
     "failed": "failed",
     "blocked": "blocked",
     "stopped": "stopped",
