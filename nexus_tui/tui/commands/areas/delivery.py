@@ -19,7 +19,8 @@ def _not_of_the_last_run(row: Item[PullSubject]) -> str:
     """The diff is the last graph run's, so on another branch's row it would show the wrong work."""
     pull, graph = row.subject.pull, row.scene.snapshot.work.graph if row.scene.snapshot.work else None
     # Work that landed on the base is sent as a new branch, which no graph run made.
-    landed_on = {pull.branch} if pull.graph_id else {pull.branch, pull.base}
+    may_be_a_copy = graph and not pull.graph_id and graph.created_at <= pull.created_at
+    landed_on = {pull.branch, pull.base} if may_be_a_copy else {pull.branch}
     if graph and landed_on.isdisjoint(graph.branches):
         return "The last graph run landed on another branch. Runs has the diff of each task."
     return _nothing_landed(row)
