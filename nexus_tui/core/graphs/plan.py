@@ -288,8 +288,8 @@ def _warnings(graph: GraphRun, config: Config, candidates: Candidates) -> Iterat
     if graph.accept == "judge":
         found = (candidates.find(entry.key) for entry in graph.entries if entry.state == "pending")
         if vague := [short_name(each.ref) for each in found if each and not each.has_criteria]:
-            listed = ", ".join(vague[:5]) + (", …" if len(vague) > 5 else "")
-            yield f"With no criteria to judge, these will wait for your review: {listed}."
+            tasks = f"{'task' if len(vague) == 1 else 'tasks'} {some_of(vague)}"
+            yield f"With no criteria to judge, {tasks} will wait for your review."
     if not graph.refs and (left := candidates.proposals()):
         yield f"Proposals are left out until you take them: {some_of(each.ref for each in left)}."
     if graph.accept == "review" and any(entry.needs for entry in graph.entries):

@@ -116,7 +116,7 @@ def test_the_users_agent_is_offered_as_the_judge(night, project):
     )
     plan = night.graphs.plan(GraphRequest())
     assert (plan.graph.accept, plan.judge_offer) == ("judge", None)
-    assert plan.warnings == ("With no criteria to judge, these will wait for your review: 2.",)
+    assert plan.warnings == ("With no criteria to judge, task 2 will wait for your review.",)
 
 
 def test_a_dry_run_shows_the_plan_and_writes_nothing(night, project, capsys):

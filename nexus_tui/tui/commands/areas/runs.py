@@ -117,7 +117,7 @@ RESUME = _respond.command(
 ATTEND = _run.command(
     "work.first",
     "a",
-    "attend",
+    "first need",
     "Deal with the first agent or result that needs you",
     FirstNeed(
         Subject,
