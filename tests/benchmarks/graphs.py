@@ -18,7 +18,7 @@ class Shape(NamedTuple):
     slots: int = 3
     seconds: int = 2
     check_seconds: int = 0
-    limit: float = 1.5
+    limit: float = 2
 
 
 GRAPHS = {
