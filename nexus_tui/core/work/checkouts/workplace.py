@@ -225,7 +225,7 @@ def _enter_worktree(
     if held is result:
         with explained(worktree.path):
             private_git.update_refs(worktree)
-            filling.note_env_files(worktree)
+            filling.note_env_files(worktree, including.env_files(pool.repository))
     learn_secrets(worktree)
     if run.status == "running" and not (run.turns and Given.load(worktree.path).set_up):
         place.set_up(stop)

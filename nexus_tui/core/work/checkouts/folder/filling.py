@@ -58,8 +58,8 @@ def include(worktree: Worktree, instructions: Mapping[str, Path] = {}) -> None:
     given.save(folder)
 
 
-def note_env_files(worktree: Worktree) -> None:
-    given, found = Given.load(worktree.path), including.env_files(worktree.repository)
+def note_env_files(worktree: Worktree, found: list[str]) -> None:
+    given = Given.load(worktree.path)
     if found != given.env_files:
         given.env_files = found
         given.save(worktree.path)
@@ -125,7 +125,8 @@ def _fill_submodule(worktree: Worktree, path: str, commit: str, whole: bool) -> 
 
 def _sweep(worktree: Worktree, before: Given, *, built_too: bool) -> Given:
     """Deletes the untracked files that may not stay, and returns the record of the others."""
-    found, folder = untracked.find(worktree, all_is_saved=True), worktree.path
+    found = untracked.sort_out(worktree, untracked.listed(worktree, worktree.index), all_is_saved=True)
+    folder = worktree.path
     files = {
         path: was
         for path in found.ignored

@@ -1,6 +1,7 @@
 """Makes an agent's folder ready: the result's files, and all that it is given besides."""
 
 import os
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from nexus_tui.core.base import git
@@ -19,13 +20,14 @@ from nexus_tui.core.work.store.results import Result
 def furnish(home: Home, worktree: Worktree, result: Result, task: Task, lists: TaskLists) -> None:
     repository, folder, workspace = worktree.repository, worktree.path, Path(task.workspace)
     own = {path for file in result.files for path in (file.path, file.old_path)}
-    with explained(folder):
+    with explained(folder), ThreadPoolExecutor(1) as beside:
+        env_files = beside.submit(including.env_files, repository)
         kept.restore_lfs(home, result.git_ref, repository)
         folders = filling.fill(worktree, result.base, result.tree)
         git.mark_pooled(folder, workspace, folder / workspace.relative_to(repository.top))
         instructions = including.instructions(repository, workspace, folders)
         filling.include(worktree, {path: source for path, source in instructions.items() if path not in own})
-        filling.note_env_files(worktree)
+        filling.note_env_files(worktree, env_files.result())
         documents = including.uncommitted_documents(repository.top, folder, lists.change_folder(task))
         _copy_documents(worktree, lists, [path for path in documents if path not in own])
         kept.restore(home, result.git_ref, folder, result.ignored)

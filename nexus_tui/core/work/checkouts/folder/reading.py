@@ -130,11 +130,14 @@ def _index_copy(worktree: Worktree, like: str) -> Iterator[Path]:
 
 
 def _differences(worktree: Worktree, index: Path) -> _Differences:
-    edited, deleted = _changed(worktree, index)
+    with ThreadPoolExecutor(1) as beside:
+        listed = beside.submit(untracked.listed, worktree, index)
+        edited, deleted = _changed(worktree, index)
+    # Git does not list a folder that has taken the place of a tracked file.
     replaced = (
         path for path in deleted if _is_inside(worktree.path, path) and is_folder(worktree.path / path)
     )
-    return _Differences(edited, deleted, untracked.find(worktree, index, replaced))
+    return _Differences(edited, deleted, untracked.sort_out(worktree, [*listed.result(), *replaced]))
 
 
 def _changed(worktree: Worktree, index: Path) -> tuple[list[str], list[str]]:

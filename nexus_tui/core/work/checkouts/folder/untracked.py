@@ -40,17 +40,15 @@ class Untracked(NamedTuple):
     """The uppermost files and folders, which together hold all of these."""
 
 
-def find(
-    worktree: Worktree, index: Path | None = None, also: Iterable[str] = (), *, all_is_saved: bool = False
-) -> Untracked:
-    """`also` are folders that have taken the place of a tracked file, which git does not list.
+def listed(worktree: Worktree, index: Path) -> list[str]:
+    """The untracked files and folders, ignored or not. Nothing inside such a folder is named."""
+    found = worktree.git.on_index(index).run("ls-files", "-z", "--others", "--directory").fields
+    return [path.removesuffix("/") for path in found]
 
-    A small build folder may be source, so it counts as generated only if `all_is_saved`.
-    """
-    listed = (
-        worktree.git.on_index(index or worktree.index).run("ls-files", "-z", "--others", "--directory").fields
-    )
-    tops = sorted({*(path.removesuffix("/") for path in listed), *also})
+
+def sort_out(worktree: Worktree, paths: Iterable[str], *, all_is_saved: bool = False) -> Untracked:
+    """A small build folder may be source, so it counts as generated only if `all_is_saved`."""
+    tops = sorted(set(paths))
     found = Untracked([], [], [], tops)
     plain, ignored = split(
         worktree.path, tops, lambda asked: worktree.git.run(*CHECK_IGNORE, input=asked, ok=(0, 1)).fields
