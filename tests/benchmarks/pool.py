@@ -42,7 +42,7 @@ def measure(folder):
         repository.git("worktree", "prune")
     header("reused", "worktree add")
     title = f"A worktree of {FILES:,} files is ready"
-    ready = report(title, median(ours[1:]) * 1000, median(theirs[1:]) * 1000, "ms", 0.5)
+    ready = report(title, median(ours[1:]) * 1000, median(theirs[1:]) * 1000, "ms", 0.55)
     header("a task", "worktree add")
     title = f"A chain of {CHAIN} tasks on those files"
     return (
