@@ -76,5 +76,7 @@ def test_a_refused_message_is_written_again_and_a_follow_up_goes_on_with_the_con
             first, second = (each["tokens"] for each in night.cli("report")[1]["tasks"])
         finally:
             night.stop()
-    assert (night.commits, first) == (["feat: first", "Follow up on: Job 1"], second)
+    assert night.commits == ["feat: first", "Follow up on: Job 1"]
+    # Each task asked the model twice, and the first once more for its message.
+    assert (first, second) == (3600, 2400)
     assert "echo one > first" in json.dumps(model.requests[asked])

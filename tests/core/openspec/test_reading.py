@@ -104,3 +104,13 @@ def test_a_verdict_follows_the_spec_and_the_other_changes(project):
     assert reader.read().changes[0].rivals == ["two"]
     project.write("openspec/specs/kiln/spec.md", spec(requirement("Fan")))
     assert (reader.read().changes[0].rivals, reader.read().changes[0].refused) == ([], True)
+
+
+@pytest.mark.parametrize(
+    ("typed", "ending"), [("add-logn", "Did you mean “add-login”?"), ("zzz", "other-18 and 11 more")]
+)
+def test_an_unknown_change_gets_a_suggestion_or_a_short_list(project, typed, ending):
+    for name in ("add-login", *(f"other-{number:02}" for number in range(30))):
+        project.write(f"openspec/changes/{name}/proposal.md", "")
+    for words in (("status", "--change", typed), ("archive", typed, "--yes")):
+        assert ending in " ".join(project.cli("openspec", *words).stderr.split())

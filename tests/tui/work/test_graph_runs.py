@@ -2,9 +2,13 @@
 
 import os
 import signal
+from types import SimpleNamespace
 
 import pytest
 
+from nexus_tui.core.work.store.graphs import GraphEntry, GraphRun
+from nexus_tui.core.work.store.pulls import Pull
+from nexus_tui.tui.commands.areas import delivery
 from tests.support.dashboard import WIDE, dashboard
 from tests.support.night import Night
 from tests.support.project import issue, plan, task
@@ -153,3 +157,15 @@ async def test_an_open_decision_holds_its_task_and_deciding_starts_it(night, pro
         await ui.until(
             lambda: (night.notes / "1.1.prompt").exists() and "A signed cookie" in night.prompt("1")
         )
+
+
+@pytest.mark.parametrize(("run_began", "shown"), [(1, True), (3, False)])
+def test_a_copy_of_the_base_shows_only_a_graph_run_from_before_it_was_sent(run_began, shown):
+    pull = Pull(id="pr1", created_at=2, workspace="/", branch="cart", base="main")
+    landed = GraphEntry(key="a", ref="nexus:1", title="Cart", agent="main", state="landed", commit="1" * 40)
+    graph = GraphRun(
+        id="gr1", created_at=run_began, workspace="/", start="/", slots=1, accept="check", most_attempts=1
+    ).but(branch="main", entries=(landed,))
+    scene = SimpleNamespace(snapshot=SimpleNamespace(work=SimpleNamespace(graph=graph)))
+    refusal = delivery._not_of_the_last_run(SimpleNamespace(subject=SimpleNamespace(pull=pull), scene=scene))
+    assert (not refusal) == shown

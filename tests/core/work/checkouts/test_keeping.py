@@ -10,6 +10,7 @@ import pytest
 from nexus_tui.core.base import secrets
 from nexus_tui.core.work.checkouts import strays
 from nexus_tui.core.work.checkouts.folder import including
+from nexus_tui.core.work.checkouts.folder.given import Given
 from nexus_tui.core.work.checkouts.repository import Repository
 from nexus_tui.core.work.store.errors import CheckFailed
 from tests.support import repository
@@ -236,3 +237,9 @@ def test_env_files_are_found_whether_or_not_they_are_ignored(tmp_path):
     wanted = [".env.local", "api/.env", "api/prod.env"]
     user.write(dict.fromkeys([*wanted, ".env.example", ".env/lib/.env", "node_modules/x/.env", "notes"], ""))
     assert including.env_files(Repository.around(user.path)) == wanted
+
+
+def test_the_record_of_a_checkout_opens_without_its_list_of_env_files(tmp_path):
+    Given(included=[".env"]).save(checkout := tmp_path / "shop-1")
+    Given.file(checkout).write_text(Given.file(checkout).read_text().replace("env_files", "other"))
+    assert Given.load(checkout) == Given(included=[".env"])
