@@ -13,6 +13,8 @@ from nexus_tui.core.work.runner import landings, runner
 from tests.support.landing import CART, Shop, edit
 from tests.support.work import eventually
 
+pytestmark = pytest.mark.slow
+
 DETACH = landings.detach
 
 
@@ -96,7 +98,6 @@ def test_a_landing_that_waits_goes_on_by_itself_with_no_dashboard_open(shop, cli
     assert "agent" in shop.read("cart.py")
 
 
-@pytest.mark.slow
 def test_a_cancelled_turn_is_seen_while_it_works_and_kept_afterwards(shop, cli, monkeypatch):
     monkeypatch.setattr(runner, "start_supervisor", shop.start_supervisor)
     shop.agent.write_text("echo precious > a; exec sleep 600")

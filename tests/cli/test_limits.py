@@ -10,6 +10,8 @@ import pytest
 from tests.support.project import HISTORY
 from tests.support.terminal import NEXUS_TUI
 
+pytestmark = pytest.mark.slow
+
 MIB = 2**20
 LAUGHS = "a0: &a0 [x, x]\n" + "".join(f"a{n}: &a{n} [{f'*a{n - 1}, ' * 9}]\n" for n in range(1, 12))
 

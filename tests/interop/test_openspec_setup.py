@@ -1,8 +1,10 @@
+import pytest
+
 from tests.interop.oracle import agree, theirs
 from tests.support.openspec import change, fill, run
 from tests.support.upstream import needs_upstream
 
-pytestmark = needs_upstream
+pytestmark = [pytest.mark.slow, needs_upstream]
 
 
 def test_the_real_program_reads_what_init_makes_and_neither_touches_the_others_skills(project):

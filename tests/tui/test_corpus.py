@@ -12,6 +12,8 @@ from tests.support import corpus
 from tests.support.dashboard import dashboard
 from tests.support.project import HISTORY
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize("history", corpus.each("nexus/*/history.json"))
 def test_every_real_cycle_opens_and_draws_its_graph(project, history):

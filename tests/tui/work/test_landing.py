@@ -10,6 +10,8 @@ from tests.support.landing import CART, Shop, edit
 from tests.support.project import TASKS, as_json, task
 from tests.support.terminal import NEXUS_TUI, Terminal
 
+pytestmark = pytest.mark.slow
+
 CHANGE = f"{edit(3, 'three')}; rm README.md; mkdir tests; echo ok > tests/test_cart.py"
 CHANGE_FILES = {
     "changes/add-tax/proposal.md": "## Why\n\nPrices are shown without tax, and the law says that they must not be.\n"
@@ -89,7 +91,6 @@ async def test_accepting_over_a_failed_check_takes_another_key(shop):
     assert shop.subjects()[0] == "Change the cart"
 
 
-@pytest.mark.slow
 async def test_a_dropped_file_does_not_land_and_u_brings_it_back(shop):
     name = shop.run(CHANGE)
     async with dashboard(shop.workspace) as ui:
@@ -104,7 +105,6 @@ async def test_a_dropped_file_does_not_land_and_u_brings_it_back(shop):
     assert shop.read("README.md") == "# Shop\n" and "three" in shop.read("cart.py")
 
 
-@pytest.mark.slow
 async def test_edits_in_the_editor_or_a_shell_are_checked_and_shown(shop, monkeypatch):
     shop.configure(check="test -e NOTES")
     monkeypatch.setenv("SHELL", str(shop.script("shell", "echo mine > NOTES")))
@@ -137,7 +137,6 @@ async def test_a_landing_waits_for_the_users_edits_and_names_them(shop):
     assert shop.read("cart.py") == CART.replace("line 3\n", "three\n") + "mine\n"
 
 
-@pytest.mark.slow
 async def test_u_undoes_a_discard_and_a_landing_and_else_offers_a_revert(shop):
     name = shop.run(edit(3, "three"))
     async with dashboard(shop.workspace) as ui:
@@ -175,7 +174,6 @@ async def test_a_landing_that_was_not_the_last_step_is_taken_back_from_its_row(s
     assert shop.subjects() == ["Start"]
 
 
-@pytest.mark.slow
 async def test_the_diff_follows_an_agent_at_work(shop, monkeypatch):
     monkeypatch.setattr("nexus_tui.tui.viewer.dialog._POLL_SECONDS", 0.1)
     gate = shop.path.parent / "gate"
@@ -228,7 +226,6 @@ async def test_archiving_a_change_mentions_work_that_has_not_landed(shop):
         assert "1 task has work that has not landed: change:add-tax" in ui.prose
 
 
-@pytest.mark.slow
 def test_quitting_mentions_work_that_has_not_landed(shop):
     shop.run(CHANGE)
     with Terminal(*NEXUS_TUI, cwd=shop.path) as terminal:
@@ -245,7 +242,6 @@ async def test_a_wide_review_shows_a_long_path_whole(shop):
         assert "─ REVIEW" in ui.screen and f"A {path}" in ui.screen
 
 
-@pytest.mark.slow
 async def test_a_message_is_edited_and_landed_work_is_followed_up_and_reverted_with_that(shop):
     shop.configure(check="true")
     shop.run(edit(3, "three"), "Total")

@@ -12,6 +12,8 @@ from nexus_tui.core.work.store import leases
 from tests.support.judges import verdict
 from tests.support.work import eventually, is_alive
 
+pytestmark = pytest.mark.slow
+
 LINGERS = """
 child = subprocess.Popen(["sh", "-c", "trap '' TERM; sleep 300"])
 print("pids", os.getppid(), os.getpid(), child.pid)
@@ -94,7 +96,6 @@ def test_an_agent_that_is_cut_short_takes_along_a_command_in_a_group_of_its_own(
     assert project.bytes("tidied") == b"tidied\n"
 
 
-@pytest.mark.slow
 def test_a_cancel_spares_a_run_whose_supervisor_the_agents_process_started(work, project):
     work.configure("[runs]\nat_once = 2")
     work.agent(LINGERS, "second")
@@ -125,7 +126,6 @@ def test_a_killed_supervisor_gives_a_failed_run_and_takes_its_agent_along(work, 
     assert work.run(run)["run"]["terminalCode"] == "execution_interrupted"
 
 
-@pytest.mark.slow
 def test_heartbeats_keep_the_version_and_their_end_fails_the_run(work, monkeypatch):
     work.agent(LINGERS)
     started = pids(work, run := work.start(work.new()))
